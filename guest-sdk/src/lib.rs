@@ -1,0 +1,1 @@
+//! Write a jobweir extension in Rust.

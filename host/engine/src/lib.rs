@@ -1,0 +1,1 @@
+//! A policy with its files and extensions, as one hashed revision.

@@ -1,0 +1,125 @@
+//! What is known about the cluster: read live in the controller, and from a file offline.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Release, Text};
+
+/// The cluster's facts. Every part is optional. Names of QOS and accounts are in lower case, times are
+/// minutes, and an absent limit is no limit.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ClusterFacts {
+    /// The ClusterName.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<Text>,
+    /// The release that the controller runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release: Option<Release>,
+    /// Partitions by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub partitions: BTreeMap<Text, PartitionFacts>,
+    /// QOS by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub qos: BTreeMap<Text, QosFacts>,
+    /// Accounts by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub accounts: BTreeMap<Text, AccountFacts>,
+    /// Users by name. A decision reads only the copy in its [`Input`](crate::Input), so the controller leaves
+    /// this empty.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub users: BTreeMap<Text, UserFacts>,
+    /// Licences by name. Only `check` reads them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub licenses: BTreeMap<Text, LicenseFacts>,
+    /// Reservations by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub reservations: BTreeMap<Text, ReservationFacts>,
+}
+
+/// Declares a group of facts, each of which is left out of a file when it has its default.
+macro_rules! facts {
+    ($(#[$doc:meta] $name:ident { $(#[$member_doc:meta] $member:ident: $type:ty,)* })*) => {$(
+        #[$doc]
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(default, rename_all = "PascalCase")]
+        #[non_exhaustive]
+        pub struct $name {$(
+            #[$member_doc]
+            #[serde(skip_serializing_if = "is_default")]
+            pub $member: $type,
+        )*}
+    )*};
+}
+
+facts! {
+    /// A partition.
+    PartitionFacts {
+        /// Whether a job that names no partition gets this one.
+        default: bool,
+        /// Its MaxTime.
+        max_time: Option<i64>,
+        /// Its DefaultTime.
+        default_time: Option<i64>,
+        /// The CPUs of its largest node.
+        cpus_per_node: Option<i64>,
+    }
+    /// A QOS.
+    QosFacts {
+        /// Its MaxWall.
+        max_wall: Option<i64>,
+        /// The nodes in its MaxTRESPerJob. Only `check` reads it.
+        max_nodes: Option<i64>,
+        /// The CPUs in its MaxTRESPerJob. Only `check` reads it.
+        max_cpus: Option<i64>,
+    }
+    /// An account.
+    AccountFacts {
+        /// The account above it.
+        parent: Option<Text>,
+    }
+    /// A user.
+    UserFacts {
+        /// The user id.
+        uid: Option<i64>,
+        /// The Unix groups, the primary one included.
+        groups: Vec<Text>,
+        /// The account of a job that names none.
+        default_account: Option<Text>,
+        /// The QOS of a job that names none, unless one of the associations says otherwise.
+        default_qos: Option<Text>,
+        /// Whether this is root, SlurmUser, or a Slurm operator or administrator.
+        admin: bool,
+        /// The user's associations.
+        associations: Vec<AssociationFacts>,
+    }
+    /// A user's association with an account.
+    AssociationFacts {
+        /// The account.
+        account: Text,
+        /// The partition, if the association is for one alone.
+        partition: Option<Text>,
+        /// The QOS that Slurm gives a job that names none: the default, else the only one, else `normal`.
+        default_qos: Option<Text>,
+    }
+    /// A licence.
+    LicenseFacts {
+        /// How many there are.
+        count: Option<i64>,
+    }
+    /// A reservation.
+    ReservationFacts {
+        /// Its start, in Unix seconds.
+        start: i64,
+        /// Its end, in Unix seconds.
+        end: Option<i64>,
+        /// Whether it is for maintenance (MAINT) and holds all nodes (ALL_NODES).
+        maintenance: bool,
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

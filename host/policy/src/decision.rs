@@ -1,0 +1,72 @@
+//! What a policy decided about one call.
+
+use crate::{Field, Job, Note, Text, Value};
+
+/// The outcome of [`decide`](crate::decide).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Decision {
+    /// Why the call is refused; absent if it is accepted.
+    pub refusal: Option<Refusal>,
+    /// The queue that acted or refused.
+    pub queue: Option<Text>,
+    /// The job after the call, without Slurm's own defaults. After a refusal: the request, or for an update
+    /// the job as it was.
+    pub job: Job,
+    /// Where the job differs from what the user has asked for, and who made it so.
+    pub changes: Vec<Change>,
+    /// What to alter in the request before Slurm sees it, with the fields to unset first. Empty after a refusal.
+    pub writes: Vec<Write>,
+    /// The texts to show the user: the warnings, or the reason for a refusal. One may have several lines.
+    pub messages: Vec<String>,
+    /// The note to store in AdminComment; absent if the comment is to be left alone.
+    pub note: Option<Note>,
+    /// What extensions logged, each line with the extension's name in front.
+    pub log: Vec<String>,
+}
+
+/// Who refused a call, and how Slurm should report it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The rule or queue; absent if no queue matched or Slurm could not carry out the update.
+    pub by: Option<Text>,
+    /// One of [`ERROR_CODES`](crate::ERROR_CODES).
+    pub code: &'static str,
+    /// Whether an extension failed, which an administrator should hear of.
+    pub is_fault: bool,
+}
+
+/// A field that the policy changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Change {
+    /// The field.
+    pub field: Field,
+    /// What was asked.
+    pub from: Option<Value>,
+    /// What the job gets.
+    pub to: Option<Value>,
+    /// The rule or queue that wrote it last.
+    pub by: Text,
+}
+
+/// One alteration of the request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Write {
+    /// The field.
+    pub field: Field,
+    /// Its new value in the request. `None` takes it out, so that an update leaves the record's value alone;
+    /// an empty text makes an update clear it.
+    pub value: Option<Value>,
+    /// The rule or queue behind it; absent where an update undoes what a rule no longer writes.
+    pub by: Option<Text>,
+}
+
+impl Decision {
+    /// Whether the call is accepted.
+    pub fn is_accepted(&self) -> bool {
+        self.refusal.is_none()
+    }
+}

@@ -1,0 +1,92 @@
+//! Everything that a decision depends on, besides the policy.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ClusterFacts, Field, Job, Note, Release, Text, UserFacts};
+
+/// One call from Slurm.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Input {
+    /// What the call carried, as it was delivered. On an update, only the fields named.
+    pub request: Job,
+    /// The environment of a batch job. Only [`Policy::variables`](crate::Policy::variables) need be here.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub environment: BTreeMap<Text, Text>,
+    /// The job being updated; absent at submission.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<Record>,
+    /// The job's owner.
+    pub user: Text,
+    /// What is known about the owner.
+    pub user_facts: UserFacts,
+    /// Who made the call. At submission this is the owner, even where a federation's sibling is called by root.
+    pub actor: Text,
+    /// Whether the actor is root, SlurmUser, or a Slurm operator or administrator.
+    pub actor_is_admin: bool,
+    /// The time, in Unix seconds.
+    pub now: i64,
+    /// The controller's release.
+    pub release: Release,
+    /// The cluster's facts.
+    pub cluster: Arc<ClusterFacts>,
+}
+
+/// Slurm's record of a job, with Slurm's defaults in it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// The fields. `AdminComment` is the site's own text.
+    pub job: Job,
+    /// What jobweir remembered about the job.
+    pub note: Option<Note>,
+    /// Whether the job is no longer pending.
+    pub started: bool,
+}
+
+impl Input {
+    /// A submission by a user, whose facts are taken from the cluster's.
+    pub fn submission(request: Job, user: &str, cluster: Arc<ClusterFacts>) -> Self {
+        let mut input = Self {
+            request,
+            user: user.into(),
+            user_facts: cluster.users.get(user).cloned().unwrap_or_default(),
+            release: cluster.release.unwrap_or_default(),
+            cluster,
+            ..Self::default()
+        };
+        if user == "root" {
+            input.user_facts.uid.get_or_insert(0);
+        }
+        input.act_as(user);
+        input
+    }
+
+    /// An update to the same user's job, made by `actor`.
+    #[must_use]
+    pub fn update(&self, request: Job, record: Record, actor: &str) -> Self {
+        let mut input = Self { request, record: Some(record), environment: BTreeMap::new(), ..self.clone() };
+        input.act_as(actor);
+        input
+    }
+
+    fn act_as(&mut self, actor: &str) {
+        self.actor = actor.into();
+        self.actor_is_admin =
+            actor == "root" || self.cluster.users.get(actor).is_some_and(|facts| facts.admin);
+    }
+}
+
+impl Record {
+    /// The record that holds these fields, with the note still inside `AdminComment`.
+    pub fn new(mut job: Job, started: bool) -> Self {
+        let (site, note) =
+            job.text(Field::AdminComment).map(|comment| Note::split(comment)).unwrap_or_default();
+        job.put(Field::AdminComment, (!site.is_empty()).then(|| site.into()));
+        Self { job, note, started }
+    }
+}

@@ -1,0 +1,168 @@
+//! The columns of the field table, and look-ups in it.
+
+use std::ops::RangeInclusive;
+
+use serde::{Serialize, Serializer};
+
+use super::Field;
+use super::value::{Kind, Text, UNLIMITED, Value};
+use crate::syntax::{features, hosts, resources};
+
+/// How Slurm's record keeps a stored field, which decides what the note in AdminComment must remember.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kept {
+    /// As it was given. It may be long, so it is noted only if the policy rewrote it.
+    Verbatim,
+    /// As it was given. It is noted, as part of the user's request.
+    Noted,
+    /// Slurm fills it in when it is missing, so a value in the record need not have been asked for.
+    Filled,
+    /// Slurm works it out anew or drops it, so the note is the only witness.
+    Reworked,
+    /// Not at all: it means something only in the call that carries it.
+    Passing,
+}
+
+/// Whose update may carry a write to a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Anyone's.
+    Anyone,
+    /// An operator's or administrator's.
+    Admin,
+    /// Nobody's: the policy can write it only at submission.
+    Submission,
+    /// The policy can only read it.
+    ReadOnly,
+    /// It serves other fields, and a policy cannot name it.
+    Internal,
+}
+
+/// One row of the field table.
+#[derive(Debug)]
+pub struct Row {
+    /// The name in the policy language.
+    pub name: &'static str,
+    /// What it holds.
+    pub kind: Kind,
+    /// What a message calls it. For a count, this is what is counted.
+    pub noun: &'static str,
+    /// The sbatch options behind it.
+    pub option: &'static str,
+    /// The `scontrol update` keys behind it.
+    pub key: &'static str,
+    /// Its line in the reference.
+    pub description: &'static str,
+    /// How the record keeps it.
+    pub kept: Kept,
+    /// Who may write it.
+    pub access: Access,
+    /// Whether it is compared in lower case.
+    pub folded: bool,
+    /// The numbers that Slurm's member can hold.
+    pub range: RangeInclusive<i64>,
+    /// The fields that it excludes.
+    pub alternatives: &'static [Field],
+    /// The field that holds the other end of its range.
+    pub upper_end: Option<Field>,
+    /// The Slurm error for a refusal over it.
+    pub code: Option<&'static str>,
+}
+
+impl Field {
+    /// The field that a policy or a JSON document calls by this name.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = if name == "AdvancedReservation" { "Reservation" } else { name };
+        Self::ALL.iter().copied().find(|field| field.name() == name)
+    }
+
+    /// The fields that a [`Job`](super::Job) holds.
+    pub fn stored() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().take(Self::STORED)
+    }
+
+    /// The name in the policy language.
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    /// What it holds.
+    pub fn kind(self) -> Kind {
+        self.row().kind
+    }
+
+    /// Whether a job holds it, as opposed to its being worked out.
+    pub fn is_stored(self) -> bool {
+        (self as usize) < Self::STORED
+    }
+
+    /// Whether a policy may write it.
+    pub fn is_writable(self) -> bool {
+        !matches!(self.row().access, Access::ReadOnly | Access::Internal)
+    }
+
+    /// Whether a policy may name it.
+    pub fn is_public(self) -> bool {
+        self.row().access != Access::Internal
+    }
+
+    /// Whether `false` is the same as not being set.
+    pub fn is_switch(self) -> bool {
+        matches!(self, Self::Exclusive | Self::Oversubscribe | Self::Hold | Self::Interactive | Self::Resized)
+    }
+
+    /// A value as the policy reads it: in lower case where Slurm ignores case, and absent if it says nothing.
+    pub fn normal(self, value: Option<&Value>) -> Option<Value> {
+        match value? {
+            Value::Flag(false) if self.is_switch() => None,
+            Value::Text(text) if text.is_empty() => None,
+            Value::Text(text) if self.kind() == Kind::Choice && text.bytes().all(|byte| byte == b',') => None,
+            Value::Text(text) if self.row().folded => Some(lower_case(text).into()),
+            value => Some(value.clone()),
+        }
+    }
+
+    /// Whether Slurm's member can hold this value.
+    pub fn fits(self, value: &Value) -> bool {
+        match (self.kind(), value) {
+            (Kind::Minutes | Kind::Megabytes, Value::Number(UNLIMITED)) => true,
+            (kind, Value::Number(number)) => kind.is_number() && self.row().range.contains(number),
+            (kind, Value::Text(text)) => kind.is_text() && !text.contains('\0'),
+            (kind, flag) => kind.admits(flag),
+        }
+    }
+
+    /// Whether two values mean the same to Slurm, which respells lists in its record.
+    pub fn same(self, a: Option<&Value>, b: Option<&Value>) -> bool {
+        a == b
+            || match (self.normal(a), self.normal(b)) {
+                (Some(Value::Text(a)), Some(Value::Text(b))) if a != b => match self.kind() {
+                    Kind::Choice => sorted_names(&a) == sorted_names(&b),
+                    Kind::Features => features::same(&a, &b),
+                    Kind::Resources => resources::same(&a, &b),
+                    Kind::Hosts => hosts::same(&a, &b),
+                    _ => false,
+                },
+                (a, b) => a == b,
+            }
+    }
+}
+
+impl Serialize for Field {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// Slurm folds names byte by byte, so only ASCII letters change.
+pub(crate) fn lower_case(text: &Text) -> Text {
+    if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        text.to_ascii_lowercase().into()
+    } else {
+        text.clone()
+    }
+}
+
+fn sorted_names(list: &str) -> std::collections::BTreeSet<&str> {
+    list.split(',').filter(|name| !name.is_empty()).collect()
+}

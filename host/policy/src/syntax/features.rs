@@ -1,0 +1,117 @@
+//! Feature expressions, as `--constraint` takes them. Slurm reads `&` and `|` from left to right, with no
+//! precedence between them, and a comma is an `&`.
+
+use std::collections::BTreeSet;
+
+const OPERATORS: [char; 7] = ['&', ',', '|', '(', ')', '[', ']'];
+
+/// The names in an expression, without their counts.
+pub fn names(expression: &str) -> impl Iterator<Item = &str> {
+    expression.split(OPERATORS).map(without_count).filter(|name| !name.is_empty())
+}
+
+/// Whether the job cannot run without a node that has this feature.
+pub fn demands(expression: &str, name: &str) -> bool {
+    fails_without(expression, |word| without_count(word) == name)
+}
+
+/// The expression ANDed with `new`, leaving out what it already demands of every node.
+pub fn add(expression: &str, new: &str) -> String {
+    let terms: Vec<String> = match has_outer_or(new) {
+        true => vec![format!("({new})")],
+        false if new.contains(['(', '[']) => vec![new.to_owned()],
+        false => new.split(['&', ',']).map(|name| name.trim().to_owned()).collect(),
+    };
+    terms.iter().filter(|term| !term.is_empty()).fold(expression.to_owned(), |sum, term| {
+        let is_last_group = term.ends_with([')', ']']) && !has_outer_or(&sum) && sum.ends_with(term.as_str());
+        if sum.is_empty() {
+            term.clone()
+        } else if is_last_group || fails_without(&sum, |word| word.trim() == term) {
+            sum
+        } else if has_outer_or(&sum) && !sum.contains(['(', '[']) {
+            format!("({sum})&{term}")
+        } else {
+            // Slurm allows no brackets round brackets, and the last operator applies to all before it anyway.
+            format!("{sum}&{term}")
+        }
+    })
+}
+
+/// The expression without some names, and without the operators and brackets that this leaves empty.
+pub fn remove(expression: &str, unwanted: impl Fn(&str) -> bool) -> String {
+    if !names(expression).any(&unwanted) {
+        return expression.to_owned();
+    }
+    let mut kept: Vec<&str> = Vec::new();
+    let is_operator = |token: Option<&&str>| matches!(token, Some(&("&" | "," | "|")));
+    let is_opening = |token: Option<&&str>| matches!(token, None | Some(&("(" | "[")));
+    for token in tokens(expression).chain([""]) {
+        let closes = matches!(token, ")" | "]" | "");
+        if (closes || is_operator(Some(&token))) && is_operator(kept.last()) {
+            kept.pop();
+        }
+        match token {
+            ")" | "]" if is_opening(kept.last()) => drop(kept.pop()),
+            "&" | "," | "|" if is_opening(kept.last()) => {}
+            _ if !token.contains(OPERATORS) && unwanted(without_count(token)) => {}
+            _ => kept.push(token),
+        }
+    }
+    kept.concat()
+}
+
+/// Whether two expressions differ only in spelling.
+pub fn same(a: &str, b: &str) -> bool {
+    if a.contains(['|', '(', '[']) || b.contains(['|', '(', '[']) {
+        return a.replace(',', "&") == b.replace(',', "&");
+    }
+    a.split(['&', ',']).collect::<BTreeSet<_>>() == b.split(['&', ',']).collect()
+}
+
+/// Whether the expression is false where the words picked out are false and all others are true.
+fn fails_without(expression: &str, is_missing: impl Fn(&str) -> bool) -> bool {
+    let mut outer = Vec::new();
+    let (mut holds, mut is_or) = (true, false);
+    for token in tokens(expression) {
+        let operand = match token {
+            "&" | "," | "|" => {
+                is_or = token == "|";
+                continue;
+            }
+            "(" | "[" => {
+                outer.push((holds, is_or));
+                (holds, is_or) = (true, false);
+                continue;
+            }
+            ")" | "]" => {
+                let inner = holds;
+                (holds, is_or) = outer.pop().unwrap_or((true, false));
+                inner
+            }
+            count if count.starts_with('*') => continue,
+            word => !is_missing(word),
+        };
+        holds = if is_or { holds || operand } else { holds && operand };
+    }
+    !holds && outer.is_empty()
+}
+
+fn has_outer_or(expression: &str) -> bool {
+    let mut depth = 0_i64;
+    expression.chars().any(|letter| {
+        depth += i64::from(matches!(letter, '(' | '[')) - i64::from(matches!(letter, ')' | ']'));
+        depth == 0 && letter == '|'
+    })
+}
+
+fn tokens(expression: &str) -> impl Iterator<Item = &str> {
+    let pieces = expression.split_inclusive(OPERATORS).flat_map(|piece| {
+        let (word, operator) = piece.split_at(piece.len() - usize::from(piece.ends_with(OPERATORS)));
+        [word, operator]
+    });
+    pieces.filter(|token| !token.trim().is_empty())
+}
+
+fn without_count(word: &str) -> &str {
+    word.split_once('*').map_or(word, |(name, _)| name).trim()
+}

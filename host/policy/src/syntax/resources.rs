@@ -1,0 +1,137 @@
+//! Lists of generic resources and licences: `gpu:v100:2,craynetwork:1`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::UNLIMITED;
+
+/// One member of a list: `name[:type][:count]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Term<'a> {
+    /// The term as it was typed, without a `gres:` or `gres/` prefix.
+    pub text: &'a str,
+    /// The name by which a policy writes it.
+    pub name: &'a str,
+    /// The type, if one was given.
+    pub model: Option<&'a str>,
+    /// The count; 1 if none was given.
+    pub count: i64,
+}
+
+/// The terms of a list. Newer releases let licences be alternatives (`a|b`); each counts as asked for.
+pub fn terms(list: &str) -> impl Iterator<Item = Term<'_>> {
+    list.split([',', ';', '|']).map(without_prefix).filter(|text| !text.is_empty()).map(|text| {
+        let (head, count) = match text.rsplit_once([':', '=']).map(|(head, last)| (head, quantity(last))) {
+            Some((head, Some(count))) => (head, count),
+            _ => (text, 1),
+        };
+        let (name, model) = head.split_once(':').map_or((head, None), |(name, model)| (name, Some(model)));
+        Term { text, name, model: model.filter(|model| !model.is_empty()), count }
+    })
+}
+
+/// A term without the prefix that Slurm's clients put before a generic resource.
+pub fn without_prefix(term: &str) -> &str {
+    let term = term.trim();
+    term.strip_prefix("gres:").or_else(|| term.strip_prefix("gres/")).unwrap_or(term)
+}
+
+/// How many of a resource a list asks for. `name` may be `name:type`; repeats add up.
+pub fn count(list: &str, name: &str) -> i64 {
+    let (name, model) = name.split_once(':').map_or((name, None), |(name, model)| (name, Some(model)));
+    terms(list)
+        .filter(|term| term.name == name && (model.is_none() || term.model == model))
+        .fold(0, |sum: i64, term| sum.saturating_add(term.count))
+}
+
+/// Whether a test holds for some way to call a member: its name, its name and type, or the whole term.
+pub fn any_member(list: &str, mut test: impl FnMut(&str) -> bool) -> bool {
+    terms(list).filter(|term| term.count > 0).any(|term| {
+        let typed = term.model.and_then(|model| term.text.get(..term.name.len() + 1 + model.len()));
+        test(term.name) || typed.is_some_and(&mut test) || (term.text != term.name && test(term.text))
+    })
+}
+
+/// The types named for a resource, between commas.
+pub fn models(list: &str, name: &str) -> String {
+    let named = terms(list).filter(|term| term.name == name && term.count > 0).filter_map(|term| term.model);
+    named.collect::<indexmap::IndexSet<_>>().into_iter().collect::<Vec<_>>().join(",")
+}
+
+/// The list with each of `new` in place of the terms of its name.
+pub fn replace(list: &str, new: &str) -> String {
+    let unchanged = |name| totals(terms(list), name) == totals(terms(new), name);
+    if terms(new).all(|term| unchanged(Some(term.name))) {
+        return list.to_owned();
+    }
+    let kept = remove(list, new);
+    append(&kept, terms(new))
+}
+
+/// The list with those of `new` whose names it lacks.
+pub fn add(list: &str, new: &str) -> String {
+    append(list, terms(new).filter(|new| terms(list).all(|term| term.name != new.name)))
+}
+
+/// The list with those of `new` that are not among its members. A count of 0 does not stand in their way.
+pub fn include(list: &str, new: &str) -> String {
+    let missing: Vec<_> = terms(new).filter(|new| count(list, new.name) == 0).map(|term| term.text).collect();
+    replace(list, &missing.join(","))
+}
+
+/// The list without the terms that have a name in `unwanted`.
+pub fn remove(list: &str, unwanted: &str) -> String {
+    let names: BTreeSet<_> = terms(unwanted).map(|term| term.name).collect();
+    if terms(list).all(|term| !names.contains(term.name)) {
+        return list.to_owned();
+    }
+    append("", terms(list).filter(|term| !names.contains(term.name)))
+}
+
+/// Whether two lists ask for the same.
+pub fn same(a: &str, b: &str) -> bool {
+    totals(terms(a), None) == totals(terms(b), None)
+}
+
+/// The name of a resource that `old` has and that `new` can take away only by a count of zero, or by leaving
+/// nothing at all.
+pub fn zeroed<'a>(old: &'a str, new: &str) -> Option<&'a str> {
+    let mut counts = BTreeMap::new();
+    for term in terms(new) {
+        *counts.entry(term.name).or_insert(false) |= term.count > 0;
+    }
+    let nothing_left = !counts.values().any(|positive| *positive);
+    let lost = |term: &Term<'_>| term.count > 0 && (nothing_left || counts.get(term.name) == Some(&false));
+    terms(old).find(lost).map(|term| term.name)
+}
+
+fn append<'a>(list: &'a str, new: impl Iterator<Item = Term<'a>>) -> String {
+    let parts = std::iter::once(list).chain(new.map(|term| term.text));
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(",")
+}
+
+fn totals<'a>(
+    terms: impl Iterator<Item = Term<'a>>,
+    only: Option<&str>,
+) -> BTreeMap<(&'a str, Option<&'a str>), i64> {
+    let mut totals = BTreeMap::new();
+    for term in terms.filter(|term| only.is_none_or(|name| name == term.name)) {
+        let total: &mut i64 = totals.entry((term.name, term.model)).or_default();
+        *total = total.saturating_add(term.count);
+    }
+    totals
+}
+
+/// A count as Slurm reads one. A type may start with a digit too (`1g.5gb`), but is then no count.
+fn quantity(text: &str) -> Option<i64> {
+    let text = text.strip_prefix('+').unwrap_or(text);
+    let (digits, suffix) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    let mut letters = suffix.chars().map(|letter| letter.to_ascii_lowercase());
+    let power = letters.next().map_or(Some(0), |letter| Some("kmgtp".find(letter)? + 1))?;
+    let base: i64 = match letters.collect::<String>().as_str() {
+        "" | "ib" => 1024,
+        "b" => 1000,
+        _ => return None,
+    };
+    let scale = base.pow(power.try_into().ok()?);
+    (!digits.is_empty()).then(|| digits.parse().unwrap_or(UNLIMITED).saturating_mul(scale))
+}

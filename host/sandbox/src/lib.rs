@@ -1,0 +1,1 @@
+//! Runs WebAssembly extensions within limits.

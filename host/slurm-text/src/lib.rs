@@ -1,0 +1,1 @@
+//! What Slurm's commands read and print.
