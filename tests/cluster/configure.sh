@@ -1,0 +1,100 @@
+# shellcheck shell=bash
+# Writes the configuration of a cluster shaped like Cori.
+
+write_slurmdbd_conf() {
+    cat >"$STATE/etc/slurmdbd.conf" <<EOF
+AuthType=auth/munge
+AuthInfo=socket=$MUNGE_SOCKET
+DbdHost=$(hostname -s)
+DbdAddr=127.0.0.1
+DbdPort=16819
+SlurmUser=slurm
+PluginDir=$LIBS/slurm-wlm
+PidFile=$STATE/run/slurmdbd.lock
+LogFile=$STATE/log/slurmdbd.log
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StoragePort=13306
+StorageUser=slurm
+StoragePass=test
+EOF
+    chown slurm "$STATE/etc/slurmdbd.conf"
+    chmod 600 "$STATE/etc/slurmdbd.conf"
+}
+
+write_slurm_conf() {
+    local compute='knl[0001-9685],hsw[0001-2385]'
+    cat >"$SLURM_CONF" <<EOF
+ClusterName=cori
+SlurmctldHost=$(hostname -s)(127.0.0.1)
+SlurmctldPort=16817
+SlurmdPort=16818
+SlurmUser=slurm
+AuthType=auth/munge
+AuthInfo=socket=$MUNGE_SOCKET
+PluginDir=$STATE/plugins:$LIBS/slurm-wlm
+StateSaveLocation=$STATE/save
+SlurmdSpoolDir=$STATE/spool
+SlurmctldPidFile=$STATE/run/slurmctld.lock
+SlurmdPidFile=$STATE/run/slurmd.lock
+SlurmctldLogFile=$STATE/log/slurmctld.log
+SlurmdLogFile=$STATE/log/slurmd.log
+MailProg=/bin/true
+MpiDefault=none
+ProctrackType=proctrack/pgid
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+PriorityType=priority/multifactor
+PriorityWeightAge=1000
+PriorityWeightFairshare=1000
+PriorityWeightQOS=10000
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort=16819
+AccountingStoragePass=$MUNGE_SOCKET
+AccountingStorageEnforce=associations,limits,qos
+AccountingStorageTRES=gres/craynetwork,gres/gpu
+AccountingStoreFlags=job_comment,job_script,job_env
+GresTypes=craynetwork,gpu
+Licenses=SCRATCH:1000000,project:1000000,matlab:16
+ScronParameters=enable
+MaxJobCount=100000
+DefMemPerCPU=100
+SlurmdTimeout=0
+SlurmdParameters=config_overrides
+ReturnToService=2
+Include $STATE/etc/extra.conf
+
+# All nodes but real1 are make-believe. As powered-down cloud nodes they are not pinged, yet
+# they can be scheduled. A job that is given one never starts, so tests should hold their jobs.
+# Nothing listens on their port.
+SuspendProgram=/bin/true
+ResumeProgram=/bin/true
+SuspendTime=864000
+ResumeTimeout=3600
+NodeName=knl[0001-9685] State=CLOUD Port=16830 Sockets=1 CoresPerSocket=68 ThreadsPerCore=4 RealMemory=96000 Features=knl,quad,cache Gres=craynetwork:4
+NodeName=hsw[0001-2385] State=CLOUD Port=16830 Sockets=2 CoresPerSocket=16 ThreadsPerCore=2 RealMemory=128000 Features=haswell,shared Gres=craynetwork:4
+NodeName=gpu[01-18] State=CLOUD Port=16830 Sockets=2 CoresPerSocket=20 ThreadsPerCore=2 RealMemory=384000 Features=gpu Gres=gpu:v100:8,craynetwork:4
+NodeName=real1 NodeAddr=127.0.0.1 NodeHostname=$(hostname -s) CPUs=8 RealMemory=8000 Features=real Gres=craynetwork:4
+
+PartitionName=debug Nodes=$compute Default=YES MaxTime=30 DefaultTime=10 OverSubscribe=EXCLUSIVE
+PartitionName=regular Nodes=$compute MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
+PartitionName=regularx Nodes=$compute MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
+PartitionName=knl Nodes=knl[0001-9685] MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
+PartitionName=knl_reboot Nodes=knl[0001-9685] MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
+PartitionName=shared Nodes=hsw[0001-0060] MaxTime=2-0 DefaultTime=10 MaxNodes=1
+PartitionName=resv Nodes=$compute Hidden=YES
+PartitionName=resv_shared Nodes=$compute Hidden=YES
+PartitionName=gpu Nodes=gpu[01-18] MaxTime=4:00:00
+PartitionName=real Nodes=real1 MaxTime=60
+EOF
+    : >"$STATE/etc/extra.conf"
+    echo 'NodeName=real1 Name=craynetwork Count=4 Flags=CountOnly' >"$STATE/etc/gres.conf"
+    if [ "$SUITE" = bookworm ]; then
+        # 22.05 hides powered-down cloud nodes without this.
+        echo 'PrivateData=cloud' >>"$SLURM_CONF"
+    else
+        echo 'CgroupPlugin=disabled' >"$STATE/etc/cgroup.conf"
+    fi
+}
