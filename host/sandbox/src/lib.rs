@@ -1,1 +1,100 @@
-//! Runs WebAssembly extensions within limits.
+//! Runs WebAssembly extensions within limits, behind the traits of [`jobweir_policy::extension`].
+#![forbid(unsafe_code)]
+
+mod bindings;
+mod failure;
+mod imports;
+mod instance;
+mod limits;
+mod manifest;
+mod program;
+mod text;
+
+use std::sync::Arc;
+
+use jobweir_policy::extension::{Extension, Instance, Leaf, Manifest};
+
+pub use crate::imports::Grants;
+use crate::instance::Guest;
+use crate::limits::Budget;
+use crate::program::Program;
+
+/// A compiled component with its settings and files. Any number of threads may use it at once; each needs
+/// 512 KiB of stack to spare.
+pub struct Sandbox {
+    program: Arc<Program>,
+    grants: Arc<Grants>,
+    manifest: Manifest,
+}
+
+/// Why a file cannot serve as an extension. The message follows the file's name.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// The file is something else altogether.
+    #[error("is not a WebAssembly component")]
+    NotWebAssembly,
+    /// The file is a compiler's output that was not yet made into a component.
+    #[error("is a core WebAssembly module, not a component; `jobweir extension build` makes one")]
+    CoreModule,
+    /// The file is damaged, or uses a feature that is turned off.
+    #[error("is not a valid WebAssembly component: {0}")]
+    Invalid(String),
+    /// It needs an interface that the host does not have.
+    #[error("imports `{0}`, which jobweir does not offer")]
+    UnknownImport(String),
+    /// It was built against another form of one of our interfaces.
+    #[error("does not fit this jobweir's extension interface: {0}")]
+    Mismatch(String),
+    /// It has nothing to call.
+    #[error("exports none of `logical-queue`, `derived-job` and `site-config` from `jobweir:extension@1`")]
+    NoExtensionPoint,
+    /// It failed, or objected to its settings, when asked for its declarations.
+    #[error("{0}")]
+    Declarations(String),
+    /// WebAssembly cannot run on this machine.
+    #[error("cannot be run here: {0}")]
+    Engine(String),
+}
+
+impl Sandbox {
+    /// Compiles a component and asks it what it adds to the language.
+    pub fn load(component: &[u8], grants: Grants) -> Result<Self, LoadError> {
+        let (program, grants) = (Arc::new(Program::compile(component)?), Arc::new(grants));
+        let manifest = Guest::new(&program, &grants, Budget::LOAD, 0)
+            .and_then(|mut guest| manifest::read(&program, &mut guest))
+            .map_err(|error| LoadError::Declarations(failure::describe(error)))?;
+        Ok(Self { program, grants, manifest })
+    }
+
+    fn guest(&self, budget: Budget, now: i64) -> wasmtime::Result<Guest> {
+        Guest::new(&self.program, &self.grants, budget, now)
+    }
+}
+
+impl Extension for Sandbox {
+    fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    fn generate(&self) -> Result<Option<String>, Vec<String>> {
+        if self.program.site_config.is_none() {
+            return Ok(None);
+        }
+        let generated = self.guest(Budget::LOAD, 0).and_then(|mut guest| guest.generate());
+        match generated.map_err(|error| vec![failure::describe(error)])? {
+            // An empty list of errors must not pass for success.
+            Err(errors) if errors.is_empty() => Err(vec!["failed without saying why".into()]),
+            generated => generated.map(Some),
+        }
+    }
+
+    fn check(&self, key: &str, argument: &[Leaf]) -> Result<(), String> {
+        let checked = self.guest(Budget::JOB, 0).and_then(|mut guest| guest.check(key, argument));
+        checked.map_err(failure::describe)?
+    }
+
+    fn instantiate(&self, now: i64) -> Result<Box<dyn Instance>, String> {
+        Ok(Box::new(self.guest(Budget::JOB, now).map_err(failure::describe)?))
+    }
+}

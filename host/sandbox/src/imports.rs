@@ -1,0 +1,177 @@
+//! The functions that a guest may call, and the data behind them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jobweir_policy::Value;
+use jobweir_policy::extension::{Answer, Leaf, Reading};
+use wasmtime::component::Linker;
+use wasmtime::{Result, StoreContextMut, Trap};
+
+use crate::bindings::{interface, lower_changes, lower_leaves, lower_value, wit};
+use crate::failure::Failure;
+use crate::limits::Usage;
+use crate::text::Lines;
+
+/// The interfaces that the host offers.
+pub(crate) const OFFERED: [&str; 5] = ["types", "job", "site", "inherited", "report"];
+
+/// The fuel for a call to the host, which takes about as long as this many instructions.
+const CALL_FUEL: usize = 500;
+/// The fuel for each string that the host makes in the guest's memory.
+const STRING_FUEL: usize = 100;
+
+/// What an extension's entry in the policy gives it.
+#[derive(Clone, Debug, Default)]
+pub struct Grants {
+    /// `Settings`.
+    pub settings: Vec<Leaf>,
+    /// The content of each file under `Files`, by its path from there.
+    pub files: BTreeMap<String, Vec<u8>>,
+}
+
+/// The data of one store.
+#[derive(Default)]
+pub(crate) struct State {
+    pub(crate) grants: Arc<Grants>,
+    pub(crate) now: i64,
+    /// The declared reads of the running hook.
+    pub(crate) reads: Vec<(String, Reading)>,
+    pub(crate) inherited: Option<Answer>,
+    pub(crate) log: Lines,
+    pub(crate) usage: Usage,
+}
+
+type Context<'a> = StoreContextMut<'a, State>;
+
+pub(crate) fn add_to(linker: &mut Linker<State>) -> Result<()> {
+    let mut job = linker.instance(&interface("job"))?;
+    job.func_wrap("get", get)?;
+    job.func_wrap("is-specified", is_specified)?;
+    job.func_wrap("now", now)?;
+
+    let mut site = linker.instance(&interface("site"))?;
+    site.func_wrap("settings", settings)?;
+    site.func_wrap("list-files", list_files)?;
+    site.func_wrap("read-file", read_file)?;
+
+    let mut inherited = linker.instance(&interface("inherited"))?;
+    inherited.func_wrap("matches", inherited_matches)?;
+    inherited.func_wrap("validate", inherited_validate)?;
+    inherited.func_wrap("apply", inherited_apply)?;
+
+    let mut report = linker.instance(&interface("report"))?;
+    report.func_wrap("log", log)?;
+    report.func_wrap("fail", fail)
+}
+
+/// Takes fuel for the host's work, which would otherwise let a loop of calls run almost for free.
+fn charge(store: &mut Context<'_>, work: usize) -> Result<()> {
+    let left = store.get_fuel()?.checked_sub(CALL_FUEL.saturating_add(work) as u64);
+    store.set_fuel(left.unwrap_or(0))?;
+    left.map(drop).ok_or_else(|| Trap::OutOfFuel.into())
+}
+
+fn cost_of_strings<'a>(strings: impl IntoIterator<Item = &'a String>) -> usize {
+    strings.into_iter().map(|string| STRING_FUEL + string.len()).sum()
+}
+
+fn cost_of_value(value: Option<&Value>) -> usize {
+    value.and_then(Value::as_text).map_or(0, |text| text.len())
+}
+
+fn reading(store: &mut Context<'_>, field: &str) -> Result<Reading> {
+    let reads = &store.data().reads;
+    let Some((_, reading)) = reads.iter().find(|(name, _)| name == field) else {
+        return Err(Failure(format!("read `{field}`, which it did not declare")).into());
+    };
+    let (reading, searched) = (reading.clone(), reads.len());
+    charge(store, searched + cost_of_value(reading.value.as_ref()))?;
+    Ok(reading)
+}
+
+fn get(mut store: Context<'_>, (field,): (String,)) -> Result<(Option<wit::Value>,)> {
+    Ok((reading(&mut store, &field)?.value.as_ref().map(lower_value),))
+}
+
+fn is_specified(mut store: Context<'_>, (field,): (String,)) -> Result<(bool,)> {
+    Ok((reading(&mut store, &field)?.specified,))
+}
+
+fn now(mut store: Context<'_>, (): ()) -> Result<(i64,)> {
+    charge(&mut store, 0)?;
+    Ok((store.data().now,))
+}
+
+fn settings(mut store: Context<'_>, (path,): (Vec<String>,)) -> Result<(Vec<wit::Leaf>,)> {
+    let all = &store.data().grants.settings;
+    let leaves = lower_leaves(all, &path);
+    let strings = leaves.iter().flat_map(|leaf| leaf.path.iter().chain([&leaf.text]));
+    let work = 10 * all.len() + cost_of_strings(strings.chain(&path));
+    charge(&mut store, work)?;
+    Ok((leaves,))
+}
+
+fn list_files(mut store: Context<'_>, (): ()) -> Result<(Vec<String>,)> {
+    let paths: Vec<_> = store.data().grants.files.keys().cloned().collect();
+    charge(&mut store, cost_of_strings(&paths))?;
+    Ok((paths,))
+}
+
+fn read_file(mut store: Context<'_>, (path,): (String,)) -> Result<(Option<Vec<u8>>,)> {
+    let grants = Arc::clone(&store.data().grants);
+    let content = grants.files.get(&path);
+    charge(&mut store, path.len() + content.map_or(0, Vec::len))?;
+    Ok((content.cloned(),))
+}
+
+fn inherited(store: &mut Context<'_>) -> Result<Answer> {
+    let answer = store.data().inherited.clone().ok_or_else(nothing_inherited)?;
+    let work = match &answer {
+        Answer::Edits { edits, warnings } => {
+            let edits = edits.iter().map(|(_, value)| STRING_FUEL + cost_of_value(value.as_ref()));
+            edits.sum::<usize>() + cost_of_strings(warnings)
+        }
+        Answer::Refuse(message) => message.len(),
+        Answer::Holds(_) | Answer::Value(_) => 0,
+    };
+    charge(store, work)?;
+    Ok(answer)
+}
+
+fn nothing_inherited() -> wasmtime::Error {
+    Failure("called an inherited behaviour that this key does not have".into()).into()
+}
+
+fn inherited_matches(mut store: Context<'_>, (): ()) -> Result<(bool,)> {
+    match inherited(&mut store)? {
+        Answer::Holds(holds) => Ok((holds,)),
+        _ => Err(nothing_inherited()),
+    }
+}
+
+fn inherited_validate(mut store: Context<'_>, (): ()) -> Result<(Result<bool, String>,)> {
+    match inherited(&mut store)? {
+        Answer::Holds(holds) => Ok((Ok(holds),)),
+        Answer::Refuse(message) => Ok((Err(message),)),
+        _ => Err(nothing_inherited()),
+    }
+}
+
+fn inherited_apply(mut store: Context<'_>, (): ()) -> Result<(Result<wit::Changes, String>,)> {
+    match inherited(&mut store)? {
+        Answer::Edits { edits, warnings } => Ok((Ok(lower_changes(&edits, &warnings)),)),
+        Answer::Refuse(message) => Ok((Err(message),)),
+        _ => Err(nothing_inherited()),
+    }
+}
+
+fn log(mut store: Context<'_>, (line,): (String,)) -> Result<()> {
+    charge(&mut store, line.len())?;
+    store.data_mut().log.push(&line);
+    Ok(())
+}
+
+fn fail(_: Context<'_>, (message,): (String,)) -> Result<()> {
+    Err(Failure(format!("failed: {message}")).into())
+}

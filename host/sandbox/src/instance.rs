@@ -1,0 +1,104 @@
+//! One instance of a component, in a store of its own, and the calls into it.
+
+use std::sync::Arc;
+
+use jobweir_policy::extension::{Answer, Call, Instance, Leaf, Role};
+use wasmtime::{Result, Store, component};
+
+use crate::bindings::{derived_job, lift_changes, lift_value, logical_queue, lower_leaves};
+use crate::failure::{self, Failure};
+use crate::imports::{Grants, State};
+use crate::limits::Budget;
+use crate::program::Program;
+use crate::text;
+
+/// A running guest. Nothing in it outlives the job, or the step of loading, that it was made for.
+pub(crate) struct Guest {
+    pub(crate) store: Store<State>,
+    program: Arc<Program>,
+    instance: component::Instance,
+    budget: Budget,
+}
+
+impl Guest {
+    pub(crate) fn new(
+        program: &Arc<Program>,
+        grants: &Arc<Grants>,
+        budget: Budget,
+        now: i64,
+    ) -> Result<Self> {
+        let state = State { grants: Arc::clone(grants), now, ..State::default() };
+        let mut store = Store::new(program.linked.engine(), state);
+        store.limiter(|state| &mut state.usage);
+        store.set_hostcall_fuel(budget.handover);
+        store.set_fuel(budget.fuel)?;
+        let instance = program.linked.instantiate(&mut store)?;
+        Ok(Self { store, program: Arc::clone(program), instance, budget })
+    }
+
+    pub(crate) fn logical_queue(&mut self) -> Result<logical_queue::Guest> {
+        let indices = self.program.logical_queue.as_ref().ok_or_else(|| missing("logical-queue"))?;
+        indices.load(&mut self.store, &self.instance)
+    }
+
+    pub(crate) fn derived_job(&mut self) -> Result<derived_job::Guest> {
+        let indices = self.program.derived_job.as_ref().ok_or_else(|| missing("derived-job"))?;
+        indices.load(&mut self.store, &self.instance)
+    }
+
+    pub(crate) fn generate(&mut self) -> Result<Result<String, Vec<String>>> {
+        let indices = self.program.site_config.as_ref().ok_or_else(|| missing("site-config"))?;
+        let generated = indices.load(&mut self.store, &self.instance)?.call_generate(&mut self.store)?;
+        Ok(generated.map_err(|errors| text::lines(&errors)))
+    }
+
+    pub(crate) fn check(&mut self, key: &str, argument: &[Leaf]) -> Result<Result<(), String>> {
+        let checked = self.logical_queue()?.call_check(&mut self.store, key, &lower_leaves(argument, &[]))?;
+        Ok(checked.map_err(|error| text::line(&error)))
+    }
+
+    fn dispatch(&mut self, call: &Call<'_>) -> Result<Answer> {
+        let (name, label, argument) = (&call.hook.name, call.label, lower_leaves(call.argument, &[]));
+        Ok(match call.hook.role {
+            Role::Match => {
+                Answer::Holds(self.logical_queue()?.call_matches(&mut self.store, name, label, &argument)?)
+            }
+            Role::Validate => {
+                match self.logical_queue()?.call_validate(&mut self.store, name, label, &argument)? {
+                    Ok(holds) => Answer::Holds(holds),
+                    Err(message) => Answer::Refuse(text::line(&message)),
+                }
+            }
+            Role::Apply => {
+                lift_changes(self.logical_queue()?.call_apply(&mut self.store, name, label, &argument)?)
+            }
+            Role::Derive(_) => {
+                Answer::Value(self.derived_job()?.call_derive(&mut self.store, name)?.map(lift_value))
+            }
+            Role::BeforeQueues | Role::AfterQueues => {
+                lift_changes(self.derived_job()?.call_run(&mut self.store, name)?)
+            }
+        })
+    }
+}
+
+impl Instance for Guest {
+    fn call(&mut self, call: &Call<'_>) -> Result<Answer, String> {
+        let state = self.store.data_mut();
+        state.reads = call.hook.reads.iter().cloned().zip(call.reads.iter().cloned()).collect();
+        state.inherited = call.inherited.cloned();
+        self.dispatch(call).map_err(failure::describe)
+    }
+
+    fn take_log(&mut self) -> Vec<String> {
+        self.store.data_mut().log.take()
+    }
+
+    fn fuel_used(&self) -> u64 {
+        self.budget.fuel - self.store.get_fuel().unwrap_or(0)
+    }
+}
+
+fn missing(point: &str) -> Failure {
+    Failure(format!("does not export `{point}`"))
+}

@@ -1,0 +1,101 @@
+//! What a guest may use, and the engine settings that keep it from harming the process.
+
+use std::sync::OnceLock;
+
+use wasmtime::{Config, Engine, ResourceLimiter, Result};
+
+use crate::failure::Failure;
+
+const KIB: usize = 1 << 10;
+const MIB: usize = 1 << 20;
+
+/// All the memories of one instance together.
+const MEMORY: usize = 64 * MIB;
+/// All its tables together.
+const TABLE_ELEMENTS: usize = 100_000;
+/// A quarter of the stack of a slurmctld thread.
+const STACK: usize = 256 * KIB;
+
+/// The bytes of one message or log line.
+pub(crate) const LINE_LENGTH: usize = 1000;
+/// The log lines of one job, and the warnings or errors of one call.
+pub(crate) const LINES: usize = 32;
+/// The keys, fields and hooks of one extension.
+pub(crate) const HOOKS: usize = 1000;
+
+/// What one instance may spend.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    /// About one unit for each instruction, and for each byte copied.
+    pub(crate) fuel: u64,
+    /// The bytes that it may hand to the host at once.
+    pub(crate) handover: usize,
+}
+
+impl Budget {
+    /// For all the calls about one job, during which slurmctld holds its locks.
+    pub(crate) const JOB: Self = Self { fuel: 20_000_000, handover: 256 * KIB };
+    /// For the declarations, and again for `site-config`.
+    pub(crate) const LOAD: Self = Self { fuel: 2_000_000_000, handover: 16 * MIB };
+}
+
+/// The process's one engine.
+///
+/// It allocates instances on demand: a pool would refuse a job when more threads call than it has slots.
+pub(crate) fn engine() -> Result<&'static Engine, String> {
+    static ENGINE: OnceLock<Result<Engine, String>> = OnceLock::new();
+    let engine = ENGINE.get_or_init(|| Engine::new(&config()).map_err(|error| format!("{error:#}")));
+    engine.as_ref().map_err(Clone::clone)
+}
+
+fn config() -> Config {
+    let mut config = Config::new();
+    // slurmctld's threads block signals, so a trap that relied on one would kill the process.
+    config.signals_based_traps(false);
+    config.max_wasm_stack(STACK).consume_fuel(true);
+    // Without signals every access is checked, so guard pages would only take address space.
+    config.memory_reservation(MEMORY as u64).memory_reservation_for_growth(0).memory_guard_size(0);
+    // A replay on another processor must give the controller's answer.
+    config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
+    // The time that a collection takes is not counted in fuel.
+    config.gc_support(false).wasm_gc(false).wasm_exceptions(false);
+    config.concurrency_support(false).wasm_backtrace_max_frames(None);
+    config
+}
+
+/// Counts an instance's memories and tables. Passing a limit traps, so that the refusal can name the limit.
+#[derive(Default)]
+pub(crate) struct Usage {
+    memory: usize,
+    table_elements: usize,
+}
+
+impl ResourceLimiter for Usage {
+    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {
+        self.memory = self.memory.saturating_add(desired.saturating_sub(current));
+        if self.memory > MEMORY {
+            return Err(Failure(format!("ran out of memory (the limit is {} MiB)", MEMORY / MIB)).into());
+        }
+        Ok(true)
+    }
+
+    fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {
+        self.table_elements = self.table_elements.saturating_add(desired.saturating_sub(current));
+        if self.table_elements > TABLE_ELEMENTS {
+            return Err(Failure(format!("ran out of table space (the limit is {TABLE_ELEMENTS})")).into());
+        }
+        Ok(true)
+    }
+
+    fn instances(&self) -> usize {
+        64
+    }
+
+    fn tables(&self) -> usize {
+        16
+    }
+
+    fn memories(&self) -> usize {
+        4
+    }
+}

@@ -1,0 +1,71 @@
+//! Compiles and links a component once, and finds which extension points it offers.
+
+use wasmtime::Engine;
+use wasmtime::component::{Component, InstancePre, Linker};
+
+use crate::bindings::{derived_job, interface, logical_queue, site_config};
+use crate::imports::{self, OFFERED, State};
+use crate::{LoadError, limits, text};
+
+/// How every binary component starts; a core module differs after the fourth byte.
+const MAGIC: &[u8] = b"\0asm";
+const CORE_MODULE: &[u8] = b"\0asm\x01\0\0\0";
+
+/// A component from which instances are cheap to make.
+pub(crate) struct Program {
+    pub(crate) linked: InstancePre<State>,
+    pub(crate) logical_queue: Option<logical_queue::GuestIndices>,
+    pub(crate) derived_job: Option<derived_job::GuestIndices>,
+    pub(crate) site_config: Option<site_config::GuestIndices>,
+}
+
+impl Program {
+    pub(crate) fn compile(bytes: &[u8]) -> Result<Self, LoadError> {
+        if !bytes.starts_with(MAGIC) {
+            return Err(LoadError::NotWebAssembly);
+        }
+        if bytes.starts_with(CORE_MODULE) {
+            return Err(LoadError::CoreModule);
+        }
+        let engine = limits::engine().map_err(LoadError::Engine)?;
+        let component =
+            Component::from_binary(engine, bytes).map_err(|error| LoadError::Invalid(words(&error)))?;
+        let linked = link(engine, &component)?;
+        let program = Self {
+            logical_queue: probe(&linked, "logical-queue", logical_queue::GuestIndices::new)?,
+            derived_job: probe(&linked, "derived-job", derived_job::GuestIndices::new)?,
+            site_config: probe(&linked, "site-config", site_config::GuestIndices::new)?,
+            linked,
+        };
+        if program.logical_queue.is_none() && program.derived_job.is_none() && program.site_config.is_none() {
+            return Err(LoadError::NoExtensionPoint);
+        }
+        Ok(program)
+    }
+}
+
+fn link(engine: &Engine, component: &Component) -> Result<InstancePre<State>, LoadError> {
+    let is_offered =
+        |import: &str| OFFERED.iter().any(|name| import.starts_with(&format!("jobweir:extension/{name}@1.")));
+    if let Some((import, _)) = component.component_type().imports(engine).find(|(name, _)| !is_offered(name))
+    {
+        return Err(LoadError::UnknownImport(text::line(import)));
+    }
+    let mut linker = Linker::new(engine);
+    imports::add_to(&mut linker)
+        .and_then(|()| linker.instantiate_pre(component))
+        .map_err(|error| LoadError::Mismatch(words(&error)))
+}
+
+fn probe<T>(
+    linked: &InstancePre<State>,
+    name: &str,
+    find: fn(&InstancePre<State>) -> wasmtime::Result<T>,
+) -> Result<Option<T>, LoadError> {
+    let export = linked.component().get_export_index(None, interface(name).as_str());
+    export.map(|_| find(linked).map_err(|error| LoadError::Mismatch(words(&error)))).transpose()
+}
+
+fn words(error: &wasmtime::Error) -> String {
+    text::line(&format!("{error:#}"))
+}

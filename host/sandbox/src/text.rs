@@ -1,0 +1,43 @@
+//! Makes a guest's text fit for a terminal and a log.
+
+use crate::limits::{LINE_LENGTH, LINES};
+
+/// The text with a space for each control character.
+pub(crate) fn without_controls(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// One line of bounded length.
+pub(crate) fn line(text: &str) -> String {
+    let (kept, rest) = text.split_at(text.floor_char_boundary(LINE_LENGTH));
+    without_controls(kept) + if rest.is_empty() { "" } else { "..." }
+}
+
+/// A bounded number of such lines.
+pub(crate) fn lines(texts: &[String]) -> Vec<String> {
+    let mut lines = Lines::default();
+    texts.iter().for_each(|text| lines.push(text));
+    lines.take()
+}
+
+/// Lines as they arrive. Taking them does not make room for more.
+#[derive(Default)]
+pub(crate) struct Lines {
+    kept: Vec<String>,
+    offered: usize,
+}
+
+impl Lines {
+    pub(crate) fn push(&mut self, text: &str) {
+        if self.offered < LINES {
+            self.kept.push(line(text));
+        } else if self.offered == LINES {
+            self.kept.push(format!("(lines after the first {LINES} are left out)"));
+        }
+        self.offered += 1;
+    }
+
+    pub(crate) fn take(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.kept)
+    }
+}
