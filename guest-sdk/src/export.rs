@@ -1,0 +1,43 @@
+//! The macros that export an extension. A native build has no exports, so that it can be unit-tested.
+
+/// Exports a type's [`LogicalQueue`](crate::LogicalQueue).
+#[macro_export]
+macro_rules! export_logical_queue {
+    ($extension:ty) => {
+        $crate::export_point!($extension, LogicalQueue::keys, logical_queue::bind_logical_queue);
+    };
+}
+
+/// Exports a type's [`DerivedJob`](crate::DerivedJob).
+#[macro_export]
+macro_rules! export_derived_job {
+    ($extension:ty) => {
+        $crate::export_point!($extension, DerivedJob::fields, derived_job::bind_derived_job);
+    };
+}
+
+/// Exports a type's [`SiteConfig`](crate::SiteConfig).
+#[macro_export]
+macro_rules! export_site_config {
+    ($extension:ty) => {
+        $crate::export_point!($extension, SiteConfig::generate, site_config::bind_site_config);
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! export_point {
+    ($extension:ty, $trait:ident::$function:ident, $module:ident::$bind:ident) => {
+        // Natively too, the type must have the trait, and is not dead code.
+        const _: () = {
+            let _ = <$extension as $crate::$trait>::$function;
+        };
+
+        #[cfg(target_family = "wasm")]
+        #[allow(unsafe_code, reason = "the component ABI")]
+        const _: () = {
+            type Exported = $crate::component::Exported<$extension>;
+    $crate::component::$module::$bind!(Exported with_types_in $crate::component::$module);
+        };
+    };
+}

@@ -1,0 +1,228 @@
+//! A fake job, for testing an extension natively with `cargo test`.
+//!
+//! Where the host would fail the call and refuse the job (an undeclared read or write, a value of the wrong
+//! kind), the fake panics. It derives nothing: set each field, in each view, that the hook reads.
+#![allow(clippy::panic, reason = "a failed call fails the test")]
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use crate::field::{self, Field};
+use crate::job::Host;
+use crate::points::Declared;
+use crate::yaml::Leaf;
+use crate::{Changes, Config, DerivedJob, Job, Kind, LogicalQueue, Site, SiteConfig, Term, Value, Yaml};
+
+/// A job, with the settings and files of the extension that judges it.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct FakeJob {
+    values: BTreeMap<String, Value>,
+    specified: Vec<String>,
+    now: i64,
+    label: String,
+    settings: Vec<Leaf>,
+    files: BTreeMap<String, Vec<u8>>,
+    inherited_holds: Option<Result<bool, String>>,
+    inherited_changes: Option<Result<Changes, String>>,
+    log: RefCell<Vec<String>>,
+}
+
+impl FakeJob {
+    /// A job with nothing set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets a field.
+    pub fn with<T: Kind, Access>(mut self, field: Field<T, Access>, value: impl Into<T>) -> Self {
+        self.specified.push(field.name().to_owned());
+        self.with_default(field, value)
+    }
+
+    /// Gives a field a value that does not count as set, like Slurm's default time.
+    pub fn with_default<T: Kind, Access>(mut self, field: Field<T, Access>, value: impl Into<T>) -> Self {
+        self.values.insert(field.name().to_owned(), value.into().into_value());
+        self
+    }
+
+    /// Sets the job's time, in Unix seconds.
+    pub fn at(self, now: i64) -> Self {
+        Self { now, ..self }
+    }
+
+    /// Names the queue or rule that holds the key.
+    pub fn label(self, label: &str) -> Self {
+        Self { label: label.to_owned(), ..self }
+    }
+
+    /// Adds a member to `Settings`.
+    pub fn setting(mut self, name: &str, value: impl Into<Term>) -> Self {
+        self.settings.extend(value.into().leaves(&[name.to_owned()]));
+        self
+    }
+
+    /// Adds a file under `Files`.
+    pub fn file(mut self, path: &str, content: impl Into<Vec<u8>>) -> Self {
+        self.files.insert(path.to_owned(), content.into());
+        self
+    }
+
+    /// Sets what the overridden criterion or requirement would answer.
+    pub fn inheriting(self, answer: Result<bool, String>) -> Self {
+        Self { inherited_holds: Some(answer), ..self }
+    }
+
+    /// Sets what the overridden action would do.
+    pub fn inheriting_changes(self, answer: Result<Changes, String>) -> Self {
+        Self { inherited_changes: Some(answer), ..self }
+    }
+
+    /// What the extension has logged.
+    pub fn log(&self) -> Vec<String> {
+        self.log.borrow().clone()
+    }
+
+    /// Checks the settings and a key's value, as loading the policy does.
+    pub fn check<E: LogicalQueue>(&self, key: &str, argument: impl Into<Term>) -> Result<(), String> {
+        find(Ok(E::keys(&Site(&self.host(&[])))?), key).run_checks(&yaml(argument))
+    }
+
+    /// Runs a key of `MatchingCriteria`.
+    pub fn matches<E: LogicalQueue>(&self, key: &str, argument: impl Into<Term>) -> bool {
+        self.call(E::keys, key, |key, job| key.matches(job, yaml(argument)))
+    }
+
+    /// Runs a key of `Requirements`.
+    pub fn validate<E: LogicalQueue>(&self, key: &str, argument: impl Into<Term>) -> Result<bool, String> {
+        self.call(E::keys, key, |key, job| key.validate(job, yaml(argument)))
+    }
+
+    /// Runs a key of `Apply`.
+    pub fn apply<E: LogicalQueue>(&self, key: &str, argument: impl Into<Term>) -> Result<Changes, String> {
+        self.call(E::keys, key, |key, job| {
+            key.apply(job, yaml(argument)).inspect(|made| check_writes(key, made))
+        })
+    }
+
+    /// Works out a derived field.
+    pub fn derive<E: DerivedJob, T: Kind>(&self, field: &str) -> Option<T> {
+        self.call(E::fields, field, |declared, job| {
+            assert_eq!(declared.code.kind, T::NAME, "the kind of `{field}`");
+            T::from_value((declared.code.derive)(job)?)
+        })
+    }
+
+    /// Runs a hook.
+    pub fn run<E: DerivedJob>(&self, hook: &str) -> Result<Changes, String> {
+        self.call(E::hooks, hook, |hook, job| (hook.code.run)(job).inspect(|made| check_writes(hook, made)))
+    }
+
+    /// Runs `site-config`.
+    pub fn generate<E: SiteConfig>(&self) -> Result<Config, Vec<String>> {
+        E::generate(&Site(&self.host(&[])))
+    }
+
+    fn call<Code, Answer>(
+        &self,
+        declare: fn(&Site<'_>) -> Result<Vec<Declared<Code>>, String>,
+        name: &str,
+        run: impl FnOnce(&Declared<Code>, &Job<'_>) -> Answer,
+    ) -> Answer {
+        let declared = find(declare(&Site(&self.host(&[]))), name);
+        run(&declared, &Job { host: &self.host(&declared.reads), label: &self.label })
+    }
+
+    fn host<'a>(&'a self, reads: &'a [String]) -> FakeHost<'a> {
+        FakeHost { job: self, reads }
+    }
+}
+
+fn yaml(argument: impl Into<Term>) -> Yaml {
+    Yaml(argument.into().leaves(&[]))
+}
+
+fn find<Code>(declared: Result<Vec<Declared<Code>>, String>, name: &str) -> Declared<Code> {
+    let declared = declared.unwrap_or_else(|error| panic!("the extension says: {error}"));
+    let found = declared.into_iter().find(|declared| declared.name == name);
+    found.unwrap_or_else(|| panic!("the extension does not declare `{name}`"))
+}
+
+fn check_writes<Code>(declared: &Declared<Code>, changes: &Changes) {
+    for (name, value) in &changes.edits {
+        assert!(declared.writes.contains(name), "the extension wrote `{name}`, which it did not declare");
+        let kind = field::ALL.iter().find(|(field, ..)| field == name).map(|(_, kind, _)| *kind);
+        let fits = match value {
+            None => true,
+            Some(Value::Flag(_)) => kind == Some(bool::NAME),
+            Some(Value::Text(_)) => kind == Some(String::NAME),
+            Some(Value::Number(_)) => kind != Some(bool::NAME) && kind != Some(String::NAME),
+        };
+        assert!(fits, "the extension wrote a value of the wrong kind to `{name}`");
+    }
+}
+
+struct FakeHost<'a> {
+    job: &'a FakeJob,
+    reads: &'a [String],
+}
+
+impl FakeHost<'_> {
+    fn check_read(&self, field: &str) {
+        let is_declared = self.reads.iter().any(|name| name == field);
+        assert!(is_declared, "the extension read `{field}`, which it did not declare");
+    }
+
+    fn nothing_inherited(&self) -> ! {
+        panic!("the extension called an inherited behaviour that this key does not have")
+    }
+}
+
+impl Host for FakeHost<'_> {
+    fn get(&self, field: &str) -> Option<Value> {
+        self.check_read(field);
+        self.job.values.get(field).cloned()
+    }
+
+    fn is_specified(&self, field: &str) -> bool {
+        self.check_read(field);
+        self.job.specified.iter().any(|name| name == field)
+    }
+
+    fn now(&self) -> i64 {
+        self.job.now
+    }
+
+    fn settings(&self, path: &[String]) -> Yaml {
+        let under = |leaf: &Leaf| Some(Leaf { path: leaf.path.strip_prefix(path)?.to_vec(), ..leaf.clone() });
+        Yaml(self.job.settings.iter().filter_map(under).collect())
+    }
+
+    fn list_files(&self) -> Vec<String> {
+        self.job.files.keys().cloned().collect()
+    }
+
+    fn read_file(&self, path: &str) -> Option<Vec<u8>> {
+        self.job.files.get(path).cloned()
+    }
+
+    fn inherited_matches(&self) -> bool {
+        self.inherited_validate().unwrap_or_else(|_| self.nothing_inherited())
+    }
+
+    fn inherited_validate(&self) -> Result<bool, String> {
+        self.job.inherited_holds.clone().unwrap_or_else(|| self.nothing_inherited())
+    }
+
+    fn inherited_apply(&self) -> Result<Changes, String> {
+        self.job.inherited_changes.clone().unwrap_or_else(|| self.nothing_inherited())
+    }
+
+    fn log(&self, line: &str) {
+        self.job.log.borrow_mut().push(line.to_owned());
+    }
+
+    fn fail(&self, message: &str) -> ! {
+        panic!("the extension failed: {message}")
+    }
+}

@@ -1,0 +1,21 @@
+//! Extensions built from source, which needs a rustc with the wasm32 target (`RUSTC`, if not the usual one).
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::product::{Ran, built, checkout, command};
+
+/// Builds the extension in a folder of the checkout, leaving the checkout as it was.
+pub fn build(folder: &str) -> PathBuf {
+    let component = Path::new(env!("CARGO_TARGET_TMPDIR")).join(folder.replace('/', "-") + ".wasm");
+    let mut jobweir = command(built("jobweir"));
+    let ran = Ran::of(jobweir.args(["extension", "build"]).arg(checkout(folder)).arg("--out").arg(&component));
+    assert_eq!(ran.status, 0, "{}", ran.stderr);
+    component
+}
+
+/// The extension in `probe/`, which uses every part of the interface and misbehaves on demand.
+pub fn probe() -> &'static Path {
+    static PROBE: OnceLock<PathBuf> = OnceLock::new();
+    PROBE.get_or_init(|| build("tests/guests/probe"))
+}
