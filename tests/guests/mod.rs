@@ -1,6 +1,9 @@
-//! Extensions built from source, which needs a rustc with the wasm32 target (`RUSTC`, if not the usual one).
+//! Extensions built from source, which needs a rustc with the wasm32 target.
+//!
+//! If the usual rustc has none, name another in `JOBWEIR_GUEST_RUSTC`; `RUSTC` would rebuild the host too.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::OnceLock;
 
 use crate::product::{Ran, built, checkout, command};
@@ -8,8 +11,7 @@ use crate::product::{Ran, built, checkout, command};
 /// Builds the extension in a folder of the checkout, leaving the checkout as it was.
 pub fn build(folder: &str) -> PathBuf {
     let component = Path::new(env!("CARGO_TARGET_TMPDIR")).join(folder.replace('/', "-") + ".wasm");
-    let mut jobweir = command(built("jobweir"));
-    let ran = Ran::of(jobweir.args(["extension", "build"]).arg(checkout(folder)).arg("--out").arg(&component));
+    let ran = Ran::of(extension_build().arg(checkout(folder)).arg("--out").arg(&component));
     assert_eq!(ran.status, 0, "{}", ran.stderr);
     component
 }
@@ -18,4 +20,13 @@ pub fn build(folder: &str) -> PathBuf {
 pub fn probe() -> &'static Path {
     static PROBE: OnceLock<PathBuf> = OnceLock::new();
     PROBE.get_or_init(|| build("tests/guests/probe"))
+}
+
+/// `jobweir extension build`, with the rustc for guests.
+fn extension_build() -> Command {
+    let mut jobweir = command(built("jobweir"));
+    jobweir
+        .args(["extension", "build"])
+        .envs(std::env::var_os("JOBWEIR_GUEST_RUSTC").map(|path| ("RUSTC", path)));
+    jobweir
 }
