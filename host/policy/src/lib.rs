@@ -3,22 +3,34 @@
 
 mod cluster;
 mod codes;
+mod compile;
 mod decision;
 pub mod extension;
+#[doc(hidden)]
+pub mod form;
 mod input;
 mod job;
+mod judge;
 mod release;
+#[doc(hidden)]
 pub mod syntax;
+#[doc(hidden)]
+pub mod yaml;
 
 pub use cluster::{
     AccountFacts, AssociationFacts, ClusterFacts, LicenseFacts, PartitionFacts, QosFacts, ReservationFacts,
     UserFacts,
 };
 pub use codes::ERROR_CODES;
+#[doc(hidden)]
+pub use compile::{BODY_KEYS, SECTIONS, key};
 pub use decision::{Change, Decision, Refusal, Write};
+pub use form::Policy;
 pub use input::{Input, Record};
 pub use job::field::{Access, Kept, Row};
 pub use job::note::Note;
 pub use job::value::{Kind, MILLION, Text, UNLIMITED, Value};
 pub use job::{Field, Job};
+pub use judge::{Event, Trace, decide, explain};
 pub use release::{Release, UnknownRelease};
+pub use yaml::{Diagnostic, Diagnostics, Severity};

@@ -1,5 +1,7 @@
 //! What is known about the cluster: read live in the controller, and from a file offline.
 
+mod file;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 
 use super::Field;
 use super::value::{Kind, Text, UNLIMITED, Value};
-use crate::syntax::{features, hosts, resources};
+use crate::syntax::{features, hosts, names, resources};
 
 /// How Slurm's record keeps a stored field, which decides what the note in AdminComment must remember.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,7 +137,7 @@ impl Field {
         a == b
             || match (self.normal(a), self.normal(b)) {
                 (Some(Value::Text(a)), Some(Value::Text(b))) if a != b => match self.kind() {
-                    Kind::Choice => sorted_names(&a) == sorted_names(&b),
+                    Kind::Choice => names::same(&a, &b),
                     Kind::Features => features::same(&a, &b),
                     Kind::Resources => resources::same(&a, &b),
                     Kind::Hosts => hosts::same(&a, &b),
@@ -161,8 +161,4 @@ pub(crate) fn lower_case(text: &Text) -> Text {
     } else {
         text.clone()
     }
-}
-
-fn sorted_names(list: &str) -> std::collections::BTreeSet<&str> {
-    list.split(',').filter(|name| !name.is_empty()).collect()
 }

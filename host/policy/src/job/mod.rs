@@ -64,6 +64,11 @@ impl Job {
         Field::ALL.iter().zip(self.0.iter()).filter_map(|(field, value)| Some((*field, value.as_ref()?)))
     }
 
+    /// The job as a policy reads it: see [`Field::normal`].
+    pub(crate) fn normal(&self) -> Self {
+        self.iter().filter_map(|(field, value)| Some((field, field.normal(Some(value))?))).collect()
+    }
+
     /// The same job with only some of its fields.
     #[must_use]
     pub fn only(&self, keep: impl Fn(Field) -> bool) -> Self {

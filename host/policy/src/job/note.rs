@@ -109,6 +109,14 @@ impl Note {
         note
     }
 
+    /// The bytes of users' text in it.
+    pub(crate) fn text_length(&self) -> usize {
+        let before = self.before.values().flat_map(|before| [&before.record, &before.asked, &before.held]);
+        let values =
+            self.wrote.values().chain(before).flatten().chain(self.asked.iter().map(|(_, value)| value));
+        values.chain(self.seen.values()).filter_map(Value::as_text).map(Text::len).sum()
+    }
+
     /// Looks each field up by what the record holds.
     pub(crate) fn recall(&self, record: &Job) -> Recalled {
         let mut recalled = Recalled { asked: Job::new(), held: Job::new() };

@@ -72,12 +72,6 @@ pub fn add(list: &str, new: &str) -> String {
     append(list, terms(new).filter(|new| terms(list).all(|term| term.name != new.name)))
 }
 
-/// The list with those of `new` that are not among its members. A count of 0 does not stand in their way.
-pub fn include(list: &str, new: &str) -> String {
-    let missing: Vec<_> = terms(new).filter(|new| count(list, new.name) == 0).map(|term| term.text).collect();
-    replace(list, &missing.join(","))
-}
-
 /// The list without the terms that have a name in `unwanted`.
 pub fn remove(list: &str, unwanted: &str) -> String {
     let names: BTreeSet<_> = terms(unwanted).map(|term| term.name).collect();
@@ -92,16 +86,15 @@ pub fn same(a: &str, b: &str) -> bool {
     totals(terms(a), None) == totals(terms(b), None)
 }
 
-/// The name of a resource that `old` has and that `new` can take away only by a count of zero, or by leaving
-/// nothing at all.
-pub fn zeroed<'a>(old: &'a str, new: &str) -> Option<&'a str> {
+/// Whether `new` takes away a resource of `old` by a count of zero, or by leaving nothing at all.
+pub fn zeroes(old: &str, new: &str) -> bool {
     let mut counts = BTreeMap::new();
     for term in terms(new) {
         *counts.entry(term.name).or_insert(false) |= term.count > 0;
     }
     let nothing_left = !counts.values().any(|positive| *positive);
-    let lost = |term: &Term<'_>| term.count > 0 && (nothing_left || counts.get(term.name) == Some(&false));
-    terms(old).find(lost).map(|term| term.name)
+    let is_lost = |term: Term<'_>| term.count > 0 && (nothing_left || counts.get(term.name) == Some(&false));
+    terms(old).any(is_lost)
 }
 
 fn append<'a>(list: &'a str, new: impl Iterator<Item = Term<'a>>) -> String {

@@ -1,0 +1,199 @@
+//! Compiles the keys of `Apply`.
+
+use super::Compiler;
+use super::key::{self, OTHER_ACTIONS, Verb, View};
+use super::rule::Body;
+use crate::extension::Role;
+use crate::form::{Action, Assignment, Binary, Comparison, Edit, Effect, Id, Inherited, Source, Unary};
+use crate::yaml::{Entry, Node};
+use crate::{Field, Kind, Value};
+
+pub(super) const APPEND_ACCOUNT: &str = "ExecutionQosAppendAccount";
+
+impl Compiler<'_> {
+    pub(super) fn action(&mut self, entry: &Entry, body: &Body) -> Option<Action> {
+        let write = key::action(&entry.key);
+        let is_builtin = write.is_some() || OTHER_ACTIONS.contains(&entry.key.as_str());
+        let effect = match (self.guests.key(&entry.key, Role::Apply, is_builtin, body.class), is_builtin) {
+            (None, false) => return self.unknown_action(entry),
+            (None, true) => self.builtin_action(entry, body)?,
+            (Some(hook), false) => Effect::Guest(self.guest_key(hook, entry, None, body)?),
+            (Some(hook), true) => {
+                let inherited = Inherited::Action(self.builtin_action(entry, body)?);
+                Effect::Guest(self.guest_key(hook, entry, Some(inherited), body)?)
+            }
+        };
+        let is_repeated = write.is_some_and(|(verb, _)| !matches!(verb, Verb::Execution | Verb::Default));
+        Some(Action { span: entry.span, text: entry.summary(), is_repeated, effect })
+    }
+
+    fn builtin_action(&mut self, entry: &Entry, body: &Body) -> Option<Effect> {
+        match entry.key.as_str() {
+            "Warn" => self.message(&entry.value, body).map(Effect::Warn),
+            "Reject" => self.message(&entry.value, body).map(Effect::Reject),
+            // It has done its work as part of `ExecutionQos`.
+            APPEND_ACCOUNT => None,
+            key => key::action(key).and_then(|(verb, field)| self.write(verb, field, entry, body)),
+        }
+    }
+
+    pub(super) fn write(&mut self, verb: Verb, field: Field, entry: &Entry, body: &Body) -> Option<Effect> {
+        let b = self.b;
+        if !field.is_writable() {
+            return self.reader.fail(entry.span, format!("`{}` can only be read", field.name()));
+        }
+        if !key::takes_action(field, verb) {
+            let verbs = key::actions().filter(|(_, _, written)| *written == field).map(|(key, ..)| key);
+            let message =
+                format!("`{}` makes no sense: `{}` is {}", entry.key, field.name(), field.kind().describe());
+            return self.reader.fail_with(
+                entry.span,
+                message,
+                format!("it takes {}", verbs.collect::<Vec<_>>().join(", ")),
+            );
+        }
+        let mut value = self.written_value(verb, field, &entry.value, body)?;
+        if body.appends_account && (verb, field) == (Verb::Execution, Field::Qos) {
+            self.form.mentions.pop_if(|mention| mention.span == entry.value.span);
+            value =
+                b.join([value, b.constant("_"), self.derived_job(View::Plain).reading(Field::Account).low]);
+        }
+        let checked = if value == Id::NONE || b.literal(value).is_some() {
+            value
+        } else {
+            b.unary(Unary::Fit(field), value)
+        };
+        let (applies, assignments) = self.assignments(verb, field, checked);
+        let lacks_value = if value == Id::NONE { Id::FALSE } else { b.all([applies, b.is_unset(checked)]) };
+        Some(Effect::Write { lacks_value, assignments })
+    }
+
+    /// The value of an action; [`Id::NONE`] unsets the field.
+    fn written_value(&mut self, verb: Verb, field: Field, node: &Node, body: &Body) -> Option<Id> {
+        let (b, kind) = (self.b, field.kind());
+        if node.plain() == Some("") {
+            return self.reader.fail_with(
+                node.span,
+                "a value is needed here",
+                "to unset the field, write `None`",
+            );
+        }
+        let value = if node.is_none() {
+            Id::NONE
+        } else if kind.is_list() || kind == Kind::Choice {
+            let items: Vec<_> = node.items().iter().map(|item| self.value(item, kind, body)).collect();
+            let separator = b.constant(if kind == Kind::Features { "&" } else { "," });
+            b.join(
+                items
+                    .into_iter()
+                    .collect::<Option<Vec<_>>>()?
+                    .into_iter()
+                    .flat_map(|item| [separator, item])
+                    .skip(1),
+            )
+        } else {
+            self.value(node, kind, body)?
+        };
+        match b.literal(value) {
+            None if value != Id::NONE => Some(value),
+            Some(literal) if !literal.is_empty() => {
+                let reading = self.derived_job(View::Plain).reading(field).clone();
+                self.check_literal(&reading, &literal, node.span, verb != Verb::Remove)?;
+                if !field.fits(&literal) {
+                    let range = &field.row().range;
+                    let help = match literal {
+                        Value::Number(_) => format!("it goes from {} to {}", range.start(), range.end()),
+                        _ => "remove the NUL character".to_owned(),
+                    };
+                    return self.reader.fail_with(
+                        node.span,
+                        format!("Slurm cannot hold this as `{}`", field.name()),
+                        help,
+                    );
+                }
+                Some(value)
+            }
+            _ if verb == Verb::Execution => Some(Id::NONE),
+            _ => self.reader.fail(node.span, "only `Execution…` can be given no value"),
+        }
+    }
+
+    /// Whether the action needs its value, and its writes.
+    fn assignments(&mut self, verb: Verb, field: Field, value: Id) -> (Id, Vec<Assignment>) {
+        let (b, kind) = (self.b, field.kind());
+        let reading = self.derived_job(View::Plain).reading(field).clone();
+        let current = |field| b.stored(Source::Current, field);
+        let is_free = b.not(b.any(field.row().alternatives.iter().map(|other| b.is_set(current(*other)))));
+        let edited = |edit| {
+            let value = b.binary(Binary::Edit(kind, edit), current(field), value);
+            let when = if edit == Edit::Replace {
+                Id::TRUE
+            } else {
+                b.not(b.binary(Binary::Same(field), current(field), value))
+            };
+            (Id::TRUE, vec![Assignment { field, when, value }])
+        };
+        let ends =
+            || [(field, reading.low)].into_iter().chain(field.row().upper_end.map(|end| (end, reading.high)));
+        let set = |when| (when, ends().map(|(field, _)| Assignment { field, when, value }).collect());
+        let moved = |fails: &dyn Fn(Id) -> Id| {
+            (
+                is_free,
+                ends()
+                    .map(|(field, end)| Assignment { field, when: b.all([is_free, fails(end)]), value })
+                    .collect(),
+            )
+        };
+        match verb {
+            _ if field == Field::Arch => {
+                let when = if verb == Verb::Default { b.not(reading.is_set) } else { Id::TRUE };
+                (
+                    when,
+                    vec![Assignment {
+                        field: Field::Features,
+                        when,
+                        value: self.with_architecture(reading.low, value),
+                    }],
+                )
+            }
+            Verb::Execution if kind == Kind::Resources && value != Id::NONE => edited(Edit::Replace),
+            Verb::Execution => set(Id::TRUE),
+            Verb::Default if kind == Kind::Resources => edited(Edit::Add),
+            Verb::Default => set(b.all([is_free, b.not(reading.is_set)])),
+            Verb::Add => edited(Edit::Add),
+            Verb::Remove => edited(Edit::Remove),
+            Verb::Cap => moved(&|end| b.compare(end, Comparison::Greater, value)),
+            Verb::Floor => moved(&|end| b.not(b.compare(end, Comparison::AtLeast, value))),
+        }
+    }
+
+    /// The job's features with `new` in place of any architecture.
+    fn with_architecture(&self, present: Id, new: Id) -> Id {
+        let b = self.b;
+        let features = b.stored(Source::Current, Field::Features);
+        let edit = |edit, list, names| b.binary(Binary::Edit(Kind::Features, edit), list, names);
+        let all = b.constant(self.architectures.keys().map(AsRef::as_ref).collect::<Vec<&str>>().join("&"));
+        let without = edit(Edit::Remove, features, all);
+        if new == Id::NONE {
+            return without;
+        }
+        let others = b.first([edit(Edit::Remove, all, new), b.constant("")]);
+        let kept = b.choose(
+            b.compare(present, Comparison::Equal, new),
+            edit(Edit::Remove, features, others),
+            without,
+        );
+        edit(Edit::Add, kept, new)
+    }
+
+    fn unknown_action(&mut self, entry: &Entry) -> Option<Action> {
+        if key::public_field(&entry.key).is_some_and(Field::is_writable) {
+            let help = format!("did you mean `Execution{0}` or `Default{0}`?", entry.key);
+            return self.reader.fail_with(entry.span, format!("unknown key `{}`", entry.key), help);
+        }
+        let hooks = self.form.hooks().filter(|hook| hook.role == Role::Apply).map(|hook| hook.name.clone());
+        let known = key::actions().map(|(key, ..)| key).chain(OTHER_ACTIONS.map(String::from)).chain(hooks);
+        self.reader.unknown(entry.span, "key", &entry.key, known);
+        None
+    }
+}

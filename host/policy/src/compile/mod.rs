@@ -1,0 +1,230 @@
+//! Compiles a policy's YAML to the expression form, section by section.
+
+mod action;
+mod criteria;
+mod derived;
+mod extension;
+pub mod key;
+mod reading;
+mod rule;
+mod table;
+mod test;
+mod update;
+mod value;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use self::derived::DerivedJob;
+use self::extension::Guests;
+use self::key::View;
+pub use self::rule::BODY_KEYS;
+use self::table::NamedTable;
+use crate::extension::{Extension, ExtensionEntry, Resources};
+use crate::form::{Builder, Expr, Form, Id, Policy, Source, Stage};
+use crate::syntax::features;
+use crate::yaml::{Diagnostics, Entry, Node, Reader};
+use crate::{Field, Kind, Text};
+
+/// The top-level keys of a policy.
+pub const SECTIONS: [&str; 9] = [
+    "version",
+    "architectures",
+    "extensions",
+    "tables",
+    "exempt",
+    "defaults",
+    "preprocess",
+    "queues",
+    "postprocess",
+];
+
+/// Those that an extension may generate.
+const GENERATED_SECTIONS: [&str; 4] = ["tables", "preprocess", "queues", "postprocess"];
+
+const MOST_ARCHITECTURES: usize = 256;
+
+/// Each architecture's CPUs per node.
+type Architectures = IndexMap<Text, Option<i64>>;
+
+impl Policy {
+    /// Compiles the text of the file called `name`, which gets the files that it names from `resources`.
+    pub fn load(name: &str, text: &str, resources: &mut dyn Resources) -> Result<Self, Diagnostics> {
+        let builder = Builder::default();
+        let mut compiler = Compiler::new(&builder, resources);
+        if let Some(root) = compiler.reader.parse(name, text) {
+            compiler.policy(&root);
+        }
+        let Compiler { reader, mut form, .. } = compiler;
+        let (warnings, sources) = reader.finish()?;
+        form.sources = sources;
+        (form.expressions, form.shared) = builder.finish();
+        Ok(Self { form, warnings })
+    }
+
+    /// Compiles a policy that names no files and no extensions.
+    pub fn from_yaml(text: &str) -> Result<Self, Diagnostics> {
+        Self::load("policy.yaml", text, &mut NoResources)
+    }
+}
+
+struct NoResources;
+
+impl Resources for NoResources {
+    fn read(&mut self, _: &str) -> Result<String, String> {
+        Err("this policy was not loaded from a folder".into())
+    }
+
+    fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String> {
+        Err(self.read(&entry.module).err().unwrap_or_default())
+    }
+}
+
+struct Compiler<'c> {
+    b: &'c Builder,
+    resources: &'c mut dyn Resources,
+    reader: Reader,
+    form: Form,
+    architectures: Architectures,
+    tables: IndexMap<Text, NamedTable>,
+    patterns: HashMap<(key::Suffix, Text), usize>,
+    views: HashMap<View, DerivedJob>,
+    guests: Guests,
+    /// Whether some rule asks if the call is an update, and so must see them all.
+    watches_updates: bool,
+}
+
+impl<'c> Compiler<'c> {
+    fn new(b: &'c Builder, resources: &'c mut dyn Resources) -> Self {
+        Self {
+            b,
+            resources,
+            reader: Reader::default(),
+            form: Form::default(),
+            architectures: Architectures::new(),
+            tables: IndexMap::new(),
+            patterns: HashMap::new(),
+            views: HashMap::new(),
+            guests: Guests::default(),
+            watches_updates: false,
+        }
+    }
+
+    fn policy(&mut self, root: &Node) {
+        if root.is_none() {
+            // An editor or a copy that has only just begun to write leaves this, and it would admit every job.
+            return self.reader.error_with(
+                root.span,
+                "the policy is empty",
+                "to accept every job, write `{}`",
+            );
+        }
+        let mut sections = self.sections(root, &SECTIONS);
+        let typed = |name| sections.iter().find(|entry| entry.key == name).map(|entry| entry.value.clone());
+        let [version, architectures, extensions] = ["version", "architectures", "extensions"].map(typed);
+        self.reader.version(version.as_ref());
+        architectures.inspect(|node| self.architectures(node));
+        for generated in extensions.map(|node| self.extensions(&node)).unwrap_or_default() {
+            sections.extend(self.sections(&generated, &GENERATED_SECTIONS));
+        }
+        let all = |name| sections.iter().filter(move |entry| entry.key == name);
+        all("tables").for_each(|entry| self.tables(&entry.value));
+        all("exempt").for_each(|entry| self.exempt(entry));
+        self.watches_updates = false;
+        all("defaults").for_each(|entry| self.defaults(entry));
+        self.rules(all("preprocess"), Stage::Preprocess);
+        self.hooks_round_the_queues();
+        self.queues(all("queues"));
+        self.rules(all("postprocess"), Stage::Postprocess);
+        self.form.rules.sort_by_key(|rule| (rule.stage, std::cmp::Reverse(rule.priority)));
+        self.slurm_semantics();
+    }
+
+    fn sections(&mut self, root: &Node, known: &[&str]) -> Vec<Entry> {
+        let entries = self.reader.map(root, "a policy").iter().filter(|entry| !entry.key.starts_with("x-"));
+        let (sections, unknown): (Vec<_>, _) =
+            entries.cloned().partition(|entry| known.contains(&entry.key.as_str()));
+        for entry in unknown {
+            self.reader.unknown(entry.span, "section", &entry.key, known);
+        }
+        sections
+    }
+
+    fn architectures(&mut self, node: &Node) {
+        for entry in self.reader.map(node, "`architectures`") {
+            if self.architectures.len() == MOST_ARCHITECTURES {
+                return self
+                    .reader
+                    .error(entry.span, format!("there are more than {MOST_ARCHITECTURES} architectures"));
+            }
+            if !features::names(&entry.key).eq([entry.key.as_str()]) {
+                self.reader.error(entry.span, format!("`{}` is not the name of one feature", entry.key));
+            }
+            let [cpus] = self.reader.members(&entry.value, "an architecture", ["CpusPerNode"]);
+            let cpus = cpus.and_then(|node| match self.reader.number(node, Kind::Count)? {
+                ..=0 => self.reader.fail(node.span, "a node has at least one CPU"),
+                cpus => Some(cpus),
+            });
+            self.architectures.insert(entry.key.clone(), cpus);
+        }
+    }
+
+    /// Adds what Slurm does with a job, now that it is known which fields the rules touch.
+    fn slurm_semantics(&mut self) {
+        let (read, written) = (self.fields_read(), self.fields_written());
+        let plain = self.derived_job(View::Plain).clone();
+        self.form.update = update::form(self.b, &plain, &read, &written, self.watches_updates);
+        self.form.recorded = [
+            Field::Account,
+            Field::Partition,
+            Field::Qos,
+            Field::TimeLimit,
+            Field::Nodes,
+            Field::CpusPerTask,
+        ]
+        .map(|field| (field, plain.reading(field).low))
+        .into();
+        self.form.reads.extend(read);
+    }
+
+    /// The stored fields on which some verdict or write depends, directly or through a derived value.
+    fn fields_read(&self) -> BTreeSet<Field> {
+        let mut pending: Vec<Id> = self.form.calls.iter().flat_map(|call| call.operands()).collect();
+        for rule in &self.form.rules {
+            let criteria = rule.criteria.iter().flat_map(|set| &set.tests);
+            pending.extend(
+                criteria
+                    .chain(rule.requirements.iter().map(|required| &required.test))
+                    .map(|test| test.holds),
+            );
+            pending.extend(rule.actions.iter().flat_map(|action| action.effect.operands()));
+            pending.extend(&rule.captures);
+        }
+        let (mut visited, mut fields) = (BTreeSet::new(), BTreeSet::new());
+        while let Some(id) = pending.pop() {
+            if visited.insert(id) {
+                let expression = self.b.get(id);
+                if let Expr::Stored(
+                    Source::Current | Source::Asked | Source::Request | Source::Record,
+                    field,
+                )
+                | Expr::Carries(field)
+                | Expr::Chosen(field) = expression
+                {
+                    fields.insert(field);
+                }
+                pending.extend(expression.operands());
+            }
+        }
+        fields
+    }
+
+    /// The fields that some action may set or unset.
+    fn fields_written(&self) -> BTreeSet<Field> {
+        let actions = self.form.rules.iter().flat_map(|rule| &rule.actions);
+        let written = actions.flat_map(|action| self.form.written_by(&action.effect));
+        written.flat_map(|field| field.row().alternatives.iter().copied().chain([field])).collect()
+    }
+}

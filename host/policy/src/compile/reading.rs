@@ -1,0 +1,144 @@
+//! Resolves a name in a key or template to the expressions that read it.
+
+use super::Compiler;
+use super::derived::DerivedJob;
+use super::key::{self, View};
+use super::rule::Body;
+use crate::form::{Comparison, Expr, Id, Unary};
+use crate::{Field, Kind, Text};
+
+/// The family of environment variables: `Env[NAME]`.
+pub(super) const ENVIRONMENT: &str = "Env";
+
+/// What a name can stand for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Target {
+    Builtin(Field),
+    /// An extension's field, by the indices of the extension and its hook.
+    Guest(usize, usize),
+    /// The count of one resource in a list: `Gres[gpu]`.
+    Count(Field, Text),
+    Variable(Text),
+}
+
+/// A field in one view.
+#[derive(Clone, Debug)]
+pub(super) struct Reading {
+    pub field: Option<Field>,
+    pub kind: Kind,
+    /// The value; for a range of nodes, at its low end.
+    pub low: Id,
+    /// The value at the high end, which `Max` reads.
+    pub high: Id,
+    /// What `None` tests: false for a default or an estimate.
+    pub is_set: Id,
+    /// What `Specified` tests.
+    pub is_named: Id,
+    /// Whether only a submission has it.
+    pub is_passing: bool,
+    /// See [`Subject::share`](crate::form::Subject::share).
+    pub share: Option<[Id; 3]>,
+}
+
+impl Reading {
+    pub fn of(field: Field, value: Id, is_set: Id, is_named: Id) -> Self {
+        Self {
+            field: Some(field),
+            is_named,
+            is_passing: field == Field::Script,
+            ..Self::new(field.kind(), value, is_set)
+        }
+    }
+
+    pub fn new(kind: Kind, value: Id, is_set: Id) -> Self {
+        Self {
+            field: None,
+            kind,
+            low: value,
+            high: value,
+            is_set,
+            is_named: is_set,
+            is_passing: false,
+            share: None,
+        }
+    }
+
+    pub fn is_folded(&self) -> bool {
+        self.field.is_some_and(|field| field.row().folded)
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn derived_job(&mut self, view: View) -> &DerivedJob {
+        self.views.entry(view).or_insert_with(|| DerivedJob::new(self.b, view, &self.architectures))
+    }
+
+    /// What a name without a view stands for. An extension's field wins over a built-in one, so that a field
+    /// added to jobweir later does not change a site's policy.
+    pub(super) fn target(&self, name: &str, index: Option<&str>) -> Option<Target> {
+        match index.map(|index| index.trim().trim_matches(['"', '\''])) {
+            None => self.guests.field(name).or_else(|| key::public_field(name).map(Target::Builtin)),
+            Some("") => None,
+            Some(variable) if name == ENVIRONMENT => Some(Target::Variable(variable.into())),
+            Some(resource) => {
+                let list = key::public_field(name).filter(|field| field.kind() == Kind::Resources)?;
+                Some(Target::Count(list, resource.into()))
+            }
+        }
+    }
+
+    /// Like [`Self::target`], for a name that may end in an index.
+    pub(super) fn indexed_target(&self, name: &str) -> Option<Target> {
+        match name.strip_suffix(']').and_then(|open| open.split_once('[')) {
+            Some((family, index)) => self.target(family, Some(index)),
+            None => self.target(name, None),
+        }
+    }
+
+    /// The names that a policy can read, with their kinds.
+    pub(super) fn readable(&self) -> Vec<(String, Kind)> {
+        let builtin =
+            Field::ALL.iter().filter(|field| field.is_public()).map(|field| (field.name(), field.kind()));
+        let others = [("AdvancedReservation", Kind::Text), ("Env[NAME]", Kind::Text)];
+        builtin
+            .chain(others)
+            .chain(self.form.guest_fields())
+            .map(|(name, kind)| (name.to_owned(), kind))
+            .collect()
+    }
+
+    pub(super) fn read(&mut self, view: View, target: &Target, body: &Body) -> Option<Reading> {
+        let b = self.b;
+        Some(match target {
+            Target::Builtin(Field::CpuPerNodeFraction) if let Some(arch) = &body.execution_arch => {
+                let arch =
+                    if arch.is_none() { Id::NONE } else { self.value(arch, Kind::Text, &Body::default())? };
+                self.derived_job(view);
+                self.views[&view].share_of(b, view, &self.architectures, arch)
+            }
+            Target::Builtin(field) => {
+                self.form.reads.insert(*field);
+                self.derived_job(view).reading(*field).clone()
+            }
+            Target::Guest(extension, hook) => self.guest_field(view, *extension, *hook)?,
+            Target::Count(list, name) => {
+                let count = b.unary(Unary::Count(name.clone()), self.derived_job(view).reading(*list).low);
+                Reading::new(Kind::Count, count, b.compare(count, Comparison::Greater, b.constant(0)))
+            }
+            Target::Variable(name) => {
+                if !self.form.variables.contains(name) {
+                    self.form.variables.push(name.clone());
+                }
+                let value = if view == View::Record { Id::NONE } else { b.add(Expr::Variable(name.clone())) };
+                Reading { is_passing: true, ..Reading::new(Kind::Text, value, b.is_set(value)) }
+            }
+        })
+    }
+
+    /// Has a submission remember the value of an expression under `key`, for updates to find.
+    pub(super) fn remember(&mut self, key: &str, id: Id) -> Id {
+        let seen = self.b.add(Expr::Seen(key.into(), id));
+        self.form.seen.push(seen);
+        seen
+    }
+}

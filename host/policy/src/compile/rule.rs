@@ -1,0 +1,234 @@
+//! Compiles rules and queues, and the sections that are rules in disguise.
+
+use std::collections::HashMap;
+
+use super::Compiler;
+use super::action::APPEND_ACCOUNT;
+use super::key::{self, Verb};
+use crate::form::{Action, CriteriaSet, Expr, Id, Rule, Stage};
+use crate::yaml::{Entry, Node, Span};
+use crate::{Field, Kind, Text};
+
+/// How the source design's slides once spell `MatchingCriteria`.
+const MISSPELT: &str = "MatchingCritera";
+
+/// The keys that rules and queues share.
+pub const BODY_KEYS: [&str; 6] =
+    ["Description", "MatchingCriteria", "Requirements", "Apply", "Enforce", "Class"];
+
+/// What the keys of one rule or queue know of each other.
+#[derive(Clone, Default)]
+pub(super) struct Body {
+    pub label: Text,
+    /// The extension that is its `Class`.
+    pub class: Option<usize>,
+    pub execution_arch: Option<Node>,
+    pub appends_account: bool,
+    /// `${0}`, `${1}` and so on, from the last pattern.
+    pub captures: Vec<Id>,
+    /// Whether the set of criteria being read holds `Event: submit`.
+    pub is_lasting: Id,
+    /// Whether the criteria being read stand under `Not`.
+    pub is_negated: bool,
+}
+
+impl Rule {
+    /// A rule that matches every job and does nothing.
+    pub(super) fn new(label: Text, span: Span, stage: Stage) -> Self {
+        Self {
+            label,
+            description: None,
+            span,
+            stage,
+            priority: 0,
+            is_trial: false,
+            criteria: vec![CriteriaSet { span, tests: Vec::new(), is_lasting: Id::FALSE }],
+            requirements: Vec::new(),
+            captures: Vec::new(),
+            actions: Vec::new(),
+        }
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn exempt(&mut self, section: &Entry) {
+        if !self.reader.list(&section.value).is_empty() {
+            let criteria =
+                self.criteria(&section.value, &mut Body { label: section.key.clone(), ..Body::default() });
+            self.form
+                .rules
+                .push(Rule { criteria, ..Rule::new(section.key.clone(), section.span, Stage::Exempt) });
+        }
+    }
+
+    pub(super) fn defaults(&mut self, section: &Entry) {
+        let mut rule = Rule::new(section.key.clone(), section.span, Stage::Preprocess);
+        for entry in self.reader.map(&section.value, "`defaults`") {
+            let Some(field) = key::public_field(&entry.key) else {
+                let writable =
+                    Field::ALL.iter().filter(|field| field.is_writable()).map(|field| field.name());
+                self.reader.unknown(entry.span, "field", &entry.key, writable);
+                continue;
+            };
+            let effect = self.write(Verb::Default, field, entry, &Body::default());
+            rule.actions.extend(effect.map(|effect| Action {
+                span: entry.span,
+                text: entry.summary(),
+                is_repeated: false,
+                effect,
+            }));
+        }
+        if !rule.actions.is_empty() {
+            self.form.rules.push(rule);
+        }
+    }
+
+    pub(super) fn rules<'n>(&mut self, sections: impl Iterator<Item = &'n Entry>, stage: Stage) {
+        let mut labels = HashMap::new();
+        let mut count = 0;
+        for section in sections {
+            for node in self.reader.list(&section.value) {
+                count += 1;
+                let (label, rule) = self.body(node, "Label", |compiler, label| {
+                    let label = label.and_then(|label| compiler.reader.text(label).cloned());
+                    Rule::new(
+                        label.unwrap_or_else(|| format!("{} {count}", section.key).into()),
+                        node.span,
+                        stage,
+                    )
+                });
+                if let Some(label) = label
+                    && let Some(first) = labels.insert(rule.label.clone(), label.span)
+                {
+                    let help = format!("the other is at {}", self.reader.place(first));
+                    self.reader.warn(label.span, format!("two rules are labelled `{}`", rule.label), help);
+                }
+                self.form.rules.push(rule);
+            }
+        }
+    }
+
+    pub(super) fn queues<'n>(&mut self, sections: impl Iterator<Item = &'n Entry>) {
+        let mut names = HashMap::new();
+        for section in sections {
+            for entry in self.reader.map(&section.value, "`queues`") {
+                if let Some(first) =
+                    names.insert(&entry.key, entry.span).filter(|first| first.source != entry.span.source)
+                {
+                    let help = format!("the other is at {}", self.reader.place(first));
+                    self.reader.error_with(
+                        entry.span,
+                        format!("there is already a queue `{}`", entry.key),
+                        help,
+                    );
+                }
+                let (_, queue) = self.body(&entry.value, "EvaluationPriority", |compiler, priority| Rule {
+                    priority: priority
+                        .and_then(|node| compiler.reader.number(node, Kind::Count))
+                        .unwrap_or(0),
+                    ..Rule::new(entry.key.clone(), entry.span, Stage::Queue)
+                });
+                self.form.rules.push(queue);
+            }
+        }
+    }
+
+    /// Compiles a body. It has one key of its own kind, from whose value `start` makes the empty rule.
+    fn body<'n>(
+        &mut self,
+        node: &'n Node,
+        own_key: &str,
+        start: impl FnOnce(&mut Self, Option<&Node>) -> Rule,
+    ) -> (Option<&'n Node>, Rule) {
+        let entries = self.reader.map(node, "a rule or queue");
+        self.check_body_keys(entries, own_key);
+        let member = |key| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
+        let [description, criteria, requirements, apply, enforce, class] = BODY_KEYS.map(member);
+        let mut rule = start(self, member(own_key));
+        rule.description = description.and_then(|node| self.reader.text(node).cloned());
+        rule.is_trial = enforce.is_some_and(|node| self.is_trial(node));
+
+        let maps = apply.map_or(&[][..], |node| self.reader.list(node));
+        let actions: Vec<&Entry> = maps.iter().flat_map(|map| self.reader.map(map, "`Apply`")).collect();
+        let mut body = self.body_context(&rule.label, class, &actions);
+        if let Some(node) = criteria.or(member(MISSPELT)) {
+            if node.items().is_empty() {
+                self.reader.error_with(
+                    node.span,
+                    "an empty list matches no job",
+                    "to match every job, write `{}`",
+                );
+            }
+            rule.criteria = self.criteria(node, &mut body);
+        }
+        rule.requirements = requirements.map(|node| self.requirements(node, &mut body)).unwrap_or_default();
+        let fixed = (0..body.captures.len()).map(|index| self.b.add(Expr::Capture(index))).collect();
+        rule.captures = std::mem::replace(&mut body.captures, fixed);
+        rule.actions = actions.iter().filter_map(|entry| self.action(entry, &body)).collect();
+        if !rule.actions.iter().any(|action| action.text.contains("${")) {
+            rule.captures.clear();
+        }
+        (member(own_key), rule)
+    }
+
+    fn check_body_keys(&mut self, entries: &[Entry], own_key: &str) {
+        for entry in
+            entries.iter().filter(|entry| entry.key != own_key && !BODY_KEYS.contains(&entry.key.as_str()))
+        {
+            let key = entry.key.as_str();
+            let misplaced = |home| (format!("unknown key `{key}`"), format!("it belongs under `{home}`"));
+            let (message, help) = match key {
+                MISSPELT if entries.iter().any(|entry| entry.key == BODY_KEYS[1]) => {
+                    (format!("`{MISSPELT}` repeats `MatchingCriteria`"), "join the two".to_owned())
+                }
+                MISSPELT => {
+                    self.reader.warn(
+                        entry.span,
+                        format!("`{MISSPELT}` is read as `MatchingCriteria`"),
+                        "add the missing `i`",
+                    );
+                    continue;
+                }
+                _ if key.starts_with("Require") && !key.starts_with("Requirem") && key.len() > 8 => {
+                    misplaced("Requirements")
+                }
+                "Message" | "Code" => misplaced("Requirements"),
+                _ if key::action(key).is_some() || key::OTHER_ACTIONS.contains(&key) => misplaced("Apply"),
+                _ => {
+                    self.reader.unknown(entry.span, "key", key, BODY_KEYS.into_iter().chain([own_key]));
+                    continue;
+                }
+            };
+            self.reader.error_with(entry.span, message, help);
+        }
+    }
+
+    fn is_trial(&mut self, node: &Node) -> bool {
+        let mode = self.reader.text(node).map(|mode| mode.to_ascii_lowercase());
+        if let Some(mode) = mode.as_ref().filter(|mode| *mode != "warn" && *mode != "reject") {
+            self.reader.unknown(node.span, "way to enforce", mode, ["reject", "warn"]);
+        }
+        mode.is_some_and(|mode| mode == "warn")
+    }
+
+    fn body_context(&mut self, label: &Text, class: Option<&Node>, actions: &[&Entry]) -> Body {
+        let action = |key| actions.iter().rfind(|entry| entry.key == key);
+        let appends_account = action(APPEND_ACCOUNT).is_some_and(|entry| {
+            if action("ExecutionQos").is_none_or(|qos| qos.value.is_none()) {
+                self.reader.error_with(
+                    entry.span,
+                    "there is no QOS to append the account to",
+                    "add `ExecutionQos` beside it",
+                );
+            }
+            self.reader.flag(&entry.value).unwrap_or(false)
+        });
+        Body {
+            label: label.clone(),
+            class: class.and_then(|node| self.class(node)),
+            execution_arch: action("ExecutionArch").map(|entry| entry.value.clone()),
+            appends_account,
+            ..Body::default()
+        }
+    }
+}

@@ -1,0 +1,379 @@
+//! Compiles a test of one field.
+
+use super::Compiler;
+use super::key::{self, Bound, Suffix, TestKey, View};
+use super::reading::{Reading, Target};
+use super::rule::Body;
+use crate::form::{Arithmetic, Binary, Check, Claim, Comparison, Expr, Id, Mention, Subject, Unary};
+use crate::syntax::pattern::{self, Pattern};
+use crate::syntax::{hosts, units};
+use crate::yaml::{Entry, Node, Shape, Span};
+use crate::{Field, Kind, Text, Value};
+
+/// A field as one test reads it.
+struct Tested<'t> {
+    reading: Reading,
+    view: View,
+    entry: &'t Entry,
+    /// Whether a list passes only if every member does.
+    needs_all: bool,
+}
+
+impl Compiler<'_> {
+    pub(super) fn field_test(
+        &mut self,
+        key: &TestKey<Target>,
+        entry: &Entry,
+        is_requirement: bool,
+        body: &mut Body,
+    ) -> Option<(Id, Claim)> {
+        let reading = self.read(key.view, &key.target, body)?;
+        let name = self.subject_name(key);
+        if !key::takes_test(reading.kind, key.bound, key.suffix) {
+            let plain = key::tests_of(&name, reading.kind).filter(|(_, key)| key.view == View::Plain);
+            let help = format!("it takes {}", plain.map(|(key, _)| key).collect::<Vec<_>>().join(", "));
+            let message = format!("`{}` makes no sense: `{name}` is {}", entry.key, reading.kind.describe());
+            return self.reader.fail_with(entry.span, message, help);
+        }
+        let needs_all = is_requirement && reading.field == Some(Field::GpuType);
+        let tested = Tested { reading, view: key.view, entry, needs_all };
+        let comparison = match key.bound {
+            Bound::Exact => Comparison::Equal,
+            Bound::Min => Comparison::AtLeast,
+            Bound::Max => Comparison::AtMost,
+        };
+        let (holds, check) = match key.suffix {
+            Suffix::Bare if key.bound == Bound::Exact => self.equality(&tested, body)?,
+            Suffix::Bare => self.bound(&tested, comparison, body)?,
+            Suffix::Specified => self.specified(&tested)?,
+            Suffix::RegexMatch | Suffix::Glob => self.patterns(&tested, key.suffix, body)?,
+            Suffix::Under => self.under(&tested, body)?,
+            Suffix::MultipleOf => self.multiple(&tested, body)?,
+            Suffix::Length => self.length(&tested, comparison, body)?,
+        };
+        let Reading { field, kind, low, high, is_set, share, .. } = tested.reading;
+        if field == Some(Field::Event) {
+            let is_submit = matches!(&check, Check::OneOf(values) if *values == [self.b.constant("submit")]);
+            body.is_lasting = if is_submit { Id::TRUE } else { body.is_lasting };
+            self.watches_updates |= is_submit == body.is_negated;
+        }
+        let value = if key.bound == Bound::Max { high } else { low };
+        let name = format!("{}{name}", key::VIEWS[key.view as usize].0).into();
+        Some((holds, Claim::About(Box::new(Subject { name, field, kind, value, is_set, share }), check)))
+    }
+
+    fn subject_name(&self, key: &TestKey<Target>) -> String {
+        match &key.target {
+            Target::Builtin(field) => field.name().to_owned(),
+            Target::Guest(extension, hook) => {
+                self.form.extensions[*extension].1.manifest().hooks[*hook].name.clone()
+            }
+            Target::Count(list, name) => format!("{}[{name}]", list.name()),
+            Target::Variable(name) => format!("Env[{name}]"),
+        }
+    }
+
+    /// Makes a finding about the script or the environment last beyond the submission. What is remembered is
+    /// the finding, since AdminComment is no place for a variable that may hold a secret.
+    fn lasting(&mut self, tested: &Tested<'_>, what: &str, found: Id) -> Id {
+        if !tested.reading.is_passing {
+            return found;
+        }
+        let key = tested.entry.summary();
+        self.remember(&format!("{}{what}", key.strip_prefix("Require").unwrap_or(&key)), found)
+    }
+
+    fn is_set(&mut self, tested: &Tested<'_>) -> Id {
+        self.lasting(tested, " (set)", tested.reading.is_set)
+    }
+
+    /// A condition on the field, or on the members of a list.
+    fn holds(&mut self, tested: &Tested<'_>, condition: impl Fn(Id) -> Id) -> Id {
+        let (b, reading) = (self.b, &tested.reading);
+        let exists = |condition| b.is_set(b.add(Expr::Find(reading.kind, reading.low, condition)));
+        let holds = match reading.kind.is_list() {
+            false => condition(reading.low),
+            true if tested.needs_all => b.not(exists(b.not(condition(b.add(Expr::Member))))),
+            true => exists(condition(b.add(Expr::Member))),
+        };
+        self.lasting(tested, "", holds)
+    }
+
+    fn specified(&mut self, tested: &Tested<'_>) -> Option<(Id, Check)> {
+        let wanted = self.reader.flag(&tested.entry.value)?;
+        if tested.reading.field == Some(Field::Arch) && self.architectures.is_empty() {
+            self.reader.warn(
+                tested.entry.span,
+                "no job can name an architecture",
+                "list them under `architectures`",
+            );
+        }
+        let is_named = self.lasting(tested, " (set)", tested.reading.is_named);
+        Some((if wanted { is_named } else { self.b.not(is_named) }, Check::Specified(wanted)))
+    }
+
+    fn equality(&mut self, tested: &Tested<'_>, body: &Body) -> Option<(Id, Check)> {
+        let (b, node) = (self.b, &tested.entry.value);
+        if tested.reading.field == Some(Field::Reservation)
+            && node.plain().is_some_and(|word| word.len() > 3 && units::flag(word).is_some())
+        {
+            return self.specified(tested);
+        }
+        if let Shape::Map(_) = node.shape {
+            return self.in_table(tested);
+        }
+        let values: Vec<_> = node.items().iter().map(|item| self.wanted(tested, item, body)).collect();
+        let values = values.into_iter().collect::<Option<Vec<_>>>()?;
+        let mut wanted: Vec<Id> = values.iter().copied().filter(|value| *value != Id::NONE).collect();
+        let mut tables = Vec::new();
+        if tested.reading.kind == Kind::Hosts {
+            tables = wanted.iter().filter_map(|list| self.host_table(*list)).collect();
+            wanted.retain(|list| b.literal(*list).is_none());
+        }
+        let is_wanted = |value| {
+            let listed = tables.iter().map(|table| b.unary(Unary::InTable(*table), value));
+            b.any(wanted.iter().map(|wanted| b.compare(value, Comparison::Equal, *wanted)).chain(listed))
+        };
+        let is_equal =
+            if wanted.is_empty() && tables.is_empty() { Id::FALSE } else { self.holds(tested, is_wanted) };
+        let is_unset = if values.contains(&Id::NONE) { b.not(self.is_set(tested)) } else { Id::FALSE };
+        Some((b.any([is_unset, is_equal]), Check::OneOf(values)))
+    }
+
+    fn host_table(&mut self, list: Id) -> Option<usize> {
+        let hosts = hosts::expand(self.b.literal(list)?.as_text()?).ok()?;
+        self.form.tables.push(hosts.into_iter().map(|host| (host.into(), None)).collect());
+        Some(self.form.tables.len() - 1)
+    }
+
+    /// One of the values that a field is compared with.
+    fn wanted(&mut self, tested: &Tested<'_>, item: &Node, body: &Body) -> Option<Id> {
+        let (b, reading) = (self.b, &tested.reading);
+        if item.is_none() {
+            return Some(Id::NONE);
+        }
+        let value = self.value(item, reading.kind, body)?;
+        let value = if reading.is_folded() { b.lower(value) } else { value };
+        let Some(literal) = b.literal(value) else { return Some(value) };
+        let is_split = reading.kind.is_list() || (reading.kind == Kind::Choice && tested.view == View::Plain);
+        match &literal {
+            Value::Text(text) if text.is_empty() => Some(Id::NONE),
+            Value::Text(text)
+                if is_split && reading.kind != Kind::Hosts && text.contains([',', '&', '|']) =>
+            {
+                let help = "to test for any of several, write a list: `[a, b]`";
+                self.reader.fail_with(item.span, format!("`{text}` is not one name"), help)
+            }
+            _ => self.check_literal(reading, &literal, item.span, false).map(|()| value),
+        }
+    }
+
+    /// Checks a literal against what its field can be, and notes the names that the cluster should have.
+    pub(super) fn check_literal(
+        &mut self,
+        reading: &Reading,
+        value: &Value,
+        span: Span,
+        is_written: bool,
+    ) -> Option<()> {
+        let Some(field) = reading.field else { return Some(()) };
+        let zero = "Slurm reads 0 as no limit";
+        match (field, value) {
+            (_, Value::Number(0)) if field.fits(value) && *field.row().range.start() == 0 => {}
+            (_, Value::Number(0)) if field.kind() == Kind::Minutes => {
+                self.reader.fail_with(span, zero, "write `unlimited`")?
+            }
+            (_, Value::Number(0)) if field.kind() == Kind::Megabytes => {
+                self.reader.fail_with(span, zero, "write `all`")?
+            }
+            (Field::Event, Value::Text(name)) if name != "submit" && name != "update" => {
+                self.reader.unknown(span, "event", name, ["submit", "update"]);
+                return None;
+            }
+            (Field::Arch, Value::Text(name)) if self.architectures.is_empty() => {
+                self.reader.fail_with(
+                    span,
+                    format!("unknown architecture `{name}`"),
+                    "list it under `architectures`",
+                )?;
+            }
+            (Field::Arch, Value::Text(name)) if !self.architectures.contains_key(name) => {
+                self.reader.unknown(span, "architecture", name, self.architectures.keys());
+                return None;
+            }
+            (_, Value::Text(list))
+                if field.kind() == Kind::Hosts
+                    && let Err(error) = hosts::check(list) =>
+            {
+                self.reader.fail(span, format!("`{list}` {error}"))?;
+            }
+            (_, Value::Text(text)) => {
+                self.form.mentions.push(Mention { field, text: text.clone(), span, is_written })
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn in_table(&mut self, tested: &Tested<'_>) -> Option<(Id, Check)> {
+        let (b, reading, node) = (self.b, &tested.reading, &tested.entry.value);
+        let [name] = self.reader.members(node, "a table's name", ["Table"]);
+        let name = name.or_else(|| {
+            self.reader.fail_with(node.span, "expected a value or a table", "write `{Table: NAME}`")
+        })?;
+        let (span, name) = (name.span, self.reader.text(name)?);
+        let table = self.set_table(name, reading.is_folded(), span)?;
+        let as_text =
+            |value| if reading.kind.is_text() { value } else { b.unary(Unary::Show(reading.kind), value) };
+        Some((
+            self.holds(tested, |value| b.unary(Unary::InTable(table), as_text(value))),
+            Check::InTable(name.clone()),
+        ))
+    }
+
+    /// A number that a field is measured against.
+    pub(super) fn limit(&mut self, reading: &Reading, node: &Node, body: &Body) -> Option<Id> {
+        let limit = self.value(node, reading.kind, body)?;
+        self.b
+            .literal(limit)
+            .map_or(Some(()), |literal| self.check_literal(reading, &literal, node.span, false))?;
+        Some(limit)
+    }
+
+    fn bound(&mut self, tested: &Tested<'_>, comparison: Comparison, body: &Body) -> Option<(Id, Check)> {
+        let (b, reading) = (self.b, &tested.reading);
+        let limit = self.limit(reading, &tested.entry.value, body)?;
+        let holds = match comparison {
+            Comparison::AtMost => {
+                b.all([b.is_set(limit), b.not(b.compare(reading.high, Comparison::Greater, limit))])
+            }
+            _ => b.compare(reading.low, comparison, limit),
+        };
+        Some((holds, Check::Bound(comparison, limit)))
+    }
+
+    fn length(&mut self, tested: &Tested<'_>, comparison: Comparison, body: &Body) -> Option<(Id, Check)> {
+        let (b, reading) = (self.b, &tested.reading);
+        let limit = self.value(&tested.entry.value, Kind::Count, body)?;
+        let compares = self.holds(tested, |text| b.compare(b.unary(Unary::Length, text), comparison, limit));
+        let has_value = if reading.is_passing || reading.kind.is_list() {
+            self.is_set(tested)
+        } else {
+            b.is_set(reading.low)
+        };
+        let is_excused = if comparison == Comparison::AtMost {
+            b.all([b.is_set(limit), b.not(has_value)])
+        } else {
+            Id::FALSE
+        };
+        Some((b.any([is_excused, compares]), Check::Length(comparison, limit)))
+    }
+
+    fn multiple(&mut self, tested: &Tested<'_>, body: &Body) -> Option<(Id, Check)> {
+        let b = self.b;
+        let step = self.value(&tested.entry.value, tested.reading.kind, body)?;
+        if b.literal(step) == Some(Value::Number(0)) {
+            return self.reader.fail(tested.entry.value.span, "nothing is a multiple of 0");
+        }
+        let remainder = b.arithmetic(tested.reading.low, Arithmetic::Remainder, step);
+        Some((b.compare(remainder, Comparison::Equal, b.constant(0)), Check::MultipleOf(step)))
+    }
+
+    fn under(&mut self, tested: &Tested<'_>, body: &Body) -> Option<(Id, Check)> {
+        let b = self.b;
+        let mut directory = |item: &Node| {
+            let directory = self.value(item, Kind::Path, body)?;
+            match b.literal(directory) {
+                Some(Value::Text(path)) if !path.starts_with('/') => self.reader.fail_with(
+                    item.span,
+                    format!("`{path}` is not an absolute path"),
+                    "start it with `/`",
+                ),
+                _ => Some(directory),
+            }
+        };
+        let directories: Vec<_> = tested.entry.value.items().iter().map(&mut directory).collect();
+        let directories = directories.into_iter().collect::<Option<Vec<_>>>()?;
+        // sbatch makes these paths absolute, but an update may carry a relative one.
+        let is_file = matches!(tested.reading.field, Some(Field::Output | Field::Error));
+        let work_dir = self.derived_job(tested.view).reading(Field::WorkDir).low;
+        let resolved = |path| {
+            if is_file { b.first([b.binary(Binary::FromDirectory, path, work_dir), path]) } else { path }
+        };
+        let is_under = |path| {
+            b.any(directories.iter().map(|directory| b.binary(Binary::Under, resolved(path), *directory)))
+        };
+        Some((self.holds(tested, is_under), Check::Under(directories)))
+    }
+
+    fn patterns(&mut self, tested: &Tested<'_>, suffix: Suffix, body: &mut Body) -> Option<(Id, Check)> {
+        let b = self.b;
+        let compiled: Vec<_> =
+            tested.entry.value.items().iter().map(|item| self.pattern(tested, item, suffix)).collect();
+        let (patterns, texts): (Vec<_>, _) =
+            compiled.into_iter().collect::<Option<Vec<_>>>()?.into_iter().unzip();
+        let is_whole = tested.reading.kind.is_list() && matches!(tested.view, View::Request | View::Record);
+        let reading = Reading {
+            kind: if is_whole { Kind::Text } else { tested.reading.kind },
+            ..tested.reading.clone()
+        };
+        let tested = Tested { reading, ..*tested };
+        let matches = |text| b.any(patterns.iter().map(|pattern| b.unary(Unary::Matches(*pattern), text)));
+        if suffix == Suffix::RegexMatch {
+            let Reading { kind, low, .. } = tested.reading;
+            let text =
+                if kind.is_list() { b.add(Expr::Find(kind, low, matches(b.add(Expr::Member)))) } else { low };
+            let most =
+                patterns.iter().map(|pattern| self.form.patterns[*pattern].captures()).max().unwrap_or(0);
+            let capture = |index| {
+                let each = patterns
+                    .iter()
+                    .map(|p| (b.unary(Unary::Matches(*p), text), b.unary(Unary::Capture(*p, index), text)));
+                let capture = b.cases(each, Id::NONE);
+                // The whole match of a script or variable is more than the site has asked to keep.
+                if index == 0 { capture } else { self.lasting(&tested, &format!(" ({index})"), capture) }
+            };
+            body.captures = (0..most.min(10)).map(capture).collect();
+        }
+        Some((self.holds(&tested, matches), Check::Matches(texts)))
+    }
+
+    fn pattern(&mut self, tested: &Tested<'_>, node: &Node, suffix: Suffix) -> Option<(usize, Text)> {
+        let text = self.reader.text(node)?;
+        if text.contains("${") {
+            let help =
+                "capture that part, and compare `${1}` with `Holds`; or write `%${` for the characters";
+            if !text.contains("%${") {
+                return self.reader.fail_with(
+                    node.span,
+                    "a pattern is compiled at load, so it cannot hold `${…}`",
+                    help,
+                );
+            }
+        }
+        if let Some(help) = pattern::mistaken_for_regex(text).filter(|_| suffix == Suffix::RegexMatch) {
+            self.reader.warn(node.span, "this is a Lua pattern, but looks like a regular expression", help);
+        }
+        let has_capital = text.as_bytes().iter().enumerate().any(|(at, byte)| {
+            byte.is_ascii_uppercase()
+                && !text[..at].ends_with('%')
+                && text[..at].rfind('[') <= text[..at].rfind(']')
+        });
+        if tested.reading.is_folded() && has_capital {
+            self.reader.warn(
+                node.span,
+                "this field is read in lower case, so a capital never matches",
+                "write it in lower case",
+            );
+        }
+        if let Some(known) = self.patterns.get(&(suffix, text.clone())) {
+            return Some((*known, text.clone()));
+        }
+        let pattern = if suffix == Suffix::Glob { Pattern::glob(text) } else { Pattern::lua(text) };
+        self.form.patterns.push(
+            pattern.map_err(|error| self.reader.error(node.span, format!("the pattern {error}"))).ok()?,
+        );
+        self.patterns.insert((suffix, text.clone()), self.form.patterns.len() - 1);
+        Some((self.form.patterns.len() - 1, text.clone()))
+    }
+}

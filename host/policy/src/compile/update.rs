@@ -1,0 +1,194 @@
+//! The meaning of an update: how it merges with what was asked before, and what Slurm can then write.
+
+use std::collections::BTreeSet;
+
+use super::derived::DerivedJob;
+use crate::form::{
+    Arithmetic, Binary, Builder, Comparison, Context, Denial, Expr, Id, Settled, Source, Unary, UpdateForm,
+};
+use crate::{Access, Field, Kept, Kind, Release};
+
+/// Slurm fails an update that would leave one of these empty.
+const NEVER_EMPTY: [Field; 3] = [Field::Account, Field::Partition, Field::Qos];
+
+/// `read` and `written` are the stored fields that the rules touch.
+pub(super) fn form(
+    b: &Builder,
+    plain: &DerivedJob,
+    read: &BTreeSet<Field>,
+    written: &BTreeSet<Field>,
+    watches_updates: bool,
+) -> UpdateForm {
+    let update = Update { b, plain };
+    let kept = || Field::stored().filter(|field| field.row().kept != Kept::Passing);
+    let touched = || kept().filter(|field| read.contains(field) || written.contains(field));
+    let others_named =
+        Field::stored().filter(|field| *field != Field::Hold).map(|field| update.carries(field));
+    let is_hold = b.all([update.carries(Field::Hold), b.not(b.any(others_named))]);
+    let matters =
+        if watches_updates { Id::TRUE } else { b.any(touched().map(|field| update.changes(field))) };
+    let left = |field| (field, update.laid_over(Source::Held, field));
+    let settled = |field| match written.contains(&field) {
+        true => update.settle(field),
+        false => Settled { field, result: left(field).1, alters: Id::FALSE, carried: Id::NONE },
+    };
+    let settled: Vec<_> = kept().map(settled).collect();
+    UpdateForm {
+        merged: kept().map(|field| (field, update.laid_over(Source::Recalled, field))).collect(),
+        is_judged: b.all([b.not(is_hold), matters]),
+        needs_queue: b.any([
+            b.context(Context::HasNote),
+            update.carries(Field::Qos),
+            update.carries(Field::Partition),
+        ]),
+        left: kept().map(left).collect(),
+        denials: settled
+            .iter()
+            .filter(|settled| touched().any(|field| field == settled.field))
+            .flat_map(|settled| update.denials(settled))
+            .collect(),
+        settled,
+    }
+}
+
+struct Update<'u> {
+    b: &'u Builder,
+    plain: &'u DerivedJob,
+}
+
+impl Update<'_> {
+    fn carries(&self, field: Field) -> Id {
+        self.b.add(Expr::Carries(field))
+    }
+
+    fn same(&self, field: Field, a: Id, b: Id) -> Id {
+        self.b.binary(Binary::Same(field), a, b)
+    }
+
+    /// Whether the update gives a field a value by itself, and that value.
+    fn given(&self, field: Field) -> (Id, Id) {
+        let b = self.b;
+        let request = |field| b.stored(Source::Request, field);
+        match field {
+            // `Priority=0` and `ArrayTaskThrottle=` arrive in these members, but ask for no other job.
+            _ if field.row().access == Access::Submission => (Id::FALSE, Id::NONE),
+            Field::Resized => {
+                (b.any([b.is_set(request(Field::CpusAtLeast)), b.is_set(request(Field::NodeList))]), Id::TRUE)
+            }
+            Field::TimeLimit => {
+                let by_end = self.time_to_new_end();
+                (b.any([self.carries(field), b.is_set(by_end)]), b.first([by_end, request(field)]))
+            }
+            _ => (self.carries(field), request(field)),
+        }
+    }
+
+    /// The time limit that `EndTime=` amounts to, rounded as Slurm does.
+    fn time_to_new_end(&self) -> Id {
+        let b = self.b;
+        let [new, old] = [Source::Request, Source::Record].map(|source| b.stored(source, Field::EndTime));
+        let seconds =
+            b.arithmetic(b.arithmetic(new, Arithmetic::Subtract, old), Arithmetic::Add, b.constant(30));
+        let minutes = b.arithmetic(seconds, Arithmetic::Divide, b.constant(60));
+        let limit = b
+            .first([b.stored(Source::Request, Field::TimeLimit), b.stored(Source::Record, Field::TimeLimit)]);
+        b.arithmetic(limit, Arithmetic::Add, minutes)
+    }
+
+    fn laid_over(&self, base: Source, field: Field) -> Id {
+        let b = self.b;
+        let lower_end = Field::stored().filter(|lower| lower.row().upper_end == Some(field));
+        let displacing = field.row().alternatives.iter().copied().chain(lower_end);
+        let is_displaced = b.any(displacing.map(|other| b.is_set(b.stored(Source::Request, other))));
+        b.cases([self.given(field), (is_displaced, Id::NONE)], b.stored(base, field))
+    }
+
+    /// Whether the update asks for something new, or would overwrite what the policy wrote.
+    fn changes(&self, field: Field) -> Id {
+        let b = self.b;
+        let differs =
+            |source| b.not(self.same(field, self.laid_over(source, field), b.stored(source, field)));
+        b.any([differs(Source::Recalled), differs(Source::Record)])
+    }
+
+    /// What becomes of a field that the policy writes.
+    fn settle(&self, field: Field) -> Settled {
+        let b = self.b;
+        let [wanted, held, record] =
+            [Source::Current, Source::Held, Source::Record].map(|source| b.stored(source, field));
+        let (is_named, given) = self.given(field);
+        let has_started = b.context(Context::HasStarted);
+        let is_replaced = b.any(field.row().alternatives.iter().map(|other| {
+            b.all([
+                b.is_set(b.stored(Source::Current, *other)),
+                b.any([b.not(has_started), self.carries(*other)]),
+            ])
+        }));
+        // Slurm has no way to unset a number, nor to take back a hold.
+        let can_be_unset = field.kind().is_text() || (field.is_switch() && field != Field::Hold);
+        let is_stuck = b.any([
+            b.all([has_started, b.not(is_named)]),
+            if can_be_unset { Id::FALSE } else { b.is_unset(wanted) },
+        ]);
+        let result = b.choose(is_stuck, b.choose(is_replaced, Id::NONE, held), wanted);
+
+        let emptied = match field.kind() {
+            _ if NEVER_EMPTY.contains(&field) => b.first([self.plain.reading(field).low, b.constant("")]),
+            Kind::Flag => b.choose(is_replaced, Id::NONE, Id::FALSE),
+            _ => b.constant(""),
+        };
+        let value = b.first([wanted, emptied]);
+        let is_recorded = match field {
+            // A hold in the record may be the user's own, which they can release.
+            Field::Hold => Id::FALSE,
+            _ => self.same(field, value, record),
+        };
+        let is_there = b.any([self.same(field, wanted, held), is_recorded]);
+        let carried = b.choose(b.any([is_stuck, is_there]), Id::NONE, value);
+        let alters = b.choose(is_named, b.not(self.same(field, wanted, given)), b.is_set(carried));
+        Settled { field, result, alters, carried }
+    }
+
+    fn denials(&self, settled: &Settled) -> Vec<Denial> {
+        let (b, field) = (self.b, settled.field);
+        let (is_named, given) = self.given(field);
+        let record = b.stored(Source::Record, field);
+        let is_sent = b.choose(settled.alters, b.is_set(settled.carried), is_named);
+        let sent = b.choose(settled.alters, settled.carried, given);
+        let is_changed = b.all([is_sent, b.not(self.same(field, sent, record))]);
+        let by_user = b.not(b.context(Context::ActorIsAdmin));
+        let is_empty = self.same(field, sent, Id::NONE);
+        let denial = match field {
+            _ if NEVER_EMPTY.contains(&field) => (b.all([is_sent, is_empty]), "Slurm cannot leave it empty"),
+            Field::Nice => {
+                let is_negative = b.compare(sent, Comparison::Less, b.constant(0));
+                (b.all([is_changed, by_user, is_negative]), "only an administrator may make it negative")
+            }
+            Field::TimeLimit => {
+                let is_moot = b.all([b.is_set(self.time_to_new_end()), settled.alters]);
+                (is_moot, "`EndTime=` would override the limit that the policy sets")
+            }
+            Field::Gres | Field::GresPerJob => {
+                (b.all([is_changed, self.zeroes(field, sent)]), "Slurm cannot lower a resource to zero")
+            }
+            _ => match field.row().access {
+                Access::Admin => (b.all([is_changed, by_user]), "only an administrator may change it"),
+                Access::Submission => (settled.alters, "it can be set only at submission"),
+                _ => return Vec::new(),
+            },
+        };
+        vec![Denial { field, when: denial.0, reason: denial.1 }]
+    }
+
+    /// Before 26.05, a count of zero changes the text that Slurm shows while the job keeps the resource.
+    fn zeroes(&self, field: Field, sent: Id) -> Id {
+        let b = self.b;
+        let since = |year, month| b.context(Context::Since(Release::new(year, month)));
+        let is_cleared_by_plugin = b.all([
+            b.not(self.carries(field)),
+            b.compare(b.unary(Unary::Length, sent), Comparison::Equal, b.constant(0)),
+        ]);
+        let works = b.any([since(26, 5), b.all([b.not(since(23, 2)), is_cleared_by_plugin])]);
+        b.all([b.not(works), b.binary(Binary::Zeroes, b.stored(Source::Record, field), sent)])
+    }
+}

@@ -1,0 +1,184 @@
+//! The form that a policy compiles to. The evaluator runs it, and nothing else gives a policy meaning.
+
+mod builder;
+mod expression;
+mod operation;
+mod rule;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+pub(crate) use self::builder::Builder;
+pub use self::expression::{Context, Expr, Fact, Id, Source};
+pub use self::operation::{Arithmetic, Binary, Comparison, Edit, Unary};
+pub use self::rule::{
+    Action, Assignment, Check, Claim, CriteriaSet, Effect, GuestCall, Inherited, Requirement, Rule, Stage,
+    Subject, Test,
+};
+use crate::extension::{Extension, Hook, Role};
+use crate::syntax::pattern::Pattern;
+use crate::yaml::{Diagnostics, Sources, Span};
+use crate::{Field, Kind, Text};
+
+/// A checked policy, ready to decide. It is the source design's `SiteConfig`.
+pub struct Policy {
+    pub(crate) form: Form,
+    pub(crate) warnings: Diagnostics,
+}
+
+impl Policy {
+    /// What was doubtful in the file, without being wrong.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+
+    /// Whether the policy may read a field. `Script` and `Groups` need be supplied only if it does.
+    pub fn reads(&self, field: Field) -> bool {
+        self.form.reads.contains(&field)
+    }
+
+    /// The environment variables that the policy reads.
+    pub fn variables(&self) -> &[Text] {
+        &self.form.variables
+    }
+
+    /// The compiled form, for jobweir's own tools. It is no stable interface.
+    #[doc(hidden)]
+    pub fn form(&self) -> &Form {
+        &self.form
+    }
+}
+
+impl std::fmt::Debug for Policy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.form.rules.iter().map(|rule| &rule.label)).finish()
+    }
+}
+
+/// A set of names, each perhaps with a value.
+pub type Table = IndexMap<Text, Option<Text>>;
+
+/// Everything that a policy compiled to.
+#[derive(Default)]
+pub struct Form {
+    /// The expressions. Each refers only to those before it.
+    pub expressions: Vec<Expr>,
+    /// The rules and queues, in the order in which they are tried.
+    pub rules: Vec<Rule>,
+    /// Patterns, by the index that expressions hold.
+    pub patterns: Vec<Pattern>,
+    /// Tables, likewise.
+    pub tables: Vec<Table>,
+    /// The extensions with their names, likewise.
+    pub extensions: Vec<(Text, Arc<dyn Extension>)>,
+    /// The calls to extensions, likewise.
+    pub calls: Vec<GuestCall>,
+    /// What an update means.
+    pub update: UpdateForm,
+    /// What Slurm puts in the record for a field that a submission leaves unset.
+    pub recorded: Vec<(Field, Id)>,
+    /// The [`Expr::Seen`] expressions, all of which an accepted submission must remember.
+    pub seen: Vec<Id>,
+    /// How many [`Expr::Shared`] there are.
+    pub shared: usize,
+    /// The names of the cluster's things that the policy spells out.
+    pub mentions: Vec<Mention>,
+    /// The files that spans point into.
+    pub sources: Sources,
+    pub(crate) reads: BTreeSet<Field>,
+    pub(crate) variables: Vec<Text>,
+}
+
+impl Form {
+    /// The indices of one stage's rules.
+    pub fn stage(&self, stage: Stage) -> Range<usize> {
+        self.rules.partition_point(|rule| rule.stage < stage)
+            ..self.rules.partition_point(|rule| rule.stage <= stage)
+    }
+
+    /// The fields that an effect may assign.
+    pub fn written_by(&self, effect: &Effect) -> Vec<Field> {
+        match effect {
+            Effect::Write { assignments, .. } => assignments.iter().map(|write| write.field).collect(),
+            Effect::Guest(call) => self.calls[*call].writes.clone(),
+            Effect::Warn(_) | Effect::Reject(_) => Vec::new(),
+        }
+    }
+
+    /// The fields that extensions add, with their kinds.
+    pub fn guest_fields(&self) -> impl Iterator<Item = (&str, Kind)> {
+        self.hooks().filter_map(|hook| {
+            if let Role::Derive(kind) = hook.role { Some((hook.name.as_str(), kind)) } else { None }
+        })
+    }
+
+    /// The hooks of all extensions.
+    pub fn hooks(&self) -> impl Iterator<Item = &Hook> {
+        self.extensions.iter().flat_map(|(_, extension)| &extension.manifest().hooks)
+    }
+
+    /// The hook that a call goes to.
+    pub fn hook(&self, call: &GuestCall) -> &Hook {
+        &self.extensions[call.extension].1.manifest().hooks[call.hook]
+    }
+
+    /// An expression.
+    pub fn expression(&self, id: Id) -> &Expr {
+        &self.expressions[id.index()]
+    }
+}
+
+/// A literal value of a field, somewhere in the policy.
+#[derive(Clone, Debug)]
+pub struct Mention {
+    /// The field.
+    pub field: Field,
+    /// The value.
+    pub text: Text,
+    /// Its place.
+    pub span: Span,
+    /// Whether the policy writes it, as opposed to testing for it.
+    pub is_written: bool,
+}
+
+/// The meaning of an update, as expressions over the request, the record and what was recalled.
+#[derive(Default)]
+pub struct UpdateForm {
+    /// Each field of the job that the user has now asked for.
+    pub merged: Vec<(Field, Id)>,
+    /// Whether the policy judges the update at all.
+    pub is_judged: Id,
+    /// Whether matching no queue refuses it.
+    pub needs_queue: Id,
+    /// Each field of the job after an update that is left to Slurm.
+    pub left: Vec<(Field, Id)>,
+    /// Each field after one that was judged.
+    pub settled: Vec<Settled>,
+    /// The updates that Slurm cannot carry out.
+    pub denials: Vec<Denial>,
+}
+
+/// What becomes of one field once the rules have accepted an update.
+pub struct Settled {
+    /// The field.
+    pub field: Field,
+    /// Its value afterwards, without Slurm's defaults.
+    pub result: Id,
+    /// Whether the request must be altered.
+    pub alters: Id,
+    /// What the request must then carry.
+    pub carried: Id,
+}
+
+/// A write that Slurm would deny, or would only pretend to make.
+pub struct Denial {
+    /// The field.
+    pub field: Field,
+    /// Whether the update needs that write.
+    pub when: Id,
+    /// What Slurm will not do.
+    pub reason: &'static str,
+}

@@ -1,0 +1,225 @@
+//! The operations on values. Unless it says otherwise, one has no value if an operand has none.
+
+use std::cmp::Ordering;
+
+use super::Form;
+use crate::job::field::lower_case;
+use crate::syntax::{features, hosts, names, paths, resources};
+use crate::{Field, Kind, Text, UNLIMITED, Value};
+
+/// An operation on one value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    /// Whether a condition does not hold. It always has a value.
+    Not,
+    /// Whether there is a value. It always has one.
+    IsSet,
+    /// Text in lower case.
+    Lower,
+    /// The characters of a text.
+    Length,
+    /// A value of this kind as text.
+    Show(Kind),
+    /// Text, read as this kind.
+    Parse(Kind),
+    /// The value as a field would hold it; none if it is empty or out of the field's range.
+    Fit(Field),
+    /// Whether a pattern matches.
+    Matches(usize),
+    /// A capture of a pattern.
+    Capture(usize, usize),
+    /// Whether a table has this key.
+    InTable(usize),
+    /// A table's value for this key.
+    Lookup(usize),
+    /// How many of a resource a list asks for. With no list it is 0.
+    Count(Text),
+    /// The types that a list names for a resource.
+    Models(Text),
+    /// Whether a feature expression demands a name.
+    Demands(Text),
+    /// How many hosts a list names.
+    Hosts,
+}
+
+/// An operation on two values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    /// A comparison of two values of one type.
+    Compare(Comparison),
+    /// Integer arithmetic.
+    Arithmetic(Arithmetic),
+    /// Whether two values of a field mean the same to Slurm. It always has a value.
+    Same(Field),
+    /// Whether a path is a directory or lies below it.
+    Under,
+    /// A path as seen from a directory.
+    FromDirectory,
+    /// A list of this kind after an edit. A list without a value is empty, and an empty result has no value.
+    Edit(Kind, Edit),
+    /// Whether going from the first list of resources to the second takes a count to zero.
+    Zeroes,
+}
+
+/// A change to a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Edit {
+    /// Adds the members that are missing.
+    Add,
+    /// Takes members out.
+    Remove,
+    /// Puts resources in place of those of their names.
+    Replace,
+}
+
+/// The six comparisons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Comparison {
+    AtMost,
+    AtLeast,
+    Equal,
+    NotEqual,
+    Less,
+    Greater,
+}
+
+/// Arithmetic on 64-bit integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    /// A sum. Like the next four, it has no value if it overflows or an operand is unlimited.
+    Add,
+    /// A difference.
+    Subtract,
+    /// A product.
+    Multiply,
+    /// A quotient, rounded down.
+    Divide,
+    /// What that leaves.
+    Remainder,
+    /// The lower.
+    Min,
+    /// The higher.
+    Max,
+    /// A product for derived fields. It overflows to unlimited, so that a huge request passes no `Max`.
+    Scale,
+    /// A quotient for derived fields: rounded up, and unlimited stays so.
+    Spread,
+}
+
+impl Unary {
+    pub(crate) fn apply(&self, form: &Form, value: Option<Value>) -> Option<Value> {
+        let text = || value.as_ref()?.as_text();
+        let count = |count: usize| i64::try_from(count).ok().map(Value::Number);
+        match self {
+            Self::Not => Some((value != Some(Value::Flag(true))).into()),
+            Self::IsSet => Some(value.is_some().into()),
+            Self::Lower => Some(lower_case(text()?).into()),
+            Self::Length => count(text()?.chars().count()),
+            Self::Show(kind) => Some(kind.show(&value?).into()),
+            Self::Parse(kind) => kind.parse(text()?),
+            Self::Fit(field) => value.filter(|value| field.fits(value) && !value.is_empty()),
+            Self::Matches(pattern) => Some(form.patterns[*pattern].is_match(text()?).into()),
+            Self::Capture(pattern, index) => {
+                form.patterns[*pattern].capture(text()?, *index).map(Value::from)
+            }
+            Self::InTable(table) => Some(form.tables[*table].contains_key(text()?).into()),
+            Self::Lookup(table) => form.tables[*table].get(text()?)?.clone().map(Value::from),
+            Self::Count(name) => Some(text().map_or(0, |list| resources::count(list, name)).into()),
+            Self::Models(name) => unless_empty(resources::models(text()?, name)),
+            Self::Demands(name) => Some(features::demands(text()?, name).into()),
+            Self::Hosts => count(hosts::count(text()?).ok()?),
+        }
+    }
+}
+
+impl Binary {
+    pub(crate) fn apply(self, a: Option<&Value>, b: Option<&Value>) -> Option<Value> {
+        let list = a.and_then(Value::as_text).map_or("", |list| list.as_str());
+        match self {
+            Self::Compare(comparison) => Some(comparison.holds(a?.cmp(b?)).into()),
+            Self::Arithmetic(operator) => operator.apply(a?.as_number()?, b?.as_number()?).map(Value::Number),
+            Self::Same(field) => Some(field.same(a, b).into()),
+            Self::Under => Some(paths::is_under(a?.as_text()?, b?.as_text()?).into()),
+            Self::FromDirectory => Some(paths::from_directory(a?.as_text()?, b?.as_text()?).into()),
+            Self::Edit(kind, edit) => unless_empty(edit.apply(kind, list, b?.as_text()?)?),
+            Self::Zeroes => {
+                Some(resources::zeroes(list, b.and_then(Value::as_text).map_or("", |new| new)).into())
+            }
+        }
+    }
+}
+
+impl Edit {
+    fn apply(self, kind: Kind, list: &str, operand: &str) -> Option<String> {
+        Some(match (kind, self) {
+            (Kind::Resources, Self::Add) => resources::add(list, operand),
+            (Kind::Resources, Self::Remove) => resources::remove(list, operand),
+            (Kind::Resources, Self::Replace) => resources::replace(list, operand),
+            (_, Self::Replace) => operand.to_owned(),
+            (Kind::Features, Self::Add) => features::add(list, operand),
+            (Kind::Features, Self::Remove) => {
+                features::remove(list, |name| features::names(operand).any(|n| n == name))
+            }
+            (Kind::Hosts, Self::Add) => hosts::add(list, operand).ok()?,
+            (Kind::Hosts, Self::Remove) => hosts::remove(list, operand).ok()?,
+            (_, Self::Add) => names::add(list, operand),
+            (_, Self::Remove) => names::remove(list, operand),
+        })
+    }
+}
+
+impl Comparison {
+    /// All six, those with longer signs first.
+    pub const ALL: [Self; 6] =
+        [Self::AtMost, Self::AtLeast, Self::Equal, Self::NotEqual, Self::Less, Self::Greater];
+
+    /// How a policy writes it.
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::AtMost => "<=",
+            Self::AtLeast => ">=",
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::Greater => ">",
+        }
+    }
+
+    /// Whether it holds for operands in this order.
+    pub fn holds(self, order: Ordering) -> bool {
+        match self {
+            Self::AtMost => order.is_le(),
+            Self::AtLeast => order.is_ge(),
+            Self::Equal => order.is_eq(),
+            Self::NotEqual => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::Greater => order.is_gt(),
+        }
+    }
+}
+
+impl Arithmetic {
+    /// The result, if there is one.
+    pub fn apply(self, a: i64, b: i64) -> Option<i64> {
+        let floor = || Some(a.checked_div(b)? - i64::from(a % b != 0 && (a < 0) != (b < 0)));
+        match self {
+            Self::Min => return Some(a.min(b)),
+            Self::Max => return Some(a.max(b)),
+            Self::Scale => return Some(a.saturating_mul(b)),
+            Self::Spread if a == UNLIMITED => return Some(UNLIMITED),
+            Self::Spread => return Some(floor()? + i64::from(a % b != 0)),
+            _ if a == UNLIMITED || b == UNLIMITED => None,
+            Self::Add => a.checked_add(b),
+            Self::Subtract => a.checked_sub(b),
+            Self::Multiply => a.checked_mul(b),
+            Self::Divide => floor(),
+            Self::Remainder => a.checked_rem(b),
+        }
+        .filter(|result| *result != UNLIMITED)
+    }
+}
+
+fn unless_empty(text: String) -> Option<Value> {
+    (!text.is_empty()).then(|| text.into())
+}

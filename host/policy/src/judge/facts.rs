@@ -1,0 +1,82 @@
+//! What expressions can learn of the call and the cluster.
+
+use super::evaluator::Evaluator;
+use crate::form::{Context, Fact};
+use crate::{ClusterFacts, Text, UNLIMITED, UserFacts, Value};
+
+/// Far deeper than any real tree of accounts. It ends the walk if a typed file has a loop.
+const DEEPEST_ACCOUNT: usize = 64;
+
+impl Evaluator<'_> {
+    pub(super) fn context(&self, context: Context) -> Option<Value> {
+        let (input, cluster) = (self.input, &*self.input.cluster);
+        let value: Value = match context {
+            Context::User => input.user.clone().into(),
+            Context::Uid => input.user_facts.uid?.into(),
+            Context::Groups => input.user_facts.groups.join(",").into(),
+            Context::Actor => input.actor.clone().into(),
+            Context::ActorIsAdmin => input.actor_is_admin.into(),
+            Context::Cluster => cluster.name.clone()?.into(),
+            Context::IsUpdate => input.record.is_some().into(),
+            Context::HasStarted => input.record.as_ref().is_some_and(|record| record.started).into(),
+            Context::HasNote => input.record.as_ref().is_some_and(|record| record.note.is_some()).into(),
+            Context::Since(release) => (input.release >= release).into(),
+            Context::Now => input.now.into(),
+            Context::UntilMaintenance => cluster.until_maintenance(input.now)?.into(),
+            Context::DefaultAccount => input.user_facts.default_account.clone()?.into(),
+            Context::DefaultPartition => {
+                cluster.partitions.iter().find(|(_, facts)| facts.default)?.0.clone().into()
+            }
+        };
+        Some(value).filter(|value| !value.is_empty())
+    }
+
+    pub(super) fn fact(&mut self, fact: Fact) -> Option<Value> {
+        let (input, cluster) = (self.input, &*self.input.cluster);
+        Some(match fact {
+            Fact::MaxTime(name) => {
+                cluster.partitions.get(&self.text(name)?)?.max_time.unwrap_or(UNLIMITED).into()
+            }
+            Fact::DefaultTime(name) => cluster.partitions.get(&self.text(name)?)?.default_time?.into(),
+            Fact::CpusPerNode(name) => cluster.partitions.get(&self.text(name)?)?.cpus_per_node?.into(),
+            Fact::MaxWall(name) => cluster.qos.get(&self.text(name)?)?.max_wall?.into(),
+            Fact::Ancestors(account) => cluster.ancestors(&self.text(account)?).into(),
+            Fact::DefaultQos(account, partition) => {
+                let (account, partition) = (self.text(account), self.text(partition));
+                input.user_facts.default_qos(account.as_ref(), partition.as_ref())?.clone().into()
+            }
+        })
+    }
+}
+
+impl ClusterFacts {
+    fn until_maintenance(&self, now: i64) -> Option<i64> {
+        let ahead = self
+            .reservations
+            .values()
+            .filter(|facts| facts.maintenance && facts.end.is_none_or(|end| end > now));
+        ahead.map(|facts| facts.start.saturating_sub(now).max(0) / 60).min()
+    }
+
+    /// The account and all above it, between commas.
+    pub(crate) fn ancestors(&self, account: &Text) -> String {
+        let chain =
+            std::iter::successors(Some(account), |account| self.accounts.get(*account)?.parent.as_ref());
+        chain.take(DEEPEST_ACCOUNT).map(Text::as_str).collect::<Vec<_>>().join(",")
+    }
+}
+
+impl UserFacts {
+    /// Slurm prefers an association for the partition to one for the whole account.
+    fn default_qos(&self, account: Option<&Text>, partition: Option<&Text>) -> Option<&Text> {
+        let find = |partition| {
+            self.associations
+                .iter()
+                .find(|facts| Some(&facts.account) == account && facts.partition.as_ref() == partition)
+        };
+        find(partition)
+            .or_else(|| find(None))
+            .and_then(|facts| facts.default_qos.as_ref())
+            .or(self.default_qos.as_ref())
+    }
+}

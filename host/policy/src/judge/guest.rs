@@ -1,0 +1,183 @@
+//! Calls extensions, and holds them to what they declared.
+
+use std::collections::BTreeMap;
+
+use super::Event;
+use super::evaluator::Evaluator;
+use crate::extension::{Answer, Call, Instance, Leaf, Reading, Role};
+use crate::form::{Effect, GuestCall, Inherited};
+use crate::{Field, Value};
+
+/// The extensions while they serve one job.
+#[derive(Default)]
+pub(super) struct Guests {
+    instances: BTreeMap<usize, Box<dyn Instance>>,
+    /// The last question of each call with its answer, so that the same question is not asked twice.
+    answers: BTreeMap<usize, (Question, Answer)>,
+    log: Vec<String>,
+    /// How an extension failed. From then on no other is called, and the job is refused.
+    pub fault: Option<String>,
+    /// The extension's own words for the requirement that last failed.
+    pub objection: Option<String>,
+}
+
+impl Guests {
+    pub fn take_log(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.log)
+    }
+}
+
+#[derive(PartialEq)]
+struct Question {
+    argument: Vec<Leaf>,
+    reads: Vec<Reading>,
+    inherited: Option<Answer>,
+}
+
+/// What an action comes to.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub writes: Vec<(Field, Option<Value>)>,
+    pub warnings: Vec<String>,
+    pub refusal: Option<String>,
+}
+
+impl Evaluator<'_> {
+    /// What an effect would do. Returns nothing if it lacks a value or its extension has failed.
+    pub(super) fn outcome(&mut self, effect: &Effect) -> Option<Outcome> {
+        let mut outcome = Outcome::default();
+        match effect {
+            Effect::Write { lacks_value, .. } if self.holds(*lacks_value) => return None,
+            Effect::Write { assignments, .. } => {
+                for write in assignments {
+                    if self.holds(write.when) {
+                        outcome.writes.push((write.field, self.value(write.value)));
+                    }
+                }
+            }
+            Effect::Warn(message) => outcome.warnings.push(self.text(*message)?.into()),
+            Effect::Reject(message) => outcome.refusal = Some(self.text(*message)?.into()),
+            Effect::Guest(call) => match self.ask(*call)? {
+                Answer::Refuse(message) => outcome.refusal = Some(message),
+                Answer::Edits { edits, warnings } => {
+                    (outcome.writes, outcome.warnings) = (with_both_ends(edits), warnings)
+                }
+                Answer::Holds(_) | Answer::Value(_) => return None,
+            },
+        }
+        Some(outcome)
+    }
+
+    /// The answer of a test or a derived field.
+    pub(super) fn guest_value(&mut self, call: usize) -> Option<Value> {
+        match self.ask(call)? {
+            Answer::Holds(holds) => Some(holds.into()),
+            Answer::Value(value) => value.filter(|value| !value.is_empty()),
+            Answer::Refuse(message) => {
+                self.guests.objection = Some(message);
+                Some(false.into())
+            }
+            Answer::Edits { .. } => None,
+        }
+    }
+
+    fn ask(&mut self, index: usize) -> Option<Answer> {
+        let call = &self.form.calls[index];
+        let question = self.question(call).filter(|_| self.guests.fault.is_none())?;
+        if let Some((_, answer)) = self.guests.answers.get(&index).filter(|(asked, _)| *asked == question) {
+            return Some(answer.clone());
+        }
+        let (name, hook) = (&self.form.extensions[call.extension].0, self.form.hook(call));
+        match self
+            .put_question(call, &question)
+            .and_then(|answer| check(call, hook.role, &answer).map(|()| answer))
+        {
+            Ok(answer) => {
+                self.guests.answers.insert(index, (question, answer.clone()));
+                Some(answer)
+            }
+            Err(failure) => {
+                self.guests.instances.remove(&call.extension);
+                self.guests.fault = Some(format!("extension `{name}` failed in `{}`: {failure}", hook.name));
+                None
+            }
+        }
+    }
+
+    fn question(&mut self, call: &GuestCall) -> Option<Question> {
+        let leaf = |(path, text): &(Vec<String>, _)| {
+            Some(Leaf { path: path.clone(), text: self.text(*text)?.into() })
+        };
+        let argument = call.argument.iter().map(leaf).collect::<Option<_>>()?;
+        let read =
+            |(value, is_set): &(_, _)| Reading { value: self.value(*value), specified: self.holds(*is_set) };
+        let reads = call.reads.iter().map(read).collect();
+        let inherited = match &call.inherited {
+            None => None,
+            Some(Inherited::Test(holds)) => Some(Answer::Holds(self.holds(*holds))),
+            Some(Inherited::Action(effect)) => Some(match self.outcome(effect)? {
+                Outcome { refusal: Some(message), .. } => Answer::Refuse(message),
+                Outcome { writes, warnings, .. } => {
+                    let edits =
+                        writes.into_iter().map(|(field, value)| (field.name().to_owned(), value)).collect();
+                    Answer::Edits { edits, warnings }
+                }
+            }),
+        };
+        Some(Question { argument, reads, inherited })
+    }
+
+    fn put_question(&mut self, call: &GuestCall, question: &Question) -> Result<Answer, String> {
+        let ((name, extension), hook) = (&self.form.extensions[call.extension], self.form.hook(call));
+        let instance = match self.guests.instances.entry(call.extension) {
+            std::collections::btree_map::Entry::Occupied(entry) => entry.into_mut(),
+            std::collections::btree_map::Entry::Vacant(entry) => {
+                entry.insert(extension.instantiate(self.input.now)?)
+            }
+        };
+        let Question { argument, reads, inherited } = question;
+        let fuel_before = instance.fuel_used();
+        let answer =
+            instance.call(&Call { hook, label: &call.label, argument, reads, inherited: inherited.as_ref() });
+        let (log, fuel) = (instance.take_log(), instance.fuel_used().saturating_sub(fuel_before));
+        self.guests.log.extend(log.iter().map(|line| format!("{name}: {line}")));
+        self.note(|| Event::Called { extension: name.clone(), hook: hook.name.clone(), fuel, log });
+        answer
+    }
+}
+
+/// Checks an answer against the hook's role and its declared writes.
+fn check(call: &GuestCall, role: Role, answer: &Answer) -> Result<(), String> {
+    let acts = matches!(role, Role::Apply | Role::BeforeQueues | Role::AfterQueues);
+    match (role, answer) {
+        (Role::Match | Role::Validate, Answer::Holds(_)) | (Role::Validate, Answer::Refuse(_)) => Ok(()),
+        (Role::Derive(kind), Answer::Value(value))
+            if value.as_ref().is_none_or(|value| kind.admits(value)) =>
+        {
+            Ok(())
+        }
+        (Role::Derive(kind), _) => {
+            Err(format!("it declared {}, and answered something else", kind.describe()))
+        }
+        (_, Answer::Refuse(_)) if acts => Ok(()),
+        (_, Answer::Edits { edits, .. }) if acts => edits.iter().try_for_each(|(name, value)| {
+            match (Field::named(name).filter(|field| call.writes.contains(field)), value) {
+                (None, _) => Err(format!("it wrote `{name}`, which it did not declare")),
+                (Some(field), Some(value)) if !field.fits(value) => Err(format!(
+                    "it wrote `{}` to `{name}`, which cannot hold that",
+                    field.kind().show(value)
+                )),
+                _ => Ok(()),
+            }
+        }),
+        _ => Err("it gave the wrong kind of answer".into()),
+    }
+}
+
+/// Edits as writes. Like `ExecutionNodes`, an edit of one end of a range sets both, unless both are given.
+fn with_both_ends(edits: Vec<(String, Option<Value>)>) -> Vec<(Field, Option<Value>)> {
+    let writes: Vec<_> =
+        edits.into_iter().filter_map(|(name, value)| Some((Field::named(&name)?, value))).collect();
+    let upper_ends = writes.iter().filter_map(|(field, value)| Some((field.row().upper_end?, value.clone())));
+    upper_ends.chain(writes.iter().cloned()).collect()
+}

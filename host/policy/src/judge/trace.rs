@@ -1,0 +1,87 @@
+//! How a decision came about.
+
+use crate::{Field, Text, Value};
+
+/// The events of one decision, in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trace(Vec<Event>);
+
+/// Something that happened while a job was judged. A `rule` is an index into the compiled form's rules.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The update bears on nothing that the policy reads or writes.
+    Untouched,
+    /// The job is exempt.
+    Exempt,
+    /// A rule or queue is tried. The events up to the next of these are its own.
+    Tried {
+        /// The rule.
+        rule: usize,
+        /// The partition and QOS that it is tried for, if the job lists several.
+        listed: Option<String>,
+    },
+    /// A set of criteria did not match.
+    Missed {
+        /// The first of its tests that failed.
+        test: String,
+        /// What the test found instead.
+        found: Option<String>,
+    },
+    /// A set of criteria matched.
+    Matched {
+        /// The rule.
+        rule: usize,
+        /// The index of the set.
+        set: usize,
+    },
+    /// A requirement was tested.
+    Required {
+        /// The rule.
+        rule: usize,
+        /// The index of the requirement.
+        requirement: usize,
+        /// Whether it held.
+        holds: bool,
+    },
+    /// A field was changed.
+    Wrote {
+        /// The field.
+        field: Field,
+        /// Its value before.
+        from: Option<Value>,
+        /// Its value after.
+        to: Option<Value>,
+    },
+    /// One of Slurm's defaults stood in for a field, or a fact was missing.
+    Assumed {
+        /// The field.
+        field: Field,
+        /// The default; absent if the cluster's facts do not say.
+        value: Option<Value>,
+    },
+    /// An extension was called.
+    Called {
+        /// Its name.
+        extension: Text,
+        /// The key, field or hook.
+        hook: String,
+        /// The fuel that the call used.
+        fuel: u64,
+        /// What it logged.
+        log: Vec<String>,
+    },
+}
+
+impl Trace {
+    /// The events.
+    pub fn events(&self) -> &[Event] {
+        &self.0
+    }
+
+    pub(super) fn push(&mut self, event: Event) {
+        if !matches!(event, Event::Assumed { .. }) || !self.0.contains(&event) {
+            self.0.push(event);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Judges an update as a fresh submission of what the user has now asked for.
+
+use super::rules::{Judge, Refused};
+use super::{Accepted, Event};
+use crate::form::Id;
+use crate::job::note::Before;
+use crate::{Access, Field, Job, Kept, Note, Record};
+
+impl Judge<'_> {
+    pub(super) fn update(&mut self, record: &Record) -> Result<Accepted, Refused> {
+        let form = &self.eval.form.update;
+        self.eval.recalled = record.recall();
+        let asked = self.job_of(form.merged.iter().copied());
+        self.eval.start(asked);
+        if !self.eval.holds(form.is_judged) {
+            self.eval.note(|| Event::Untouched);
+            self.queue = record.note.as_ref().and_then(|note| note.queue.clone());
+            return Ok(self.left_to_slurm(record));
+        }
+        if self.is_exempt()? {
+            return Ok(self.left_to_slurm(record));
+        }
+        let needs_queue = self.eval.holds(form.needs_queue);
+        let has_queue = self.judge(needs_queue)?;
+        self.check_denials()?;
+
+        let job = self.job_of(form.settled.iter().map(|settled| (settled.field, settled.result)));
+        let mut writes = Vec::new();
+        for settled in &form.settled {
+            if self.eval.holds(settled.alters) {
+                let value = self.eval.value(settled.carried);
+                writes.push(self.write(settled.field, value));
+            }
+        }
+        // A job from before the plugin that fits no queue stays without a note, or its next update would need one.
+        let note = has_queue.then(|| self.note(record, self.queue.clone(), &self.remembered(), &job));
+        Ok(Accepted { job, writes, note })
+    }
+
+    fn job_of(&mut self, fields: impl Iterator<Item = (Field, Id)>) -> Job {
+        fields.filter_map(|(field, id)| Some((field, self.eval.value(id)?))).collect()
+    }
+
+    /// Accepts the update as it is. The note still follows it: otherwise a value that was asked for could not
+    /// be told from one that Slurm filled in.
+    fn left_to_slurm(&mut self, record: &Record) -> Accepted {
+        let job = self.job_of(self.eval.form.update.left.iter().copied());
+        let is_news = job != self.eval.recalled.held || self.eval.asked != self.eval.recalled.asked;
+        let must_store = is_news || self.eval.input.request.get(Field::AdminComment).is_some();
+        let note = record.note.as_ref().filter(|_| must_store);
+        let note = note.map(|note| self.note(record, note.queue.clone(), &self.eval.asked, &job));
+        Accepted { job, writes: Vec::new(), note }
+    }
+
+    fn check_denials(&mut self) -> Result<(), Refused> {
+        let Some(denial) = self.eval.form.update.denials.iter().find(|denial| self.eval.holds(denial.when))
+        else {
+            return Ok(());
+        };
+        let (field, reason) = (denial.field, denial.reason);
+        let is_the_users = self.eval.asked.get(field) == self.eval.job.get(field)
+            && self.eval.input.request.get(field).is_some();
+        let message = match self.authors.get(&field).filter(|_| !is_the_users) {
+            Some(author) => {
+                format!("after this update `{author}` must change `{}`, but {reason}", field.name())
+            }
+            None => format!("this update changes `{}`, but {reason}", field.name()),
+        };
+        Err(Refused::by_nobody(format!("{message}\ncancel the job and resubmit it"), Some(field)))
+    }
+
+    fn note(&self, record: &Record, queue: Option<crate::Text>, asked: &Job, held: &Job) -> Note {
+        let seen = record.note.as_ref().map(|note| note.seen.clone()).unwrap_or_default();
+        let mut note = Note::new(queue, asked, held, seen);
+        let old = &self.eval.recalled;
+        for field in Field::stored() {
+            let [was_asked, was_held, asked, held] =
+                [&old.asked, &old.held, asked, held].map(|job| job.get(field));
+            let row = field.row();
+            let is_in_record = !matches!(row.access, Access::Internal | Access::Submission);
+            let record_suffices = row.kept == Kept::Verbatim && was_asked == was_held && asked == held;
+            if (was_asked, was_held) != (asked, held) && is_in_record && !record_suffices {
+                let before = Before {
+                    record: record.job.get(field).cloned(),
+                    asked: was_asked.cloned(),
+                    held: was_held.cloned(),
+                };
+                note.before.insert(field, before);
+            }
+        }
+        note
+    }
+}

@@ -1,0 +1,242 @@
+//! Words a failed test: for the user whose job it refuses, and for the administrator who asks why.
+
+use std::cmp::Reverse;
+
+use super::evaluator::Evaluator;
+use super::rules::Refused;
+use crate::form::{Check, Claim, Comparison, Id, Rule, Stage, Subject, Test};
+use crate::{Field, Kind, MILLION, Value};
+
+/// A message quotes no more of a user's text than this many characters.
+const LONGEST_QUOTE: usize = 120;
+
+impl Evaluator<'_> {
+    /// What a failed test found: `Nodes is 5`.
+    pub(super) fn finding(&mut self, test: &Test) -> Option<String> {
+        self.quietly(|eval| match &test.claim {
+            Claim::About(subject, _) if subject.is_private() => None,
+            Claim::About(subject, _) => {
+                let (name, is_set) = (&subject.name, eval.holds(subject.is_set));
+                Some(match eval.shown(subject.value, subject.kind) {
+                    Some(value) if is_set || subject.kind == Kind::Flag => format!("{name} is {value}"),
+                    Some(value) => format!("{name} is not set, and counts as {value}"),
+                    None => format!("{name} is not set"),
+                })
+            }
+            Claim::Comparison(left, sign, right, kind) => {
+                let [left, right] =
+                    [left, right].map(|side| eval.shown(*side, *kind).unwrap_or_else(|| "none".to_owned()));
+                Some(format!("here that is {left} {} {right}", sign.sign()))
+            }
+            _ => None,
+        })
+    }
+
+    /// Looks at values only to describe them, which is no part of the story that the trace tells.
+    fn quietly<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
+        let trace = self.trace.take();
+        let seen = look(self);
+        self.trace = trace;
+        seen
+    }
+
+    /// The refusal for a requirement that has no `Message`.
+    pub(super) fn refusal(&mut self, rule: &Rule, test: &Test) -> String {
+        let title = rule.title();
+        match &test.claim {
+            Claim::About(subject, check) => {
+                let (demand, advice) = self.demand(subject, check);
+                let says_it_all = matches!(check, Check::Specified(_))
+                    || subject.kind == Kind::Flag
+                    || subject.is_private();
+                let asked =
+                    if says_it_all { String::new() } else { format!("; {}", self.asked_for(subject, check)) };
+                let advice =
+                    self.option(subject).map(|option| format!("\n{advice} {option}")).unwrap_or_default();
+                format!("{title} {demand}{asked}{advice}")
+            }
+            Claim::Not(criteria) => format!("{title} does not take a job with `{criteria}`"),
+            Claim::AnyOf(sets) => format!("{title} needs a job with `{}`", sets.join("` or `")),
+            Claim::Comparison(..) => {
+                let comparison = test.text.split_once(": ").map_or("", |(_, comparison)| comparison);
+                format!("{title} needs `{comparison}`; {}", self.finding(test).unwrap_or_default())
+            }
+            Claim::Opaque => format!("{title} needs `{}`", test.text),
+        }
+    }
+
+    /// What a test demands, and the verb for what the user should do about it.
+    fn demand(&mut self, subject: &Subject, check: &Check) -> (String, &'static str) {
+        let noun = subject.noun();
+        let mut listed = |values: &[Id]| {
+            let values = values
+                .iter()
+                .map(|value| self.shown(*value, subject.kind).unwrap_or_else(|| "not set".to_owned()));
+            values.collect::<Vec<_>>().join(" or ")
+        };
+        match check {
+            Check::Specified(true) if subject.kind != Kind::Flag => {
+                (format!("needs the {noun} to be given"), "add")
+            }
+            Check::Specified(false) if subject.kind != Kind::Flag => {
+                (format!("does not let a job choose the {noun}"), "leave out")
+            }
+            Check::Specified(true) => (format!("needs {noun}"), "add"),
+            Check::OneOf(values) if *values == [Id::TRUE] => (format!("needs {noun}"), "add"),
+            Check::OneOf(values) if *values == [Id::FALSE] => (format!("does not allow {noun}"), "leave out"),
+            Check::Specified(false) => (format!("does not allow {noun}"), "leave out"),
+            Check::OneOf(values) if subject.kind == Kind::Count => {
+                (format!("needs exactly {} {noun}", listed(values)), "change")
+            }
+            Check::OneOf(values) => (format!("needs the {noun} to be {}", listed(values)), "change"),
+            Check::InTable(table) => (format!("needs the {noun} to be on the list `{table}`"), "change"),
+            Check::MultipleOf(step) => {
+                (format!("needs the {noun} to be a multiple of {}", listed(&[*step])), "change")
+            }
+            Check::Matches(patterns) => {
+                (format!("needs the {noun} to match `{}`", patterns.join("` or `")), "change")
+            }
+            Check::Under(directories) => {
+                (format!("needs the {noun} to be under {}", listed(directories)), "change")
+            }
+            Check::Length(comparison, limit) => {
+                let limit = self.shown(*limit, Kind::Count).unwrap_or_else(|| "none".to_owned());
+                (format!("needs the {noun} to have {} {limit} characters", extent(*comparison)), "change")
+            }
+            Check::Bound(comparison, limit) => {
+                let (verb, advice) =
+                    if *comparison == Comparison::AtMost { ("allows", "lower") } else { ("needs", "raise") };
+                let advice = if self.holds(subject.is_set) { advice } else { "add" };
+                match self.bound(subject, *comparison, *limit) {
+                    Some(bound) => (format!("{verb} {bound}"), advice),
+                    None => (format!("cannot work out its limit on the {noun} for this job"), "check"),
+                }
+            }
+        }
+    }
+
+    fn bound(&mut self, subject: &Subject, comparison: Comparison, limit: Id) -> Option<String> {
+        let (extent, noun, shown) = (extent(comparison), subject.noun(), self.shown(limit, subject.kind)?);
+        if let Some([_, node_cpus, arch]) = subject.share {
+            let (share, node_cpus) = (self.value(limit)?.as_number()?, self.value(node_cpus)?.as_number()?);
+            let rounding = if comparison == Comparison::AtMost { 0 } else { MILLION - 1 };
+            let cpus = share.saturating_mul(node_cpus).saturating_add(rounding) / MILLION;
+            let share = if share == MILLION / 2 { "half".to_owned() } else { format!("{shown} of") };
+            let arch = self.text(arch).map(|arch| format!("{arch} ")).unwrap_or_default();
+            return Some(format!("{extent} {cpus} CPUs per node ({share} a {arch}node)"));
+        }
+        Some(match subject.kind {
+            Kind::Count if shown == "1" => format!("{extent} 1 {}", singular(noun)),
+            Kind::Count => format!("{extent} {shown} {noun}"),
+            Kind::Megabytes => format!("{extent} {shown} of {noun}"),
+            _ => format!("a {noun} of {extent} {shown}"),
+        })
+    }
+
+    fn asked_for(&mut self, subject: &Subject, check: &Check) -> String {
+        if let Check::Length(..) = check {
+            return format!("yours has {}", self.text(subject.value).map_or(0, |text| text.chars().count()));
+        }
+        let value = match subject.share {
+            Some([cpus, ..]) => self.shown(cpus, Kind::Count),
+            None => self.shown(subject.value, subject.kind),
+        };
+        let has_option = self.option(subject).is_some();
+        match value {
+            Some(value) if !has_option => format!("for this job it is {value}"),
+            Some(value) if self.holds(subject.is_set) => format!("you asked for {value}"),
+            Some(value) if value == "0" => "you asked for none".to_owned(),
+            Some(value) => format!("you gave none, which counts as {value}"),
+            None if has_option => "you gave none".to_owned(),
+            None => "this job has none".to_owned(),
+        }
+    }
+
+    /// The option, or on an update the key, that the user should change.
+    fn option(&self, subject: &Subject) -> Option<String> {
+        let row = subject.field?.row();
+        match self.input.record {
+            Some(_) => (!row.key.is_empty()).then(|| format!("{}=", row.key.replace(" or ", "= or "))),
+            None => (!row.option.is_empty()).then(|| row.option.to_owned()),
+        }
+    }
+
+    fn shown(&mut self, id: Id, kind: Kind) -> Option<String> {
+        Some(match self.value(id)? {
+            Value::Text(text) => {
+                let mut quote: String =
+                    text.chars().take(LONGEST_QUOTE).map(|c| if c.is_control() { ' ' } else { c }).collect();
+                if text.chars().nth(LONGEST_QUOTE).is_some() {
+                    quote.push('…');
+                }
+                format!("`{quote}`")
+            }
+            value => kind.show_with_unit(&value).into(),
+        })
+    }
+
+    /// The refusal of a job that matches no queue. It names the set of criteria that the job misses by least.
+    pub(super) fn no_queue(&mut self) -> Refused {
+        let form = self.form;
+        let sets = form.rules[form.stage(Stage::Queue)]
+            .iter()
+            .flat_map(|rule| rule.criteria.iter().map(move |set| (rule, set)));
+        let nearest = self.quietly(|eval| {
+            let misses = sets.filter_map(|(rule, set)| {
+                let failed: Vec<_> = set.tests.iter().filter(|test| !eval.holds(test.holds)).collect();
+                let first = *failed.first()?;
+                Some(((failed.len(), Reverse(eval.likeness(first)), Reverse(set.tests.len())), rule, first))
+            });
+            misses.min_by_key(|(distance, ..)| *distance)
+        });
+        let Some((_, rule, test)) = nearest else {
+            return Refused::by_nobody("no queue takes this job".to_owned(), None);
+        };
+        let field = if let Claim::About(subject, _) = &test.claim { subject.field } else { None };
+        Refused::by_nobody(
+            format!("no queue takes this job\nthe nearest: {}", self.refusal(rule, test)),
+            field,
+        )
+    }
+
+    /// How near a failed test came to holding, from 0 to 10: a name that is nearly right is likely a typo.
+    fn likeness(&mut self, test: &Test) -> usize {
+        let Claim::About(subject, check) = &test.claim else { return 5 };
+        match (self.text(subject.value), check) {
+            (Some(given), Check::OneOf(wanted)) if given.len() <= LONGEST_QUOTE => {
+                let wanted = wanted.iter().filter_map(|wanted| self.text(*wanted));
+                let likeness = |wanted: crate::Text| {
+                    10 - 10 * strsim::osa_distance(&given, &wanted) / given.len().max(wanted.len()).max(1)
+                };
+                wanted.map(likeness).max().unwrap_or(0)
+            }
+            (_, Check::Bound(..)) => 10,
+            _ => 0,
+        }
+    }
+}
+
+impl Subject {
+    fn noun(&self) -> &str {
+        self.field.map_or(&self.name, |field| field.row().noun)
+    }
+
+    /// Whether its value has no place in a message, which also goes to the controller's log.
+    fn is_private(&self) -> bool {
+        self.field == Some(Field::Script) || self.name.contains("Env[")
+    }
+}
+
+fn extent(comparison: Comparison) -> &'static str {
+    match comparison {
+        Comparison::AtMost => "at most",
+        Comparison::AtLeast => "at least",
+        _ => "exactly",
+    }
+}
+
+/// `CPUs per node` for a count of one.
+fn singular(noun: &str) -> String {
+    let (counted, rest) = noun.split_at(noun.find(' ').unwrap_or(noun.len()));
+    format!("{}{rest}", counted.strip_suffix('s').unwrap_or(counted))
+}
