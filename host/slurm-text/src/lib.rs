@@ -1,1 +1,17 @@
-//! What Slurm's commands read and print.
+//! What Slurm's commands read and print. No I/O and no clock: the caller supplies files and the time.
+//!
+//! [`Client`] turns an sbatch, salloc, srun or `scontrol update` line into the request that the plugin would
+//! be handed.
+#![forbid(unsafe_code)]
+
+mod client;
+mod error;
+mod getopt;
+mod limits;
+mod releases;
+mod submit;
+mod update;
+mod values;
+
+pub use client::{Client, Submission};
+pub use error::LineError;

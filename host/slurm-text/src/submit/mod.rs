@@ -1,0 +1,74 @@
+//! From an sbatch, salloc or srun line to the requests that it sends.
+//!
+//! A [`Run`] gathers options from directives, variables and words, by the rows of `table`. For each component,
+//! `request` then settles conflicts, works out the job's shape and fills in a [`Job`].
+
+mod allocation;
+mod batch;
+mod conflicts;
+mod export;
+mod foreign;
+mod grammar;
+mod gres;
+mod node_list;
+mod options;
+mod per_task;
+mod request;
+mod row;
+mod run;
+mod script;
+mod shape;
+mod syntax;
+mod table;
+mod variables;
+
+use jobweir_policy::Job;
+
+pub(crate) use self::gres::without_prefixes;
+use self::row::Command;
+use self::run::{ReadFile, Run};
+use crate::error::{quoted, refuse};
+use crate::{Client, LineError, Submission, limits};
+
+/// The word between the components of a heterogeneous job.
+const SEPARATOR: &str = ":";
+
+pub(crate) fn read(
+    client: &Client,
+    words: &[String],
+    read_file: ReadFile<'_>,
+) -> Result<Submission, LineError> {
+    let Some((program, words)) = words.split_first() else {
+        refuse!("the line is empty; it should start with sbatch, salloc or srun");
+    };
+    let Some(command) = Command::ALL.iter().find(|command| command.name() == base_name(program)) else {
+        refuse!("the line should start with sbatch, salloc or srun, not {}", quoted(program));
+    };
+    if words.iter().map(|word| word.len() + 1).sum::<usize>() > limits::OPTION_BYTES {
+        refuse!("the line is longer than {} KiB", limits::OPTION_BYTES >> 10);
+    }
+    let mut run = Run::new(client, *command, read_file);
+    let submission = match command {
+        Command::Sbatch => batch::submit(&mut run, words)?,
+        Command::Salloc => allocation::salloc(&mut run, words)?,
+        Command::Srun => allocation::srun(&mut run, words)?,
+    };
+    Ok(Submission { notices: run.notices, ..submission })
+}
+
+fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The words after a leading `:`.
+fn next_component(words: &[String]) -> Option<&[String]> {
+    words.split_first().filter(|(first, _)| *first == SEPARATOR).map(|(_, rest)| rest)
+}
+
+fn add_component(submission: &mut Submission, job: Job) -> Result<(), LineError> {
+    if submission.components.len() == limits::COMPONENTS {
+        refuse!("a heterogeneous job has at most {} components", limits::COMPONENTS);
+    }
+    submission.components.push(job);
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! The request for one component, from the options in force.
+
+use jobweir_policy::{Field, Job, Value};
+
+use super::gres::Lists;
+use super::options::Options;
+use super::per_task::PerTask;
+use super::run::Run;
+use super::shape::Shape;
+use super::{conflicts, node_list};
+use crate::LineError;
+use crate::releases::V23_11;
+use crate::values::keywords::Distribution;
+use crate::values::numbers::{in_16_bits, in_32_bits};
+use crate::values::{is_any, nodes};
+
+/// The fields that sbatch, salloc and srun fill in alike.
+pub(super) fn build(run: &mut Run<'_>) -> Result<Job, LineError> {
+    let release = run.client.release;
+    conflicts::settle(run)?;
+    let per_task = PerTask::settle(&mut run.options, release)?;
+    let mut shape = Shape::work_out(run, per_task.cpus)?;
+    let lists = Lists::new(&run.options, per_task.terms, release)?;
+    // Another cluster may have other resources, so the client leaves them all to the controller.
+    if !run.options.has("clusters") {
+        lists.reconcile(&run.options, &mut shape)?;
+    }
+    if let Some(path) = run.options.text("bbf") {
+        run.read_named("burst buffer file", path)?;
+    }
+
+    let mut job: Job =
+        run.options.fields().chain(lists.fields().map(|(field, list)| (field, list.into()))).collect();
+    job.set(Field::WorkDir, run.options.text("chdir").unwrap_or(&run.client.work_dir));
+    job.put(Field::ExcludeNodes, node_list::excluded(run)?.map(Value::from));
+    let keeps_order = shape.distribution == Distribution::Arbitrary && release >= V23_11;
+    let hosts = if keeps_order { shape.hosts.clone() } else { shape.distinct_hosts() };
+    job.put(Field::NodeList, hosts.map(|hosts| nodes::ranged(&hosts).into()));
+    put_counts(&mut job, &shape);
+    put_sharing(&mut job, &run.options);
+    if let Some(resources) = run.options.text("resources") {
+        let licenses =
+            run.options.text("licenses").map(|licenses| format!("{licenses},")).unwrap_or_default();
+        job.set(Field::Licenses, format!("{licenses}{resources}"));
+    }
+    note_privileges(run);
+    Ok(job)
+}
+
+fn put_counts(job: &mut Job, shape: &Shape) {
+    let wide =
+        [(Field::Nodes, shape.nodes), (Field::NodesUpTo, shape.most_nodes), (Field::Tasks, shape.tasks)];
+    let narrow = [
+        (Field::TasksPerNode, shape.tasks_per_node),
+        (Field::TasksPerGpu, shape.tasks_per_gpu),
+        (Field::CpusPerTask, shape.cpus_per_task),
+        (Field::CpusPerNodeAtLeast, shape.cpus_per_node),
+        (Field::SocketsPerNode, shape.sockets),
+        (Field::ThreadsPerCore, shape.threads),
+    ];
+    for (field, count) in wide {
+        job.put(field, count.and_then(in_32_bits).map(Value::from));
+    }
+    for (field, count) in narrow {
+        job.put(field, count.and_then(in_16_bits).map(Value::from));
+    }
+}
+
+fn put_sharing(job: &mut Job, options: &Options) {
+    let mode = match options.latest(&["exclusive", "oversubscribe"]) {
+        Some("exclusive") => options.text("exclusive").unwrap_or_default(),
+        Some(mode) => mode,
+        None => return,
+    };
+    if is_any(mode, &["", "exclusive", "allocation"]) {
+        job.set(Field::Exclusive, true);
+    } else if is_any(mode, &["oversubscribe"]) {
+        job.set(Field::Oversubscribe, true);
+    }
+}
+
+/// The client sends these, and the controller refuses them before it calls the plugin.
+fn note_privileges(run: &mut Run<'_>) {
+    let is_negative = run.options.number("nice").is_some_and(|nice| nice < 0);
+    for (what, is_asked) in [("a negative `--nice`", is_negative), ("`--reboot`", run.options.has("reboot"))]
+    {
+        if is_asked && !run.client.is_admin {
+            run.notice(format!(
+                "the controller refuses {what} from an ordinary user, before the policy sees the job"
+            ));
+        }
+    }
+}
