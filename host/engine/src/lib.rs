@@ -1,1 +1,17 @@
-//! A policy with its files and extensions, as one hashed revision.
+//! A policy with its files and extensions, as one hashed revision; and all that a program needs to embed it.
+//!
+//! Load a [`Revision`] once, then call [`decide`] for each job, from any number of threads.
+//! `examples/embed.rs` is a whole program.
+#![forbid(unsafe_code)]
+
+mod read;
+mod revision;
+mod sources;
+
+pub use jobweir_policy::{
+    AccountFacts, AssociationFacts, Change, ClusterFacts, Decision, Diagnostics, Field, Input, Job, Kind,
+    LicenseFacts, Note, PartitionFacts, Policy, QosFacts, Record, Refusal, Release, ReservationFacts, Text,
+    Trace, UNLIMITED, UserFacts, Value, Write, decide, explain,
+};
+
+pub use crate::revision::{LoadError, Revision};

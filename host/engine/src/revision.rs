@@ -1,0 +1,61 @@
+//! A policy as it was loaded, with one digest over all that it was loaded from.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use jobweir_policy::{Diagnostics, Policy};
+
+use crate::read;
+use crate::sources::Sources;
+
+/// A policy with its tables and extensions. It touches no file once loaded, and threads may share it.
+pub struct Revision {
+    policy: Policy,
+    digest: String,
+}
+
+/// Why a policy did not load.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// The policy's own file could not be read.
+    #[error("cannot read `{}`: {error}", path.display())]
+    Unreadable {
+        /// The policy.
+        path: PathBuf,
+        /// What went wrong.
+        error: io::Error,
+    },
+    /// The policy has mistakes, or names a file or module that cannot be used.
+    #[error(transparent)]
+    Invalid(Diagnostics),
+}
+
+impl Revision {
+    /// Reads a policy and all that it names, and compiles its extensions. Paths in it start from its folder.
+    pub fn load(path: &Path) -> Result<Self, LoadError> {
+        let text = read::text(path, read::POLICY_SIZE)
+            .map_err(|error| LoadError::Unreadable { path: path.to_owned(), error })?;
+        let mut sources = Sources::new(path.parent().unwrap_or(Path::new("")), &text);
+        let policy =
+            Policy::load(&path.to_string_lossy(), &text, &mut sources).map_err(LoadError::Invalid)?;
+        Ok(Self { policy, digest: sources.digest() })
+    }
+
+    /// The policy, for [`decide`](crate::decide) and [`explain`](crate::explain).
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// A SHA-256 digest, in hex, of the policy, its table files, its modules and the files granted to them. It
+    /// does not depend on where the policy's folder is.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+}
+
+impl fmt::Debug for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Revision").field("digest", &self.digest).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,81 @@
+//! Gives a loading policy the files and modules that it names, and hashes them all.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use jobweir_policy::extension::{Extension, ExtensionEntry, Resources};
+use jobweir_sandbox::{Grants, Sandbox};
+use sha2::{Digest, Sha256};
+
+use crate::read;
+
+/// Starts every digest, so that a change in how digests are made changes them all.
+const DIGEST_VERSION: &str = "jobweir revision 1";
+
+pub(crate) struct Sources<'a> {
+    folder: &'a Path,
+    digest: Sha256,
+}
+
+impl<'a> Sources<'a> {
+    /// The sources of a policy that has this text and lies in this folder.
+    pub(crate) fn new(folder: &'a Path, policy: &str) -> Self {
+        let mut sources = Self { folder, digest: Sha256::new_with_prefix(DIGEST_VERSION) };
+        sources.hash("policy", "", policy.as_bytes());
+        sources
+    }
+
+    pub(crate) fn digest(self) -> String {
+        hex::encode(self.digest.finalize())
+    }
+
+    // With its length in front, no part can run into the next.
+    fn hash(&mut self, role: &str, name: &str, content: &[u8]) {
+        for part in [role.as_bytes(), name.as_bytes(), content] {
+            self.digest.update((part.len() as u64).to_le_bytes());
+            self.digest.update(part);
+        }
+    }
+
+    fn module(&mut self, entry: &ExtensionEntry) -> Result<Vec<u8>, String> {
+        let path = &entry.module;
+        let module = read::bytes(&self.folder.join(path), read::FILE_SIZE).map_err(unreadable(path))?;
+        let found = hex::encode(Sha256::digest(&module));
+        if let Some(wanted) = entry.sha256.as_ref().filter(|wanted| **wanted != found) {
+            return Err(format!("`{path}` has the SHA-256 digest {found}, but `Sha256` says {wanted}"));
+        }
+        self.hash("module", path, found.as_bytes());
+        Ok(module)
+    }
+
+    fn grants(&mut self, entry: &ExtensionEntry) -> Result<Grants, String> {
+        let mut grants = Grants { settings: entry.settings.clone(), ..Grants::default() };
+        if let Some(path) = &entry.files {
+            grants.files = read::folder(&self.folder.join(path)).map_err(unreadable(path))?;
+        }
+        for (path, content) in &grants.files {
+            self.hash("granted", path, content);
+        }
+        Ok(grants)
+    }
+}
+
+impl Resources for Sources<'_> {
+    fn read(&mut self, path: &str) -> Result<String, String> {
+        let text = read::text(&self.folder.join(path), read::FILE_SIZE).map_err(unreadable(path))?;
+        self.hash("file", path, text.as_bytes());
+        Ok(text)
+    }
+
+    fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String> {
+        let (module, grants) = (self.module(entry)?, self.grants(entry)?);
+        let sandbox =
+            Sandbox::load(&module, grants).map_err(|error| format!("`{}` {error}", entry.module))?;
+        Ok(Arc::new(sandbox))
+    }
+}
+
+fn unreadable(path: &str) -> impl Fn(io::Error) -> String {
+    move |error| format!("cannot read `{path}`: {error}")
+}
