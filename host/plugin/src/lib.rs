@@ -1,1 +1,18 @@
-//! The library that slurmctld loads.
+//! `libjobweir.so`: the part of the plugin that knows no Slurm release. The adapter in `adapter/` loads it.
+//!
+//! slurmctld holds its locks while it calls, so nothing on that path reads a file, asks the name service or
+//! writes the log. Background threads do those.
+#![cfg(target_os = "linux")]
+
+mod clock;
+mod comment;
+mod edits;
+mod facts;
+mod loader;
+mod log;
+mod logins;
+mod name_service;
+mod plugin;
+mod report;
+mod slurm;
+mod spelling;

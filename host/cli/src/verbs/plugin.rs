@@ -1,4 +1,0 @@
-//! Placeholder.
-#[derive(clap::Args)]
-pub struct Options {}
-pub fn run(_: Options) -> anyhow::Result<super::Outcome> { anyhow::bail!("not written") }

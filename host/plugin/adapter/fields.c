@@ -1,0 +1,234 @@
+/* Copies the fields of fields.def out of a request or a record, and into a request. */
+
+#include <stddef.h>
+
+#include "adapter.h"
+
+/* How a member of job_desc_msg_t holds its field. Unless noted, NO_VAL in its width means "not set". */
+enum encoding {
+	TEXT,
+	COUNT,
+	MINUTES,       /* INFINITE is unlimited */
+	SECONDS,       /* the policy sees minutes */
+	OFFSET,        /* signed, around NICE_OFFSET */
+	INSTANT,       /* 0 is not set */
+	NODE_MEMORY,   /* without MEM_PER_CPU; 0 is all of it */
+	CPU_MEMORY,    /* with MEM_PER_CPU */
+	FLAG,
+	EXCLUSIVE,     /* one value of `shared` */
+	OVERSUBSCRIBE, /* another */
+	HOLD,          /* priority 0 holds, and INFINITE releases */
+};
+
+const char *const field_names[FIELD_COUNT] = {
+#define FIELD(name, encoding, member, recorded) #name,
+#include "fields.def"
+#undef FIELD
+};
+
+static const struct row {
+	enum encoding encoding;
+	size_t offset;
+	size_t width;
+} rows[FIELD_COUNT] = {
+#define FIELD(name, encoding, member, recorded) \
+	{encoding, offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *) 0)->member)},
+#include "fields.def"
+#undef FIELD
+};
+
+static uint64_t not_set(const struct row *row)
+{
+	if (row->encoding == INSTANT)
+		return 0;
+	return row->width == 2 ? NO_VAL16 : row->width == 4 ? NO_VAL : NO_VAL64;
+}
+
+static uint64_t load(const job_desc_msg_t *desc, const struct row *row)
+{
+	const void *member = (const char *) desc + row->offset;
+
+	if (row->width == 2)
+		return *(const uint16_t *) member;
+	return row->width == 4 ? *(const uint32_t *) member : *(const uint64_t *) member;
+}
+
+static void store(job_desc_msg_t *desc, const struct row *row, uint64_t raw)
+{
+	void *member = (char *) desc + row->offset;
+
+	if (row->width == 2)
+		*(uint16_t *) member = raw;
+	else if (row->width == 4)
+		*(uint32_t *) member = raw;
+	else
+		*(uint64_t *) member = raw;
+}
+
+static const struct jw_value unset = {.kind = JW_UNSET};
+
+static struct jw_value number(int64_t value)
+{
+	return (struct jw_value) {.kind = JW_NUMBER, .number = value};
+}
+
+static struct jw_value flag(bool value)
+{
+	return (struct jw_value) {.kind = JW_FLAG, .number = value};
+}
+
+static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
+{
+	if (row->encoding == TEXT) {
+		const char *text = *(char *const *) ((const char *) desc + row->offset);
+		return text ? (struct jw_value) {.kind = JW_TEXT, .text = text} : unset;
+	}
+
+	uint64_t raw = load(desc, row);
+	bool infinite = raw == not_set(row) + 1;
+
+	if (raw == not_set(row))
+		return unset;
+	switch (row->encoding) {
+	case COUNT:
+		return infinite ? unset : number(raw);
+	case MINUTES:
+		return number(infinite ? JW_UNLIMITED : (int64_t) raw);
+	case SECONDS:
+		return number(infinite ? JW_UNLIMITED : (int64_t) (raw + 59) / 60);
+	case OFFSET:
+		return number((int64_t) raw - NICE_OFFSET);
+	case NODE_MEMORY:
+		return (raw & MEM_PER_CPU) ? unset : number((int64_t) raw ?: JW_UNLIMITED);
+	case CPU_MEMORY:
+		return (raw & MEM_PER_CPU) ? number((int64_t) (raw & ~MEM_PER_CPU) ?: JW_UNLIMITED) : unset;
+	case FLAG:
+		return flag(raw);
+	case EXCLUSIVE:
+		return raw == JOB_SHARED_NONE ? flag(true) : unset;
+	case OVERSUBSCRIBE:
+		return raw == JOB_SHARED_OK ? flag(true) : unset;
+	case HOLD:
+		return (!raw || infinite) ? flag(!raw) : unset;
+	default:
+		return number(raw);
+	}
+}
+
+static uint64_t encode(const struct row *row, int64_t value)
+{
+	bool unlimited = value == JW_UNLIMITED;
+
+	switch (row->encoding) {
+	case MINUTES:
+		return unlimited ? INFINITE : (uint64_t) value;
+	case SECONDS:
+		return unlimited ? INFINITE : (uint64_t) value * 60;
+	case OFFSET:
+		return value + NICE_OFFSET;
+	case NODE_MEMORY:
+		return unlimited ? 0 : value;
+	case CPU_MEMORY:
+		return (unlimited ? 0 : value) | MEM_PER_CPU;
+	case EXCLUSIVE:
+		return JOB_SHARED_NONE;
+	case OVERSUBSCRIBE:
+		return JOB_SHARED_OK;
+	case HOLD:
+		return 0;
+	default:
+		return value;
+	}
+}
+
+void read_fields(const job_desc_msg_t *desc, struct jw_value *values)
+{
+	for (int field = 0; field < FIELD_COUNT; field++)
+		values[field] = decode(desc, &rows[field]);
+}
+
+void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *value)
+{
+	const struct row *row = &rows[field];
+
+	if (row->encoding == TEXT) {
+		char **member = (char **) ((char *) desc + row->offset);
+		xfree(*member);
+		*member = value->kind == JW_TEXT ? xstrdup(value->text) : NULL;
+	} else if (value->kind != JW_UNSET) {
+		store(desc, row, encode(row, value->number));
+	} else if (decode(desc, row).kind != JW_UNSET) {
+		/* Otherwise the member may hold another field, such as --exclusive=user. */
+		store(desc, row, not_set(row));
+	}
+}
+
+/* The scheduler works on pn_min_memory. 0 is also what a cluster without a default leaves. */
+static uint64_t recorded_memory(const job_record_t *job)
+{
+	uint64_t memory = job->details->orig_pn_min_memory;
+
+	return (memory || (job->bit_flags & JOB_MEM_SET)) ? memory : NO_VAL64;
+}
+
+/* The scheduler sets share_res to 0 for ordinary jobs too, so only whole_node tells. */
+static uint16_t recorded_sharing(const job_record_t *job)
+{
+	if (job->details->whole_node == WHOLE_NODE_REQUIRED)
+		return JOB_SHARED_NONE;
+	return job->details->share_res == 1 ? JOB_SHARED_OK : NO_VAL16;
+}
+
+static char *recorded_licenses(const job_record_t *job)
+{
+#if SINCE(23, 2)
+	/* `licenses` also counts those asked per task, but alone follows an update to a running job. */
+	if (IS_JOB_PENDING(job) && xstrstr(job->tres_per_task, "license"))
+		return job->lic_req;
+#endif
+	return job->licenses;
+}
+
+void read_record(const job_record_t *job, const char *qos, struct jw_value *values)
+{
+	const __typeof__(job->details) details = job->details;
+	const multi_core_data_t *cores = details->mc_ptr;
+	job_desc_msg_t as_request = {0};
+
+#define FIELD(name, encoding, member, recorded) as_request.member = (recorded);
+#include "fields.def"
+#undef FIELD
+	read_fields(&as_request, values);
+}
+
+/*
+ * The client derives some members from a job's size, and Slurm honours them. After the policy has resized a
+ * submission, this gives them the values that the client would have sent for the new size.
+ */
+void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before)
+{
+	bool nodes_changed = desc->min_nodes != before->min_nodes || desc->max_nodes != before->max_nodes;
+	bool tasks_changed = desc->num_tasks != before->num_tasks;
+	bool cpus_changed = desc->cpus_per_task != before->cpus_per_task;
+
+	if (!nodes_changed && !tasks_changed && !cpus_changed && desc->ntasks_per_node == before->ntasks_per_node)
+		return;
+#if SINCE(23, 2)
+	if (nodes_changed)
+		xfree(desc->job_size_str);
+#endif
+	if (tasks_changed)
+		desc->bitflags = (desc->bitflags & ~JOB_NTASKS_SET) | (desc->num_tasks == NO_VAL ? 0 : JOB_NTASKS_SET);
+	if (cpus_changed) {
+		desc->bitflags = (desc->bitflags & ~JOB_CPUS_SET) | (desc->cpus_per_task == NO_VAL16 ? 0 : JOB_CPUS_SET);
+		if (desc->pn_min_cpus == before->cpus_per_task)
+			desc->pn_min_cpus = desc->cpus_per_task;
+	}
+
+	uint64_t nodes = desc->min_nodes == NO_VAL ? 1 : desc->min_nodes;
+	uint64_t tasks_per_node = desc->ntasks_per_node == NO_VAL16 ? 1 : desc->ntasks_per_node;
+	uint64_t tasks = desc->num_tasks == NO_VAL ? nodes * tasks_per_node : desc->num_tasks;
+	uint64_t cpus = tasks * (desc->cpus_per_task == NO_VAL16 ? 1 : desc->cpus_per_task);
+
+	desc->min_cpus = desc->overcommit == 1 ? nodes : MIN(cpus, NO_VAL - 1);
+}

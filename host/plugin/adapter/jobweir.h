@@ -1,0 +1,127 @@
+/* The C ABI between the adapter and libjobweir.so. src/abi.rs mirrors it: change both, and the version. */
+
+#ifndef JOBWEIR_H
+#define JOBWEIR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define JW_ABI 1
+
+/* An unlimited time, all of a node's memory, or no limit. */
+#define JW_UNLIMITED INT64_MAX
+
+enum { JW_UNSET, JW_NUMBER, JW_FLAG, JW_TEXT };
+enum { JW_ERROR, JW_INFO, JW_DEBUG };
+enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY };
+
+/* Numbers are in the policy's units. Text is as Slurm spells it, and borrowed. */
+struct jw_value {
+	uint32_t kind;
+	int64_t number;
+	const char *text;
+};
+
+struct jw_job {
+	const struct jw_value *values; /* one for each of jw_host.fields */
+	char *const *argv;
+	uint32_t argc;
+	bool batch;
+};
+
+struct jw_call {
+	void *context;
+	const struct jw_job *request;
+	const struct jw_job *record; /* NULL at submission */
+	char *const *environment;
+	uint32_t environment_size;
+	uint32_t job_id;
+	uint32_t owner;
+	uint32_t actor;
+	bool owner_is_admin;
+	bool actor_is_admin;
+	bool started;
+	bool debugging;
+};
+
+struct jw_partition {
+	const char *name;
+	int64_t max_time;
+	int64_t default_time;
+	uint32_t cpus_per_node;
+	bool is_default;
+};
+
+struct jw_qos {
+	const char *name;
+	int64_t max_wall;
+	uint32_t id;
+};
+
+struct jw_maintenance {
+	const char *name;
+	int64_t start;
+	int64_t end;
+};
+
+struct jw_association {
+	const char *account;
+	const char *partition;
+	uint32_t id;
+	uint32_t parent_id;
+	uint32_t uid;
+	uint32_t default_qos_id; /* 0 stands for the QOS named "normal" */
+	bool is_user;
+};
+
+struct jw_user {
+	const char *name;
+	const char *default_account;
+};
+
+struct jw_code {
+	const char *name;
+	int32_t number;
+};
+
+/* Receives one of the facts above, which lives only until it returns. */
+typedef void (*jw_visit)(void *sink, const void *fact);
+
+/* What the adapter offers. It, and all that it points to, lives as long as the process. */
+struct jw_host {
+	const char *policy_path;
+	const char *cluster_name;
+	const char *gres_prefix;
+	const char *const *fields;
+	const struct jw_code *codes;
+	uint32_t field_count;
+	uint32_t code_count;
+	uint8_t release_year;
+	uint8_t release_month;
+
+	/* From any thread. */
+	void (*log)(uint32_t level, const char *line);
+	int64_t (*configured_at)(void);
+
+	/* Only during jobweir_judge(), on its thread. */
+	void (*partitions)(jw_visit visit, void *sink);
+	void (*qos)(jw_visit visit, void *sink);
+	void (*maintenance)(jw_visit visit, void *sink);
+	void (*associations)(jw_visit visit, void *sink);
+	void (*association)(uint32_t id, jw_visit visit, void *sink);
+	uint32_t (*association_count)(void);
+	void (*user)(uint32_t uid, jw_visit visit, void *sink);
+	void (*write)(void *context, uint32_t field, const struct jw_value *value);
+	void (*annotate_record)(void *context, const char *admin_comment);
+	void (*tell)(void *context, const char *message);
+};
+
+uint32_t jobweir_abi(void);
+/* False if the library cannot work with this adapter; it has then logged why. */
+bool jobweir_start(const struct jw_host *host);
+/* Returns a verdict. With JW_REFUSE, `error` is set to Slurm's number for the reason. */
+uint32_t jobweir_judge(const struct jw_call *call, int32_t *error);
+/* Gives queued log lines a moment to be written. */
+void jobweir_flush(void);
+
+#endif

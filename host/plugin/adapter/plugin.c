@@ -1,0 +1,325 @@
+/*
+ * The job_submit plugin that Slurm loads: it finds libjobweir.so and hands it each call.
+ *
+ * `jobweir plugin build` writes library_path.def and codes.def.
+ */
+
+#include <dlfcn.h>
+#include <errno.h>
+
+#include "adapter.h"
+
+const char plugin_name[] = "jobweir";
+const char plugin_type[] = "job_submit/jobweir";
+const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+/* In SlurmctldParameters, this lets everyone's jobs pass while there is no policy to judge them. */
+#define ACCEPT_UNJUDGED "jobweir_accept_unjudged"
+
+static const char library_path[] = {
+#include "library_path.def"
+};
+
+static const struct jw_code codes[] = {
+#define CODE(name) {#name, name},
+#include "codes.def"
+#undef CODE
+};
+
+/* NULL unless the library has started. */
+static __typeof__(jobweir_judge) *judge;
+static __typeof__(jobweir_flush) *flush;
+
+/* The call in progress, as the library's callbacks find it. */
+struct context {
+	job_desc_msg_t *desc;
+	job_record_t *job;
+	char **message;
+};
+
+static void log_line(uint32_t level, const char *line)
+{
+	if (level == JW_ERROR)
+		error("jobweir: %s", line);
+	else if (level == JW_INFO)
+		info("jobweir: %s", line);
+	else
+		debug("jobweir: %s", line);
+}
+
+/* From 23.11 a reconfiguration starts a new process, so nothing need watch for one. */
+static int64_t configured_at(void)
+{
+	return SINCE(23, 11) ? 0 : __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED);
+}
+
+static void write_request(void *to, uint32_t field, const struct jw_value *value)
+{
+	struct context *context = to;
+
+	write_field(context->desc, field, value);
+}
+
+static void annotate_record(void *to, const char *admin_comment)
+{
+	struct context *context = to;
+
+	xfree(context->job->admin_comment);
+	context->job->admin_comment = xstrdup(admin_comment);
+	last_job_update = time(NULL);
+}
+
+static void tell(void *to, const char *text)
+{
+	char **message = ((struct context *) to)->message;
+
+	if (message)
+		xstrfmtcat(*message, "%s%s", *message ? "\n" : "", text);
+}
+
+static struct jw_host host = {
+	.gres_prefix = SINCE(23, 11) ? "gres/" : "gres:",
+	.fields = field_names,
+	.codes = codes,
+	.field_count = FIELD_COUNT,
+	.code_count = LENGTH(codes),
+	.release_year = SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
+	.release_month = SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER),
+	.log = log_line,
+	.configured_at = configured_at,
+	.partitions = visit_partitions,
+	.qos = visit_qos,
+	.maintenance = visit_maintenance,
+	.associations = visit_associations,
+	.association = visit_association,
+	.association_count = count_associations,
+	.user = visit_user,
+	.write = write_request,
+	.annotate_record = annotate_record,
+	.tell = tell,
+};
+
+static bool start_library(void)
+{
+	void *library = dlopen(library_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+
+	if (!library) {
+		error("jobweir: %s; SlurmUser must be able to read the library", dlerror());
+		return false;
+	}
+
+	__typeof__(jobweir_abi) *abi = dlsym(library, "jobweir_abi");
+	__typeof__(jobweir_start) *start = dlsym(library, "jobweir_start");
+
+	if (!abi || abi() != JW_ABI) {
+		error("jobweir: %s does not fit this adapter; run `jobweir plugin build` again", library_path);
+		return false;
+	}
+	if (!host.policy_path) {
+		host.policy_path = get_extra_conf_path("policy.yaml");
+		host.cluster_name = xstrdup(slurm_conf.cluster_name);
+	}
+	if (!start(&host))
+		return false;
+	flush = dlsym(library, "jobweir_flush");
+	judge = dlsym(library, "jobweir_judge");
+	return true;
+}
+
+/* A failure here would stop slurmctld, so there is none. */
+extern int init(void)
+{
+	if (!judge && !start_library())
+		error("jobweir: no job can be judged until this is mended and slurmctld is restarted");
+	return SLURM_SUCCESS;
+}
+
+#if SINCE(25, 11)
+extern void fini(void)
+#else
+extern int fini(void)
+#endif
+{
+	if (flush)
+		flush();
+#if !SINCE(25, 11)
+	return SLURM_SUCCESS;
+#endif
+}
+
+/* Answers a call that no policy could judge. */
+static int unjudged(struct context *context, bool trusted, int error_code, const char *reason)
+{
+	if (trusted || xstrcasestr(slurm_conf.slurmctld_params, ACCEPT_UNJUDGED))
+		return SLURM_SUCCESS;
+	tell(context, reason);
+	return error_code;
+}
+
+/* A source tree that differs from the running slurmctld's shows in the sizes of Slurm's records. */
+static int wrong_layout(struct context *context, uint32_t caller)
+{
+	static bool reported;
+
+	if (!__atomic_exchange_n(&reported, true, __ATOMIC_RELAXED))
+		error("jobweir: the adapter was built from another source tree than this slurmctld, so no job can be "
+		      "judged; run `jobweir plugin build` with the right one");
+	return unjudged(context, validate_operator(caller), ESLURM_SUBMISSIONS_DISABLED,
+			"this cluster's job policy was built for another Slurm; please tell its administrators");
+}
+
+static bool only_holds_or_releases(const struct jw_call *call)
+{
+	for (int field = 0; field < FIELD_COUNT; field++)
+		if ((call->request->values[field].kind != JW_UNSET) != (field == FIELD_Hold))
+			return false;
+	return call->record != NULL;
+}
+
+static int ask_library(struct jw_call *call)
+{
+	bool trusted = call->actor_is_admin || only_holds_or_releases(call);
+	int32_t error_code = SLURM_ERROR;
+
+	call->debugging = get_log_level() >= LOG_LEVEL_DEBUG;
+	switch (judge ? judge(call, &error_code) : JW_NO_POLICY) {
+	case JW_ACCEPT:
+		return SLURM_SUCCESS;
+	case JW_REFUSE:
+		return error_code;
+	case JW_RETRY:
+		return EAGAIN;
+	case JW_LOADING:
+		return unjudged(call->context, trusted, EAGAIN, "this cluster's job policy is loading; try again");
+	default:
+		return unjudged(call->context, trusted, ESLURM_SUBMISSIONS_DISABLED,
+				"this cluster's job policy did not load, so only administrators' jobs are accepted; "
+				"please tell them");
+	}
+}
+
+/*
+ * Only the first component of a heterogeneous job carries the script and the environment. Slurm numbers the
+ * components itself, and submits them in order on one thread, so the first outlives the calls for the rest.
+ */
+static const job_desc_msg_t *script_bearer(const job_desc_msg_t *desc)
+{
+	static __thread const job_desc_msg_t *leader;
+
+	if (desc->het_job_offset == 0 || desc->het_job_offset == NO_VAL || !leader)
+		leader = desc;
+	return leader;
+}
+
+extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
+{
+	struct context context = {.desc = desc, .message = err_msg};
+	struct jw_value values[FIELD_COUNT];
+
+	if (xsize(desc) != sizeof(*desc) || !facts_have_expected_layout())
+		return wrong_layout(&context, submit_uid);
+
+	const job_desc_msg_t before = *desc, *bearer = script_bearer(desc);
+	job_desc_msg_t request = *desc;
+
+	request.script = bearer->script;
+	request.min_cpus = NO_VAL; /* the client's estimate, which nobody asked for */
+	if (request.priority)
+		request.priority = NO_VAL; /* there is no hold to release yet */
+	read_fields(&request, values);
+
+	/* In a federation, root submits to the siblings for the owner. */
+	bool is_admin = validate_operator(desc->user_id);
+	int result = ask_library(&(struct jw_call) {
+		.context = &context,
+		.request = &(struct jw_job) {values, bearer->argv, bearer->argc, bearer->script != NULL},
+		.environment = bearer->environment,
+		.environment_size = bearer->env_size,
+		.owner = desc->user_id,
+		.actor = desc->user_id,
+		.owner_is_admin = is_admin,
+		.actor_is_admin = is_admin,
+	});
+
+	follow_resize(desc, &before);
+	return result;
+}
+
+static bool record_has_expected_layout(job_record_t *job)
+{
+	return xsize(job) == sizeof(*job) && job->details && xsize(job->details) == sizeof(*job->details);
+}
+
+/* Older releases check this only after the plugin, which by then has written its note into the record. */
+static bool may_update(const job_desc_msg_t *desc, job_record_t *job, uint32_t caller)
+{
+#if SINCE(23, 11)
+	(void) desc, (void) job, (void) caller;
+	return true;
+#else
+	return caller == job->user_id || validate_operator(caller) ||
+	       (assoc_mgr_is_user_acct_coord(acct_db_conn, caller, job->account) &&
+		(!desc->account || assoc_mgr_is_user_acct_coord(acct_db_conn, caller, desc->account)));
+#endif
+}
+
+static int judge_update(struct context *context, uint32_t caller)
+{
+	job_record_t *job = context->job;
+	job_desc_msg_t request = *context->desc;
+	struct jw_value values[FIELD_COUNT], recorded[FIELD_COUNT];
+	char *qos = copy_qos_name(job);
+
+	request.script = NULL;
+	request.array_inx = NULL; /* here it is ArrayTaskThrottle */
+	read_fields(&request, values);
+	read_record(job, qos, recorded);
+
+	int result = ask_library(&(struct jw_call) {
+		.context = context,
+		.request = &(struct jw_job) {.values = values},
+		.record = &(struct jw_job) {recorded, job->details->argv, job->details->argc, job->batch_flag},
+		.job_id = job->job_id,
+		.owner = job->user_id,
+		.actor = caller,
+		.owner_is_admin = validate_operator(job->user_id),
+		.actor_is_admin = validate_operator(caller),
+		.started = !IS_JOB_PENDING(job),
+	});
+
+	xfree(qos);
+	return result;
+}
+
+static int modify(job_desc_msg_t *desc, job_record_t *job, uint32_t caller, char **err_msg)
+{
+	struct context context = {desc, job, err_msg};
+
+	if (!record_has_expected_layout(job) || !facts_have_expected_layout())
+		return wrong_layout(&context, caller);
+	if (shares_updates(job) && !renew_request(desc))
+		return EAGAIN;
+	if (!may_update(desc, job, caller))
+		return ESLURM_USER_ID_MISSING;
+
+	int result = judge_update(&context, caller);
+
+	/* Before the next task's call, Slurm would take a site factor left in the request for the user's own. */
+	if (shares_updates(job) && desc->site_factor != NO_VAL) {
+		job->site_factor = desc->site_factor;
+		desc->site_factor = NO_VAL;
+	}
+	return result;
+}
+
+#if SINCE(23, 2)
+extern int job_modify(job_desc_msg_t *desc, job_record_t *job, uint32_t submit_uid, char **err_msg)
+{
+	return modify(desc, job, submit_uid, err_msg);
+}
+#else
+extern int job_modify(job_desc_msg_t *desc, job_record_t *job, uint32_t submit_uid)
+{
+	return modify(desc, job, submit_uid, NULL);
+}
+#endif

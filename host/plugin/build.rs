@@ -1,0 +1,8 @@
+//! Keeps the library mapped after `dlclose`: its threads run for as long as the process.
+
+fn main() {
+    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
+        println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    }
+    println!("cargo::rerun-if-changed=build.rs");
+}

@@ -1,0 +1,88 @@
+//! What an accepted call changes in Slurm's request and record.
+
+use jobweir_policy::{Decision, Field, Input, Record, Value};
+
+use crate::slurm::{Call, Delivered, Raw};
+use crate::{comment, spelling};
+
+/// Every change, worked out before the first is made.
+#[derive(Default)]
+pub struct Edits {
+    fields: Vec<(Field, Option<Value>)>,
+    requested_comment: Option<Option<Vec<u8>>>,
+    recorded_comment: Option<Vec<u8>>,
+}
+
+impl Edits {
+    pub fn new(call: &Call<'_>, input: &Input, decision: &Decision, gres_prefix: &str) -> Self {
+        let request = call.request();
+        let mut edits = Self::default();
+        for write in decision.writes.iter().filter(|write| write.field != Field::AdminComment) {
+            let value = write.value.as_ref().map(|value| spelling::spell(write.field, value, gres_prefix));
+            edits.fields.push((write.field, value));
+            if write.field == Field::CpusPerTask && input.record.is_none() {
+                edits.repeat_cpus(&request, write.value.as_ref().and_then(Value::as_number));
+            }
+        }
+        edits.keep_note(&request, call.record().as_ref(), input.record.as_ref(), decision);
+        edits
+    }
+
+    pub fn commit(&self, call: Call<'_>) {
+        let mut writes: Vec<_> =
+            self.fields.iter().map(|(field, value)| (*field, value.as_ref().map(raw))).collect();
+        if let Some(comment) = &self.requested_comment {
+            writes.push((Field::AdminComment, comment.as_deref().map(Raw::Bytes)));
+        }
+        call.commit(&writes, self.recorded_comment.as_deref());
+    }
+
+    fn repeat_cpus(&mut self, request: &Delivered<'_>, cpus: Option<i64>) {
+        let per_task = String::from_utf8_lossy(request.bytes(Field::GresPerTask).unwrap_or_default());
+        if let Some(list) = spelling::per_task_with_cpus(&per_task, cpus) {
+            self.fields.push((Field::GresPerTask, (!list.is_empty()).then(|| list.into())));
+        }
+    }
+
+    /// Slurm lets only an administrator's update carry an AdminComment, so on an update the note and the
+    /// policy's own text go straight into the record. A comment that the update does carry replaces the
+    /// record's later, so it gets the note too.
+    fn keep_note(
+        &mut self,
+        request: &Delivered<'_>,
+        delivered_record: Option<&Delivered<'_>>,
+        record: Option<&Record>,
+        decision: &Decision,
+    ) {
+        let note = decision.note.as_ref().or_else(|| record?.note.as_ref());
+        let noted = |site: &[u8]| note.map_or_else(|| site.to_vec(), |note| comment::with_note(site, note));
+        let carried = request.bytes(Field::AdminComment);
+        let write = decision.writes.iter().rfind(|write| write.field == Field::AdminComment);
+        let written =
+            write.map(|write| write.value.as_ref().and_then(Value::as_text).map(|text| text.as_bytes()));
+        let site = written.unwrap_or(carried);
+
+        let Some(recorded) = delivered_record else {
+            if decision.note.is_some() || written.is_some() {
+                self.requested_comment = Some(Some(noted(site.unwrap_or_default())));
+            }
+            return;
+        };
+        if carried.is_some() {
+            self.requested_comment = Some(site.map(noted));
+        }
+        let at_once = site.filter(|_| carried.is_none());
+        if decision.note.is_some() || at_once.is_some() {
+            self.recorded_comment =
+                Some(noted(at_once.or(recorded.bytes(Field::AdminComment)).unwrap_or_default()));
+        }
+    }
+}
+
+fn raw(value: &Value) -> Raw<'_> {
+    match value {
+        Value::Flag(flag) => Raw::Flag(*flag),
+        Value::Number(number) => Raw::Number(*number),
+        Value::Text(text) => Raw::Bytes(text.as_bytes()),
+    }
+}

@@ -1,0 +1,113 @@
+//! Users' names and Unix groups. The name service may be slow or down, so only a background thread asks it.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use jobweir_policy::Text;
+
+const REFRESH_EVERY: Duration = Duration::from_secs(300);
+const QUEUED_QUESTIONS: usize = 4096;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Login {
+    pub name: Text,
+    pub groups: Vec<Text>,
+}
+
+/// What the cache can say about a user id.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Known(Arc<Login>),
+    /// The name service has been asked, and has not answered yet.
+    Pending,
+    /// The name service has no such user. It is being asked again.
+    Unknown,
+}
+
+pub struct Logins {
+    answers: Arc<Answers>,
+    questions: SyncSender<u32>,
+}
+
+#[derive(Default)]
+struct Answers(Mutex<HashMap<u32, Answer>>);
+
+impl Logins {
+    /// `look_up` gives `Ok(None)` for a user who does not exist, and an error if it cannot tell.
+    pub fn start(look_up: impl Fn(u32) -> io::Result<Option<Login>> + Send + 'static) -> io::Result<Self> {
+        let (questions, asked) = mpsc::sync_channel(QUEUED_QUESTIONS);
+        let answers = Arc::<Answers>::default();
+        let logins = Self { answers: Arc::clone(&answers), questions };
+        thread::Builder::new().name("jobweir-logins".into()).spawn(move || answers.serve(&asked, look_up))?;
+        Ok(logins)
+    }
+
+    pub fn get(&self, uid: u32) -> Answer {
+        let answer = self.answers.lock().get(&uid).cloned().unwrap_or(Answer::Pending);
+        if !matches!(answer, Answer::Known(_)) {
+            // If the queue is full, the client's next try asks again.
+            let _ = self.questions.try_send(uid);
+        }
+        answer
+    }
+}
+
+impl Answers {
+    fn lock(&self) -> MutexGuard<'_, HashMap<u32, Answer>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Answers questions, and in between refreshes what is known.
+    fn serve(&self, asked: &Receiver<u32>, look_up: impl Fn(u32) -> io::Result<Option<Login>>) {
+        let mut next_round = Instant::now() + REFRESH_EVERY;
+        let mut stale = Vec::new();
+        loop {
+            if stale.is_empty() && Instant::now() >= next_round {
+                stale.extend(self.lock().keys().copied());
+                next_round = Instant::now() + REFRESH_EVERY;
+            }
+            let idle = if stale.is_empty() {
+                next_round.saturating_duration_since(Instant::now())
+            } else {
+                Duration::ZERO
+            };
+            let uid = match asked.recv_timeout(idle) {
+                Ok(uid) => Some(uid),
+                Err(RecvTimeoutError::Timeout) => stale.pop(),
+                Err(RecvTimeoutError::Disconnected) => return,
+            };
+            // While the name service fails, its last answer stands.
+            if let Some((uid, Ok(login))) = uid.map(|uid| (uid, look_up(uid))) {
+                self.lock()
+                    .insert(uid, login.map_or(Answer::Unknown, |login| Answer::Known(Arc::new(login))));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_real_answer_ends_the_wait() {
+        let (reply, replies) = mpsc::sync_channel(0);
+        let logins = Logins::start(move |_| replies.recv().unwrap_or(Ok(None))).unwrap();
+        let login = || Login { name: "alice".into(), groups: vec!["hpc".into()] };
+        for uid in [1, 2, 3, 4] {
+            assert_eq!(logins.get(uid), Answer::Pending);
+        }
+        // The fourth reply is taken only after the third has been stored.
+        for answer in [Err(io::ErrorKind::TimedOut.into()), Ok(None), Ok(Some(login())), Ok(None)] {
+            reply.send(answer).unwrap();
+        }
+        assert_eq!(
+            [1, 2, 3].map(|uid| logins.get(uid)),
+            [Answer::Pending, Answer::Unknown, Answer::Known(login().into())]
+        );
+    }
+}

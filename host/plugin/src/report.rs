@@ -1,0 +1,70 @@
+//! The log lines for one decision.
+
+use jobweir_policy::{Decision, Field, Input, Value};
+use serde_json::json;
+
+use crate::log::Log;
+use crate::slurm::Level;
+
+/// Logs each write, warning and refusal, with the queue or rule behind it.
+pub fn decision(log: &Log, job_id: Option<u32>, input: &Input, decision: &Decision) {
+    let subject = match job_id {
+        Some(id) => format!("update of JobId={id} by {}", input.actor),
+        None => {
+            format!("submission of {} by {}", shown(Field::Name, input.request.get(Field::Name)), input.user)
+        }
+    };
+    for line in &decision.log {
+        log.line(Level::Info, &format!("{subject}: {line}"));
+    }
+    if let Some(refusal) = &decision.refusal {
+        let level = if refusal.is_fault { Level::Error } else { Level::Info };
+        let by = refusal.by.as_ref().map(|by| format!(" by `{by}`")).unwrap_or_default();
+        return log.line(level, &format!("{subject}: refused{by}: {}", json!(decision.messages.join("\n"))));
+    }
+    for write in &decision.writes {
+        let by = write.by.as_ref().map_or_else(|| "the policy".into(), |by| format!("`{by}`"));
+        let was = input.request.get(write.field).or_else(|| input.record.as_ref()?.job.get(write.field));
+        let (field, was) = (write.field.name(), shown(write.field, was));
+        let change = match &write.value {
+            Some(value) => format!("set {field} to {} (was {was})", shown(write.field, Some(value))),
+            None => format!("took {field} out of the request (was {was})"),
+        };
+        log.line(Level::Info, &format!("{subject}: {by} {change}"));
+    }
+    for warning in &decision.messages {
+        log.line(Level::Info, &format!("{subject}: warned: {}", json!(warning)));
+    }
+}
+
+/// Logs the request and its outcome as JSON. The script and the environment may hold secrets, and stay out.
+pub fn details(log: &Log, job_id: Option<u32>, input: &Input, decision: &Decision) {
+    let changes = decision.changes.iter().map(|change| {
+        let (from, to) = (shown(change.field, change.from.as_ref()), shown(change.field, change.to.as_ref()));
+        json!({"field": change.field, "from": from, "to": to, "by": change.by})
+    });
+    let writes =
+        decision.writes.iter().map(|write| (write.field.name(), shown(write.field, write.value.as_ref())));
+    let details = json!({
+        "version": 1,
+        "event": if job_id.is_some() { "update" } else { "submit" },
+        "id": job_id,
+        "user": input.user,
+        "actor": input.actor,
+        "now": input.now,
+        "verdict": if decision.is_accepted() { "accept" } else { "reject" },
+        "queue": decision.queue,
+        "request": input.request.only(|field| field != Field::Script),
+        "record": input.record.as_ref().map(|record| &record.job),
+        "job": decision.job.only(Field::is_writable),
+        "changes": changes.collect::<Vec<_>>(),
+        "writes": writes.collect::<serde_json::Value>(),
+        "messages": decision.messages,
+    });
+    log.line(Level::Debug, &format!("decision {details}"));
+}
+
+/// JSON's quoting shows where a user's text ends.
+fn shown(field: Field, value: Option<&Value>) -> serde_json::Value {
+    value.map(|value| field.kind().to_json(value)).into()
+}

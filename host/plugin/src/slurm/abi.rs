@@ -1,0 +1,134 @@
+//! The C ABI between the adapter and this library. It mirrors `adapter/jobweir.h`, which documents it.
+
+use std::ffi::{c_char, c_void};
+
+pub const VERSION: u32 = 1;
+
+pub const UNSET: u32 = 0;
+pub const NUMBER: u32 = 1;
+pub const FLAG: u32 = 2;
+pub const TEXT: u32 = 3;
+
+/// How much a log line matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Level {
+    Error,
+    Info,
+    Debug,
+}
+
+pub const ACCEPT: u32 = 0;
+pub const REFUSE: u32 = 1;
+pub const RETRY: u32 = 2;
+pub const LOADING: u32 = 3;
+pub const NO_POLICY: u32 = 4;
+
+#[repr(C)]
+pub struct Value {
+    pub kind: u32,
+    pub number: i64,
+    pub text: *const c_char,
+}
+
+#[repr(C)]
+pub struct Job {
+    pub values: *const Value,
+    pub argv: *const *const c_char,
+    pub argc: u32,
+    pub batch: bool,
+}
+
+#[repr(C)]
+pub struct Call {
+    pub context: *mut c_void,
+    pub request: *const Job,
+    pub record: *const Job,
+    pub environment: *const *const c_char,
+    pub environment_size: u32,
+    pub job_id: u32,
+    pub owner: u32,
+    pub actor: u32,
+    pub owner_is_admin: bool,
+    pub actor_is_admin: bool,
+    pub started: bool,
+    pub debugging: bool,
+}
+
+#[repr(C)]
+pub struct Partition {
+    pub name: *const c_char,
+    pub max_time: i64,
+    pub default_time: i64,
+    pub cpus_per_node: u32,
+    pub is_default: bool,
+}
+
+#[repr(C)]
+pub struct Qos {
+    pub name: *const c_char,
+    pub max_wall: i64,
+    pub id: u32,
+}
+
+#[repr(C)]
+pub struct Maintenance {
+    pub name: *const c_char,
+    pub start: i64,
+    pub end: i64,
+}
+
+#[repr(C)]
+pub struct Association {
+    pub account: *const c_char,
+    pub partition: *const c_char,
+    pub id: u32,
+    pub parent_id: u32,
+    pub uid: u32,
+    pub default_qos_id: u32,
+    pub is_user: bool,
+}
+
+#[repr(C)]
+pub struct User {
+    pub name: *const c_char,
+    pub default_account: *const c_char,
+}
+
+#[repr(C)]
+pub struct Code {
+    pub name: *const c_char,
+    pub number: i32,
+}
+
+pub type Visit<Fact> = unsafe extern "C" fn(sink: *mut c_void, fact: *const Fact);
+
+#[repr(C)]
+pub struct Host {
+    pub policy_path: *const c_char,
+    pub cluster_name: *const c_char,
+    pub gres_prefix: *const c_char,
+    pub fields: *const *const c_char,
+    pub codes: *const Code,
+    pub field_count: u32,
+    pub code_count: u32,
+    pub release_year: u8,
+    pub release_month: u8,
+
+    pub log: unsafe extern "C" fn(Level, *const c_char),
+    pub configured_at: unsafe extern "C" fn() -> i64,
+
+    pub partitions: unsafe extern "C" fn(Visit<Partition>, *mut c_void),
+    pub qos: unsafe extern "C" fn(Visit<Qos>, *mut c_void),
+    pub maintenance: unsafe extern "C" fn(Visit<Maintenance>, *mut c_void),
+    pub associations: unsafe extern "C" fn(Visit<Association>, *mut c_void),
+    pub association: unsafe extern "C" fn(u32, Visit<Association>, *mut c_void),
+    pub association_count: unsafe extern "C" fn() -> u32,
+    pub user: unsafe extern "C" fn(u32, Visit<User>, *mut c_void),
+    pub write: unsafe extern "C" fn(*mut c_void, u32, *const Value),
+    pub annotate_record: unsafe extern "C" fn(*mut c_void, *const c_char),
+    pub tell: unsafe extern "C" fn(*mut c_void, *const c_char),
+}
+
+// SAFETY: the adapter never changes a host after handing it over, and what it points to is never freed.
+unsafe impl Sync for Host {}

@@ -1,0 +1,148 @@
+//! One call from slurmctld: what it carries, and how it is answered.
+
+use std::ptr;
+
+use jobweir_policy::Field;
+
+use super::{Host, abi, array, bytes, c_string};
+
+/// A call in progress. It cannot leave its thread, which holds slurmctld's locks.
+pub struct Call<'a> {
+    pub(super) host: &'a Host,
+    call: &'a abi::Call,
+}
+
+/// A value as Slurm holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Raw<'a> {
+    Number(i64),
+    Flag(bool),
+    Bytes(&'a [u8]),
+}
+
+/// A request or a record, borrowed from Slurm.
+#[derive(Default)]
+pub struct Delivered<'a> {
+    pub values: Vec<(Field, Raw<'a>)>,
+    /// The command: for a batch job, the script's name and then its arguments.
+    pub argv: Vec<&'a [u8]>,
+    pub batch: bool,
+}
+
+impl<'a> Delivered<'a> {
+    pub fn bytes(&self, field: Field) -> Option<&'a [u8]> {
+        self.values.iter().find_map(|entry| match entry {
+            (found, Raw::Bytes(bytes)) if *found == field => Some(*bytes),
+            _ => None,
+        })
+    }
+}
+
+impl<'a> Call<'a> {
+    /// # Safety
+    /// `call` is filled in as `jobweir.h` describes, by the adapter behind `host`, on this thread.
+    pub(super) unsafe fn new(host: &'a Host, call: &'a abi::Call) -> Self {
+        Self { host, call }
+    }
+
+    pub fn owner(&self) -> u32 {
+        self.call.owner
+    }
+
+    pub fn actor(&self) -> u32 {
+        self.call.actor
+    }
+
+    pub fn owner_is_admin(&self) -> bool {
+        self.call.owner_is_admin
+    }
+
+    pub fn actor_is_admin(&self) -> bool {
+        self.call.actor_is_admin
+    }
+
+    /// The job being updated. A submission has no id yet.
+    pub fn job_id(&self) -> Option<u32> {
+        (!self.call.record.is_null()).then_some(self.call.job_id)
+    }
+
+    /// Whether the job is no longer pending.
+    pub fn started(&self) -> bool {
+        self.call.started
+    }
+
+    /// Whether slurmctld would write a debug line.
+    pub fn debugging(&self) -> bool {
+        self.call.debugging
+    }
+
+    pub fn request(&self) -> Delivered<'_> {
+        self.delivered(self.call.request).unwrap_or_default()
+    }
+
+    pub fn record(&self) -> Option<Delivered<'_>> {
+        self.delivered(self.call.record)
+    }
+
+    /// A batch job's `NAME=value` entries.
+    pub fn environment(&self) -> impl Iterator<Item = &[u8]> {
+        // SAFETY: these are strings of the request, which nothing changes during the call.
+        unsafe {
+            array(self.call.environment, self.call.environment_size).iter().filter_map(|entry| bytes(*entry))
+        }
+    }
+
+    fn delivered(&self, job: *const abi::Job) -> Option<Delivered<'_>> {
+        // SAFETY: a job has one value for each of the adapter's fields. Its strings are freed only by the
+        // methods that consume the call, so no borrow of `self` sees that.
+        unsafe {
+            let job = job.as_ref()?;
+            let raw = |value: &abi::Value| match value.kind {
+                abi::NUMBER => Some(Raw::Number(value.number)),
+                abi::FLAG => Some(Raw::Flag(value.number != 0)),
+                abi::TEXT => bytes(value.text).map(Raw::Bytes),
+                _ => None,
+            };
+            let rows = self.host.fields.iter().zip(array(job.values, self.host.adapter.field_count));
+            Some(Delivered {
+                values: rows.filter_map(|(field, value)| Some((*field, raw(value)?))).collect(),
+                argv: array(job.argv, job.argc).iter().filter_map(|word| bytes(*word)).collect(),
+                batch: job.batch,
+            })
+        }
+    }
+
+    /// Shows the user a message, where Slurm has a way to.
+    pub fn tell(&self, message: &str) {
+        // SAFETY: the context is this call's, and the adapter copies the string.
+        unsafe { (self.host.adapter.tell)(self.call.context, c_string(message.as_bytes()).as_ptr()) }
+    }
+
+    /// Alters the request and, on an update, the AdminComment in the job's record.
+    pub fn commit(self, writes: &[(Field, Option<Raw<'_>>)], recorded_comment: Option<&[u8]>) {
+        for (field, value) in writes {
+            self.write(*field, *value);
+        }
+        if let Some(comment) = recorded_comment.filter(|_| self.job_id().is_some()) {
+            // SAFETY: the context is this call's, which has a record, and the adapter copies the string.
+            unsafe { (self.host.adapter.annotate_record)(self.call.context, c_string(comment).as_ptr()) }
+        }
+    }
+
+    fn write(&self, field: Field, value: Option<Raw<'_>>) {
+        let Some((row, _)) = (0..).zip(&self.host.fields).find(|(_, found)| **found == field) else { return };
+        let owned;
+        let (kind, number, text) = match value {
+            Some(Raw::Flag(false)) if field.is_switch() => (abi::UNSET, 0, ptr::null()),
+            None => (abi::UNSET, 0, ptr::null()),
+            Some(Raw::Number(number)) => (abi::NUMBER, number, ptr::null()),
+            Some(Raw::Flag(flag)) => (abi::FLAG, flag.into(), ptr::null()),
+            Some(Raw::Bytes(bytes)) => {
+                owned = c_string(bytes);
+                (abi::TEXT, 0, owned.as_ptr())
+            }
+        };
+        // SAFETY: the context is this call's, the row is in the adapter's table, and it copies the string.
+        unsafe { (self.host.adapter.write)(self.call.context, row, &abi::Value { kind, number, text }) }
+    }
+}

@@ -1,0 +1,75 @@
+//! The functions that the adapter calls. No panic leaves them.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, OnceLock};
+
+use super::{Call, Host, Level, abi, c_string};
+use crate::plugin::{Plugin, Verdict};
+
+static PLUGIN: OnceLock<Plugin> = OnceLock::new();
+
+/// The version of the ABI, which the adapter checks before anything else.
+#[unsafe(no_mangle)]
+extern "C" fn jobweir_abi() -> u32 {
+    abi::VERSION
+}
+
+/// Starts the background threads and loads the policy.
+///
+/// # Safety
+/// `adapter` is filled in as `jobweir.h` describes.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn jobweir_start(adapter: &'static abi::Host) -> bool {
+    let start = || {
+        // SAFETY: the caller's promise.
+        let host = unsafe { Host::new(adapter) }
+            .map_err(|fault| format!("{fault}; run `jobweir plugin build` again"))?;
+        let plugin =
+            Plugin::start(Arc::new(host)).map_err(|error| format!("cannot start a thread: {error}"))?;
+        // The library has its own copy of the standard library, so this hook is its alone.
+        let log = PLUGIN.get_or_init(|| plugin).log.clone();
+        panic::set_hook(Box::new(move |panic| log.lines(Level::Error, &panic.to_string())));
+        Ok(())
+    };
+    let Err(fault): Result<(), String> =
+        panic::catch_unwind(start).unwrap_or_else(|_| Err("failed to start".into()))
+    else {
+        return true;
+    };
+    // SAFETY: the string outlives the call.
+    unsafe { (adapter.log)(Level::Error, c_string(fault.as_bytes()).as_ptr()) };
+    false
+}
+
+/// Judges a submission or an update.
+///
+/// # Safety
+/// `call` is filled in as `jobweir.h` describes, by the adapter that started the library.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
+    let Some(plugin) = PLUGIN.get() else { return abi::NO_POLICY };
+    // SAFETY: the caller's promise. The second is made only after the first is gone, and only tells.
+    let open = || unsafe { Call::new(&plugin.host, call) };
+    // What threads share is replaced whole or guarded by a lock that tolerates a panic.
+    let verdict = panic::catch_unwind(AssertUnwindSafe(|| plugin.judge(open()))).unwrap_or_else(|_| {
+        open().tell("the job policy failed on this request; please tell the cluster's administrators");
+        Verdict::Refuse("SLURM_ERROR")
+    });
+    match verdict {
+        Verdict::Accept => abi::ACCEPT,
+        Verdict::Retry => abi::RETRY,
+        Verdict::Loading => abi::LOADING,
+        Verdict::NoPolicy => abi::NO_POLICY,
+        Verdict::Refuse(code) => {
+            // The adapter has put its general error there.
+            *error = plugin.host.error_number(code).unwrap_or(*error);
+            abi::REFUSE
+        }
+    }
+}
+
+/// Gives queued log lines a moment to be written, as slurmctld stops.
+#[unsafe(no_mangle)]
+extern "C" fn jobweir_flush() {
+    let _ = panic::catch_unwind(|| PLUGIN.get().map(|plugin| plugin.log.flush()));
+}

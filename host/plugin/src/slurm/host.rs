@@ -1,0 +1,81 @@
+//! The adapter, checked once against this library's fields and error codes.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use jobweir_policy::{ERROR_CODES, Field, Release, Text};
+
+use super::{Level, abi, array, bytes, c_string, text};
+
+/// The stored fields that are not in the adapter's table: a job's `argv` and `batch` give the first three,
+/// and the policy works out the last.
+const WITHOUT_A_ROW: [Field; 4] =
+    [Field::Interactive, Field::Arguments, Field::ArgumentCount, Field::Resized];
+
+/// The controller that has loaded this library.
+pub struct Host {
+    pub(super) adapter: &'static abi::Host,
+    /// The field of each row of the adapter's table.
+    pub(super) fields: Vec<Field>,
+    codes: BTreeMap<Text, i32>,
+    pub policy_path: PathBuf,
+    pub cluster_name: Option<Text>,
+    pub release: Release,
+    /// What this release puts before the name of a generic resource.
+    pub gres_prefix: Text,
+}
+
+impl Host {
+    /// Reads the adapter's tables, or says how they differ from this library's.
+    ///
+    /// # Safety
+    /// `adapter` is filled in as `jobweir.h` describes.
+    pub(super) unsafe fn new(adapter: &'static abi::Host) -> Result<Self, String> {
+        // SAFETY: the caller's promise covers every pointer and length in here.
+        let host = unsafe {
+            let names = array(adapter.fields, adapter.field_count).iter().map(|name| text(*name));
+            let codes = array(adapter.codes, adapter.code_count).iter();
+            Self {
+                adapter,
+                fields: names
+                    .map(|name| stored_field(&name.unwrap_or_default()))
+                    .collect::<Result<_, _>>()?,
+                codes: codes.filter_map(|code| Some((text(code.name)?, code.number))).collect(),
+                policy_path: OsStr::from_bytes(bytes(adapter.policy_path).unwrap_or_default()).into(),
+                cluster_name: text(adapter.cluster_name),
+                release: Release::new(adapter.release_year, adapter.release_month),
+                gres_prefix: text(adapter.gres_prefix).unwrap_or_default(),
+            }
+        };
+        let fields =
+            Field::stored().filter(|field| !WITHOUT_A_ROW.contains(field) && !host.fields.contains(field));
+        let codes = ERROR_CODES.iter().copied().filter(|code| !host.codes.contains_key(*code));
+        match fields.map(Field::name).chain(codes).next() {
+            Some(name) => Err(format!("the adapter lacks `{name}`")),
+            None => Ok(host),
+        }
+    }
+
+    /// Slurm's number for one of [`ERROR_CODES`].
+    pub(super) fn error_number(&self, code: &str) -> Option<i32> {
+        self.codes.get(code).copied()
+    }
+
+    /// Writes to slurmctld's log, which may block.
+    pub fn log(&self, level: Level, line: &str) {
+        // SAFETY: any thread may call this, and the string outlives the call.
+        unsafe { (self.adapter.log)(level, c_string(line.as_bytes()).as_ptr()) }
+    }
+
+    /// When slurmctld last read its configuration, in Unix seconds; always 0 if it does so only once.
+    pub fn configured_at(&self) -> i64 {
+        // SAFETY: any thread may call this.
+        unsafe { (self.adapter.configured_at)() }
+    }
+}
+
+fn stored_field(name: &str) -> Result<Field, String> {
+    Field::named(name).filter(|field| field.is_stored()).ok_or_else(|| format!("the library lacks `{name}`"))
+}

@@ -1,0 +1,50 @@
+//! The boundary with the adapter, behind safe types.
+#![allow(unsafe_code, reason = "this is the C boundary")]
+
+mod abi;
+mod call;
+mod entry;
+mod host;
+mod lists;
+
+use std::ffi::{CStr, CString, c_char};
+
+use jobweir_policy::Text;
+
+pub use self::abi::Level;
+pub use self::call::{Call, Delivered, Raw};
+pub use self::host::Host;
+
+/// The bytes of a C string, unless it is null.
+///
+/// # Safety
+/// The pointer is null, or to a string that stays as it is for `'a`.
+unsafe fn bytes<'a>(text: *const c_char) -> Option<&'a [u8]> {
+    // SAFETY: the caller's promise.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes())
+}
+
+/// A copy of a C string, unless it is null or empty.
+///
+/// # Safety
+/// The pointer is null, or to a string.
+unsafe fn text(text: *const c_char) -> Option<Text> {
+    // SAFETY: the caller's promise.
+    unsafe { bytes(text) }
+        .filter(|bytes| !bytes.is_empty())
+        .map(|bytes| String::from_utf8_lossy(bytes).into())
+}
+
+/// A C array, which may be null if it is empty.
+///
+/// # Safety
+/// The pointer is null, or to `length` items that stay as they are for `'a`.
+unsafe fn array<'a, T>(items: *const T, length: u32) -> &'a [T] {
+    // SAFETY: the caller's promise.
+    if items.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(items, length as usize) } }
+}
+
+/// Text for C, which cannot hold a NUL.
+fn c_string(text: &[u8]) -> CString {
+    CString::new(text.iter().copied().filter(|byte| *byte != 0).collect::<Vec<_>>()).unwrap_or_default()
+}

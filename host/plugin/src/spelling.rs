@@ -1,0 +1,125 @@
+//! Turns Slurm's spelling of a job's fields into the policy's, and back.
+
+use jobweir_policy::syntax::resources;
+use jobweir_policy::{Field, Job, Note, UNLIMITED, Value};
+
+use crate::slurm::{Delivered, Raw};
+
+/// The fields of a request or record, with bytes that are not UTF-8 replaced. A script is large, so it is
+/// copied only if wanted.
+pub fn fields(delivered: &Delivered<'_>, with_script: bool) -> Job {
+    let wanted = delivered.values.iter().filter(|(field, _)| with_script || *field != Field::Script);
+    wanted.filter_map(|(field, raw)| Some((*field, read(*field, *raw)?))).collect()
+}
+
+/// Adds what a submission or a record says about the command. An update says nothing about it.
+pub fn add_command(job: &mut Job, delivered: &Delivered<'_>) {
+    if !delivered.batch {
+        job.set(Field::Interactive, true);
+    } else if let [_script, arguments @ ..] = delivered.argv.as_slice()
+        && !arguments.is_empty()
+    {
+        job.set(Field::Arguments, &*String::from_utf8_lossy(&arguments.join(&b' ')));
+        job.set(Field::ArgumentCount, i64::try_from(arguments.len()).unwrap_or(UNLIMITED));
+    }
+}
+
+/// Takes a note out of a request's AdminComment, where a tool that copies the comment has left one.
+pub fn drop_note(request: &mut Job) {
+    if let Some((site, Some(_))) = request.text(Field::AdminComment).map(|comment| Note::split(comment)) {
+        request.set(Field::AdminComment, site);
+    }
+}
+
+fn read(field: Field, raw: Raw<'_>) -> Option<Value> {
+    let text = match raw {
+        Raw::Number(number) => return Some(number.into()),
+        Raw::Flag(flag) => return Some(flag.into()),
+        Raw::Bytes(bytes) => String::from_utf8_lossy(bytes),
+    };
+    match field {
+        Field::CpusPerGpu => per_gpu(&text).map(Value::from),
+        Field::MemoryPerGpu => per_gpu(&text).map(|size| if size == 0 { UNLIMITED } else { size }.into()),
+        _ if is_gres(field) && !text.is_empty() => {
+            let terms = text.split(',').filter(|term| field != Field::GresPerTask || !is_cpu_count(term));
+            let list = terms.map(resources::without_prefix).collect::<Vec<_>>().join(",");
+            (!list.is_empty()).then(|| list.into())
+        }
+        _ => Some((&*text).into()),
+    }
+}
+
+/// A value as Slurm's member takes it. `prefix` is the release's, for generic resources.
+pub fn spell(field: Field, value: &Value, prefix: &str) -> Value {
+    match (field, value) {
+        (Field::CpusPerGpu | Field::MemoryPerGpu, Value::Number(number)) => {
+            format!("{prefix}gpu:{}", if *number == UNLIMITED { 0 } else { *number }).into()
+        }
+        (_, Value::Text(list)) if is_gres(field) => resources::terms(list)
+            .map(|term| format!("{prefix}{}", term.text))
+            .collect::<Vec<_>>()
+            .join(",")
+            .into(),
+        _ => value.clone(),
+    }
+}
+
+/// Newer clients repeat `--cpus-per-task` in the list of resources per task. This is that list after the
+/// policy has changed the count, if it has to change too.
+pub fn per_task_with_cpus(list: &str, cpus: Option<i64>) -> Option<String> {
+    let others = list.split(',').filter(|term| !is_cpu_count(term)).map(str::to_owned);
+    let terms: Vec<_> = cpus.map(|cpus| format!("cpu={cpus}")).into_iter().chain(others).collect();
+    list.split(',').any(is_cpu_count).then(|| terms.join(","))
+}
+
+fn is_gres(field: Field) -> bool {
+    matches!(field, Field::Gres | Field::GresPerJob | Field::GresPerTask | Field::GresPerSocket)
+}
+
+fn is_cpu_count(term: &str) -> bool {
+    term.starts_with("cpu=") || term.starts_with("cpu:")
+}
+
+fn per_gpu(list: &str) -> Option<i64> {
+    resources::terms(list).find(|term| term.name == "gpu").map(|term| term.count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_release_s_spelling_reads_the_same() {
+        let cases: [(Field, &[u8], Option<Value>); 8] = [
+            (Field::Gres, b"gres:gpu:v100:2,gres:craynetwork", Some("gpu:v100:2,craynetwork".into())),
+            (Field::Gres, b"gres/gpu:v100:2,gres/craynetwork", Some("gpu:v100:2,craynetwork".into())),
+            (Field::Gres, b"", Some("".into())),
+            (Field::GresPerTask, b"cpu=2,gres/gpu=1", Some("gpu=1".into())),
+            (Field::GresPerTask, b"cpu=2", None),
+            (Field::CpusPerGpu, b"gres:gpu:4", Some(4.into())),
+            (Field::MemoryPerGpu, b"gres/gpu:0", Some(UNLIMITED.into())),
+            (Field::Name, b"caf\xe9", Some("caf\u{fffd}".into())),
+        ];
+        for (field, bytes, expected) in cases {
+            assert_eq!(read(field, Raw::Bytes(bytes)), expected, "{field:?}");
+        }
+    }
+
+    #[test]
+    fn writes_get_the_release_s_prefix() {
+        assert_eq!(
+            spell(Field::Gres, &"gpu:2,craynetwork:1".into(), "gres/"),
+            "gres/gpu:2,gres/craynetwork:1".into()
+        );
+        assert_eq!(spell(Field::Gres, &"".into(), "gres/"), "".into());
+        assert_eq!(spell(Field::MemoryPerGpu, &512.into(), "gres:"), "gres:gpu:512".into());
+        assert_eq!(spell(Field::Licenses, &"matlab:1".into(), "gres/"), "matlab:1".into());
+    }
+
+    #[test]
+    fn the_repeated_cpu_count_follows_the_policy_s() {
+        assert_eq!(per_task_with_cpus("cpu=8,gres/gpu=1", Some(2)).as_deref(), Some("cpu=2,gres/gpu=1"));
+        assert_eq!(per_task_with_cpus("cpu=8", None).as_deref(), Some(""));
+        assert_eq!(per_task_with_cpus("gres/gpu=1", Some(2)), None);
+    }
+}

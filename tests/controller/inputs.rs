@@ -1,0 +1,217 @@
+//! What the policy is shown of a job, its owner and the cluster, and what is said about it.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use super::agreement::{Story, confirm, refusal};
+use super::lab::{Controller, LATER, eventually, on_both};
+use crate::product::Ran;
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn salloc_and_srun_are_interactive_and_batch_components_are_not() {
+    on_both(|controller| {
+        controller.enforce(
+            r#"
+preprocess:
+  - MatchingCriteria: {Interactive: true}
+    Requirements: {RequireMaxTimeLimit: 5, Message: too long to sit through}
+    Apply: {ExecutionPartition: real, ExecutionQos: regular_1}
+"#,
+        );
+        for client in ["salloc", "srun"] {
+            assert_eq!(
+                controller.must("alice", &format!("{client} -t 5 printenv SLURM_JOB_QOS")),
+                "regular_1\n"
+            );
+            assert!(
+                controller
+                    .refused("alice", &format!("{client} -t 6 true"))
+                    .contains("too long to sit through")
+            );
+            assert!(controller.refused("alice", &format!("{client} -t 5 : -t 6 true")).contains("too long"));
+        }
+        controller.decisions();
+        let id = confirm(controller, "alice", &[("-t 20 : -t 20", "QOS=normal")]);
+        controller.must("alice", &format!("scontrol update job={id} TimeLimit=15"));
+        controller.confirm(format!("{id}+1"), "QOS=normal TimeLimit=00:15:00");
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn the_script_its_arguments_and_the_environment_are_seen() {
+    on_both(|controller| {
+        controller.enforce(
+            r#"
+preprocess:
+  - {MatchingCriteria: {ScriptRegexMatch: matlab}, Apply: {ExecutionQos: regular_0}}
+  - {MatchingCriteria: {"Env[PROJECT]": apollo}, Apply: {ExecutionAccount: m2}}
+  - {MatchingCriteria: {ArgumentCount: 2}, Apply: {ExecutionComment: "${Arguments}"}}
+  - {MatchingCriteria: {MinNodes: 2}, Apply: {ExecutionPartition: regular}}
+"#,
+        );
+        controller.write("work/matlab.sh", "#!/bin/sh\nmatlab # secret\n");
+        let all = "QOS=regular_0 Account=m2 'Comment=a b c'";
+        let line = format!("env PROJECT=apollo sbatch --parsable {LATER} -N 1 : -N 1 matlab.sh a 'b c'");
+        let id = controller.must("alice", &line).trim().to_owned();
+        controller.confirm(format!("{id}+0"), all);
+        controller.confirm(format!("{id}+1"), all);
+        assert!(!controller.log().contains("secret"));
+        // The record has neither the script nor the environment, so the note remembers what they showed.
+        controller.must("alice", &format!("scontrol update job={id}+0 NumNodes=2-2"));
+        controller.confirm(format!("{id}+0"), &format!("{all} Partition=regular"));
+        controller.decisions();
+        confirm(controller, "alice", &[("--export=ALL,PROJECT=apollo", "QOS=normal Account=m2")]);
+        confirm(controller, "alice", &[("--export=ALL,PROJECTS=apollo", "QOS=normal Account=m1")]);
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn groups_are_looked_up_while_the_client_retries() {
+    on_both(|controller| {
+        controller.enforce(
+            r#"preprocess: [{Requirements: {RequireGroups: staff_gpu, Message: "${User} is in ${Groups}"}}]"#,
+        );
+        let first = controller.run("alice", "sbatch -H job.sh");
+        assert!(first.status == 0 && first.stderr.contains("retrying"), "{first:?}");
+        assert_eq!(controller.run("alice", "sbatch -H job.sh").stderr, "");
+        // Accounting does not know carol, so her name too comes from the name service.
+        for user in ["bob", "carol"] {
+            assert!(controller.refused(user, "sbatch job.sh").contains(&format!("{user} is in hpc\n")));
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn bytes_that_are_not_utf8_are_judged_and_kept() {
+    on_both(|controller| {
+        controller.enforce(r#"preprocess: [{MatchingCriteria: {NameGlob: "caf*", ScriptRegexMatch: tr}, Apply: {ExecutionQos: debug, CapNodes: 3}}]"#);
+        let script = b"#!/bin/sh\n# \xff\xfe\ntrue\n";
+        controller.write("work/latin.sh", script);
+        let mut sbatch = controller.command("alice", "sbatch --parsable -H -J");
+        let id = Ran::of(sbatch.arg(OsStr::from_bytes(b"caf\xe9")).arg("latin.sh")).stdout.trim().to_owned();
+        let mut comment = controller.command("root", &format!("scontrol update job={id}"));
+        assert_eq!(Ran::of(comment.arg(OsStr::from_bytes(b"AdminComment=na\xefve"))).status, 0);
+        controller.must("alice", &format!("scontrol update job={id} NumNodes=1-5"));
+        controller.confirm(&id, "QOS=debug NumNodes=1-3");
+
+        let bytes = |words: String| controller.command("alice", &words).output().unwrap().stdout;
+        assert_eq!(bytes(format!("squeue -h -j {id} -o %j")), b"caf\xe9\n");
+        assert!(bytes(format!("squeue -h -j {id} -O admin_comment:20")).starts_with(b"na\xefve {"));
+        assert_eq!(bytes(format!("scontrol write batch_script {id} -")), script);
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn changes_warnings_and_refusals_are_logged_and_told() {
+    on_both(|controller| {
+        controller.enforce(
+            r#"
+queues:
+  regular:
+    Requirements: {RequireMaxNodes: 9, Code: ESLURM_INVALID_LICENSES, Message: "${Name} is too wide"}
+    Apply: {ExecutionQos: regular_1}
+postprocess:
+  - {Label: wide, MatchingCriteria: {MinNodes: 5}, Apply: {ExecutionPartition: regular, Warn: that is wide}}
+"#,
+        );
+        let quiet = controller.run("alice", &format!("sbatch --parsable {LATER} -q regular job.sh"));
+        assert_eq!(quiet.stderr, "");
+        let id = quiet.stdout.trim();
+        let warned = controller.run("alice", &format!("scontrol update job={id} NumNodes=5-5"));
+        assert_eq!(warned.status, 0);
+        assert!(controller.run("alice", "sbatch -H -N 5 job.sh").stderr.contains("that is wide"));
+        let complaint = controller.refused("alice", "sbatch -N 10 -J 'a\u{1b}\njobweir: forged' job.sh");
+        assert!(
+            complaint.contains("Invalid license specification") && !complaint.contains('\u{1b}'),
+            "{complaint}"
+        );
+
+        let log = controller.log();
+        for line in [
+            r#"submission of "job.sh" by alice: `regular` set Qos to "regular_1" (was "regular")"#.to_owned(),
+            format!(r#"update of JobId={id} by alice: `wide` set Partition to "regular" (was "debug")"#),
+            format!(r#"update of JobId={id} by alice: warned: "that is wide""#),
+            r#"submission of "a\u001b\njobweir: forged" by alice: refused by `regular`: "#.to_owned(),
+        ] {
+            assert!(log.contains(&format!("] jobweir: {line}")), "{line} is not in:\n{log}");
+        }
+        assert!(log.lines().all(|line| line.starts_with('[')), "{log}");
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn the_time_until_maintenance_follows_the_reservations() {
+    on_both(|controller| {
+        controller.run("root", "scontrol delete reservation=repairs");
+        controller.enforce(
+            r#"preprocess: [{Requirements: {RequireHolds: TimeLimit <= TimeUntilMaintenance, Message: repairs come first}}]"#,
+        );
+        confirm(controller, "alice", &[("-p regular -t 5:00:00", "")]);
+        let create = "scontrol create reservation=repairs users=root starttime=now+3hours duration=60";
+        controller.must("root", &format!("{create} flags=maint,ignore_jobs nodes=all"));
+        controller.snapshot();
+        let complaint = refusal(controller, "alice", "-p regular -t 5:00:00");
+        confirm(controller, "alice", &[("-p regular -t 2:00:00", "")]);
+        controller.must("root", "scontrol delete reservation=repairs");
+        assert!(complaint.contains("repairs come first"));
+        controller.submit("alice", "-p regular -t 5:00:00");
+    });
+}
+
+/// Refuses every job with all that the policy knows of the cluster.
+const RECITAL: &str = r#"
+preprocess:
+  - Apply:
+      Reject: >-
+        ${Cluster} ${User} ${Uid} ${ActorIsAdmin} account=${Account} above=${AccountAncestor} qos=${Qos}
+        time=${TimeLimit} ${Partition} max=${PartitionMaxTime} cpus=${PartitionCpusPerNode}
+"#;
+
+/// Changes accounting, and waits until the policy sees it. slurmdbd tells slurmctld in its own time.
+fn change(controller: &Controller, words: &str, options: &str, sign: &str) {
+    controller.must("root", &format!("sacctmgr -i {words}"));
+    eventually(sign, || {
+        controller.refused("bob", &format!("sbatch {options} job.sh")).contains(sign).then_some(())
+    });
+    controller.snapshot();
+    controller.decisions();
+    refusal(controller, "bob", options);
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn the_live_facts_follow_slurm_and_equal_a_snapshot() {
+    on_both(|controller| {
+        controller.run("root", "sacctmgr -i remove account visitors");
+        controller.enforce(RECITAL);
+        for user in ["alice", "bob", "oper"] {
+            for options in ["", "-A m2 -p gpu", "-p resv", "-p resv -q debug", "-p shared -A nosuch"] {
+                Story::new(user, options, &[]).tell(controller, |_, _, _| ());
+            }
+        }
+        let recital = refusal(controller, "alice", "-p gpu");
+        assert!(
+            recital.contains("cori alice 5001 false account=m1 above=m1,physics,fundinga,root qos=normal"),
+            "{recital}"
+        );
+        assert!(recital.contains("cpus=80"), "{recital}");
+
+        controller.must("root", "sacctmgr -i add account visitors parent=fundingb");
+        change(controller, "add user bob account=visitors qos=debug", "-A visitors -p resv", "qos=debug");
+        change(controller, "modify account visitors set parent=physics", "-A visitors", "visitors,physics");
+        let for_gpu = "add user bob account=visitors partition=gpu qos=premium,shared defaultqos=shared";
+        change(controller, for_gpu, "-A visitors -p gpu", "qos=shared");
+        refusal(controller, "bob", "-A visitors -p regular");
+        controller.must("root", "sacctmgr -i remove account visitors");
+
+        controller.must("root", "scontrol update partition=gpu maxtime=77");
+        controller.snapshot();
+        assert!(refusal(controller, "bob", "-p gpu").contains("77"));
+    });
+}

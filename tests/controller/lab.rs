@@ -1,0 +1,258 @@
+//! Drives the clusters that `tests/cluster/cluster start` has started, one test at a time.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::product::{Ran, built, checkout, command};
+
+/// Keeps a job pending without holding it. The make-believe nodes cannot run one.
+pub const LATER: &str = "--begin=now+1day";
+
+/// Runs a test on Slurm 22.05 and 24.11 at once.
+pub fn on_both(test: impl Fn(&Controller) + Sync) {
+    static INSTALLED: [Mutex<bool>; 2] = [Mutex::new(false), Mutex::new(false)];
+    let test = &test;
+    thread::scope(|scope| {
+        for ((suite, release), installed) in
+            [("bookworm", "22.05"), ("trixie", "24.11")].into_iter().zip(&INSTALLED)
+        {
+            let run = move || {
+                let mut installed = installed.lock().unwrap_or_else(PoisonError::into_inner);
+                let controller = Controller::new(suite, release);
+                if !*installed {
+                    controller.install();
+                    *installed = true;
+                }
+                controller.cancel_all();
+                test(&controller);
+            };
+            let name = format!("{} on {release}", thread::current().name().unwrap_or_default());
+            thread::Builder::new().name(name).spawn_scoped(scope, run).unwrap();
+        }
+    });
+}
+
+/// Polls until something is there.
+pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// One cluster, for as long as a test has it.
+pub struct Controller {
+    suite: &'static str,
+    pub release: &'static str,
+    /// The folder of this release's programs, source and state.
+    pub base: PathBuf,
+    log_read: Cell<u64>,
+}
+
+impl Controller {
+    fn new(suite: &'static str, release: &'static str) -> Self {
+        let lab = std::env::var_os("JOBWEIR_LAB").unwrap_or_else(|| "/var/tmp/jobweir-lab".into());
+        let controller = Self { suite, release, base: Path::new(&lab).join(suite), log_read: Cell::new(0) };
+        controller.must("root", "true");
+        controller
+    }
+
+    /// Whether this is the release that cannot show a message on an update, or reload by starting afresh.
+    pub fn is_old(&self) -> bool {
+        self.release == "22.05"
+    }
+
+    /// A path under the cluster's state, such as `etc/policy.yaml` or `work/job.sh`.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.base.join("state").join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    /// Copies a file in without disturbing a process that has the old one mapped.
+    pub fn copy(&self, from: &Path, name: &str) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        // Another process does the writing: a child forked from this one meanwhile would keep the file busy.
+        assert!(Command::new("install").arg(from).arg(path).status().unwrap().success());
+    }
+
+    /// Installs as an administrator would. SlurmUser may not be able to read the checkout.
+    fn install(&self) {
+        self.copy(&built("jobweir"), "prefix/bin/jobweir");
+        self.copy(&built("libjobweir.so"), "prefix/lib/libjobweir.so");
+        self.write("work/job.sh", "#!/bin/sh\ntrue\n");
+        self.build_adapter("");
+        self.restart(&["JobSubmitPlugins=require_timelimit"]);
+    }
+
+    pub fn build_adapter(&self, options: &str) {
+        let (source, include) = (self.base.join("source"), self.base.join("include"));
+        self.build_adapter_from(&source, &include, options);
+    }
+
+    pub fn build_adapter_from(&self, source: &Path, include: &Path, options: &str) {
+        let mut build = self.command("root", &format!("jobweir plugin build --out ../plugins {options}"));
+        let ran = Ran::of(build.arg("--slurm-source").arg(source).arg("--slurm-include").arg(include));
+        assert_eq!(ran.status, 0, "{ran:?}");
+        assert!(!options.is_empty() || ran.stderr.is_empty(), "the adapter has warnings: {}", ran.stderr);
+    }
+
+    /// Restarts slurmctld with these lines added to slurm.conf. Its log is read from here on.
+    pub fn restart(&self, lines: &[&str]) {
+        self.new_log();
+        let ran =
+            Ran::of(command(checkout("tests/cluster/cluster")).args(["restart", self.suite]).args(lines));
+        assert_eq!(ran.status, 0, "{ran:?}");
+    }
+
+    /// Restarts slurmctld with the plugin and this policy, which need not load.
+    pub fn start_with(&self, policy: &str) {
+        self.write("etc/policy.yaml", policy);
+        self.restart(&["JobSubmitPlugins=jobweir", "SlurmctldDebug=debug"]);
+    }
+
+    /// Puts a policy in force, and saves the cluster's facts for `explain`.
+    pub fn enforce(&self, policy: &str) {
+        self.start_with(policy);
+        let log = self.log_until("jobweir: policy ");
+        assert!(log.contains("is in force"), "{}", self.run("root", "jobweir check").stderr);
+        self.snapshot();
+    }
+
+    pub fn snapshot(&self) {
+        self.write("work/cluster.yaml", self.must("root", "jobweir snapshot"));
+    }
+
+    /// A command in the cluster, in its folder `work`. The words are split as a shell would.
+    pub fn command(&self, user: &str, words: &str) -> Command {
+        let mut run = command(checkout("tests/cluster/cluster"));
+        run.args(["run", self.suite, user]).args(shlex::split(words).unwrap());
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        run.env("PATH", [self.path("prefix/bin").as_os_str(), &path].join(OsStr::new(":")));
+        run
+    }
+
+    pub fn run(&self, user: &str, words: &str) -> Ran {
+        Ran::of(&mut self.command(user, words))
+    }
+
+    /// The output of a command that has to succeed.
+    #[track_caller]
+    pub fn must(&self, user: &str, words: &str) -> String {
+        let ran = self.run(user, words);
+        assert_eq!(ran.status, 0, "{user}: {words}: {ran:?}");
+        ran.stdout
+    }
+
+    /// The complaint of a command that has to fail.
+    #[track_caller]
+    pub fn refused(&self, user: &str, words: &str) -> String {
+        let ran = self.run(user, words);
+        assert_ne!(ran.status, 0, "{user}: {words}: {ran:?}");
+        ran.stderr
+    }
+
+    /// Submits a job that stays pending.
+    #[track_caller]
+    pub fn submit(&self, user: &str, options: &str) -> u32 {
+        self.must(user, &format!("sbatch --parsable {LATER} {options} job.sh")).trim().parse().unwrap()
+    }
+
+    /// Submits a job to the one real node, and waits until it runs.
+    pub fn launch(&self, user: &str, options: &str) -> u32 {
+        let id = self
+            .must(user, &format!("sbatch --parsable {options} --wrap 'sleep 100'"))
+            .trim()
+            .parse()
+            .unwrap();
+        eventually("the job to start", || (self.show(id)["JobState"] == "RUNNING").then_some(id))
+    }
+
+    pub fn cancel_all(&self) {
+        // It fails if an earlier test has left no slurmctld running.
+        self.run(
+            "root",
+            "scancel --partition=debug,regular,regularx,knl,knl_reboot,shared,resv,resv_shared,gpu,real",
+        );
+    }
+
+    /// What `scontrol show job` says of a job, or of the first record if the id names several.
+    #[track_caller]
+    pub fn show(&self, id: impl std::fmt::Display) -> BTreeMap<String, String> {
+        let output = self.must("root", &format!("scontrol show job {id}"));
+        let lines = output.lines().map(str::trim).take_while(|line| !line.is_empty());
+        let items = lines.flat_map(|line| {
+            // Texts that may hold spaces have a line to themselves.
+            let is_text = line.starts_with("AdminComment=") || line.starts_with("Comment=");
+            line.splitn(if is_text { 1 } else { usize::MAX }, ' ')
+        });
+        items.filter_map(|item| item.split_once('=')).map(|(key, value)| (key.into(), value.into())).collect()
+    }
+
+    /// Checks what `scontrol show job` says against `Key=value` words. `Key=` expects nothing there.
+    #[track_caller]
+    pub fn confirm(&self, id: impl std::fmt::Display, expected: &str) {
+        let shown = self.show(&id);
+        for word in shlex::split(expected).unwrap() {
+            let (key, value) = word.split_once('=').unwrap();
+            let found = shown.get(key).filter(|found| *found != "(null)").cloned().unwrap_or_default();
+            let found = found.replace("gres:", "").replace("gres/", "");
+            assert_eq!(found, value, "{key} of job {id}: {shown:#?}");
+        }
+    }
+
+    /// The plugin's whole lines in slurmctld's log since this was last called.
+    fn new_log(&self) -> String {
+        let mut file = File::open(self.path("log/slurmctld.log")).unwrap();
+        let mut bytes = Vec::new();
+        file.seek(SeekFrom::Start(self.log_read.get())).unwrap();
+        file.read_to_end(&mut bytes).unwrap();
+        bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
+        self.log_read.set(self.log_read.get() + bytes.len() as u64);
+        String::from_utf8_lossy(&bytes)
+            .split_inclusive('\n')
+            .filter(|line| line.contains("jobweir: "))
+            .collect()
+    }
+
+    /// The plugin's unread lines, once one of them holds this text.
+    pub fn log_until(&self, text: &str) -> String {
+        let mut log = String::new();
+        eventually(&format!("`{text}` in the log"), || {
+            log += &self.new_log();
+            log.contains(text).then(|| log.clone())
+        })
+    }
+
+    /// The plugin's unread lines about all the calls made so far.
+    pub fn log(&self) -> String {
+        // Lines are written in order, so those of one more call mark the end.
+        self.run("root", "sbatch --test-only --comment=end-of-log -p none job.sh");
+        let log = self.log_until(r#""Comment":"end-of-log""#);
+        log.split_inclusive('\n').filter(|line| !line.contains("end-of-log")).collect()
+    }
+
+    /// The unread decisions that the plugin logged at debug level.
+    pub fn decisions(&self) -> Vec<serde_json::Value> {
+        let log = self.log();
+        let lines = log.lines().filter_map(|line| line.split_once("jobweir: decision "));
+        lines.map(|(_, json)| serde_json::from_str(json).unwrap()).collect()
+    }
+}
