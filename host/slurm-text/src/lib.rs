@@ -1,7 +1,7 @@
 //! What Slurm's commands read and print. No I/O and no clock: the caller supplies files and the time.
 //!
 //! [`Client`] turns an sbatch, salloc, srun or `scontrol update` line into the request that the plugin would
-//! be handed.
+//! be handed. [`Snapshot`] reads a cluster's facts from what scontrol, sinfo and sacctmgr print.
 #![forbid(unsafe_code)]
 
 mod client;
@@ -9,9 +9,11 @@ mod error;
 mod getopt;
 mod limits;
 mod releases;
+mod snapshot;
 mod submit;
 mod update;
 mod values;
 
 pub use client::{Client, Submission};
 pub use error::LineError;
+pub use snapshot::{Snapshot, SnapshotError};

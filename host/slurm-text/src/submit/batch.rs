@@ -2,7 +2,7 @@
 
 use std::io;
 
-use jobweir_policy::{Field, Job};
+use jobweir_policy::{Field, Job, Text};
 
 use super::foreign::Foreign;
 use super::options::Origin;
@@ -22,7 +22,7 @@ const TRIVIAL_SCRIPT: &str = "#!/bin/sh\n";
 #[derive(Default)]
 struct Script {
     /// Absent for `--external`.
-    text: Option<String>,
+    text: Option<Text>,
     /// The job's name, unless an option gives one.
     name: String,
     /// The file, whose directives are read. Those in the text of `--wrap` are not.
@@ -50,7 +50,7 @@ pub(super) fn submit(run: &mut Run<'_>, words: &[String]) -> Result<Submission, 
             .map_err(|error| script.blame(error))?;
         run.read_variables()?;
         let rest = run.read_words(words, Origin::Typed, |row| !row.is_early)?;
-        add_component(&mut submission, batch_request(run, &script, index)?)?;
+        add_component(&mut submission, batch_request(run, &script)?)?;
         if index == 0 && script.text.is_some() {
             submission.environment = export::environment(run)?;
         }
@@ -66,7 +66,11 @@ pub(super) fn submit(run: &mut Run<'_>, words: &[String]) -> Result<Submission, 
 
 fn find_script(run: &Run<'_>, words: &[String], operands: &[String]) -> Result<Script, LineError> {
     let is_external = is_external(run, words)?;
-    let named = |name: &str, text| Script { text, name: name.to_owned(), ..Script::default() };
+    let named = |name: &str, text: Option<String>| Script {
+        text: text.map(Text::from),
+        name: name.to_owned(),
+        ..Script::default()
+    };
     match (run.options.text("wrap"), operands) {
         (Some(_), [first, ..]) => {
             refuse!("`--wrap` takes the place of a script, yet {} follows", quoted(first))
@@ -138,16 +142,14 @@ fn apply_directives(
     }
 }
 
-fn batch_request(run: &mut Run<'_>, script: &Script, index: usize) -> Result<Job, LineError> {
+fn batch_request(run: &mut Run<'_>, script: &Script) -> Result<Job, LineError> {
     let mut job = request::build(run)?;
     if job.get(Field::Name).is_none() {
         job.set(Field::Name, script.name.as_str());
     }
     let Some(text) = &script.text else { return Ok(job.with(Field::Interactive, true)) };
-    // Only the first component of a heterogeneous job carries the script.
-    if index == 0 {
-        job.set(Field::Script, text.as_str());
-    }
+    // Slurm sends the script with the first component alone, and the plugin lends it to the others.
+    job.set(Field::Script, text.clone());
     if !script.arguments.is_empty() {
         job.set(Field::Arguments, script.arguments.join(" "));
         job.set(Field::ArgumentCount, script.arguments.len() as i64);

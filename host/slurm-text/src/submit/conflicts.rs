@@ -46,14 +46,14 @@ pub(super) fn settle(run: &mut Run<'_>) -> Result<(), LineError> {
     let gres_has_gpus = options.text("gres").is_some_and(|list| {
         list.split(',').any(|term| term.strip_prefix("gres/").unwrap_or(term).starts_with("gpu"))
     });
-    if release >= V26_05 && gres_has_gpus && options.has("gpus-per-node") {
+    if release >= V26_05 && gres_has_gpus && options.origin("gpus-per-node").is_some() {
         refuse!("from {V26_05}, GPUs cannot be asked for with both `--gres` and `--gpus-per-node`");
     }
     if options.number("begin").zip(options.number("deadline")).is_some_and(|(begin, end)| end < begin) {
         refuse!("`--deadline` is before `--begin`");
     }
     if run.command != Command::Srun && options.has("resv-ports") && !options.has("stepmgr") {
-        run.notice("`--resv-ports` needs `--stepmgr`, unless slurm.conf has `enable_stepmgr`".to_owned());
+        refuse!("`--resv-ports` needs `--stepmgr`; add it here even if slurm.conf has `enable_stepmgr`");
     }
     Ok(())
 }

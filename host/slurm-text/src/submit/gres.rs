@@ -1,7 +1,7 @@
 //! Generic resources: the lists that a request carries, and the counts that the client derives from them.
 
 use jobweir_policy::syntax::resources;
-use jobweir_policy::{Field, Release};
+use jobweir_policy::{Field, Release, UNLIMITED};
 
 use super::options::Options;
 use super::shape::{Shape, product};
@@ -85,10 +85,15 @@ impl Lists {
         let mut demands = self.demands(shape)?;
         relate_tasks_to_gpus(&mut demands, shape)?;
         let has = |names: &[&str]| demands.iter().any(|demand| names.contains(&demand.name));
-        let mut needing_gpus =
-            ["mem-per-gpu", "cpus-per-gpu"].into_iter().take(1 + usize::from(self.release >= V23_02));
-        if let Some(option) = needing_gpus.find(|option| options.has(option) && !has(&[GPU])) {
-            refuse!("`--{option}` needs a request for GPUs");
+        let needs_gpus = [
+            // All the memory for each GPU is sent as 0, which Slurm skips.
+            ("mem-per-gpu", options.number("mem-per-gpu") != Some(UNLIMITED) || !demands.is_empty()),
+            ("cpus-per-gpu", self.release >= V23_02),
+        ];
+        for (option, is_checked) in needs_gpus {
+            if is_checked && options.has(option) && !has(&[GPU]) {
+                refuse!("`--{option}` needs a request for GPUs");
+            }
         }
         if has(&[GPU]) && has(GPU_SHARES) {
             refuse!("a job cannot ask for both GPUs and shares of GPUs");
@@ -141,13 +146,22 @@ impl Lists {
 
     /// Which names exist is the cluster's business, but some spellings are wrong on every cluster.
     fn read_term<'t>(&self, text: &'t str) -> Result<Option<resources::Term<'t>>, LineError> {
+        if let Some((name, model)) =
+            text.split_once(':').filter(|_| self.release < V23_11 && text.contains('='))
+        {
+            // These releases know no `=` before a count, and take it all for a type.
+            return Ok(Some(resources::Term { text, name, model: Some(model), count: 1 }));
+        }
         let Some(term) = resources::terms(text).next() else { return Ok(None) };
         let is_word = |word: &str| !word.is_empty() && !word.contains([':', '=']);
+        let is_old_form = !text.contains("::")
+            && !text.starts_with(|letter: char| letter.is_ascii_digit())
+            && !text.contains('=');
         let is_well_formed = term.text == text
             && is_word(term.name)
             && term.model.is_none_or(is_word)
             && !text.ends_with(':')
-            && (self.release >= V23_11 || !text.contains('='));
+            && (self.release >= V23_11 || is_old_form);
         if !is_well_formed {
             refuse!("{} is not a resource of the form NAME[:TYPE][:COUNT] in {}", quoted(text), self.release);
         }

@@ -48,11 +48,14 @@ pub(crate) fn read(
         refuse!("the line is longer than {} KiB", limits::OPTION_BYTES >> 10);
     }
     let mut run = Run::new(client, *command, read_file);
-    let submission = match command {
+    let mut submission = match command {
         Command::Sbatch => batch::submit(&mut run, words)?,
         Command::Salloc => allocation::salloc(&mut run, words)?,
         Command::Srun => allocation::srun(&mut run, words)?,
     };
+    if !run.options.has("test-only") {
+        node_list::exclude_each_other(&mut submission.components);
+    }
     Ok(Submission { notices: run.notices, ..submission })
 }
 

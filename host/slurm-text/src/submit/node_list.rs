@@ -2,13 +2,24 @@
 
 use jobweir_policy::syntax::hosts::{self, HostListError};
 
+use jobweir_policy::{Field, Job};
+
 use super::run::Run;
 use super::shape::Shape;
 use crate::LineError;
 use crate::error::{quoted, refuse};
 use crate::releases::V23_11;
 use crate::values::keywords::Distribution;
-use crate::values::{members, numbers};
+use crate::values::{members, nodes, numbers};
+
+/// How much of a host file is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wanted {
+    All,
+    /// From 23.11, `--nodefile` loses the names that have a `*COUNT`.
+    AllOfNodeFile,
+    First(usize),
+}
 
 /// The required hosts, in order and with repeats. A host file from the environment makes the distribution
 /// arbitrary.
@@ -24,10 +35,11 @@ pub(super) fn required(run: &mut Run<'_>, shape: &mut Shape) -> Result<Option<Ve
         shape.distribution = Distribution::Arbitrary;
     }
     let hosts = if option == Some("nodefile") {
-        read_file(run, text, None)?
+        read_file(run, text, Wanted::AllOfNodeFile)?
     } else if from_variable || text.contains('/') {
         let wanted = shape.tasks.or(shape.most_nodes).or(shape.nodes);
-        read_file(run, text, wanted.filter(|_| shape.distribution == Distribution::Arbitrary))?
+        let wanted = wanted.filter(|_| shape.distribution == Distribution::Arbitrary);
+        read_file(run, text, wanted.map_or(Wanted::All, |count| Wanted::First(count as usize)))?
     } else {
         expand(text)?
     };
@@ -50,11 +62,25 @@ pub(super) fn excluded(run: &mut Run<'_>) -> Result<Option<String>, LineError> {
             _ => Ok(Some(text.to_owned())),
         };
     }
-    let hosts = read_file(run, text, None)?;
+    let hosts = read_file(run, text, Wanted::All)?;
     count(run, &hosts)?;
-    let list = crate::values::nodes::ranged(&hosts);
+    let list = nodes::ranged(&hosts);
     run.options.rewrite("exclude", list.as_str().into());
     Ok(Some(list))
+}
+
+/// The controller keeps each component off the nodes that the others require, before it calls the plugin.
+pub(super) fn exclude_each_other(components: &mut [Job]) {
+    let required: Vec<_> = components.iter().map(|job| job.text(Field::NodeList).cloned()).collect();
+    for (place, job) in components.iter_mut().enumerate() {
+        let others = required.iter().enumerate().filter(|(other, _)| *other != place);
+        let lists =
+            job.text(Field::ExcludeNodes).into_iter().chain(others.filter_map(|(_, list)| list.as_ref()));
+        let lists: Vec<_> = lists.map(|list| list.as_str()).filter(|list| !list.is_empty()).collect();
+        if !lists.is_empty() {
+            job.set(Field::ExcludeNodes, lists.join(","));
+        }
+    }
 }
 
 fn count(run: &mut Run<'_>, hosts: &[String]) -> Result<(), LineError> {
@@ -70,9 +96,10 @@ fn expand(list: &str) -> Result<Vec<String>, LineError> {
 }
 
 /// Names between commas or on lines of their own, each perhaps repeated by `*COUNT`.
-fn read_file(run: &Run<'_>, path: &str, wanted: Option<i64>) -> Result<Vec<String>, LineError> {
+fn read_file(run: &Run<'_>, path: &str, wanted: Wanted) -> Result<Vec<String>, LineError> {
     let text = run.read_named("host file", path)?;
-    let most = wanted.map_or(usize::MAX, |wanted| wanted as usize);
+    let most = if let Wanted::First(count) = wanted { count } else { usize::MAX };
+    let loses_repeats = wanted == Wanted::AllOfNodeFile && run.client.release >= V23_11;
     let mut hosts = Vec::new();
     for (number, line) in (1..).zip(text.split('\n')) {
         let line = line.split('#').next().unwrap_or_default();
@@ -82,7 +109,11 @@ fn read_file(run: &Run<'_>, path: &str, wanted: Option<i64>) -> Result<Vec<Strin
         for entry in members(line, ',') {
             let repeated =
                 entry.split_once('*').map(|(name, times)| (name, numbers::leading_or_zero(times).0));
-            let (name, times) = repeated.filter(|(_, times)| *times > 0).unwrap_or((entry, 1));
+            let (name, times) = match repeated {
+                Some((_, 1..)) if loses_repeats => continue,
+                Some((name, times @ 1..)) => (name, times),
+                _ => (entry, 1),
+            };
             let names = expand(name)?;
             let room = most.min(hosts::LIMIT as usize + 1) - hosts.len();
             hosts.extend(
@@ -95,7 +126,7 @@ fn read_file(run: &Run<'_>, path: &str, wanted: Option<i64>) -> Result<Vec<Strin
     }
     match wanted {
         _ if hosts.is_empty() => refuse!("the host file {} names no host", quoted(path)),
-        Some(wanted) => refuse!("the host file {} names fewer than {wanted} hosts", quoted(path)),
-        None => Ok(hosts),
+        Wanted::First(wanted) => refuse!("the host file {} names fewer than {wanted} hosts", quoted(path)),
+        _ => Ok(hosts),
     }
 }

@@ -38,7 +38,7 @@ impl Shape {
         let mut shape = Self::given(run, cpus_per_task);
         shape.check_segments(run)?;
         shape.hosts = node_list::required(run, &mut shape)?;
-        if shape.distribution == Distribution::Arbitrary && shape.hosts.is_none() {
+        if shape.distribution == Distribution::Arbitrary && shape.hosts.as_ref().is_none_or(Vec::is_empty) {
             refuse!("an arbitrary distribution needs `--nodelist` or a host file");
         }
         if let Some(hint) = hint {
@@ -57,6 +57,9 @@ impl Shape {
             && release >= V23_11
         {
             shape.nodes = Some((tasks + per_node - 1) / per_node);
+        }
+        if shape.tasks == Some(0) {
+            shape.nodes.get_or_insert(0);
         }
         Ok(shape)
     }
@@ -122,6 +125,9 @@ impl Shape {
         let release = run.client.release;
         let listed = self.count_listed_nodes(release);
         let nodes = self.nodes.unwrap_or(1);
+        if let Some(most) = self.most_nodes.filter(|most| *most < nodes) {
+            refuse!("the node list names {nodes} nodes, and `--nodes` allows {most}");
+        }
         if release < V23_02 && (run.command == Command::Salloc || self.has_one_size()) {
             self.tasks = self.tasks.or(self.tasks_per_node.map(|per_node| product(&[nodes, per_node])));
         }
@@ -136,6 +142,9 @@ impl Shape {
             self.tasks = (!parts.is_empty()).then(|| product(&[nodes, product(&parts)]));
         } else {
             self.fit_nodes_to_tasks(run, listed && release < V23_02);
+        }
+        if release < V23_11 {
+            self.hosts = self.distinct_hosts();
         }
         self.take_tasks_from_list();
         Ok(())

@@ -113,6 +113,8 @@ pub(super) const BATCH_WARNING: Syntax =
 pub(super) const WARNING: Syntax =
     checked!("SIGNAL[@SECONDS]", |text, client| keywords::is_warning(text, client.release >= V25_05));
 pub(super) const SAMPLING: Syntax = checked!("intervals such as task=30", |text| keywords::is_sampling(text));
+pub(super) const RESOURCE_LIMITS: Syntax =
+    checked!("ALL, NONE or limits such as STACK,NOFILE", |text| keywords::are_resource_limits(text));
 pub(super) const PROFILE: Syntax =
     checked!("all, none, energy, task, lustre or network", |text| keywords::is_profile(text));
 pub(super) const CPU_FREQUENCY: Syntax =

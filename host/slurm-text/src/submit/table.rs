@@ -133,7 +133,7 @@ pub(super) static OPTIONS: &[Row] = &[
     optional("get-user-env", LOGIN).only(&[Sbatch]).until(V25_05),
     optional("get-user-env", LOGIN).only(&[Salloc]).until(V24_11),
     flag("get-user-env").only(&[Sbatch]).since(V25_05),
-    optional("propagate", TEXT).only(&[Sbatch, Srun]),
+    optional("propagate", RESOURCE_LIMITS).only(&[Sbatch, Srun]),
     valued("container", TEXT),
     valued("container-id", TEXT).since(V23_02),
     valued("container-type", TEXT).since(V26_05),

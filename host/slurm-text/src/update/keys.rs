@@ -68,7 +68,7 @@ static KEYS: &[Key] = &[
     key("AdminComment", 6, Reads::Prose, Field::AdminComment),
     // The controller clears this before it calls the plugin.
     unseen("SiteFactor", 5, Reads::Offset),
-    key("ArrayTaskThrottle", 10, Reads::Throttle, Field::Array),
+    unseen("ArrayTaskThrottle", 10, Reads::Throttle),
     key("Comment", 3, Reads::Prose, Field::Comment),
     unseen("Clusters", 8, Reads::Text),
     unseen("ClusterFeatures", 8, Reads::Text),

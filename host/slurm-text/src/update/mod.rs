@@ -61,6 +61,11 @@ impl Update<'_> {
                 "only an administrator may set `AdminComment`: Slurm refuses this before the policy sees it"
             );
         }
+        if key.name == "BurstBuffer" && !(self.client.is_admin && value.is_empty()) {
+            refuse!(
+                "`BurstBuffer` can only be cleared, by an administrator: Slurm refuses this before the policy sees it"
+            );
+        }
         match sign {
             _ if key.reads == Reads::TimeLimit && (sign.is_some() || value.starts_with(['+', '-'])) => {
                 let limit = self.shifted_time_limit(*sign, value)?;
@@ -130,7 +135,7 @@ impl Update<'_> {
     fn set_nodes(&mut self, text: &str) -> Option<()> {
         let (fewest, most) = match text {
             "0" => (0, None),
-            _ if is_any(text, &["all"]) => (u32::MAX.into(), None),
+            _ if is_any(text, &["all"]) => return Some(()),
             _ if self.client.release < V23_02 => numbers::range(text)?,
             _ => nodes::count(text, self.client.release).map(|(fewest, most)| (fewest, Some(most)))?,
         };

@@ -90,6 +90,13 @@ pub(crate) fn is_sampling(text: &str) -> bool {
     })
 }
 
+/// `--propagate`.
+pub(crate) fn are_resource_limits(text: &str) -> bool {
+    let limits = ["AS", "CORE", "CPU", "DATA", "FSIZE", "MEMLOCK", "NOFILE", "NPROC", "RSS", "STACK"];
+    matches!(text, "ALL" | "NONE")
+        || members(text, ',').all(|name| limits.contains(&name.strip_prefix("RLIMIT_").unwrap_or(name)))
+}
+
 /// `--profile`.
 pub(crate) fn is_profile(text: &str) -> bool {
     let text = text.to_ascii_lowercase();

@@ -1,0 +1,100 @@
+//! `jobweir snapshot`: saves the facts of a running cluster, for the verbs that work offline.
+
+mod logins;
+mod yaml;
+
+use std::env;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use jobweir_policy::ClusterFacts;
+use jobweir_slurm_text::Snapshot;
+
+use super::Outcome;
+use crate::site::Format;
+
+/// The version of the file's format.
+const VERSION: u32 = 1;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The file to write, which is replaced only once the new one is complete [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// The form of the result; `text` is YAML
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(serde::Serialize)]
+struct Document<'a> {
+    version: u32,
+    #[serde(flatten)]
+    facts: &'a ClusterFacts,
+}
+
+pub fn run(options: Options) -> Result<Outcome> {
+    let mut snapshot = Snapshot::take(&ask_slurm)?;
+    logins::complete(&mut snapshot)?;
+    let document = serde_json::to_value(Document { version: VERSION, facts: &snapshot.facts })?;
+    let text = match options.format {
+        Format::Text => yaml::spell(&document),
+        Format::Json => format!("{document:#}\n"),
+    };
+    // A file past the reader's limits must not take the place of one that works.
+    let read_back = ClusterFacts::from_yaml("the snapshot", &text)?;
+    ensure!(read_back == snapshot.facts, "the snapshot does not read back as it was taken");
+    match &options.out {
+        Some(path) => replace(path, &text).with_context(|| format!("cannot write `{}`", path.display()))?,
+        None => io::stdout().write_all(text.as_bytes())?,
+    }
+    for notice in &snapshot.notices {
+        anstream::eprintln!("note: {notice}");
+    }
+    Ok(Outcome::Fine)
+}
+
+/// Runs one of Slurm's commands, without the variables by which a user changes what it prints.
+fn ask_slurm(words: &[&str]) -> io::Result<String> {
+    let mut command = Command::new(words[0]);
+    for (name, _) in env::vars_os() {
+        let prefixes = ["SCONTROL_", "SINFO_", "SACCTMGR_", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML"];
+        if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
+    let output = command.args(&words[1..]).envs([Snapshot::ENVIRONMENT]).stdin(Stdio::null()).output();
+    let output = output.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => io::Error::other(format!("{} is not on PATH", words[0])),
+        _ => error,
+    })?;
+    if !output.status.success() {
+        let complaint =
+            String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+        return Err(io::Error::other(format!("{} ({})", complaint.trim(), output.status)));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Writes by rename, so that a reader sees the old file or the new one. An old file's permissions are kept.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let path = &fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut builder = tempfile::Builder::new();
+    let mut file =
+        builder.permissions(Permissions::from_mode(0o666)).tempfile_in(path.parent().unwrap_or(path))?;
+    if let Some(old) = old {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! What slurmctld knows: its configuration, partitions, licences and reservations.
+
+use jobweir_policy::{ClusterFacts, LicenseFacts, PartitionFacts, ReservationFacts};
+
+use super::{Run, Snapshot, SnapshotError, output, rows, time_limit, unreadable};
+use crate::error::quoted;
+
+const SCONTROL: &str = "scontrol";
+
+pub(super) fn read(run: Run<'_>, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
+    let show = |what| output(run, &[SCONTROL, "--all", "--oneliner", "show", what]);
+    configuration(&output(run, &[SCONTROL, "show", "config"])?, snapshot)?;
+    partitions(&show("partitions")?, &mut snapshot.facts)?;
+    let sizes = output(run, &["sinfo", "--local", "--all", "--exact", "--noheader", "--format=%R|%c"])?;
+    node_sizes(&sizes, snapshot)?;
+    licenses(&show("licenses")?, &mut snapshot.facts)?;
+    reservations(&show("reservations")?, &mut snapshot.facts)
+}
+
+fn configuration(text: &str, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
+    let setting = |name: &str| {
+        let pairs = text.lines().filter_map(|line| line.split_once('='));
+        let found = pairs.map(|(key, value)| (key.trim(), value.trim())).find(|(key, _)| *key == name);
+        found
+            .map(|(_, value)| value)
+            .ok_or_else(|| unreadable(SCONTROL, &format!("a configuration without {name}")))
+    };
+    let version = setting("SLURM_VERSION")?;
+    snapshot.facts.release =
+        Some(version.parse().map_err(|_| unreadable(SCONTROL, &format!("Slurm {version}")))?);
+    snapshot.facts.name = Some(setting("ClusterName")?.into());
+    snapshot.has_accounting = setting("AccountingStorageType")?.ends_with("slurmdbd");
+    // It is printed as `slurm(64030)`.
+    let slurm_user = setting("SlurmUser")?.split('(').next().unwrap_or_default();
+    for name in ["root", slurm_user] {
+        snapshot.facts.users.entry(name.into()).or_default().admin = true;
+    }
+    let is_kept = |kind: &&str| ["accounts", "nodes", "partitions", "reservations", "users"].contains(kind);
+    let private: Vec<_> = setting("PrivateData")?.split(',').filter(is_kept).collect();
+    if !private.is_empty() {
+        let kinds = private.join(", ");
+        snapshot.notices.push(format!("PrivateData hides {kinds} from all but operators and administrators"));
+    }
+    Ok(())
+}
+
+fn partitions(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
+    for record in records(text, "PartitionName=") {
+        let mut partition = PartitionFacts::default();
+        partition.default = record.value("Default")? == "YES";
+        partition.max_time = time_limit(SCONTROL, record.value("MaxTime")?)?;
+        partition.default_time = time_limit(SCONTROL, record.value("DefaultTime")?)?;
+        facts.partitions.insert(record.name_before("AllowGroups")?.into(), partition);
+    }
+    Ok(())
+}
+
+/// sinfo prints a line for each size of node in each partition.
+fn node_sizes(text: &str, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
+    for [name, cpus] in rows("sinfo", text)? {
+        let cpus: i64 = cpus.trim().parse().map_err(|_| unreadable("sinfo", cpus))?;
+        if let Some(partition) = snapshot.facts.partitions.get_mut(name).filter(|_| cpus > 0) {
+            partition.cpus_per_node = partition.cpus_per_node.max(Some(cpus));
+        }
+    }
+    for (name, _) in snapshot.facts.partitions.iter().filter(|(_, facts)| facts.cpus_per_node.is_none()) {
+        snapshot
+            .notices
+            .push(format!("sinfo shows no node in partition {}, so it has no CpusPerNode", quoted(name)));
+    }
+    Ok(())
+}
+
+fn licenses(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
+    for record in records(text, "LicenseName=") {
+        let mut license = LicenseFacts::default();
+        license.count = Some(record.number("Total")?);
+        facts.licenses.insert(record.name_before("Total")?.into(), license);
+    }
+    Ok(())
+}
+
+fn reservations(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
+    for record in records(text, "ReservationName=") {
+        let flags = record.value("Flags")?;
+        let mut reservation = ReservationFacts::default();
+        reservation.start = record.number("StartTime")?;
+        reservation.end = record.number("EndTime").ok();
+        reservation.maintenance =
+            ["MAINT", "ALL_NODES"].iter().all(|flag| flags.split(',').any(|set| set == *flag));
+        facts.reservations.insert(record.name_before("StartTime")?.into(), reservation);
+    }
+    Ok(())
+}
+
+/// A line of `Key=value` items, from the first value on.
+struct Record<'t>(&'t str);
+
+/// Other lines are such as "No reservations in the system".
+fn records<'t>(text: &'t str, first_key: &'t str) -> impl Iterator<Item = Record<'t>> {
+    text.lines().filter_map(move |line| line.strip_prefix(first_key).map(Record))
+}
+
+impl<'t> Record<'t> {
+    /// The first value, which may hold spaces and so ends only at the second key.
+    fn name_before(&self, key: &str) -> Result<&'t str, SnapshotError> {
+        self.around(key).map(|(name, _)| name)
+    }
+
+    fn value(&self, key: &str) -> Result<&'t str, SnapshotError> {
+        self.around(key).map(|(_, rest)| rest.split(' ').next().unwrap_or_default())
+    }
+
+    fn number(&self, key: &str) -> Result<i64, SnapshotError> {
+        let value = self.value(key)?;
+        value.parse().map_err(|_| unreadable(SCONTROL, &format!("{key}={value}")))
+    }
+
+    fn around(&self, key: &str) -> Result<(&'t str, &'t str), SnapshotError> {
+        self.0
+            .split_once(&format!(" {key}="))
+            .ok_or_else(|| unreadable(SCONTROL, &format!("no {key} in {}", self.0)))
+    }
+}
