@@ -1,10 +1,15 @@
 //! The `jobweir` command.
 
+mod scenario;
+mod site;
+mod story;
 mod verbs;
+mod words;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use jobweir_policy::Diagnostics;
 
 /// The job admission engine for Slurm.
 #[derive(Parser)]
@@ -19,7 +24,10 @@ fn main() -> ExitCode {
         Ok(verbs::Outcome::Fine) => ExitCode::SUCCESS,
         Ok(verbs::Outcome::Finding) => ExitCode::from(1),
         Err(error) => {
-            anstream::eprintln!("error: {error:#}");
+            match error.downcast_ref::<Diagnostics>() {
+                Some(mistakes) => anstream::eprintln!("{}", mistakes.render(true)),
+                None => anstream::eprintln!("error: {error:#}"),
+            }
             ExitCode::from(2)
         }
     }

@@ -1,7 +1,10 @@
 //! The verbs, one module each.
 
+mod check;
+mod explain;
 mod extension;
 mod plugin;
+mod snapshot;
 
 /// How a verb ended, if it could run.
 pub enum Outcome {
@@ -11,8 +14,20 @@ pub enum Outcome {
     Finding,
 }
 
+impl Outcome {
+    fn finding_if(is_found: bool) -> Self {
+        if is_found { Self::Finding } else { Self::Fine }
+    }
+}
+
 #[derive(clap::Subcommand)]
 pub enum Verb {
+    /// Load a policy, lint it, and compare its names with the cluster's
+    Check(check::Options),
+    /// Judge an sbatch, salloc or srun line and the updates after it, and show why
+    Explain(explain::Options),
+    /// Save the running cluster's facts, for use with --cluster
+    Snapshot(snapshot::Options),
     /// Build the Slurm adapter
     Plugin(plugin::Options),
     /// Build a WebAssembly extension
@@ -22,6 +37,9 @@ pub enum Verb {
 impl Verb {
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Check(options) => check::run(options),
+            Self::Explain(options) => explain::run(options),
+            Self::Snapshot(options) => snapshot::run(options),
             Self::Plugin(options) => plugin::run(options),
             Self::Extension(options) => extension::run(options),
         }

@@ -54,7 +54,7 @@ impl Compiler<'_> {
         }
         let mut value = self.written_value(verb, field, &entry.value, body)?;
         if body.appends_account && (verb, field) == (Verb::Execution, Field::Qos) {
-            self.form.mentions.pop_if(|mention| mention.span == entry.value.span);
+            self.mentions.pop_if(|mention| mention.span == entry.value.span);
             value =
                 b.join([value, b.constant("_"), self.derived_job(View::Plain).reading(Field::Account).low]);
         }

@@ -85,18 +85,23 @@ impl Compiler<'_> {
             if role == Role::Validate { entry.key.strip_prefix(REQUIRE) } else { Some(entry.key.as_str()) };
         let key = key.filter(|key| self.is_test(key));
         let hook = self.guests.key(&entry.key, role, key.is_some(), body.class);
-        let (holds, claim) = match (hook, key) {
+        let test = |(holds, claim)| Test { span: entry.span, text: entry.summary(), holds, claim };
+        let compiled = match (hook, key) {
             (None, None) => return self.unknown_test(entry, role),
             (None, Some(key)) => self.builtin_test(key, entry, role, body)?,
             (Some(hook), _) => {
-                let inherited = match key {
-                    Some(key) => Some(Inherited::Test(self.builtin_test(key, entry, role, body)?.0)),
+                let builtin = match key {
+                    Some(key) => Some(Box::new(test(self.builtin_test(key, entry, role, body)?))),
                     None => None,
                 };
-                (self.b.add(Expr::Guest(self.guest_key(hook, entry, inherited, body)?)), Claim::Opaque)
+                let inherited = builtin.as_ref().map(|test| Inherited::Test(test.holds));
+                (
+                    self.b.add(Expr::Guest(self.guest_key(hook, entry, inherited, body)?)),
+                    Claim::Guest(builtin),
+                )
             }
         };
-        Some(Test { span: entry.span, text: entry.summary(), holds, claim })
+        Some(test(compiled))
     }
 
     fn is_test(&self, key: &str) -> bool {
@@ -109,8 +114,10 @@ impl Compiler<'_> {
             || entry.value.items().iter().map(|map| map.summary().trim_matches(['{', '}']).to_owned());
         match key {
             "Not" => {
+                let earlier = self.mentions.len();
                 let sets =
                     self.criteria(&entry.value, &mut Body { is_negated: !body.is_negated, ..body.clone() });
+                self.mentions[earlier..].iter_mut().for_each(|mention| mention.is_negated ^= true);
                 let claim = Claim::Not(summaries().collect::<Vec<_>>().join("` or `"));
                 Some((b.not(b.any(sets.iter().map(|set| self.matches(set)))), claim))
             }

@@ -50,6 +50,15 @@ impl DerivedJob {
     }
 }
 
+/// Whether a job's `--mincpus` only repeats its `--cpus-per-task`.
+pub(super) fn mincpus_is_a_copy(b: &Builder, source: Source) -> Id {
+    b.compare(
+        b.stored(source, Field::CpusPerNodeAtLeast),
+        Comparison::Equal,
+        b.stored(source, Field::CpusPerTask),
+    )
+}
+
 /// The low and the high end of a total, for a range of nodes.
 type Ends = [Id; 2];
 
@@ -249,7 +258,7 @@ impl Formulas<'_> {
             .map(|end| b.share(b.largest(cpus_for(gpus[end], tasks[end]), [self.given(Field::CpusAtLeast)])));
         let tasks_per_node =
             b.first([self.given(Field::TasksPerNode), b.arithmetic(tasks[0], Spread, nodes[0])]);
-        let at_least = [self.given(Field::CpusPerNodeAtLeast), b.arithmetic(cpus[0], Spread, nodes[0])];
+        let at_least = [self.own_mincpus(), b.arithmetic(cpus[0], Spread, nodes[0])];
         let cpus_per_node = b.share(b.largest(cpus_for(gpus_per_node, tasks_per_node), at_least));
         self.derive(Field::Cpus, cpus, self.any_given(&CPU_OPTIONS), &CPU_OPTIONS);
         self.derive(Field::CpusPerNode, [cpus_per_node; 2], self.any_given(&CPU_OPTIONS), &CPU_OPTIONS);
@@ -264,6 +273,16 @@ impl Formulas<'_> {
             memory,
             &[Field::Memory, Field::MemoryPerCpu, Field::MemoryPerGpu],
         );
+    }
+
+    /// sbatch repeats `--cpus-per-task` as `--mincpus`. That copy goes where the policy takes the original.
+    fn own_mincpus(&self) -> Id {
+        let given = self.given(Field::CpusPerNodeAtLeast);
+        if self.view == View::Plain {
+            self.b.choose(mincpus_is_a_copy(self.b, Source::Asked), Id::NONE, given)
+        } else {
+            given
+        }
     }
 
     fn nodes(&self, cpus_per_task: Id) -> Ends {

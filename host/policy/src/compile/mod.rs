@@ -23,7 +23,7 @@ use self::key::View;
 pub use self::rule::BODY_KEYS;
 use self::table::NamedTable;
 use crate::extension::{Extension, ExtensionEntry, Resources};
-use crate::form::{Builder, Expr, Form, Id, Policy, Source, Stage};
+use crate::form::{Builder, Expr, Form, Id, Mention, Policy, Source, Stage};
 use crate::syntax::features;
 use crate::yaml::{Diagnostics, Entry, Node, Reader};
 use crate::{Field, Kind, Text};
@@ -92,6 +92,8 @@ struct Compiler<'c> {
     patterns: HashMap<(key::Suffix, Text), usize>,
     views: HashMap<View, DerivedJob>,
     guests: Guests,
+    /// Those of the rule being compiled.
+    mentions: Vec<Mention>,
     /// Whether some rule asks if the call is an update, and so must see them all.
     watches_updates: bool,
 }
@@ -108,6 +110,7 @@ impl<'c> Compiler<'c> {
             patterns: HashMap::new(),
             views: HashMap::new(),
             guests: Guests::default(),
+            mentions: Vec::new(),
             watches_updates: false,
         }
     }

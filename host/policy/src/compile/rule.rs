@@ -46,11 +46,16 @@ impl Rule {
             requirements: Vec::new(),
             captures: Vec::new(),
             actions: Vec::new(),
+            mentions: Vec::new(),
         }
     }
 }
 
 impl Compiler<'_> {
+    fn add_rule(&mut self, rule: Rule) {
+        self.form.rules.push(Rule { mentions: std::mem::take(&mut self.mentions), ..rule });
+    }
+
     pub(super) fn exempt(&mut self, section: &Entry) {
         if !self.reader.list(&section.value).is_empty() {
             let criteria =
@@ -79,7 +84,7 @@ impl Compiler<'_> {
             }));
         }
         if !rule.actions.is_empty() {
-            self.form.rules.push(rule);
+            self.add_rule(rule);
         }
     }
 
@@ -103,7 +108,7 @@ impl Compiler<'_> {
                     let help = format!("the other is at {}", self.reader.place(first));
                     self.reader.warn(label.span, format!("two rules are labelled `{}`", rule.label), help);
                 }
-                self.form.rules.push(rule);
+                self.add_rule(rule);
             }
         }
     }
@@ -128,7 +133,7 @@ impl Compiler<'_> {
                         .unwrap_or(0),
                     ..Rule::new(entry.key.clone(), entry.span, Stage::Queue)
                 });
-                self.form.rules.push(queue);
+                self.add_rule(queue);
             }
         }
     }

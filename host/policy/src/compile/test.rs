@@ -208,7 +208,7 @@ impl Compiler<'_> {
                 self.reader.fail(span, format!("`{list}` {error}"))?;
             }
             (_, Value::Text(text)) => {
-                self.form.mentions.push(Mention { field, text: text.clone(), span, is_written })
+                self.mentions.push(Mention { field, text: text.clone(), span, is_written, is_negated: false })
             }
             _ => {}
         }

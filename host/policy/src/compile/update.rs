@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::derived::DerivedJob;
+use super::derived::{DerivedJob, mincpus_is_a_copy};
 use crate::form::{
     Arithmetic, Binary, Builder, Comparison, Context, Denial, Expr, Id, Settled, Source, Unary, UpdateForm,
 };
@@ -30,8 +30,13 @@ pub(super) fn form(
     let left = |field| (field, update.laid_over(Source::Held, field));
     let settled = |field| match written.contains(&field) {
         true => update.settle(field),
+        false if field == Field::CpusPerNodeAtLeast && touched().any(|field| field == Field::CpusPerTask) => {
+            update.settle_mincpus()
+        }
         false => Settled { field, result: left(field).1, alters: Id::FALSE, carried: Id::NONE },
     };
+    let bears_on_rules =
+        |field: Field| touched().any(|other| other == field || other.row().alternatives.contains(&field));
     let settled: Vec<_> = kept().map(settled).collect();
     UpdateForm {
         merged: kept().map(|field| (field, update.laid_over(Source::Recalled, field))).collect(),
@@ -44,7 +49,7 @@ pub(super) fn form(
         left: kept().map(left).collect(),
         denials: settled
             .iter()
-            .filter(|settled| touched().any(|field| field == settled.field))
+            .filter(|settled| bears_on_rules(settled.field))
             .flat_map(|settled| update.denials(settled))
             .collect(),
         settled,
@@ -74,6 +79,14 @@ impl Update<'_> {
             _ if field.row().access == Access::Submission => (Id::FALSE, Id::NONE),
             Field::Resized => {
                 (b.any([b.is_set(request(Field::CpusAtLeast)), b.is_set(request(Field::NodeList))]), Id::TRUE)
+            }
+            Field::CpusPerNodeAtLeast => {
+                let follows =
+                    b.all([self.carries(Field::CpusPerTask), mincpus_is_a_copy(b, Source::Recalled)]);
+                (
+                    b.any([self.carries(field), follows]),
+                    b.first([request(field), request(Field::CpusPerTask)]),
+                )
             }
             Field::TimeLimit => {
                 let by_end = self.time_to_new_end();
@@ -149,6 +162,19 @@ impl Update<'_> {
         Settled { field, result, alters, carried }
     }
 
+    /// Slurm would keep the `--mincpus` that sbatch copied from the old `--cpus-per-task`, so it is moved too.
+    fn settle_mincpus(&self) -> Settled {
+        let (b, field) = (self.b, Field::CpusPerNodeAtLeast);
+        let [cpus, recorded] =
+            [Source::Current, Source::Record].map(|source| b.stored(source, Field::CpusPerTask));
+        let alters = b.all([
+            mincpus_is_a_copy(b, Source::Asked),
+            b.compare(cpus, Comparison::NotEqual, recorded),
+            b.not(b.any([self.carries(field), b.context(Context::HasStarted)])),
+        ]);
+        Settled { field, result: self.laid_over(Source::Held, field), alters, carried: cpus }
+    }
+
     fn denials(&self, settled: &Settled) -> Vec<Denial> {
         let (b, field) = (self.b, settled.field);
         let (is_named, given) = self.given(field);
@@ -160,6 +186,11 @@ impl Update<'_> {
         let is_empty = self.same(field, sent, Id::NONE);
         let denial = match field {
             _ if NEVER_EMPTY.contains(&field) => (b.all([is_sent, is_empty]), "Slurm cannot leave it empty"),
+            Field::Exclusive => (is_changed, "Slurm cannot change that for a job that it already has"),
+            Field::Error => {
+                let is_ignored = b.not(b.context(Context::Since(Release::new(23, 2))));
+                (b.all([is_changed, is_ignored]), "this release of Slurm ignores that")
+            }
             Field::Nice => {
                 let is_negative = b.compare(sent, Comparison::Less, b.constant(0));
                 (b.all([is_changed, by_user, is_negative]), "only an administrator may make it negative")

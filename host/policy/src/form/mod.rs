@@ -15,12 +15,12 @@ pub(crate) use self::builder::Builder;
 pub use self::expression::{Context, Expr, Fact, Id, Source};
 pub use self::operation::{Arithmetic, Binary, Comparison, Edit, Unary};
 pub use self::rule::{
-    Action, Assignment, Check, Claim, CriteriaSet, Effect, GuestCall, Inherited, Requirement, Rule, Stage,
-    Subject, Test,
+    Action, Assignment, Check, Claim, CriteriaSet, Effect, GuestCall, Inherited, Mention, Requirement, Rule,
+    Stage, Subject, Test,
 };
 use crate::extension::{Extension, Hook, Role};
 use crate::syntax::pattern::Pattern;
-use crate::yaml::{Diagnostics, Sources, Span};
+use crate::yaml::{Diagnostics, Sources};
 use crate::{Field, Kind, Text};
 
 /// A checked policy, ready to decide. It is the source design's `SiteConfig`.
@@ -84,8 +84,6 @@ pub struct Form {
     pub seen: Vec<Id>,
     /// How many [`Expr::Shared`] there are.
     pub shared: usize,
-    /// The names of the cluster's things that the policy spells out.
-    pub mentions: Vec<Mention>,
     /// The files that spans point into.
     pub sources: Sources,
     pub(crate) reads: BTreeSet<Field>,
@@ -129,19 +127,6 @@ impl Form {
     pub fn expression(&self, id: Id) -> &Expr {
         &self.expressions[id.index()]
     }
-}
-
-/// A literal value of a field, somewhere in the policy.
-#[derive(Clone, Debug)]
-pub struct Mention {
-    /// The field.
-    pub field: Field,
-    /// The value.
-    pub text: Text,
-    /// Its place.
-    pub span: Span,
-    /// Whether the policy writes it, as opposed to testing for it.
-    pub is_written: bool,
 }
 
 /// The meaning of an update, as expressions over the request, the record and what was recalled.

@@ -40,6 +40,23 @@ pub struct Rule {
     pub captures: Vec<Id>,
     /// What it then does.
     pub actions: Vec<Action>,
+    /// The names that it spells out, for `check` to compare with the cluster's.
+    pub mentions: Vec<Mention>,
+}
+
+/// A literal value of a field.
+#[derive(Clone, Debug)]
+pub struct Mention {
+    /// The field.
+    pub field: Field,
+    /// The value.
+    pub text: Text,
+    /// Its place.
+    pub span: Span,
+    /// Whether the policy writes it, as opposed to testing for it.
+    pub is_written: bool,
+    /// Whether it stands under `Not`.
+    pub is_negated: bool,
 }
 
 impl Rule {
@@ -84,8 +101,8 @@ pub enum Claim {
     Not(String),
     /// That one of these does.
     AnyOf(Vec<String>),
-    /// Whatever an extension makes of it.
-    Opaque,
+    /// Whatever an extension makes of it, perhaps in place of this built-in test.
+    Guest(Option<Box<Test>>),
 }
 
 /// The field that a test reads.

@@ -128,7 +128,7 @@ fields! {
         /// The task count. If not given, nodes times tasks per node.
         Tasks(Count, "tasks", "--ntasks", "NumTasks", Reworked, Anyone) { range: 1..=MAX32, code: TASKS }
         /// Tasks on each node.
-        TasksPerNode(Count, "tasks per node", "--ntasks-per-node", "TasksPerNode", Filled, Anyone)
+        TasksPerNode(Count, "tasks per node", "--ntasks-per-node", "TasksPerNode", Filled, Admin)
             { range: 1..=MAX16, code: TASKS }
         /// Tasks for each GPU.
         TasksPerGpu(Count, "tasks per GPU", "--ntasks-per-gpu", "", Reworked, ReadOnly) { code: TASKS }

@@ -19,7 +19,7 @@ use crate::syntax::hosts;
 use crate::{Change, Decision, Field, Input, Job, Kind, Note, Record, Text, Write};
 
 /// The most text that the note may hold. Slurm's database keeps 64 KiB of an AdminComment.
-const LONGEST_NOTE: usize = 8 << 10;
+const LONGEST_NOTE: usize = 10_000;
 
 /// Judges one call. Nothing else happens: the same policy and input always give the same decision.
 pub fn decide(policy: &Policy, input: &Input) -> Decision {

@@ -61,7 +61,8 @@ impl Evaluator<'_> {
                 let comparison = test.text.split_once(": ").map_or("", |(_, comparison)| comparison);
                 format!("{title} needs `{comparison}`; {}", self.finding(test).unwrap_or_default())
             }
-            Claim::Opaque => format!("{title} needs `{}`", test.text),
+            Claim::Guest(Some(builtin)) if !self.holds(builtin.holds) => self.refusal(rule, builtin),
+            Claim::Guest(_) => format!("{title} needs `{}`", test.text),
         }
     }
 

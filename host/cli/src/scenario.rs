@@ -1,0 +1,132 @@
+//! Plays a submission and its updates through a policy, as Slurm would.
+
+use std::io;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use jobweir_policy::{ClusterFacts, Decision, Field, Input, Job, Policy, Record, Trace, explain};
+use jobweir_slurm_text::Client;
+
+/// What one user does with one job.
+pub struct Scenario {
+    pub client: Client,
+    pub cluster: Arc<ClusterFacts>,
+    pub user: String,
+    /// The sbatch, salloc or srun line.
+    pub words: Vec<String>,
+    pub updates: Vec<Update>,
+}
+
+/// One `scontrol update`.
+pub struct Update {
+    pub line: String,
+    pub actor: Option<String>,
+    /// Whether the job has started by then.
+    pub is_running: bool,
+}
+
+/// One call of the plugin.
+pub struct Call {
+    pub input: Input,
+    pub decision: Decision,
+    pub trace: Trace,
+}
+
+/// One command, with a call for each component of the job that it reached.
+pub struct Step {
+    pub command: String,
+    pub calls: Vec<Call>,
+}
+
+/// All that came of a scenario.
+pub struct Played {
+    /// The submission and then, if it was accepted, the updates.
+    pub steps: Vec<Step>,
+    /// What the user should know about how the line was read.
+    pub notices: Vec<String>,
+}
+
+impl Scenario {
+    /// Fails if Slurm's own command would refuse one of the lines.
+    pub fn play(&self, policy: &Policy, read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>) -> Result<Played> {
+        let mut owner = Input::submission(Job::new(), &self.user, self.cluster.clone());
+        (owner.now, owner.release) = (self.client.now, self.client.release);
+        let submission = self.client_of(&owner).submission(&self.words, read_file)?;
+        let mut calls = Vec::new();
+        for request in submission.components {
+            let mut input = owner.clone();
+            (input.request, input.environment) = (request, submission.environment.clone());
+            calls.push(Call::new(policy, input));
+            if calls.iter().any(Call::is_refused) {
+                break;
+            }
+        }
+        let mut records: Vec<_> = calls.iter().map(|call| call.record(policy)).collect();
+        let mut steps =
+            vec![Step { command: shlex::try_join(self.words.iter().map(String::as_str))?, calls }];
+        if !steps[0].is_refused() {
+            for update in &self.updates {
+                let step = self.update(policy, &owner, update, &mut records);
+                steps.push(step.with_context(|| format!("in the update `{}`", update.line))?);
+            }
+        }
+        Ok(Played { steps, notices: submission.notices })
+    }
+
+    fn client_of(&self, caller: &Input) -> Client {
+        Client { is_admin: caller.actor_is_admin, ..self.client.clone() }
+    }
+
+    /// Slurm updates each component of a heterogeneous job on its own.
+    fn update(
+        &self,
+        policy: &Policy,
+        owner: &Input,
+        update: &Update,
+        records: &mut [Record],
+    ) -> Result<Step> {
+        let mut calls = Vec::new();
+        for record in records {
+            if update.is_running && !record.started {
+                *record = record.clone().started_at(owner.now);
+            }
+            let mut input =
+                owner.update(Job::new(), record.clone(), update.actor.as_ref().unwrap_or(&self.user));
+            input.request = self.client_of(&input).update(&update.line, &record.job)?;
+            let call = Call::new(policy, input);
+            *record = call.record(policy);
+            calls.push(call);
+        }
+        Ok(Step { command: update.line.clone(), calls })
+    }
+}
+
+impl Call {
+    fn new(policy: &Policy, input: Input) -> Self {
+        let (decision, trace) = explain(policy, &input);
+        Self { input, decision, trace }
+    }
+
+    fn record(&self, policy: &Policy) -> Record {
+        Record::after(policy, &self.input, &self.decision)
+    }
+
+    pub fn is_refused(&self) -> bool {
+        !self.decision.is_accepted()
+    }
+
+    pub fn is_update(&self) -> bool {
+        self.input.record.is_some()
+    }
+
+    /// The fields of the job afterwards that a policy could have written.
+    pub fn job(&self) -> Job {
+        self.decision.job.only(Field::is_writable)
+    }
+}
+
+impl Step {
+    pub fn is_refused(&self) -> bool {
+        self.calls.iter().any(Call::is_refused)
+    }
+}

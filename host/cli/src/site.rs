@@ -1,0 +1,80 @@
+//! The options that most verbs share, and the policy and facts that they name.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail};
+use jobweir_engine::{LoadError, Revision};
+use jobweir_policy::ClusterFacts;
+use jobweir_policy::yaml::LARGEST_FILE;
+
+const POLICY: &str = "policy.yaml";
+
+#[derive(clap::Args)]
+pub struct SiteOptions {
+    /// The policy [default: ./policy.yaml, then the one beside slurm.conf]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The cluster's facts, as `jobweir snapshot` writes them
+    #[arg(long, value_name = "FILE")]
+    pub cluster: Option<PathBuf>,
+    /// The form of the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+impl SiteOptions {
+    pub fn policy_path(&self) -> Result<PathBuf> {
+        if let Some(path) = &self.policy {
+            return Ok(if path.is_dir() { path.join(POLICY) } else { path.clone() });
+        }
+        let beside_slurm_conf = match env::var_os("SLURM_CONF") {
+            Some(conf) => vec![Path::new(&conf).with_file_name(POLICY)],
+            None => ["/etc/slurm", "/usr/local/etc"].map(|folder| Path::new(folder).join(POLICY)).into(),
+        };
+        match [PathBuf::from(POLICY)].into_iter().chain(beside_slurm_conf).find(|path| path.exists()) {
+            Some(path) => Ok(path),
+            None => bail!(
+                "there is no {POLICY} here or beside slurm.conf; name one with --policy, or run `jobweir init`"
+            ),
+        }
+    }
+
+    /// The policy, for a verb that cannot run without a valid one.
+    pub fn revision(&self) -> Result<Revision> {
+        Revision::load(&self.policy_path()?).map_err(|error| match error {
+            LoadError::Invalid(mistakes) => mistakes.into(),
+            error => error.into(),
+        })
+    }
+
+    pub fn facts(&self) -> Result<Arc<ClusterFacts>> {
+        self.cluster.as_deref().map_or_else(|| Ok(Arc::default()), read_facts)
+    }
+}
+
+pub fn read_facts(path: &Path) -> Result<Arc<ClusterFacts>> {
+    Ok(Arc::new(ClusterFacts::from_yaml(&path.to_string_lossy(), &read_text(path)?)?))
+}
+
+/// A file that a person typed.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = read_bytes(path).and_then(|bytes| io::read_to_string(bytes.as_slice()));
+    text.with_context(|| format!("cannot read `{}`", path.display()))
+}
+
+pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if fs::File::open(path)?.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes)? > LARGEST_FILE {
+        return Err(io::Error::other(format!("it is larger than {} MiB", LARGEST_FILE >> 20)));
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,182 @@
+//! Tells a person how a decision came about.
+
+use std::fmt::{self, Write as _};
+
+use anstyle::{AnsiColor, Style};
+use jobweir_policy::form::{Form, Stage};
+use jobweir_policy::{Event, Field, Value};
+
+use crate::scenario::{Call, Step};
+
+pub const BOLD: Style = Style::new().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+const FAINT: Style = Style::new().dimmed();
+
+/// The account of one command.
+pub struct Story<'s> {
+    pub form: &'s Form,
+    pub step: &'s Step,
+}
+
+impl fmt::Display for Story<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, call) in self.step.calls.iter().enumerate() {
+            let verb = if call.is_update() { "updates" } else { "submits" };
+            let part =
+                if self.step.calls.len() > 1 { format!(" (component {index})") } else { String::new() };
+            writeln!(
+                f,
+                "{BOLD}{} {verb}{part}: {}{BOLD:#}",
+                plain(&call.input.actor),
+                plain(&self.step.command)
+            )?;
+            self.rules(f, call)?;
+            assumptions(f, call)?;
+            self.writes(f, call)?;
+            verdict(f, call)?;
+        }
+        Ok(())
+    }
+}
+
+impl Story<'_> {
+    /// A line for each rule and queue tried, with what it found.
+    fn rules(&self, f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
+        let tried = call.trace.events().chunk_by(|_, next| !matches!(next, Event::Tried { .. }));
+        let mut rows = Vec::new();
+        for events in tried {
+            if let [Event::Tried { rule, listed }, ..] = events {
+                let rule = &self.form.rules[*rule];
+                let kind = if rule.stage == Stage::Queue { "queue" } else { "rule " };
+                let listed = listed.as_ref().map(|names| format!(" (for {names})")).unwrap_or_default();
+                rows.push((plain(&format!("{kind} {}{listed}", rule.label)), self.findings(events)));
+            }
+        }
+        let width = rows.iter().map(|(title, _)| title.chars().count()).max().unwrap_or(0).min(36);
+        for (title, findings) in rows {
+            for (index, (style, finding)) in findings.iter().enumerate() {
+                let title = if index == 0 { title.as_str() } else { "" };
+                writeln!(f, "  {style}{title:width$}  {}{style:#}", plain(finding))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn findings(&self, events: &[Event]) -> Vec<(Style, String)> {
+        let is_match = events.iter().any(|event| matches!(event, Event::Matched { .. }));
+        let mut findings = Vec::new();
+        for event in events {
+            let finding = match event {
+                Event::Missed { .. } if is_match => continue,
+                Event::Missed { test, found: Some(found) } => (FAINT, format!("fails `{test}`: {found}")),
+                Event::Missed { test, found: None } => (FAINT, format!("fails `{test}`")),
+                Event::Matched { rule, set } => match &self.form.rules[*rule].criteria[*set].tests[..] {
+                    [] => (BOLD, "matches every job".to_owned()),
+                    tests => (
+                        BOLD,
+                        format!(
+                            "matches `{}`",
+                            tests.iter().map(|test| &*test.text).collect::<Vec<_>>().join(", ")
+                        ),
+                    ),
+                },
+                Event::Required { rule, requirement, holds: false } => {
+                    let test = &self.form.rules[*rule].requirements[*requirement].test;
+                    (BAD, format!("but fails `{}` ({})", test.text, self.form.sources.place(test.span)))
+                }
+                Event::Called { extension, log, .. } => {
+                    findings.extend(log.iter().map(|line| (FAINT, format!("{extension} logs: {line}"))));
+                    continue;
+                }
+                _ => continue,
+            };
+            if !findings.contains(&finding) {
+                findings.push(finding);
+            }
+        }
+        findings
+    }
+
+    fn writes(&self, f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
+        let mut author = "";
+        for event in call.trace.events().iter().filter(|_| !call.is_refused()) {
+            match event {
+                Event::Tried { rule, .. } => author = &self.form.rules[*rule].label,
+                Event::Wrote { field, from, to } => {
+                    let [from, to] = [from, to].map(|value| shown(*field, value.as_ref()));
+                    writeln!(f, "  write {}: {from} -> {to}, by {}", field.name(), plain(author))?;
+                }
+                _ => {}
+            }
+        }
+        if let Some(record) = call.input.record.as_ref().filter(|_| !call.is_refused()) {
+            let kept = Field::stored().filter(|field| field.is_writable());
+            let altered = |field: &Field| call.decision.writes.iter().any(|write| write.field == *field);
+            for field in kept.filter(|field| altered(field) || call.input.request.get(*field).is_some()) {
+                let [was, is] = [&record.job, &call.decision.job].map(|job| shown(field, job.get(field)));
+                let change = if was == is { format!("stays {is}") } else { format!("{was} -> {is}") };
+                writeln!(f, "  in Slurm's record, {}: {change}", field.name())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn assumptions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
+    let mut lacking = Vec::new();
+    for event in call.trace.events() {
+        match event {
+            Event::Assumed { field, value: None } => lacking.push(field.name()),
+            Event::Assumed { field, value } => {
+                writeln!(
+                    f,
+                    "  no {} was given; Slurm's default, {}, stood in",
+                    field.name(),
+                    shown(*field, value.as_ref())
+                )?;
+            }
+            Event::Untouched => writeln!(f, "  the update changes nothing that the policy reads or writes")?,
+            Event::Exempt => writeln!(f, "  the job is exempt")?,
+            _ => {}
+        }
+    }
+    if !lacking.is_empty() {
+        writeln!(f, "  the cluster's facts (--cluster) give no value for {}", lacking.join(", "))?;
+    }
+    Ok(())
+}
+
+fn verdict(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
+    let decision = &call.decision;
+    match (&decision.refusal, &decision.queue) {
+        (Some(refusal), _) => {
+            let by = refusal.by.as_ref().map(|by| format!(" by {}", plain(by))).unwrap_or_default();
+            writeln!(f, "{BAD}refused{by}{BAD:#}")?;
+        }
+        (None, Some(queue)) => writeln!(f, "{GOOD}accepted in queue {}{GOOD:#}", plain(queue))?,
+        (None, None) => writeln!(f, "{GOOD}accepted{GOOD:#}")?,
+    }
+    decision
+        .messages
+        .iter()
+        .flat_map(|message| message.lines())
+        .try_for_each(|line| writeln!(f, "  > {}", plain(line)))
+}
+
+/// A field's value for a person.
+pub fn shown(field: Field, value: Option<&Value>) -> String {
+    value.map_or_else(|| "(not set)".to_owned(), |value| plain(&field.kind().show_with_unit(value)))
+}
+
+/// Text that stays on its line and cannot steer the terminal.
+pub fn plain(text: &str) -> String {
+    text.chars().fold(String::new(), |mut shown, letter| {
+        let _ = if letter.is_control() {
+            write!(shown, "{}", letter.escape_default())
+        } else {
+            shown.write_char(letter)
+        };
+        shown
+    })
+}

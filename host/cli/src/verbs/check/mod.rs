@@ -1,0 +1,85 @@
+//! `jobweir check`: loads the policy and its extensions, lints, and compares names with the cluster.
+
+mod limits;
+mod names;
+mod ties;
+mod updates;
+
+use std::io::Write;
+
+use anyhow::Result;
+use jobweir_engine::{LoadError, Revision};
+use jobweir_policy::form::{Form, Stage};
+use jobweir_policy::yaml::Span;
+use jobweir_policy::{ClusterFacts, Diagnostic, Diagnostics, Severity};
+use serde_json::json;
+
+use super::Outcome;
+use crate::site::{Format, SiteOptions};
+use crate::words::count;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    site: SiteOptions,
+    /// Count warnings as findings too
+    #[arg(long)]
+    deny_warnings: bool,
+}
+
+pub fn run(options: Options) -> Result<Outcome> {
+    let (path, facts) = (options.site.policy_path()?, options.site.facts()?);
+    let (findings, revision) = match Revision::load(&path) {
+        Ok(revision) => (lint(&revision, &facts), Some(revision)),
+        Err(LoadError::Invalid(mistakes)) => (mistakes, None),
+        Err(error) => return Err(error.into()),
+    };
+    let is_valid = !findings.has_errors();
+    let mut out = anstream::stdout().lock();
+    if options.site.format == Format::Json {
+        let digest = revision.as_ref().map(Revision::digest);
+        writeln!(out, "{:#}", json!({"valid": is_valid, "revision": digest, "diagnostics": findings}))?;
+    } else {
+        if !findings.is_empty() {
+            anstream::eprintln!("{}\n", findings.render(true));
+        }
+        writeln!(out, "{}: {}", path.display(), summary(revision.as_ref(), &findings))?;
+    }
+    Ok(Outcome::finding_if(!is_valid || (options.deny_warnings && !findings.is_empty())))
+}
+
+fn summary(revision: Option<&Revision>, findings: &Diagnostics) -> String {
+    let found = |severity| findings.iter().filter(|found| found.severity == severity).count();
+    let mut parts = Vec::new();
+    if let Some(form) = revision.map(|revision| revision.policy().form()) {
+        let queues = form.stage(Stage::Queue).len();
+        parts.extend([count(queues, "queue"), count(form.rules.len() - queues, "rule")]);
+    }
+    parts.push(count(found(Severity::Error), "error"));
+    parts.push(count(found(Severity::Warning), "warning"));
+    parts.join(", ")
+}
+
+/// What is found in a policy that loads.
+struct Lint<'l> {
+    form: &'l Form,
+    facts: &'l ClusterFacts,
+    found: Vec<Diagnostic>,
+}
+
+impl Lint<'_> {
+    fn report(&mut self, severity: Severity, span: Span, message: String, help: Option<String>) {
+        self.found.push(self.form.sources.diagnostic(severity, span, message, help));
+    }
+}
+
+fn lint(revision: &Revision, facts: &ClusterFacts) -> Diagnostics {
+    let policy = revision.policy();
+    let mut lint = Lint { form: policy.form(), facts, found: policy.warnings().iter().cloned().collect() };
+    lint.unknown_names();
+    lint.limits_above_the_qos();
+    lint.bounds_on_one_memory_option();
+    lint.writes_denied_on_update();
+    lint.tied_queues();
+    lint.found.into_iter().collect()
+}

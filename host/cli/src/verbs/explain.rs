@@ -1,0 +1,127 @@
+//! `jobweir explain`: judges one line and the updates after it, and shows why.
+
+use std::env;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use jobweir_policy::{Change, Field, Release};
+use jobweir_slurm_text::Client;
+use serde_json::{Value as Json, json};
+
+use super::Outcome;
+use crate::scenario::{Call, Scenario, Step, Update};
+use crate::site::{self, Format, SiteOptions};
+use crate::story::{self, Story};
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    site: SiteOptions,
+    /// Who submits [default: $USER]
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// The time of the submission and the updates [default: the present]
+    #[arg(long, value_name = "UNIX_SECONDS")]
+    now: Option<i64>,
+    /// The release whose commands read the lines [default: the snapshot's, else 24.11]
+    #[arg(long, value_name = "RELEASE")]
+    slurm_version: Option<Release>,
+    /// An update, in the words of `scontrol update`, or `hold` or `release`; may be repeated
+    #[arg(long = "update", value_name = "WORDS")]
+    updates: Vec<String>,
+    /// Who makes the updates [default: the user]
+    #[arg(long, value_name = "NAME")]
+    actor: Option<String>,
+    /// The job has started by the time of the updates
+    #[arg(long)]
+    running: bool,
+    /// An option that one of the site's SPANK plugins adds, ending in `=` if it needs a value; may be repeated
+    #[arg(long = "spank-option", value_name = "NAME[=]")]
+    spank_options: Vec<String>,
+    /// The sbatch, salloc or srun line
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    line: Vec<std::ffi::OsString>,
+}
+
+pub fn run(options: Options) -> Result<Outcome> {
+    let (revision, format) = (options.site.revision()?, options.site.format);
+    let scenario = scenario(options)?;
+    let played = scenario.play(revision.policy(), &|path| site::read_bytes(Path::new(path)))?;
+    if !scenario.cluster.users.is_empty() && !scenario.cluster.users.contains_key(scenario.user.as_str()) {
+        anstream::eprintln!(
+            "note: the cluster's facts have no user `{}`; see --user",
+            story::plain(&scenario.user)
+        );
+    }
+    for notice in &played.notices {
+        anstream::eprintln!("note: {notice}");
+    }
+    let mut out = anstream::stdout().lock();
+    match format {
+        Format::Json => writeln!(
+            out,
+            "{:#}",
+            json!({"steps": played.steps.iter().flat_map(steps_json).collect::<Vec<_>>()})
+        )?,
+        Format::Text => {
+            let stories =
+                played.steps.iter().map(|step| Story { form: revision.policy().form(), step }.to_string());
+            write!(out, "{}", stories.collect::<Vec<_>>().join("\n"))?;
+        }
+    }
+    Ok(Outcome::finding_if(played.steps.iter().any(Step::is_refused)))
+}
+
+fn scenario(options: Options) -> Result<Scenario> {
+    let cluster = options.site.facts()?;
+    let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+    let client = Client {
+        release: options.slurm_version.or(cluster.release).unwrap_or_default(),
+        now: options.now.unwrap_or_else(|| jiff::Timestamp::now().as_second()),
+        time_zone: jiff::tz::TimeZone::system(),
+        work_dir: text(env::current_dir()?.into()),
+        environment: env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
+        spank_options: options.spank_options,
+        ..Client::default()
+    };
+    let update = |line| Update { line, actor: options.actor.clone(), is_running: options.running };
+    Ok(Scenario {
+        client,
+        cluster,
+        user: options.user.or_else(|| env::var("USER").ok()).unwrap_or_else(|| "user".to_owned()),
+        words: options.line.into_iter().map(text).collect(),
+        updates: options.updates.into_iter().map(update).collect(),
+    })
+}
+
+/// A submission has a step for each component. An update has one: that of the first component refused, or else
+/// of the first, with all of them under `components`.
+fn steps_json(step: &Step) -> Vec<Json> {
+    let each: Vec<_> = step.calls.iter().map(call_json).collect();
+    if each.len() == 1 || !step.calls.iter().any(Call::is_update) {
+        return each;
+    }
+    let mut whole = each[step.calls.iter().position(Call::is_refused).unwrap_or(0)].clone();
+    whole["components"] = each.into();
+    vec![whole]
+}
+
+fn call_json(call: &Call) -> Json {
+    let decision = &call.decision;
+    json!({
+        "event": if call.is_update() { "update" } else { "submit" },
+        "verdict": if call.is_refused() { "reject" } else { "accept" },
+        "queue": decision.queue,
+        "request": call.input.request.only(|field| field.is_public() && field != Field::Script),
+        "job": call.job(),
+        "changes": decision.changes.iter().map(change_json).collect::<Vec<_>>(),
+        "messages": decision.messages,
+    })
+}
+
+fn change_json(change: &Change) -> Json {
+    let [from, to] = [&change.from, &change.to]
+        .map(|value| value.as_ref().map(|value| change.field.kind().to_json(value)));
+    json!({"field": change.field, "from": from, "to": to, "by": change.by})
+}
