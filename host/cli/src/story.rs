@@ -65,12 +65,16 @@ impl Story<'_> {
 
     fn findings(&self, events: &[Event]) -> Vec<(Style, String)> {
         let is_match = events.iter().any(|event| matches!(event, Event::Matched { .. }));
+        let passed =
+            |event: &Event| if let Event::Missed { passed, .. } = event { Some(*passed) } else { None };
+        // Of several sets of criteria, the first of those that came furthest says the most.
+        let furthest = events.iter().rev().max_by_key(|event| passed(event));
         let mut findings = Vec::new();
         for event in events {
             let finding = match event {
-                Event::Missed { .. } if is_match => continue,
-                Event::Missed { test, found: Some(found) } => (FAINT, format!("fails `{test}`: {found}")),
-                Event::Missed { test, found: None } => (FAINT, format!("fails `{test}`")),
+                Event::Missed { .. } if is_match || Some(event) != furthest => continue,
+                Event::Missed { test, found: Some(found), .. } => (FAINT, format!("fails `{test}`: {found}")),
+                Event::Missed { test, found: None, .. } => (FAINT, format!("fails `{test}`")),
                 Event::Matched { rule, set } => match &self.form.rules[*rule].criteria[*set].tests[..] {
                     [] => (BOLD, "matches every job".to_owned()),
                     tests => (

@@ -23,7 +23,7 @@ pub use cluster::{
 };
 pub use codes::ERROR_CODES;
 #[doc(hidden)]
-pub use compile::{BODY_KEYS, SECTIONS, key};
+pub use compile::key;
 pub use decision::{Change, Decision, Refusal, Write};
 pub use form::Policy;
 pub use input::{Input, Record};

@@ -1,9 +1,14 @@
 //! The verbs, one module each.
 
 mod check;
+mod completions;
 mod explain;
 mod extension;
+mod init;
 mod plugin;
+mod reference;
+mod schema;
+mod test;
 mod snapshot;
 
 /// How a verb ended, if it could run.
@@ -22,21 +27,36 @@ impl Outcome {
 
 #[derive(clap::Subcommand)]
 pub enum Verb {
+    /// Write a starter policy, its tests and an editor schema
+    Init(init::Options),
     /// Load a policy, lint it, and compare its names with the cluster's
     Check(check::Options),
     /// Judge an sbatch, salloc or srun line and the updates after it, and show why
     Explain(explain::Options),
+    /// Run a policy's own tests, with coverage
+    Test(test::Options),
     /// Save the running cluster's facts, for use with --cluster
     Snapshot(snapshot::Options),
     /// Build the Slurm adapter
     Plugin(plugin::Options),
     /// Build a WebAssembly extension
     Extension(extension::Options),
+    /// Print the JSON Schema of policy.yaml, for editors
+    Schema(schema::Options),
+    /// Print the table of fields
+    Reference,
+    /// Print a shell's completion script
+    Completions(completions::Options),
 }
 
 impl Verb {
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Init(options) => init::run(options),
+            Self::Test(options) => test::run(options),
+            Self::Schema(options) => schema::run(options),
+            Self::Reference => reference::run(),
+            Self::Completions(options) => completions::run(&options),
             Self::Check(options) => check::run(options),
             Self::Explain(options) => explain::run(options),
             Self::Snapshot(options) => snapshot::run(options),

@@ -35,7 +35,7 @@ impl Facts<'_> {
             "reservations",
         ];
         let [version, name, release, partitions, qos, accounts, users, licenses, reservations] =
-            self.0.members(root, "the cluster's facts", keys);
+            self.0.sections(root, "the cluster's facts", keys);
         self.0.version(version);
         let release = given(release).and_then(|node| match self.0.text(node)?.parse::<crate::Release>() {
             Ok(release) => Some(release),

@@ -20,7 +20,6 @@ use indexmap::IndexMap;
 use self::derived::DerivedJob;
 use self::extension::Guests;
 use self::key::View;
-pub use self::rule::BODY_KEYS;
 use self::table::NamedTable;
 use crate::extension::{Extension, ExtensionEntry, Resources};
 use crate::form::{Builder, Expr, Form, Id, Mention, Policy, Source, Stage};
@@ -29,7 +28,7 @@ use crate::yaml::{Diagnostics, Entry, Node, Reader};
 use crate::{Field, Kind, Text};
 
 /// The top-level keys of a policy.
-pub const SECTIONS: [&str; 9] = [
+const SECTIONS: [&str; 9] = [
     "version",
     "architectures",
     "extensions",

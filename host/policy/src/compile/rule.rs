@@ -13,8 +13,7 @@ use crate::{Field, Kind, Text};
 const MISSPELT: &str = "MatchingCritera";
 
 /// The keys that rules and queues share.
-pub const BODY_KEYS: [&str; 6] =
-    ["Description", "MatchingCriteria", "Requirements", "Apply", "Enforce", "Class"];
+const BODY_KEYS: [&str; 6] = ["Description", "MatchingCriteria", "Requirements", "Apply", "Enforce", "Class"];
 
 /// What the keys of one rule or queue know of each other.
 #[derive(Clone, Default)]

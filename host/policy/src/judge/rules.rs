@@ -160,15 +160,16 @@ impl<'e> Judge<'e> {
             };
             self.eval.note(|| Event::Tried { rule: index, listed: listed() });
             for (set, criteria) in rule.criteria.iter().enumerate() {
-                let Some(failed) = criteria.tests.iter().find(|test| !self.eval.holds(test.holds)) else {
+                let Some(passed) = criteria.tests.iter().position(|test| !self.eval.holds(test.holds)) else {
                     self.eval.note(|| Event::Matched { rule: index, set });
                     let is_lasting = self.eval.holds(criteria.is_lasting);
                     matches.push(Match { choice: choice.clone(), is_lasting, captures: Vec::new() });
                     break;
                 };
                 if self.eval.trace.is_some() {
+                    let failed = &criteria.tests[passed];
                     let found = self.eval.finding(failed);
-                    self.eval.note(|| Event::Missed { test: failed.text.clone(), found });
+                    self.eval.note(|| Event::Missed { passed, test: failed.text.clone(), found });
                 }
             }
         }

@@ -23,6 +23,8 @@ pub enum Event {
     },
     /// A set of criteria did not match.
     Missed {
+        /// How many of its tests held first.
+        passed: usize,
         /// The first of its tests that failed.
         test: String,
         /// What the test found instead.

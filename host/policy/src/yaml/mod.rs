@@ -126,8 +126,28 @@ impl Reader {
         what: &str,
         keys: [&str; N],
     ) -> [Option<&'n Node>; N] {
+        let entries = self.map(node, what);
+        self.pick(entries.iter(), keys)
+    }
+
+    /// Like [`Self::members`], for the top of a file, where keys that start with `x-` may hold anchors.
+    pub fn sections<'n, const N: usize>(
+        &mut self,
+        root: &'n Node,
+        what: &str,
+        keys: [&str; N],
+    ) -> [Option<&'n Node>; N] {
+        let entries = self.map(root, what);
+        self.pick(entries.iter().filter(|entry| !entry.key.starts_with("x-")), keys)
+    }
+
+    fn pick<'n, const N: usize>(
+        &mut self,
+        entries: impl Iterator<Item = &'n Entry>,
+        keys: [&str; N],
+    ) -> [Option<&'n Node>; N] {
         let mut values = [None; N];
-        for entry in self.map(node, what) {
+        for entry in entries {
             match keys.iter().position(|key| *key == entry.key) {
                 Some(index) => values[index] = Some(&entry.value),
                 None => self.unknown(entry.span, "key", &entry.key, keys),

@@ -1,0 +1,185 @@
+//! `jobweir schema`: the JSON Schema with which editors complete and check a policy.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use jobweir_engine::Revision;
+use jobweir_policy::extension::Role;
+use jobweir_policy::form::Form;
+use jobweir_policy::key::{self, Suffix, Verb};
+use jobweir_policy::{ERROR_CODES, Field, Kind};
+use serde_json::{Map, Value as Json, json};
+
+use super::Outcome;
+
+/// What `init` calls the schema.
+pub const FILE: &str = "policy.schema.json";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Include the keys and fields that this policy's extensions add
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+}
+
+pub fn run(options: Options) -> Result<Outcome> {
+    let revision = options.policy.as_deref().map(Revision::load).transpose()?;
+    let schema = of(revision.as_ref().map_or(&Form::default(), |revision| revision.policy().form()));
+    writeln!(anstream::stdout(), "{schema:#}")?;
+    Ok(Outcome::Fine)
+}
+
+/// The schema of policies that have this one's extensions. It checks shapes and keys; an editor reads `4:00:00`
+/// or `no` in its own way, so what a value means is left to `jobweir check`.
+pub fn of(form: &Form) -> Json {
+    let writable = Field::ALL.iter().filter(|field| field.is_writable());
+    let defaults =
+        writable.map(|field| (field.name().to_owned(), described("values", field.row().description)));
+    let architecture = closed([("CpusPerNode".to_owned(), json!({"type": "integer", "minimum": 1}))]);
+    let extension = closed(
+        ["Module", "Sha256", "Files"]
+            .map(|key| (key.to_owned(), to("value")))
+            .into_iter()
+            .chain([("Settings".to_owned(), json!({}))]),
+    );
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "jobweir policy",
+        "type": "object",
+        "additionalProperties": false,
+        "patternProperties": {"^x-": {"description": "Holds anchors; jobweir does not read it."}},
+        "properties": {
+            "version": {"const": 1, "description": "The version of the format."},
+            "architectures": map_of(&architecture, "Features that name a kind of node."),
+            "extensions": map_of(&extension, "WebAssembly components that add keys, fields or queues."),
+            "tables": map_of(&json!({}), "Named sets and maps, inline or as {File: path}."),
+            "exempt": described("criteria", "A job that matches is accepted untouched."),
+            "defaults": closed(defaults),
+            "preprocess": one_or_more(&to("rule"), "Rules that run before the queues. Every one that matches acts."),
+            "queues": map_of(&to("queue"), "The first that matches acts, from the highest EvaluationPriority down."),
+            "postprocess": one_or_more(&to("rule"), "Rules that run after the queue. Every one that matches acts."),
+        },
+        "definitions": {
+            "value": {"type": ["string", "number", "boolean", "null"]},
+            "values": {"anyOf": [to("value"), {"type": "array", "items": to("value")}]},
+            "wanted": {"anyOf": [to("values"), closed([("Table".to_owned(), to("value"))])]},
+            "tests": tests(form, Role::Match),
+    "required": tests(form, Role::Validate),
+    "applied": actions(form),
+    "criteria": one_or_more(&to("tests"), "Any map may match; all the tests in a map must hold."),
+            "requirements": one_or_more(&to("required"), "The job is refused unless all hold."),
+            "actions": one_or_more(&to("applied"), "They run in the order written."),
+            "rule": body("Label", described("value", "What messages and the log call this rule.")),
+            "queue": body("EvaluationPriority", json!({"type": "integer", "description": "Higher is tried first; 0 by default."})),
+        },
+    })
+}
+
+fn body(own_key: &str, own: Json) -> Json {
+    let keys = [
+        (own_key, own),
+        ("Description", to("value")),
+        ("MatchingCriteria", to("criteria")),
+        ("MatchingCritera", json!({"allOf": [to("criteria")], "deprecated": true, "doNotSuggest": true})),
+        ("Requirements", to("requirements")),
+        ("Apply", to("actions")),
+        (
+            "Enforce",
+            json!({"enum": ["reject", "warn"], "description": "With warn, its refusals are only warnings."}),
+        ),
+        ("Class", described("value", "The extension whose keys override the built-in ones here.")),
+    ];
+    closed(keys.map(|(key, schema)| (key.to_owned(), schema)))
+}
+
+fn tests(form: &Form, role: Role) -> Json {
+    let prefix = if role == Role::Validate { "Require" } else { "" };
+    let builtin = Field::ALL
+        .iter()
+        .filter(|field| field.is_public())
+        .map(|field| (field.name(), field.kind(), field.row().description));
+    let added = form.hooks().filter_map(|hook| match hook.role {
+        Role::Derive(kind) => Some((hook.name.as_str(), kind, hook.description.as_str())),
+        _ => None,
+    });
+    let fields = builtin
+        .chain([("AdvancedReservation", Kind::Text, Field::Reservation.row().description)])
+        .chain(added);
+    let keys = fields.flat_map(|(name, kind, description)| {
+        key::tests_of(name, kind).map(move |(key, parts)| {
+            let shape = if parts.suffix == Suffix::Bare { "wanted" } else { "values" };
+            (key, if parts.view == key::View::Plain { described(shape, description) } else { to(shape) })
+        })
+    });
+    let compound = [
+        ("Not", described("criteria", "Holds if these criteria do not match.")),
+        ("AnyOf", described("criteria", "Holds if these criteria match.")),
+        ("Holds", described("value", "A comparison of two expressions.")),
+    ];
+    let keys = keys
+        .chain(compound.map(|(key, schema)| (key.to_owned(), schema)))
+        .map(|(key, schema)| (format!("{prefix}{key}"), schema));
+    let beside = [
+        ("Message", described("value", "What the user is told if a test in this map fails.")),
+        (
+            "Code",
+            json!({"type": "string", "examples": ERROR_CODES, "description": "The Slurm error for that refusal."}),
+        ),
+    ];
+    let beside =
+        beside.into_iter().filter(|_| role == Role::Validate).map(|(key, schema)| (key.to_owned(), schema));
+    let mut schema = closed(keys.chain(beside).chain(added_keys(form, role)));
+    let indexed = format!(r"^{prefix}(Min|Max)?(Asked|Request|Record)?(Env|Licenses|Gres\w*)\[.+\]\w*$");
+    schema["patternProperties"] = json!({indexed: to("wanted")});
+    schema
+}
+
+fn actions(form: &Form) -> Json {
+    let writes = key::actions().map(|(key, verb, field)| {
+        let does = match verb {
+            Verb::Execution => "Sets it; None unsets it.",
+            Verb::Default => "Sets it if it is not set.",
+            Verb::Add => "Adds to it.",
+            Verb::Remove => "Removes from it.",
+            Verb::Cap => "Lowers it to this bound.",
+            Verb::Floor => "Raises it to this bound.",
+        };
+        (key, described("values", &format!("{} {does}", field.row().description)))
+    });
+    let others = [
+        ("Warn", "Tells the user."),
+        ("Reject", "Refuses the job with this message."),
+        ("ExecutionQosAppendAccount", "Makes this rule's ExecutionQos <qos>_<account>."),
+    ];
+    let others = others.map(|(key, description)| (key.to_owned(), described("value", description)));
+    closed(writes.chain(others).chain(added_keys(form, Role::Apply)))
+}
+
+fn added_keys(form: &Form, role: Role) -> impl Iterator<Item = (String, Json)> {
+    form.hooks()
+        .filter(move |hook| hook.role == role)
+        .map(|hook| (hook.name.clone(), json!({"description": hook.description})))
+}
+
+fn to(definition: &str) -> Json {
+    json!({"$ref": format!("#/definitions/{definition}")})
+}
+
+fn described(definition: &str, description: &str) -> Json {
+    json!({"$ref": format!("#/definitions/{definition}"), "description": description})
+}
+
+/// A map with these keys and no others.
+fn closed(keys: impl IntoIterator<Item = (String, Json)>) -> Json {
+    json!({"type": ["object", "null"], "additionalProperties": false, "properties": Map::from_iter(keys)})
+}
+
+fn map_of(value: &Json, description: &str) -> Json {
+    json!({"type": ["object", "null"], "additionalProperties": value, "description": description})
+}
+
+/// One map, or a list of them.
+fn one_or_more(item: &Json, description: &str) -> Json {
+    json!({"anyOf": [item, {"type": "array", "items": item}], "description": description})
+}
