@@ -31,6 +31,8 @@ impl Guest {
         let mut store = Store::new(program.linked.engine(), state);
         store.limiter(|state| &mut state.usage);
         store.set_hostcall_fuel(budget.handover);
+        // The interface has no resources, and making them is work that fuel does not count.
+        store.set_max_component_handles(0);
         store.set_fuel(budget.fuel)?;
         let instance = program.linked.instantiate(&mut store)?;
         Ok(Self { store, program: Arc::clone(program), instance, budget })

@@ -2,14 +2,14 @@
 
 use std::sync::OnceLock;
 
-use wasmtime::{Config, Engine, ResourceLimiter, Result};
+use wasmtime::{Config, Engine, OperatorCost, ResourceLimiter, Result};
 
 use crate::failure::Failure;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
-/// All the memories of one instance together.
+/// The memory of one instance.
 const MEMORY: usize = 64 * MIB;
 /// All its tables together.
 const TABLE_ELEMENTS: usize = 100_000;
@@ -52,7 +52,7 @@ fn config() -> Config {
     let mut config = Config::new();
     // slurmctld's threads block signals, so a trap that relied on one would kill the process.
     config.signals_based_traps(false);
-    config.max_wasm_stack(STACK).consume_fuel(true);
+    config.max_wasm_stack(STACK).consume_fuel(true).operator_cost(operator_cost());
     // Without signals every access is checked, so guard pages would only take address space.
     config.memory_reservation(MEMORY as u64).memory_reservation_for_growth(0).memory_guard_size(0);
     // A replay on another processor must give the controller's answer.
@@ -63,17 +63,27 @@ fn config() -> Config {
     config
 }
 
-/// Counts an instance's memories and tables. Passing a limit traps, so that the refusal can name the limit.
+/// These instructions call into the runtime, and take about a hundred times as long as most.
+fn operator_cost() -> OperatorCost {
+    const RUNTIME_CALL: u8 = 200;
+    OperatorCost {
+        MemoryGrow: RUNTIME_CALL,
+        TableGrow: RUNTIME_CALL,
+        RefFunc: RUNTIME_CALL,
+        ElemDrop: RUNTIME_CALL,
+        ..OperatorCost::new()
+    }
+}
+
+/// Limits an instance's memory and tables. Passing a limit traps, so that the refusal can name the limit.
 #[derive(Default)]
 pub(crate) struct Usage {
-    memory: usize,
     table_elements: usize,
 }
 
 impl ResourceLimiter for Usage {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {
-        self.memory = self.memory.saturating_add(desired.saturating_sub(current));
-        if self.memory > MEMORY {
+    fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> Result<bool> {
+        if desired > MEMORY {
             return Err(Failure(format!("ran out of memory (the limit is {} MiB)", MEMORY / MIB)).into());
         }
         Ok(true)
@@ -95,7 +105,8 @@ impl ResourceLimiter for Usage {
         16
     }
 
+    // With two, nested components could pass each other strings, which the runtime copies outside of fuel.
     fn memories(&self) -> usize {
-        4
+        1
     }
 }

@@ -7,7 +7,7 @@ use crate::bindings::{derived_job, interface, logical_queue, site_config};
 use crate::imports::{self, OFFERED, State};
 use crate::{LoadError, limits, text};
 
-/// How every binary component starts; a core module differs after the fourth byte.
+/// How all binary WebAssembly starts. The next four bytes tell a core module from a component.
 const MAGIC: &[u8] = b"\0asm";
 const CORE_MODULE: &[u8] = b"\0asm\x01\0\0\0";
 
