@@ -27,6 +27,10 @@ architectures:
   haswell: {CpusPerNode: 64}
   knl: {CpusPerNode: 272}
 
+# The modes that KNL nodes stay in. Only reservations, realtime and special jobs may ask for a reboot into
+# others. Queues that are not for KNL test this too, since `-C flat` alone would get KNL nodes.
+x-booted: &booted [quad, cache]
+
 defaults:
   Gres: craynetwork:1
 
@@ -76,7 +80,7 @@ queues:
       - {Qos: interactive}
     Requirements:
       - {RequireInteractive: true, Message: "the interactive QOS is for salloc and srun, not for batch jobs"}
-      - {RequireArchSpecified: true, RequireMaxNodes: 64, RequireNodeMode: &booted [quad, cache]}
+      - {RequireArchSpecified: true, RequireMaxNodes: 64, RequireNodeMode: *booted}
     Apply: {ExecutionQos: "interactive_${Arch}", ExecutionPartition: regularx}
     EvaluationPriority: 700
 
@@ -182,6 +186,7 @@ queues:
     MatchingCriteria:
       - {Qos: regular, MinNodes: 1400}
       - {Qos: None, Partition: [regular, regularx], MinNodes: 1400}
+    Requirements: {RequireNodeMode: *booted}
     Apply: {ExecutionQos: regular_0, ExecutionPartition: regular}
     EvaluationPriority: 100
 
@@ -200,6 +205,7 @@ queues:
     MatchingCriteria:
       - {Qos: regular}
       - {Qos: None, Partition: [regular, regularx]}
+    Requirements: {RequireNodeMode: *booted}
     Apply: {ExecutionQos: regular_1, ExecutionPartition: regular}
     EvaluationPriority: 10
 
@@ -219,7 +225,7 @@ queues:
       - {Qos: debug}
       - {Qos: None, Partition: None}
       - {Qos: None, Partition: debug}
-    Requirements: {RequireMaxNodes: 512}
+    Requirements: {RequireMaxNodes: 512, RequireNodeMode: *booted}
     Apply: {ExecutionQos: debug, ExecutionPartition: debug}
     EvaluationPriority: 1
 
