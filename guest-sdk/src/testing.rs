@@ -226,3 +226,79 @@ impl Host for FakeHost<'_> {
         panic!("the extension failed: {message}")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Key, Keys, Megabytes, Minutes};
+
+    struct Careless;
+
+    impl LogicalQueue for Careless {
+        fn keys(_: &Site<'_>) -> Result<Vec<Key>, String> {
+            let write = |job: &Job<'_>, field: String| {
+                job.log(job.label());
+                Ok(Changes::new().edit(&field, Some(Value::Number(job.now()))))
+            };
+            Ok(vec![
+                Key::criterion("Asked", |job, _: bool| job.is_specified(field::QOS.asked()))
+                    .reads(field::QOS),
+                Key::criterion("Inherited", |job, wanted: bool| job.inherited_matches() == wanted),
+                Key::action("Write", write).writes(field::NICE).writes(field::QOS),
+            ])
+        }
+    }
+
+    #[test]
+    fn a_declared_write_comes_back_with_the_log() {
+        let job = FakeJob::new().at(7).label("debug");
+        assert_eq!(job.apply::<Careless>("Write", "Nice"), Ok(Changes::new().set(field::NICE, 7)));
+        assert_eq!(job.log(), ["debug"]);
+    }
+
+    #[test]
+    #[should_panic(expected = "read `AskedQos`, which it did not declare")]
+    fn a_field_is_declared_for_one_view_only() {
+        FakeJob::new().matches::<Careless>("Asked", true);
+    }
+
+    #[test]
+    #[should_panic(expected = "wrote `Nodes`, which it did not declare")]
+    fn an_undeclared_write_fails() {
+        let _ = FakeJob::new().apply::<Careless>("Write", "Nodes");
+    }
+
+    #[test]
+    #[should_panic(expected = "wrong kind to `Qos`")]
+    fn a_write_of_the_wrong_kind_fails() {
+        let _ = FakeJob::new().apply::<Careless>("Write", "Qos");
+    }
+
+    #[test]
+    #[should_panic(expected = "an inherited behaviour that this key does not have")]
+    fn only_an_overriding_key_inherits() {
+        assert!(FakeJob::new().inheriting(Ok(false)).matches::<Careless>("Inherited", false));
+        FakeJob::new().matches::<Careless>("Inherited", false);
+    }
+
+    #[test]
+    fn values_are_read_by_type_and_a_mistake_names_its_place() {
+        let limits = Keys::new().with("Time", "2-0").with("Sizes", vec!["4G", "all"]).with("One", "7");
+        let mut map = yaml(limits.with("Extra", true));
+        assert_eq!(map.take("Time"), Ok(Minutes(2880)));
+        assert_eq!(map.take("Sizes"), Ok(vec![Megabytes(4096), Megabytes::ALL]));
+        assert_eq!(map.take("One"), Ok(vec![7]));
+        assert_eq!(map.take::<Option<i64>>("Absent"), Ok(None));
+        assert_eq!(
+            map.take::<i64>("Absent").unwrap_err(),
+            "`Absent`: expected a whole number, but there is nothing"
+        );
+        assert_eq!(map.finish().unwrap_err(), "unknown key `Extra`");
+
+        let nested = yaml(Keys::new().with("a", vec!["1", "two"]));
+        let error = nested.clone().read::<BTreeMap<String, Vec<i64>>>().unwrap_err();
+        assert_eq!(error, "`a`: item 2: expected a whole number, not `two`");
+        assert_eq!(nested.read::<Vec<i64>>().unwrap_err(), "expected a list, not a map");
+        assert_eq!(yaml("x").read::<BTreeMap<String, i64>>().unwrap_err(), "expected a map, not `x`");
+    }
+}

@@ -2,6 +2,11 @@
 //!
 //! If the usual rustc has none, name another in `JOBWEIR_GUEST_RUSTC`; `RUSTC` would rebuild the host too.
 
+mod build;
+mod faults;
+mod points;
+mod site;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;

@@ -83,8 +83,8 @@ pub fn run(options: Options) -> Result<Outcome> {
     let manifest = dir.join("Cargo.toml");
     let manifest =
         manifest.canonicalize().with_context(|| format!("cannot read `{}`", manifest.display()))?;
-    require_target(&dir)?;
-    let workspace = workspace(&dir)?;
+    require_target()?;
+    let workspace = workspace(&manifest)?;
     let package = workspace.packages.iter().find(|package| is_file(&package.manifest_path, &manifest));
     let package = package.with_context(|| format!("`{}` has no [package]", manifest.display()))?;
     let library =
@@ -92,7 +92,7 @@ pub fn run(options: Options) -> Result<Outcome> {
     let library =
         library.context("an extension's Cargo.toml needs `crate-type = [\"cdylib\"]` under [lib]")?;
 
-    let module = compile(&dir, package, &remapped_paths(&workspace, package))?;
+    let module = compile(package, &remapped_paths(&workspace, package))?;
     let out = out.unwrap_or_else(|| dir.join(format!("{}.wasm", library.name)));
     replace(&out, &component(&module)?).with_context(|| format!("cannot write `{}`", out.display()))?;
     anstream::println!("{}", out.display());
@@ -103,10 +103,10 @@ fn is_file(path: &Path, canonical: &Path) -> bool {
     path.canonicalize().is_ok_and(|path| path == canonical)
 }
 
-/// `cargo` or `rustc`. It runs in the extension's folder, whose toolchain file and cargo settings then apply.
-fn tool(name: &str, dir: &Path) -> Command {
+/// `cargo` or `rustc`, or what the variable of that name says.
+fn tool(name: &str) -> Command {
     let mut command = Command::new(env::var_os(name.to_uppercase()).unwrap_or_else(|| name.into()));
-    command.current_dir(dir).stderr(Stdio::inherit());
+    command.stderr(Stdio::inherit());
     command
 }
 
@@ -117,8 +117,8 @@ fn stdout_of(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-fn require_target(dir: &Path) -> Result<()> {
-    let libraries = stdout_of(tool("rustc", dir).args(["--print", "target-libdir", "--target", TARGET]))?;
+fn require_target() -> Result<()> {
+    let libraries = stdout_of(tool("rustc").args(["--print", "target-libdir", "--target", TARGET]))?;
     ensure!(
         Path::new(libraries.trim_end()).is_dir(),
         "this rustc has no {TARGET} target; run `rustup target add {TARGET}`, or set RUSTC to one that has it"
@@ -126,8 +126,9 @@ fn require_target(dir: &Path) -> Result<()> {
     Ok(())
 }
 
-fn workspace(dir: &Path) -> Result<Workspace> {
-    let json = stdout_of(tool("cargo", dir).args(["metadata", "--no-deps", "--format-version", "1"]))?;
+fn workspace(manifest: &Path) -> Result<Workspace> {
+    let arguments = ["metadata", "--no-deps", "--format-version=1", "--manifest-path"];
+    let json = stdout_of(tool("cargo").args(arguments).arg(manifest))?;
     serde_json::from_str(&json).context("cannot understand `cargo metadata`")
 }
 
@@ -149,8 +150,8 @@ fn remapped_paths(workspace: &Workspace, package: &Package) -> Vec<String> {
 }
 
 /// Runs cargo, and returns the core module.
-fn compile(dir: &Path, package: &Package, flags: &[String]) -> Result<Vec<u8>> {
-    let mut cargo = tool("cargo", dir);
+fn compile(package: &Package, flags: &[String]) -> Result<Vec<u8>> {
+    let mut cargo = tool("cargo");
     cargo.args(["build", "--lib", "--target", TARGET, "--profile", PROFILE]);
     cargo.arg("--manifest-path").arg(&package.manifest_path).arg("--message-format=json-render-diagnostics");
     for setting in PROFILE_SETTINGS {
