@@ -1,4 +1,4 @@
-//! Says how a guest failed, in words that follow the extension's name.
+//! Says how a guest failed, in words that follow the name of the call.
 
 use wasmtime::Trap;
 
@@ -18,6 +18,6 @@ pub(crate) fn describe(error: wasmtime::Error) -> String {
         Some(Trap::StackOverflow) => "ran out of stack".into(),
         // Where a guest's own stack ends, in its memory, most compilers leave no other sign.
         Some(Trap::MemoryOutOfBounds) => "ran out of stack, or reached outside its memory".into(),
-        _ => text::line(&format!("failed: {}", error.root_cause())),
+        _ => text::line(&error.root_cause().to_string()),
     }
 }

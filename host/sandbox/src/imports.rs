@@ -173,5 +173,5 @@ fn log(mut store: Context<'_>, (line,): (String,)) -> Result<()> {
 }
 
 fn fail(_: Context<'_>, (message,): (String,)) -> Result<()> {
-    Err(Failure(format!("failed: {message}")).into())
+    Err(Failure(message).into())
 }

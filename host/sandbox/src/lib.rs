@@ -50,7 +50,7 @@ pub enum LoadError {
     #[error("exports none of `logical-queue`, `derived-job` and `site-config` from `jobweir:extension@1`")]
     NoExtensionPoint,
     /// It failed, or objected to its settings, when asked for its declarations.
-    #[error("{0}")]
+    #[error("failed to load: {0}")]
     Declarations(String),
     /// WebAssembly cannot run on this machine.
     #[error("cannot be run here: {0}")]

@@ -17,16 +17,16 @@ use crate::text;
 pub(crate) fn read(program: &Program, guest: &mut Guest) -> Result<Manifest> {
     let mut hooks = Vec::new();
     if program.logical_queue.is_some() {
-        for key in guest.logical_queue()?.call_keys(&mut guest.store)?.map_err(declined)? {
+        for key in guest.logical_queue()?.call_keys(&mut guest.store)?.map_err(Failure)? {
             hooks.push(hook(&key.declaration, section(key.section)));
         }
     }
     if program.derived_job.is_some() {
         let exports = guest.derived_job()?;
-        for field in exports.call_fields(&mut guest.store)?.map_err(declined)? {
+        for field in exports.call_fields(&mut guest.store)?.map_err(Failure)? {
             hooks.push(hook(&field.declaration, Role::Derive(kind(&field.kind)?)));
         }
-        for declared in exports.call_hooks(&mut guest.store)?.map_err(declined)? {
+        for declared in exports.call_hooks(&mut guest.store)?.map_err(Failure)? {
             hooks.push(hook(&declared.declaration, stage(&declared.stage)?));
         }
     }
@@ -38,10 +38,6 @@ pub(crate) fn read(program: &Program, guest: &mut Guest) -> Result<Manifest> {
         return Err(Failure(format!("declares `{}` twice", twice.name)).into());
     }
     Ok(Manifest { hooks })
-}
-
-fn declined(reason: String) -> Failure {
-    Failure(format!("says: {reason}"))
 }
 
 fn hook(declaration: &Declaration, role: Role) -> Hook {
