@@ -6,6 +6,7 @@
 mod components;
 mod controller;
 mod cori;
+mod docs;
 mod guests;
 mod plugin_build;
 mod product;

@@ -1,0 +1,105 @@
+//! Runs the examples in the README and in docs/.
+//!
+//! Each page has a scratch folder. A block marked `title=NAME` is written there as that file, and checked if it
+//! is a policy. In a `console` block, each `$` line is run there and must print the lines after it, where `...`
+//! stands for any lines.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::product::{Folder, Ran, built, checkout, command};
+
+struct Block {
+    line: usize,
+    info: String,
+    text: String,
+}
+
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(checkout("docs")).unwrap().map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+        .chain([checkout("README.md")])
+        .collect()
+}
+
+fn blocks(page: &str) -> Vec<Block> {
+    let mut lines = page.lines().enumerate();
+    let mut blocks = Vec::new();
+    while let Some((index, info)) = lines.find_map(|(index, line)| Some((index, line.strip_prefix("```")?))) {
+        let text = lines
+            .by_ref()
+            .take_while(|(_, line)| *line != "```")
+            .map(|(_, line)| format!("{line}\n"))
+            .collect();
+        blocks.push(Block { line: index + 1, info: info.to_owned(), text });
+    }
+    blocks
+}
+
+fn is_match(expected: &[&str], got: &[&str]) -> bool {
+    match (expected, got) {
+        (["...", rest @ ..], _) => (0..=got.len()).any(|skipped| is_match(rest, &got[skipped..])),
+        ([first, rest @ ..], [line, lines @ ..]) => first == line && is_match(rest, lines),
+        _ => expected.is_empty() && got.is_empty(),
+    }
+}
+
+fn shell(folder: &Folder, line: &str) -> String {
+    let path = format!("{}:{}", built("jobweir").parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let mut bash = command("bash");
+    bash.args(["-c", &format!("exec 2>&1; {line}")])
+        .current_dir(folder.path())
+        .env("PATH", path)
+        .env("USER", "alice");
+    Ran::of(&mut bash).stdout
+}
+
+/// What is wrong with the examples of a page, and how many commands were run.
+fn run(page: &Path) -> (Vec<String>, usize) {
+    let folder = Folder::with(&[("job.sh", "#!/bin/sh\n")]);
+    std::os::unix::fs::symlink(checkout("site-policies"), folder.path().join("site-policies")).unwrap();
+    let (mut faults, mut commands) = (Vec::new(), 0);
+    for block in blocks(&fs::read_to_string(page).unwrap()) {
+        let place = format!("{}:{}", page.display(), block.line);
+        if let Some((_, name)) = block.info.split_once("title=") {
+            folder.write(name, &block.text);
+            if name == "policy.yaml"
+                && let ran = folder.jobweir("check")
+                && ran.status != 0
+            {
+                faults.push(format!("{place}: the policy does not load:\n{}", ran.stderr));
+            }
+        } else if block.info == "console" {
+            for example in format!("\n{}", block.text.replace("\\\n", " ")).split("\n$ ").skip(1) {
+                let (line, expected) = example.split_once('\n').unwrap_or((example, ""));
+                let got = shell(&folder, line);
+                commands += 1;
+                if !is_match(
+                    &Vec::from_iter(expected.trim_end().lines()),
+                    &Vec::from_iter(got.trim_end().lines()),
+                ) {
+                    faults.push(format!("{place}: `{line}` printed:\n{got}"));
+                }
+            }
+        }
+    }
+    (faults, commands)
+}
+
+#[test]
+fn every_example_prints_what_its_page_shows() {
+    let (faults, commands): (Vec<_>, Vec<_>) = pages().iter().map(|page| run(page)).unzip();
+    assert!(faults.concat().is_empty(), "{}", faults.concat().join("\n"));
+    assert!(commands.iter().sum::<usize>() > 10, "the examples were not found");
+}
+
+#[test]
+fn every_link_leads_to_a_file() {
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains([':', ' ', '%'])) {
+            assert!(page.with_file_name(target).exists(), "{} links to {target}", page.display());
+        }
+    }
+}
