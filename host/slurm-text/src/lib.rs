@@ -11,6 +11,8 @@ mod limits;
 mod releases;
 mod snapshot;
 mod submit;
+#[cfg(test)]
+mod tests;
 mod update;
 mod values;
 

@@ -43,10 +43,13 @@ pub(super) fn submit(run: &mut Run<'_>, words: &[String]) -> Result<Submission, 
         run.notice(notice.clone());
     }
 
+    // A fault in these matters only if they are not ignored.
+    let foreign = Foreign::find(script.directed(), run.client.release);
+
     let mut submission = Submission::default();
     for index in 0.. {
         run.options.start_component();
-        apply_directives(run, &script, directives.components.get(index))
+        apply_directives(run, directives.components.get(index), &foreign)
             .map_err(|error| script.blame(error))?;
         run.read_variables()?;
         let rest = run.read_words(words, Origin::Typed, |row| !row.is_early)?;
@@ -125,8 +128,8 @@ fn search(run: &Run<'_>, path: &str) -> io::Result<String> {
 
 fn apply_directives(
     run: &mut Run<'_>,
-    script: &Script,
     words: Option<&Vec<String>>,
+    foreign: &Result<Option<Foreign>, LineError>,
 ) -> Result<(), LineError> {
     if let Some(stray) =
         run.read_words(words.map_or(&[], Vec::as_slice), Origin::Typed, |row| !row.is_early)?.first()
@@ -135,9 +138,9 @@ fn apply_directives(
     }
     let ignores_foreign = run.options.has("ignore-pbs")
         || run.environment.get("SBATCH_IGNORE_PBS").is_some_and(|text| switches_on(text));
-    match Foreign::find(script.directed(), run.client.release) {
+    match foreign {
         Ok(Some(foreign)) if !ignores_foreign => foreign.apply(run),
-        Err(error) if !ignores_foreign => Err(error),
+        Err(error) if !ignores_foreign => Err(error.clone()),
         _ => Ok(()),
     }
 }

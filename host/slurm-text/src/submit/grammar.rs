@@ -4,9 +4,9 @@ use jobweir_policy::Release;
 
 use super::row::{Command, Row};
 use super::table::OPTIONS;
-use crate::error::{nearest, quoted};
+use crate::error::{nearest, quoted, refuse};
 use crate::getopt::{self, Fault, Spelling, Takes};
-use crate::{Client, LineError};
+use crate::{Client, LineError, limits};
 
 /// The options of Shifter and Pyxis, which are common enough to be taken without being declared.
 const WELL_KNOWN_SPANK_OPTIONS: &[&str] = &[
@@ -61,6 +61,9 @@ impl<'a> Grammar<'a> {
 
     pub(super) fn parse<'w>(&self, words: &'w [String]) -> Result<Parsed<'w>, LineError> {
         let scan = getopt::scan(&self.spellings, words).map_err(|fault| self.explain(fault))?;
+        if scan.found.len() > limits::OPTIONS {
+            refuse!("there are more than {} options", limits::OPTIONS);
+        }
         let mut parsed = Parsed { options: Vec::new(), assumed: Vec::new(), rest: scan.rest };
         for (index, value) in scan.found {
             match (self.rows.get(index), self.spellings[index]) {

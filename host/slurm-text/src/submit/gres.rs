@@ -87,7 +87,12 @@ impl Lists {
         let has = |names: &[&str]| demands.iter().any(|demand| names.contains(&demand.name));
         let needs_gpus = [
             // All the memory for each GPU is sent as 0, which Slurm skips.
-            ("mem-per-gpu", options.number("mem-per-gpu") != Some(UNLIMITED) || !demands.is_empty()),
+            (
+                "mem-per-gpu",
+                options.number("mem-per-gpu") != Some(UNLIMITED)
+                    || !demands.is_empty()
+                    || options.has("cpus-per-gpu"),
+            ),
             ("cpus-per-gpu", self.release >= V23_02),
         ];
         for (option, is_checked) in needs_gpus {

@@ -1,5 +1,6 @@
 //! One run of a command: what it gathers from variables and words, component by component.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io;
 
@@ -26,6 +27,7 @@ pub(super) struct Run<'a> {
     /// The hosts that the node lists of all components have named so far.
     pub(super) hosts_named: usize,
     read_file: ReadFile<'a>,
+    bytes_read: Cell<usize>,
 }
 
 impl<'a> Run<'a> {
@@ -39,6 +41,7 @@ impl<'a> Run<'a> {
             notices: Vec::new(),
             hosts_named: 0,
             read_file,
+            bytes_read: Cell::new(0),
         }
     }
 
@@ -110,8 +113,12 @@ impl<'a> Run<'a> {
     /// The text of a file. Bytes that are not UTF-8 are replaced, as the plugin replaces them.
     pub(super) fn read(&self, path: &str) -> io::Result<String> {
         let bytes = (self.read_file)(path)?;
-        if bytes.len() > limits::FILE_BYTES {
-            return Err(io::Error::other(format!("it is larger than {} MiB", limits::FILE_BYTES >> 20)));
+        self.bytes_read.update(|earlier| earlier + bytes.len());
+        if self.bytes_read.get() > limits::FILE_BYTES {
+            return Err(io::Error::other(format!(
+                "the job's files are larger than {} MiB",
+                limits::FILE_BYTES >> 20
+            )));
         }
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }

@@ -152,6 +152,9 @@ impl Shape {
 
     fn complete_for_srun(&mut self, run: &mut Run<'_>) {
         let release = run.client.release;
+        if self.distribution == Distribution::Packed && run.options.is_variable("nodes") {
+            self.nodes = Some(1);
+        }
         if self.distribution == Distribution::Arbitrary {
             self.tasks = self.tasks.filter(|_| !run.options.is_variable("ntasks"));
             self.take_tasks_from_list();

@@ -3,7 +3,7 @@
 use jobweir_policy::{UNLIMITED, Value};
 
 use crate::Client;
-use crate::releases::{V23_11, V24_05, V25_05, V26_05};
+use crate::releases::{V23_11, V24_05, V25_05, V25_11, V26_05};
 use crate::values::keywords::{self, Distribution};
 use crate::values::numbers::{self, INT_MAX, UNSET_16, UNSET_32};
 use crate::values::{dates, durations, is_any, members, nodes};
@@ -126,7 +126,9 @@ pub(super) const CPU_BINDING: Syntax =
 pub(super) const GPU_BINDING: Syntax =
     checked!("a binding such as closest or single:1", |text| keywords::is_gpu_binding(text));
 pub(super) const MEMORY_BINDING: Syntax =
-    checked!("a binding such as local or map_mem:0,1", |text| keywords::is_memory_binding(text));
+    checked!("a binding such as local or map_mem:0,1", |text, client| {
+        keywords::is_memory_binding(text, client.release < V25_11)
+    });
 pub(super) const MEMORY_UPDATE: Syntax = checked!("MARGIN@DELAY", |text| keywords::is_memory_update(text));
 pub(super) const GRES_FLAGS: Syntax =
     checked!("enforce-binding or disable-binding", |text, client| are_gres_flags(text, client, false));

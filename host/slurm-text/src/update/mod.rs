@@ -63,7 +63,8 @@ impl Update<'_> {
         }
         if key.name == "BurstBuffer" && !(self.client.is_admin && value.is_empty()) {
             refuse!(
-                "`BurstBuffer` can only be cleared, by an administrator: Slurm refuses this before the policy sees it"
+                "Slurm refuses this before the policy sees it: only an administrator may clear `BurstBuffer`, \
+                 and nobody may set it"
             );
         }
         match sign {
@@ -106,6 +107,7 @@ impl Update<'_> {
             Reads::Short => numbers::below(text, UNSET_16).map(Value::from),
             Reads::Long => numbers::below(text, UNSET_32).map(Value::from),
             Reads::Offset => numbers::offset(text).map(Value::from),
+            Reads::Minutes if text.starts_with('-') && text != "-1" => None,
             Reads::Minutes | Reads::TimeLimit => durations::minutes(text).map(Value::from),
             Reads::Moment => dates::moment(text, self.client).map(Value::from),
             Reads::Megabytes => numbers::below(text, i64::MAX).map(|size| numbers::memory(size).into()),

@@ -55,6 +55,8 @@ pub(crate) enum Distribution {
     Arbitrary,
     /// Blocks of this many tasks.
     Plane(i64),
+    /// With `pack`: as few nodes as can be.
+    Packed,
     #[default]
     Other,
 }
@@ -70,12 +72,14 @@ pub(crate) fn distribution(text: &str, plane_size: Option<&str>) -> Option<Distr
     if !packing.is_empty() && !is_any(packing, PACKING) {
         return None;
     }
+    let is_packed = is_any(packing, &["pack"]) || is_any(levels, &["pack"]);
+    let ordinary = if is_packed { Distribution::Packed } else { Distribution::Other };
     let is_inner = |level: &&str| is_any(level, &["*", "block", "cyclic", "fcyclic"]);
     match members(levels, ':').collect::<Vec<_>>().as_slice() {
         [only] if is_any(only, &["arbitrary", "hostfile"]) => Some(Distribution::Arbitrary),
-        [only] if is_any(only, PACKING) => Some(Distribution::Other),
+        [only] if is_any(only, PACKING) => Some(ordinary),
         [nodes, inner @ ..] if is_any(nodes, &["*", "block", "cyclic"]) && inner.len() <= 2 => {
-            inner.iter().all(is_inner).then_some(Distribution::Other)
+            inner.iter().all(is_inner).then_some(ordinary)
         }
         _ => None,
     }
@@ -145,10 +149,10 @@ pub(crate) fn is_gpu_binding(text: &str) -> bool {
 }
 
 /// `--mem-bind`.
-pub(crate) fn is_memory_binding(text: &str) -> bool {
-    let words =
-        ["p", "prefer", "nosort", "sort", "q", "quiet", "v", "verbose", "no", "none", "rank", "local"];
-    is_binding(text, &words, &["map_mem", "mapmem", "mask_mem", "maskmem"])
+pub(crate) fn is_memory_binding(text: &str, allows_sort: bool) -> bool {
+    let words = ["p", "prefer", "q", "quiet", "v", "verbose", "no", "none", "rank", "local"];
+    let sorting: &[&str] = if allows_sort { &["sort", "nosort"] } else { &[] };
+    is_binding(text, &[&words, sorting].concat(), &["map_mem", "mapmem", "mask_mem", "maskmem"])
 }
 
 /// `--cpu-bind`.
