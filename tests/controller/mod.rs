@@ -7,5 +7,6 @@ mod generated;
 mod inputs;
 mod lab;
 mod note;
+mod snapshot;
 mod updates;
 mod writes;
