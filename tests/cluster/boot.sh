@@ -82,18 +82,18 @@ add_accounts() {
     sacctmgr -i add user oper account=m2 adminlevel=operator
 }
 
-controller_listens_or_died() {
-    [ ! -e "/proc/$1/exe" ] || [ -n "$(ss -Hltn 'sport = :16817')" ]
+controller_answers_or_died() {
+    [ ! -e "/proc/$1/exe" ] || { [ -n "$(ss -Hltn 'sport = :16817')" ] && scontrol show partition debug; }
 }
 
 restart_controller() {
     local pid
     stop_daemon slurmctld
-    printf '%s\n' "$@" >"$STATE/etc/extra.conf"
+    write_slurm_conf "$@"
     start_daemon slurmctld slurmctld -D
     pid=$!
-    wait_for controller_listens_or_died "$pid"
-    if [ ! -e "/proc/$pid/exe" ] || ! scontrol show partition debug >/dev/null; then
+    wait_for controller_answers_or_died "$pid"
+    if [ ! -e "/proc/$pid/exe" ]; then
         tail -n 8 "$STATE/log/slurmctld.out" >&2
         die "slurmctld did not start"
     fi
@@ -116,12 +116,12 @@ boot() {
     confine_name_lookups
     add_users
     write_slurmdbd_conf
-    write_slurm_conf
+    write_slurm_conf small
     start_munge
     start_database
     start_daemon slurmdbd slurmdbd -D
     wait_for sacctmgr --noheader show cluster
     add_accounts >"$STATE/log/sacctmgr.out" 2>&1
-    restart_controller "# No plugin yet."
+    restart_controller small
     start_node
 }

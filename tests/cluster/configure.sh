@@ -22,8 +22,15 @@ EOF
     chmod 600 "$STATE/etc/slurmdbd.conf"
 }
 
+# Takes the size, then lines to add. slurmctld starts several times faster on a small cluster.
 write_slurm_conf() {
-    local compute='knl[0001-9685],hsw[0001-2385]'
+    local knl haswell
+    case $1 in
+        full) knl='knl[0001-9685]' haswell='hsw[0001-2385]' ;;
+        small) knl='knl[0001-0400]' haswell='hsw[0001-0100]' ;;
+        *) die "unknown size '$1'; use full or small" ;;
+    esac
+    local compute=$knl,$haswell
     cat >"$SLURM_CONF" <<EOF
 ClusterName=cori
 SlurmctldHost=$(hostname -s)(127.0.0.1)
@@ -64,7 +71,7 @@ DefMemPerCPU=100
 SlurmdTimeout=0
 SlurmdParameters=config_overrides
 ReturnToService=2
-Include $STATE/etc/extra.conf
+DebugFlags=NO_CONF_HASH
 
 # All nodes but real1 are make-believe. As powered-down cloud nodes they are not pinged, yet
 # they can be scheduled. A job that is given one never starts, so tests should hold their jobs.
@@ -73,23 +80,23 @@ SuspendProgram=/bin/true
 ResumeProgram=/bin/true
 SuspendTime=864000
 ResumeTimeout=3600
-NodeName=knl[0001-9685] State=CLOUD Port=16830 Sockets=1 CoresPerSocket=68 ThreadsPerCore=4 RealMemory=96000 Features=knl,quad,cache Gres=craynetwork:4
-NodeName=hsw[0001-2385] State=CLOUD Port=16830 Sockets=2 CoresPerSocket=16 ThreadsPerCore=2 RealMemory=128000 Features=haswell,shared Gres=craynetwork:4
+NodeName=$knl State=CLOUD Port=16830 Sockets=1 CoresPerSocket=68 ThreadsPerCore=4 RealMemory=96000 Features=knl,quad,cache Gres=craynetwork:4
+NodeName=$haswell State=CLOUD Port=16830 Sockets=2 CoresPerSocket=16 ThreadsPerCore=2 RealMemory=128000 Features=haswell,shared Gres=craynetwork:4
 NodeName=gpu[01-18] State=CLOUD Port=16830 Sockets=2 CoresPerSocket=20 ThreadsPerCore=2 RealMemory=384000 Features=gpu Gres=gpu:v100:8,craynetwork:4
 NodeName=real1 NodeAddr=127.0.0.1 NodeHostname=$(hostname -s) CPUs=8 RealMemory=8000 Features=real Gres=craynetwork:4
 
 PartitionName=debug Nodes=$compute Default=YES MaxTime=30 DefaultTime=10 OverSubscribe=EXCLUSIVE
 PartitionName=regular Nodes=$compute MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
 PartitionName=regularx Nodes=$compute MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
-PartitionName=knl Nodes=knl[0001-9685] MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
-PartitionName=knl_reboot Nodes=knl[0001-9685] MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
+PartitionName=knl Nodes=$knl MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
+PartitionName=knl_reboot Nodes=$knl MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
 PartitionName=shared Nodes=hsw[0001-0060] MaxTime=2-0 DefaultTime=10 MaxNodes=1
 PartitionName=resv Nodes=$compute Hidden=YES
 PartitionName=resv_shared Nodes=$compute Hidden=YES
 PartitionName=gpu Nodes=gpu[01-18] MaxTime=4:00:00
 PartitionName=real Nodes=real1 MaxTime=60
 EOF
-    : >"$STATE/etc/extra.conf"
+    printf '%s\n' "${@:2}" >>"$SLURM_CONF"
     echo 'NodeName=real1 Name=craynetwork Count=4 Flags=CountOnly' >"$STATE/etc/gres.conf"
     if [ "$SUITE" = bookworm ]; then
         # 22.05 hides powered-down cloud nodes without this.

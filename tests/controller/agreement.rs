@@ -91,7 +91,8 @@ impl Story {
                 let (here, there) = (&live[key], &offline[key]);
                 assert!(
                     here == there,
-                    "`{key}` of step {number} of {self:?}\n   live: {here}\noffline: {there}\n{live}"
+                    "`{key}` of step {number} of {self:?}\n   live: {here}\noffline: {there}\n record: {}",
+                    live["record"]
                 );
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 
 use jobweir_policy::ClusterFacts;
 
@@ -9,17 +10,25 @@ use super::agreement::{Story, confirm, refusal};
 use super::lab::{Controller, eventually, on_both};
 use crate::product::checkout;
 
-/// Puts the Cori policy in force, with the QOS and accounts that it expects and a reservation `myres`.
-pub fn enforce(controller: &Controller) {
-    let file = |name: &str| checkout("site-policies/cori").join(name);
+fn file(name: &str) -> PathBuf {
+    checkout("site-policies/cori").join(name)
+}
+
+/// Gives the cluster Cori's QOS and accounts and a reservation `myres`, and its nodes at the next restart.
+pub fn furnish(controller: &Controller) {
     let facts =
         ClusterFacts::from_yaml("cluster.yaml", &fs::read_to_string(file("cluster.yaml")).unwrap()).unwrap();
     add_accounting(controller, &facts);
     if controller.run("root", "scontrol show reservation myres").status != 0 {
-        let where_and_when = "nodes=hsw[2001-2010],knl[9001-9010] starttime=now+12hours duration=2-0";
+        let where_and_when = "nodes=hsw[0081-0090],knl[0381-0390] starttime=now+12hours duration=2-0";
         controller
             .must("root", &format!("scontrol create reservation=myres users=alice,bob {where_and_when}"));
     }
+    controller.grow();
+}
+
+pub fn enforce(controller: &Controller) {
+    furnish(controller);
     for name in ["data/projects.txt", "extension/cori.wasm"] {
         controller.copy(&file(name), &format!("etc/{name}"));
     }

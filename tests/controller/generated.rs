@@ -97,7 +97,8 @@ preprocess:
     Apply:
       Warn: >-
         ${Nodes}-${NodesUpTo} nodes, ${Tasks} tasks, ${Cpus} CPUs, ${CpusPerNode} a node, ${Gpus} GPUs,
-        ${GpusPerNode} a node, ${MemoryPerNode} MB, ${Arch}, ${AccountAncestor}, ${Qos}, ${Partition}
+        ${GpusPerNode} a node, ${MemoryPerNode} MB, ${Arch}, ${AccountAncestor}, ${Qos}, ${Partition};
+        was ${RecordAccount} ${RecordQos} ${RecordPartition} ${RecordTimeLimit} ${RecordFeatures} ${RecordGres}
   - {Label: trials, MatchingCriteria: {NameGlob: "test*"}, Apply: {CapTimeLimit: 10, ExecutionNice: 50}}
   - {Label: scratch, MatchingCriteria: {WorkDirUnder: /tmp}, Apply: {AddLicenses: SCRATCH}}
   - {Label: licensed, MatchingCriteria: {Licenses: matlab}, Apply: {DefaultMemory: 8G, ExecutionRequeue: false}}
@@ -191,7 +192,7 @@ fn explain_agrees_under_cori() {
 #[ignore = "needs real Slurm"]
 fn explain_agrees_under_a_policy_that_touches_many_fields() {
     on_both(|controller| {
-        cori::enforce(controller);
+        cori::furnish(controller);
         controller.enforce(BUSY);
         tell_stories(controller);
     });

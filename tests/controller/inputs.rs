@@ -48,7 +48,7 @@ preprocess:
   - {MatchingCriteria: {ScriptRegexMatch: matlab}, Apply: {ExecutionQos: regular_0}}
   - {MatchingCriteria: {"Env[PROJECT]": apollo}, Apply: {ExecutionAccount: m2}}
   - {MatchingCriteria: {ArgumentCount: 2}, Apply: {ExecutionComment: "${Arguments}"}}
-  - {MatchingCriteria: {MinNodes: 2}, Apply: {ExecutionPartition: regular}}
+  - {MatchingCriteria: {TimeLimit: 5}, Apply: {ExecutionPartition: regular}}
 "#,
         );
         controller.write("work/matlab.sh", "#!/bin/sh\nmatlab # secret\n");
@@ -59,7 +59,7 @@ preprocess:
         controller.confirm(format!("{id}+1"), all);
         assert!(!controller.log().contains("secret"));
         // The record has neither the script nor the environment, so the note remembers what they showed.
-        controller.must("alice", &format!("scontrol update job={id}+0 NumNodes=2-2"));
+        controller.must("alice", &format!("scontrol update job={id} TimeLimit=5"));
         controller.confirm(format!("{id}+0"), &format!("{all} Partition=regular"));
         controller.decisions();
         confirm(controller, "alice", &[("--export=ALL,PROJECT=apollo", "QOS=normal Account=m2")]);
@@ -203,7 +203,12 @@ fn the_live_facts_follow_slurm_and_equal_a_snapshot() {
         assert!(recital.contains("cpus=80"), "{recital}");
 
         controller.must("root", "sacctmgr -i add account visitors parent=fundingb");
-        change(controller, "add user bob account=visitors qos=debug", "-A visitors -p resv", "qos=debug");
+        change(
+            controller,
+            "add user bob account=visitors qos=debug defaultqos=debug",
+            "-A visitors -p resv",
+            "qos=debug",
+        );
         change(controller, "modify account visitors set parent=physics", "-A visitors", "visitors,physics");
         let for_gpu = "add user bob account=visitors partition=gpu qos=premium,shared defaultqos=shared";
         change(controller, for_gpu, "-A visitors -p gpu", "qos=shared");

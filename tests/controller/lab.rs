@@ -58,13 +58,20 @@ pub struct Controller {
     pub release: &'static str,
     /// The folder of this release's programs, source and state.
     pub base: PathBuf,
+    size: Cell<&'static str>,
     log_read: Cell<u64>,
 }
 
 impl Controller {
     fn new(suite: &'static str, release: &'static str) -> Self {
         let lab = std::env::var_os("JOBWEIR_LAB").unwrap_or_else(|| "/var/tmp/jobweir-lab".into());
-        let controller = Self { suite, release, base: Path::new(&lab).join(suite), log_read: Cell::new(0) };
+        let controller = Self {
+            suite,
+            release,
+            base: Path::new(&lab).join(suite),
+            size: Cell::new("small"),
+            log_read: Cell::new(0),
+        };
         controller.must("root", "true");
         controller
     }
@@ -99,7 +106,6 @@ impl Controller {
         self.copy(&built("libjobweir.so"), "prefix/lib/libjobweir.so");
         self.write("work/job.sh", "#!/bin/sh\ntrue\n");
         self.build_adapter("");
-        self.restart(&["JobSubmitPlugins=require_timelimit"]);
     }
 
     pub fn build_adapter(&self, options: &str) {
@@ -114,18 +120,28 @@ impl Controller {
         assert!(!options.is_empty() || ran.stderr.is_empty(), "the adapter has warnings: {}", ran.stderr);
     }
 
+    /// Gives the cluster all of Cori's nodes from the next restart on.
+    pub fn grow(&self) {
+        self.size.set("full");
+    }
+
     /// Restarts slurmctld with these lines added to slurm.conf. Its log is read from here on.
     pub fn restart(&self, lines: &[&str]) {
         self.new_log();
-        let ran =
-            Ran::of(command(checkout("tests/cluster/cluster")).args(["restart", self.suite]).args(lines));
+        let ran = Ran::of(
+            command(checkout("tests/cluster/cluster"))
+                .args(["restart", self.suite, self.size.get()])
+                .args(lines),
+        );
         assert_eq!(ran.status, 0, "{ran:?}");
     }
 
     /// Restarts slurmctld with the plugin and this policy, which need not load.
     pub fn start_with(&self, policy: &str) {
         self.write("etc/policy.yaml", policy);
-        self.restart(&["JobSubmitPlugins=jobweir", "SlurmctldDebug=debug"]);
+        self.restart(&["JobSubmitPlugins=jobweir"]);
+        // Not in slurm.conf: a start at this level logs several lines for each node.
+        self.must("root", "scontrol setdebug debug");
     }
 
     /// Puts a policy in force, and saves the cluster's facts for `explain`.
@@ -187,10 +203,7 @@ impl Controller {
 
     pub fn cancel_all(&self) {
         // It fails if an earlier test has left no slurmctld running.
-        self.run(
-            "root",
-            "scancel --partition=debug,regular,regularx,knl,knl_reboot,shared,resv,resv_shared,gpu,real",
-        );
+        self.run("root", "sh -c 'scancel --state=pending; scancel --state=running'");
     }
 
     /// What `scontrol show job` says of a job, or of the first record if the id names several.
@@ -214,7 +227,7 @@ impl Controller {
             let (key, value) = word.split_once('=').unwrap();
             let found = shown.get(key).filter(|found| *found != "(null)").cloned().unwrap_or_default();
             let found = found.replace("gres:", "").replace("gres/", "");
-            assert_eq!(found, value, "{key} of job {id}: {shown:#?}");
+            assert_eq!(found, value, "{key} of job {id}: {shown:?}");
         }
     }
 

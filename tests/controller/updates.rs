@@ -1,5 +1,7 @@
 //! Updates: to arrays, heterogeneous and running jobs, by others, and those that Slurm then refuses.
 
+use std::collections::BTreeSet;
+
 use super::agreement::confirm;
 use super::lab::{Controller, on_both};
 
@@ -39,7 +41,8 @@ fn each_task_of_an_array_is_judged_on_what_the_user_sent() {
         controller.enforce(BY_SIZE);
         let id = confirm(controller, "alice", &[("-q debug -N 2 --array 1-6", "QOS=debug Partition=debug")]);
         update(controller, "alice", format!("{id}_2"), "NumNodes=200-200");
-        update(controller, "alice", format!("{id}_[4-5]"), "NumNodes=300-300");
+        update(controller, "alice", format!("{id}_4"), "NumNodes=300-300");
+        update(controller, "alice", format!("{id}_[4-5]"), "TimeLimit=5");
         controller.decisions();
 
         update(controller, "alice", id, "qos=regular");
@@ -49,16 +52,17 @@ fn each_task_of_an_array_is_judged_on_what_the_user_sent() {
             decisions.iter().all(|one| one["request"] == serde_json::json!({"Qos": "regular"})),
             "{decisions:#?}"
         );
-        for (task, expected) in [(1, SMALL), (2, LARGE), (3, SMALL), (4, LARGE), (5, LARGE), (6, SMALL)] {
+        for (task, expected) in [(1, SMALL), (2, LARGE), (3, SMALL), (4, LARGE), (5, SMALL), (6, SMALL)] {
             controller.confirm(format!("{id}_{task}"), expected);
         }
 
-        update(controller, "alice", id, "Gres=craynetwork:2 NumNodes=3-3");
+        update(controller, "alice", id, "Gres=craynetwork:2");
         update(controller, "alice", id, "ArrayTaskThrottle=2");
         for task in 1..=6 {
-            controller.confirm(format!("{id}_{task}"), &format!("{SMALL} TresPerNode=craynetwork:2"));
+            controller.confirm(format!("{id}_{task}"), "TresPerNode=craynetwork:2");
         }
-        assert!(controller.decisions().last().unwrap()["record"]["SiteFactor"] == 10);
+        let factors = controller.decisions().into_iter().map(|one| one["record"]["SiteFactor"].as_i64());
+        assert_eq!(factors.collect::<BTreeSet<_>>(), [Some(10), Some(20)].into());
     });
 }
 
@@ -77,7 +81,7 @@ fn each_component_of_a_heterogeneous_job_is_judged_alone() {
         components([LARGE, SMALL, "QOS=debug Partition=debug"]);
         update(controller, "alice", id, "qos=regular");
         components([LARGE, SMALL, LARGE]);
-        update(controller, "alice", format!("{id}+1"), "NumNodes=120-120");
+        update(controller, "alice", id + 1, "NumNodes=120-120");
         components([LARGE, LARGE, LARGE]);
 
         let complaint = controller.refused("alice", "sbatch -q regular : -q premium job.sh");
@@ -98,7 +102,7 @@ fn an_update_that_slurm_refuses_after_all_is_forgotten() {
 
         // Slurm applies the size and the QOS before it comes to the feature.
         controller.refused("alice", &format!("scontrol update job={id} NumNodes=200-200 Features=nosuch"));
-        controller.confirm(id, &format!("{LARGE} NumNodes=200-200 Features="));
+        controller.confirm(id, &format!("{LARGE} NumCPUs=200 Features="));
         update(controller, "alice", id, "TimeLimit=4");
         controller.confirm(id, &format!("{LARGE} Features= TimeLimit=00:04:00"));
     });
@@ -159,7 +163,7 @@ fn a_gres_cannot_be_updated_to_zero() {
 #[ignore = "needs real Slurm"]
 fn a_job_from_before_the_plugin_can_be_updated() {
     on_both(|controller| {
-        controller.restart(&["JobSubmitPlugins=require_timelimit"]);
+        controller.restart(&[]);
         let id = controller.submit("alice", "-q premium -p regular -N 2 -t 9");
         controller.enforce(BY_SIZE);
         update(controller, "alice", id, "TimeLimit=5");

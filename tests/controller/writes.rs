@@ -27,11 +27,11 @@ const ROWS: &[Row] = &[
     ("Network", "", [("a", "Network=a"), ("b", "Network=b")]),
     ("Array", "", [("1-2", "ArrayTaskId=1-2"), ("1-3", "ArrayTaskId=1-3")]),
     ("Dependency", "", [("singleton", "Dependency=singleton(unfulfilled)"), ("after:1", "")]),
-    ("Nodes", "-N 9", [("2", "NumNodes=2-2 NumCPUs=2"), ("3", "NumNodes=3-3")]),
-    ("NodesUpTo", "-N 1-9", [("2", "NumNodes=1-2"), ("3", "NumNodes=1-3")]),
+    ("Nodes", "-N 9", [("2", "NumNodes=2-2 NumCPUs=2"), ("3", "NumCPUs=3")]),
+    ("NodesUpTo", "-N 1-9", [("2", ""), ("3", "")]),
     ("Tasks", "-n 9", [("2", "NumTasks=2 NumCPUs=2"), ("3", "NumTasks=3")]),
     ("TasksPerNode", "-N 1", [("2", "NtasksPerN:B:S:C=2:0:*:*"), ("3", "NtasksPerN:B:S:C=3:0:*:*")]),
-    ("CpusPerTask", "-c 9", [("2", "CPUs/Task=2 NumCPUs=2 MinCPUsNode=2"), ("3", "CPUs/Task=3")]),
+    ("CpusPerTask", "-c 9", [("2", "CPUs/Task=2 NumCPUs=2 MinCPUsNode=2"), ("3", "CPUs/Task=3 MinCPUsNode=3")]),
     ("CpusPerGpu", "-p gpu -G 1", [("2", "CpusPerTres=gpu:2"), ("3", "CpusPerTres=gpu:3")]),
     ("ThreadsPerCore", "", [("1", "ReqB:S:C:T=0:0:*:1"), ("2", "ReqB:S:C:T=0:0:*:2")]),
     ("TimeLimit", "", [("7", "TimeLimit=00:07:00"), ("9", "TimeLimit=00:09:00")]),
@@ -46,7 +46,7 @@ const ROWS: &[Row] = &[
     ("Exclusive", "-p shared", [("false", ""), ("true", "OverSubscribe=NO")]),
     ("Exclusive", "-p shared", [("true", "OverSubscribe=NO"), ("false", "OverSubscribe=OK")]),
     ("Oversubscribe", "-p shared", [("false", ""), ("true", "OverSubscribe=YES")]),
-    ("Oversubscribe", "-p shared", [("true", "OverSubscribe=YES"), ("false", "OverSubscribe=OK")]),
+    ("Oversubscribe", "-p shared", [("true", "OverSubscribe=YES"), ("false", "OverSubscribe=NO")]),
     ("Requeue", "", [("false", "Requeue=0"), ("true", "Requeue=1")]),
     ("Hold", "", [("true", "Priority=0"), ("false", "")]),
     ("Features", "", [("knl", "Features=knl"), ("haswell", "Features=haswell")]),
@@ -92,7 +92,7 @@ fn the_rows_cover_every_writable_field() {
 #[ignore = "needs real Slurm"]
 fn every_write_arrives_or_is_refused() {
     on_both(|controller| {
-        for (name, node) in [("first", "hsw2101"), ("second", "hsw2102")] {
+        for (name, node) in [("first", "hsw0091"), ("second", "hsw0092")] {
             let rest = "users=alice starttime=now+12hours duration=2-0";
             controller.run("root", &format!("scontrol create reservation={name} nodes={node} {rest}"));
         }

@@ -35,6 +35,7 @@ void read_fields(const job_desc_msg_t *desc, struct jw_value *values);
 void read_record(const job_record_t *job, const char *qos, struct jw_value *values);
 void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *value);
 void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before);
+void repeat_gpus(job_desc_msg_t *desc, const job_record_t *job);
 
 /* facts.c */
 bool facts_have_expected_layout(void);

@@ -171,6 +171,12 @@ static uint64_t recorded_memory(const job_record_t *job)
 	return (memory || (job->bit_flags & JOB_MEM_SET)) ? memory : NO_VAL64;
 }
 
+/* The scheduler may raise cpus_per_task. An update to the default of 1 leaves the original unset. */
+static uint16_t recorded_cpus_per_task(const job_record_t *job)
+{
+	return job->details->orig_cpus_per_task == NO_VAL16 ? 1 : job->details->orig_cpus_per_task;
+}
+
 /* The scheduler sets share_res to 0 for ordinary jobs too, so only whole_node tells. */
 static uint16_t recorded_sharing(const job_record_t *job)
 {
@@ -231,4 +237,15 @@ void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before)
 	uint64_t cpus = tasks * (desc->cpus_per_task == NO_VAL16 ? 1 : desc->cpus_per_task);
 
 	desc->min_cpus = desc->overcommit == 1 ? nodes : MIN(cpus, NO_VAL - 1);
+}
+
+/* 22.05 refuses an update to the memory per GPU unless it also says how many GPUs there are. */
+void repeat_gpus(job_desc_msg_t *desc, const job_record_t *job)
+{
+	if (SINCE(23, 2) || !desc->mem_per_tres)
+		return;
+	desc->tres_per_job = desc->tres_per_job ?: xstrdup(job->tres_per_job);
+	desc->tres_per_node = desc->tres_per_node ?: xstrdup(job->tres_per_node);
+	desc->tres_per_socket = desc->tres_per_socket ?: xstrdup(job->tres_per_socket);
+	desc->tres_per_task = desc->tres_per_task ?: xstrdup(job->tres_per_task);
 }

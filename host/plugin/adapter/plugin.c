@@ -304,6 +304,7 @@ static int modify(job_desc_msg_t *desc, job_record_t *job, uint32_t caller, char
 
 	int result = judge_update(&context, caller);
 
+	repeat_gpus(desc, job);
 	/* Before the next task's call, Slurm would take a site factor left in the request for the user's own. */
 	if (shares_updates(job) && desc->site_factor != NO_VAL) {
 		job->site_factor = desc->site_factor;

@@ -19,7 +19,13 @@ impl Edits {
         let mut edits = Self::default();
         for write in decision.writes.iter().filter(|write| write.field != Field::AdminComment) {
             let value = write.value.as_ref().map(|value| spelling::spell(write.field, value, gres_prefix));
-            edits.fields.push((write.field, value));
+            edits.fields.push(match (write.field, value) {
+                // An update ends oversubscription with the value that in a submission asks for whole nodes.
+                (Field::Oversubscribe, Some(Value::Flag(false))) if input.record.is_some() => {
+                    (Field::Exclusive, Some(true.into()))
+                }
+                other => other,
+            });
             if write.field == Field::CpusPerTask && input.record.is_none() {
                 edits.repeat_cpus(&request, write.value.as_ref().and_then(Value::as_number));
             }

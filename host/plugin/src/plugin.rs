@@ -101,7 +101,7 @@ impl Plugin {
         input.request = spelling::fields(&request, policy.reads(Field::Script));
         spelling::drop_note(&mut input.request);
         if let Some(record) = call.record() {
-            let mut job = spelling::fields(&record, false);
+            let mut job = spelling::recorded_fields(&record);
             spelling::add_command(&mut job, &record);
             input.record = Some(Record::new(job, call.started()));
         } else {

@@ -5,11 +5,17 @@ use jobweir_policy::{Field, Job, Note, UNLIMITED, Value};
 
 use crate::slurm::{Delivered, Raw};
 
-/// The fields of a request or record, with bytes that are not UTF-8 replaced. A script is large, so it is
+/// The fields of a request, with bytes that are not UTF-8 replaced. A script is large, so it is
 /// copied only if wanted.
 pub fn fields(delivered: &Delivered<'_>, with_script: bool) -> Job {
     let wanted = delivered.values.iter().filter(|(field, _)| with_script || *field != Field::Script);
     wanted.filter_map(|(field, raw)| Some((*field, read(*field, *raw)?))).collect()
+}
+
+/// The fields of a record. Slurm keeps the empty text with which an update cleared one.
+pub fn recorded_fields(delivered: &Delivered<'_>) -> Job {
+    let job = fields(delivered, false);
+    job.only(|field| job.text(field).is_none_or(|text| !text.is_empty()))
 }
 
 /// Adds what a submission or a record says about the command. An update says nothing about it.
@@ -40,6 +46,8 @@ fn read(field: Field, raw: Raw<'_>) -> Option<Value> {
     match field {
         Field::CpusPerGpu => per_gpu(&text).map(Value::from),
         Field::MemoryPerGpu => per_gpu(&text).map(|size| if size == 0 { UNLIMITED } else { size }.into()),
+        // The record adds each dependency's state.
+        Field::Dependency => Some(text.replace("(unfulfilled)", "").replace("(failed)", "").into()),
         _ if is_gres(field) && !text.is_empty() => {
             let terms = text.split(',').filter(|term| field != Field::GresPerTask || !is_cpu_count(term));
             let list = terms.map(resources::without_prefix).collect::<Vec<_>>().join(",");
