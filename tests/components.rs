@@ -1,6 +1,6 @@
 //! What the sandbox makes of components that no SDK would produce. They are written as WebAssembly text.
 
-use jobweir_policy::extension::Extension;
+use jobweir_policy::extension::{Extension, Leaf};
 use jobweir_sandbox::{Grants, Sandbox};
 
 /// A component whose `site-config` runs these instructions and adds nothing. `items` go in its core module.
@@ -114,4 +114,19 @@ fn traps_need_no_signal_handler() {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
     assert_eq!(u64::from_str_radix(caught.trim(), 16).unwrap() & 1 << (SIGILL - 1), 0);
+}
+
+#[test]
+fn identity_follows_the_module_its_settings_and_its_files() {
+    let identity = |instructions: &str, setting: &str, file: &str, content: &str| {
+        let settings = vec![Leaf { path: Vec::new(), text: setting.into() }];
+        let grants = Grants { settings, files: [(file.into(), content.into())].into() };
+        Sandbox::load(&generating("", instructions), grants).unwrap().identity()
+    };
+    let first = identity("", "s", "ab", "c");
+    assert_eq!(identity("", "s", "ab", "c"), first);
+    let others = [("nop", "s", "ab", "c"), ("", "t", "ab", "c"), ("", "s", "ab", "d"), ("", "s", "a", "bc")];
+    for (instructions, setting, file, content) in others {
+        assert_ne!(identity(instructions, setting, file, content), first);
+    }
 }

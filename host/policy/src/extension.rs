@@ -45,6 +45,9 @@ pub trait Extension: Send + Sync {
     /// What it adds to the language.
     fn manifest(&self) -> &Manifest;
 
+    /// A hash of its module, settings and granted files: two loads of the same agree. It is not for storing.
+    fn identity(&self) -> u64;
+
     /// Runs its `site-config`, if it has one. Returns YAML with any of `queues`, `preprocess`, `postprocess`
     /// and `tables`, or the errors.
     fn generate(&self) -> Result<Option<String>, Vec<String>>;

@@ -22,7 +22,7 @@ const CALL_FUEL: usize = 500;
 const STRING_FUEL: usize = 100;
 
 /// What an extension's entry in the policy gives it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Grants {
     /// `Settings`.
     pub settings: Vec<Leaf>,

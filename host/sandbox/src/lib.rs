@@ -10,6 +10,7 @@ mod manifest;
 mod program;
 mod text;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use jobweir_policy::extension::{Extension, Instance, Leaf, Manifest};
@@ -25,6 +26,7 @@ pub struct Sandbox {
     program: Arc<Program>,
     grants: Arc<Grants>,
     manifest: Manifest,
+    identity: u64,
 }
 
 /// Why a file cannot serve as an extension. The message follows the file's name.
@@ -64,7 +66,8 @@ impl Sandbox {
         let manifest = Guest::new(&program, &grants, Budget::LOAD, 0)
             .and_then(|mut guest| manifest::read(&program, &mut guest))
             .map_err(|error| LoadError::Declarations(failure::describe(error)))?;
-        Ok(Self { program, grants, manifest })
+        let identity = BuildHasherDefault::<DefaultHasher>::new().hash_one((component, &grants));
+        Ok(Self { program, grants, manifest, identity })
     }
 
     fn guest(&self, budget: Budget, now: i64) -> wasmtime::Result<Guest> {
@@ -75,6 +78,10 @@ impl Sandbox {
 impl Extension for Sandbox {
     fn manifest(&self) -> &Manifest {
         &self.manifest
+    }
+
+    fn identity(&self) -> u64 {
+        self.identity
     }
 
     fn generate(&self) -> Result<Option<String>, Vec<String>> {
