@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::agreement::{Story, confirm, refusal};
 use super::lab::{Controller, LATER, eventually, on_both};
+use super::plain::PlainController;
 use crate::product::Ran;
 
 #[test]
@@ -218,5 +219,56 @@ fn the_live_facts_follow_slurm_and_equal_a_snapshot() {
         controller.must("root", "scontrol update partition=gpu maxtime=77");
         controller.snapshot();
         assert!(refusal(controller, "bob", "-p gpu").contains("77"));
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn scrontab_lines_and_trials_are_judged_and_huge_fields_refused() {
+    on_both(|controller| {
+        controller.enforce(
+            r#"
+preprocess:
+  - Requirements: {RequireMaxNodes: 2, RequireInteractive: false, Message: too wide}
+    Apply: {ExecutionQos: debug}
+"#,
+        );
+        assert!(controller.refused("alice", "sbatch --test-only -N 3 job.sh").contains("too wide"));
+
+        // Debian's 22.05 has no scrontab.
+        if !controller.is_old() {
+            controller.write("work/crontab", "#SCRON -N 2\n@yearly true\n");
+            controller.must("alice", "scrontab crontab");
+            let qos = controller.must("alice", "squeue --me -h -o %q");
+            controller.must("alice", "scrontab -r");
+            assert_eq!(qos, "debug\n");
+        }
+
+        controller
+            .write("work/huge.sh", format!("#!/bin/sh\n#SBATCH --comment={}\n", "x".repeat((1 << 20) + 1)));
+        assert!(
+            controller.refused("alice", "sbatch huge.sh").contains("Comment is longer than 1048576 bytes")
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn a_cluster_without_accounting_is_served() {
+    on_both(|controller| {
+        controller.enforce(
+            r#"preprocess: [{Apply: {ExecutionComment: "${User}/${Actor}/${Nodes}/${PartitionMaxTime}"}}]"#,
+        );
+        controller.copy(&controller.path("etc/policy.yaml"), "work/plain/policy.yaml");
+        let _plain = PlainController::start(controller);
+        let plain = |words: &str| format!("env SLURM_CONF=plain/slurm.conf {words}");
+        let succeeds = |user, words: &str| (controller.run(user, &plain(words)).status == 0).then_some(());
+        eventually("the second slurmctld", || succeeds("root", "sinfo"));
+        let id = controller.must("bob", &plain("sbatch --parsable -H -N 1-9 job.sh"));
+        let comment = || controller.must("root", &plain("squeue -h -o %k"));
+        assert_eq!(comment(), "bob/bob/1/30\n");
+        // The first try sets off the look-up of root's name.
+        eventually("the update", || succeeds("root", &format!("scontrol update job={id} NumNodes=3-3")));
+        assert_eq!(comment(), "bob/root/3/30\n");
     });
 }

@@ -7,6 +7,7 @@ mod generated;
 mod inputs;
 mod lab;
 mod note;
+mod plain;
 mod snapshot;
 mod updates;
 mod writes;

@@ -1,12 +1,12 @@
 //! `jobweir snapshot` tells what the cluster has, and Slurm bears it out.
 
 use std::fs;
-use std::process::{Child, Stdio};
 
 use jobweir_policy::ClusterFacts;
 use serde_json::{Value, json};
 
 use super::lab::{Controller, eventually, on_both};
+use super::plain::PlainController;
 
 /// The facts as the reader of snapshots understands them.
 fn read(text: &str) -> Value {
@@ -25,32 +25,6 @@ impl Drop for Finally<'_> {
         for words in self.1 {
             self.0.run("root", words);
         }
-    }
-}
-
-/// A second slurmctld beside the cluster's own, with the same nodes and no accounting.
-struct PlainController(Child);
-
-impl PlainController {
-    fn start(controller: &Controller) -> Self {
-        let replaced = ["Accounting", "JobSubmit", "Priority", "SlurmctldP", "SlurmctldLog", "StateSave"];
-        let shared = fs::read_to_string(controller.path("etc/slurm.conf")).unwrap();
-        let kept: Vec<_> =
-            shared.lines().filter(|line| !replaced.iter().any(|key| line.starts_with(key))).collect();
-        let folder = controller.path("work/plain").display().to_string();
-        let own = format!("SlurmctldPort=16827\nSlurmctldPidFile={folder}/pid\nStateSaveLocation={folder}");
-        controller.write("work/plain/slurm.conf", format!("{}\n{own}\n", kept.join("\n")));
-        controller.must("root", "chown slurm plain");
-        let mut command =
-            controller.command("root", &format!("env SLURM_CONF={folder}/slurm.conf slurmctld -D -c"));
-        Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
-    }
-}
-
-impl Drop for PlainController {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
     }
 }
 

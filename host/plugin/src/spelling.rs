@@ -48,10 +48,10 @@ fn read(field: Field, raw: Raw<'_>) -> Option<Value> {
         Field::MemoryPerGpu => per_gpu(&text).map(|size| if size == 0 { UNLIMITED } else { size }.into()),
         // The record adds each dependency's state.
         Field::Dependency => Some(text.replace("(unfulfilled)", "").replace("(failed)", "").into()),
-        _ if is_gres(field) && !text.is_empty() => {
+        _ if is_gres(field) => {
             let terms = text.split(',').filter(|term| field != Field::GresPerTask || !is_cpu_count(term));
-            let list = terms.map(resources::without_prefix).collect::<Vec<_>>().join(",");
-            (!list.is_empty()).then(|| list.into())
+            let terms: Vec<_> = terms.map(resources::without_prefix).collect();
+            (!terms.is_empty()).then(|| terms.join(",").into())
         }
         _ => Some((&*text).into()),
     }
@@ -101,7 +101,7 @@ mod tests {
         let cases: [(Field, &[u8], Option<Value>); 8] = [
             (Field::Gres, b"gres:gpu:v100:2,gres:craynetwork", Some("gpu:v100:2,craynetwork".into())),
             (Field::Gres, b"gres/gpu:v100:2,gres/craynetwork", Some("gpu:v100:2,craynetwork".into())),
-            (Field::Gres, b"", Some("".into())),
+            (Field::Gres, b"gres/", Some("".into())),
             (Field::GresPerTask, b"cpu=2,gres/gpu=1", Some("gpu=1".into())),
             (Field::GresPerTask, b"cpu=2", None),
             (Field::CpusPerGpu, b"gres:gpu:4", Some(4.into())),
