@@ -1,5 +1,6 @@
 //! Plays a submission and its updates through a policy, as Slurm would.
 
+use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
@@ -35,6 +36,8 @@ pub struct Call {
 /// One command, with a call for each component of the job that it reached.
 pub struct Step {
     pub command: String,
+    /// Whether the job has several components. A submission reaches none after one that is refused.
+    pub is_heterogeneous: bool,
     pub calls: Vec<Call>,
 }
 
@@ -52,6 +55,7 @@ impl Scenario {
         let mut owner = Input::submission(Job::new(), &self.user, self.cluster.clone());
         (owner.now, owner.release) = (self.client.now, self.client.release);
         let submission = self.client_of(&owner).submission(&self.words, read_file)?;
+        let is_heterogeneous = submission.components.len() > 1;
         let mut calls = Vec::new();
         for request in submission.components {
             let mut input = owner.clone();
@@ -62,8 +66,8 @@ impl Scenario {
             }
         }
         let mut records: Vec<_> = calls.iter().map(|call| call.record(policy)).collect();
-        let mut steps =
-            vec![Step { command: shlex::try_join(self.words.iter().map(String::as_str))?, calls }];
+        let command = self.words.iter().map(|word| as_typed(word)).collect::<Result<Vec<_>>>()?.join(" ");
+        let mut steps = vec![Step { command, is_heterogeneous, calls }];
         if !steps[0].is_refused() {
             for update in &self.updates {
                 let step = self.update(policy, &owner, update, &mut records);
@@ -97,8 +101,14 @@ impl Scenario {
             *record = call.record(policy);
             calls.push(call);
         }
-        Ok(Step { command: update.line.clone(), calls })
+        Ok(Step { command: update.line.clone(), is_heterogeneous: calls.len() > 1, calls })
     }
+}
+
+/// A word for a shell. shlex alone would quote `--mem=8G` too.
+fn as_typed(word: &str) -> Result<Cow<'_, str>> {
+    let is_bare = |letter: char| letter.is_ascii_alphanumeric() || "-_=,.:/@%+".contains(letter);
+    Ok(if !word.is_empty() && word.chars().all(is_bare) { word.into() } else { shlex::try_quote(word)? })
 }
 
 impl Call {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write as _};
 
 use anstyle::{AnsiColor, Style};
-use jobweir_policy::form::{Form, Stage};
+use jobweir_policy::form::{CriteriaSet, Form, Stage};
 use jobweir_policy::{Event, Field, Value};
 
 use crate::scenario::{Call, Step};
@@ -12,6 +12,9 @@ pub const BOLD: Style = Style::new().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 const FAINT: Style = Style::new().dimmed();
+
+/// The most characters of a policy's tests that one line quotes. An anchor can make one test pages long.
+const LONGEST_QUOTE: usize = 100;
 
 /// The account of one command.
 pub struct Story<'s> {
@@ -24,7 +27,7 @@ impl fmt::Display for Story<'_> {
         for (index, call) in self.step.calls.iter().enumerate() {
             let verb = if call.is_update() { "updates" } else { "submits" };
             let part =
-                if self.step.calls.len() > 1 { format!(" (component {index})") } else { String::new() };
+                if self.step.is_heterogeneous { format!(" (component {index})") } else { String::new() };
             writeln!(
                 f,
                 "{BOLD}{} {verb}{part}: {}{BOLD:#}",
@@ -35,6 +38,9 @@ impl fmt::Display for Story<'_> {
             assumptions(f, call)?;
             self.writes(f, call)?;
             verdict(f, call)?;
+            if self.step.is_heterogeneous && call.is_refused() && !call.is_update() {
+                writeln!(f, "{BAD}so the whole job is refused{BAD:#}")?;
+            }
         }
         Ok(())
     }
@@ -73,21 +79,20 @@ impl Story<'_> {
         for event in events {
             let finding = match event {
                 Event::Missed { .. } if is_match || Some(event) != furthest => continue,
-                Event::Missed { test, found: Some(found), .. } => (FAINT, format!("fails `{test}`: {found}")),
-                Event::Missed { test, found: None, .. } => (FAINT, format!("fails `{test}`")),
-                Event::Matched { rule, set } => match &self.form.rules[*rule].criteria[*set].tests[..] {
-                    [] => (BOLD, "matches every job".to_owned()),
-                    tests => (
-                        BOLD,
-                        format!(
-                            "matches `{}`",
-                            tests.iter().map(|test| &*test.text).collect::<Vec<_>>().join(", ")
-                        ),
-                    ),
+                Event::Missed { test, found: Some(found), .. } => {
+                    (FAINT, format!("fails {}: {found}", quoted(test)))
+                }
+                Event::Missed { test, found: None, .. } => (FAINT, format!("fails {}", quoted(test))),
+                Event::Matched { rule, set } => match &self.form.rules[*rule].criteria[*set] {
+                    set if set.tests.is_empty() => (BOLD, "matches every job".to_owned()),
+                    set => (BOLD, format!("matches {}", quoted_set(set))),
                 },
                 Event::Required { rule, requirement, holds: false } => {
                     let test = &self.form.rules[*rule].requirements[*requirement].test;
-                    (BAD, format!("but fails `{}` ({})", test.text, self.form.sources.place(test.span)))
+                    (
+                        BAD,
+                        format!("but fails {} ({})", quoted(&test.text), self.form.sources.place(test.span)),
+                    )
                 }
                 Event::Called { extension, log, .. } => {
                     findings.extend(log.iter().map(|line| (FAINT, format!("{extension} logs: {line}"))));
@@ -166,6 +171,19 @@ fn verdict(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
         .iter()
         .flat_map(|message| message.lines())
         .try_for_each(|line| writeln!(f, "  > {}", plain(line)))
+}
+
+/// A set of criteria on one line, in backticks.
+pub fn quoted_set(set: &CriteriaSet) -> String {
+    quoted(&set.tests.iter().map(|test| test.text.as_str()).collect::<Vec<_>>().join(", "))
+}
+
+/// A part of the policy in backticks, cut short if it is long.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => format!("`{}…`", &text[..end]),
+        None => format!("`{text}`"),
+    }
 }
 
 /// A field's value for a person.

@@ -48,14 +48,8 @@ pub fn run(options: Options) -> Result<Outcome> {
     let (revision, format) = (options.site.revision()?, options.site.format);
     let scenario = scenario(options)?;
     let played = scenario.play(revision.policy(), &|path| site::read_bytes(Path::new(path)))?;
-    if !scenario.cluster.users.is_empty() && !scenario.cluster.users.contains_key(scenario.user.as_str()) {
-        anstream::eprintln!(
-            "note: the cluster's facts have no user `{}`; see --user",
-            story::plain(&scenario.user)
-        );
-    }
-    for notice in &played.notices {
-        anstream::eprintln!("note: {notice}");
+    for note in strangers(&scenario).iter().chain(&played.notices) {
+        anstream::eprintln!("note: {}", story::plain(note));
     }
     let mut out = anstream::stdout().lock();
     match format {
@@ -71,6 +65,19 @@ pub fn run(options: Options) -> Result<Outcome> {
         }
     }
     Ok(Outcome::finding_if(played.steps.iter().any(Step::is_refused)))
+}
+
+/// Says which of the people in a scenario the facts leave out, since they get no defaults, groups or rights.
+fn strangers(scenario: &Scenario) -> Vec<String> {
+    let users = &scenario.cluster.users;
+    let actor = scenario.updates.first().and_then(|update| update.actor.as_ref());
+    let people = [(Some(&scenario.user), "--user"), (actor, "--actor")];
+    let note = |(name, option): (Option<&String>, &str)| {
+        let name =
+            name.filter(|name| !users.is_empty() && !users.contains_key(name.as_str()) && *name != "root")?;
+        Some(format!("the cluster's facts have no user `{name}`; see {option}"))
+    };
+    people.into_iter().filter_map(note).collect()
 }
 
 fn scenario(options: Options) -> Result<Scenario> {

@@ -8,7 +8,7 @@ use jobweir_engine::Revision;
 use jobweir_policy::extension::Role;
 use jobweir_policy::form::Form;
 use jobweir_policy::key::{self, Suffix, Verb};
-use jobweir_policy::{ERROR_CODES, Field, Kind};
+use jobweir_policy::{ERROR_CODES, Field};
 use serde_json::{Map, Value as Json, json};
 
 use super::Outcome;
@@ -33,9 +33,9 @@ pub fn run(options: Options) -> Result<Outcome> {
 /// The schema of policies that have this one's extensions. It checks shapes and keys; an editor reads `4:00:00`
 /// or `no` in its own way, so what a value means is left to `jobweir check`.
 pub fn of(form: &Form) -> Json {
-    let writable = Field::ALL.iter().filter(|field| field.is_writable());
+    let writable = spellings().filter(|(_, field)| field.is_writable());
     let defaults =
-        writable.map(|field| (field.name().to_owned(), described("values", field.row().description)));
+        writable.map(|(name, field)| (name.to_owned(), described("values", field.row().description)));
     let architecture = closed([("CpusPerNode".to_owned(), json!({"type": "integer", "minimum": 1}))]);
     let extension = closed(
         ["Module", "Sha256", "Files"]
@@ -65,15 +65,21 @@ pub fn of(form: &Form) -> Json {
             "values": {"anyOf": [to("value"), {"type": "array", "items": to("value")}]},
             "wanted": {"anyOf": [to("values"), closed([("Table".to_owned(), to("value"))])]},
             "tests": tests(form, Role::Match),
-    "required": tests(form, Role::Validate),
-    "applied": actions(form),
-    "criteria": one_or_more(&to("tests"), "Any map may match; all the tests in a map must hold."),
+            "required": tests(form, Role::Validate),
+            "applied": actions(form),
+            "criteria": one_or_more(&to("tests"), "Any map may match; all the tests in a map must hold."),
             "requirements": one_or_more(&to("required"), "The job is refused unless all hold."),
             "actions": one_or_more(&to("applied"), "They run in the order written."),
             "rule": body("Label", described("value", "What messages and the log call this rule.")),
             "queue": body("EvaluationPriority", json!({"type": "integer", "description": "Higher is tried first; 0 by default."})),
         },
     })
+}
+
+/// The built-in fields, under each of their names.
+fn spellings() -> impl Iterator<Item = (&'static str, Field)> {
+    let public = Field::ALL.iter().filter(|field| field.is_public());
+    public.map(|field| (field.name(), *field)).chain([("AdvancedReservation", Field::Reservation)])
 }
 
 fn body(own_key: &str, own: Json) -> Json {
@@ -95,18 +101,12 @@ fn body(own_key: &str, own: Json) -> Json {
 
 fn tests(form: &Form, role: Role) -> Json {
     let prefix = if role == Role::Validate { "Require" } else { "" };
-    let builtin = Field::ALL
-        .iter()
-        .filter(|field| field.is_public())
-        .map(|field| (field.name(), field.kind(), field.row().description));
+    let builtin = spellings().map(|(name, field)| (name, field.kind(), field.row().description));
     let added = form.hooks().filter_map(|hook| match hook.role {
         Role::Derive(kind) => Some((hook.name.as_str(), kind, hook.description.as_str())),
         _ => None,
     });
-    let fields = builtin
-        .chain([("AdvancedReservation", Kind::Text, Field::Reservation.row().description)])
-        .chain(added);
-    let keys = fields.flat_map(|(name, kind, description)| {
+    let keys = builtin.chain(added).flat_map(|(name, kind, description)| {
         key::tests_of(name, kind).map(move |(key, parts)| {
             let shape = if parts.suffix == Suffix::Bare { "wanted" } else { "values" };
             (key, if parts.view == key::View::Plain { described(shape, description) } else { to(shape) })
@@ -136,7 +136,9 @@ fn tests(form: &Form, role: Role) -> Json {
 }
 
 fn actions(form: &Form) -> Json {
-    let writes = key::actions().map(|(key, verb, field)| {
+    let pairs = spellings().flat_map(|spelling| key::VERBS.map(|verb| (verb, spelling)));
+    let pairs = pairs.filter(|((_, verb), (_, field))| key::takes_action(*field, *verb));
+    let writes = pairs.map(|((word, verb), (name, field))| {
         let does = match verb {
             Verb::Execution => "Sets it; None unsets it.",
             Verb::Default => "Sets it if it is not set.",
@@ -145,7 +147,7 @@ fn actions(form: &Form) -> Json {
             Verb::Cap => "Lowers it to this bound.",
             Verb::Floor => "Raises it to this bound.",
         };
-        (key, described("values", &format!("{} {does}", field.row().description)))
+        (format!("{word}{name}"), described("values", &format!("{} {does}", field.row().description)))
     });
     let others = [
         ("Warn", "Tells the user."),

@@ -1,8 +1,8 @@
 //! Finds the partitions, QOS, accounts and licences that a policy names and the cluster does not have.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use jobweir_policy::form::{Mention, Rule};
+use jobweir_policy::form::{Mention, Rule, Stage};
 use jobweir_policy::syntax::{names, resources};
 use jobweir_policy::yaml::suggest;
 use jobweir_policy::{Field, Severity, Text};
@@ -11,6 +11,9 @@ use super::Lint;
 
 /// Suggestions cost a pass over all known names, so only so many get one.
 const MOST_SUGGESTIONS: usize = 100;
+
+/// Words shorter than this differ by one letter on purpose: `cpu` and `gpu`, `fat` and `fast`.
+const SHORTEST_MISSPELT: usize = 5;
 
 impl Lint<'_> {
     pub(super) fn unknown_names(&mut self) {
@@ -29,37 +32,67 @@ impl Lint<'_> {
     /// Writing an unknown name fails every job that gets it, so that is an error. With nothing `known`, the facts
     /// do not cover these names.
     fn compare(&mut self, fields: &[Field], noun: &str, known: &BTreeSet<&Text>) {
-        let form = self.form;
-        let unknown = |rule: &Rule| {
-            let mentions =
-                rule.mentions.iter().filter(|mention| fields.contains(&mention.field) && !known.is_empty());
-            let named = mentions
-                .flat_map(|mention| names_in(mention).into_iter().map(|name| (mention.clone(), name)));
-            named.filter(|(_, name)| !known.contains(name)).collect::<Vec<_>>()
-        };
-        // A name that only the policy knows is fine, if a rule that tests for it puts another in its place.
-        let mut logical = BTreeSet::new();
-        for rule in &form.rules {
-            let replaces =
-                |field| rule.actions.iter().any(|action| form.written_by(&action.effect).contains(&field));
-            let (written, tested): (Vec<_>, Vec<_>) =
-                unknown(rule).into_iter().partition(|(mention, _)| mention.is_written);
-            let replaced =
-                tested.into_iter().filter(|(mention, _)| replaces(mention.field)).map(|(_, name)| name);
-            logical.extend(replaced.filter(|name| written.iter().all(|(_, same)| same != name)));
+        if known.is_empty() {
+            return;
         }
-        for rule in &form.rules {
-            let is_before_the_queues = rule.stage < jobweir_policy::form::Stage::Queue;
-            for (mention, name) in unknown(rule) {
-                if logical.contains(&name) && (!mention.is_written || is_before_the_queues) {
+        let logical = self.logical_names(fields, known);
+        for rule in &self.form.rules {
+            for (mention, name) in unknown_in(rule, fields, known) {
+                // A logical name may be written too, while a queue can still replace it.
+                if logical.contains(&name) && (!mention.is_written || rule.stage < Stage::Queue) {
                     continue;
                 }
                 let severity = if mention.is_written { Severity::Error } else { Severity::Warning };
-                let help = (self.found.len() < MOST_SUGGESTIONS).then(|| suggest(&name, known)).flatten();
+                let others = known.iter().copied().chain(logical.iter().filter(|other| **other != name));
+                let help = (self.found.len() < MOST_SUGGESTIONS).then(|| suggest(&name, others)).flatten();
                 self.report(severity, mention.span, format!("the cluster has no {noun} `{name}`"), help);
             }
         }
     }
+
+    /// The names that only the policy knows, as `regular` where the cluster has `regular_0` and `regular_1`: a rule
+    /// tests for one, and puts another in its place.
+    fn logical_names(&self, fields: &[Field], known: &BTreeSet<&Text>) -> BTreeSet<Text> {
+        let mut uses = BTreeMap::<Text, usize>::new();
+        for rule in &self.form.rules {
+            let written: Vec<_> =
+                rule.actions.iter().flat_map(|action| self.form.written_by(&action.effect)).collect();
+            let unknown = unknown_in(rule, fields, known);
+            let is_written =
+                |name: &Text| unknown.iter().any(|(mention, same)| mention.is_written && same == name);
+            for (mention, name) in &unknown {
+                if written.contains(&mention.field) && !mention.is_negated && !is_written(name) {
+                    // A queue that bears the name has spelled it twice.
+                    *uses.entry(name.clone()).or_default() += 1 + usize::from(rule.label == *name);
+                }
+            }
+        }
+        let repeated = uses.iter().filter(|(_, uses)| **uses > 1).map(|(name, _)| name);
+        let trusted: Vec<&Text> = known.iter().copied().chain(repeated).collect();
+        let once = uses.iter().filter(|(_, uses)| **uses == 1).map(|(name, _)| name).take(MOST_SUGGESTIONS);
+        let slips: BTreeSet<_> =
+            once.filter(|name| trusted.iter().any(|meant| is_slip(name, meant))).collect();
+        uses.keys().filter(|name| !slips.contains(name)).cloned().collect()
+    }
+}
+
+/// The names of these fields that a rule spells out and the cluster lacks.
+fn unknown_in<'r>(rule: &'r Rule, fields: &[Field], known: &BTreeSet<&Text>) -> Vec<(&'r Mention, Text)> {
+    let mentions = rule.mentions.iter().filter(|mention| fields.contains(&mention.field));
+    let named = mentions.flat_map(|mention| names_in(mention).into_iter().map(move |name| (mention, name)));
+    named.filter(|(_, name)| !known.contains(name)).collect()
+}
+
+/// Whether two names differ only by one slip of the hand inside a long word. A letter added at the end, as in
+/// `regularx`, makes another name.
+fn is_slip(typed: &str, meant: &str) -> bool {
+    let is_separator = |letter: char| !letter.is_alphabetic();
+    let mut words = typed.split(is_separator).zip(meant.split(is_separator));
+    typed.len().abs_diff(meant.len()) <= 1
+        && words.any(|(typed, meant)| {
+            meant.len() >= SHORTEST_MISSPELT && !typed.starts_with(meant) && !meant.starts_with(typed)
+        })
+        && strsim::osa_distance(typed, meant) == 1
 }
 
 /// The names in a literal, as Slurm would compare them.

@@ -1,6 +1,6 @@
 //! Finds the writes that Slurm would deny an ordinary user's update, which jobweir must then refuse.
 
-use jobweir_policy::form::{Action, Effect, Expr, Id, Rule};
+use jobweir_policy::form::{Action, Check, Claim, Effect, Expr, Id, Rule, Stage, Test};
 use jobweir_policy::{Access, Field, Severity, Value};
 
 use super::Lint;
@@ -8,14 +8,8 @@ use super::Lint;
 impl Lint<'_> {
     pub(super) fn writes_denied_on_update(&mut self) {
         let form = self.form;
-        let exempts_updates = form.rules.iter().any(|rule| {
-            rule.label == "exempt"
-                && rule
-                    .criteria
-                    .iter()
-                    .any(|set| matches!(&set.tests[..], [only] if only.text == "Event: update"))
-        });
-        for rule in form.rules.iter().filter(|rule| !exempts_updates && !acts_only_at_submission(rule)) {
+        let reached = form.rules.iter().take_while(|rule| !self.settles_every_update(rule)).count();
+        for rule in form.rules[..reached].iter().filter(|rule| !acts_only_at_submission(rule)) {
             for action in &rule.actions {
                 let Some(field) = self.denied(action).filter(|_| self.can_vary(rule, action)) else {
                     continue;
@@ -28,6 +22,21 @@ impl Lint<'_> {
                 self.report(Severity::Warning, action.span, message, Some(help.to_owned()));
             }
         }
+    }
+
+    /// Whether a rule exempts or refuses all updates, so that none reaches the rules after it.
+    fn settles_every_update(&self, rule: &Rule) -> bool {
+        let update = Expr::Constant(Some("update".into()));
+        let is_any_update = |test: &Test| match &test.claim {
+            Claim::About(subject, Check::OneOf(events)) if subject.field == Some(Field::Event) => {
+                events.iter().any(|event| *self.form.expression(*event) == update)
+            }
+            _ => false,
+        };
+        let refuses =
+            !rule.is_trial && rule.actions.iter().any(|action| matches!(action.effect, Effect::Reject(_)));
+        (rule.stage == Stage::Exempt || refuses)
+            && rule.criteria.iter().any(|set| matches!(&set.tests[..], [only] if is_any_update(only)))
     }
 
     fn denied(&self, action: &Action) -> Option<Field> {
@@ -47,9 +56,7 @@ impl Lint<'_> {
     fn can_vary(&self, rule: &Rule, action: &Action) -> bool {
         let is_constant = |id| matches!(self.form.expression(id), Expr::Constant(_));
         let is_fixed = matches!(&action.effect, Effect::Write { assignments, .. } if assignments.iter().all(|write| is_constant(write.value)));
-        !is_fixed
-            || rule.stage == jobweir_policy::form::Stage::Queue
-            || rule.criteria.iter().all(|set| !set.tests.is_empty())
+        !is_fixed || rule.stage == Stage::Queue || rule.criteria.iter().all(|set| !set.tests.is_empty())
     }
 }
 

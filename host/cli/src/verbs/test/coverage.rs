@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
-use jobweir_policy::form::Form;
+use jobweir_policy::form::{Form, Stage};
 use jobweir_policy::{Event, Trace};
 use serde::Serialize;
+
+use crate::story::{quoted, quoted_set};
 
 #[derive(Default)]
 pub struct Coverage {
@@ -51,9 +53,9 @@ impl Coverage {
     pub fn add(&mut self, trace: &Trace) {
         for event in trace.events() {
             match *event {
-                Event::Matched { rule, set } => drop(self.matched.insert((rule, set))),
+                Event::Matched { rule, set } => self.matched.extend([(rule, set)]),
                 Event::Required { rule, requirement, holds } => {
-                    drop(self.required.insert((rule, requirement, holds)))
+                    self.required.extend([(rule, requirement, holds)])
                 }
                 _ => {}
             }
@@ -75,18 +77,15 @@ impl Coverage {
             let has_acted =
                 report.rules.count((0..rule.criteria.len()).any(|set| self.matched.contains(&(index, set))));
             if !has_acted {
-                let kind = if title.starts_with("queue") { "queue" } else { "rule" };
+                let kind = if rule.stage == Stage::Queue { "queue" } else { "rule" };
                 report.gaps.push(gap(kind, rule.span, format!("{title} never matched")));
             }
             for (number, set) in rule.criteria.iter().enumerate() {
-                if !report.criteria.count(self.matched.contains(&(index, number))) && rule.criteria.len() > 1
-                {
-                    let tests = set.tests.iter().map(|test| &*test.text).collect::<Vec<_>>().join(", ");
-                    report.gaps.push(gap(
-                        "criteria",
-                        set.span,
-                        format!("{title} never matched by `{tests}`"),
-                    ));
+                let is_reached = report.criteria.count(self.matched.contains(&(index, number)));
+                // The only set of a rule has just been reported as the rule.
+                if !is_reached && rule.criteria.len() > 1 {
+                    let description = format!("{title} never matched by {}", quoted_set(set));
+                    report.gaps.push(gap("criteria", set.span, description));
                 }
             }
             for (number, required) in rule.requirements.iter().enumerate() {
@@ -99,7 +98,7 @@ impl Coverage {
                     report.gaps.push(gap(
                         "requirement",
                         required.test.span,
-                        format!("{title} {fate} `{}`", required.test.text),
+                        format!("{title} {fate} {}", quoted(&required.test.text)),
                     ));
                 }
             }

@@ -17,7 +17,7 @@ pub fn write(out: impl io::Write, suite: &str, verdicts: &[Verdict]) -> io::Resu
     xml.create_element("testsuites").with_attributes(counts).write_inner_content(|xml| {
         let suite_element = xml
             .create_element("testsuite")
-            .with_attribute(("name", plain(suite).as_str()))
+            .with_attribute(("name", legal(suite).as_str()))
             .with_attributes(counts);
         suite_element
             .write_inner_content(|xml| verdicts.iter().try_for_each(|verdict| case(xml, verdict)))
@@ -27,9 +27,9 @@ pub fn write(out: impl io::Write, suite: &str, verdicts: &[Verdict]) -> io::Resu
 }
 
 fn case(xml: &mut Writer<impl io::Write>, verdict: &Verdict) -> io::Result<()> {
-    let place = plain(&verdict.place);
+    let place = legal(&verdict.place);
     let (file, line) = place.rsplit_once(':').unwrap_or((&place, ""));
-    let name = plain(&verdict.name);
+    let name = legal(&verdict.name);
     let element = xml.create_element("testcase").with_attributes([
         ("name", name.as_str()),
         ("classname", file),
@@ -37,8 +37,9 @@ fn case(xml: &mut Writer<impl io::Write>, verdict: &Verdict) -> io::Result<()> {
         ("line", line),
     ]);
     let Some(first) = verdict.differences.first() else { return element.write_empty().map(drop) };
-    let message = format!("{}: expected {}, got {}", first.what, first.expected, first.got);
+    let message = legal(&format!("{}: expected {}, got {}", first.what, first.expected, first.got));
     let details = anstream::adapter::strip_str(&verdict.to_string()).to_string();
+    let details = details.lines().map(legal).collect::<Vec<_>>().join("\n");
     element
         .write_inner_content(|xml| {
             xml.create_element("failure")
@@ -47,4 +48,9 @@ fn case(xml: &mut Writer<impl io::Write>, verdict: &Verdict) -> io::Result<()> {
                 .map(drop)
         })
         .map(drop)
+}
+
+/// One line without the characters that XML cannot hold even when they are escaped.
+fn legal(text: &str) -> String {
+    plain(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

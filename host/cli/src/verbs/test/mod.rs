@@ -5,6 +5,7 @@ mod expectation;
 mod file;
 mod junit;
 
+use std::cell::Cell;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
@@ -12,7 +13,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result};
 use jobweir_policy::Policy;
 use jobweir_policy::yaml::Reader;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use self::coverage::{Coverage, Report};
@@ -22,6 +23,7 @@ use super::Outcome;
 use crate::scenario::Step;
 use crate::site::{self, Format, SiteOptions};
 use crate::story::{BAD, GOOD, Story, plain};
+use crate::words::count;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -45,45 +47,59 @@ struct Verdict {
     passed: bool,
     differences: Vec<Difference>,
     /// The story up to the step that went wrong.
-    #[serde(skip)]
+    #[serde(
+        rename = "explanation",
+        serialize_with = "without_colour",
+        skip_serializing_if = "String::is_empty"
+    )]
     story: String,
+}
+
+fn without_colour<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&anstream::adapter::strip_str(text))
 }
 
 pub fn run(options: Options) -> Result<Outcome> {
     let (revision, policy_path) = (options.site.revision()?, options.site.policy_path()?);
     let policy = revision.policy();
     let mut coverage = Coverage::default();
-    let verdicts = match cases(&options, &policy_path, policy)? {
-        Ok(cases) => cases.iter().map(|case| judge(case, policy, &mut coverage)).collect(),
-        Err(verdict) => vec![verdict],
+    let (mut verdicts, have_run) = match cases(&options, &policy_path, policy)? {
+        Ok(cases) => (cases.iter().map(|case| judge(case, policy, &mut coverage)).collect(), true),
+        Err(verdict) => (vec![verdict], false),
     };
     let report = coverage.report(policy.form());
+    if options.require_coverage && have_run {
+        verdicts.extend(lack_of_coverage(&report));
+    }
     if let Some(path) = &options.junit {
         let written = fs::File::create(path)
             .and_then(|file| junit::write(file, &policy_path.to_string_lossy(), &verdicts));
         written.with_context(|| format!("cannot write `{}`", path.display()))?;
     }
-    let failed = verdicts.iter().filter(|verdict| !verdict.passed).count();
-    let passed = verdicts.len() - failed;
+    let failures: Vec<_> = verdicts.iter().filter(|verdict| !verdict.passed).collect();
+    let (passed, failed) = (verdicts.len() - failures.len(), failures.len());
     let mut out = anstream::stdout().lock();
     if options.site.format == Format::Json {
-        writeln!(
-            out,
-            "{:#}",
-            json!({"passed": passed, "failed": failed, "tests": verdicts, "coverage": report})
-        )?;
+        let results = json!({"passed": passed, "failed": failed, "tests": verdicts, "coverage": report});
+        writeln!(out, "{results:#}")?;
     } else {
-        verdicts
-            .iter()
-            .filter(|verdict| !verdict.passed)
-            .try_for_each(|verdict| writeln!(out, "{verdict}"))?;
-        if report.rules.reached > 0 || passed > 0 {
+        failures.iter().try_for_each(|verdict| writeln!(out, "{verdict}"))?;
+        if have_run {
             print_coverage(&mut out, &report)?;
         }
         let style = if failed == 0 { GOOD } else { BAD };
         writeln!(out, "{style}{passed} passed, {failed} failed{style:#}")?;
     }
-    Ok(Outcome::finding_if(failed > 0 || (options.require_coverage && !report.gaps.is_empty())))
+    Ok(Outcome::finding_if(failed > 0))
+}
+
+/// Gaps in coverage as a failed test, so that a CI system that reads only the JUnit file sees why the run failed.
+fn lack_of_coverage(report: &Report) -> Option<Verdict> {
+    let first = report.gaps.first()?;
+    let got =
+        format!("{}, the first being that {}", count(report.gaps.len(), "gap"), plain(&first.description));
+    let difference = Difference::new("coverage", "no gaps", got);
+    Some(Verdict::new("--require-coverage".to_owned(), first.place.clone(), vec![difference], String::new()))
 }
 
 /// The tests; or, if there are none or their files have mistakes, one failure that says so.
@@ -146,15 +162,24 @@ fn files_at(place: &Path) -> io::Result<Vec<PathBuf>> {
 fn judge(case: &Case, policy: &Policy, coverage: &mut Coverage) -> Verdict {
     let verdict =
         |differences, story| Verdict::new(case.name.clone(), case.place.clone(), differences, story);
-    let played = match case.scenario.play(policy, &|path| file_for(case, path)) {
-        Ok(played) => played,
-        Err(error) => {
-            return verdict(
-                vec![Difference::new("line", "one that Slurm takes", plain(&format!("{error:#}")))],
-                String::new(),
-            );
-        }
+    let has_read = Cell::new(false);
+    let read_file = |path: &str| {
+        has_read.set(true);
+        file_for(case, path)
     };
+    let cannot_run =
+        |what, expected, got: &str| verdict(vec![Difference::new(what, expected, plain(got))], String::new());
+    let played = match case.scenario.play(policy, &read_file) {
+        Ok(played) => played,
+        Err(error) => return cannot_run("line", "one that Slurm takes", &format!("{error:#}")),
+    };
+    if case.script.is_some() && !has_read.get() {
+        return cannot_run(
+            "line",
+            "one that names the `Script`, as in `sbatch job.sh`",
+            "one that reads no script",
+        );
+    }
     played.steps.iter().flat_map(|step| &step.calls).for_each(|call| coverage.add(&call.trace));
     for (index, expected) in case.expected.iter().enumerate() {
         let differences = match played.steps.get(index) {
@@ -230,7 +255,7 @@ impl Verdict {
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{BAD}FAILED{BAD:#} {} ({})", plain(&self.name), self.place)?;
+        writeln!(f, "{BAD}FAILED{BAD:#} {} ({})", plain(&self.name), plain(&self.place))?;
         for Difference { what, expected, got } in &self.differences {
             writeln!(f, "  {what}: expected {expected}, got {got}")?;
         }
