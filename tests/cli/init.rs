@@ -1,0 +1,74 @@
+//! `jobweir init`: what it writes works, and it loses nothing.
+
+use std::fs;
+
+use serde_json::Value;
+
+use super::CLUSTER;
+use crate::product::Folder;
+
+fn read(folder: &Folder, name: &str) -> String {
+    fs::read_to_string(folder.path().join(name)).unwrap()
+}
+
+fn all_succeed(folder: &Folder, commands: &[&str]) {
+    for words in commands {
+        let ran = folder.jobweir(words);
+        assert_eq!((ran.status, &*ran.stderr), (0, ""), "{words}:\n{}", ran.stdout);
+    }
+}
+
+#[test]
+fn the_starter_passes_its_own_tests_and_names_its_schema() {
+    let folder = Folder::with(&[]);
+    all_succeed(&folder, &["init", "check --deny-warnings", "test --require-coverage"]);
+    assert!(read(&folder, "policy.yaml").starts_with("# yaml-language-server: $schema=policy.schema.json\n"));
+    assert_eq!(
+        serde_json::from_str::<Value>(&read(&folder, "policy.schema.json")).unwrap(),
+        folder.jobweir("schema").json()
+    );
+}
+
+#[test]
+fn a_snapshot_gives_a_queue_to_each_partition_whatever_its_name() {
+    let odd = [
+        "007", "no", "None", "null", "1e3", "a.b-c", "a:b", "#x", "it's", "${x}", "*", "<<", "größe", "-x",
+        "defaults",
+    ];
+    let partitions: String =
+        odd.iter().map(|name| format!("  {}: {{MaxTime: 20}}\n", Value::from(*name))).collect();
+    let snapshots = [
+        (CLUSTER.to_owned(), 2),
+        (format!("partitions:\n{partitions}users: {{'007': {{}}}}"), odd.len()),
+        (
+            "partitions: {a: {MaxTime: 5}, 'None': {Default: true, MaxTime: 2-0, DefaultTime: 10}}"
+                .to_owned(),
+            2,
+        ),
+        ("name: bare".to_owned(), 2),
+    ];
+    for (snapshot, queues) in snapshots {
+        let folder = Folder::with(&[("snapshot.yaml", &snapshot)]);
+        let check = "check --policy new/site --cluster new/site/cluster.yaml --deny-warnings";
+        all_succeed(
+            &folder,
+            &["init --cluster snapshot.yaml new/site", check, "test --policy new/site --require-coverage"],
+        );
+        assert!(folder.jobweir(check).stdout.contains(&format!(": {queues} queues")), "{snapshot}");
+    }
+}
+
+#[test]
+fn a_snapshot_that_is_already_in_place_is_used() {
+    all_succeed(&Folder::with(&[("cluster.yaml", CLUSTER)]), &["init --cluster cluster.yaml", "test"]);
+}
+
+#[test]
+fn nothing_is_written_if_anything_would_be_overwritten() {
+    for name in ["policy.yaml", "tests.yaml", "policy.schema.json", "cluster.yaml"] {
+        let folder = Folder::with(&[(name, "mine"), ("snapshot.yaml", CLUSTER)]);
+        let ran = folder.jobweir("init --cluster snapshot.yaml");
+        assert!(ran.status == 2 && ran.stderr.contains(&format!("{name}` already exists")), "{ran:?}");
+        assert_eq!((&*read(&folder, name), fs::read_dir(folder.path()).unwrap().count()), ("mine", 2));
+    }
+}

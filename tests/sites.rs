@@ -1,0 +1,30 @@
+//! Every example site passes `check` without a word, and its own tests with full coverage.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::product::{Ran, built, checkout, command};
+
+fn sites() -> Vec<PathBuf> {
+    let entries = fs::read_dir(checkout("site-policies")).unwrap().map(|entry| entry.unwrap().path());
+    let sites: Vec<_> = entries.filter(|path| path.is_dir()).collect();
+    assert!(sites.len() >= 7, "some sites are missing: {sites:?}");
+    sites
+}
+
+fn passes_at_every_site(words: &[&str]) {
+    for site in sites() {
+        let ran = Ran::of(command(built("jobweir")).args(words).current_dir(&site));
+        assert_eq!((ran.status, &*ran.stderr), (0, ""), "{}:\n{}", site.display(), ran.stdout);
+    }
+}
+
+#[test]
+fn check_finds_nothing() {
+    passes_at_every_site(&["check", "--cluster", "cluster.yaml", "--deny-warnings"]);
+}
+
+#[test]
+fn their_tests_pass_and_reach_everything() {
+    passes_at_every_site(&["test", "--require-coverage"]);
+}
