@@ -10,10 +10,10 @@ use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt as _};
 
 const MIB: u64 = 1 << 20;
 
-/// The size of the policy itself.
-pub(crate) const POLICY_SIZE: u64 = 16 * MIB;
-/// The size of a table file or a module.
-pub(crate) const FILE_SIZE: u64 = 64 * MIB;
+/// The size of the policy itself, and of a table file.
+pub(crate) const TEXT_SIZE: u64 = jobweir_policy::yaml::LARGEST_FILE as u64;
+/// The size of a module.
+pub(crate) const MODULE_SIZE: u64 = 64 * MIB;
 /// The size of all the files in a granted folder, which stay in memory.
 const FOLDER_SIZE: u64 = 16 * MIB;
 const FOLDER_ENTRIES: usize = 4096;

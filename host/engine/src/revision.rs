@@ -34,7 +34,7 @@ pub enum LoadError {
 impl Revision {
     /// Reads a policy and all that it names, and compiles its extensions. Paths in it start from its folder.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
-        let text = read::text(path, read::POLICY_SIZE)
+        let text = read::text(path, read::TEXT_SIZE)
             .map_err(|error| LoadError::Unreadable { path: path.to_owned(), error })?;
         let mut sources = Sources::new(path.parent().unwrap_or(Path::new("")), &text);
         let policy =

@@ -40,7 +40,7 @@ impl<'a> Sources<'a> {
 
     fn module(&mut self, entry: &ExtensionEntry) -> Result<Vec<u8>, String> {
         let path = &entry.module;
-        let module = read::bytes(&self.folder.join(path), read::FILE_SIZE).map_err(unreadable(path))?;
+        let module = read::bytes(&self.folder.join(path), read::MODULE_SIZE).map_err(unreadable(path))?;
         let found = hex::encode(Sha256::digest(&module));
         if let Some(wanted) = entry.sha256.as_ref().filter(|wanted| **wanted != found) {
             return Err(format!("`{path}` has the SHA-256 digest {found}, but `Sha256` says {wanted}"));
@@ -63,7 +63,7 @@ impl<'a> Sources<'a> {
 
 impl Resources for Sources<'_> {
     fn read(&mut self, path: &str) -> Result<String, String> {
-        let text = read::text(&self.folder.join(path), read::FILE_SIZE).map_err(unreadable(path))?;
+        let text = read::text(&self.folder.join(path), read::TEXT_SIZE).map_err(unreadable(path))?;
         self.hash("file", path, text.as_bytes());
         Ok(text)
     }

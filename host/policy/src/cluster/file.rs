@@ -7,6 +7,7 @@ use super::{
     UserFacts,
 };
 use crate::job::field::lower_case;
+use crate::syntax::names;
 use crate::yaml::{Diagnostics, Node, Reader};
 use crate::{Kind, Text, UNLIMITED};
 
@@ -44,7 +45,7 @@ impl Facts<'_> {
         ClusterFacts {
             name: self.text(name),
             release,
-            partitions: self.section(partitions, Text::clone, Self::partition),
+            partitions: self.partitions(partitions),
             qos: self.section(qos, lower_case, Self::qos),
             accounts: self.section(accounts, lower_case, Self::account),
             users: self.section(users, Text::clone, Self::user),
@@ -66,6 +67,15 @@ impl Facts<'_> {
             }
         }
         section
+    }
+
+    fn partitions(&mut self, node: Option<&Node>) -> BTreeMap<Text, PartitionFacts> {
+        let partitions = self.section(node, Text::clone, Self::partition);
+        let mut defaults = partitions.iter().filter(|(_, facts)| facts.default).map(|(name, _)| name);
+        if let (Some(node), Some(first), Some(second)) = (node, defaults.next(), defaults.next()) {
+            self.0.error(node.span, format!("both `{first}` and `{second}` are the default partition"));
+        }
+        partitions
     }
 
     fn partition(&mut self, node: &Node) -> PartitionFacts {
@@ -98,7 +108,7 @@ impl Facts<'_> {
         let [uid, groups, account, qos, admin, associations] = self.0.members(node, "a user", keys);
         UserFacts {
             uid: self.limit(uid, Kind::Count),
-            groups: items(groups).iter().filter_map(|group| self.text(Some(group))).collect(),
+            groups: items(groups).iter().flat_map(|names| self.names(names)).collect(),
             default_account: self.name(account),
             default_qos: self.name(qos),
             admin: self.flag(admin),
@@ -135,6 +145,11 @@ impl Facts<'_> {
 
     fn text(&mut self, node: Option<&Node>) -> Option<Text> {
         self.0.text(given(node)?).cloned()
+    }
+
+    /// One name, or several between commas as `id` prints them.
+    fn names(&mut self, node: &Node) -> Vec<Text> {
+        names::split(&self.text(Some(node)).unwrap_or_default()).map(|name| name.trim().into()).collect()
     }
 
     fn name(&mut self, node: Option<&Node>) -> Option<Text> {

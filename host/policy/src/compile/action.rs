@@ -5,6 +5,7 @@ use super::key::{self, OTHER_ACTIONS, Verb, View};
 use super::rule::Body;
 use crate::extension::Role;
 use crate::form::{Action, Assignment, Binary, Comparison, Edit, Effect, Id, Inherited, Source, Unary};
+use crate::syntax::features;
 use crate::yaml::{Entry, Node};
 use crate::{Field, Kind, Value};
 
@@ -83,22 +84,23 @@ impl Compiler<'_> {
         } else if kind.is_list() || kind == Kind::Choice {
             let items: Vec<_> = node.items().iter().map(|item| self.value(item, kind, body)).collect();
             let separator = b.constant(if kind == Kind::Features { "&" } else { "," });
-            b.join(
-                items
-                    .into_iter()
-                    .collect::<Option<Vec<_>>>()?
-                    .into_iter()
-                    .flat_map(|item| [separator, item])
-                    .skip(1),
-            )
+            let items = items.into_iter().collect::<Option<Vec<_>>>()?;
+            let grouped = |item: &Id| match b.literal(*item) {
+                Some(Value::Text(text))
+                    if kind == Kind::Features && items.len() > 1 && features::has_outer_or(&text) =>
+                {
+                    b.constant(format!("({text})"))
+                }
+                _ => *item,
+            };
+            b.join(items.iter().flat_map(|item| [separator, grouped(item)]).skip(1))
         } else {
             self.value(node, kind, body)?
         };
         match b.literal(value) {
             None if value != Id::NONE => Some(value),
             Some(literal) if !literal.is_empty() => {
-                let reading = self.derived_job(View::Plain).reading(field).clone();
-                self.check_literal(&reading, &literal, node.span, verb != Verb::Remove)?;
+                self.check_literal(Some(field), &literal, node.span, verb != Verb::Remove)?;
                 if !field.fits(&literal) {
                     let range = &field.row().range;
                     let help = match literal {

@@ -17,6 +17,13 @@ impl Compiler<'_> {
         if node.items().iter().any(Node::is_none) {
             self.reader.error_with(node.span, "criteria are missing here", "to match every job, write `{}`");
         }
+        if node.items().is_empty() {
+            self.reader.error_with(
+                node.span,
+                "an empty list matches no job",
+                "to match every job, write `{}`",
+            );
+        }
         let before = body.captures.clone();
         let (mut sets, mut captures) = (Vec::new(), Vec::new());
         for map in node.items() {
@@ -31,7 +38,7 @@ impl Compiler<'_> {
                 .iter()
                 .zip(&captures)
                 .map(|(set, own)| (self.matches(set), *own.get(index).unwrap_or(&Id::NONE)));
-            b.cases(each, Id::NONE)
+            b.cases(each, *before.get(index).unwrap_or(&Id::NONE))
         };
         body.captures = (0..captures.iter().map(Vec::len).max().unwrap_or(0)).map(nth).collect();
         sets
@@ -43,6 +50,8 @@ impl Compiler<'_> {
 
     pub(super) fn requirements(&mut self, node: &Node, body: &mut Body) -> Vec<Requirement> {
         let mut requirements = Vec::new();
+        // A requirement acts on the jobs for which its test fails.
+        body.is_negated = true;
         for map in self.reader.list(node) {
             let entries = self.reader.map(map, "`Requirements`");
             let member = |key| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
@@ -110,8 +119,7 @@ impl Compiler<'_> {
 
     fn builtin_test(&mut self, key: &str, entry: &Entry, role: Role, body: &mut Body) -> Option<(Id, Claim)> {
         let b = self.b;
-        let summaries =
-            || entry.value.items().iter().map(|map| map.summary().trim_matches(['{', '}']).to_owned());
+        let summaries = || entry.value.items().iter().map(without_braces);
         match key {
             "Not" => {
                 let earlier = self.mentions.len();
@@ -162,4 +170,9 @@ impl Compiler<'_> {
         self.reader.unknown(entry.span, "key", key, tests.chain(hooks.chain(beside).map(String::from)));
         None
     }
+}
+
+fn without_braces(map: &Node) -> String {
+    let summary = map.summary();
+    summary.strip_prefix('{').and_then(|open| open.strip_suffix('}')).unwrap_or(&summary).to_owned()
 }

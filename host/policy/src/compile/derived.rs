@@ -97,6 +97,10 @@ impl Formulas<'_> {
         }
         let up_to = b.first([self.given(Field::NodesUpTo), self.given(Field::Nodes)]);
         self.revalue(Field::Nodes, [self.given(Field::Nodes), up_to]);
+        if matches!(self.view, View::Plain | View::Asked) {
+            let count = b.first([self.given(Field::ArgumentCount), b.constant(0)]);
+            self.revalue(Field::ArgumentCount, [count; 2]);
+        }
     }
 
     /// In an update's request, a field is specified even if it is being cleared.
@@ -232,11 +236,13 @@ impl Formulas<'_> {
         let b = self.b;
         let cpus_per_task = b.first([self.given(Field::CpusPerTask), b.constant(1)]);
         let nodes = self.nodes(cpus_per_task);
+        // Slurm gives `-N 0` what the other options need, so only the field itself reads 0.
+        let fewest = b.choose(self.asks_for_no_nodes(), b.constant(0), nodes[0]);
         let tasks_per_node = b.first([self.given(Field::TasksPerNode), b.constant(1)]);
         let tasks = nodes
             .map(|nodes| b.first([self.given(Field::Tasks), b.arithmetic(nodes, Scale, tasks_per_node)]));
         if self.view == View::Plain {
-            self.revalue(Field::Nodes, nodes);
+            self.revalue(Field::Nodes, [fewest, nodes[1]]);
             self.revalue(Field::NodesUpTo, [nodes[1]; 2]);
             self.revalue(Field::Tasks, tasks);
             self.revalue(Field::CpusPerTask, [cpus_per_task; 2]);
@@ -303,11 +309,15 @@ impl Formulas<'_> {
         );
         let given = self.given(Field::Nodes);
         let low = b.share(b.choose(
-            self.given(Field::Resized),
+            b.any([self.given(Field::Resized), self.asks_for_no_nodes()]),
             b.largest(estimate, [given]),
             b.first([given, estimate]),
         ));
         [low, b.largest(low, [self.given(Field::NodesUpTo)])]
+    }
+
+    fn asks_for_no_nodes(&self) -> Id {
+        self.b.compare(self.given(Field::Nodes), Comparison::Equal, self.b.constant(0))
     }
 
     fn gpus_in(&self, list: Field) -> Id {

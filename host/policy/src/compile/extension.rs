@@ -197,7 +197,7 @@ impl Compiler<'_> {
                     is_repeated: false,
                     effect: Effect::Guest(self.add_call(call)),
                 };
-                self.form.rules.push(Rule { actions: vec![action], ..Rule::new(body.label, span, stage) });
+                self.add_rule(Rule { actions: vec![action], ..Rule::new(body.label, span, stage) });
             }
         }
     }

@@ -4,7 +4,9 @@ mod action;
 mod criteria;
 mod derived;
 mod extension;
+mod graph;
 pub mod key;
+mod pattern;
 mod reading;
 mod rule;
 mod table;
@@ -12,17 +14,17 @@ mod test;
 mod update;
 mod value;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use self::derived::DerivedJob;
 use self::extension::Guests;
 use self::key::View;
 use self::table::NamedTable;
 use crate::extension::{Extension, ExtensionEntry, Resources};
-use crate::form::{Builder, Expr, Form, Id, Mention, Policy, Source, Stage};
+use crate::form::{Builder, Expr, Form, Id, Mention, Policy, Stage};
 use crate::syntax::features;
 use crate::yaml::{Diagnostics, Entry, Node, Reader};
 use crate::{Field, Kind, Text};
@@ -88,11 +90,23 @@ struct Compiler<'c> {
     form: Form,
     architectures: Architectures,
     tables: IndexMap<Text, NamedTable>,
+    /// The name behind each index in the form's tables.
+    table_names: HashMap<usize, Text>,
+    /// The tables whose values are all known to be of a kind.
+    checked_tables: HashSet<(usize, Kind)>,
+    /// The table that each literal host list became.
+    host_tables: HashMap<Id, usize>,
+    hosts_named: usize,
+    variables: IndexSet<Text>,
+    /// The depth of each expression of the rules so far.
+    depths: Vec<usize>,
     patterns: HashMap<(key::Suffix, Text), usize>,
     views: HashMap<View, DerivedJob>,
     guests: Guests,
     /// Those of the rule being compiled.
     mentions: Vec<Mention>,
+    /// The captures that its actions name.
+    used_captures: BTreeSet<usize>,
     /// Whether some rule asks if the call is an update, and so must see them all.
     watches_updates: bool,
 }
@@ -106,10 +120,17 @@ impl<'c> Compiler<'c> {
             form: Form::default(),
             architectures: Architectures::new(),
             tables: IndexMap::new(),
+            table_names: HashMap::new(),
+            checked_tables: HashSet::new(),
+            host_tables: HashMap::new(),
+            hosts_named: 0,
+            variables: IndexSet::new(),
+            depths: Vec::new(),
             patterns: HashMap::new(),
             views: HashMap::new(),
             guests: Guests::default(),
             mentions: Vec::new(),
+            used_captures: BTreeSet::new(),
             watches_updates: false,
         }
     }
@@ -175,7 +196,11 @@ impl<'c> Compiler<'c> {
 
     /// Adds what Slurm does with a job, now that it is known which fields the rules touch.
     fn slurm_semantics(&mut self) {
-        let (read, written) = (self.fields_read(), self.fields_written());
+        let deciding = self.deciding();
+        let (read, written) = (self.fields_read(&deciding), self.fields_written());
+        self.form.seen =
+            deciding.into_iter().filter(|id| matches!(self.b.get(*id), Expr::Seen(..))).collect();
+        self.form.variables = self.variables.iter().cloned().collect();
         let plain = self.derived_job(View::Plain).clone();
         self.form.update = update::form(self.b, &plain, &read, &written, self.watches_updates);
         self.form.recorded = [
@@ -189,44 +214,5 @@ impl<'c> Compiler<'c> {
         .map(|field| (field, plain.reading(field).low))
         .into();
         self.form.reads.extend(read);
-    }
-
-    /// The stored fields on which some verdict or write depends, directly or through a derived value.
-    fn fields_read(&self) -> BTreeSet<Field> {
-        let mut pending: Vec<Id> = self.form.calls.iter().flat_map(|call| call.operands()).collect();
-        for rule in &self.form.rules {
-            let criteria = rule.criteria.iter().flat_map(|set| &set.tests);
-            pending.extend(
-                criteria
-                    .chain(rule.requirements.iter().map(|required| &required.test))
-                    .map(|test| test.holds),
-            );
-            pending.extend(rule.actions.iter().flat_map(|action| action.effect.operands()));
-            pending.extend(&rule.captures);
-        }
-        let (mut visited, mut fields) = (BTreeSet::new(), BTreeSet::new());
-        while let Some(id) = pending.pop() {
-            if visited.insert(id) {
-                let expression = self.b.get(id);
-                if let Expr::Stored(
-                    Source::Current | Source::Asked | Source::Request | Source::Record,
-                    field,
-                )
-                | Expr::Carries(field)
-                | Expr::Chosen(field) = expression
-                {
-                    fields.insert(field);
-                }
-                pending.extend(expression.operands());
-            }
-        }
-        fields
-    }
-
-    /// The fields that some action may set or unset.
-    fn fields_written(&self) -> BTreeSet<Field> {
-        let actions = self.form.rules.iter().flat_map(|rule| &rule.actions);
-        let written = actions.flat_map(|action| self.form.written_by(&action.effect));
-        written.flat_map(|field| field.row().alternatives.iter().copied().chain([field])).collect()
     }
 }

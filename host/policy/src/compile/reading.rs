@@ -4,7 +4,8 @@ use super::Compiler;
 use super::derived::DerivedJob;
 use super::key::{self, View};
 use super::rule::Body;
-use crate::form::{Comparison, Expr, Id, Unary};
+use crate::form::{Comparison, Expr, Id, Mention, Unary};
+use crate::yaml::Span;
 use crate::{Field, Kind, Text};
 
 /// The family of environment variables: `Env[NAME]`.
@@ -78,7 +79,7 @@ impl Compiler<'_> {
     pub(super) fn target(&self, name: &str, index: Option<&str>) -> Option<Target> {
         match index.map(|index| index.trim().trim_matches(['"', '\''])) {
             None => self.guests.field(name).or_else(|| key::public_field(name).map(Target::Builtin)),
-            Some("") => None,
+            Some(index) if index.is_empty() || index.contains("${") => None,
             Some(variable) if name == ENVIRONMENT => Some(Target::Variable(variable.into())),
             Some(resource) => {
                 let list = key::public_field(name).filter(|field| field.kind() == Kind::Resources)?;
@@ -111,8 +112,8 @@ impl Compiler<'_> {
         let b = self.b;
         Some(match target {
             Target::Builtin(Field::CpuPerNodeFraction) if let Some(arch) = &body.execution_arch => {
-                let arch =
-                    if arch.is_none() { Id::NONE } else { self.value(arch, Kind::Text, &Body::default())? };
+                let body = Body { execution_arch: None, ..body.clone() };
+                let arch = if arch.is_none() { Id::NONE } else { self.value(arch, Kind::Text, &body)? };
                 self.derived_job(view);
                 self.views[&view].share_of(b, view, &self.architectures, arch)
             }
@@ -126,19 +127,23 @@ impl Compiler<'_> {
                 Reading::new(Kind::Count, count, b.compare(count, Comparison::Greater, b.constant(0)))
             }
             Target::Variable(name) => {
-                if !self.form.variables.contains(name) {
-                    self.form.variables.push(name.clone());
-                }
+                self.variables.insert(name.clone());
                 let value = if view == View::Record { Id::NONE } else { b.add(Expr::Variable(name.clone())) };
                 Reading { is_passing: true, ..Reading::new(Kind::Text, value, b.is_set(value)) }
             }
         })
     }
 
+    /// Notes the name in `Licenses[name]`, which the cluster should have.
+    pub(super) fn mention_counted(&mut self, target: &Target, span: Span) {
+        if let Target::Count(field, name) = target {
+            let text = name.clone();
+            self.mentions.push(Mention { field: *field, text, span, is_written: false, is_negated: false });
+        }
+    }
+
     /// Has a submission remember the value of an expression under `key`, for updates to find.
-    pub(super) fn remember(&mut self, key: &str, id: Id) -> Id {
-        let seen = self.b.add(Expr::Seen(key.into(), id));
-        self.form.seen.push(seen);
-        seen
+    pub(super) fn remember(&self, key: &str, id: Id) -> Id {
+        self.b.add(Expr::Seen(key.into(), id))
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Body {
     pub captures: Vec<Id>,
     /// Whether the set of criteria being read holds `Event: submit`.
     pub is_lasting: Id,
-    /// Whether the criteria being read stand under `Not`.
+    /// Whether the criteria being read act by failing: under `Not`, or as requirements.
     pub is_negated: bool,
 }
 
@@ -51,7 +51,8 @@ impl Rule {
 }
 
 impl Compiler<'_> {
-    fn add_rule(&mut self, rule: Rule) {
+    pub(super) fn add_rule(&mut self, rule: Rule) {
+        self.check_depth(rule.span);
         self.form.rules.push(Rule { mentions: std::mem::take(&mut self.mentions), ..rule });
     }
 
@@ -59,9 +60,10 @@ impl Compiler<'_> {
         if !self.reader.list(&section.value).is_empty() {
             let criteria =
                 self.criteria(&section.value, &mut Body { label: section.key.clone(), ..Body::default() });
-            self.form
-                .rules
-                .push(Rule { criteria, ..Rule::new(section.key.clone(), section.span, Stage::Exempt) });
+            for map in section.value.items().iter().filter(|map| map.is_empty_map()) {
+                self.reader.warn(map.span, "this exempts every job", "to exempt none, write `[]`");
+            }
+            self.add_rule(Rule { criteria, ..Rule::new(section.key.clone(), section.span, Stage::Exempt) });
         }
     }
 
@@ -93,6 +95,7 @@ impl Compiler<'_> {
         for section in sections {
             for node in self.reader.list(&section.value) {
                 count += 1;
+                let errors = self.reader.errors();
                 let (label, rule) = self.body(node, "Label", |compiler, label| {
                     let label = label.and_then(|label| compiler.reader.text(label).cloned());
                     Rule::new(
@@ -106,6 +109,9 @@ impl Compiler<'_> {
                 {
                     let help = format!("the other is at {}", self.reader.place(first));
                     self.reader.warn(label.span, format!("two rules are labelled `{}`", rule.label), help);
+                }
+                if rule.requirements.is_empty() && rule.actions.is_empty() && self.reader.errors() == errors {
+                    self.reader.warn(node.span, "this rule does nothing", "add `Requirements` or `Apply`");
                 }
                 self.add_rule(rule);
             }
@@ -156,21 +162,16 @@ impl Compiler<'_> {
         let actions: Vec<&Entry> = maps.iter().flat_map(|map| self.reader.map(map, "`Apply`")).collect();
         let mut body = self.body_context(&rule.label, class, &actions);
         if let Some(node) = criteria.or(member(MISSPELT)) {
-            if node.items().is_empty() {
-                self.reader.error_with(
-                    node.span,
-                    "an empty list matches no job",
-                    "to match every job, write `{}`",
-                );
-            }
             rule.criteria = self.criteria(node, &mut body);
         }
         rule.requirements = requirements.map(|node| self.requirements(node, &mut body)).unwrap_or_default();
         let fixed = (0..body.captures.len()).map(|index| self.b.add(Expr::Capture(index))).collect();
         rule.captures = std::mem::replace(&mut body.captures, fixed);
+        self.used_captures.clear();
         rule.actions = actions.iter().filter_map(|entry| self.action(entry, &body)).collect();
-        if !rule.actions.iter().any(|action| action.text.contains("${")) {
-            rule.captures.clear();
+        rule.captures.truncate(self.used_captures.last().map_or(0, |last| last + 1));
+        for (index, capture) in rule.captures.iter_mut().enumerate() {
+            *capture = if self.used_captures.contains(&index) { *capture } else { Id::NONE };
         }
         (member(own_key), rule)
     }

@@ -1,11 +1,9 @@
 //! The `tables` section: named sets and maps, inline or from a file.
 
-use std::collections::HashSet;
-
 use super::Compiler;
 use crate::form::Table;
 use crate::job::field::lower_case;
-use crate::yaml::{Node, Shape, Span};
+use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Kind, Text};
 
 /// A table as the compiler knows it.
@@ -13,8 +11,8 @@ pub(super) struct NamedTable {
     index: usize,
     /// The index of its copy with keys in lower case, once a folded field has needed it.
     folded: Option<usize>,
-    /// The kinds that all its values are known to be.
-    checked: HashSet<Kind>,
+    /// Whether it is a set of names, with nothing to look up.
+    is_set: bool,
 }
 
 impl Compiler<'_> {
@@ -27,10 +25,24 @@ impl Compiler<'_> {
                 {
                     self.table_file(&only.value)
                 }
+                Shape::Map(entries) => {
+                    for entry in entries.iter().filter(|entry| names_a_file(entry)) {
+                        let help = "to read a file, write `{File: PATH}` with nothing beside it";
+                        self.reader.warn(
+                            entry.span,
+                            format!("`{}` is read as a key of the table", entry.key),
+                            help,
+                        );
+                    }
+                    Some(self.table(&entry.value))
+                }
                 _ => Some(self.table(&entry.value)),
             };
-            let named = NamedTable { index: self.form.tables.len(), folded: None, checked: HashSet::new() };
-            self.form.tables.push(table.unwrap_or_default());
+            let table = table.unwrap_or_default();
+            let is_set = !table.is_empty() && table.values().all(Option::is_none);
+            let named = NamedTable { index: self.form.tables.len(), folded: None, is_set };
+            self.table_names.insert(named.index, entry.key.clone());
+            self.form.tables.push(table);
             if self.tables.insert(entry.key.clone(), named).is_some() {
                 self.reader.error(entry.span, format!("there is already a table `{}`", entry.key));
             }
@@ -116,6 +128,7 @@ impl Compiler<'_> {
                 }
             }
             named.folded = Some(self.form.tables.len());
+            self.table_names.insert(self.form.tables.len(), name.into());
             self.form.tables.push(folded);
         }
         if is_folded { named.folded } else { Some(named.index) }
@@ -124,8 +137,7 @@ impl Compiler<'_> {
     /// Likewise, for a table whose values are to be read.
     pub(super) fn map_table(&mut self, name: &str, is_folded: bool, span: Span) -> Option<usize> {
         let index = self.set_table(name, is_folded, span)?;
-        let table = &self.form.tables[index];
-        if !table.is_empty() && table.values().all(Option::is_none) {
+        if self.tables.get(name)?.is_set {
             let help = format!("to test for a member, write `{{Table: {name}}}`");
             return self.reader.fail_with(span, format!("table `{name}` has names but no values"), help);
         }
@@ -134,9 +146,8 @@ impl Compiler<'_> {
 
     /// Checks that every value of a table can be read as the kind that a look-up needs.
     pub(super) fn check_table_values(&mut self, index: usize, kind: Kind, span: Span) -> Option<()> {
-        let (name, named) =
-            self.tables.iter_mut().find(|(_, named)| named.index == index || named.folded == Some(index))?;
-        if !named.checked.insert(kind) {
+        let name = self.table_names.get(&index)?;
+        if !self.checked_tables.insert((index, kind)) {
             return Some(());
         }
         let mut values =
@@ -149,6 +160,10 @@ impl Compiler<'_> {
             None => Some(()),
         }
     }
+}
+
+fn names_a_file(entry: &Entry) -> bool {
+    entry.key.eq_ignore_ascii_case("File") && entry.value.summary().contains(['.', '/'])
 }
 
 /// The lines that say something, with their numbers. A spreadsheet saves an empty row as its separators.

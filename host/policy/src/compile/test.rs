@@ -5,18 +5,20 @@ use super::key::{self, Bound, Suffix, TestKey, View};
 use super::reading::{Reading, Target};
 use super::rule::Body;
 use crate::form::{Arithmetic, Binary, Check, Claim, Comparison, Expr, Id, Mention, Subject, Unary};
-use crate::syntax::pattern::{self, Pattern};
 use crate::syntax::{hosts, units};
 use crate::yaml::{Entry, Node, Shape, Span};
-use crate::{Field, Kind, Text, Value};
+use crate::{Field, Kind, Value};
+
+/// The most hosts that the tests of a policy may name in all, since each is kept in a table.
+const MOST_HOSTS: usize = 1_000_000;
 
 /// A field as one test reads it.
-struct Tested<'t> {
-    reading: Reading,
-    view: View,
-    entry: &'t Entry,
+pub(super) struct Tested<'t> {
+    pub reading: Reading,
+    pub view: View,
+    pub entry: &'t Entry,
     /// Whether a list passes only if every member does.
-    needs_all: bool,
+    pub needs_all: bool,
 }
 
 impl Compiler<'_> {
@@ -27,8 +29,17 @@ impl Compiler<'_> {
         is_requirement: bool,
         body: &mut Body,
     ) -> Option<(Id, Claim)> {
-        let reading = self.read(key.view, &key.target, body)?;
+        let mut reading = self.read(key.view, &key.target, body)?;
         let name = self.subject_name(key);
+        self.mention_counted(&key.target, entry.span);
+        if matches!(key.target, Target::Variable(_)) && has_template(&entry.value, key.suffix) {
+            // An update can change what it is compared with, so the finding would not do.
+            let value = self.remember(&name, reading.low);
+            reading = Reading::new(Kind::Text, value, self.b.is_set(value));
+        }
+        if entry.value.items().is_empty() {
+            self.reader.warn(entry.value.span, "a test of an empty list never holds", "list a value or more");
+        }
         if !key::takes_test(reading.kind, key.bound, key.suffix) {
             let plain = key::tests_of(&name, reading.kind).filter(|(_, key)| key.view == View::Plain);
             let help = format!("it takes {}", plain.map(|(key, _)| key).collect::<Vec<_>>().join(", "));
@@ -55,7 +66,7 @@ impl Compiler<'_> {
         if field == Some(Field::Event) {
             let is_submit = matches!(&check, Check::OneOf(values) if *values == [self.b.constant("submit")]);
             body.is_lasting = if is_submit { Id::TRUE } else { body.is_lasting };
-            self.watches_updates |= is_submit == body.is_negated;
+            self.watches_updates |= !is_submit || body.is_negated;
         }
         let value = if key.bound == Bound::Max { high } else { low };
         let name = format!("{}{name}", key::VIEWS[key.view as usize].0).into();
@@ -75,7 +86,7 @@ impl Compiler<'_> {
 
     /// Makes a finding about the script or the environment last beyond the submission. What is remembered is
     /// the finding, since AdminComment is no place for a variable that may hold a secret.
-    fn lasting(&mut self, tested: &Tested<'_>, what: &str, found: Id) -> Id {
+    pub(super) fn lasting(&self, tested: &Tested<'_>, what: &str, found: Id) -> Id {
         if !tested.reading.is_passing {
             return found;
         }
@@ -83,12 +94,12 @@ impl Compiler<'_> {
         self.remember(&format!("{}{what}", key.strip_prefix("Require").unwrap_or(&key)), found)
     }
 
-    fn is_set(&mut self, tested: &Tested<'_>) -> Id {
+    fn is_set(&self, tested: &Tested<'_>) -> Id {
         self.lasting(tested, " (set)", tested.reading.is_set)
     }
 
     /// A condition on the field, or on the members of a list.
-    fn holds(&mut self, tested: &Tested<'_>, condition: impl Fn(Id) -> Id) -> Id {
+    pub(super) fn holds(&self, tested: &Tested<'_>, condition: impl Fn(Id) -> Id) -> Id {
         let (b, reading) = (self.b, &tested.reading);
         let exists = |condition| b.is_set(b.add(Expr::Find(reading.kind, reading.low, condition)));
         let holds = match reading.kind.is_list() {
@@ -127,7 +138,7 @@ impl Compiler<'_> {
         let mut wanted: Vec<Id> = values.iter().copied().filter(|value| *value != Id::NONE).collect();
         let mut tables = Vec::new();
         if tested.reading.kind == Kind::Hosts {
-            tables = wanted.iter().filter_map(|list| self.host_table(*list)).collect();
+            tables = wanted.iter().filter_map(|list| self.host_table(*list, node.span)).collect();
             wanted.retain(|list| b.literal(*list).is_none());
         }
         let is_wanted = |value| {
@@ -140,8 +151,19 @@ impl Compiler<'_> {
         Some((b.any([is_unset, is_equal]), Check::OneOf(values)))
     }
 
-    fn host_table(&mut self, list: Id) -> Option<usize> {
-        let hosts = hosts::expand(self.b.literal(list)?.as_text()?).ok()?;
+    fn host_table(&mut self, list: Id, span: Span) -> Option<usize> {
+        if let Some(known) = self.host_tables.get(&list) {
+            return Some(*known);
+        }
+        let literal = self.b.literal(list)?;
+        self.hosts_named += hosts::parts(literal.as_text()?);
+        if self.hosts_named > MOST_HOSTS {
+            return self
+                .reader
+                .fail(span, format!("the policy's tests name more than {MOST_HOSTS} hosts in all"));
+        }
+        let hosts = hosts::expand(literal.as_text()?).ok()?;
+        self.host_tables.insert(list, self.form.tables.len());
         self.form.tables.push(hosts.into_iter().map(|host| (host.into(), None)).collect());
         Some(self.form.tables.len() - 1)
     }
@@ -164,19 +186,19 @@ impl Compiler<'_> {
                 let help = "to test for any of several, write a list: `[a, b]`";
                 self.reader.fail_with(item.span, format!("`{text}` is not one name"), help)
             }
-            _ => self.check_literal(reading, &literal, item.span, false).map(|()| value),
+            _ => self.check_literal(reading.field, &literal, item.span, false).map(|()| value),
         }
     }
 
     /// Checks a literal against what its field can be, and notes the names that the cluster should have.
     pub(super) fn check_literal(
         &mut self,
-        reading: &Reading,
+        field: Option<Field>,
         value: &Value,
         span: Span,
         is_written: bool,
     ) -> Option<()> {
-        let Some(field) = reading.field else { return Some(()) };
+        let Some(field) = field else { return Some(()) };
         let zero = "Slurm reads 0 as no limit";
         match (field, value) {
             (_, Value::Number(0)) if field.fits(value) && *field.row().range.start() == 0 => {}
@@ -236,7 +258,7 @@ impl Compiler<'_> {
         let limit = self.value(node, reading.kind, body)?;
         self.b
             .literal(limit)
-            .map_or(Some(()), |literal| self.check_literal(reading, &literal, node.span, false))?;
+            .map_or(Some(()), |literal| self.check_literal(reading.field, &literal, node.span, false))?;
         Some(limit)
     }
 
@@ -305,75 +327,8 @@ impl Compiler<'_> {
         };
         Some((self.holds(tested, is_under), Check::Under(directories)))
     }
+}
 
-    fn patterns(&mut self, tested: &Tested<'_>, suffix: Suffix, body: &mut Body) -> Option<(Id, Check)> {
-        let b = self.b;
-        let compiled: Vec<_> =
-            tested.entry.value.items().iter().map(|item| self.pattern(tested, item, suffix)).collect();
-        let (patterns, texts): (Vec<_>, _) =
-            compiled.into_iter().collect::<Option<Vec<_>>>()?.into_iter().unzip();
-        let is_whole = tested.reading.kind.is_list() && matches!(tested.view, View::Request | View::Record);
-        let reading = Reading {
-            kind: if is_whole { Kind::Text } else { tested.reading.kind },
-            ..tested.reading.clone()
-        };
-        let tested = Tested { reading, ..*tested };
-        let matches = |text| b.any(patterns.iter().map(|pattern| b.unary(Unary::Matches(*pattern), text)));
-        if suffix == Suffix::RegexMatch {
-            let Reading { kind, low, .. } = tested.reading;
-            let text =
-                if kind.is_list() { b.add(Expr::Find(kind, low, matches(b.add(Expr::Member)))) } else { low };
-            let most =
-                patterns.iter().map(|pattern| self.form.patterns[*pattern].captures()).max().unwrap_or(0);
-            let capture = |index| {
-                let each = patterns
-                    .iter()
-                    .map(|p| (b.unary(Unary::Matches(*p), text), b.unary(Unary::Capture(*p, index), text)));
-                let capture = b.cases(each, Id::NONE);
-                // The whole match of a script or variable is more than the site has asked to keep.
-                if index == 0 { capture } else { self.lasting(&tested, &format!(" ({index})"), capture) }
-            };
-            body.captures = (0..most.min(10)).map(capture).collect();
-        }
-        Some((self.holds(&tested, matches), Check::Matches(texts)))
-    }
-
-    fn pattern(&mut self, tested: &Tested<'_>, node: &Node, suffix: Suffix) -> Option<(usize, Text)> {
-        let text = self.reader.text(node)?;
-        if text.contains("${") {
-            let help =
-                "capture that part, and compare `${1}` with `Holds`; or write `%${` for the characters";
-            if !text.contains("%${") {
-                return self.reader.fail_with(
-                    node.span,
-                    "a pattern is compiled at load, so it cannot hold `${…}`",
-                    help,
-                );
-            }
-        }
-        if let Some(help) = pattern::mistaken_for_regex(text).filter(|_| suffix == Suffix::RegexMatch) {
-            self.reader.warn(node.span, "this is a Lua pattern, but looks like a regular expression", help);
-        }
-        let has_capital = text.as_bytes().iter().enumerate().any(|(at, byte)| {
-            byte.is_ascii_uppercase()
-                && !text[..at].ends_with('%')
-                && text[..at].rfind('[') <= text[..at].rfind(']')
-        });
-        if tested.reading.is_folded() && has_capital {
-            self.reader.warn(
-                node.span,
-                "this field is read in lower case, so a capital never matches",
-                "write it in lower case",
-            );
-        }
-        if let Some(known) = self.patterns.get(&(suffix, text.clone())) {
-            return Some((*known, text.clone()));
-        }
-        let pattern = if suffix == Suffix::Glob { Pattern::glob(text) } else { Pattern::lua(text) };
-        self.form.patterns.push(
-            pattern.map_err(|error| self.reader.error(node.span, format!("the pattern {error}"))).ok()?,
-        );
-        self.patterns.insert((suffix, text.clone()), self.form.patterns.len() - 1);
-        Some((self.form.patterns.len() - 1, text.clone()))
-    }
+fn has_template(value: &Node, suffix: Suffix) -> bool {
+    !matches!(suffix, Suffix::RegexMatch | Suffix::Glob) && value.summary().contains("${")
 }

@@ -7,20 +7,25 @@ use super::rule::Body;
 use crate::form::{Arithmetic, Claim, Comparison, Expr, Id, Unary};
 use crate::syntax::template::{self, Formula, Piece};
 use crate::yaml::{Node, Span};
-use crate::{Kind, MILLION, Value};
+use crate::{Field, Kind, MILLION, Value};
 
 /// An expression with the kind of its value.
 #[derive(Clone, Copy)]
 struct Typed {
     id: Id,
     kind: Kind,
-    /// Whether it is a name that Slurm reads in lower case.
-    is_folded: bool,
+    /// The built-in field, if it is just that.
+    field: Option<Field>,
 }
 
 impl Typed {
     fn new(id: Id, kind: Kind) -> Self {
-        Self { id, kind, is_folded: false }
+        Self { id, kind, field: None }
+    }
+
+    /// Whether it is a name that Slurm reads in lower case.
+    fn is_folded(&self) -> bool {
+        self.field.is_some_and(|field| field.row().folded)
     }
 }
 
@@ -41,6 +46,9 @@ impl Compiler<'_> {
         let unit = if kind.is_number() { kind } else { Kind::Count };
         let place = Place { span: node.span, body, unit, in_message: false };
         let whole = match self.pieces(node)?.as_slice() {
+            [Piece::Formula(formula)] if unit == Kind::Count => {
+                self.formula(formula, Place { unit: self.unit_of(formula).unwrap_or(unit), ..place })?
+            }
             [Piece::Formula(formula)] => self.formula(formula, place)?,
             pieces => {
                 let texts: Vec<_> = pieces
@@ -57,6 +65,9 @@ impl Compiler<'_> {
     pub(super) fn message(&mut self, node: &Node, body: &Body) -> Option<Id> {
         let b = self.b;
         let place = Place { span: node.span, body, unit: Kind::Count, in_message: true };
+        if self.reader.text(node)?.trim().is_empty() {
+            return self.reader.fail(node.span, "the message is empty");
+        }
         let texts: Vec<_> = self.pieces(node)?.iter().map(|piece| self.piece(piece, place)).collect();
         let or_none =
             |text: Id| if b.literal(text).is_some() { text } else { b.first([text, b.constant("none")]) };
@@ -72,12 +83,17 @@ impl Compiler<'_> {
         let place = Place { span: node.span, body, unit, in_message: false };
         let (left, right) = (self.formula(&left, place), self.formula(&right, place));
         let sides = [left?, right?];
+        for [side, other] in [sides, [sides[1], sides[0]]] {
+            if let (Some(field), Some(number @ Value::Number(_))) = (side.field, b.literal(other.id)) {
+                self.check_literal(Some(field), &number, node.span, false)?;
+            }
+        }
         let is_order = !matches!(sign, Comparison::Equal | Comparison::NotEqual);
         let kind = match sides.map(|side| side.kind) {
             kinds if is_order || kinds.iter().any(|kind| kind.is_number()) => unit,
             _ => Kind::Text,
         };
-        let is_folded = kind == Kind::Text && sides.iter().any(|side| side.is_folded);
+        let is_folded = kind == Kind::Text && sides.iter().any(Typed::is_folded);
         let [left, right] = sides.map(|side| {
             self.convert(side, kind, node.span).map(|id| if is_folded { b.lower(id) } else { id })
         });
@@ -122,9 +138,20 @@ impl Compiler<'_> {
             Formula::Quantity(text) => {
                 Some(Typed::new(b.constant(self.reader.parse_as(text, place.span, place.unit)?), place.unit))
             }
+            Formula::Hyphenated(text) => match text.split_once('-').filter(|_| place.unit != Kind::Minutes) {
+                Some((left, right)) => self.operation(
+                    Arithmetic::Subtract,
+                    [&Formula::Quantity(left), &Formula::Quantity(right)],
+                    place,
+                ),
+                None => self.formula(&Formula::Quantity(text), place),
+            },
             Formula::Quoted(text) => Some(Typed::new(b.constant(*text), Kind::Text)),
             Formula::Capture(index) => match place.body.captures.get(*index) {
-                Some(capture) => Some(Typed::new(*capture, Kind::Text)),
+                Some(capture) => {
+                    self.used_captures.insert(*index);
+                    Some(Typed::new(*capture, Kind::Text))
+                }
                 None => self.reader.fail_with(
                     place.span,
                     format!("`${{{index}}}` is no capture of a pattern before it"),
@@ -171,6 +198,8 @@ impl Compiler<'_> {
             return None;
         };
         let reading = self.read(view, &target, place.body)?;
+        self.mention_counted(&target, place.span);
+        self.watches_updates |= reading.field == Some(Field::Event) && !place.in_message;
         let id = match target {
             Target::Variable(name) if !place.in_message => {
                 self.remember(&format!("Env[{name}]"), reading.low)
@@ -181,7 +210,7 @@ impl Compiler<'_> {
             }
             _ => reading.low,
         };
-        Some(Typed { id, kind: reading.kind, is_folded: reading.is_folded() })
+        Some(Typed { id, kind: reading.kind, field: reading.field })
     }
 
     fn unknown_name(&mut self, name: &str, index: Option<&str>, span: Span) {
@@ -196,9 +225,12 @@ impl Compiler<'_> {
     }
 
     fn look_up(&mut self, table: &str, index: &str, place: Place<'_>) -> Option<Typed> {
-        let formula = template::formula(index).map_err(|error| self.reader.error(place.span, error)).ok()?;
+        let formula = match template::capture(index).filter(|index| *index < place.body.captures.len()) {
+            Some(capture) => Formula::Capture(capture),
+            None => template::formula(index).map_err(|error| self.reader.error(place.span, error)).ok()?,
+        };
         let key = self.formula(&formula, Place { unit: Kind::Count, ..place })?;
-        let table = self.map_table(table, key.is_folded, place.span)?;
+        let table = self.map_table(table, key.is_folded(), place.span)?;
         let key = self.convert(key, Kind::Text, place.span)?;
         Some(Typed::new(self.b.unary(Unary::Lookup(table), key), Kind::Text))
     }

@@ -34,6 +34,11 @@ impl Builder {
         self.expressions.borrow()[id.0].clone()
     }
 
+    /// The expressions made so far, from the one with this index on.
+    pub fn ids_from(&self, start: usize) -> impl Iterator<Item = Id> + use<> {
+        (start..self.expressions.borrow().len()).map(Id)
+    }
+
     pub fn constant(&self, value: impl Into<Value>) -> Id {
         self.add(Expr::Constant(Some(value.into())))
     }

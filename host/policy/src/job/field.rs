@@ -111,10 +111,17 @@ impl Field {
         matches!(self, Self::Exclusive | Self::Oversubscribe | Self::Hold | Self::Interactive | Self::Resized)
     }
 
+    /// Whether Slurm takes 0 for not being set. Read as a number, it would make every total 0.
+    fn ignores_zero(self) -> bool {
+        use Field::{CpusPerGpu, CpusPerTask, SocketsPerNode, Tasks, TasksPerGpu, TasksPerNode};
+        matches!(self, Tasks | TasksPerNode | TasksPerGpu | CpusPerTask | CpusPerGpu | SocketsPerNode)
+    }
+
     /// A value as the policy reads it: in lower case where Slurm ignores case, and absent if it says nothing.
     pub fn normal(self, value: Option<&Value>) -> Option<Value> {
         match value? {
             Value::Flag(false) if self.is_switch() => None,
+            Value::Number(0) if self.ignores_zero() => None,
             Value::Text(text) if text.is_empty() => None,
             Value::Text(text) if self.kind() == Kind::Choice && text.bytes().all(|byte| byte == b',') => None,
             Value::Text(text) if self.row().folded => Some(lower_case(text).into()),
@@ -127,6 +134,7 @@ impl Field {
         match (self.kind(), value) {
             (Kind::Minutes | Kind::Megabytes, Value::Number(UNLIMITED)) => true,
             (kind, Value::Number(number)) => kind.is_number() && self.row().range.contains(number),
+            (Kind::Hosts, Value::Text(list)) if hosts::check(list).is_err() => false,
             (kind, Value::Text(text)) => kind.is_text() && !text.contains('\0'),
             (kind, flag) => kind.admits(flag),
         }

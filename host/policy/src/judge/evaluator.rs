@@ -1,12 +1,14 @@
 //! Works out the value of an expression for the job as it stands.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use super::effort::Effort;
 use super::guest::Guests;
 use super::{Event, Trace};
 use crate::form::{Expr, Form, Id, Source, Unary};
 use crate::job::note::Recalled;
-use crate::syntax::{features, hosts, names, resources};
+use crate::syntax::{features, names, resources};
 use crate::{Field, Input, Job, Kind, Note, Text, Value};
 
 /// The fields of which a job may list several, for Slurm to choose from.
@@ -26,11 +28,12 @@ pub(super) struct Evaluator<'e> {
     pub job: Job,
     pub captures: Vec<Option<Value>>,
     pub guests: Guests,
+    pub effort: Effort,
     pub trace: Option<Trace>,
     choice: Choice,
     member: Option<Value>,
     shared: Vec<Option<Option<Value>>>,
-    seen: BTreeMap<Text, Option<Value>>,
+    seen: Rc<BTreeMap<Text, Option<Value>>>,
 }
 
 impl<'e> Evaluator<'e> {
@@ -49,11 +52,12 @@ impl<'e> Evaluator<'e> {
             job: Job::new(),
             captures: Vec::new(),
             guests: Guests::default(),
+            effort: Effort::default(),
             trace,
             choice: Choice::default(),
             member: None,
             shared: vec![None; form.shared],
-            seen: BTreeMap::new(),
+            seen: Rc::default(),
         }
     }
 
@@ -62,7 +66,7 @@ impl<'e> Evaluator<'e> {
         self.job = asked.clone();
         self.asked = asked;
         self.shared.fill(None);
-        self.choose(&self.nearest(&Choice::default()));
+        self.choose_first();
     }
 
     /// Sets or unsets a field of the job as it stands.
@@ -79,10 +83,17 @@ impl<'e> Evaluator<'e> {
         }
     }
 
+    /// Has the plain view read the first partition and QOS that the job lists.
+    pub fn choose_first(&mut self) {
+        let first = self.nearest(&Choice::default());
+        self.choose(&first);
+    }
+
     /// The choice itself as far as the job still lists its names, and otherwise the first that it does list.
-    pub fn nearest(&self, choice: &Choice) -> Choice {
+    pub fn nearest(&mut self, choice: &Choice) -> Choice {
         [0, 1].map(|index| {
             let list = self.job.text(CHOICES[index])?;
+            self.effort.parse(list)?;
             let listed =
                 choice[index].as_ref().filter(|chosen| names::split(list).any(|name| name == *chosen));
             listed.cloned().or_else(|| names::split(list).next().map(Text::from))
@@ -96,6 +107,15 @@ impl<'e> Evaluator<'e> {
         }
     }
 
+    /// Looks at values only to describe them. That is no part of the story that the trace tells, and it leaves
+    /// nothing behind that could make `explain` decide otherwise than the controller.
+    pub fn quietly<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
+        let before = (self.trace.take(), self.effort.clone(), self.shared.clone(), self.seen.clone());
+        let found = look(self);
+        (self.trace, self.effort, self.shared, self.seen) = before;
+        found
+    }
+
     pub fn holds(&mut self, id: Id) -> bool {
         let form = self.form;
         match form.expression(id) {
@@ -107,11 +127,13 @@ impl<'e> Evaluator<'e> {
     }
 
     pub fn text(&mut self, id: Id) -> Option<Text> {
-        if let Value::Text(text) = self.value(id)? { Some(text) } else { None }
+        let Value::Text(text) = self.value(id)? else { return None };
+        self.effort.scan(&text).map(|()| text)
     }
 
     pub fn value(&mut self, id: Id) -> Option<Value> {
         let form = self.form;
+        self.effort.spend(1)?;
         match form.expression(id) {
             Expr::Constant(value) => value.clone(),
             Expr::Stored(source, field) => self.stored(*source, *field),
@@ -130,9 +152,13 @@ impl<'e> Evaluator<'e> {
             }
             Expr::First(options) => options.iter().find_map(|option| self.value(*option)),
             Expr::Join(texts) => self.join(texts),
-            Expr::Unary(operation, operand) => operation.apply(form, self.value(*operand)),
+            Expr::Unary(operation, operand) => {
+                let operand = self.value(*operand);
+                self.effort.unary(form, id, operation, operand)
+            }
             Expr::Binary(operation, a, b) => {
-                operation.apply(self.value(*a).as_ref(), self.value(*b).as_ref())
+                let (a, b) = (self.value(*a), self.value(*b));
+                self.effort.binary(*operation, a.as_ref(), b.as_ref())
             }
             Expr::Find(kind, list, condition) => self.find(*kind, *list, *condition),
             Expr::Member => self.member.clone(),
@@ -164,17 +190,19 @@ impl<'e> Evaluator<'e> {
         Some(joined.into())
     }
 
-    fn find(&mut self, kind: Kind, list: Id, condition: Id) -> Option<Value> {
-        let list = self.text(list)?;
+    fn find(&mut self, kind: Kind, id: Id, condition: Id) -> Option<Value> {
+        let list = self.text(id)?;
+        self.effort.parse(&list)?;
+        let hosts = if kind == Kind::Hosts { self.effort.hosts(id, &list) } else { None };
         let outer = self.member.take();
         let mut passes = |member: &str| {
             self.member = Some(member.into());
-            self.holds(condition)
+            self.holds(condition) || self.effort.is_spent()
         };
         let is_found = match kind {
             Kind::Features => features::names(&list).any(passes),
             Kind::Resources => resources::any_member(&list, passes),
-            Kind::Hosts => hosts::expand(&list).is_ok_and(|hosts| hosts.iter().any(|host| passes(host))),
+            Kind::Hosts => hosts.is_some_and(|hosts| hosts.iter().any(|host| passes(host))),
             _ => names::split(&list).any(passes),
         };
         std::mem::replace(&mut self.member, outer).filter(|_| is_found)
@@ -202,7 +230,9 @@ impl<'e> Evaluator<'e> {
             return record.note.as_ref()?.seen.get(key).cloned();
         }
         let value = self.value(inner);
-        self.seen.entry(key.clone()).or_insert_with(|| value.clone());
+        if !self.seen.contains_key(key) {
+            Rc::make_mut(&mut self.seen).insert(key.clone(), value.clone());
+        }
         value
     }
 
@@ -211,7 +241,7 @@ impl<'e> Evaluator<'e> {
         for id in &self.form.seen {
             self.value(*id);
         }
-        let found = std::mem::take(&mut self.seen).into_iter().filter_map(|(key, value)| Some((key, value?)));
+        let found = self.seen.iter().filter_map(|(key, value)| Some((key.clone(), value.clone()?)));
         found.filter(|(_, value)| *value != Value::Flag(false)).collect()
     }
 }

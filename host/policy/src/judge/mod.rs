@@ -1,8 +1,10 @@
 //! `decide`: one call from Slurm, judged by a policy.
 
+mod effort;
 mod evaluator;
 mod facts;
 mod guest;
+mod limits;
 mod rules;
 mod trace;
 mod update;
@@ -15,11 +17,7 @@ use self::rules::{Judge, Refused};
 pub use self::trace::{Event, Trace};
 use crate::form::Policy;
 use crate::job::note::Recalled;
-use crate::syntax::hosts;
-use crate::{Change, Decision, Field, Input, Job, Kind, Note, Record, Text, Write};
-
-/// The most text that the note may hold. Slurm's database keeps 64 KiB of an AdminComment.
-const LONGEST_NOTE: usize = 10_000;
+use crate::{Change, Decision, Field, Input, Job, Note, Record, Text, Write};
 
 /// Judges one call. Nothing else happens: the same policy and input always give the same decision.
 pub fn decide(policy: &Policy, input: &Input) -> Decision {
@@ -38,13 +36,10 @@ fn run(policy: &Policy, input: &Input, trace: Option<Trace>) -> (Decision, Optio
         None => judge.submission(),
         Some(record) => judge.update(record),
     };
-    let outcome = outcome.and_then(|accepted| match &accepted.note {
-        Some(note) if note.text_length() > LONGEST_NOTE => Err(Refused::by_nobody(
-            format!("the job's options are longer than {LONGEST_NOTE} bytes in all"),
-            None,
-        )),
-        _ => Ok(accepted),
-    });
+    let outcome = judge
+        .check_effort()
+        .and(outcome)
+        .and_then(|accepted| accepted.note.as_ref().map_or(Ok(()), limits::check_note).map(|()| accepted));
     judge.conclude(outcome)
 }
 
@@ -76,18 +71,6 @@ impl Judge<'_> {
         Write { field, value, by: self.authors.get(&field).cloned() }
     }
 
-    /// Refuses a host list that is too long to look at, before anything expands it.
-    fn check_host_lists(&self) -> Result<(), Refused> {
-        let lists = Field::stored()
-            .filter(|field| field.kind() == Kind::Hosts && self.eval.form.reads.contains(field));
-        for field in lists {
-            if let Some(Err(error)) = self.eval.job.text(field).map(|list| hosts::check(list)) {
-                return Err(Refused::by_nobody(format!("{} {error}", field.row().option), Some(field)));
-            }
-        }
-        Ok(())
-    }
-
     fn conclude(mut self, outcome: Result<Accepted, Refused>) -> (Decision, Option<Trace>) {
         let mut decision = Decision {
             refusal: None,
@@ -103,7 +86,7 @@ impl Judge<'_> {
             Ok(Accepted { job, mut writes, note }) => {
                 writes.sort_by_key(|write| write.value.is_some());
                 decision.changes = changes(&self.eval.asked, &job, &self.authors);
-                decision.messages = self.warnings;
+                decision.messages = self.warnings.into_iter().collect();
                 (decision.job, decision.writes, decision.note) = (job, writes, note);
             }
             Err(Refused { refusal, message }) => {

@@ -6,12 +6,17 @@ use indexmap::IndexSet;
 
 use super::Event;
 use super::evaluator::{CHOICES, Choice, Evaluator};
+use super::wording::quoted;
 use crate::form::{Action, Rule, Stage};
+use crate::job::value::clipped;
 use crate::syntax::names;
 use crate::{Field, Job, Refusal, Text, Value, codes};
 
 /// The most pairs of partition and QOS that a job may list, since every rule is tried for each.
 const MOST_CHOICES: usize = 512;
+
+/// The most characters of a message, into which a template may have put a user's text.
+const LONGEST_MESSAGE: usize = 8192;
 
 /// A refusal with its message.
 pub(super) struct Refused {
@@ -38,7 +43,7 @@ struct Match {
 pub(super) struct Judge<'e> {
     pub eval: Evaluator<'e>,
     pub queue: Option<Text>,
-    pub warnings: Vec<String>,
+    pub warnings: IndexSet<String>,
     /// The rule that last changed each field.
     pub authors: BTreeMap<Field, Text>,
     /// The writes that count as asked from now on.
@@ -47,18 +52,29 @@ pub(super) struct Judge<'e> {
 
 impl<'e> Judge<'e> {
     pub fn new(eval: Evaluator<'e>) -> Self {
-        Self { eval, queue: None, warnings: Vec::new(), authors: BTreeMap::new(), lasting: BTreeMap::new() }
+        Self {
+            eval,
+            queue: None,
+            warnings: IndexSet::new(),
+            authors: BTreeMap::new(),
+            lasting: BTreeMap::new(),
+        }
     }
 
     /// What a later update will take as asked.
     pub fn remembered(&self) -> Job {
         let mut asked = self.eval.asked.clone();
         self.lasting.iter().for_each(|(field, value)| asked.put(*field, value.clone()));
+        // sbatch repeats `--cpus-per-task` as `--mincpus`, and the copy must not outlast the original.
+        let copy = self.eval.asked.get(Field::CpusPerNodeAtLeast);
+        if copy.is_some() && copy == self.eval.asked.get(Field::CpusPerTask) {
+            asked.put(Field::CpusPerNodeAtLeast, asked.get(Field::CpusPerTask).cloned());
+        }
         asked
     }
 
     pub fn is_exempt(&mut self) -> Result<bool, Refused> {
-        self.check_host_lists()?;
+        self.check_lists()?;
         let Some(index) = self.eval.form.stage(Stage::Exempt).next() else { return Ok(false) };
         let choices = self.choices()?;
         let is_exempt = self.matches(index, &choices)?.len() == choices.len();
@@ -73,7 +89,7 @@ impl<'e> Judge<'e> {
         self.rules(Stage::Preprocess)?;
         let has_queue = self.queues(needs_queue)?;
         self.rules(Stage::Postprocess)?;
-        self.eval.choose(&self.eval.nearest(&Choice::default()));
+        self.eval.choose_first();
         Ok(has_queue)
     }
 
@@ -122,17 +138,22 @@ impl<'e> Judge<'e> {
         }
         let which = usize::from(first[0] == other[0]);
         let (field, here) = (CHOICES[which], form.rules[index].title());
-        let [first, other] = [first, other].map(|choice| choice[which].clone().unwrap_or_default());
+        let [first, other] =
+            [first, other].map(|choice| quoted(choice[which].as_deref().unwrap_or_default()));
         let (noun, option) = (field.row().noun, field.row().option);
         let message = format!(
-            "{noun} `{first}` leads to {here}, but `{other}` leads to {elsewhere}\ngive {option} only one of them"
+            "{noun} {first} leads to {here}, but {other} leads to {elsewhere}\ngive {option} only one of them"
         );
         Ok(Refused::by_nobody(message, Some(field)))
     }
 
     /// Each pair of a listed partition and a listed QOS.
-    fn choices(&self) -> Result<Vec<Choice>, Refused> {
+    fn choices(&mut self) -> Result<Vec<Choice>, Refused> {
         let lists = CHOICES.map(|field| self.eval.job.text(field));
+        for list in lists.into_iter().flatten() {
+            self.eval.effort.parse(list);
+        }
+        self.check_effort()?;
         if lists.iter().flatten().all(|list| !list.contains(',')) {
             return Ok(vec![lists.map(Option::<&Text>::cloned)]);
         }
@@ -154,6 +175,7 @@ impl<'e> Judge<'e> {
         let rule = &self.eval.form.rules[index];
         let mut matches = Vec::new();
         for choice in choices {
+            self.eval.effort.spend(1);
             self.eval.choose(choice);
             let listed = || {
                 (choices.len() > 1).then(|| choice.iter().flatten().cloned().collect::<Vec<_>>().join(", "))
@@ -232,6 +254,7 @@ impl<'e> Judge<'e> {
                     self.lasting.insert(field, value.clone());
                 }
                 self.put(rule, field, value);
+                self.check_list(field)?;
             }
         }
         outcome.warnings.into_iter().for_each(|warning| self.warn(warning));
@@ -248,16 +271,14 @@ impl<'e> Judge<'e> {
     }
 
     fn warn(&mut self, warning: String) {
-        let warning = warning.trim_end().to_owned();
-        if !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
-        }
+        self.eval.effort.parse(&warning);
+        self.warnings.insert(clipped(warning.trim_end(), LONGEST_MESSAGE));
     }
 
     /// Refuses the job or, for a rule on trial, warns that it would have.
     fn refuse(&mut self, rule: &Rule, message: String, code: &'static str) -> Result<(), Refused> {
         self.check_fault(Some(rule))?;
-        let message = message.trim_end().to_owned();
+        let message = clipped(message.trim_end(), LONGEST_MESSAGE);
         if rule.is_trial {
             self.warn(format!("accepted for now, but will be refused in future: {message}"));
             return Ok(());
@@ -265,8 +286,9 @@ impl<'e> Judge<'e> {
         Err(Refused { refusal: Refusal { by: Some(rule.label.clone()), code, is_fault: false }, message })
     }
 
-    /// A failed extension refuses the job, whatever the test that called it seemed to say.
+    /// A failed extension or too much work refuses the job, whatever the test in hand seemed to say.
     pub fn check_fault(&mut self, rule: Option<&Rule>) -> Result<(), Refused> {
+        self.check_effort()?;
         let Some(fault) = &self.eval.guests.fault else { return Ok(()) };
         Err(Refused {
             refusal: Refusal { by: rule.map(|rule| rule.label.clone()), code: codes::DENIED, is_fault: true },

@@ -1,10 +1,16 @@
 //! How a decision came about.
 
+use std::collections::BTreeSet;
+
 use crate::{Field, Text, Value};
 
 /// The events of one decision, in order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Trace(Vec<Event>);
+pub struct Trace {
+    events: Vec<Event>,
+    /// Each assumption is told once.
+    assumed: BTreeSet<(Field, Option<Value>)>,
+}
 
 /// Something that happened while a job was judged. A `rule` is an index into the compiled form's rules.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,12 +84,15 @@ pub enum Event {
 impl Trace {
     /// The events.
     pub fn events(&self) -> &[Event] {
-        &self.0
+        &self.events
     }
 
     pub(super) fn push(&mut self, event: Event) {
-        if !matches!(event, Event::Assumed { .. }) || !self.0.contains(&event) {
-            self.0.push(event);
+        if let Event::Assumed { field, value } = &event
+            && !self.assumed.insert((*field, value.clone()))
+        {
+            return;
         }
+        self.events.push(event);
     }
 }

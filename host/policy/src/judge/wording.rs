@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::evaluator::Evaluator;
 use super::rules::Refused;
 use crate::form::{Check, Claim, Comparison, Id, Rule, Stage, Subject, Test};
+use crate::job::value::clipped;
 use crate::{Field, Kind, MILLION, Value};
 
 /// A message quotes no more of a user's text than this many characters.
@@ -30,14 +31,6 @@ impl Evaluator<'_> {
             }
             _ => None,
         })
-    }
-
-    /// Looks at values only to describe them, which is no part of the story that the trace tells.
-    fn quietly<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
-        let trace = self.trace.take();
-        let seen = look(self);
-        self.trace = trace;
-        seen
     }
 
     /// The refusal for a requirement that has no `Message`.
@@ -82,6 +75,7 @@ impl Evaluator<'_> {
             Check::Specified(false) if subject.kind != Kind::Flag => {
                 (format!("does not let a job choose the {noun}"), "leave out")
             }
+            Check::OneOf(values) if *values == [Id::NONE] => self.demand(subject, &Check::Specified(false)),
             Check::Specified(true) => (format!("needs {noun}"), "add"),
             Check::OneOf(values) if *values == [Id::TRUE] => (format!("needs {noun}"), "add"),
             Check::OneOf(values) if *values == [Id::FALSE] => (format!("does not allow {noun}"), "leave out"),
@@ -164,14 +158,7 @@ impl Evaluator<'_> {
 
     fn shown(&mut self, id: Id, kind: Kind) -> Option<String> {
         Some(match self.value(id)? {
-            Value::Text(text) => {
-                let mut quote: String =
-                    text.chars().take(LONGEST_QUOTE).map(|c| if c.is_control() { ' ' } else { c }).collect();
-                if text.chars().nth(LONGEST_QUOTE).is_some() {
-                    quote.push('…');
-                }
-                format!("`{quote}`")
-            }
+            Value::Text(text) => quoted(&text),
             value => kind.show_with_unit(&value).into(),
         })
     }
@@ -226,6 +213,11 @@ impl Subject {
     fn is_private(&self) -> bool {
         self.field == Some(Field::Script) || self.name.contains("Env[")
     }
+}
+
+/// A user's text, fit to stand in a message.
+pub(super) fn quoted(text: &str) -> String {
+    format!("`{}`", clipped(text, LONGEST_QUOTE).replace(char::is_control, " "))
 }
 
 fn extent(comparison: Comparison) -> &'static str {

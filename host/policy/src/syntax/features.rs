@@ -23,15 +23,18 @@ pub fn add(expression: &str, new: &str) -> String {
         false => new.split(['&', ',']).map(|name| name.trim().to_owned()).collect(),
     };
     terms.iter().filter(|term| !term.is_empty()).fold(expression.to_owned(), |sum, term| {
-        let is_last_group = term.ends_with([')', ']']) && !has_outer_or(&sum) && sum.ends_with(term.as_str());
+        let is_last_group = term.ends_with([')', ']'])
+            && sum
+                .strip_suffix(term.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with(['&', ',']));
         if sum.is_empty() {
             term.clone()
         } else if is_last_group || fails_without(&sum, |word| word.trim() == term) {
             sum
-        } else if has_outer_or(&sum) && !sum.contains(['(', '[']) {
+        } else if has_outer_or(&sum) && !sum.contains(['(', '[', '*']) {
             format!("({sum})&{term}")
         } else {
-            // Slurm allows no brackets round brackets, and the last operator applies to all before it anyway.
+            // Slurm allows no brackets round brackets or counts, and the last operator binds all before it.
             format!("{sum}&{term}")
         }
     })
@@ -53,6 +56,8 @@ pub fn remove(expression: &str, unwanted: impl Fn(&str) -> bool) -> String {
         match token {
             ")" | "]" if is_opening(kept.last()) => drop(kept.pop()),
             "&" | "," | "|" if is_opening(kept.last()) => {}
+            // The count of a group that is gone.
+            _ if token.starts_with('*') && (is_opening(kept.last()) || is_operator(kept.last())) => {}
             _ if !token.contains(OPERATORS) && unwanted(without_count(token)) => {}
             _ => kept.push(token),
         }
@@ -96,7 +101,7 @@ fn fails_without(expression: &str, is_missing: impl Fn(&str) -> bool) -> bool {
     !holds && outer.is_empty()
 }
 
-fn has_outer_or(expression: &str) -> bool {
+pub(crate) fn has_outer_or(expression: &str) -> bool {
     let mut depth = 0_i64;
     expression.chars().any(|letter| {
         depth += i64::from(matches!(letter, '(' | '[')) - i64::from(matches!(letter, ')' | ']'));

@@ -35,6 +35,12 @@ pub fn check(list: &str) -> Result<(), HostListError> {
     parse(list).map(drop)
 }
 
+/// How many parts the names of a list have in all, which is the work of expanding it.
+pub(crate) fn parts(list: &str) -> usize {
+    let parts = |segments: &Vec<Segment<'_>>| size(segments) as usize * segments.len();
+    parse(list).map_or(0, |hosts| hosts.iter().map(parts).sum())
+}
+
 /// The hosts of a list, in order, repeats included.
 pub fn expand(list: &str) -> Result<Vec<String>, HostListError> {
     let mut hosts = Vec::new();
@@ -135,18 +141,21 @@ fn parse(list: &str) -> Result<Vec<Vec<Segment<'_>>>, HostListError> {
     let mut hosts = Vec::new();
     for host in list.split(separates).filter(|host| !host.is_empty()) {
         let segments = segments(host)?;
-        let size = |ranges: &[Range]| {
-            ranges.iter().fold(0_u64, |sum, r| sum.saturating_add(r.high - r.low).saturating_add(1))
-        };
-        let names =
-            segments.iter().fold(1_u64, |product, (_, ranges)| product.saturating_mul(size(ranges).max(1)));
-        total = total.saturating_add(names);
+        total = total.saturating_add(size(&segments));
         if total > LIMIT {
             return Err(HostListError::TooLong);
         }
         hosts.push(segments);
     }
     Ok(hosts)
+}
+
+/// How many names one member of a list stands for.
+fn size(segments: &[Segment<'_>]) -> u64 {
+    let numbers = |ranges: &[Range]| {
+        ranges.iter().fold(0_u64, |sum, range| sum.saturating_add(range.high - range.low).saturating_add(1))
+    };
+    segments.iter().fold(1, |product, (_, ranges)| product.saturating_mul(numbers(ranges).max(1)))
 }
 
 fn segments(mut host: &str) -> Result<Vec<Segment<'_>>, HostListError> {

@@ -191,6 +191,7 @@ fn lua_escape(letter: u8, regex: &mut String) {
         b'u' => "upper",
         b'w' => "alnum",
         b'x' => "xdigit",
+        b'z' => return regex.push_str(if letter == b'Z' { r"[^\x00]" } else { r"[\x00]" }),
         _ => return byte(letter, regex),
     };
     let _ = write!(regex, "[[:{}{class}:]]", if letter.is_ascii_uppercase() { "^" } else { "" });

@@ -116,7 +116,13 @@ fn totals<'a>(
 
 /// A count as Slurm reads one. A type may start with a digit too (`1g.5gb`), but is then no count.
 fn quantity(text: &str) -> Option<i64> {
-    let text = text.strip_prefix('+').unwrap_or(text);
+    // Slurm reads counts with `strtol`, which skips blanks, takes a sign, and reads nothing as 0.
+    let text = text.trim_start();
+    if text.is_empty() {
+        return Some(0);
+    }
+    let is_negative = text.starts_with('-');
+    let text = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (digits, suffix) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
     let mut letters = suffix.chars().map(|letter| letter.to_ascii_lowercase());
     let power = letters.next().map_or(Some(0), |letter| Some("kmgtp".find(letter)? + 1))?;
@@ -126,5 +132,7 @@ fn quantity(text: &str) -> Option<i64> {
         _ => return None,
     };
     let scale = base.pow(power.try_into().ok()?);
-    (!digits.is_empty()).then(|| digits.parse().unwrap_or(UNLIMITED).saturating_mul(scale))
+    let count = (!digits.is_empty()).then(|| digits.parse().unwrap_or(UNLIMITED).saturating_mul(scale))?;
+    // A negative count wraps round, and may come to anything.
+    Some(if is_negative && count > 0 { UNLIMITED } else { count })
 }

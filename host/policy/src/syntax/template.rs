@@ -17,6 +17,8 @@ pub(crate) enum Piece<'t> {
 pub(crate) enum Formula<'t> {
     /// A number, perhaps with a unit, which only its surroundings can explain: `90m`.
     Quantity(&'t str),
+    /// Days and hours where a time is wanted (`2-0`), and anywhere else a subtraction.
+    Hyphenated(&'t str),
     Quoted(&'t str),
     Capture(usize),
     /// A field or table, and what is in the square brackets after it.
@@ -33,7 +35,7 @@ pub(crate) fn pieces(mut text: &str) -> Result<Vec<Piece<'_>>, String> {
             text = rest;
             continue;
         }
-        let (inside, after) = rest.split_once('}').ok_or("`${` is never closed")?;
+        let (inside, after) = to_closing_brace(rest).ok_or("`${` is never closed")?;
         pieces.extend([Piece::Literal(before), Piece::Formula(inside_braces(inside)?)]);
         text = after;
     }
@@ -59,11 +61,28 @@ pub(crate) fn comparison(text: &str) -> Result<(Formula<'_>, Comparison, Formula
     parser.end().map(|()| (left, sign, right))
 }
 
+/// The capture that a digit standing alone names.
+pub(crate) fn capture(text: &str) -> Option<usize> {
+    if let [digit @ b'0'..=b'9'] = text.trim().as_bytes() { Some(usize::from(digit - b'0')) } else { None }
+}
+
 fn inside_braces(text: &str) -> Result<Formula<'_>, String> {
-    match text.trim().as_bytes() {
-        [digit @ b'0'..=b'9'] => Ok(Formula::Capture(usize::from(digit - b'0'))),
-        _ => formula(text),
-    }
+    capture(text).map_or_else(|| formula(text), |index| Ok(Formula::Capture(index)))
+}
+
+/// Splits text at the `}` that closes a `${` before it.
+fn to_closing_brace(text: &str) -> Option<(&str, &str)> {
+    let mut open = 1_usize;
+    let (end, _) = text.match_indices(['{', '}']).find(|(at, brace)| {
+        open += usize::from(*brace == "{" && text[..*at].ends_with('$'));
+        open -= usize::from(*brace == "}");
+        open == 0
+    })?;
+    Some((&text[..end], &text[end + 1..]))
+}
+
+fn in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || matches!(letter, '_' | '.' | ':')
 }
 
 struct Parser<'t> {
@@ -75,30 +94,52 @@ type Parsed<'t> = Result<Formula<'t>, String>;
 
 impl<'t> Parser<'t> {
     fn sum(&mut self) -> Parsed<'t> {
-        self.chain([("+", Arithmetic::Add), ("-", Arithmetic::Subtract)], Self::product)
+        let first = self.hyphenated().map_or_else(|| self.product(), Ok)?;
+        self.chain(first, [("+", Arithmetic::Add), ("-", Arithmetic::Subtract)], Self::product)
+    }
+
+    /// Two numbers with only a hyphen between them, unless the second starts a product.
+    fn hyphenated(&mut self) -> Option<Formula<'t>> {
+        let text = self.rest.trim_start();
+        let clock = text.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        let clock = clock.strip_prefix('-').filter(|_| clock.len() < text.len())?;
+        let rest = clock.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == ':');
+        if rest.len() == clock.len() || rest.starts_with(in_word) || rest.trim_start().starts_with(['*', '/'])
+        {
+            return None;
+        }
+        (self.rest, self.size) = (rest, self.size + 2);
+        (self.size <= LARGEST).then(|| Formula::Hyphenated(&text[..text.len() - rest.len()]))
     }
 
     fn product(&mut self) -> Parsed<'t> {
-        self.chain([("*", Arithmetic::Multiply), ("/", Arithmetic::Divide)], Self::operand)
+        let first = self.operand()?;
+        self.chain(first, [("*", Arithmetic::Multiply), ("/", Arithmetic::Divide)], Self::operand)
     }
 
     fn chain(
         &mut self,
+        mut left: Formula<'t>,
         operators: [(&str, Arithmetic); 2],
         operand: fn(&mut Self) -> Parsed<'t>,
     ) -> Parsed<'t> {
-        let mut left = operand(self)?;
         while let Some((_, operator)) = operators.into_iter().find(|(sign, _)| self.take(sign)) {
             left = Formula::Operation(operator, left.into(), operand(self)?.into());
         }
         Ok(left)
     }
 
-    fn operand(&mut self) -> Parsed<'t> {
-        self.size += 1;
+    fn grow(&mut self, parts: usize) -> Result<(), String> {
+        self.size += parts;
         if self.size > LARGEST {
-            return Err(format!("the expression has more than {LARGEST} parts"));
+            Err(format!("the expression has more than {LARGEST} parts"))
+        } else {
+            Ok(())
         }
+    }
+
+    fn operand(&mut self) -> Parsed<'t> {
+        self.grow(1)?;
         if self.take("-") {
             return Ok(Formula::Operation(
                 Arithmetic::Subtract,
@@ -111,9 +152,9 @@ impl<'t> Parser<'t> {
             return self.require(")").map(|()| inner);
         }
         if self.take("${") {
-            let inside = self.until('}')?;
-            self.size += inside.len() / 2;
-            return inside_braces(inside);
+            let digit = self.rest.split_once('}').and_then(|(inside, _)| capture(inside));
+            let inner = self.sum()?;
+            return self.require("}").map(|()| digit.map_or(inner, Formula::Capture));
         }
         if let Some(quote) = ['"', '\''].into_iter().find(|quote| self.take(&quote.to_string())) {
             return self.until(quote).map(Formula::Quoted);
@@ -122,7 +163,6 @@ impl<'t> Parser<'t> {
     }
 
     fn word(&mut self) -> Parsed<'t> {
-        let in_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '.' | ':');
         let mut end = self.rest.find(|letter| !in_word(letter)).unwrap_or(self.rest.len());
         // A table's name may hold hyphens, and is told from a subtraction by its case and its bracket.
         let hyphenated = self.rest.trim_start_matches(|letter: char| {
@@ -167,6 +207,8 @@ impl<'t> Parser<'t> {
             if depth == 0 {
                 let index = self.rest[..at].trim();
                 self.rest = &self.rest[at + 1..];
+                // A table's key is an expression too, which is read later.
+                self.grow(index.matches(['+', '-', '*', '/', '(', ',', '[', '{']).count())?;
                 return Ok(index);
             }
         }

@@ -90,11 +90,11 @@ impl Sources {
     }
 
     pub(crate) fn line(&self, span: Span) -> &str {
-        let rest = self
-            .0
-            .get(span.source)
-            .and_then(|source| source.text.get(*source.line_starts.get(span.line.checked_sub(1)?)?..));
-        rest.and_then(|rest| rest.lines().next()).unwrap_or_default()
+        let line = self.0.get(span.source).and_then(|source| {
+            let start = *source.line_starts.get(span.line.checked_sub(1)?)?;
+            source.text.get(start..source.line_starts.get(span.line).copied().unwrap_or(source.text.len()))
+        });
+        line.unwrap_or_default().trim_end_matches(['\r', '\n'])
     }
 
     fn name(&self, span: Span) -> &str {

@@ -3,21 +3,26 @@
 mod diagnostic;
 mod tree;
 
-use indexmap::IndexSet;
+use std::collections::HashSet;
 
 pub use self::diagnostic::{Diagnostic, Diagnostics, Severity, Sources, Span};
 pub use self::tree::{Entry, LARGEST_FILE, Node, Shape};
+use crate::job::value::clipped;
 use crate::{Kind, Text, Value};
 
 /// After this many findings, more would only be noise.
 const MOST_FINDINGS: usize = 200;
+
+/// A message may quote a value of any length.
+const LONGEST_MESSAGE: usize = 2000;
 
 /// Turns nodes into values. A method that meets a mistake records it and returns nothing, so that reading
 /// goes on and all mistakes are reported at once.
 #[derive(Default)]
 pub struct Reader {
     sources: Sources,
-    found: IndexSet<Diagnostic>,
+    found: Vec<Diagnostic>,
+    said: HashSet<(Span, String)>,
     errors: usize,
 }
 
@@ -53,11 +58,28 @@ impl Reader {
 
     /// Records a finding.
     pub fn report(&mut self, severity: Severity, span: Span, message: String, help: Option<String>) {
-        let is_error = severity == Severity::Error;
-        self.errors += usize::from(is_error);
-        if if is_error { self.errors <= MOST_FINDINGS } else { self.found.len() < MOST_FINDINGS } {
-            self.found.insert(self.sources.diagnostic(severity, span, message, help));
+        let message = clipped(&message, LONGEST_MESSAGE);
+        if !self.has_room_for(severity, span, &message) {
+            return;
         }
+        self.said.insert((span, message.clone()));
+        self.found.push(self.sources.diagnostic(severity, span, message, help));
+        self.errors += usize::from(severity == Severity::Error);
+        if severity == Severity::Error && self.errors == MOST_FINDINGS {
+            let message = format!("stopping after {MOST_FINDINGS} mistakes");
+            self.found.push(self.sources.diagnostic(severity, span, message, None));
+        }
+    }
+
+    /// A mistake in an anchor is met at each alias, and must not crowd out the others.
+    fn has_room_for(&self, severity: Severity, span: Span, message: &str) -> bool {
+        let count = if severity == Severity::Error { self.errors } else { self.found.len() };
+        count < MOST_FINDINGS && !self.said.contains(&(span, message.to_owned()))
+    }
+
+    /// How many errors have been recorded.
+    pub(crate) fn errors(&self) -> usize {
+        self.errors
     }
 
     /// Records an error.
@@ -100,8 +122,10 @@ impl Reader {
         name: &str,
         known: impl IntoIterator<Item = S>,
     ) {
-        let help = if self.errors < MOST_FINDINGS { suggest(name, known) } else { None };
-        self.report(Severity::Error, span, format!("unknown {what} `{name}`"), help);
+        let message = format!("unknown {what} `{}`", clipped(name, 200));
+        if self.has_room_for(Severity::Error, span, &message) {
+            self.report(Severity::Error, span, message, suggest(name, known));
+        }
     }
 
     /// The entries of a map. A value that was left out is an empty map.

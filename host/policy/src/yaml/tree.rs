@@ -59,6 +59,10 @@ impl Node {
         self.plain().is_some_and(|text| matches!(text, "" | "~" | "None" | "null" | "Null" | "NULL"))
     }
 
+    pub(crate) fn is_empty_map(&self) -> bool {
+        matches!(&self.shape, Shape::Map(entries) if entries.is_empty())
+    }
+
     /// The text of a scalar without quotes.
     pub fn plain(&self) -> Option<&str> {
         if let Shape::Scalar { text, plain: true } = &self.shape { Some(text) } else { None }
@@ -243,12 +247,11 @@ impl<'a> Builder<'a, '_> {
                 self.reader.error_with(key.span, "a key must be text", "quote it");
                 continue;
             };
-            let first = *own.entry(text).or_insert(key.span);
-            if first != key.span {
+            if let Some(first) = own.insert(text, key.span) {
                 self.reader.error_with(
                     key.span,
                     format!("duplicate key `{text}`"),
-                    format!("first given on line {}", first.line),
+                    format!("already given on line {}", first.line),
                 );
             }
         }

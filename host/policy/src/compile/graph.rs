@@ -1,0 +1,69 @@
+//! What the compiled expressions come to as a whole: what they read and write, and how deep they go.
+
+use std::collections::BTreeSet;
+
+use super::Compiler;
+use crate::Field;
+use crate::form::{Expr, Id, Source};
+use crate::yaml::Span;
+
+/// The deepest expression. The evaluator recurses, on a controller's thread with 1 MiB of stack.
+const DEEPEST: usize = 256;
+
+impl Compiler<'_> {
+    /// Checks the expressions made since the last check, which belong to the rule at `span`.
+    pub(super) fn check_depth(&mut self, span: Span) {
+        let checked = self.depths.len();
+        for id in self.b.ids_from(checked) {
+            let operands = match self.b.get(id) {
+                Expr::Guest(call) => self.form.calls[call].operands(),
+                expression => expression.operands(),
+            };
+            self.depths.push(1 + operands.iter().map(|id| self.depths[id.index()]).max().unwrap_or(0));
+        }
+        if self.depths[checked..].iter().any(|depth| *depth > DEEPEST) {
+            let message =
+                format!("this rule's tests and values stand more than {DEEPEST} deep on each other");
+            self.reader.error_with(span, message, "split it into several rules");
+        }
+    }
+
+    /// The expressions on which some verdict or write depends.
+    pub(super) fn deciding(&self) -> BTreeSet<Id> {
+        let mut pending: Vec<Id> = self.form.calls.iter().flat_map(|call| call.operands()).collect();
+        for rule in &self.form.rules {
+            let criteria = rule.criteria.iter().flat_map(|set| &set.tests);
+            pending.extend(
+                criteria
+                    .chain(rule.requirements.iter().map(|required| &required.test))
+                    .map(|test| test.holds),
+            );
+            pending.extend(rule.actions.iter().flat_map(|action| action.effect.operands()));
+            pending.extend(&rule.captures);
+        }
+        let mut visited = BTreeSet::new();
+        while let Some(id) = pending.pop() {
+            if visited.insert(id) {
+                pending.extend(self.b.get(id).operands());
+            }
+        }
+        visited
+    }
+
+    /// The stored fields that some of these expressions read.
+    pub(super) fn fields_read(&self, expressions: &BTreeSet<Id>) -> BTreeSet<Field> {
+        let field = |id: &Id| match self.b.get(*id) {
+            Expr::Stored(Source::Recalled | Source::Held, _) => None,
+            Expr::Stored(_, field) | Expr::Carries(field) | Expr::Chosen(field) => Some(field),
+            _ => None,
+        };
+        expressions.iter().filter_map(field).collect()
+    }
+
+    /// The fields that some action may set or unset.
+    pub(super) fn fields_written(&self) -> BTreeSet<Field> {
+        let actions = self.form.rules.iter().flat_map(|rule| &rule.actions);
+        let written = actions.flat_map(|action| self.form.written_by(&action.effect));
+        written.flat_map(|field| field.row().alternatives.iter().copied().chain([field])).collect()
+    }
+}

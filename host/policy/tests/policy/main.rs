@@ -1,0 +1,17 @@
+//! The policy language, tested through the crate's public interface.
+#![allow(clippy::panic, clippy::unwrap_used, reason = "a failed step fails the test")]
+
+mod actions;
+mod criteria;
+mod derived;
+mod files;
+mod limits;
+mod mistakes;
+mod note;
+mod order;
+mod properties;
+mod site;
+mod syntax;
+mod updates;
+mod values;
+mod wording;

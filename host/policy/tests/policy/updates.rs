@@ -1,0 +1,231 @@
+//! An update is judged as a fresh submission of what the user has now asked for.
+
+use jobweir_policy::{Field, Input, Record, Release, decide};
+
+use crate::site::{Queued, check, job, policy, rule, submission};
+
+pub const QUEUES: &str = "
+exempt: {ActorIsAdmin: true}
+defaults: {Gres: 'nic:1'}
+queues:
+  large:
+    MatchingCriteria: {Qos: regular, MinNodes: 100}
+    Apply: {ExecutionQos: regular_0, ExecutionSiteFactor: 5, ExecutionReservation: big}
+    EvaluationPriority: 1
+  regular:
+    MatchingCriteria: {Qos: regular}
+    Apply: {ExecutionQos: regular_1}
+  debug:
+    MatchingCriteria: {Qos: debug}
+    Requirements: {RequireMaxNodes: 4, RequireMaxTimeLimit: 60}
+";
+
+/// Each case is a submission and its updates, between semicolons, and what the last is given.
+#[track_caller]
+fn check_chains(sections: &str, cases: &[([&str; 1], &str)]) {
+    let policy = policy(sections);
+    check(cases, |[chain]| {
+        let mut steps = chain.split(';');
+        let mut queued = Queued::submit(&policy, steps.next().unwrap());
+        steps.map(|update| queued.writes(update)).fold(String::new(), |_, last| last)
+    });
+}
+
+#[test]
+fn a_job_moves_between_queues_and_only_differences_are_written() {
+    check_chains(
+        QUEUES,
+        &[
+            (["Qos=regular; Nodes=100"], "Qos=regular_0 Reservation=big SiteFactor=5"),
+            (["Qos=regular; Nodes=100; Nodes=200"], ""),
+            (["Qos=regular; Nodes=100; Nodes=2"], "Qos=regular_1 Reservation="),
+            (["Qos=debug; Qos=REGULAR"], "Qos=regular_1"),
+            (["Qos=regular; Qos=regular"], "Qos="),
+            (["Qos=regular; Gres=gpu:1"], "Gres=gpu:1,nic:1"),
+            (["Qos=regular Gres=gpu:1; Gres=mps:1"], "Gres=mps:1,nic:1"),
+        ],
+    );
+}
+
+#[test]
+fn no_chain_of_updates_dodges_a_rule() {
+    check_chains(
+        QUEUES,
+        &[
+            (["Qos=debug; Nodes=5"], "refused"),
+            (["Qos=debug; Nodes=1 NodesUpTo=5"], "refused"),
+            (["Qos=regular; Nodes=5; Qos=debug"], "refused"),
+            (["Qos=regular; Qos=regular_0"], "refused"),
+            (["Qos=regular; Qos=regular_1"], "refused"),
+            (["Qos=debug; Hold=true Nodes=5"], "refused"),
+            (["Qos=debug; Tasks=500"], "refused"),
+            (["Qos=debug Nodes=1; CpusAtLeast=500"], "refused"),
+            (["Qos=debug Nodes=1; NodeList=n[1-5]"], "refused"),
+            (["Qos=debug; Qos=debug,regular"], "refused"),
+            (["Qos=debug; Nodes=5; TimeLimit=10"], ""),
+        ],
+    );
+}
+
+#[test]
+fn an_update_that_the_policy_does_not_read_is_untouched() {
+    let policy = policy(QUEUES);
+    let stricter = crate::site::policy("queues: {none: {MatchingCriteria: {Qos: other}}}");
+    let mut queued = Queued::submit(&policy, "Qos=regular");
+    queued.policy = &stricter;
+    for update in ["Name=x", "Hold=true", "Hold=false"] {
+        let decision = queued.update(update);
+        assert!(decision.is_accepted() && decision.writes.is_empty(), "{update}");
+        assert_eq!(decision.queue.as_deref(), Some("regular"));
+    }
+    assert_eq!(queued.writes("Account=m2"), "refused");
+}
+
+#[test]
+fn a_rule_about_updates_sees_all_but_hold_and_release() {
+    for body in [
+        "MatchingCriteria: {Event: update}, Apply: {Reject: no}",
+        "MatchingCriteria: {Not: {Event: submit}}, Apply: {Reject: no}",
+        "MatchingCriteria: {Holds: 'Event == \"update\"'}, Apply: {Reject: no}",
+        "Requirements: {RequireEvent: submit}",
+        "Requirements: {RequireNot: {Event: update}}",
+        "Requirements: {RequireAnyOf: [{Event: submit}, {ActorIsAdmin: true}]}",
+    ] {
+        let policy = rule(body);
+        let mut queued = Queued::submit(&policy, "");
+        assert_eq!(
+            ["Name=x", "Hold=true", "Hold=false"].map(|update| queued.writes(update)),
+            ["refused", "", ""],
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn the_writes_of_a_rule_for_submissions_count_as_asked() {
+    let sections = "
+preprocess:
+  - {MatchingCriteria: {Event: submit}, Apply: {ExecutionPartition: gpu, CapCpusPerTask: 8}}
+  - {MatchingCriteria: {Partition: gpu}, Requirements: {RequireMaxNodes: 2, RequireMaxCpusPerNode: 8}}";
+    check_chains(
+        sections,
+        &[
+            (["; Nodes=2"], ""),
+            (["; Nodes=3"], "refused"),
+            (["; Partition=batch; Nodes=3"], ""),
+            (["CpusPerTask=36 CpusPerNodeAtLeast=36; Nodes=2"], ""),
+        ],
+    );
+}
+
+#[test]
+fn slurms_defaults_do_not_count_as_asked_and_an_administrators_change_does() {
+    let sections =
+        "preprocess: {MatchingCriteria: {MinNodes: 2, Partition: None}, Apply: {ExecutionPartition: gpu}}";
+    check_chains(
+        sections,
+        &[
+            (["; Nodes=2"], "Partition=gpu"),
+            (["; Nodes=2; Nodes=1"], "Partition=batch"),
+            (["; Partition=batch; Nodes=2"], ""),
+        ],
+    );
+
+    let policy = policy(QUEUES);
+    let mut queued = Queued::submit(&policy, "Qos=regular Nodes=50");
+    assert!(queued.update_as("root", job("Qos=debug")).writes.is_empty());
+    assert_eq!(queued.writes("Nodes=5"), "refused");
+}
+
+#[test]
+fn a_job_from_before_the_plugin_needs_a_queue_only_for_a_new_qos_or_partition() {
+    let policy = policy(QUEUES);
+    let record = Record::new(job("Qos=old Partition=batch Nodes=1 Gres=nic:1"), false);
+    let mut queued = Queued { policy: &policy, input: submission(""), record };
+    let updates = ["Nodes=5", "Nodes=6", "Partition=gpu", "Qos=debug", "Qos=regular"];
+    assert_eq!(updates.map(|update| queued.writes(update)), ["", "", "refused", "refused", "Qos=regular_1"]);
+}
+
+#[test]
+fn a_running_job_is_judged_but_only_the_named_fields_are_written() {
+    let policy = policy(QUEUES);
+    let mut queued = Queued::submit(&policy, "Qos=regular Nodes=100");
+    queued.record = queued.record.started_at(0);
+    assert_eq!(["Nodes=50", "Qos=debug"].map(|update| queued.writes(update)), ["", "refused"]);
+
+    let mut queued = Queued::submit(&policy, "Qos=debug TimeLimit=30");
+    queued.record = queued.record.started_at(0);
+    assert_eq!(["EndTime=3660", "EndTime=3600"].map(|update| queued.writes(update)), ["refused", ""]);
+}
+
+#[test]
+fn a_write_that_slurm_would_deny_or_pretend_refuses_the_update() {
+    let cases = [
+        (
+            ["ExecutionExclusive: true"],
+            "`Exclusive`, but Slurm cannot change that for a job that it already has",
+        ),
+        (["ExecutionOversubscribe: true"], "`Oversubscribe`, but only an administrator may change it"),
+        (["ExecutionNice: -5"], "`Nice`, but only an administrator may make it negative"),
+        (["ExecutionHold: true"], "`Hold`, but it can be set only at submission"),
+        (["ExecutionGres: 'gpu:0'"], "`Gres`, but Slurm cannot lower a resource to zero"),
+    ];
+    check(&cases, |[action]| {
+        let policy = rule(&format!("MatchingCriteria: {{MinNodes: 2}}, Apply: {{{action}}}"));
+        let message = Queued::submit(&policy, "Gres=gpu:1").update("Nodes=2").messages.concat();
+        message
+            .replace("after this update `r` must change ", "")
+            .replace("\ncancel the job and resubmit it", "")
+    });
+}
+
+#[test]
+fn a_user_can_lower_a_resource_to_zero_only_where_slurm_can() {
+    let policy = rule("Requirements: {RequireMaxGpus: 4}");
+    for (release, expected) in [(Release::new(24, 11), "refused"), (Release::new(26, 5), "")] {
+        let mut queued = Queued::submit(&policy, "Gres=gpu:2");
+        queued.input.release = release;
+        assert_eq!(queued.writes("Gres=gpu:0"), expected);
+    }
+}
+
+#[test]
+fn another_kind_of_memory_replaces_the_one_asked_for() {
+    check_chains(
+        "defaults: {Memory: 1G}\npostprocess: {Requirements: {RequireMaxMemoryPerNode: 4G}}",
+        &[(["; MemoryPerCpu=2G"], ""), (["Memory=1G; MemoryPerCpu=2G; CpusPerTask=4"], "refused")],
+    );
+}
+
+fn with_variable(fields: &str, value: &str) -> Input {
+    let mut input = submission(fields);
+    input.environment.insert("PROJECT".into(), value.into());
+    input
+}
+
+#[test]
+fn what_was_found_in_the_script_or_the_environment_holds_for_updates() {
+    let policy =
+        rule("MatchingCriteria: {ScriptRegexMatch: 'max=(%d+)'}, Requirements: {RequireMaxNodes: '${1}'}");
+    let mut queued = Queued::submit(&policy, "Script=max=3");
+    assert_eq!(["Nodes=3", "Nodes=4"].map(|update| queued.writes(update)), ["", "refused"]);
+
+    let policy = rule("Requirements: {'RequireEnv[PROJECT]': '${Account}'}");
+    let mut queued = Queued::new(&policy, with_variable("Account=m1", "m1"));
+    assert_eq!(queued.writes("Account=m2"), "refused");
+}
+
+#[test]
+fn a_capture_that_nothing_uses_is_not_remembered() {
+    let policy =
+        rule("MatchingCriteria: {'Env[PROJECT]RegexMatch': '^key_(.*)'}, Apply: {ExecutionName: '${User}'}");
+    let note = decide(&policy, &with_variable("", "key_secret")).note.unwrap().beside("");
+    assert!(note.contains("RegexMatch") && !note.contains("secret"), "{note}");
+}
+
+#[test]
+fn a_number_that_is_no_longer_set_keeps_its_recorded_value() {
+    let policy = policy(QUEUES);
+    let decision = Queued::submit(&policy, "Qos=regular Nodes=100").update("Nodes=1");
+    assert_eq!(decision.job.number(Field::SiteFactor), Some(5));
+}
