@@ -7,6 +7,7 @@ mod extension;
 mod graph;
 pub mod key;
 mod pattern;
+mod proof;
 mod reading;
 mod rule;
 mod table;
@@ -30,7 +31,7 @@ use crate::yaml::{Diagnostics, Entry, Node, Reader};
 use crate::{Field, Kind, Text};
 
 /// The top-level keys of a policy.
-const SECTIONS: [&str; 9] = [
+const SECTIONS: [&str; 11] = [
     "version",
     "architectures",
     "extensions",
@@ -40,6 +41,8 @@ const SECTIONS: [&str; 9] = [
     "preprocess",
     "queues",
     "postprocess",
+    "invariants",
+    "settings",
 ];
 
 /// Those that an extension may generate.
@@ -163,6 +166,8 @@ impl<'c> Compiler<'c> {
         self.rules(all("postprocess"), Stage::Postprocess);
         self.form.rules.sort_by_key(|rule| (rule.stage, std::cmp::Reverse(rule.priority)));
         self.slurm_semantics();
+        all("invariants").for_each(|entry| self.invariants(&entry.value));
+        all("settings").for_each(|entry| self.settings(&entry.value));
     }
 
     fn sections(&mut self, root: &Node, known: &[&str]) -> Vec<Entry> {
@@ -197,22 +202,17 @@ impl<'c> Compiler<'c> {
     /// Adds what Slurm does with a job, now that it is known which fields the rules touch.
     fn slurm_semantics(&mut self) {
         let deciding = self.deciding();
-        let (read, written) = (self.fields_read(&deciding), self.fields_written());
+        let (mut read, written) = (self.fields_read(&deciding), self.fields_written());
+        if read.contains(&Field::Licenses) {
+            // `--tres-per-task` can ask for licences too.
+            read.insert(Field::GresPerTask);
+        }
         self.form.seen =
             deciding.into_iter().filter(|id| matches!(self.b.get(*id), Expr::Seen(..))).collect();
         self.form.variables = self.variables.iter().cloned().collect();
         let plain = self.derived_job(View::Plain).clone();
         self.form.update = update::form(self.b, &plain, &read, &written, self.watches_updates);
-        self.form.recorded = [
-            Field::Account,
-            Field::Partition,
-            Field::Qos,
-            Field::TimeLimit,
-            Field::Nodes,
-            Field::CpusPerTask,
-        ]
-        .map(|field| (field, plain.reading(field).low))
-        .into();
+        self.form.recorded = update::recorded(self.b, &plain);
         self.form.reads.extend(read);
     }
 }

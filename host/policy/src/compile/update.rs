@@ -37,9 +37,14 @@ pub(super) fn form(
     };
     let bears_on_rules =
         |field: Field| touched().any(|other| other == field || other.row().alternatives.contains(&field));
+    let counts_nodes = touched().any(|field| matches!(field, Field::Nodes | Field::NodesUpTo));
+    let settled = |field| match field {
+        Field::NodesUpTo if counts_nodes => update.move_upper_end(settled(field)),
+        _ => settled(field),
+    };
     let settled: Vec<_> = kept().map(settled).collect();
     UpdateForm {
-        merged: kept().map(|field| (field, update.laid_over(Source::Recalled, field))).collect(),
+        merged: kept().map(|field| (field, update.merged(field))).collect(),
         is_judged: b.all([b.not(is_hold), matters]),
         needs_queue: b.any([
             b.context(Context::HasNote),
@@ -54,6 +59,16 @@ pub(super) fn form(
             .collect(),
         settled,
     }
+}
+
+/// What Slurm puts in the record for the fields that a submission leaves unset, as it is usually configured.
+pub(super) fn recorded(b: &Builder, plain: &DerivedJob) -> Vec<(Field, Id)> {
+    use Field::{Account, CpusPerTask, DelayBoot, Nice, Nodes, Partition, Qos, SiteFactor, TimeLimit};
+    let read = |field| plain.reading(field).low;
+    let visible = [Account, Partition, Qos, TimeLimit, Nodes, CpusPerTask].map(|field| (field, read(field)));
+    let zeros = [Nice, SiteFactor, DelayBoot].map(|field| (field, b.constant(0)));
+    let others = [(Field::MailUser, read(Field::User)), (Field::Requeue, b.not(read(Field::Interactive)))];
+    [&visible[..], &zeros, &others].concat()
 }
 
 struct Update<'u> {
@@ -114,6 +129,40 @@ impl Update<'_> {
         let displacing = field.row().alternatives.iter().copied().chain(lower_end);
         let is_displaced = b.any(displacing.map(|other| b.is_set(b.stored(Source::Request, other))));
         b.cases([self.given(field), (is_displaced, Id::NONE)], b.stored(base, field))
+    }
+
+    /// What the user has now asked for.
+    fn merged(&self, field: Field) -> Id {
+        let laid_over = self.laid_over(Source::Recalled, field);
+        if field != Field::NodesUpTo {
+            return laid_over;
+        }
+        self.b.choose(self.implies_upper_end(), self.b.stored(Source::Request, Field::Nodes), laid_over)
+    }
+
+    /// On 22.05, `NumNodes=80` carries only the low end, and Slurm would keep the high end that it has.
+    fn implies_upper_end(&self) -> Id {
+        let b = self.b;
+        b.all([
+            b.is_set(b.stored(Source::Request, Field::Nodes)),
+            b.not(self.carries(Field::NodesUpTo)),
+            b.is_set(b.stored(Source::Record, Field::NodesUpTo)),
+        ])
+    }
+
+    /// Writes the high end that an update implied, so that the job gets the size at which it was judged.
+    fn move_upper_end(&self, otherwise: Settled) -> Settled {
+        let (b, field) = (self.b, otherwise.field);
+        let wanted = b.stored(Source::Current, field);
+        let moves =
+            b.all([self.implies_upper_end(), b.is_set(wanted), b.not(b.context(Context::HasStarted))]);
+        let differs = b.not(self.same(field, wanted, b.stored(Source::Record, field)));
+        Settled {
+            field,
+            result: b.choose(moves, wanted, otherwise.result),
+            alters: b.choose(moves, differs, otherwise.alters),
+            carried: b.choose(moves, wanted, otherwise.carried),
+        }
     }
 
     /// Whether the update asks for something new, or would overwrite what the policy wrote.

@@ -5,7 +5,7 @@ mod expression;
 mod operation;
 mod rule;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -68,6 +68,10 @@ pub struct Form {
     pub expressions: Vec<Expr>,
     /// The rules and queues, in the order in which they are tried.
     pub rules: Vec<Rule>,
+    /// What should hold of every accepted job. No decision depends on them.
+    pub invariants: Vec<Rule>,
+    /// The `settings` section.
+    pub settings: Settings,
     /// Patterns, by the index that expressions hold.
     pub patterns: Vec<Pattern>,
     /// Tables, likewise.
@@ -127,6 +131,15 @@ impl Form {
     pub fn expression(&self, id: Id) -> &Expr {
         &self.expressions[id.index()]
     }
+}
+
+/// What a site tells the prover.
+#[derive(Debug, Default)]
+pub struct Settings {
+    /// The properties that need not hold, each with the reason.
+    pub waivers: BTreeMap<Text, Text>,
+    /// `TrustAdministrators`.
+    pub trusts_administrators: bool,
 }
 
 /// The meaning of an update, as expressions over the request, the record and what was recalled.

@@ -134,7 +134,8 @@ impl Unary {
 }
 
 impl Binary {
-    pub(crate) fn apply(self, a: Option<&Value>, b: Option<&Value>) -> Option<Value> {
+    /// The result, if there is one.
+    pub fn apply(self, a: Option<&Value>, b: Option<&Value>) -> Option<Value> {
         let list = a.and_then(Value::as_text).map_or("", |list| list.as_str());
         match self {
             Self::Compare(comparison) => Some(comparison.holds(a?.cmp(b?)).into()),
@@ -151,7 +152,8 @@ impl Binary {
 }
 
 impl Edit {
-    fn apply(self, kind: Kind, list: &str, operand: &str) -> Option<String> {
+    /// The list after the edit; nothing if it or the operand cannot be read.
+    pub fn apply(self, kind: Kind, list: &str, operand: &str) -> Option<String> {
         Some(match (kind, self) {
             (Kind::Resources, Self::Add) => resources::add(list, operand),
             (Kind::Resources, Self::Remove) => resources::remove(list, operand),

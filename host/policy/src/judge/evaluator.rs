@@ -63,8 +63,13 @@ impl<'e> Evaluator<'e> {
 
     /// Begins with the job that was asked for.
     pub fn start(&mut self, asked: Job) {
-        self.job = asked.clone();
-        self.asked = asked;
+        self.asked = asked.clone();
+        self.replace(asked);
+    }
+
+    /// Puts another job in place of the job as it stands.
+    pub fn replace(&mut self, job: Job) {
+        self.job = job;
         self.shared.fill(None);
         self.choose_first();
     }

@@ -59,7 +59,8 @@ impl ClusterFacts {
     }
 
     /// The account and all above it, between commas.
-    pub(crate) fn ancestors(&self, account: &Text) -> String {
+    #[doc(hidden)]
+    pub fn ancestors(&self, account: &Text) -> String {
         let chain =
             std::iter::successors(Some(account), |account| self.accounts.get(*account)?.parent.as_ref());
         chain.take(DEEPEST_ACCOUNT).map(Text::as_str).collect::<Vec<_>>().join(",")
@@ -68,7 +69,8 @@ impl ClusterFacts {
 
 impl UserFacts {
     /// Slurm prefers an association for the partition to one for the whole account.
-    fn default_qos(&self, account: Option<&Text>, partition: Option<&Text>) -> Option<&Text> {
+    #[doc(hidden)]
+    pub fn default_qos(&self, account: Option<&Text>, partition: Option<&Text>) -> Option<&Text> {
         let find = |partition| {
             self.associations
                 .iter()

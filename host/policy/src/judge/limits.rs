@@ -34,6 +34,16 @@ impl Judge<'_> {
         fault.map(refusal).map_or(Ok(()), Err)
     }
 
+    /// Slurm adds `--tres-per-task=license/x` to a job's licences, where no test of `Licenses` would see it.
+    pub(super) fn check_hidden_licences(&self) -> Result<(), Refused> {
+        let list = self.eval.job.text(Field::GresPerTask).filter(|list| list.contains("license/"));
+        if list.is_none() || !self.eval.form.reads.contains(&Field::Licenses) {
+            return Ok(());
+        }
+        let message = "this site's policy cannot judge licences per task\nask for them with --licenses";
+        Err(Refused::by_nobody(message.to_owned(), Some(Field::Licenses)))
+    }
+
     pub(super) fn check_effort(&self) -> Result<(), Refused> {
         if !self.eval.effort.is_spent() {
             return Ok(());

@@ -4,6 +4,7 @@ mod effort;
 mod evaluator;
 mod facts;
 mod guest;
+mod invariant;
 mod limits;
 mod rules;
 mod trace;
@@ -13,6 +14,7 @@ mod wording;
 use std::collections::BTreeMap;
 
 use self::evaluator::Evaluator;
+pub use self::invariant::broken_invariants;
 use self::rules::{Judge, Refused};
 pub use self::trace::{Event, Trace};
 use crate::form::Policy;
@@ -97,7 +99,7 @@ impl Judge<'_> {
             }
         }
         decision.job.put(Field::Script, None);
-        (decision, self.eval.trace)
+        (decision, self.eval.trace.map(|trace| trace.of(self.eval.asked)))
     }
 }
 
@@ -128,7 +130,7 @@ impl Record {
             .iter()
             .filter_map(|(field, id)| Some((*field, evaluator.value(*id)?)))
             .collect();
-        for field in Field::stored().filter(|field| *field != Field::EndTime) {
+        for field in Field::stored().filter(|field| field.is_public()) {
             let altered =
                 decision.writes.iter().find(|write| write.field == field).map(|write| write.value.as_ref());
             let sent = altered

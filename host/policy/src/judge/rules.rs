@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::Event;
 use super::evaluator::{CHOICES, Choice, Evaluator};
 use super::wording::quoted;
-use crate::form::{Action, Rule, Stage};
+use crate::form::{Action, Requirement, Rule, Stage};
 use crate::job::value::clipped;
 use crate::syntax::names;
 use crate::{Field, Job, Refusal, Text, Value, codes};
@@ -86,6 +86,7 @@ impl<'e> Judge<'e> {
 
     /// Runs everything after `exempt`. Returns false if the job needed no queue and found none.
     pub fn judge(&mut self, needs_queue: bool) -> Result<bool, Refused> {
+        self.check_hidden_licences()?;
         self.rules(Stage::Preprocess)?;
         let has_queue = self.queues(needs_queue)?;
         self.rules(Stage::Postprocess)?;
@@ -148,7 +149,7 @@ impl<'e> Judge<'e> {
     }
 
     /// Each pair of a listed partition and a listed QOS.
-    fn choices(&mut self) -> Result<Vec<Choice>, Refused> {
+    pub fn choices(&mut self) -> Result<Vec<Choice>, Refused> {
         let lists = CHOICES.map(|field| self.eval.job.text(field));
         for list in lists.into_iter().flatten() {
             self.eval.effort.parse(list);
@@ -224,14 +225,18 @@ impl<'e> Judge<'e> {
             self.check_fault(Some(rule))?;
             self.eval.note(|| Event::Required { rule: index, requirement: number, holds });
             if !holds {
-                let own_words =
-                    requirement.message.and_then(|message| self.eval.text(message)).map(String::from);
-                let message = own_words.or(self.eval.guests.objection.take());
-                let message = message.unwrap_or_else(|| self.eval.refusal(rule, &requirement.test));
+                let message = self.objection(rule, requirement);
                 self.refuse(rule, message, requirement.code)?;
             }
         }
         Ok(())
+    }
+
+    /// The words for a requirement that has just failed: the site's, else its extension's, else our own.
+    pub fn objection(&mut self, rule: &Rule, requirement: &Requirement) -> String {
+        let own_words = requirement.message.and_then(|message| self.eval.text(message)).map(String::from);
+        let message = own_words.or(self.eval.guests.objection.take());
+        message.unwrap_or_else(|| self.eval.refusal(rule, &requirement.test))
     }
 
     fn apply(&mut self, rule: &Rule, action: &Action, is_lasting: bool) -> Result<(), Refused> {
@@ -276,7 +281,7 @@ impl<'e> Judge<'e> {
     }
 
     /// Refuses the job or, for a rule on trial, warns that it would have.
-    fn refuse(&mut self, rule: &Rule, message: String, code: &'static str) -> Result<(), Refused> {
+    pub fn refuse(&mut self, rule: &Rule, message: String, code: &'static str) -> Result<(), Refused> {
         self.check_fault(Some(rule))?;
         let message = clipped(message.trim_end(), LONGEST_MESSAGE);
         if rule.is_trial {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Field, Text, Value};
+use crate::{Field, Job, Text, Value};
 
 /// The events of one decision, in order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Trace {
     events: Vec<Event>,
+    asked: Job,
     /// Each assumption is told once.
     assumed: BTreeSet<(Field, Option<Value>)>,
 }
@@ -68,6 +69,11 @@ pub enum Event {
         /// The default; absent if the cluster's facts do not say.
         value: Option<Value>,
     },
+    /// The update needs a write that Slurm would deny, or would only pretend to make.
+    Denied {
+        /// The field.
+        field: Field,
+    },
     /// An extension was called.
     Called {
         /// Its name.
@@ -85,6 +91,15 @@ impl Trace {
     /// The events.
     pub fn events(&self) -> &[Event] {
         &self.events
+    }
+
+    /// What the user has asked for, this call included, even if the call was refused.
+    pub fn asked(&self) -> &Job {
+        &self.asked
+    }
+
+    pub(super) fn of(self, asked: Job) -> Self {
+        Self { asked, ..self }
     }
 
     pub(super) fn push(&mut self, event: Event) {

@@ -58,6 +58,7 @@ impl Judge<'_> {
             return Ok(());
         };
         let (field, reason) = (denial.field, denial.reason);
+        self.eval.note(|| Event::Denied { field });
         let is_the_users = self.eval.asked.get(field) == self.eval.job.get(field)
             && self.eval.input.request.get(field).is_some();
         let message = match self.authors.get(&field).filter(|_| !is_the_users) {

@@ -9,6 +9,7 @@ mod limits;
 mod mistakes;
 mod note;
 mod order;
+mod proof;
 mod properties;
 mod site;
 mod syntax;

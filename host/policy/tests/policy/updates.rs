@@ -229,3 +229,45 @@ fn a_number_that_is_no_longer_set_keeps_its_recorded_value() {
     let decision = Queued::submit(&policy, "Qos=regular Nodes=100").update("Nodes=1");
     assert_eq!(decision.job.number(Field::SiteFactor), Some(5));
 }
+
+#[test]
+fn a_lone_node_count_moves_both_ends_of_the_recorded_range() {
+    check_chains(
+        QUEUES,
+        &[
+            (["Qos=regular Nodes=50 NodesUpTo=50; Nodes=80"], "NodesUpTo=80"),
+            (["Qos=regular Nodes=50 NodesUpTo=50; Nodes=2 Qos=debug"], "NodesUpTo=2"),
+            (["Qos=regular Nodes=2 NodesUpTo=50; Nodes=2; Qos=debug"], ""),
+            (["Qos=regular Nodes=50 NodesUpTo=50; Nodes=80 NodesUpTo=90"], ""),
+            (["Qos=regular Nodes=2 NodesUpTo=50; Nodes=50"], ""),
+        ],
+    );
+    check_chains(
+        "postprocess: {Apply: {CapNodes: 60}}",
+        &[(["Nodes=50 NodesUpTo=50; Nodes=80"], "Nodes=60 NodesUpTo=60")],
+    );
+
+    let policy = policy(QUEUES);
+    let mut queued = Queued::submit(&policy, "Qos=regular Nodes=50 NodesUpTo=50");
+    assert!(queued.update_as("root", job("Nodes=2")).writes.is_empty());
+    assert_eq!(queued.writes("Qos=debug"), "refused");
+}
+
+#[test]
+fn the_record_holds_what_slurm_fills_in_and_nothing_of_our_own() {
+    let policy = policy(QUEUES);
+    let mut queued = Queued::submit(&policy, "Qos=regular");
+    assert!(queued.update("CpusAtLeast=2").is_accepted());
+    let expected = "Account=m1 Qos=regular_1 Partition=batch MailUser=alice Nodes=1 CpusPerTask=1 CpusAtLeast=2 \
+                    TimeLimit=60 Nice=0 SiteFactor=0 DelayBoot=0 Requeue=true Gres=nic:1";
+    assert_eq!(queued.record.job, job(expected));
+}
+
+#[test]
+fn licences_per_task_do_not_get_round_a_rule_on_licences() {
+    let policy = rule("Requirements: {RequireLicensesSpecified: false}");
+    let hidden = "GresPerTask=gpu=1,license/foo=1";
+    assert!(!decide(&policy, &submission(hidden)).is_accepted());
+    assert_eq!(Queued::submit(&policy, "").writes(hidden), "refused");
+    assert!(decide(&rule("Requirements: {RequireMaxGpus: 1}"), &submission(hidden)).is_accepted());
+}

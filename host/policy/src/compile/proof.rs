@@ -1,0 +1,72 @@
+//! The sections that speak to `jobweir prove` and have no part in a decision: `invariants` and `settings`.
+
+use std::collections::HashMap;
+
+use super::Compiler;
+use super::rule::Body;
+use crate::form::{Rule, Stage};
+use crate::yaml::Node;
+
+/// The properties that a site can waive.
+const PROPERTIES: [&str; 5] = ["reachable", "unambiguous", "update-safe", "update-consistent", "invariant"];
+
+impl Compiler<'_> {
+    /// It must come last, once all that follows from what the rules read has been worked out.
+    pub(super) fn invariants(&mut self, section: &Node) {
+        let reads = self.form.reads.clone();
+        let mut labels = HashMap::new();
+        for node in self.reader.list(section) {
+            let Some(invariant) = self.invariant(node) else { continue };
+            if let Some(first) = labels.insert(invariant.label.clone(), node.span) {
+                let message = format!("two invariants are labelled `{}`", invariant.label);
+                self.reader.error_with(
+                    node.span,
+                    message,
+                    format!("the other is at {}", self.reader.place(first)),
+                );
+            }
+            self.form.invariants.push(invariant);
+        }
+        self.form.reads = reads;
+    }
+
+    fn invariant(&mut self, node: &Node) -> Option<Rule> {
+        let keys = ["Label", "Description", "MatchingCriteria", "Requirements"];
+        let [label, description, criteria, requirements] = self.reader.members(node, "an invariant", keys);
+        let label = label.or_else(|| self.reader.fail(node.span, "an invariant needs a `Label`"));
+        let label = label.and_then(|label| self.reader.text(label).cloned());
+        let mut body = Body { label: label.clone().unwrap_or_default(), ..Body::default() };
+        let mut rule = Rule::new(body.label.clone(), node.span, Stage::Postprocess);
+        rule.description = description.and_then(|node| self.reader.text(node).cloned());
+        if let Some(node) = criteria {
+            rule.criteria = self.criteria(node, &mut body);
+        }
+        let errors = self.reader.errors();
+        rule.requirements = requirements.map(|node| self.requirements(node, &mut body)).unwrap_or_default();
+        if rule.requirements.is_empty() && self.reader.errors() == errors {
+            self.reader.error(node.span, "an invariant needs `Requirements`");
+        }
+        self.check_depth(node.span);
+        rule.mentions = std::mem::take(&mut self.mentions);
+        label.map(|_| rule)
+    }
+
+    pub(super) fn settings(&mut self, section: &Node) {
+        let [waive, trust] = self.reader.members(section, "`settings`", ["Waive", "TrustAdministrators"]);
+        self.form.settings.trusts_administrators =
+            trust.and_then(|node| self.reader.flag(node)).unwrap_or(false);
+        for entry in waive.map_or(&[][..], |node| self.reader.map(node, "`Waive`")) {
+            if !PROPERTIES.contains(&entry.key.as_str()) {
+                self.reader.unknown(entry.span, "property", &entry.key, PROPERTIES);
+            } else if entry.value.is_none() || entry.value.summary().trim().is_empty() {
+                self.reader.error_with(
+                    entry.span,
+                    "a waiver needs its reason",
+                    "say why the property need not hold",
+                );
+            } else if let Some(reason) = self.reader.text(&entry.value) {
+                self.form.settings.waivers.insert(entry.key.clone(), reason.clone());
+            }
+        }
+    }
+}
