@@ -5,8 +5,14 @@ use jobweir_sandbox::{Grants, Sandbox};
 
 /// A component whose `site-config` runs these instructions and adds nothing. `items` go in its core module.
 pub fn generating(items: &str, instructions: &str) -> Vec<u8> {
+    generating_beside("", items, instructions)
+}
+
+/// The same with more `definitions` in the component itself.
+fn generating_beside(definitions: &str, items: &str, instructions: &str) -> Vec<u8> {
     let text = format!(
-        r#"(component
+        r#"(component $root
+            {definitions}
             (core module $guest
                 (memory (export "memory") 1)
                 (data (i32.const 0) "\00\00\00\00\10\00\00\00\02\00\00\00")
@@ -61,6 +67,47 @@ fn a_file_that_cannot_serve_is_told_why() {
 }
 
 #[test]
+fn an_extension_point_that_would_be_ignored_is_refused() {
+    let beside = |name: &str| {
+        outcome(&generating_beside(
+            &format!(r#"(instance $more) (export "{name}" (instance $more))"#),
+            "",
+            "",
+        ))
+    };
+    for name in ["jobweir:extension/fair-share@1.1.0", "jobweir:extension/logical-queue@2.0.0"] {
+        assert_eq!(beside(name), format!("exports `{name}`, which this jobweir does not know"));
+    }
+    assert_eq!(beside("other:tool/about"), "{}");
+}
+
+#[test]
+fn a_guest_built_for_a_later_minor_version_runs_if_it_uses_nothing_new() {
+    let log = r#"(export "log" (func (param "line" string)))"#;
+    let import = format!(r#"(import "jobweir:extension/report@1.7.0" (instance {log}))"#);
+    let mut component = generating_beside(&import, "", "");
+    let version = component.windows(6).position(|bytes| bytes == b"@1.0.0").unwrap();
+    component[version..][..6].copy_from_slice(b"@1.7.0");
+    assert_eq!(outcome(&component), "{}");
+}
+
+#[test]
+fn parts_that_would_multiply_in_the_compiler_are_refused_before_it_runs() {
+    let doubling = |part: usize| {
+        let twice = "(instance (instantiate $last))".repeat(2);
+        format!("(component $part{part} (alias outer $root $part{} (component $last)) {twice})", part - 1)
+    };
+    let chain: String = (1..=16).map(doubling).collect();
+    let often = |count| "(instance (instantiate $part0))".repeat(count);
+    let composed =
+        |parts: String| outcome(&generating_beside(&format!("(component $part0) {parts}"), "", ""));
+    assert_eq!(composed(often(64)), "{}");
+    for parts in [often(65), chain + "(instance (instantiate $part16))"] {
+        assert!(composed(parts).starts_with("is composed of other components"));
+    }
+}
+
+#[test]
 fn limits_hold_from_the_moment_of_instantiation() {
     let cases = [
         ("", "", "{}"),
@@ -78,6 +125,12 @@ fn limits_hold_from_the_moment_of_instantiation() {
         ("", "(drop (i32.div_u (i32.const 1) (i32.load (i32.const 0))))", "integer divide by zero"),
         ("", "(drop (i32.load (i32.const 65536)))", "reached outside its memory"),
         ("", "unreachable", "unreachable"),
+        (
+            "",
+            "(drop (memory.grow (i32.const 300))) (i32.store (i32.const 8) (i32.const 0x1000001))",
+            "too much data",
+        ),
+        ("(memory 1 1 shared)", "", "is not a valid WebAssembly component"),
     ];
     for (items, instructions, words) in cases {
         let outcome = outcome(&generating(items, instructions));

@@ -149,6 +149,23 @@ fn a_granted_folder_is_limited_as_a_whole() {
 }
 
 #[test]
+fn a_policy_is_limited_in_its_extensions_and_in_all_that_it_reads() {
+    let folder = site();
+    let name_times = |module: &str, count: usize| {
+        let entries: Vec<_> = (0..count).map(|number| format!("e{number}: {{Module: {module}}}")).collect();
+        folder.write("policy.yaml", format!("extensions: {{{}}}", entries.join(", ")));
+    };
+    name_times("site.wasm", 16);
+    load(&folder).unwrap();
+    name_times("site.wasm", 17);
+    assert_refused(&folder, "`e16`", "at most 16 extensions");
+
+    File::create(folder.path().join("large")).unwrap().set_len(60 << 20).unwrap();
+    name_times("large", 5);
+    assert_refused(&folder, "`e4`", "takes the policy's files past 256 MiB");
+}
+
+#[test]
 fn a_link_in_a_granted_folder_is_followed_only_if_it_stays_inside() {
     let folder = site();
     let before = digest(&folder);

@@ -141,7 +141,7 @@ impl Keys {
 impl Term {
     /// `None`: the field is not set.
     pub fn none() -> Self {
-        Self(Node::Bare("null".into()))
+        Self(Node::Bare("None".into()))
     }
 
     /// Text in which `${…}` is filled in. Do not build it from names that others chose.

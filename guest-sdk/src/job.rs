@@ -7,7 +7,6 @@ use crate::{FromYaml, Kind, Value, Yaml};
 pub(crate) trait Host {
     fn get(&self, field: &str) -> Option<Value>;
     fn is_specified(&self, field: &str) -> bool;
-    fn now(&self) -> i64;
     fn settings(&self, path: &[String]) -> Yaml;
     fn list_files(&self) -> Vec<String>;
     fn read_file(&self, path: &str) -> Option<Vec<u8>>;
@@ -66,11 +65,6 @@ impl Job<'_> {
         self.host.is_specified(field.name())
     }
 
-    /// The job's recorded time, in Unix seconds. There is no other clock.
-    pub fn now(&self) -> i64 {
-        self.host.now()
-    }
-
     /// The queue or rule that holds the key; empty in a derived field or a hook.
     pub fn label(&self) -> &str {
         self.label
@@ -96,7 +90,7 @@ impl Job<'_> {
         self.host.inherited_validate()
     }
 
-    /// What the built-in action that this key overrides would do. To pass its writes on, declare them.
+    /// What the built-in action that this key overrides would do. Its writes count as declared.
     pub fn inherited_apply(&self) -> Result<Changes, String> {
         self.host.inherited_apply()
     }

@@ -19,7 +19,6 @@ use crate::{Changes, Config, DerivedJob, Job, Kind, LogicalQueue, Site, SiteConf
 pub struct FakeJob {
     values: BTreeMap<String, Value>,
     specified: Vec<String>,
-    now: i64,
     label: String,
     settings: Vec<Leaf>,
     files: BTreeMap<String, Vec<u8>>,
@@ -44,11 +43,6 @@ impl FakeJob {
     pub fn with_default<T: Kind, Access>(mut self, field: Field<T, Access>, value: impl Into<T>) -> Self {
         self.values.insert(field.name().to_owned(), value.into().into_value());
         self
-    }
-
-    /// Sets the job's time, in Unix seconds.
-    pub fn at(self, now: i64) -> Self {
-        Self { now, ..self }
     }
 
     /// Names the queue or rule that holds the key.
@@ -100,8 +94,9 @@ impl FakeJob {
 
     /// Runs a key of `Apply`.
     pub fn apply<E: LogicalQueue>(&self, key: &str, argument: impl Into<Term>) -> Result<Changes, String> {
+        let inherited = self.inherited_changes.as_ref().and_then(|answer| answer.as_ref().ok());
         self.call(E::keys, key, |key, job| {
-            key.apply(job, yaml(argument)).inspect(|made| check_writes(key, made))
+            key.apply(job, yaml(argument)).inspect(|made| check_writes(key, made, inherited))
         })
     }
 
@@ -115,7 +110,9 @@ impl FakeJob {
 
     /// Runs a hook.
     pub fn run<E: DerivedJob>(&self, hook: &str) -> Result<Changes, String> {
-        self.call(E::hooks, hook, |hook, job| (hook.code.run)(job).inspect(|made| check_writes(hook, made)))
+        self.call(E::hooks, hook, |hook, job| {
+            (hook.code.run)(job).inspect(|made| check_writes(hook, made, None))
+        })
     }
 
     /// Runs `site-config`.
@@ -148,9 +145,14 @@ fn find<Code>(declared: Result<Vec<Declared<Code>>, String>, name: &str) -> Decl
     found.unwrap_or_else(|| panic!("the extension does not declare `{name}`"))
 }
 
-fn check_writes<Code>(declared: &Declared<Code>, changes: &Changes) {
+fn check_writes<Code>(declared: &Declared<Code>, changes: &Changes, inherited: Option<&Changes>) {
     for (name, value) in &changes.edits {
-        assert!(declared.writes.contains(name), "the extension wrote `{name}`, which it did not declare");
+        let is_inherited =
+            inherited.is_some_and(|changes| changes.edits.iter().any(|(field, _)| field == name));
+        assert!(
+            declared.writes.contains(name) || is_inherited,
+            "the extension wrote `{name}`, which it did not declare"
+        );
         let kind = field::ALL.iter().find(|(field, ..)| field == name).map(|(_, kind, _)| *kind);
         let fits = match value {
             None => true,
@@ -187,10 +189,6 @@ impl Host for FakeHost<'_> {
     fn is_specified(&self, field: &str) -> bool {
         self.check_read(field);
         self.job.specified.iter().any(|name| name == field)
-    }
-
-    fn now(&self) -> i64 {
-        self.job.now
     }
 
     fn settings(&self, path: &[String]) -> Yaml {
@@ -238,12 +236,13 @@ mod tests {
         fn keys(_: &Site<'_>) -> Result<Vec<Key>, String> {
             let write = |job: &Job<'_>, field: String| {
                 job.log(job.label());
-                Ok(Changes::new().edit(&field, Some(Value::Number(job.now()))))
+                Ok(Changes::new().edit(&field, Some(Value::Number(7))))
             };
             Ok(vec![
                 Key::criterion("Asked", |job, _: bool| job.is_specified(field::QOS.asked()))
                     .reads(field::QOS),
                 Key::criterion("Inherited", |job, wanted: bool| job.inherited_matches() == wanted),
+                Key::action("ExecutionNodes", |job, _: i64| job.inherited_apply()),
                 Key::action("Write", write).writes(field::NICE).writes(field::QOS),
             ])
         }
@@ -251,7 +250,7 @@ mod tests {
 
     #[test]
     fn a_declared_write_comes_back_with_the_log() {
-        let job = FakeJob::new().at(7).label("debug");
+        let job = FakeJob::new().label("debug");
         assert_eq!(job.apply::<Careless>("Write", "Nice"), Ok(Changes::new().set(field::NICE, 7)));
         assert_eq!(job.log(), ["debug"]);
     }
@@ -279,6 +278,18 @@ mod tests {
     fn only_an_overriding_key_inherits() {
         assert!(FakeJob::new().inheriting(Ok(false)).matches::<Careless>("Inherited", false));
         FakeJob::new().matches::<Careless>("Inherited", false);
+    }
+
+    #[test]
+    fn inherited_writes_need_no_declaration() {
+        let changes = Ok(Changes::new().set(field::NODES, 2));
+        let job = FakeJob::new().inheriting_changes(changes.clone());
+        assert_eq!(job.apply::<Careless>("ExecutionNodes", 2), changes);
+    }
+
+    #[test]
+    fn no_value_is_spelled_as_the_host_spells_it() {
+        assert_eq!(yaml(Term::none()).read(), Ok("None".to_owned()));
     }
 
     #[test]

@@ -107,6 +107,22 @@ fn a_guests_log_is_bounded_and_cannot_forge_lines() {
 
 #[test]
 #[ignore = "needs the wasm32 target"]
+fn a_guests_warnings_are_bounded_for_the_whole_job() {
+    let rules = ["a", "b", "c"].map(|label| format!("{{Label: {label}, Apply: {{DoMischief: nag}}}}"));
+    let messages = Site::new("", &format!("preprocess: [{}]", rules.join(", "))).submit(named("a")).messages;
+    assert_eq!(messages[31..], ["b 11", "(lines after the first 32 are left out)"]);
+}
+
+#[test]
+#[ignore = "needs the wasm32 target"]
+fn a_hook_declares_a_bounded_number_of_fields() {
+    Site::new("Settings: {Reads: 500}", "");
+    let mistakes = Site::mistakes("Settings: {Reads: 501}", "");
+    assert!(mistakes.contains("more than 500 reads and writes for `Nosy`"), "{mistakes}");
+}
+
+#[test]
+#[ignore = "needs the wasm32 target"]
 fn nothing_passes_from_one_job_to_the_next() {
     let site = Site::new("", "preprocess: [{Label: r, Apply: {ExecutionComment: '${CallsSoFar}'}}]");
     for _ in 0..3 {

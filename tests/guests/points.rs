@@ -83,10 +83,11 @@ queues:
     for (qos, name, nodes, expected) in cases {
         assert_eq!(text(&submit(qos, name, nodes), Field::Qos), expected, "{qos} {name} {nodes}");
     }
-    for refused in [submit("classy", "a", 101), submit("plain", "vip", 101)] {
-        assert_says(&refused.messages.concat(), &["100"]);
-        assert!(!refused.refusal.unwrap().is_fault);
-    }
+    // An inherited failure that is passed on gets the built-in words.
+    let (inherited, built_in) = (submit("classy", "a", 101), submit("plain", "vip", 101));
+    assert_says(&built_in.messages.concat(), &["at most 100", "101"]);
+    assert_eq!(inherited.messages.concat(), built_in.messages.concat().replace("`plain`", "`large`"));
+    assert!(!inherited.refusal.unwrap().is_fault);
 }
 
 #[test]

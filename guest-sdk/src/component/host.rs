@@ -31,10 +31,6 @@ impl Host for RealHost {
         job::is_specified(field)
     }
 
-    fn now(&self) -> i64 {
-        job::now()
-    }
-
     fn settings(&self, path: &[String]) -> Yaml {
         lift_yaml(site::settings(path))
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt as _};
 
-const MIB: u64 = 1 << 20;
+pub(crate) const MIB: u64 = 1 << 20;
 
 /// The size of the policy itself, and of a table file.
 pub(crate) const TEXT_SIZE: u64 = jobweir_policy::yaml::LARGEST_FILE as u64;

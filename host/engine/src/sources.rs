@@ -13,15 +13,23 @@ use crate::read;
 /// Starts every digest, so that a change in how digests are made changes them all.
 const DIGEST_VERSION: &str = "jobweir revision 1";
 
+/// Each has its own fuel and memory for every job.
+const EXTENSIONS: usize = 16;
+/// The size of all the table files, modules and granted files, each as often as the policy names it.
+const TOTAL_SIZE: u64 = 256 * read::MIB;
+
 pub(crate) struct Sources<'a> {
     folder: &'a Path,
     digest: Sha256,
+    extensions: usize,
+    size: u64,
 }
 
 impl<'a> Sources<'a> {
     /// The sources of a policy that has this text and lies in this folder.
     pub(crate) fn new(folder: &'a Path, policy: &str) -> Self {
-        let mut sources = Self { folder, digest: Sha256::new_with_prefix(DIGEST_VERSION) };
+        let mut sources =
+            Self { folder, digest: Sha256::new_with_prefix(DIGEST_VERSION), extensions: 0, size: 0 };
         sources.hash("policy", "", policy.as_bytes());
         sources
     }
@@ -38,9 +46,26 @@ impl<'a> Sources<'a> {
         }
     }
 
+    /// Reads a file or a folder that the policy names, unless the policy has already read too much.
+    fn fetch<T>(
+        &mut self,
+        path: &str,
+        read: impl FnOnce(&Path) -> io::Result<T>,
+        size: impl FnOnce(&T) -> usize,
+    ) -> Result<T, String> {
+        let too_much = || format!("`{path}` takes the policy's files past {} MiB", TOTAL_SIZE / read::MIB);
+        if self.size > TOTAL_SIZE {
+            return Err(too_much());
+        }
+        let content =
+            read(&self.folder.join(path)).map_err(|error| format!("cannot read `{path}`: {error}"))?;
+        self.size += size(&content) as u64;
+        if self.size > TOTAL_SIZE { Err(too_much()) } else { Ok(content) }
+    }
+
     fn module(&mut self, entry: &ExtensionEntry) -> Result<Vec<u8>, String> {
         let path = &entry.module;
-        let module = read::bytes(&self.folder.join(path), read::MODULE_SIZE).map_err(unreadable(path))?;
+        let module = self.fetch(path, |path| read::bytes(path, read::MODULE_SIZE), Vec::len)?;
         let found = hex::encode(Sha256::digest(&module));
         if let Some(wanted) = entry.sha256.as_ref().filter(|wanted| **wanted != found) {
             return Err(format!("`{path}` has the SHA-256 digest {found}, but `Sha256` says {wanted}"));
@@ -52,7 +77,7 @@ impl<'a> Sources<'a> {
     fn grants(&mut self, entry: &ExtensionEntry) -> Result<Grants, String> {
         let mut grants = Grants { settings: entry.settings.clone(), ..Grants::default() };
         if let Some(path) = &entry.files {
-            grants.files = read::folder(&self.folder.join(path)).map_err(unreadable(path))?;
+            grants.files = self.fetch(path, read::folder, |files| files.values().map(Vec::len).sum())?;
         }
         for (path, content) in &grants.files {
             self.hash("granted", path, content);
@@ -63,19 +88,19 @@ impl<'a> Sources<'a> {
 
 impl Resources for Sources<'_> {
     fn read(&mut self, path: &str) -> Result<String, String> {
-        let text = read::text(&self.folder.join(path), read::TEXT_SIZE).map_err(unreadable(path))?;
+        let text = self.fetch(path, |path| read::text(path, read::TEXT_SIZE), String::len)?;
         self.hash("file", path, text.as_bytes());
         Ok(text)
     }
 
     fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String> {
+        self.extensions += 1;
+        if self.extensions > EXTENSIONS {
+            return Err(format!("a policy has at most {EXTENSIONS} extensions"));
+        }
         let (module, grants) = (self.module(entry)?, self.grants(entry)?);
         let sandbox =
             Sandbox::load(&module, grants).map_err(|error| format!("`{}` {error}", entry.module))?;
         Ok(Arc::new(sandbox))
     }
-}
-
-fn unreadable(path: &str) -> impl Fn(io::Error) -> String {
-    move |error| format!("cannot read `{path}`: {error}")
 }

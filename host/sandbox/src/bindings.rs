@@ -5,7 +5,7 @@ use jobweir_policy::extension::{Answer, Leaf};
 
 pub(crate) use self::generated::exports::jobweir::extension::{derived_job, logical_queue, site_config};
 pub(crate) use self::generated::jobweir::extension::types as wit;
-use crate::text;
+use crate::text::{self, Lines};
 
 mod generated {
     wasmtime::component::bindgen!({ path: "../../wit", world: "extension" });
@@ -48,12 +48,12 @@ pub(crate) fn lower_changes(edits: &[(String, Option<Value>)], warnings: &[Strin
     wit::Changes { edits: edits.iter().map(lower).collect(), warnings: warnings.to_vec() }
 }
 
-pub(crate) fn lift_changes(answer: Result<wit::Changes, String>) -> Answer {
+pub(crate) fn lift_changes(answer: Result<wit::Changes, String>, warnings: &mut Lines) -> Answer {
     let lift = |edit: wit::Edit| (text::line(&edit.field), edit.value.map(lift_value));
     match answer {
         Ok(changes) => Answer::Edits {
             edits: changes.edits.into_iter().map(lift).collect(),
-            warnings: text::lines(&changes.warnings),
+            warnings: warnings.admit(&changes.warnings),
         },
         Err(message) => Answer::Refuse(text::line(&message)),
     }

@@ -34,7 +34,6 @@ pub struct Grants {
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) grants: Arc<Grants>,
-    pub(crate) now: i64,
     /// The declared reads of the running hook.
     pub(crate) reads: Vec<(String, Reading)>,
     pub(crate) inherited: Option<Answer>,
@@ -48,7 +47,6 @@ pub(crate) fn add_to(linker: &mut Linker<State>) -> Result<()> {
     let mut job = linker.instance(&interface("job"))?;
     job.func_wrap("get", get)?;
     job.func_wrap("is-specified", is_specified)?;
-    job.func_wrap("now", now)?;
 
     let mut site = linker.instance(&interface("site"))?;
     site.func_wrap("settings", settings)?;
@@ -96,11 +94,6 @@ fn get(mut store: Context<'_>, (field,): (String,)) -> Result<(Option<wit::Value
 
 fn is_specified(mut store: Context<'_>, (field,): (String,)) -> Result<(bool,)> {
     Ok((reading(&mut store, &field)?.specified,))
-}
-
-fn now(mut store: Context<'_>, (): ()) -> Result<(i64,)> {
-    charge(&mut store, 0)?;
-    Ok((store.data().now,))
 }
 
 fn settings(mut store: Context<'_>, (path,): (Vec<String>,)) -> Result<(Vec<wit::Leaf>,)> {

@@ -10,7 +10,8 @@ use crate::failure::{self, Failure};
 use crate::imports::{Grants, State};
 use crate::limits::Budget;
 use crate::program::Program;
-use crate::text;
+use crate::text::{self, Lines};
+use crate::watchdog;
 
 /// A running guest. Nothing in it outlives the job, or the step of loading, that it was made for.
 pub(crate) struct Guest {
@@ -18,24 +19,22 @@ pub(crate) struct Guest {
     program: Arc<Program>,
     instance: component::Instance,
     budget: Budget,
+    /// One allowance serves all the job's calls: slurmctld copies its whole message for each line.
+    warnings: Lines,
 }
 
 impl Guest {
-    pub(crate) fn new(
-        program: &Arc<Program>,
-        grants: &Arc<Grants>,
-        budget: Budget,
-        now: i64,
-    ) -> Result<Self> {
-        let state = State { grants: Arc::clone(grants), now, ..State::default() };
+    pub(crate) fn new(program: &Arc<Program>, grants: &Arc<Grants>, budget: Budget) -> Result<Self> {
+        let state = State { grants: Arc::clone(grants), ..State::default() };
         let mut store = Store::new(program.linked.engine(), state);
         store.limiter(|state| &mut state.usage);
         store.set_hostcall_fuel(budget.handover);
         // The interface has no resources, and making them is work that fuel does not count.
         store.set_max_component_handles(0);
         store.set_fuel(budget.fuel)?;
+        watchdog::watch(&mut store, budget.time);
         let instance = program.linked.instantiate(&mut store)?;
-        Ok(Self { store, program: Arc::clone(program), instance, budget })
+        Ok(Self { store, program: Arc::clone(program), instance, budget, warnings: Lines::default() })
     }
 
     pub(crate) fn logical_queue(&mut self) -> Result<logical_queue::Guest> {
@@ -51,7 +50,7 @@ impl Guest {
     pub(crate) fn generate(&mut self) -> Result<Result<String, Vec<String>>> {
         let indices = self.program.site_config.as_ref().ok_or_else(|| missing("site-config"))?;
         let generated = indices.load(&mut self.store, &self.instance)?.call_generate(&mut self.store)?;
-        Ok(generated.map_err(|errors| text::lines(&errors)))
+        Ok(generated.map_err(|errors| Lines::default().admit(&errors)))
     }
 
     pub(crate) fn check(&mut self, key: &str, argument: &[Leaf]) -> Result<Result<(), String>> {
@@ -72,13 +71,14 @@ impl Guest {
                 }
             }
             Role::Apply => {
-                lift_changes(self.logical_queue()?.call_apply(&mut self.store, name, label, &argument)?)
+                let changes = self.logical_queue()?.call_apply(&mut self.store, name, label, &argument)?;
+                lift_changes(changes, &mut self.warnings)
             }
             Role::Derive(_) => {
                 Answer::Value(self.derived_job()?.call_derive(&mut self.store, name)?.map(lift_value))
             }
             Role::BeforeQueues | Role::AfterQueues => {
-                lift_changes(self.derived_job()?.call_run(&mut self.store, name)?)
+                lift_changes(self.derived_job()?.call_run(&mut self.store, name)?, &mut self.warnings)
             }
         })
     }

@@ -8,7 +8,9 @@ mod instance;
 mod limits;
 mod manifest;
 mod program;
+mod structure;
 mod text;
+mod watchdog;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
@@ -42,6 +44,12 @@ pub enum LoadError {
     /// The file is damaged, or uses a feature that is turned off.
     #[error("is not a valid WebAssembly component: {0}")]
     Invalid(String),
+    /// It is built of components that instantiate others.
+    #[error("is composed of other components; jobweir runs only one that was built as a whole")]
+    Composed,
+    /// It offers an extension point that the host would never call.
+    #[error("exports `{0}`, which this jobweir does not know")]
+    UnknownExport(String),
     /// It needs an interface that the host does not have.
     #[error("imports `{0}`, which jobweir does not offer")]
     UnknownImport(String),
@@ -63,15 +71,15 @@ impl Sandbox {
     /// Compiles a component and asks it what it adds to the language.
     pub fn load(component: &[u8], grants: Grants) -> Result<Self, LoadError> {
         let (program, grants) = (Arc::new(Program::compile(component)?), Arc::new(grants));
-        let manifest = Guest::new(&program, &grants, Budget::LOAD, 0)
+        let manifest = Guest::new(&program, &grants, Budget::LOAD)
             .and_then(|mut guest| manifest::read(&program, &mut guest))
             .map_err(|error| LoadError::Declarations(failure::describe(error)))?;
         let identity = BuildHasherDefault::<DefaultHasher>::new().hash_one((component, &grants));
         Ok(Self { program, grants, manifest, identity })
     }
 
-    fn guest(&self, budget: Budget, now: i64) -> wasmtime::Result<Guest> {
-        Guest::new(&self.program, &self.grants, budget, now)
+    fn guest(&self, budget: Budget) -> wasmtime::Result<Guest> {
+        Guest::new(&self.program, &self.grants, budget)
     }
 }
 
@@ -88,7 +96,7 @@ impl Extension for Sandbox {
         if self.program.site_config.is_none() {
             return Ok(None);
         }
-        let generated = self.guest(Budget::LOAD, 0).and_then(|mut guest| guest.generate());
+        let generated = self.guest(Budget::LOAD).and_then(|mut guest| guest.generate());
         match generated.map_err(|error| vec![failure::describe(error)])? {
             // An empty list of errors must not pass for success.
             Err(errors) if errors.is_empty() => Err(vec!["failed without saying why".into()]),
@@ -97,11 +105,11 @@ impl Extension for Sandbox {
     }
 
     fn check(&self, key: &str, argument: &[Leaf]) -> Result<(), String> {
-        let checked = self.guest(Budget::JOB, 0).and_then(|mut guest| guest.check(key, argument));
+        let checked = self.guest(Budget::JOB).and_then(|mut guest| guest.check(key, argument));
         checked.map_err(failure::describe)?
     }
 
-    fn instantiate(&self, now: i64) -> Result<Box<dyn Instance>, String> {
-        Ok(Box::new(self.guest(Budget::JOB, now).map_err(failure::describe)?))
+    fn instantiate(&self, _now: i64) -> Result<Box<dyn Instance>, String> {
+        Ok(Box::new(self.guest(Budget::JOB).map_err(failure::describe)?))
     }
 }

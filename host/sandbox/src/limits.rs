@@ -1,10 +1,12 @@
 //! What a guest may use, and the engine settings that keep it from harming the process.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use wasmtime::{Config, Engine, OperatorCost, ResourceLimiter, Result};
 
 use crate::failure::Failure;
+use crate::watchdog;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
@@ -13,30 +15,38 @@ const MIB: usize = 1 << 20;
 const MEMORY: usize = 64 * MIB;
 /// All its tables together.
 const TABLE_ELEMENTS: usize = 100_000;
+/// The core instances of a component, and also its inner components' instances.
+pub(crate) const INSTANCES: usize = 64;
 /// A quarter of the stack of a slurmctld thread.
 const STACK: usize = 256 * KIB;
 
 /// The bytes of one message or log line.
 pub(crate) const LINE_LENGTH: usize = 1000;
-/// The log lines of one job, and the warnings or errors of one call.
+/// The log lines of one job, its warnings, and the errors of `site-config`.
 pub(crate) const LINES: usize = 32;
 /// The keys, fields and hooks of one extension.
 pub(crate) const HOOKS: usize = 1000;
+/// The reads and writes that one of those declares. The host works out every read before each call.
+pub(crate) const DECLARED_FIELDS: usize = 500;
 
 /// What one instance may spend.
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
     /// About one unit for each instruction, and for each byte copied.
     pub(crate) fuel: u64,
+    /// Processor time, far above what ordinary code needs to spend the fuel.
+    pub(crate) time: Duration,
     /// The bytes that it may hand to the host at once.
     pub(crate) handover: usize,
 }
 
 impl Budget {
-    /// For all the calls about one job, during which slurmctld holds its locks.
-    pub(crate) const JOB: Self = Self { fuel: 20_000_000, handover: 256 * KIB };
+    /// For all the calls about one job, during which slurmctld holds its locks; and for each `check`.
+    pub(crate) const JOB: Self =
+        Self { fuel: 20_000_000, time: Duration::from_millis(500), handover: 256 * KIB };
     /// For the declarations, and again for `site-config`.
-    pub(crate) const LOAD: Self = Self { fuel: 2_000_000_000, handover: 16 * MIB };
+    pub(crate) const LOAD: Self =
+        Self { fuel: 2_000_000_000, time: Duration::from_secs(30), handover: 16 * MIB };
 }
 
 /// The process's one engine.
@@ -44,15 +54,21 @@ impl Budget {
 /// It allocates instances on demand: a pool would refuse a job when more threads call than it has slots.
 pub(crate) fn engine() -> Result<&'static Engine, String> {
     static ENGINE: OnceLock<Result<Engine, String>> = OnceLock::new();
-    let engine = ENGINE.get_or_init(|| Engine::new(&config()).map_err(|error| format!("{error:#}")));
+    let engine = ENGINE.get_or_init(|| start_engine().map_err(|error| format!("{error:#}")));
     engine.as_ref().map_err(Clone::clone)
+}
+
+fn start_engine() -> Result<Engine> {
+    let engine = Engine::new(&config())?;
+    watchdog::start(engine.clone())?;
+    Ok(engine)
 }
 
 fn config() -> Config {
     let mut config = Config::new();
     // slurmctld's threads block signals, so a trap that relied on one would kill the process.
     config.signals_based_traps(false);
-    config.max_wasm_stack(STACK).consume_fuel(true).operator_cost(operator_cost());
+    config.max_wasm_stack(STACK).consume_fuel(true).operator_cost(operator_cost()).epoch_interruption(true);
     // Without signals every access is checked, so guard pages would only take address space.
     config.memory_reservation(MEMORY as u64).memory_reservation_for_growth(0).memory_guard_size(0);
     // A replay on another processor must give the controller's answer.
@@ -98,7 +114,7 @@ impl ResourceLimiter for Usage {
     }
 
     fn instances(&self) -> usize {
-        64
+        INSTANCES
     }
 
     fn tables(&self) -> usize {

@@ -10,7 +10,7 @@ use crate::bindings::logical_queue::Section;
 use crate::bindings::wit::Declaration;
 use crate::failure::Failure;
 use crate::instance::Guest;
-use crate::limits::HOOKS;
+use crate::limits::{DECLARED_FIELDS, HOOKS};
 use crate::program::Program;
 use crate::text;
 
@@ -30,14 +30,24 @@ pub(crate) fn read(program: &Program, guest: &mut Guest) -> Result<Manifest> {
             hooks.push(hook(&declared.declaration, stage(&declared.stage)?));
         }
     }
+    check(&hooks)?;
+    Ok(Manifest { hooks })
+}
+
+fn check(hooks: &[Hook]) -> Result<(), Failure> {
     if hooks.len() > HOOKS {
-        return Err(Failure(format!("declares more than {HOOKS} keys, fields and hooks")).into());
+        return Err(Failure(format!("declares more than {HOOKS} keys, fields and hooks")));
+    }
+    if let Some(Hook { name, .. }) =
+        hooks.iter().find(|hook| hook.reads.len() + hook.writes.len() > DECLARED_FIELDS)
+    {
+        return Err(Failure(format!("declares more than {DECLARED_FIELDS} reads and writes for `{name}`")));
     }
     let mut names = BTreeSet::new();
     if let Some(twice) = hooks.iter().find(|hook| !names.insert(&hook.name)) {
-        return Err(Failure(format!("declares `{}` twice", twice.name)).into());
+        return Err(Failure(format!("declares `{}` twice", twice.name)));
     }
-    Ok(Manifest { hooks })
+    Ok(())
 }
 
 fn hook(declaration: &Declaration, role: Role) -> Hook {

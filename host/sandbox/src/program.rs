@@ -5,11 +5,13 @@ use wasmtime::component::{Component, InstancePre, Linker};
 
 use crate::bindings::{derived_job, interface, logical_queue, site_config};
 use crate::imports::{self, OFFERED, State};
-use crate::{LoadError, limits, text};
+use crate::{LoadError, limits, structure, text};
 
 /// How all binary WebAssembly starts. The next four bytes tell a core module from a component.
 const MAGIC: &[u8] = b"\0asm";
 const CORE_MODULE: &[u8] = b"\0asm\x01\0\0\0";
+
+const POINTS: [&str; 3] = ["logical-queue", "derived-job", "site-config"];
 
 /// A component from which instances are cheap to make.
 pub(crate) struct Program {
@@ -27,9 +29,11 @@ impl Program {
         if bytes.starts_with(CORE_MODULE) {
             return Err(LoadError::CoreModule);
         }
+        structure::check(bytes)?;
         let engine = limits::engine().map_err(LoadError::Engine)?;
         let component =
             Component::from_binary(engine, bytes).map_err(|error| LoadError::Invalid(words(&error)))?;
+        check_interfaces(engine, &component)?;
         let linked = link(engine, &component)?;
         let program = Self {
             logical_queue: probe(&linked, "logical-queue", logical_queue::GuestIndices::new)?,
@@ -44,13 +48,24 @@ impl Program {
     }
 }
 
-fn link(engine: &Engine, component: &Component) -> Result<InstancePre<State>, LoadError> {
-    let is_offered =
-        |import: &str| OFFERED.iter().any(|name| import.starts_with(&format!("jobweir:extension/{name}@1.")));
-    if let Some((import, _)) = component.component_type().imports(engine).find(|(name, _)| !is_offered(name))
-    {
+/// Refuses an import that the host lacks, and an extension point of a later release, whose rules would be
+/// ignored.
+fn check_interfaces(engine: &Engine, component: &Component) -> Result<(), LoadError> {
+    let is_among = |names: &[&str], interface: &str| {
+        names.iter().any(|name| interface.starts_with(&format!("jobweir:extension/{name}@1.")))
+    };
+    let component = component.component_type();
+    if let Some((import, _)) = component.imports(engine).find(|(name, _)| !is_among(&OFFERED, name)) {
         return Err(LoadError::UnknownImport(text::line(import)));
     }
+    let is_unknown = |name: &str| name.starts_with("jobweir:") && !is_among(&POINTS, name);
+    match component.exports(engine).find(|(name, _)| is_unknown(name)) {
+        Some((export, _)) => Err(LoadError::UnknownExport(text::line(export))),
+        None => Ok(()),
+    }
+}
+
+fn link(engine: &Engine, component: &Component) -> Result<InstancePre<State>, LoadError> {
     let mut linker = Linker::new(engine);
     imports::add_to(&mut linker)
         .and_then(|()| linker.instantiate_pre(component))

@@ -13,14 +13,7 @@ pub(crate) fn line(text: &str) -> String {
     without_controls(kept) + if rest.is_empty() { "" } else { "..." }
 }
 
-/// A bounded number of such lines.
-pub(crate) fn lines(texts: &[String]) -> Vec<String> {
-    let mut lines = Lines::default();
-    texts.iter().for_each(|text| lines.push(text));
-    lines.take()
-}
-
-/// Lines as they arrive. Taking them does not make room for more.
+/// A bounded number of such lines. Taking them does not make room for more.
 #[derive(Default)]
 pub(crate) struct Lines {
     kept: Vec<String>,
@@ -35,6 +28,12 @@ impl Lines {
             self.kept.push(format!("(lines after the first {LINES} are left out)"));
         }
         self.offered += 1;
+    }
+
+    /// Those of the texts for which there is still room.
+    pub(crate) fn admit(&mut self, texts: &[String]) -> Vec<String> {
+        texts.iter().for_each(|text| self.push(text));
+        self.take()
     }
 
     pub(crate) fn take(&mut self) -> Vec<String> {

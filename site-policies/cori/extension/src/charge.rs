@@ -18,7 +18,10 @@ struct Tariff {
 
 impl FromYaml for Tariff {
     fn from_yaml(mut yaml: Yaml) -> Result<Self, String> {
-        let tariff = Self { rates: yaml.take("Rates")?, percent: yaml.take("Percent")? };
+        let percent: BTreeMap<String, i64> = yaml.take("Percent")?;
+        // A job's QOS is read in lower case.
+        let percent = percent.into_iter().map(|(qos, share)| (qos.to_ascii_lowercase(), share)).collect();
+        let tariff = Self { rates: yaml.take("Rates")?, percent };
         yaml.finish()?;
         if tariff.rates.is_empty() {
             return Err("`Rates` must give the rate of each architecture".into());
@@ -85,7 +88,7 @@ mod tests {
 
     fn site() -> FakeJob {
         let rates = Keys::new().with("haswell", 140).with("knl", 80);
-        let tariff = Keys::new().with("Rates", rates).with("Percent", Keys::new().with("premium", 200));
+        let tariff = Keys::new().with("Rates", rates).with("Percent", Keys::new().with("Premium", 200));
         FakeJob::new().setting("Charge", tariff)
     }
 

@@ -17,9 +17,10 @@ impl LogicalQueue for Cori {
         let key = Key::requirement("RequireNodeMode", move |job, offered: Vec<String>| {
             modes.validate(job, &offered)
         })
-        .describe("Any node modes in the constraint are among these, joined by AND, and one of a group.")
+        .describe("Any node modes that the job names are among these, joined by AND, and one of a group.")
         .check(move |offered: Vec<String>| known.check(&offered))
-        .reads(field::FEATURES);
+        .reads(field::FEATURES)
+        .reads(field::PREFER);
         Ok(vec![key])
     }
 }
@@ -36,25 +37,38 @@ impl Modes {
         }
     }
 
+    /// Slurm tries `--prefer` in place of `--constraint`, so either could reboot nodes.
     fn validate(&self, job: &Job, offered: &[String]) -> Result<bool, String> {
-        let constraint = job.get(field::FEATURES).unwrap_or_default();
+        for (option, field) in [("--constraint", field::FEATURES), ("--prefer", field::PREFER)] {
+            self.validate_option(job.label(), offered, option, &job.get(field).unwrap_or_default())?;
+        }
+        Ok(true)
+    }
+
+    fn validate_option(
+        &self,
+        queue: &str,
+        offered: &[String],
+        option: &str,
+        constraint: &str,
+    ) -> Result<(), String> {
         let mut chosen = BTreeMap::new();
         for mode in constraint.split(['&', ',', '|', '(', ')', '[', ']', '*']).map(str::trim) {
             let Some(group) = self.group_of(mode) else { continue };
             if constraint.contains('|') {
                 return Err(format!(
-                    "the node mode {mode} cannot be part of a choice; take `|` out of --constraint"
+                    "the node mode {mode} cannot be part of a choice; take `|` out of {option}"
                 ));
             }
             if let Some(other) = chosen.insert(group, mode).filter(|other| *other != mode) {
                 return Err(format!("a node has one {group} mode, but you asked for {other} and {mode}"));
             }
             if !offered.iter().any(|offer| offer == mode) {
-                let (queue, offered) = (job.label(), offered.join(", "));
+                let offered = offered.join(", ");
                 return Err(format!("queue `{queue}` offers the node modes {offered}; you asked for {mode}"));
             }
         }
-        Ok(true)
+        Ok(())
     }
 }
 
@@ -93,6 +107,15 @@ mod tests {
             let answer = job.validate::<Cori>("RequireNodeMode", vec!["quad", "cache"]);
             assert_eq!(answer, refusal.map_or(Ok(true), |message| Err(message.into())), "{constraint}");
         }
+    }
+
+    #[test]
+    fn a_preferred_mode_must_be_offered_too() {
+        let job = site().with(field::FEATURES, "knl&cache").with(field::PREFER, "knl&flat");
+        assert!(
+            job.validate::<Cori>("RequireNodeMode", "cache").unwrap_err().ends_with("you asked for flat")
+        );
+        assert_eq!(job.validate::<Cori>("RequireNodeMode", vec!["cache", "flat"]), Ok(true));
     }
 
     #[test]

@@ -31,10 +31,15 @@ impl LogicalQueue for Probe {
                 .reads(field::QOS.request())
                 .reads(field::QOS.record())
                 .reads(field::GRES.count("gpu"))
+                .reads(field::NOW)
                 .writes(field::COMMENT),
         ];
         if site.setting::<Option<bool>>("Override")? == Some(true) {
             keys.extend(overrides());
+        }
+        if let Some(count) = site.setting::<Option<i64>>("Reads")? {
+            let key = Key::criterion("Nosy", |_, holds: bool| holds);
+            keys.push((0..count).fold(key, |key, _| key.reads(field::NAME)));
         }
         Ok(keys)
     }
@@ -51,7 +56,8 @@ fn comment_on_views(job: &Job, _: Yaml) -> Result<Changes, String> {
     let views: Vec<_> =
         [job.get(field::QOS)].into_iter().chain(others).map(|qos| qos.unwrap_or("-".into())).collect();
     let gpus = job.get(field::GRES.count("gpu")).unwrap_or(-1);
-    let comment = format!("{} at {}: {} gpus={gpus}", job.label(), job.now(), views.join(" "));
+    let now = job.get(field::NOW).unwrap_or(-1);
+    let comment = format!("{} at {now}: {} gpus={gpus}", job.label(), views.join(" "));
     Ok(Changes::new().set(field::COMMENT, comment))
 }
 
@@ -68,7 +74,7 @@ fn overrides() -> [Key; 3] {
     [
         Key::criterion("MinNodes", |job, _: i64| is_vip(job) || job.inherited_matches()),
         Key::requirement("RequireMaxNodes", |job, _: i64| Ok(is_vip(job) || job.inherited_validate()?)),
-        Key::action("ExecutionQos", qos).writes(field::QOS),
+        Key::action("ExecutionQos", qos),
     ]
     .map(|key| key.reads(field::NAME))
 }

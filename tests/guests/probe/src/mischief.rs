@@ -35,6 +35,9 @@ pub fn miswrite(job: &Job, how: &str) -> Result<Changes, String> {
         "poke" => Changes::new().set(field::TIME_LIMIT, Minutes(5)).set(field::QOS, "premium"),
         "wrong-kind" => Changes::new().edit("TimeLimit", Some(Value::Text("soon".into()))),
         "out-of-range" => Changes::new().set(field::TIME_LIMIT, Minutes(-5)),
+        "nag" => {
+            (0..20).fold(Changes::new(), |changes, number| changes.warn(format!("{} {number}", job.label())))
+        }
         _ => Changes::new(),
     })
 }
