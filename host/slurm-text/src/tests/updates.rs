@@ -17,6 +17,7 @@ fn update(client: Client, line: &str) -> String {
 fn keys_are_read_as_scontrol_reads_them() {
     let rows = [
         ("..", "scontrol update JobId=7 QOS=low part=a,b", "Qos=low Partition=a,b"),
+        ("..", "Account=LAB WCKey=K Name=N", "Account=lab Name=N Wckey=k"),
         ("..", "a=lab f= l=x:2", "Account=lab Features= Licenses=x:2"),
         ("..", "numtasks 4 nice", "Tasks=4 Nice=100"),
         ("..23.02", "NumNodes=3k", "Nodes=3072"),
@@ -26,6 +27,7 @@ fn keys_are_read_as_scontrol_reads_them() {
         ("..", "OverSubscribe=N Requeue=1", "Exclusive=true Requeue=true"),
         ("..", "Gres=gpu:2 TresPerNode=gres/nic TresPerJob=", "Gres=gpu:2,nic GresPerJob="),
         ("..", "CpusPerTres=gres/gpu:4", "CpusPerGpu=4"),
+        ("..", "CpusPerTres=gres/gpu:a:4,gres/gpu:b:2 MemPerTres=gres/gpu:0", "CpusPerGpu=4 MemoryPerGpu=all"),
         ("..", "EndTime=now+1minute", "EndTime=1899801060"),
         ("..", "SiteFactor=3 Priority=9 StartTime=noon", ""),
         ("..", "Comment='a b=c' Name=two words qos=low", "Qos=low Name=two words Comment=a b=c"),

@@ -72,7 +72,7 @@ impl Update<'_> {
                 let limit = self.shifted_time_limit(*sign, value)?;
                 self.request.set(Field::TimeLimit, limit);
             }
-            // The controller appends this, after the plugin has seen it as it is.
+            // scontrol sends the sign as part of the text.
             Some('+') if is_admin_comment && self.client.release < V24_11 => {
                 self.request.set(Field::AdminComment, format!("+={value}"));
             }
@@ -89,7 +89,7 @@ impl Update<'_> {
             Reads::Nodes => return self.set_nodes(text),
             Reads::Sharing => return self.set_sharing(text),
             Reads::Priority => (numbers::below(text, UNSET_32)? == 0).then_some(true.into()),
-            Reads::PerGpu => Some(resources::count(text, "gpu")).filter(|count| *count > 0).map(Value::from),
+            Reads::PerGpu => per_gpu(field, text).map(Value::from),
             _ => Some(self.value(reads, field, text)?),
         };
         if reads == Reads::Megabytes {
@@ -129,6 +129,10 @@ impl Update<'_> {
                 let earlier = self.request.text(Field::Gres).filter(|_| field == Some(Field::Gres));
                 let list = format!("{},{text}", earlier.map_or("", |earlier| earlier.as_str()));
                 (list.matches(',').count() <= limits::RESOURCES).then(|| without_prefixes(&list).into())
+            }
+            // The controller folds these two before it calls the plugin.
+            _ if matches!(field, Some(Field::Account | Field::Wckey)) => {
+                Some(text.to_ascii_lowercase().into())
             }
             _ => Some(text.into()),
         }
@@ -171,6 +175,12 @@ impl Update<'_> {
             Some(present) => refuse!("cannot take {shift} minutes from a time limit of {present}"),
         }
     }
+}
+
+/// The first count for GPUs in a list, as the plugin reads it.
+fn per_gpu(field: Option<Field>, list: &str) -> Option<i64> {
+    let count = resources::terms(list).find(|term| term.name == "gpu")?.count;
+    Some(if field == Some(Field::MemoryPerGpu) { numbers::memory(count) } else { count })
 }
 
 /// Any start of `yes` or `no`, or a number.
