@@ -89,6 +89,8 @@ controller_answers_or_died() {
 restart_controller() {
     local pid
     stop_daemon slurmctld
+    # 24.11.5 can crash as it starts if it has messages for slurmdbd left to send.
+    rm -f "$STATE/save/dbd.messages"
     write_slurm_conf "$@"
     start_daemon slurmctld slurmctld -D
     pid=$!

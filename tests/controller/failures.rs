@@ -155,5 +155,12 @@ preprocess:
             assert!(controller.log().contains(&format!(r#"error: jobweir: submission of "{mischief}""#)));
             controller.confirm(controller.submit("alice", ""), "QOS=debug");
         }
+        // Slurm calls once for each task, and holds its lock throughout.
+        let id = controller.submit("alice", "--array 1-4");
+        controller.must("alice", &format!("scontrol update job={id}_[1-3] Name=apart"));
+        controller.decisions();
+        controller.refused("alice", &format!("scontrol update job={id} Name=loop"));
+        assert_eq!(controller.decisions().len(), 1);
+        controller.must("alice", &format!("scontrol update job={id} Name=fine"));
     });
 }

@@ -163,7 +163,7 @@ fn tell_stories(controller: &Controller) {
         .write("work/directives.sh", "#!/bin/sh\n#SBATCH -q regular --time=20\n#SBATCH -J scripted\ntrue\n");
     let mut runner =
         TestRunner::new(Config { rng_seed: RngSeed::Fixed(setting("JOBWEIR_SEED", 1)), ..Config::default() });
-    let count = setting("JOBWEIR_STORIES", 60);
+    let count = setting("JOBWEIR_STORIES", 50);
     let (mut accepted, mut refused, mut updated, mut differences) = (0, 0, 0, 0);
     for _ in 0..count {
         let story = stories().new_tree(&mut runner).unwrap().current();

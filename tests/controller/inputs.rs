@@ -72,9 +72,12 @@ preprocess:
 #[ignore = "needs real Slurm"]
 fn groups_are_looked_up_while_the_client_retries() {
     on_both(|controller| {
+        controller.restart(&[]);
+        let earlier = controller.submit("oper", "");
         controller.enforce(
             r#"preprocess: [{Requirements: {RequireGroups: staff_gpu, Message: "${User} is in ${Groups}"}}]"#,
         );
+        controller.must("oper", &format!("scontrol hold {earlier}"));
         let first = controller.run("alice", "sbatch -H job.sh");
         assert!(first.status == 0 && first.stderr.contains("retrying"), "{first:?}");
         assert_eq!(controller.run("alice", "sbatch -H job.sh").stderr, "");
@@ -270,5 +273,42 @@ fn a_cluster_without_accounting_is_served() {
         // The first try sets off the look-up of root's name.
         eventually("the update", || succeeds("root", &format!("scontrol update job={id} NumNodes=3-3")));
         assert_eq!(comment(), "bob/root/3/30\n");
+    });
+}
+
+/// Submits a job that asks only for a total of CPUs, which sbatch cannot.
+const API_CLIENT: &str = r##"
+#include <slurm/slurm.h>
+#include <stddef.h>
+#include <unistd.h>
+int main(void) {
+    job_desc_msg_t job;
+    submit_response_msg_t *answer;
+    slurm_init(NULL);
+    slurm_init_job_desc_msg(&job);
+    job.script = "#!/bin/sh\n", job.work_dir = "/tmp", job.user_id = getuid(), job.group_id = getgid();
+    job.environment = (char *[]) {"A=b", NULL}, job.env_size = 1;
+    job.min_cpus = 5000;
+    return slurm_submit_batch_job(&job, &answer);
+}
+"##;
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn a_total_of_cpus_from_the_api_is_seen() {
+    on_both(|controller| {
+        controller.enforce(r#"preprocess: [{Requirements: {RequireMaxCpus: 100, Message: "${Cpus} CPUs"}}]"#);
+        controller.write("work/api.c", API_CLIENT);
+        // Linked as the release's own programs are, to its loader and libraries.
+        let like_sbatch =
+            |what| controller.must("root", &format!("patchelf --print-{what} ../../bin/sbatch"));
+        let (loader, path) = (like_sbatch("interpreter"), like_sbatch("rpath"));
+        let (loader, path) = (loader.trim(), path.trim());
+        let library = format!("{}/libslurmfull.so", path.split(':').next().unwrap());
+        let link = format!(
+            "-Wl,--allow-shlib-undefined,--disable-new-dtags,-rpath,{path},--dynamic-linker,{loader}"
+        );
+        controller.must("root", &format!("cc -I ../../include api.c {library} {link} -o api"));
+        assert!(controller.refused("alice", "./api").contains("5000 CPUs"));
     });
 }

@@ -91,7 +91,8 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 		return unset;
 	switch (row->encoding) {
 	case COUNT:
-		return infinite ? unset : number(raw);
+		/* NumNodes=ALL sends INFINITE. A narrow member takes its highest value as a count. */
+		return (infinite && row->width > 2) ? unset : number(raw);
 	case MINUTES:
 		return number(infinite ? JW_UNLIMITED : (int64_t) raw);
 	case SECONDS:
@@ -207,6 +208,28 @@ void read_record(const job_record_t *job, const char *qos, struct jw_value *valu
 	read_fields(&as_request, values);
 }
 
+/* The min_cpus that Slurm's clients derive from a job's size. */
+static uint32_t derived_cpus(const job_desc_msg_t *desc)
+{
+	uint64_t nodes = desc->min_nodes == NO_VAL ? 1 : desc->min_nodes;
+	uint64_t tasks_per_node = desc->ntasks_per_node == NO_VAL16 ? 1 : desc->ntasks_per_node;
+	uint64_t tasks = desc->num_tasks == NO_VAL ? nodes * tasks_per_node : desc->num_tasks;
+	uint64_t cpus = tasks * (desc->cpus_per_task == NO_VAL16 ? 1 : desc->cpus_per_task);
+
+	return desc->overcommit == 1 ? nodes : MIN(cpus, NO_VAL - 1);
+}
+
+/*
+ * Whether a submission asks for a total of CPUs, as slurmrestd and the C API can. sbatch, salloc and srun
+ * only derive one, from the size or from the CPUs per GPU.
+ */
+bool asks_for_cpus(const job_desc_msg_t *desc)
+{
+	bool derived_from_gpus = desc->cpus_per_tres && desc->submit_line;
+
+	return desc->min_cpus != NO_VAL && desc->min_cpus > derived_cpus(desc) && !derived_from_gpus;
+}
+
 /*
  * The client derives some members from a job's size, and Slurm honours them. After the policy has resized a
  * submission, this gives them the values that the client would have sent for the new size.
@@ -230,13 +253,7 @@ void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before)
 		if (desc->pn_min_cpus == before->cpus_per_task)
 			desc->pn_min_cpus = desc->cpus_per_task;
 	}
-
-	uint64_t nodes = desc->min_nodes == NO_VAL ? 1 : desc->min_nodes;
-	uint64_t tasks_per_node = desc->ntasks_per_node == NO_VAL16 ? 1 : desc->ntasks_per_node;
-	uint64_t tasks = desc->num_tasks == NO_VAL ? nodes * tasks_per_node : desc->num_tasks;
-	uint64_t cpus = tasks * (desc->cpus_per_task == NO_VAL16 ? 1 : desc->cpus_per_task);
-
-	desc->min_cpus = desc->overcommit == 1 ? nodes : MIN(cpus, NO_VAL - 1);
+	desc->min_cpus = MAX(derived_cpus(desc), asks_for_cpus(before) ? before->min_cpus : 0);
 }
 
 /* 22.05 refuses an update to the memory per GPU unless it also says how many GPUs there are. */

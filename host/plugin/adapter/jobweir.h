@@ -1,4 +1,4 @@
-/* The C ABI between the adapter and libjobweir.so. src/abi.rs mirrors it: change both, and the version. */
+/* The C ABI between the adapter and libjobweir.so. src/slurm/abi.rs mirrors it: change both, and the version. */
 
 #ifndef JOBWEIR_H
 #define JOBWEIR_H
@@ -13,7 +13,7 @@
 
 enum { JW_UNSET, JW_NUMBER, JW_FLAG, JW_TEXT };
 enum { JW_ERROR, JW_INFO, JW_DEBUG };
-enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY };
+enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY, JW_FAULT };
 
 /* Numbers are in the policy's units. Text is as Slurm spells it, and borrowed. */
 struct jw_value {
@@ -119,7 +119,7 @@ struct jw_host {
 uint32_t jobweir_abi(void);
 /* False if the library cannot work with this adapter; it has then logged why. */
 bool jobweir_start(const struct jw_host *host);
-/* Returns a verdict. With JW_REFUSE, `error` is set to Slurm's number for the reason. */
+/* Returns a verdict. With JW_REFUSE, or JW_FAULT for a failure, `error` is set to Slurm's number for it. */
 uint32_t jobweir_judge(const struct jw_call *call, int32_t *error);
 /* Gives queued log lines a moment to be written. */
 void jobweir_flush(void);

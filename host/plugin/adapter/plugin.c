@@ -111,7 +111,7 @@ static bool start_library(void)
 	__typeof__(jobweir_abi) *abi = dlsym(library, "jobweir_abi");
 	__typeof__(jobweir_start) *start = dlsym(library, "jobweir_start");
 
-	if (!abi || abi() != JW_ABI) {
+	if (!abi || !start || abi() != JW_ABI) {
 		error("jobweir: %s does not fit this adapter; run `jobweir plugin build` again", library_path);
 		return false;
 	}
@@ -187,6 +187,10 @@ static int ask_library(struct jw_call *call)
 		return SLURM_SUCCESS;
 	case JW_REFUSE:
 		return error_code;
+	case JW_FAULT:
+		if (call->record)
+			abandon_request(error_code);
+		return error_code;
 	case JW_RETRY:
 		return EAGAIN;
 	case JW_LOADING:
@@ -223,7 +227,8 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 	job_desc_msg_t request = *desc;
 
 	request.script = bearer->script;
-	request.min_cpus = NO_VAL; /* the client's estimate, which nobody asked for */
+	if (!asks_for_cpus(desc))
+		request.min_cpus = NO_VAL;
 	if (request.priority)
 		request.priority = NO_VAL; /* there is no hold to release yet */
 	read_fields(&request, values);
@@ -297,13 +302,14 @@ static int modify(job_desc_msg_t *desc, job_record_t *job, uint32_t caller, char
 
 	if (!record_has_expected_layout(job) || !facts_have_expected_layout())
 		return wrong_layout(&context, caller);
-	if (shares_updates(job) && !renew_request(desc))
-		return EAGAIN;
+
+	int result = shares_updates(job) ? renew_request(desc) : SLURM_SUCCESS;
+
+	if (result != SLURM_SUCCESS)
+		return result;
 	if (!may_update(desc, job, caller))
 		return ESLURM_USER_ID_MISSING;
-
-	int result = judge_update(&context, caller);
-
+	result = judge_update(&context, caller);
 	repeat_gpus(desc, job);
 	/* Before the next task's call, Slurm would take a site factor left in the request for the user's own. */
 	if (shares_updates(job) && desc->site_factor != NO_VAL) {

@@ -7,6 +7,7 @@
  * enough, since updates run under the job write lock.
  */
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
@@ -14,6 +15,7 @@
 #include "adapter.h"
 
 static job_desc_msg_t saved;
+static int abandoned_with;
 static char process_mark[64];
 static char request_mark[96];
 
@@ -59,19 +61,24 @@ bool shares_updates(const job_record_t *job)
 	return job->array_job_id || job->array_recs || job->het_job_id;
 }
 
-/*
- * Saves a request that is new, and restores one that is not. False if the copy is gone: 22.05 may drop the
- * lock and try an update again, and another can come in between.
- */
-bool renew_request(job_desc_msg_t *desc)
+/* Saves a request that is new, and restores one that is not. Returns an error if it is not to be judged. */
+int renew_request(job_desc_msg_t *desc)
 {
 	if (!process_mark[0] || !desc->script || strncmp(desc->script, process_mark, strlen(process_mark))) {
 		mark(desc);
 		copy_request(&saved, desc);
-		return true;
+		abandoned_with = SLURM_SUCCESS;
+		return SLURM_SUCCESS;
 	}
+	/* 22.05 may drop the lock and try an update again, and another can come in between. */
 	if (strcmp(desc->script, request_mark))
-		return false;
+		return EAGAIN;
 	copy_request(desc, &saved);
-	return true;
+	return abandoned_with;
+}
+
+/* Refuses the request's remaining jobs. An extension that fails slowly would hold the lock once for each. */
+void abandon_request(int error_code)
+{
+	abandoned_with = error_code;
 }

@@ -1,8 +1,8 @@
 //! The cluster's live facts, kept from call to call while they stay true.
 //!
 //! Slurm does not say when its accounting changes, and a large site has too many associations to read for
-//! each job. So a call checks their number, the owner's own and the accounts above those. Any other change,
-//! which can concern only an account that the owner may not use, is noticed within [`TRUSTED_FOR`].
+//! each job. So a call checks their number, the owner's own and the accounts above those. Any change that
+//! this misses is noticed within [`TRUSTED_FOR`].
 
 use std::collections::HashMap;
 use std::iter;

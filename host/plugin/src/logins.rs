@@ -19,10 +19,11 @@ pub struct Login {
 }
 
 /// What the cache can say about a user id.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Answer {
     Known(Arc<Login>),
     /// The name service has been asked, and has not answered yet.
+    #[default]
     Pending,
     /// The name service has no such user. It is being asked again.
     Unknown,
@@ -34,7 +35,14 @@ pub struct Logins {
 }
 
 #[derive(Default)]
-struct Answers(Mutex<HashMap<u32, Answer>>);
+struct Answers(Mutex<HashMap<u32, Entry>>);
+
+#[derive(Default)]
+struct Entry {
+    answer: Answer,
+    /// Whether a question is on its way, so that retries do not queue up in front of other users.
+    is_asked: bool,
+}
 
 impl Logins {
     /// `look_up` gives `Ok(None)` for a user who does not exist, and an error if it cannot tell.
@@ -47,17 +55,18 @@ impl Logins {
     }
 
     pub fn get(&self, uid: u32) -> Answer {
-        let answer = self.answers.lock().get(&uid).cloned().unwrap_or(Answer::Pending);
-        if !matches!(answer, Answer::Known(_)) {
+        let mut entries = self.answers.lock();
+        let entry = entries.entry(uid).or_default();
+        if !entry.is_asked && !matches!(entry.answer, Answer::Known(_)) {
             // If the queue is full, the client's next try asks again.
-            let _ = self.questions.try_send(uid);
+            entry.is_asked = self.questions.try_send(uid).is_ok();
         }
-        answer
+        entry.answer.clone()
     }
 }
 
 impl Answers {
-    fn lock(&self) -> MutexGuard<'_, HashMap<u32, Answer>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<u32, Entry>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -80,11 +89,21 @@ impl Answers {
                 Err(RecvTimeoutError::Timeout) => stale.pop(),
                 Err(RecvTimeoutError::Disconnected) => return,
             };
-            // While the name service fails, its last answer stands.
-            if let Some((uid, Ok(login))) = uid.map(|uid| (uid, look_up(uid))) {
-                self.lock()
-                    .insert(uid, login.map_or(Answer::Unknown, |login| Answer::Known(Arc::new(login))));
+            if let Some(uid) = uid {
+                self.store(uid, look_up(uid).ok());
             }
+        }
+    }
+
+    /// A directory that is down may fail or deny that the user exists, so a known user stays known.
+    fn store(&self, uid: u32, found: Option<Option<Login>>) {
+        let mut entries = self.lock();
+        let entry = entries.entry(uid).or_default();
+        entry.is_asked = false;
+        match found {
+            Some(Some(login)) => entry.answer = Answer::Known(Arc::new(login)),
+            Some(None) if entry.answer == Answer::Pending => entry.answer = Answer::Unknown,
+            _ => {}
         }
     }
 }
@@ -98,7 +117,7 @@ mod tests {
         let (reply, replies) = mpsc::sync_channel(0);
         let logins = Logins::start(move |_| replies.recv().unwrap_or(Ok(None))).unwrap();
         let login = || Login { name: "alice".into(), groups: vec!["hpc".into()] };
-        for uid in [1, 2, 3, 4] {
+        for uid in [1, 1, 1, 2, 3, 4] {
             assert_eq!(logins.get(uid), Answer::Pending);
         }
         // The fourth reply is taken only after the third has been stored.

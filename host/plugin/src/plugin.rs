@@ -21,6 +21,8 @@ pub enum Verdict {
     Accept,
     /// With one of [`jobweir_policy::ERROR_CODES`].
     Refuse(&'static str),
+    /// A refusal because an extension or jobweir itself failed.
+    Fault(&'static str),
     /// The client should send the call again.
     Retry,
     /// There is no policy yet.
@@ -86,7 +88,11 @@ impl Plugin {
             call.tell(&printable(line));
         }
         if let Some(refusal) = decision.refusal {
-            return Verdict::Refuse(refusal.code);
+            return if refusal.is_fault {
+                Verdict::Fault(refusal.code)
+            } else {
+                Verdict::Refuse(refusal.code)
+            };
         }
         Edits::new(&call, &input, &decision, &self.host.gres_prefix).commit(call);
         Verdict::Accept
@@ -96,7 +102,9 @@ impl Plugin {
         let request = call.request();
         check_lengths(&request)?;
         let mut input = Input::default();
-        self.identify(call, policy, &mut input)?;
+        // No rule sees a hold or a release, so one must not fail for want of the name service.
+        let is_hold = call.job_id().is_some() && matches!(request.values[..], [(Field::Hold, _)]);
+        self.identify(call, |field| !is_hold && policy.reads(field), &mut input)?;
 
         input.request = spelling::fields(&request, policy.reads(Field::Script));
         spelling::drop_note(&mut input.request);
@@ -118,17 +126,19 @@ impl Plugin {
     }
 
     /// Fills in who owns the job and who is calling.
-    fn identify(&self, call: &Call<'_>, policy: &Policy, input: &mut Input) -> Result<(), Obstacle> {
+    fn identify(
+        &self,
+        call: &Call<'_>,
+        reads: impl Fn(Field) -> bool,
+        input: &mut Input,
+    ) -> Result<(), Obstacle> {
         let (owner, actor) = (call.owner(), call.actor());
         let accounted = call.user(owner);
-        let reads_actor = policy.reads(Field::Actor);
+        let reads_actor = reads(Field::Actor);
         // Everything is asked for before anything is missed, so that one retry is enough.
-        let login = policy.reads(Field::Groups).then(|| self.login(owner)).transpose();
-        let user = self.name(
-            owner,
-            accounted.as_ref(),
-            policy.reads(Field::User) || (reads_actor && actor == owner),
-        );
+        let login = reads(Field::Groups).then(|| self.login(owner)).transpose();
+        let user =
+            self.name(owner, accounted.as_ref(), reads(Field::User) || (reads_actor && actor == owner));
         let other =
             (actor != owner).then(|| self.name(actor, call.user(actor).as_ref(), reads_actor)).transpose();
 

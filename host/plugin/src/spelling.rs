@@ -50,7 +50,7 @@ fn read(field: Field, raw: Raw<'_>) -> Option<Value> {
         Field::Dependency => Some(text.replace("(unfulfilled)", "").replace("(failed)", "").into()),
         _ if is_gres(field) => {
             let terms = text.split(',').filter(|term| field != Field::GresPerTask || !is_cpu_count(term));
-            let terms: Vec<_> = terms.map(resources::without_prefix).collect();
+            let terms: Vec<_> = terms.map(without_prefix).collect();
             (!terms.is_empty()).then(|| terms.join(",").into())
         }
         _ => Some((&*text).into()),
@@ -80,6 +80,11 @@ pub fn per_task_with_cpus(list: &str, cpus: Option<i64>) -> Option<String> {
     list.split(',').any(is_cpu_count).then(|| terms.join(","))
 }
 
+/// Slurm finds a generic resource wherever `gres` stands in a term, so nothing before that may hide one.
+fn without_prefix(term: &str) -> &str {
+    term.split_once("gres").map_or(term, |(_, rest)| rest.strip_prefix(['/', ':']).unwrap_or(rest))
+}
+
 fn is_gres(field: Field) -> bool {
     matches!(field, Field::Gres | Field::GresPerJob | Field::GresPerTask | Field::GresPerSocket)
 }
@@ -98,7 +103,8 @@ mod tests {
 
     #[test]
     fn each_release_s_spelling_reads_the_same() {
-        let cases: [(Field, &[u8], Option<Value>); 8] = [
+        let cases: [(Field, &[u8], Option<Value>); 9] = [
+            (Field::Gres, b"xgres/gpu:4,gresgpu:2", Some("gpu:4,gpu:2".into())),
             (Field::Gres, b"gres:gpu:v100:2,gres:craynetwork", Some("gpu:v100:2,craynetwork".into())),
             (Field::Gres, b"gres/gpu:v100:2,gres/craynetwork", Some("gpu:v100:2,craynetwork".into())),
             (Field::Gres, b"gres/", Some("".into())),

@@ -23,6 +23,7 @@ pub const REFUSE: u32 = 1;
 pub const RETRY: u32 = 2;
 pub const LOADING: u32 = 3;
 pub const NO_POLICY: u32 = 4;
+pub const FAULT: u32 = 5;
 
 #[repr(C)]
 pub struct Value {

@@ -53,17 +53,17 @@ unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
     // What threads share is replaced whole or guarded by a lock that tolerates a panic.
     let verdict = panic::catch_unwind(AssertUnwindSafe(|| plugin.judge(open()))).unwrap_or_else(|_| {
         open().tell("the job policy failed on this request; please tell the cluster's administrators");
-        Verdict::Refuse("SLURM_ERROR")
+        Verdict::Fault("SLURM_ERROR")
     });
     match verdict {
         Verdict::Accept => abi::ACCEPT,
         Verdict::Retry => abi::RETRY,
         Verdict::Loading => abi::LOADING,
         Verdict::NoPolicy => abi::NO_POLICY,
-        Verdict::Refuse(code) => {
+        Verdict::Refuse(code) | Verdict::Fault(code) => {
             // The adapter has put its general error there.
             *error = plugin.host.error_number(code).unwrap_or(*error);
-            abi::REFUSE
+            if matches!(verdict, Verdict::Fault(_)) { abi::FAULT } else { abi::REFUSE }
         }
     }
 }

@@ -2,7 +2,6 @@
 
 mod slurm_tree;
 
-use std::ffi::OsString;
 use std::fmt::Write as _;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -114,11 +113,14 @@ fn write_sources(folder: &Path, library: &Path) -> anyhow::Result<()> {
 
 impl Build {
     fn compile(&self, folder: &Path) -> anyhow::Result<PathBuf> {
-        let compiler = std::env::var_os("CC").unwrap_or_else(|| OsString::from("cc"));
+        let compiler = std::env::var("CC").unwrap_or_else(|_| "cc".into());
+        let words = shlex::split(&compiler).unwrap_or_default();
+        let (program, options) = words.split_first().context("$CC names no compiler")?;
         let built = folder.join("built");
         let sources =
             SOURCES.iter().filter(|(name, _)| name.ends_with(".c")).map(|(name, _)| folder.join(name));
-        let mut command = Command::new(&compiler);
+        let mut command = Command::new(program);
+        command.args(options);
         command.args(["-std=gnu11", "-O2", "-g", "-Wall", "-Wextra", "-fPIC", "-shared"]);
         // A function that Slurm no longer has would otherwise show only when slurmctld called it.
         command.arg("-Werror=implicit-function-declaration");
@@ -138,7 +140,7 @@ impl Build {
                 "the adapter did not compile against `{}`",
                 self.slurm_source.display()
             ),
-            Err(error) => bail!("cannot run the C compiler `{}`: {error}", compiler.display()),
+            Err(error) => bail!("cannot run the C compiler `{compiler}`: {error}"),
         }
         Ok(built)
     }
