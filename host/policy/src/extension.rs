@@ -55,8 +55,8 @@ pub trait Extension: Send + Sync {
     /// Checks the value of one of its keys at load.
     fn check(&self, key: &str, argument: &[Leaf]) -> Result<(), String>;
 
-    /// Makes the instance that serves one job, whose clock shows `now`.
-    fn instantiate(&self, now: i64) -> Result<Box<dyn Instance>, String>;
+    /// Makes the instance that serves one job.
+    fn instantiate(&self) -> Result<Box<dyn Instance>, String>;
 }
 
 /// An extension while it serves one job. It is dropped after its first failure.

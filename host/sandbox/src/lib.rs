@@ -109,7 +109,7 @@ impl Extension for Sandbox {
         checked.map_err(failure::describe)?
     }
 
-    fn instantiate(&self, _now: i64) -> Result<Box<dyn Instance>, String> {
+    fn instantiate(&self) -> Result<Box<dyn Instance>, String> {
         Ok(Box::new(self.guest(Budget::JOB).map_err(failure::describe)?))
     }
 }

@@ -72,6 +72,15 @@ impl Compiler<'_> {
         let text = text
             .map_err(|error| self.reader.error(node.span, format!("cannot read `{path}`: {error}")))
             .ok()?;
+        // Some spreadsheets end a line with a carriage return alone.
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        if entry_lines(&text).next().is_none() {
+            self.reader.warn(
+                node.span,
+                format!("`{path}` has no entries"),
+                "if that is meant, write `[]` in it",
+            );
+        }
         let named_yaml =
             [".yaml", ".yml", ".json"].iter().any(|ending| path.to_lowercase().ends_with(ending));
         let opens_as_yaml = |line: &str| ["- ", "---", "[", "{"].iter().any(|start| line.starts_with(start));
@@ -107,6 +116,12 @@ impl Compiler<'_> {
             {
                 self.reader.error(span, format!("`{name}` already has another value"));
             }
+        }
+        if let (1, Some((name, Some(value)))) = (table.len(), table.first())
+            && value.contains([',', ';', ' '])
+        {
+            let message = format!("this table has the one name `{name}`, whose value is `{value}`");
+            self.reader.warn(start, message, "for a set of names, put one on each line");
         }
         Some(table)
     }

@@ -235,7 +235,11 @@ impl Update<'_> {
         let is_empty = self.same(field, sent, Id::NONE);
         let denial = match field {
             _ if NEVER_EMPTY.contains(&field) => (b.all([is_sent, is_empty]), "Slurm cannot leave it empty"),
-            Field::Exclusive => (is_changed, "Slurm cannot change that for a job that it already has"),
+            Field::Exclusive => {
+                // The record also shows whole nodes where only the job's partition gives them.
+                let is_new = b.not(self.same(field, sent, b.stored(Source::Held, field)));
+                (b.all([is_sent, is_new]), "Slurm cannot change that for a job that it already has")
+            }
             Field::Error => {
                 let is_ignored = b.not(b.context(Context::Since(Release::new(23, 2))));
                 (b.all([is_changed, is_ignored]), "this release of Slurm ignores that")

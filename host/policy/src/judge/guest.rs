@@ -131,9 +131,7 @@ impl Evaluator<'_> {
         let ((name, extension), hook) = (&self.form.extensions[call.extension], self.form.hook(call));
         let instance = match self.guests.instances.entry(call.extension) {
             std::collections::btree_map::Entry::Occupied(entry) => entry.into_mut(),
-            std::collections::btree_map::Entry::Vacant(entry) => {
-                entry.insert(extension.instantiate(self.input.now)?)
-            }
+            std::collections::btree_map::Entry::Vacant(entry) => entry.insert(extension.instantiate()?),
         };
         let Question { argument, reads, inherited } = question;
         let fuel_before = instance.fuel_used();

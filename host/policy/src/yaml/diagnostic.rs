@@ -65,7 +65,8 @@ struct Source {
 
 impl Sources {
     pub(crate) fn add(&mut self, name: &str, text: &str) -> usize {
-        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let breaks = text.match_indices(['\r', '\n']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
+        let line_starts = std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect();
         self.0.push(Source { name: name.to_owned(), text: text.to_owned(), line_starts });
         self.0.len() - 1
     }

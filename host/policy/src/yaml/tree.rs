@@ -6,9 +6,9 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
+use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
 
-use super::{Reader, Span};
+use super::{Reader, Severity, Span};
 use crate::Text;
 
 /// The largest file, in bytes.
@@ -147,20 +147,27 @@ impl<'a> Builder<'a, '_> {
                 };
                 Some((event, Span { source: self.source, line: start.line(), column: start.col(), length }))
             }
-            Err(error) => {
-                let span = Span {
-                    source: self.source,
-                    line: error.marker().line(),
-                    column: error.marker().col(),
-                    length: 1,
-                };
-                let message = format!("not valid YAML: {}", error.info());
-                match hint(self.reader.sources.line(span)) {
-                    Some(help) => self.reader.fail_with(span, message, help),
-                    None => self.reader.fail(span, message),
-                }
-            }
+            Err(error) => self.not_yaml(&error),
         }
+    }
+
+    fn not_yaml<T>(&mut self, error: &ScanError) -> Option<T> {
+        let (line, column) = (error.marker().line(), error.marker().col());
+        let mut span = Span { source: self.source, line, column, length: 1 };
+        let mut help = None;
+        if error.info().starts_with("simple key expect") {
+            // The parser misses a colon only once it is past the line that lacks it.
+            let mut earlier =
+                (1..line).rev().map(|line| Span { line, column: 0, length: usize::MAX, ..span });
+            let says_something = |span: &Span| {
+                !matches!(self.reader.sources.line(*span).trim_start().chars().next(), None | Some('#'))
+            };
+            span = earlier.find(says_something).unwrap_or(span);
+            help = Some("write `key: value`, with a space after the colon");
+        }
+        let help = hint(self.reader.sources.line(span)).or(help).map(String::from);
+        self.reader.report(Severity::Error, span, format!("not valid YAML: {}", error.info()), help);
+        None
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Option<Measured> {
@@ -275,7 +282,9 @@ impl<'a> Builder<'a, '_> {
 /// The likely cause of a syntax error on a line.
 fn hint(line: &str) -> Option<&'static str> {
     let is_flow = line.replace("${", "").contains(['{', '[']);
-    if line.contains("${") && is_flow {
+    if line.contains('\u{a0}') {
+        Some("this line has a no-break space: type an ordinary one")
+    } else if line.contains("${") && is_flow {
         Some("inside `{}` or `[]`, put a value that holds `${…}` in quotes")
     } else if line.trim_start_matches(' ').starts_with('\t') {
         Some("indent with spaces, not tabs")

@@ -92,6 +92,24 @@ fn a_table_file_is_yaml_or_one_entry_a_line() {
     ];
     check(&cases, |[path, text]| table(path, text));
     check(&cases, |[path, text]| table(path, &saved_on_windows(text)));
+    check(&cases, |[path, text]| table(path, &text.replace('\n', "\r")));
+}
+
+#[test]
+fn a_table_file_that_may_not_say_what_was_meant_draws_a_warning() {
+    let cases = [
+        (["# staff\n"], "1:20 `t.txt` has no entries | if that is meant, write `[]` in it"),
+        (["[]"], ""),
+        (
+            ["a, b, c"],
+            "1:1 this table has the one name `a`, whose value is `b, c` | for a set of names, put one on each line",
+        ),
+    ];
+    check(&cases, |[text]| {
+        briefly(
+            Policy::load("policy.yaml", "tables: {t: {File: t.txt}}", &mut OneFile(text)).unwrap().warnings(),
+        )
+    });
 }
 
 #[test]

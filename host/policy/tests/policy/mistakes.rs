@@ -31,7 +31,8 @@ error: unknown key `RequestQso`
   |
 4 |       - RequestQso: regular
   |         ^^^^^^^^^^ did you mean `RequestQos`?";
-    for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+    for text in [text.to_owned(), text.replace('\n', "\r"), format!("\u{feff}{}", text.replace('\n', "\r\n"))]
+    {
         assert_eq!(Policy::from_yaml(&text).unwrap_err().to_string(), expected);
     }
 }
@@ -41,6 +42,14 @@ fn mistakes_in_the_file_and_its_sections() {
     let cases = [
         (["# nothing"], "1:1 the policy is empty | to accept every job, write `{}`"),
         (["{}"], "it loads"),
+        (
+            ["defaults:\n  Qos: a\n  Name:b\n\n  # c\n  Comment: d\n"],
+            "3:1 not valid YAML: simple key expect ':' | write `key: value`, with a space after the colon",
+        ),
+        (
+            ["defaults:\n  Qos: a\n  Name b"],
+            "3:1 not valid YAML: simple key expected | write `key: value`, with a space after the colon",
+        ),
         (["queus: {}"], "1:1 unknown section `queus` | did you mean `queues`?"),
         (["version: 2"], "1:10 this file has format version 2 | this jobweir reads version 1"),
         (["queues: [a]"], "1:9 `queues` must be a map of keys to values"),
@@ -136,6 +145,8 @@ fn mistakes_in_actions_and_templates() {
         (["CapNodes: ${map[User]}"], "3:15 table `map` gives `a` the value `x`, which is not a whole number"),
     ];
     check(&cases, |[key]| errors_under("Apply", key));
+    let pasted = errors("defaults:\n  Qos: a\n  Name:\u{a0}b\n");
+    assert!(pasted.ends_with("this line has a no-break space: type an ordinary one"), "{pasted}");
     let unquoted = errors_under("Apply", "{ExecutionName: ${User}}");
     assert!(unquoted.ends_with("inside `{}` or `[]`, put a value that holds `${…}` in quotes"), "{unquoted}");
 }

@@ -271,3 +271,11 @@ fn licences_per_task_do_not_get_round_a_rule_on_licences() {
     assert_eq!(Queued::submit(&policy, "").writes(hidden), "refused");
     assert!(decide(&rule("Requirements: {RequireMaxGpus: 1}"), &submission(hidden)).is_accepted());
 }
+
+#[test]
+fn whole_nodes_that_slurm_filled_in_do_not_let_an_update_ask_for_them() {
+    let policy = rule("MatchingCriteria: {Exclusive: false}, Requirements: {RequireMaxNodes: 1}");
+    let mut queued = Queued::submit(&policy, "");
+    queued.record.job.set(Field::Exclusive, true);
+    assert_eq!(queued.writes("Exclusive=true"), "refused");
+}
