@@ -1,6 +1,6 @@
 //! The `jobweir` command.
 
-mod scenario;
+mod findings;
 mod site;
 mod story;
 mod verbs;
@@ -23,6 +23,7 @@ fn main() -> ExitCode {
     match Arguments::parse().verb.run() {
         Ok(verbs::Outcome::Fine) => ExitCode::SUCCESS,
         Ok(verbs::Outcome::Finding) => ExitCode::from(1),
+        Ok(verbs::Outcome::Undecided) => ExitCode::from(3),
         Err(error) => {
             match error.downcast_ref::<Diagnostics>() {
                 Some(mistakes) => anstream::eprintln!("{}", mistakes.render(true)),

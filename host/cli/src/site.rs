@@ -34,7 +34,7 @@ pub enum Format {
 impl SiteOptions {
     pub fn policy_path(&self) -> Result<PathBuf> {
         if let Some(path) = &self.policy {
-            return Ok(if path.is_dir() { path.join(POLICY) } else { path.clone() });
+            return Ok(policy_at(path));
         }
         let beside_slurm_conf = match env::var_os("SLURM_CONF") {
             Some(conf) => vec![Path::new(&conf).with_file_name(POLICY)],
@@ -50,15 +50,24 @@ impl SiteOptions {
 
     /// The policy, for a verb that cannot run without a valid one.
     pub fn revision(&self) -> Result<Revision> {
-        Revision::load(&self.policy_path()?).map_err(|error| match error {
-            LoadError::Invalid(mistakes) => mistakes.into(),
-            error => error.into(),
-        })
+        load(&self.policy_path()?)
     }
 
     pub fn facts(&self) -> Result<Arc<ClusterFacts>> {
         self.cluster.as_deref().map_or_else(|| Ok(Arc::default()), read_facts)
     }
+}
+
+fn policy_at(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(POLICY) } else { path.to_owned() }
+}
+
+/// The policy in a file, or in a folder's policy.yaml.
+pub fn load(path: &Path) -> Result<Revision> {
+    Revision::load(&policy_at(path)).map_err(|error| match error {
+        LoadError::Invalid(mistakes) => mistakes.into(),
+        error => error.into(),
+    })
 }
 
 pub fn read_facts(path: &Path) -> Result<Arc<ClusterFacts>> {

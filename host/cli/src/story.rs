@@ -5,8 +5,7 @@ use std::fmt::{self, Write as _};
 use anstyle::{AnsiColor, Style};
 use jobweir_policy::form::{CriteriaSet, Form, Stage};
 use jobweir_policy::{Event, Field, Value};
-
-use crate::scenario::{Call, Step};
+use jobweir_slurm_text::scenario::{Call, Step};
 
 pub const BOLD: Style = Style::new().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();

@@ -31,8 +31,8 @@ pub use job::field::{Access, Kept, Row};
 pub use job::note::Note;
 pub use job::value::{Kind, MILLION, Text, UNLIMITED, Value};
 pub use job::{Field, Job};
-#[doc(hidden)]
-pub use judge::broken_invariants;
 pub use judge::{Event, Trace, decide, explain};
+#[doc(hidden)]
+pub use judge::{broken_invariants, tied_queues};
 pub use release::{Release, UnknownRelease};
 pub use yaml::{Diagnostic, Diagnostics, Severity};

@@ -9,6 +9,7 @@ mod error;
 mod getopt;
 mod limits;
 mod releases;
+pub mod scenario;
 mod snapshot;
 mod submit;
 #[cfg(test)]

@@ -7,10 +7,10 @@ use std::path::Path;
 use anyhow::Result;
 use jobweir_policy::{Change, Field, Release};
 use jobweir_slurm_text::Client;
+use jobweir_slurm_text::scenario::{Call, Scenario, Step, Update};
 use serde_json::{Value as Json, json};
 
 use super::Outcome;
-use crate::scenario::{Call, Scenario, Step, Update};
 use crate::site::{self, Format, SiteOptions};
 use crate::story::{self, Story};
 

@@ -2,21 +2,25 @@
 
 mod check;
 mod completions;
+mod diff;
 mod explain;
 mod extension;
 mod init;
 mod plugin;
+mod prove;
 mod reference;
 mod schema;
-mod test;
 mod snapshot;
+mod test;
 
 /// How a verb ended, if it could run.
 pub enum Outcome {
     /// All is well.
     Fine,
-    /// A job was refused, a policy is invalid or a test failed.
+    /// A job was refused, a policy is invalid, a test failed or a property was refuted.
     Finding,
+    /// A proof ended undecided, and nothing was refuted.
+    Undecided,
 }
 
 impl Outcome {
@@ -35,6 +39,10 @@ pub enum Verb {
     Explain(explain::Options),
     /// Run a policy's own tests, with coverage
     Test(test::Options),
+    /// Prove a policy's properties for all jobs
+    Prove(prove::Options),
+    /// Prove two policies equivalent, or find every kind of difference
+    Diff(diff::Options),
     /// Save the running cluster's facts, for use with --cluster
     Snapshot(snapshot::Options),
     /// Build the Slurm adapter
@@ -54,6 +62,8 @@ impl Verb {
         match self {
             Self::Init(options) => init::run(options),
             Self::Test(options) => test::run(options),
+            Self::Prove(options) => prove::run(options),
+            Self::Diff(options) => diff::run(options),
             Self::Schema(options) => schema::run(options),
             Self::Reference => reference::run(),
             Self::Completions(options) => completions::run(&options),

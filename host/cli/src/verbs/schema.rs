@@ -59,6 +59,8 @@ pub fn of(form: &Form) -> Json {
             "preprocess": one_or_more(&to("rule"), "Rules that run before the queues. Every one that matches acts."),
             "queues": map_of(&to("queue"), "The first that matches acts, from the highest EvaluationPriority down."),
             "postprocess": one_or_more(&to("rule"), "Rules that run after the queue. Every one that matches acts."),
+            "invariants": one_or_more(&invariant(), "What `jobweir prove` is to show of every accepted job."),
+            "settings": settings(),
         },
         "definitions": {
             "value": {"type": ["string", "number", "boolean", "null"]},
@@ -80,6 +82,24 @@ pub fn of(form: &Form) -> Json {
 fn spellings() -> impl Iterator<Item = (&'static str, Field)> {
     let public = Field::ALL.iter().filter(|field| field.is_public());
     public.map(|field| (field.name(), *field)).chain([("AdvancedReservation", Field::Reservation)])
+}
+
+fn invariant() -> Json {
+    let keys = [
+        ("Label", "value"),
+        ("Description", "value"),
+        ("MatchingCriteria", "criteria"),
+        ("Requirements", "requirements"),
+    ];
+    closed(keys.map(|(key, shape)| (key.to_owned(), to(shape))))
+}
+
+fn settings() -> Json {
+    let properties = ["reachable", "unambiguous", "update-safe", "update-consistent", "invariant"];
+    let waivers =
+        closed(properties.map(|name| (name.to_owned(), described("value", "Why it need not hold."))));
+    let trust = described("value", "Whether proofs of updates and invariants leave administrators out.");
+    closed([("Waive".to_owned(), waivers), ("TrustAdministrators".to_owned(), trust)])
 }
 
 fn body(own_key: &str, own: Json) -> Json {

@@ -94,7 +94,7 @@ impl<'e> Judge<'e> {
         Ok(has_queue)
     }
 
-    fn rules(&mut self, stage: Stage) -> Result<(), Refused> {
+    pub fn rules(&mut self, stage: Stage) -> Result<(), Refused> {
         for index in self.eval.form.stage(stage) {
             let choices = self.choices()?;
             let matches = self.matches(index, &choices)?;

@@ -2,10 +2,11 @@
 
 mod limits;
 mod names;
-mod ties;
+mod proofs;
 mod updates;
 
 use std::io::Write;
+use std::sync::Arc;
 
 use anyhow::Result;
 use jobweir_engine::{LoadError, Revision};
@@ -30,7 +31,7 @@ pub struct Options {
 pub fn run(options: Options) -> Result<Outcome> {
     let (path, facts) = (options.site.policy_path()?, options.site.facts()?);
     let (findings, revision) = match Revision::load(&path) {
-        Ok(revision) => (lint(&revision, &facts), Some(revision)),
+        Ok(revision) => (lint(&revision, &facts)?, Some(revision)),
         Err(LoadError::Invalid(mistakes)) => (mistakes, None),
         Err(error) => return Err(error.into()),
     };
@@ -73,13 +74,18 @@ impl Lint<'_> {
     }
 }
 
-fn lint(revision: &Revision, facts: &ClusterFacts) -> Diagnostics {
+fn lint(revision: &Revision, facts: &Arc<ClusterFacts>) -> Result<Diagnostics> {
     let policy = revision.policy();
     let mut lint = Lint { form: policy.form(), facts, found: policy.warnings().iter().cloned().collect() };
     lint.unknown_names();
     lint.limits_above_the_qos();
     lint.bounds_on_one_memory_option();
     lint.writes_denied_on_update();
-    lint.tied_queues();
-    lint.found.into_iter().collect()
+    let (refuted, is_decided) = proofs::quick(policy, facts)?;
+    if !is_decided {
+        anstream::eprintln!(
+            "note: only `jobweir prove` has the time to show that every queue and rule can act, without ties"
+        );
+    }
+    Ok(lint.found.into_iter().chain(refuted).collect())
 }

@@ -9,9 +9,9 @@ use jobweir_policy::form::{Form, Stage};
 use jobweir_policy::yaml::{Node, Reader};
 use jobweir_policy::{ClusterFacts, Field, Kind, Release, Text, Value};
 use jobweir_slurm_text::Client;
+use jobweir_slurm_text::scenario::{Scenario, Update};
 
 use super::expectation::{Expectation, Told};
-use crate::scenario::{Scenario, Update};
 use crate::site;
 
 /// The time of a test that gives none, so that it means the same every day: 2030-01-01, UTC.

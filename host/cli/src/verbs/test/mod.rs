@@ -13,6 +13,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result};
 use jobweir_policy::Policy;
 use jobweir_policy::yaml::Reader;
+use jobweir_slurm_text::scenario::Step;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -20,7 +21,6 @@ use self::coverage::{Coverage, Report};
 use self::expectation::Difference;
 use self::file::{Case, TestFile};
 use super::Outcome;
-use crate::scenario::Step;
 use crate::site::{self, Format, SiteOptions};
 use crate::story::{BAD, GOOD, Story, plain};
 use crate::words::count;

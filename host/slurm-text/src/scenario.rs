@@ -4,23 +4,31 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use jobweir_policy::{ClusterFacts, Decision, Field, Input, Job, Policy, Record, Trace, explain};
-use jobweir_slurm_text::Client;
+
+use crate::{Client, LineError};
+
+type Result<T> = std::result::Result<T, LineError>;
 
 /// What one user does with one job.
 pub struct Scenario {
+    /// The commands that read the lines.
     pub client: Client,
+    /// The cluster's facts.
     pub cluster: Arc<ClusterFacts>,
+    /// Who submits.
     pub user: String,
     /// The sbatch, salloc or srun line.
     pub words: Vec<String>,
+    /// What follows it.
     pub updates: Vec<Update>,
 }
 
 /// One `scontrol update`.
 pub struct Update {
+    /// Its words.
     pub line: String,
+    /// Who makes it, if not the user.
     pub actor: Option<String>,
     /// Whether the job has started by then.
     pub is_running: bool,
@@ -28,16 +36,21 @@ pub struct Update {
 
 /// One call of the plugin.
 pub struct Call {
+    /// What the plugin is handed.
     pub input: Input,
+    /// What it decides.
     pub decision: Decision,
+    /// Why.
     pub trace: Trace,
 }
 
 /// One command, with a call for each component of the job that it reached.
 pub struct Step {
+    /// The line, or the words of the update.
     pub command: String,
     /// Whether the job has several components. A submission reaches none after one that is refused.
     pub is_heterogeneous: bool,
+    /// The calls.
     pub calls: Vec<Call>,
 }
 
@@ -66,12 +79,11 @@ impl Scenario {
             }
         }
         let mut records: Vec<_> = calls.iter().map(|call| call.record(policy)).collect();
-        let command = self.words.iter().map(|word| as_typed(word)).collect::<Result<Vec<_>>>()?.join(" ");
-        let mut steps = vec![Step { command, is_heterogeneous, calls }];
+        let mut steps = vec![Step { command: command_line(&self.words), is_heterogeneous, calls }];
         if !steps[0].is_refused() {
             for update in &self.updates {
                 let step = self.update(policy, &owner, update, &mut records);
-                steps.push(step.with_context(|| format!("in the update `{}`", update.line))?);
+                steps.push(step.map_err(|error| error.within(&format!("in the update `{}`", update.line)))?);
             }
         }
         Ok(Played { steps, notices: submission.notices })
@@ -105,10 +117,19 @@ impl Scenario {
     }
 }
 
-/// A word for a shell. shlex alone would quote `--mem=8G` too.
-fn as_typed(word: &str) -> Result<Cow<'_, str>> {
+/// Words as a line for a shell.
+pub fn command_line(words: &[String]) -> String {
+    words.iter().map(|word| as_typed(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// shlex alone would quote `--mem=8G` too.
+fn as_typed(word: &str) -> Cow<'_, str> {
     let is_bare = |letter: char| letter.is_ascii_alphanumeric() || "-_=,.:/@%+".contains(letter);
-    Ok(if !word.is_empty() && word.chars().all(is_bare) { word.into() } else { shlex::try_quote(word)? })
+    if !word.is_empty() && word.chars().all(is_bare) {
+        word.into()
+    } else {
+        shlex::try_quote(word).unwrap_or(word.into())
+    }
 }
 
 impl Call {
@@ -121,10 +142,12 @@ impl Call {
         Record::after(policy, &self.input, &self.decision)
     }
 
+    /// Whether the policy refuses it.
     pub fn is_refused(&self) -> bool {
         !self.decision.is_accepted()
     }
 
+    /// Whether it is an update.
     pub fn is_update(&self) -> bool {
         self.input.record.is_some()
     }
@@ -136,6 +159,7 @@ impl Call {
 }
 
 impl Step {
+    /// Whether the policy refuses any of its calls.
     pub fn is_refused(&self) -> bool {
         self.calls.iter().any(Call::is_refused)
     }

@@ -1,0 +1,143 @@
+//! What `prove` and `diff` share: their options, their witnesses as commands and as tests, and their exit status.
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+use anyhow::{Context, Result, ensure};
+use jobweir_policy::{ClusterFacts, Policy};
+use jobweir_prove::{Finding, Witness};
+use jobweir_slurm_text::scenario::{Call, command_line};
+use serde_json::{Value as Json, json};
+
+use crate::story::plain;
+use crate::verbs::Outcome;
+
+/// The first line of a file of tests that may be written again.
+const GENERATED: &str = "# Written by jobweir. Each test expects what the policy did then.";
+
+#[derive(clap::Args)]
+pub struct ProofOptions {
+    /// How long one question may take before its answer is `unknown`
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    time_limit: u64,
+    /// Save the witnesses of what is refuted as a file of tests
+    #[arg(long, value_name = "FILE")]
+    save_tests: Option<PathBuf>,
+}
+
+impl ProofOptions {
+    pub fn with(&self, facts: Arc<ClusterFacts>) -> jobweir_prove::Options {
+        jobweir_prove::Options { facts, time_limit: Duration::from_secs(self.time_limit), deadline: None }
+    }
+
+    pub fn save(&self, findings: &[Finding], tests: &Tests<'_>) -> Result<()> {
+        let refuted = findings.iter().filter(|finding| finding.outcome == jobweir_prove::Outcome::Refuted);
+        let cases: Vec<_> =
+            refuted.filter_map(|finding| Some((finding.detail.clone()?, finding.witness.clone()?))).collect();
+        match &self.save_tests {
+            Some(path) if !cases.is_empty() => tests.save(path, &cases),
+            Some(path) => Ok(anstream::eprintln!(
+                "note: there is no witness to save, so `{}` was not written",
+                path.display()
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// What is waived is reported, but is no finding.
+pub fn outcome(findings: &[Finding]) -> Outcome {
+    match findings.iter().filter(|finding| finding.waived.is_none()).map(|finding| finding.outcome).max() {
+        Some(jobweir_prove::Outcome::Refuted) => Outcome::Finding,
+        Some(jobweir_prove::Outcome::Unknown) => Outcome::Undecided,
+        _ => Outcome::Fine,
+    }
+}
+
+/// A witness as the commands to type.
+pub fn commands(witness: &Witness) -> Vec<String> {
+    let time = witness.now.map(|now| format!(", at {now}")).unwrap_or_default();
+    let submission = format!("{}  # as {}{time}", command_line(&witness.submit), witness.user);
+    let by = witness.actor.as_ref().map(|actor| format!("  # as {actor}")).unwrap_or_default();
+    let updates = witness.updates.iter().map(|update| {
+        let words = shlex::split(update).unwrap_or_default();
+        format!("scontrol update job=$ID {}{by}", command_line(&words))
+    });
+    [submission].into_iter().chain(updates).map(|command| plain(&command)).collect()
+}
+
+/// Writes witnesses as tests of a policy.
+pub struct Tests<'t> {
+    pub policy: &'t Policy,
+    pub facts: &'t Arc<ClusterFacts>,
+    pub cluster: Option<&'t Path>,
+}
+
+impl Tests<'_> {
+    pub fn save(&self, path: &Path, cases: &[(String, Witness)]) -> Result<()> {
+        let is_ours = match fs::read(path) {
+            Ok(present) => present.starts_with(GENERATED.as_bytes()),
+            Err(error) => error.kind() == io::ErrorKind::NotFound,
+        };
+        ensure!(is_ours, "`{}` exists and was not written by jobweir; name another file", path.display());
+        let mut text = format!("{GENERATED}\nversion: 1\n");
+        if let Some(cluster) = self.cluster {
+            let folder = std::path::absolute(path)?.parent().map(fs::canonicalize).transpose();
+            let folder =
+                folder.with_context(|| format!("cannot write `{}`", path.display()))?.unwrap_or_default();
+            let from_there = pathdiff::diff_paths(fs::canonicalize(cluster)?, folder)
+                .unwrap_or_else(|| cluster.to_owned());
+            writeln!(text, "cluster: {}", json!(from_there.to_string_lossy()))?;
+        }
+        text.push_str("tests:\n");
+        for (name, witness) in cases {
+            self.write_test(&mut text, name, witness)?;
+        }
+        fs::write(path, text).with_context(|| format!("cannot write `{}`", path.display()))?;
+        anstream::eprintln!("wrote {} to {}", crate::words::count(cases.len(), "test"), path.display());
+        Ok(())
+    }
+
+    /// Values are written as JSON, which YAML reads as it is.
+    fn write_test(&self, text: &mut String, name: &str, witness: &Witness) -> Result<()> {
+        let played = witness.play(self.policy, self.facts).context("a witness could not be played again")?;
+        let mut expected = played.steps.iter().flat_map(|step| step.calls.first()).map(expectation);
+        writeln!(text, "  - Name: {}\n    User: {}", json!(name), json!(witness.user))?;
+        witness.now.map_or(Ok(()), |now| writeln!(text, "    Now: {now}"))?;
+        writeln!(text, "    Submit: {}", json!(command_line(&witness.submit)))?;
+        writeln!(text, "    Expect: {}", expected.next().unwrap_or_default())?;
+        for (index, (update, expected)) in witness.updates.iter().zip(expected).enumerate() {
+            writeln!(
+                text,
+                "{}      - Update: {}",
+                if index == 0 { "    Updates:\n" } else { "" },
+                json!(update)
+            )?;
+            witness
+                .actor
+                .as_ref()
+                .map_or(Ok(()), |actor| writeln!(text, "        Actor: {}", json!(actor)))?;
+            writeln!(text, "        Expect: {expected}")?;
+        }
+        Ok(())
+    }
+}
+
+fn expectation(call: &Call) -> Json {
+    let decision = &call.decision;
+    match &decision.refusal {
+        Some(refusal) => refusal.by.as_ref().map_or(json!({"Refused": true}), |by| json!({"RefusedBy": by})),
+        None => {
+            let changed = decision.changes.iter().map(|change| {
+                (
+                    change.field.name().to_owned(),
+                    change.to.as_ref().map(|value| change.field.kind().to_json(value)).into(),
+                )
+            });
+            json!({"Queue": decision.queue, "Job": serde_json::Map::from_iter(changed), "Warned": !decision.messages.is_empty()})
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! `jobweir prove`: proves a policy's properties for all jobs, or shows commands that refute them.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anstyle::AnsiColor;
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jobweir_policy::form::Form;
+use jobweir_prove::{Finding, Outcome as Proof, Property};
+use serde_json::json;
+
+use super::Outcome;
+use crate::findings::{self, ProofOptions, Tests};
+use crate::site::{Format, SiteOptions};
+use crate::story::{BAD, GOOD, plain};
+
+const PROPERTIES: [Property; 5] = [
+    Property::Reachable,
+    Property::Unambiguous,
+    Property::UpdateSafe,
+    Property::UpdateConsistent,
+    Property::Invariant,
+];
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    site: SiteOptions,
+    #[command(flatten)]
+    proof: ProofOptions,
+    /// Prove only this property; may be repeated
+    #[arg(long = "property", value_name = "NAME", value_parser = property_names())]
+    properties: Vec<Property>,
+    /// Also write tests that reach every queue and requirement, on both sides of each bound
+    #[arg(long, value_name = "FILE")]
+    write_suite: Option<PathBuf>,
+}
+
+fn property_names() -> impl TypedValueParser<Value = Property> {
+    PossibleValuesParser::new(PROPERTIES.map(<&str>::from)).try_map(|name| {
+        PROPERTIES.into_iter().find(|property| <&str>::from(*property) == name).ok_or("no such property")
+    })
+}
+
+pub fn run(options: Options) -> Result<Outcome> {
+    let (revision, facts) = (options.site.revision()?, options.site.facts()?);
+    let (policy, setting) = (revision.policy(), options.proof.with(facts.clone()));
+    let wanted = PROPERTIES
+        .into_iter()
+        .filter(|property| options.properties.is_empty() || options.properties.contains(property));
+    let findings = jobweir_prove::prove(policy, &Vec::from_iter(wanted), &setting)?;
+    let mut out = anstream::stdout().lock();
+    match options.site.format {
+        Format::Json => writeln!(out, "{:#}", json!({"results": findings}))?,
+        Format::Text => print(&mut out, policy.form(), &findings)?,
+    }
+    let tests = Tests { policy, facts: &facts, cluster: options.site.cluster.as_deref() };
+    options.proof.save(&findings, &tests)?;
+    if let Some(path) = &options.write_suite {
+        let suite = jobweir_prove::suite(policy, &setting)?;
+        suite.missed.iter().for_each(|aim| anstream::eprintln!("note: no job was found for {}", plain(aim)));
+        tests.save(path, &suite.cases)?;
+    }
+    Ok(findings::outcome(&findings))
+}
+
+fn print(out: &mut impl Write, form: &Form, findings: &[Finding]) -> io::Result<()> {
+    for alike in findings.chunk_by(|a, b| a.property == b.property) {
+        let is_summed_up =
+            |finding: &&Finding| finding.property == Property::Reachable && finding.outcome == Proof::Proved;
+        let reached = alike.iter().filter(is_summed_up).count();
+        if reached > 0 {
+            writeln!(out, "{GOOD}proved {GOOD:#}  reachable: {reached} of {} queues and rules", alike.len())?;
+        }
+        alike
+            .iter()
+            .filter(|finding| !is_summed_up(finding))
+            .try_for_each(|finding| print_one(out, form, finding))?;
+    }
+    Ok(())
+}
+
+fn print_one(out: &mut impl Write, form: &Form, finding: &Finding) -> io::Result<()> {
+    let (style, outcome) = match finding.outcome {
+        Proof::Proved => (GOOD, "proved "),
+        Proof::Refuted => (BAD, "refuted"),
+        Proof::Unknown => (AnsiColor::Yellow.on_default().bold(), "unknown"),
+    };
+    let subject = finding.subject.as_ref().map(|subject| format!(": {}", plain(subject))).unwrap_or_default();
+    let place = finding
+        .span
+        .filter(|_| finding.outcome != Proof::Proved)
+        .map(|span| format!(" ({})", form.sources.place(span)));
+    writeln!(
+        out,
+        "{style}{outcome}{style:#}  {}{subject}{}",
+        <&str>::from(finding.property),
+        place.unwrap_or_default()
+    )?;
+    let waiver = finding
+        .waived
+        .as_ref()
+        .filter(|_| finding.outcome != Proof::Proved)
+        .map(|reason| format!("waived: {reason}"));
+    let commands = finding.witness.iter().flat_map(findings::commands).map(|command| format!("  {command}"));
+    finding
+        .detail
+        .iter()
+        .cloned()
+        .chain(commands)
+        .chain(waiver)
+        .try_for_each(|line| writeln!(out, "         {}", plain(line.trim_end())))
+}

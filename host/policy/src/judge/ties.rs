@@ -1,0 +1,43 @@
+//! Finds the queues that lose a job only by coming later in the file.
+
+use super::evaluator::Evaluator;
+use super::rules::{Judge, Refused};
+use crate::Input;
+use crate::form::{Policy, Stage};
+
+/// Each pair of a queue that takes the call's job and one of equal priority that matches it too, by their indices.
+#[doc(hidden)]
+pub fn tied_queues(policy: &Policy, input: &Input) -> Vec<(usize, usize)> {
+    let (_, trace) = super::explain(policy, input);
+    if trace.events().iter().any(|event| matches!(event, super::Event::Untouched | super::Event::Exempt)) {
+        return Vec::new();
+    }
+    let mut eval = Evaluator::new(&policy.form, input, None);
+    if let Some(record) = &input.record {
+        eval.recalled = record.recall();
+    }
+    eval.start(trace.asked().clone());
+    Judge::new(eval).ties().unwrap_or_default()
+}
+
+impl Judge<'_> {
+    fn ties(&mut self) -> Result<Vec<(usize, usize)>, Refused> {
+        let form = self.eval.form;
+        self.rules(Stage::Preprocess)?;
+        let mut ties = Vec::new();
+        for choice in self.choices()? {
+            self.eval.choose(&choice);
+            let mut matching = form.stage(Stage::Queue).filter(|queue| {
+                form.rules[*queue]
+                    .criteria
+                    .iter()
+                    .any(|set| set.tests.iter().all(|test| self.eval.holds(test.holds)))
+            });
+            let Some(winner) = matching.next() else { continue };
+            let equals =
+                matching.take_while(|queue| form.rules[*queue].priority == form.rules[winner].priority);
+            ties.extend(equals.map(|loser| (winner, loser)));
+        }
+        Ok(ties)
+    }
+}

@@ -1,0 +1,165 @@
+//! Proves properties of a policy for all jobs, and finds how two policies differ.
+//!
+//! `model` turns a policy into the formulas of `logic`; `prover` asks a solver about them, for chains of updates
+//! by induction; and `witness` turns each answer into commands and runs them through the real evaluator.
+#![forbid(unsafe_code)]
+
+mod induction;
+mod logic;
+mod model;
+mod properties;
+mod prover;
+mod scene;
+mod witness;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jobweir_policy::yaml::Span;
+use jobweir_policy::{ClusterFacts, Policy};
+use serde::Serialize;
+
+use self::prover::Prover;
+pub use self::witness::Witness;
+
+/// Formulas nest as deep as a policy is long, and are walked by recursion. Only what is used is ever mapped.
+const STACK: usize = 2 << 30;
+
+/// The setting of a proof.
+#[derive(Clone)]
+pub struct Options {
+    /// The cluster's facts.
+    pub facts: Arc<ClusterFacts>,
+    /// How long one question may take before its answer is `unknown`.
+    pub time_limit: Duration,
+    /// When all that is still open becomes `unknown`.
+    pub deadline: Option<Instant>,
+}
+
+/// What can be proved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "&str")]
+pub enum Property {
+    /// Some submission or update makes a queue or rule act.
+    Reachable,
+    /// No job matches two queues of equal priority and no higher one.
+    Unambiguous,
+    /// No updates end in a job that would be refused if it were submitted so.
+    UpdateSafe,
+    /// An update ends as a fresh submission would.
+    UpdateConsistent,
+    /// One of the site's invariants holds.
+    Invariant,
+    /// Two policies decide alike.
+    Equivalent,
+}
+
+/// How a proof ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// It holds, for all jobs.
+    Proved,
+    /// Neither could be shown.
+    Unknown,
+    /// It does not hold.
+    Refuted,
+}
+
+/// The result for one property of one subject.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The property.
+    pub property: Property,
+    /// The queue, rule or invariant; none for the policy as a whole.
+    pub subject: Option<String>,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// What the witness shows, what shadows the subject, or why the outcome is unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// The commands that show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Witness>,
+    /// The site's reason for waiving the property.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waived: Option<String>,
+    /// Whether the subject is unreachable only for what the cluster's facts say, or do not say.
+    #[serde(skip)]
+    pub rests_on_facts: bool,
+    /// The subject's place in the policy.
+    #[serde(skip)]
+    pub span: Option<Span>,
+}
+
+/// Jobs that between them reach all that can be reached in a policy.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Suite {
+    /// Each job with what it is for.
+    pub cases: Vec<(String, Witness)>,
+    /// What no job was found for, though there may be one.
+    pub missed: Vec<String>,
+}
+
+impl Options {
+    /// The end of one part in so many of the time limit, from now.
+    fn after_part(&self, parts: u32) -> Instant {
+        let end = Instant::now() + self.time_limit / parts;
+        self.deadline.map_or(end, |deadline| deadline.min(end))
+    }
+}
+
+impl From<Property> for &str {
+    fn from(property: Property) -> Self {
+        match property {
+            Property::Reachable => "reachable",
+            Property::Unambiguous => "unambiguous",
+            Property::UpdateSafe => "update-safe",
+            Property::UpdateConsistent => "update-consistent",
+            Property::Invariant => "invariant",
+            Property::Equivalent => "equivalent",
+        }
+    }
+}
+
+/// Decides these properties of a policy. Fails only if no thread can be started.
+pub fn prove(policy: &Policy, wanted: &[Property], options: &Options) -> std::io::Result<Vec<Finding>> {
+    let settings = &policy.form().settings;
+    let mut findings = with_room_to_recurse(|| {
+        let anyone = Prover::new(vec![policy], options, false);
+        let ordinary = Prover::new(vec![policy], options, true);
+        let untrusted = if settings.trusts_administrators { &ordinary } else { &anyone };
+        let decide = |property: &Property| match property {
+            Property::Reachable => properties::reachable(&anyone),
+            Property::Unambiguous => properties::unambiguous(&anyone),
+            Property::UpdateSafe => properties::update_safe(untrusted),
+            Property::UpdateConsistent => properties::update_consistent(untrusted),
+            Property::Invariant => properties::invariants(untrusted),
+            Property::Equivalent => Vec::new(),
+        };
+        wanted.iter().flat_map(decide).collect::<Vec<_>>()
+    })?;
+    for finding in &mut findings {
+        finding.waived = settings.waivers.get(<&str>::from(finding.property)).map(ToString::to_string);
+    }
+    Ok(findings)
+}
+
+/// Proves two policies equivalent, or gives a finding for each kind of difference.
+pub fn diff(old: &Policy, new: &Policy, options: &Options) -> std::io::Result<Vec<Finding>> {
+    with_room_to_recurse(|| properties::differences(&Prover::new(vec![old, new], options, false)))
+}
+
+/// Finds jobs for every set of criteria, every requirement, and both sides of every bound.
+pub fn suite(policy: &Policy, options: &Options) -> std::io::Result<Suite> {
+    with_room_to_recurse(|| properties::suite(&Prover::new(vec![policy], options, false)))
+}
+
+fn with_room_to_recurse<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    std::thread::scope(|scope| {
+        let worker = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work)?;
+        Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

@@ -1,0 +1,316 @@
+//! Applications: operations whose results are free until a solution depends on them.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use jobweir_policy::form::{Arithmetic, Binary, Edit};
+use jobweir_policy::syntax::{features, hosts, paths, resources};
+use jobweir_policy::{Kind, Value};
+
+use super::lists::spellings;
+use super::{Bit, Domain, Logic, Term};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    Arithmetic(Arithmetic),
+    Binary(Binary),
+    /// Whether two unknown texts are equal.
+    Equal,
+    Join,
+    Lower,
+    Length,
+    Show(Kind),
+    Parse(Kind),
+    /// Whether a pattern is found in the text with two literals round it.
+    Matches {
+        expression: Rc<str>,
+        before: Rc<str>,
+        after: Rc<str>,
+    },
+    Capture(Rc<str>, usize),
+    Under(Rc<str>),
+    Edit(Kind, Edit),
+    Has(Kind, Rc<str>),
+    HasLike(Kind, Rc<Shape>),
+    /// Whether the list that is the first operand has the second.
+    HasUnknown(Kind),
+    /// The first member of a list that has one of these shapes.
+    Find(Kind, Rc<[Shape]>),
+    Demands(Rc<str>),
+    /// Whether a list of resources has a term of this name.
+    Names(Rc<str>),
+    Count(Rc<str>),
+    Models(Rc<str>),
+    Hosts,
+    /// Some function, of which only this name is known.
+    Unknown(Rc<str>),
+}
+
+/// What a member of a list is like.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// Patterns, each with whether it is to match.
+    pub patterns: Vec<(Rc<str>, bool)>,
+    /// It is none of these.
+    pub except: Vec<Rc<str>>,
+    /// In a list of resources: its term has none of these names.
+    pub without: Vec<Rc<str>>,
+    /// In a list of resources: it is a type of this resource.
+    pub model_of: Option<Rc<str>>,
+    /// In a list of resources: a term with a count of 0 is a member too.
+    pub counts_zero: bool,
+}
+
+impl Shape {
+    pub fn matching(expression: &str) -> Self {
+        Self { patterns: vec![(expression.into(), true)], ..Self::default() }
+    }
+
+    pub fn exactly(text: &str) -> Self {
+        Self::matching(&format!("^{}$", super::automaton::escaped(text)))
+    }
+}
+
+/// The type of a result.
+#[derive(Clone, Copy)]
+pub enum Sort {
+    Flag,
+    Bits {
+        width: usize,
+        is_signed: bool,
+    },
+    Text(Domain),
+    /// Any value of this kind, or none.
+    Optional(Kind),
+}
+
+impl Sort {
+    /// Counts of resources, hosts and characters are taken to be below 2³².
+    pub const COUNT: Self = Self::Bits { width: 33, is_signed: false };
+}
+
+#[derive(Clone)]
+pub(super) struct Application {
+    pub operation: Operation,
+    pub operands: Rc<[Term]>,
+    pub result: Term,
+    /// How many times arithmetic has been refined.
+    pub refinements: u8,
+}
+
+#[derive(Default)]
+pub(super) struct Applications {
+    pub all: Vec<Application>,
+    made: HashMap<(Operation, Rc<[Term]>), Term>,
+    /// The applications to each lone operand.
+    pub to: HashMap<Term, Vec<usize>>,
+}
+
+impl Logic {
+    /// The result of an operation. Texts among the operands must have passed through [`Self::atoms`].
+    pub fn apply(&self, operation: Operation, operands: &[Term], sort: Sort) -> Term {
+        let key = (operation, Rc::from(operands));
+        if let Some(made) = self.applications.borrow().made.get(&key) {
+            return *made;
+        }
+        let index = self.applications.borrow().all.len();
+        let result = self.result(sort, Some(index));
+        let application =
+            Application { operation: key.0.clone(), operands: key.1.clone(), result, refinements: 0 };
+        let mut applications = self.applications.borrow_mut();
+        applications.all.push(application.clone());
+        applications.made.insert(key, result);
+        let siblings = match operands {
+            [only] => applications.to.entry(*only).or_default(),
+            _ => return result,
+        };
+        let earlier = siblings.clone();
+        siblings.push(index);
+        drop(applications);
+        self.relate(&application, &earlier);
+        result
+    }
+
+    pub(super) fn application(&self, index: usize) -> Application {
+        self.applications.borrow().all[index].clone()
+    }
+
+    fn result(&self, sort: Sort, owner: Option<usize>) -> Term {
+        match sort {
+            Sort::Flag => self.input(owner).into(),
+            Sort::Bits { width, is_signed } => {
+                self.assemble(Bit::TRUE, Bit::FALSE, self.free_bits(width, is_signed, owner))
+            }
+            Sort::Text(domain) => self.unknown(domain, None, owner).into(),
+            Sort::Optional(kind) if kind.is_number() => {
+                self.assemble(self.input(owner), self.input(owner), self.free_bits(64, true, owner))
+            }
+            Sort::Optional(kind) => {
+                let sort = if kind == Kind::Flag {
+                    Sort::Flag
+                } else {
+                    Sort::Text(Domain { is_never_empty: true, ..Domain::default() })
+                };
+                self.only_if(self.input(owner), self.result(sort, owner))
+            }
+        }
+    }
+
+    /// States how a new application bears on the others to the same text.
+    fn relate(&self, new: &Application, earlier: &[usize]) {
+        if matches!(new.operation, Operation::Hosts) {
+            self.assert(self.all([
+                self.is_positive(new.result),
+                !self.less(self.number(hosts::LIMIT as i64), new.result),
+            ]));
+        }
+        let mut typed_total = self.number(0);
+        for other in earlier.iter().map(|index| self.application(*index)) {
+            self.assert(self.all([self.bearing(new, &other), self.bearing(&other, new)]));
+            if let (Operation::Count(a), Operation::Count(b)) = (&new.operation, &other.operation)
+                && let Some((name, _)) = b.split_once(':')
+                && a.split(':').next() == Some(name)
+            {
+                typed_total = self.arithmetic(typed_total, Arithmetic::Add, other.result);
+            }
+        }
+        if let (Operation::Count(resource), [Term::Text(list)]) = (&new.operation, &*new.operands) {
+            match resource.split_once(':') {
+                Some((name, _)) => {
+                    let total = self.apply(Operation::Count(name.into()), &[(*list).into()], Sort::COUNT);
+                    self.assert(!self.less(total, self.arithmetic(typed_total, Arithmetic::Add, new.result)));
+                }
+                None => self.assert(!self.less(new.result, typed_total)),
+            }
+        }
+    }
+
+    fn is_positive(&self, result: Term) -> Bit {
+        if let Term::Number(_) = result { self.less(self.number(0), result) } else { result.holds() }
+    }
+
+    /// What one application's holding, or being above 0, says of another's.
+    fn bearing(&self, a: &Application, b: &Application) -> Bit {
+        let passes =
+            |operation, list: &str| self.evaluate(operation, &[Some(list.into())]) == Some(Some(true.into()));
+        let conclusion = match (&a.operation, &b.operation) {
+            (Operation::Under(inner), Operation::Under(outer)) if paths::is_under(inner, outer) => {
+                b.result.holds()
+            }
+            (Operation::Under(one), Operation::Under(other)) if !paths::is_under(other, one) => {
+                !b.result.holds()
+            }
+            (
+                Operation::Demands(name) | Operation::Has(_, name),
+                Operation::Has(..) | Operation::HasLike(..),
+            )
+            | (Operation::Count(name), Operation::Names(_) | Operation::HasLike(..))
+                if passes(&b.operation, name) =>
+            {
+                b.result.holds()
+            }
+            (Operation::Names(name), Operation::HasLike(..))
+                if passes(&b.operation, &format!("{name}:0")) =>
+            {
+                b.result.holds()
+            }
+            (Operation::HasLike(_, shape), Operation::Count(name))
+                if shape.model_of.as_ref() == Some(name) =>
+            {
+                self.is_positive(b.result)
+            }
+            (Operation::HasLike(_, narrow), Operation::HasLike(_, wide)) if narrow.implies(wide) => {
+                b.result.holds()
+            }
+            _ => return Bit::TRUE,
+        };
+        self.implies(self.is_positive(a.result), conclusion)
+    }
+
+    /// The true result for these operands, unless the operation is not known.
+    pub(super) fn evaluate(
+        &self,
+        operation: &Operation,
+        operands: &[Option<Value>],
+    ) -> Option<Option<Value>> {
+        let operand = |index: usize| operands.get(index).and_then(Option::as_ref);
+        let text = |index| operand(index).and_then(Value::as_text).map_or("", |text| text.as_str());
+        let count = |count: usize| Value::Number(count as i64);
+        Some(Some(match operation {
+            Operation::Unknown(_) | Operation::Arithmetic(_) => return None,
+            Operation::Binary(binary) => return Some(binary.apply(operand(0), operand(1))),
+            Operation::Edit(kind, edit) => {
+                Binary::Edit(*kind, *edit).apply(operand(0), operand(1)).unwrap_or("".into())
+            }
+            Operation::Equal => (operand(0) == operand(1)).into(),
+            Operation::Join => (0..operands.len()).map(text).collect::<String>().into(),
+            Operation::Lower => text(0).to_ascii_lowercase().into(),
+            Operation::Length => count(text(0).chars().count()),
+            Operation::Show(kind) => kind.show(operand(0)?).into(),
+            Operation::Parse(kind) => return Some(kind.parse(text(0))),
+            Operation::Matches { expression, before, after } => {
+                self.pattern(expression)?.is_match(&format!("{before}{}{after}", text(0))).into()
+            }
+            Operation::Capture(expression, index) => {
+                return Some(self.pattern(expression)?.capture(text(0), *index).map(Value::from));
+            }
+            Operation::Under(directory) => paths::is_under(text(0), directory).into(),
+            Operation::Has(kind, name) => {
+                spellings(*kind, text(0)).iter().any(|member| **member == **name).into()
+            }
+            Operation::HasUnknown(kind) => {
+                spellings(*kind, text(0)).iter().any(|member| member == text(1)).into()
+            }
+            Operation::HasLike(kind, shape) => {
+                self.find(*kind, text(0), std::slice::from_ref(shape)).is_some().into()
+            }
+            Operation::Find(kind, shapes) => return Some(self.find(*kind, text(0), shapes).map(Value::from)),
+            Operation::Demands(name) => features::demands(text(0), name).into(),
+            Operation::Names(name) => resources::terms(text(0)).any(|term| *term.name == **name).into(),
+            Operation::Count(name) => resources::count(text(0), name).into(),
+            Operation::Models(name) => resources::models(text(0), name).into(),
+            Operation::Hosts => return Some(hosts::count(text(0)).ok().map(count)),
+        }))
+    }
+
+    fn find(&self, kind: Kind, list: &str, shapes: &[Shape]) -> Option<String> {
+        let members = |shape: &Shape| -> Vec<String> {
+            if kind != Kind::Resources {
+                return spellings(kind, list);
+            }
+            let terms = resources::terms(list).filter(|term| {
+                (term.count > 0 || shape.counts_zero) && !shape.without.contains(&term.name.into())
+            });
+            match &shape.model_of {
+                Some(name) => terms
+                    .filter(|term| *term.name == **name)
+                    .filter_map(|term| term.model.map(String::from))
+                    .collect(),
+                None => terms
+                    .flat_map(|term| [spellings(kind, term.text), vec![term.name.to_owned()]].concat())
+                    .collect(),
+            }
+        };
+        let candidates = shapes.first().map(members).unwrap_or_default();
+        candidates.into_iter().find(|member| shapes.iter().any(|shape| self.fits(member, shape)))
+    }
+
+    pub(super) fn fits(&self, member: &str, shape: &Shape) -> bool {
+        let matches = |expression| self.pattern(expression).is_some_and(|pattern| pattern.is_match(member));
+        !shape.except.contains(&member.into())
+            && shape.patterns.iter().all(|(expression, wanted)| matches(expression) == *wanted)
+    }
+}
+
+impl Shape {
+    /// Whether a member of this shape plainly has the other too.
+    fn implies(&self, other: &Self) -> bool {
+        let within = |own: &[Rc<str>], others: &[Rc<str>]| others.iter().all(|name| own.contains(name));
+        let is_any_term = other.model_of.is_none() && other.patterns.is_empty() && other.except.is_empty();
+        (self.model_of == other.model_of || is_any_term)
+            && (other.counts_zero || !self.counts_zero)
+            && other.patterns.iter().all(|pattern| self.patterns.contains(pattern))
+            && within(&self.except, &other.except)
+            && within(&self.without, &other.without)
+    }
+}

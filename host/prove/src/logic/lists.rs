@@ -1,0 +1,471 @@
+//! Lists. A question about an edited list becomes questions about the list before the edit, and in the end an
+//! application to what the user gave.
+
+use std::rc::Rc;
+
+use jobweir_policy::form::{Arithmetic, Binary, Edit};
+use jobweir_policy::syntax::{features, hosts, names, resources};
+use jobweir_policy::{Field, Kind, Value};
+
+use super::text::Node;
+use super::{Bit, Logic, Operation, Question, Shape, Sort, Term, Text};
+
+/// The member that a test looks for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Sought {
+    Named(Text),
+    Like(Rc<Shape>),
+}
+
+/// A term of a list of resources that a policy writes.
+struct Resource {
+    name: Rc<str>,
+    model: Option<Rc<str>>,
+    count: Term,
+    /// The term's text.
+    text: Text,
+}
+
+impl Logic {
+    /// The same as [`Binary::Edit`].
+    pub fn edit(&self, kind: Kind, edit: Edit, list: Text, operand: Text) -> Term {
+        self.each(operand, |operand| {
+            let edited: Term = self.intern(Node::Edited(kind, edit, list, operand)).into();
+            match (self.node(list), self.node(operand)) {
+                (Node::Missing | Node::Literal(_), Node::Literal(operand)) => {
+                    let list = if let Node::Literal(list) = self.node(list) {
+                        Some(Value::from(&*list))
+                    } else {
+                        None
+                    };
+                    self.optional(Binary::Edit(kind, edit).apply(list.as_ref(), Some(&(*operand).into())))
+                }
+                (_, Node::Literal(operand)) if operand.is_empty() => list.into(),
+                _ if edit != Edit::Remove => edited,
+                _ => self.only_if(self.is_left(kind, self.text(edited)), edited),
+            }
+        })
+    }
+
+    /// Whether a removal leaves anything.
+    fn is_left(&self, kind: Kind, edited: Text) -> Bit {
+        match kind {
+            Kind::Choice => self.any(self.members(edited).into_iter().map(|(is_listed, _)| is_listed)),
+            _ => self.has(
+                kind,
+                edited,
+                &Sought::Like(Rc::new(Shape { counts_zero: true, ..Shape::default() })),
+            ),
+        }
+    }
+
+    /// The names of a list of partitions or QOS in order, each with whether it is there.
+    pub fn members(&self, list: Text) -> Vec<(Bit, Text)> {
+        if let Some(known) = self.members.borrow().get(&list) {
+            return known.clone();
+        }
+        let members = match self.node(list) {
+            Node::Missing => Vec::new(),
+            Node::Literal(list) => indexmap::IndexSet::<_>::from_iter(names::split(&list))
+                .iter()
+                .map(|name| (Bit::TRUE, self.literal(name)))
+                .collect(),
+            Node::Several(_, names) => names.iter().map(|name| (Bit::TRUE, *name)).collect(),
+            Node::Choose(when, then, otherwise) => {
+                let (then, otherwise) = (self.members(then), self.members(otherwise));
+                let merged = |place| match (then.get(place), otherwise.get(place)) {
+                    (Some((a, x)), Some((b, y))) => {
+                        Some((self.either(when, *a, *b), self.choose_text(when, *x, *y)))
+                    }
+                    (Some((a, x)), None) => Some((self.all([when, *a]), *x)),
+                    (None, other) => other.map(|(b, y)| (self.all([!when, *b]), *y)),
+                };
+                (0..).map_while(merged).collect()
+            }
+            Node::Edited(_, edit, list, operand) => {
+                let without = |from: Text, these: Text| {
+                    let kept =
+                        move |(is_listed, name)| (self.all([is_listed, !self.lists(these, name)]), name);
+                    self.members(from).into_iter().map(kept)
+                };
+                if edit == Edit::Remove {
+                    without(list, operand).collect()
+                } else {
+                    self.members(list).into_iter().chain(without(operand, list)).collect()
+                }
+            }
+            _ => {
+                if !self.domain(list).is_one_name {
+                    self.doubt("a partition or QOS is built from text that may hold several");
+                }
+                vec![(Bit::TRUE, list)]
+            }
+        };
+        self.members.borrow_mut().insert(list, members.clone());
+        members
+    }
+
+    /// Whether a list of partitions or QOS holds a name.
+    pub fn lists(&self, list: Text, name: Text) -> Bit {
+        self.any(
+            self.members(list)
+                .into_iter()
+                .map(|(is_listed, member)| self.all([is_listed, self.equal(member.into(), name.into())])),
+        )
+    }
+
+    pub(super) fn lists_only(&self, list: Text, name: &str) -> Bit {
+        self.covers(self.literal(name), list)
+    }
+
+    fn covers(&self, list: Text, other: Text) -> Bit {
+        self.all(
+            self.members(other)
+                .into_iter()
+                .map(|(is_listed, name)| self.implies(is_listed, self.lists(list, name))),
+        )
+    }
+
+    /// Whether a list of partitions or QOS may hold more names than [`Self::members`] shows.
+    pub fn is_open(&self, list: Text) -> bool {
+        self.members(list).iter().skip(1).any(|(_, name)| {
+            self.cases(*name).iter().any(|(_, case)| matches!(self.node(*case), Node::Unknown(_)))
+        })
+    }
+
+    /// Whether a list has a member that is sought.
+    pub fn has(&self, kind: Kind, list: Text, sought: &Sought) -> Bit {
+        let answer = || match sought {
+            Sought::Named(name) => {
+                self.whether(*name, |name| self.whether(list, |list| self.has_named(kind, list, name)))
+            }
+            Sought::Like(shape) => self.whether(list, |list| self.has_like(kind, list, shape)),
+        };
+        self.once(Question::Member(kind, sought.clone()), list, Term::None, || answer().into()).holds()
+    }
+
+    /// The shape of a member that has `shape` and is not what is sought, if a shape can say that.
+    pub fn unlike(&self, mut shape: Shape, sought: &Sought) -> Option<Shape> {
+        match sought {
+            Sought::Named(name) if let Node::Literal(name) = self.node(*name) => shape.except.push(name),
+            Sought::Like(other)
+                if let [(pattern, is_wanted)] = &other.patterns[..]
+                    && other.except.is_empty() =>
+            {
+                shape.patterns.push((pattern.clone(), !is_wanted));
+            }
+            _ => return None,
+        }
+        Some(shape)
+    }
+
+    fn has_named(&self, kind: Kind, list: Text, name: Text) -> Bit {
+        let has = |list| self.has(kind, list, &Sought::Named(name));
+        let literal = if let Node::Literal(name) = self.node(name) { Some(name) } else { None };
+        match (self.node(list), literal) {
+            (_, Some(name)) if kind == Kind::Resources => match resources::terms(&name).next() {
+                Some(term)
+                    if term.text.len() == term.name.len() + term.model.map_or(0, |model| model.len() + 1) =>
+                {
+                    self.less(self.number(0), self.count(list, &name))
+                }
+                _ => self.has(kind, list, &Sought::Like(Rc::new(Shape::exactly(&name)))),
+            },
+            (Node::Literal(list), _) => {
+                self.any(spellings(kind, &list).iter().map(|member| self.spells(name, member)))
+            }
+            (Node::Models(resource, list), Some(name)) => {
+                self.less(self.number(0), self.count(list, &format!("{resource}:{name}")))
+            }
+            (Node::Edited(_, Edit::Remove, list, operand), _) if kind != Kind::Resources => {
+                self.all([has(list), !has(operand)])
+            }
+            (Node::Edited(_, _, list, operand), _) if kind != Kind::Resources => {
+                self.any([has(list), has(operand)])
+            }
+            _ if kind == Kind::Names && self.domain(list).is_one_name => self.equal(list.into(), name.into()),
+            (_, Some(name)) => self.opaque(&Operation::Has(kind, name), list, Sort::Flag).holds(),
+            _ => self
+                .apply(
+                    Operation::HasUnknown(kind),
+                    &[list, name].map(|text| self.atom(text).into()),
+                    Sort::Flag,
+                )
+                .holds(),
+        }
+    }
+
+    fn has_like(&self, kind: Kind, list: Text, shape: &Rc<Shape>) -> Bit {
+        let has = |list, shape: &Rc<Shape>| self.has(kind, list, &Sought::Like(shape.clone()));
+        let but = |names: Vec<Rc<str>>| {
+            Rc::new(Shape { except: [shape.except.clone(), names].concat(), ..Shape::clone(shape) })
+        };
+        match self.node(list) {
+            Node::Models(resource, list) => {
+                return self.has(
+                    Kind::Resources,
+                    list,
+                    &Sought::Like(Rc::new(Shape { model_of: Some(resource), ..Shape::clone(shape) })),
+                );
+            }
+            Node::Edited(Kind::Resources, edit, list, operand)
+                if let Some(written) = self.resources(operand) =>
+            {
+                let others = Rc::new(Shape {
+                    without: [shape.without.clone(), written.iter().map(|term| term.name.clone()).collect()]
+                        .concat(),
+                    ..Shape::clone(shape)
+                });
+                let added = written
+                    .iter()
+                    .map(|term| self.all([self.is_written(edit, list, term), has(term.text, shape)]));
+                return self.any(added.chain([has(list, if edit == Edit::Add { shape } else { &others })]));
+            }
+            Node::Edited(Kind::Resources, ..) => {}
+            Node::Edited(_, Edit::Remove, list, operand) => {
+                if let Node::Literal(removed) = self.node(operand) {
+                    return has(
+                        list,
+                        &but(spellings(kind, &removed).iter().map(|name| name.as_str().into()).collect()),
+                    );
+                }
+            }
+            Node::Edited(_, _, list, operand) => return self.any([has(list, shape), has(operand, shape)]),
+            Node::Unknown(_) if kind == Kind::Names && self.domain(list).is_one_name => {
+                let patterns = shape
+                    .patterns
+                    .iter()
+                    .map(|(pattern, wanted)| self.agree(self.matches(pattern, list), (*wanted).into()));
+                return self.all(patterns.chain(shape.except.iter().map(|name| !self.spells(list, name))));
+            }
+            _ if kind != Kind::Resources && shape.patterns.is_empty() && shape.except.is_empty() => {
+                return Bit::TRUE;
+            }
+            _ => {}
+        }
+        self.opaque(&Operation::HasLike(kind, shape.clone()), list, Sort::Flag).holds()
+    }
+
+    /// The terms of a literal list, or the one of `name:${…}`.
+    fn resources(&self, operand: Text) -> Option<Vec<Resource>> {
+        let term = |term: resources::Term<'_>, count, text| Resource {
+            name: term.name.into(),
+            model: term.model.map(Rc::from),
+            count,
+            text,
+        };
+        if let Node::Literal(list) = self.node(operand) {
+            return Some(
+                resources::terms(&list)
+                    .map(|own| term(own, self.number(own.count), self.literal(own.text)))
+                    .collect(),
+            );
+        }
+        let (before, middle, after) = self.affixes(operand)?;
+        let Node::Shown(Kind::Count, count) = self.node(middle) else { return None };
+        let one = format!("{before}1");
+        let only = resources::terms(&one)
+            .next()
+            .filter(|only| only.text == one && before.ends_with(':') && after.is_empty())?;
+        Some(vec![term(only, count, operand)])
+    }
+
+    /// Whether an edit puts this term into the list.
+    fn is_written(&self, edit: Edit, list: Text, term: &Resource) -> Bit {
+        match edit {
+            Edit::Replace => Bit::TRUE,
+            Edit::Remove => Bit::FALSE,
+            Edit::Add => !self.names_resource(list, &term.name),
+        }
+    }
+
+    /// Whether a list has a term of this name, be its count 0.
+    fn names_resource(&self, list: Text, name: &Rc<str>) -> Bit {
+        let operation = Operation::Names(name.clone());
+        self.operate(&operation, list, |case| match self.node(case) {
+            Node::Edited(_, edit, list, operand) if let Some(written) = self.resources(operand) => {
+                let is_edited = written.iter().any(|term| term.name == *name);
+                if is_edited { Bit::from(edit != Edit::Remove) } else { self.names_resource(list, name) }
+                    .into()
+            }
+            _ => self.apply(operation.clone(), &[self.atom(case).into()], Sort::Flag),
+        })
+        .holds()
+    }
+
+    /// How many of a resource, or of one type of it, a list asks for.
+    pub fn count(&self, list: Text, resource: &str) -> Term {
+        let operation = Operation::Count(resource.into());
+        let (name, model) =
+            resource.split_once(':').map_or((resource, None), |(name, model)| (name, Some(model)));
+        let count = self.operate(&operation, list, |case| match self.node(case) {
+            Node::Edited(_, edit, list, operand) if let Some(written) = self.resources(operand) => {
+                let Some(first) = written.iter().find(|term| *term.name == *name) else {
+                    return self.count(list, resource);
+                };
+                let counted = written.iter().filter(|term| {
+                    *term.name == *name && (model.is_none() || term.model.as_deref() == model)
+                });
+                let total = counted
+                    .fold(self.number(0), |sum, term| self.arithmetic(sum, Arithmetic::Add, term.count));
+                if edit == Edit::Remove {
+                    self.number(0)
+                } else {
+                    self.choose(self.is_written(edit, list, first), total, self.count(list, resource))
+                }
+            }
+            _ => self.apply(operation.clone(), &[self.atom(case).into()], Sort::COUNT),
+        });
+        self.or_else(count, self.number(0))
+    }
+
+    /// The types that a list names for a resource.
+    pub fn models(&self, list: Text, resource: &str) -> Term {
+        let any = Sought::Like(Rc::new(Shape { model_of: Some(resource.into()), ..Shape::default() }));
+        self.only_if(
+            self.has(Kind::Resources, list, &any),
+            self.intern(Node::Models(resource.into(), list)).into(),
+        )
+    }
+
+    /// Whether a feature expression demands a name.
+    pub fn demands(&self, list: Text, name: &str) -> Bit {
+        let operation = Operation::Demands(name.into());
+        let named = |list, name: &str| self.has(Kind::Features, list, &Sought::Named(self.literal(name)));
+        self.operate(&operation, list, |case| {
+            let unknown = || self.apply(operation.clone(), &[self.atom(case).into()], Sort::Flag).holds();
+            match self.node(case) {
+                Node::Edited(_, Edit::Add, list, operand) => {
+                    self.any([self.demands(list, name), self.demands(operand, name)])
+                }
+                Node::Edited(_, _, list, operand) if let Node::Literal(removed) = self.node(operand) => {
+                    // Taking away one side of `a|b` makes a demand of the other.
+                    let is_shortened =
+                        self.any(features::names(&removed).map(|removed| named(list, removed)));
+                    let is_forced = self.all([is_shortened, named(list, name), unknown()]);
+                    self.all([!named(operand, name), self.any([self.demands(list, name), is_forced])])
+                }
+                _ => unknown(),
+            }
+            .into()
+        })
+        .holds()
+    }
+
+    /// The same as [`Field::same`], for values that are as the policy reads them.
+    pub fn same(&self, field: Field, a: Term, b: Term) -> Bit {
+        if a == b || !(field.kind().is_list() || field.kind() == Kind::Choice) {
+            return self.alike(a, b);
+        }
+        let (a, b) = (self.text(a), self.text(b));
+        let answer = || {
+            let pairs = self.whether(b, |b| {
+                self.is_unchanged(a, b).unwrap_or_else(|| self.whether(a, |a| self.same_lists(field, a, b)))
+            });
+            self.any([pairs, self.all([!self.has_text(a), !self.has_text(b)])]).into()
+        };
+        self.once(Question::Same(field), a, b, answer).holds()
+    }
+
+    /// If `edited` is an edit of `list`, whether it changed nothing.
+    fn is_unchanged(&self, list: Text, edited: Text) -> Option<Bit> {
+        let Node::Edited(kind, edit, before, operand) = self.node(edited) else { return None };
+        let literal = if let Node::Literal(operand) = self.node(operand) { Some(operand) } else { None };
+        let is_plain = |operand: &Rc<str>| !operand.contains(['|', '(', '[', '*']);
+        match (kind, edit) {
+            _ if before != list => None,
+            (Kind::Choice, Edit::Add) => Some(self.covers(list, operand)),
+            (Kind::Choice, _) => Some(
+                !self.any(
+                    self.members(operand)
+                        .into_iter()
+                        .map(|(is_listed, name)| self.all([is_listed, self.lists(list, name)])),
+                ),
+            ),
+            (Kind::Features, Edit::Add) => Some(
+                self.all(features::names(&literal.filter(is_plain)?).map(|name| self.demands(list, name))),
+            ),
+            (Kind::Features, _) => Some(
+                self.all(
+                    features::names(&literal?)
+                        .map(|name| !self.has(kind, list, &Sought::Named(self.literal(name)))),
+                ),
+            ),
+            (Kind::Resources, Edit::Add | Edit::Remove) => {
+                let is_idle = |term: &Resource| {
+                    self.agree(self.names_resource(list, &term.name), (edit == Edit::Add).into())
+                };
+                Some(self.all(self.resources(operand)?.iter().map(is_idle)))
+            }
+            _ => None,
+        }
+    }
+
+    fn same_lists(&self, field: Field, a: Text, b: Text) -> Bit {
+        let is_literal = |text| matches!(self.node(text), Node::Literal(_));
+        match (self.node(a), self.node(b)) {
+            _ if a == b => Bit::TRUE,
+            (Node::Literal(a), Node::Literal(b)) => field.same(Some(&(*a).into()), Some(&(*b).into())).into(),
+            _ if field.kind() == Kind::Choice && !self.is_open(a) && !self.is_open(b) => {
+                self.all([self.covers(a, b), self.covers(b, a)])
+            }
+            _ => {
+                let (a, b) = if is_literal(a) || (!is_literal(b) && b < a) { (b, a) } else { (a, b) };
+                self.apply(
+                    Operation::Binary(Binary::Same(field)),
+                    &[a, b].map(|text| self.atom(text).into()),
+                    Sort::Flag,
+                )
+                .holds()
+            }
+        }
+    }
+
+    /// Whether two lists of partitions or QOS have a pair of names in opposite orders.
+    pub fn is_reordered(&self, a: Term, b: Term) -> Bit {
+        if a == b {
+            return Bit::FALSE;
+        }
+        let pairs = |list: Term| {
+            let members = self.members(self.text(list));
+            let later = |(place, first): (usize, &(Bit, Text))| {
+                members[place + 1..].iter().map(|second| (*first, *second)).collect::<Vec<_>>()
+            };
+            members.iter().enumerate().flat_map(later).collect::<Vec<_>>()
+        };
+        let is = |a: Text, b: Text| self.equal(a.into(), b.into());
+        let (own, others) = (pairs(a), pairs(b));
+        let swapped = own.iter().flat_map(|own| others.iter().map(move |other| (own, other))).map(
+            |(((p, w), (q, x)), ((r, y), (s, z)))| {
+                self.all([is(*w, *z), is(*x, *y), *p, *q, *r, *s, !is(*w, *x)])
+            },
+        );
+        self.all([self.any(swapped), !self.alike(a, b)])
+    }
+
+    /// The same as [`Binary::Zeroes`].
+    pub fn zeroes(&self, old: Term, new: Term) -> Bit {
+        let operands = [old, new].map(|list| self.atoms(list));
+        self.all([
+            self.is_set(old),
+            self.apply(Operation::Binary(Binary::Zeroes), &operands, Sort::Flag).holds(),
+        ])
+    }
+}
+
+/// The ways in which a test can name the members of a literal list.
+pub(super) fn spellings(kind: Kind, list: &str) -> Vec<String> {
+    match kind {
+        Kind::Features => features::names(list).map(String::from).collect(),
+        Kind::Hosts => hosts::expand(list).unwrap_or_default(),
+        Kind::Resources => {
+            let mut spellings = Vec::new();
+            resources::any_member(list, |spelling| {
+                spellings.push(spelling.to_owned());
+                false
+            });
+            spellings
+        }
+        _ => names::split(list).map(String::from).collect(),
+    }
+}

@@ -1,0 +1,91 @@
+//! Formulas over flags, numbers, text and lists, and the search for values that satisfy them.
+//!
+//! Everything becomes one circuit of bits for a SAT solver. Sums and comparisons are exact from the start. What
+//! is dear or unbounded (a product, a pattern, a look into a list, an extension) starts as an *application* with
+//! a free result. That can only add solutions, so "none" is a proof. When a solution leans on a wrong result, a
+//! true lemma about that application is added and the solver goes on.
+
+mod application;
+mod automaton;
+mod circuit;
+mod lemma;
+mod lists;
+mod number;
+mod search;
+mod solution;
+mod synthesis;
+mod term;
+mod text;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+use indexmap::{IndexMap, IndexSet};
+
+use self::application::Applications;
+pub use self::application::{Operation, Shape, Sort};
+use self::automaton::Automaton;
+pub use self::circuit::Bit;
+use self::circuit::Circuit;
+pub use self::lists::Sought;
+use self::number::Digits;
+pub use self::search::{Found, OUT_OF_TIME, Search};
+pub use self::solution::Values;
+pub use self::term::Term;
+pub use self::text::{Domain, Text};
+use self::text::{Leaf, Node};
+
+/// The store of all formulas of one question. Equal formulas are one, so two runs of a policy on the same job
+/// are equal without any solving. The methods take `&self` so that calls can nest.
+#[derive(Default)]
+pub struct Logic {
+    circuit: RefCell<Circuit>,
+    numbers: RefCell<IndexSet<Digits>>,
+    texts: RefCell<IndexSet<Node>>,
+    leaves: RefCell<Vec<Leaf>>,
+    applications: RefCell<Applications>,
+    automata: RefCell<IndexMap<String, Option<std::rc::Rc<Automaton>>>>,
+    cases: RefCell<HashMap<Text, std::rc::Rc<[(Bit, Text)]>>>,
+    members: RefCell<HashMap<Text, Vec<(Bit, Text)>>>,
+    doubt: Cell<Option<&'static str>>,
+    known: RefCell<HashMap<(Question, Term, Term), Term>>,
+}
+
+/// Something worked out of one or two terms, and worth remembering.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Question {
+    Choose(Bit),
+    Less,
+    Equal,
+    Arithmetic(jobweir_policy::form::Arithmetic),
+    Same(jobweir_policy::Field),
+    Member(jobweir_policy::Kind, Sought),
+    Of(Operation),
+}
+
+impl Logic {
+    /// Notes that the formulas may leave out some real jobs, so that finding no solution proves nothing.
+    pub fn doubt(&self, reason: &'static str) {
+        self.doubt.set(Some(reason));
+    }
+
+    pub fn doubts(&self) -> Option<&'static str> {
+        self.doubt.get()
+    }
+
+    fn once(
+        &self,
+        question: Question,
+        a: impl Into<Term>,
+        b: impl Into<Term>,
+        answer: impl FnOnce() -> Term,
+    ) -> Term {
+        let key = (question, a.into(), b.into());
+        if let Some(known) = self.known.borrow().get(&key) {
+            return *known;
+        }
+        let answer = answer();
+        self.known.borrow_mut().insert(key, answer);
+        answer
+    }
+}

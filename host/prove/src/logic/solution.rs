@@ -1,0 +1,197 @@
+//! What the solver found: the values of terms, and the applications that the goal really leans on.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+
+use jobweir_policy::{UNLIMITED, Value};
+
+use super::circuit::Gate;
+use super::text::Node;
+use super::{Bit, Logic, Term, Text};
+
+pub(super) struct Solution<'l> {
+    pub logic: &'l Logic,
+    /// By gate. One that the solver never saw is worked out when it is asked for.
+    gates: RefCell<Vec<Option<bool>>>,
+}
+
+/// What a term is in a solution.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Seen {
+    Known(Option<Value>),
+    /// An unknown text that is none of the literals that it has been compared with.
+    Anonymous(usize),
+}
+
+/// A solution with a text for every unknown of the user's.
+pub struct Values<'v> {
+    pub(super) solution: &'v Solution<'v>,
+    /// Whether no lemma is known that rules it out.
+    pub is_settled: bool,
+    pub(super) names: &'v HashMap<usize, Rc<str>>,
+}
+
+impl Values<'_> {
+    pub fn holds(&self, bit: Bit) -> bool {
+        self.solution.holds(bit)
+    }
+
+    /// The value of an input.
+    pub fn value(&self, term: Term) -> Option<Value> {
+        let (solution, logic) = (self.solution, self.solution.logic);
+        if let Term::Text(text) = term
+            && let Node::Several(_, names) = logic.node(solution.case(text))
+        {
+            let names = names.iter().filter_map(|name| self.value((*name).into())?.as_text().cloned());
+            return Some(Vec::from_iter(indexmap::IndexSet::<_>::from_iter(names)).join(",").into());
+        }
+        match solution.seen(term) {
+            Seen::Known(value) => value,
+            Seen::Anonymous(leaf) => {
+                let filler = || logic.leaves.borrow()[leaf].input.as_ref().map(|(_, filler)| filler.clone());
+                self.names.get(&leaf).cloned().or_else(filler).map(|name| Value::from(&*name))
+            }
+        }
+    }
+}
+
+impl<'l> Solution<'l> {
+    pub fn new(logic: &'l Logic, gates: Vec<Option<bool>>) -> Self {
+        Self { logic, gates: RefCell::new(gates) }
+    }
+
+    fn gate(&self, bit: Bit) -> Gate {
+        self.logic.circuit.borrow().gates[bit.gate()].clone()
+    }
+
+    pub fn holds(&self, bit: Bit) -> bool {
+        let known = self.gates.borrow().get(bit.gate()).copied().flatten();
+        let value = known.unwrap_or_else(|| {
+            let value = match self.gate(bit) {
+                Gate::Input(_) => false,
+                Gate::All(bits) => bits.iter().all(|bit| self.holds(*bit)),
+                Gate::Choose([when, then, otherwise]) => {
+                    self.holds(if self.holds(when) { then } else { otherwise })
+                }
+            };
+            let mut gates = self.gates.borrow_mut();
+            let size = gates.len().max(bit.gate() + 1);
+            gates.resize(size, None);
+            gates[bit.gate()] = Some(value);
+            value
+        });
+        value != bit.is_negated()
+    }
+
+    /// The bit or its negation, whichever holds.
+    pub fn as_found(&self, bit: Bit) -> Bit {
+        if self.holds(bit) { bit } else { !bit }
+    }
+
+    /// The branch of a text that this solution takes.
+    pub fn case(&self, mut text: Text) -> Text {
+        while let Node::Choose(when, then, otherwise) = self.logic.node(text) {
+            text = if self.holds(when) { then } else { otherwise };
+        }
+        text
+    }
+
+    /// A number's bits, which for a product may be more than 64.
+    pub fn integer(&self, term: Term) -> i128 {
+        let bits = self.logic.digits(term).bits;
+        let bit = |place: usize| self.holds(bits[place.min(bits.len() - 1)]);
+        (0..128).map(|place| i128::from(bit(place)) << place).fold(0, |all, one| all | one)
+    }
+
+    /// The value of an input, or of an application's operand or result.
+    pub fn seen(&self, term: Term) -> Seen {
+        let logic = self.logic;
+        Seen::Known(match term {
+            Term::Text(text) => match logic.node(self.case(text)) {
+                Node::Literal(literal) => Some((*literal).into()),
+                Node::Unknown(leaf) => {
+                    match logic.leaves.borrow()[leaf].literals.iter().find(|(_, bit)| self.holds(**bit)) {
+                        Some((literal, _)) => Some((**literal).into()),
+                        None => return Seen::Anonymous(leaf),
+                    }
+                }
+                _ => None,
+            },
+            _ if !self.holds(logic.is_set(term)) => None,
+            Term::Number(_) if self.holds(logic.digits(term).is_unlimited) => Some(UNLIMITED.into()),
+            Term::Number(_) => Some((self.integer(term) as i64).into()),
+            _ => Some(self.holds(term.holds()).into()),
+        })
+    }
+
+    /// The applications without whose results the goal would not be seen to hold.
+    pub fn grounds(&self, goal: Bit) -> BTreeSet<usize> {
+        let mut grounds = Grounds { solution: self, gates: HashSet::new(), applications: BTreeSet::new() };
+        grounds.bit(goal);
+        grounds.applications
+    }
+}
+
+struct Grounds<'g> {
+    solution: &'g Solution<'g>,
+    gates: HashSet<usize>,
+    applications: BTreeSet<usize>,
+}
+
+impl Grounds<'_> {
+    fn bit(&mut self, bit: Bit) {
+        let solution = self.solution;
+        if !self.gates.insert(bit.gate()) {
+            return;
+        }
+        match solution.gate(bit) {
+            Gate::Input(owner) => owner.into_iter().for_each(|owner| self.application(owner)),
+            Gate::All(bits) => {
+                // One false operand is reason enough: best one that is needed anyway, and else the oldest.
+                let mut reasons = bits.iter().filter(|bit| !solution.holds(**bit));
+                match reasons.clone().find(|bit| self.gates.contains(&bit.gate())).or_else(|| reasons.next())
+                {
+                    Some(reason) => self.bit(*reason),
+                    None => bits.iter().for_each(|bit| self.bit(*bit)),
+                }
+            }
+            Gate::Choose([when, then, otherwise]) => {
+                self.bit(when);
+                self.bit(if solution.holds(when) { then } else { otherwise });
+            }
+        }
+    }
+
+    fn application(&mut self, index: usize) {
+        if self.applications.insert(index) {
+            self.solution.logic.application(index).operands.iter().for_each(|operand| self.term(*operand));
+        }
+    }
+
+    fn term(&mut self, term: Term) {
+        let logic = self.solution.logic;
+        match term {
+            Term::None => {}
+            Term::Flag { is_set, holds } => [is_set, holds].into_iter().for_each(|bit| self.bit(bit)),
+            Term::Number(_) => {
+                let digits = logic.digits(term);
+                self.bit(digits.is_set);
+                if self.solution.holds(digits.is_set) {
+                    digits.bits.iter().chain([&digits.is_unlimited]).for_each(|bit| self.bit(*bit));
+                }
+            }
+            Term::Text(text) => match logic.node(text) {
+                Node::Choose(when, then, otherwise) => {
+                    self.bit(when);
+                    self.term(if self.solution.holds(when) { then } else { otherwise }.into());
+                }
+                Node::Unknown(leaf) => {
+                    let owner = logic.leaves.borrow()[leaf].application;
+                    owner.into_iter().for_each(|owner| self.application(owner));
+                }
+                _ => {}
+            },
+        }
+    }
+}

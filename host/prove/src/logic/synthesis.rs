@@ -1,0 +1,398 @@
+//! Makes up a text for an unknown, such that the applications to it have the results that a solution needs.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use jobweir_policy::form::Binary;
+use jobweir_policy::{Kind, Value};
+
+use super::application::Application;
+use super::automaton::{Constraint, Example, escaped};
+use super::solution::{Seen, Solution};
+use super::{Bit, Domain, Operation, Shape};
+
+/// The longest text that is made up to reach a length.
+const LONGEST: i64 = 70_000;
+
+/// Examples read better, and pass Slurm's commands, if they keep to this.
+const PLAIN: &str = "^[a-z/][a-z0-9_/-]*$";
+const PLAIN_MEMBER: &str = "^[A-Za-z0-9_.:-]+$";
+
+/// An anonymous text, or several that are to be equal, with the applications that bear on it.
+pub(super) struct Wanted<'w> {
+    pub solution: &'w Solution<'w>,
+    pub leaves: Vec<usize>,
+    pub applications: Vec<Application>,
+    /// Texts that others have been given, or that have been tried.
+    pub taken: Vec<Rc<str>>,
+}
+
+impl Wanted<'_> {
+    fn holds(&self, application: &Application) -> bool {
+        self.solution.holds(application.result.holds())
+    }
+
+    fn number(&self, application: &Application) -> i64 {
+        self.solution.integer(application.result) as i64
+    }
+
+    fn literals(&self) -> Vec<Rc<str>> {
+        let leaves = self.solution.logic.leaves.borrow();
+        self.leaves.iter().flat_map(|leaf| leaves[*leaf].literals.keys().cloned()).collect()
+    }
+
+    fn domain(&self) -> Vec<Constraint> {
+        let leaves = self.solution.logic.leaves.borrow();
+        let constraints = |Domain { is_never_empty, is_lower_case, is_one_name, is_several, is_absolute }| {
+            let rules = [
+                (is_never_empty, "^$", false),
+                (is_lower_case, "[A-Z]", false),
+                (is_one_name, ",", false),
+                (is_several, ",", true),
+                (is_absolute, "^/", true),
+            ];
+            rules
+                .into_iter()
+                .filter(|(applies, ..)| *applies)
+                .map(|(_, pattern, is_wanted)| Constraint::new(pattern, is_wanted))
+        };
+        self.leaves.iter().flat_map(|leaf| constraints(leaves[*leaf].domain)).collect()
+    }
+
+    /// The patterns that the text must and must not match, each with the bit that says so.
+    fn patterns(&self) -> Vec<(Bit, Constraint)> {
+        let constraint = |application: &Application| {
+            let Operation::Matches { expression, before, after } = application.operation.clone() else {
+                return None;
+            };
+            Some((
+                self.solution.as_found(application.result.holds()),
+                Constraint { expression, before, after, is_wanted: self.holds(application) },
+            ))
+        };
+        self.applications.iter().filter_map(constraint).collect()
+    }
+
+    /// A lemma, if the patterns alone leave no text. `premise` says that the leaves are equal.
+    pub fn impossibility(&self, premise: Bit) -> Option<Bit> {
+        let logic = self.solution.logic;
+        let mut patterns = self.patterns();
+        let is_impossible = |patterns: &[(Bit, Constraint)], except: &[Rc<str>]| {
+            let constraints: Vec<_> =
+                patterns.iter().map(|(_, constraint)| constraint.clone()).chain(self.domain()).collect();
+            matches!(logic.example(&constraints, except), Example::Impossible)
+        };
+        let mut except = self.literals();
+        if patterns.is_empty() || !is_impossible(&patterns, &except) {
+            return self.impossible_member().map(|lemma| logic.implies(premise, lemma));
+        }
+        if is_impossible(&patterns, &[]) {
+            except.clear();
+        }
+        for index in (0..patterns.len()).rev() {
+            let dropped = patterns.remove(index);
+            if !is_impossible(&patterns, &except) {
+                patterns.insert(index, dropped);
+            }
+        }
+        let is_listed = self
+            .leaves
+            .iter()
+            .map(|leaf| logic.leaves.borrow()[*leaf].is_literal)
+            .filter(|_| !except.is_empty());
+        Some(
+            logic.implies(
+                logic.all(patterns.iter().map(|(bit, _)| *bit).chain([premise])),
+                logic.any(is_listed),
+            ),
+        )
+    }
+
+    /// A lemma, if a list must have a member of a shape that the members it must not have use up.
+    fn impossible_member(&self) -> Option<Bit> {
+        let logic = self.solution.logic;
+        self.applications.iter().find_map(|application| match &application.operation {
+            Operation::HasLike(kind, shape)
+                if self.holds(application) && (*kind != Kind::Resources || shape.model_of.is_some()) =>
+            {
+                let (reasons, constraints, except) = self.member_constraints(shape);
+                let is_impossible = matches!(logic.example(&constraints, &except), Example::Impossible);
+                is_impossible.then(|| !logic.all(reasons.into_iter().chain([application.result.holds()])))
+            }
+            _ => None,
+        })
+    }
+
+    /// What a member of this shape must be, given the members that the list must not have; and the bits that say so.
+    fn member_constraints(&self, shape: &Shape) -> (Vec<Bit>, Vec<Constraint>, Vec<Rc<str>>) {
+        let mut constraints: Vec<_> =
+            shape.patterns.iter().map(|(pattern, is_wanted)| Constraint::new(pattern, *is_wanted)).collect();
+        let (mut reasons, mut except) = (Vec::new(), shape.except.clone());
+        for application in &self.applications {
+            let is_absent = match &application.operation {
+                Operation::Has(_, name) if !self.holds(application) => {
+                    except.push(name.clone());
+                    !application.result.holds()
+                }
+                Operation::Count(typed)
+                    if self.number(application) == 0
+                        && let Some((name, model)) = typed.split_once(':')
+                        && shape.model_of.as_deref() == Some(name) =>
+                {
+                    except.push(model.into());
+                    self.solution.logic.equal(application.result, self.solution.logic.number(0))
+                }
+                Operation::HasLike(_, other)
+                    if !self.holds(application)
+                        && other.model_of == shape.model_of
+                        && other.without.is_empty()
+                        && other.patterns.len() <= 1 =>
+                {
+                    let escapes = other.except.iter().map(|name| format!("^{}$", escaped(name)));
+                    match (other.patterns.first(), other.except.is_empty()) {
+                        (Some((pattern, is_wanted)), true) => {
+                            constraints.push(Constraint::new(pattern, !is_wanted))
+                        }
+                        (None, false) => {
+                            constraints.push(Constraint::new(&escapes.collect::<Vec<_>>().join("|"), true))
+                        }
+                        _ => continue,
+                    }
+                    !application.result.holds()
+                }
+                _ => continue,
+            };
+            reasons.push(is_absent);
+        }
+        (reasons, constraints, except)
+    }
+
+    /// The text that gives most applications their results. `hints` are tried first.
+    pub fn best(&self, hints: Vec<String>) -> Option<Rc<str>> {
+        let logic = self.solution.logic;
+        let (kind, filler) =
+            self.leaves.iter().find_map(|leaf| logic.leaves.borrow()[*leaf].input.clone())?;
+        let mut candidates = hints;
+        let partner = |application: &Application| match (
+            &application.operation,
+            application.operands.last().map(|term| self.solution.seen(*term)),
+        ) {
+            (Operation::Binary(Binary::Same(_)), Some(Seen::Known(Some(Value::Text(text)))))
+                if self.holds(application) =>
+            {
+                Some(text.to_string())
+            }
+            _ => None,
+        };
+        candidates.extend(self.applications.iter().filter_map(partner));
+        candidates.extend(match kind {
+            Kind::Features => self.features(),
+            Kind::Resources => self.resources(),
+            Kind::Hosts => self.hosts(),
+            _ => Vec::new(),
+        });
+        candidates.extend(self.texts(&filler));
+        let literals = self.literals();
+        let is_open = |text: &String| {
+            let is_admitted = self.leaves.iter().all(|leaf| logic.leaves.borrow()[*leaf].domain.admits(text));
+            is_admitted && !literals.iter().chain(&self.taken).any(|other| **other == **text)
+        };
+        candidates.into_iter().filter(is_open).min_by_key(|text| self.misses(text)).map(Rc::from)
+    }
+
+    fn misses(&self, text: &str) -> usize {
+        let is_missed = |application: &&Application| {
+            let operands = application.operands.iter().enumerate().map(|(place, term)| {
+                match self.solution.seen(*term) {
+                    Seen::Known(value) => Some(value),
+                    Seen::Anonymous(_) => (place == 0).then(|| Some(text.into())),
+                }
+            });
+            let truth = operands
+                .collect::<Option<Vec<_>>>()
+                .and_then(|operands| self.solution.logic.evaluate(&application.operation, &operands));
+            matches!((truth, self.solution.seen(application.result)), (Some(truth), Seen::Known(needed)) if truth != needed)
+        };
+        self.applications.iter().filter(is_missed).count()
+    }
+
+    fn texts(&self, filler: &str) -> Vec<String> {
+        let logic = self.solution.logic;
+        let mut constraints: Vec<_> =
+            self.patterns().into_iter().map(|(_, constraint)| constraint).chain(self.domain()).collect();
+        let mut texts = vec![filler.to_owned()];
+        texts.extend((2..6).map(|number| format!("{filler}{number}")));
+        for application in &self.applications {
+            match (&application.operation, self.solution.seen(application.result)) {
+                (Operation::Under(directory), _) => {
+                    let inside = format!("^{}(/|$)", escaped(directory.trim_end_matches('/')));
+                    constraints.push(Constraint::new(&inside, self.holds(application)));
+                }
+                (Operation::Lower, Seen::Known(Some(Value::Text(text)))) => {
+                    texts.extend([text.to_string(), text.to_ascii_uppercase()])
+                }
+                (Operation::Parse(kind), Seen::Known(Some(value))) => texts.push(kind.show(&value).into()),
+                _ => {}
+            }
+        }
+        if self.misses(filler) > 0 {
+            let except = [self.literals(), self.taken.clone()].concat();
+            let plainly = [constraints.clone(), vec![Constraint::new(PLAIN, true)]].concat();
+            let found = |constraints: &[Constraint]| {
+                if let Example::Found(text) = logic.example(constraints, &except) { Some(text) } else { None }
+            };
+            texts.extend(found(&plainly).or_else(|| found(&constraints)));
+        }
+        let adjusted: Vec<_> = texts.iter().map(|text| self.with_captures(text)).collect();
+        texts.extend(adjusted);
+        let length = self.applications.iter().find(|application| application.operation == Operation::Length);
+        if let Some(length) = length.map(|length| self.number(length).min(LONGEST) as usize) {
+            let resized: Vec<_> = texts
+                .iter()
+                .flat_map(|text| [format!("{text:x<length$.length$}"), format!("{text:x>length$.length$}")])
+                .collect();
+            texts.extend(resized);
+        }
+        texts
+    }
+
+    /// The text with what each capture is to be in the place of what it is.
+    fn with_captures(&self, text: &str) -> String {
+        self.applications.iter().fold(text.to_owned(), |mut text, application| {
+            if let Operation::Capture(expression, index) = &application.operation
+                && let Seen::Known(Some(Value::Text(wanted))) = self.solution.seen(application.result)
+                && let Some(span) =
+                    self.solution.logic.pattern(expression).and_then(|pattern| pattern.span(&text, *index))
+                && text.get(span.clone()).is_some()
+            {
+                text.replace_range(span, &wanted);
+            }
+            text
+        })
+    }
+
+    /// The members that a list must have, by name or by shape, of the types of `resource` if one is given.
+    fn members(&self, resource: Option<&str>) -> Vec<String> {
+        let logic = self.solution.logic;
+        let mut members: Vec<String> = Vec::new();
+        for application in &self.applications {
+            match &application.operation {
+                Operation::Has(_, name) | Operation::Demands(name)
+                    if self.holds(application) && !members.iter().any(|member| **member == **name) =>
+                {
+                    members.push(name.to_string());
+                }
+                Operation::Count(typed) if self.number(application) > 0 => {
+                    members.extend(
+                        typed
+                            .split_once(':')
+                            .filter(|(name, _)| resource == Some(name))
+                            .map(|(_, model)| model.to_owned()),
+                    );
+                }
+                _ => {}
+            }
+        }
+        for application in self.applications.iter().filter(|application| self.holds(application)) {
+            if let Operation::HasLike(_, shape) = &application.operation
+                && shape.model_of.as_deref() == resource
+                && !members.iter().any(|member| logic.fits(member, shape))
+            {
+                let (_, mut constraints, except) = self.member_constraints(shape);
+                constraints.push(Constraint::new(PLAIN_MEMBER, true));
+                if let Example::Found(member) = logic.example(&constraints, &except) {
+                    members.push(member);
+                }
+            }
+        }
+        members
+    }
+
+    fn features(&self) -> Vec<String> {
+        let is_optional = |name: &String| {
+            self.applications.iter().any(|application| {
+                application.operation == Operation::Demands(name.as_str().into()) && !self.holds(application)
+            })
+        };
+        let (mut optional, demanded): (Vec<_>, Vec<_>) =
+            self.members(None).into_iter().partition(is_optional);
+        if optional.len() == 1 {
+            optional.push("other".to_owned());
+        }
+        let choice = optional.join("|");
+        let choice = (!choice.is_empty())
+            .then(|| if demanded.is_empty() { choice.clone() } else { format!("({choice})") });
+        let parts: Vec<_> = choice.into_iter().chain(demanded).collect();
+        let padded = |extra: &[&'static str]| {
+            parts.iter().map(String::as_str).chain(extra.iter().copied()).collect::<Vec<_>>()
+        };
+        [&[][..], &["big"], &["big", "fast"]]
+            .into_iter()
+            .flat_map(|extra| ["&", ","].map(|and| padded(extra).join(and)))
+            .collect()
+    }
+
+    fn resources(&self) -> Vec<String> {
+        let mut counts: BTreeMap<&str, BTreeMap<Option<String>, i64>> = BTreeMap::new();
+        for application in &self.applications {
+            match &application.operation {
+                Operation::Count(resource) if self.number(application) > 0 => {
+                    let (name, model) = resource
+                        .split_once(':')
+                        .map_or((&**resource, None), |(name, model)| (name, Some(model.to_owned())));
+                    counts.entry(name).or_default().insert(model, self.number(application));
+                }
+                Operation::Names(name) if self.holds(application) => drop(counts.entry(name).or_default()),
+                Operation::HasLike(_, shape)
+                    if self.holds(application)
+                        && let Some(name) = &shape.model_of =>
+                {
+                    drop(counts.entry(name).or_default())
+                }
+                _ => {}
+            }
+        }
+        let mut terms = Vec::new();
+        for (name, mut models) in counts {
+            let is_zero = self.applications.iter().any(|application| {
+                application.operation == Operation::Count(name.into()) && self.number(application) == 0
+            });
+            let total = models.remove(&None);
+            let fresh: Vec<_> = self
+                .members(Some(name))
+                .into_iter()
+                .filter(|model| !models.contains_key(&Some(model.clone())))
+                .collect();
+            let rest = total.unwrap_or(0) - models.values().sum::<i64>();
+            for (place, model) in fresh.iter().enumerate() {
+                models.insert(
+                    Some(model.clone()),
+                    if place == 0 { (rest + 1 - fresh.len() as i64).max(1) } else { 1 },
+                );
+            }
+            if models.is_empty() || (rest > 0 && fresh.is_empty()) {
+                models.insert(None, if is_zero { 0 } else { rest.max(1) });
+            }
+            terms.extend(models.into_iter().map(|(model, count)| {
+                format!("{name}:{}{count}", model.map(|model| model + ":").unwrap_or_default())
+            }));
+        }
+        let shaped = [terms.clone(), self.members(None)].concat();
+        vec![
+            terms.join(","),
+            [terms.clone(), vec!["other:1".to_owned()]].concat().join(","),
+            shaped.join(","),
+        ]
+    }
+
+    fn hosts(&self) -> Vec<String> {
+        let mut hosts = self.members(None);
+        let count = self.applications.iter().find(|application| application.operation == Operation::Hosts);
+        match count.map_or(1, |count| self.number(count)) - hosts.len() as i64 {
+            ..=0 => {}
+            1 => hosts.push("node1".to_owned()),
+            more => hosts.push(format!("node[1-{more}]")),
+        }
+        vec![hosts.join(",")]
+    }
+}

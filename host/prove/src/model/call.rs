@@ -1,0 +1,233 @@
+//! A submission or an update as formulas, and the state in which it leaves the job.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use jobweir_policy::form::{Expr, Id, Rule, Source};
+use jobweir_policy::{Field, Kept};
+
+use super::frame::Frame;
+use super::rules::Run;
+use super::{Job, Request, World, within};
+use crate::logic::{Bit, Term};
+
+/// A pending job between calls.
+#[derive(Clone)]
+pub struct State {
+    pub asked: Job,
+    /// What the record holds, without what Slurm filled in.
+    pub held: Job,
+    pub record: Job,
+    pub has_note: Bit,
+    pub queue: Term,
+}
+
+/// One call of the plugin.
+pub struct Call {
+    /// What has now been asked for.
+    pub asked: Job,
+    /// Whether `exempt` is tried: the call is not an update that is left untouched.
+    pub is_judged: Bit,
+    pub run: Run,
+    /// The ways in which it can be accepted, which exclude each other.
+    pub endings: Vec<Ending>,
+    /// Whether the rules accept it but Slurm could not carry it out.
+    pub is_denied: Bit,
+    /// The queue that the job was in.
+    pub queue_before: Term,
+}
+
+/// One way in which a call is accepted.
+pub struct Ending {
+    pub when: Bit,
+    pub asked: Job,
+    pub job: Job,
+    pub queue: Term,
+    pub after: State,
+}
+
+impl World<'_> {
+    pub fn is_accepted(&self, call: &Call) -> Bit {
+        self.logic.any(call.endings.iter().map(|ending| ending.when))
+    }
+
+    /// Whether the rules after `exempt` are tried.
+    pub fn meets_the_rules(&self, call: &Call) -> Bit {
+        self.logic.all([call.is_judged, !call.run.is_exempt])
+    }
+
+    /// Something about an accepted call, whichever way it ended.
+    pub fn ended(&self, call: &Call, part: impl Fn(&Ending) -> Term) -> Term {
+        let Some((last, others)) = call.endings.split_last() else { return Term::None };
+        self.logic.first_of(others.iter().map(|ending| (ending.when, part(ending))), part(last))
+    }
+
+    /// The state after a call that was accepted.
+    pub fn after(&self, call: &Call) -> State {
+        let job = |part: fn(&State) -> &Job| {
+            Job::new(|field| self.ended(call, |ending| part(&ending.after)[field]))
+        };
+        State {
+            asked: job(|state| &state.asked),
+            held: job(|state| &state.held),
+            record: job(|state| &state.record),
+            has_note: self.ended(call, |ending| ending.after.has_note.into()).holds(),
+            queue: self.ended(call, |ending| ending.after.queue),
+        }
+    }
+
+    fn as_request(&self, job: &Job) -> Request {
+        Request {
+            job: job.clone(),
+            carries: Field::stored().map(|field| self.logic.is_set(job[field])).collect(),
+        }
+    }
+
+    /// The owner submits this job.
+    pub fn submit(&self, policy: usize, asked: &Job) -> Rc<Call> {
+        let key = (policy, asked.clone());
+        if let Some(known) = self.submissions.borrow().get(&key) {
+            return known.clone();
+        }
+        let (logic, request) = (&self.logic, self.as_request(asked));
+        let mut frame = Frame::new(self, policy, &request, None, self.user);
+        frame.start(asked, asked);
+        let run = frame.run(Bit::TRUE);
+        let mut ending = |when: Bit, job: &Job, remembered: &Job, queue, has_note: bool| {
+            frame.start(job, job);
+            let mut record = job.clone();
+            for (field, default) in frame.form.recorded.iter().filter(|(field, _)| self.matters(*field)) {
+                record[*field] = logic.or_else(job[*field], frame.value(*default));
+            }
+            let after = self.state(remembered, job, record, has_note.into(), queue);
+            Ending { when, asked: asked.clone(), job: job.clone(), queue, after }
+        };
+        let mut endings = Vec::new();
+        if run.is_exempt != Bit::FALSE {
+            endings.push(ending(run.is_exempt, asked, asked, Term::None, false));
+        }
+        endings.push(ending(
+            logic.all([!run.is_exempt, run.is_accepted]),
+            &run.job,
+            &run.remembered,
+            run.queue,
+            true,
+        ));
+        let call = Call {
+            asked: asked.clone(),
+            is_judged: Bit::TRUE,
+            run,
+            endings,
+            is_denied: Bit::FALSE,
+            queue_before: Term::None,
+        };
+        self.submissions.borrow_mut().entry(key).or_insert(Rc::new(call)).clone()
+    }
+
+    /// Without a note, the record stands in for what was asked.
+    fn state(&self, asked: &Job, held: &Job, record: Job, has_note: Bit, queue: Term) -> State {
+        let [asked, held] = [asked, held].map(|job| self.choose_job(has_note, job, &record));
+        State { asked, held, record, has_note, queue }
+    }
+
+    /// Someone updates a job.
+    pub fn update(&self, policy: usize, before: &State, request: &Request, actor: Term) -> Call {
+        let (logic, form) = (&self.logic, &self.forms[policy].update);
+        let mut frame = Frame::new(self, policy, request, Some(before), actor);
+        let asked = frame.job_of(form.merged.iter().copied());
+        frame.start(&asked, &asked);
+        let (is_judged, needs_queue) = (frame.holds(form.is_judged), frame.holds(form.needs_queue));
+        let left = frame.job_of(form.left.iter().copied());
+        let run = frame.run(needs_queue);
+        let is_passed = logic.all([is_judged, !run.is_exempt, run.is_accepted]);
+        let is_denied =
+            logic.all([is_passed, logic.any(form.denials.iter().map(|denial| frame.holds(denial.when)))]);
+        let settled = frame.job_of(form.settled.iter().map(|settled| (settled.field, settled.result)));
+
+        let (mut sent, mut is_sent) = (request.job.clone(), request.carries.clone());
+        for settled in form.settled.iter().filter(|settled| self.matters(settled.field)) {
+            let (field, alters, carried) =
+                (settled.field, frame.holds(settled.alters), frame.value(settled.carried));
+            sent[field] = logic.choose(alters, frame.normal(field, carried), sent[field]);
+            is_sent[field as usize] = logic.either(alters, logic.is_set(carried), is_sent[field as usize]);
+        }
+        let left_to_slurm = |when, asked: &Job, job: &Job, queue| {
+            let record = self.record(before, job, request);
+            Ending {
+                when,
+                asked: asked.clone(),
+                job: job.clone(),
+                queue,
+                after: self.state(asked, job, record, before.has_note, before.queue),
+            }
+        };
+        // An untouched update repeats what the rules read, and saying so lets the solver see that it changes nothing.
+        let watched = self.watched(policy);
+        let unwatched = |new: &Job, old: &Job| {
+            Job::new(|field| if watched.contains(&field) { old[field] } else { new[field] })
+        };
+        let has_note = logic.any([before.has_note, run.has_queue]);
+        let record = self.record(before, &settled, &Request { job: sent, carries: is_sent });
+        let mut endings = vec![
+            left_to_slurm(
+                !is_judged,
+                &unwatched(&asked, &before.asked),
+                &unwatched(&left, &before.held),
+                before.queue,
+            ),
+            left_to_slurm(logic.all([is_judged, run.is_exempt]), &asked, &left, Term::None),
+            Ending {
+                when: logic.all([is_passed, !is_denied]),
+                asked: asked.clone(),
+                after: self.state(&run.remembered, &settled, record, has_note, run.queue),
+                job: settled,
+                queue: run.queue,
+            },
+        ];
+        endings.retain(|ending| ending.when != Bit::FALSE);
+        Call { asked, is_judged, run, endings, is_denied, queue_before: before.queue }
+    }
+
+    /// The fields whose change has an update judged.
+    fn watched(&self, policy: usize) -> BTreeSet<Field> {
+        let form = self.forms[policy];
+        let recalled = |expression: &Expr| {
+            if let Expr::Stored(Source::Recalled, field) = expression { Some(*field) } else { None }
+        };
+        within(form, [form.update.is_judged]).filter_map(recalled).collect()
+    }
+
+    /// Slurm's record after an update that leaves `job`, and that reached Slurm as `sent`.
+    fn record(&self, before: &State, job: &Job, sent: &Request) -> Job {
+        let logic = &self.logic;
+        Job::new(|field| {
+            let is_displaced =
+                logic.any(field.row().alternatives.iter().map(|other| logic.is_set(job[*other])));
+            let otherwise = [(sent.carries[field as usize], sent.job[field]), (is_displaced, Term::None)];
+            if field.row().kept == Kept::Filled {
+                logic.or_else(job[field], logic.first_of(otherwise, before.record[field]))
+            } else {
+                job[field]
+            }
+        })
+    }
+
+    /// For a job that was asked for as `asked` and now stands as `job`: whether a rule's criteria match it, and
+    /// whether a requirement then fails.
+    pub fn test(&self, policy: usize, rule: &Rule, asked: &Job, job: &Job) -> (Bit, Bit) {
+        let request = self.as_request(asked);
+        let mut frame = Frame::new(self, policy, &request, None, self.user);
+        frame.start(asked, job);
+        frame.test(rule)
+    }
+}
+
+impl Frame<'_> {
+    fn job_of(&mut self, fields: impl Iterator<Item = (Field, Id)>) -> Job {
+        let mut job = Job::empty();
+        for (field, id) in fields.filter(|(field, _)| self.world.matters(*field)) {
+            job[field] = self.value(id);
+        }
+        job
+    }
+}

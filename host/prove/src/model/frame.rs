@@ -1,0 +1,346 @@
+//! An expression of the policy as a formula, for the job as it stands.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use jobweir_policy::form::{Binary, Comparison, Expr, Form, Id, Source, Unary};
+use jobweir_policy::{Field, Kind, UNLIMITED};
+
+use super::{CHOICES, Job, Request, State, World, within};
+use crate::logic::{Bit, Domain, Logic, Operation, Shape, Sort, Sought, Term, Text};
+
+/// Of a larger table only so many entries are used, which can find examples but prove nothing.
+const LARGEST_TABLE: usize = 20_000;
+
+#[derive(Clone)]
+pub(super) struct Frame<'f> {
+    pub world: &'f World<'f>,
+    pub logic: &'f Logic,
+    pub form: &'f Form,
+    pub request: &'f Request,
+    /// The job being updated.
+    pub before: Option<&'f State>,
+    pub actor: Term,
+    pub asked: Job,
+    /// Change it through [`Self::put`].
+    pub job: Job,
+    choice: [Term; 2],
+    captures: Vec<Term>,
+    known: HashMap<Id, Term>,
+}
+
+impl<'f> Frame<'f> {
+    pub fn new(
+        world: &'f World<'f>,
+        policy: usize,
+        request: &'f Request,
+        before: Option<&'f State>,
+        actor: Term,
+    ) -> Self {
+        Self {
+            world,
+            logic: &world.logic,
+            form: world.forms[policy],
+            request,
+            before,
+            actor,
+            asked: Job::empty(),
+            job: Job::empty(),
+            choice: [Term::None; 2],
+            captures: Vec::new(),
+            known: HashMap::new(),
+        }
+    }
+
+    /// Begins with what was asked, and the job as it stands.
+    pub fn start(&mut self, asked: &Job, job: &Job) {
+        (self.asked, self.job) = (asked.clone(), job.clone());
+        self.known.clear();
+        self.choose(self.first_choice(), Vec::new());
+    }
+
+    pub fn put(&mut self, field: Field, value: Term) {
+        if self.job[field] != value {
+            self.job[field] = value;
+            self.known.clear();
+        }
+    }
+
+    pub fn choose(&mut self, choice: [Term; 2], captures: Vec<Term>) {
+        if (&self.choice, &self.captures) != (&choice, &captures) {
+            (self.choice, self.captures) = (choice, captures);
+            self.known.clear();
+        }
+    }
+
+    /// The first partition and the first QOS that the job lists.
+    pub fn first_choice(&self) -> [Term; 2] {
+        let logic = self.logic;
+        CHOICES.map(|field| {
+            let members = logic.members(logic.text(self.job[field]));
+            logic.first_of(members.into_iter().map(|(is_listed, name)| (is_listed, name.into())), Term::None)
+        })
+    }
+
+    pub fn holds(&mut self, id: Id) -> Bit {
+        self.value(id).holds()
+    }
+
+    pub fn text(&mut self, id: Id) -> Text {
+        let value = self.value(id);
+        self.logic.text(value)
+    }
+
+    pub fn value(&mut self, id: Id) -> Term {
+        if let Some(known) = self.known.get(&id) {
+            return *known;
+        }
+        let value = self.work_out(id);
+        self.known.insert(id, value);
+        value
+    }
+
+    fn work_out(&mut self, id: Id) -> Term {
+        let (logic, form) = (self.logic, self.form);
+        match form.expression(id) {
+            Expr::Constant(value) => logic.optional(value.clone()),
+            Expr::Stored(source, field) => self.stored(*source, *field),
+            Expr::Carries(field) => self.request.carries[*field as usize].into(),
+            Expr::Chosen(field) => self.choice[usize::from(*field == CHOICES[1])],
+            Expr::Variable(name) => self.of_batch_job(self.world.variable(name)),
+            Expr::Context(context) => self.context(*context),
+            Expr::Fact(fact) => self.fact(*fact),
+            Expr::All(conditions) => {
+                logic.all(conditions.iter().map(|condition| self.holds(*condition))).into()
+            }
+            Expr::Any(conditions) => {
+                logic.any(conditions.iter().map(|condition| self.holds(*condition))).into()
+            }
+            Expr::Cases(cases, otherwise) => {
+                let otherwise = self.value(*otherwise);
+                logic.first_of(
+                    cases.iter().map(|(when, then)| (self.holds(*when), self.value(*then))),
+                    otherwise,
+                )
+            }
+            Expr::First(options) => options
+                .iter()
+                .rev()
+                .fold(Term::None, |otherwise, option| logic.or_else(self.value(*option), otherwise)),
+            Expr::Join(parts) => logic.join(&parts.iter().map(|part| self.text(*part)).collect::<Vec<_>>()),
+            Expr::Unary(operation, operand) => {
+                let operand = self.value(*operand);
+                self.unary(operation, operand)
+            }
+            Expr::Binary(operation, a, b) => {
+                let (a, b) = (self.value(*a), self.value(*b));
+                self.binary(*operation, a, b)
+            }
+            Expr::Find(kind, list, condition) => self.find(*kind, *list, *condition),
+            Expr::Member => Term::None,
+            Expr::Capture(index) => self.captures.get(*index).copied().unwrap_or(Term::None),
+            Expr::Guest(call) => self.guest_value(&form.calls[*call]),
+            Expr::Seen(_, inner) => self.seen(*inner),
+            Expr::Assumed(_, inner) | Expr::Shared(_, inner) => self.value(*inner),
+        }
+    }
+
+    fn stored(&self, source: Source, field: Field) -> Term {
+        match (source, self.before) {
+            (Source::Current | Source::Asked | Source::Request, _) if field == Field::Script => {
+                self.of_batch_job(self.world.script)
+            }
+            (Source::Current, _) => self.job[field],
+            (Source::Asked, _) => self.asked[field],
+            (Source::Request, _) => self.request.job[field],
+            (_, None) => Term::None,
+            (Source::Record, Some(state)) => state.record[field],
+            (Source::Recalled, Some(state)) => state.asked[field],
+            (Source::Held, Some(state)) => state.held[field],
+        }
+    }
+
+    fn of_batch_job(&self, term: Term) -> Term {
+        self.logic.only_if(!self.asked[Field::Interactive].holds(), term)
+    }
+
+    /// What was found at submission can be found again, as long as it depends on the script or environment alone.
+    fn seen(&mut self, inner: Id) -> Term {
+        let may_change = |expression: &Expr| match expression {
+            Expr::Stored(_, field) => *field != Field::Script,
+            _ => matches!(expression, Expr::Chosen(_) | Expr::Context(_) | Expr::Carries(_)),
+        };
+        if self.before.is_some() && within(self.form, [inner]).any(may_change) {
+            self.logic
+                .doubt("a test compares the script or environment with a field that an update can change");
+        }
+        self.value(inner)
+    }
+
+    fn unary(&self, operation: &Unary, operand: Term) -> Term {
+        let (logic, form) = (self.logic, self.form);
+        let text = logic.text(operand);
+        let test = |holds| logic.flag(logic.is_set(operand), holds);
+        match operation {
+            Unary::Not => (!operand.holds()).into(),
+            Unary::IsSet => logic.is_set(operand).into(),
+            Unary::Lower => logic.lower(text),
+            Unary::Length => logic.opaque(&Operation::Length, text, Sort::COUNT),
+            Unary::Show(kind) => logic.show(*kind, operand),
+            Unary::Parse(kind) => logic.parse(*kind, text),
+            Unary::Fit(field) => self.fit(*field, operand),
+            Unary::Matches(pattern) => test(logic.matches(form.patterns[*pattern].expression(), text)),
+            Unary::Capture(pattern, index) if *index >= form.patterns[*pattern].captures() => Term::None,
+            Unary::Capture(pattern, index) => {
+                logic.capture(form.patterns[*pattern].expression(), *index, text)
+            }
+            Unary::InTable(table) => test(self.look_up(*table, text, |_| Bit::TRUE.into()).holds()),
+            Unary::Lookup(table) => self.look_up(*table, text, |value| logic.optional(value.cloned())),
+            Unary::Count(resource) => logic.count(text, resource),
+            Unary::Models(resource) => logic.models(text, resource),
+            Unary::Demands(name) => test(logic.demands(text, name)),
+            Unary::Hosts => logic.opaque(&Operation::Hosts, text, Sort::COUNT),
+        }
+    }
+
+    fn look_up(
+        &self,
+        table: usize,
+        key: Text,
+        result: impl Fn(Option<&jobweir_policy::Text>) -> Term,
+    ) -> Term {
+        let (logic, table) = (self.logic, &self.form.tables[table]);
+        if table.len() > LARGEST_TABLE {
+            logic.doubt("a table has more than 20,000 entries");
+        }
+        let mut by_result: indexmap::IndexMap<Term, Vec<Bit>> = indexmap::IndexMap::new();
+        for (name, value) in table.iter().take(LARGEST_TABLE) {
+            by_result
+                .entry(result(value.as_ref()))
+                .or_default()
+                .push(logic.equal(key.into(), logic.literal(name).into()));
+        }
+        logic.first_of(by_result.into_iter().map(|(result, keys)| (logic.any(keys), result)), Term::None)
+    }
+
+    /// The same as [`Unary::Fit`].
+    pub fn fit(&self, field: Field, value: Term) -> Term {
+        let (logic, range) = (self.logic, &field.row().range);
+        match value {
+            Term::Number(_) => {
+                let is_outside = logic.any([
+                    logic.less(value, logic.number(*range.start())),
+                    logic.less(logic.number(*range.end()), value),
+                ]);
+                let may_be_unlimited = Bit::from(field.fits(&UNLIMITED.into()));
+                logic.only_if(logic.either(logic.is_unlimited(value), may_be_unlimited, !is_outside), value)
+            }
+            Term::Text(_) => logic.only_if(!logic.equal(value, logic.constant("")), value),
+            _ => value,
+        }
+    }
+
+    /// The same as [`Field::normal`].
+    pub fn normal(&self, field: Field, value: Term) -> Term {
+        let logic = self.logic;
+        match value {
+            Term::Flag { holds, .. } if field.is_switch() => logic.only_if(holds, Bit::TRUE.into()),
+            Term::Text(_) if field.row().folded => logic.lower(logic.text(self.fit(field, value))),
+            Term::Text(_) => self.fit(field, value),
+            _ => value,
+        }
+    }
+
+    fn binary(&self, operation: Binary, a: Term, b: Term) -> Term {
+        let logic = self.logic;
+        let test = |holds| logic.flag(logic.all([logic.is_set(a), logic.is_set(b)]), holds);
+        match operation {
+            Binary::Compare(Comparison::Equal) => test(logic.equal(a, b)),
+            Binary::Compare(Comparison::NotEqual) => test(!logic.equal(a, b)),
+            Binary::Compare(Comparison::Less) => test(logic.less(a, b)),
+            Binary::Compare(Comparison::Greater) => test(logic.less(b, a)),
+            Binary::Compare(Comparison::AtMost) => test(!logic.less(b, a)),
+            Binary::Compare(Comparison::AtLeast) => test(!logic.less(a, b)),
+            Binary::Arithmetic(operator) => logic.arithmetic(a, operator, b),
+            Binary::Same(field) => logic.same(field, self.normal(field, a), self.normal(field, b)).into(),
+            Binary::Under => test(logic.is_under(logic.text(a), logic.text(b))),
+            Binary::FromDirectory => logic.from_directory(logic.text(a), logic.text(b)),
+            Binary::Edit(kind, edit) => logic.edit(kind, edit, logic.text(a), logic.text(b)),
+            Binary::Zeroes => logic.zeroes(a, b).into(),
+        }
+    }
+
+    fn find(&mut self, kind: Kind, list: Id, condition: Id) -> Term {
+        let (logic, list) = (self.logic, self.text(list));
+        let Some(sought) = self.sought(condition) else {
+            logic.doubt("a test of a list's members has a form that is not modelled");
+            return logic.only_if(logic.free(), logic.constant("member"));
+        };
+        let is_found = logic.any(sought.iter().map(|sought| logic.has(kind, list, sought)));
+        // Only a capture needs the member itself, and only patterns capture.
+        let shape = |sought: &Sought| {
+            if let Sought::Like(shape) = sought {
+                Some(Shape::clone(shape)).filter(|shape| !shape.patterns.is_empty())
+            } else {
+                None
+            }
+        };
+        let member = match sought.iter().map(shape).collect::<Option<Rc<[_]>>>() {
+            Some(shapes) => {
+                let member = logic.opaque(
+                    &Operation::Find(kind, shapes),
+                    list,
+                    Sort::Text(Domain { is_never_empty: true, ..Domain::default() }),
+                );
+                logic.or_else(member, logic.constant("member"))
+            }
+            None => logic.constant("member"),
+        };
+        logic.only_if(is_found, member)
+    }
+
+    /// A condition on a list's member, as the members that would meet it.
+    fn sought(&mut self, condition: Id) -> Option<Vec<Sought>> {
+        let (logic, form) = (self.logic, self.form);
+        let like = |shape| Some(vec![Sought::Like(Rc::new(shape))]);
+        let is_member = |id: &Id| *form.expression(*id) == Expr::Member;
+        match form.expression(condition) {
+            Expr::Constant(_) if condition == Id::TRUE => like(Shape::default()),
+            Expr::Constant(_) => Some(Vec::new()),
+            Expr::Any(conditions) => Some(
+                conditions
+                    .iter()
+                    .map(|condition| self.sought(*condition))
+                    .collect::<Option<Vec<_>>>()?
+                    .concat(),
+            ),
+            Expr::Binary(Binary::Compare(Comparison::Equal), member, name) if is_member(member) => {
+                Some(vec![Sought::Named(self.text(*name))])
+            }
+            Expr::Unary(Unary::Matches(pattern), member) if is_member(member) => {
+                like(Shape::matching(form.patterns[*pattern].expression()))
+            }
+            Expr::Unary(Unary::InTable(table), member)
+                if is_member(member) && form.tables[*table].len() <= LARGEST_TABLE =>
+            {
+                Some(form.tables[*table].keys().map(|name| Sought::Named(logic.literal(name))).collect())
+            }
+            Expr::Binary(Binary::Compare(comparison), length, limit) if matches!(form.expression(*length), Expr::Unary(Unary::Length, member) if is_member(member)) =>
+            {
+                let limit = logic.fixed(self.value(*limit)).filter(|limit| (0..=1000).contains(limit))?;
+                let counts = match comparison {
+                    Comparison::AtMost => format!("0,{limit}"),
+                    Comparison::AtLeast => format!("{limit},"),
+                    _ => limit.to_string(),
+                };
+                like(Shape::matching(&format!("^.{{{counts}}}$")))
+            }
+            Expr::Unary(Unary::Not, inner) => like(
+                self.sought(*inner)?
+                    .iter()
+                    .try_fold(Shape::default(), |shape, other| logic.unlike(shape, other))?,
+            ),
+            _ => None,
+        }
+    }
+}

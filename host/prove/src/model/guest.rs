@@ -1,0 +1,114 @@
+//! An extension's answer, as an unknown function of all that it is handed.
+
+use jobweir_policy::Field;
+use jobweir_policy::extension::Role;
+use jobweir_policy::form::{Effect, Expr, GuestCall, Inherited};
+
+use super::frame::Frame;
+use super::within;
+use crate::logic::{Bit, Operation, Sort, Term};
+
+/// What an action comes to.
+pub(super) struct Outcome {
+    pub refuses: Bit,
+    /// Each field with when it is written, and what.
+    pub writes: Vec<(Field, Bit, Term)>,
+}
+
+/// What is handed to an extension.
+struct Question {
+    function: String,
+    operands: Vec<Term>,
+    /// A key whose value cannot be worked out is not called.
+    is_asked: Bit,
+}
+
+impl Frame<'_> {
+    pub fn outcome(&mut self, effect: &Effect) -> Outcome {
+        let logic = self.logic;
+        match effect {
+            Effect::Write { lacks_value, assignments } => {
+                let refuses = self.holds(*lacks_value);
+                let writes = assignments.iter().map(|write| {
+                    (write.field, logic.all([!refuses, self.holds(write.when)]), self.value(write.value))
+                });
+                Outcome { refuses, writes: writes.collect() }
+            }
+            Effect::Warn(_) => Outcome { refuses: Bit::FALSE, writes: Vec::new() },
+            Effect::Reject(_) => Outcome { refuses: Bit::TRUE, writes: Vec::new() },
+            Effect::Guest(call) => {
+                let call = &self.form.calls[*call];
+                let question = self.question(call);
+                let refuses =
+                    logic.any([!question.is_asked, self.answer(&question, "refuses", Sort::Flag).holds()]);
+                let write = |field: &Field| {
+                    let is_edited = self.answer(&question, &format!("edits {field:?}"), Sort::Flag).holds();
+                    let value =
+                        self.fit(*field, self.answer(&question, field.name(), Sort::Optional(field.kind())));
+                    (*field, logic.all([!refuses, is_edited]), value)
+                };
+                Outcome { refuses, writes: call.writes.iter().map(write).collect() }
+            }
+        }
+    }
+
+    pub(super) fn guest_value(&mut self, call: &GuestCall) -> Term {
+        let question = self.question(call);
+        let sort = if let Role::Derive(kind) = self.form.hook(call).role {
+            Sort::Optional(kind)
+        } else {
+            Sort::Flag
+        };
+        self.logic.only_if(question.is_asked, self.answer(&question, "answers", sort))
+    }
+
+    fn answer(&self, question: &Question, part: &str, sort: Sort) -> Term {
+        self.logic.apply(
+            Operation::Unknown(format!("{} {part}", question.function).into()),
+            &question.operands,
+            sort,
+        )
+    }
+
+    fn question(&mut self, call: &GuestCall) -> Question {
+        let (logic, form) = (self.logic, self.form);
+        let is_passing =
+            |expression: &Expr| matches!(expression, Expr::Variable(_) | Expr::Stored(_, Field::Script));
+        if self.before.is_some() && within(form, call.reads.iter().map(|(value, _)| *value)).any(is_passing) {
+            logic.doubt("an extension reads the script or environment, which an update does not have");
+        }
+        let mut operands: Vec<_> = call.argument.iter().map(|(_, text)| self.value(*text)).collect();
+        let mut is_asked = logic.all(operands.iter().map(|text| logic.is_set(*text)));
+        operands.extend(
+            call.reads.iter().flat_map(|(value, is_set)| [self.value(*value), self.holds(*is_set).into()]),
+        );
+        match &call.inherited {
+            Some(Inherited::Test(holds)) => operands.push(self.holds(*holds).into()),
+            Some(Inherited::Action(effect)) => {
+                let inherited = self.outcome(effect);
+                if let Effect::Write { .. } = effect {
+                    is_asked = logic.all([is_asked, !inherited.refuses]);
+                }
+                operands.extend(
+                    inherited
+                        .writes
+                        .iter()
+                        .flat_map(|(_, when, value)| [(*when).into(), logic.only_if(*when, *value)]),
+                );
+            }
+            None => {}
+        }
+        let paths: Vec<_> = call.argument.iter().map(|(path, _)| path).collect();
+        let function = format!(
+            "{} {} {:?} {paths:?}",
+            form.extensions[call.extension].1.identity(),
+            call.hook,
+            call.label
+        );
+        Question {
+            function,
+            operands: operands.into_iter().map(|operand| logic.atoms(operand)).collect(),
+            is_asked,
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! A policy's meaning as formulas: the twin of the evaluator, over all jobs at once.
+//!
+//! It follows the evaluator's order of steps, and takes everything else from the policy's own expressions.
+//!
+//! # Lists of partitions and QOS
+//!
+//! A user may list any number of names, and the formulas have room for a few. That is enough. Of any list, keep
+//! the first name, the first for which each writing rule matches, and one that causes the refusal or breaks the
+//! property in question: the shorter list is judged alike. So [`World`] counts the rules that tell a list's names
+//! apart, and a proof is made with that many names and two more.
+
+mod call;
+mod facts;
+mod frame;
+mod guest;
+mod inputs;
+mod rules;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+use jobweir_policy::form::{Expr, Form, Id};
+use jobweir_policy::{ClusterFacts, Field, Text};
+
+pub use self::call::{Call, Ending, State};
+pub use self::inputs::{Origin, Request};
+pub use self::rules::Probe;
+use crate::logic::{Bit, Logic, Term};
+
+/// The fields of which a job may list several.
+const CHOICES: [Field; 2] = [Field::Partition, Field::Qos];
+
+/// The stored fields of a job.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Job(Box<[Term]>);
+
+impl Job {
+    pub fn new(field: impl FnMut(Field) -> Term) -> Self {
+        Self(Field::stored().map(field).collect())
+    }
+
+    pub fn empty() -> Self {
+        Self::new(|_| Term::None)
+    }
+}
+
+impl Index<Field> for Job {
+    type Output = Term;
+
+    fn index(&self, field: Field) -> &Term {
+        &self.0[field as usize]
+    }
+}
+
+impl IndexMut<Field> for Job {
+    fn index_mut(&mut self, field: Field) -> &mut Term {
+        &mut self.0[field as usize]
+    }
+}
+
+/// One job's owner and surroundings, for one or two policies.
+pub struct World<'w> {
+    pub logic: Rc<Logic>,
+    pub forms: Vec<&'w Form>,
+    facts: &'w ClusterFacts,
+    /// The stored fields that matter to some policy.
+    fields: BTreeSet<Field>,
+    /// How many names a user's list of partitions, and of QOS, has room for.
+    room: [usize; 2],
+    /// For each of the two, the findings that call for a name of their own.
+    needs: RefCell<[HashSet<Term>; 2]>,
+    pub user: Term,
+    pub now: Term,
+    pub script: Term,
+    pub variables: RefCell<BTreeMap<Text, Term>>,
+    submissions: RefCell<HashMap<(usize, Job), Rc<Call>>>,
+}
+
+impl<'w> World<'w> {
+    pub fn new(forms: Vec<&'w Form>, facts: &'w ClusterFacts, room: [usize; 2]) -> Self {
+        let logic = Rc::new(Logic::default());
+        let fields = forms.iter().flat_map(|form| fields_of(form)).collect();
+        let mut world = Self {
+            now: logic.any_number(0..=u32::MAX.into()),
+            logic,
+            forms,
+            facts,
+            fields,
+            room,
+            needs: RefCell::default(),
+            user: Term::None,
+            script: Term::None,
+            variables: RefCell::default(),
+            submissions: RefCell::default(),
+        };
+        world.user = world.person("alice");
+        if world.fields.contains(&Field::Script) {
+            world.script = world.any_text(Field::Script, true);
+        }
+        world
+    }
+
+    /// The room that lists need for what has been formulated so far to hold of lists of any length.
+    pub fn room_needed(&self) -> [usize; 2] {
+        [0, 1].map(
+            |list| if self.fields.contains(&CHOICES[list]) { 2 + self.needs.borrow()[list].len() } else { 1 },
+        )
+    }
+
+    pub fn matters(&self, field: Field) -> bool {
+        self.fields.contains(&field)
+    }
+
+    /// Whether two values of a field mean different things. The order of partitions is one of preference.
+    pub fn differ(&self, field: Field, a: Term, b: Term) -> Bit {
+        let is_reordered = if CHOICES.contains(&field) { self.logic.is_reordered(a, b) } else { Bit::FALSE };
+        self.logic.any([!self.logic.same(field, a, b), is_reordered])
+    }
+
+    pub fn choose_job(&self, when: Bit, then: &Job, otherwise: &Job) -> Job {
+        Job::new(|field| self.logic.choose(when, then[field], otherwise[field]))
+    }
+}
+
+/// The expressions inside these, and they themselves.
+pub fn within(form: &Form, roots: impl IntoIterator<Item = Id>) -> impl Iterator<Item = &Expr> {
+    let (mut pending, mut met) = (Vec::from_iter(roots), BTreeSet::new());
+    while let Some(id) = pending.pop() {
+        if met.insert(id) {
+            pending.extend(form.expression(id).operands());
+            if let Expr::Guest(call) = form.expression(id) {
+                pending.extend(form.calls[*call].operands());
+            }
+        }
+    }
+    met.into_iter().map(|id| form.expression(id))
+}
+
+/// The stored fields that these expressions read.
+pub fn fields_read(form: &Form, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Field> {
+    let field = |expression: &Expr| match expression {
+        Expr::Stored(_, field) | Expr::Carries(field) | Expr::Chosen(field) => Some(*field),
+        _ => None,
+    };
+    within(form, roots).filter_map(field).collect()
+}
+
+fn fields_of(form: &Form) -> BTreeSet<Field> {
+    let mut roots: Vec<Id> = form.calls.iter().flat_map(|call| call.operands()).collect();
+    let mut written = Vec::new();
+    for rule in form.rules.iter().chain(&form.invariants) {
+        let criteria = rule.criteria.iter().flat_map(|set| &set.tests);
+        roots.extend(
+            criteria.chain(rule.requirements.iter().map(|required| &required.test)).map(|test| test.holds),
+        );
+        roots.extend(
+            rule.actions
+                .iter()
+                .flat_map(|action| action.effect.operands())
+                .chain(rule.captures.iter().copied()),
+        );
+        written.extend(rule.actions.iter().flat_map(|action| form.written_by(&action.effect)));
+    }
+    let mut fields = fields_read(form, roots);
+    fields.extend(written);
+    if fields.contains(&Field::NodesUpTo) {
+        fields.insert(Field::Nodes);
+    }
+    let related =
+        fields.iter().flat_map(|field| field.row().alternatives.iter().copied().chain(field.row().upper_end));
+    // Only a batch job has a script and an environment.
+    related.chain(fields.iter().copied()).chain([Field::Interactive]).collect()
+}

@@ -1,0 +1,401 @@
+//! The rules and queues, tried in order, as formulas.
+
+use jobweir_policy::form::{Action, Arithmetic, Check, Claim, Comparison, Effect, Expr, Rule, Stage, Test};
+use jobweir_policy::{Field, Kind, MILLION};
+
+use super::frame::Frame;
+use super::{CHOICES, Job, fields_read, within};
+use crate::logic::{Bit, Term};
+
+/// What the rules make of a job that is not exempt.
+pub struct Run {
+    /// Whether the job is exempt, in which case all else here is beside the point.
+    pub is_exempt: Bit,
+    pub is_accepted: Bit,
+    pub has_queue: Bit,
+    pub queue: Term,
+    pub job: Job,
+    /// What a later update will take as asked.
+    pub remembered: Job,
+    /// By rule.
+    pub trials: Vec<Trial>,
+}
+
+/// What became of one rule. Where a job lists several names, the details are about the first.
+#[derive(Clone)]
+pub struct Trial {
+    /// Whether no refusal came before its stage, or for a rule before itself.
+    pub is_reached: Bit,
+    /// For each pair of partition and QOS, whether it would match.
+    pub matches: Vec<Bit>,
+    pub acts: Bit,
+    pub refuses: Bit,
+    /// For each set of criteria, whether the rule acts through it.
+    pub sets: Vec<Bit>,
+    /// For each requirement, whether it is tested and fails.
+    pub failures: Vec<Bit>,
+    pub probes: Vec<Probe>,
+}
+
+/// A bound, where it alone decides something.
+#[derive(Clone)]
+pub struct Probe {
+    pub test: String,
+    /// Whether an extension works out the value, which then cannot be aimed at.
+    pub is_on_a_guest: bool,
+    /// Whether the value is exactly the bound.
+    pub is_on_it: Bit,
+    /// Whether it is one past.
+    pub is_just_past: Bit,
+}
+
+/// One of the job's partitions with one of its QOS.
+#[derive(Clone)]
+struct Pair {
+    /// Where a list is shorter, its first name stands in again, which changes no match.
+    choice: [Term; 2],
+    places: [usize; 2],
+    is_listed: Bit,
+}
+
+/// How a rule stands to one pair.
+#[derive(Clone)]
+struct Match {
+    pair: Pair,
+    holds: Bit,
+    is_lasting: Bit,
+    captures: Vec<Term>,
+}
+
+#[derive(Clone)]
+struct Judge<'j> {
+    frame: Frame<'j>,
+    remembered: Job,
+}
+
+impl Frame<'_> {
+    /// Runs every stage on the job that the frame was started with, and leaves the result in the frame.
+    pub fn run(&mut self, needs_queue: Bit) -> Run {
+        let (logic, form) = (self.logic, self.form);
+        let mut judge = Judge { frame: self.clone(), remembered: self.asked.clone() };
+        let mut run = Run {
+            is_exempt: Bit::FALSE,
+            is_accepted: Bit::TRUE,
+            has_queue: Bit::TRUE,
+            queue: Term::None,
+            job: Job::empty(),
+            remembered: Job::empty(),
+            trials: Vec::new(),
+        };
+        for rule in &form.rules[form.stage(Stage::Exempt)] {
+            let (matches, mut trial) = judge.try_rule(rule, Bit::TRUE);
+            run.is_exempt = logic.all(trial.matches.iter().copied());
+            judge.count_need(&matches, &trial.matches, run.is_exempt.into());
+            trial.acts = run.is_exempt;
+            run.trials.push(trial);
+        }
+        judge.rules(Stage::Preprocess, &mut run);
+        judge.queues(needs_queue, &mut run);
+        judge.rules(Stage::Postprocess, &mut run);
+
+        let (asked, mut remembered) = (self.asked.clone(), judge.remembered);
+        if remembered[Field::CpusPerTask] != asked[Field::CpusPerTask] {
+            let is_a_copy = logic.equal(asked[Field::CpusPerNodeAtLeast], asked[Field::CpusPerTask]);
+            remembered[Field::CpusPerNodeAtLeast] =
+                logic.choose(is_a_copy, remembered[Field::CpusPerTask], asked[Field::CpusPerNodeAtLeast]);
+        }
+        self.start(&asked, &judge.frame.job);
+        Run { job: judge.frame.job, remembered, ..run }
+    }
+
+    /// For the job that the frame was started with: whether a rule's criteria match, and whether it then refuses.
+    pub fn test(&self, rule: &Rule) -> (Bit, Bit) {
+        let mut judge = Judge { frame: self.clone(), remembered: Job::empty() };
+        let (mut matches, mut trial) = judge.try_rule(rule, Bit::TRUE);
+        (trial.acts, judge.require(rule, &mut matches, &mut trial))
+    }
+}
+
+impl Judge<'_> {
+    fn rules(&mut self, stage: Stage, run: &mut Run) {
+        let (logic, form) = (self.frame.logic, self.frame.form);
+        for rule in &form.rules[form.stage(stage)] {
+            let (matches, mut trial) = self.try_rule(rule, run.is_accepted);
+            if rule.actions.iter().any(|action| !form.written_by(&action.effect).is_empty()) {
+                self.count_need(&matches, &trial.matches, logic.any(trial.matches.iter().copied()).into());
+            }
+            self.act(rule, matches, &mut trial);
+            run.is_accepted = logic.all([run.is_accepted, !trial.refuses]);
+            run.trials.push(trial);
+        }
+    }
+
+    fn queues(&mut self, needs_queue: Bit, run: &mut Run) {
+        let (logic, form, world) = (self.frame.logic, self.frame.form, self.frame.world);
+        let queues = &form.rules[form.stage(Stage::Queue)];
+        let (mut is_open, mut refusals, mut outcomes) = (Bit::TRUE, Vec::new(), Vec::new());
+        for queue in queues {
+            let (mut matches, mut trial) = self.try_rule(queue, logic.all([run.is_accepted, is_open]));
+            let (for_any, for_all) =
+                (logic.any(trial.matches.iter().copied()), logic.all(trial.matches.iter().copied()));
+            refusals.push(logic.all([is_open, for_any, !for_all]));
+            trial.acts = logic.all([trial.is_reached, for_all]);
+            trial.is_reached = run.is_accepted;
+            // Each queue acts on a job of its own, so that none sees the writes of one that did not match.
+            let mut own = self.clone();
+            matches.iter_mut().for_each(|matched| matched.holds = Bit::TRUE);
+            own.act(queue, matches, &mut trial);
+            refusals.push(trial.refuses);
+            outcomes.push((for_any, logic.constant(queue.label.clone()), own.frame.job, own.remembered));
+            is_open = logic.all([is_open, !for_any]);
+            run.trials.push(trial);
+        }
+        run.has_queue = if queues.is_empty() { Bit::TRUE } else { !is_open };
+        run.is_accepted =
+            logic.all([run.is_accepted, !logic.any(refusals), logic.implies(needs_queue, run.has_queue)]);
+        let mut job = self.frame.job.clone();
+        for (is_chosen, label, own, remembered) in outcomes.into_iter().rev() {
+            run.queue = logic.choose(is_chosen, label, run.queue);
+            job = world.choose_job(is_chosen, &own, &job);
+            self.remembered = world.choose_job(is_chosen, &remembered, &self.remembered);
+        }
+        Field::stored().for_each(|field| self.frame.put(field, job[field]));
+    }
+
+    fn pairs(&self) -> Vec<Pair> {
+        let (logic, first) = (self.frame.logic, self.frame.first_choice());
+        let [partitions, qos] = [0, 1].map(|list| {
+            let later = logic
+                .members(logic.text(self.frame.job[CHOICES[list]]))
+                .into_iter()
+                .skip(1)
+                .filter(|(is_listed, _)| *is_listed != Bit::FALSE);
+            let later =
+                later.map(|(is_listed, name)| (is_listed, logic.choose(is_listed, name.into(), first[list])));
+            [(Bit::TRUE, first[list])].into_iter().chain(later).enumerate().collect::<Vec<_>>()
+        });
+        let pair = |(p, (has_p, partition)): (usize, (Bit, Term)),
+                    (q, (has_q, qos)): (usize, (Bit, Term))| Pair {
+            choice: [partition, qos],
+            places: [p, q],
+            is_listed: logic.all([has_p, has_q]),
+        };
+        partitions.iter().flat_map(|partition| qos.iter().map(|qos| pair(*partition, *qos))).collect()
+    }
+
+    fn try_rule(&mut self, rule: &Rule, is_reached: Bit) -> (Vec<Match>, Trial) {
+        let logic = self.frame.logic;
+        let (mut matches, mut sets, mut probes) = (Vec::new(), Vec::new(), Vec::new());
+        for pair in self.pairs() {
+            self.frame.choose(pair.choice, Vec::new());
+            let (mut is_open, mut lasting) = (Bit::TRUE, Vec::new());
+            for set in &rule.criteria {
+                let tests: Vec<_> = set.tests.iter().map(|test| self.frame.holds(test.holds)).collect();
+                let holds = logic.all(tests.iter().copied());
+                lasting.push((holds, self.frame.holds(set.is_lasting).into()));
+                if matches.is_empty() {
+                    sets.push(logic.all([is_reached, is_open, holds]));
+                    for (place, test) in set.tests.iter().enumerate() {
+                        let others = tests
+                            .iter()
+                            .enumerate()
+                            .filter(|(other, _)| *other != place)
+                            .map(|(_, holds)| *holds);
+                        probes.extend(self.probe(test, logic.all(others.chain([is_reached, is_open]))));
+                    }
+                }
+                is_open = logic.all([is_open, !holds]);
+            }
+            let last = lasting.pop().map_or(Term::None, |(_, is_lasting)| is_lasting);
+            matches.push(Match {
+                pair,
+                holds: !is_open,
+                is_lasting: logic.first_of(lasting, last).holds(),
+                captures: Vec::new(),
+            });
+        }
+        let each: Vec<_> = matches.iter().map(|matched| matched.holds).collect();
+        let acts = logic.all([is_reached, logic.any(each.iter().copied())]);
+        (
+            matches,
+            Trial {
+                is_reached,
+                matches: each,
+                acts,
+                refuses: Bit::FALSE,
+                sets,
+                failures: Vec::new(),
+                probes,
+            },
+        )
+    }
+
+    fn probe(&mut self, test: &Test, decides: Bit) -> Option<Probe> {
+        let logic = self.frame.logic;
+        let Claim::About(subject, Check::Bound(comparison, limit)) = &test.claim else { return None };
+        let (mut value, mut limit) = (self.frame.value(subject.value), self.frame.value(*limit));
+        let is_upper = *comparison == Comparison::AtMost;
+        if let Some([cpus, node_cpus, _]) = subject.share {
+            let parts = logic.arithmetic(limit, Arithmetic::Multiply, self.frame.value(node_cpus));
+            limit = logic.arithmetic(
+                parts,
+                if is_upper { Arithmetic::Divide } else { Arithmetic::Spread },
+                logic.number(MILLION),
+            );
+            value = self.frame.value(cpus);
+        }
+        let past = logic.arithmetic(limit, Arithmetic::Add, logic.number(if is_upper { 1 } else { -1 }));
+        let [is_on_it, is_just_past] =
+            [limit, past].map(|number| logic.all([decides, logic.equal(value, number)]));
+        let is_on_a_guest =
+            within(self.frame.form, [test.holds]).any(|expression| matches!(expression, Expr::Guest(_)));
+        Some(Probe { test: test.text.clone(), is_on_a_guest, is_on_it, is_just_past })
+    }
+
+    /// Notes that a user's list needs one more name if the findings, one for each pair, tell its names apart.
+    fn count_need<T: PartialEq>(&self, matches: &[Match], findings: &[T], key: Term) -> bool {
+        let logic = self.frame.logic;
+        let mut is_needed = false;
+        for list in [0, 1] {
+            let all = || matches.iter().map(|matched| matched.pair.places).zip(findings);
+            let differs = all().any(|(a, x)| all().any(|(b, y)| a[1 - list] == b[1 - list] && x != y));
+            if differs && logic.is_open(logic.text(self.frame.job[CHOICES[list]])) {
+                self.frame.world.needs.borrow_mut()[list].insert(key);
+                is_needed = true;
+            }
+        }
+        is_needed
+    }
+
+    /// Whether some requirement fails for a pair that matched. Also works out the captures.
+    fn require(&mut self, rule: &Rule, matches: &mut [Match], trial: &mut Trial) -> Bit {
+        let logic = self.frame.logic;
+        let mut failures = Vec::new();
+        for (place, matched) in matches.iter_mut().enumerate() {
+            self.frame.choose(matched.pair.choice, Vec::new());
+            let mut is_tested = logic.all([trial.acts, matched.holds]);
+            for requirement in &rule.requirements {
+                let holds = self.frame.holds(requirement.test.holds);
+                failures.push(logic.all([matched.holds, !holds]));
+                if place == 0 {
+                    trial.failures.push(logic.all([is_tested, !holds]));
+                    trial.probes.extend(self.probe(&requirement.test, is_tested));
+                    is_tested = logic.all([is_tested, logic.any([holds, rule.is_trial.into()])]);
+                }
+            }
+            matched.captures = rule.captures.iter().map(|capture| self.frame.value(*capture)).collect();
+        }
+        logic.any(failures)
+    }
+
+    fn act(&mut self, rule: &Rule, mut matches: Vec<Match>, trial: &mut Trial) {
+        let logic = self.frame.logic;
+        let mut refusals = vec![self.require(rule, &mut matches, trial)];
+        for action in &rule.actions {
+            let lists = CHOICES.map(|field| self.frame.job[field]);
+            refusals.push(if action.is_repeated {
+                self.repeat(action, &matches)
+            } else {
+                self.apply(action, &self.first(&matches))
+            });
+            let first = self.frame.first_choice();
+            for list in [0, 1].into_iter().filter(|list| self.frame.job[CHOICES[*list]] != lists[*list]) {
+                for chosen in matches.iter_mut().map(|matched| &mut matched.pair.choice[list]) {
+                    let is_still_listed =
+                        logic.lists(logic.text(self.frame.job[CHOICES[list]]), logic.text(*chosen));
+                    *chosen = logic.choose(is_still_listed, *chosen, first[list]);
+                }
+            }
+        }
+        trial.refuses = if rule.is_trial { Bit::FALSE } else { logic.all([trial.acts, logic.any(refusals)]) };
+    }
+
+    /// The first pair that matched, whichever that is.
+    fn first(&self, matches: &[Match]) -> Match {
+        let logic = self.frame.logic;
+        let mut first = matches[matches.len() - 1].clone();
+        for earlier in matches.iter().rev().skip(1) {
+            let is_sure = if earlier.holds == first.holds { Bit::TRUE } else { earlier.holds };
+            first.pair.choice =
+                [0, 1].map(|list| logic.choose(is_sure, earlier.pair.choice[list], first.pair.choice[list]));
+            first.captures = earlier
+                .captures
+                .iter()
+                .zip(first.captures)
+                .map(|(own, later)| logic.choose(is_sure, *own, later))
+                .collect();
+            first.is_lasting = logic.either(is_sure, earlier.is_lasting, first.is_lasting);
+            first.holds = logic.any([earlier.holds, first.holds]);
+        }
+        first
+    }
+
+    /// Runs an action for each pair that matched. If it is the same for all, once is enough.
+    fn repeat(&mut self, action: &Action, matches: &[Match]) -> Bit {
+        let (logic, form) = (self.frame.logic, self.frame.form);
+        let fields = form.written_by(&action.effect);
+        let mut outcome = |matched: &Match| {
+            self.frame.choose(matched.pair.choice, matched.captures.clone());
+            let outcome = self.frame.outcome(&action.effect);
+            (outcome.refuses, outcome.writes, matched.is_lasting)
+        };
+        let outcomes: Vec<_> = matches.iter().map(&mut outcome).collect();
+        let feeds_on_itself = match &action.effect {
+            Effect::Write { assignments, .. } => {
+                let read = fields_read(
+                    form,
+                    assignments
+                        .iter()
+                        .filter(|write| write.field.kind().is_number())
+                        .map(|write| write.value),
+                );
+                fields.iter().any(|field| read.contains(field))
+            }
+            _ => true,
+        };
+        if !feeds_on_itself && outcomes.iter().all(|outcome| *outcome == outcomes[0]) {
+            return self.apply(action, &self.first(matches));
+        }
+        let key = outcomes[0].1.first().map_or(Term::None, |(_, _, value)| *value);
+        let is_open = CHOICES.iter().any(|field| logic.is_open(logic.text(self.frame.job[*field])));
+        let one_name_decides = fields.iter().all(|field| {
+            field.kind().is_number() || (field.kind() == Kind::Choice && action.text.starts_with("Remove"))
+        });
+        if (self.count_need(matches, &outcomes, key) && !one_name_decides) || (feeds_on_itself && is_open) {
+            logic.doubt("an action does something new for each partition or QOS that a job lists");
+        }
+        let listed = |matched: &Match| Match {
+            holds: logic.all([matched.holds, matched.pair.is_listed]),
+            ..matched.clone()
+        };
+        logic.any(matches.iter().map(|matched| self.apply(action, &listed(matched))))
+    }
+
+    /// Returns whether the action refuses the job.
+    fn apply(&mut self, action: &Action, matched: &Match) -> Bit {
+        let logic = self.frame.logic;
+        self.frame.choose(matched.pair.choice, matched.captures.clone());
+        let outcome = self.frame.outcome(&action.effect);
+        for (field, when, value) in outcome.writes {
+            let (when, value) = (logic.all([matched.holds, when]), self.frame.normal(field, value));
+            let displaced = field
+                .row()
+                .alternatives
+                .iter()
+                .map(|other| (*other, logic.all([when, logic.is_set(value)]), Term::None));
+            for (field, when, value) in displaced.chain([(field, when, value)]) {
+                self.remembered[field] =
+                    logic.choose(logic.all([when, matched.is_lasting]), value, self.remembered[field]);
+                self.frame.put(field, logic.choose(when, value, self.frame.job[field]));
+            }
+            // What is first, or whether anything is, may now turn on one more name.
+            if let Some(list) =
+                CHOICES.iter().position(|list| *list == field && action.text.starts_with("Remove"))
+                && logic.is_open(logic.text(value))
+            {
+                self.frame.world.needs.borrow_mut()[list].insert(logic.constant(action.text.as_str()));
+            }
+        }
+        logic.all([matched.holds, outcome.refuses])
+    }
+}

@@ -1,0 +1,150 @@
+//! `equivalent`: two policies give every job the same verdict, queue and fields.
+
+use jobweir_policy::{Decision, Field, Text};
+use jobweir_slurm_text::scenario::Played;
+
+use super::{differ, failures, last, queue_title, shown};
+use crate::logic::Bit;
+use crate::model::Ending;
+use crate::prover::{Prover, Question};
+use crate::scene::Scene;
+use crate::{Finding, Property};
+
+/// A kind of difference.
+#[derive(Clone, PartialEq, Eq)]
+enum Change {
+    /// This policy alone refuses the job, by the rule of this label or by none.
+    Refusal(usize, Option<Text>),
+    /// The old queue and the new.
+    Queue(Option<Text>, Option<Text>),
+    /// In this queue, this field gets another value.
+    Value(Option<Text>, Field),
+}
+
+struct Difference {
+    known: Vec<Change>,
+}
+
+fn compared() -> impl Iterator<Item = Field> {
+    Field::stored().filter(|field| field.is_writable())
+}
+
+impl Difference {
+    /// Whether one policy alone refuses the job, in a way that is not known yet.
+    fn refusal(&self, scene: &Scene<'_>, side: usize) -> Bit {
+        let (world, logic, call) = (&scene.world, &scene.world.logic, &scene.calls[side]);
+        let by = |label: Option<&Text>| {
+            let rules = world.forms[side]
+                .rules
+                .iter()
+                .zip(&call.run.trials)
+                .filter(|(rule, _)| label.is_none_or(|label| rule.label == *label));
+            logic.any(rules.map(|(_, trial)| trial.refuses))
+        };
+        let is_known = logic.any(self.known.iter().map(|change| match change {
+            Change::Refusal(known, Some(label)) if *known == side => by(Some(label)),
+            Change::Refusal(known, None) if *known == side => !by(None),
+            _ => Bit::FALSE,
+        }));
+        logic.all([!world.is_accepted(call), world.is_accepted(&scene.calls[1 - side]), !is_known])
+    }
+
+    fn change(&self, scene: &Scene<'_>, old: &Ending, new: &Ending) -> Bit {
+        let (world, logic) = (&scene.world, &scene.world.logic);
+        let is_in =
+            |ending: &Ending, queue: &Option<Text>| logic.alike(ending.queue, logic.optional(queue.clone()));
+        let is_known = |field: Option<Field>| {
+            logic.any(self.known.iter().map(|change| match change {
+                Change::Queue(was, is) if field.is_none() => logic.all([is_in(old, was), is_in(new, is)]),
+                Change::Value(queue, known) if field == Some(*known) => is_in(old, queue),
+                _ => Bit::FALSE,
+            }))
+        };
+        let values = compared().map(|field| {
+            logic.all([world.differ(field, old.job[field], new.job[field]), !is_known(Some(field))])
+        });
+        let outcome = logic.either(logic.alike(old.queue, new.queue), logic.any(values), !is_known(None));
+        // The induction takes both policies from one state, so they must also leave one.
+        let remembered =
+            Field::stored().map(|field| world.differ(field, old.after.asked[field], new.after.asked[field]));
+        let state = remembered.chain([
+            !logic.agree(old.after.has_note, new.after.has_note),
+            !logic.alike(old.after.queue, new.after.queue),
+        ]);
+        if scene.is_for_proof && self.known.is_empty() { logic.any(state.chain([outcome])) } else { outcome }
+    }
+}
+
+impl Question for Difference {
+    type Shown = Change;
+
+    fn goal(&self, scene: &Scene<'_>) -> Bit {
+        scene.world.logic.any([
+            self.refusal(scene, 0),
+            self.refusal(scene, 1),
+            scene.in_both(|old, new| self.change(scene, old, new)),
+        ])
+    }
+
+    fn shown(&self, plays: &[Played]) -> Option<Change> {
+        let (old, new) = (&last(&plays[0])?.decision, &last(&plays[1])?.decision);
+        let changes = match (&old.refusal, &new.refusal) {
+            (Some(_), Some(_)) => Vec::new(),
+            (Some(refusal), None) => vec![Change::Refusal(0, refusal.by.clone())],
+            (None, Some(refusal)) => vec![Change::Refusal(1, refusal.by.clone())],
+            _ if old.queue != new.queue => vec![Change::Queue(old.queue.clone(), new.queue.clone())],
+            _ => {
+                let fields =
+                    compared().filter(|field| differ(*field, old.job.get(*field), new.job.get(*field)));
+                fields.map(|field| Change::Value(old.queue.clone(), field)).collect()
+            }
+        };
+        changes.into_iter().find(|change| !self.known.contains(change))
+    }
+}
+
+pub fn differences(prover: &Prover<'_>) -> Vec<Finding> {
+    failures(
+        prover,
+        Property::Equivalent,
+        |known| Difference { known },
+        |change, witness| {
+            let plays = prover.play(&witness).unwrap_or_default();
+            let decisions: Vec<_> = plays.iter().filter_map(last).map(|call| &call.decision).collect();
+            let detail =
+                if let [old, new] = decisions[..] { describe(change, old, new) } else { String::new() };
+            let (Change::Refusal(_, subject) | Change::Queue(subject, _) | Change::Value(subject, _)) =
+                change;
+            Finding {
+                subject: subject.as_ref().map(ToString::to_string),
+                ..Finding::refuted(Property::Equivalent, detail, witness)
+            }
+        },
+    )
+}
+
+fn describe(change: &Change, old: &Decision, new: &Decision) -> String {
+    let verdict = |decision: &Decision| match (&decision.refusal, &decision.queue) {
+        (Some(refusal), _) => match &refusal.by {
+            Some(label) => format!("refused by `{label}`"),
+            None => format!("refused ({})", decision.messages.concat().lines().next().unwrap_or_default()),
+        },
+        (None, Some(queue)) => format!("accepted in queue `{queue}`"),
+        (None, None) => "accepted".to_owned(),
+    };
+    match change {
+        Change::Refusal(..) => format!("was {}, now {}", verdict(old), verdict(new)),
+        Change::Queue(was, is) => {
+            format!("was {}, now {}", queue_title(was.as_ref()), queue_title(is.as_ref()))
+        }
+        Change::Value(queue, field) => {
+            let place = queue.as_ref().map(|queue| format!("in queue `{queue}`, ")).unwrap_or_default();
+            format!(
+                "{place}{} was {}, now {}",
+                field.name(),
+                shown(*field, old.job.get(*field)),
+                shown(*field, new.job.get(*field))
+            )
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The properties, each as a question to the prover: a formula, and the same thing asked of real decisions.
+
+mod difference;
+mod invariant;
+mod reach;
+mod suite;
+mod ties;
+mod updates;
+
+use jobweir_policy::form::Rule;
+use jobweir_policy::{Field, Input, Value};
+use jobweir_slurm_text::scenario::{Call, Played};
+
+pub use self::difference::differences;
+pub use self::invariant::invariants;
+pub use self::reach::reachable;
+pub use self::suite::suite;
+pub use self::ties::unambiguous;
+pub use self::updates::{keeps_its_value, update_consistent, update_safe};
+use crate::logic::Found;
+use crate::prover::{Prover, Question};
+use crate::{Finding, Outcome, Property, Witness};
+
+/// The most kinds of failure that are listed for one property.
+const MOST_KINDS: usize = 40;
+
+impl Finding {
+    fn new(property: Property, outcome: Outcome, detail: Option<String>) -> Self {
+        Self {
+            property,
+            subject: None,
+            outcome,
+            detail,
+            witness: None,
+            waived: None,
+            rests_on_facts: false,
+            span: None,
+        }
+    }
+
+    fn about(self, rule: Option<&Rule>) -> Self {
+        Self { subject: rule.map(|rule| rule.label.to_string()), span: rule.map(|rule| rule.span), ..self }
+    }
+
+    fn refuted(property: Property, detail: String, witness: Witness) -> Self {
+        Self { witness: Some(witness), ..Self::new(property, Outcome::Refuted, Some(detail)) }
+    }
+}
+
+/// A property that can fail in several ways. `question` asks for one that is not among those found so far.
+fn failures<Q: Question>(
+    prover: &Prover<'_>,
+    property: Property,
+    question: impl Fn(Vec<Q::Shown>) -> Q,
+    describe: impl Fn(&Q::Shown, Witness) -> Finding,
+) -> Vec<Finding>
+where
+    Q::Shown: Clone,
+{
+    let (mut kinds, mut findings) = (Vec::new(), Vec::new());
+    let mut found = prover.settle(&question(Vec::new()));
+    loop {
+        match found {
+            Found::Example(_) if kinds.len() == MOST_KINDS => {
+                findings.push(Finding::new(
+                    property,
+                    Outcome::Refuted,
+                    Some(format!("there are more kinds than these {MOST_KINDS}")),
+                ));
+                return findings;
+            }
+            Found::Example((witness, kind)) => {
+                findings.push(describe(&kind, witness));
+                kinds.push(kind);
+            }
+            Found::Nothing if findings.is_empty() => {
+                return vec![Finding::new(property, Outcome::Proved, None)];
+            }
+            Found::Undecided(reason) if findings.is_empty() => {
+                return vec![Finding::new(property, Outcome::Unknown, Some(reason.to_owned()))];
+            }
+            Found::Undecided(reason) if property == Property::Equivalent => {
+                findings.push(Finding::new(property, Outcome::Unknown, Some(reason.to_owned())));
+                return findings;
+            }
+            _ => return findings,
+        }
+        found = prover.look(&question(kinds.clone()));
+    }
+}
+
+/// The last call of a play. A witness has one component.
+fn last(played: &Played) -> Option<&Call> {
+    played.steps.last()?.calls.first()
+}
+
+/// The submission of what has been asked for by the end of a play.
+fn as_now_asked(played: &Played) -> Option<Input> {
+    let mut input = played.steps.first()?.calls.first()?.input.clone();
+    let script = input.request.get(Field::Script).cloned();
+    input.request = last(played)?.trace.asked().clone();
+    input.request.put(Field::Script, script);
+    Some(input)
+}
+
+/// The same as [`World::differ`](crate::model::World::differ).
+fn differ(field: Field, a: Option<&Value>, b: Option<&Value>) -> bool {
+    let order = |list: Option<&Value>| {
+        let names = list.and_then(Value::as_text).map(|list| list.split(',').map(String::from));
+        Vec::from_iter(names.into_iter().flatten().collect::<indexmap::IndexSet<_>>())
+    };
+    !field.same(a, b) || (field.kind() == jobweir_policy::Kind::Choice && order(a) != order(b))
+}
+
+fn shown(field: Field, value: Option<&Value>) -> String {
+    value.map_or_else(|| "not set".to_owned(), |value| format!("`{}`", field.kind().show_with_unit(value)))
+}
+
+fn queue_title(queue: Option<&jobweir_policy::Text>) -> String {
+    queue.map_or_else(|| "no queue".to_owned(), |queue| format!("queue `{queue}`"))
+}

@@ -1,0 +1,128 @@
+//! `reachable`: some job makes each queue and rule act.
+
+use jobweir_policy::form::{Form, Stage, Test};
+use jobweir_policy::{Event, Field};
+use jobweir_slurm_text::scenario::Played;
+
+use super::last;
+use crate::logic::{Bit, Found};
+use crate::model::fields_read;
+use crate::prover::{Prover, Question, Setting};
+use crate::scene::Scene;
+use crate::{Finding, Outcome, Property};
+
+/// A message names no more than so many of the rules that shadow another.
+const MOST_NAMED: usize = 5;
+
+/// The fields that have no value but what the cluster's facts give them.
+const FACTS: [Field; 7] = [
+    Field::Groups,
+    Field::Uid,
+    Field::Cluster,
+    Field::AccountAncestor,
+    Field::PartitionMaxTime,
+    Field::PartitionCpusPerNode,
+    Field::TimeUntilMaintenance,
+];
+
+struct Acts<'a> {
+    form: &'a Form,
+    rule: usize,
+}
+
+/// Whether something in a rule's trial really comes about.
+pub(super) fn happens(scene: &Scene<'_>, rule: usize, event: Bit) -> Bit {
+    let (world, call) = (&scene.world, &scene.calls[0]);
+    let is_tried = if world.forms[0].rules[rule].stage == Stage::Exempt {
+        call.is_judged
+    } else {
+        world.meets_the_rules(call)
+    };
+    world.logic.all([is_tried, event])
+}
+
+impl Question for Acts<'_> {
+    type Shown = ();
+
+    fn goal(&self, scene: &Scene<'_>) -> Bit {
+        happens(scene, self.rule, scene.calls[0].run.trials[self.rule].acts)
+    }
+
+    fn wishes(&self, scene: &Scene<'_>) -> Vec<Bit> {
+        vec![scene.world.is_accepted(&scene.calls[0])]
+    }
+
+    fn shown(&self, plays: &[Played]) -> Option<()> {
+        let (call, rule) = (last(&plays[0])?, &self.form.rules[self.rule]);
+        let events = call.trace.events();
+        let has_matched =
+            events.iter().any(|event| matches!(event, Event::Matched { rule, .. } if *rule == self.rule));
+        let has_acted = match rule.stage {
+            Stage::Exempt => events.contains(&Event::Exempt),
+            Stage::Queue => has_matched && call.decision.queue.as_ref() == Some(&rule.label),
+            _ => has_matched,
+        };
+        has_acted.then_some(())
+    }
+}
+
+pub fn reachable(prover: &Prover<'_>) -> Vec<Finding> {
+    let form = prover.form();
+    let decide = |(index, rule)| {
+        let finding = match prover.settle(&Acts { form, rule: index }) {
+            Found::Example((witness, ())) => {
+                Finding { witness: Some(witness), ..Finding::new(Property::Reachable, Outcome::Proved, None) }
+            }
+            Found::Nothing => never(prover, index),
+            Found::Undecided(reason) => {
+                Finding::new(Property::Reachable, Outcome::Unknown, Some(reason.to_owned()))
+            }
+        };
+        finding.about(Some(rule))
+    };
+    form.rules.iter().enumerate().map(decide).collect()
+}
+
+/// Names the earlier queues and rules that take, refuse or rewrite the jobs that a rule would match.
+fn never(prover: &Prover<'_>, index: usize) -> Finding {
+    let form = prover.form();
+    let rule = &form.rules[index];
+    let tests = || rule.criteria.iter().flat_map(|set| &set.tests).map(|test| test.holds);
+    let read = fields_read(form, tests());
+    let shadows = |earlier: &usize| {
+        let other = &form.rules[*earlier];
+        let rewrites = other
+            .actions
+            .iter()
+            .flat_map(|action| form.written_by(&action.effect))
+            .any(|field| read.contains(&field));
+        prover.seems_possible(Setting::Plain(0), |scene| {
+            let (logic, call) = (&scene.world.logic, &scene.calls[0]);
+            let (theirs, as_asked) =
+                (&call.run.trials[*earlier], scene.world.test(0, rule, &call.asked, &call.asked).0);
+            let goal = match (other.stage, rule.stage) {
+                (Stage::Queue, Stage::Queue) => logic.all([theirs.acts, call.run.trials[index].matches[0]]),
+                (Stage::Exempt, _) => logic.all([theirs.acts, as_asked]),
+                _ => logic.all([if rewrites { theirs.acts } else { theirs.refuses }, as_asked]),
+            };
+            happens(scene, *earlier, goal)
+        })
+    };
+    // What exempts some jobs is seldom the reason, so it is named only if nothing else is.
+    let mut named: Vec<_> = (form.stage(Stage::Exempt).end..index).filter(shadows).take(MOST_NAMED).collect();
+    if named.is_empty() {
+        named.extend(form.stage(Stage::Exempt).filter(|exempt| *exempt < index && shadows(exempt)));
+    }
+    let names_a_fact = |test: &Test| FACTS.iter().any(|field| test.text.contains(field.name()));
+    let rests_on_facts =
+        named.is_empty() && rule.criteria.iter().flat_map(|set| &set.tests).any(names_a_fact);
+    let detail = match &named[..] {
+        [] if rests_on_facts => "no job matches its criteria, given what is known of the cluster".to_owned(),
+        [] => "no job matches its criteria".to_owned(),
+        _ => format!(
+            "it is shadowed by {}",
+            named.iter().map(|earlier| form.rules[*earlier].title()).collect::<Vec<_>>().join(" and ")
+        ),
+    };
+    Finding { rests_on_facts, ..Finding::new(Property::Reachable, Outcome::Refuted, Some(detail)) }
+}

@@ -1,0 +1,99 @@
+//! Jobs that reach every set of criteria and every requirement, and stand on both sides of every bound.
+
+use jobweir_policy::Event;
+use jobweir_slurm_text::scenario::Played;
+
+use super::last;
+use super::reach::happens;
+use crate::Suite;
+use crate::logic::{Bit, Found};
+use crate::model::Probe;
+use crate::prover::{Prover, Question, Setting};
+use crate::scene::Scene;
+
+/// A part of a rule, by its index.
+#[derive(Clone, Copy)]
+enum Part {
+    Set(usize),
+    Requirement(usize),
+    OnBound(usize),
+    PastBound(usize),
+}
+
+struct Aim {
+    rule: usize,
+    part: Part,
+}
+
+impl Question for Aim {
+    type Shown = ();
+
+    fn goal(&self, scene: &Scene<'_>) -> Bit {
+        let trial = &scene.calls[0].run.trials[self.rule];
+        let event = match self.part {
+            Part::Set(index) => trial.sets[index],
+            Part::Requirement(index) => trial.failures[index],
+            Part::OnBound(index) => trial.probes[index].is_on_it,
+            Part::PastBound(index) => trial.probes[index].is_just_past,
+        };
+        happens(scene, self.rule, event)
+    }
+
+    fn wishes(&self, scene: &Scene<'_>) -> Vec<Bit> {
+        vec![scene.world.is_accepted(&scene.calls[0])]
+    }
+
+    fn is_exact(&self) -> bool {
+        matches!(self.part, Part::OnBound(_) | Part::PastBound(_))
+    }
+
+    fn shown(&self, plays: &[Played]) -> Option<()> {
+        let is_it = |event: &Event| match (event, self.part) {
+            (Event::Matched { rule, set }, Part::Set(index)) => (*rule, *set) == (self.rule, index),
+            (Event::Required { rule, requirement, holds: false }, Part::Requirement(index)) => {
+                (*rule, *requirement) == (self.rule, index)
+            }
+            (Event::Tried { rule, .. }, _) => *rule == self.rule && self.is_exact(),
+            _ => false,
+        };
+        last(&plays[0])?.trace.events().iter().any(is_it).then_some(())
+    }
+}
+
+pub fn suite(prover: &Prover<'_>) -> Suite {
+    let mut suite = Suite::default();
+    let trials = &prover.scene(Setting::Plain(0)).calls[0].run.trials;
+    for (index, (rule, trial)) in prover.form().rules.iter().zip(trials).enumerate() {
+        let sets = rule.criteria.iter().enumerate().map(|(set, criteria)| {
+            let tests: Vec<_> = criteria.tests.iter().map(|test| &*test.text).collect();
+            (
+                Part::Set(set),
+                format!("matches {}", if tests.is_empty() { "any job".to_owned() } else { tests.join(", ") }),
+            )
+        });
+        let requirements = rule
+            .requirements
+            .iter()
+            .enumerate()
+            .map(|(place, required)| (Part::Requirement(place), format!("fails {}", required.test.text)));
+        let bounds = trial.probes.iter().enumerate().filter(|(_, probe)| !probe.is_on_a_guest).flat_map(
+            |(place, Probe { test, .. })| {
+                [
+                    (Part::OnBound(place), format!("exactly at {test}")),
+                    (Part::PastBound(place), format!("just past {test}")),
+                ]
+            },
+        );
+        for (part, purpose) in sets.chain(requirements).chain(bounds) {
+            let name = format!("{}: {purpose}", rule.label);
+            match prover.look(&Aim { rule: index, part }) {
+                Found::Example((witness, ())) if suite.cases.iter().all(|(_, known)| *known != witness) => {
+                    suite.cases.push((name, witness))
+                }
+                Found::Undecided(_) => suite.missed.push(name),
+                _ => {}
+            }
+        }
+    }
+    suite
+}

@@ -1,0 +1,170 @@
+//! `update-safe` and `update-consistent`: an update, against a fresh submission of what is then asked for.
+
+use jobweir_policy::form::Stage;
+use jobweir_policy::{Decision, Event, Field, Kind, Policy, Text, decide};
+use jobweir_slurm_text::scenario::{Call, Played};
+
+use super::{as_now_asked, differ, failures, last, queue_title, shown};
+use crate::logic::Bit;
+use crate::model::Ending;
+use crate::prover::{Prover, Question};
+use crate::scene::Scene;
+use crate::{Finding, Property, Witness};
+
+/// How an update can end otherwise than a fresh submission.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flaw {
+    /// It is accepted, and the submission refused.
+    Admitted,
+    /// It is refused, and the submission accepted.
+    Refused,
+    Queue,
+    /// The queue is the same, but a field is not.
+    Value,
+}
+
+struct Inconsistency<'i> {
+    policy: &'i Policy,
+    sought: &'i [Flaw],
+    /// Flaws already found, each with the queue that the job was in.
+    known: Vec<(Option<Text>, Flaw)>,
+}
+
+/// Whether Slurm keeps a field's recorded value when the policy no longer sets it.
+pub fn keeps_its_value(field: Field) -> bool {
+    field.kind().is_number() || field == Field::Hold || (field.kind() == Kind::Flag && !field.is_switch())
+}
+
+fn compared() -> impl Iterator<Item = Field> {
+    Field::stored().filter(|field| field.is_writable())
+}
+
+impl Inconsistency<'_> {
+    fn has(&self, scene: &Scene<'_>, flaw: Flaw) -> Bit {
+        let (world, logic, call) = (&scene.world, &scene.world.logic, &scene.calls[0]);
+        if flaw == Flaw::Refused {
+            return logic.all([
+                !world.is_accepted(call),
+                !call.is_denied,
+                world.is_accepted(&world.submit(0, &call.asked)),
+            ]);
+        }
+        let in_ending = |ending: &Ending| {
+            let fresh = world.submit(0, &ending.asked);
+            let against = |fresh: &Ending| {
+                let is_same_queue = logic.alike(ending.queue, fresh.queue);
+                let differs = |field| {
+                    let counts =
+                        if keeps_its_value(field) { logic.is_set(fresh.job[field]) } else { Bit::TRUE };
+                    logic.all([counts, world.differ(field, ending.job[field], fresh.job[field])])
+                };
+                let is_flawed = if flaw == Flaw::Queue {
+                    !is_same_queue
+                } else {
+                    logic.all([is_same_queue, logic.any(compared().map(differs))])
+                };
+                logic.all([fresh.when, is_flawed])
+            };
+            let is_flawed = if flaw == Flaw::Admitted {
+                !world.is_accepted(&fresh)
+            } else {
+                logic.any(fresh.endings.iter().map(against))
+            };
+            logic.all([ending.when, is_flawed])
+        };
+        logic.any(call.endings.iter().map(in_ending))
+    }
+
+    /// The update, and what a fresh submission gets.
+    fn compare<'p>(&self, played: &'p Played) -> Option<(&'p Call, Decision)> {
+        Some((last(played).filter(|call| call.is_update())?, decide(self.policy, &as_now_asked(played)?)))
+    }
+}
+
+fn differing_field(update: &Decision, fresh: &Decision) -> Option<Field> {
+    compared().find(|field| {
+        differ(*field, update.job.get(*field), fresh.job.get(*field))
+            && (fresh.job.get(*field).is_some() || !keeps_its_value(*field))
+    })
+}
+
+impl Question for Inconsistency<'_> {
+    type Shown = (Option<Text>, Flaw);
+
+    fn goal(&self, scene: &Scene<'_>) -> Bit {
+        let logic = &scene.world.logic;
+        let is_new = |flaw: Flaw| {
+            let queues = self
+                .known
+                .iter()
+                .filter(|(_, known)| *known == flaw)
+                .map(|(queue, _)| logic.optional(queue.clone()));
+            !logic.any(queues.map(|queue| logic.alike(scene.calls[0].queue_before, queue)))
+        };
+        logic.any(
+            self.sought
+                .iter()
+                .filter(|_| scene.is_update)
+                .map(|flaw| logic.all([is_new(*flaw), self.has(scene, *flaw)])),
+        )
+    }
+
+    fn shown(&self, plays: &[Played]) -> Option<Self::Shown> {
+        let (call, fresh) = self.compare(&plays[0])?;
+        let flaw = match (call.decision.is_accepted(), fresh.is_accepted()) {
+            _ if call.trace.events().iter().any(|event| matches!(event, Event::Denied { .. })) => {
+                return None;
+            }
+            (false, false) => return None,
+            (true, false) => Flaw::Admitted,
+            (false, true) => Flaw::Refused,
+            _ if call.decision.queue != fresh.queue => Flaw::Queue,
+            _ => differing_field(&call.decision, &fresh).map(|_| Flaw::Value)?,
+        };
+        let queue = call.input.record.as_ref()?.note.as_ref().and_then(|note| note.queue()).map(Text::from);
+        Some((queue, flaw)).filter(|shown| self.sought.contains(&flaw) && !self.known.contains(shown))
+    }
+}
+
+pub fn update_safe(prover: &Prover<'_>) -> Vec<Finding> {
+    flaws(prover, Property::UpdateSafe, &[Flaw::Admitted])
+}
+
+pub fn update_consistent(prover: &Prover<'_>) -> Vec<Finding> {
+    flaws(prover, Property::UpdateConsistent, &[Flaw::Admitted, Flaw::Refused, Flaw::Queue, Flaw::Value])
+}
+
+fn flaws(prover: &Prover<'_>, property: Property, sought: &[Flaw]) -> Vec<Finding> {
+    let (policy, form) = (prover.policies[0], prover.form());
+    let question = |known| Inconsistency { policy, sought, known };
+    failures(prover, property, question, |(queue, flaw), witness: Witness| {
+        let plays = prover.play(&witness).unwrap_or_default();
+        let detail = plays
+            .first()
+            .and_then(|played| question(Vec::new()).compare(played))
+            .map(|(call, fresh)| describe(*flaw, &call.decision, &fresh));
+        let queue =
+            form.rules[form.stage(Stage::Queue)].iter().find(|rule| Some(&rule.label) == queue.as_ref());
+        Finding::refuted(property, detail.unwrap_or_default(), witness).about(queue)
+    })
+}
+
+fn describe(flaw: Flaw, update: &Decision, fresh: &Decision) -> String {
+    let reason = |decision: &Decision| {
+        decision.messages.first().and_then(|message| message.lines().next()).unwrap_or_default().to_owned()
+    };
+    let [here, there] = [update, fresh].map(|decision| queue_title(decision.queue.as_ref()));
+    match (flaw, differing_field(update, fresh)) {
+        (Flaw::Admitted, _) => {
+            format!("the update is accepted, but submitted so the job is refused: {}", reason(fresh))
+        }
+        (Flaw::Refused, _) => {
+            format!("submitted so the job is accepted, but the update is refused: {}", reason(update))
+        }
+        (Flaw::Value, Some(field)) => {
+            let [after, afresh] = [update, fresh].map(|decision| shown(field, decision.job.get(field)));
+            format!("after the update {} is {after}, but submitted so it is {afresh}", field.name())
+        }
+        _ => format!("after the update the job is in {here}, but submitted so it is in {there}"),
+    }
+}

@@ -1,0 +1,113 @@
+//! Witnesses: a solution as commands that a user could type, borne out by the real evaluator.
+
+mod shrink;
+mod typing;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jobweir_policy::{ClusterFacts, Field, Job, Policy, Text, Value};
+use jobweir_slurm_text::Client;
+use jobweir_slurm_text::scenario::{Played, Scenario, Update};
+use serde::Serialize;
+
+use crate::logic::{Term, Values};
+use crate::model::{Request, World};
+
+/// The time at which a witness is played if the policy does not read the clock: 2030-01-01, UTC.
+pub(crate) const SOME_DAY: i64 = 1_893_456_000;
+
+/// A job and its updates, in the terms that `jobweir explain` takes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Witness {
+    /// Who submits.
+    pub user: String,
+    /// The sbatch or salloc line.
+    pub submit: Vec<String>,
+    /// The words of each `scontrol update`.
+    pub updates: Vec<String>,
+    /// Who makes the updates, if not the user.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actor: Option<String>,
+    /// The time in Unix seconds, if it matters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub now: Option<i64>,
+}
+
+impl Witness {
+    /// Runs it through a policy. Returns nothing if Slurm's own command would refuse a line.
+    pub fn play(&self, policy: &Policy, facts: &Arc<ClusterFacts>) -> Option<Played> {
+        let client = Client {
+            release: facts.release.unwrap_or_default(),
+            now: self.now.unwrap_or(SOME_DAY),
+            work_dir: format!("/home/{}", self.user),
+            ..Client::default()
+        };
+        let update =
+            |line: &String| Update { line: line.clone(), actor: self.actor.clone(), is_running: false };
+        let updates = self.updates.iter().map(update).collect();
+        let scenario = Scenario {
+            client,
+            cluster: facts.clone(),
+            user: self.user.clone(),
+            words: self.submit.clone(),
+            updates,
+        };
+        scenario.play(policy, &|_| Ok(b"#!/bin/sh\n".to_vec())).ok()
+    }
+}
+
+/// A witness while it is still fields and values.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Draft {
+    user: Text,
+    actor: Text,
+    now: Option<i64>,
+    /// The submission, and then the updates.
+    requests: Vec<Job>,
+    environment: BTreeMap<Text, Text>,
+    /// Whether the working directory matters, so that it must not be left to where `explain` is run.
+    needs_directory: bool,
+}
+
+impl Draft {
+    pub fn new(
+        world: &World<'_>,
+        requests: &[Request],
+        actor: Term,
+        reads_the_clock: bool,
+        values: &Values<'_>,
+    ) -> Self {
+        let text = |term| values.value(term).and_then(|value| value.as_text().cloned());
+        let job = |request: &Request| {
+            let carried = Field::stored().filter(|field| values.holds(request.carries[*field as usize]));
+            carried.map(|field| (field, values.value(request.job[field]).unwrap_or("".into()))).collect()
+        };
+        let mut requests: Vec<Job> = requests.iter().map(job).collect();
+        requests[0].put(Field::Script, values.value(world.script));
+        Self {
+            user: text(world.user).unwrap_or_default(),
+            actor: text(actor).unwrap_or_default(),
+            now: values.value(world.now).as_ref().and_then(Value::as_number).filter(|_| reads_the_clock),
+            requests,
+            environment: world
+                .variables
+                .borrow()
+                .iter()
+                .filter_map(|(name, term)| Some((name.clone(), text(*term)?)))
+                .collect(),
+            needs_directory: world.matters(Field::WorkDir),
+        }
+    }
+
+    pub fn witness(&self) -> Witness {
+        Witness {
+            user: self.user.to_string(),
+            submit: typing::submission(&self.requests[0], &self.environment),
+            updates: self.requests[1..].iter().map(typing::update).collect(),
+            actor: (self.actor != self.user && self.requests.len() > 1).then(|| self.actor.to_string()),
+            now: self.now,
+        }
+    }
+}

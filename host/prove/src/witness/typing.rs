@@ -1,0 +1,112 @@
+//! Spells a request as the line that a user would type for it.
+
+use std::collections::BTreeMap;
+
+use jobweir_policy::syntax::resources;
+use jobweir_policy::{Field, Job, Kind, Text, UNLIMITED, Value};
+
+/// The options that users know by one letter, in the order in which they would type them.
+const SHORT: [(Field, &str); 14] = [
+    (Field::Qos, "-q"),
+    (Field::Partition, "-p"),
+    (Field::Account, "-A"),
+    (Field::Nodes, "-N"),
+    (Field::Tasks, "-n"),
+    (Field::CpusPerTask, "-c"),
+    (Field::TimeLimit, "-t"),
+    (Field::Features, "-C"),
+    (Field::Licenses, "-L"),
+    (Field::NodeList, "-w"),
+    (Field::Name, "-J"),
+    (Field::WorkDir, "-D"),
+    (Field::Output, "-o"),
+    (Field::Error, "-e"),
+];
+
+pub(super) fn submission(job: &Job, environment: &BTreeMap<Text, Text>) -> Vec<String> {
+    let is_interactive = job.get(Field::Interactive).is_some();
+    // salloc runs in its own directory, whatever `-D` says.
+    let command = match (
+        is_interactive,
+        job.get(Field::WorkDir).or(job.get(Field::Output)).or(job.get(Field::Error)),
+    ) {
+        (false, _) => "sbatch",
+        (true, None) => "salloc",
+        (true, Some(_)) => "srun",
+    };
+    let mut words = vec![command.to_owned()];
+    for (field, option) in SHORT {
+        words.extend(spelled(job, field).into_iter().flat_map(|value| [option.to_owned(), value]));
+    }
+    for (field, value) in job.iter().filter(|(field, _)| SHORT.iter().all(|(short, _)| short != field)) {
+        words.extend(match (field, value) {
+            (Field::Requeue, Value::Flag(false)) => Some("--no-requeue".to_owned()),
+            (Field::Requeue, _) => Some("--requeue".to_owned()),
+            _ if field.row().option.is_empty() => None,
+            (_, Value::Flag(_)) => Some(field.row().option.to_owned()),
+            _ => spelled(job, field).map(|value| format!("{}={value}", field.row().option)),
+        });
+    }
+    if !environment.is_empty() && !is_interactive {
+        let variables = environment.iter().map(|(name, value)| format!(",{name}={value}"));
+        words.push(format!("--export=ALL{}", variables.collect::<String>()));
+    }
+    let arguments = arguments(job);
+    match job.text(Field::Script) {
+        _ if command == "srun" => words.push("true".to_owned()),
+        _ if is_interactive => {}
+        Some(script) => words.push(format!("--wrap={script}")),
+        None if arguments.is_empty() => {}
+        None => words.extend(["job.sh".to_owned()].into_iter().chain(arguments)),
+    }
+    words
+}
+
+fn arguments(job: &Job) -> Vec<String> {
+    let count = job.number(Field::ArgumentCount).map(|count| count.clamp(1, 10_000) as usize);
+    let given = job.text(Field::Arguments).into_iter().flat_map(|text| text.splitn(count.unwrap_or(1), ' '));
+    let mut words: Vec<_> = given.map(String::from).collect();
+    words.resize(words.len().max(count.unwrap_or(0)), "x".to_owned());
+    words
+}
+
+pub(super) fn update(job: &Job) -> String {
+    let word = |(field, value): (Field, &Value)| {
+        let value = match (field, value) {
+            (Field::Exclusive, _) => "no".to_owned(),
+            (Field::Oversubscribe, _) => "yes".to_owned(),
+            (_, Value::Flag(flag)) => u8::from(*flag).to_string(),
+            _ => spelled(job, field)?,
+        };
+        let is_bare =
+            value.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.,:/&|[]()*=".contains(letter));
+        Some(format!(
+            "{}={}",
+            field.row().key,
+            if is_bare { value } else { shlex::try_quote(&value).ok()?.into_owned() }
+        ))
+    };
+    let words: Vec<_> = job.iter().filter_map(word).collect();
+    // Some update must be typed, even if no field matters.
+    if words.is_empty() { "MailType=END".to_owned() } else { words.join(" ") }
+}
+
+fn spelled(job: &Job, field: Field) -> Option<String> {
+    Some(match (field, job.get(field)?) {
+        (Field::NodesUpTo, _) => return None,
+        (Field::Nodes, Value::Number(low)) => match job.number(Field::NodesUpTo) {
+            Some(high) if high > *low => format!("{low}-{high}"),
+            _ => low.to_string(),
+        },
+        (Field::Deadline, Value::Number(seconds)) => {
+            jiff::Timestamp::from_second(*seconds).ok()?.strftime("%FT%T").to_string()
+        }
+        (_, Value::Number(UNLIMITED)) if field.kind() == Kind::Megabytes => "0".to_owned(),
+        (_, Value::Number(UNLIMITED)) => "UNLIMITED".to_owned(),
+        (Field::GresPerJob | Field::GresPerTask | Field::GresPerSocket, Value::Text(list)) => {
+            let gpus = resources::terms(list).filter_map(|term| term.text.strip_prefix("gpu:"));
+            Some(gpus.collect::<Vec<_>>().join(",")).filter(|gpus| !gpus.is_empty())?
+        }
+        (_, value) => field.kind().show(value).into(),
+    })
+}
