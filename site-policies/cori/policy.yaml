@@ -43,6 +43,11 @@ preprocess:
       Message: partition knl has no haswell nodes
     Apply: {ExecutionArch: knl}
 
+  - Label: regular-jobs-are-sized-for-regular-nodes
+    Description: With only -n, a job's nodes are estimated from its partition, so `-p gpu` must not make it large.
+    MatchingCriteria: {Qos: regular}
+    Apply: {ExecutionPartition: regular}
+
 # Users ask with -q. A criteria set with `Qos: None` keeps the old interface, -p, working.
 queues:
   reservation:
@@ -257,3 +262,22 @@ postprocess:
       Message: >-
         this job could be charged ${ChargeHours} hours, and the most for one job is 40000000;
         ask for fewer nodes or less time
+
+# `jobweir prove` shows that these hold for every accepted job, after any updates. The first three are what the
+# policy on the slides gets wrong.
+invariants:
+  - Label: large-jobs-use-a-large-qos
+    MatchingCriteria: {AskedQos: regular, Reservation: false, MinNodes: 1400}
+    Requirements: {RequireQos: [regular_0, regular_knl_0]}
+
+  - Label: only-large-jobs-use-a-large-qos
+    MatchingCriteria: {Qos: [regular_0, regular_knl_0]}
+    Requirements: {RequireMinNodes: 1400}
+
+  - Label: the-unlimited-qos-need-a-reservation
+    MatchingCriteria: [{Qos: [resv, resv_shared]}, {Partition: [resv, resv_shared]}]
+    Requirements: {RequireReservation: true}
+
+  - Label: shared-jobs-leave-the-network-alone
+    MatchingCriteria: {Partition: [shared, resv_shared]}
+    Requirements: {RequireExclusive: false, RequireNot: {Gres: craynetwork}}

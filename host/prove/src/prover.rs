@@ -7,7 +7,7 @@ use jobweir_policy::form::{Context, Expr, Form};
 use jobweir_policy::{Field, Policy};
 use jobweir_slurm_text::scenario::Played;
 
-use crate::induction::Induction;
+use crate::induction::{Induction, any_history};
 use crate::logic::{Bit, Found, OUT_OF_TIME};
 use crate::model::World;
 use crate::scene::Scene;
@@ -20,18 +20,25 @@ const MOST_ROOM: usize = 12;
 /// How a job comes to the call in question.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Setting {
-    /// So many updates after a submission, with one partition and one QOS.
+    /// So many updates after a submission, with everyday options alone. Most witnesses are found here, cheaply.
+    Everyday(usize),
+    /// So many, with any options but one partition and one QOS.
     Plain(usize),
     /// So many, with lists.
     Lists(usize),
-    /// Any number of them: this gives proofs, but no witnesses.
+    /// An update to a job in any state at all, which is enough to compare most pairs of policies.
+    Anyhow,
+    /// Any number of updates. Like `Anyhow`, this gives proofs but no witnesses.
     Ever,
 }
 
-const SETTINGS: [Setting; 7] = [
+const SETTINGS: [Setting; 10] = [
+    Setting::Everyday(0),
     Setting::Plain(0),
     Setting::Lists(0),
+    Setting::Everyday(1),
     Setting::Plain(1),
+    Setting::Anyhow,
     Setting::Ever,
     Setting::Plain(2),
     Setting::Lists(1),
@@ -80,11 +87,19 @@ impl<'p> Prover<'p> {
     pub fn settle<Q: Question>(&self, question: &Q) -> Found<(Witness, Q::Shown)> {
         let deadline = self.options.after_part(1);
         let mut doubt = None;
-        for setting in SETTINGS {
+        for setting in
+            SETTINGS.into_iter().filter(|setting| *setting != Setting::Anyhow || self.policies.len() > 1)
+        {
             let is_a_proof = matches!(setting, Setting::Lists(0) | Setting::Ever);
             match self.ask(question, setting, deadline) {
                 Found::Example(example) => return Found::Example(example),
                 Found::Undecided(reason) if is_a_proof => doubt = doubt.or(Some(reason)),
+                Found::Nothing
+                    if setting == Setting::Anyhow
+                        && doubt.or(self.scene(setting).world.logic.doubts()).is_none() =>
+                {
+                    return Found::Nothing;
+                }
                 Found::Nothing if is_a_proof => doubt = doubt.or(self.scene(setting).world.logic.doubts()),
                 _ => {}
             }
@@ -95,11 +110,11 @@ impl<'p> Prover<'p> {
         Found::Undecided(doubt.unwrap_or_default())
     }
 
-    /// Looks for a witness of at most two updates.
+    /// Looks for a witness of at most one update.
     pub fn look<Q: Question>(&self, question: &Q) -> Found<(Witness, Q::Shown)> {
-        let deadline = self.options.after_part(2);
+        let deadline = self.options.after_part(10);
         let mut found = Found::Nothing;
-        for setting in [Setting::Plain(0), Setting::Lists(0), Setting::Plain(1), Setting::Plain(2)] {
+        for setting in SETTINGS.into_iter().take_while(|setting| *setting != Setting::Anyhow) {
             match self.ask(question, setting, deadline) {
                 Found::Example(example) => return Found::Example(example),
                 Found::Undecided(reason) => found = Found::Undecided(reason),
@@ -134,9 +149,11 @@ impl<'p> Prover<'p> {
         // No one setting may use up the time of the others.
         let deadline = deadline.min(self.options.after_part(3));
         let mut search = scene.search.borrow_mut();
-        if setting == Setting::Ever {
-            return match search.find(goal, &[], deadline, |values| values.is_settled.then_some(())) {
+        if scene.before.is_some() {
+            return match search.find(goal, &scene.wishes, deadline, |values| values.is_settled.then_some(()))
+            {
                 Found::Nothing => Found::Nothing,
+                Found::Example(()) if scene.was_rushed => Found::Undecided(OUT_OF_TIME),
                 Found::Example(()) => {
                     Found::Undecided("three updates show nothing, but induction could not rule out more")
                 }
@@ -205,17 +222,21 @@ impl<'p> Prover<'p> {
         let place = SETTINGS.iter().position(|other| *other == setting).unwrap_or_default();
         self.scenes[place].get_or_init(|| {
             let after = |world, updates| Scene::after_updates(world, updates, self.is_ordinary);
+            let induction = |guesses: &[_]| {
+                self.roomy(
+                    |world| Induction::new(world, guesses, self.is_ordinary),
+                    |induction| &induction.scene.world,
+                )
+            };
             match setting {
+                Setting::Everyday(updates) => after(self.world([1, 1]).without_rare_options(), updates),
                 Setting::Plain(updates) => after(self.world([1, 1]), updates),
                 Setting::Lists(0) => {
                     Scene { is_for_proof: true, ..self.roomy(|world| after(world, 0), |scene| &scene.world) }
                 }
                 Setting::Lists(updates) => after(self.world([2, 2]), updates),
-                Setting::Ever => {
-                    let induction =
-                        self.roomy(|world| Induction::new(world, self.is_ordinary), Induction::world);
-                    Scene { is_for_proof: true, ..induction.proved(|| self.options.after_part(10)) }
-                }
+                Setting::Anyhow => induction(&[]).scene,
+                Setting::Ever => any_history(self.form(), induction, || self.options.after_part(10)),
             }
         })
     }

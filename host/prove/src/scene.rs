@@ -17,8 +17,12 @@ pub struct Scene<'s> {
     pub is_update: bool,
     /// Whether it is one of the two scenes that together cover all jobs.
     pub is_for_proof: bool,
+    /// Whether the premise lacks something only because its proof took too long.
+    pub was_rushed: bool,
     /// The submission and each update. A scene after any number of calls has none, and gives no witnesses.
     pub requests: Vec<Request>,
+    /// For such a scene, the state that those calls left.
+    pub before: Option<State>,
     /// Who makes the updates.
     pub actor: Term,
     pub wishes: Vec<Bit>,
@@ -54,11 +58,17 @@ impl<'s> Scene<'s> {
     }
 
     /// One update to a job in this state.
-    pub fn update_in(mut self, state: &State) -> Self {
+    pub fn update_in(mut self, state: State) -> Self {
         let request = self.world.request(Origin::Update);
-        let update = |policy| Rc::new(self.world.update(policy, state, &request, self.actor));
+        let update = |policy| Rc::new(self.world.update(policy, &state, &request, self.actor));
         self.calls = (0..self.world.forms.len()).map(update).collect();
-        self.is_update = true;
+        // Simple jobs spare the solver arithmetic when it is only to find that there is some job.
+        self.wishes = [
+            self.world.wish_for_few(&request),
+            self.world.wish_for_few(&self.world.as_request(&state.asked)),
+        ]
+        .concat();
+        (self.is_update, self.before) = (true, Some(state));
         self
     }
 
@@ -75,6 +85,8 @@ impl<'s> Scene<'s> {
             calls: Vec::new(),
             is_update: false,
             is_for_proof: false,
+            was_rushed: false,
+            before: None,
             requests: Vec::new(),
             actor,
             wishes: Vec::new(),
@@ -85,6 +97,7 @@ impl<'s> Scene<'s> {
     fn natural(&self) -> Vec<Bit> {
         let (world, logic) = (&self.world, &self.world.logic);
         let mut wishes = vec![logic.equal(self.actor, world.user), world.is_ordinary(world.user)];
+        wishes.extend(self.requests.iter().rev().flat_map(|request| world.wish_for_short(request)));
         wishes.extend(world.variables.borrow().values().map(|variable| !logic.is_set(*variable)));
         wishes.extend(self.requests.iter().flat_map(|request| world.wish_for_few(request)));
         wishes.extend(self.requests.iter().flat_map(|request| world.wish_for_plain(request)));

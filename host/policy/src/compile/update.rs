@@ -168,9 +168,18 @@ impl Update<'_> {
     /// Whether the update asks for something new, or would overwrite what the policy wrote.
     fn changes(&self, field: Field) -> Id {
         let b = self.b;
-        let differs =
-            |source| b.not(self.same(field, self.laid_over(source, field), b.stored(source, field)));
-        b.any([differs(Source::Recalled), differs(Source::Record)])
+        let ends = |source| (self.laid_over(source, field), b.stored(source, field));
+        // A test can tell `a,b` from `b,a`, so only the record, which Slurm respells, is compared by meaning.
+        let differs = |(new, old)| {
+            let is_equal = b.compare(new, Comparison::Equal, old);
+            b.not(b.any([is_equal, b.all([b.is_unset(new), b.is_unset(old)])]))
+        };
+        let (new, recorded) = ends(Source::Record);
+        b.any([
+            differs(ends(Source::Recalled)),
+            differs(ends(Source::Held)),
+            b.not(self.same(field, new, recorded)),
+        ])
     }
 
     /// What becomes of a field that the policy writes.

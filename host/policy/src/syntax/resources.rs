@@ -59,8 +59,9 @@ pub fn models(list: &str, name: &str) -> String {
 
 /// The list with each of `new` in place of the terms of its name.
 pub fn replace(list: &str, new: &str) -> String {
-    let unchanged = |name| totals(terms(list), name) == totals(terms(new), name);
-    if terms(new).all(|term| unchanged(Some(term.name))) {
+    let is_there =
+        |name| terms(list).filter(|term| term.name == name).eq(terms(new).filter(|term| term.name == name));
+    if terms(new).all(|term| is_there(term.name)) {
         return list.to_owned();
     }
     let kept = remove(list, new);
@@ -83,7 +84,7 @@ pub fn remove(list: &str, unwanted: &str) -> String {
 
 /// Whether two lists ask for the same.
 pub fn same(a: &str, b: &str) -> bool {
-    totals(terms(a), None) == totals(terms(b), None)
+    totals(terms(a)) == totals(terms(b))
 }
 
 /// Whether `new` takes away a resource of `old` by a count of zero, or by leaving nothing at all.
@@ -102,12 +103,9 @@ fn append<'a>(list: &'a str, new: impl Iterator<Item = Term<'a>>) -> String {
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(",")
 }
 
-fn totals<'a>(
-    terms: impl Iterator<Item = Term<'a>>,
-    only: Option<&str>,
-) -> BTreeMap<(&'a str, Option<&'a str>), i64> {
+fn totals<'a>(terms: impl Iterator<Item = Term<'a>>) -> BTreeMap<(&'a str, Option<&'a str>), i64> {
     let mut totals = BTreeMap::new();
-    for term in terms.filter(|term| only.is_none_or(|name| name == term.name)) {
+    for term in terms {
         let total: &mut i64 = totals.entry((term.name, term.model)).or_default();
         *total = total.saturating_add(term.count);
     }

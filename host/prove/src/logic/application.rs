@@ -8,7 +8,11 @@ use jobweir_policy::syntax::{features, hosts, paths, resources};
 use jobweir_policy::{Kind, Value};
 
 use super::lists::spellings;
-use super::{Bit, Domain, Logic, Term};
+use super::text::Node;
+use super::{Bit, Domain, Logic, Term, Text};
+
+/// For so many of the literals that an unknown text may be, its tests are worked out in advance.
+pub(super) const EAGER_LITERALS: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
@@ -36,7 +40,8 @@ pub enum Operation {
     HasUnknown(Kind),
     /// The first member of a list that has one of these shapes.
     Find(Kind, Rc<[Shape]>),
-    Demands(Rc<str>),
+    /// Whether a feature is demanded; with `true`, of every node and not only of a number of them.
+    Demands(Rc<str>, bool),
     /// Whether a list of resources has a term of this name.
     Names(Rc<str>),
     Count(Rc<str>),
@@ -85,8 +90,14 @@ pub enum Sort {
 }
 
 impl Sort {
-    /// Counts of resources, hosts and characters are taken to be below 2³².
+    /// Any amount of a resource.
+    const AMOUNT: Self = Self::Bits { width: 64, is_signed: false };
+    /// Counts of GPUs, hosts and characters are taken to be below 2³².
     pub const COUNT: Self = Self::Bits { width: 33, is_signed: false };
+
+    pub(super) fn of_resource(name: &str) -> Self {
+        if name == "gpu" { Self::COUNT } else { Self::AMOUNT }
+    }
 }
 
 #[derive(Clone)]
@@ -94,8 +105,8 @@ pub(super) struct Application {
     pub operation: Operation,
     pub operands: Rc<[Term]>,
     pub result: Term,
-    /// How many times arithmetic has been refined.
-    pub refinements: u8,
+    /// For how many values of its second operand arithmetic has been stated.
+    pub splits: u8,
 }
 
 #[derive(Default)]
@@ -116,7 +127,7 @@ impl Logic {
         let index = self.applications.borrow().all.len();
         let result = self.result(sort, Some(index));
         let application =
-            Application { operation: key.0.clone(), operands: key.1.clone(), result, refinements: 0 };
+            Application { operation: key.0.clone(), operands: key.1.clone(), result, splits: 0 };
         let mut applications = self.applications.borrow_mut();
         applications.all.push(application.clone());
         applications.made.insert(key, result);
@@ -164,6 +175,18 @@ impl Logic {
                 !self.less(self.number(hosts::LIMIT as i64), new.result),
             ]));
         }
+        if let [Term::Text(text)] = *new.operands
+            && let Node::Unknown(leaf) = self.node(text)
+        {
+            let (literals, domain) = {
+                let leaf = &self.leaves.borrow()[leaf];
+                (leaf.literals.clone(), leaf.domain)
+            };
+            literals.iter().take(EAGER_LITERALS).for_each(|(literal, bit)| self.tabulate(new, literal, *bit));
+            if new.operation == Operation::Length && domain.is_never_empty {
+                self.assert(self.is_positive(new.result));
+            }
+        }
         let mut typed_total = self.number(0);
         for other in earlier.iter().map(|index| self.application(*index)) {
             self.assert(self.all([self.bearing(new, &other), self.bearing(&other, new)]));
@@ -177,11 +200,27 @@ impl Logic {
         if let (Operation::Count(resource), [Term::Text(list)]) = (&new.operation, &*new.operands) {
             match resource.split_once(':') {
                 Some((name, _)) => {
-                    let total = self.apply(Operation::Count(name.into()), &[(*list).into()], Sort::COUNT);
+                    let total =
+                        self.apply(Operation::Count(name.into()), &[(*list).into()], Sort::of_resource(name));
                     self.assert(!self.less(total, self.arithmetic(typed_total, Arithmetic::Add, new.result)));
                 }
                 None => self.assert(!self.less(new.result, typed_total)),
             }
+        }
+    }
+
+    /// States what the tests of an unknown text come to if it is a literal that it has just been compared with.
+    pub(super) fn relate_literal(&self, text: Text, literal: &str, is_it: Bit) {
+        let applications = self.applications.borrow().to.get(&text.into()).cloned().unwrap_or_default();
+        applications.into_iter().for_each(|index| self.tabulate(&self.application(index), literal, is_it));
+    }
+
+    fn tabulate(&self, application: &Application, literal: &str, is_it: Bit) {
+        if let Term::Flag { is_set: Bit::TRUE, holds } = application.result
+            && let Some(Some(Value::Flag(truth))) =
+                self.evaluate(&application.operation, &[Some(literal.into())])
+        {
+            self.assert(self.implies(is_it, if truth { holds } else { !holds }));
         }
     }
 
@@ -201,12 +240,15 @@ impl Logic {
                 !b.result.holds()
             }
             (
-                Operation::Demands(name) | Operation::Has(_, name),
+                Operation::Demands(name, _) | Operation::Has(_, name),
                 Operation::Has(..) | Operation::HasLike(..),
             )
             | (Operation::Count(name), Operation::Names(_) | Operation::HasLike(..))
                 if passes(&b.operation, name) =>
             {
+                b.result.holds()
+            }
+            (Operation::Demands(name, true), Operation::Demands(same, false)) if name == same => {
                 b.result.holds()
             }
             (Operation::Names(name), Operation::HasLike(..))
@@ -240,7 +282,7 @@ impl Logic {
             Operation::Unknown(_) | Operation::Arithmetic(_) => return None,
             Operation::Binary(binary) => return Some(binary.apply(operand(0), operand(1))),
             Operation::Edit(kind, edit) => {
-                Binary::Edit(*kind, *edit).apply(operand(0), operand(1)).unwrap_or("".into())
+                return Some(Binary::Edit(*kind, *edit).apply(operand(0), operand(1)));
             }
             Operation::Equal => (operand(0) == operand(1)).into(),
             Operation::Join => (0..operands.len()).map(text).collect::<String>().into(),
@@ -265,10 +307,17 @@ impl Logic {
                 self.find(*kind, text(0), std::slice::from_ref(shape)).is_some().into()
             }
             Operation::Find(kind, shapes) => return Some(self.find(*kind, text(0), shapes).map(Value::from)),
-            Operation::Demands(name) => features::demands(text(0), name).into(),
+            Operation::Demands(name, false) => features::demands(text(0), name).into(),
+            Operation::Demands(name, true) => (features::add(text(0), name) == text(0)).into(),
             Operation::Names(name) => resources::terms(text(0)).any(|term| *term.name == **name).into(),
             Operation::Count(name) => resources::count(text(0), name).into(),
-            Operation::Models(name) => resources::models(text(0), name).into(),
+            Operation::Models(name) => {
+                return Some(
+                    Some(resources::models(text(0), name))
+                        .filter(|models| !models.is_empty())
+                        .map(Value::from),
+                );
+            }
             Operation::Hosts => return Some(hosts::count(text(0)).ok().map(count)),
         }))
     }

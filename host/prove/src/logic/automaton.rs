@@ -8,6 +8,7 @@ use regex_automata::meta::Regex;
 use regex_automata::util::primitives::StateID;
 use regex_automata::util::{start, syntax};
 use regex_automata::{Anchored, MatchKind};
+use regex_syntax::hir::{Hir, HirKind};
 
 use super::Logic;
 
@@ -48,6 +49,19 @@ impl Constraint {
 /// A pattern for this very text.
 pub(super) fn escaped(text: &str) -> String {
     format!("(?-u:{})", text.bytes().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
+}
+
+/// Whether a capture of a pattern can be empty.
+pub(super) fn may_capture_nothing(expression: &str, index: usize) -> bool {
+    fn is_never_empty(hir: &Hir, index: usize) -> bool {
+        match hir.kind() {
+            HirKind::Capture(capture) if capture.index as usize == index => {
+                hir.properties().minimum_len() != Some(0)
+            }
+            kind => kind.subs().iter().any(|inner| is_never_empty(inner, index)),
+        }
+    }
+    !syntax::parse_with(expression, &syntax()).is_ok_and(|hir| is_never_empty(&hir, index))
 }
 
 fn syntax() -> syntax::Config {

@@ -1,9 +1,14 @@
 //! Bits, and the gates between them.
 
-use std::collections::HashMap;
 use std::ops::Not;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::Logic;
+
+/// How many bits are looked at for a contradiction when a gate is made.
+const LOOK_AHEAD: usize = 24;
 
 /// A gate's output, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -40,7 +45,7 @@ impl From<bool> for Bit {
 pub(super) enum Gate {
     /// A free bit, which may be part of the result of an application.
     Input(Option<usize>),
-    All(Box<[Bit]>),
+    All(Rc<[Bit]>),
     Choose([Bit; 3]),
 }
 
@@ -49,12 +54,12 @@ pub(super) struct Circuit {
     pub gates: Vec<Gate>,
     /// What holds in every solution.
     pub facts: Vec<Bit>,
-    made: HashMap<Gate, Bit>,
+    made: FxHashMap<Gate, Bit>,
 }
 
 impl Default for Circuit {
     fn default() -> Self {
-        Self { gates: vec![Gate::All([].into())], facts: Vec::new(), made: HashMap::new() }
+        Self { gates: vec![Gate::All([].into())], facts: Vec::new(), made: FxHashMap::default() }
     }
 }
 
@@ -62,6 +67,20 @@ impl Circuit {
     fn push(&mut self, gate: Gate) -> Bit {
         self.gates.push(gate);
         Bit((self.gates.len() as u32 - 1) * 2)
+    }
+
+    /// Whether some of these bits, or of those that they plainly need, deny each other.
+    fn contradict(&self, bits: &[Bit]) -> bool {
+        let mut needed = bits.to_vec();
+        let mut next = 0;
+        while let Some(bit) = needed.get(next).filter(|_| needed.len() < LOOK_AHEAD) {
+            if let (Gate::All(inner), false) = (&self.gates[bit.gate()], bit.is_negated()) {
+                needed.extend(inner.iter().take(LOOK_AHEAD));
+            }
+            next += 1;
+        }
+        needed.sort_unstable();
+        needed.windows(2).any(|pair| pair[0] == !pair[1])
     }
 
     fn share(&mut self, gate: Gate) -> Bit {
@@ -105,13 +124,25 @@ impl Logic {
         match kept[..] {
             [] => Bit::TRUE,
             [only] => only,
-            _ if kept.windows(2).any(|pair| pair[0] == !pair[1]) => Bit::FALSE,
+            _ if self.circuit.borrow().contradict(&kept) => Bit::FALSE,
             _ => self.circuit.borrow_mut().share(Gate::All(kept.into())),
         }
     }
 
     pub fn any(&self, bits: impl IntoIterator<Item = Bit>) -> Bit {
         !self.all(bits.into_iter().map(Not::not))
+    }
+
+    /// For each count from 1 to `most`, whether more than so many bits hold.
+    pub fn more_than(&self, bits: impl IntoIterator<Item = Bit>, most: usize) -> Vec<Bit> {
+        let mut more_than = vec![Bit::FALSE; most + 1];
+        for bit in bits {
+            for count in (0..=most).rev() {
+                let reaches = count.checked_sub(1).map_or(bit, |below| self.all([bit, more_than[below]]));
+                more_than[count] = self.any([more_than[count], reaches]);
+            }
+        }
+        more_than.split_off(1)
     }
 
     pub fn implies(&self, premise: Bit, conclusion: Bit) -> Bit {

@@ -11,6 +11,10 @@ use super::solution::{Seen, Solution};
 use super::text::Node;
 use super::{Bit, Operation, Term};
 
+/// For how many values of its second operand a product or quotient is stated before its whole circuit is built.
+const MOST_SPLITS: u8 = 4;
+const ARITHMETIC_AT_ONCE: usize = 4;
+
 /// Anonymous texts that a solution takes to be equal.
 #[derive(Default)]
 pub(super) struct Classes {
@@ -52,12 +56,6 @@ impl Solution<'_> {
         let mut met: HashMap<(Operation, Vec<Seen>), Application> = HashMap::new();
         for index in grounds {
             let application = logic.application(*index);
-            if let (Operation::Arithmetic(operator), [a, b]) =
-                (&application.operation, &*application.operands)
-            {
-                lemmas.extend(self.arithmetic_lemma(*index, *a, *operator, *b));
-                continue;
-            }
             let classed = |term: &Term| match self.seen(*term) {
                 Seen::Anonymous(leaf) => Seen::Anonymous(classes.of(leaf)),
                 known => known,
@@ -80,7 +78,14 @@ impl Solution<'_> {
             }
         }
         lemmas.retain(|lemma| !self.holds(*lemma));
-        lemmas
+        // Arithmetic makes every later question dearer, so it is spelled out last, and a little at a time.
+        let arithmetic = grounds.iter().filter_map(|index| match logic.application(*index) {
+            Application { operation: Operation::Arithmetic(operator), operands, .. } => {
+                self.arithmetic_lemma(*index, operands[0], operator, operands[1])
+            }
+            _ => None,
+        });
+        if lemmas.is_empty() { arithmetic.take(ARITHMETIC_AT_ONCE).collect() } else { lemmas }
     }
 
     /// Texts of one class are equal, given the equalities that made the class.
@@ -107,7 +112,7 @@ impl Solution<'_> {
             .map(|seen| if let Seen::Known(value) = seen { Some(value.clone()) } else { None });
         if let Some(values) = known.collect::<Option<Vec<_>>>() {
             let truth = logic.evaluate(&application.operation, &values)?;
-            // A capture that did not match is never looked at.
+            // A capture that did not match, or a list that came to nothing, is never looked at.
             let is_open =
                 truth.is_none() && logic.is_set(result) == Bit::TRUE && !matches!(result, Term::Number(_));
             let premise = logic.all(terms.iter().zip(&values).map(|(term, value)| is(*term, value)));
@@ -122,10 +127,12 @@ impl Solution<'_> {
         }
     }
 
-    /// First an outline of a product or quotient, and if that is not enough its whole circuit.
+    /// What rules out a wrong product or quotient, the cheapest lemma first: an outline; then that it is the one
+    /// by the constant that its second operand is here, since that operand often has only a few values; and in the
+    /// end its whole circuit.
     fn arithmetic_lemma(&self, index: usize, a: Term, operator: Arithmetic, b: Term) -> Option<Bit> {
         let logic = self.logic;
-        let Application { result, refinements, .. } = logic.application(index);
+        let Application { result, splits, .. } = logic.application(index);
         let (x, y) = (self.integer(a), self.integer(b));
         let floor = || x.div_euclid(y) - i128::from(y < 0 && x.rem_euclid(y) != 0);
         let truth = match operator {
@@ -139,8 +146,18 @@ impl Solution<'_> {
             return None;
         }
         let outline = logic.outline(a, operator, b, result);
-        let is_enough = refinements == 0 && !self.holds(outline);
-        logic.applications.borrow_mut().all[index].refinements += 1;
-        Some(if is_enough { outline } else { logic.all([outline, logic.definition(a, operator, b, result)]) })
+        if !self.holds(outline) {
+            return Some(outline);
+        }
+        if logic.fixed(b).is_some() || splits == MOST_SPLITS {
+            return Some(logic.definition(a, operator, b, result));
+        }
+        logic.applications.borrow_mut().all[index].splits += 1;
+        let constant = logic.number(y as i64);
+        let by_constant = logic.deferred(&logic.digits(a).bits, operator, &logic.digits(constant).bits);
+        Some(logic.implies(
+            logic.equal(b, constant),
+            logic.equal(result, logic.assemble(Bit::TRUE, Bit::FALSE, by_constant)),
+        ))
     }
 }

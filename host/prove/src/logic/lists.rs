@@ -314,7 +314,7 @@ impl Logic {
                     self.choose(self.is_written(edit, list, first), total, self.count(list, resource))
                 }
             }
-            _ => self.apply(operation.clone(), &[self.atom(case).into()], Sort::COUNT),
+            _ => self.apply(operation.clone(), &[self.atom(case).into()], Sort::of_resource(name)),
         });
         self.or_else(count, self.number(0))
     }
@@ -328,22 +328,25 @@ impl Logic {
         )
     }
 
-    /// Whether a feature expression demands a name.
-    pub fn demands(&self, list: Text, name: &str) -> Bit {
-        let operation = Operation::Demands(name.into());
+    /// Whether a feature expression demands a name; `everywhere`, of all nodes and not only of a number of them.
+    pub fn demands(&self, list: Text, name: &str, everywhere: bool) -> Bit {
+        let operation = Operation::Demands(name.into(), everywhere);
         let named = |list, name: &str| self.has(Kind::Features, list, &Sought::Named(self.literal(name)));
         self.operate(&operation, list, |case| {
             let unknown = || self.apply(operation.clone(), &[self.atom(case).into()], Sort::Flag).holds();
             match self.node(case) {
                 Node::Edited(_, Edit::Add, list, operand) => {
-                    self.any([self.demands(list, name), self.demands(operand, name)])
+                    self.any([self.demands(list, name, everywhere), self.demands(operand, name, everywhere)])
                 }
                 Node::Edited(_, _, list, operand) if let Node::Literal(removed) = self.node(operand) => {
                     // Taking away one side of `a|b` makes a demand of the other.
                     let is_shortened =
                         self.any(features::names(&removed).map(|removed| named(list, removed)));
                     let is_forced = self.all([is_shortened, named(list, name), unknown()]);
-                    self.all([!named(operand, name), self.any([self.demands(list, name), is_forced])])
+                    self.all([
+                        !named(operand, name),
+                        self.any([self.demands(list, name, everywhere), is_forced]),
+                    ])
                 }
                 _ => unknown(),
             }
@@ -382,9 +385,11 @@ impl Logic {
                         .map(|(is_listed, name)| self.all([is_listed, self.lists(list, name)])),
                 ),
             ),
-            (Kind::Features, Edit::Add) => Some(
-                self.all(features::names(&literal.filter(is_plain)?).map(|name| self.demands(list, name))),
-            ),
+            (Kind::Features, Edit::Add) => {
+                Some(self.all(
+                    features::names(&literal.filter(is_plain)?).map(|name| self.demands(list, name, true)),
+                ))
+            }
             (Kind::Features, _) => Some(
                 self.all(
                     features::names(&literal?)

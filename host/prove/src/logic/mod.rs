@@ -10,17 +10,19 @@ mod automaton;
 mod circuit;
 mod lemma;
 mod lists;
+mod makeup;
 mod number;
 mod search;
 mod solution;
+mod solver;
 mod synthesis;
 mod term;
 mod text;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::application::Applications;
 pub use self::application::{Operation, Shape, Sort};
@@ -28,6 +30,7 @@ use self::automaton::Automaton;
 pub use self::circuit::Bit;
 use self::circuit::Circuit;
 pub use self::lists::Sought;
+use self::makeup::Makeup;
 use self::number::Digits;
 pub use self::search::{Found, OUT_OF_TIME, Search};
 pub use self::solution::Values;
@@ -40,15 +43,16 @@ use self::text::{Leaf, Node};
 #[derive(Default)]
 pub struct Logic {
     circuit: RefCell<Circuit>,
-    numbers: RefCell<IndexSet<Digits>>,
-    texts: RefCell<IndexSet<Node>>,
+    numbers: RefCell<IndexSet<Digits, FxBuildHasher>>,
+    makeups: RefCell<FxHashMap<Term, Makeup>>,
+    texts: RefCell<IndexSet<Node, FxBuildHasher>>,
     leaves: RefCell<Vec<Leaf>>,
     applications: RefCell<Applications>,
     automata: RefCell<IndexMap<String, Option<std::rc::Rc<Automaton>>>>,
-    cases: RefCell<HashMap<Text, std::rc::Rc<[(Bit, Text)]>>>,
-    members: RefCell<HashMap<Text, Vec<(Bit, Text)>>>,
+    cases: RefCell<FxHashMap<Text, std::rc::Rc<[(Bit, Text)]>>>,
+    members: RefCell<FxHashMap<Text, Vec<(Bit, Text)>>>,
     doubt: Cell<Option<&'static str>>,
-    known: RefCell<HashMap<(Question, Term, Term), Term>>,
+    known: RefCell<FxHashMap<(Question, Term, Term), Term>>,
 }
 
 /// Something worked out of one or two terms, and worth remembering.

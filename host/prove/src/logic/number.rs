@@ -6,9 +6,9 @@ use std::rc::Rc;
 use jobweir_policy::UNLIMITED;
 use jobweir_policy::form::Arithmetic;
 
-use super::{Bit, Logic, Operation, Question, Sort, Term};
+use super::{Bit, Logic, Makeup, Operation, Question, Sort, Term};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Number(usize);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -65,14 +65,23 @@ impl Logic {
         let (low, high) = (*range.start(), *range.end());
         let width = bits_of(low).len().max(bits_of(high).len());
         let number = self.assemble(Bit::TRUE, Bit::FALSE, self.free_bits(width, low < 0, None));
-        self.assert(self.all([!self.less(number, self.number(low)), !self.less(self.number(high), number)]));
-        number
+        let bits = self.digits(number).bits;
+        self.assert(
+            self.all([!self.less_bits(&bits, &bits_of(low)), !self.less_bits(&bits_of(high), &bits)]),
+        );
+        self.made(number, Makeup::Within(low, high))
     }
 
     pub(super) fn free_bits(&self, width: usize, is_signed: bool, application: Option<usize>) -> Vec<Bit> {
         (1..=width)
             .map(|place| if place < width || is_signed { self.input(application) } else { Bit::FALSE })
             .collect()
+    }
+
+    /// That these numbers are small, by ever tighter bounds.
+    pub fn smallness(&self, numbers: &[Term]) -> Vec<Bit> {
+        let bounds = [1 << 20, 1 << 13, 1 << 8, 1 << 4, 1].map(|bound| self.number(bound));
+        bounds.iter().flat_map(|bound| numbers.iter().map(|number| !self.less(*bound, *number))).collect()
     }
 
     pub fn is_unlimited(&self, term: Term) -> Bit {
@@ -101,6 +110,9 @@ impl Logic {
     }
 
     pub(super) fn equal_numbers(&self, a: Term, b: Term) -> Bit {
+        if let Some(is_equal) = self.equal_by_parts(a, b) {
+            return is_equal;
+        }
         let (a, b) = (self.digits(a), self.digits(b));
         let same = self.either(
             a.is_unlimited,
@@ -113,6 +125,9 @@ impl Logic {
     /// Whether both have a value, and the first is the lower.
     pub fn less(&self, a: Term, b: Term) -> Bit {
         let compare = || {
+            if let Some(is_less) = self.less_by_parts(a, b) {
+                return is_less.into();
+            }
             let (a, b) = (self.digits(a), self.digits(b));
             self.all([
                 a.is_set,
@@ -136,7 +151,25 @@ impl Logic {
         self.once(Question::Arithmetic(operator), a, b, || self.work_out(a, operator, b))
     }
 
+    /// One of two numbers, where `is_set` holds.
+    fn pick(&self, is_set: Bit, when: Bit, then: Term, otherwise: Term) -> Term {
+        let picked = self.digits(self.choose_number(when, then, otherwise));
+        self.assemble(is_set, picked.is_unlimited, picked.bits.to_vec())
+    }
+
     fn work_out(&self, a: Term, operator: Arithmetic, b: Term) -> Term {
+        // By a constant it is far cheaper, and the same wherever that constant turns up.
+        let is_dear =
+            !matches!(operator, Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Min | Arithmetic::Max);
+        if is_dear
+            && self.fixed(b).is_none()
+            && let Some(options) = self.options(b)
+        {
+            return self.first_of(
+                options.into_iter().map(|(when, constant)| (when, self.arithmetic(a, operator, constant))),
+                Term::None,
+            );
+        }
         let (x, y) = (self.digits(a), self.digits(b));
         let both = self.all([x.is_set, y.is_set]);
         let is_finite = self.all([!x.is_unlimited, !y.is_unlimited]);
@@ -146,8 +179,8 @@ impl Logic {
             self.assemble(self.all([both, is_finite, is_defined, fits]), Bit::FALSE, bits)
         };
         match operator {
-            Arithmetic::Min => self.only_if(both, self.choose(self.less(b, a), b, a)),
-            Arithmetic::Max => self.only_if(both, self.choose(self.less(a, b), b, a)),
+            Arithmetic::Min => self.made(self.pick(both, self.less(b, a), b, a), Makeup::Smaller(a, b)),
+            Arithmetic::Max => self.made(self.pick(both, self.less(a, b), b, a), Makeup::Larger(a, b)),
             Arithmetic::Add => checked(Bit::TRUE, self.sum(&x.bits, &y.bits)),
             Arithmetic::Subtract => checked(Bit::TRUE, self.difference(&x.bits, &y.bits)),
             Arithmetic::Multiply => checked(Bit::TRUE, self.deferred(&x.bits, Arithmetic::Multiply, &y.bits)),
@@ -191,7 +224,7 @@ impl Logic {
     }
 
     /// A product or quotient whose circuit is built only if a solution comes to depend on it.
-    fn deferred(&self, a: &[Bit], operator: Arithmetic, b: &[Bit]) -> Vec<Bit> {
+    pub(super) fn deferred(&self, a: &[Bit], operator: Arithmetic, b: &[Bit]) -> Vec<Bit> {
         let is_product = operator == Arithmetic::Multiply;
         let (a, b) = if is_product && (a.len(), a) < (b.len(), b) { (b, a) } else { (a, b) };
         if operator != Arithmetic::Remainder && *b == *bits_of(1) {

@@ -1,19 +1,23 @@
 //! The search for values under which a goal holds.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 use std::time::Instant;
 
-use batsat::{BasicSolver, Lit, SolverInterface, lbool};
-
-use super::circuit::Gate;
+use super::application::Application;
 use super::lemma::Classes;
 use super::solution::{Seen, Solution, Values};
+use super::solver::{Answer, Solver};
 use super::synthesis::Wanted;
-use super::{Bit, Logic, Operation};
+use super::{Bit, Logic, Operation, Term};
 
 /// How many solutions may fail to become a real example before the search gives up.
 const MOST_FAILURES: usize = 60;
+
+/// The conflicts that the solver gets to see that a goal cannot be met at all, before the wishes guide it.
+const GLANCE: u64 = 100;
+/// Those that it gets for one set of wishes.
+const PATIENCE: u64 = 1500;
 
 pub const OUT_OF_TIME: &str = "the time limit ran out";
 
@@ -25,29 +29,30 @@ pub enum Found<T> {
     Undecided(&'static str),
 }
 
-/// A solver that sees only the gates that its goals depend on, and keeps what it learns between them.
+/// Searches among the formulas of one [`Logic`].
 pub struct Search {
     logic: Rc<Logic>,
-    solver: BasicSolver,
-    /// By gate.
-    literals: Vec<Option<Lit>>,
-    /// How many of the logic's facts it has been given.
-    facts: usize,
+    solver: Solver,
 }
 
 /// One goal's progress.
 struct Attempt {
     goal: Bit,
+    deadline: Instant,
     /// What would make an example natural. The later ones are given up first.
     wishes: Vec<Bit>,
     /// Solutions that led nowhere. Unlike lemmas, these may rule out real jobs, so they end the hope of a proof.
     dead_ends: Vec<Bit>,
+    /// The counts that have been wished small.
+    counts: HashSet<Term>,
     tried: HashMap<usize, Vec<Rc<str>>>,
+    /// That each text is the last name that it was given.
+    pins: BTreeMap<usize, Bit>,
 }
 
 impl Search {
     pub fn new(logic: Rc<Logic>) -> Self {
-        Self { logic, solver: BasicSolver::default(), literals: Vec::new(), facts: 0 }
+        Self { solver: Solver::new(logic.clone()), logic }
     }
 
     /// Looks for values that meet the goal and as many wishes as can be, and that `confirm` accepts.
@@ -59,18 +64,27 @@ impl Search {
         mut confirm: impl FnMut(&Values<'_>) -> Option<T>,
     ) -> Found<T> {
         const UNCONFIRMED: &str = "the solver's examples were not borne out by a real command line";
-        self.solver.cb_mut().set_stop(move || Instant::now() > deadline);
-        let mut attempt =
-            Attempt { goal, wishes: wishes.to_vec(), dead_ends: Vec::new(), tried: HashMap::new() };
+        let mut attempt = Attempt {
+            goal,
+            deadline,
+            wishes: wishes.to_vec(),
+            dead_ends: Vec::new(),
+            counts: HashSet::new(),
+            tried: HashMap::new(),
+            pins: BTreeMap::new(),
+        };
         let (logic, mut failures) = (self.logic.clone(), 0);
         while failures < MOST_FAILURES {
             let solution = match self.solve(&mut attempt) {
-                _ if Instant::now() > deadline => return Found::Undecided(OUT_OF_TIME),
-                Some(gates) => Solution::new(&logic, gates),
-                None if attempt.dead_ends.is_empty() => return Found::Nothing,
-                None => break,
+                Answer::Impossible if attempt.dead_ends.is_empty() => return Found::Nothing,
+                Answer::Impossible => break,
+                Answer::Possible if Instant::now() <= deadline => Solution::new(&logic, self.solver.gates()),
+                _ => return Found::Undecided(OUT_OF_TIME),
             };
             let grounds = solution.grounds(goal);
+            if !wishes.is_empty() && attempt.wish_for_small_counts(&solution, &grounds) {
+                continue;
+            }
             let classes = solution.classes(&grounds);
             let mut lemmas = solution.lemmas(&grounds, &classes);
             let mut anonymous = wanted(&solution, &grounds, &classes);
@@ -98,70 +112,33 @@ impl Search {
         Found::Undecided(UNCONFIRMED)
     }
 
-    /// The value of each gate in a solution. Wishes are given up one at a time while they stand in the way.
-    fn solve(&mut self, attempt: &mut Attempt) -> Option<Vec<Option<bool>>> {
-        if attempt.goal == Bit::FALSE {
-            return None;
+    /// Whether there is a solution, and if so leaves the solver with a natural one. A wish is given up if it stands
+    /// in the way, and the first few if it is too hard to tell.
+    fn solve(&mut self, attempt: &mut Attempt) -> Answer {
+        let needs: Vec<_> = attempt.dead_ends.iter().map(|end| !*end).chain([attempt.goal]).collect();
+        // Most goals cannot be met, and that is quicker to see without the wishes.
+        if attempt.goal == Bit::FALSE
+            || matches!(self.solver.ask(&needs, GLANCE, attempt.deadline), Answer::Impossible)
+        {
+            return Answer::Impossible;
         }
-        let facts = self.logic.circuit.borrow().facts[self.facts..].to_vec();
-        self.facts += facts.len();
-        for fact in facts {
-            let literal = self.literal(fact);
-            self.clause([literal]);
-        }
-        let needs: Vec<_> = attempt
-            .dead_ends
-            .iter()
-            .map(|end| !*end)
-            .chain([attempt.goal])
-            .map(|bit| self.literal(bit))
-            .collect();
+        let mut batch = 4;
         loop {
-            let wishes: Vec<_> = attempt.wishes.iter().map(|wish| self.literal(*wish)).collect();
-            let answer = self.solver.solve_limited(&[&needs[..], &wishes].concat());
-            if answer == lbool::TRUE {
-                let value = |literal: &Option<Lit>| {
-                    literal.map(|literal| SolverInterface::value_lit(&self.solver, literal) == lbool::TRUE)
-                };
-                return Some(self.literals.iter().map(value).collect());
-            }
-            let is_in_the_way =
-                |wish: &Lit| answer == lbool::FALSE && self.solver.unsat_core_contains_lit(!*wish);
-            attempt.wishes.remove(wishes.iter().rposition(is_in_the_way)?);
-        }
-    }
-
-    fn clause(&mut self, literals: impl IntoIterator<Item = Lit>) {
-        self.solver.add_clause_reuse(&mut literals.into_iter().collect());
-    }
-
-    fn literal(&mut self, bit: Bit) -> Lit {
-        let literal =
-            self.literals.get(bit.gate()).copied().flatten().unwrap_or_else(|| self.encode(bit.gate()));
-        if bit.is_negated() { !literal } else { literal }
-    }
-
-    fn encode(&mut self, index: usize) -> Lit {
-        let gate = self.logic.circuit.borrow().gates[index].clone();
-        let output = Lit::new(self.solver.new_var_default(), true);
-        match gate {
-            Gate::Input(_) => {}
-            Gate::All(bits) => {
-                let operands: Vec<_> = bits.iter().map(|bit| self.literal(*bit)).collect();
-                operands.iter().for_each(|operand| self.clause([!output, *operand]));
-                self.clause(operands.iter().map(|operand| !*operand).chain([output]));
-            }
-            Gate::Choose(bits) => {
-                let [when, then, otherwise] = bits.map(|bit| self.literal(bit));
-                for (guard, branch) in [(when, then), (!when, otherwise)] {
-                    self.clause([!guard, !branch, output]);
-                    self.clause([!guard, branch, !output]);
+            let conflicts = if attempt.wishes.is_empty() { u64::MAX } else { PATIENCE };
+            match self.solver.ask(&[&needs[..], &attempt.wishes].concat(), conflicts, attempt.deadline) {
+                Answer::Impossible
+                    if let Some(place) =
+                        attempt.wishes.iter().rposition(|wish| self.solver.blames(*wish)) =>
+                {
+                    attempt.wishes.remove(place);
                 }
+                Answer::Open if !attempt.wishes.is_empty() && Instant::now() <= attempt.deadline => {
+                    attempt.wishes.drain(..batch.min(attempt.wishes.len()));
+                    batch *= 2;
+                }
+                answer => return answer,
             }
         }
-        self.literals.resize(self.literals.len().max(index + 1), None);
-        self.literals[index] = Some(output);
-        output
     }
 }
 
@@ -184,6 +161,20 @@ fn wanted<'s>(solution: &'s Solution<'s>, grounds: &BTreeSet<usize>, classes: &C
 }
 
 impl Attempt {
+    /// Wishes that the counts and lengths which the goal leans on be small. Returns whether that changes anything.
+    fn wish_for_small_counts(&mut self, solution: &Solution<'_>, grounds: &BTreeSet<usize>) -> bool {
+        let logic = solution.logic;
+        let is_count = |application: &Application| {
+            matches!(application.operation, Operation::Count(_) | Operation::Length | Operation::Hosts)
+        };
+        let counts =
+            grounds.iter().map(|index| logic.application(*index)).filter(is_count).map(|count| count.result);
+        let new: Vec<_> = counts.filter(|count| self.counts.insert(*count)).collect();
+        let small = logic.smallness(&new);
+        self.wishes.extend(&small);
+        small.iter().any(|wish| !solution.holds(*wish))
+    }
+
     /// A text for each anonymous input. Different classes get different texts.
     fn name(
         &self,
@@ -244,7 +235,9 @@ impl Attempt {
         }
         for (leaf, name) in named {
             self.tried.entry(*leaf).or_default().push(name.clone());
-            self.wishes.push(logic.leaf_spells(*leaf, name));
+            self.pins.insert(*leaf, logic.leaf_spells(*leaf, name));
         }
+        self.counts.clear();
+        self.wishes = self.pins.values().chain(wishes).copied().collect();
     }
 }

@@ -127,7 +127,12 @@ impl<'l> Solution<'l> {
 
     /// The applications without whose results the goal would not be seen to hold.
     pub fn grounds(&self, goal: Bit) -> BTreeSet<usize> {
-        let mut grounds = Grounds { solution: self, gates: HashSet::new(), applications: BTreeSet::new() };
+        let mut grounds = Grounds {
+            solution: self,
+            gates: HashSet::new(),
+            costs: vec![None; self.logic.circuit.borrow().gates.len()],
+            applications: BTreeSet::new(),
+        };
         grounds.bit(goal);
         grounds.applications
     }
@@ -136,10 +141,34 @@ impl<'l> Solution<'l> {
 struct Grounds<'g> {
     solution: &'g Solution<'g>,
     gates: HashSet<usize>,
+    costs: Vec<Option<u32>>,
     applications: BTreeSet<usize>,
 }
 
 impl Grounds<'_> {
+    /// Roughly how many applications it takes to explain a bit.
+    fn cost(&mut self, bit: Bit) -> u32 {
+        if let Some(cost) = self.costs.get(bit.gate()).copied().flatten() {
+            return cost;
+        }
+        let solution = self.solution;
+        let cost = match solution.gate(bit) {
+            Gate::Input(owner) => u32::from(owner.is_some()),
+            Gate::All(bits) => {
+                let reasons = bits.iter().filter(|bit| !solution.holds(**bit));
+                let cheapest = reasons.map(|bit| self.cost(*bit)).min();
+                cheapest.unwrap_or_else(|| {
+                    bits.iter().fold(0, |sum: u32, bit| sum.saturating_add(self.cost(*bit)))
+                })
+            }
+            Gate::Choose([when, then, otherwise]) => {
+                self.cost(when).saturating_add(self.cost(if solution.holds(when) { then } else { otherwise }))
+            }
+        };
+        self.costs[bit.gate()] = Some(cost);
+        cost
+    }
+
     fn bit(&mut self, bit: Bit) {
         let solution = self.solution;
         if !self.gates.insert(bit.gate()) {
@@ -148,9 +177,10 @@ impl Grounds<'_> {
         match solution.gate(bit) {
             Gate::Input(owner) => owner.into_iter().for_each(|owner| self.application(owner)),
             Gate::All(bits) => {
-                // One false operand is reason enough: best one that is needed anyway, and else the oldest.
-                let mut reasons = bits.iter().filter(|bit| !solution.holds(**bit));
-                match reasons.clone().find(|bit| self.gates.contains(&bit.gate())).or_else(|| reasons.next())
+                // One false operand is reason enough.
+                let reasons = bits.iter().filter(|bit| !solution.holds(**bit));
+                match reasons
+                    .min_by_key(|bit| if self.gates.contains(&bit.gate()) { 0 } else { self.cost(**bit) })
                 {
                     Some(reason) => self.bit(*reason),
                     None => bits.iter().for_each(|bit| self.bit(*bit)),

@@ -12,7 +12,7 @@ use super::solution::{Seen, Solution};
 use super::{Bit, Domain, Operation, Shape};
 
 /// The longest text that is made up to reach a length.
-const LONGEST: i64 = 70_000;
+const LONGEST: i64 = 60_000;
 
 /// Examples read better, and pass Slurm's commands, if they keep to this.
 const PLAIN: &str = "^[a-z/][a-z0-9_/-]*$";
@@ -277,7 +277,7 @@ impl Wanted<'_> {
         let mut members: Vec<String> = Vec::new();
         for application in &self.applications {
             match &application.operation {
-                Operation::Has(_, name) | Operation::Demands(name)
+                Operation::Has(_, name) | Operation::Demands(name, _)
                     if self.holds(application) && !members.iter().any(|member| **member == **name) =>
                 {
                     members.push(name.to_string());
@@ -309,13 +309,18 @@ impl Wanted<'_> {
     }
 
     fn features(&self) -> Vec<String> {
-        let is_optional = |name: &String| {
-            self.applications.iter().any(|application| {
-                application.operation == Operation::Demands(name.as_str().into()) && !self.holds(application)
-            })
+        let demand = |name: &str, everywhere| {
+            let operation = Operation::Demands(name.into(), everywhere);
+            self.applications
+                .iter()
+                .find(|application| application.operation == operation)
+                .map(|found| self.holds(found))
         };
+        let is_optional = |name: &String| demand(name, false).or(demand(name, true)) == Some(false);
         let (mut optional, demanded): (Vec<_>, Vec<_>) =
             self.members(None).into_iter().partition(is_optional);
+        let counted = |name: String| if demand(&name, true) == Some(false) { name + "*1" } else { name };
+        let demanded: Vec<_> = demanded.into_iter().map(counted).collect();
         if optional.len() == 1 {
             optional.push("other".to_owned());
         }
@@ -342,12 +347,12 @@ impl Wanted<'_> {
                         .map_or((&**resource, None), |(name, model)| (name, Some(model.to_owned())));
                     counts.entry(name).or_default().insert(model, self.number(application));
                 }
-                Operation::Names(name) if self.holds(application) => drop(counts.entry(name).or_default()),
+                Operation::Names(name) if self.holds(application) => _ = counts.entry(name).or_default(),
                 Operation::HasLike(_, shape)
                     if self.holds(application)
                         && let Some(name) = &shape.model_of =>
                 {
-                    drop(counts.entry(name).or_default())
+                    _ = counts.entry(name).or_default()
                 }
                 _ => {}
             }

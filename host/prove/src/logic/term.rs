@@ -3,7 +3,7 @@
 use jobweir_policy::Value;
 
 use super::number::Number;
-use super::{Bit, Logic, Question, Text};
+use super::{Bit, Logic, Makeup, Question, Text};
 
 /// A value that depends on the bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,7 +75,10 @@ impl Logic {
             }
             (_, Term::Number(_), _) | (_, _, Term::Number(_)) => {
                 self.once(Question::Choose(when), then, otherwise, || {
-                    self.choose_number(when, then, otherwise)
+                    self.made(
+                        self.choose_number(when, then, otherwise),
+                        Makeup::Choice(when, then, otherwise),
+                    )
                 })
             }
             _ => Term::Flag {

@@ -7,6 +7,8 @@ use indexmap::IndexMap;
 use jobweir_policy::form::Edit;
 use jobweir_policy::{Kind, Value};
 
+use super::application::EAGER_LITERALS;
+use super::automaton::may_capture_nothing;
 use super::{Bit, Logic, Operation, Question, Sort, Term};
 
 /// The most combinations that joining texts spells out.
@@ -306,9 +308,9 @@ impl Logic {
     }
 
     /// A text is never two literals at once.
-    pub(super) fn leaf_spells(&self, leaf: usize, literal: &str) -> Bit {
+    pub(super) fn leaf_spells(&self, index: usize, literal: &str) -> Bit {
         let mut leaves = self.leaves.borrow_mut();
-        let leaf = &mut leaves[leaf];
+        let leaf = &mut leaves[index];
         if !leaf.domain.admits(literal) {
             return Bit::FALSE;
         }
@@ -319,6 +321,10 @@ impl Logic {
         self.assert(!self.all([bit, leaf.is_literal]));
         leaf.is_literal = self.any([leaf.is_literal, bit]);
         leaf.literals.insert(literal.into(), bit);
+        if leaf.literals.len() <= EAGER_LITERALS {
+            drop(leaves);
+            self.relate_literal(self.intern(Node::Unknown(index)), literal, bit);
+        }
         bit
     }
 
@@ -410,7 +416,8 @@ impl Logic {
         let operation = Operation::Capture(expression.into(), index);
         self.operate(&operation, text, |case| {
             let Domain { is_lower_case, is_one_name, .. } = self.domain(case);
-            let sort = Sort::Text(Domain { is_lower_case, is_one_name, ..Domain::default() });
+            let is_never_empty = !may_capture_nothing(expression, index);
+            let sort = Sort::Text(Domain { is_never_empty, is_lower_case, is_one_name, ..Domain::default() });
             self.only_if(
                 self.matches(expression, case),
                 self.apply(operation.clone(), &[self.atom(case).into()], sort),

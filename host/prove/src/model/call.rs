@@ -19,6 +19,8 @@ pub struct State {
     pub held: Job,
     pub record: Job,
     pub has_note: Bit,
+    /// Whether the note dates from the submission, and so knows the script and the environment.
+    pub has_seen: Bit,
     pub queue: Term,
 }
 
@@ -72,11 +74,13 @@ impl World<'_> {
             held: job(|state| &state.held),
             record: job(|state| &state.record),
             has_note: self.ended(call, |ending| ending.after.has_note.into()).holds(),
+            has_seen: self.ended(call, |ending| ending.after.has_seen.into()).holds(),
             queue: self.ended(call, |ending| ending.after.queue),
         }
     }
 
-    fn as_request(&self, job: &Job) -> Request {
+    /// The submission that asks for this job.
+    pub fn as_request(&self, job: &Job) -> Request {
         Request {
             job: job.clone(),
             carries: Field::stored().map(|field| self.logic.is_set(job[field])).collect(),
@@ -99,7 +103,7 @@ impl World<'_> {
             for (field, default) in frame.form.recorded.iter().filter(|(field, _)| self.matters(*field)) {
                 record[*field] = logic.or_else(job[*field], frame.value(*default));
             }
-            let after = self.state(remembered, job, record, has_note.into(), queue);
+            let after = self.state(remembered, job, record, [has_note.into(); 2], queue);
             Ending { when, asked: asked.clone(), job: job.clone(), queue, after }
         };
         let mut endings = Vec::new();
@@ -125,9 +129,16 @@ impl World<'_> {
     }
 
     /// Without a note, the record stands in for what was asked.
-    fn state(&self, asked: &Job, held: &Job, record: Job, has_note: Bit, queue: Term) -> State {
+    fn state(
+        &self,
+        asked: &Job,
+        held: &Job,
+        record: Job,
+        [has_note, has_seen]: [Bit; 2],
+        queue: Term,
+    ) -> State {
         let [asked, held] = [asked, held].map(|job| self.choose_job(has_note, job, &record));
-        State { asked, held, record, has_note, queue }
+        State { asked, held, record, has_note, has_seen, queue }
     }
 
     /// Someone updates a job.
@@ -158,7 +169,7 @@ impl World<'_> {
                 asked: asked.clone(),
                 job: job.clone(),
                 queue,
-                after: self.state(asked, job, record, before.has_note, before.queue),
+                after: self.state(asked, job, record, [before.has_note, before.has_seen], before.queue),
             }
         };
         // An untouched update repeats what the rules read, and saying so lets the solver see that it changes nothing.
@@ -179,7 +190,7 @@ impl World<'_> {
             Ending {
                 when: logic.all([is_passed, !is_denied]),
                 asked: asked.clone(),
-                after: self.state(&run.remembered, &settled, record, has_note, run.queue),
+                after: self.state(&run.remembered, &settled, record, [has_note, before.has_seen], run.queue),
                 job: settled,
                 queue: run.queue,
             },

@@ -1,10 +1,10 @@
 //! An expression of the policy as a formula, for the job as it stands.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use jobweir_policy::form::{Binary, Comparison, Expr, Form, Id, Source, Unary};
 use jobweir_policy::{Field, Kind, UNLIMITED};
+use rustc_hash::FxHashMap;
 
 use super::{CHOICES, Job, Request, State, World, within};
 use crate::logic::{Bit, Domain, Logic, Operation, Shape, Sort, Sought, Term, Text};
@@ -26,7 +26,7 @@ pub(super) struct Frame<'f> {
     pub job: Job,
     choice: [Term; 2],
     captures: Vec<Term>,
-    known: HashMap<Id, Term>,
+    known: FxHashMap<Id, Term>,
 }
 
 impl<'f> Frame<'f> {
@@ -48,7 +48,7 @@ impl<'f> Frame<'f> {
             job: Job::empty(),
             choice: [Term::None; 2],
             captures: Vec::new(),
-            known: HashMap::new(),
+            known: FxHashMap::default(),
         }
     }
 
@@ -174,7 +174,8 @@ impl<'f> Frame<'f> {
             self.logic
                 .doubt("a test compares the script or environment with a field that an update can change");
         }
-        self.value(inner)
+        let found = self.value(inner);
+        self.logic.only_if(self.before.map_or(Bit::TRUE, |state| state.has_seen), found)
     }
 
     fn unary(&self, operation: &Unary, operand: Term) -> Term {
@@ -198,7 +199,7 @@ impl<'f> Frame<'f> {
             Unary::Lookup(table) => self.look_up(*table, text, |value| logic.optional(value.cloned())),
             Unary::Count(resource) => logic.count(text, resource),
             Unary::Models(resource) => logic.models(text, resource),
-            Unary::Demands(name) => test(logic.demands(text, name)),
+            Unary::Demands(name) => test(logic.demands(text, name, false)),
             Unary::Hosts => logic.opaque(&Operation::Hosts, text, Sort::COUNT),
         }
     }

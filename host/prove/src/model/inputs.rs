@@ -1,13 +1,17 @@
 //! What Slurm can deliver: the unknowns of a request, and what would make an example of them natural.
 
+use jobweir_policy::form::{Form, Id};
 use jobweir_policy::syntax::hosts;
-use jobweir_policy::{Access, Field, Kept, Kind, Text, UNLIMITED};
+use jobweir_policy::{Access, Field, Kept, Kind, Release, Text, UNLIMITED};
 
 use super::{CHOICES, Job, World};
 use crate::logic::{Bit, Domain, Term};
 
 /// The highest count of a field whose row sets no limit.
 const LARGEST_COUNT: i64 = u32::MAX as i64;
+
+/// The end of the year 9999, in Unix seconds.
+const LATEST_DEADLINE: i64 = 253_402_207_200;
 
 /// The fields that an example should use first, the best last.
 const FAVOURITES: [Field; 9] = [
@@ -20,6 +24,20 @@ const FAVOURITES: [Field; 9] = [
     Field::CpusPerTask,
     Field::Qos,
     Field::Nodes,
+];
+
+const RARE: [Field; 11] = [
+    Field::TasksPerNode,
+    Field::TasksPerGpu,
+    Field::CpusPerGpu,
+    Field::CpusAtLeast,
+    Field::CpusPerNodeAtLeast,
+    Field::SocketsPerNode,
+    Field::MemoryPerGpu,
+    Field::GresPerJob,
+    Field::GresPerTask,
+    Field::GresPerSocket,
+    Field::NodeList,
 ];
 
 /// Where a job's fields come from.
@@ -50,7 +68,7 @@ impl Origin {
             }
             // scontrol takes `SiteFactor=`, but it never reaches a plugin.
             Self::Update => {
-                !row.key.is_empty() && row.access != Access::Submission && field != Field::SiteFactor
+                (!row.key.is_empty() || row.access == Access::Submission) && field != Field::SiteFactor
             }
             Self::History => true,
         }
@@ -58,6 +76,12 @@ impl Origin {
 }
 
 impl World<'_> {
+    /// The same world, in which nobody gives the options that only feed derived values and make them dear.
+    pub fn without_rare_options(mut self) -> Self {
+        self.withheld = &RARE;
+        self
+    }
+
     /// Anyone.
     pub fn person(&self, filler: &str) -> Term {
         let domain = Domain { is_never_empty: true, is_one_name: true, ..Domain::default() };
@@ -80,16 +104,24 @@ impl World<'_> {
 
     pub fn request(&self, origin: Origin) -> Request {
         let logic = &self.logic;
+        let sends_both_ends = self.facts.release.unwrap_or_default() >= Release::new(23, 2);
         let mut request = Request { job: Job::empty(), carries: vec![Bit::FALSE; Field::stored().count()] };
-        for field in self.fields.iter().copied().filter(|field| origin.gives(*field)) {
-            let is_always_set = origin != Origin::Update && matches!(field, Field::Name | Field::WorkDir);
-            let is_given =
-                if is_always_set && origin == Origin::Submission { Bit::TRUE } else { logic.free() };
+        for field in
+            self.fields.iter().copied().filter(|field| origin.gives(*field) && !self.withheld.contains(field))
+        {
+            let is_given = match (field, origin) {
+                (Field::Name | Field::WorkDir, Origin::Submission) => Bit::TRUE,
+                (Field::NodesUpTo, Origin::Update) if sends_both_ends => {
+                    request.carries[Field::Nodes as usize]
+                }
+                _ => logic.free(),
+            };
+            let can_be_cleared =
+                field.kind().is_text() || field == Field::Hold || field.normal(Some(&0.into())).is_none();
             let is_cleared =
-                if origin == Origin::Update && field.kind().is_text() { logic.free() } else { Bit::FALSE };
-            let is_absolute = origin == Origin::Submission || field == Field::WorkDir;
+                if origin == Origin::Update && can_be_cleared { logic.free() } else { Bit::FALSE };
             request.job[field] =
-                logic.only_if(logic.all([is_given, !is_cleared]), self.any_value(field, is_absolute));
+                logic.only_if(logic.all([is_given, !is_cleared]), self.any_value(field, origin));
             request.carries[field as usize] = is_given;
         }
         self.constrain(&request.job, origin);
@@ -109,6 +141,7 @@ impl World<'_> {
             let is_a_range =
                 logic.all([is_set(Field::Nodes), !logic.less(job[Field::NodesUpTo], job[Field::Nodes])]);
             logic.assert(logic.implies(is_set(Field::NodesUpTo), is_a_range));
+
             logic.assert(!logic.all([
                 is_set(Field::Interactive),
                 logic.any([Field::Arguments, Field::ArgumentCount].map(is_set)),
@@ -116,34 +149,50 @@ impl World<'_> {
         }
     }
 
+    /// Whether a value may be a rule's lasting write, and so need not be one that a user can give.
+    fn may_be_written(&self, field: Field, origin: Origin) -> bool {
+        let writes = |form: &&Form| {
+            let lasting =
+                form.rules.iter().filter(|rule| rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE));
+            lasting
+                .flat_map(|rule| &rule.actions)
+                .any(|action| form.written_by(&action.effect).contains(&field))
+        };
+        origin == Origin::History && self.forms.iter().any(writes)
+    }
+
     /// Any value that a field can have.
-    pub fn any_value(&self, field: Field, is_absolute: bool) -> Term {
+    pub fn any_value(&self, field: Field, origin: Origin) -> Term {
         let (logic, row) = (&self.logic, field.row());
         match row.kind {
             Kind::Flag if field.is_switch() => Bit::TRUE.into(),
             Kind::Flag => logic.free().into(),
             kind if kind.is_number() => {
                 let (low, high) = (*row.range.start(), *row.range.end());
-                let low =
-                    if low == i64::MIN || matches!(field, Field::Nodes | Field::NodesUpTo) { 1 } else { low };
-                let number = logic.any_number(low..=if high >= UNLIMITED - 1 { LARGEST_COUNT } else { high });
+                let largest = if field == Field::Deadline { LATEST_DEADLINE } else { LARGEST_COUNT };
+                let high = if high >= UNLIMITED - 1 { largest } else { high };
+                let is_size =
+                    matches!(field, Field::Nodes | Field::NodesUpTo) && !self.may_be_written(field, origin);
+                let low = if low == i64::MIN || is_size { 1 } else { low };
+                let number = logic.any_number(low..=high);
                 if field.fits(&UNLIMITED.into()) {
                     logic.choose(logic.free(), logic.number(UNLIMITED), number)
                 } else {
                     number
                 }
             }
-            _ => self.any_text(field, is_absolute),
+            _ => self.any_text(field, origin),
         }
     }
 
-    pub(super) fn any_text(&self, field: Field, is_absolute: bool) -> Term {
+    pub(super) fn any_text(&self, field: Field, origin: Origin) -> Term {
         let (logic, row) = (&self.logic, field.row());
         let domain = Domain {
             is_never_empty: true,
             is_lower_case: row.folded,
-            is_one_name: row.kind == Kind::Choice || field == Field::Account,
-            is_absolute: is_absolute && row.kind == Kind::Path,
+            is_one_name: row.kind == Kind::Choice
+                || (field == Field::Account && !self.may_be_written(field, origin)),
+            is_absolute: origin == Origin::Submission && row.kind == Kind::Path,
             is_several: false,
         };
         let filler = match (field, row.kind) {
@@ -165,7 +214,22 @@ impl World<'_> {
         }
     }
 
-    /// That a request uses few options. The wishes that matter least come last.
+    /// That a request has at most three options, two, and one; and clears none.
+    pub fn wish_for_short(&self, request: &Request) -> Vec<Bit> {
+        let logic = &self.logic;
+        let options = || {
+            Field::stored()
+                .filter(|field| *field != Field::NodesUpTo && request.carries[*field as usize] != Bit::TRUE)
+        };
+        let too_many = logic.more_than(options().map(|field| request.carries[field as usize]), 3);
+        let clears = logic
+            .any(options().map(|field| {
+                logic.all([request.carries[field as usize], !logic.is_set(request.job[field])])
+            }));
+        too_many.into_iter().rev().chain([clears]).map(|bit| !bit).collect()
+    }
+
+    /// That a request does without each option. The wishes that matter least come last.
     pub fn wish_for_few(&self, request: &Request) -> Vec<Bit> {
         let others = self
             .fields
@@ -189,19 +253,10 @@ impl World<'_> {
             !logic.all([is_set(Field::Tasks), is_set(Field::TasksPerNode)]),
             !logic.less(logic.number(hosts::LIMIT as i64), job[Field::Nodes]),
         ];
-        let resources =
-            Field::stored().filter(|field| field.kind() == Kind::Resources && *field != Field::Licenses);
-        let counts: Vec<_> = resources.map(|field| logic.count(logic.text(job[field]), "gpu")).collect();
-        let numbers = || {
-            Field::stored()
-                .filter(|field| field.kind().is_number())
-                .map(|field| job[field])
-                .chain(counts.iter().copied())
-        };
-        wishes.extend(numbers().map(|number| !logic.less(number, logic.number(0))));
-        for bound in [1 << 20, 1 << 13, 1 << 8, 1 << 4, 1] {
-            wishes.extend(numbers().map(|number| !logic.less(logic.number(bound), number)));
-        }
+        let numbers: Vec<_> =
+            Field::stored().filter(|field| field.kind().is_number()).map(|field| job[field]).collect();
+        wishes.extend(numbers.iter().map(|number| !logic.less(*number, logic.number(0))));
+        wishes.extend(logic.smallness(&numbers));
         wishes
     }
 }

@@ -21,7 +21,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-use jobweir_policy::form::{Expr, Form, Id};
+use jobweir_policy::form::{Effect, Expr, Form, Id};
 use jobweir_policy::{ClusterFacts, Field, Text};
 
 pub use self::call::{Call, Ending, State};
@@ -67,10 +67,12 @@ pub struct World<'w> {
     facts: &'w ClusterFacts,
     /// The stored fields that matter to some policy.
     fields: BTreeSet<Field>,
+    /// Those that no request has.
+    withheld: &'static [Field],
     /// How many names a user's list of partitions, and of QOS, has room for.
     room: [usize; 2],
     /// For each of the two, the findings that call for a name of their own.
-    needs: RefCell<[HashSet<Term>; 2]>,
+    needs: RefCell<[HashSet<Vec<Term>>; 2]>,
     pub user: Term,
     pub now: Term,
     pub script: Term,
@@ -88,6 +90,7 @@ impl<'w> World<'w> {
             forms,
             facts,
             fields,
+            withheld: &[],
             room,
             needs: RefCell::default(),
             user: Term::None,
@@ -97,16 +100,17 @@ impl<'w> World<'w> {
         };
         world.user = world.person("alice");
         if world.fields.contains(&Field::Script) {
-            world.script = world.any_text(Field::Script, true);
+            world.script = world.any_text(Field::Script, Origin::Submission);
         }
         world
     }
 
     /// The room that lists need for what has been formulated so far to hold of lists of any length.
     pub fn room_needed(&self) -> [usize; 2] {
-        [0, 1].map(
-            |list| if self.fields.contains(&CHOICES[list]) { 2 + self.needs.borrow()[list].len() } else { 1 },
-        )
+        let needs = self.needs.borrow().each_ref().map(HashSet::len);
+        let needs =
+            if self.forms.iter().any(|form| copies_a_list(form)) { [needs[0] + needs[1]; 2] } else { needs };
+        [0, 1].map(|list| if self.fields.contains(&CHOICES[list]) { 2 + needs[list] } else { 1 })
     }
 
     pub fn matters(&self, field: Field) -> bool {
@@ -147,6 +151,16 @@ pub fn fields_read(form: &Form, roots: impl IntoIterator<Item = Id>) -> BTreeSet
     within(form, roots).filter_map(field).collect()
 }
 
+/// Whether a policy may make the one list of the other, or of what it has kept elsewhere.
+fn copies_a_list(form: &Form) -> bool {
+    form.rules.iter().flat_map(|rule| &rule.actions).any(|action| match &action.effect {
+        Effect::Write { assignments, .. } => assignments.iter().filter(|write| CHOICES.contains(&write.field)).any(|write| {
+            within(form, [write.value]).any(|expression| matches!(expression, Expr::Stored(_, field) if *field != write.field && field.kind().is_text()))
+        }),
+        _ => false,
+    })
+}
+
 fn fields_of(form: &Form) -> BTreeSet<Field> {
     let mut roots: Vec<Id> = form.calls.iter().flat_map(|call| call.operands()).collect();
     let mut written = Vec::new();
@@ -167,6 +181,10 @@ fn fields_of(form: &Form) -> BTreeSet<Field> {
     fields.extend(written);
     if fields.contains(&Field::NodesUpTo) {
         fields.insert(Field::Nodes);
+    }
+    if fields.contains(&Field::Hold) {
+        // A hold is judged only beside some other change.
+        fields.insert(Field::Comment);
     }
     let related =
         fields.iter().flat_map(|field| field.row().alternatives.iter().copied().chain(field.row().upper_end));

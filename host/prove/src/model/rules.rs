@@ -90,7 +90,7 @@ impl Frame<'_> {
         for rule in &form.rules[form.stage(Stage::Exempt)] {
             let (matches, mut trial) = judge.try_rule(rule, Bit::TRUE);
             run.is_exempt = logic.all(trial.matches.iter().copied());
-            judge.count_need(&matches, &trial.matches, run.is_exempt.into());
+            judge.count_need(&matches, &trial.matches, vec![run.is_exempt.into()]);
             trial.acts = run.is_exempt;
             run.trials.push(trial);
         }
@@ -122,7 +122,11 @@ impl Judge<'_> {
         for rule in &form.rules[form.stage(stage)] {
             let (matches, mut trial) = self.try_rule(rule, run.is_accepted);
             if rule.actions.iter().any(|action| !form.written_by(&action.effect).is_empty()) {
-                self.count_need(&matches, &trial.matches, logic.any(trial.matches.iter().copied()).into());
+                self.count_need(
+                    &matches,
+                    &trial.matches,
+                    vec![logic.any(trial.matches.iter().copied()).into()],
+                );
             }
             self.act(rule, matches, &mut trial);
             run.is_accepted = logic.all([run.is_accepted, !trial.refuses]);
@@ -253,14 +257,14 @@ impl Judge<'_> {
     }
 
     /// Notes that a user's list needs one more name if the findings, one for each pair, tell its names apart.
-    fn count_need<T: PartialEq>(&self, matches: &[Match], findings: &[T], key: Term) -> bool {
+    fn count_need<T: PartialEq>(&self, matches: &[Match], findings: &[T], key: Vec<Term>) -> bool {
         let logic = self.frame.logic;
         let mut is_needed = false;
         for list in [0, 1] {
             let all = || matches.iter().map(|matched| matched.pair.places).zip(findings);
             let differs = all().any(|(a, x)| all().any(|(b, y)| a[1 - list] == b[1 - list] && x != y));
             if differs && logic.is_open(logic.text(self.frame.job[CHOICES[list]])) {
-                self.frame.world.needs.borrow_mut()[list].insert(key);
+                self.frame.world.needs.borrow_mut()[list].insert(key.clone());
                 is_needed = true;
             }
         }
@@ -300,6 +304,11 @@ impl Judge<'_> {
             });
             let first = self.frame.first_choice();
             for list in [0, 1].into_iter().filter(|list| self.frame.job[CHOICES[*list]] != lists[*list]) {
+                // After a removal, whether anything is left may turn on one more name.
+                let edited = self.frame.job[CHOICES[list]];
+                if action.text.starts_with("Remove") && logic.is_open(logic.text(edited)) {
+                    self.frame.world.needs.borrow_mut()[list].insert(vec![edited]);
+                }
                 for chosen in matches.iter_mut().map(|matched| &mut matched.pair.choice[list]) {
                     let is_still_listed =
                         logic.lists(logic.text(self.frame.job[CHOICES[list]]), logic.text(*chosen));
@@ -356,7 +365,8 @@ impl Judge<'_> {
         if !feeds_on_itself && outcomes.iter().all(|outcome| *outcome == outcomes[0]) {
             return self.apply(action, &self.first(matches));
         }
-        let key = outcomes[0].1.first().map_or(Term::None, |(_, _, value)| *value);
+        let writes = outcomes[0].1.iter().flat_map(|(_, when, value)| [(*when).into(), *value]);
+        let key = writes.chain([matches[0].holds.into()]).collect();
         let is_open = CHOICES.iter().any(|field| logic.is_open(logic.text(self.frame.job[*field])));
         let one_name_decides = fields.iter().all(|field| {
             field.kind().is_number() || (field.kind() == Kind::Choice && action.text.starts_with("Remove"))
@@ -387,13 +397,6 @@ impl Judge<'_> {
                 self.remembered[field] =
                     logic.choose(logic.all([when, matched.is_lasting]), value, self.remembered[field]);
                 self.frame.put(field, logic.choose(when, value, self.frame.job[field]));
-            }
-            // What is first, or whether anything is, may now turn on one more name.
-            if let Some(list) =
-                CHOICES.iter().position(|list| *list == field && action.text.starts_with("Remove"))
-                && logic.is_open(logic.text(value))
-            {
-                self.frame.world.needs.borrow_mut()[list].insert(logic.constant(action.text.as_str()));
             }
         }
         logic.all([matched.holds, outcome.refuses])

@@ -69,6 +69,7 @@ impl Difference {
             Field::stored().map(|field| world.differ(field, old.after.asked[field], new.after.asked[field]));
         let state = remembered.chain([
             !logic.agree(old.after.has_note, new.after.has_note),
+            !logic.agree(old.after.has_seen, new.after.has_seen),
             !logic.alike(old.after.queue, new.after.queue),
         ]);
         if scene.is_for_proof && self.known.is_empty() { logic.any(state.chain([outcome])) } else { outcome }
@@ -87,19 +88,29 @@ impl Question for Difference {
     }
 
     fn shown(&self, plays: &[Played]) -> Option<Change> {
-        let (old, new) = (&last(&plays[0])?.decision, &last(&plays[1])?.decision);
-        let changes = match (&old.refusal, &new.refusal) {
-            (Some(_), Some(_)) => Vec::new(),
-            (Some(refusal), None) => vec![Change::Refusal(0, refusal.by.clone())],
-            (None, Some(refusal)) => vec![Change::Refusal(1, refusal.by.clone())],
-            _ if old.queue != new.queue => vec![Change::Queue(old.queue.clone(), new.queue.clone())],
-            _ => {
-                let fields =
-                    compared().filter(|field| differ(*field, old.job.get(*field), new.job.get(*field)));
-                fields.map(|field| Change::Value(old.queue.clone(), field)).collect()
-            }
-        };
-        changes.into_iter().find(|change| !self.known.contains(change))
+        let mut steps = plays[0]
+            .steps
+            .iter()
+            .zip(&plays[1].steps)
+            .map(|(old, new)| changes(&old.calls[0].decision, &new.calls[0].decision));
+        let at_last = steps.next_back()?;
+        at_last
+            .into_iter()
+            .find(|change| !self.known.contains(change))
+            .filter(|_| steps.all(|earlier| earlier.is_empty()))
+    }
+}
+
+fn changes(old: &Decision, new: &Decision) -> Vec<Change> {
+    match (&old.refusal, &new.refusal) {
+        (Some(_), Some(_)) => Vec::new(),
+        (Some(refusal), None) => vec![Change::Refusal(0, refusal.by.clone())],
+        (None, Some(refusal)) => vec![Change::Refusal(1, refusal.by.clone())],
+        _ if old.queue != new.queue => vec![Change::Queue(old.queue.clone(), new.queue.clone())],
+        _ => {
+            let fields = compared().filter(|field| differ(*field, old.job.get(*field), new.job.get(*field)));
+            fields.map(|field| Change::Value(old.queue.clone(), field)).collect()
+        }
     }
 }
 

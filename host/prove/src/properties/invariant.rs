@@ -5,6 +5,7 @@ use jobweir_slurm_text::scenario::Played;
 
 use super::{as_now_asked, last};
 use crate::logic::{Bit, Found};
+use crate::model::{Ending, Job};
 use crate::prover::{Prover, Question};
 use crate::scene::Scene;
 use crate::{Finding, Outcome, Property};
@@ -27,10 +28,15 @@ impl Question for Breach<'_> {
 
     fn goal(&self, scene: &Scene<'_>) -> Bit {
         let (world, invariant) = (&scene.world, &self.policy.form().invariants[self.invariant]);
-        let breaks = scene.calls[0].endings.iter().map(|ending| {
-            world.logic.all([ending.when, world.test(0, invariant, &ending.asked, &ending.job).1])
-        });
-        world.logic.any(breaks)
+        let (logic, breaks) = (&world.logic, |asked: &Job, job: &Job| world.test(0, invariant, asked, job).1);
+        // The induction takes it to have held before the update, so it must hold of the state that a call leaves too.
+        let in_ending = |ending: &Ending| {
+            let afterwards =
+                if scene.is_for_proof { breaks(&ending.after.asked, &ending.after.held) } else { Bit::FALSE };
+            logic.all([ending.when, logic.any([breaks(&ending.asked, &ending.job), afterwards])])
+        };
+        let held_before = scene.before.as_ref().map_or(Bit::TRUE, |state| !breaks(&state.asked, &state.held));
+        logic.all([held_before, logic.any(scene.calls[0].endings.iter().map(in_ending))])
     }
 
     fn shown(&self, plays: &[Played]) -> Option<()> {

@@ -71,6 +71,11 @@ pub(crate) struct Draft {
     needs_directory: bool,
 }
 
+/// What an update carries to unset a field.
+fn cleared(field: Field) -> Value {
+    if field.kind().is_number() { 0.into() } else { "".into() }
+}
+
 impl Draft {
     pub fn new(
         world: &World<'_>,
@@ -82,7 +87,9 @@ impl Draft {
         let text = |term| values.value(term).and_then(|value| value.as_text().cloned());
         let job = |request: &Request| {
             let carried = Field::stored().filter(|field| values.holds(request.carries[*field as usize]));
-            carried.map(|field| (field, values.value(request.job[field]).unwrap_or("".into()))).collect()
+            carried
+                .map(|field| (field, values.value(request.job[field]).unwrap_or_else(|| cleared(field))))
+                .collect()
         };
         let mut requests: Vec<Job> = requests.iter().map(job).collect();
         requests[0].put(Field::Script, values.value(world.script));

@@ -73,6 +73,9 @@ fn arguments(job: &Job) -> Vec<String> {
 pub(super) fn update(job: &Job) -> String {
     let word = |(field, value): (Field, &Value)| {
         let value = match (field, value) {
+            (Field::Hold, Value::Flag(true)) => return Some("Priority=0".to_owned()),
+            (Field::Hold, _) => return Some("Priority=-1".to_owned()),
+            (Field::Array, _) => return Some(format!("ArrayTaskThrottle={}", spelled(job, field)?)),
             (Field::Exclusive, _) => "no".to_owned(),
             (Field::Oversubscribe, _) => "yes".to_owned(),
             (_, Value::Flag(flag)) => u8::from(*flag).to_string(),
