@@ -1,0 +1,10 @@
+//! The prover's answers, held against the real evaluator.
+#![cfg(test)]
+
+mod audit;
+mod corners;
+mod history;
+mod random;
+mod sites;
+mod sketch;
+mod topics;

@@ -1,0 +1,178 @@
+//! The prover against brute force, on thousands of small random policies.
+//!
+//! `JOBWEIR_SEEDS=5000..9000` tries other policies.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use jobweir_policy::{ClusterFacts, Policy};
+
+use crate::audit::{Answers, ran_out_of_time, rules_out};
+use crate::history::{History, SOME_DAY, Sights, Site};
+use crate::sketch::policy_and_mutant;
+use crate::topics::{CLUSTER, PREAMBLE, TOPICS, Topic};
+
+const SEEDS: Range<u64> = 0..2000;
+
+/// A few policies would take most of the time. An answer that this cuts short is `unknown`, which is never wrong.
+const BRIEFLY: Duration = Duration::from_millis(100);
+
+/// How many of the accepted jobs get every update, at each depth.
+const JOBS_UPDATED: usize = 6;
+
+/// At most one answer in so many may be `unknown`.
+const RARITY: usize = 20;
+
+fn clusters() -> [(&'static str, ClusterFacts); 3] {
+    let facts = |more| ClusterFacts::from_yaml("cluster.yaml", &format!("{CLUSTER}{more}")).unwrap();
+    [
+        ("without facts", ClusterFacts::default()),
+        ("with facts", facts("")),
+        ("with facts, on 22.05", facts("release: '22.05'")),
+    ]
+}
+
+/// One random site, and the topics that its policies speak of.
+struct Case {
+    site: Site,
+    topics: Vec<&'static Topic>,
+    description: String,
+}
+
+impl Case {
+    fn new(rng: &mut Rng) -> Self {
+        let topics: Vec<_> = (0..rng.u8(1..=2)).map(|_| &TOPICS[rng.usize(..TOPICS.len())]).collect();
+        let (setting, facts) = rng.choice(clusters()).unwrap();
+        loop {
+            let texts = policy_and_mutant(rng, &topics);
+            let [Ok(policy), Ok(mutant)] = texts.each_ref().map(|text| Policy::from_yaml(text)) else {
+                continue;
+            };
+            let changed = texts[1].lines().filter(|line| texts[0].lines().all(|own| own != *line));
+            let description = format!(
+                "{}the mutant has: {}\n{setting}",
+                &texts[0][PREAMBLE.len()..],
+                changed.collect::<String>()
+            );
+            return Self {
+                site: Site { policy, other: Some(mutant), facts: Arc::new(facts) },
+                topics,
+                description,
+            };
+        }
+    }
+
+    /// Every combination of the topics' options, then every update to some of the jobs, twice over.
+    fn brute_force(&self, rng: &mut Rng) -> Sights {
+        let mut sights = Sights::new();
+        let mut jobs: Vec<_> = self
+            .lines()
+            .iter()
+            .filter_map(|words| {
+                let user = rng.choice(["alice", "alice", "bob", "oper", "root"]).unwrap();
+                Some((user, self.site.submit(user, words, SOME_DAY)?))
+            })
+            .collect();
+        for updates_left in (0..=2).rev() {
+            jobs.iter().for_each(|(_, job)| job.note_in(&mut sights));
+            jobs.retain(|(_, job)| job.is_accepted() && updates_left > 0);
+            rng.shuffle(&mut jobs);
+            jobs =
+                jobs.iter().take(JOBS_UPDATED).flat_map(|(user, job)| self.updated(rng, user, job)).collect();
+        }
+        sights
+    }
+
+    fn lines(&self) -> Vec<Vec<String>> {
+        let mut lines = vec!["sbatch".to_owned()];
+        for topic in &self.topics {
+            let longer =
+                |line: &String| Vec::from_iter(topic.options.iter().map(|more| format!("{line} {more}")));
+            lines.extend(lines.iter().flat_map(longer).collect::<Vec<_>>());
+        }
+        lines.iter().map(|line| line.split(' ').map(String::from).collect()).collect()
+    }
+
+    fn updated(&self, rng: &mut Rng, user: &'static str, job: &History) -> Vec<(&'static str, History)> {
+        let each = self.topics.iter().flat_map(|topic| topic.updates).map(ToString::to_string);
+        let at_once: Vec<_> = self.topics.iter().map(|topic| *rng.choice(topic.updates).unwrap()).collect();
+        let update = |line: String| {
+            let actor = rng.choice([user, user, user, "root"]).unwrap();
+            Some((user, self.site.update(job, actor, &line)?))
+        };
+        each.chain([at_once.join(" "), "Name=other".to_owned()]).filter_map(update).collect()
+    }
+}
+
+/// What came of some cases.
+#[derive(Default)]
+struct Tally {
+    faults: Vec<String>,
+    answers: usize,
+    /// Without those that ran out of time, which depend on the machine.
+    unknown: usize,
+    /// For each property, how often the prover ruled its sight out, and how often brute force saw it.
+    spread: BTreeMap<&'static str, [usize; 2]>,
+}
+
+impl Tally {
+    /// Fails if any answer is wrong, or if too many are `unknown`.
+    fn of(seeds: impl Iterator<Item = u64>) -> Self {
+        let mut tally = Self::default();
+        seeds.for_each(|seed| tally.add(seed));
+        let Self { faults, answers, unknown, spread } = &tally;
+        println!("{unknown} of {answers} answers are unknown; ruled out and shown: {spread:?}");
+        assert!(faults.is_empty(), "{faults:#?}");
+        assert!(unknown * RARITY <= *answers, "{unknown} of {answers} answers are unknown");
+        tally
+    }
+
+    fn add(&mut self, seed: u64) {
+        let mut rng = Rng::with_seed(seed);
+        let case = Case::new(&mut rng);
+        let seen = case.brute_force(&mut rng);
+        let Ok(answers) = catch_unwind(AssertUnwindSafe(|| Answers::all(&case.site, BRIEFLY))) else {
+            return self.faults.push(format!("seed {seed}: the prover panicked on\n{}", case.description));
+        };
+        let (faults, unknown) = (answers.faults(&case.site, &seen), answers.unknown());
+        if !faults.is_empty() || !unknown.is_empty() {
+            println!("\nseed {seed}\n{}\nwrong: {faults:#?}\nunknown: {unknown:#?}\n", case.description);
+        }
+        self.faults.extend(faults.iter().map(|fault| format!("seed {seed}: {fault}")));
+        self.answers += answers.0.len();
+        self.unknown += unknown.iter().filter(|reason| !ran_out_of_time(reason)).count();
+        for (sight, finding) in &answers.0 {
+            let [ruled_out, shown] = self.spread.entry(finding.property.into()).or_default();
+            *ruled_out += usize::from(rules_out(finding));
+            *shown += usize::from(seen.contains_key(sight));
+        }
+    }
+}
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = std::env::var("JOBWEIR_SEEDS") else { return SEEDS };
+    let (first, end) = range.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+/// There are two halves so that they can run side by side.
+fn agrees_with_brute_force(half: u64) {
+    let Tally { spread, .. } = Tally::of(seeds().filter(|seed| seed % 2 == half));
+    // The comparison says something only if every property often holds and often fails.
+    assert_eq!(spread.len(), 6);
+    assert!(spread.values().flatten().all(|count| *count >= seeds().count() / 100), "{spread:?}");
+}
+
+#[test]
+fn agrees_with_brute_force_on_even_seeds() {
+    agrees_with_brute_force(0);
+}
+
+#[test]
+fn agrees_with_brute_force_on_odd_seeds() {
+    agrees_with_brute_force(1);
+}
