@@ -24,13 +24,16 @@ pub fn with_generated_queues(folder: &Path) -> Value {
 }
 
 /// The same queues in YAML alone: no node-mode check and no charge ceiling.
-pub fn without_extension(folder: &Path) -> Policy {
+pub fn in_yaml_alone(folder: &Path) -> Value {
     let mut policy = with_generated_queues(folder);
     policy["postprocess"].as_sequence_mut().unwrap().retain(|rule| rule["Label"] != "charge-ceiling");
     remove_key(&mut policy, "extensions");
     remove_key(&mut policy, "RequireNodeMode");
-    Policy::from_yaml(&serde_yaml::to_string(&policy).unwrap())
-        .unwrap_or_else(|mistakes| panic!("{mistakes}"))
+    policy
+}
+
+pub fn compiled(policy: &Value) -> Policy {
+    Policy::from_yaml(&serde_yaml::to_string(policy).unwrap()).unwrap_or_else(|mistakes| panic!("{mistakes}"))
 }
 
 /// Removes a key wherever it is, and any map that it leaves empty.

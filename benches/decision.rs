@@ -13,7 +13,7 @@ use jobweir_engine::{ClusterFacts, Field, Input, Job, Record, Revision, decide};
 fn main() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../site-policies/cori");
     let revision = Revision::load(&folder.join("policy.yaml")).unwrap();
-    let plain = cori_parts::without_extension(&folder);
+    let plain = cori_parts::compiled(&cori_parts::in_yaml_alone(&folder));
     let facts = std::fs::read_to_string(folder.join("cluster.yaml")).unwrap();
     let facts = Arc::new(ClusterFacts::from_yaml("cluster.yaml", &facts).unwrap());
     let submission = |job| Input::submission(job, "alice", Arc::clone(&facts));

@@ -229,7 +229,7 @@ fn check_finds_nothing_to_say() {
 
 #[test]
 fn the_benchmarks_policy_without_the_extension_routes_alike() {
-    let (whole, plain) = (revision(), parts::without_extension(&path("")));
+    let (whole, plain) = (revision(), parts::compiled(&parts::in_yaml_alone(&path(""))));
     for input in assorted_submissions() {
         let decision = decide(whole.policy(), &input);
         assert_eq!(decide(&plain, &input).queue, decision.queue, "{:?}", input.request);

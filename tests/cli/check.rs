@@ -159,7 +159,7 @@ fn queues_that_only_the_files_order_separates_are_pointed_out() {
     let pair =
         |a, b| format!("queues: {{a: {{MatchingCriteria: {{{a}}}}}, b: {{MatchingCriteria: {{{b}}}}}}}");
     assert_findings(&[
-        (&pair("Qos: debug", "MinNodes: 2"), &["queues `a` and `b` have the same priority"]),
+        (&pair("Qos: debug", "MinNodes: 2"), &["`b` is ambiguous: queue `a` has the same priority"]),
         (&pair("Qos: debug", "Qos: premium"), &[]),
         (&pair("MaxNodes: 1", "MinNodes: 2"), &[]),
     ]);

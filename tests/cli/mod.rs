@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod generated;
 mod init;
+mod proofs;
 mod statuses;
 mod test;
 

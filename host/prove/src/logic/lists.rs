@@ -1,6 +1,7 @@
 //! Lists. A question about an edited list becomes questions about the list before the edit, and in the end an
 //! application to what the user gave.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use jobweir_policy::form::{Arithmetic, Binary, Edit};
@@ -198,7 +199,7 @@ impl Logic {
     fn has_like(&self, kind: Kind, list: Text, shape: &Rc<Shape>) -> Bit {
         let has = |list, shape: &Rc<Shape>| self.has(kind, list, &Sought::Like(shape.clone()));
         let but = |names: Vec<Rc<str>>| {
-            Rc::new(Shape { except: [shape.except.clone(), names].concat(), ..Shape::clone(shape) })
+            Rc::new(Shape { except: united(&shape.except, names), ..Shape::clone(shape) })
         };
         match self.node(list) {
             Node::Models(resource, list) => {
@@ -212,8 +213,7 @@ impl Logic {
                 if let Some(written) = self.resources(operand) =>
             {
                 let others = Rc::new(Shape {
-                    without: [shape.without.clone(), written.iter().map(|term| term.name.clone()).collect()]
-                        .concat(),
+                    without: united(&shape.without, written.iter().map(|term| term.name.clone()).collect()),
                     ..Shape::clone(shape)
                 });
                 let added = written
@@ -456,6 +456,11 @@ impl Logic {
             self.apply(Operation::Binary(Binary::Zeroes), &operands, Sort::Flag).holds(),
         ])
     }
+}
+
+/// Names in one order, so that the same removals in another order lead to the same question.
+fn united(names: &[Rc<str>], more: Vec<Rc<str>>) -> Vec<Rc<str>> {
+    Vec::from_iter(names.iter().cloned().chain(more).collect::<BTreeSet<_>>())
 }
 
 /// The ways in which a test can name the members of a literal list.

@@ -38,6 +38,9 @@ pub use self::term::Term;
 pub use self::text::{Domain, Text};
 use self::text::{Leaf, Node};
 
+/// Past this nothing more is worked out, which bounds the memory and the time spent outside the solver.
+const MOST_GATES: usize = 4_000_000;
+
 /// The store of all formulas of one question. Equal formulas are one, so two runs of a policy on the same job
 /// are equal without any solving. The methods take `&self` so that calls can nest.
 #[derive(Default)]
@@ -87,6 +90,10 @@ impl Logic {
         let key = (question, a.into(), b.into());
         if let Some(known) = self.known.borrow().get(&key) {
             return *known;
+        }
+        if self.circuit.borrow().gates.len() > MOST_GATES {
+            self.doubt("the formulas grew too large");
+            return Term::None;
         }
         let answer = answer();
         self.known.borrow_mut().insert(key, answer);

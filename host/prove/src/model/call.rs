@@ -1,6 +1,6 @@
 //! A submission or an update as formulas, and the state in which it leaves the job.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use jobweir_policy::form::{Expr, Id, Rule, Source};
@@ -35,6 +35,10 @@ pub struct Call {
     pub endings: Vec<Ending>,
     /// Whether the rules accept it but Slurm could not carry it out.
     pub is_denied: Bit,
+    /// Each field with whether Slurm denies the very change that the user named.
+    pub futile: Vec<(Field, Bit)>,
+    /// For each field, whether the policy alters it in an update's request.
+    pub alters: BTreeMap<Field, Bit>,
     /// The queue that the job was in.
     pub queue_before: Term,
 }
@@ -123,6 +127,8 @@ impl World<'_> {
             run,
             endings,
             is_denied: Bit::FALSE,
+            futile: Vec::new(),
+            alters: BTreeMap::new(),
             queue_before: Term::None,
         };
         self.submissions.borrow_mut().entry(key).or_insert(Rc::new(call)).clone()
@@ -155,13 +161,20 @@ impl World<'_> {
             logic.all([is_passed, logic.any(form.denials.iter().map(|denial| frame.holds(denial.when)))]);
         let settled = frame.job_of(form.settled.iter().map(|settled| (settled.field, settled.result)));
 
+        let mut altered = BTreeMap::new();
         let (mut sent, mut is_sent) = (request.job.clone(), request.carries.clone());
         for settled in form.settled.iter().filter(|settled| self.matters(settled.field)) {
             let (field, alters, carried) =
                 (settled.field, frame.holds(settled.alters), frame.value(settled.carried));
+            altered.insert(field, logic.all([is_passed, alters]));
             sent[field] = logic.choose(alters, frame.normal(field, carried), sent[field]);
             is_sent[field as usize] = logic.either(alters, logic.is_set(carried), is_sent[field as usize]);
         }
+        let futile = form.denials.iter().map(|denial| {
+            let is_altered = altered.get(&denial.field).copied().unwrap_or(Bit::FALSE);
+            (denial.field, logic.all([is_passed, frame.holds(denial.when), !is_altered]))
+        });
+        let futile = futile.collect();
         let left_to_slurm = |when, asked: &Job, job: &Job, queue| {
             let record = self.record(before, job, request);
             Ending {
@@ -196,7 +209,16 @@ impl World<'_> {
             },
         ];
         endings.retain(|ending| ending.when != Bit::FALSE);
-        Call { asked, is_judged, run, endings, is_denied, queue_before: before.queue }
+        Call {
+            asked,
+            is_judged,
+            run,
+            endings,
+            is_denied,
+            futile,
+            alters: altered,
+            queue_before: before.queue,
+        }
     }
 
     /// The fields whose change has an update judged.

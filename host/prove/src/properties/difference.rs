@@ -1,7 +1,7 @@
 //! `equivalent`: two policies give every job the same verdict, queue and fields.
 
-use jobweir_policy::{Decision, Field, Text};
-use jobweir_slurm_text::scenario::Played;
+use jobweir_policy::{Decision, Event, Field, Text};
+use jobweir_slurm_text::scenario::{Call, Played};
 
 use super::{differ, failures, last, queue_title, shown};
 use crate::logic::Bit;
@@ -46,7 +46,12 @@ impl Difference {
             Change::Refusal(known, None) if *known == side => !by(None),
             _ => Bit::FALSE,
         }));
-        logic.all([!world.is_accepted(call), world.is_accepted(&scene.calls[1 - side]), !is_known])
+        // What one policy refuses on Slurm's behalf and the other leaves to Slurm comes to nothing either way.
+        let other = &scene.calls[1 - side];
+        let is_left = |field| !other.alters.get(field).copied().unwrap_or(Bit::FALSE);
+        let is_futile =
+            logic.any(call.futile.iter().map(|(field, is_futile)| logic.all([*is_futile, is_left(field)])));
+        logic.all([!world.is_accepted(call), world.is_accepted(other), !is_known, !is_futile])
     }
 
     fn change(&self, scene: &Scene<'_>, old: &Ending, new: &Ending) -> Bit {
@@ -93,12 +98,21 @@ impl Question for Difference {
             .iter()
             .zip(&plays[1].steps)
             .map(|(old, new)| changes(&old.calls[0].decision, &new.calls[0].decision));
-        let at_last = steps.next_back()?;
+        let (old, new) = (last(&plays[0])?, last(&plays[1])?);
+        let at_last = steps.next_back().filter(|_| !is_futile(old, new) && !is_futile(new, old))?;
         at_last
             .into_iter()
             .find(|change| !self.known.contains(change))
             .filter(|_| steps.all(|earlier| earlier.is_empty()))
     }
+}
+
+/// Whether `call` is refused only for a change that the user named, and that `other` leaves to Slurm.
+fn is_futile(call: &Call, other: &Call) -> bool {
+    call.trace.events().iter().any(|event| {
+        matches!(event, Event::Denied { field } if call.input.request.get(*field).is_some()
+            && other.decision.writes.iter().all(|write| write.field != *field))
+    })
 }
 
 fn changes(old: &Decision, new: &Decision) -> Vec<Change> {
