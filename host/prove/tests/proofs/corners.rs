@@ -170,3 +170,18 @@ preprocess:
     let [old, new] = ["x&y", "y&x"].map(|words| policy.replace("WORDS", words));
     is_not_ruled_out(&[&old, &new], &["sbatch", "Features=z"], Sight::Difference);
 }
+
+#[test]
+fn an_update_to_what_the_policy_wrote_is_remembered() {
+    let policy = "
+preprocess:
+  - {Label: a, MatchingCriteria: {Comment: x}, Apply: {ExecutionNetwork: fast}}
+  - {Label: b, Apply: {DefaultComment: x}}";
+    does_not_happen(&[policy], &["sbatch", "Comment=x", "Name=other"], Sight::Inconsistent);
+}
+
+#[test]
+fn an_update_that_the_policy_unsets_is_remembered() {
+    let policy = "preprocess: [{Label: r, Apply: {ExecutionComment: 'n${Nice}', ExecutionNice: None}}]";
+    does_not_happen(&[policy], &["sbatch --nice=1", "Nice=2", "Name=other"], Sight::Inconsistent);
+}
