@@ -92,9 +92,11 @@ impl Site {
         let mut sights = sights(&self.policy, submission, input, &decision, &trace);
         let mut records = [after(&self.policy, input, &decision), None];
         if let Some((other, input)) = self.other.as_ref().zip(others) {
-            let theirs = decide(other, input);
+            let (theirs, their_trace) = explain(other, input);
             records[1] = after(other, input, &theirs);
-            if !end_alike(&decision, &theirs, |_| true) {
+            let is_moot =
+                slurm_denies(input, &trace, &theirs) || slurm_denies(input, &their_trace, &decision);
+            if !is_moot && !end_alike(&decision, &theirs, |_| true) {
                 sights.push(Sight::Difference);
             }
         }
@@ -155,6 +157,14 @@ fn rules_that_acted(policy: &Policy, decision: &Decision, trace: &Trace) -> Vec<
         has_acted.then_some(Sight::Acts(*index))
     };
     trace.events().iter().filter_map(acted).collect()
+}
+
+/// Whether one policy refuses what the user named because Slurm would, and the other leaves it for Slurm to refuse.
+fn slurm_denies(input: &Input, trace: &Trace, other: &Decision) -> bool {
+    trace.events().iter().any(|event| {
+        let Event::Denied { field } = event else { return false };
+        input.request.get(*field).is_some() && other.writes.iter().all(|write| write.field != *field)
+    })
 }
 
 /// Whether an update can take a field out of Slurm's record.
