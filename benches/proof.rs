@@ -13,14 +13,6 @@ use jobweir_policy::{ClusterFacts, Policy};
 use jobweir_prove::{Options, Outcome, Property, prove};
 use serde_yaml::{Mapping, Value};
 
-const PROPERTIES: [Property; 5] = [
-    Property::Reachable,
-    Property::Unambiguous,
-    Property::UpdateSafe,
-    Property::UpdateConsistent,
-    Property::Invariant,
-];
-
 /// Cori's queues in YAML alone, and nine copies of them above those, each for one wckey.
 fn tenfold(folder: &Path) -> Policy {
     let mut policy = cori_parts::in_yaml_alone(folder);
@@ -53,7 +45,7 @@ fn main() {
     for (name, policy) in [("cori", cori.policy()), ("220 queues", &tenfold)] {
         group.bench_function(name, |b| {
             b.iter(|| {
-                let findings = prove(policy, &PROPERTIES, &options).unwrap();
+                let findings = prove(policy, &Property::OF_ONE_POLICY, &options).unwrap();
                 assert!(findings.iter().all(|finding| finding.outcome == Outcome::Proved), "{findings:?}");
             });
         });

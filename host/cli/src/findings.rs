@@ -39,10 +39,13 @@ impl ProofOptions {
             refuted.filter_map(|finding| Some((finding.detail.clone()?, finding.witness.clone()?))).collect();
         match &self.save_tests {
             Some(path) if !cases.is_empty() => tests.save(path, &cases),
-            Some(path) => Ok(anstream::eprintln!(
-                "note: there is no witness to save, so `{}` was not written",
-                path.display()
-            )),
+            Some(path) => {
+                anstream::eprintln!(
+                    "note: there is no witness to save, so `{}` was not written",
+                    path.display()
+                );
+                Ok(())
+            }
             None => Ok(()),
         }
     }

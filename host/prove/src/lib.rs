@@ -111,6 +111,12 @@ impl Options {
     }
 }
 
+impl Property {
+    /// Those that [`prove`] decides.
+    pub const OF_ONE_POLICY: [Self; 5] =
+        [Self::Reachable, Self::Unambiguous, Self::UpdateSafe, Self::UpdateConsistent, Self::Invariant];
+}
+
 impl From<Property> for &str {
     fn from(property: Property) -> Self {
         match property {

@@ -76,7 +76,7 @@ fn print(out: &mut impl Write, findings: &[Finding]) -> io::Result<()> {
 fn as_markdown(text: &str) -> String {
     let is_markup = |letter: char| "\\`*_<>[]&@#~!|".contains(letter);
     let outside_is_plain = text.split('`').step_by(2).all(|part| !part.contains(is_markup));
-    if text.matches('`').count() % 2 == 0 && !text.contains("``") && outside_is_plain {
+    if text.matches('`').count().is_multiple_of(2) && !text.contains("``") && outside_is_plain {
         return text.to_owned();
     }
     text.chars().flat_map(|letter| is_markup(letter).then_some('\\').into_iter().chain([letter])).collect()

@@ -15,14 +15,6 @@ use crate::findings::{self, ProofOptions, Tests};
 use crate::site::{Format, SiteOptions};
 use crate::story::{BAD, GOOD, plain};
 
-const PROPERTIES: [Property; 5] = [
-    Property::Reachable,
-    Property::Unambiguous,
-    Property::UpdateSafe,
-    Property::UpdateConsistent,
-    Property::Invariant,
-];
-
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
@@ -38,15 +30,18 @@ pub struct Options {
 }
 
 fn property_names() -> impl TypedValueParser<Value = Property> {
-    PossibleValuesParser::new(PROPERTIES.map(<&str>::from)).try_map(|name| {
-        PROPERTIES.into_iter().find(|property| <&str>::from(*property) == name).ok_or("no such property")
+    PossibleValuesParser::new(Property::OF_ONE_POLICY.map(<&str>::from)).try_map(|name| {
+        Property::OF_ONE_POLICY
+            .into_iter()
+            .find(|property| <&str>::from(*property) == name)
+            .ok_or("no such property")
     })
 }
 
 pub fn run(options: Options) -> Result<Outcome> {
     let (revision, facts) = (options.site.revision()?, options.site.facts()?);
     let (policy, setting) = (revision.policy(), options.proof.with(facts.clone()));
-    let wanted = PROPERTIES
+    let wanted = Property::OF_ONE_POLICY
         .into_iter()
         .filter(|property| options.properties.is_empty() || options.properties.contains(property));
     let findings = jobweir_prove::prove(policy, &Vec::from_iter(wanted), &setting)?;

@@ -44,7 +44,18 @@ pub(super) fn form(
     };
     let settled: Vec<_> = kept().map(settled).collect();
     UpdateForm {
-        merged: kept().map(|field| (field, update.merged(field))).collect(),
+        merged: kept()
+            .map(|field| {
+                (
+                    field,
+                    if counts_nodes {
+                        update.merged(field)
+                    } else {
+                        update.laid_over(Source::Recalled, field)
+                    },
+                )
+            })
+            .collect(),
         is_judged: b.all([b.not(is_hold), matters]),
         needs_queue: b.any([
             b.context(Context::HasNote),

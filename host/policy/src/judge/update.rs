@@ -4,7 +4,7 @@ use super::rules::{Judge, Refused};
 use super::{Accepted, Event};
 use crate::form::Id;
 use crate::job::note::Before;
-use crate::{Access, Field, Job, Kept, Note, Record};
+use crate::{Access, Field, Job, Kept, Note, Record, Write};
 
 impl Judge<'_> {
     pub(super) fn update(&mut self, record: &Record) -> Result<Accepted, Refused> {
@@ -33,7 +33,8 @@ impl Judge<'_> {
             }
         }
         // A job from before the plugin that fits no queue stays without a note, or its next update would need one.
-        let note = has_queue.then(|| self.note(record, self.queue.clone(), &self.remembered(), &job));
+        let note =
+            has_queue.then(|| self.note(record, self.queue.clone(), &self.remembered(), &job, &writes));
         Ok(Accepted { job, writes, note })
     }
 
@@ -48,7 +49,7 @@ impl Judge<'_> {
         let is_news = job != self.eval.recalled.held || self.eval.asked != self.eval.recalled.asked;
         let must_store = is_news || self.eval.input.request.get(Field::AdminComment).is_some();
         let note = record.note.as_ref().filter(|_| must_store);
-        let note = note.map(|note| self.note(record, note.queue.clone(), &self.eval.asked, &job));
+        let note = note.map(|note| self.note(record, note.queue.clone(), &self.eval.asked, &job, &[]));
         Accepted { job, writes: Vec::new(), note }
     }
 
@@ -70,7 +71,20 @@ impl Judge<'_> {
         Err(Refused::by_nobody(format!("{message}\ncancel the job and resubmit it"), Some(field)))
     }
 
-    fn note(&self, record: &Record, queue: Option<crate::Text>, asked: &Job, held: &Job) -> Note {
+    /// Whether Slurm is sent something for a field, once the writes are made.
+    fn is_sent(&self, field: Field, writes: &[Write]) -> bool {
+        let altered = writes.iter().find(|write| write.field == field).map(|write| write.value.is_some());
+        altered.unwrap_or_else(|| self.eval.input.request.get(field).is_some())
+    }
+
+    fn note(
+        &self,
+        record: &Record,
+        queue: Option<crate::Text>,
+        asked: &Job,
+        held: &Job,
+        writes: &[Write],
+    ) -> Note {
         let seen = record.note.as_ref().map(|note| note.seen.clone()).unwrap_or_default();
         let mut note = Note::new(queue, asked, held, seen);
         let old = &self.eval.recalled;
@@ -80,13 +94,21 @@ impl Judge<'_> {
             let row = field.row();
             let is_in_record = !matches!(row.access, Access::Internal | Access::Submission);
             let record_suffices = row.kept == Kept::Verbatim && was_asked == was_held && asked == held;
-            if (was_asked, was_held) != (asked, held) && is_in_record && !record_suffices {
+            // Where the record is to stay as it is, it cannot tell whether Slurm took the update.
+            let lower_end = Field::stored().filter(|lower| lower.row().upper_end == Some(field));
+            let mut causes = row.alternatives.iter().copied().chain(lower_end).chain([field]);
+            if was_held != held
+                && is_in_record
+                && !record_suffices
+                && causes.any(|cause| self.is_sent(cause, writes))
+            {
                 let before = Before {
                     record: record.job.get(field).cloned(),
                     asked: was_asked.cloned(),
                     held: was_held.cloned(),
                 };
                 note.before.insert(field, before);
+                note.asked.put(field, asked.cloned());
             }
         }
         note

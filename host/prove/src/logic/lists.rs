@@ -4,10 +4,11 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use jobweir_policy::form::{Arithmetic, Binary, Edit};
+use jobweir_policy::form::{Binary, Edit};
 use jobweir_policy::syntax::{features, hosts, names, resources};
 use jobweir_policy::{Field, Kind, Value};
 
+use super::resources::Resource;
 use super::text::Node;
 use super::{Bit, Logic, Operation, Question, Shape, Sort, Term, Text};
 
@@ -16,15 +17,6 @@ use super::{Bit, Logic, Operation, Question, Shape, Sort, Term, Text};
 pub enum Sought {
     Named(Text),
     Like(Rc<Shape>),
-}
-
-/// A term of a list of resources that a policy writes.
-struct Resource {
-    name: Rc<str>,
-    model: Option<Rc<str>>,
-    count: Term,
-    /// The term's text.
-    text: Text,
 }
 
 impl Logic {
@@ -58,80 +50,6 @@ impl Logic {
                 &Sought::Like(Rc::new(Shape { counts_zero: true, ..Shape::default() })),
             ),
         }
-    }
-
-    /// The names of a list of partitions or QOS in order, each with whether it is there.
-    pub fn members(&self, list: Text) -> Vec<(Bit, Text)> {
-        if let Some(known) = self.members.borrow().get(&list) {
-            return known.clone();
-        }
-        let members = match self.node(list) {
-            Node::Missing => Vec::new(),
-            Node::Literal(list) => indexmap::IndexSet::<_>::from_iter(names::split(&list))
-                .iter()
-                .map(|name| (Bit::TRUE, self.literal(name)))
-                .collect(),
-            Node::Several(_, names) => names.iter().map(|name| (Bit::TRUE, *name)).collect(),
-            Node::Choose(when, then, otherwise) => {
-                let (then, otherwise) = (self.members(then), self.members(otherwise));
-                let merged = |place| match (then.get(place), otherwise.get(place)) {
-                    (Some((a, x)), Some((b, y))) => {
-                        Some((self.either(when, *a, *b), self.choose_text(when, *x, *y)))
-                    }
-                    (Some((a, x)), None) => Some((self.all([when, *a]), *x)),
-                    (None, other) => other.map(|(b, y)| (self.all([!when, *b]), *y)),
-                };
-                (0..).map_while(merged).collect()
-            }
-            Node::Edited(_, edit, list, operand) => {
-                let without = |from: Text, these: Text| {
-                    let kept =
-                        move |(is_listed, name)| (self.all([is_listed, !self.lists(these, name)]), name);
-                    self.members(from).into_iter().map(kept)
-                };
-                if edit == Edit::Remove {
-                    without(list, operand).collect()
-                } else {
-                    self.members(list).into_iter().chain(without(operand, list)).collect()
-                }
-            }
-            _ => {
-                if !self.domain(list).is_one_name {
-                    self.doubt("a partition or QOS is built from text that may hold several");
-                }
-                vec![(Bit::TRUE, list)]
-            }
-        };
-        self.members.borrow_mut().insert(list, members.clone());
-        members
-    }
-
-    /// Whether a list of partitions or QOS holds a name.
-    pub fn lists(&self, list: Text, name: Text) -> Bit {
-        self.any(
-            self.members(list)
-                .into_iter()
-                .map(|(is_listed, member)| self.all([is_listed, self.equal(member.into(), name.into())])),
-        )
-    }
-
-    pub(super) fn lists_only(&self, list: Text, name: &str) -> Bit {
-        self.covers(self.literal(name), list)
-    }
-
-    fn covers(&self, list: Text, other: Text) -> Bit {
-        self.all(
-            self.members(other)
-                .into_iter()
-                .map(|(is_listed, name)| self.implies(is_listed, self.lists(list, name))),
-        )
-    }
-
-    /// Whether a list of partitions or QOS may hold more names than [`Self::members`] shows.
-    pub fn is_open(&self, list: Text) -> bool {
-        self.members(list).iter().skip(1).any(|(_, name)| {
-            self.cases(*name).iter().any(|(_, case)| matches!(self.node(*case), Node::Unknown(_)))
-        })
     }
 
     /// Whether a list has a member that is sought.
@@ -246,88 +164,6 @@ impl Logic {
         self.opaque(&Operation::HasLike(kind, shape.clone()), list, Sort::Flag).holds()
     }
 
-    /// The terms of a literal list, or the one of `name:${…}`.
-    fn resources(&self, operand: Text) -> Option<Vec<Resource>> {
-        let term = |term: resources::Term<'_>, count, text| Resource {
-            name: term.name.into(),
-            model: term.model.map(Rc::from),
-            count,
-            text,
-        };
-        if let Node::Literal(list) = self.node(operand) {
-            return Some(
-                resources::terms(&list)
-                    .map(|own| term(own, self.number(own.count), self.literal(own.text)))
-                    .collect(),
-            );
-        }
-        let (before, middle, after) = self.affixes(operand)?;
-        let Node::Shown(Kind::Count, count) = self.node(middle) else { return None };
-        let one = format!("{before}1");
-        let only = resources::terms(&one)
-            .next()
-            .filter(|only| only.text == one && before.ends_with(':') && after.is_empty())?;
-        Some(vec![term(only, count, operand)])
-    }
-
-    /// Whether an edit puts this term into the list.
-    fn is_written(&self, edit: Edit, list: Text, term: &Resource) -> Bit {
-        match edit {
-            Edit::Replace => Bit::TRUE,
-            Edit::Remove => Bit::FALSE,
-            Edit::Add => !self.names_resource(list, &term.name),
-        }
-    }
-
-    /// Whether a list has a term of this name, be its count 0.
-    fn names_resource(&self, list: Text, name: &Rc<str>) -> Bit {
-        let operation = Operation::Names(name.clone());
-        self.operate(&operation, list, |case| match self.node(case) {
-            Node::Edited(_, edit, list, operand) if let Some(written) = self.resources(operand) => {
-                let is_edited = written.iter().any(|term| term.name == *name);
-                if is_edited { Bit::from(edit != Edit::Remove) } else { self.names_resource(list, name) }
-                    .into()
-            }
-            _ => self.apply(operation.clone(), &[self.atom(case).into()], Sort::Flag),
-        })
-        .holds()
-    }
-
-    /// How many of a resource, or of one type of it, a list asks for.
-    pub fn count(&self, list: Text, resource: &str) -> Term {
-        let operation = Operation::Count(resource.into());
-        let (name, model) =
-            resource.split_once(':').map_or((resource, None), |(name, model)| (name, Some(model)));
-        let count = self.operate(&operation, list, |case| match self.node(case) {
-            Node::Edited(_, edit, list, operand) if let Some(written) = self.resources(operand) => {
-                let Some(first) = written.iter().find(|term| *term.name == *name) else {
-                    return self.count(list, resource);
-                };
-                let counted = written.iter().filter(|term| {
-                    *term.name == *name && (model.is_none() || term.model.as_deref() == model)
-                });
-                let total = counted
-                    .fold(self.number(0), |sum, term| self.arithmetic(sum, Arithmetic::Add, term.count));
-                if edit == Edit::Remove {
-                    self.number(0)
-                } else {
-                    self.choose(self.is_written(edit, list, first), total, self.count(list, resource))
-                }
-            }
-            _ => self.apply(operation.clone(), &[self.atom(case).into()], Sort::of_resource(name)),
-        });
-        self.or_else(count, self.number(0))
-    }
-
-    /// The types that a list names for a resource.
-    pub fn models(&self, list: Text, resource: &str) -> Term {
-        let any = Sought::Like(Rc::new(Shape { model_of: Some(resource.into()), ..Shape::default() }));
-        self.only_if(
-            self.has(Kind::Resources, list, &any),
-            self.intern(Node::Models(resource.into(), list)).into(),
-        )
-    }
-
     /// Whether a feature expression demands a name; `everywhere`, of all nodes and not only of a number of them.
     pub fn demands(&self, list: Text, name: &str, everywhere: bool) -> Bit {
         let operation = Operation::Demands(name.into(), everywhere);
@@ -424,37 +260,6 @@ impl Logic {
                 .holds()
             }
         }
-    }
-
-    /// Whether two lists of partitions or QOS have a pair of names in opposite orders.
-    pub fn is_reordered(&self, a: Term, b: Term) -> Bit {
-        if a == b {
-            return Bit::FALSE;
-        }
-        let pairs = |list: Term| {
-            let members = self.members(self.text(list));
-            let later = |(place, first): (usize, &(Bit, Text))| {
-                members[place + 1..].iter().map(|second| (*first, *second)).collect::<Vec<_>>()
-            };
-            members.iter().enumerate().flat_map(later).collect::<Vec<_>>()
-        };
-        let is = |a: Text, b: Text| self.equal(a.into(), b.into());
-        let (own, others) = (pairs(a), pairs(b));
-        let swapped = own.iter().flat_map(|own| others.iter().map(move |other| (own, other))).map(
-            |(((p, w), (q, x)), ((r, y), (s, z)))| {
-                self.all([is(*w, *z), is(*x, *y), *p, *q, *r, *s, !is(*w, *x)])
-            },
-        );
-        self.all([self.any(swapped), !self.alike(a, b)])
-    }
-
-    /// The same as [`Binary::Zeroes`].
-    pub fn zeroes(&self, old: Term, new: Term) -> Bit {
-        let operands = [old, new].map(|list| self.atoms(list));
-        self.all([
-            self.is_set(old),
-            self.apply(Operation::Binary(Binary::Zeroes), &operands, Sort::Flag).holds(),
-        ])
     }
 }
 

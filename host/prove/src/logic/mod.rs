@@ -7,17 +7,21 @@
 
 mod application;
 mod automaton;
+mod choices;
 mod circuit;
 mod lemma;
+mod list_synthesis;
 mod lists;
 mod makeup;
 mod number;
+mod resources;
 mod search;
 mod solution;
 mod solver;
 mod synthesis;
 mod term;
 mod text;
+mod text_operations;
 
 use std::cell::{Cell, RefCell};
 
@@ -35,8 +39,8 @@ use self::number::Digits;
 pub use self::search::{Found, OUT_OF_TIME, Search};
 pub use self::solution::Values;
 pub use self::term::Term;
+use self::text::{Cases, Leaf, Node};
 pub use self::text::{Domain, Text};
-use self::text::{Leaf, Node};
 
 /// Past this nothing more is worked out, which bounds the memory and the time spent outside the solver.
 const MOST_GATES: usize = 4_000_000;
@@ -52,7 +56,7 @@ pub struct Logic {
     leaves: RefCell<Vec<Leaf>>,
     applications: RefCell<Applications>,
     automata: RefCell<IndexMap<String, Option<std::rc::Rc<Automaton>>>>,
-    cases: RefCell<FxHashMap<Text, std::rc::Rc<[(Bit, Text)]>>>,
+    cases: RefCell<FxHashMap<Text, Cases>>,
     members: RefCell<FxHashMap<Text, Vec<(Bit, Text)>>>,
     doubt: Cell<Option<&'static str>>,
     known: RefCell<FxHashMap<(Question, Term, Term), Term>>,

@@ -265,7 +265,7 @@ impl<'f> Frame<'f> {
             Binary::Arithmetic(operator) => logic.arithmetic(a, operator, b),
             Binary::Same(field) => logic.same(field, self.normal(field, a), self.normal(field, b)).into(),
             Binary::Under => test(logic.is_under(logic.text(a), logic.text(b))),
-            Binary::FromDirectory => logic.from_directory(logic.text(a), logic.text(b)),
+            Binary::FromDirectory => logic.seen_from(logic.text(a), logic.text(b)),
             Binary::Edit(kind, edit) => logic.edit(kind, edit, logic.text(a), logic.text(b)),
             Binary::Zeroes => logic.zeroes(a, b).into(),
         }

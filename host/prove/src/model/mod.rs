@@ -9,6 +9,7 @@
 //! property in question: the shorter list is judged alike. So [`World`] counts the rules that tell a list's names
 //! apart, and a proof is made with that many names and two more.
 
+mod actions;
 mod call;
 mod facts;
 mod frame;
@@ -21,7 +22,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-use jobweir_policy::form::{Effect, Expr, Form, Id};
+use jobweir_policy::form::{Effect, Expr, Form, Id, Test};
 use jobweir_policy::{ClusterFacts, Field, Text};
 
 pub use self::call::{Call, Ending, State};
@@ -140,6 +141,11 @@ pub fn within(form: &Form, roots: impl IntoIterator<Item = Id>) -> impl Iterator
         }
     }
     met.into_iter().map(|id| form.expression(id))
+}
+
+/// Whether a test depends on an extension's answer.
+pub fn turns_on_a_guest(form: &Form, test: &Test) -> bool {
+    within(form, [test.holds]).any(|expression| matches!(expression, Expr::Guest(_)))
 }
 
 /// The stored fields that these expressions read.

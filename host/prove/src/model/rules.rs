@@ -1,10 +1,10 @@
 //! The rules and queues, tried in order, as formulas.
 
-use jobweir_policy::form::{Action, Arithmetic, Check, Claim, Comparison, Effect, Expr, Rule, Stage, Test};
-use jobweir_policy::{Field, Kind, MILLION};
+use jobweir_policy::form::{Arithmetic, Check, Claim, Comparison, Rule, Stage, Test};
+use jobweir_policy::{Field, MILLION};
 
 use super::frame::Frame;
-use super::{CHOICES, Job, fields_read, within};
+use super::{CHOICES, Job, turns_on_a_guest};
 use crate::logic::{Bit, Term};
 
 /// What the rules make of a job that is not exempt.
@@ -51,26 +51,26 @@ pub struct Probe {
 
 /// One of the job's partitions with one of its QOS.
 #[derive(Clone)]
-struct Pair {
+pub(super) struct Pair {
     /// Where a list is shorter, its first name stands in again, which changes no match.
-    choice: [Term; 2],
-    places: [usize; 2],
-    is_listed: Bit,
+    pub choice: [Term; 2],
+    pub places: [usize; 2],
+    pub is_listed: Bit,
 }
 
 /// How a rule stands to one pair.
 #[derive(Clone)]
-struct Match {
-    pair: Pair,
-    holds: Bit,
-    is_lasting: Bit,
-    captures: Vec<Term>,
+pub(super) struct Match {
+    pub pair: Pair,
+    pub holds: Bit,
+    pub is_lasting: Bit,
+    pub captures: Vec<Term>,
 }
 
 #[derive(Clone)]
-struct Judge<'j> {
-    frame: Frame<'j>,
-    remembered: Job,
+pub(super) struct Judge<'j> {
+    pub frame: Frame<'j>,
+    pub remembered: Job,
 }
 
 impl Frame<'_> {
@@ -251,13 +251,12 @@ impl Judge<'_> {
         let past = logic.arithmetic(limit, Arithmetic::Add, logic.number(if is_upper { 1 } else { -1 }));
         let [is_on_it, is_just_past] =
             [limit, past].map(|number| logic.all([decides, logic.equal(value, number)]));
-        let is_on_a_guest =
-            within(self.frame.form, [test.holds]).any(|expression| matches!(expression, Expr::Guest(_)));
+        let is_on_a_guest = turns_on_a_guest(self.frame.form, test);
         Some(Probe { test: test.text.clone(), is_on_a_guest, is_on_it, is_just_past })
     }
 
     /// Notes that a user's list needs one more name if the findings, one for each pair, tell its names apart.
-    fn count_need<T: PartialEq>(&self, matches: &[Match], findings: &[T], key: Vec<Term>) -> bool {
+    pub fn count_need<T: PartialEq>(&self, matches: &[Match], findings: &[T], key: Vec<Term>) -> bool {
         let logic = self.frame.logic;
         let mut is_needed = false;
         for list in [0, 1] {
@@ -272,7 +271,7 @@ impl Judge<'_> {
     }
 
     /// Whether some requirement fails for a pair that matched. Also works out the captures.
-    fn require(&mut self, rule: &Rule, matches: &mut [Match], trial: &mut Trial) -> Bit {
+    pub fn require(&mut self, rule: &Rule, matches: &mut [Match], trial: &mut Trial) -> Bit {
         let logic = self.frame.logic;
         let mut failures = Vec::new();
         for (place, matched) in matches.iter_mut().enumerate() {
@@ -290,115 +289,5 @@ impl Judge<'_> {
             matched.captures = rule.captures.iter().map(|capture| self.frame.value(*capture)).collect();
         }
         logic.any(failures)
-    }
-
-    fn act(&mut self, rule: &Rule, mut matches: Vec<Match>, trial: &mut Trial) {
-        let logic = self.frame.logic;
-        let mut refusals = vec![self.require(rule, &mut matches, trial)];
-        for action in &rule.actions {
-            let lists = CHOICES.map(|field| self.frame.job[field]);
-            refusals.push(if action.is_repeated {
-                self.repeat(action, &matches)
-            } else {
-                self.apply(action, &self.first(&matches))
-            });
-            let first = self.frame.first_choice();
-            for list in [0, 1].into_iter().filter(|list| self.frame.job[CHOICES[*list]] != lists[*list]) {
-                // After a removal, whether anything is left may turn on one more name.
-                let edited = self.frame.job[CHOICES[list]];
-                if action.text.starts_with("Remove") && logic.is_open(logic.text(edited)) {
-                    self.frame.world.needs.borrow_mut()[list].insert(vec![edited]);
-                }
-                for chosen in matches.iter_mut().map(|matched| &mut matched.pair.choice[list]) {
-                    let is_still_listed =
-                        logic.lists(logic.text(self.frame.job[CHOICES[list]]), logic.text(*chosen));
-                    *chosen = logic.choose(is_still_listed, *chosen, first[list]);
-                }
-            }
-        }
-        trial.refuses = if rule.is_trial { Bit::FALSE } else { logic.all([trial.acts, logic.any(refusals)]) };
-    }
-
-    /// The first pair that matched, whichever that is.
-    fn first(&self, matches: &[Match]) -> Match {
-        let logic = self.frame.logic;
-        let mut first = matches[matches.len() - 1].clone();
-        for earlier in matches.iter().rev().skip(1) {
-            let is_sure = if earlier.holds == first.holds { Bit::TRUE } else { earlier.holds };
-            first.pair.choice =
-                [0, 1].map(|list| logic.choose(is_sure, earlier.pair.choice[list], first.pair.choice[list]));
-            first.captures = earlier
-                .captures
-                .iter()
-                .zip(first.captures)
-                .map(|(own, later)| logic.choose(is_sure, *own, later))
-                .collect();
-            first.is_lasting = logic.either(is_sure, earlier.is_lasting, first.is_lasting);
-            first.holds = logic.any([earlier.holds, first.holds]);
-        }
-        first
-    }
-
-    /// Runs an action for each pair that matched. If it is the same for all, once is enough.
-    fn repeat(&mut self, action: &Action, matches: &[Match]) -> Bit {
-        let (logic, form) = (self.frame.logic, self.frame.form);
-        let fields = form.written_by(&action.effect);
-        let mut outcome = |matched: &Match| {
-            self.frame.choose(matched.pair.choice, matched.captures.clone());
-            let outcome = self.frame.outcome(&action.effect);
-            (outcome.refuses, outcome.writes, matched.is_lasting)
-        };
-        let outcomes: Vec<_> = matches.iter().map(&mut outcome).collect();
-        let feeds_on_itself = match &action.effect {
-            Effect::Write { assignments, .. } => {
-                let read = fields_read(
-                    form,
-                    assignments
-                        .iter()
-                        .filter(|write| write.field.kind().is_number())
-                        .map(|write| write.value),
-                );
-                fields.iter().any(|field| read.contains(field))
-            }
-            _ => true,
-        };
-        if !feeds_on_itself && outcomes.iter().all(|outcome| *outcome == outcomes[0]) {
-            return self.apply(action, &self.first(matches));
-        }
-        let writes = outcomes[0].1.iter().flat_map(|(_, when, value)| [(*when).into(), *value]);
-        let key = writes.chain([matches[0].holds.into()]).collect();
-        let is_open = CHOICES.iter().any(|field| logic.is_open(logic.text(self.frame.job[*field])));
-        let one_name_decides = fields.iter().all(|field| {
-            field.kind().is_number() || (field.kind() == Kind::Choice && action.text.starts_with("Remove"))
-        });
-        if (self.count_need(matches, &outcomes, key) && !one_name_decides) || (feeds_on_itself && is_open) {
-            logic.doubt("an action does something new for each partition or QOS that a job lists");
-        }
-        let listed = |matched: &Match| Match {
-            holds: logic.all([matched.holds, matched.pair.is_listed]),
-            ..matched.clone()
-        };
-        logic.any(matches.iter().map(|matched| self.apply(action, &listed(matched))))
-    }
-
-    /// Returns whether the action refuses the job.
-    fn apply(&mut self, action: &Action, matched: &Match) -> Bit {
-        let logic = self.frame.logic;
-        self.frame.choose(matched.pair.choice, matched.captures.clone());
-        let outcome = self.frame.outcome(&action.effect);
-        for (field, when, value) in outcome.writes {
-            let (when, value) = (logic.all([matched.holds, when]), self.frame.normal(field, value));
-            let displaced = field
-                .row()
-                .alternatives
-                .iter()
-                .map(|other| (*other, logic.all([when, logic.is_set(value)]), Term::None));
-            for (field, when, value) in displaced.chain([(field, when, value)]) {
-                self.remembered[field] =
-                    logic.choose(logic.all([when, matched.is_lasting]), value, self.remembered[field]);
-                self.frame.put(field, logic.choose(when, value, self.frame.job[field]));
-            }
-        }
-        logic.all([matched.holds, outcome.refuses])
     }
 }

@@ -7,7 +7,7 @@ use super::last;
 use super::reach::happens;
 use crate::Suite;
 use crate::logic::{Bit, Found};
-use crate::model::Probe;
+use crate::model::{Probe, turns_on_a_guest};
 use crate::prover::{Prover, Question, Setting};
 use crate::scene::Scene;
 
@@ -86,6 +86,12 @@ pub fn suite(prover: &Prover<'_>) -> Suite {
         );
         for (part, purpose) in sets.chain(requirements).chain(bounds) {
             let name = format!("{}: {purpose}", rule.label);
+            if let Part::Requirement(place) = part
+                && turns_on_a_guest(prover.form(), &rule.requirements[place].test)
+            {
+                suite.missed.push(name);
+                continue;
+            }
             match prover.look(&Aim { rule: index, part }) {
                 Found::Example((witness, ())) if suite.cases.iter().all(|(_, known)| *known != witness) => {
                     suite.cases.push((name, witness))
