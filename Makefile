@@ -4,7 +4,10 @@ PREFIX ?= /usr/local
 CARGO ?= cargo
 BUILT := $(or $(CARGO_TARGET_DIR),target)/release
 WORKSPACE := --release --workspace --locked
-SCRIPTS := .ci/run tests/run tests/cluster/cluster $(wildcard tests/cluster/*.sh)
+# Part of the SDK exists only in WebAssembly, and another rustc may build that.
+GUESTS := -p jobweir-guest -p jobweir-cori -p jobweir-probe --target wasm32-unknown-unknown \
+	--target-dir $(or $(CARGO_TARGET_DIR),target)/guest-lint
+SCRIPTS := .ci/run tests/run tests/guest-rustc tests/cluster/cluster $(wildcard tests/cluster/*.sh)
 
 .PHONY: build install test lint bench
 
@@ -21,9 +24,11 @@ install: build
 test:
 	tests/run
 
+# The C adapter is compiled with warnings denied by the tests, which have Slurm's source.
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy $(WORKSPACE) --all-targets -- -D warnings
+	tools=$$(tests/guest-rustc) && PATH=$${tools%/*}:$$PATH cargo clippy --locked $(GUESTS) -- -D warnings
 	shellcheck -x $(SCRIPTS)
 
 bench:

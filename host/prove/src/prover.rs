@@ -1,7 +1,7 @@
 //! Answers "is there a job for which…", by going through the scenes from the simplest on.
 
 use std::cell::OnceCell;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jobweir_policy::form::{Context, Expr, Form};
 use jobweir_policy::{Field, Policy};
@@ -110,9 +110,9 @@ impl<'p> Prover<'p> {
         Found::Undecided(doubt.unwrap_or_default())
     }
 
-    /// Looks for a witness of at most one update.
-    pub fn look<Q: Question>(&self, question: &Q) -> Found<(Witness, Q::Shown)> {
-        let deadline = self.options.after_part(10);
+    /// Looks for a witness of at most one update, for a tenth of the time limit and no longer than `longest`.
+    pub fn look<Q: Question>(&self, question: &Q, longest: Duration) -> Found<(Witness, Q::Shown)> {
+        let deadline = self.options.after_part(10).min(Instant::now() + longest);
         let mut found = Found::Nothing;
         for setting in SETTINGS.into_iter().take_while(|setting| *setting != Setting::Anyhow) {
             match self.ask(question, setting, deadline) {

@@ -7,6 +7,8 @@ mod suite;
 mod ties;
 mod updates;
 
+use std::time::Duration;
+
 use jobweir_policy::form::Rule;
 use jobweir_policy::{Field, Input, Value};
 use jobweir_slurm_text::scenario::{Call, Played};
@@ -23,6 +25,9 @@ use crate::{Finding, Outcome, Property, Witness};
 
 /// The most kinds of failure that are listed for one property.
 const MOST_KINDS: usize = 40;
+
+const BRIEFLY: Duration = Duration::from_secs(3);
+const AS_ALLOWED: Duration = Duration::from_secs(24 * 60 * 60);
 
 impl Finding {
     fn new(property: Property, outcome: Outcome, detail: Option<String>) -> Self {
@@ -58,6 +63,8 @@ where
     Q::Shown: Clone,
 {
     let (mut kinds, mut findings) = (Vec::new(), Vec::new());
+    // Only a list of differences is meant to be whole. For the others one flaw settles the outcome.
+    let longest = if property == Property::Equivalent { AS_ALLOWED } else { BRIEFLY };
     let mut found = prover.settle(&question(Vec::new()));
     loop {
         match found {
@@ -85,7 +92,7 @@ where
             }
             _ => return findings,
         }
-        found = prover.look(&question(kinds.clone()));
+        found = prover.look(&question(kinds.clone()), longest);
     }
 }
 

@@ -3,8 +3,8 @@
 use jobweir_policy::Event;
 use jobweir_slurm_text::scenario::Played;
 
-use super::last;
 use super::reach::happens;
+use super::{AS_ALLOWED, last};
 use crate::Suite;
 use crate::logic::{Bit, Found};
 use crate::model::{Probe, turns_on_a_guest};
@@ -92,7 +92,7 @@ pub fn suite(prover: &Prover<'_>) -> Suite {
                 suite.missed.push(name);
                 continue;
             }
-            match prover.look(&Aim { rule: index, part }) {
+            match prover.look(&Aim { rule: index, part }, AS_ALLOWED) {
                 Found::Example((witness, ())) if suite.cases.iter().all(|(_, known)| *known != witness) => {
                     suite.cases.push((name, witness))
                 }
