@@ -135,32 +135,37 @@ fn an_adapter_from_another_source_tree_touches_nothing() {
     });
 }
 
-#[test]
-#[ignore = "needs real Slurm and the wasm32 target"]
-fn a_failing_extension_costs_only_its_own_job() {
-    let probe = crate::guests::probe();
-    on_both(|controller| {
-        controller.copy(probe, "etc/probe.wasm");
-        controller.enforce(
-            r#"
+/// Under this name it is left out with the other tests that need the wasm32 target.
+mod guests {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs real Slurm and the wasm32 target"]
+    fn a_failing_extension_costs_only_its_own_job() {
+        let probe = crate::guests::probe();
+        on_both(|controller| {
+            controller.copy(probe, "etc/probe.wasm");
+            controller.enforce(
+                r#"
 extensions: {probe: {Module: probe.wasm}}
 preprocess:
   - Requirements: {RequireMischief: "${Name}"}
     Apply: {ExecutionQos: debug}
 "#,
-        );
-        for mischief in ["loop", "recurse", "hoard", "panic", "peek"] {
-            let complaint = controller.refused("alice", &format!("sbatch -J {mischief} job.sh"));
-            assert!(complaint.contains("probe"), "{mischief}: {complaint}");
-            assert!(controller.log().contains(&format!(r#"error: jobweir: submission of "{mischief}""#)));
-            controller.confirm(controller.submit("alice", ""), "QOS=debug");
-        }
-        // Slurm calls once for each task, and holds its lock throughout.
-        let id = controller.submit("alice", "--array 1-4");
-        controller.must("alice", &format!("scontrol update job={id}_[1-3] Name=apart"));
-        controller.decisions();
-        controller.refused("alice", &format!("scontrol update job={id} Name=loop"));
-        assert_eq!(controller.decisions().len(), 1);
-        controller.must("alice", &format!("scontrol update job={id} Name=fine"));
-    });
+            );
+            for mischief in ["loop", "recurse", "hoard", "panic", "peek"] {
+                let complaint = controller.refused("alice", &format!("sbatch -J {mischief} job.sh"));
+                assert!(complaint.contains("probe"), "{mischief}: {complaint}");
+                assert!(controller.log().contains(&format!(r#"error: jobweir: submission of "{mischief}""#)));
+                controller.confirm(controller.submit("alice", ""), "QOS=debug");
+            }
+            // Slurm calls once for each task, and holds its lock throughout.
+            let id = controller.submit("alice", "--array 1-4");
+            controller.must("alice", &format!("scontrol update job={id}_[1-3] Name=apart"));
+            controller.decisions();
+            controller.refused("alice", &format!("scontrol update job={id} Name=loop"));
+            assert_eq!(controller.decisions().len(), 1);
+            controller.must("alice", &format!("scontrol update job={id} Name=fine"));
+        });
+    }
 }
