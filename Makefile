@@ -28,7 +28,7 @@ test:
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy $(WORKSPACE) --all-targets -- -D warnings
-	tools=$$(tests/guest-rustc) && PATH=$${tools%/*}:$$PATH cargo clippy --locked $(GUESTS) -- -D warnings
+	tools=$$(tests/guest-rustc) && PATH=$${tools%/*}:$$PATH cargo clippy --release --locked $(GUESTS) -- -D warnings
 	shellcheck -x $(SCRIPTS)
 
 bench:

@@ -137,7 +137,11 @@ impl Evaluator<'_> {
             None => self.shown(subject.value, subject.kind),
         };
         let has_option = self.option(subject).is_some();
+        let is_rewritten = subject.field.is_some_and(|field| {
+            subject.name == field.name() && self.job.get(field) != self.asked.get(field)
+        });
         match value {
+            Some(value) if is_rewritten => format!("the policy made it {value}"),
             Some(value) if !has_option => format!("for this job it is {value}"),
             Some(value) if self.holds(subject.is_set) => format!("you asked for {value}"),
             Some(value) if value == "0" => "you asked for none".to_owned(),

@@ -111,3 +111,10 @@ fn a_users_text_is_quoted_on_one_line_and_cut_short() {
     input.request.set(Field::Name, "é".repeat(100_000));
     assert_eq!(decide(&rule("Apply: {Reject: '${Name}'}"), &input).messages[0].chars().count(), 8193);
 }
+
+#[test]
+fn a_value_that_the_policy_wrote_is_not_put_down_to_the_user() {
+    let site = policy("defaults: {Nodes: 8}\npostprocess: [{Label: r, Requirements: {RequireMaxNodes: 4}}]");
+    let messages = decide(&site, &submission("")).messages;
+    assert_eq!(messages, ["rule `r` allows at most 4 nodes; the policy made it 8\nlower --nodes"]);
+}
