@@ -20,7 +20,7 @@ fn invariants_are_tested_on_the_final_job_for_each_listed_name() {
         (["Name=a Nodes=5"], ""),
         (
             ["Name=a Nodes=5 Partition=gpu,short"],
-            "0: rule `small` allows at most 4 nodes; you asked for 5\nlower --nodes",
+            "0: rule `small` allows at most 4 nodes; the policy made it 5\nlower --nodes",
         ),
         (["Name=b"], "1: renamed to b"),
     ];
