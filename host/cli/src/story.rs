@@ -119,7 +119,7 @@ impl Story<'_> {
             }
         }
         if let Some(record) = call.input.record.as_ref().filter(|_| !call.is_refused()) {
-            let kept = Field::stored().filter(|field| field.is_writable());
+            let kept = Field::writable();
             let altered = |field: &Field| call.decision.writes.iter().any(|write| write.field == *field);
             for field in kept.filter(|field| altered(field) || call.input.request.get(*field).is_some()) {
                 let [was, is] = [&record.job, &call.decision.job].map(|job| shown(field, job.get(field)));

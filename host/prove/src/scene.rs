@@ -108,7 +108,7 @@ impl<'s> Scene<'s> {
     /// Whether two policies both accept the last call, and yet leave another queue or another value.
     pub fn calls_differ(&self) -> Bit {
         let logic = &self.world.logic;
-        let fields = Field::stored().filter(|field| field.is_writable());
+        let fields = Field::writable();
         logic.any(
             fields
                 .map(|field| self.field_differs(field))

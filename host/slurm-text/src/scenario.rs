@@ -10,6 +10,9 @@ use crate::{Client, LineError};
 
 type Result<T> = std::result::Result<T, LineError>;
 
+/// The time of a test or a witness that gives none, so that it means the same every day: 2030-01-01, UTC.
+pub const SOME_DAY: i64 = 1_893_456_000;
+
 /// What one user does with one job.
 pub struct Scenario {
     /// The commands that read the lines.

@@ -23,6 +23,9 @@ use crate::syntax::pattern::Pattern;
 use crate::yaml::{Diagnostics, Sources};
 use crate::{Field, Kind, Text};
 
+/// The fields of which a job may list several, for Slurm to choose from.
+pub const CHOICES: [Field; 2] = [Field::Partition, Field::Qos];
+
 /// A checked policy, ready to decide. It is the source design's `SiteConfig`.
 pub struct Policy {
     pub(crate) form: Form,

@@ -81,6 +81,12 @@ impl Field {
         Self::ALL.iter().copied().take(Self::STORED)
     }
 
+    /// Those of them that a policy may write.
+    #[doc(hidden)]
+    pub fn writable() -> impl Iterator<Item = Self> {
+        Self::stored().filter(|field| field.is_writable())
+    }
+
     /// The name in the policy language.
     pub fn name(self) -> &'static str {
         self.row().name

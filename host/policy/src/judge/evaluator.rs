@@ -6,13 +6,10 @@ use std::rc::Rc;
 use super::effort::Effort;
 use super::guest::Guests;
 use super::{Event, Trace};
-use crate::form::{Expr, Form, Id, Source, Unary};
+use crate::form::{CHOICES, Expr, Form, Id, Source, Unary};
 use crate::job::note::Recalled;
 use crate::syntax::{features, names, resources};
 use crate::{Field, Input, Job, Kind, Note, Text, Value};
-
-/// The fields of which a job may list several, for Slurm to choose from.
-pub(super) const CHOICES: [Field; 2] = [Field::Partition, Field::Qos];
 
 /// One of the job's partitions and one of its QOS.
 pub(super) type Choice = [Option<Text>; 2];

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::Event;
-use super::evaluator::{CHOICES, Choice, Evaluator};
+use super::evaluator::{Choice, Evaluator};
 use super::wording::quoted;
-use crate::form::{Action, Requirement, Rule, Stage};
+use crate::form::{Action, CHOICES, Requirement, Rule, Stage};
 use crate::job::value::clipped;
 use crate::syntax::names;
 use crate::{Field, Job, Refusal, Text, Value, codes};

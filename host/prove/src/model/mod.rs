@@ -22,16 +22,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-use jobweir_policy::form::{Effect, Expr, Form, Id, Test};
+use jobweir_policy::form::{CHOICES, Effect, Expr, Form, Id, Test};
 use jobweir_policy::{ClusterFacts, Field, Text};
 
 pub use self::call::{Call, Ending, State};
 pub use self::inputs::{Origin, Request};
 pub use self::rules::Probe;
 use crate::logic::{Bit, Logic, Term};
-
-/// The fields of which a job may list several.
-const CHOICES: [Field; 2] = [Field::Partition, Field::Qos];
 
 /// The stored fields of a job.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -25,10 +25,6 @@ struct Difference {
     known: Vec<Change>,
 }
 
-fn compared() -> impl Iterator<Item = Field> {
-    Field::stored().filter(|field| field.is_writable())
-}
-
 impl Difference {
     /// Whether one policy alone refuses the job, in a way that is not known yet.
     fn refusal(&self, scene: &Scene<'_>, side: usize) -> Bit {
@@ -65,7 +61,7 @@ impl Difference {
                 _ => Bit::FALSE,
             }))
         };
-        let values = compared().map(|field| {
+        let values = Field::writable().map(|field| {
             logic.all([world.differ(field, old.job[field], new.job[field]), !is_known(Some(field))])
         });
         let outcome = logic.either(logic.alike(old.queue, new.queue), logic.any(values), !is_known(None));
@@ -122,7 +118,8 @@ fn changes(old: &Decision, new: &Decision) -> Vec<Change> {
         (None, Some(refusal)) => vec![Change::Refusal(1, refusal.by.clone())],
         _ if old.queue != new.queue => vec![Change::Queue(old.queue.clone(), new.queue.clone())],
         _ => {
-            let fields = compared().filter(|field| differ(*field, old.job.get(*field), new.job.get(*field)));
+            let fields =
+                Field::writable().filter(|field| differ(*field, old.job.get(*field), new.job.get(*field)));
             fields.map(|field| Change::Value(old.queue.clone(), field)).collect()
         }
     }

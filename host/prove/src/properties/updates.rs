@@ -35,10 +35,6 @@ pub fn keeps_its_value(field: Field) -> bool {
     field.kind().is_number() || field == Field::Hold || (field.kind() == Kind::Flag && !field.is_switch())
 }
 
-fn compared() -> impl Iterator<Item = Field> {
-    Field::stored().filter(|field| field.is_writable())
-}
-
 impl Inconsistency<'_> {
     fn has(&self, scene: &Scene<'_>, flaw: Flaw) -> Bit {
         let (world, logic, call) = (&scene.world, &scene.world.logic, &scene.calls[0]);
@@ -61,7 +57,7 @@ impl Inconsistency<'_> {
                 let is_flawed = if flaw == Flaw::Queue {
                     !is_same_queue
                 } else {
-                    logic.all([is_same_queue, logic.any(compared().map(differs))])
+                    logic.all([is_same_queue, logic.any(Field::writable().map(differs))])
                 };
                 logic.all([fresh.when, is_flawed])
             };
@@ -82,7 +78,7 @@ impl Inconsistency<'_> {
 }
 
 fn differing_field(update: &Decision, fresh: &Decision) -> Option<Field> {
-    compared().find(|field| {
+    Field::writable().find(|field| {
         differ(*field, update.job.get(*field), fresh.job.get(*field))
             && (fresh.job.get(*field).is_some() || !keeps_its_value(*field))
     })

@@ -8,14 +8,11 @@ use std::sync::Arc;
 
 use jobweir_policy::{ClusterFacts, Field, Job, Policy, Text, Value};
 use jobweir_slurm_text::Client;
-use jobweir_slurm_text::scenario::{Played, Scenario, Update};
+use jobweir_slurm_text::scenario::{Played, SOME_DAY, Scenario, Update};
 use serde::Serialize;
 
 use crate::logic::{Term, Values};
 use crate::model::{Request, World};
-
-/// The time at which a witness is played if the policy does not read the clock: 2030-01-01, UTC.
-pub(crate) const SOME_DAY: i64 = 1_893_456_000;
 
 /// A job and its updates, in the terms that `jobweir explain` takes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -9,13 +9,10 @@ use jobweir_policy::form::{Form, Stage};
 use jobweir_policy::yaml::{Node, Reader};
 use jobweir_policy::{ClusterFacts, Field, Kind, Release, Text, Value};
 use jobweir_slurm_text::Client;
-use jobweir_slurm_text::scenario::{Scenario, Update};
+use jobweir_slurm_text::scenario::{SOME_DAY, Scenario, Update};
 
 use super::expectation::{Expectation, Told};
 use crate::site;
-
-/// The time of a test that gives none, so that it means the same every day: 2030-01-01, UTC.
-const NOW: i64 = 1_893_456_000;
 
 /// The keys of a test that `defaults` can give too.
 const SETTINGS: [&str; 6] = ["User", "Release", "Now", "WorkDir", "Environment", "SpankOptions"];
@@ -154,7 +151,7 @@ impl TestFile<'_> {
         let options = spank_options.map_or(&[][..], |node| reader.list(node));
         Client {
             release: release.or(cluster.release).unwrap_or_default(),
-            now: now.unwrap_or(NOW),
+            now: now.unwrap_or(SOME_DAY),
             work_dir: work_dir
                 .and_then(|node| reader.text(node))
                 .map_or_else(|| format!("/home/{user}"), ToString::to_string),
@@ -207,10 +204,10 @@ impl TestFile<'_> {
     }
 
     fn field(&mut self, entry: &jobweir_policy::yaml::Entry) -> Option<(Field, Option<Value>)> {
-        let written = || Field::stored().filter(|field| field.is_writable());
-        let Some(field) = Field::named(&entry.key).filter(|named| written().any(|field| field == *named))
+        let Some(field) =
+            Field::named(&entry.key).filter(|named| Field::writable().any(|field| field == *named))
         else {
-            self.reader.unknown(entry.span, "writable field", &entry.key, written().map(Field::name));
+            self.reader.unknown(entry.span, "writable field", &entry.key, Field::writable().map(Field::name));
             return None;
         };
         if entry.value.is_none() {
