@@ -23,6 +23,9 @@ pub struct Decision {
     pub note: Option<Note>,
     /// What extensions logged, each line with the extension's name in front.
     pub log: Vec<String>,
+    /// The rules and queues that matched, by their index in the compiled form.
+    #[doc(hidden)]
+    pub acted: Vec<usize>,
 }
 
 /// Who refused a call, and how Slurm should report it.

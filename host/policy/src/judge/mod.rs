@@ -85,6 +85,7 @@ impl Judge<'_> {
             messages: Vec::new(),
             note: None,
             log: self.eval.guests.take_log(),
+            acted: std::mem::take(&mut self.acted),
         };
         match outcome {
             Ok(Accepted { job, mut writes, note }) => {
@@ -160,6 +161,12 @@ impl Record {
         self.job.put(Field::EndTime, end.map(Into::into));
         self.started = true;
         self
+    }
+
+    /// What the user has asked for, as the note and the record together tell it.
+    #[doc(hidden)]
+    pub fn asked(&self) -> Job {
+        self.recall().asked
     }
 
     fn recall(&self) -> Recalled {

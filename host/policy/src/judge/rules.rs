@@ -43,6 +43,7 @@ struct Match {
 pub(super) struct Judge<'e> {
     pub eval: Evaluator<'e>,
     pub queue: Option<Text>,
+    pub acted: Vec<usize>,
     pub warnings: IndexSet<String>,
     /// The rule that last changed each field.
     pub authors: BTreeMap<Field, Text>,
@@ -55,6 +56,7 @@ impl<'e> Judge<'e> {
         Self {
             eval,
             queue: None,
+            acted: Vec::new(),
             warnings: IndexSet::new(),
             authors: BTreeMap::new(),
             lasting: BTreeMap::new(),
@@ -79,6 +81,7 @@ impl<'e> Judge<'e> {
         let choices = self.choices()?;
         let is_exempt = self.matches(index, &choices)?.len() == choices.len();
         if is_exempt {
+            self.acted.push(index);
             self.eval.note(|| Event::Exempt);
         }
         Ok(is_exempt)
@@ -201,6 +204,9 @@ impl<'e> Judge<'e> {
 
     fn act(&mut self, index: usize, mut matches: Vec<Match>) -> Result<(), Refused> {
         let rule = &self.eval.form.rules[index];
+        if !matches.is_empty() {
+            self.acted.push(index);
+        }
         for matched in &mut matches {
             self.eval.choose(&matched.choice);
             self.require(index)?;
