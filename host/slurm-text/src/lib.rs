@@ -14,6 +14,7 @@ mod snapshot;
 mod submit;
 #[cfg(test)]
 mod tests;
+pub mod typing;
 mod update;
 mod values;
 

@@ -1,14 +1,13 @@
 //! Witnesses: a solution as commands that a user could type, borne out by the real evaluator.
 
 mod shrink;
-mod typing;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jobweir_policy::{ClusterFacts, Field, Job, Policy, Text, Value};
-use jobweir_slurm_text::Client;
 use jobweir_slurm_text::scenario::{Played, SOME_DAY, Scenario, Update};
+use jobweir_slurm_text::{Client, typing};
 use serde::Serialize;
 
 use crate::logic::{Term, Values};

@@ -23,7 +23,8 @@ const SHORT: [(Field, &str); 14] = [
     (Field::Error, "-e"),
 ];
 
-pub(super) fn submission(job: &Job, environment: &BTreeMap<Text, Text>) -> Vec<String> {
+/// The words of the sbatch, salloc or srun line that makes this request.
+pub fn submission(job: &Job, environment: &BTreeMap<Text, Text>) -> Vec<String> {
     let is_interactive = job.get(Field::Interactive).is_some();
     // salloc runs in its own directory, whatever `-D` says.
     let command = match (
@@ -70,7 +71,8 @@ fn arguments(job: &Job) -> Vec<String> {
     words
 }
 
-pub(super) fn update(job: &Job) -> String {
+/// The words of the `scontrol update` that makes this request, as one line.
+pub fn update(job: &Job) -> String {
     let word = |(field, value): (Field, &Value)| {
         let value = match (field, value) {
             (Field::Hold, Value::Flag(true)) => return Some("Priority=0".to_owned()),
