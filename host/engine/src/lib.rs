@@ -4,9 +4,17 @@
 //! `examples/embed.rs` is a whole program.
 #![forbid(unsafe_code)]
 
+#[doc(hidden)]
+pub mod journal;
+mod origin;
 mod read;
+#[cfg(target_os = "linux")]
+#[doc(hidden)]
+pub mod reload;
 mod revision;
 mod sources;
+#[doc(hidden)]
+pub mod status;
 
 pub use jobweir_policy::{
     AccountFacts, AssociationFacts, Change, ClusterFacts, Decision, Diagnostics, Field, Input, Job, Kind,

@@ -1,0 +1,175 @@
+//! What the journal keeps of a decision.
+
+use jobweir_policy::{Decision, Field, Job, Note, Text, Value};
+use serde::{Deserialize, Serialize};
+
+/// A decision without the extensions' log and the fields that no policy writes.
+///
+/// A replay agrees with the journal when `Outcome::of(&decision) == entry.decision`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    verdict: Verdict,
+    /// The queue that acted or refused.
+    pub queue: Option<Text>,
+    /// Why the call was refused; absent if it was accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<Refused>,
+    /// The writable fields after the call.
+    pub job: Job,
+    /// Where the job differs from what the user has asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Changed>,
+    /// What was altered in the request.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub writes: Vec<Written>,
+    /// The texts for the user.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<String>,
+    /// The note for AdminComment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<Note>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Verdict {
+    Accept,
+    Reject,
+}
+
+/// A [`Refusal`](jobweir_policy::Refusal), as recorded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Refused {
+    /// The rule or queue.
+    pub by: Option<Text>,
+    /// Slurm's error.
+    pub code: Text,
+    /// Whether an extension failed.
+    #[serde(rename = "fault")]
+    pub is_fault: bool,
+}
+
+/// A [`Change`](jobweir_policy::Change), as recorded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "Spelled", try_from = "Spelled")]
+#[non_exhaustive]
+pub struct Changed {
+    /// The field.
+    pub field: Field,
+    /// What was asked.
+    pub from: Option<Value>,
+    /// What the job got.
+    pub to: Option<Value>,
+    /// The rule or queue that wrote it last.
+    pub by: Text,
+}
+
+/// A [`Write`](jobweir_policy::Write), as recorded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "Spelled", try_from = "Spelled")]
+#[non_exhaustive]
+pub struct Written {
+    /// The field.
+    pub field: Field,
+    /// Its new value; absent if it was taken out of the request.
+    pub value: Option<Value>,
+    /// The rule or queue behind it.
+    pub by: Option<Text>,
+}
+
+impl Outcome {
+    /// What the journal would keep of this decision.
+    pub fn of(decision: &Decision) -> Self {
+        let changes = decision.changes.iter().map(|change| Changed {
+            field: change.field,
+            from: change.from.clone(),
+            to: change.to.clone(),
+            by: change.by.clone(),
+        });
+        let writes = decision.writes.iter().map(|write| Written {
+            field: write.field,
+            value: write.value.clone(),
+            by: write.by.clone(),
+        });
+        Self {
+            verdict: if decision.is_accepted() { Verdict::Accept } else { Verdict::Reject },
+            queue: decision.queue.clone(),
+            refusal: decision.refusal.as_ref().map(|refusal| Refused {
+                by: refusal.by.clone(),
+                code: refusal.code.into(),
+                is_fault: refusal.is_fault,
+            }),
+            job: decision.job.only(Field::is_writable),
+            changes: changes.collect(),
+            writes: writes.collect(),
+            messages: decision.messages.clone(),
+            note: decision.note.clone(),
+        }
+    }
+
+    /// Whether the call was accepted.
+    pub fn is_accepted(&self) -> bool {
+        self.verdict == Verdict::Accept
+    }
+}
+
+/// A change or a write, with its values spelled as in a job: `"unlimited"` for the largest number.
+#[derive(Serialize, Deserialize)]
+struct Spelled {
+    field: Text,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    from: Option<serde_json::Value>,
+    to: Option<serde_json::Value>,
+    by: Option<Text>,
+}
+
+impl Spelled {
+    fn new(field: Field, from: Option<Value>, to: Option<Value>, by: Option<Text>) -> Self {
+        let [from, to] = [from, to].map(|value| Some(field.kind().to_json(&value?)));
+        Self { field: field.name().into(), from, to, by }
+    }
+
+    fn field(&self) -> Result<Field, String> {
+        Field::named(&self.field).ok_or_else(|| format!("`{}` is no field of a job", self.field))
+    }
+
+    fn value(&self, json: Option<&serde_json::Value>) -> Result<Option<Value>, String> {
+        let Some(json) = json else { return Ok(None) };
+        let value = match json.as_str() {
+            Some(text) => self.field()?.kind().parse(text),
+            None => Value::deserialize(json).ok(),
+        };
+        value.map(Some).ok_or_else(|| format!("{json} is no value of `{}`", self.field))
+    }
+}
+
+impl From<Changed> for Spelled {
+    fn from(change: Changed) -> Self {
+        Self::new(change.field, change.from, change.to, Some(change.by))
+    }
+}
+
+impl From<Written> for Spelled {
+    fn from(write: Written) -> Self {
+        Self::new(write.field, None, write.value, write.by)
+    }
+}
+
+impl TryFrom<Spelled> for Changed {
+    type Error = String;
+
+    fn try_from(spelled: Spelled) -> Result<Self, String> {
+        let (from, to) = (spelled.value(spelled.from.as_ref())?, spelled.value(spelled.to.as_ref())?);
+        Ok(Self { field: spelled.field()?, from, to, by: spelled.by.unwrap_or_default() })
+    }
+}
+
+impl TryFrom<Spelled> for Written {
+    type Error = String;
+
+    fn try_from(spelled: Spelled) -> Result<Self, String> {
+        Ok(Self { field: spelled.field()?, value: spelled.value(spelled.to.as_ref())?, by: spelled.by })
+    }
+}

@@ -1,0 +1,263 @@
+//! Takes decisions from the submit path without waiting, and writes them on a thread of its own.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::time::{Duration, Instant};
+use std::{io, mem, thread};
+
+use jobweir_policy::{ClusterFacts, Decision, Input, Text};
+
+use super::file::{Cut, JournalFile};
+use super::line::{self, Entry, Facts, Loss, Mode};
+use super::weight;
+use crate::status::Status;
+
+pub(super) const QUEUED_LINES: usize = 4096;
+pub(super) const QUEUED_BYTES: usize = 32 << 20;
+/// Waiting lines are written together, up to about this much. A reader's batch is larger.
+const BURST: usize = 256 << 10;
+/// How often an idle writer tries to record a loss.
+const RETRY: Duration = Duration::from_secs(1);
+/// A disk that is nearly full may fail and recover with every line.
+const COMPLAINT_INTERVAL: Duration = Duration::from_secs(60);
+
+/// A decision that has just been made.
+pub struct Decided {
+    /// What it was made from.
+    pub input: Input,
+    /// The decision.
+    pub decision: Decision,
+    /// The digest of the revision that made it.
+    pub revision: Text,
+    /// The job, if this is an update.
+    pub job_id: Option<u32>,
+    /// Whether it is carried out.
+    pub mode: Mode,
+}
+
+/// The writing end of a journal. When it is dropped, its thread writes what is waiting and ends.
+pub struct Journal {
+    queue: SyncSender<Message>,
+    backlog: Arc<Backlog>,
+    /// The address of the facts that were last queued, and so are already paid for.
+    last_facts: AtomicUsize,
+}
+
+enum Message {
+    Line { decided: Box<Decided>, weight: usize },
+    Flush(SyncSender<()>),
+}
+
+struct Backlog {
+    bytes: AtomicUsize,
+    /// Lines that were dropped since the journal last said so.
+    lost: AtomicU64,
+    status: Status,
+}
+
+impl Journal {
+    /// Starts the writer. It need not be able to write yet: it counts its lines in `status`, and gives
+    /// `complain` a sentence for the log when it loses some.
+    pub fn start(
+        path: PathBuf,
+        status: Status,
+        complain: impl Fn(&str) + Send + 'static,
+    ) -> io::Result<Self> {
+        let (queue, messages) = mpsc::sync_channel(QUEUED_LINES);
+        status.journal_is_at(&path);
+        let backlog = Arc::new(Backlog { bytes: AtomicUsize::new(0), lost: AtomicU64::new(0), status });
+        let writer = Writer {
+            file: JournalFile::new(path),
+            backlog: Arc::clone(&backlog),
+            complain: Box::new(complain),
+            complained_at: None,
+            facts: None,
+            facts_in_file: None,
+            burst: Burst::default(),
+        };
+        thread::Builder::new().name("jobweir-journal".into()).spawn(move || writer.run(&messages))?;
+        Ok(Self { queue, backlog, last_facts: AtomicUsize::new(0) })
+    }
+
+    /// Queues a decision, or drops and counts it. It never waits.
+    pub fn record(&self, decided: Decided) {
+        let facts = Arc::as_ptr(&decided.input.cluster).addr();
+        let mut weight = weight::of_call(&decided.input, &decided.decision);
+        if self.last_facts.load(Relaxed) != facts {
+            weight += weight::of_facts(&decided.input.cluster);
+        }
+        let has_room = self.backlog.bytes.fetch_add(weight, Relaxed) + weight <= QUEUED_BYTES;
+        if has_room && self.queue.try_send(Message::Line { decided: Box::new(decided), weight }).is_ok() {
+            self.last_facts.store(facts, Relaxed);
+        } else {
+            self.backlog.bytes.fetch_sub(weight, Relaxed);
+            self.backlog.lose(1);
+        }
+    }
+
+    /// Waits at most this long for what is queued to be written or dropped, and says whether it was.
+    pub fn flush(&self, patience: Duration) -> bool {
+        let (done, wait) = mpsc::sync_channel(1);
+        self.queue.try_send(Message::Flush(done)).is_ok() && wait.recv_timeout(patience).is_ok()
+    }
+}
+
+impl Backlog {
+    fn lose(&self, lines: u64) {
+        self.lost.fetch_add(lines, Relaxed);
+        self.status.journal_dropped(lines);
+    }
+}
+
+struct Writer {
+    file: JournalFile,
+    backlog: Arc<Backlog>,
+    complain: Box<dyn Fn(&str) + Send>,
+    complained_at: Option<Instant>,
+    /// The facts of the latest decision.
+    facts: Option<Arc<EncodedFacts>>,
+    /// The name of the facts that were last written.
+    facts_in_file: Option<Text>,
+    burst: Burst,
+}
+
+struct EncodedFacts {
+    cluster: Arc<ClusterFacts>,
+    name: Text,
+    line: Vec<u8>,
+}
+
+/// Decisions that have the same facts, ready to be written.
+#[derive(Default)]
+struct Burst {
+    lines: Vec<u8>,
+    count: u64,
+}
+
+impl Writer {
+    fn run(mut self, messages: &Receiver<Message>) {
+        loop {
+            match messages.recv_timeout(RETRY) {
+                Ok(first) => [first].into_iter().chain(messages.try_iter()).for_each(|next| self.take(next)),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+            self.write();
+        }
+    }
+
+    fn take(&mut self, message: Message) {
+        match message {
+            Message::Line { decided, weight } => {
+                if let Err(error) = self.encode(*decided) {
+                    self.backlog.lose(1);
+                    self.report(&format!("dropped a line: {error}"));
+                }
+                self.backlog.bytes.fetch_sub(weight, Relaxed);
+                if self.burst.lines.len() >= BURST {
+                    self.write();
+                }
+            }
+            Message::Flush(done) => {
+                self.write();
+                let _ = done.try_send(());
+            }
+        }
+    }
+
+    fn encode(&mut self, decided: Decided) -> io::Result<()> {
+        let facts = self.adopt(&decided.input.cluster)?;
+        let line = line::encode(&Entry::new(decided, facts))?;
+        if line.len() > line::LONGEST {
+            return Err(io::Error::other(format!("a line is longer than {} MiB", line::LONGEST >> 20)));
+        }
+        self.burst.lines.extend(line);
+        self.burst.count += 1;
+        Ok(())
+    }
+
+    /// Makes these the burst's facts, and gives their name.
+    fn adopt(&mut self, cluster: &Arc<ClusterFacts>) -> io::Result<Text> {
+        if let Some(facts) = self.facts.as_ref().filter(|facts| Arc::ptr_eq(&facts.cluster, cluster)) {
+            return Ok(facts.name.clone());
+        }
+        self.write();
+        let facts = Facts::new(cluster)?;
+        let (name, line) = (facts.facts.clone(), line::encode(&facts)?);
+        self.facts = Some(Arc::new(EncodedFacts { cluster: Arc::clone(cluster), name: name.clone(), line }));
+        Ok(name)
+    }
+
+    /// Writes the burst, and accounts for each of its lines.
+    fn write(&mut self) {
+        let burst = mem::take(&mut self.burst);
+        let lost = self.backlog.lost.swap(0, Relaxed);
+        if burst.count == 0 && lost == 0 {
+            return;
+        }
+        let mut progress = Progress::default();
+        let outcome = self.append(&burst, lost, &mut progress);
+        self.backlog.status.journal_wrote(progress.lines, outcome.as_ref().err());
+        self.backlog.lose(burst.count - progress.lines);
+        if !progress.told_of_loss {
+            self.backlog.lost.fetch_add(lost, Relaxed);
+        }
+        match outcome {
+            Err(error) => self.report(&format!("is dropping lines: {error}")),
+            Ok(()) if lost > 0 => {
+                self.report(&format!("lost {lost} lines because its disk was slow or full"))
+            }
+            Ok(()) => {}
+        }
+    }
+
+    fn append(&mut self, burst: &Burst, lost: u64, progress: &mut Progress) -> io::Result<()> {
+        let facts = self.facts.as_ref().filter(|_| burst.count > 0);
+        let mut file = self.file.open()?;
+        let mut in_file = self.facts_in_file.take().filter(|_| file.is_continued);
+
+        let mut bytes = if file.is_torn { vec![b'\n'] } else { Vec::new() };
+        if lost > 0 {
+            bytes.extend(line::encode(&Loss::new(lost))?);
+        }
+        let loss_end = bytes.len();
+        if let Some(facts) = facts.filter(|facts| in_file.as_ref() != Some(&facts.name)) {
+            bytes.extend(&facts.line);
+            in_file = Some(facts.name.clone());
+        }
+        let head = bytes.len();
+        bytes.extend(&burst.lines);
+
+        let outcome = file.append(&bytes);
+        // A line that lacks only its newline is whole: the next burst ends it.
+        let reached = outcome.as_ref().map_or_else(|cut| cut.written + 1, |_| bytes.len()).min(bytes.len());
+        progress.told_of_loss = reached >= loss_end;
+        progress.lines = bytes[head..reached.max(head)].iter().filter(|byte| **byte == b'\n').count() as u64;
+
+        let is_in_place = outcome.map_err(|Cut { error, .. }| error)?;
+        if is_in_place {
+            self.facts_in_file = in_file;
+        } else if let Some(facts) = facts {
+            // The file was truncated under us, and its facts with it. A reader looks this far ahead for them.
+            file.append(&facts.line).map_err(|Cut { error, .. }| error)?;
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, trouble: &str) {
+        if self.complained_at.is_none_or(|at| at.elapsed() >= COMPLAINT_INTERVAL) {
+            self.complained_at = Some(Instant::now());
+            (self.complain)(&format!("the journal {} {trouble}", self.file.path().display()));
+        }
+    }
+}
+
+/// How much of a burst reached the file.
+#[derive(Default)]
+struct Progress {
+    told_of_loss: bool,
+    lines: u64,
+}
