@@ -27,10 +27,6 @@ pub(crate) fn bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     content(file, limit)?.ok_or_else(|| io::Error::other(format!("it is larger than {} MiB", limit / MIB)))
 }
 
-pub(crate) fn text(path: &Path, limit: u64) -> io::Result<String> {
-    io::read_to_string(bytes(path, limit)?.as_slice())
-}
-
 /// The content of an open file, unless it is larger than the limit.
 fn content(file: File, limit: u64) -> io::Result<Option<Vec<u8>>> {
     let metadata = file.metadata()?;
@@ -47,12 +43,14 @@ fn content(file: File, limit: u64) -> io::Result<Option<Vec<u8>>> {
 }
 
 /// Every file under a folder, by its path from there. A link is followed only if it stays inside.
-pub(crate) fn folder(path: &Path) -> io::Result<BTreeMap<String, Vec<u8>>> {
+/// `found` is told of each file and folder before it is read.
+pub(crate) fn folder(path: &Path, mut found: impl FnMut(&str)) -> io::Result<BTreeMap<String, Vec<u8>>> {
     let root = Dir::open_ambient_dir(path, cap_std::ambient_authority())?;
     let mut walk = Walk { root, files: BTreeMap::new(), entries: 0, size: 0 };
     let mut folders = vec![String::new()];
     while let Some(folder) = folders.pop() {
         for path in walk.list(&folder)? {
+            found(&path);
             let at_path = |error: io::Error| io::Error::new(error.kind(), format!("`{path}`: {error}"));
             if walk.root.metadata(&path).map_err(at_path)?.is_dir() {
                 folders.push(format!("{path}/"));

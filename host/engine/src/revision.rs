@@ -5,7 +5,7 @@ use std::{fmt, io};
 
 use jobweir_policy::{Diagnostics, Policy};
 
-use crate::read;
+use crate::origin::{Disk, Origin};
 use crate::sources::Sources;
 
 /// A policy with its tables and extensions. It touches no file once loaded, and threads may share it.
@@ -34,9 +34,13 @@ pub enum LoadError {
 impl Revision {
     /// Reads a policy and all that it names, and compiles its extensions. Paths in it start from its folder.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
-        let text = read::text(path, read::TEXT_SIZE)
-            .map_err(|error| LoadError::Unreadable { path: path.to_owned(), error })?;
-        let mut sources = Sources::new(path.parent().unwrap_or(Path::new("")), &text);
+        Self::load_from(path, &mut Disk)
+    }
+
+    pub(crate) fn load_from(path: &Path, origin: &mut dyn Origin) -> Result<Self, LoadError> {
+        let text =
+            origin.text(path).map_err(|error| LoadError::Unreadable { path: path.to_owned(), error })?;
+        let mut sources = Sources::new(origin, path.parent().unwrap_or(Path::new("")), &text);
         let policy =
             Policy::load(&path.to_string_lossy(), &text, &mut sources).map_err(LoadError::Invalid)?;
         Ok(Self { policy, digest: sources.digest() })

@@ -8,6 +8,7 @@ use jobweir_policy::extension::{Extension, ExtensionEntry, Resources};
 use jobweir_sandbox::{Grants, Sandbox};
 use sha2::{Digest, Sha256};
 
+use crate::origin::Origin;
 use crate::read;
 
 /// Starts every digest, so that a change in how digests are made changes them all.
@@ -19,6 +20,7 @@ const EXTENSIONS: usize = 16;
 const TOTAL_SIZE: u64 = 256 * read::MIB;
 
 pub(crate) struct Sources<'a> {
+    origin: &'a mut dyn Origin,
     folder: &'a Path,
     digest: Sha256,
     extensions: usize,
@@ -27,9 +29,9 @@ pub(crate) struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     /// The sources of a policy that has this text and lies in this folder.
-    pub(crate) fn new(folder: &'a Path, policy: &str) -> Self {
+    pub(crate) fn new(origin: &'a mut dyn Origin, folder: &'a Path, policy: &str) -> Self {
         let mut sources =
-            Self { folder, digest: Sha256::new_with_prefix(DIGEST_VERSION), extensions: 0, size: 0 };
+            Self { origin, folder, digest: Sha256::new_with_prefix(DIGEST_VERSION), extensions: 0, size: 0 };
         sources.hash("policy", "", policy.as_bytes());
         sources
     }
@@ -50,22 +52,22 @@ impl<'a> Sources<'a> {
     fn fetch<T>(
         &mut self,
         path: &str,
-        read: impl FnOnce(&Path) -> io::Result<T>,
+        read: impl FnOnce(&mut dyn Origin, &Path) -> io::Result<T>,
         size: impl FnOnce(&T) -> usize,
     ) -> Result<T, String> {
         let too_much = || format!("`{path}` takes the policy's files past {} MiB", TOTAL_SIZE / read::MIB);
         if self.size > TOTAL_SIZE {
             return Err(too_much());
         }
-        let content =
-            read(&self.folder.join(path)).map_err(|error| format!("cannot read `{path}`: {error}"))?;
+        let content = read(self.origin, &self.folder.join(path))
+            .map_err(|error| format!("cannot read `{path}`: {error}"))?;
         self.size += size(&content) as u64;
         if self.size > TOTAL_SIZE { Err(too_much()) } else { Ok(content) }
     }
 
     fn module(&mut self, entry: &ExtensionEntry) -> Result<Vec<u8>, String> {
         let path = &entry.module;
-        let module = self.fetch(path, |path| read::bytes(path, read::MODULE_SIZE), Vec::len)?;
+        let module = self.fetch(path, |origin, path| origin.bytes(path, read::MODULE_SIZE), Vec::len)?;
         let found = hex::encode(Sha256::digest(&module));
         if let Some(wanted) = entry.sha256.as_ref().filter(|wanted| **wanted != found) {
             return Err(format!("`{path}` has the SHA-256 digest {found}, but `Sha256` says {wanted}"));
@@ -77,7 +79,11 @@ impl<'a> Sources<'a> {
     fn grants(&mut self, entry: &ExtensionEntry) -> Result<Grants, String> {
         let mut grants = Grants { settings: entry.settings.clone(), ..Grants::default() };
         if let Some(path) = &entry.files {
-            grants.files = self.fetch(path, read::folder, |files| files.values().map(Vec::len).sum())?;
+            grants.files = self.fetch(
+                path,
+                |origin, path| origin.folder(path),
+                |files| files.values().map(Vec::len).sum(),
+            )?;
         }
         for (path, content) in &grants.files {
             self.hash("granted", path, content);
@@ -88,7 +94,7 @@ impl<'a> Sources<'a> {
 
 impl Resources for Sources<'_> {
     fn read(&mut self, path: &str) -> Result<String, String> {
-        let text = self.fetch(path, |path| read::text(path, read::TEXT_SIZE), String::len)?;
+        let text = self.fetch(path, |origin, path| origin.text(path), String::len)?;
         self.hash("file", path, text.as_bytes());
         Ok(text)
     }

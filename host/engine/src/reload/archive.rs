@@ -1,0 +1,106 @@
+//! All the sources of one revision, and the file that keeps them across a restart.
+//!
+//! The file is a line with the format's version, the SHA-256 digest of the rest, and an [`Archive`] in
+//! postcard's encoding.
+
+use std::collections::BTreeMap;
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write as _};
+use std::os::unix::fs::{DirBuilderExt as _, OpenOptionsExt as _};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::stamps::{Stamp, Stamps};
+use crate::origin::{Folder, Origin};
+use crate::read;
+
+const HEADER: &[u8] = b"jobweir last-good 1\n";
+/// Above all that a policy may name, with the policy itself and the names.
+const LARGEST: u64 = 512 * read::MIB;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Archive {
+    /// Where the policy was.
+    pub(super) policy: String,
+    files: BTreeMap<String, Vec<u8>>,
+    folders: BTreeMap<String, Folder>,
+}
+
+impl Archive {
+    /// Replaces the file in one step, which a crash or a power cut cannot split.
+    pub(super) fn save(&self, path: &Path) -> io::Result<()> {
+        let content = postcard::to_stdvec(self).map_err(io::Error::other)?;
+        let (folder, draft) = (path.parent().unwrap_or(Path::new(".")), path.with_extension("new"));
+        DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
+        let write = || {
+            let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
+            [HEADER, &Sha256::digest(&content), &content].iter().try_for_each(|part| file.write_all(part))?;
+            file.sync_all()?;
+            fs::rename(&draft, path)?;
+            File::open(folder)?.sync_all()
+        };
+        // A crash may have left a draft, and one that failed would take the space that slurmctld needs.
+        let _ = fs::remove_file(&draft);
+        write().inspect_err(|_| drop(fs::remove_file(&draft)))
+    }
+
+    pub(super) fn open(path: &Path) -> io::Result<Self> {
+        let file = read::bytes(path, LARGEST)?;
+        let rest = file.strip_prefix(HEADER);
+        let rest = rest.ok_or_else(|| io::Error::other("it is not in a format that this jobweir reads"))?;
+        match rest.split_at_checked(Sha256::output_size()) {
+            Some((digest, content)) if digest == &Sha256::digest(content)[..] => {
+                postcard::from_bytes(content).map_err(io::Error::other)
+            }
+            _ => Err(io::Error::other("it is damaged")),
+        }
+    }
+}
+
+impl Origin for Archive {
+    fn bytes(&mut self, path: &Path, _: u64) -> io::Result<Vec<u8>> {
+        self.files.get(&key(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    fn folder(&mut self, path: &Path) -> io::Result<Folder> {
+        self.folders.get(&key(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
+/// Reads from the disk, and keeps each file's content and how it looked just before.
+pub(super) struct Recorder {
+    pub(super) archive: Archive,
+    pub(super) stamps: Stamps,
+}
+
+impl Recorder {
+    pub(super) fn new(policy: &Path) -> Self {
+        Self { archive: Archive { policy: key(policy), ..Archive::default() }, stamps: Stamps::new() }
+    }
+
+    fn stamp(&mut self, path: &Path) {
+        self.stamps.entry(path.to_owned()).or_insert_with(|| Stamp::of(path));
+    }
+}
+
+impl Origin for Recorder {
+    fn bytes(&mut self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+        self.stamp(path);
+        let content = read::bytes(path, limit)?;
+        self.archive.files.insert(key(path), content.clone());
+        Ok(content)
+    }
+
+    fn folder(&mut self, path: &Path) -> io::Result<Folder> {
+        self.stamp(path);
+        let content = read::folder(path, |entry| self.stamp(&path.join(entry)))?;
+        self.archive.folders.insert(key(path), content.clone());
+        Ok(content)
+    }
+}
+
+fn key(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
