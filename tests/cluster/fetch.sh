@@ -5,12 +5,12 @@ KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 DAEMONS=(slurmctld slurmd slurmstepd slurmdbd)
 CLIENTS=(sacct sacctmgr salloc sbatch scancel scontrol scrontab sdiag sinfo sprio squeue srun sshare)
 HOST_PACKAGES=(
-    debian-archive-keyring dpkg-dev iproute2 mariadb-client-core mariadb-server-core
+    debian-archive-keyring dpkg-dev iproute2 logrotate mariadb-client-core mariadb-server-core
     mount munge patchelf util-linux
 )
 SLURM_PACKAGES=(
     slurmctld slurmdbd slurmd slurm-client libslurm-dev
-    slurm-wlm-basic-plugins slurm-wlm-mysql-plugin
+    slurm-wlm-basic-plugins slurm-wlm-mysql-plugin liblua5.1-0
 )
 
 install_host_packages() {
@@ -112,13 +112,13 @@ unpack_source() {
 
 fetch() {
     install_host_packages
-    if [ ! -e "$BASE/fetched" ]; then
+    if ! grep -qsxF "${SLURM_PACKAGES[*]}" "$BASE/fetched"; then
         rm -rf "${BASE:?}"/{apt,bin,include,root,source}
         prepare_private_apt
         unpack_binaries
         relocate_binaries
         unpack_source
         rm -rf "$BASE/apt"
-        touch "$BASE/fetched"
+        echo "${SLURM_PACKAGES[*]}" >"$BASE/fetched"
     fi
 }

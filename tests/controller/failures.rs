@@ -31,33 +31,8 @@ fn a_broken_policy_admits_only_administrators_until_it_is_mended() {
         controller.must("alice", &format!("scontrol hold {earlier}"));
 
         controller.write("etc/policy.yaml", sending_to("regular_1"));
-        controller.must("root", "scontrol reconfigure");
+        controller.log_until("is in force");
         controller.confirm(controller.submit("alice", ""), "QOS=regular_1");
-    });
-}
-
-#[test]
-#[ignore = "needs real Slurm"]
-fn a_reconfiguration_reads_the_policy_again() {
-    on_both(|controller| {
-        controller.enforce(&sending_to("debug"));
-        let reconfigure_with = |policy: &str| {
-            controller.write("etc/policy.yaml", policy);
-            controller.must("root", "scontrol reconfigure");
-        };
-        for qos in ["regular_0", "regular_1"] {
-            reconfigure_with(&sending_to(qos));
-            super::lab::eventually(qos, || {
-                (controller.show(controller.submit("alice", ""))["QOS"] == qos).then_some(())
-            });
-        }
-        reconfigure_with(BROKEN);
-        controller.log_until("did not load");
-        if controller.is_old() {
-            controller.confirm(controller.submit("alice", ""), "QOS=regular_1");
-        } else {
-            admits_only_administrators(controller);
-        }
     });
 }
 
@@ -66,7 +41,7 @@ fn a_reconfiguration_reads_the_policy_again() {
 fn a_site_can_let_jobs_pass_without_a_policy() {
     on_both(|controller| {
         let _ = fs::remove_file(controller.path("etc/policy.yaml"));
-        controller.restart(&["JobSubmitPlugins=jobweir"]);
+        controller.start_afresh(&["JobSubmitPlugins=jobweir"]);
         controller.log_until("No such file");
         admits_only_administrators(controller);
         controller.restart(&["JobSubmitPlugins=jobweir", "SlurmctldParameters=jobweir_accept_unjudged"]);
@@ -98,6 +73,8 @@ fn a_missing_or_foreign_library_admits_only_administrators() {
             controller.log_until(complaint);
             admits_only_administrators(controller);
         }
+        controller.restart(&["JobSubmitPlugins=jobweir", "SlurmctldParameters=jobweir_observe"]);
+        controller.confirm(controller.submit("alice", ""), "QOS=normal AdminComment=");
     });
 }
 

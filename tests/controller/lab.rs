@@ -136,10 +136,20 @@ impl Controller {
         assert_eq!(ran.status, 0, "{ran:?}");
     }
 
-    /// Restarts slurmctld with the plugin and this policy, which need not load.
+    /// Restarts slurmctld as if jobweir had never run in it: with no last good revision, and an empty journal.
+    pub fn start_afresh(&self, lines: &[&str]) {
+        // A slurmctld that is still running could store a revision again.
+        let ran = Ran::of(command(checkout("tests/cluster/cluster")).args(["halt", self.suite]));
+        assert_eq!(ran.status, 0, "{ran:?}");
+        let _ = fs::remove_dir_all(self.path("save/jobweir"));
+        let _ = fs::remove_file(self.path("log/jobweir.jsonl"));
+        self.restart(lines);
+    }
+
+    /// Starts slurmctld afresh with the plugin and this policy, which need not load.
     pub fn start_with(&self, policy: &str) {
         self.write("etc/policy.yaml", policy);
-        self.restart(&["JobSubmitPlugins=jobweir"]);
+        self.start_afresh(&["JobSubmitPlugins=jobweir"]);
         // Not in slurm.conf: a start at this level logs several lines for each node.
         self.must("root", "scontrol setdebug debug");
     }

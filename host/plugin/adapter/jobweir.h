@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define JW_ABI 1
+#define JW_ABI 2
 
 /* An unlimited time, all of a node's memory, or no limit. */
 #define JW_UNLIMITED INT64_MAX
@@ -42,6 +42,7 @@ struct jw_call {
 	bool actor_is_admin;
 	bool started;
 	bool debugging;
+	bool observing; /* the library is to write nothing, and its verdict and messages will be dropped */
 };
 
 struct jw_partition {
@@ -90,6 +91,9 @@ typedef void (*jw_visit)(void *sink, const void *fact);
 /* What the adapter offers. It, and all that it points to, lives as long as the process. */
 struct jw_host {
 	const char *policy_path;
+	const char *state_path;
+	const char *log_path; /* NULL if the log is not a file */
+	const char *parameters;
 	const char *cluster_name;
 	const char *gres_prefix;
 	const char *const *fields;
@@ -98,10 +102,10 @@ struct jw_host {
 	uint32_t code_count;
 	uint8_t release_year;
 	uint8_t release_month;
+	bool observing; /* at the start; each call says so again */
 
 	/* From any thread. */
 	void (*log)(uint32_t level, const char *line);
-	int64_t (*configured_at)(void);
 
 	/* Only during jobweir_judge(), on its thread. */
 	void (*partitions)(jw_visit visit, void *sink);
@@ -121,7 +125,7 @@ uint32_t jobweir_abi(void);
 bool jobweir_start(const struct jw_host *host);
 /* Returns a verdict. With JW_REFUSE, or JW_FAULT for a failure, `error` is set to Slurm's number for it. */
 uint32_t jobweir_judge(const struct jw_call *call, int32_t *error);
-/* Gives queued log lines a moment to be written. */
+/* Gives queued lines of the log and the journal a moment to be written. */
 void jobweir_flush(void);
 
 #endif

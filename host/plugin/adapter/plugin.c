@@ -6,6 +6,8 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
+#include <strings.h>
 
 #include "adapter.h"
 
@@ -15,6 +17,8 @@ const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 /* In SlurmctldParameters, this lets everyone's jobs pass while there is no policy to judge them. */
 #define ACCEPT_UNJUDGED "jobweir_accept_unjudged"
+/* And this lets every call pass untouched. It is obeyed here, so that it holds even without the library. */
+#define OBSERVE "jobweir_observe"
 
 static const char library_path[] = {
 #include "library_path.def"
@@ -35,6 +39,8 @@ struct context {
 	job_desc_msg_t *desc;
 	job_record_t *job;
 	char **message;
+	bool observing;
+	bool faulted;
 };
 
 static void log_line(uint32_t level, const char *line)
@@ -47,10 +53,16 @@ static void log_line(uint32_t level, const char *line)
 		debug("jobweir: %s", line);
 }
 
-/* From 23.11 a reconfiguration starts a new process, so nothing need watch for one. */
-static int64_t configured_at(void)
+static bool has_parameter(const char *word)
 {
-	return SINCE(23, 11) ? 0 : __atomic_load_n(&slurm_conf.last_update, __ATOMIC_RELAXED);
+	size_t length = strlen(word);
+
+	for (const char *at = slurm_conf.slurmctld_params; at && *at; at += strcspn(at, ",")) {
+		at += strspn(at, ", \t");
+		if (strcspn(at, ", \t") == length && !strncasecmp(at, word, length))
+			return true;
+	}
+	return false;
 }
 
 static void write_request(void *to, uint32_t field, const struct jw_value *value)
@@ -71,9 +83,10 @@ static void annotate_record(void *to, const char *admin_comment)
 
 static void tell(void *to, const char *text)
 {
-	char **message = ((struct context *) to)->message;
+	struct context *context = to;
+	char **message = context->message;
 
-	if (message)
+	if (message && !context->observing)
 		xstrfmtcat(*message, "%s%s", *message ? "\n" : "", text);
 }
 
@@ -86,7 +99,6 @@ static struct jw_host host = {
 	.release_year = SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
 	.release_month = SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER),
 	.log = log_line,
-	.configured_at = configured_at,
 	.partitions = visit_partitions,
 	.qos = visit_qos,
 	.maintenance = visit_maintenance,
@@ -117,6 +129,10 @@ static bool start_library(void)
 	}
 	if (!host.policy_path) {
 		host.policy_path = get_extra_conf_path("policy.yaml");
+		host.state_path = xstrdup(slurm_conf.state_save_location);
+		host.log_path = xstrdup(slurm_conf.slurmctld_logfile);
+		host.parameters = xstrdup(slurm_conf.slurmctld_params);
+		host.observing = has_parameter(OBSERVE);
 		host.cluster_name = xstrdup(slurm_conf.cluster_name);
 	}
 	if (!start(&host))
@@ -150,7 +166,7 @@ extern int fini(void)
 /* Answers a call that no policy could judge. */
 static int unjudged(struct context *context, bool trusted, int error_code, const char *reason)
 {
-	if (trusted || xstrcasestr(slurm_conf.slurmctld_params, ACCEPT_UNJUDGED))
+	if (trusted || context->observing || has_parameter(ACCEPT_UNJUDGED))
 		return SLURM_SUCCESS;
 	tell(context, reason);
 	return error_code;
@@ -178,11 +194,17 @@ static bool only_holds_or_releases(const struct jw_call *call)
 
 static int ask_library(struct jw_call *call)
 {
+	struct context *context = call->context;
 	bool trusted = call->actor_is_admin || only_holds_or_releases(call);
 	int32_t error_code = SLURM_ERROR;
 
 	call->debugging = get_log_level() >= LOG_LEVEL_DEBUG;
-	switch (judge ? judge(call, &error_code) : JW_NO_POLICY) {
+	call->observing = context->observing;
+
+	uint32_t verdict = judge ? judge(call, &error_code) : JW_NO_POLICY;
+
+	context->faulted = verdict == JW_FAULT;
+	switch (context->observing ? JW_ACCEPT : verdict) {
 	case JW_ACCEPT:
 		return SLURM_SUCCESS;
 	case JW_REFUSE:
@@ -194,9 +216,9 @@ static int ask_library(struct jw_call *call)
 	case JW_RETRY:
 		return EAGAIN;
 	case JW_LOADING:
-		return unjudged(call->context, trusted, EAGAIN, "this cluster's job policy is loading; try again");
+		return unjudged(context, trusted, EAGAIN, "this cluster's job policy is loading; try again");
 	default:
-		return unjudged(call->context, trusted, ESLURM_SUBMISSIONS_DISABLED,
+		return unjudged(context, trusted, ESLURM_SUBMISSIONS_DISABLED,
 				"this cluster's job policy did not load, so only administrators' jobs are accepted; "
 				"please tell them");
 	}
@@ -217,7 +239,7 @@ static const job_desc_msg_t *script_bearer(const job_desc_msg_t *desc)
 
 extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 {
-	struct context context = {.desc = desc, .message = err_msg};
+	struct context context = {.desc = desc, .message = err_msg, .observing = has_parameter(OBSERVE)};
 	struct jw_value values[FIELD_COUNT];
 
 	if (xsize(desc) != sizeof(*desc) || !facts_have_expected_layout())
@@ -296,12 +318,34 @@ static int judge_update(struct context *context, uint32_t caller)
 	return result;
 }
 
+/*
+ * An observed request gets no mark, so its later calls are known by their caller and job, and by following at once.
+ * They are skipped after a fault, as they are refused when enforcing. Updates run under the job write lock.
+ */
+static void observe_update(struct context *context, uint32_t caller)
+{
+	static struct { uint32_t caller, leader; time_t at; } abandoned;
+	job_record_t *job = context->job;
+	uint32_t leader = job->het_job_id ? job->het_job_id : job->array_job_id;
+
+	if (leader && leader == abandoned.leader && caller == abandoned.caller && time(NULL) - abandoned.at <= 1)
+		return;
+	if (may_update(context->desc, job, caller))
+		judge_update(context, caller);
+	if (context->faulted)
+		abandoned = (__typeof__(abandoned)) {caller, leader, time(NULL)};
+}
+
 static int modify(job_desc_msg_t *desc, job_record_t *job, uint32_t caller, char **err_msg)
 {
-	struct context context = {desc, job, err_msg};
+	struct context context = {.desc = desc, .job = job, .message = err_msg, .observing = has_parameter(OBSERVE)};
 
 	if (!record_has_expected_layout(job) || !facts_have_expected_layout())
 		return wrong_layout(&context, caller);
+	if (context.observing) {
+		observe_update(&context, caller);
+		return SLURM_SUCCESS;
+	}
 
 	int result = shares_updates(job) ? renew_request(desc) : SLURM_SUCCESS;
 

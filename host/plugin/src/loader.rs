@@ -1,40 +1,49 @@
-//! Loads the policy in the background, at start and whenever slurmctld is reconfigured.
+//! The thread that keeps the policy in force, and tells the log and the status how that goes.
 
 use std::io;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use arc_swap::ArcSwapOption;
 use jobweir_engine::Revision;
+use jobweir_engine::journal::Mode;
+use jobweir_engine::reload::{InForce, Outcome, Reloader};
+use jobweir_engine::status::Status;
 
-use crate::clock::now;
 use crate::log::Log;
-use crate::slurm::{Host, Level};
+use crate::slurm::Level;
 
 /// How long slurmctld's start waits for the policy. Clients retry if it takes longer.
 const START_PATIENCE: Duration = Duration::from_secs(10);
-const POLL: Duration = Duration::from_millis(50);
+const POLL: Duration = Duration::from_millis(200);
 /// Compiling an extension needs more than a thread's default.
 const STACK: usize = 16 << 20;
 
 pub struct Loader {
-    host: Arc<Host>,
+    policy: PathBuf,
     log: Log,
-    in_force: ArcSwapOption<Revision>,
-    /// The last [`Host::configured_at`] whose files have been read for certain.
-    read_for: AtomicI64,
+    status: Status,
+    in_force: InForce,
+    has_tried: AtomicBool,
+    is_observing: AtomicBool,
 }
 
 impl Loader {
-    pub fn start(host: Arc<Host>, log: Log) -> io::Result<Arc<Self>> {
-        let loader =
-            Arc::new(Self { host, log, in_force: ArcSwapOption::empty(), read_for: AtomicI64::new(-1) });
+    pub fn start(policy: &Path, last_good: &Path, log: Log, status: Status) -> io::Result<Arc<Self>> {
+        let reloader = Reloader::new(policy, last_good, Instant::now());
+        let loader = Arc::new(Self {
+            policy: policy.to_owned(),
+            in_force: reloader.in_force(),
+            has_tried: AtomicBool::new(false),
+            is_observing: AtomicBool::new(status.snapshot().mode == Mode::Observe),
+            log,
+            status,
+        });
         let (tried, first_try) = mpsc::sync_channel(1);
         let watcher = Arc::clone(&loader);
-        let watch = move || watcher.watch(|| _ = tried.try_send(()));
+        let watch = move || watcher.watch(reloader, || _ = tried.try_send(()));
         thread::Builder::new().name("jobweir-load".into()).stack_size(STACK).spawn(watch)?;
         let _ = first_try.recv_timeout(START_PATIENCE);
         Ok(loader)
@@ -42,60 +51,54 @@ impl Loader {
 
     /// The last policy that loaded.
     pub fn in_force(&self) -> Option<Arc<Revision>> {
-        self.in_force.load_full()
+        self.in_force.get()
     }
 
-    /// Whether the files are yet to be read for the present configuration.
-    pub fn is_behind(&self) -> bool {
-        self.read_for.load(Ordering::Acquire) != self.host.configured_at()
+    /// Whether the first attempt to load is still under way.
+    pub fn is_starting(&self) -> bool {
+        !self.has_tried.load(Ordering::Acquire)
     }
 
-    fn watch(&self, tried: impl Fn()) {
-        let mut reported = None;
+    /// Passes a call's mode on to the status, whose lock the submit path must not take. Before 23.11 a
+    /// reconfiguration can change the mode without restarting the plugin.
+    pub fn note_mode(&self, mode: Mode) {
+        self.is_observing.store(mode == Mode::Observe, Ordering::Relaxed);
+    }
+
+    fn watch(&self, mut reloader: Reloader, tried: impl Fn()) {
         loop {
-            if self.is_behind() {
-                let (configured_at, began) = (self.host.configured_at(), now());
-                let outcome = Some((configured_at, self.load()));
-                if outcome != reported {
-                    outcome.iter().for_each(|(_, (level, text))| self.log.lines(*level, text));
-                    reported = outcome;
-                }
+            if let Some(outcome) = reloader.poll(Instant::now()) {
+                self.report(&outcome);
+                self.has_tried.store(true, Ordering::Release);
                 tried();
-                // A second reconfiguration within the same second leaves no trace, so read again after it.
-                if began != configured_at {
-                    self.read_for.store(configured_at, Ordering::Release);
-                }
-                while now() == configured_at {
-                    thread::sleep(POLL);
-                }
-            } else {
-                thread::sleep(POLL);
             }
+            thread::sleep(POLL);
+            let is_observing = self.is_observing.load(Ordering::Relaxed);
+            self.status.set_mode(if is_observing { Mode::Observe } else { Mode::Enforce });
         }
     }
 
-    /// Puts the policy in force if it loads, and says how that went.
-    fn load(&self) -> (Level, String) {
-        let path = &self.host.policy_path;
-        let load = AssertUnwindSafe(|| Revision::load(path).map_err(|error| error.to_string()));
-        match panic::catch_unwind(load).unwrap_or_else(|_| Err("jobweir failed while loading it".into())) {
-            Ok(revision) => {
-                let warnings = revision.policy().warnings();
-                let report = format!(
-                    "policy {} is in force, revision {}\n{warnings}",
-                    path.display(),
-                    revision.digest()
-                );
-                self.in_force.store(Some(Arc::new(revision)));
-                (Level::Info, report)
-            }
-            Err(error) => {
-                let meanwhile = match self.in_force() {
-                    Some(revision) => format!("revision {} stays in force", revision.digest()),
-                    None => "no job can be judged".into(),
-                };
-                (Level::Error, format!("policy {} did not load, so {meanwhile}\n{error}", path.display()))
-            }
+    fn report(&self, outcome: &Outcome) {
+        let policy = self.policy.display();
+        if let Some(error) = &outcome.error {
+            let meanwhile = match &outcome.revision {
+                Some(digest) if outcome.is_restored => {
+                    self.status.restored(digest);
+                    format!("revision {digest} stays in force, from its stored copy")
+                }
+                Some(digest) => format!("revision {digest} stays in force"),
+                None => "no job can be judged".into(),
+            };
+            self.status.load_failed(error);
+            self.log.lines(Level::Error, &format!("policy {policy} did not load, so {meanwhile}\n{error}"));
+        } else if let Some(revision) = self.in_force() {
+            let (digest, warnings) = (revision.digest(), revision.policy().warnings());
+            self.status.loaded(digest);
+            self.log
+                .lines(Level::Info, &format!("policy {policy} is in force, revision {digest}\n{warnings}"));
+        }
+        if let Some(error) = &outcome.storage_error {
+            self.log.lines(Level::Error, error);
         }
     }
 }

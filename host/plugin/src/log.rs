@@ -58,6 +58,12 @@ impl Log {
         text.lines().for_each(|line| self.line(level, line));
     }
 
+    /// A way for another thread to log errors.
+    pub fn complaints(&self) -> impl Fn(&str) + Send + use<> {
+        let log = self.clone();
+        move |text| log.line(Level::Error, text)
+    }
+
     /// Waits a moment for what is queued to be written.
     pub fn flush(&self) {
         let (done, wait) = mpsc::sync_channel(0);

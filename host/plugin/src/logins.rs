@@ -63,6 +63,11 @@ impl Logins {
         }
         entry.answer.clone()
     }
+
+    /// Whether a question about this user is waiting for its answer.
+    pub fn is_asking(&self, uid: u32) -> bool {
+        self.answers.lock().get(&uid).is_some_and(|entry| entry.is_asked)
+    }
 }
 
 impl Answers {

@@ -1,28 +1,38 @@
 //! Judges one call: gathers the input, decides, and carries the decision out.
 
 use std::collections::BTreeMap;
+use std::fs::DirBuilder;
 use std::io;
+use std::os::unix::fs::DirBuilderExt as _;
 use std::sync::Arc;
 
-use jobweir_policy::{Field, Input, Policy, Record, Text, decide};
+use jobweir_engine::journal::{Journal, Mode};
+use jobweir_engine::status::{self, Files, Status};
+use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, decide};
 
 use crate::edits::Edits;
-use crate::facts::{Facts, Lists, User};
+use crate::facts::Facts;
+use crate::identity::{Gaps, identify};
 use crate::loader::Loader;
 use crate::log::{Log, printable};
-use crate::logins::{Answer, Login, Logins};
+use crate::logins::{Answer, Logins};
+use crate::recorder::{Case, Recorder};
+use crate::settings::Settings;
 use crate::slurm::{Call, Delivered, Host, Level, Raw};
 use crate::{clock, name_service, report, spelling};
 
 /// Slurm checks lengths only after the plugin, and takes no field nearly this long but the script.
 const LONGEST_FIELD: usize = 1 << 20;
 
+/// In observe mode, the adapter accepts the call whatever this says.
 pub enum Verdict {
     Accept,
     /// With one of [`jobweir_policy::ERROR_CODES`].
     Refuse(&'static str),
     /// A refusal because an extension or jobweir itself failed.
     Fault(&'static str),
+    /// A refusal of a call that could not be put to the policy.
+    Unfit(&'static str),
     /// The client should send the call again.
     Retry,
     /// There is no policy yet.
@@ -31,12 +41,33 @@ pub enum Verdict {
     NoPolicy,
 }
 
+impl Verdict {
+    fn of(decision: &Decision) -> Self {
+        match &decision.refusal {
+            None => Self::Accept,
+            Some(refusal) if refusal.is_fault => Self::Fault(refusal.code),
+            Some(refusal) => Self::Refuse(refusal.code),
+        }
+    }
+
+    pub fn counts_as(&self) -> status::Verdict {
+        match self {
+            Self::Accept => status::Verdict::Accept,
+            Self::Refuse(_) => status::Verdict::Reject,
+            Self::Fault(_) => status::Verdict::Fault,
+            Self::Unfit(_) | Self::Retry | Self::Loading | Self::NoPolicy => status::Verdict::Unjudged,
+        }
+    }
+}
+
 pub struct Plugin {
     pub host: Arc<Host>,
     pub log: Log,
+    pub status: Status,
     loader: Arc<Loader>,
     facts: Facts,
-    logins: Logins,
+    logins: Arc<Logins>,
+    recorder: Option<Recorder>,
 }
 
 /// Why a call cannot be put to the policy.
@@ -49,71 +80,116 @@ impl Plugin {
     pub fn start(host: Arc<Host>) -> io::Result<Self> {
         let writer = Arc::clone(&host);
         let log = Log::start(move |level, line| writer.log(level, line))?;
-        let complaints = log.clone();
+        let complain = log.complaints();
         let look_up = move |uid| {
-            name_service::look_up(uid).inspect_err(|error| {
-                complaints.line(Level::Error, &format!("cannot look up uid {uid}: {error}"))
-            })
+            name_service::look_up(uid)
+                .inspect_err(|error| complain(&format!("cannot look up uid {uid}: {error}")))
+        };
+        let logins = Arc::new(Logins::start(look_up)?);
+        let settings = Settings::new(&host.parameters, host.log_path.as_deref());
+        settings.mistakes.iter().for_each(|mistake| log.line(Level::Error, mistake));
+
+        let status = Status::new(&host.policy_path, host.mode_at_start);
+        // A backup controller shares StateSaveLocation, and may have other files as its policy.
+        let folder = host.state_path.join("jobweir").join(status.snapshot().host);
+        // If this fails, those who write there say so.
+        let _ = DirBuilder::new().recursive(true).mode(0o755).create(&folder);
+        let mut files = Files::in_folder(&folder);
+        files.prometheus = settings.metrics.unwrap_or(files.prometheus);
+        status.publish(files, log.complaints())?;
+
+        let start_recorder = |path| {
+            Recorder::start(Journal::start(path, status.clone(), log.complaints())?, Arc::clone(&logins))
         };
         Ok(Self {
-            logins: Logins::start(look_up)?,
-            loader: Loader::start(Arc::clone(&host), log.clone())?,
+            recorder: settings.journal.map(start_recorder).transpose()?,
+            loader: Loader::start(&host.policy_path, &folder.join("last-good"), log.clone(), status.clone())?,
             facts: Facts::new(host.cluster_name.clone(), host.release),
             host,
             log,
+            status,
+            logins,
         })
     }
 
+    /// Gives what is queued for the journal and the log a moment to be written.
+    pub fn flush(&self) {
+        self.recorder.iter().for_each(Recorder::flush);
+        self.log.flush();
+    }
+
     pub fn judge(&self, call: Call<'_>) -> Verdict {
+        let (job_id, mode) = (call.job_id(), call.mode());
+        self.loader.note_mode(mode);
         // In this order, a load that ends in between is not taken for one that failed.
-        let loading = self.loader.is_behind();
+        let loading = self.loader.is_starting();
         let Some(revision) = self.loader.in_force() else {
             return if loading { Verdict::Loading } else { Verdict::NoPolicy };
         };
-        let input = match self.input(&call, revision.policy()) {
-            Ok(input) => input,
-            Err(Obstacle { verdict, message }) => {
-                self.log.line(Level::Info, &format!("call by uid {} not judged: {message}", call.actor()));
-                call.tell(&message);
-                return verdict;
+        let (policy, request) = (revision.policy(), call.request());
+        if let Err(obstacle) = check_lengths(&request) {
+            return self.turn_away(&call, obstacle);
+        }
+        // No rule sees a hold or a release, so one must not fail for want of the name service.
+        let is_hold = job_id.is_some() && matches!(request.values[..], [(Field::Hold, _)]);
+        let (input, gaps) = self.input(&call, &request, policy);
+
+        let (verdict, decision) = match gaps.needed_for(|field| !is_hold && policy.reads(field)) {
+            // No client comes back in observe mode, so the recorder decides once it has the answer.
+            Some(_) if mode == Mode::Observe => (Verdict::Retry, None),
+            Some(uid) => return self.turn_away(&call, self.missing_login(uid)),
+            None => {
+                let decision = decide(policy, &input);
+                self.carry_out(call, &input, &decision);
+                (Verdict::of(&decision), Some(decision))
             }
         };
-        let decision = decide(revision.policy(), &input);
-        report::decision(&self.log, call.job_id(), &input, &decision);
+        if let Some(recorder) = &self.recorder {
+            recorder.record(Case { input, gaps, revision, decision, job_id, mode });
+        }
+        verdict
+    }
+
+    fn carry_out(&self, call: Call<'_>, input: &Input, decision: &Decision) {
+        let is_observing = call.mode() == Mode::Observe;
+        let report = if is_observing { report::observed } else { report::decision };
+        report(&self.log, call.job_id(), input, decision);
         if call.debugging() {
-            report::details(&self.log, call.job_id(), &input, &decision);
+            report::details(&self.log, call.job_id(), input, decision);
+        }
+        if is_observing {
+            return;
         }
         // A message may quote a job's text, and the terminal may be an administrator's.
         for line in decision.messages.iter().flat_map(|message| message.lines()) {
             call.tell(&printable(line));
         }
-        if let Some(refusal) = decision.refusal {
-            return if refusal.is_fault {
-                Verdict::Fault(refusal.code)
-            } else {
-                Verdict::Refuse(refusal.code)
-            };
+        if decision.is_accepted() {
+            Edits::new(&call, input, decision, &self.host.gres_prefix).commit(call);
         }
-        Edits::new(&call, &input, &decision, &self.host.gres_prefix).commit(call);
-        Verdict::Accept
     }
 
-    fn input(&self, call: &Call<'_>, policy: &Policy) -> Result<Input, Obstacle> {
-        let request = call.request();
-        check_lengths(&request)?;
-        let mut input = Input::default();
-        // No rule sees a hold or a release, so one must not fail for want of the name service.
-        let is_hold = call.job_id().is_some() && matches!(request.values[..], [(Field::Hold, _)]);
-        self.identify(call, |field| !is_hold && policy.reads(field), &mut input)?;
+    fn turn_away(&self, call: &Call<'_>, Obstacle { verdict, message }: Obstacle) -> Verdict {
+        self.log.line(Level::Info, &format!("call by uid {} not judged: {message}", call.actor()));
+        call.tell(&message);
+        verdict
+    }
 
-        input.request = spelling::fields(&request, policy.reads(Field::Script));
+    /// All that any policy could read, but for the script and the environment: the journal's next reader may
+    /// want more than this one.
+    fn input(&self, call: &Call<'_>, request: &Delivered<'_>, policy: &Policy) -> (Input, Gaps) {
+        let mut input = Input::default();
+        let mut gaps = identify(call, self.recorder.is_some() || policy.reads(Field::Groups), &mut input);
+        gaps.fill(&self.logins, &mut input);
+
+        input.request = spelling::fields(request, policy.reads(Field::Script));
         spelling::drop_note(&mut input.request);
         if let Some(record) = call.record() {
             let mut job = spelling::recorded_fields(&record);
             spelling::add_command(&mut job, &record);
             input.record = Some(Record::new(job, call.started()));
         } else {
-            spelling::add_command(&mut input.request, &request);
+            spelling::add_command(&mut input.request, request);
             input.environment = variables(call, policy.variables());
         }
 
@@ -122,55 +198,19 @@ impl Plugin {
         input.cluster = Arc::clone(&facts.cluster);
         input.release = self.host.release;
         input.now = clock::now();
-        Ok(input)
+        (input, gaps)
     }
 
-    /// Fills in who owns the job and who is calling.
-    fn identify(
-        &self,
-        call: &Call<'_>,
-        reads: impl Fn(Field) -> bool,
-        input: &mut Input,
-    ) -> Result<(), Obstacle> {
-        let (owner, actor) = (call.owner(), call.actor());
-        let accounted = call.user(owner);
-        let reads_actor = reads(Field::Actor);
-        // Everything is asked for before anything is missed, so that one retry is enough.
-        let login = reads(Field::Groups).then(|| self.login(owner)).transpose();
-        let user =
-            self.name(owner, accounted.as_ref(), reads(Field::User) || (reads_actor && actor == owner));
-        let other =
-            (actor != owner).then(|| self.name(actor, call.user(actor).as_ref(), reads_actor)).transpose();
-
-        input.user = user?;
-        input.actor = other?.unwrap_or_else(|| input.user.clone());
-        input.actor_is_admin = call.actor_is_admin();
-        input.user_facts.uid = Some(owner.into());
-        input.user_facts.admin = call.owner_is_admin();
-        input.user_facts.groups = login?.map(|login| login.groups.clone()).unwrap_or_default();
-        input.user_facts.default_account = accounted.and_then(|user| user.default_account);
-        Ok(())
-    }
-
-    /// A user's name from accounting, else from the name service. If only the log needs it, the id will do.
-    fn name(&self, uid: u32, accounted: Option<&User>, needed: bool) -> Result<Text, Obstacle> {
-        match accounted.map_or_else(|| Ok(self.login(uid)?.name.clone()), |user| Ok(user.name.clone())) {
-            Err(_) if !needed => Ok(uid.to_string().into()),
-            name => name,
-        }
-    }
-
-    fn login(&self, uid: u32) -> Result<Arc<Login>, Obstacle> {
+    fn missing_login(&self, uid: u32) -> Obstacle {
         match self.logins.get(uid) {
-            Answer::Known(login) => Ok(login),
-            Answer::Pending => Err(Obstacle {
+            Answer::Unknown => Obstacle {
+                verdict: Verdict::Unfit("ESLURM_USER_ID_MISSING"),
+                message: format!("the controller knows no user with uid {uid}"),
+            },
+            Answer::Pending | Answer::Known(_) => Obstacle {
                 verdict: Verdict::Retry,
                 message: format!("the job policy is looking up uid {uid}; try again"),
-            }),
-            Answer::Unknown => Err(Obstacle {
-                verdict: Verdict::Refuse("ESLURM_USER_ID_MISSING"),
-                message: format!("the controller knows no user with uid {uid}"),
-            }),
+            },
         }
     }
 }
@@ -179,7 +219,7 @@ fn check_lengths(request: &Delivered<'_>) -> Result<(), Obstacle> {
     for (field, value) in &request.values {
         if *field != Field::Script && matches!(value, Raw::Bytes(bytes) if bytes.len() > LONGEST_FIELD) {
             return Err(Obstacle {
-                verdict: Verdict::Refuse("ESLURM_PATHNAME_TOO_LONG"),
+                verdict: Verdict::Unfit("ESLURM_PATHNAME_TOO_LONG"),
                 message: format!("the job's {} is longer than {LONGEST_FIELD} bytes", field.name()),
             });
         }

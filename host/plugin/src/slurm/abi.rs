@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 pub const UNSET: u32 = 0;
 pub const NUMBER: u32 = 1;
@@ -54,6 +54,7 @@ pub struct Call {
     pub actor_is_admin: bool,
     pub started: bool,
     pub debugging: bool,
+    pub observing: bool,
 }
 
 #[repr(C)]
@@ -107,6 +108,9 @@ pub type Visit<Fact> = unsafe extern "C" fn(sink: *mut c_void, fact: *const Fact
 #[repr(C)]
 pub struct Host {
     pub policy_path: *const c_char,
+    pub state_path: *const c_char,
+    pub log_path: *const c_char,
+    pub parameters: *const c_char,
     pub cluster_name: *const c_char,
     pub gres_prefix: *const c_char,
     pub fields: *const *const c_char,
@@ -115,9 +119,9 @@ pub struct Host {
     pub code_count: u32,
     pub release_year: u8,
     pub release_month: u8,
+    pub observing: bool,
 
     pub log: unsafe extern "C" fn(Level, *const c_char),
-    pub configured_at: unsafe extern "C" fn() -> i64,
 
     pub partitions: unsafe extern "C" fn(Visit<Partition>, *mut c_void),
     pub qos: unsafe extern "C" fn(Visit<Qos>, *mut c_void),

@@ -2,9 +2,10 @@
 
 use std::ptr;
 
+use jobweir_engine::journal::Mode;
 use jobweir_policy::Field;
 
-use super::{Host, abi, array, bytes, c_string};
+use super::{Host, abi, array, bytes, c_string, mode};
 
 /// A call in progress. It cannot leave its thread, which holds slurmctld's locks.
 pub struct Call<'a> {
@@ -76,6 +77,10 @@ impl<'a> Call<'a> {
         self.call.debugging
     }
 
+    pub fn mode(&self) -> Mode {
+        mode(self.call.observing)
+    }
+
     pub fn request(&self) -> Delivered<'_> {
         self.delivered(self.call.request).unwrap_or_default()
     }
@@ -112,7 +117,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Shows the user a message, where Slurm has a way to.
+    /// Shows the user a message, where Slurm has a way to. In observe mode the adapter drops it.
     pub fn tell(&self, message: &str) {
         // SAFETY: the context is this call's, and the adapter copies the string.
         unsafe { (self.host.adapter.tell)(self.call.context, c_string(message.as_bytes()).as_ptr()) }

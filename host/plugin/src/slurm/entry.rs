@@ -2,6 +2,9 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use jobweir_engine::status::Event;
 
 use super::{Call, Host, Level, abi, c_string};
 use crate::plugin::{Plugin, Verdict};
@@ -48,6 +51,7 @@ unsafe extern "C" fn jobweir_start(adapter: &'static abi::Host) -> bool {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
     let Some(plugin) = PLUGIN.get() else { return abi::NO_POLICY };
+    let began = Instant::now();
     // SAFETY: the caller's promise. The second is made only after the first is gone, and only tells.
     let open = || unsafe { Call::new(&plugin.host, call) };
     // What threads share is replaced whole or guarded by a lock that tolerates a panic.
@@ -55,12 +59,14 @@ unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
         open().tell("the job policy failed on this request; please tell the cluster's administrators");
         Verdict::Fault("SLURM_ERROR")
     });
+    let event = if call.record.is_null() { Event::Submit } else { Event::Update };
+    plugin.status.count(event, verdict.counts_as(), began.elapsed());
     match verdict {
         Verdict::Accept => abi::ACCEPT,
         Verdict::Retry => abi::RETRY,
         Verdict::Loading => abi::LOADING,
         Verdict::NoPolicy => abi::NO_POLICY,
-        Verdict::Refuse(code) | Verdict::Fault(code) => {
+        Verdict::Refuse(code) | Verdict::Unfit(code) | Verdict::Fault(code) => {
             // The adapter has put its general error there.
             *error = plugin.host.error_number(code).unwrap_or(*error);
             if matches!(verdict, Verdict::Fault(_)) { abi::FAULT } else { abi::REFUSE }
@@ -68,8 +74,8 @@ unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
     }
 }
 
-/// Gives queued log lines a moment to be written, as slurmctld stops.
+/// Gives queued lines of the log and the journal a moment to be written, as slurmctld stops.
 #[unsafe(no_mangle)]
 extern "C" fn jobweir_flush() {
-    let _ = panic::catch_unwind(|| PLUGIN.get().map(|plugin| plugin.log.flush()));
+    let _ = panic::catch_unwind(|| PLUGIN.get().map(Plugin::flush));
 }

@@ -5,9 +5,10 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use jobweir_engine::journal::Mode;
 use jobweir_policy::{ERROR_CODES, Field, Release, Text};
 
-use super::{Level, abi, array, bytes, c_string, text};
+use super::{Level, abi, array, bytes, c_string, mode, text};
 
 /// The stored fields that are not in the adapter's table: a job's `argv` and `batch` give the first three,
 /// and the policy works out the last.
@@ -21,6 +22,13 @@ pub struct Host {
     pub(super) fields: Vec<Field>,
     codes: BTreeMap<Text, i32>,
     pub policy_path: PathBuf,
+    /// `StateSaveLocation`.
+    pub state_path: PathBuf,
+    /// `SlurmctldLogFile`.
+    pub log_path: Option<PathBuf>,
+    /// `SlurmctldParameters`.
+    pub parameters: Text,
+    pub mode_at_start: Mode,
     pub cluster_name: Option<Text>,
     pub release: Release,
     /// What this release puts before the name of a generic resource.
@@ -37,13 +45,18 @@ impl Host {
         let host = unsafe {
             let names = array(adapter.fields, adapter.field_count).iter().map(|name| text(*name));
             let codes = array(adapter.codes, adapter.code_count).iter();
+            let path = |path| bytes(path).map(|path| PathBuf::from(OsStr::from_bytes(path)));
             Self {
                 adapter,
                 fields: names
                     .map(|name| stored_field(&name.unwrap_or_default()))
                     .collect::<Result<_, _>>()?,
                 codes: codes.filter_map(|code| Some((text(code.name)?, code.number))).collect(),
-                policy_path: OsStr::from_bytes(bytes(adapter.policy_path).unwrap_or_default()).into(),
+                policy_path: path(adapter.policy_path).unwrap_or_default(),
+                state_path: path(adapter.state_path).unwrap_or_default(),
+                log_path: path(adapter.log_path),
+                parameters: text(adapter.parameters).unwrap_or_default(),
+                mode_at_start: mode(adapter.observing),
                 cluster_name: text(adapter.cluster_name),
                 release: Release::new(adapter.release_year, adapter.release_month),
                 gres_prefix: text(adapter.gres_prefix).unwrap_or_default(),
@@ -67,12 +80,6 @@ impl Host {
     pub fn log(&self, level: Level, line: &str) {
         // SAFETY: any thread may call this, and the string outlives the call.
         unsafe { (self.adapter.log)(level, c_string(line.as_bytes()).as_ptr()) }
-    }
-
-    /// When slurmctld last read its configuration, in Unix seconds; always 0 if it does so only once.
-    pub fn configured_at(&self) -> i64 {
-        // SAFETY: any thread may call this.
-        unsafe { (self.adapter.configured_at)() }
     }
 }
 

@@ -9,6 +9,7 @@ mod lists;
 
 use std::ffi::{CStr, CString, c_char};
 
+use jobweir_engine::journal::Mode;
 use jobweir_policy::Text;
 
 pub use self::abi::Level;
@@ -42,6 +43,10 @@ unsafe fn text(text: *const c_char) -> Option<Text> {
 unsafe fn array<'a, T>(items: *const T, length: u32) -> &'a [T] {
     // SAFETY: the caller's promise.
     if items.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(items, length as usize) } }
+}
+
+fn mode(observing: bool) -> Mode {
+    if observing { Mode::Observe } else { Mode::Enforce }
 }
 
 /// Text for C, which cannot hold a NUL.

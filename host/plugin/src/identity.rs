@@ -1,0 +1,64 @@
+//! Who owns a job and who is calling, as far as that is known without waiting.
+
+use jobweir_policy::{Field, Input, Text};
+
+use crate::facts::Lists;
+use crate::logins::{Answer, Logins};
+use crate::slurm::Call;
+
+/// The fields of an input that the name service has yet to give, each with the uid to ask about.
+#[derive(Default)]
+pub struct Gaps(Vec<(Field, u32)>);
+
+/// Fills in what Slurm knows. Until it is looked up, the name of a user whom accounting lacks is the uid.
+pub fn identify(call: &Call<'_>, wants_groups: bool, input: &mut Input) -> Gaps {
+    let (owner, actor) = (call.owner(), call.actor());
+    let mut gaps = Gaps::default();
+    let mut name = |field, uid: u32, accounted: Option<Text>| {
+        accounted.unwrap_or_else(|| {
+            gaps.0.push((field, uid));
+            uid.to_string().into()
+        })
+    };
+    let user = call.user(owner);
+    let caller = if actor == owner { user.clone() } else { call.user(actor) };
+    input.user = name(Field::User, owner, user.as_ref().map(|user| user.name.clone()));
+    input.actor = name(Field::Actor, actor, caller.map(|caller| caller.name));
+    input.actor_is_admin = call.actor_is_admin();
+    input.user_facts.uid = Some(owner.into());
+    input.user_facts.admin = call.owner_is_admin();
+    input.user_facts.default_account = user.and_then(|user| user.default_account);
+    if wants_groups {
+        gaps.0.push((Field::Groups, owner));
+    }
+    gaps
+}
+
+impl Gaps {
+    /// Fills in what has been looked up, and asks for all the rest, so that one retry is enough.
+    pub fn fill(&mut self, logins: &Logins, input: &mut Input) {
+        self.0.retain(|(field, uid)| {
+            let Answer::Known(login) = logins.get(*uid) else { return true };
+            match field {
+                Field::User => input.user = login.name.clone(),
+                Field::Actor => input.actor = login.name.clone(),
+                _ => input.user_facts.groups.clone_from(&login.groups),
+            }
+            false
+        });
+    }
+
+    /// A uid that must be looked up before these fields can be read.
+    pub fn needed_for(&self, reads: impl Fn(Field) -> bool) -> Option<u32> {
+        self.0.iter().find_map(|(field, uid)| reads(*field).then_some(*uid))
+    }
+
+    /// Whether an answer that may fill a gap is on its way.
+    pub fn are_closing(&self, logins: &Logins) -> bool {
+        self.0.iter().any(|(_, uid)| logins.is_asking(*uid))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}

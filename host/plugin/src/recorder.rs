@@ -1,0 +1,100 @@
+//! Hands calls to the journal, each with its whole input.
+//!
+//! A user's first call comes before the name service has answered. It waits for that here, on a thread of its
+//! own, after slurmctld has had its reply.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::mpsc::{self, SyncSender, TrySendError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use jobweir_engine::Revision;
+use jobweir_engine::journal::{Decided, Journal, Mode};
+use jobweir_policy::{Decision, Field, Input, decide};
+
+use crate::identity::Gaps;
+use crate::logins::Logins;
+
+const WAITING_CALLS: usize = 256;
+/// With the number of calls, this bounds the memory that a stalled name service can take.
+const LARGEST_WAITING: usize = 128 << 10;
+const LOOK_UP_PATIENCE: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(5);
+const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
+
+/// One call, as it was put to a revision.
+pub struct Case {
+    pub input: Input,
+    pub gaps: Gaps,
+    pub revision: Arc<Revision>,
+    /// Absent if the policy reads what is in the gaps. Only an observed call is recorded like that.
+    pub decision: Option<Decision>,
+    pub job_id: Option<u32>,
+    pub mode: Mode,
+}
+
+pub struct Recorder {
+    journal: Arc<Journal>,
+    waiting: SyncSender<(Box<Case>, Instant)>,
+}
+
+impl Recorder {
+    pub fn start(journal: Journal, logins: Arc<Logins>) -> io::Result<Self> {
+        let (waiting, cases) = mpsc::sync_channel(WAITING_CALLS);
+        let recorder = Self { journal: Arc::new(journal), waiting };
+        let journal = Arc::clone(&recorder.journal);
+        thread::Builder::new().name("jobweir-record".into()).spawn(move || {
+            for (mut case, deadline) in cases {
+                case.complete(&logins, deadline);
+                case.write(&journal);
+            }
+        })?;
+        Ok(recorder)
+    }
+
+    /// This never waits.
+    pub fn record(&self, case: Case) {
+        if case.gaps.is_empty() || case.size() > LARGEST_WAITING {
+            return case.write(&self.journal);
+        }
+        if let Err(TrySendError::Full((case, _)) | TrySendError::Disconnected((case, _))) =
+            self.waiting.try_send((Box::new(case), Instant::now() + LOOK_UP_PATIENCE))
+        {
+            case.write(&self.journal);
+        }
+    }
+
+    pub fn flush(&self) {
+        self.journal.flush(FLUSH_PATIENCE);
+    }
+}
+
+impl Case {
+    /// The bytes of text that the user chose.
+    fn size(&self) -> usize {
+        let jobs = [Some(&self.input.request), self.input.record.as_ref().map(|record| &record.job)];
+        let texts =
+            jobs.into_iter().flatten().flat_map(|job| Field::stored().filter_map(|field| job.text(field)));
+        texts.map(|text| text.len()).chain(self.input.environment.values().map(|text| text.len())).sum()
+    }
+
+    /// A decision that was made stands: its policy read nothing that is filled in here.
+    fn complete(&mut self, logins: &Logins, deadline: Instant) {
+        while self.gaps.are_closing(logins) && Instant::now() < deadline {
+            thread::sleep(POLL);
+        }
+        self.gaps.fill(logins, &mut self.input);
+        let policy = self.revision.policy();
+        if self.decision.is_none() && self.gaps.needed_for(|field| policy.reads(field)).is_none() {
+            self.decision = Some(decide(policy, &self.input));
+        }
+    }
+
+    fn write(self, journal: &Journal) {
+        let Self { input, revision, decision, job_id, mode, .. } = self;
+        if let Some(decision) = decision {
+            journal.record(Decided { input, decision, revision: revision.digest().into(), job_id, mode });
+        }
+    }
+}
