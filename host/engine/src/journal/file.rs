@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-/// logrotate renames the file and then creates the next. It takes one that we made in between for an error.
+use rustix::process::{Resource, getrlimit};
+
+/// logrotate renames the file, creates the next and then gives it to us. It takes one of ours for an error.
 const ROTATION_PAUSE: Duration = Duration::from_millis(200);
 
 /// slurmctld stops if it cannot save its state, so the journal leaves a twentieth of its disk, up to this.
@@ -56,16 +58,14 @@ impl JournalFile {
 
     pub fn open(&mut self) -> io::Result<Appender<'_>> {
         let left_at = self.left_at.take();
-        if left_at.is_some() && !self.path.exists() {
-            thread::sleep(ROTATION_PAUSE);
-        }
-        let file = OpenOptions::new()
-            .read(true)
-            .append(true)
-            .create(true)
-            .mode(0o600)
-            .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY)
-            .open(&self.path)?;
+        let mut options = OpenOptions::new();
+        options.read(true).append(true).mode(0o600).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
+        let file = options.open(&self.path).or_else(|_| {
+            if left_at.is_some() {
+                thread::sleep(ROTATION_PAUSE);
+            }
+            options.create(true).open(&self.path)
+        })?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
@@ -106,6 +106,13 @@ impl Appender<'_> {
     }
 
     fn check_room(&self, needed: u64) -> io::Result<()> {
+        // Passing this limit would raise a signal that ends slurmctld.
+        if getrlimit(Resource::Fsize).current.is_some_and(|limit| self.place.length + needed > limit) {
+            return Err(io::Error::new(
+                io::ErrorKind::FileTooLarge,
+                "it has reached the limit on a file's size",
+            ));
+        }
         // Some file systems cannot tell, or give their size as 0.
         let Some(disk) = rustix::fs::fstatvfs(&self.file).ok().filter(|disk| disk.f_blocks > 0) else {
             return Ok(());

@@ -15,8 +15,8 @@ use super::line::{self, Entry, Facts, Loss, Mode};
 use super::weight;
 use crate::status::Status;
 
-pub(super) const QUEUED_LINES: usize = 4096;
-pub(super) const QUEUED_BYTES: usize = 32 << 20;
+const QUEUED_LINES: usize = 4096;
+const QUEUED_BYTES: usize = 32 << 20;
 /// Waiting lines are written together, up to about this much. A reader's batch is larger.
 const BURST: usize = 256 << 10;
 /// How often an idle writer tries to record a loss.
@@ -232,10 +232,8 @@ impl Writer {
         bytes.extend(&burst.lines);
 
         let outcome = file.append(&bytes);
-        // A line that lacks only its newline is whole: the next burst ends it.
-        let reached = outcome.as_ref().map_or_else(|cut| cut.written + 1, |_| bytes.len()).min(bytes.len());
-        progress.told_of_loss = reached >= loss_end;
-        progress.lines = bytes[head..reached.max(head)].iter().filter(|byte| **byte == b'\n').count() as u64;
+        let written = outcome.as_ref().map_or_else(|cut| cut.written, |_| bytes.len());
+        *progress = Progress::of(&bytes, written, loss_end, head);
 
         let is_in_place = outcome.map_err(|Cut { error, .. }| error)?;
         if is_in_place {
@@ -260,4 +258,31 @@ impl Writer {
 struct Progress {
     told_of_loss: bool,
     lines: u64,
+}
+
+impl Progress {
+    /// The line about a loss ends at `loss_end`, and the decisions start at `head`.
+    fn of(bytes: &[u8], written: usize, loss_end: usize, head: usize) -> Self {
+        // A line that lacks only its newline is whole: the next burst ends it.
+        let reached = bytes.len().min(written + 1);
+        let lines = bytes[head..reached.max(head)].iter().filter(|byte| **byte == b'\n').count();
+        Self { told_of_loss: reached >= loss_end, lines: lines as u64 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_that_is_cut_short_counts_the_lines_that_a_reader_will_find() {
+        let burst = "{lost}\n{facts}\n{1}\n{2}\n";
+        for written in 0..=burst.len() {
+            let progress =
+                Progress::of(burst.as_bytes(), written, "{lost}\n".len(), burst.find("{1").unwrap());
+            let finds = |line| burst[..written].contains(line);
+            assert_eq!(progress.told_of_loss, finds("{lost}"));
+            assert_eq!(progress.lines, u64::from(finds("{1}")) + u64::from(finds("{2}")));
+        }
+    }
 }

@@ -108,10 +108,10 @@ impl Snapshot {
         struct Versioned {
             version: u32,
         }
-        let text = read::text(path, read::TEXT_SIZE)?;
+        let bytes = read::bytes(path, read::TEXT_SIZE)?;
         let invalid = |error| io::Error::other(format!("it is not a status file: {error}"));
-        match serde_json::from_str::<Versioned>(&text).map_err(invalid)?.version {
-            VERSION => serde_json::from_str(&text).map_err(invalid),
+        match serde_json::from_slice::<Versioned>(&bytes).map_err(invalid)?.version {
+            VERSION => serde_json::from_slice(&bytes).map_err(invalid),
             other => {
                 Err(io::Error::other(format!("it has version {other}, and this jobweir reads {VERSION}")))
             }
