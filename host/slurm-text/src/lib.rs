@@ -1,12 +1,14 @@
-//! What Slurm's commands read and print. No I/O and no clock: the caller supplies files and the time.
+//! What Slurm's commands read and print. It opens no file and reads no clock: the caller supplies both.
 //!
 //! [`Client`] turns an sbatch, salloc, srun or `scontrol update` line into the request that the plugin would
 //! be handed. [`Snapshot`] reads a cluster's facts from what scontrol, sinfo and sacctmgr print.
+//! [`history`] reads past jobs from what sacct prints.
 #![forbid(unsafe_code)]
 
 mod client;
 mod error;
 mod getopt;
+pub mod history;
 mod limits;
 mod releases;
 pub mod scenario;

@@ -1,0 +1,154 @@
+//! The jobs of `sacct --json`, as releases from 22.05 on spell them.
+
+mod cutter;
+
+use serde_json::Value;
+
+pub(super) use self::cutter::{Cutter, Object};
+use super::Unreadable;
+use super::columns::Column::{self, *};
+use super::recover::Recoverer;
+use super::row::RowBuilder;
+use super::source::lossy;
+
+/// The members that hold a column's value as it is.
+const MEMBERS: &[(Column, &[&str])] = &[
+    (Account, &["account"]),
+    (AdminComment, &["comment", "administrator"]),
+    (Comment, &["comment", "job"]),
+    (Constraints, &["constraints"]),
+    (Group, &["group"]),
+    (JobName, &["name"]),
+    (Licenses, &["licenses"]),
+    (Partition, &["partition"]),
+    (Qos, &["qos"]),
+    (QosReq, &["qosreq"]),
+    (ReqReservation, &["reservation", "requested"]),
+    (Reservation, &["reservation", "name"]),
+    (StdErr, &["stderr"]),
+    (StdOut, &["stdout"]),
+    (SubmitLine, &["submit_line"]),
+    (Wckey, &["wckey", "wckey"]),
+    (WorkDir, &["working_directory"]),
+];
+
+/// The members that hold a column's number.
+const NUMBERS: &[(Column, &[&str])] = &[
+    (ElapsedRaw, &["time", "elapsed"]),
+    (NNodes, &["allocation_nodes"]),
+    (ReqCpus, &["required", "CPUs"]),
+    (Submit, &["time", "submission"]),
+];
+
+pub(super) fn is_json(head: &str) -> bool {
+    let mut tokens = head.chars().filter(|letter| !letter.is_whitespace());
+    matches!((tokens.next(), tokens.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | ']')))
+}
+
+pub(super) fn has(column: Column) -> bool {
+    [JobId, User, Timelimit, ReqMem, ReqTres].contains(&column)
+        || MEMBERS.iter().chain(NUMBERS).any(|(known, _)| *known == column)
+}
+
+pub(super) fn read(objects: Vec<Result<Object, Unreadable>>, recoverer: &mut Recoverer<'_>) {
+    let mut builder = RowBuilder::default();
+    for object in objects {
+        match object {
+            Ok(Object { line, bytes }) => {
+                let text = lossy(bytes);
+                match fill(&mut builder, &text) {
+                    Ok(()) => recoverer.job(&builder.row(), line, &text),
+                    Err(why) => recoverer.unreadable(Unreadable::new(line, &text, why)),
+                }
+            }
+            Err(unreadable) => recoverer.unreadable(unreadable),
+        }
+    }
+}
+
+fn fill(row: &mut RowBuilder, text: &str) -> Result<(), String> {
+    let job: Value = serde_json::from_str(text).map_err(|error| {
+        let error = error.to_string();
+        // The position is one in our copy, which has no line breaks.
+        format!("the job is not valid JSON: {}", error.split(" at line ").next().unwrap_or_default())
+    })?;
+    let Some(id) = id(&job).filter(|_| job["time"].is_object()) else {
+        return Err("this is no job of `sacct --json`, which has `job_id` and `time`".to_owned());
+    };
+    let at = |path: &[&str]| path.iter().fold(&job, |value, key| &value[key]);
+    row.clear();
+    row.put(JobId, Some(id));
+    for (column, path) in MEMBERS {
+        let is_default =
+            *column == Wckey && job["wckey"]["flags"].as_array().is_some_and(|flags| !flags.is_empty());
+        row.put(*column, at(path).as_str().filter(|_| !is_default));
+    }
+    for (column, path) in NUMBERS {
+        row.put(*column, cell(at(path)));
+    }
+    let user = job["user"].as_str().filter(|name| !name.is_empty());
+    row.put(User, user.or(job["association"]["user"].as_str()));
+    row.put(TimelimitRaw, cell(&job["time"]["limit"]));
+    // 22.05 has one `memory`, which does not say whether it is per CPU; the total in the TRES serves there.
+    let memory = |key, suffix| {
+        number(&job["required"][key]).filter(|size| *size > 0).map(|size| format!("{size}{suffix}"))
+    };
+    row.put(ReqMem, memory("memory_per_cpu", "Mc").or_else(|| memory("memory_per_node", "Mn")));
+    row.put(ReqTres, tres(&job["tres"]["requested"]));
+    row.put(AllocTres, tres(&job["tres"]["allocated"]));
+    Ok(())
+}
+
+/// From 23.02, a number that may be unset is an object that says so.
+fn unwrapped(value: &Value) -> &Value {
+    match value.get("set") {
+        Some(Value::Bool(true)) => &value["number"],
+        Some(_) => &Value::Null,
+        None => value,
+    }
+}
+
+fn number(value: &Value) -> Option<u64> {
+    unwrapped(value).as_u64()
+}
+
+/// A number as a table would hold it. What is no number is kept, to be reported as in a table.
+fn cell(value: &Value) -> Option<String> {
+    match unwrapped(value) {
+        _ if value["infinite"] == true || value == "Infinity" => Some("UNLIMITED".to_owned()),
+        Value::Null => None,
+        Value::Number(number) if number.as_i64().is_some_and(i64::is_negative) => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    }
+}
+
+/// The id as `sacct -P` prints it.
+fn id(job: &Value) -> Option<String> {
+    let own = number(&job["job_id"])?;
+    let part = |value| number(value).filter(|number| *number < 0xffff_fffe);
+    let (array, het) = (&job["array"], &job["het"]);
+    let array_id = part(&array["job_id"]).filter(|id| *id > 0);
+    let het_id = part(&het["job_id"]).filter(|id| *id > 0);
+    Some(match (array_id, part(&array["task_id"]), het_id.zip(part(&het["job_offset"]))) {
+        (Some(id), Some(task), _) => format!("{id}_{task}"),
+        (Some(id), None, _) => match array["task"].as_str().filter(|tasks| !tasks.is_empty()) {
+            Some(tasks) => format!("{id}_[{tasks}]"),
+            None => own.to_string(),
+        },
+        (None, _, Some((id, offset))) => format!("{id}+{offset}"),
+        (None, _, None) => own.to_string(),
+    })
+}
+
+/// A list of TRES as `sacct -P` prints it. Memory is in MB.
+fn tres(list: &Value) -> Option<String> {
+    let term = |tres: &Value| {
+        let (kind, count) = (tres["type"].as_str()?, number(&tres["count"])?);
+        Some(match tres["name"].as_str().filter(|name| !name.is_empty()) {
+            Some(name) => format!("{kind}/{name}={count}"),
+            None => format!("{kind}={count}"),
+        })
+    };
+    Some(list.as_array()?.iter().filter_map(term).collect::<Vec<_>>().join(","))
+}

@@ -1,0 +1,75 @@
+//! What a history holds: past jobs, and rows that could not be read.
+
+use jobweir_policy::Job;
+
+/// One accounting record. It borrows from its batch, so that reading it allocates nothing.
+///
+/// A text that the file does not give is empty.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct PastJob<'a> {
+    /// The line on which the record starts, from 1.
+    pub line: u64,
+    /// The id as sacct prints it: `17`, `17_3` or `17+1`.
+    pub id: &'a str,
+    /// The owner's name.
+    pub user: &'a str,
+    /// The owner's user id, if [`Field::Uid`](jobweir_policy::Field::Uid) was asked for.
+    pub uid: Option<u32>,
+    /// The Unix group under which the job ran.
+    pub group: &'a str,
+    /// The job's name.
+    pub name: &'a str,
+    /// The account that was charged.
+    pub account: &'a str,
+    /// When it was submitted, in Unix seconds.
+    pub submitted: Option<i64>,
+    /// The nodes that it had, or else asked for; 0 if the file does not say.
+    pub nodes: u64,
+    /// How long it ran, in seconds.
+    pub elapsed: u64,
+    /// What the user asked for. The caller may swap it for any other job, which is then reused.
+    pub request: &'a mut Job,
+    /// Where the request came from.
+    pub recovery: Recovery,
+    /// The queue that jobweir's note names.
+    pub queue: Option<&'a str>,
+}
+
+/// How a request was recovered, from the most faithful way to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Recovery {
+    /// From jobweir's note in AdminComment.
+    Note,
+    /// From the options in SubmitLine, laid over the columns.
+    SubmitLine,
+    /// Only reconstructed from the columns, which hold the job as it was after any rewriting.
+    Columns,
+}
+
+/// A row that is neither a job nor a step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unreadable {
+    /// The line on which it starts, from 1.
+    pub line: u64,
+    /// Its start. This is users' text, and may hold control characters.
+    pub text: String,
+    /// What is wrong with it.
+    pub why: String,
+}
+
+impl Unreadable {
+    const SHOWN_CHARACTERS: usize = 400;
+
+    pub(super) fn new(line: u64, text: &str, why: impl Into<String>) -> Self {
+        let text = match text.char_indices().nth(Self::SHOWN_CHARACTERS) {
+            Some((end, _)) => format!("{}…", &text[..end]),
+            None => text.to_owned(),
+        };
+        Self { line, text, why: why.into() }
+    }
+}
+
+/// Takes each record of a batch.
+pub(super) type Visit<'v> = &'v mut dyn FnMut(Result<PastJob<'_>, Unreadable>);

@@ -1,0 +1,180 @@
+//! From a row to a past job, whose request comes from the note, else from SubmitLine, else from the columns.
+
+use std::mem;
+
+use jiff::tz::TimeZone;
+use jobweir_policy::{Field, Job, Kept, Kind, Note, Record, Release, Text};
+
+use super::columns::Column::{self, *};
+use super::dates::{self, LocalClock, Moment};
+use super::past::Visit;
+use super::reconstruct::{Wanted, first_count, reconstruct, sources};
+use super::row::{BadCell, Row};
+use super::submit_line::{self, SubmitLines};
+use super::{Options, PastJob, Recovery, Unreadable, amounts};
+
+/// The columns that are read whichever fields are wanted, besides the job's name.
+const ALWAYS_READ: &[Column] =
+    &[JobId, JobIdRaw, User, Account, Submit, Elapsed, ElapsedRaw, NNodes, AdminComment, SubmitLine];
+
+/// What the caller wants from every row.
+#[derive(Debug)]
+pub(super) struct Wishes {
+    wanted: Wanted,
+    columns: Vec<Column>,
+    /// The wanted fields that a note leaves to Slurm's record, and accounting keeps only in SubmitLine.
+    unnoted: Vec<Field>,
+    time_zone: TimeZone,
+    release: Release,
+}
+
+impl Wishes {
+    pub(super) fn new(options: &Options) -> Self {
+        let fields = options.fields.iter().copied();
+        let columns = fields.clone().filter_map(sources).flatten().chain(ALWAYS_READ).copied().collect();
+        let is_unnoted = |field: &Field| {
+            field.row().kept == Kept::Verbatim
+                && sources(*field).is_some_and(|from| from.contains(&SubmitLine))
+        };
+        Self {
+            wanted: Wanted::new(&options.fields),
+            columns,
+            unnoted: fields.filter(is_unnoted).collect(),
+            time_zone: options.time_zone.clone(),
+            release: options.release,
+        }
+    }
+}
+
+/// Turns the rows of one batch into past jobs.
+pub(super) struct Recoverer<'b> {
+    wishes: &'b Wishes,
+    visit: Visit<'b>,
+    clock: LocalClock<'b>,
+    submit_lines: SubmitLines,
+    request: Job,
+}
+
+impl<'b> Recoverer<'b> {
+    pub(super) fn new(wishes: &'b Wishes, visit: Visit<'b>) -> Self {
+        let clock = LocalClock::new(&wishes.time_zone);
+        Self { wishes, visit, clock, submit_lines: SubmitLines::new(wishes.release), request: Job::new() }
+    }
+
+    /// Whether a misreading of this column could change a result.
+    pub(super) fn relies_on(&self, column: Column) -> bool {
+        self.wishes.columns.contains(&column)
+    }
+
+    pub(super) fn unreadable(&mut self, row: Unreadable) {
+        (self.visit)(Err(row));
+    }
+
+    /// Hands over the job in a row, which was made from this text.
+    pub(super) fn job(&mut self, row: &Row<'_>, line: u64, text: &str) {
+        if let Err(bad) = self.try_job(row, line) {
+            self.unreadable(Unreadable::new(line, text, bad.describe(row)));
+        }
+    }
+
+    fn try_job(&mut self, row: &Row<'_>, line: u64) -> Result<(), BadCell> {
+        let submitted = self.submitted(row)?;
+        let elapsed = self.elapsed(row)?;
+        let nodes = first_count(row, &[NNodes, AllocNodes, AllocTres, ReqNodes, ReqTres], "node")?;
+        let uid = match self.wishes.wanted.has(Field::Uid) {
+            true => row.read(Uid, |cell| amounts::scaled(cell).map(Some).ok_or("a user id"))?,
+            false => None,
+        };
+        let (recovery, queue) = self.recover(row, submitted)?;
+        (self.visit)(Ok(PastJob {
+            line,
+            id: row.first(&[JobId, JobIdRaw]),
+            user: row.get(User),
+            uid: uid.and_then(|uid| uid.try_into().ok()),
+            group: row.get(Group),
+            name: row.verbatim(JobName),
+            account: row.get(Account),
+            submitted,
+            nodes: nodes.unwrap_or_default().unsigned_abs(),
+            elapsed: elapsed.unwrap_or_default().unsigned_abs(),
+            request: &mut self.request,
+            recovery,
+            queue: queue.as_deref(),
+        }));
+        Ok(())
+    }
+
+    fn recover(&mut self, row: &Row<'_>, now: Option<i64>) -> Result<(Recovery, Option<Text>), BadCell> {
+        self.request = Job::new();
+        reconstruct(row, self.wishes.wanted, &mut self.request)?;
+        if let Some(note) = self.take_note(row) {
+            if !self.wishes.unnoted.is_empty()
+                && let Some(typed) = self.submit_lines.read(row, now)
+            {
+                for field in &self.wishes.unnoted {
+                    let value = self.request.get(*field).or(typed.job.get(*field)).cloned();
+                    self.request.put(*field, value);
+                }
+            }
+            let queue = note.queue().map(Text::from);
+            self.request = asked(note, mem::take(&mut self.request));
+            return Ok((Recovery::Note, queue));
+        }
+        let Some(typed) = self.submit_lines.read(row, now) else { return Ok((Recovery::Columns, None)) };
+        submit_line::lay_over(typed, &mut self.request);
+        Ok((if typed.tells_request { Recovery::SubmitLine } else { Recovery::Columns }, None))
+    }
+
+    /// Puts the site's own part of AdminComment into the request, and returns ours.
+    fn take_note(&mut self, row: &Row<'_>) -> Option<Note> {
+        let (site, note) = Note::split(Some(row.verbatim(AdminComment)).filter(|text| !text.is_empty())?);
+        self.request.put(Field::AdminComment, (!site.is_empty()).then(|| site.into()));
+        note
+    }
+
+    fn submitted(&mut self, row: &Row<'_>) -> Result<Option<i64>, BadCell> {
+        match moment(row, Submit)? {
+            Some(Moment::Vague) if self.wishes.wanted.has(Field::Now) => Err(BadCell {
+                column: Submit,
+                expected: "one sure date, and the policy reads the time; write dates as 2024-02-01T13:45:00",
+            }),
+            moment => Ok(moment.and_then(|moment| self.clock.unix(moment))),
+        }
+    }
+
+    fn elapsed(&mut self, row: &Row<'_>) -> Result<Option<i64>, BadCell> {
+        for column in [ElapsedRaw, Elapsed] {
+            if let Some(seconds) = row.read(column, |cell| amounts::elapsed(cell, row.dialect))? {
+                return Ok(Some(seconds));
+            }
+        }
+        let mut unix = |column| Ok(moment(row, column)?.and_then(|moment| self.clock.unix(moment)));
+        Ok(unix(Start)?.zip(unix(End)?).map(|(start, end)| (end - start).max(0)))
+    }
+}
+
+/// What the user asked for, by the note and by the part of Slurm's record that the columns hold.
+fn asked(note: Note, columns: Job) -> Job {
+    // A note is written before Slurm takes an update, and the record tells whether it did. Only these columns
+    // hold what the record held; the others are totals.
+    const FAITHFUL: [Field; 6] =
+        [Field::Account, Field::Qos, Field::Partition, Field::Reservation, Field::TimeLimit, Field::Features];
+    let mut asked = note.asked().clone();
+    let mut record = Record::default();
+    (record.job, record.note) = (columns, Some(note));
+    let recalled = record.asked();
+    for (field, _) in record.job.iter() {
+        // Of several partitions or QOS, accounting keeps the one that Slurm chose.
+        let was_choice =
+            field.kind() == Kind::Choice && asked.text(field).is_some_and(|list| list.contains(','));
+        if field.row().kept == Kept::Verbatim || (FAITHFUL.contains(&field) && !was_choice) {
+            asked.put(field, recalled.get(field).cloned());
+        }
+    }
+    asked
+}
+
+#[inline]
+fn moment(row: &Row<'_>, column: Column) -> Result<Option<Moment>, BadCell> {
+    row.read(column, |cell| dates::moment(cell, row.dialect.day_order).map(Some).ok_or("a date"))
+}

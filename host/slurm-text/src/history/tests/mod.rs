@@ -1,0 +1,1 @@
+//! The readers, on histories written for the purpose.
