@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 
 use crate::product::{Folder, Ran, built, checkout, command};
 
-struct Block {
-    line: usize,
-    info: String,
-    text: String,
+pub struct Block {
+    pub line: usize,
+    pub info: String,
+    pub text: String,
 }
 
 fn pages() -> Vec<PathBuf> {
@@ -22,7 +22,7 @@ fn pages() -> Vec<PathBuf> {
         .collect()
 }
 
-fn blocks(page: &str) -> Vec<Block> {
+pub fn blocks(page: &str) -> Vec<Block> {
     let mut lines = page.lines().enumerate();
     let mut blocks = Vec::new();
     while let Some((index, info)) = lines.find_map(|(index, line)| Some((index, line.strip_prefix("```")?))) {

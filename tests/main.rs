@@ -3,13 +3,17 @@
 //! A suite that needs more than cargo is marked `ignore`; `make test` sets up what it needs and runs it.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a failed step fails the test")]
 
+mod browser;
 mod cli;
 mod components;
 mod controller;
 mod cori;
 mod docs;
 mod guests;
+mod journal;
 mod plugin_build;
 mod product;
+mod reload;
+mod replay;
 mod revision;
 mod sites;

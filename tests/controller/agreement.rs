@@ -19,7 +19,7 @@ pub struct Story {
 pub struct Step {
     /// What sbatch or scontrol did.
     pub client: Ran,
-    /// What the plugin logged: one for each component.
+    /// What the plugin journalled: one for each component.
     pub decisions: Vec<Value>,
 }
 

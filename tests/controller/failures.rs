@@ -133,7 +133,7 @@ preprocess:
             for mischief in ["loop", "recurse", "hoard", "panic", "peek"] {
                 let complaint = controller.refused("alice", &format!("sbatch -J {mischief} job.sh"));
                 assert!(complaint.contains("probe"), "{mischief}: {complaint}");
-                assert!(controller.log().contains(&format!(r#"error: jobweir: submission of "{mischief}""#)));
+                controller.log_until(&format!(r#"error: jobweir: submission of "{mischief}""#));
                 controller.confirm(controller.submit("alice", ""), "QOS=debug");
             }
             // Slurm calls once for each task, and holds its lock throughout.

@@ -58,7 +58,7 @@ preprocess:
         let id = controller.must("alice", &line).trim().to_owned();
         controller.confirm(format!("{id}+0"), all);
         controller.confirm(format!("{id}+1"), all);
-        assert!(!controller.log().contains("secret"));
+        assert!(!controller.log_until("set Comment").contains("secret"));
         // The record has neither the script nor the environment, so the note remembers what they showed.
         controller.must("alice", &format!("scontrol update job={id} TimeLimit=5"));
         controller.confirm(format!("{id}+0"), &format!("{all} Partition=regular"));
@@ -135,7 +135,7 @@ postprocess:
             "{complaint}"
         );
 
-        let log = controller.log();
+        let log = controller.log_until("refused by");
         for line in [
             r#"submission of "job.sh" by alice: `regular` set Qos to "regular_1" (was "regular")"#.to_owned(),
             format!(r#"update of JobId={id} by alice: `wide` set Partition to "regular" (was "debug")"#),

@@ -11,6 +11,8 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use serde_json::{Value, json};
+
 use crate::product::{Ran, built, checkout, command};
 
 /// Keeps a job pending without holding it. The make-believe nodes cannot run one.
@@ -60,6 +62,7 @@ pub struct Controller {
     pub base: PathBuf,
     size: Cell<&'static str>,
     log_read: Cell<u64>,
+    journal_read: Cell<u64>,
 }
 
 impl Controller {
@@ -71,6 +74,7 @@ impl Controller {
             base: Path::new(&lab).join(suite),
             size: Cell::new("small"),
             log_read: Cell::new(0),
+            journal_read: Cell::new(0),
         };
         controller.must("root", "true");
         controller
@@ -143,6 +147,7 @@ impl Controller {
         assert_eq!(ran.status, 0, "{ran:?}");
         let _ = fs::remove_dir_all(self.path("save/jobweir"));
         let _ = fs::remove_file(self.path("log/jobweir.jsonl"));
+        self.journal_read.set(0);
         self.restart(lines);
     }
 
@@ -150,8 +155,6 @@ impl Controller {
     pub fn start_with(&self, policy: &str) {
         self.write("etc/policy.yaml", policy);
         self.start_afresh(&["JobSubmitPlugins=jobweir"]);
-        // Not in slurm.conf: a start at this level logs several lines for each node.
-        self.must("root", "scontrol setdebug debug");
     }
 
     /// Puts a policy in force, and saves the cluster's facts for `explain`.
@@ -241,18 +244,21 @@ impl Controller {
         }
     }
 
-    /// The plugin's whole lines in slurmctld's log since this was last called.
-    fn new_log(&self) -> String {
-        let mut file = File::open(self.path("log/slurmctld.log")).unwrap();
+    /// The whole lines of a file after the first `read` bytes, which then count as read too.
+    fn unread(&self, name: &str, read: &Cell<u64>) -> String {
+        let Ok(mut file) = File::open(self.path(name)) else { return String::new() };
         let mut bytes = Vec::new();
-        file.seek(SeekFrom::Start(self.log_read.get())).unwrap();
+        file.seek(SeekFrom::Start(read.get())).unwrap();
         file.read_to_end(&mut bytes).unwrap();
         bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
-        self.log_read.set(self.log_read.get() + bytes.len() as u64);
-        String::from_utf8_lossy(&bytes)
-            .split_inclusive('\n')
-            .filter(|line| line.contains("jobweir: "))
-            .collect()
+        read.set(read.get() + bytes.len() as u64);
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    /// The plugin's lines in slurmctld's log since this was last called.
+    fn new_log(&self) -> String {
+        let log = self.unread("log/slurmctld.log", &self.log_read);
+        log.split_inclusive('\n').filter(|line| line.contains("jobweir: ")).collect()
     }
 
     /// The plugin's unread lines, once one of them holds this text.
@@ -264,18 +270,36 @@ impl Controller {
         })
     }
 
-    /// The plugin's unread lines about all the calls made so far.
-    pub fn log(&self) -> String {
-        // Lines are written in order, so those of one more call mark the end.
-        self.run("root", "sbatch --test-only --comment=end-of-log -p none job.sh");
-        let log = self.log_until(r#""Comment":"end-of-log""#);
-        log.split_inclusive('\n').filter(|line| !line.contains("end-of-log")).collect()
+    /// The journal's unread decisions about all the calls made so far, each in the shape of a step of
+    /// `jobweir explain`, with its `record`, `now` and `mode`.
+    pub fn decisions(&self) -> Vec<Value> {
+        // Lines are written in order, so that of one more call marks the end.
+        self.run("root", "sbatch --test-only --comment=end-of-journal -p none job.sh");
+        let mut journal = String::new();
+        eventually("the end of the journal", || {
+            journal += &self.unread("log/jobweir.jsonl", &self.journal_read);
+            journal.contains("end-of-journal").then_some(())
+        });
+        let lines = journal.lines().filter(|line| !line.contains("end-of-journal"));
+        lines.filter_map(|line| as_step(&serde_json::from_str(line).unwrap())).collect()
     }
+}
 
-    /// The unread decisions that the plugin logged at debug level.
-    pub fn decisions(&self) -> Vec<serde_json::Value> {
-        let log = self.log();
-        let lines = log.lines().filter_map(|line| line.split_once("jobweir: decision "));
-        lines.map(|(_, json)| serde_json::from_str(json).unwrap()).collect()
+/// Nothing, for a line of the journal that is not a decision.
+fn as_step(line: &Value) -> Option<Value> {
+    let (mut step, input) = (line.get("decision")?.as_object()?.clone(), &line["input"]);
+    for list in ["changes", "messages"] {
+        step.entry(list).or_insert(json!([]));
     }
+    let mut step = Value::from(step);
+    for change in step["changes"].as_array_mut()? {
+        change.as_object_mut()?.entry("from").or_insert(Value::Null);
+    }
+    step["event"] = if input["record"].is_null() { "submit" } else { "update" }.into();
+    step["request"] = input["request"].clone();
+    step["request"].as_object_mut()?.remove("Script");
+    step["record"] = input["record"]["job"].clone();
+    step["now"] = input["now"].clone();
+    step["mode"] = line["mode"].clone();
+    Some(step)
 }

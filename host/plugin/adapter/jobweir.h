@@ -12,7 +12,7 @@
 #define JW_UNLIMITED INT64_MAX
 
 enum { JW_UNSET, JW_NUMBER, JW_FLAG, JW_TEXT };
-enum { JW_ERROR, JW_INFO, JW_DEBUG };
+enum { JW_ERROR, JW_INFO };
 enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY, JW_FAULT };
 
 /* Numbers are in the policy's units. Text is as Slurm spells it, and borrowed. */
@@ -41,7 +41,6 @@ struct jw_call {
 	bool owner_is_admin;
 	bool actor_is_admin;
 	bool started;
-	bool debugging;
 	bool observing; /* the library is to write nothing, and its verdict and messages will be dropped */
 };
 

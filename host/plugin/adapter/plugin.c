@@ -47,10 +47,8 @@ static void log_line(uint32_t level, const char *line)
 {
 	if (level == JW_ERROR)
 		error("jobweir: %s", line);
-	else if (level == JW_INFO)
-		info("jobweir: %s", line);
 	else
-		debug("jobweir: %s", line);
+		info("jobweir: %s", line);
 }
 
 static bool has_parameter(const char *word)
@@ -198,7 +196,6 @@ static int ask_library(struct jw_call *call)
 	bool trusted = call->actor_is_admin || only_holds_or_releases(call);
 	int32_t error_code = SLURM_ERROR;
 
-	call->debugging = get_log_level() >= LOG_LEVEL_DEBUG;
 	call->observing = context->observing;
 
 	uint32_t verdict = judge ? judge(call, &error_code) : JW_NO_POLICY;

@@ -151,15 +151,10 @@ impl Plugin {
     }
 
     fn carry_out(&self, call: Call<'_>, input: &Input, decision: &Decision) {
-        let is_observing = call.mode() == Mode::Observe;
-        let report = if is_observing { report::observed } else { report::decision };
-        report(&self.log, call.job_id(), input, decision);
-        if call.debugging() {
-            report::details(&self.log, call.job_id(), input, decision);
+        if call.mode() == Mode::Observe {
+            return report::observed(&self.log, call.job_id(), input, decision);
         }
-        if is_observing {
-            return;
-        }
+        report::decision(&self.log, call.job_id(), input, decision);
         // A message may quote a job's text, and the terminal may be an administrator's.
         for line in decision.messages.iter().flat_map(|message| message.lines()) {
             call.tell(&printable(line));

@@ -1,10 +1,11 @@
 //! Hands calls to the journal, each with its whole input.
 //!
 //! A user's first call comes before the name service has answered. It waits for that here, on a thread of its
-//! own, after slurmctld has had its reply.
+//! own, after slurmctld has had its reply. Later calls queue behind it, so that the journal stays in order.
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, SyncSender, TrySendError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -37,17 +38,20 @@ pub struct Case {
 pub struct Recorder {
     journal: Arc<Journal>,
     waiting: SyncSender<(Box<Case>, Instant)>,
+    /// How many cases are in the queue or being completed.
+    unwritten: Arc<AtomicUsize>,
 }
 
 impl Recorder {
     pub fn start(journal: Journal, logins: Arc<Logins>) -> io::Result<Self> {
         let (waiting, cases) = mpsc::sync_channel(WAITING_CALLS);
-        let recorder = Self { journal: Arc::new(journal), waiting };
-        let journal = Arc::clone(&recorder.journal);
+        let recorder = Self { journal: Arc::new(journal), waiting, unwritten: Arc::default() };
+        let (journal, unwritten) = (Arc::clone(&recorder.journal), Arc::clone(&recorder.unwritten));
         thread::Builder::new().name("jobweir-record".into()).spawn(move || {
             for (mut case, deadline) in cases {
                 case.complete(&logins, deadline);
                 case.write(&journal);
+                unwritten.fetch_sub(1, Ordering::Release);
             }
         })?;
         Ok(recorder)
@@ -55,17 +59,24 @@ impl Recorder {
 
     /// This never waits.
     pub fn record(&self, case: Case) {
-        if case.gaps.is_empty() || case.size() > LARGEST_WAITING {
+        let is_ready = case.gaps.is_empty() && self.unwritten.load(Ordering::Acquire) == 0;
+        if is_ready || case.size() > LARGEST_WAITING {
             return case.write(&self.journal);
         }
+        self.unwritten.fetch_add(1, Ordering::Relaxed);
         if let Err(TrySendError::Full((case, _)) | TrySendError::Disconnected((case, _))) =
             self.waiting.try_send((Box::new(case), Instant::now() + LOOK_UP_PATIENCE))
         {
+            self.unwritten.fetch_sub(1, Ordering::Relaxed);
             case.write(&self.journal);
         }
     }
 
     pub fn flush(&self) {
+        let deadline = Instant::now() + FLUSH_PATIENCE;
+        while self.unwritten.load(Ordering::Acquire) > 0 && Instant::now() < deadline {
+            thread::sleep(POLL);
+        }
         self.journal.flush(FLUSH_PATIENCE);
     }
 }

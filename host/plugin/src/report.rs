@@ -50,33 +50,6 @@ fn subject(job_id: Option<u32>, input: &Input) -> String {
     }
 }
 
-/// Logs the request and its outcome as JSON. The script and the environment may hold secrets, and stay out.
-pub fn details(log: &Log, job_id: Option<u32>, input: &Input, decision: &Decision) {
-    let changes = decision.changes.iter().map(|change| {
-        let (from, to) = (shown(change.field, change.from.as_ref()), shown(change.field, change.to.as_ref()));
-        json!({"field": change.field, "from": from, "to": to, "by": change.by})
-    });
-    let writes =
-        decision.writes.iter().map(|write| (write.field.name(), shown(write.field, write.value.as_ref())));
-    let details = json!({
-        "version": 1,
-        "event": if job_id.is_some() { "update" } else { "submit" },
-        "id": job_id,
-        "user": input.user,
-        "actor": input.actor,
-        "now": input.now,
-        "verdict": if decision.is_accepted() { "accept" } else { "reject" },
-        "queue": decision.queue,
-        "request": input.request.only(|field| field != Field::Script),
-        "record": input.record.as_ref().map(|record| &record.job),
-        "job": decision.job.only(Field::is_writable),
-        "changes": changes.collect::<Vec<_>>(),
-        "writes": writes.collect::<serde_json::Value>(),
-        "messages": decision.messages,
-    });
-    log.line(Level::Debug, &format!("decision {details}"));
-}
-
 /// JSON's quoting shows where a user's text ends.
 fn shown(field: Field, value: Option<&Value>) -> serde_json::Value {
     value.map(|value| field.kind().to_json(value)).into()

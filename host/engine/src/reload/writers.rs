@@ -26,8 +26,13 @@ pub(super) struct Writers {
     inotify: Option<OwnedFd>,
     folders: HashSet<i32>,
     files: HashMap<Entry, PathBuf>,
-    open: HashSet<Entry>,
-    written: HashSet<Entry>,
+    open: HashMap<Entry, Opened>,
+}
+
+#[derive(Default)]
+struct Opened {
+    times: u32,
+    is_written: bool,
 }
 
 impl Writers {
@@ -36,8 +41,7 @@ impl Writers {
             inotify: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok(),
             folders: HashSet::new(),
             files: HashMap::new(),
-            open: HashSet::new(),
-            written: HashSet::new(),
+            open: HashMap::new(),
         }
     }
 
@@ -71,7 +75,8 @@ impl Writers {
     /// One of the watched files that is still being written.
     pub(super) fn unfinished(&mut self) -> Option<PathBuf> {
         self.read_events();
-        self.written.iter().filter_map(|entry| self.files.get(entry)).min().cloned()
+        let written = self.open.iter().filter(|(_, opened)| opened.is_written);
+        written.filter_map(|(entry, _)| self.files.get(entry)).min().cloned()
     }
 
     fn read_events(&mut self) {
@@ -84,20 +89,19 @@ impl Writers {
             if happened.contains(ReadFlags::QUEUE_OVERFLOW) {
                 // A close may be among the lost events, and would be waited for in vain.
                 self.open.clear();
-                self.written.clear();
             } else if happened.contains(ReadFlags::OPEN) {
-                self.open.insert(entry);
-            } else if happened.contains(ReadFlags::MODIFY) {
-                // Setting a file's time is a modification too, and no close follows it.
-                self.written.extend(self.open.get(&entry).cloned());
-            } else {
-                self.open.remove(&entry);
-                if !happened.contains(ReadFlags::CLOSE_NOWRITE) {
-                    self.written.remove(&entry);
+                self.open.entry(entry).or_default().times += 1;
+            } else if let Some(opened) = self.open.get_mut(&entry) {
+                // Setting a file's time is a modification too, by a reader or by one who never opened it.
+                if happened.contains(ReadFlags::MODIFY) {
+                    opened.is_written = true;
+                } else if happened.contains(ReadFlags::CLOSE_NOWRITE) && opened.times > 1 {
+                    opened.times -= 1;
+                } else {
+                    self.open.remove(&entry);
                 }
             }
         }
-        self.open.retain(|(folder, _)| self.folders.contains(folder));
-        self.written.retain(|(folder, _)| self.folders.contains(folder));
+        self.open.retain(|(folder, _), _| self.folders.contains(folder));
     }
 }

@@ -15,7 +15,6 @@ pub const TEXT: u32 = 3;
 pub enum Level {
     Error,
     Info,
-    Debug,
 }
 
 pub const ACCEPT: u32 = 0;
@@ -53,7 +52,6 @@ pub struct Call {
     pub owner_is_admin: bool,
     pub actor_is_admin: bool,
     pub started: bool,
-    pub debugging: bool,
     pub observing: bool,
 }
 

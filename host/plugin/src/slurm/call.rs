@@ -72,11 +72,6 @@ impl<'a> Call<'a> {
         self.call.started
     }
 
-    /// Whether slurmctld would write a debug line.
-    pub fn debugging(&self) -> bool {
-        self.call.debugging
-    }
-
     pub fn mode(&self) -> Mode {
         mode(self.call.observing)
     }
