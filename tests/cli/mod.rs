@@ -5,6 +5,7 @@ mod explain;
 mod generated;
 mod init;
 mod proofs;
+mod status;
 mod statuses;
 mod test;
 
