@@ -113,7 +113,14 @@ impl Search<'_> {
         let cell = &self.text[start..end];
         let is_name = |letter: char| letter.is_alphanumeric() || "_-.,:@*+[]/=".contains(letter);
         let is_misplaced = match (heading.shape, heading.column) {
+            (_, Some(Column::JobName | Column::NNodes | Column::NCpus | Column::Submit))
+            | (Shape::State, _)
+                if cell.is_empty() =>
+            {
+                true
+            }
             _ if cell.is_empty() => false,
+            (_, Some(Column::Timelimit | Column::Elapsed)) => cell.bytes().all(|byte| byte.is_ascii_digit()),
             (_, Some(Column::SubmitLine)) => !starts_with_command(cell),
             (_, Some(Column::Constraints)) => {
                 !cell.chars().all(|letter| is_name(letter) || "|&()".contains(letter))
