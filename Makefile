@@ -7,9 +7,9 @@ WORKSPACE := --release --workspace --locked
 # Part of the SDK exists only in WebAssembly, and another rustc may build that.
 GUESTS := -p jobweir-guest -p jobweir-cori -p jobweir-probe --target wasm32-unknown-unknown \
 	--target-dir $(or $(CARGO_TARGET_DIR),target)/guest-lint
-SCRIPTS := .ci/run tests/run tests/guest-rustc tests/cluster/cluster $(wildcard tests/cluster/*.sh)
+SCRIPTS := .ci/run tests/run tests/browser/picture tests/guest-rustc tests/cluster/cluster $(wildcard tests/cluster/*.sh)
 
-.PHONY: build install test lint bench
+.PHONY: build install test soak lint bench
 
 build:
 	$(CARGO) build $(WORKSPACE)
@@ -24,6 +24,10 @@ install: build
 test:
 	tests/run
 
+# The long form of a test that `make test` runs briefly.
+soak:
+	JOBWEIR_SOAK=full tests/run --nocapture controller::soak::
+
 # The C adapter is compiled with warnings denied by the tests, which have Slurm's source.
 lint:
 	$(CARGO) fmt --all --check
@@ -31,5 +35,5 @@ lint:
 	tools=$$(tests/guest-rustc) && PATH=$${tools%/*}:$$PATH cargo clippy --release --locked $(GUESTS) -- -D warnings
 	shellcheck -x $(SCRIPTS)
 
-bench:
+bench: build
 	$(CARGO) bench --workspace --locked --bench '*'

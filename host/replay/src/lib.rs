@@ -1,7 +1,28 @@
 //! Runs history through a policy, and reports whose jobs it changes. It serves `jobweir replay` alone.
 #![forbid(unsafe_code)]
 
+mod call;
+mod comparison;
+mod example;
+mod groups;
+mod gzip;
+mod listing;
+mod memory;
+mod outcome;
 pub mod page;
+mod pipeline;
+mod ranking;
+mod reach;
 pub mod report;
+mod setup;
+mod sight;
+mod source;
+mod summary;
+mod tally;
+mod text;
+mod timeline;
+mod worker;
 
+pub use pipeline::replay;
 pub use report::Report;
+pub use setup::{Error, Named, Setup};

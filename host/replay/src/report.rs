@@ -26,6 +26,8 @@ pub struct Report {
     pub rejected: u64,
     /// How many rows could not be read.
     pub unreadable: u64,
+    /// How many decisions a journal says were made but not written to it.
+    pub lost: u64,
     /// The nodes times the hours that the jobs ran. A journal does not know, and counts their time limits.
     pub node_hours: f64,
     /// The accepted jobs of each of the policy's queues, in the order in which it tries them.
@@ -41,6 +43,8 @@ pub struct Report {
     pub requests: Requests,
     /// What a policy reads and some of the history cannot give.
     pub unknown_fields: Vec<String>,
+    /// What else the user should know about how the files were read.
+    pub notices: Vec<String>,
     /// How the policy differs from the baseline, if there is one.
     #[serde(flatten)]
     pub comparison: Option<Comparison>,
@@ -158,7 +162,7 @@ pub struct Group {
     pub users: Ranking,
     /// The accounts with the most of them.
     pub accounts: Ranking,
-    /// The first of them.
+    /// One of the first.
     pub example: Example,
 }
 
@@ -188,6 +192,8 @@ pub struct Example {
     pub detail: String,
     /// A `jobweir explain` line for a shell.
     pub command: String,
+    /// Whether that line was tried and is decided like the job. It may lack a journal's facts, for one.
+    pub is_exact: bool,
 }
 
 /// The jobs that went to one place and now go to another, or to the same.

@@ -9,8 +9,10 @@ mod init;
 mod plugin;
 mod prove;
 mod reference;
+mod replay;
 mod schema;
 mod snapshot;
+mod status;
 mod test;
 
 /// How a verb ended, if it could run.
@@ -43,8 +45,12 @@ pub enum Verb {
     Prove(prove::Options),
     /// Prove two policies equivalent, or find every kind of difference
     Diff(diff::Options),
+    /// Run history through a policy, or through two, and show whose jobs change
+    Replay(replay::Options),
     /// Save the running cluster's facts, for use with --cluster
     Snapshot(snapshot::Options),
+    /// Show what the controller is running: its revision, last load error, counts and latency
+    Status(status::Options),
     /// Build the Slurm adapter
     Plugin(plugin::Options),
     /// Build a WebAssembly extension
@@ -64,12 +70,14 @@ impl Verb {
             Self::Test(options) => test::run(options),
             Self::Prove(options) => prove::run(options),
             Self::Diff(options) => diff::run(options),
+            Self::Replay(options) => replay::run(options),
             Self::Schema(options) => schema::run(options),
             Self::Reference => reference::run(),
             Self::Completions(options) => completions::run(&options),
             Self::Check(options) => check::run(options),
             Self::Explain(options) => explain::run(options),
             Self::Snapshot(options) => snapshot::run(options),
+            Self::Status(options) => status::run(options),
             Self::Plugin(options) => plugin::run(options),
             Self::Extension(options) => extension::run(options),
         }

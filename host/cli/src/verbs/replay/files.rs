@@ -1,0 +1,120 @@
+//! The files that a replay reads, with a progress bar, and those that it writes.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tempfile::NamedTempFile;
+
+use crate::story::plain;
+
+const STDIN: &str = "-";
+
+/// The files to replay.
+pub struct History {
+    paths: Vec<PathBuf>,
+    /// It draws itself only on a terminal.
+    progress: ProgressBar,
+}
+
+impl History {
+    pub fn of(paths: &[PathBuf]) -> Result<Self> {
+        ensure!(
+            !paths.is_empty() || !io::stdin().is_terminal(),
+            "name a journal, sacct output or an SWF trace, or pipe one in"
+        );
+        let paths = if paths.is_empty() { vec![STDIN.into()] } else { paths.to_vec() };
+        let sizes = paths.iter().map(|path| size(path)).collect::<Result<Vec<_>>>()?;
+        let (progress, template) = match sizes.into_iter().sum() {
+            Some(total) => (ProgressBar::new(total), "{wide_bar} {bytes} of {total_bytes}, {eta} left"),
+            None => (ProgressBar::no_length(), "{spinner} {bytes} read, {bytes_per_sec}"),
+        };
+        let progress = progress.with_style(ProgressStyle::with_template(template)?);
+        Ok(Self { paths, progress: progress.with_finish(ProgressFinish::AndClear) })
+    }
+
+    /// Each file's name, and the file, opened when it is reached.
+    pub fn files(self) -> impl Iterator<Item = (String, io::Result<impl Read>)> {
+        self.paths.into_iter().map(move |path| {
+            let (name, bytes): (_, io::Result<Box<dyn Read>>) = if path == Path::new(STDIN) {
+                ("stdin".to_owned(), Ok(Box::new(io::stdin())))
+            } else {
+                (path.to_string_lossy().into_owned(), File::open(&path).map(|file| Box::new(file) as _))
+            };
+            (name, bytes.map(|bytes| self.progress.wrap_read(bytes)))
+        })
+    }
+}
+
+/// A pipe has none.
+fn size(path: &Path) -> Result<Option<u64>> {
+    if path == Path::new(STDIN) {
+        return Ok(None);
+    }
+    let metadata = fs::metadata(path).with_context(|| format!("cannot read `{}`", shown(path)))?;
+    ensure!(!metadata.is_dir(), "cannot read `{}`: it is a folder; name the files in it", shown(path));
+    Ok(metadata.is_file().then_some(metadata.len()))
+}
+
+/// A file that takes the place of an earlier one only once it is whole. Like a journal, it tells of users'
+/// jobs, so only its owner may read it.
+pub struct Output {
+    path: PathBuf,
+    target: Target,
+}
+
+enum Target {
+    Draft(NamedTempFile),
+    /// A pipe, a device or a link, which must not be replaced.
+    Direct(File),
+}
+
+impl Output {
+    pub fn create(path: &Path, inputs: &[&PathBuf]) -> Result<Self> {
+        let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+        let is_input =
+            identity(path).is_some() && inputs.iter().any(|input| identity(input) == identity(path));
+        ensure!(!is_input, "`{}` is being read; name another file to write", shown(path));
+        // `--html *.psv` makes the first of the history the page.
+        let is_report = |ending: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+        let holds_something = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0);
+        ensure!(
+            !holds_something || ["html", "htm", "csv"].into_iter().any(is_report),
+            "`{}` exists and is not named like a report; remove it, or name another file to write",
+            shown(path)
+        );
+        let target = if fs::symlink_metadata(path).is_ok_and(|file| !file.is_file()) {
+            File::create(path).map(Target::Direct)
+        } else {
+            NamedTempFile::new_in(Path::new(".").join(path.parent().unwrap_or(path))).map(Target::Draft)
+        };
+        Ok(Self { path: path.to_owned(), target: target.with_context(|| cannot_write(path))? })
+    }
+
+    pub fn writer(&mut self) -> &mut dyn Write {
+        match &mut self.target {
+            Target::Draft(draft) => draft,
+            Target::Direct(file) => file,
+        }
+    }
+
+    /// Writes the rest, and puts the file in its place.
+    pub fn finish(mut self, rest: &str) -> Result<()> {
+        self.writer().write_all(rest.as_bytes()).with_context(|| cannot_write(&self.path))?;
+        if let Target::Draft(draft) = self.target {
+            draft.persist(&self.path).with_context(|| cannot_write(&self.path))?;
+        }
+        Ok(())
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write `{}`", shown(path))
+}
+
+fn shown(path: &Path) -> String {
+    plain(&path.to_string_lossy())
+}

@@ -1,0 +1,127 @@
+//! `jobweir replay`: runs history through a policy, or through two.
+
+mod files;
+mod text;
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail};
+use jobweir_engine::Revision;
+use jobweir_replay::{Named, Report, Setup};
+
+use self::files::{History, Output};
+use super::Outcome;
+use crate::site::{self, Format, SiteOptions};
+use crate::story::plain;
+
+/// Each thread holds a few batches.
+const MOST_THREADS: u64 = 1024;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    site: SiteOptions,
+    /// The policy to compare with [default: for a journal, what it recorded]
+    #[arg(long, value_name = "OLD")]
+    against: Option<PathBuf>,
+    /// The columns of sacct output that has no header, as given to `sacct --format`
+    #[arg(long, value_name = "NAME,...")]
+    columns: Option<String>,
+    /// What separates the columns, as given to `sacct --delimiter`
+    #[arg(long, value_name = "TEXT")]
+    delimiter: Option<String>,
+    /// Also write the report as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Also write a row for each changed job or, with nothing to compare with, each refused one
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// How many threads judge jobs [default: one for each core]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..=MOST_THREADS))]
+    threads: Option<u64>,
+    /// Journals, sacct output or SWF traces, plain or gzipped; `-` is the standard input [default: -]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+pub fn run(options: Options) -> Result<Outcome> {
+    let policy_path = options.site.policy_path()?;
+    let (new, old) = (site::load(&policy_path)?, options.against.as_deref().map(site::load).transpose()?);
+    let [new_file, old_file, cluster_file] =
+        [Some(&policy_path), options.against.as_ref(), options.site.cluster.as_ref()]
+            .map(|path| path.map(|path| path.to_string_lossy()));
+    let usual = Setup::new(named(&new, new_file.as_deref()));
+    let setup = Setup {
+        against: old.as_ref().map(|old| named(old, old_file.as_deref())),
+        cluster: options.site.facts()?,
+        cluster_file: cluster_file.as_deref(),
+        columns: options.columns.as_deref(),
+        delimiter: options.delimiter.as_deref(),
+        time_zone: jiff::tz::TimeZone::system(),
+        threads: options.threads.and_then(|count| NonZeroUsize::new(count as usize)).unwrap_or(usual.threads),
+        ..usual
+    };
+    let inputs: Vec<_> = options
+        .files
+        .iter()
+        .chain([&policy_path])
+        .chain(&options.against)
+        .chain(&options.site.cluster)
+        .collect();
+    let report = replay(&options, &setup, &inputs)?;
+
+    for notice in &report.notices {
+        anstream::eprintln!("note: {}", plain(notice));
+    }
+    print(&report, options.site.format)?;
+    if report.jobs == 0 && report.unreadable > 0 {
+        bail!("no row of the history could be read");
+    }
+    let found = report.comparison.as_ref().map_or(report.rejected, |comparison| comparison.changed);
+    Ok(Outcome::finding_if(found > 0))
+}
+
+fn named<'r>(revision: &'r Revision, file: Option<&'r str>) -> Named<'r> {
+    Named { policy: revision.policy(), file: file.unwrap_or_default(), revision: revision.digest() }
+}
+
+/// Every file is looked at first, so that a mistyped name does not end a long replay.
+fn replay(options: &Options, setup: &Setup<'_>, inputs: &[&PathBuf]) -> Result<Report> {
+    let history = History::of(&options.files)?;
+    let create =
+        |path: &Option<PathBuf>| path.as_deref().map(|path| Output::create(path, inputs)).transpose();
+    let (html, mut csv) = (create(&options.html)?, create(&options.csv)?);
+    let report = jobweir_replay::replay(setup, history.files(), csv.as_mut().map(Output::writer))
+        .map_err(|error| anyhow!(plain(&error.to_string())))?;
+    csv.map(|csv| csv.finish("")).transpose()?;
+    html.map(|html| html.finish(&jobweir_replay::page::render(&report))).transpose()?;
+    Ok(report)
+}
+
+fn print(report: &Report, format: Format) -> Result<()> {
+    let mut out = io::stdout().lock();
+    let written = match format {
+        Format::Json => writeln!(out, "{}", printable_json(report)?),
+        Format::Text => text::print(&mut out, report),
+    };
+    match written {
+        // `| head` has seen enough, and the exit status still tells what was found.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
+}
+
+/// JSON itself lets some control characters pass, and only inside strings.
+fn printable_json(report: &Report) -> Result<String> {
+    let mut json = String::new();
+    for letter in serde_json::to_string_pretty(report)?.chars() {
+        if letter.is_control() && letter != '\n' {
+            json += &format!("\\u{:04x}", u32::from(letter));
+        } else {
+            json.push(letter);
+        }
+    }
+    Ok(json)
+}

@@ -1,0 +1,64 @@
+//! One call of the plugin, from whichever kind of history.
+
+use jobweir_engine::journal;
+use jobweir_policy::Input;
+
+/// A submission or an update, with what the history says about its job.
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'c> {
+    pub input: &'c Input,
+    pub recorded: Option<Recorded<'c>>,
+    pub line: u64,
+    pub job_id: &'c str,
+    pub job_name: &'c str,
+    /// The account that it was charged to, which the request need not name.
+    pub account: &'c str,
+    pub submitted: Option<i64>,
+    pub node_seconds: u64,
+}
+
+/// What a journal says was decided.
+#[derive(Clone, Copy)]
+pub(crate) struct Recorded<'r> {
+    pub decision: &'r journal::Outcome,
+    pub revision: &'r str,
+}
+
+/// A call that is kept after its batch is gone, to become an example.
+pub(crate) struct Specimen {
+    input: Input,
+    recorded: Option<(journal::Outcome, String)>,
+    line: u64,
+    job_id: String,
+    job_name: String,
+}
+
+impl Specimen {
+    pub fn of(call: &Call<'_>) -> Self {
+        Self {
+            input: call.input.clone(),
+            recorded: call.recorded.map(|recorded| (recorded.decision.clone(), recorded.revision.to_owned())),
+            line: call.line,
+            job_id: call.job_id.to_owned(),
+            job_name: call.job_name.to_owned(),
+        }
+    }
+
+    /// The call again, without what only counts need.
+    pub fn call(&self) -> Call<'_> {
+        Call {
+            input: &self.input,
+            recorded: self.recorded.as_ref().map(|(decision, revision)| Recorded { decision, revision }),
+            line: self.line,
+            job_id: &self.job_id,
+            job_name: &self.job_name,
+            account: "",
+            submitted: None,
+            node_seconds: 0,
+        }
+    }
+}
+
+pub(crate) fn hours(node_seconds: u64) -> f64 {
+    (node_seconds as f64 / 36.0).round() / 100.0
+}

@@ -1,0 +1,118 @@
+//! What the policies of a replay can see of a submission. Jobs that look alike to them are decided alike.
+
+use std::collections::BTreeSet;
+
+use jobweir_policy::form::{Context, Expr, Fact};
+use jobweir_policy::{Field, Input, Kept, Policy, UserFacts, Value};
+
+use crate::reach;
+
+/// All that some policies read or write.
+#[derive(Default)]
+pub(crate) struct Sight {
+    /// The fields, derived ones included, on which a verdict or a write may depend.
+    pub read: BTreeSet<Field>,
+    /// The stored ones among them, but for those that only help to guess one that a job leaves unset.
+    needed: BTreeSet<Field>,
+    /// The fields that an action may change.
+    pub written: BTreeSet<Field>,
+    /// The environment variables.
+    pub variables: BTreeSet<String>,
+    /// Whether each stored field bears on a decision, by its place in the table.
+    matters: Vec<bool>,
+    sees_name: bool,
+    sees_user_facts: bool,
+    sees_clock: bool,
+    sees_maintenance: bool,
+}
+
+impl Sight {
+    pub fn of<'p>(policies: impl IntoIterator<Item = &'p Policy>) -> Self {
+        let mut sight = Self::default();
+        for policy in policies {
+            let form = policy.form();
+            sight.read.extend(Field::ALL.iter().filter(|field| policy.reads(**field)));
+            sight.variables.extend(policy.variables().iter().map(ToString::to_string));
+            let actions = form.rules.iter().flat_map(|rule| &rule.actions);
+            for field in actions.flat_map(|action| form.written_by(&action.effect)) {
+                sight.written.extend(field.row().alternatives.iter().chain([&field]));
+            }
+            reach::expressions(form).for_each(|expression| sight.notice(expression));
+            sight.needed.extend(reach::needed_fields(form));
+        }
+        // All but verbatim fields go into the note, whose length can refuse a job.
+        sight.matters =
+            Field::stored().map(|field| sight.touches(field) || field.row().kept != Kept::Verbatim).collect();
+        sight
+    }
+
+    fn notice(&mut self, expression: &Expr) {
+        match expression {
+            Expr::Context(Context::User | Context::Actor) => self.sees_name = true,
+            Expr::Context(
+                Context::Uid | Context::Groups | Context::ActorIsAdmin | Context::DefaultAccount,
+            )
+            | Expr::Fact(Fact::DefaultQos(..)) => self.sees_user_facts = true,
+            Expr::Context(Context::Now) => self.sees_clock = true,
+            Expr::Context(Context::UntilMaintenance) => self.sees_maintenance = true,
+            _ => {}
+        }
+    }
+
+    pub fn reads(&self, field: Field) -> bool {
+        self.read.contains(&field)
+    }
+
+    /// Whether it is worth telling that a history lacks the field.
+    pub fn needs(&self, field: Field) -> bool {
+        field.is_public() && self.reads(field) && (!field.is_stored() || self.needed.contains(&field))
+    }
+
+    /// Whether a policy reads or writes the field.
+    pub fn touches(&self, field: Field) -> bool {
+        self.reads(field) || self.written.contains(&field)
+    }
+
+    /// Whether a stored field can bear on a decision.
+    pub fn matters(&self, field: Field) -> bool {
+        self.matters.get(field as usize) == Some(&true)
+    }
+
+    /// Whether the decision could be another at another time.
+    pub fn sees_time_of(&self, input: &Input) -> bool {
+        self.sees_clock
+            || self.sees_maintenance && input.cluster.reservations.values().any(|facts| facts.maintenance)
+    }
+
+    /// Spells all that is seen of a submission that has no environment, and whose user's facts, but for the id
+    /// and groups, are the cluster's. Under one set of facts, equal keys mean equal verdicts, queues and writes.
+    pub fn write_key(&self, input: &Input, key: &mut Vec<u8>) {
+        key.clear();
+        let has_facts = || input.actor_is_admin || input.user_facts != UserFacts::default();
+        let is_user_seen = self.sees_name || self.sees_user_facts && has_facts();
+        key.push(is_user_seen.into());
+        if is_user_seen {
+            write_text(&input.user, key);
+            key.extend(input.user_facts.uid.map_or(-1, i64::from).to_le_bytes());
+            key.extend(input.user_facts.groups.len().to_le_bytes());
+            input.user_facts.groups.iter().for_each(|group| write_text(group, key));
+        }
+        if self.sees_time_of(input) {
+            key.extend(input.now.to_le_bytes());
+        }
+        for (field, value) in input.request.iter().filter(|(field, _)| self.matters(*field)) {
+            key.push(field as u8);
+            match value {
+                Value::Flag(flag) => key.push((*flag).into()),
+                Value::Number(number) => key.extend(number.to_le_bytes()),
+                Value::Text(text) => write_text(text, key),
+            }
+        }
+    }
+}
+
+/// UTF-8 never holds the byte 0xff, so it marks the end.
+fn write_text(text: &str, key: &mut Vec<u8>) {
+    key.extend(text.as_bytes());
+    key.push(0xff);
+}

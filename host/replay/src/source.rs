@@ -1,0 +1,126 @@
+//! Recognises what a file holds, and cuts it into batches.
+
+use std::cell::Cell;
+use std::error::Error;
+use std::io::{self, BufReader, Read};
+use std::rc::Rc;
+
+use jobweir_engine::journal;
+use jobweir_policy::{Field, Kept};
+use jobweir_slurm_text::history;
+
+use crate::Setup;
+use crate::gzip::{self, Damage, Unpacked};
+use crate::sight::Sight;
+
+/// Enough to see a journal's second line, should the first be cut.
+const HEAD: u64 = 64 << 10;
+
+const OTHER_PACKERS: [(&[u8], &str); 3] =
+    [(b"\xfd7zXZ\0", "xzcat"), (b"\x28\xb5\x2f\xfd", "zstdcat"), (b"BZh91AY&SY", "bzcat")];
+
+/// The fields that only the cluster's facts can give.
+const FACTS: [Field; 5] = [
+    Field::AccountAncestor,
+    Field::Cluster,
+    Field::PartitionMaxTime,
+    Field::PartitionCpusPerNode,
+    Field::TimeUntilMaintenance,
+];
+
+type Bytes<'b> = Box<dyn Read + 'b>;
+
+/// A part of a file that any thread can judge.
+pub(crate) enum Batch {
+    Journal(journal::Batch),
+    Accounting(history::Batch),
+    Damage(Damage),
+}
+
+/// The names of the fields that a file cannot give.
+#[derive(Default)]
+pub(crate) struct Gaps {
+    pub always: Vec<String>,
+    /// For a job without our note. SubmitLine is not enough, since a script has options too.
+    pub without_note: Vec<String>,
+}
+
+/// One file of history.
+pub(crate) struct Source<'b> {
+    reader: Reader<'b>,
+    damage: Rc<Cell<Option<Damage>>>,
+}
+
+enum Reader<'b> {
+    Journal(journal::Reader<BufReader<Bytes<'b>>>),
+    Accounting(Box<history::Reader<Bytes<'b>>>),
+}
+
+impl<'b> Source<'b> {
+    pub fn open(bytes: impl Read + 'b, setup: &Setup<'_>, sight: &Sight) -> Result<Self, Box<dyn Error>> {
+        let damage = Rc::default();
+        let (mut head, mut bytes) = with_head(bytes)?;
+        if head.starts_with(gzip::MAGIC) {
+            (head, bytes) = with_head(Unpacked::new(BufReader::new(bytes), Rc::clone(&damage)))?;
+        }
+        if let Some((_, tool)) = OTHER_PACKERS.iter().find(|(magic, _)| head.starts_with(magic)) {
+            return Err(format!("it is compressed, but not with gzip; pipe it through `{tool}`").into());
+        }
+        let reader = if journal::is_journal(&head) {
+            Reader::Journal(journal::Reader::new(BufReader::new(bytes)))
+        } else {
+            let options = history::Options {
+                columns: setup.columns.map(String::from),
+                delimiter: setup.delimiter.map(String::from),
+                fields: sight.read.union(&sight.written).copied().collect(),
+                time_zone: setup.time_zone.clone(),
+                release: setup.cluster.release.unwrap_or_default(),
+            };
+            Reader::Accounting(Box::new(history::Reader::new(bytes, &options)?))
+        };
+        Ok(Self { reader, damage })
+    }
+
+    pub fn format(&self) -> String {
+        match &self.reader {
+            Reader::Journal(_) => "journal".to_owned(),
+            Reader::Accounting(reader) => reader.format().to_string(),
+        }
+    }
+
+    /// What the user should know about how the file is read.
+    pub fn notices(&self) -> &[String] {
+        match &self.reader {
+            Reader::Journal(_) => &[],
+            Reader::Accounting(reader) => reader.notices(),
+        }
+    }
+
+    /// What the policies need and the file lacks. For a journal, that depends on the line.
+    pub fn gaps(&self, setup: &Setup<'_>, sight: &Sight) -> Gaps {
+        let Reader::Accounting(reader) = &self.reader else { return Gaps::default() };
+        let facts = FACTS.iter().filter(|_| setup.cluster_file.is_none());
+        let variables = sight.variables.iter().map(|name| format!("Env[{name}]"));
+        let mut gaps = Gaps { always: variables.collect(), without_note: Vec::new() };
+        for field in reader.missing().iter().chain(facts).filter(|field| sight.needs(**field)) {
+            let is_noted = !matches!(field.row().kept, Kept::Verbatim | Kept::Passing);
+            if is_noted { &mut gaps.without_note } else { &mut gaps.always }.push(field.name().to_owned());
+        }
+        gaps
+    }
+
+    pub fn next_batch(&mut self) -> Result<Option<Batch>, Box<dyn Error>> {
+        let batch = match &mut self.reader {
+            Reader::Journal(reader) => reader.next_batch()?.map(Batch::Journal),
+            Reader::Accounting(reader) => reader.next().transpose()?.map(Batch::Accounting),
+        };
+        Ok(batch.or_else(|| self.damage.take().map(Batch::Damage)))
+    }
+}
+
+/// The first bytes, and a reader that still gives them.
+fn with_head<'b>(mut bytes: impl Read + 'b) -> io::Result<(Vec<u8>, Bytes<'b>)> {
+    let mut head = Vec::new();
+    bytes.by_ref().take(HEAD).read_to_end(&mut head)?;
+    Ok((head.clone(), Box::new(io::Cursor::new(head).chain(bytes))))
+}

@@ -1,0 +1,180 @@
+//! Adds up the tallies into a report. They arrive in the order of the history, whichever thread made them, so
+//! the report is always the same.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use jobweir_policy::form::Stage;
+
+use crate::Setup;
+use crate::call::{Specimen, hours};
+use crate::example::example;
+use crate::groups::Groups;
+use crate::outcome::{Cause, End, Outcome, Refuser};
+use crate::report::{self, CauseKind, Comparison, Count, FileSummary, Flow, Place, Report, UnreadableRow};
+use crate::sight::Sight;
+use crate::source::{Gaps, Source};
+use crate::tally::{MOST_UNREADABLE, Share, Tally};
+use crate::timeline::Buckets;
+
+const MOST_CAUSES: usize = 1000;
+
+pub(crate) struct Summary<'s> {
+    setup: &'s Setup<'s>,
+    sight: &'s Sight,
+    /// These two hold the plain counts. The rest of them is filled in at the end.
+    report: Report,
+    comparison: Comparison,
+    node_seconds: u64,
+    changed_node_seconds: u64,
+    by_place: BTreeMap<Place, u64>,
+    /// The jobs, and the changed among them.
+    flows: BTreeMap<(Place, Place), (u64, u64)>,
+    refusals: Groups<Refuser>,
+    causes: Groups<Cause>,
+    buckets: Buckets,
+    acted: BTreeSet<usize>,
+    /// Those of each file that no job has yet fallen into.
+    gaps: Vec<Gaps>,
+    unknown_fields: BTreeSet<String>,
+}
+
+impl<'s> Summary<'s> {
+    pub fn new(setup: &'s Setup<'s>, sight: &'s Sight) -> Self {
+        Self {
+            setup,
+            sight,
+            report: Report { version: report::VERSION, policy: setup.policy.name(), ..Report::default() },
+            comparison: Comparison { against: setup.against.map(|old| old.name()), ..Comparison::default() },
+            node_seconds: 0,
+            changed_node_seconds: 0,
+            by_place: BTreeMap::new(),
+            flows: BTreeMap::new(),
+            // The policy's own size bounds these.
+            refusals: Groups::new(usize::MAX),
+            causes: Groups::new(MOST_CAUSES),
+            buckets: Buckets::default(),
+            acted: BTreeSet::new(),
+            gaps: Vec::new(),
+            unknown_fields: BTreeSet::new(),
+        }
+    }
+
+    /// Returns the index by which tallies name the file.
+    pub fn add_file(&mut self, name: &str, source: &Source<'_>) -> usize {
+        self.gaps.push(source.gaps(self.setup, self.sight));
+        self.report.notices.extend(source.notices().iter().map(|notice| format!("{name}: {notice}")));
+        self.report.files.push(FileSummary {
+            name: name.into(),
+            format: source.format(),
+            jobs: 0,
+            unreadable: 0,
+        });
+        self.report.files.len() - 1
+    }
+
+    pub fn add(&mut self, file: usize, tally: Tally) {
+        for (outcome, share) in &tally.outcomes {
+            self.add_share(file, outcome, share);
+        }
+        self.refusals.limit_names();
+        self.causes.limit_names();
+        self.buckets.merge(tally.buckets);
+        self.acted.extend(tally.acted);
+        self.unknown_fields.extend(tally.unknown_fields);
+        self.unknown_fields.extend(self.gaps[file].always.drain(..));
+        if tally.requests.reconstructed + tally.requests.submit_line > 0 {
+            self.unknown_fields.extend(self.gaps[file].without_note.drain(..));
+        }
+        self.comparison.same_revision += tally.same_revision;
+
+        let report = &mut self.report;
+        report.updates += tally.updates;
+        report.lost = report.lost.saturating_add(tally.lost);
+        report.requests.journal += tally.requests.journal;
+        report.requests.note += tally.requests.note;
+        report.requests.submit_line += tally.requests.submit_line;
+        report.requests.reconstructed += tally.requests.reconstructed;
+        report.unreadable += tally.unreadable;
+        report.files[file].unreadable += tally.unreadable;
+        for row in tally.unreadable_rows.into_iter().take(MOST_UNREADABLE - report.unreadable_rows.len()) {
+            report.unreadable_rows.push(UnreadableRow { file: report.files[file].name.clone(), ..row });
+        }
+    }
+
+    fn add_share(&mut self, file: usize, outcome: &Outcome, share: &Share) {
+        self.report.files[file].jobs += share.jobs;
+        self.node_seconds = self.node_seconds.saturating_add(share.node_seconds);
+        *self.by_place.entry(outcome.end.place()).or_default() += share.jobs;
+
+        let name = &self.report.files[file].name;
+        let spell = |specimen: &Specimen| example(name, &specimen.call(), self.setup, self.sight);
+        if let End::Refused(refuser) = &outcome.end {
+            self.refusals.add(refuser, share, spell);
+        }
+        let Some(before) = &outcome.before else { return };
+        let (jobs, changed) = self.flows.entry((before.place(), outcome.end.place())).or_default();
+        *jobs += share.jobs;
+        self.comparison.compared += share.jobs;
+        let Some(cause) = &outcome.cause else { return };
+        *changed += share.jobs;
+        self.comparison.changed += share.jobs;
+        self.changed_node_seconds = self.changed_node_seconds.saturating_add(share.node_seconds);
+        match cause.kind() {
+            CauseKind::Queue => self.comparison.changed_queue_only += share.jobs,
+            CauseKind::NotReproduced => self.comparison.not_reproduced += share.jobs,
+            _ => {}
+        }
+        self.causes.add(cause, share, spell);
+    }
+
+    pub fn report(self) -> Report {
+        let form = self.setup.policy.policy.form();
+        let jobs_in = |place| self.by_place.get(&place).copied().unwrap_or(0);
+        let (jobs, rejected) = (self.by_place.values().sum(), jobs_in(Place::Refused));
+        let queue = |name: String| Count { jobs: jobs_in(Place::Queue(name.clone())), name };
+        let mut queues: Vec<_> =
+            form.rules[form.stage(Stage::Queue)].iter().map(|rule| queue(rule.label.to_string())).collect();
+        // An update that the policy leaves alone stays in the queue that its note names, which may be gone.
+        for place in self.by_place.keys() {
+            if let Place::Queue(name) = place
+                && form.rules[form.stage(Stage::Queue)].iter().all(|rule| rule.label != *name)
+            {
+                queues.push(queue(name.clone()));
+            }
+        }
+        let unused = form.rules.iter().enumerate().filter(|(index, _)| !self.acted.contains(index));
+        let refusals = self.refusals.ranked(|refuser| format!("refused {}", refuser.title()));
+        let has_baseline = self.comparison.against.is_some() || self.comparison.compared > 0;
+        let comparison = Comparison {
+            changed_node_hours: hours(self.changed_node_seconds),
+            changed_otherwise: self.causes.left_out,
+            causes: (self.causes.ranked(Cause::title))
+                .map(|(cause, group)| report::Cause { kind: cause.kind(), group })
+                .collect(),
+            flows: ranked_flows(self.flows),
+            ..self.comparison
+        };
+        Report {
+            jobs,
+            accepted: jobs - rejected,
+            rejected,
+            node_hours: hours(self.node_seconds),
+            queues,
+            no_queue: jobs_in(Place::NoQueue),
+            refusals: refusals.map(|(_, group)| group).collect(),
+            unused_rules: unused.map(|(_, rule)| rule.title()).collect(),
+            unknown_fields: self.unknown_fields.into_iter().collect(),
+            comparison: has_baseline.then_some(comparison),
+            timeline: self.buckets.timeline(),
+            ..self.report
+        }
+    }
+}
+
+fn ranked_flows(flows: BTreeMap<(Place, Place), (u64, u64)>) -> Vec<Flow> {
+    let flow = |((from, to), (jobs, changed))| Flow { from, to, jobs, changed };
+    let mut flows: Vec<_> = flows.into_iter().map(flow).collect();
+    flows.sort_by_key(|flow| Reverse(flow.jobs));
+    flows
+}

@@ -1,0 +1,83 @@
+//! The counts of one batch, made on the thread that judged it.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::call::{Call, Specimen};
+use crate::outcome::Outcome;
+use crate::ranking::Names;
+use crate::report::{Requests, UnreadableRow};
+use crate::text::clipped;
+use crate::timeline::Buckets;
+
+/// How many unreadable rows a report shows.
+pub(crate) const MOST_UNREADABLE: usize = 100;
+
+/// How many calls of one outcome a batch offers as examples, in case the first cannot be typed.
+const MOST_SPECIMENS: usize = 3;
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    /// In the order in which they first came up.
+    pub outcomes: IndexMap<Outcome, Share, FxBuildHasher>,
+    pub buckets: Buckets,
+    pub requests: Requests,
+    pub updates: u64,
+    pub same_revision: u64,
+    pub lost: u64,
+    pub unreadable: u64,
+    /// The first of them, without their file.
+    pub unreadable_rows: Vec<UnreadableRow>,
+    /// The rules that matched a job for the first time on this thread.
+    pub acted: Vec<usize>,
+    pub unknown_fields: BTreeSet<String>,
+    /// The rows of the CSV file, if one is wanted.
+    pub listing: String,
+}
+
+/// The calls of one outcome. Whose they are matters only if they are refused or changed.
+#[derive(Default)]
+pub(crate) struct Share {
+    pub jobs: u64,
+    pub node_seconds: u64,
+    pub users: Names,
+    pub accounts: Names,
+    pub specimens: Vec<Specimen>,
+}
+
+impl Tally {
+    pub fn count(&mut self, call: &Call<'_>, outcome: &Outcome) {
+        let (is_refused, is_changed) = (outcome.is_refused(), outcome.cause.is_some());
+        self.buckets.count(call.submitted, is_refused, is_changed);
+        self.updates += u64::from(call.input.record.is_some());
+
+        let index = self.outcomes.get_index_of(outcome);
+        let index = index.unwrap_or_else(|| self.outcomes.insert_full(outcome.clone(), Share::default()).0);
+        let share = &mut self.outcomes[index];
+        share.jobs += 1;
+        share.node_seconds = share.node_seconds.saturating_add(call.node_seconds);
+        if is_refused || is_changed {
+            share.users.add(&call.input.user, 1);
+            share.accounts.add(call.account, 1);
+            if share.specimens.len() < MOST_SPECIMENS {
+                share.specimens.push(Specimen::of(call));
+            }
+        }
+    }
+
+    pub fn count_unknown(&mut self, field: &str) {
+        if !self.unknown_fields.contains(field) {
+            self.unknown_fields.insert(field.to_owned());
+        }
+    }
+
+    pub fn count_unreadable(&mut self, line: u64, text: &str, why: &str) {
+        self.unreadable += 1;
+        if self.unreadable_rows.len() < MOST_UNREADABLE {
+            let (text, why) = (clipped(text), clipped(why));
+            self.unreadable_rows.push(UnreadableRow { file: String::new(), line, text, why });
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Judges batches on one thread.
+
+use std::mem;
+
+use jobweir_engine::journal::{self, Entry, Item};
+use jobweir_policy::{Field, Input, Job, Text, UNLIMITED};
+use jobweir_slurm_text::history::{self, PastJob, Recovery};
+use rustc_hash::FxHashMap;
+
+use crate::call::{Call, Recorded};
+use crate::comparison::Decisions;
+use crate::memory::Memory;
+use crate::outcome::Outcome;
+use crate::sight::Sight;
+use crate::source::Batch;
+use crate::tally::Tally;
+use crate::{Setup, listing};
+
+/// For how many users an input is kept ready.
+const MOST_USERS: usize = 8192;
+
+pub(crate) struct Worker<'w> {
+    judge: Judge<'w>,
+    /// Each user's submission with their facts in it, so that a row need only put in its request.
+    inputs: FxHashMap<Text, Input>,
+}
+
+struct Judge<'w> {
+    setup: &'w Setup<'w>,
+    sight: &'w Sight,
+    is_listing: bool,
+    memory: Memory,
+    key: Vec<u8>,
+    has_acted: Vec<bool>,
+    file: String,
+    tally: Tally,
+}
+
+impl<'w> Worker<'w> {
+    pub fn new(setup: &'w Setup<'w>, sight: &'w Sight, is_listing: bool) -> Self {
+        let judge = Judge {
+            setup,
+            sight,
+            is_listing,
+            memory: Memory::new(setup.memory / setup.threads),
+            key: Vec::new(),
+            has_acted: vec![false; setup.policy.policy.form().rules.len()],
+            file: String::new(),
+            tally: Tally::default(),
+        };
+        Self { judge, inputs: FxHashMap::default() }
+    }
+
+    pub fn tally(&mut self, file: String, batch: Batch) -> Tally {
+        self.judge.file = file;
+        match batch {
+            Batch::Journal(batch) => self.journal(&batch),
+            Batch::Accounting(batch) => self.accounting(batch),
+            Batch::Damage(damage) => {
+                self.judge.tally.count_unreadable(damage.line, &damage.text, &damage.why)
+            }
+        }
+        mem::take(&mut self.judge.tally)
+    }
+
+    fn journal(&mut self, batch: &journal::Batch) {
+        for (line, item) in batch.items() {
+            match item {
+                Item::Decision(entry) => self.judge.entry(line, &entry),
+                Item::Lost(lost) => self.judge.tally.lost = self.judge.tally.lost.saturating_add(lost),
+                Item::Unreadable { text, why } => self.judge.tally.count_unreadable(line, &text, &why),
+            }
+        }
+    }
+
+    fn accounting(&mut self, batch: history::Batch) {
+        batch.parse(|record| match record {
+            Ok(job) => match self.inputs.get_mut(job.user) {
+                Some(input) => self.judge.past_job(job, input),
+                None => {
+                    if self.inputs.len() == MOST_USERS {
+                        self.inputs.clear();
+                    }
+                    let input = Input::submission(Job::new(), job.user, self.judge.setup.cluster.clone());
+                    let input = self.inputs.entry(job.user.into()).or_insert(input);
+                    self.judge.past_job(job, input);
+                }
+            },
+            Err(row) => self.judge.tally.count_unreadable(row.line, &row.text, &row.why),
+        });
+    }
+}
+
+impl Judge<'_> {
+    fn past_job(&mut self, job: PastJob<'_>, input: &mut Input) {
+        let requests = &mut self.tally.requests;
+        *match job.recovery {
+            Recovery::Note => &mut requests.note,
+            Recovery::SubmitLine => &mut requests.submit_line,
+            Recovery::Columns => &mut requests.reconstructed,
+        } += 1;
+        self.fill_in_stranger(&job, input);
+        input.now = job.submitted.unwrap_or_default();
+        mem::swap(&mut input.request, job.request);
+        self.remembered(&Call {
+            input,
+            recorded: None,
+            line: job.line,
+            job_id: job.id,
+            job_name: job.name,
+            account: job.account,
+            submitted: job.submitted,
+            node_seconds: job.nodes.saturating_mul(job.elapsed),
+        });
+        mem::swap(&mut input.request, job.request);
+    }
+
+    /// Of a user whom the cluster's facts leave out, the row may still give the id and one group.
+    fn fill_in_stranger(&mut self, job: &PastJob<'_>, input: &mut Input) {
+        let [reads_uid, reads_groups] = [Field::Uid, Field::Groups].map(|field| self.sight.reads(field));
+        if !(reads_uid || reads_groups) || input.cluster.users.contains_key(job.user) {
+            return;
+        }
+        if reads_uid {
+            input.user_facts.uid = job.uid.or((job.user == "root").then_some(0)).map(Into::into);
+        }
+        if reads_groups {
+            input.user_facts.groups.clear();
+            input.user_facts.groups.extend((!job.group.is_empty()).then(|| job.group.into()));
+            self.tally.count_unknown(Field::Groups.name());
+        }
+    }
+
+    fn remembered(&mut self, call: &Call<'_>) {
+        self.sight.write_key(call.input, &mut self.key);
+        // A listed job is decided again for its own words, which may quote what the key leaves out.
+        let is_listed = |outcome: &Outcome| self.is_listing && listing::reason(outcome).is_some();
+        if let Some(outcome) = self.memory.recall(&self.key).filter(|outcome| !is_listed(outcome)) {
+            return self.tally.count(call, outcome);
+        }
+        let outcome = self.decided(call);
+        if !outcome.has_fault() && self.memory.recall(&self.key).is_none() {
+            self.memory.keep(&self.key, outcome);
+        }
+    }
+
+    fn entry(&mut self, line: u64, entry: &Entry) {
+        let (input, job) = (&entry.input, &entry.decision.job);
+        self.tally.requests.journal += 1;
+        if entry.revision != self.setup.policy.revision || self.setup.against.is_some() {
+            self.count_left_out(input);
+        }
+        let account = job.text(Field::Account).or(input.user_facts.default_account.as_ref());
+        // The job has yet to run, so this is the most that it could use. An update is no further job.
+        let minutes =
+            job.number(Field::TimeLimit).filter(|limit| *limit != UNLIMITED && input.record.is_none());
+        let [nodes, minutes] =
+            [job.number(Field::Nodes).unwrap_or(1), minutes.unwrap_or(0)].map(i64::unsigned_abs);
+        self.decided(&Call {
+            input,
+            recorded: Some(Recorded { decision: &entry.decision, revision: &entry.revision }),
+            line,
+            job_id: &entry.job_id.map(|id| id.to_string()).unwrap_or_default(),
+            job_name: job.text(Field::Name).map_or("", Text::as_str),
+            account: account.map_or("", Text::as_str),
+            submitted: Some(input.now),
+            node_seconds: nodes.saturating_mul(minutes).saturating_mul(60),
+        });
+    }
+
+    /// A journal holds scripts, variables and groups only as far as the revision in force read them.
+    fn count_left_out(&mut self, input: &Input) {
+        if self.sight.reads(Field::Groups) && input.user_facts.groups.is_empty() {
+            self.tally.count_unknown(Field::Groups.name());
+        }
+        if input.record.is_some() || input.request.get(Field::Interactive) == Some(&true.into()) {
+            return;
+        }
+        if self.sight.reads(Field::Script) && input.request.get(Field::Script).is_none() {
+            self.tally.count_unknown(Field::Script.name());
+        }
+        for name in self.sight.variables.iter().filter(|name| !input.environment.contains_key(name.as_str()))
+        {
+            self.tally.count_unknown(&format!("Env[{name}]"));
+        }
+    }
+
+    /// Decides a call, and counts it.
+    fn decided(&mut self, call: &Call<'_>) -> Outcome {
+        let decisions = Decisions::of(call, self.setup);
+        let outcome = decisions.outcome();
+        self.tally.count(call, &outcome);
+        self.tally.same_revision += u64::from(decisions.is_same_revision);
+        for &rule in &decisions.now.acted {
+            if !mem::replace(&mut self.has_acted[rule], true) {
+                self.tally.acted.push(rule);
+            }
+        }
+        if self.is_listing
+            && let Some(reason) = listing::reason(&outcome)
+        {
+            self.tally.listing += &listing::row(&self.file, call, &outcome, &reason, &decisions.detail());
+        }
+        outcome
+    }
+}
