@@ -10,7 +10,7 @@ const WIDTH: f64 = 1020.0;
 /// The room for labels on either side.
 const MARGIN: f64 = 270.0;
 /// The most characters of a name that fit there beside a count.
-const LONGEST_LABEL: usize = 24;
+const LONGEST_LABEL: usize = 22;
 const TOP: f64 = 30.0;
 const NODE_WIDTH: f64 = 8.0;
 /// How thick all the ribbons are together.
@@ -105,7 +105,7 @@ pub fn draw(ribbons: &Ribbons, [before, after]: [&str; 2]) -> Markup {
     left.spread(height);
     right.spread(height);
     html! {
-        div.scrolls { svg.chart viewBox=(format!("0 0 {WIDTH} {:.0}", TOP + height)) {
+        svg.chart viewBox=(format!("0 0 {WIDTH} {:.0}", TOP + height)) {
             @for ((from, to, tone), &jobs) in ribbons {
                 @let thickness = thickness(jobs);
                 path.ribbon.(tone.class())
@@ -115,7 +115,7 @@ pub fn draw(ribbons: &Ribbons, [before, after]: [&str; 2]) -> Markup {
             }
             g.from { (left.draw(before, MARGIN - NODE_WIDTH, MARGIN - NODE_WIDTH - GAP, "end")) }
             g.to { (right.draw(after, WIDTH - MARGIN, WIDTH - MARGIN + NODE_WIDTH + GAP, "start")) }
-        } }
+        }
     }
 }
 

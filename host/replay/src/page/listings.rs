@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::table::Column::{Number, Text};
 use super::table::{self, table};
-use super::{Tone, figures, flows};
+use super::{Tone, figures, flows, whole_comparison};
 use crate::report::{Comparison, Example, Group, Place, Ranking, Report};
 
 /// How many users or accounts are named in a row.
@@ -60,7 +60,8 @@ fn example(example: &Example) -> Markup {
                 "at " (example.file) ":" (example.line)
                 @if !example.detail.is_empty() { br; (example.detail) }
             }
-            code.command { (example.command) }
+            code.command { @for word in example.command.split_inclusive(' ') { span { (word) } } }
+            @if !example.is_exact { small { "This line only approximates the job." } }
         }
     }
 }
@@ -71,7 +72,7 @@ fn ranking(ranking: &Ranking) -> Markup {
         @if ranking.distinct == 0 { "–" } @else { (figures::count(ranking.distinct)) }
         ul {
             @for entry in ranking.top.iter().take(MOST_NAMES) {
-                li { bdi { (entry.name) } " " small { (figures::count(entry.jobs)) } }
+                li { bdi { (entry.name) } " " small { "(" (figures::count(entry.jobs)) ")" } }
             }
         }
     };
@@ -80,7 +81,7 @@ fn ranking(ranking: &Ranking) -> Markup {
 
 /// The jobs of each queue that has or had any: before and after, if all have a baseline.
 pub fn queues(report: &Report) -> Markup {
-    let comparison = report.comparison.as_ref().filter(|comparison| comparison.compared == report.jobs);
+    let comparison = whole_comparison(report);
     let mut counts = BTreeMap::<Place, [u64; 2]>::new();
     for (place, jobs) in flows::destinations(report).into_iter().filter(|&(_, jobs)| jobs > 0) {
         counts.entry(place).or_default()[1] = jobs;

@@ -15,7 +15,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use crate::Report;
+use crate::report::{Comparison, Report};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("sort.js");
@@ -59,6 +59,11 @@ fn security_policy() -> String {
         "default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; \
          base-uri 'none'; form-action 'none'"
     )
+}
+
+/// The comparison, if it covers every job, so that its counts can stand beside the report's.
+fn whole_comparison(report: &Report) -> Option<&Comparison> {
+    report.comparison.as_ref().filter(|comparison| comparison.compared == report.jobs)
 }
 
 /// What became of some jobs, which gives them their colour throughout the page.

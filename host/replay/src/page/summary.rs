@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::Tone;
 use super::figures::{self, count, percent};
-use crate::report::{Comparison, PolicyName, Report};
+use super::{Tone, whole_comparison};
+use crate::report::{Comparison, Place, PolicyName, Report};
 
 /// The finding in one line.
 pub fn finding(report: &Report) -> String {
@@ -43,12 +43,24 @@ fn policy(policy: &PolicyName) -> Markup {
 }
 
 fn headlines(report: &Report) -> Markup {
-    let of_all = |jobs| format!("{} of jobs", percent(jobs, report.jobs));
-    let hours = format!("{} node-hours", figures::hours(report.node_hours));
+    let of_all = |jobs, before: Option<u64>| match before {
+        Some(before) => format!("{}; {} before", percent(jobs, report.jobs), percent(before, report.jobs)),
+        None => format!("{} of jobs", percent(jobs, report.jobs)),
+    };
+    let refused_before = whole_comparison(report).map(|comparison| {
+        comparison.flows.iter().filter(|flow| flow.from == Place::Refused).map(|flow| flow.jobs).sum()
+    });
+    let accepted = of_all(report.accepted, refused_before.map(|refused| report.jobs - refused));
+    let refused = of_all(report.rejected, refused_before);
+    let hours = if report.node_hours > 0.0 {
+        format!("{} node-hours", figures::hours(report.node_hours))
+    } else {
+        "node-hours unknown".into()
+    };
     html! {
         (headline("Jobs", count(report.jobs), &hours, None))
-        (headline("Accepted", count(report.accepted), &of_all(report.accepted), None))
-        (headline("Refused", count(report.rejected), &of_all(report.rejected), Some(Tone::Refused)))
+        (headline("Accepted", count(report.accepted), &accepted, None))
+        (headline("Refused", count(report.rejected), &refused, Some(Tone::Refused)))
         @if let Some(comparison) = &report.comparison { (changes(comparison, report.node_hours)) }
     }
 }
@@ -80,6 +92,8 @@ fn caveats(report: &Report) -> Markup {
         (report.requests.reconstructed, "Only reconstructed from the job as it ran, not as it was asked for"),
         (report.jobs - compared, "Not compared, since only a journal records a decision"),
         (*changed_queue_only, "Changed in nothing but the name of the queue"),
+        (report.requests.journal, "From a journal, where node-hours count the time limit"),
+        (report.lost, "Decisions that the controller could not journal"),
         (report.updates, "Updates, which are counted as jobs"),
     ];
     html! {
@@ -90,6 +104,7 @@ fn caveats(report: &Report) -> Markup {
             @if report.unreadable > 0 {
                 li { a href="#unreadable" { "Rows that could not be read" } ": " b { (count(report.unreadable)) } }
             }
+            @for notice in &report.notices { li { (notice) } }
             @if !report.unknown_fields.is_empty() {
                 li {
                     "Read by a policy, but missing from some of the history: "

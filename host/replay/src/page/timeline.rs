@@ -43,12 +43,10 @@ pub fn section(report: &Report) -> Markup {
                         " Left out for want of a time: " (figures::jobs(timeline.undated)) "."
                     }
                 }
-                div.scrolls {
-                    (periods.chart("Changed", Tone::Changed, |bar| bar.changed))
-                    (periods.chart("Refused", Tone::Refused, |bar| bar.rejected))
-                    (periods.chart("All jobs", Tone::Unchanged, |bar| bar.jobs))
-                    (periods.axis())
-                }
+                (periods.chart("Changed", Tone::Changed, |bar| bar.changed))
+                (periods.chart("Refused", Tone::Refused, |bar| bar.rejected))
+                (periods.chart("All jobs", Tone::Unchanged, |bar| bar.jobs))
+                (periods.axis())
             } @else {
                 p { "The history has no times of submission. From sacct, ask for the column " code { "Submit" } "." }
             }
@@ -117,7 +115,7 @@ impl Periods {
     fn axis(&self) -> Markup {
         let room = (WIDTH - LEFT) / MOST_DATES as f64;
         let step = (room / self.bar_width()).ceil() as usize;
-        let fits = |&(index, _): &(usize, _)| LEFT + index as f64 * self.bar_width() + 0.75 * room < WIDTH;
+        let fits = |&(index, _): &(usize, _)| LEFT + index as f64 * self.bar_width() + 0.7 * room < WIDTH;
         html! {
             svg.chart viewBox=(format!("0 0 {WIDTH} 18")) {
                 @for (index, bar) in self.bars.iter().enumerate().step_by(step).filter(fits) {
