@@ -61,7 +61,8 @@ impl Periods {
         let finest = timeline.bucket_seconds.max(1);
         let least = (last - first) / MOST_BARS + 1;
         let round = ROUND_SPANS.into_iter().find(|&span| span >= least && span % finest == 0);
-        let seconds = round.unwrap_or((least / finest + 1) * finest);
+        let whole_days = finest.max(DAY);
+        let seconds = round.unwrap_or((least / whole_days + 1) * whole_days);
 
         let mut bars: BTreeMap<_, _> = (first.div_euclid(seconds)..=last.div_euclid(seconds))
             .map(|index| (index, Bucket { start: index * seconds, ..Bucket::default() }))
@@ -147,6 +148,7 @@ mod tests {
             (MINUTE, 5 * HOUR, "5 minutes"),
             (HOUR, 90 * DAY, "one day"),
             (DAY, 700 * DAY, "7 days"),
+            (MINUTE, 20_000 * DAY, "154 days"),
             (16 * DAY, 20_000 * DAY, "160 days"),
         ];
         for (bucket_seconds, span, expected) in cases {
