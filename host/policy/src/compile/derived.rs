@@ -154,7 +154,7 @@ impl Formulas<'_> {
         let mut fill = |field: Field, default: Id| {
             let given =
                 if field.kind() == Kind::Choice { b.add(Expr::Chosen(field)) } else { self.given(field) };
-            let value = b.first([given, b.add(Expr::Assumed(field, default))]);
+            let value = b.first([given, b.share(b.add(Expr::Assumed(field, default)))]);
             self.revalue(field, [value; 2]);
             value
         };
@@ -333,13 +333,14 @@ impl Formulas<'_> {
             [b.arithmetic(self.gpus_in(Field::GresPerSocket), Scale, sockets)],
         );
         let per_job = self.gpus_in(Field::GresPerJob);
+        let asks_for_any = b.any([self.any_given(&GPU_LISTS), self.any_given(&[Field::TasksPerGpu])]);
         let totals = [0, 1].map(|end| {
             let others = [
                 b.arithmetic(each_node, Scale, nodes[end]),
                 b.arithmetic(self.gpus_in(Field::GresPerTask), Scale, tasks[end]),
                 b.arithmetic(self.given(Field::Tasks), Spread, self.given(Field::TasksPerGpu)),
             ];
-            b.share(b.largest(per_job, others))
+            b.share(b.choose(asks_for_any, b.largest(per_job, others), b.constant(0)))
         });
         let per_node = b.largest(each_node, [b.arithmetic(totals[0], Spread, nodes[0])]);
         let is_positive = |count| b.compare(count, Comparison::Greater, b.constant(0));

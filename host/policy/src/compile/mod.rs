@@ -25,7 +25,7 @@ use self::extension::Guests;
 use self::key::View;
 use self::table::NamedTable;
 use crate::extension::{Extension, ExtensionEntry, Resources};
-use crate::form::{Builder, Expr, Form, Id, Mention, Policy, Stage};
+use crate::form::{Builder, Expr, Form, Id, Mention, Policy, Shortcuts, Stage};
 use crate::syntax::features;
 use crate::yaml::{Diagnostics, Entry, Node, Reader};
 use crate::{Field, Kind, Text};
@@ -65,7 +65,7 @@ impl Policy {
         let (warnings, sources) = reader.finish()?;
         form.sources = sources;
         (form.expressions, form.shared) = builder.finish();
-        Ok(Self { form, warnings })
+        Ok(Self { shortcuts: Shortcuts::new(&form), form, warnings })
     }
 
     /// Compiles a policy that names no files and no extensions.
@@ -214,5 +214,7 @@ impl<'c> Compiler<'c> {
         self.form.update = update::form(self.b, &plain, &read, &written, self.watches_updates);
         self.form.recorded = update::recorded(self.b, &plain);
         self.form.reads.extend(read);
+        let is_counted = |field: &Field| matches!(field.kind(), Kind::Hosts | Kind::Resources);
+        self.form.counted = self.form.reads.iter().copied().filter(is_counted).collect();
     }
 }

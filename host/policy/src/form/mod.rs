@@ -2,8 +2,10 @@
 
 mod builder;
 mod expression;
+mod index;
 mod operation;
 mod rule;
+mod shortcuts;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -13,12 +15,15 @@ use indexmap::IndexMap;
 
 pub(crate) use self::builder::Builder;
 pub use self::expression::{Context, Expr, Fact, Id, Source};
+pub(crate) use self::index::Index;
 pub use self::operation::{Arithmetic, Binary, Comparison, Edit, Unary};
 pub use self::rule::{
     Action, Assignment, Check, Claim, CriteriaSet, Effect, GuestCall, Inherited, Mention, Requirement, Rule,
     Stage, Subject, Test,
 };
+pub(crate) use self::shortcuts::Shortcuts;
 use crate::extension::{Extension, Hook, Role};
+use crate::job::set::FieldSet;
 use crate::syntax::pattern::Pattern;
 use crate::yaml::{Diagnostics, Sources};
 use crate::{Field, Kind, Text};
@@ -29,6 +34,7 @@ pub const CHOICES: [Field; 2] = [Field::Partition, Field::Qos];
 /// A checked policy, ready to decide. It is the source design's `SiteConfig`.
 pub struct Policy {
     pub(crate) form: Form,
+    pub(crate) shortcuts: Shortcuts,
     pub(crate) warnings: Diagnostics,
 }
 
@@ -94,6 +100,8 @@ pub struct Form {
     /// The files that spans point into.
     pub sources: Sources,
     pub(crate) reads: BTreeSet<Field>,
+    /// The lists among those whose members are counted.
+    pub(crate) counted: FieldSet,
     pub(crate) variables: Vec<Text>,
 }
 

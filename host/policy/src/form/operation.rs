@@ -108,17 +108,17 @@ pub enum Arithmetic {
 }
 
 impl Unary {
-    pub(crate) fn apply(&self, form: &Form, value: Option<Value>) -> Option<Value> {
-        let text = || value.as_ref()?.as_text();
+    pub(crate) fn apply(&self, form: &Form, value: Option<&Value>) -> Option<Value> {
+        let text = || value?.as_text();
         let count = |count: usize| i64::try_from(count).ok().map(Value::Number);
         match self {
-            Self::Not => Some((value != Some(Value::Flag(true))).into()),
+            Self::Not => Some((value != Some(&Value::Flag(true))).into()),
             Self::IsSet => Some(value.is_some().into()),
             Self::Lower => Some(lower_case(text()?).into()),
             Self::Length => count(text()?.chars().count()),
-            Self::Show(kind) => Some(kind.show(&value?).into()),
+            Self::Show(kind) => Some(kind.show(value?).into()),
             Self::Parse(kind) => kind.parse(text()?),
-            Self::Fit(field) => value.filter(|value| field.fits(value) && !value.is_empty()),
+            Self::Fit(field) => value.filter(|value| field.fits(value) && !value.is_empty()).cloned(),
             Self::Matches(pattern) => Some(form.patterns[*pattern].is_match(text()?).into()),
             Self::Capture(pattern, index) => {
                 form.patterns[*pattern].capture(text()?, *index).map(Value::from)

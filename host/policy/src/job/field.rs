@@ -1,5 +1,6 @@
 //! The columns of the field table, and look-ups in it.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use serde::{Serialize, Serializer};
@@ -125,13 +126,20 @@ impl Field {
 
     /// A value as the policy reads it: in lower case where Slurm ignores case, and absent if it says nothing.
     pub fn normal(self, value: Option<&Value>) -> Option<Value> {
-        match value? {
+        self.normalised(value?).map(Cow::into_owned)
+    }
+
+    #[inline]
+    pub(crate) fn normalised(self, value: &Value) -> Option<Cow<'_, Value>> {
+        match value {
             Value::Flag(false) if self.is_switch() => None,
             Value::Number(0) if self.ignores_zero() => None,
             Value::Text(text) if text.is_empty() => None,
             Value::Text(text) if self.kind() == Kind::Choice && text.bytes().all(|byte| byte == b',') => None,
-            Value::Text(text) if self.row().folded => Some(lower_case(text).into()),
-            value => Some(value.clone()),
+            Value::Text(text) if self.row().folded && text.bytes().any(|byte| byte.is_ascii_uppercase()) => {
+                Some(Cow::Owned(lower_case(text).into()))
+            }
+            value => Some(Cow::Borrowed(value)),
         }
     }
 
@@ -149,12 +157,15 @@ impl Field {
     /// Whether two values mean the same to Slurm, which respells lists in its record.
     pub fn same(self, a: Option<&Value>, b: Option<&Value>) -> bool {
         a == b
-            || match (self.normal(a), self.normal(b)) {
+            || match (
+                a.and_then(|a| self.normalised(a)).as_deref(),
+                b.and_then(|b| self.normalised(b)).as_deref(),
+            ) {
                 (Some(Value::Text(a)), Some(Value::Text(b))) if a != b => match self.kind() {
-                    Kind::Choice => names::same(&a, &b),
-                    Kind::Features => features::same(&a, &b),
-                    Kind::Resources => resources::same(&a, &b),
-                    Kind::Hosts => hosts::same(&a, &b),
+                    Kind::Choice => names::same(a, b),
+                    Kind::Features => features::same(a, b),
+                    Kind::Resources => resources::same(a, b),
+                    Kind::Hosts => hosts::same(a, b),
                     _ => false,
                 },
                 (a, b) => a == b,
@@ -170,9 +181,5 @@ impl Serialize for Field {
 
 /// Slurm folds names byte by byte, so only ASCII letters change.
 pub(crate) fn lower_case(text: &Text) -> Text {
-    if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        text.to_ascii_lowercase().into()
-    } else {
-        text.clone()
-    }
+    smol_str::StrExt::to_ascii_lowercase_smolstr(text.as_str())
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod field;
 pub(crate) mod note;
+pub(crate) mod set;
 mod table;
 pub(crate) mod value;
 
@@ -10,24 +11,46 @@ use std::fmt;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use self::set::FieldSet;
 pub use self::table::Field;
 use self::value::{Text, Value};
 
 /// The values of a job's stored fields. A field that Slurm marks with a sentinel is simply absent.
 ///
 /// In an update's request, an empty text means that the field is being cleared.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Job(Box<[Option<Value>; Field::STORED]>);
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Job {
+    set: FieldSet,
+    /// The value of each field in the set.
+    values: Vec<Value>,
+}
 
 impl Job {
     /// A job with nothing set.
     pub fn new() -> Self {
-        Self(Box::new([const { None }; Field::STORED]))
+        Self::default()
+    }
+
+    /// A job with copies of these fields' values.
+    pub(crate) fn of<'v>(fields: FieldSet, value: impl Fn(Field) -> Option<&'v Value>) -> Self {
+        let mut job = Self { set: FieldSet::default(), values: Vec::with_capacity(fields.size_hint().0) };
+        for (field, value) in fields.filter_map(|field| Some((field, value(field)?))) {
+            job.set.put(field, true);
+            job.values.push(value.clone());
+        }
+        job
+    }
+
+    /// Unsets every field.
+    pub fn clear(&mut self) {
+        self.set = FieldSet::default();
+        self.values.clear();
     }
 
     /// The value of a stored field. Derived fields are never held here.
+    #[inline]
     pub fn get(&self, field: Field) -> Option<&Value> {
-        self.0.get(field as usize)?.as_ref()
+        self.set.contains(field).then(|| &self.values[self.set.rank(field)])
     }
 
     /// The value of a text or list field.
@@ -46,9 +69,16 @@ impl Job {
     }
 
     /// Sets or unsets a stored field. A field that is not stored is left alone.
+    #[inline]
     pub fn put(&mut self, field: Field, value: Option<Value>) {
-        if let Some(slot) = self.0.get_mut(field as usize) {
-            *slot = value;
+        let place = self.set.rank(field);
+        let was_set = self.set.contains(field);
+        self.set.put(field, value.is_some());
+        match value {
+            Some(value) if was_set => self.values[place] = value,
+            Some(value) if field.is_stored() => self.values.insert(place, value),
+            None if was_set => drop(self.values.remove(place)),
+            _ => {}
         }
     }
 
@@ -61,7 +91,7 @@ impl Job {
 
     /// The fields that are set, in the order of the field table.
     pub fn iter(&self) -> impl Iterator<Item = (Field, &Value)> {
-        Field::ALL.iter().zip(self.0.iter()).filter_map(|(field, value)| Some((*field, value.as_ref()?)))
+        self.set.zip(&self.values)
     }
 
     /// The job as a policy reads it: see [`Field::normal`].
@@ -72,13 +102,7 @@ impl Job {
     /// The same job with only some of its fields.
     #[must_use]
     pub fn only(&self, keep: impl Fn(Field) -> bool) -> Self {
-        self.iter().filter(|(field, _)| keep(*field)).map(|(field, value)| (field, value.clone())).collect()
-    }
-}
-
-impl Default for Job {
-    fn default() -> Self {
-        Self::new()
+        Self::of(self.set.filter(|field| keep(*field)).collect(), |field| self.get(field))
     }
 }
 

@@ -37,6 +37,7 @@ pub(crate) struct Before {
 }
 
 /// A job as its note and its record together tell it.
+#[derive(Default)]
 pub(crate) struct Recalled {
     /// What the user has asked for.
     pub(crate) asked: Job,
@@ -53,6 +54,26 @@ impl Note {
     /// What the user asked for. Long texts that the policy left alone are only in Slurm's record.
     pub fn asked(&self) -> &Job {
         &self.asked
+    }
+
+    /// What the user asked for, given those fields of Slurm's record that accounting kept.
+    #[doc(hidden)]
+    pub fn request(&self, record: &Job) -> Job {
+        let asked = |field: Field| {
+            let (asked, held) = (self.asked.get(field), record.get(field));
+            let expected = self.wrote.get(&field).map_or(asked, Option::as_ref);
+            let was_refused = |before: &Before| {
+                held.is_some() && !field.same(expected, held) && field.same(before.record.as_ref(), held)
+            };
+            match self.before.get(&field) {
+                Some(before) if was_refused(before) => before.asked.clone(),
+                _ if field.row().kept == Kept::Verbatim && !self.wrote.contains_key(&field) => {
+                    asked.or(held).cloned()
+                }
+                _ => asked.cloned(),
+            }
+        };
+        Field::stored().filter_map(|field| Some((field, asked(field)?))).collect()
     }
 
     /// Separates an AdminComment into the site's own text and the note, if it has one.
@@ -92,21 +113,6 @@ impl Note {
             _ => return None,
         };
         Some((site, note))
-    }
-
-    /// A note of what was asked and what the record is about to hold.
-    pub(crate) fn new(queue: Option<Text>, asked: &Job, held: &Job, seen: BTreeMap<Text, Value>) -> Self {
-        let mut note = Self { queue, seen, ..Self::default() };
-        for field in Field::stored().filter(|field| field.row().kept != Kept::Passing) {
-            let rewritten = asked.get(field) != held.get(field);
-            if rewritten {
-                note.wrote.insert(field, held.get(field).cloned());
-            }
-            if rewritten || field.row().kept != Kept::Verbatim {
-                note.asked.put(field, asked.get(field).cloned());
-            }
-        }
-        note
     }
 
     /// The bytes of users' text in it.

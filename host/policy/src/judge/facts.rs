@@ -1,5 +1,7 @@
 //! What expressions can learn of the call and the cluster.
 
+use smallvec::SmallVec;
+
 use super::evaluator::Evaluator;
 use crate::form::{Context, Fact};
 use crate::{ClusterFacts, Text, UNLIMITED, UserFacts, Value};
@@ -35,15 +37,15 @@ impl Evaluator<'_> {
         let (input, cluster) = (self.input, &*self.input.cluster);
         Some(match fact {
             Fact::MaxTime(name) => {
-                cluster.partitions.get(&self.text(name)?)?.max_time.unwrap_or(UNLIMITED).into()
+                cluster.partitions.get(self.text(name)?)?.max_time.unwrap_or(UNLIMITED).into()
             }
-            Fact::DefaultTime(name) => cluster.partitions.get(&self.text(name)?)?.default_time?.into(),
-            Fact::CpusPerNode(name) => cluster.partitions.get(&self.text(name)?)?.cpus_per_node?.into(),
-            Fact::MaxWall(name) => cluster.qos.get(&self.text(name)?)?.max_wall?.into(),
-            Fact::Ancestors(account) => cluster.ancestors(&self.text(account)?).into(),
+            Fact::DefaultTime(name) => cluster.partitions.get(self.text(name)?)?.default_time?.into(),
+            Fact::CpusPerNode(name) => cluster.partitions.get(self.text(name)?)?.cpus_per_node?.into(),
+            Fact::MaxWall(name) => cluster.qos.get(self.text(name)?)?.max_wall?.into(),
+            Fact::Ancestors(account) => cluster.ancestors(self.text(account)?).into(),
             Fact::DefaultQos(account, partition) => {
                 let (account, partition) = (self.text(account), self.text(partition));
-                input.user_facts.default_qos(account.as_ref(), partition.as_ref())?.clone().into()
+                input.user_facts.default_qos(account, partition)?.clone().into()
             }
         })
     }
@@ -63,7 +65,7 @@ impl ClusterFacts {
     pub fn ancestors(&self, account: &Text) -> String {
         let chain =
             std::iter::successors(Some(account), |account| self.accounts.get(*account)?.parent.as_ref());
-        chain.take(DEEPEST_ACCOUNT).map(Text::as_str).collect::<Vec<_>>().join(",")
+        chain.take(DEEPEST_ACCOUNT).map(Text::as_str).collect::<SmallVec<[_; 8]>>().join(",")
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use smallvec::SmallVec;
+
 use super::Event;
 use super::evaluator::Evaluator;
 use crate::extension::{Answer, Call, Instance, Leaf, Reading, Role};
@@ -36,15 +38,15 @@ struct Question {
 
 /// What an action comes to.
 #[derive(Default)]
-pub(super) struct Outcome {
-    pub writes: Vec<(Field, Option<Value>)>,
+pub(super) struct Outcome<'e> {
+    pub writes: SmallVec<[(Field, Option<&'e Value>); 2]>,
     pub warnings: Vec<String>,
     pub refusal: Option<String>,
 }
 
-impl Evaluator<'_> {
+impl<'e> Evaluator<'e> {
     /// What an effect would do. Returns nothing if it lacks a value or its extension has failed.
-    pub(super) fn outcome(&mut self, effect: &Effect) -> Option<Outcome> {
+    pub(super) fn outcome(&mut self, effect: &Effect) -> Option<Outcome<'e>> {
         let mut outcome = Outcome::default();
         match effect {
             Effect::Write { lacks_value, .. } if self.holds(*lacks_value) => return None,
@@ -55,12 +57,16 @@ impl Evaluator<'_> {
                     }
                 }
             }
-            Effect::Warn(message) => outcome.warnings.push(self.text(*message)?.into()),
-            Effect::Reject(message) => outcome.refusal = Some(self.text(*message)?.into()),
+            Effect::Warn(message) => outcome.warnings.push(self.text(*message)?.to_string()),
+            Effect::Reject(message) => outcome.refusal = Some(self.text(*message)?.to_string()),
             Effect::Guest(call) => match self.ask(*call)? {
                 Answer::Refuse(message) => outcome.refusal = Some(message),
                 Answer::Edits { edits, warnings } => {
-                    (outcome.writes, outcome.warnings) = (with_both_ends(edits), warnings)
+                    let kept = |(field, value): (_, Option<_>)| {
+                        (field, value.map(|value| self.effort.keep_new(value)))
+                    };
+                    (outcome.writes, outcome.warnings) =
+                        (with_both_ends(edits).into_iter().map(kept).collect(), warnings);
                 }
                 Answer::Holds(_) | Answer::Value(_) => return None,
             },
@@ -106,11 +112,13 @@ impl Evaluator<'_> {
 
     fn question(&mut self, call: &GuestCall) -> Option<Question> {
         let leaf = |(path, text): &(Vec<String>, _)| {
-            Some(Leaf { path: path.clone(), text: self.text(*text)?.into() })
+            Some(Leaf { path: path.clone(), text: self.text(*text)?.to_string() })
         };
         let argument = call.argument.iter().map(leaf).collect::<Option<_>>()?;
-        let read =
-            |(value, is_set): &(_, _)| Reading { value: self.value(*value), specified: self.holds(*is_set) };
+        let read = |(value, is_set): &(_, _)| Reading {
+            value: self.value(*value).cloned(),
+            specified: self.holds(*is_set),
+        };
         let reads = call.reads.iter().map(read).collect();
         let inherited = match &call.inherited {
             None => None,
@@ -118,8 +126,10 @@ impl Evaluator<'_> {
             Some(Inherited::Action(effect)) => Some(match self.outcome(effect)? {
                 Outcome { refusal: Some(message), .. } => Answer::Refuse(message),
                 Outcome { writes, warnings, .. } => {
-                    let edits =
-                        writes.into_iter().map(|(field, value)| (field.name().to_owned(), value)).collect();
+                    let edits = writes
+                        .into_iter()
+                        .map(|(field, value)| (field.name().to_owned(), value.cloned()))
+                        .collect();
                     Answer::Edits { edits, warnings }
                 }
             }),

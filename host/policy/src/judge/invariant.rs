@@ -1,6 +1,7 @@
 //! Tests a policy's invariants on the final state of a job.
 
-use super::evaluator::Evaluator;
+use super::draft::Draft;
+use super::evaluator::{Evaluator, Workspace};
 use super::rules::{Judge, Refused};
 use crate::form::{Policy, Rule};
 use crate::{Input, Job};
@@ -9,22 +10,23 @@ use crate::{Input, Job};
 /// was asked for.
 #[doc(hidden)]
 pub fn broken_invariants(policy: &Policy, input: &Input, job: &Job) -> Vec<(usize, String)> {
+    let (workspace, job) = (Workspace::new(input), job.normal());
     let broken = |(index, invariant)| {
-        let mut eval = Evaluator::new(&policy.form, input, None);
-        eval.start(eval.request.clone());
-        let mut job = job.normal();
+        let mut eval = Evaluator::new(&policy.form, input, &workspace);
+        eval.start(eval.request);
+        let mut job: Draft<'_> = job.iter().collect();
         // A decision's job comes without its script.
-        job.put(crate::Field::Script, eval.request.get(crate::Field::Script).cloned());
+        job.put(crate::Field::Script, eval.request.get(crate::Field::Script));
         eval.replace(job);
         Judge::new(eval).test(invariant).err().map(|refused| (index, refused.message))
     };
     policy.form.invariants.iter().enumerate().filter_map(broken).collect()
 }
 
-impl Judge<'_> {
-    fn test(&mut self, invariant: &Rule) -> Result<(), Refused> {
+impl<'e> Judge<'e> {
+    fn test(&mut self, invariant: &'e Rule) -> Result<(), Refused> {
         for choice in self.choices()? {
-            self.eval.choose(&choice);
+            self.eval.choose(choice);
             let mut sets = invariant.criteria.iter();
             if !sets.any(|set| set.tests.iter().all(|test| self.eval.holds(test.holds))) {
                 continue;

@@ -10,15 +10,16 @@ const LONGEST_NOTE: usize = 10_000;
 impl Judge<'_> {
     /// Checks the lists that the policy reads, before anything counts their members.
     pub(super) fn check_lists(&mut self) -> Result<(), Refused> {
-        Field::stored().try_for_each(|field| self.check_list(field))
+        self.eval
+            .job
+            .fields()
+            .intersection(self.eval.form.counted)
+            .try_for_each(|field| self.check_list(field))
     }
 
     pub(super) fn check_list(&mut self, field: Field) -> Result<(), Refused> {
-        let is_counted = matches!(field.kind(), Kind::Hosts | Kind::Resources);
+        let is_counted = self.eval.form.counted.contains(field);
         let Some(list) = self.eval.job.text(field).filter(|_| is_counted) else { return Ok(()) };
-        if !self.eval.form.reads.contains(&field) {
-            return Ok(());
-        }
         if self.eval.effort.parse(list).is_none() {
             return self.check_effort();
         }
@@ -45,12 +46,14 @@ impl Judge<'_> {
     }
 
     pub(super) fn check_effort(&self) -> Result<(), Refused> {
-        if !self.eval.effort.is_spent() {
-            return Ok(());
-        }
-        let advice = "list fewer partitions, QOS or nodes, or shorten its other options or its script";
-        Err(Refused::by_nobody(format!("this job is too large for the policy to judge\n{advice}"), None))
+        if self.eval.effort.is_spent() { Err(too_large()) } else { Ok(()) }
     }
+}
+
+#[cold]
+fn too_large() -> Refused {
+    let advice = "list fewer partitions, QOS or nodes, or shorten its other options or its script";
+    Refused::by_nobody(format!("this job is too large for the policy to judge\n{advice}"), None)
 }
 
 pub(super) fn check_note(note: &Note) -> Result<(), Refused> {

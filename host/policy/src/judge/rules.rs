@@ -1,19 +1,17 @@
-//! Tries the rules and queues in order, and carries out those that match.
+//! Takes a job through the stages, and carries out the rules and the queue that match.
 
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
+use smallvec::SmallVec;
 
 use super::Event;
+use super::draft::{Draft, is_equal};
 use super::evaluator::{Choice, Evaluator};
-use super::wording::quoted;
-use crate::form::{Action, CHOICES, Requirement, Rule, Stage};
+use super::matching::Matches;
+use crate::form::{Action, Requirement, Rule, Stage};
 use crate::job::value::clipped;
-use crate::syntax::names;
-use crate::{Field, Job, Refusal, Text, Value, codes};
-
-/// The most pairs of partition and QOS that a job may list, since every rule is tried for each.
-const MOST_CHOICES: usize = 512;
+use crate::{Field, Refusal, Text, Value, codes};
 
 /// The most characters of a message, into which a template may have put a user's text.
 const LONGEST_MESSAGE: usize = 8192;
@@ -30,25 +28,26 @@ impl Refused {
         let code = field.and_then(|field| field.row().code).unwrap_or(codes::DENIED);
         Self { refusal: Refusal { by: None, code, is_fault: false }, message }
     }
-}
 
-/// A choice for which a rule matched.
-struct Match {
-    choice: Choice,
-    is_lasting: bool,
-    captures: Vec<Option<Value>>,
+    #[cold]
+    fn by_fault(fault: &str, rule: Option<&Rule>) -> Self {
+        Self {
+            refusal: Refusal { by: rule.map(|rule| rule.label.clone()), code: codes::DENIED, is_fault: true },
+            message: format!("{fault}\nthis is a fault in the site's policy: please tell its administrators"),
+        }
+    }
 }
 
 /// One call being judged.
 pub(super) struct Judge<'e> {
     pub eval: Evaluator<'e>,
-    pub queue: Option<Text>,
+    pub queue: Option<&'e Text>,
     pub acted: Vec<usize>,
     pub warnings: IndexSet<String>,
     /// The rule that last changed each field.
-    pub authors: BTreeMap<Field, Text>,
+    authors: SmallVec<[(Field, &'e Text); 8]>,
     /// The writes that count as asked from now on.
-    lasting: BTreeMap<Field, Option<Value>>,
+    lasting: BTreeMap<Field, Option<&'e Value>>,
 }
 
 impl<'e> Judge<'e> {
@@ -58,28 +57,32 @@ impl<'e> Judge<'e> {
             queue: None,
             acted: Vec::new(),
             warnings: IndexSet::new(),
-            authors: BTreeMap::new(),
+            authors: SmallVec::new(),
             lasting: BTreeMap::new(),
         }
     }
 
+    /// The rule that last changed a field.
+    pub fn author(&self, field: Field) -> Option<&'e Text> {
+        self.authors.iter().find(|(written, _)| *written == field).map(|(_, label)| *label)
+    }
+
     /// What a later update will take as asked.
-    pub fn remembered(&self) -> Job {
-        let mut asked = self.eval.asked.clone();
-        self.lasting.iter().for_each(|(field, value)| asked.put(*field, value.clone()));
+    pub fn remembered(&self) -> Draft<'e> {
+        let mut asked = self.eval.asked;
+        self.lasting.iter().for_each(|(field, value)| asked.put(*field, *value));
         // sbatch repeats `--cpus-per-task` as `--mincpus`, and the copy must not outlast the original.
         let copy = self.eval.asked.get(Field::CpusPerNodeAtLeast);
         if copy.is_some() && copy == self.eval.asked.get(Field::CpusPerTask) {
-            asked.put(Field::CpusPerNodeAtLeast, asked.get(Field::CpusPerTask).cloned());
+            asked.put(Field::CpusPerNodeAtLeast, asked.get(Field::CpusPerTask));
         }
         asked
     }
 
     pub fn is_exempt(&mut self) -> Result<bool, Refused> {
         self.check_lists()?;
-        let Some(index) = self.eval.form.stage(Stage::Exempt).next() else { return Ok(false) };
-        let choices = self.choices()?;
-        let is_exempt = self.matches(index, &choices)?.len() == choices.len();
+        let Some((index, matches)) = self.first_match(Stage::Exempt, 0)? else { return Ok(false) };
+        let is_exempt = matches.len() == self.choices()?.len();
         if is_exempt {
             self.acted.push(index);
             self.eval.note(|| Event::Exempt);
@@ -98,31 +101,31 @@ impl<'e> Judge<'e> {
     }
 
     pub fn rules(&mut self, stage: Stage) -> Result<(), Refused> {
-        for index in self.eval.form.stage(stage) {
-            let choices = self.choices()?;
-            let matches = self.matches(index, &choices)?;
+        let mut next = 0;
+        while let Some((index, matches)) = self.first_match(stage, next)? {
             self.act(index, matches)?;
+            next = index + 1;
         }
         Ok(())
     }
 
     fn queues(&mut self, needs_queue: bool) -> Result<bool, Refused> {
         let form = self.eval.form;
+        let found = self.first_match(Stage::Queue, 0)?;
         let choices = self.choices()?;
-        for index in form.stage(Stage::Queue) {
-            let matches = self.matches(index, &choices)?;
-            let Some(matched) = matches.first() else { continue };
-            if let Some(other) =
-                choices.iter().find(|choice| matches.iter().all(|found| found.choice != **choice))
+        if let Some((index, matches)) = found {
+            let is_unmatched = |choice: &&Choice<'_>| matches.iter().all(|found| found.choice != **choice);
+            if matches.len() < choices.len()
+                && let Some(other) = choices.iter().find(is_unmatched)
             {
-                return Err(self.divided(index, &matched.choice, other)?);
+                return Err(self.divided(index, matches[0].choice, *other)?);
             }
-            self.queue = Some(form.rules[index].label.clone());
+            self.queue = Some(&form.rules[index].label);
             return self.act(index, matches).map(|()| true);
         }
         match choices.first() {
             Some(choice) if needs_queue && !form.stage(Stage::Queue).is_empty() => {
-                self.eval.choose(choice);
+                self.eval.choose(*choice);
                 let refused = self.eval.no_queue();
                 self.check_fault(None).and(Err(refused))
             }
@@ -130,95 +133,21 @@ impl<'e> Judge<'e> {
         }
     }
 
-    /// The refusal of a job whose listed names lead to different queues.
-    fn divided(&mut self, index: usize, first: &Choice, other: &Choice) -> Result<Refused, Refused> {
-        let form = self.eval.form;
-        let mut elsewhere = "no queue".to_owned();
-        for later in index + 1..form.stage(Stage::Queue).end {
-            if !self.matches(later, std::slice::from_ref(other))?.is_empty() {
-                elsewhere = form.rules[later].title();
-                break;
-            }
-        }
-        let which = usize::from(first[0] == other[0]);
-        let (field, here) = (CHOICES[which], form.rules[index].title());
-        let [first, other] =
-            [first, other].map(|choice| quoted(choice[which].as_deref().unwrap_or_default()));
-        let (noun, option) = (field.row().noun, field.row().option);
-        let message = format!(
-            "{noun} {first} leads to {here}, but {other} leads to {elsewhere}\ngive {option} only one of them"
-        );
-        Ok(Refused::by_nobody(message, Some(field)))
-    }
-
-    /// Each pair of a listed partition and a listed QOS.
-    pub fn choices(&mut self) -> Result<Vec<Choice>, Refused> {
-        let lists = CHOICES.map(|field| self.eval.job.text(field));
-        for list in lists.into_iter().flatten() {
-            self.eval.effort.parse(list);
-        }
-        self.check_effort()?;
-        if lists.iter().flatten().all(|list| !list.contains(',')) {
-            return Ok(vec![lists.map(Option::<&Text>::cloned)]);
-        }
-        let [partitions, qos] = lists.map(|list| match list {
-            Some(list) => names::split(list).map(|name| Some(name.into())).collect(),
-            None => IndexSet::<Option<Text>>::from([None]),
-        });
-        if partitions.len().saturating_mul(qos.len()) > MOST_CHOICES {
-            let message = format!("the job lists more than {MOST_CHOICES} pairs of partition and QOS");
-            return Err(Refused::by_nobody(message, Some(Field::Partition)));
-        }
-        Ok(partitions
-            .iter()
-            .flat_map(|partition| qos.iter().map(|qos| [partition.clone(), qos.clone()]))
-            .collect())
-    }
-
-    fn matches(&mut self, index: usize, choices: &[Choice]) -> Result<Vec<Match>, Refused> {
+    fn act(&mut self, index: usize, mut matches: Matches<'e>) -> Result<(), Refused> {
         let rule = &self.eval.form.rules[index];
-        let mut matches = Vec::new();
-        for choice in choices {
-            self.eval.effort.spend(1);
-            self.eval.choose(choice);
-            let listed = || {
-                (choices.len() > 1).then(|| choice.iter().flatten().cloned().collect::<Vec<_>>().join(", "))
-            };
-            self.eval.note(|| Event::Tried { rule: index, listed: listed() });
-            for (set, criteria) in rule.criteria.iter().enumerate() {
-                let Some(passed) = criteria.tests.iter().position(|test| !self.eval.holds(test.holds)) else {
-                    self.eval.note(|| Event::Matched { rule: index, set });
-                    let is_lasting = self.eval.holds(criteria.is_lasting);
-                    matches.push(Match { choice: choice.clone(), is_lasting, captures: Vec::new() });
-                    break;
-                };
-                if self.eval.trace.is_some() {
-                    let failed = &criteria.tests[passed];
-                    let found = self.eval.finding(failed);
-                    self.eval.note(|| Event::Missed { passed, test: failed.text.clone(), found });
-                }
-            }
-        }
-        self.check_fault(Some(rule)).map(|()| matches)
-    }
-
-    fn act(&mut self, index: usize, mut matches: Vec<Match>) -> Result<(), Refused> {
-        let rule = &self.eval.form.rules[index];
-        if !matches.is_empty() {
-            self.acted.push(index);
-        }
+        self.acted.push(index);
         for matched in &mut matches {
-            self.eval.choose(&matched.choice);
+            self.eval.choose(matched.choice);
             self.require(index)?;
             matched.captures = rule.captures.iter().map(|capture| self.eval.value(*capture)).collect();
         }
         for action in &rule.actions {
             for matched in matches.iter().take(if action.is_repeated { usize::MAX } else { 1 }) {
-                self.eval.choose(&matched.choice);
+                self.eval.choose(matched.choice);
                 self.eval.captures.clone_from(&matched.captures);
                 self.apply(rule, action, matched.is_lasting)?;
             }
-            matches.iter_mut().for_each(|matched| matched.choice = self.eval.nearest(&matched.choice));
+            matches.iter_mut().for_each(|matched| matched.choice = self.eval.nearest(matched.choice));
         }
         Ok(())
     }
@@ -240,12 +169,12 @@ impl<'e> Judge<'e> {
 
     /// The words for a requirement that has just failed: the site's, else its extension's, else our own.
     pub fn objection(&mut self, rule: &Rule, requirement: &Requirement) -> String {
-        let own_words = requirement.message.and_then(|message| self.eval.text(message)).map(String::from);
+        let own_words = requirement.message.and_then(|message| self.eval.text(message)).map(Text::to_string);
         let message = own_words.or(self.eval.guests.objection.take());
         message.unwrap_or_else(|| self.eval.refusal(rule, &requirement.test))
     }
 
-    fn apply(&mut self, rule: &Rule, action: &Action, is_lasting: bool) -> Result<(), Refused> {
+    fn apply(&mut self, rule: &'e Rule, action: &Action, is_lasting: bool) -> Result<(), Refused> {
         let outcome = self.eval.outcome(&action.effect);
         self.check_fault(Some(rule))?;
         let Some(outcome) = outcome else {
@@ -257,12 +186,12 @@ impl<'e> Judge<'e> {
             return self.refuse(rule, message, codes::DENIED);
         };
         for (field, value) in outcome.writes {
-            let value = field.normal(value.as_ref());
+            let value = self.eval.normal(field, value);
             let displaced =
                 field.row().alternatives.iter().filter(|_| value.is_some()).map(|other| (*other, None));
-            for (field, value) in displaced.chain([(field, value.clone())]) {
+            for (field, value) in displaced.chain([(field, value)]) {
                 if is_lasting {
-                    self.lasting.insert(field, value.clone());
+                    self.lasting.insert(field, value);
                 }
                 self.put(rule, field, value);
                 self.check_list(field)?;
@@ -272,11 +201,12 @@ impl<'e> Judge<'e> {
         outcome.refusal.map_or(Ok(()), |message| self.refuse(rule, message, codes::DENIED))
     }
 
-    fn put(&mut self, rule: &Rule, field: Field, value: Option<Value>) {
-        if self.eval.job.get(field) != value.as_ref() {
-            let from = self.eval.job.get(field).cloned();
-            self.eval.note(|| Event::Wrote { field, from, to: value.clone() });
-            self.authors.insert(field, rule.label.clone());
+    fn put(&mut self, rule: &'e Rule, field: Field, value: Option<&'e Value>) {
+        let from = self.eval.job.get(field);
+        if !is_equal(from, value) {
+            self.eval.note(|| Event::Wrote { field, from: from.cloned(), to: value.cloned() });
+            self.authors.retain(|(written, _)| *written != field);
+            self.authors.push((field, &rule.label));
             self.eval.put(field, value);
         }
     }
@@ -298,12 +228,9 @@ impl<'e> Judge<'e> {
     }
 
     /// A failed extension or too much work refuses the job, whatever the test in hand seemed to say.
-    pub fn check_fault(&mut self, rule: Option<&Rule>) -> Result<(), Refused> {
+    #[inline]
+    pub fn check_fault(&self, rule: Option<&Rule>) -> Result<(), Refused> {
         self.check_effort()?;
-        let Some(fault) = &self.eval.guests.fault else { return Ok(()) };
-        Err(Refused {
-            refusal: Refusal { by: rule.map(|rule| rule.label.clone()), code: codes::DENIED, is_fault: true },
-            message: format!("{fault}\nthis is a fault in the site's policy: please tell its administrators"),
-        })
+        self.eval.guests.fault.as_ref().map_or(Ok(()), |fault| Err(Refused::by_fault(fault, rule)))
     }
 }

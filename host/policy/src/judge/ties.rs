@@ -1,6 +1,6 @@
 //! Finds the queues that lose a job only by coming later in the file.
 
-use super::evaluator::Evaluator;
+use super::evaluator::{Evaluator, Workspace};
 use super::rules::{Judge, Refused};
 use crate::Input;
 use crate::form::{Policy, Stage};
@@ -12,11 +12,9 @@ pub fn tied_queues(policy: &Policy, input: &Input) -> Vec<(usize, usize)> {
     if trace.events().iter().any(|event| matches!(event, super::Event::Untouched | super::Event::Exempt)) {
         return Vec::new();
     }
-    let mut eval = Evaluator::new(&policy.form, input, None);
-    if let Some(record) = &input.record {
-        eval.recalled = record.recall();
-    }
-    eval.start(trace.asked().clone());
+    let workspace = Workspace::new(input);
+    let mut eval = Evaluator::new(&policy.form, input, &workspace);
+    eval.start(trace.asked().iter().collect());
     Judge::new(eval).ties().unwrap_or_default()
 }
 
@@ -26,7 +24,7 @@ impl Judge<'_> {
         self.rules(Stage::Preprocess)?;
         let mut ties = Vec::new();
         for choice in self.choices()? {
-            self.eval.choose(&choice);
+            self.eval.choose(choice);
             let mut matching = form.stage(Stage::Queue).filter(|queue| {
                 form.rules[*queue]
                     .criteria

@@ -1,20 +1,20 @@
 //! Judges an update as a fresh submission of what the user has now asked for.
 
+use super::draft::Draft;
 use super::rules::{Judge, Refused};
-use super::{Accepted, Event};
+use super::{Accepted, Event, first_note};
 use crate::form::Id;
 use crate::job::note::Before;
-use crate::{Access, Field, Job, Kept, Note, Record, Write};
+use crate::{Access, Field, Kept, Note, Record, Text, Write};
 
-impl Judge<'_> {
-    pub(super) fn update(&mut self, record: &Record) -> Result<Accepted, Refused> {
+impl<'e> Judge<'e> {
+    pub(super) fn update(&mut self, record: &'e Record) -> Result<Accepted<'e>, Refused> {
         let form = &self.eval.form.update;
-        self.eval.recalled = record.recall();
         let asked = self.job_of(form.merged.iter().copied());
         self.eval.start(asked);
         if !self.eval.holds(form.is_judged) {
             self.eval.note(|| Event::Untouched);
-            self.queue = record.note.as_ref().and_then(|note| note.queue.clone());
+            self.queue = record.note.as_ref().and_then(|note| note.queue.as_ref());
             return Ok(self.left_to_slurm(record));
         }
         if self.is_exempt()? {
@@ -33,23 +33,23 @@ impl Judge<'_> {
             }
         }
         // A job from before the plugin that fits no queue stays without a note, or its next update would need one.
-        let note =
-            has_queue.then(|| self.note(record, self.queue.clone(), &self.remembered(), &job, &writes));
+        let note = has_queue.then(|| self.note(record, self.queue, &self.remembered(), &job, &writes));
         Ok(Accepted { job, writes, note })
     }
 
-    fn job_of(&mut self, fields: impl Iterator<Item = (Field, Id)>) -> Job {
+    fn job_of(&mut self, fields: impl Iterator<Item = (Field, Id)>) -> Draft<'e> {
         fields.filter_map(|(field, id)| Some((field, self.eval.value(id)?))).collect()
     }
 
     /// Accepts the update as it is. The note still follows it: otherwise a value that was asked for could not
     /// be told from one that Slurm filled in.
-    fn left_to_slurm(&mut self, record: &Record) -> Accepted {
+    fn left_to_slurm(&mut self, record: &Record) -> Accepted<'e> {
         let job = self.job_of(self.eval.form.update.left.iter().copied());
-        let is_news = job != self.eval.recalled.held || self.eval.asked != self.eval.recalled.asked;
+        let is_news = !job.iter().eq(self.eval.recalled.held.iter())
+            || !self.eval.asked.iter().eq(self.eval.recalled.asked.iter());
         let must_store = is_news || self.eval.input.request.get(Field::AdminComment).is_some();
         let note = record.note.as_ref().filter(|_| must_store);
-        let note = note.map(|note| self.note(record, note.queue.clone(), &self.eval.asked, &job, &[]));
+        let note = note.map(|note| self.note(record, note.queue.as_ref(), &self.eval.asked, &job, &[]));
         Accepted { job, writes: Vec::new(), note }
     }
 
@@ -62,7 +62,7 @@ impl Judge<'_> {
         self.eval.note(|| Event::Denied { field });
         let is_the_users = self.eval.asked.get(field) == self.eval.job.get(field)
             && self.eval.input.request.get(field).is_some();
-        let message = match self.authors.get(&field).filter(|_| !is_the_users) {
+        let message = match self.author(field).filter(|_| !is_the_users) {
             Some(author) => {
                 format!("after this update `{author}` must change `{}`, but {reason}", field.name())
             }
@@ -80,17 +80,17 @@ impl Judge<'_> {
     fn note(
         &self,
         record: &Record,
-        queue: Option<crate::Text>,
-        asked: &Job,
-        held: &Job,
+        queue: Option<&Text>,
+        asked: &Draft<'_>,
+        held: &Draft<'_>,
         writes: &[Write],
     ) -> Note {
         let seen = record.note.as_ref().map(|note| note.seen.clone()).unwrap_or_default();
-        let mut note = Note::new(queue, asked, held, seen);
+        let mut note = first_note(queue, asked, held, seen);
         let old = &self.eval.recalled;
         for field in Field::stored() {
-            let [was_asked, was_held, asked, held] =
-                [&old.asked, &old.held, asked, held].map(|job| job.get(field));
+            let [was_asked, was_held] = [&old.asked, &old.held].map(|job| job.get(field));
+            let [asked, held] = [asked, held].map(|job| job.get(field));
             let row = field.row();
             let is_in_record = !matches!(row.access, Access::Internal | Access::Submission);
             let record_suffices = row.kept == Kept::Verbatim && was_asked == was_held && asked == held;

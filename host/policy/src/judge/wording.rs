@@ -162,8 +162,8 @@ impl Evaluator<'_> {
 
     fn shown(&mut self, id: Id, kind: Kind) -> Option<String> {
         Some(match self.value(id)? {
-            Value::Text(text) => quoted(&text),
-            value => kind.show_with_unit(&value).into(),
+            Value::Text(text) => quoted(text),
+            value => kind.show_with_unit(value).into(),
         })
     }
 
@@ -197,8 +197,8 @@ impl Evaluator<'_> {
         match (self.text(subject.value), check) {
             (Some(given), Check::OneOf(wanted)) if given.len() <= LONGEST_QUOTE => {
                 let wanted = wanted.iter().filter_map(|wanted| self.text(*wanted));
-                let likeness = |wanted: crate::Text| {
-                    10 - 10 * strsim::osa_distance(&given, &wanted) / given.len().max(wanted.len()).max(1)
+                let likeness = |wanted: &crate::Text| {
+                    10 - 10 * strsim::osa_distance(given, wanted) / given.len().max(wanted.len()).max(1)
                 };
                 wanted.map(likeness).max().unwrap_or(0)
             }

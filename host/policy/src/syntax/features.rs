@@ -3,16 +3,16 @@
 
 use std::collections::BTreeSet;
 
-const OPERATORS: [char; 7] = ['&', ',', '|', '(', ')', '[', ']'];
+use super::{cut, split_at_any};
 
 /// The names in an expression, without their counts.
 pub fn names(expression: &str) -> impl Iterator<Item = &str> {
-    expression.split(OPERATORS).map(without_count).filter(|name| !name.is_empty())
+    split_at_any(expression, is_operator).map(without_count).filter(|name| !name.is_empty())
 }
 
 /// Whether the job cannot run without a node that has this feature.
 pub fn demands(expression: &str, name: &str) -> bool {
-    fails_without(expression, |word| without_count(word) == name)
+    expression.contains(name) && fails_without(expression, |word| without_count(word) == name)
 }
 
 /// The expression ANDed with `new`, leaving out what it already demands of every node.
@@ -46,19 +46,19 @@ pub fn remove(expression: &str, unwanted: impl Fn(&str) -> bool) -> String {
         return expression.to_owned();
     }
     let mut kept: Vec<&str> = Vec::new();
-    let is_operator = |token: Option<&&str>| matches!(token, Some(&("&" | "," | "|")));
+    let is_sign = |token: Option<&&str>| matches!(token, Some(&("&" | "," | "|")));
     let is_opening = |token: Option<&&str>| matches!(token, None | Some(&("(" | "[")));
     for token in tokens(expression).chain([""]) {
         let closes = matches!(token, ")" | "]" | "");
-        if (closes || is_operator(Some(&token))) && is_operator(kept.last()) {
+        if (closes || is_sign(Some(&token))) && is_sign(kept.last()) {
             kept.pop();
         }
         match token {
             ")" | "]" if is_opening(kept.last()) => drop(kept.pop()),
             "&" | "," | "|" if is_opening(kept.last()) => {}
             // The count of a group that is gone.
-            _ if token.starts_with('*') && (is_opening(kept.last()) || is_operator(kept.last())) => {}
-            _ if !token.contains(OPERATORS) && unwanted(without_count(token)) => {}
+            _ if token.starts_with('*') && (is_opening(kept.last()) || is_sign(kept.last())) => {}
+            _ if !token.bytes().any(is_operator) && unwanted(without_count(token)) => {}
             _ => kept.push(token),
         }
     }
@@ -110,13 +110,20 @@ pub(crate) fn has_outer_or(expression: &str) -> bool {
 }
 
 fn tokens(expression: &str) -> impl Iterator<Item = &str> {
-    let pieces = expression.split_inclusive(OPERATORS).flat_map(|piece| {
-        let (word, operator) = piece.split_at(piece.len() - usize::from(piece.ends_with(OPERATORS)));
-        [word, operator]
+    let mut rest = expression;
+    let pieces = std::iter::from_fn(move || {
+        let end = rest.bytes().position(is_operator).map_or(rest.len(), |at| at.max(1));
+        let token;
+        (token, rest) = rest.split_at(end);
+        (end > 0).then_some(token)
     });
-    pieces.filter(|token| !token.trim().is_empty())
+    pieces.filter(|token| !token.trim_start().is_empty())
+}
+
+fn is_operator(byte: u8) -> bool {
+    matches!(byte, b'&' | b',' | b'|' | b'(' | b')' | b'[' | b']')
 }
 
 fn without_count(word: &str) -> &str {
-    word.split_once('*').map_or(word, |(name, _)| name).trim()
+    cut(word, b'*').0.trim()
 }

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 /// The names of a list, repeats included.
 pub fn split(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').filter(|name| !name.is_empty())
+    super::split_at_any(list, |byte| byte == b',').filter(|name| !name.is_empty())
 }
 
 /// The list with the names of `new` that it lacks.
@@ -20,5 +20,8 @@ pub fn remove(list: &str, unwanted: &str) -> String {
 
 /// Whether two lists hold the same names. Slurm sorts a job's partitions by their priority.
 pub fn same(a: &str, b: &str) -> bool {
+    if !a.contains(',') && !b.contains(',') {
+        return a == b;
+    }
     split(a).collect::<IndexSet<_>>() == split(b).collect::<IndexSet<_>>()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::{cut, split_at_any};
 use crate::UNLIMITED;
 
 /// One member of a list: `name[:type][:count]`.
@@ -19,14 +20,18 @@ pub struct Term<'a> {
 
 /// The terms of a list. Newer releases let licences be alternatives (`a|b`); each counts as asked for.
 pub fn terms(list: &str) -> impl Iterator<Item = Term<'_>> {
-    list.split([',', ';', '|']).map(without_prefix).filter(|text| !text.is_empty()).map(|text| {
-        let (head, count) = match text.rsplit_once([':', '=']).map(|(head, last)| (head, quantity(last))) {
-            Some((head, Some(count))) => (head, count),
-            _ => (text, 1),
-        };
-        let (name, model) = head.split_once(':').map_or((head, None), |(name, model)| (name, Some(model)));
-        Term { text, name, model: model.filter(|model| !model.is_empty()), count }
-    })
+    split_at_any(list, |byte| matches!(byte, b',' | b';' | b'|'))
+        .map(without_prefix)
+        .filter(|text| !text.is_empty())
+        .map(|text| {
+            let last_sign = text.bytes().rposition(|byte| byte == b':' || byte == b'=');
+            let (head, count) = match last_sign.map(|at| (&text[..at], quantity(&text[at + 1..]))) {
+                Some((head, Some(count))) => (head, count),
+                _ => (text, 1),
+            };
+            let (name, model) = cut(head, b':');
+            Term { text, name, model: model.filter(|model| !model.is_empty()), count }
+        })
 }
 
 /// A term without the prefix that Slurm's clients put before a generic resource.
@@ -37,7 +42,7 @@ pub fn without_prefix(term: &str) -> &str {
 
 /// How many of a resource a list asks for. `name` may be `name:type`; repeats add up.
 pub fn count(list: &str, name: &str) -> i64 {
-    let (name, model) = name.split_once(':').map_or((name, None), |(name, model)| (name, Some(model)));
+    let (name, model) = cut(name, b':');
     terms(list)
         .filter(|term| term.name == name && (model.is_none() || term.model == model))
         .fold(0, |sum: i64, term| sum.saturating_add(term.count))
@@ -76,10 +81,12 @@ pub fn add(list: &str, new: &str) -> String {
 /// The list without the terms that have a name in `unwanted`.
 pub fn remove(list: &str, unwanted: &str) -> String {
     let names: BTreeSet<_> = terms(unwanted).map(|term| term.name).collect();
-    if terms(list).all(|term| !names.contains(term.name)) {
-        return list.to_owned();
+    let is_kept = |term: &Term<'_>| !names.contains(term.name);
+    if terms(list).all(|term| is_kept(&term)) {
+        list.to_owned()
+    } else {
+        append("", terms(list).filter(is_kept))
     }
-    append("", terms(list).filter(|term| !names.contains(term.name)))
 }
 
 /// Whether two lists ask for the same.
@@ -99,8 +106,10 @@ pub fn zeroes(old: &str, new: &str) -> bool {
 }
 
 fn append<'a>(list: &'a str, new: impl Iterator<Item = Term<'a>>) -> String {
-    let parts = std::iter::once(list).chain(new.map(|term| term.text));
-    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(",")
+    new.fold(
+        list.to_owned(),
+        |list, term| if list.is_empty() { list + term.text } else { list + "," + term.text },
+    )
 }
 
 fn totals<'a>(terms: impl Iterator<Item = Term<'a>>) -> BTreeMap<(&'a str, Option<&'a str>), i64> {
@@ -122,6 +131,9 @@ fn quantity(text: &str) -> Option<i64> {
     let is_negative = text.starts_with('-');
     let text = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (digits, suffix) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    if suffix.is_empty() && !is_negative {
+        return (!digits.is_empty()).then(|| digits.parse().unwrap_or(UNLIMITED));
+    }
     let mut letters = suffix.chars().map(|letter| letter.to_ascii_lowercase());
     let power = letters.next().map_or(Some(0), |letter| Some("kmgtp".find(letter)? + 1))?;
     let base: i64 = match letters.collect::<String>().as_str() {

@@ -11,6 +11,7 @@ mod note;
 mod order;
 mod proof;
 mod properties;
+mod shortcuts;
 mod site;
 mod syntax;
 mod updates;

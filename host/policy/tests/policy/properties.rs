@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use jobweir_policy::syntax::pattern::Pattern;
 use jobweir_policy::syntax::{features, hosts, resources};
-use jobweir_policy::{Field, Job, Kind, Note, Policy, UNLIMITED, Value, decide, explain};
+use jobweir_policy::{Field, Job, Kind, Note, Policy, UNLIMITED, Value, decide, explain_plainly};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -134,16 +134,16 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn any_job_and_update_get_one_answer_with_or_without_a_trace(first in wild_job(), update in wild_job(), started: bool) {
+    fn any_job_and_update_get_one_answer_with_or_without_the_shortcuts(first in wild_job(), update in wild_job(), started: bool) {
         static POLICY: LazyLock<Policy> = LazyLock::new(|| policy(WIDE));
         let mut input = submission("");
         input.request = first;
         let decision = decide(&POLICY, &input);
-        prop_assert_eq!(&explain(&POLICY, &input).0, &decision);
+        prop_assert_eq!(&explain_plainly(&POLICY, &input).0, &decision);
         if decision.is_accepted() {
             let mut queued = Queued::new(&POLICY, input);
             queued.record.started = started;
-            let traced = explain(&POLICY, &queued.input.update(update.clone(), queued.record.clone(), "alice")).0;
+            let traced = explain_plainly(&POLICY, &queued.input.update(update.clone(), queued.record.clone(), "alice")).0;
             prop_assert_eq!(traced, queued.update_as("alice", update));
         }
     }
@@ -155,7 +155,7 @@ proptest! {
             Ok(policy) => {
                 let mut input = submission("");
                 input.request = request;
-                prop_assert_eq!(explain(&policy, &input).0, decide(&policy, &input));
+                prop_assert_eq!(explain_plainly(&policy, &input).0, decide(&policy, &input));
             }
             Err(found) => prop_assert!(found.has_errors() && found.to_string().contains("policy.yaml")),
         }

@@ -1,0 +1,162 @@
+//! Narrows a stage's rules down to those that can match a job, so that their number hardly matters.
+
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::{Binary, Comparison, Expr, Form, Id, Unary};
+use crate::Value;
+
+/// Asking about fewer sets than this saves nothing.
+const FEWEST_SETS: usize = 3;
+const DEEPEST: usize = 8;
+/// A set that says nothing about a key is copied to each branch. This bounds the copies.
+const COPIES_PER_SET: usize = 32;
+
+/// A tree of questions about a job.
+pub(crate) enum Index {
+    /// Goes by the value of an expression.
+    Ask { key: Id, branches: FxHashMap<Value, Self>, otherwise: Box<Self> },
+    /// The sets of criteria that are left, in the policy's order.
+    Try(Vec<Candidate>),
+}
+
+/// A set of criteria, without the tests that the way to it has settled.
+#[derive(Clone)]
+pub(crate) struct Candidate {
+    pub rule: usize,
+    pub tests: Vec<Id>,
+    pub is_lasting: Id,
+}
+
+/// A test that holds if an expression has one of some values or, negated, if it has not.
+struct Constraint<'f> {
+    key: Id,
+    values: Vec<&'f Value>,
+    is_negated: bool,
+}
+
+impl Index {
+    /// `is_pure` tells the expressions that can be skipped or moved with no effect but on time.
+    pub fn new(form: &Form, rules: Range<usize>, is_pure: &[bool]) -> Self {
+        let sets = rules.flat_map(|rule| {
+            form.rules[rule].criteria.iter().map(move |set| Candidate {
+                rule,
+                tests: set.tests.iter().map(|test| test.holds).collect(),
+                is_lasting: set.is_lasting,
+            })
+        });
+        let sets: Vec<_> = sets.collect();
+        let room = sets.len() * COPIES_PER_SET;
+        Indexer { form, is_pure }.tree(sets, room, DEEPEST)
+    }
+}
+
+struct Indexer<'f> {
+    form: &'f Form,
+    is_pure: &'f [bool],
+}
+
+/// What the candidates say about one key.
+#[derive(Default)]
+struct Tally<'f> {
+    /// Each candidate that constrains it, with the place of the test.
+    constraints: IndexMap<usize, (usize, Constraint<'f>)>,
+    branches: IndexMap<&'f Value, Vec<Candidate>>,
+}
+
+impl Tally<'_> {
+    /// At most how many candidates all the branches would hold.
+    fn size(&self, candidates: usize) -> usize {
+        let listed = self.constraints.values().filter(|(_, constraint)| !constraint.is_negated);
+        let (count, entries) = listed
+            .fold((0, 0), |(count, entries), (_, constraint)| (count + 1, entries + constraint.values.len()));
+        entries + (candidates - count) * (self.branches.len() + 1)
+    }
+}
+
+impl<'f> Indexer<'f> {
+    /// A tree that holds no more than about `room` candidates.
+    fn tree(&self, candidates: Vec<Candidate>, room: usize, depth: usize) -> Index {
+        let worthwhile = |(_, tally): &(Id, Tally<'_>)| {
+            depth > 0 && tally.constraints.len() >= FEWEST_SETS && tally.size(candidates.len()) <= room
+        };
+        // The last of the equally good is the first in the file, where a site puts its cheap tests.
+        let best = self.tallies(&candidates).into_iter().rev().filter(worthwhile);
+        let Some((key, tally)) = best.max_by_key(|(_, tally)| tally.constraints.len()) else {
+            return Index::Try(candidates);
+        };
+        let room_for_each = room / tally.size(candidates.len());
+        let Tally { constraints, mut branches } = tally;
+        let mut otherwise = Vec::new();
+        for (number, mut candidate) in candidates.into_iter().enumerate() {
+            let constraint = constraints.get(&number).map(|(place, constraint)| {
+                candidate.tests.remove(*place);
+                constraint
+            });
+            if let Some(Constraint { values, is_negated: false, .. }) = constraint {
+                values.iter().for_each(|value| branches[*value].push(candidate.clone()));
+                continue;
+            }
+            let is_excluded =
+                |value| constraint.is_some_and(|negated| negated.values.binary_search(value).is_ok());
+            for (_, branch) in branches.iter_mut().filter(|(value, _)| !is_excluded(*value)) {
+                branch.push(candidate.clone());
+            }
+            otherwise.push(candidate);
+        }
+        let below = |branch: Vec<Candidate>| {
+            let room = branch.len() * room_for_each;
+            self.tree(branch, room, depth - 1)
+        };
+        let branches = branches.into_iter().map(|(value, branch)| (value.clone(), below(branch))).collect();
+        Index::Ask { key, branches, otherwise: Box::new(below(otherwise)) }
+    }
+
+    fn tallies(&self, candidates: &[Candidate]) -> IndexMap<Id, Tally<'f>> {
+        let mut tallies: IndexMap<Id, Tally<'f>> = IndexMap::new();
+        for (number, candidate) in candidates.iter().enumerate() {
+            // A later test must not save an extension a call that it would have had.
+            let movable = candidate.tests.iter().take_while(|test| self.is_pure[test.index()]);
+            for (place, constraint) in movable.map(|test| self.constraint(*test)).enumerate() {
+                let tally = tallies.entry(constraint.key).or_default();
+                if !tally.constraints.contains_key(&number) {
+                    tally.branches.extend(constraint.values.iter().map(|value| (*value, Vec::new())));
+                    tally.constraints.insert(number, (place, constraint));
+                }
+            }
+        }
+        tallies
+    }
+
+    /// Any test is a constraint, if only on its own value.
+    fn constraint(&self, test: Id) -> Constraint<'f> {
+        static TRUE: Value = Value::Flag(true);
+        let equalities = match self.form.expression(test) {
+            Expr::Unary(Unary::Not, inner) => {
+                let inner = self.constraint(*inner);
+                return Constraint { is_negated: !inner.is_negated, ..inner };
+            }
+            Expr::Any(tests) => tests.iter().map(|test| self.equality(*test)).collect(),
+            _ => self.equality(test).map(|equality| vec![equality]),
+        };
+        let (key, mut values) = match equalities.as_deref() {
+            Some(all @ [(key, _), ..]) if all.iter().all(|(other, _)| other == key) => {
+                (*key, all.iter().map(|(_, value)| *value).collect())
+            }
+            _ => (test, vec![&TRUE]),
+        };
+        values.sort_unstable();
+        values.dedup();
+        Constraint { key, values, is_negated: false }
+    }
+
+    fn equality(&self, test: Id) -> Option<(Id, &'f Value)> {
+        let Expr::Binary(Binary::Compare(Comparison::Equal), key, wanted) = self.form.expression(test) else {
+            return None;
+        };
+        let Expr::Constant(wanted) = self.form.expression(*wanted) else { return None };
+        Some((*key, wanted.as_ref()?))
+    }
+}

@@ -1,0 +1,163 @@
+//! Finds the next rule that matches, for each partition and QOS that the job lists.
+
+use indexmap::IndexSet;
+use smallvec::{SmallVec, smallvec};
+
+use super::Event;
+use super::evaluator::Choice;
+use super::rules::{Judge, Refused};
+use super::wording::quoted;
+use crate::form::{CHOICES, Id, Index, Stage};
+use crate::syntax::names;
+use crate::{Field, Value};
+
+/// The most pairs of partition and QOS that a job may list, since every rule is tried for each.
+const MOST_CHOICES: usize = 512;
+
+/// A choice for which a rule matched.
+pub(super) struct Match<'e> {
+    pub choice: Choice<'e>,
+    pub is_lasting: bool,
+    pub captures: Vec<Option<&'e Value>>,
+}
+
+pub(super) type Matches<'e> = SmallVec<[Match<'e>; 1]>;
+
+impl<'e> Judge<'e> {
+    /// Each pair of a listed partition and a listed QOS.
+    pub fn choices(&mut self) -> Result<SmallVec<[Choice<'e>; 1]>, Refused> {
+        if let Some(only) = self.eval.only_choice() {
+            return Ok(smallvec![only]);
+        }
+        let lists = CHOICES.map(|field| self.eval.job.text(field));
+        for list in lists.into_iter().flatten() {
+            self.eval.effort.parse(list);
+        }
+        self.check_effort()?;
+        let lists = lists.map(|list| match list {
+            Some(list) => names::split(list).map(Some).collect(),
+            None => IndexSet::from([None]),
+        });
+        if lists[0].len().saturating_mul(lists[1].len()) > MOST_CHOICES {
+            let message = format!("the job lists more than {MOST_CHOICES} pairs of partition and QOS");
+            return Err(Refused::by_nobody(message, Some(Field::Partition)));
+        }
+        let [partitions, qos] = lists.map(|names| {
+            names.into_iter().map(|name| Some(self.eval.effort.keep(name?.into()))).collect::<Vec<_>>()
+        });
+        Ok(partitions.iter().flat_map(|partition| qos.iter().map(|qos| [*partition, *qos])).collect())
+    }
+
+    /// The first rule of a stage, from the one with the index `start` on, that matches for some choice.
+    pub(super) fn first_match(
+        &mut self,
+        stage: Stage,
+        start: usize,
+    ) -> Result<Option<(usize, Matches<'e>)>, Refused> {
+        if let Some(shortcuts) = self.eval.shortcuts
+            && let Some(choice) = self.eval.only_choice()
+        {
+            return self.look_up(shortcuts.index(stage), start, choice);
+        }
+        let rules = self.eval.form.stage(stage);
+        let rules = rules.start.max(start)..rules.end;
+        if rules.is_empty() {
+            return Ok(None);
+        }
+        let choices = self.choices()?;
+        for index in rules {
+            let matches = self.matches(index, &choices)?;
+            if !matches.is_empty() {
+                return Ok(Some((index, matches)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn look_up(
+        &mut self,
+        mut index: &Index,
+        start: usize,
+        choice: Choice<'e>,
+    ) -> Result<Option<(usize, Matches<'e>)>, Refused> {
+        self.eval.choose(choice);
+        let candidates = loop {
+            match index {
+                Index::Ask { key, branches, otherwise } => {
+                    index = self.eval.key(*key).and_then(|value| branches.get(value)).unwrap_or(otherwise);
+                }
+                Index::Try(candidates) => break candidates,
+            }
+        };
+        for candidate in &candidates[candidates.partition_point(|candidate| candidate.rule < start)..] {
+            let holds = candidate.tests.iter().all(|test| self.eval.holds(*test));
+            let found = holds.then(|| self.matched(choice, candidate.is_lasting));
+            self.check_fault(Some(&self.eval.form.rules[candidate.rule]))?;
+            if let Some(found) = found {
+                return Ok(Some((candidate.rule, smallvec![found])));
+            }
+        }
+        Ok(None)
+    }
+
+    fn matches(&mut self, index: usize, choices: &[Choice<'e>]) -> Result<Matches<'e>, Refused> {
+        let rule = &self.eval.form.rules[index];
+        let mut matches = Matches::new();
+        for choice in choices {
+            self.eval.effort.count_step();
+            self.eval.choose(*choice);
+            let listed = || {
+                (choices.len() > 1).then(|| {
+                    choice.iter().flatten().map(|name| name_of(Some(name))).collect::<Vec<_>>().join(", ")
+                })
+            };
+            self.eval.note(|| Event::Tried { rule: index, listed: listed() });
+            for (set, criteria) in rule.criteria.iter().enumerate() {
+                let Some(passed) = criteria.tests.iter().position(|test| !self.eval.holds(test.holds)) else {
+                    self.eval.note(|| Event::Matched { rule: index, set });
+                    matches.push(self.matched(*choice, criteria.is_lasting));
+                    break;
+                };
+                if self.eval.trace.is_some() {
+                    let failed = &criteria.tests[passed];
+                    let found = self.eval.finding(failed);
+                    self.eval.note(|| Event::Missed { passed, test: failed.text.clone(), found });
+                }
+            }
+        }
+        self.check_fault(Some(rule)).map(|()| matches)
+    }
+
+    fn matched(&mut self, choice: Choice<'e>, is_lasting: Id) -> Match<'e> {
+        Match { choice, is_lasting: self.eval.holds(is_lasting), captures: Vec::new() }
+    }
+
+    /// The refusal of a job whose listed names lead to different queues.
+    pub(super) fn divided(
+        &mut self,
+        index: usize,
+        first: Choice<'e>,
+        other: Choice<'e>,
+    ) -> Result<Refused, Refused> {
+        let form = self.eval.form;
+        let mut elsewhere = "no queue".to_owned();
+        for later in index + 1..form.stage(Stage::Queue).end {
+            if !self.matches(later, &[other])?.is_empty() {
+                elsewhere = form.rules[later].title();
+                break;
+            }
+        }
+        let which = usize::from(first[0] == other[0]);
+        let (field, here) = (CHOICES[which], form.rules[index].title());
+        let [first, other] = [first, other].map(|choice| quoted(name_of(choice[which])));
+        let (noun, option) = (field.row().noun, field.row().option);
+        let message = format!(
+            "{noun} {first} leads to {here}, but {other} leads to {elsewhere}\ngive {option} only one of them"
+        );
+        Ok(Refused::by_nobody(message, Some(field)))
+    }
+}
+
+fn name_of(chosen: Option<&Value>) -> &str {
+    chosen.and_then(Value::as_text).map_or("", |name| name)
+}

@@ -1,0 +1,69 @@
+//! Slurm's record of a job: what a decision makes of it, and what it tells of the request.
+
+use super::evaluator::{Evaluator, Workspace};
+use crate::form::Policy;
+use crate::job::note::Recalled;
+use crate::{Decision, Field, Input, Job, Record};
+
+impl Record {
+    /// Slurm's record of the job after a call, supposing that Slurm accepts what the policy did.
+    pub fn after(policy: &Policy, input: &Input, decision: &Decision) -> Self {
+        let mut record = input.record.clone().unwrap_or_default();
+        if !decision.is_accepted() {
+            return record;
+        }
+        let workspace = Workspace::new(input);
+        let mut evaluator = Evaluator::new(&policy.form, input, &workspace);
+        evaluator.start(decision.job.iter().collect());
+        let defaults: Job = policy
+            .form
+            .recorded
+            .iter()
+            .filter_map(|(field, id)| Some((*field, evaluator.value(*id)?.clone())))
+            .collect();
+        for field in Field::stored().filter(|field| field.is_public()) {
+            let altered =
+                decision.writes.iter().find(|write| write.field == field).map(|write| write.value.as_ref());
+            let sent = altered
+                .unwrap_or(input.request.get(field))
+                .filter(|_| field.row().kept != crate::Kept::Passing);
+            let is_displaced =
+                field.row().alternatives.iter().any(|other| decision.job.get(*other).is_some());
+            let value = match (decision.job.get(field), sent) {
+                (Some(value), _) => Some(value.clone()),
+                _ if input.record.is_none() => defaults.get(field).cloned(),
+                (None, Some(sent)) => field.normal(Some(sent)),
+                (None, None) if is_displaced => None,
+                (None, None) => continue,
+            };
+            record.job.put(field, value);
+        }
+        record.note = decision.note.clone().or(record.note);
+        record
+    }
+
+    /// The record once the job has started.
+    #[must_use]
+    pub fn started_at(mut self, now: i64) -> Self {
+        let end = self.job.number(Field::TimeLimit).and_then(|limit| limit.checked_mul(60)?.checked_add(now));
+        self.job.put(Field::EndTime, end.map(Into::into));
+        self.started = true;
+        self
+    }
+
+    /// What the user has asked for, as the note and the record together tell it.
+    #[doc(hidden)]
+    pub fn asked(&self) -> Job {
+        self.recall().asked
+    }
+
+    pub(super) fn recall(&self) -> Recalled {
+        match &self.note {
+            Some(note) => note.recall(&self.job),
+            None => {
+                let job = self.job.normal().only(|field| field.row().kept != crate::Kept::Passing);
+                Recalled { asked: job.clone(), held: job }
+            }
+        }
+    }
+}
