@@ -55,7 +55,7 @@ pub fn write(path: &Path, shape: Shape) {
         if random.u32(..100) >= shape.repeats {
             *request = Request::new(&mut random);
         }
-        now += random.i64(..7);
+        now += random.i64(0..7);
         let (start, elapsed) = (now + random.i64(0..86_400), random.u32(1..=request.minutes * 60));
         let [submit, start, end] = [now, start, start + i64::from(elapsed)].map(date);
         let (Request { owner, size, submit_line, .. }, elapsed) = (&*request, duration(elapsed));

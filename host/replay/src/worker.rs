@@ -28,6 +28,9 @@ pub(crate) struct Worker<'w> {
 struct Judge<'w> {
     setup: &'w Setup<'w>,
     sight: &'w Sight,
+    /// Looked up once, since every row asks.
+    reads_uid: bool,
+    reads_groups: bool,
     is_listing: bool,
     memory: Memory,
     key: Vec<u8>,
@@ -41,6 +44,8 @@ impl<'w> Worker<'w> {
         let judge = Judge {
             setup,
             sight,
+            reads_uid: sight.reads(Field::Uid),
+            reads_groups: sight.reads(Field::Groups),
             is_listing,
             memory: Memory::new(setup.memory / setup.threads),
             key: Vec::new(),
@@ -117,7 +122,7 @@ impl Judge<'_> {
 
     /// Of a user whom the cluster's facts leave out, the row may still give the id and one group.
     fn fill_in_stranger(&mut self, job: &PastJob<'_>, input: &mut Input) {
-        let [reads_uid, reads_groups] = [Field::Uid, Field::Groups].map(|field| self.sight.reads(field));
+        let Self { reads_uid, reads_groups, .. } = *self;
         if !(reads_uid || reads_groups) || input.cluster.users.contains_key(job.user) {
             return;
         }
@@ -170,7 +175,7 @@ impl Judge<'_> {
 
     /// A journal holds scripts, variables and groups only as far as the revision in force read them.
     fn count_left_out(&mut self, input: &Input) {
-        if self.sight.reads(Field::Groups) && input.user_facts.groups.is_empty() {
+        if self.reads_groups && input.user_facts.groups.is_empty() {
             self.tally.count_unknown(Field::Groups.name());
         }
         if input.record.is_some() || input.request.get(Field::Interactive) == Some(&true.into()) {
