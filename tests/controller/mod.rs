@@ -5,6 +5,7 @@ mod cori;
 mod failures;
 mod generated;
 mod guide;
+mod history;
 mod inputs;
 mod lab;
 mod logrotate;

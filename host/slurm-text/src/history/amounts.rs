@@ -92,9 +92,6 @@ pub(super) fn memory(text: &str) -> Result<Option<Memory>, Expected> {
     // Slurm marks memory per CPU with the member's top bit, which some releases print as part of the number.
     const OLD_PER_CPU: i64 = 1 << 31;
     const PER_CPU: u64 = 1 << 63;
-    if is_absent(text) {
-        return Ok(None);
-    }
     let size = text.strip_suffix(['n', 'c', '?']).unwrap_or(text);
     if size.len() > 18
         && let Ok(marked @ PER_CPU..) = size.trim_end_matches('M').parse::<u64>()
@@ -102,7 +99,7 @@ pub(super) fn memory(text: &str) -> Result<Option<Memory>, Expected> {
         let size = (marked - PER_CPU) as i64;
         return Ok((1..OLD_PER_CPU).contains(&size).then_some(Memory::PerCpu(size)));
     }
-    let (number, power) = with_unit(size).ok_or("a size")?;
+    let Some((number, power)) = with_unit(size) else { return absent(text, "a size") };
     let megabytes = (number * 1024f64.powi(power.unwrap_or(2) - 2)).round() as i64;
     Ok(match (megabytes, text.as_bytes().last()) {
         // In a larger unit, the top bit has rounded the size away.

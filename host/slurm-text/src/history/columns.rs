@@ -1,7 +1,7 @@
 //! sacct's columns: their names, what their cells look like, and which of them we read.
 
 use super::dates;
-use crate::values::is_any;
+use crate::values::{after, is_any};
 
 /// A column that tells something about the request or its owner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,8 +62,10 @@ impl Column {
 pub(super) enum Shape {
     /// A job's or a step's id.
     Id,
-    /// A count, a size, an exit code or a length of time: it starts with a digit.
+    /// A size, an exit code or a length of time: it starts with a digit.
     Amount,
+    /// An amount without a colon.
+    Count,
     Date,
     State,
     /// `name=count` between commas.
@@ -104,6 +106,7 @@ impl Shape {
                     || is_absent(cell)
                     || is_any(cell, &["UNLIMITED", "Partition_Limit"])
             }
+            Self::Count => Self::Amount.fits(cell) && !cell.contains(':'),
             Self::Date => dates::is_date(cell),
             Self::State => cell.bytes().take(4).all(|byte| byte.is_ascii_uppercase()),
             Self::Tres => cell.split(',').all(|term| term.contains('=')),
@@ -144,8 +147,9 @@ impl Heading {
 
     /// The column that a header calls by this name, in any letter case and with any spacing.
     pub(super) fn named(name: &str) -> Option<Self> {
-        let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
-        let is_usage = name.to_ascii_lowercase().starts_with("tresusage");
+        let is_spacing = |letter: char| letter.is_whitespace() || matches!(letter, '_' | '-' | '#');
+        let name: String = name.chars().filter(|letter| !is_spacing(*letter)).take(32).collect();
+        let is_usage = after(&name, "TRESUsage").is_some_and(|rest| rest.chars().all(char::is_alphabetic));
         let usage = Self { name: "TRESUsage", shape: Shape::List, column: None };
         HEADINGS
             .iter()
@@ -156,7 +160,7 @@ impl Heading {
 
     /// The column that `sacct --format` takes a word for: the first one whose name starts with it.
     pub(super) fn abbreviated(word: &str) -> Option<Self> {
-        let starts = |known: &Self| crate::values::after(known.name, word).is_some();
+        let starts = |known: &Self| after(known.name, word).is_some();
         Self::named(word).or_else(|| HEADINGS.iter().copied().find(starts).filter(|_| !word.is_empty()))
     }
 
@@ -176,26 +180,27 @@ macro_rules! headings {
 
 /// In sacct's own order, which decides what an abbreviation means. Columns of past releases come last.
 const HEADINGS: &[Heading] = headings! {
-    Account Word(Account), AdminComment Text(AdminComment), AllocCPUS Amount(AllocCpus),
-    AllocNodes Amount(AllocNodes), AllocTRES Tres(AllocTres), AssocID Amount, AveCPU Amount, AveCPUFreq Amount,
+    Account Word(Account), AdminComment Text(AdminComment), AllocCPUS Count(AllocCpus),
+    AllocNodes Count(AllocNodes), AllocTRES Tres(AllocTres), AssocID Count, AveCPU Amount, AveCPUFreq Amount,
     AveDiskRead Amount, AveDiskWrite Amount, AvePages Amount, AveRSS Amount, AveVMSize Amount, BlockID Word,
     Cluster Word, Comment Text(Comment), Constraints Text(Constraints), ConsumedEnergy Amount,
     ConsumedEnergyRaw Amount, Container Path, CPUTime Amount, CPUTimeRAW Amount, DBIndex Amount,
-    DerivedExitCode Amount, Elapsed Amount(Elapsed), ElapsedRaw Amount(ElapsedRaw), Eligible Date, End Date(End),
-    ExitCode Amount, Extra Text, FailedNode Word, Flags List, GID Amount, Group Word(Group), JobID Id(JobId),
-    JobIDRaw Id(JobIdRaw), JobName Text(JobName), Layout Word, Licenses List(Licenses), MaxDiskRead Amount,
-    MaxDiskReadNode Word, MaxDiskReadTask Amount, MaxDiskWrite Amount, MaxDiskWriteNode Word,
-    MaxDiskWriteTask Amount, MaxPages Amount, MaxPagesNode Word, MaxPagesTask Amount, MaxRSS Amount,
-    MaxRSSNode Word, MaxRSSTask Amount, MaxVMSize Amount, MaxVMSizeNode Word, MaxVMSizeTask Amount,
-    McsLabel Word, MinCPU Amount, MinCPUNode Word, MinCPUTask Amount, NCPUS Amount(NCpus), NNodes Amount(NNodes),
-    NodeList List, NTasks Amount(NTasks), Partition List(Partition), Planned Amount, PlannedCPU Amount,
-    PlannedCPURAW Amount, Priority Amount, QOS Word(Qos), QOSRAW Amount, QOSREQ List(QosReq), Reason Word,
-    ReqCPUFreq Word, ReqCPUFreqGov Word, ReqCPUFreqMax Word, ReqCPUFreqMin Word, ReqCPUS Amount(ReqCpus),
-    ReqMem Amount(ReqMem), ReqNodes Amount(ReqNodes), ReqReservation List(ReqReservation), ReqTRES Tres(ReqTres),
-    Reservation Word(Reservation), ReservationId Amount, Restarts Amount, SegmentSize Amount, SLUID Word,
-    Start Date(Start), State State, StdErr Text(StdErr), StdIn Text, StdOut Text(StdOut), Submit Date(Submit),
-    SubmitLine Text(SubmitLine), Suspended Amount, SystemComment Text, SystemCPU Amount,
-    Timelimit Amount(Timelimit), TimelimitRaw Amount(TimelimitRaw), TotalCPU Amount, UID Amount(Uid),
-    User Word(User), UserCPU Amount, WCKey Word(Wckey), WCKeyID Amount, WorkDir Path(WorkDir),
-    AllocGRES List(AllocGres), ReqGRES List(ReqGres), Reserved Amount, ResvCPU Amount, ResvCPURAW Amount,
+    DerivedExitCode Amount, Elapsed Amount(Elapsed), ElapsedRaw Count(ElapsedRaw), Eligible Date,
+    End Date(End), ExitCode Amount, Extra Text, FailedNode Word, Flags List, GID Count, Group Word(Group),
+    JobID Id(JobId), JobIDRaw Id(JobIdRaw), JobName Text(JobName), Layout Word, Licenses List(Licenses),
+    MaxDiskRead Amount, MaxDiskReadNode Word, MaxDiskReadTask Amount, MaxDiskWrite Amount,
+    MaxDiskWriteNode Word, MaxDiskWriteTask Amount, MaxPages Amount, MaxPagesNode Word, MaxPagesTask Amount,
+    MaxRSS Amount, MaxRSSNode Word, MaxRSSTask Amount, MaxVMSize Amount, MaxVMSizeNode Word,
+    MaxVMSizeTask Amount, McsLabel Word, MinCPU Amount, MinCPUNode Word, MinCPUTask Amount,
+    NCPUS Count(NCpus), NNodes Count(NNodes), NodeList List, NTasks Count(NTasks), Partition List(Partition),
+    Planned Amount, PlannedCPU Amount, PlannedCPURAW Amount, Priority Count, QOS Word(Qos), QOSRAW Amount,
+    QOSREQ List(QosReq), Reason Word, ReqCPUFreq Word, ReqCPUFreqGov Word, ReqCPUFreqMax Word,
+    ReqCPUFreqMin Word, ReqCPUS Count(ReqCpus), ReqMem Amount(ReqMem), ReqNodes Count(ReqNodes),
+    ReqReservation List(ReqReservation), ReqTRES Tres(ReqTres), Reservation Word(Reservation),
+    ReservationId Amount, Restarts Amount, SegmentSize Amount, SLUID Word, Start Date(Start), State State,
+    StdErr Text(StdErr), StdIn Text, StdOut Text(StdOut), Submit Date(Submit), SubmitLine Text(SubmitLine),
+    Suspended Amount, SystemComment Text, SystemCPU Amount, Timelimit Amount(Timelimit),
+    TimelimitRaw Count(TimelimitRaw), TotalCPU Amount, UID Count(Uid), User Word(User), UserCPU Amount,
+    WCKey Word(Wckey), WCKeyID Amount, WorkDir Path(WorkDir), AllocGRES List(AllocGres),
+    ReqGRES List(ReqGres), Reserved Amount, ResvCPU Amount, ResvCPURAW Amount,
 };

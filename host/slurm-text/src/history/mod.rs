@@ -132,7 +132,10 @@ impl<R: Read> Reader<R> {
     pub fn new(input: R, options: &Options) -> Result<Self, HistoryError> {
         let mut source = Source::new(input)?;
         let head = source.head();
-        let syntax = if json::is_json(&head) {
+        let mut json = json::Cutter::default();
+        let syntax = if let Some(lines) = json::recognise(&head) {
+            source.skip_lines(lines);
+            json = json::Cutter::after(lines);
             Syntax::Json
         } else if let Some(trace) = Trace::recognise(&head) {
             Syntax::Swf(Arc::new(trace))
@@ -154,15 +157,7 @@ impl<R: Read> Reader<R> {
         let missing = options.fields.iter().copied().filter(is_missing).collect();
         let notices = if let Syntax::Table(table) = &syntax { table.notices.clone() } else { Vec::new() };
         let wishes = Arc::new(Wishes::new(options));
-        Ok(Self {
-            source,
-            syntax,
-            json: json::Cutter::default(),
-            wishes,
-            missing,
-            notices,
-            has_failed: false,
-        })
+        Ok(Self { source, syntax, json, wishes, missing, notices, has_failed: false })
     }
 
     /// What the history was recognised as.

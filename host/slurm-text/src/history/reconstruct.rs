@@ -1,8 +1,10 @@
 //! A request made from sacct's columns alone. They hold the job as Slurm recorded it, defaults and all.
 
 use std::fmt::Write as _;
+use std::mem;
 
 use jobweir_policy::{Field, Job, Value};
+use memchr::{memchr, memchr_iter};
 
 use super::amounts::{self, Memory};
 use super::columns::Column::{self, *};
@@ -71,17 +73,9 @@ impl Wanted {
     }
 }
 
-/// Fills in the wanted fields of an empty job.
+/// Fills in the wanted fields of an empty job, in the order of the field table, which is the fastest.
 pub(super) fn reconstruct(row: &Row<'_>, wanted: Wanted, job: &mut Job) -> Result<(), BadCell> {
     put_texts(row, wanted, job);
-    if wanted.has(Field::TimeLimit) {
-        let read = |column| row.read(column, |cell| amounts::time_limit(cell, row.dialect));
-        let minutes = match read(TimelimitRaw)? {
-            None => read(Timelimit)?,
-            minutes => minutes,
-        };
-        job.put(Field::TimeLimit, minutes.map(Value::from));
-    }
     let wants_memory = wanted.any(&[Field::Memory, Field::MemoryPerCpu]);
     let wants_gres = wanted.any(&[Field::Gres, Field::GresPerJob]);
     let wants_nodes = wanted.any(&[Field::Nodes, Field::NodesUpTo]);
@@ -92,14 +86,24 @@ pub(super) fn reconstruct(row: &Row<'_>, wanted: Wanted, job: &mut Job) -> Resul
     if wanted.any(&[Field::Tasks, Field::CpusPerTask]) {
         put_tasks(row, job)?;
     }
+    if wanted.has(Field::TimeLimit) {
+        put_time_limit(row, job)?;
+    }
     if wants_memory {
         put_memory(row, nodes.unwrap_or(1), job)?;
     }
+
+    if wanted.has(Field::Features) {
+        put_text(job, Field::Features, row.get(Constraints));
+    }
+    if wanted.has(Field::Licenses) {
+        match row.get(Licenses) {
+            "" => put_text(job, Field::Licenses, &list(&resources(row, ReqTres, "license/")?, 1)),
+            licenses => put_text(job, Field::Licenses, licenses),
+        }
+    }
     if wants_gres {
         put_gres(row, nodes.unwrap_or(1), job)?;
-    }
-    if wanted.has(Field::Licenses) && row.get(Licenses).is_empty() {
-        put_text(job, Field::Licenses, &list(&resources(row, ReqTres, "license/")?, 1));
     }
     Ok(())
 }
@@ -119,21 +123,19 @@ fn put_texts<'r>(row: &Row<'r>, wanted: Wanted, job: &mut Job) {
     };
     let unless = |text: &'r str, is_default: fn(&str) -> bool| if is_default(text) { "" } else { text };
     put(Field::Account, &|| row.get(Account));
-    put(Field::Qos, &|| row.first(&[QosReq, Qos]));
+    put(Field::Qos, &|| unless(row.first(&[QosReq, Qos]), |name| name == "Unknown"));
     put(Field::Partition, &|| row.get(Partition));
     put(Field::Reservation, &|| row.first(&[ReqReservation, Reservation]));
     put(Field::Name, &|| row.verbatim(JobName));
     put(Field::Comment, &|| row.verbatim(Comment));
-    put(Field::WorkDir, &|| row.verbatim(WorkDir));
-    put(Field::Error, &|| row.verbatim(StdErr));
-    put(Field::Features, &|| row.get(Constraints));
-    put(Field::Licenses, &|| row.get(Licenses));
     put(Field::Wckey, &|| unless(row.get(Wckey), |key| key.starts_with('*')));
+    put(Field::WorkDir, &|| row.verbatim(WorkDir));
     put(Field::Output, &|| {
         unless(row.verbatim(StdOut), |path| {
             path.ends_with("/slurm-%j.out") || path.ends_with("/slurm-%A_%a.out")
         })
     });
+    put(Field::Error, &|| row.verbatim(StdErr));
     put(Field::Array, &|| {
         row.get(JobId).split_once('_').map_or("", |(_, tasks)| tasks.trim_matches(['[', ']']))
     });
@@ -157,8 +159,13 @@ pub(super) fn first_count(row: &Row<'_>, columns: &[Column], name: &str) -> Resu
 }
 
 /// The amount of one TRES in `cpu=8,mem=4G,node=1`.
+#[inline]
 fn term<'l>(list: &'l str, name: &str) -> Option<&'l str> {
-    list.split(',').find_map(|term| term.strip_prefix(name)?.strip_prefix('='))
+    let mut start = 0;
+    memchr_iter(b',', list.as_bytes()).chain([list.len()]).find_map(|end| {
+        let term = &list[mem::replace(&mut start, end + 1)..end];
+        term.strip_prefix(name)?.strip_prefix('=')
+    })
 }
 
 /// sacct gives a job's CPUs but not its tasks, so each CPU becomes a task, as it does by default.
@@ -170,6 +177,16 @@ fn put_tasks(row: &Row<'_>, job: &mut Job) -> Result<(), BadCell> {
         }
         (cpus, tasks) => job.put(Field::Tasks, cpus.or(tasks).map(Value::from)),
     }
+    Ok(())
+}
+
+fn put_time_limit(row: &Row<'_>, job: &mut Job) -> Result<(), BadCell> {
+    let read = |column| row.read(column, |cell| amounts::time_limit(cell, row.dialect));
+    let minutes = match read(TimelimitRaw)? {
+        None => read(Timelimit)?,
+        minutes => minutes,
+    };
+    job.put(Field::TimeLimit, minutes.map(Value::from));
     Ok(())
 }
 
@@ -228,7 +245,9 @@ fn put_old_gres(cell: &str, job: &mut Job) {
 fn resources<'r>(row: &Row<'r>, column: Column, prefix: &str) -> Result<Vec<(&'r str, i64)>, BadCell> {
     let mut totals = Vec::new();
     // Most jobs have none, and a type's name ends in the only slash of the list.
-    let Some(cell) = Some(row.get(column)).filter(|cell| cell.contains('/')) else { return Ok(totals) };
+    let Some(cell) = Some(row.get(column)).filter(|cell| memchr(b'/', cell.as_bytes()).is_some()) else {
+        return Ok(totals);
+    };
     let terms = cell.split(',').filter_map(|term| term.strip_prefix(prefix)?.split_once('='));
     // These two measure use, and cannot be asked for.
     let asked = terms.filter(|(name, _)| !matches!(*name, "gpumem" | "gpuutil"));

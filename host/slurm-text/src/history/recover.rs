@@ -1,9 +1,7 @@
 //! From a row to a past job, whose request comes from the note, else from SubmitLine, else from the columns.
 
-use std::mem;
-
 use jiff::tz::TimeZone;
-use jobweir_policy::{Field, Job, Kept, Kind, Note, Record, Release, Text};
+use jobweir_policy::{Field, Job, Kept, Note, Release, Text};
 
 use super::columns::Column::{self, *};
 use super::dates::{self, LocalClock, Moment};
@@ -105,7 +103,7 @@ impl<'b> Recoverer<'b> {
     }
 
     fn recover(&mut self, row: &Row<'_>, now: Option<i64>) -> Result<(Recovery, Option<Text>), BadCell> {
-        self.request = Job::new();
+        self.request.clear();
         reconstruct(row, self.wishes.wanted, &mut self.request)?;
         if let Some(note) = self.take_note(row) {
             if !self.wishes.unnoted.is_empty()
@@ -117,7 +115,7 @@ impl<'b> Recoverer<'b> {
                 }
             }
             let queue = note.queue().map(Text::from);
-            self.request = asked(note, mem::take(&mut self.request));
+            self.request = note.request(&self.request);
             return Ok((Recovery::Note, queue));
         }
         let Some(typed) = self.submit_lines.read(row, now) else { return Ok((Recovery::Columns, None)) };
@@ -151,27 +149,6 @@ impl<'b> Recoverer<'b> {
         let mut unix = |column| Ok(moment(row, column)?.and_then(|moment| self.clock.unix(moment)));
         Ok(unix(Start)?.zip(unix(End)?).map(|(start, end)| (end - start).max(0)))
     }
-}
-
-/// What the user asked for, by the note and by the part of Slurm's record that the columns hold.
-fn asked(note: Note, columns: Job) -> Job {
-    // A note is written before Slurm takes an update, and the record tells whether it did. Only these columns
-    // hold what the record held; the others are totals.
-    const FAITHFUL: [Field; 6] =
-        [Field::Account, Field::Qos, Field::Partition, Field::Reservation, Field::TimeLimit, Field::Features];
-    let mut asked = note.asked().clone();
-    let mut record = Record::default();
-    (record.job, record.note) = (columns, Some(note));
-    let recalled = record.asked();
-    for (field, _) in record.job.iter() {
-        // Of several partitions or QOS, accounting keeps the one that Slurm chose.
-        let was_choice =
-            field.kind() == Kind::Choice && asked.text(field).is_some_and(|list| list.contains(','));
-        if field.row().kept == Kept::Verbatim || (FAITHFUL.contains(&field) && !was_choice) {
-            asked.put(field, recalled.get(field).cloned());
-        }
-    }
-    asked
 }
 
 #[inline]

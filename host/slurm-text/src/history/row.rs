@@ -72,13 +72,15 @@ impl<'r> Row<'r> {
     /// A user's text. Empty if there is no such column.
     #[inline]
     pub(super) fn verbatim(&self, column: Column) -> &'r str {
-        self.cells.get(self.places.0[column as usize])
+        let cell = self.cells.get(self.places.0[column as usize]);
+        // People put a space after each comma.
+        if self.dialect.is_spreadsheet { cell.trim_ascii() } else { cell }
     }
 
     /// A cell without the space round it. Empty if there is no such column.
     #[inline]
     pub(super) fn get(&self, column: Column) -> &'r str {
-        self.verbatim(column).trim_ascii()
+        self.cells.get(self.places.0[column as usize]).trim_ascii()
     }
 
     /// The first of these columns' cells that is not empty.

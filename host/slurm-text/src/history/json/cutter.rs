@@ -40,6 +40,11 @@ pub(in crate::history) struct Cutter {
 }
 
 impl Cutter {
+    /// A cutter for a document that starts after so many lines.
+    pub(in crate::history) fn after(lines: usize) -> Self {
+        Self { line_breaks: lines as u64, ..Self::default() }
+    }
+
     /// The jobs that end in the next stretch of input.
     pub(in crate::history) fn next_jobs<R: Read>(
         &mut self,

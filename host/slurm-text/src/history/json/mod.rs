@@ -11,6 +11,8 @@ use super::recover::Recoverer;
 use super::row::RowBuilder;
 use super::source::lossy;
 
+const MOST_LINES_BEFORE: usize = 20;
+
 /// The members that hold a column's value as it is.
 const MEMBERS: &[(Column, &[&str])] = &[
     (Account, &["account"]),
@@ -40,9 +42,22 @@ const NUMBERS: &[(Column, &[&str])] = &[
     (Submit, &["time", "submission"]),
 ];
 
-pub(super) fn is_json(head: &str) -> bool {
-    let mut tokens = head.chars().filter(|letter| !letter.is_whitespace());
-    matches!((tokens.next(), tokens.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | ']')))
+/// How many lines, such as sacct's own warnings, come before the document. None if this is not JSON.
+pub(super) fn recognise(head: &str) -> Option<usize> {
+    let mut rest = head;
+    // A table's cell may be JSON too, so the search ends at a line with a `|`.
+    for (number, line) in head.split_inclusive('\n').take(MOST_LINES_BEFORE).enumerate() {
+        let start: String = rest.chars().take(200).filter(|letter| !letter.is_whitespace()).collect();
+        let is_sacct = ["jobs", "meta", "errors", "warnings"]
+            .iter()
+            .any(|key| start.starts_with(&format!("{{\"{key}\":")));
+        let is_other = start.starts_with("{\"") && number == 0 && !head.contains('|');
+        if is_sacct || is_other || start.starts_with("[{\"") || start == "[]" {
+            return Some(number);
+        }
+        rest = Some(&rest[line.len()..]).filter(|_| !line.contains('|'))?;
+    }
+    None
 }
 
 pub(super) fn has(column: Column) -> bool {
@@ -109,7 +124,10 @@ fn unwrapped(value: &Value) -> &Value {
 }
 
 fn number(value: &Value) -> Option<u64> {
-    unwrapped(value).as_u64()
+    match unwrapped(value) {
+        Value::String(text) => text.parse().ok(),
+        other => other.as_f64().filter(|number| *number >= 0.0).map(|number| number as u64),
+    }
 }
 
 /// A number as a table would hold it. What is no number is kept, to be reported as in a table.
@@ -133,12 +151,26 @@ fn id(job: &Value) -> Option<String> {
     Some(match (array_id, part(&array["task_id"]), het_id.zip(part(&het["job_offset"]))) {
         (Some(id), Some(task), _) => format!("{id}_{task}"),
         (Some(id), None, _) => match array["task"].as_str().filter(|tasks| !tasks.is_empty()) {
-            Some(tasks) => format!("{id}_[{tasks}]"),
+            Some(tasks) => {
+                format!("{id}_[{}]", tasks.strip_prefix("0x").map_or(tasks.to_owned(), task_ranges))
+            }
             None => own.to_string(),
         },
         (None, _, Some((id, offset))) => format!("{id}+{offset}"),
         (None, _, None) => own.to_string(),
     })
+}
+
+/// The pending tasks of an array, which JSON gives as a bitmap in hexadecimal.
+fn task_ranges(bitmap: &str) -> String {
+    let digits = bitmap.chars().rev().map_while(|digit| digit.to_digit(16));
+    let bits = digits.flat_map(|digit| (0..4).map(move |bit| digit >> bit & 1 == 1));
+    let tasks: Vec<_> = bits.enumerate().filter_map(|(task, is_set)| is_set.then_some(task)).collect();
+    let range = |run: &[usize]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    tasks.chunk_by(|task, next| task + 1 == *next).map(range).collect::<Vec<_>>().join(",")
 }
 
 /// A list of TRES as `sacct -P` prints it. Memory is in MB.

@@ -18,7 +18,8 @@ pub(super) struct Alignment {
     pub(super) ends: Vec<usize>,
     /// The places of the columns that an equally good way would fill otherwise.
     pub(super) in_doubt: Vec<usize>,
-    oddness: u32,
+    /// How unlike their columns the cells are.
+    pub(super) oddness: u32,
 }
 
 pub(super) fn is_possible(table: &Table, text: &str) -> bool {
@@ -113,7 +114,10 @@ impl Search<'_> {
         let cell = &self.text[start..end];
         let is_name = |letter: char| letter.is_alphanumeric() || "_-.,:@*+[]/=".contains(letter);
         let is_misplaced = match (heading.shape, heading.column) {
-            (_, Some(Column::JobName | Column::NNodes | Column::NCpus | Column::Submit))
+            (
+                _,
+                Some(Column::JobName | Column::NNodes | Column::NCpus | Column::Submit | Column::Timelimit),
+            )
             | (Shape::State, _)
                 if cell.is_empty() =>
             {
@@ -129,7 +133,7 @@ impl Search<'_> {
             (Shape::Text, _) => cell.matches('{').count() != cell.matches('}').count(),
             _ => false,
         };
-        let mut oddness = 3 * u32::from(is_misplaced);
+        let mut oddness = 8 * u32::from(is_misplaced);
         if has_delimiter {
             let delimiter = self.table.delimiter.as_str();
             // More likely, an empty neighbour has been swallowed.

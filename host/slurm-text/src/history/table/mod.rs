@@ -76,7 +76,7 @@ impl Table {
             let cell = split::nth_ended(line, &self.delimiter, anchor);
             let cell =
                 cell.or_else(|| line.rsplit(&self.delimiter).next().filter(|_| anchor + 1 == self.width()));
-            return cell.is_some_and(|cell| is_id(cell.trim_ascii().trim_matches('"')));
+            return cell.is_some_and(|cell| is_id(cell) || is_id(cell.trim_ascii().trim_matches('"')));
         }
         let count = split::count(line, &self.delimiter);
         count == self.width() || (count > self.width() && (self.has_quotes || align::is_possible(self, line)))

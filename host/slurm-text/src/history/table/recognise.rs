@@ -178,8 +178,9 @@ fn headerless(lines: &[&str], named: Vec<Heading>, delimiter: Option<&str>) -> R
     }
     let fitting = |table: &Table| {
         let has_blank = table.headings.last() == Some(&Heading::BLANK);
-        let rows = table.sample(lines.iter().copied());
-        rows.iter().filter(|row| !has_blank || row.last().is_some_and(String::is_empty)).count()
+        // Without this, any row with a delimiter in a text and an empty last cell would count for `-p`.
+        let is_sure = |line: &&str| line.ends_with(&table.delimiter) && align::is_possible(table, line);
+        table.sample(lines.iter().copied().filter(|line| !has_blank || is_sure(line))).len()
     };
     let Some(table) = tables.into_iter().rev().max_by_key(fitting) else {
         return Err(match delimiter {
@@ -187,17 +188,13 @@ fn headerless(lines: &[&str], named: Vec<Heading>, delimiter: Option<&str>) -> R
             None => "no line holds a `|`; run sacct with `-P`, or give its `--delimiter` here too".to_owned(),
         });
     };
-    let widths: Vec<_> = lines.iter().map(|line| split::count(line, &table.delimiter)).collect();
-    match widths.iter().min() {
-        Some(width)
-            if fitting(&table) == 0
-                && widths.iter().filter(|other| *other == width).count() > 2.max(widths.len() / 2)
-                && *width > 1 =>
-        {
-            Err(format!("`--columns` names {} columns, but the rows have {width}", named.len()))
-        }
-        _ => Ok(table),
+    let width = split::count(lines.last().unwrap_or(&""), &table.delimiter);
+    let alike = lines.iter().filter(|line| split::count(line, &table.delimiter) == width).count();
+    let fits_none = || fitting(&table) == 0 && !lines.iter().any(|line| align::is_possible(&table, line));
+    if width > 1 && alike > 2.max(lines.len() * 9 / 10) && fits_none() {
+        return Err(format!("`--columns` names {} columns, but the rows have {width}", named.len()));
     }
+    Ok(table)
 }
 
 impl Table {
@@ -223,7 +220,12 @@ impl Table {
 
     /// Learns from the first rows how this table differs from sacct's own.
     pub(super) fn fit_to(&mut self, head: &str) {
-        let rows = self.sample(head.lines().take(20 * SAMPLE_LINES));
+        // A line next to a short one may be only a part of a row.
+        let is_short = |line: &&str| !line.is_empty() && split::count(line, &self.delimiter) < self.width();
+        let first = head.lines().take(20 * SAMPLE_LINES).filter(|line| !self.is_blank(line));
+        let lines: Vec<_> = [""].into_iter().chain(first).chain([""]).collect();
+        let rows =
+            self.sample(lines.windows(3).filter(|near| !near.iter().any(is_short)).map(|near| near[1]));
         let filled =
             |place: usize| rows.iter().map(move |row| row[place].as_str()).filter(|cell| !cell.is_empty());
         let dates = (0..self.width()).filter(|place| self.headings[*place].shape == Shape::Date);

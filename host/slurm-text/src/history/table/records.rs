@@ -54,7 +54,7 @@ impl Table {
     }
 
     #[inline]
-    fn is_blank(&self, line: &str) -> bool {
+    pub(super) fn is_blank(&self, line: &str) -> bool {
         line.bytes().all(|byte| {
             matches!(byte, b' ' | b'\t' | b'"' | b'\x1a') || self.delimiter.as_bytes().contains(&byte)
         })
@@ -112,33 +112,51 @@ impl Table {
     }
 
     /// A record that seems whole may go on, if it ends in a text or if delimiters in a text filled its columns.
-    /// Nothing tells such lines from damage, so they are joined only to texts in which line breaks are usual.
+    /// Nothing tells such lines from damage. So they are joined only if that makes a record less odd, or to a
+    /// text in which line breaks are usual.
     fn lengthen<'t>(
         &self,
         start: Lines<'t>,
         (short, end): &(Alignment, Lines<'t>),
     ) -> Option<(Alignment, Lines<'t>)> {
-        let is_like_a_row = |line: &str| split::count(line, &self.delimiter) > (self.width() / 2).max(3);
-        let more: Vec<_> =
-            self.continuations(start, *end).take_while(|(line, _)| !is_like_a_row(line)).collect();
-        let row = self.row(self.cells(start.until(end), &short.ends));
-        let ends_in_comment = self.headings.last().is_some_and(|last| {
-            matches!(last.name, "Comment" | "AdminComment" | "SystemComment" | "Extra")
-                && !row.cells.get(self.width() - 1).is_empty()
-        });
-        if more.is_empty() || !(ends_in_comment || submit_line::could_go_on(row.get(Column::SubmitLine))) {
+        let more: Vec<_> = self.continuations(start, *end).collect();
+        if more.is_empty() {
             return None;
         }
-        let possible_ends =
-            more.into_iter().rev().filter(|(line, _)| !line.is_empty() && self.can_end_record(line));
-        possible_ends.take(MOST_TRIES).find_map(|(_, end)| {
+        let row = self.row(self.cells(start.until(end), &short.ends));
+        let open_text = self.open_text(&row);
+        let is_like_a_row = |line: &str| split::count(line, &self.delimiter) > (self.width() / 2).max(3);
+        let plain_lines = more.iter().take_while(|(line, _)| !is_like_a_row(line)).count();
+        let possible_ends = more
+            .into_iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, (line, _))| !line.is_empty() && self.can_end_record(line));
+        possible_ends.take(MOST_TRIES).find_map(|(index, (_, end))| {
             let long = align::align(self, start.until(&end))?;
-            let breaks = |text: &str| text.matches('\n').count();
-            let longer = self.row(self.cells(start.until(&end), &long.ends));
-            let is_command_longer =
-                breaks(longer.get(Column::SubmitLine)) > breaks(row.get(Column::SubmitLine));
-            (ends_in_comment || is_command_longer).then_some((long, end))
+            let has_grown = |place: usize| {
+                let breaks = |cells: Cells<'_>| cells.get(place).matches('\n').count();
+                breaks(self.cells(start.until(&end), &long.ends)) > breaks(row.cells)
+            };
+            let is_better =
+                long.oddness < short.oddness || (index < plain_lines && open_text.is_some_and(has_grown));
+            is_better.then_some((long, end))
         })
+    }
+
+    /// The place of a text in this row that may well go on after a line break.
+    fn open_text(&self, row: &Row<'_>) -> Option<usize> {
+        let last = self.width() - 1;
+        let is_comment =
+            matches!(self.headings[last].name, "Comment" | "AdminComment" | "SystemComment" | "Extra");
+        if is_comment && !row.cells.get(last).is_empty() {
+            return Some(last);
+        }
+        // A name or a comment with a line break is in SubmitLine too.
+        let could_go_on = |_: &usize| {
+            row.cells.text.contains('\n') || submit_line::could_go_on(row.get(Column::SubmitLine))
+        };
+        self.places.of(Column::SubmitLine).filter(could_go_on)
     }
 
     fn hand_over_aligned(&self, alignment: &Alignment, line: u64, text: &str, recoverer: &mut Recoverer<'_>) {
@@ -197,7 +215,7 @@ impl Table {
         match marks.next() {
             _ if has_step && step.is_some_and(|step| step.starts_with(char::is_alphabetic)) => true,
             Some(Column::User) => is_unmarked || (has_step && row.get(Column::User).is_empty()),
-            Some(_) => is_unmarked,
+            Some(_) => is_unmarked && (has_step || id.is_empty() || marks.next().is_some()),
             None => has_step || (id.is_empty() && matches!(row.get(Column::JobName), "batch" | "extern")),
         }
     }

@@ -53,6 +53,19 @@ fn json_of_old_and_new_releases_is_read() {
         assert_eq!(jobs[1].user, "bo");
     }
     assert_eq!(jobs(format!("{document:#}\n{document:#}")).len(), 6);
+    assert_eq!(jobs(format!("sacct: warning: slow\n{document}\n"))[0].line, 2);
+}
+
+#[test]
+fn an_arrays_pending_tasks_are_a_bitmap() {
+    let mut pending = json_job(7);
+    (pending["array"]["job_id"], pending["array"]["task"]) = (json!(7), json!("0x13E"));
+    assert_eq!(job(json!({"jobs": [pending]}).to_string()).id, "7_[1-5,8]");
+}
+
+#[test]
+fn a_table_may_start_with_json() {
+    assert_eq!(ids(&jobs_with("{\"a\":1}|7\n", &columns("admincomment,jobid"))), ["7"]);
 }
 
 #[test]

@@ -1,0 +1,78 @@
+//! Real jobs, as real sacct prints them, give back the request that was typed.
+
+use std::collections::BTreeMap;
+
+use jobweir_policy::Field::{self, *};
+use jobweir_slurm_text::history::{Options, Reader, Recovery};
+
+use super::lab::{Controller, LATER, eventually, on_both};
+use crate::product::checkout;
+
+const POLICY: &str = "
+queues:
+  small:
+    MatchingCriteria: {Qos: regular}
+    Apply: {ExecutionQos: regular_1, ExecutionPartition: regular}
+";
+
+const COMPARED: [Field; 7] = [Qos, Partition, Name, Comment, Nodes, TimeLimit, Features];
+
+/// How each job's request was recovered, and the request as `Name=value` words.
+fn requests(output: &str) -> BTreeMap<u32, (Recovery, String)> {
+    let mut requests = BTreeMap::new();
+    for batch in Reader::new(output.as_bytes(), &Options::default()).unwrap() {
+        batch.unwrap().parse(|job| {
+            let job = job.unwrap_or_else(|row| panic!("{row:?} in {output}"));
+            let word = |field: Field| {
+                Some(format!("{}={}", field.name(), field.kind().show(job.request.get(field)?)))
+            };
+            let words: Vec<_> = COMPARED.into_iter().filter_map(word).collect();
+            requests.insert(job.id.parse().unwrap(), (job.recovery, words.join(" ")));
+        });
+    }
+    requests
+}
+
+/// What a sacct command prints about some jobs, once accounting knows that they have ended.
+fn accounted(controller: &Controller, command: &str, ids: &[u32]) -> String {
+    let list = ids.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
+    eventually("the jobs to reach accounting", || {
+        let states = controller.must("root", &format!("sacct -X -n -P -o State,JobName -j {list}"));
+        // On 22.05 a job's end may get there first, under a stand-in name.
+        (states.matches("CANCELLED").count() == ids.len() && !states.contains("|allocation")).then_some(())
+    });
+    controller.must("root", &format!("{command} -j {list}"))
+}
+
+/// The command that the manual recommends, without its redirection.
+fn recommended() -> String {
+    let manual = std::fs::read_to_string(checkout("docs/history.md")).unwrap();
+    let command = &manual[manual.find("sacct --allusers").unwrap()..];
+    command[..command.find(" >").unwrap()].replace("\\\n", "")
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn sacct_gives_back_what_was_typed() {
+    on_both(|controller| {
+        controller.restart(&[]);
+        let line = format!("sbatch --parsable {LATER} -q normal -p debug -t 7 -N 2 --wrap 'ls | wc\nexit 3'");
+        let before = controller.must("alice", &line).trim().parse().unwrap();
+        controller.enforce(POLICY);
+        let noted = controller
+            .submit("alice", "-q regular -N 3 -t 90 -C 'knl|haswell' -J 'a b|c\nd' --comment='x|y\nz'");
+        controller.confirm(noted, "QOS=regular_1");
+        controller.cancel_all();
+
+        let unnoted = "Qos=normal Partition=debug Name=wrap Nodes=2 TimeLimit=7";
+        let typed = "Qos=regular Name=a b|c\nd Comment=x|y\nz Nodes=3 TimeLimit=90 Features=knl|haswell";
+        for command in [&recommended(), "sacct -P -o ALL", "sacct -p -o ALL", "sacct --json"] {
+            let mut requests = requests(&accounted(controller, command, &[before, noted]));
+            // The JSON of 22.05 has no SubmitLine.
+            let has_line = !(controller.is_old() && command.ends_with("--json"));
+            let recovery = if has_line { Recovery::SubmitLine } else { Recovery::Columns };
+            assert_eq!(requests.remove(&before), Some((recovery, unnoted.to_owned())), "{command}");
+            assert_eq!(requests.remove(&noted), Some((Recovery::Note, typed.to_owned())), "{command}");
+        }
+    });
+}
