@@ -65,6 +65,10 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn read_variables(&mut self) -> Result<(), LineError> {
+        // Replay reads millions of lines that have none.
+        if self.environment.is_empty() {
+            return Ok(());
+        }
         for (name, option) in variables::read_by(self.command, self.client.release) {
             let Some((text, row)) = self.environment.get(&name).cloned().zip(self.grammar.row(option)) else {
                 continue;

@@ -119,7 +119,9 @@ impl Table {
         start: Lines<'t>,
         (short, end): &(Alignment, Lines<'t>),
     ) -> Option<(Alignment, Lines<'t>)> {
-        let more: Vec<_> = self.continuations(start, *end).collect();
+        let after_short = *end;
+        let more: Vec<_> =
+            self.continuations(start, *end).take_while(|(line, _)| !self.is_row_but_for_id(line)).collect();
         if more.is_empty() {
             return None;
         }
@@ -133,15 +135,25 @@ impl Table {
             .rev()
             .filter(|(_, (line, _))| !line.is_empty() && self.can_end_record(line));
         possible_ends.take(MOST_TRIES).find_map(|(index, (_, end))| {
+            // Lines that make a record of their own are never swallowed.
+            if align::is_possible(self, after_short.until(&end)) {
+                return None;
+            }
             let long = align::align(self, start.until(&end))?;
             let has_grown = |place: usize| {
                 let breaks = |cells: Cells<'_>| cells.get(place).matches('\n').count();
                 breaks(self.cells(start.until(&end), &long.ends)) > breaks(row.cells)
             };
-            let is_better =
-                long.oddness < short.oddness || (index < plain_lines && open_text.is_some_and(has_grown));
+            let is_better = (long.oddness < short.oddness && !self.is_step(&row))
+                || (index < plain_lines && open_text.is_some_and(has_grown));
             is_better.then_some((long, end))
         })
+    }
+
+    fn is_row_but_for_id(&self, line: &str) -> bool {
+        let mut cells = self.headings.iter().zip(line.split(&self.delimiter));
+        split::count(line, &self.delimiter) == self.width()
+            && cells.all(|(heading, cell)| heading.shape == Shape::Id || heading.shape.fits(cell))
     }
 
     /// The place of a text in this row that may well go on after a line break.

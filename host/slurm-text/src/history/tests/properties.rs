@@ -29,6 +29,18 @@ fn text() -> impl Strategy<Value = String> {
     vec(select(vec!["a", "b c", "|", "\n", "\"", ",", "é"]), 1..6).prop_map(|pieces| pieces.concat())
 }
 
+#[test]
+fn an_odd_row_does_not_swallow_the_next() {
+    let header = "Comment|JobID|Group|Timelimit|SubmitLine|NNodes";
+    for odd in ["|1.0|||srun a|1", "|1|domain users|01:00:00|sbatch job.sh|1"] {
+        let next = "|2|staff|01:00:00|sbatch --wrap a\nb|1";
+        assert_eq!(ids(&jobs(format!("{header}\n{odd}\n{next}\n"))).last(), Some(&"2"), "{odd}");
+    }
+    let (jobs, unreadable) =
+        read("JobID|JobName|Group|NNodes\n1|a|domain users|1\nx|b|staff|2\n3|c|staff|3\n");
+    assert_eq!((ids(&jobs), unreadable.len()), (vec!["1", "3"], 1));
+}
+
 proptest! {
     #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
