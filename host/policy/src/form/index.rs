@@ -13,6 +13,8 @@ const FEWEST_SETS: usize = 3;
 const DEEPEST: usize = 8;
 /// A set that says nothing about a key is copied to each branch. This bounds the copies.
 const COPIES_PER_SET: usize = 32;
+/// A set's values are counted again in each branch that it is copied to. Past this many, branches stay as they are.
+const MOST_TALLIED: usize = 1 << 20;
 
 /// A tree of questions about a job.
 pub(crate) enum Index {
@@ -35,6 +37,8 @@ struct Constraint<'f> {
     key: Id,
     values: Vec<&'f Value>,
     is_negated: bool,
+    /// How many tests were looked at to find this out.
+    cost: usize,
 }
 
 impl Index {
@@ -49,13 +53,14 @@ impl Index {
         });
         let sets: Vec<_> = sets.collect();
         let room = sets.len() * COPIES_PER_SET;
-        Indexer { form, is_pure }.tree(sets, room, DEEPEST)
+        Indexer { form, is_pure, tallied: 0 }.tree(sets, room, DEEPEST)
     }
 }
 
 struct Indexer<'f> {
     form: &'f Form,
     is_pure: &'f [bool],
+    tallied: usize,
 }
 
 /// What the candidates say about one key.
@@ -78,9 +83,12 @@ impl Tally<'_> {
 
 impl<'f> Indexer<'f> {
     /// A tree that holds no more than about `room` candidates.
-    fn tree(&self, candidates: Vec<Candidate>, room: usize, depth: usize) -> Index {
+    fn tree(&mut self, candidates: Vec<Candidate>, room: usize, depth: usize) -> Index {
+        if depth == 0 || candidates.len() < FEWEST_SETS || self.tallied > MOST_TALLIED {
+            return Index::Try(candidates);
+        }
         let worthwhile = |(_, tally): &(Id, Tally<'_>)| {
-            depth > 0 && tally.constraints.len() >= FEWEST_SETS && tally.size(candidates.len()) <= room
+            tally.constraints.len() >= FEWEST_SETS && tally.size(candidates.len()) <= room
         };
         // The last of the equally good is the first in the file, where a site puts its cheap tests.
         let best = self.tallies(&candidates).into_iter().rev().filter(worthwhile);
@@ -106,7 +114,7 @@ impl<'f> Indexer<'f> {
             }
             otherwise.push(candidate);
         }
-        let below = |branch: Vec<Candidate>| {
+        let mut below = |branch: Vec<Candidate>| {
             let room = branch.len() * room_for_each;
             self.tree(branch, room, depth - 1)
         };
@@ -114,12 +122,14 @@ impl<'f> Indexer<'f> {
         Index::Ask { key, branches, otherwise: Box::new(below(otherwise)) }
     }
 
-    fn tallies(&self, candidates: &[Candidate]) -> IndexMap<Id, Tally<'f>> {
-        let mut tallies: IndexMap<Id, Tally<'f>> = IndexMap::new();
+    fn tallies(&mut self, candidates: &[Candidate]) -> IndexMap<Id, Tally<'f>> {
+        let (mut tallies, is_pure) = (IndexMap::<Id, Tally<'f>>::new(), self.is_pure);
         for (number, candidate) in candidates.iter().enumerate() {
             // A later test must not save an extension a call that it would have had.
-            let movable = candidate.tests.iter().take_while(|test| self.is_pure[test.index()]);
-            for (place, constraint) in movable.map(|test| self.constraint(*test)).enumerate() {
+            let movable = candidate.tests.iter().take_while(|test| is_pure[test.index()]);
+            for (place, test) in movable.enumerate() {
+                let constraint = self.constraint(*test);
+                self.tallied += constraint.cost;
                 let tally = tallies.entry(constraint.key).or_default();
                 if !tally.constraints.contains_key(&number) {
                     tally.branches.extend(constraint.values.iter().map(|value| (*value, Vec::new())));
@@ -133,12 +143,16 @@ impl<'f> Indexer<'f> {
     /// Any test is a constraint, if only on its own value.
     fn constraint(&self, test: Id) -> Constraint<'f> {
         static TRUE: Value = Value::Flag(true);
+        let mut cost = 1;
         let equalities = match self.form.expression(test) {
             Expr::Unary(Unary::Not, inner) => {
                 let inner = self.constraint(*inner);
                 return Constraint { is_negated: !inner.is_negated, ..inner };
             }
-            Expr::Any(tests) => tests.iter().map(|test| self.equality(*test)).collect(),
+            Expr::Any(tests) => {
+                cost += tests.len();
+                tests.iter().map(|test| self.equality(*test)).collect()
+            }
             _ => self.equality(test).map(|equality| vec![equality]),
         };
         let (key, mut values) = match equalities.as_deref() {
@@ -149,7 +163,7 @@ impl<'f> Indexer<'f> {
         };
         values.sort_unstable();
         values.dedup();
-        Constraint { key, values, is_negated: false }
+        Constraint { key, values, is_negated: false, cost }
     }
 
     fn equality(&self, test: Id) -> Option<(Id, &'f Value)> {

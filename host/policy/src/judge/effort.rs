@@ -89,6 +89,11 @@ impl<'e> Effort<'e> {
         self.spend(text.len() / PARSED_PER_STEP)
     }
 
+    /// Counts the comparing of each byte of one text with each of another.
+    pub fn align(&mut self, a: &str, b: &str) -> Option<()> {
+        self.spend(a.len().saturating_mul(b.len()) / PARSED_PER_STEP)
+    }
+
     fn expand(&mut self, list: &str) -> Option<()> {
         self.parse(list)?;
         self.spend(hosts::parts(list).saturating_mul(STEPS_PER_HOST))

@@ -196,7 +196,10 @@ impl Evaluator<'_> {
         let Claim::About(subject, check) = &test.claim else { return 5 };
         match (self.text(subject.value), check) {
             (Some(given), Check::OneOf(wanted)) if given.len() <= LONGEST_QUOTE => {
-                let wanted = wanted.iter().filter_map(|wanted| self.text(*wanted));
+                let wanted = wanted.iter().filter_map(|wanted| {
+                    let wanted = self.text(*wanted)?;
+                    self.effort.align(given, wanted).map(|()| wanted)
+                });
                 let likeness = |wanted: &crate::Text| {
                     10 - 10 * strsim::osa_distance(given, wanted) / given.len().max(wanted.len()).max(1)
                 };

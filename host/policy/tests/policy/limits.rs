@@ -127,3 +127,33 @@ fn an_update_too_large_to_compare_is_not_taken_for_untouched() {
     let update = format!("ExcludeNodes=n[1-99999]{}", "[1]".repeat(20));
     assert_eq!(Queued::submit(&policy, "").writes(&update), "refused");
 }
+
+#[test]
+fn a_long_list_beside_many_queues_is_not_indexed_again_for_each() {
+    let users = repeated(3000, |n| format!("u{n}"));
+    let lists = repeated(5, |n| format!("v{n}: {{MatchingCriteria: {{User: [{users}], Nodes: 1{n}}}}}"));
+    let accounts = repeated(5000, |n| format!("q{n}: {{MatchingCriteria: {{Account: a{n}}}}}"));
+    let policy = policy(&format!("queues: {{{lists}, {accounts}}}"));
+    for (user, job, queue) in [
+        ("alice", "Account=a0", "q0"),
+        ("alice", "Account=a4999", "q4999"),
+        ("u7", "Account=a4999 Nodes=13", "v3"),
+    ] {
+        let mut input = submission(job);
+        input.user = user.into();
+        assert_eq!(decide(&policy, &input).queue.as_deref(), Some(queue));
+    }
+}
+
+#[test]
+fn the_search_for_the_nearest_queue_gives_up_at_the_limit_of_work() {
+    let given = "a".repeat(120);
+    let nearest = |length| {
+        let queues = [("far", "b".repeat(length)), ("near", format!("{given}a"))]
+            .map(|(queue, name)| format!("{queue}: {{MatchingCriteria: {{Name: {name}}}}}"));
+        let policy = policy(&format!("queues: {{{}}}", queues.join(", ")));
+        decide(&policy, &submission(&format!("Name={given}"))).messages.concat()
+    };
+    assert!(nearest(10).starts_with("no queue takes this job\nthe nearest: queue `near`"));
+    assert!(nearest(200_000).starts_with("no queue takes this job\nthe nearest: queue `far`"));
+}
