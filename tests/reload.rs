@@ -199,6 +199,18 @@ fn a_file_that_is_open_for_writing_is_not_loaded_however_long_the_writer_pauses(
 }
 
 #[test]
+fn a_table_whose_writer_has_yet_to_write_is_not_taken_for_an_empty_one() {
+    let mut site = Site::new();
+    let (good, path) = (site.digest(), site.path("etc/staff.txt"));
+    fs::remove_file(&path).unwrap();
+    let mut file = File::create(&path).unwrap();
+    site.fails(&format!("staff.txt` {OPEN}"), &good);
+    file.write_all(b"bob\n").unwrap();
+    drop(file);
+    site.follows_the_files();
+}
+
+#[test]
 fn a_marked_file_that_is_cut_off_anywhere_does_not_load() {
     let whole = "# jobweir: begin\nexempt: {User: bob}\npreprocess: []\n# jobweir: end";
     let load = |policy: &str, table: &str| {

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, Reader, WatchFlags};
 
 const EVENTS: WatchFlags = WatchFlags::OPEN
+    .union(WatchFlags::CREATE)
     .union(WatchFlags::MODIFY)
     .union(WatchFlags::CLOSE)
     .union(WatchFlags::MOVE)
@@ -26,8 +27,11 @@ pub(super) struct Writers {
     inotify: Option<OwnedFd>,
     folders: HashSet<i32>,
     files: HashMap<Entry, PathBuf>,
-    open: HashMap<Entry, Opened>,
+    open: Open,
 }
+
+#[derive(Default)]
+struct Open(HashMap<Entry, Opened>);
 
 #[derive(Default)]
 struct Opened {
@@ -41,7 +45,7 @@ impl Writers {
             inotify: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok(),
             folders: HashSet::new(),
             files: HashMap::new(),
-            open: HashMap::new(),
+            open: Open::default(),
         }
     }
 
@@ -75,8 +79,7 @@ impl Writers {
     /// One of the watched files that is still being written.
     pub(super) fn unfinished(&mut self) -> Option<PathBuf> {
         self.read_events();
-        let written = self.open.iter().filter(|(_, opened)| opened.is_written);
-        written.filter_map(|(entry, _)| self.files.get(entry)).min().cloned()
+        self.open.written().filter_map(|entry| self.files.get(entry)).min().cloned()
     }
 
     fn read_events(&mut self) {
@@ -85,23 +88,55 @@ impl Writers {
         let mut events = Reader::new(inotify, &mut buffer);
         while let Ok(event) = events.next() {
             let name = event.file_name().map(|name| name.to_bytes().to_vec()).unwrap_or_default();
-            let (entry, happened) = ((event.wd(), OsString::from_vec(name)), event.events());
-            if happened.contains(ReadFlags::QUEUE_OVERFLOW) {
-                // A close may be among the lost events, and would be waited for in vain.
-                self.open.clear();
-            } else if happened.contains(ReadFlags::OPEN) {
-                self.open.entry(entry).or_default().times += 1;
-            } else if let Some(opened) = self.open.get_mut(&entry) {
-                // Setting a file's time is a modification too, by a reader or by one who never opened it.
-                if happened.contains(ReadFlags::MODIFY) {
-                    opened.is_written = true;
-                } else if happened.contains(ReadFlags::CLOSE_NOWRITE) && opened.times > 1 {
-                    opened.times -= 1;
-                } else {
-                    self.open.remove(&entry);
-                }
+            self.open.note((event.wd(), OsString::from_vec(name)), event.events());
+        }
+        self.open.0.retain(|(folder, _), _| self.folders.contains(folder));
+    }
+}
+
+impl Open {
+    fn note(&mut self, entry: Entry, happened: ReadFlags) {
+        if happened.contains(ReadFlags::QUEUE_OVERFLOW) {
+            // A close may be among the lost events, and would be waited for in vain.
+            self.0.clear();
+        } else if happened.contains(ReadFlags::OPEN) {
+            self.0.entry(entry).or_default().times += 1;
+        } else if happened.intersects(ReadFlags::CREATE | ReadFlags::MODIFY) {
+            // A file's creation is reported before its opening, and by older kernels so is its truncation.
+            self.0.entry(entry).or_default().is_written = true;
+        } else if let Some(opened) = self.0.get_mut(&entry) {
+            // Setting a file's time is a modification too, so a reader's close may be the last.
+            if happened.contains(ReadFlags::CLOSE_NOWRITE) && opened.times > 1 {
+                opened.times -= 1;
+            } else {
+                self.0.remove(&entry);
             }
         }
-        self.open.retain(|(folder, _), _| self.folders.contains(folder));
+    }
+
+    fn written(&self) -> impl Iterator<Item = &Entry> {
+        self.0.iter().filter(|(_, opened)| opened.is_written && opened.times > 0).map(|(entry, _)| entry)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_truncation_counts_whether_it_is_reported_before_or_after_the_opening() {
+        let [open, modify] = [ReadFlags::OPEN, ReadFlags::MODIFY];
+        let cases: [(&[ReadFlags], usize); 5] = [
+            (&[open, modify], 1),
+            (&[modify, open], 1),
+            (&[modify, open, ReadFlags::CLOSE_WRITE], 0),
+            (&[modify], 0),
+            (&[modify, open, ReadFlags::CLOSE_NOWRITE, open], 0),
+        ];
+        for (events, written) in cases {
+            let mut files = Open::default();
+            events.iter().for_each(|event| files.note((1, "staff.txt".into()), *event));
+            assert_eq!(files.written().count(), written, "{events:?}");
+        }
     }
 }
