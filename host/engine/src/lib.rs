@@ -12,6 +12,7 @@ mod read;
 #[doc(hidden)]
 pub mod reload;
 mod revision;
+mod room;
 mod sources;
 #[doc(hidden)]
 pub mod status;

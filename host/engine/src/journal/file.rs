@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::{Resource, getrlimit};
+use crate::room;
 
 /// logrotate renames the file, creates the next and then gives it to us. It takes one of ours for an error.
 const ROTATION_PAUSE: Duration = Duration::from_millis(200);
@@ -89,7 +89,9 @@ impl Appender<'_> {
     /// it was truncated in between.
     pub fn append(&mut self, bytes: &[u8]) -> Result<bool, Cut> {
         *self.left_at = None;
-        self.check_room(bytes.len() as u64).map_err(|error| Cut { written: 0, error })?;
+        let reserve = |disk: u64| (disk / 20).min(LARGEST_RESERVE);
+        room::check(&self.file, self.place.length, bytes.len() as u64, reserve)
+            .map_err(|error| Cut { written: 0, error })?;
         let mut written = 0;
         while written < bytes.len() {
             match self.file.write(&bytes[written..]) {
@@ -103,24 +105,5 @@ impl Appender<'_> {
         self.place.length = self.file.stream_position().map_err(|error| Cut { written, error })?;
         *self.left_at = Some(self.place);
         Ok(self.place.length == expected)
-    }
-
-    fn check_room(&self, needed: u64) -> io::Result<()> {
-        // Passing this limit would raise a signal that ends slurmctld.
-        if getrlimit(Resource::Fsize).current.is_some_and(|limit| self.place.length + needed > limit) {
-            return Err(io::Error::new(
-                io::ErrorKind::FileTooLarge,
-                "it has reached the limit on a file's size",
-            ));
-        }
-        // Some file systems cannot tell, or give their size as 0.
-        let Some(disk) = rustix::fs::fstatvfs(&self.file).ok().filter(|disk| disk.f_blocks > 0) else {
-            return Ok(());
-        };
-        let [size, free] = [disk.f_blocks, disk.f_bavail].map(|blocks| blocks.saturating_mul(disk.f_frsize));
-        if free < needed + (size / 20).min(LARGEST_RESERVE) {
-            return Err(io::Error::new(io::ErrorKind::StorageFull, "its disk is full or nearly so"));
-        }
-        Ok(())
     }
 }

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 use super::stamps::{Stamp, Stamps};
 use crate::origin::{Folder, Origin};
-use crate::read;
+use crate::{read, room};
 
 const HEADER: &[u8] = b"jobweir last-good 1\n";
 /// Above all that a policy may name, with the policy itself and the names.
@@ -36,7 +36,11 @@ impl Archive {
         DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
         let write = || {
             let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
-            [HEADER, &Sha256::digest(&content), &content].iter().try_for_each(|part| file.write_all(part))?;
+            let parts = [HEADER, &Sha256::digest(&content), &content];
+            let size = parts.iter().map(|part| part.len() as u64).sum();
+            // It takes at most half of what is free, so a small copy is kept even on a disk that is nearly full.
+            room::check(&file, 0, size, |_| size)?;
+            parts.iter().try_for_each(|part| file.write_all(part))?;
             file.sync_all()?;
             fs::rename(&draft, path)?;
             File::open(folder)?.sync_all()
