@@ -104,8 +104,29 @@ impl Case {
 
     fn write(self, journal: &Journal) {
         let Self { input, revision, decision, job_id, mode, .. } = self;
-        if let Some(decision) = decision {
-            journal.record(Decided { input, decision, revision: revision.digest().into(), job_id, mode });
-        }
+        let Some(decision) = decision else { return journal.miss() };
+        journal.record(Decided { input, decision, revision: revision.digest().into(), job_id, mode });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jobweir_engine::status::Status;
+
+    use super::*;
+
+    #[test]
+    fn an_observed_call_that_cannot_wait_for_the_name_service_is_counted_as_dropped() {
+        let folder = tempfile::tempdir().unwrap();
+        let policy = folder.path().join("policy.yaml");
+        std::fs::write(&policy, "exempt: {Groups: staff}").unwrap();
+        let status = Status::new(&policy, Mode::Observe);
+        let journal = Journal::start(folder.path().join("journal"), status.clone(), |_| {}).unwrap();
+        let recorder = Recorder::start(journal, Logins::start(|_| Ok(None)).unwrap().into()).unwrap();
+        let mut input = Input::default();
+        input.request.set(Field::Comment, "x".repeat(LARGEST_WAITING + 1));
+        let (gaps, revision) = (Gaps::default(), Revision::load(&policy).unwrap().into());
+        recorder.record(Case { input, gaps, revision, decision: None, job_id: None, mode: Mode::Observe });
+        assert_eq!(status.snapshot().journal.unwrap().dropped, 1);
     }
 }

@@ -98,6 +98,11 @@ impl Journal {
         }
     }
 
+    /// Counts a decision that was due but could not be made in time.
+    pub fn miss(&self) {
+        self.backlog.lose(1);
+    }
+
     /// Waits at most this long for what is queued to be written or dropped, and says whether it was.
     pub fn flush(&self, patience: Duration) -> bool {
         let (done, wait) = mpsc::sync_channel(1);
