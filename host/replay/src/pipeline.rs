@@ -81,6 +81,7 @@ impl Pipeline<'_, '_> {
             self.pending.push_back((file, tally));
             self.collect_down_to(most_pending)?;
         }
+        self.summary.end_file(file, &source);
         Ok(())
     }
 

@@ -34,9 +34,17 @@ pub(crate) struct Summary<'s> {
     causes: Groups<Cause>,
     buckets: Buckets,
     acted: BTreeSet<usize>,
-    /// Those of each file that no job has yet fallen into.
-    gaps: Vec<Gaps>,
+    /// One for each of the report's files.
+    caveats: Vec<Caveats>,
     unknown_fields: BTreeSet<String>,
+}
+
+/// What limits the trust in one file.
+#[derive(Default)]
+struct Caveats {
+    gaps: Gaps,
+    notices: Vec<String>,
+    has_job_without_note: bool,
 }
 
 impl<'s> Summary<'s> {
@@ -55,15 +63,14 @@ impl<'s> Summary<'s> {
             causes: Groups::new(MOST_CAUSES),
             buckets: Buckets::default(),
             acted: BTreeSet::new(),
-            gaps: Vec::new(),
+            caveats: Vec::new(),
             unknown_fields: BTreeSet::new(),
         }
     }
 
     /// Returns the index by which tallies name the file.
     pub fn add_file(&mut self, name: &str, source: &Source<'_>) -> usize {
-        self.gaps.push(source.gaps(self.setup, self.sight));
-        self.report.notices.extend(source.notices().iter().map(|notice| format!("{name}: {notice}")));
+        self.caveats.push(Caveats::default());
         self.report.files.push(FileSummary {
             name: name.into(),
             format: source.format(),
@@ -71,6 +78,12 @@ impl<'s> Summary<'s> {
             unreadable: 0,
         });
         self.report.files.len() - 1
+    }
+
+    /// Only a file that has been read to its end has shown all its headers, and whether it is whole.
+    pub fn end_file(&mut self, file: usize, source: &Source<'_>) {
+        self.caveats[file].gaps = source.gaps(self.setup, self.sight);
+        self.caveats[file].notices = source.notices().to_vec();
     }
 
     pub fn add(&mut self, file: usize, tally: Tally) {
@@ -82,10 +95,8 @@ impl<'s> Summary<'s> {
         self.buckets.merge(tally.buckets);
         self.acted.extend(tally.acted);
         self.unknown_fields.extend(tally.unknown_fields);
-        self.unknown_fields.extend(self.gaps[file].always.drain(..));
-        if tally.requests.reconstructed + tally.requests.submit_line > 0 {
-            self.unknown_fields.extend(self.gaps[file].without_note.drain(..));
-        }
+        self.caveats[file].has_job_without_note |=
+            tally.requests.reconstructed + tally.requests.submit_line > 0;
         self.comparison.same_revision += tally.same_revision;
 
         let report = &mut self.report;
@@ -128,7 +139,25 @@ impl<'s> Summary<'s> {
         self.causes.add(cause, share, spell);
     }
 
-    pub fn report(self) -> Report {
+    fn add_caveats(&mut self) {
+        for (file, mut caveats) in self.report.files.iter().zip(self.caveats.drain(..)) {
+            if file.jobs > 0 {
+                self.unknown_fields.extend(caveats.gaps.always);
+            } else if file.unreadable == 0 {
+                // A failed sacct leaves this, and "nothing changes" would then be false comfort.
+                caveats.notices.push("it holds no jobs".to_owned());
+            }
+            if caveats.has_job_without_note {
+                self.unknown_fields.extend(caveats.gaps.without_note);
+            }
+            self.report
+                .notices
+                .extend(caveats.notices.iter().map(|notice| format!("{}: {notice}", file.name)));
+        }
+    }
+
+    pub fn report(mut self) -> Report {
+        self.add_caveats();
         let form = self.setup.policy.policy.form();
         let jobs_in = |place| self.by_place.get(&place).copied().unwrap_or(0);
         let (jobs, rejected) = (self.by_place.values().sum(), jobs_in(Place::Refused));

@@ -149,7 +149,9 @@ impl Heading {
     pub(super) fn named(name: &str) -> Option<Self> {
         let is_spacing = |letter: char| letter.is_whitespace() || matches!(letter, '_' | '-' | '#');
         let name: String = name.chars().filter(|letter| !is_spacing(*letter)).take(32).collect();
-        let is_usage = after(&name, "TRESUsage").is_some_and(|rest| rest.chars().all(char::is_alphabetic));
+        let is_statistic =
+            |rest: &str| rest.len() <= "OutMaxNode".len() && rest.chars().all(char::is_alphabetic);
+        let is_usage = after(&name, "TRESUsage").is_some_and(is_statistic);
         let usage = Self { name: "TRESUsage", shape: Shape::List, column: None };
         HEADINGS
             .iter()

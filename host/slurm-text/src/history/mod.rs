@@ -39,11 +39,16 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use jobweir_policy::{Field, Release};
 
+use self::columns::Column;
 pub use self::past::{PastJob, Recovery, Unreadable};
 use self::recover::{Recoverer, Wishes};
 use self::source::{Block, Lines, Source};
 use self::swf::Trace;
 use self::table::Table;
+
+/// `128` cut to `12` is still a count, and a file that was typed may just lack its last line break.
+const MAYBE_CUT: &str =
+    "the last line does not end, as sacct's always do; if the file was cut off, its last job may be misread";
 
 /// What the caller knows about a history, and wants from it.
 #[derive(Clone, Debug)]
@@ -115,6 +120,7 @@ pub struct Reader<R> {
     syntax: Syntax,
     json: json::Cutter,
     wishes: Arc<Wishes>,
+    fields: Vec<Field>,
     missing: Vec<Field>,
     notices: Vec<String>,
     has_failed: bool,
@@ -145,19 +151,34 @@ impl<R: Read> Reader<R> {
             source.skip_lines(title_lines);
             Syntax::Table(Arc::new(table))
         };
-        let has = |column| match &syntax {
-            Syntax::Table(table) => table.has(column),
-            Syntax::Json => json::has(column),
-            Syntax::Swf(_) => swf::has(column),
+        let (wishes, fields) = (Arc::new(Wishes::new(options)), options.fields.clone());
+        let (missing, notices) = Default::default();
+        let mut reader = Self { source, syntax, json, wishes, fields, missing, notices, has_failed: false };
+        if !head.trim().is_empty() {
+            reader.note_gaps();
+        }
+        Ok(reader)
+    }
+
+    /// Adds what the columns now in force cannot tell.
+    fn note_gaps(&mut self) {
+        let has = |column: &Column| match &self.syntax {
+            Syntax::Table(table) => table.has(*column),
+            Syntax::Json => json::has(*column),
+            Syntax::Swf(_) => swf::has(*column),
         };
-        let is_missing = |field: &Field| {
-            let sources = reconstruct::sources(*field);
-            !head.trim().is_empty() && sources.is_some_and(|columns| !columns.iter().copied().any(has))
-        };
-        let missing = options.fields.iter().copied().filter(is_missing).collect();
-        let notices = if let Syntax::Table(table) = &syntax { table.notices.clone() } else { Vec::new() };
-        let wishes = Arc::new(Wishes::new(options));
-        Ok(Self { source, syntax, json, wishes, missing, notices, has_failed: false })
+        for field in &self.fields {
+            let is_missing = reconstruct::sources(*field).is_some_and(|columns| !columns.iter().any(has));
+            if is_missing && !self.missing.contains(field) {
+                self.missing.push(*field);
+            }
+        }
+        // Joined files may have any number of headers, and each would quote another date.
+        if let Syntax::Table(table) = &self.syntax
+            && self.notices.is_empty()
+        {
+            self.notices.clone_from(&table.notices);
+        }
     }
 
     /// What the history was recognised as.
@@ -170,12 +191,12 @@ impl<R: Read> Reader<R> {
         }
     }
 
-    /// Those of [`Options::fields`] for which the history has no column. Only a note can supply them.
+    /// Those of [`Options::fields`] for which some header so far has no column. Only a note can supply them.
     pub fn missing(&self) -> &[Field] {
         &self.missing
     }
 
-    /// What the user should know about how the history is read.
+    /// What the user should know about how the history has been read so far.
     pub fn notices(&self) -> &[String] {
         &self.notices
     }
@@ -189,12 +210,18 @@ impl<R: Read> Reader<R> {
             }
             Syntax::Table(table) => {
                 let (lines, is_all) = self.source.peek()?;
-                if let Some(next) = table.under_new_header(lines) {
-                    *table = Arc::new(next);
-                }
+                let next = table.under_new_header(lines).map(Arc::new);
+                let table = Arc::clone(next.as_ref().unwrap_or(table));
                 let length = table.whole_records(lines, is_all);
-                let block = self.source.next_block(length)?;
-                block.map(|block| Content::Table(Arc::clone(table), block))
+                let is_cut = lines[..length].last().is_some_and(|byte| *byte != b'\n');
+                if let Some(next) = next {
+                    self.syntax = Syntax::Table(next);
+                    self.note_gaps();
+                }
+                if is_cut && !table.dialect.is_spreadsheet {
+                    self.notices.push(MAYBE_CUT.to_owned());
+                }
+                self.source.next_block(length)?.map(|block| Content::Table(table, block))
             }
         })
     }

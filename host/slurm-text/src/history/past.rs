@@ -32,8 +32,6 @@ pub struct PastJob<'a> {
     pub request: &'a mut Job,
     /// Where the request came from.
     pub recovery: Recovery,
-    /// The queue that jobweir's note names.
-    pub queue: Option<&'a str>,
 }
 
 /// How a request was recovered, from the most faithful way to the least.

@@ -1,7 +1,7 @@
 //! From a row to a past job, whose request comes from the note, else from SubmitLine, else from the columns.
 
 use jiff::tz::TimeZone;
-use jobweir_policy::{Field, Job, Kept, Note, Release, Text};
+use jobweir_policy::{Field, Job, Kept, Note, Release};
 
 use super::columns::Column::{self, *};
 use super::dates::{self, LocalClock, Moment};
@@ -83,7 +83,7 @@ impl<'b> Recoverer<'b> {
             true => row.read(Uid, |cell| amounts::scaled(cell).map(Some).ok_or("a user id"))?,
             false => None,
         };
-        let (recovery, queue) = self.recover(row, submitted)?;
+        let recovery = self.recover(row, submitted)?;
         (self.visit)(Ok(PastJob {
             line,
             id: row.first(&[JobId, JobIdRaw]),
@@ -97,12 +97,11 @@ impl<'b> Recoverer<'b> {
             elapsed: elapsed.unwrap_or_default().unsigned_abs(),
             request: &mut self.request,
             recovery,
-            queue: queue.as_deref(),
         }));
         Ok(())
     }
 
-    fn recover(&mut self, row: &Row<'_>, now: Option<i64>) -> Result<(Recovery, Option<Text>), BadCell> {
+    fn recover(&mut self, row: &Row<'_>, now: Option<i64>) -> Result<Recovery, BadCell> {
         self.request.clear();
         reconstruct(row, self.wishes.wanted, &mut self.request)?;
         if let Some(note) = self.take_note(row) {
@@ -114,13 +113,12 @@ impl<'b> Recoverer<'b> {
                     self.request.put(*field, value);
                 }
             }
-            let queue = note.queue().map(Text::from);
             self.request = note.request(&self.request);
-            return Ok((Recovery::Note, queue));
+            return Ok(Recovery::Note);
         }
-        let Some(typed) = self.submit_lines.read(row, now) else { return Ok((Recovery::Columns, None)) };
+        let Some(typed) = self.submit_lines.read(row, now) else { return Ok(Recovery::Columns) };
         submit_line::lay_over(typed, &mut self.request);
-        Ok((if typed.tells_request { Recovery::SubmitLine } else { Recovery::Columns }, None))
+        Ok(if typed.tells_request { Recovery::SubmitLine } else { Recovery::Columns })
     }
 
     /// Puts the site's own part of AdminComment into the request, and returns ours.

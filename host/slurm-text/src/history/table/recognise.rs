@@ -4,7 +4,7 @@ use super::split::{self, Unquoter};
 use super::{Table, align};
 use crate::error::{nearest, quoted};
 use crate::history::Options;
-use crate::history::columns::{Column, Heading, Shape};
+use crate::history::columns::{Column, Heading, Shape, is_id};
 use crate::history::dates::{self, Moment};
 use crate::limits::COLUMNS;
 
@@ -203,7 +203,12 @@ impl Table {
         let is_filled = |line: &str| {
             line.split(&self.delimiter).filter(|cell| !cell.is_empty()).count() * 2 > self.width()
         };
-        lines.iter().position(|line| self.width() > 2 && is_filled(line) && align::is_possible(self, line))
+        let fits = |line: &str| self.width() > 2 && is_filled(line) && align::is_possible(self, line);
+        // One with other columns cannot be read, but must be counted. A spreadsheet's title may start with a year.
+        let starts_with_id = |line: &str| {
+            !self.dialect.is_spreadsheet && split::nth_ended(line, &self.delimiter, 0).is_some_and(is_id)
+        };
+        lines.iter().position(|line| fits(line) || starts_with_id(line))
     }
 
     /// The cells of those lines that have one for each column.

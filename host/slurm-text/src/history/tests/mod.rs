@@ -22,7 +22,6 @@ struct Kept {
     elapsed: u64,
     request: Job,
     recovery: Recovery,
-    queue: Option<String>,
 }
 
 impl Kept {
@@ -49,7 +48,6 @@ fn try_read(input: impl AsRef<[u8]>, options: &Options) -> Result<(Vec<Kept>, Ve
                 elapsed: job.elapsed,
                 request: job.request.clone(),
                 recovery: job.recovery,
-                queue: job.queue.map(str::to_owned),
             }),
             Err(row) => unreadable.push(row),
         });

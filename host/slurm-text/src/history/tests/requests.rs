@@ -102,7 +102,7 @@ fn the_note_is_trusted_above_all() {
         job.show(Field::ALL),
         "Qos=low Partition=a,b Name=relax AdminComment=checked Dependency=9 Nodes=4 Features=x|y"
     );
-    assert_eq!((job.recovery, job.queue.as_deref()), (Recovery::Note, Some("large")));
+    assert_eq!(job.recovery, Recovery::Note);
 }
 
 #[test]

@@ -41,6 +41,7 @@ fn what_is_no_history_gets_advice() {
         ("7|a|b\n8|a|b\n9|a|b\n", columns("jobid,user"), "names 2 columns, but the rows have 3"),
         ("PK\x03\x04\0\0", Options::default(), "save the sheet as CSV"),
         ("{\"nodes\": []}", Options::default(), "no list of `jobs`"),
+        ("TRESUsageInAve   TRESUsageInMax\nUID   User\n", Options::default(), "this is neither"),
         ("Dear all", Options::default(), "it starts with `Dear all`"),
     ];
     for (text, options, advice) in cases {
@@ -65,6 +66,13 @@ fn joined_files_may_repeat_or_change_the_header() {
     let read: Vec<_> =
         jobs(text).iter().map(|job| format!("{} {} {}", job.line, job.user, job.show(&[Account]))).collect();
     assert_eq!(read, ["2 ann Account=m1", "4 bo Account=m2", "7 cy Account=m3"]);
+}
+
+#[test]
+fn rows_above_the_header_are_no_title() {
+    let (jobs, unreadable) = read("March|2024\n1|ann|m1|low\nJobID|User|Account\n2|bo|m2\n");
+    assert_eq!(ids(&jobs), ["2"]);
+    assert_eq!(unreadable.iter().map(|row| row.line).collect::<Vec<_>>(), [2]);
 }
 
 #[test]
