@@ -57,7 +57,9 @@ fn a_gzip_file_that_is_cut_off_gives_its_whole_lines() {
 #[test]
 fn what_cannot_run_says_why_and_leaves_every_file_as_it_was() {
     let site = site();
-    site.write("old.csv", "an earlier list");
+    site.jobweir("replay --csv old.csv jobs.psv");
+    let earlier = fs::read_to_string(site.path().join("old.csv")).unwrap();
+    site.write("march.csv", format!("{HEADER}{ROWS}").replace('|', ","));
     site.write("packed", b"\xfd7zXZ\0\0\x04");
     site.write("letter", "Dear administrator,\nmy job does not start.\n");
     let cases = [
@@ -66,7 +68,10 @@ fn what_cannot_run_says_why_and_leaves_every_file_as_it_was() {
         ("packed", "pipe it through `xzcat`"),
         (".", "it is a folder"),
         ("--csv jobs.psv jobs.psv", "`jobs.psv` is being read"),
-        ("--html jobs.psv letter", "`jobs.psv` exists and is not named like a report"),
+        ("--html jobs.psv letter", "`jobs.psv` exists and is not an earlier report"),
+        ("--csv march.csv jobs.psv", "`march.csv` exists and is not an earlier report"),
+        ("--html march.csv jobs.psv", "`march.csv` exists and is not an earlier report"),
+        ("--html both --csv both jobs.psv", "name the same file"),
         ("--html nowhere/page.html jobs.psv", "cannot write `nowhere/page.html`"),
         ("--threads 0 jobs.psv", "--threads"),
     ];
@@ -74,6 +79,35 @@ fn what_cannot_run_says_why_and_leaves_every_file_as_it_was() {
         let ran = site.jobweir(&format!("replay {words}"));
         assert!(ran.status == 2 && ran.stdout.is_empty() && ran.stderr.contains(message), "{words}: {ran:?}");
     }
-    assert_eq!(fs::read_to_string(site.path().join("old.csv")).unwrap(), "an earlier list");
+    assert_eq!(fs::read_to_string(site.path().join("old.csv")).unwrap(), earlier);
     assert_eq!(fs::read_to_string(site.path().join("jobs.psv")).unwrap(), format!("{HEADER}{ROWS}"));
+}
+
+#[test]
+fn a_file_that_may_be_empty_or_cut_by_mistake_is_pointed_out() {
+    let site = site();
+    let cases = [
+        ("", "it holds no jobs"),
+        (HEADER, "it holds no jobs"),
+        (r#"{"jobs": [], "errors": [{"description": "no database"}]}"#, "it holds no jobs"),
+        ("JobID|NNodes\n1|128\n2|12", "its last job may be misread"),
+    ];
+    for (history, notice) in cases {
+        site.write("history", history);
+        let ran = site.jobweir("replay history");
+        assert!(
+            ran.stderr.starts_with("note: history: ") && ran.stderr.contains(notice),
+            "{history}: {ran:?}"
+        );
+    }
+}
+
+#[test]
+fn what_a_later_header_lacks_is_told() {
+    let site = site();
+    site.write("qos.yaml", "queues:\n  debug: {MatchingCriteria: {Qos: debug}, EvaluationPriority: 1}\n");
+    site.write("joined", "JobID|QOS|Submit\n1|debug|2030-01-01T08:00:00\nJobID|Submit\n2|03/04/2030 08:00\n");
+    let ran = site.jobweir("replay --policy qos.yaml --format json joined");
+    assert_eq!(ran.json()["unknown_fields"], json!(["Qos"]));
+    assert!(ran.stderr.contains("`03/04/2030 08:00`"), "{ran:?}");
 }

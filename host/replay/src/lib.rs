@@ -23,6 +23,7 @@ mod text;
 mod timeline;
 mod worker;
 
+pub use listing::HEADER as CSV_HEADER;
 pub use pipeline::replay;
 pub use report::Report;
 pub use setup::{Error, Named, Setup};

@@ -4,7 +4,8 @@ use crate::call::{Call, hours};
 use crate::outcome::{End, Outcome};
 use crate::text::plain;
 
-pub(crate) const HEADER: &str =
+/// The first line of the CSV file.
+pub const HEADER: &str =
     "file,line,job_id,job_name,user,account,submitted,node_hours,before,after,cause,detail\n";
 
 /// Why a job with this outcome is listed, if it is.

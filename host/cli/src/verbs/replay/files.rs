@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use jobweir_replay::CSV_HEADER;
 use tempfile::NamedTempFile;
 
 use crate::story::plain;
@@ -72,18 +73,41 @@ enum Target {
     Direct(File),
 }
 
+/// What is written to an [`Output`].
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Page,
+    List,
+}
+
+impl Kind {
+    /// Whether a file is an earlier one of this kind. History may be named `.csv` too, so a list is known by its
+    /// header.
+    fn is_at(self, path: &Path) -> bool {
+        match self {
+            Self::Page => path
+                .extension()
+                .is_some_and(|own| ["html", "htm"].iter().any(|ending| own.eq_ignore_ascii_case(ending))),
+            Self::List => {
+                let mut start = [0; CSV_HEADER.len()];
+                File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+                    && start == CSV_HEADER.as_bytes()
+            }
+        }
+    }
+}
+
 impl Output {
-    pub fn create(path: &Path, inputs: &[&PathBuf]) -> Result<Self> {
+    pub fn create(path: &Path, kind: Kind, inputs: &[&PathBuf]) -> Result<Self> {
         let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
         let is_input =
             identity(path).is_some() && inputs.iter().any(|input| identity(input) == identity(path));
         ensure!(!is_input, "`{}` is being read; name another file to write", shown(path));
-        // `--html *.psv` makes the first of the history the page.
-        let is_report = |ending: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+        // `--csv *.csv` names the first of the history as the list.
         let holds_something = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0);
         ensure!(
-            !holds_something || ["html", "htm", "csv"].into_iter().any(is_report),
-            "`{}` exists and is not named like a report; remove it, or name another file to write",
+            !holds_something || kind.is_at(path),
+            "`{}` exists and is not an earlier report of this kind; remove it, or name another file to write",
             shown(path)
         );
         let target = if fs::symlink_metadata(path).is_ok_and(|file| !file.is_file()) {

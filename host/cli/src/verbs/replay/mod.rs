@@ -7,11 +7,11 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use jobweir_engine::Revision;
 use jobweir_replay::{Named, Report, Setup};
 
-use self::files::{History, Output};
+use self::files::{History, Kind, Output};
 use super::Outcome;
 use crate::site::{self, Format, SiteOptions};
 use crate::story::plain;
@@ -90,9 +90,11 @@ fn named<'r>(revision: &'r Revision, file: Option<&'r str>) -> Named<'r> {
 /// Every file is looked at first, so that a mistyped name does not end a long replay.
 fn replay(options: &Options, setup: &Setup<'_>, inputs: &[&PathBuf]) -> Result<Report> {
     let history = History::of(&options.files)?;
-    let create =
-        |path: &Option<PathBuf>| path.as_deref().map(|path| Output::create(path, inputs)).transpose();
-    let (html, mut csv) = (create(&options.html)?, create(&options.csv)?);
+    ensure!(options.html.is_none() || options.html != options.csv, "`--html` and `--csv` name the same file");
+    let create = |path: &Option<PathBuf>, kind| {
+        path.as_deref().map(|path| Output::create(path, kind, inputs)).transpose()
+    };
+    let (html, mut csv) = (create(&options.html, Kind::Page)?, create(&options.csv, Kind::List)?);
     let report = jobweir_replay::replay(setup, history.files(), csv.as_mut().map(Output::writer))
         .map_err(|error| anyhow!(plain(&error.to_string())))?;
     csv.map(|csv| csv.finish("")).transpose()?;
