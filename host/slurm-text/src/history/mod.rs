@@ -165,7 +165,7 @@ impl<R: Read> Reader<R> {
         let has = |column: &Column| match &self.syntax {
             Syntax::Table(table) => table.has(*column),
             Syntax::Json => json::has(*column),
-            Syntax::Swf(_) => swf::has(*column),
+            Syntax::Swf(trace) => trace.has(*column),
         };
         for field in &self.fields {
             let is_missing = reconstruct::sources(*field).is_some_and(|columns| !columns.iter().any(has));

@@ -20,6 +20,11 @@ impl Places {
     pub(super) fn set(&mut self, column: Column, place: usize) {
         self.0[column as usize] = place;
     }
+
+    /// Gives a place to each column that has one there.
+    pub(super) fn include(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(place, other)| *place = other.min(*place));
+    }
 }
 
 impl Default for Places {

@@ -1,16 +1,21 @@
 //! The Standard Workload Format of the Parallel Workloads Archive: comments, then 18 numbers a job.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use super::Unreadable;
 use super::columns::Column;
 use super::recover::Recoverer;
-use super::row::RowBuilder;
+use super::row::{Places, RowBuilder};
 use super::source::{Lines, too_long};
 use crate::error::quoted;
 use crate::limits::RECORD_BYTES;
 
 const FIELDS: usize = 18;
+
+/// The place of a line's status, and its values for a part of a run.
+const STATUS: usize = 10;
+const PARTS: RangeInclusive<i64> = 2..=4;
 
 /// What a trace's header says.
 #[derive(Debug, Default)]
@@ -22,12 +27,10 @@ pub(super) struct Trace {
     partitions: BTreeMap<i64, String>,
     /// Some traces add fields of their own to every line.
     fields: usize,
-}
-
-pub(super) fn has(column: Column) -> bool {
-    use Column::*;
-    [JobId, Submit, Timelimit, NNodes, ReqCpus, ReqMem, User, Uid, Group, Account, Qos, Partition]
-        .contains(&column)
+    /// Whether a job that was preempted has a line for each part of its run, besides its own.
+    repeats_parts: bool,
+    /// The columns for which one of the first jobs has a value. Many traces have -1 all down a field.
+    known: Places,
 }
 
 impl Trace {
@@ -43,13 +46,28 @@ impl Trace {
         }
         let numbers =
             |line: &str| line.split_whitespace().take_while(|word| word.parse::<f64>().is_ok()).count();
-        let fewest = lines.take(20).map(numbers).filter(|count| *count >= FIELDS).min();
+        let fewest = lines.clone().take(20).map(numbers).filter(|count| *count >= FIELDS).min();
         trace.fields = fewest.unwrap_or(FIELDS);
-        (has_header || fewest.is_some()).then_some(trace)
+        if !has_header && fewest.is_none() {
+            return None;
+        }
+        let (mut known, mut builder) = (Places::default(), RowBuilder::default());
+        for numbers in lines.filter_map(|line| trace.numbers(line).ok()) {
+            trace.fill(&mut builder, numbers);
+            known.include(builder.row().places);
+        }
+        Some(Self { known, ..trace })
+    }
+
+    pub(super) fn has(&self, column: Column) -> bool {
+        self.known.of(column).is_some()
     }
 
     /// None if the key is none of those that we know.
     fn learn(&mut self, key: &str, value: &str) -> Option<()> {
+        if key.eq_ignore_ascii_case("Preemption") {
+            self.repeats_parts = value.eq_ignore_ascii_case("Double");
+        }
         let mut words = value.split_whitespace();
         let number = words.next()?.parse::<f64>().ok()? as i64;
         let positive = Some(number).filter(|number| *number > 0);
@@ -72,6 +90,9 @@ impl Trace {
                 continue;
             }
             match self.numbers(line) {
+                Ok(numbers)
+                    if self.repeats_parts
+                        && numbers[STATUS].is_some_and(|status| PARTS.contains(&status)) => {}
                 Ok(numbers) => {
                     self.fill(&mut builder, numbers);
                     recoverer.job(&builder.row(), number, line);

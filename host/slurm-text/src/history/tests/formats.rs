@@ -119,3 +119,16 @@ fn a_trace_without_a_header_is_undated() {
     let job = job("1 10 5 600 8 -1 -1 6 3600 -1 1 12 3 -1 1 2 -1 -1\n");
     assert_eq!((job.submitted, job.show(&[TimeLimit]).as_str()), (None, "TimeLimit=60"));
 }
+
+#[test]
+fn what_a_trace_never_knows_is_missing() {
+    let trace = "1 10 5 600 8 -1 -1 -1 -1 -1 1 12 3 -1 -1 -1 -1 -1\n2 10 5 600 8 -1 -1 -1 -1 -1 1 12 3 -1 1 -1 -1 -1\n";
+    let reader = Reader::new(trace.as_bytes(), &reading(&[Qos, Partition, Tasks, TimeLimit, Now])).unwrap();
+    assert_eq!(reader.missing(), [Partition, TimeLimit, Now]);
+}
+
+#[test]
+fn the_parts_of_a_preempted_job_are_not_further_jobs() {
+    let lines = [1, 2, 3].map(|status| format!("1 10 5 600 8 -1 -1 6 3600 -1 {status} 12 3 -1 1 2 -1 -1\n"));
+    assert_eq!(job(format!("; Preemption: Double\n{}", lines.concat())).line, 2);
+}
