@@ -84,13 +84,14 @@ fn what_cannot_run_says_why_and_leaves_every_file_as_it_was() {
 }
 
 #[test]
-fn a_file_that_may_be_empty_or_cut_by_mistake_is_pointed_out() {
+fn an_export_that_may_be_incomplete_is_pointed_out() {
     let site = site();
     let cases = [
         ("", "it holds no jobs"),
         (HEADER, "it holds no jobs"),
         (r#"{"jobs": [], "errors": [{"description": "no database"}]}"#, "it holds no jobs"),
         ("JobID|NNodes\n1|128\n2|12", "its last job may be misread"),
+        ("JobID|NNodes\n1|128\n", "it gives no node-hours"),
     ];
     for (history, notice) in cases {
         site.write("history", history);

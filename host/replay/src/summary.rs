@@ -45,6 +45,7 @@ struct Caveats {
     gaps: Gaps,
     notices: Vec<String>,
     has_job_without_note: bool,
+    has_node_hours: bool,
 }
 
 impl<'s> Summary<'s> {
@@ -115,6 +116,7 @@ impl<'s> Summary<'s> {
 
     fn add_share(&mut self, file: usize, outcome: &Outcome, share: &Share) {
         self.report.files[file].jobs += share.jobs;
+        self.caveats[file].has_node_hours |= share.node_seconds > 0;
         self.node_seconds = self.node_seconds.saturating_add(share.node_seconds);
         *self.by_place.entry(outcome.end.place()).or_default() += share.jobs;
 
@@ -146,6 +148,9 @@ impl<'s> Summary<'s> {
             } else if file.unreadable == 0 {
                 // A failed sacct leaves this, and "nothing changes" would then be false comfort.
                 caveats.notices.push("it holds no jobs".to_owned());
+            }
+            if caveats.has_job_without_note && !caveats.has_node_hours {
+                caveats.notices.push("it gives no node-hours, which need NNodes and Elapsed".to_owned());
             }
             if caveats.has_job_without_note {
                 self.unknown_fields.extend(caveats.gaps.without_note);
