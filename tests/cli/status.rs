@@ -75,6 +75,14 @@ fn a_failed_load_is_a_finding_until_one_succeeds() {
 }
 
 #[test]
+fn a_revision_that_could_not_be_stored_is_a_finding() {
+    let live = busy();
+    live.set_store_error(Some("cannot keep the last good revision"));
+    let ran = status(&site(&[live.snapshot()]), &[]);
+    assert!(ran.status == 1 && ran.stdout.contains("cannot keep the last good revision"), "{ran:?}");
+}
+
+#[test]
 fn a_controller_that_is_gone_is_stale_and_a_finding_unless_another_runs() {
     let (mut dead, mut silent) = (busy().snapshot(), busy().snapshot());
     // Above Linux's largest process id.

@@ -97,6 +97,7 @@ impl Loader {
             self.log
                 .lines(Level::Info, &format!("policy {policy} is in force, revision {digest}\n{warnings}"));
         }
+        self.status.set_store_error(outcome.storage_error.as_deref());
         if let Some(error) = &outcome.storage_error {
             self.log.lines(Level::Error, error);
         }

@@ -98,6 +98,11 @@ impl Status {
         rest.loads.failed += 1;
     }
 
+    /// Says whether the last good revision could be stored and, if it was needed, used.
+    pub fn set_store_error(&self, error: Option<&str>) {
+        self.rest().store_error = error.map(Into::into);
+    }
+
     /// The status now.
     pub fn snapshot(&self) -> Snapshot {
         let mut snapshot = self.rest().clone();

@@ -17,7 +17,9 @@ impl Display for Metrics<'_> {
 
 impl Metrics<'_> {
     fn state(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Snapshot { jobweir, mode, revision, load_error, from_store, started, written, .. } = self.0;
+        let Snapshot {
+            jobweir, mode, revision, load_error, store_error, from_store, started, written, ..
+        } = self.0;
         let digest = revision.as_deref().unwrap_or_default();
         family(f, "info", "gauge", "The library's version, the mode and the revision in force.")?;
         writeln!(f, "jobweir_info{{version=\"{jobweir}\",mode=\"{mode}\",revision=\"{digest}\"}} 1")?;
@@ -25,6 +27,11 @@ impl Metrics<'_> {
             ("policy_in_force", "Whether a revision is in force.", revision.is_some().into()),
             ("policy_from_store", "Whether it is the stored last good revision.", (*from_store).into()),
             ("last_load_failed", "Whether the last load of the policy failed.", load_error.is_some().into()),
+            (
+                "store_failed",
+                "Whether the last good revision could not be kept.",
+                store_error.is_some().into(),
+            ),
             ("start_time_seconds", "When the plugin started.", *started),
             ("status_time_seconds", "When this file was written.", *written),
         ] {

@@ -41,6 +41,8 @@ pub struct Snapshot {
     pub from_store: bool,
     /// Why the last load failed; absent if it did not.
     pub load_error: Option<LoadFailure>,
+    /// Why a restart could not fall back on the revision in force; absent if it could.
+    pub store_error: Option<String>,
     /// How loads ended.
     pub loads: Loads,
     /// How submissions ended.

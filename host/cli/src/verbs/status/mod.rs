@@ -46,6 +46,8 @@ pub fn run(options: Options) -> Result<Outcome> {
 
     // A controller that was retired leaves its file behind, which is no finding while another runs.
     let running: Vec<_> = controllers.iter().filter(|controller| controller.stale.is_none()).collect();
-    let has_failed = running.iter().any(|controller| controller.status.load_error.is_some());
+    let has_failed = running
+        .iter()
+        .any(|controller| controller.status.load_error.is_some() || controller.status.store_error.is_some());
     Ok(Outcome::finding_if(running.is_empty() || has_failed))
 }

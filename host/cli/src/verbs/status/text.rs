@@ -26,6 +26,7 @@ pub fn describe(Controller { status, stale, .. }: &Controller) -> String {
         ("journal", status.journal.as_ref().map_or_else(|| "none".into(), journal)),
     ]);
     let mut lines: Vec<_> = rows.iter().map(|(name, text)| format!("{name:<12} {text}")).collect();
+    lines.extend(status.store_error.iter().map(|error| format!("\n{error}")));
     if let Some(failure) = &status.load_error {
         lines.push(format!(
             "\nthe last load failed, at {}:\n{}",
