@@ -13,6 +13,8 @@ mod job;
 mod judge;
 mod release;
 #[doc(hidden)]
+pub mod script;
+#[doc(hidden)]
 pub mod syntax;
 #[doc(hidden)]
 pub mod yaml;
