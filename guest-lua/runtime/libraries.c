@@ -1,0 +1,95 @@
+/* Lua's standard libraries, with an explanation wherever the sandbox makes them fail. */
+
+#include <lualib.h>
+
+#include "runtime.h"
+
+#define USE_A_TABLE \
+	"have a cron job write the answers to a table: a file that the script reads with `io.open`, or one of " \
+	"`tables` in a policy.yaml"
+
+#if LUA_VERSION_NUM == 501
+#define SEARCHERS "loaders"
+#define SHARED_MODULES "/usr/share/lua/5.1/"
+#define NEW_LINE "\n\t"
+#else
+#define SEARCHERS "searchers"
+#define SHARED_MODULES "/usr/share/lua/5.4/"
+#define NEW_LINE ""
+#endif
+
+/* The script's folder, and then where distributions put modules. */
+#define MODULE_PATH "./?.lua;./?/init.lua;" SHARED_MODULES "?.lua;" SHARED_MODULES "?/init.lua"
+
+static const struct refusal {
+	const char *library, *name, *why;
+} refusals[] = {
+	{ "io", "popen", "cannot run a program in the sandbox; " USE_A_TABLE },
+	{ "os", "execute", "cannot run a program in the sandbox; " USE_A_TABLE },
+	{ "os", "exit", "would stop slurmctld; return `slurm.ERROR` to refuse a job" },
+};
+
+static int refuse(lua_State *L)
+{
+	const struct refusal *refusal = lua_touserdata(L, lua_upvalueindex(1));
+
+	return luaL_error(L, "`%s.%s` %s", refusal->library, refusal->name, refusal->why);
+}
+
+/* A script often goes on without a file, and would then differ from Slurm's run for no visible reason. */
+static int open_and_explain(lua_State *L)
+{
+	const char *path = luaL_checkstring(L, 1), *mode = luaL_optstring(L, 2, "r");
+	const char *why = opens_to_write(mode) ? "the sandbox writes no files; use `slurm.log_info`" :
+						 "it is not among the files that were loaded with the script";
+
+	lua_settop(L, 2);
+	lua_pushvalue(L, lua_upvalueindex(1));
+	lua_pushvalue(L, 1);
+	lua_pushvalue(L, 2);
+	lua_call(L, 2, LUA_MULTRET);
+	if (lua_isnil(L, 3)) {
+		log_line(LOG_VERBOSE, lua_pushfstring(L, "cannot open `%s`: %s", path, why));
+		lua_pop(L, 1);
+	}
+	return lua_gettop(L) - 2;
+}
+
+static int search_no_c_modules(lua_State *L)
+{
+	lua_pushliteral(L, NEW_LINE "a module that is written in C cannot run in the sandbox; " USE_A_TABLE);
+	return 1;
+}
+
+static void confine_modules(lua_State *L)
+{
+	enum { C_SEARCHER = 3, C_ROOT_SEARCHER };
+
+	lua_getglobal(L, "package");
+	lua_pushliteral(L, MODULE_PATH);
+	lua_setfield(L, -2, "path");
+	lua_getfield(L, -1, SEARCHERS);
+	lua_pushcfunction(L, search_no_c_modules);
+	lua_rawseti(L, -2, C_SEARCHER);
+	lua_pushnil(L);
+	lua_rawseti(L, -2, C_ROOT_SEARCHER);
+	lua_pop(L, 2);
+}
+
+void open_libraries(lua_State *L)
+{
+	luaL_openlibs(L);
+	confine_modules(L);
+	for (size_t at = 0; at < COUNT(refusals); at++) {
+		lua_getglobal(L, refusals[at].library);
+		lua_pushlightuserdata(L, (void *) &refusals[at]);
+		lua_pushcclosure(L, refuse, 1);
+		lua_setfield(L, -2, refusals[at].name);
+		lua_pop(L, 1);
+	}
+	lua_getglobal(L, "io");
+	lua_getfield(L, -1, "open");
+	lua_pushcclosure(L, open_and_explain, 1);
+	lua_setfield(L, -2, "open");
+	lua_pop(L, 1);
+}

@@ -1,0 +1,108 @@
+/* The functions with which a script writes to the log and to the user. */
+
+#include "runtime.h"
+
+/* What Slurm prints for a message that is no text. */
+#define NO_TEXT "(null)"
+
+bool muted;
+
+void log_line(int level, const char *line)
+{
+	bytes_t bytes = bytes_of(line);
+
+	if (!muted)
+		host_log(level, &bytes);
+}
+
+static const char *last_argument(lua_State *L)
+{
+	return lua_gettop(L) && lua_isstring(L, -1) ? lua_tostring(L, -1) : NO_TEXT;
+}
+
+static int log_at_level(lua_State *L)
+{
+	int level = lua_gettop(L) > 1 ? lua_tonumber(L, -2) : LOG_INFO;
+
+	if (level >= LOG_INFO)
+		log_line(level, last_argument(L));
+	return 0;
+}
+
+static int log_error(lua_State *L)
+{
+	log_line(LOG_ERROR, last_argument(L));
+	return 0;
+}
+
+static int tell_user(lua_State *L)
+{
+	static bool told;
+	bytes_t line = bytes_of(last_argument(L));
+
+	/* Slurm drops a first message that is no text. */
+	if (muted || (!told && !(lua_gettop(L) && lua_isstring(L, -1))))
+		return 0;
+	told = true;
+	host_tell(&line);
+	return 0;
+}
+
+/* Pushes a member of a global table. A script may have replaced either. */
+static void push_global_member(lua_State *L, const char *table, const char *name)
+{
+	lua_getglobal(L, table);
+	lua_getfield(L, -1, name);
+	lua_remove(L, -2);
+}
+
+/* Replaces the arguments with the text that `string.format` makes of them. */
+static void format(lua_State *L)
+{
+	/* Slurm passes them through a table, which loses the nils at their end. */
+	while (lua_gettop(L) && lua_isnil(L, -1))
+		lua_pop(L, 1);
+	push_global_member(L, "string", "format");
+	lua_insert(L, 1);
+	if (lua_pcall(L, lua_gettop(L) - 1, 1, 0))
+		luaL_error(L, "cannot format the message: %s", last_argument(L));
+}
+
+static const struct formatter {
+	const char *name;
+	/* The function that gets the text, and the level if that takes one. */
+	const char *target;
+	int level;
+} formatters[] = {
+	{ "log_user", "user_msg", -1 }, { "log_error", "error", -1 }, { "log_info", "log", 0 },
+	{ "log_verbose", "log", 1 },    { "log_debug", "log", 2 },    { "log_debug2", "log", 3 },
+	{ "log_debug3", "log", 4 },     { "log_debug4", "log", 5 },
+};
+
+static int format_and_send(lua_State *L)
+{
+	const struct formatter *formatter = lua_touserdata(L, lua_upvalueindex(1));
+
+	format(L);
+	push_global_member(L, "slurm", formatter->target);
+	if (formatter->level >= 0)
+		lua_pushnumber(L, formatter->level);
+	lua_pushvalue(L, 1);
+	lua_call(L, lua_gettop(L) - 2, 0);
+	return 0;
+}
+
+void add_message_functions(lua_State *L)
+{
+	static const luaL_Reg plain[] = { { "log", log_at_level }, { "error", log_error }, { "user_msg", tell_user } };
+
+	for (size_t at = 0; at < COUNT(plain); at++) {
+		lua_pushcfunction(L, plain[at].func);
+		lua_setfield(L, -2, plain[at].name);
+	}
+	for (size_t at = 0; at < COUNT(formatters); at++) {
+		lua_pushlightuserdata(L, (void *) &formatters[at]);
+		lua_pushcclosure(L, format_and_send, 1);
+		lua_setfield(L, -2, formatters[at].name);
+	}
+}
