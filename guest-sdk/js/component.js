@@ -1,0 +1,144 @@
+/** @file The exported functions, each of which finds an author's function by name and runs it. */
+
+import { fail } from "jobweir:extension/report@1.0.0";
+
+import * as extension from "../../extension.js";
+import { document } from "./config.js";
+import { Job, lowerChanges } from "./job.js";
+import { DerivedJob, LogicalQueue, Point, SiteConfig } from "./points.js";
+import { MisreadError, Refusal } from "./refusal.js";
+import { lower } from "./value.js";
+import { Yaml } from "./yaml.js";
+
+/** @import { Declaration, Leaf } from "jobweir:extension/types@1.0.0" */
+
+const AT_LOAD = [Refusal, MisreadError];
+
+/**
+ * The exported subclasses of a point, less those that another of them extends.
+ * @template {Point} T
+ * @param {new () => T} point
+ * @returns {(new () => T)[]}
+ */
+function subclasses(point) {
+  /** @type {any[]} */
+  const exported = [...new Set(Object.values(extension))];
+  const classes = exported.filter((it) => it?.prototype instanceof point);
+  return classes.filter((base) => !classes.some((other) => other.prototype instanceof base));
+}
+
+// This much runs in the build, so a mistake stops that.
+const [QUEUES, JOBS, CONFIGS] = [subclasses(LogicalQueue), subclasses(DerivedJob), subclasses(SiteConfig)];
+if (subclasses(Point).length === 0) {
+  throw new TypeError("extension.js exports no subclass of LogicalQueue, DerivedJob or SiteConfig");
+}
+if (CONFIGS.length > 1) throw new TypeError("extension.js exports more than one SiteConfig");
+
+/**
+ * @template T
+ * @param {() => T} make
+ * @returns {() => T}
+ */
+function once(make) {
+  /** @type {T | undefined} */
+  let made;
+  return () => (made ??= make());
+}
+
+const jobs = once(() => JOBS.map((Subclass) => new Subclass()));
+const keys = once(() => QUEUES.flatMap((Subclass) => new Subclass().keys()));
+const fields = once(() => jobs().flatMap((job) => job.fields()));
+const hooks = once(() => jobs().flatMap((job) => job.hooks()));
+
+/**
+ * @template {{declaration: Declaration}} T
+ * @param {T[]} entries
+ * @param {string} name
+ */
+function find(entries, name) {
+  const entry = entries.find((it) => it.declaration.name === name);
+  if (!entry) throw new TypeError(`\`${name}\` was declared at load, but not now`);
+  return entry;
+}
+
+/**
+ * Makes the errors of the classes in `answers` the function's error result, and any other a failure.
+ * @template T
+ * @param {(new (message: string) => Error)[]} answers
+ * @param {() => T} call
+ * @param {(error: Error) => unknown} payload
+ */
+function guarded(answers, call, payload = (error) => error.message) {
+  try {
+    return call();
+  } catch (error) {
+    if (error instanceof Error && answers.some((answer) => error instanceof answer)) {
+      throw { payload: payload(error) };
+    }
+    fail(`${String(error)}${place(error)}`);
+    throw error;
+  }
+}
+
+/**
+ * The innermost line of the author's own files.
+ * @param {unknown} error
+ */
+function place(error) {
+  const frames = error instanceof Error ? (error.stack?.split("\n") ?? []) : [];
+  const own = frames.find((frame) => !/jobweir-sdk\/|initializer\.js/.test(frame));
+  const [, line] = /@[./]*(.+:\d+):\d+$/.exec(own ?? "") ?? [];
+  return line ? ` at ${line}` : "";
+}
+
+/**
+ * @param {string} key
+ * @param {string} label
+ * @param {Leaf[]} argument
+ */
+function call(key, label, argument) {
+  return find(keys(), key).run(new Job(label), new Yaml(argument));
+}
+
+/** @type {(...args: Parameters<typeof call>) => boolean} */
+function verdict(key, label, argument) {
+  const answer = call(key, label, argument);
+  // A forgotten `return`, or a promise, must not pass for an answer.
+  if (typeof answer !== "boolean") throw new TypeError(`\`${key}\` must return true or false, not ${answer}`);
+  return answer;
+}
+
+export const logicalQueue = {
+  keys: () => guarded(AT_LOAD, keys),
+  /** @type {(key: string, argument: Leaf[]) => void} */
+  check: (key, argument) => void guarded(AT_LOAD, () => find(keys(), key).check(new Yaml(argument))),
+  /** @type {typeof verdict} */
+  matches: (...args) => guarded([], () => verdict(...args)),
+  /** @type {typeof verdict} */
+  validate: (...args) => guarded([Refusal], () => verdict(...args)),
+  /** @type {typeof call} */
+  apply: (...args) => guarded([Refusal], () => lowerChanges(call(...args))),
+};
+
+export const derivedJob = {
+  fields: () =>
+    guarded(AT_LOAD, () => fields().map((it) => ({ kind: it.field.kind.name, declaration: it.declaration }))),
+  hooks: () => guarded(AT_LOAD, hooks),
+  /** @param {string} name */
+  derive: (name) =>
+    guarded([], () => {
+      const { field, run } = find(fields(), name);
+      return lower(field, run(new Job("")));
+    }),
+  /** @param {string} hook */
+  run: (hook) => guarded([Refusal], () => lowerChanges(find(hooks(), hook).run(new Job("")))),
+};
+
+export const siteConfig = {
+  generate: () =>
+    guarded(
+      AT_LOAD,
+      () => document(CONFIGS[0] ? new CONFIGS[0]().generate() : {}),
+      (error) => (error instanceof Refusal ? error.messages : [error.message]),
+    ),
+};

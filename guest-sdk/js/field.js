@@ -1,0 +1,141 @@
+/**
+ * @file The fields of a job, each with its kind. The policy reference says what they mean.
+ *
+ * A constant reads the job as it stands; its `asked`, `request` and `record` give the other views.
+ */
+
+import * as kind from "./kind.js";
+
+/**
+ * A field that holds a `T`. Make one for a field that has no constant, by its name in a template.
+ * @template T
+ */
+export class Field {
+  /**
+   * @param {string} name
+   * @param {kind.FieldKind<T>} kind
+   */
+  constructor(name, kind) {
+    /** @readonly */
+    this.name = name;
+    /** @readonly */
+    this.kind = kind;
+  }
+
+  /**
+   * The field as the user has asked for it, over all updates and without the policy's writes.
+   * @returns {Field<T>}
+   */
+  get asked() {
+    return new Field(`Asked${this.name}`, this.kind);
+  }
+
+  /**
+   * The field as this very call carried it.
+   * @returns {Field<T>}
+   */
+  get request() {
+    return new Field(`Request${this.name}`, this.kind);
+  }
+
+  /**
+   * The field in Slurm's record of the job being updated.
+   * @returns {Field<T>}
+   */
+  get record() {
+    return new Field(`Record${this.name}`, this.kind);
+  }
+
+  /**
+   * How many of one resource a list such as `GRES` or `LICENSES` holds.
+   * @param {string} resource
+   * @returns {Field<number>}
+   */
+  count(resource) {
+    return new Field(`${this.name}[${resource}]`, kind.count);
+  }
+}
+
+/**
+ * A field that an extension can write as well.
+ * @template T
+ * @extends {Field<T>}
+ */
+export class Writable extends Field {
+  /** @readonly */
+  writable = true;
+}
+
+export const ACCOUNT = new Writable("Account", kind.text);
+export const QOS = new Writable("Qos", kind.text);
+export const PARTITION = new Writable("Partition", kind.text);
+export const RESERVATION = new Writable("Reservation", kind.text);
+export const NAME = new Writable("Name", kind.text);
+export const COMMENT = new Writable("Comment", kind.text);
+export const ADMIN_COMMENT = new Writable("AdminComment", kind.text);
+export const WCKEY = new Writable("Wckey", kind.text);
+export const MAIL_USER = new Writable("MailUser", kind.text);
+export const WORK_DIR = new Writable("WorkDir", kind.text);
+export const OUTPUT = new Writable("Output", kind.text);
+export const ERROR = new Writable("Error", kind.text);
+export const NETWORK = new Writable("Network", kind.text);
+export const ARRAY = new Writable("Array", kind.text);
+export const DEPENDENCY = new Writable("Dependency", kind.text);
+export const NODES = new Writable("Nodes", kind.count);
+export const NODES_UP_TO = new Writable("NodesUpTo", kind.count);
+export const TASKS = new Writable("Tasks", kind.count);
+export const TASKS_PER_NODE = new Writable("TasksPerNode", kind.count);
+export const TASKS_PER_GPU = new Field("TasksPerGpu", kind.count);
+export const CPUS_PER_TASK = new Writable("CpusPerTask", kind.count);
+export const CPUS_PER_GPU = new Writable("CpusPerGpu", kind.count);
+export const CPUS_AT_LEAST = new Field("CpusAtLeast", kind.count);
+export const CPUS_PER_NODE_AT_LEAST = new Field("CpusPerNodeAtLeast", kind.count);
+export const SOCKETS_PER_NODE = new Field("SocketsPerNode", kind.count);
+export const THREADS_PER_CORE = new Writable("ThreadsPerCore", kind.count);
+export const TIME_LIMIT = new Writable("TimeLimit", kind.minutes);
+export const TIME_MIN = new Writable("TimeMin", kind.minutes);
+export const MEMORY = new Writable("Memory", kind.megabytes);
+export const MEMORY_PER_CPU = new Writable("MemoryPerCpu", kind.megabytes);
+export const MEMORY_PER_GPU = new Writable("MemoryPerGpu", kind.megabytes);
+export const NICE = new Writable("Nice", kind.count);
+export const SITE_FACTOR = new Writable("SiteFactor", kind.count);
+export const DELAY_BOOT = new Writable("DelayBoot", kind.minutes);
+export const DEADLINE = new Writable("Deadline", kind.count);
+export const EXCLUSIVE = new Writable("Exclusive", kind.flag);
+export const OVERSUBSCRIBE = new Writable("Oversubscribe", kind.flag);
+export const REQUEUE = new Writable("Requeue", kind.flag);
+export const HOLD = new Writable("Hold", kind.flag);
+export const FEATURES = new Writable("Features", kind.text);
+export const PREFER = new Writable("Prefer", kind.text);
+export const LICENSES = new Writable("Licenses", kind.text);
+export const GRES = new Writable("Gres", kind.text);
+export const GRES_PER_JOB = new Writable("GresPerJob", kind.text);
+export const GRES_PER_TASK = new Field("GresPerTask", kind.text);
+export const GRES_PER_SOCKET = new Field("GresPerSocket", kind.text);
+export const NODE_LIST = new Writable("NodeList", kind.text);
+export const EXCLUDE_NODES = new Writable("ExcludeNodes", kind.text);
+export const INTERACTIVE = new Field("Interactive", kind.flag);
+export const ARGUMENTS = new Field("Arguments", kind.text);
+export const ARGUMENT_COUNT = new Field("ArgumentCount", kind.count);
+export const SCRIPT = new Field("Script", kind.text);
+export const USER = new Field("User", kind.text);
+export const UID = new Field("Uid", kind.count);
+export const GROUPS = new Field("Groups", kind.names);
+export const ACCOUNT_ANCESTOR = new Field("AccountAncestor", kind.names);
+export const ACTOR = new Field("Actor", kind.text);
+export const ACTOR_IS_ADMIN = new Field("ActorIsAdmin", kind.flag);
+export const CLUSTER = new Field("Cluster", kind.text);
+export const EVENT = new Field("Event", kind.text);
+export const NOW = new Field("Now", kind.count);
+export const ARCH = new Field("Arch", kind.text);
+export const CPUS = new Field("Cpus", kind.count);
+export const CPUS_PER_NODE = new Field("CpusPerNode", kind.count);
+export const CPU_PER_NODE_FRACTION = new Field("CpuPerNodeFraction", kind.fraction);
+export const GPUS = new Field("Gpus", kind.count);
+export const GPUS_PER_NODE = new Field("GpusPerNode", kind.count);
+export const GPUS_PER_JOB = new Field("GpusPerJob", kind.count);
+export const GPU_TYPE = new Field("GpuType", kind.names);
+export const MEMORY_PER_NODE = new Field("MemoryPerNode", kind.megabytes);
+export const PARTITION_MAX_TIME = new Field("PartitionMaxTime", kind.minutes);
+export const PARTITION_CPUS_PER_NODE = new Field("PartitionCpusPerNode", kind.count);
+export const TIME_UNTIL_MAINTENANCE = new Field("TimeUntilMaintenance", kind.minutes);

@@ -1,0 +1,174 @@
+/** @file What a hook sees and what it gives back: the job, the site's grants, and changes. */
+
+import { get, isSpecified } from "jobweir:extension/job@1.0.0";
+import { log } from "jobweir:extension/report@1.0.0";
+import { listFiles, readFile, settings } from "jobweir:extension/site@1.0.0";
+
+import { MisreadError } from "./refusal.js";
+import { lift, lower } from "./value.js";
+import { Yaml } from "./yaml.js";
+
+/** @import { Changes as HostChanges, Value } from "jobweir:extension/types@1.0.0" */
+/** @import { Field, Writable } from "./field.js" */
+/** @import { Kind } from "./kind.js" */
+
+/** The job being judged. Reading a field that the hook did not declare fails the call. */
+export class Job {
+  /** @param {string} label */
+  constructor(label) {
+    /**
+     * The queue or rule that holds the key; empty in a derived field or a hook.
+     * @readonly
+     */
+    this.label = label;
+  }
+
+  /**
+   * A field's value, which may be Slurm's default or an estimate.
+   * @template T
+   * @param {Field<T>} field
+   */
+  get(field) {
+    return lift(field, get(field.name));
+  }
+
+  /**
+   * Whether a field counts as set.
+   * @param {Field<unknown>} field
+   */
+  isSpecified(field) {
+    return isSpecified(field.name);
+  }
+
+  /**
+   * Adds a line to the controller's log and to `explain`.
+   * @param {string} line
+   */
+  log(line) {
+    log(String(line));
+  }
+}
+
+/** What the extension's entry in the policy gives it. */
+export class Site {
+  /**
+   * One member of `Settings`.
+   * @template T
+   * @param {string} name
+   * @param {Kind<T>} kind
+   */
+  setting(name, kind) {
+    return kind.read(new Yaml(settings([name]), `setting \`${name}\`: `));
+  }
+
+  /**
+   * All of `Settings`.
+   * @template T
+   * @param {Kind<T>} kind
+   */
+  settings(kind) {
+    return kind.read(new Yaml(settings([]), "`Settings`: "));
+  }
+
+  /** The sorted paths of the files under `Files`. */
+  files() {
+    return listFiles();
+  }
+
+  /**
+   * The content of one of those files.
+   * @param {string} path
+   */
+  read(path) {
+    const content = readFile(path);
+    if (content === undefined) throw new MisreadError(`there is no \`${path}\` under \`Files\``);
+    return content;
+  }
+
+  /**
+   * The text of one of those files.
+   * @param {string} path
+   */
+  readText(path) {
+    const content = this.read(path);
+    try {
+      return new TextDecoder("utf-8", { fatal: true }).decode(content);
+    } catch {
+      throw new MisreadError(`\`${path}\` is not UTF-8`);
+    }
+  }
+}
+
+/**
+ * Changes as the host gave them.
+ * @type {(changes: HostChanges) => Changes}
+ */
+export let liftChanges;
+
+/**
+ * What an action returned, as the host takes it.
+ * @type {(changes: unknown) => HostChanges}
+ */
+export let lowerChanges;
+
+/** What an action does to an accepted job. Writing a field that it did not declare fails the call. */
+export class Changes {
+  /** @type {Map<string, Value | undefined>} */
+  #edits = new Map();
+  /** @type {string[]} */
+  #warnings = [];
+
+  /**
+   * Replaces a field whole.
+   * @template T
+   * @param {Writable<T>} field
+   * @param {NoInfer<T>} value
+   */
+  set(field, value) {
+    this.#edits.set(field.name, lower(field, value));
+    return this;
+  }
+
+  /**
+   * Unsets a field.
+   * @param {Writable<unknown>} field
+   */
+  unset(field) {
+    return this.set(field, undefined);
+  }
+
+  /**
+   * Tells the user something.
+   * @param {string} text
+   */
+  warn(text) {
+    this.#warnings.push(String(text));
+    return this;
+  }
+
+  /**
+   * What a field is being set to.
+   * @template T
+   * @param {Writable<T>} field
+   */
+  get(field) {
+    return lift(field, this.#edits.get(field.name));
+  }
+
+  // Only code in the class can reach its private members, and these two are not for authors.
+  static {
+    liftChanges = ({ edits, warnings }) => {
+      const changes = new Changes();
+      changes.#edits = new Map(edits.map(({ field, value }) => [field, value]));
+      changes.#warnings = warnings;
+      return changes;
+    };
+    lowerChanges = (changes = new Changes()) => {
+      if (!(changes instanceof Changes)) {
+        throw new TypeError(`an action must return Changes or nothing, not ${changes}`);
+      }
+      const edits = [...changes.#edits].map(([field, value]) => ({ field, value }));
+      return { edits, warnings: changes.#warnings };
+    };
+  }
+}
