@@ -10,16 +10,14 @@
 
 #if LUA_VERSION_NUM == 501
 #define SEARCHERS "loaders"
-#define SHARED_MODULES "/usr/share/lua/5.1/"
 #define NEW_LINE "\n\t"
 #else
 #define SEARCHERS "searchers"
-#define SHARED_MODULES "/usr/share/lua/5.4/"
 #define NEW_LINE ""
 #endif
 
-/* The script's folder, and then where distributions put modules. */
-#define MODULE_PATH "./?.lua;./?/init.lua;" SHARED_MODULES "?.lua;" SHARED_MODULES "?/init.lua"
+/* The host opens a relative path from the script's folder. */
+#define MODULE_PATH "./?.lua;./?/init.lua"
 
 static const struct refusal {
 	const char *library, *name, *why;
@@ -39,20 +37,26 @@ static int refuse(lua_State *L)
 /* A script often goes on without a file, and would then differ from Slurm's run for no visible reason. */
 static int open_and_explain(lua_State *L)
 {
-	const char *path = luaL_checkstring(L, 1), *mode = luaL_optstring(L, 2, "r");
-	const char *why = opens_to_write(mode) ? "the sandbox writes no files; use `slurm.log_info`" :
-						 "it is not among the files that were loaded with the script";
+	/* Scripts compare the third result with Linux's numbers, which are not WASI's. */
+	enum { LINUX_ENOENT = 2, LINUX_EROFS = 30 };
+	const char *path = luaL_checkstring(L, 1);
+	bool writes = opens_to_write(luaL_optstring(L, 2, "r"));
+	const char *why = writes ? "the sandbox writes no files; use `slurm.log_info`" :
+				   "it is not among the files that were loaded with the script";
 
 	lua_settop(L, 2);
 	lua_pushvalue(L, lua_upvalueindex(1));
 	lua_pushvalue(L, 1);
 	lua_pushvalue(L, 2);
-	lua_call(L, 2, LUA_MULTRET);
-	if (lua_isnil(L, 3)) {
-		log_line(LOG_VERBOSE, lua_pushfstring(L, "cannot open `%s`: %s", path, why));
+	lua_call(L, 2, 2);
+	if (!lua_isnil(L, -2)) {
 		lua_pop(L, 1);
+		return 1;
 	}
-	return lua_gettop(L) - 2;
+	log_line(LOG_VERBOSE, lua_pushfstring(L, "cannot open `%s`: %s", path, why));
+	lua_pop(L, 1);
+	lua_pushinteger(L, writes ? LINUX_EROFS : LINUX_ENOENT);
+	return 3;
 }
 
 static int search_no_c_modules(lua_State *L)
