@@ -9,7 +9,7 @@ WORKSPACE := --release --workspace --locked
 # Part of the SDK exists only in WebAssembly, and another rustc may build that.
 GUESTS := -p jobweir-guest -p jobweir-cori -p jobweir-probe --target wasm32-unknown-unknown \
 	--target-dir $(or $(CARGO_TARGET_DIR),target)/guest-lint
-SCRIPTS := .ci/run tests/run tests/browser/picture tests/guest-clang tests/guest-rustc tests/cluster/cluster $(wildcard tests/cluster/*.sh)
+SCRIPTS := .ci/run tests/run tests/browser/picture tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/cluster/cluster $(wildcard tests/cluster/*.sh)
 
 .PHONY: build install test soak lint lint-c bench
 .DELETE_ON_ERROR:
@@ -46,6 +46,7 @@ lint: lint-c
 	tools=$$(tests/guest-rustc) && PATH=$${tools%/*}:$$PATH cargo clippy --release --locked $(GUESTS) -- -D warnings
 	clang=$$(tests/guest-clang) && CLANG=$$clang CLANG_FLAGS=-Werror $(MAKE) -B $(LUA)/lua-5.1.wasm
 	test -f $(LUA)/lua-5.1.wasm
+	tests/guest-lint
 	shellcheck -x $(SCRIPTS)
 
 # The C SDK needs its generated bindings, so jobweir itself runs the compiler.
