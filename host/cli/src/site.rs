@@ -14,7 +14,7 @@ const POLICY: &str = "policy.yaml";
 
 #[derive(clap::Args)]
 pub struct SiteOptions {
-    /// The policy [default: ./policy.yaml, then the one beside slurm.conf]
+    /// The policy, or a job_submit.lua [default: ./policy.yaml, then the one beside slurm.conf]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// The cluster's facts, as `jobweir snapshot` writes them
@@ -68,6 +68,19 @@ pub fn load(path: &Path) -> Result<Revision> {
         LoadError::Invalid(mistakes) => mistakes.into(),
         error => error.into(),
     })
+}
+
+/// The same, for a verb that reasons about a policy's rules.
+pub fn load_rules(path: &Path, verb: &str) -> Result<Revision> {
+    let revision = load(path)?;
+    if revision.policy().script().is_some() {
+        bail!(
+            "`{}` is a Lua script, and `jobweir {verb}` can reason only about a policy in YAML; to compare a \
+             script with its port, run `jobweir replay --policy NEW --against OLD` on some history",
+            path.display()
+        );
+    }
+    Ok(revision)
 }
 
 pub fn read_facts(path: &Path) -> Result<Arc<ClusterFacts>> {

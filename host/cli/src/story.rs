@@ -1,11 +1,15 @@
 //! Tells a person how a decision came about.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};
 
 use anstyle::{AnsiColor, Style};
 use jobweir_policy::form::{CriteriaSet, Form, Stage};
+use jobweir_policy::script::Returned;
 use jobweir_policy::{Event, Field, Value};
 use jobweir_slurm_text::scenario::{Call, Step};
+
+use crate::words::count;
 
 pub const BOLD: Style = Style::new().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -34,6 +38,7 @@ impl fmt::Display for Story<'_> {
                 plain(&self.step.command)
             )?;
             self.rules(f, call)?;
+            extensions(f, call)?;
             assumptions(f, call)?;
             self.writes(f, call)?;
             verdict(f, call)?;
@@ -111,12 +116,17 @@ impl Story<'_> {
         for event in call.trace.events().iter().filter(|_| !call.is_refused()) {
             match event {
                 Event::Tried { rule, .. } => author = &self.form.rules[*rule].label,
+                Event::Called { extension, .. } if call.decision.script.is_some() => author = extension,
                 Event::Wrote { field, from, to } => {
                     let [from, to] = [from, to].map(|value| shown(*field, value.as_ref()));
                     writeln!(f, "  write {}: {from} -> {to}, by {}", field.name(), plain(author))?;
                 }
                 _ => {}
             }
+        }
+        for (member, value) in call.decision.script.iter().flat_map(|conduct| &conduct.members) {
+            let value = value.as_ref().map_or_else(|| "nil".to_owned(), |value| quoted(&value.to_string()));
+            writeln!(f, "  write job_desc.{} = {}, by {}", plain(member), plain(&value), plain(author))?;
         }
         if let Some(record) = call.input.record.as_ref().filter(|_| !call.is_refused()) {
             let kept = Field::writable();
@@ -129,6 +139,30 @@ impl Story<'_> {
         }
         Ok(())
     }
+}
+
+/// The fuel that each extension used, and what any logged before there was a rule to show it under.
+fn extensions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
+    let mut used = BTreeMap::<_, (u64, usize)>::new();
+    let mut is_under_rule = false;
+    for event in call.trace.events() {
+        is_under_rule |= matches!(event, Event::Tried { .. });
+        if let Event::Called { extension, fuel, log, .. } = event {
+            for line in log.iter().filter(|_| !is_under_rule) {
+                writeln!(f, "  {FAINT}{} logs: {}{FAINT:#}", plain(extension), plain(line))?;
+            }
+            let (total, calls) = used.entry(extension).or_default();
+            (*total, *calls) = (*total + fuel, *calls + 1);
+        }
+    }
+    used.into_iter().try_for_each(|(extension, (fuel, calls))| {
+        writeln!(
+            f,
+            "  {FAINT}extension {} used {fuel} fuel in {}{FAINT:#}",
+            plain(extension),
+            count(calls, "call")
+        )
+    })
 }
 
 fn assumptions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
@@ -160,7 +194,12 @@ fn verdict(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
     match (&decision.refusal, &decision.queue) {
         (Some(refusal), _) => {
             let by = refusal.by.as_ref().map(|by| format!(" by {}", plain(by))).unwrap_or_default();
-            writeln!(f, "{BAD}refused{by}{BAD:#}")?;
+            let returned = match decision.script.as_ref().and_then(|conduct| conduct.returned.as_ref()) {
+                Some(Returned { code, name }) if name.is_empty() => format!(", which returned {code}"),
+                Some(Returned { name, .. }) => format!(", which returned {name}"),
+                None => String::new(),
+            };
+            writeln!(f, "{BAD}refused{by}{returned}{BAD:#}")?;
         }
         (None, Some(queue)) => writeln!(f, "{GOOD}accepted in queue {}{GOOD:#}", plain(queue))?,
         (None, None) => writeln!(f, "{GOOD}accepted{GOOD:#}")?,

@@ -5,6 +5,10 @@
 #![forbid(unsafe_code)]
 
 #[doc(hidden)]
+pub mod cache;
+#[doc(hidden)]
+pub mod inspection;
+#[doc(hidden)]
 pub mod journal;
 mod origin;
 mod read;
@@ -13,6 +17,8 @@ mod read;
 pub mod reload;
 mod revision;
 mod room;
+#[doc(hidden)]
+pub mod script;
 mod sources;
 #[doc(hidden)]
 pub mod status;

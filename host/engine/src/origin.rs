@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
+use jobweir_policy::script::Candidate;
+
 use crate::read;
 
 /// A file cut off at the end of a line is often still valid. One that starts with the first of these lines
@@ -18,6 +20,9 @@ pub(crate) trait Origin {
     fn bytes(&mut self, path: &Path, limit: u64) -> io::Result<Vec<u8>>;
 
     fn folder(&mut self, path: &Path) -> io::Result<Folder>;
+
+    /// The files at a place in a folder, by their paths from the folder.
+    fn beneath(&mut self, folder: &Path, place: &Candidate) -> io::Result<Folder>;
 
     /// The policy, or a table file.
     fn text(&mut self, path: &Path) -> io::Result<String> {
@@ -41,6 +46,10 @@ impl Origin for Disk {
 
     fn folder(&mut self, path: &Path) -> io::Result<Folder> {
         read::folder(path, |_| ())
+    }
+
+    fn beneath(&mut self, folder: &Path, place: &Candidate) -> io::Result<Folder> {
+        read::beneath(folder, place, |_| ())
     }
 }
 

@@ -1,12 +1,14 @@
 //! Reads files and granted folders, within limits and without ever blocking on a FIFO or a device.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::OpenOptionsExt as _;
 use std::path::Path;
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt as _};
+use jobweir_policy::script::Candidate;
+
+use crate::origin::Folder;
 
 pub(crate) const MIB: u64 = 1 << 20;
 
@@ -44,32 +46,70 @@ fn content(file: File, limit: u64) -> io::Result<Option<Vec<u8>>> {
 
 /// Every file under a folder, by its path from there. A link is followed only if it stays inside.
 /// `found` is told of each file and folder before it is read.
-pub(crate) fn folder(path: &Path, mut found: impl FnMut(&str)) -> io::Result<BTreeMap<String, Vec<u8>>> {
-    let root = Dir::open_ambient_dir(path, cap_std::ambient_authority())?;
-    let mut walk = Walk { root, files: BTreeMap::new(), entries: 0, size: 0 };
-    let mut folders = vec![String::new()];
-    while let Some(folder) = folders.pop() {
-        for path in walk.list(&folder)? {
-            found(&path);
-            let at_path = |error: io::Error| io::Error::new(error.kind(), format!("`{path}`: {error}"));
-            if walk.root.metadata(&path).map_err(at_path)?.is_dir() {
-                folders.push(format!("{path}/"));
-            } else {
-                walk.add(&path).map_err(at_path)?;
-            }
-        }
+pub(crate) fn folder(path: &Path, found: impl FnMut(&str)) -> io::Result<Folder> {
+    Walk::new(path)?.all_under(String::new(), found)
+}
+
+/// The same for one place in a folder: a file or, if the place may be one, a folder. Secrets are left out.
+pub(crate) fn beneath(folder: &Path, place: &Candidate, found: impl FnMut(&str)) -> io::Result<Folder> {
+    use io::ErrorKind::{IsADirectory, NotFound, Other, PermissionDenied};
+    let mut walk = Walk { withholds: is_secret, ..Walk::new(folder)? };
+    // A script may name a folder that it never opens, so one that cannot be granted is only denied.
+    let denied = |error: io::Error| match error.kind() {
+        NotFound | Other => io::Error::new(PermissionDenied, error.to_string()),
+        _ => error,
+    };
+    match (walk.root.metadata(&place.path)?.is_dir(), place.may_be_folder) {
+        (true, true) => walk.all_under(format!("{}/", place.path), found).map_err(denied),
+        (true, false) => Err(IsADirectory.into()),
+        _ if is_secret(&place.path) => Err(io::Error::new(PermissionDenied, "it may hold a secret")),
+        _ => walk.add(&place.path).map(|()| walk.files),
     }
-    Ok(walk.files)
+}
+
+/// Whether a file has the name of one of Slurm's or MUNGE's secrets.
+fn is_secret(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.starts_with("slurmdbd.conf") || name.split('.').skip(1).any(|part| part == "key" || part == "jwks")
+}
+
+/// Whether [`beneath`] failed only because the place holds nothing to read.
+pub(crate) fn is_absence(error: &io::Error) -> bool {
+    use io::ErrorKind::{InvalidFilename, IsADirectory, NotADirectory, NotFound};
+    matches!(error.kind(), NotFound | NotADirectory | IsADirectory | InvalidFilename)
 }
 
 struct Walk {
     root: Dir,
-    files: BTreeMap<String, Vec<u8>>,
+    files: Folder,
     entries: usize,
     size: u64,
+    /// Whether a file is left out.
+    withholds: fn(&str) -> bool,
 }
 
 impl Walk {
+    fn new(root: &Path) -> io::Result<Self> {
+        let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
+        Ok(Self { root, files: Folder::new(), entries: 0, size: 0, withholds: |_| false })
+    }
+
+    fn all_under(mut self, start: String, mut found: impl FnMut(&str)) -> io::Result<Folder> {
+        let mut folders = vec![start];
+        while let Some(folder) = folders.pop() {
+            for path in self.list(&folder)? {
+                found(&path);
+                let at_path = |error: io::Error| io::Error::new(error.kind(), format!("`{path}`: {error}"));
+                if self.root.metadata(&path).map_err(at_path)?.is_dir() {
+                    folders.push(format!("{path}/"));
+                } else if !(self.withholds)(&path) {
+                    self.add(&path).map_err(at_path)?;
+                }
+            }
+        }
+        Ok(self.files)
+    }
+
     /// The paths in a folder, whose own path is empty or ends in `/`.
     fn list(&mut self, folder: &str) -> io::Result<Vec<String>> {
         if folder.matches('/').count() > FOLDER_DEPTH {

@@ -7,6 +7,7 @@ use jobweir_policy::{Diagnostics, Policy};
 
 use crate::origin::{Disk, Origin};
 use crate::sources::Sources;
+use crate::{read, script};
 
 /// A policy with its tables and extensions. It touches no file once loaded, and threads may share it.
 pub struct Revision {
@@ -33,13 +34,19 @@ pub enum LoadError {
 
 impl Revision {
     /// Reads a policy and all that it names, and compiles its extensions. Paths in it start from its folder.
+    /// A file whose name ends in `.lua` is read as a script for Slurm's job_submit interface.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
         Self::load_from(path, &mut Disk)
     }
 
     pub(crate) fn load_from(path: &Path, origin: &mut dyn Origin) -> Result<Self, LoadError> {
-        let text =
-            origin.text(path).map_err(|error| LoadError::Unreadable { path: path.to_owned(), error })?;
+        let unreadable = |error| LoadError::Unreadable { path: path.to_owned(), error };
+        if script::is_script(path) {
+            let source = origin.bytes(path, read::TEXT_SIZE).map_err(unreadable)?;
+            let (policy, digest) = script::load(path, source, origin).map_err(LoadError::Invalid)?;
+            return Ok(Self { policy, digest });
+        }
+        let text = origin.text(path).map_err(unreadable)?;
         let mut sources = Sources::new(origin, path.parent().unwrap_or(Path::new("")), &text);
         let policy =
             Policy::load(&path.to_string_lossy(), &text, &mut sources).map_err(LoadError::Invalid)?;

@@ -40,12 +40,8 @@ impl<'a> Sources<'a> {
         hex::encode(self.digest.finalize())
     }
 
-    // With its length in front, no part can run into the next.
     fn hash(&mut self, role: &str, name: &str, content: &[u8]) {
-        for part in [role.as_bytes(), name.as_bytes(), content] {
-            self.digest.update((part.len() as u64).to_le_bytes());
-            self.digest.update(part);
-        }
+        hash(&mut self.digest, role, name, content);
     }
 
     /// Reads a file or a folder that the policy names, unless the policy has already read too much.
@@ -89,6 +85,25 @@ impl<'a> Sources<'a> {
             self.hash("granted", path, content);
         }
         Ok(grants)
+    }
+}
+
+/// The digest of the script with this name, from all the files that it may open.
+pub(crate) fn digest_of_script<'f>(
+    name: &str,
+    files: impl Iterator<Item = (&'f String, &'f Vec<u8>)>,
+) -> String {
+    let mut digest = Sha256::new_with_prefix(DIGEST_VERSION);
+    hash(&mut digest, "script", name, b"");
+    files.for_each(|(path, content)| hash(&mut digest, "granted", path, content));
+    hex::encode(digest.finalize())
+}
+
+// With its length in front, no part can run into the next.
+fn hash(digest: &mut Sha256, role: &str, name: &str, content: &[u8]) {
+    for part in [role.as_bytes(), name.as_bytes(), content] {
+        digest.update((part.len() as u64).to_le_bytes());
+        digest.update(part);
     }
 }
 

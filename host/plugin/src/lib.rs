@@ -16,6 +16,7 @@ mod name_service;
 mod plugin;
 mod recorder;
 mod report;
+mod script;
 mod settings;
 mod slurm;
 mod spelling;

@@ -18,8 +18,8 @@ use crate::log::{Log, printable};
 use crate::logins::{Answer, Logins};
 use crate::recorder::{Case, Recorder};
 use crate::settings::Settings;
-use crate::slurm::{Call, Delivered, Host, Level, Raw};
-use crate::{clock, name_service, report, spelling};
+use crate::slurm::{Call, Delivered, Host, Level, Raw, library_path};
+use crate::{clock, name_service, report, script, spelling};
 
 /// Slurm checks lengths only after the plugin, and takes no field nearly this long but the script.
 const LONGEST_FIELD: usize = 1 << 20;
@@ -29,6 +29,8 @@ pub enum Verdict {
     Accept,
     /// With one of [`jobweir_policy::ERROR_CODES`].
     Refuse(&'static str),
+    /// A script's refusal, with Slurm's number.
+    Returned(i32),
     /// A refusal because an extension or jobweir itself failed.
     Fault(&'static str),
     /// A refusal of a call that could not be put to the policy.
@@ -43,17 +45,19 @@ pub enum Verdict {
 
 impl Verdict {
     fn of(decision: &Decision) -> Self {
-        match &decision.refusal {
-            None => Self::Accept,
-            Some(refusal) if refusal.is_fault => Self::Fault(refusal.code),
-            Some(refusal) => Self::Refuse(refusal.code),
+        let returned = decision.script.as_ref().and_then(|conduct| conduct.returned.as_ref());
+        match (&decision.refusal, returned) {
+            (None, _) => Self::Accept,
+            (Some(refusal), _) if refusal.is_fault => Self::Fault(refusal.code),
+            (Some(_), Some(returned)) => Self::Returned(returned.code),
+            (Some(refusal), None) => Self::Refuse(refusal.code),
         }
     }
 
     pub fn counts_as(&self) -> status::Verdict {
         match self {
             Self::Accept => status::Verdict::Accept,
-            Self::Refuse(_) => status::Verdict::Reject,
+            Self::Refuse(_) | Self::Returned(_) => status::Verdict::Reject,
             Self::Fault(_) => status::Verdict::Fault,
             Self::Unfit(_) | Self::Retry | Self::Loading | Self::NoPolicy => status::Verdict::Unjudged,
         }
@@ -89,7 +93,12 @@ impl Plugin {
         let settings = Settings::new(&host.parameters, host.log_path.as_deref());
         settings.mistakes.iter().for_each(|mistake| log.line(Level::Error, mistake));
 
-        let status = Status::new(&host.policy_path, host.mode_at_start);
+        library_path().into_iter().for_each(jobweir_engine::script::installed_with);
+
+        let policy = settings
+            .policy
+            .map_or(host.policy_path.clone(), |path| host.policy_path.with_file_name("").join(path));
+        let status = Status::new(&policy, host.mode_at_start);
         // A backup controller shares StateSaveLocation, and may have other files as its policy.
         let folder = host.state_path.join("jobweir").join(status.snapshot().host);
         // If this fails, those who write there say so.
@@ -103,7 +112,7 @@ impl Plugin {
         };
         Ok(Self {
             recorder: settings.journal.map(start_recorder).transpose()?,
-            loader: Loader::start(&host.policy_path, &folder.join("last-good"), log.clone(), status.clone())?,
+            loader: Loader::start(&policy, &folder, log.clone(), status.clone())?,
             facts: Facts::new(host.cluster_name.clone(), host.release),
             host,
             log,
@@ -132,14 +141,23 @@ impl Plugin {
         }
         // No rule sees a hold or a release, so one must not fail for want of the name service.
         let is_hold = job_id.is_some() && matches!(request.values[..], [(Field::Hold, _)]);
-        let (input, gaps) = self.input(&call, &request, policy);
+        let (mut input, gaps) = self.input(&call, &request, policy);
 
         let (verdict, decision) = match gaps.needed_for(|field| !is_hold && policy.reads(field)) {
             // No client comes back in observe mode, so the recorder decides once it has the answer.
-            Some(_) if mode == Mode::Observe => (Verdict::Retry, None),
+            Some(_) if mode == Mode::Observe => {
+                // By then the controller cannot be asked, so a script runs now too, for what it reads there.
+                if policy.script().is_some() {
+                    script::decide(&call, policy, &mut input);
+                }
+                (Verdict::Retry, None)
+            }
             Some(uid) => return self.turn_away(&call, self.missing_login(uid)),
             None => {
-                let decision = decide(policy, &input);
+                let decision = match policy.script() {
+                    Some(_) => script::decide(&call, policy, &mut input),
+                    None => decide(policy, &input),
+                };
                 self.carry_out(call, &input, &decision);
                 (Verdict::of(&decision), Some(decision))
             }
@@ -155,9 +173,12 @@ impl Plugin {
             return report::observed(&self.log, call.job_id(), input, decision);
         }
         report::decision(&self.log, call.job_id(), input, decision);
+        if let Some(conduct) = &decision.script {
+            return script::carry_out(call, conduct);
+        }
         // A message may quote a job's text, and the terminal may be an administrator's.
         for line in decision.messages.iter().flat_map(|message| message.lines()) {
-            call.tell(&printable(line));
+            call.tell(printable(line));
         }
         if decision.is_accepted() {
             Edits::new(&call, input, decision, &self.host.gres_prefix).commit(call);
@@ -177,7 +198,8 @@ impl Plugin {
         let mut gaps = identify(call, self.recorder.is_some() || policy.reads(Field::Groups), &mut input);
         gaps.fill(&self.logins, &mut input);
 
-        input.request = spelling::fields(request, policy.reads(Field::Script));
+        // A Lua script asks the controller for the batch script, if it ever wants it.
+        input.request = spelling::fields(request, policy.reads(Field::Script) && policy.script().is_none());
         spelling::drop_note(&mut input.request);
         if let Some(record) = call.record() {
             let mut job = spelling::recorded_fields(&record);

@@ -87,7 +87,8 @@ impl Case {
         let jobs = [Some(&self.input.request), self.input.record.as_ref().map(|record| &record.job)];
         let texts =
             jobs.into_iter().flatten().flat_map(|job| Field::stored().filter_map(|field| job.text(field)));
-        texts.map(|text| text.len()).chain(self.input.environment.values().map(|text| text.len())).sum()
+        let texts = texts.chain(self.input.environment.values());
+        texts.map(|text| text.len()).sum::<usize>() + self.input.members.size()
     }
 
     /// A decision that was made stands: its policy read nothing that is filled in here.

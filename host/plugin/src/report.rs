@@ -27,6 +27,12 @@ pub fn decision(log: &Log, job_id: Option<u32>, input: &Input, decision: &Decisi
         };
         log.line(Level::Info, &format!("{subject}: {by} {change}"));
     }
+    for (member, value) in decision.script.iter().flat_map(|conduct| &conduct.members) {
+        // A variable or a batch script may be long, or a user's secret.
+        let is_private = member == "script" || member.starts_with("environment.");
+        let to = if is_private { String::new() } else { format!(" to {}", json!(value)) };
+        log.line(Level::Info, &format!("{subject}: the script set {member}{to}"));
+    }
     for warning in &decision.messages {
         log.line(Level::Info, &format!("{subject}: warned: {}", json!(warning)));
     }

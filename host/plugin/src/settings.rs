@@ -7,6 +7,8 @@ const SWITCHES: [&str; 2] = ["jobweir_observe", "jobweir_accept_unjudged"];
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Settings {
+    /// The policy instead of policy.yaml. A relative path starts beside slurm.conf.
+    pub policy: Option<PathBuf>,
     pub journal: Option<PathBuf>,
     /// Where the Prometheus file goes instead of the state folder.
     pub metrics: Option<PathBuf>,
@@ -35,12 +37,16 @@ impl Settings {
                 self.journal = None;
             }
             "jobweir_journal" => self.journal = Some(path()?.into()),
+            "jobweir_policy" => {
+                self.policy =
+                    Some(value.filter(|path| !path.is_empty()).ok_or("it needs `=` and a file")?.into());
+            }
             "jobweir_metrics" => self.metrics = Some(path()?.into()),
             key if SWITCHES.contains(&key) && value.is_some() => return Err("it takes no value"),
             key if SWITCHES.contains(&key) || !key.starts_with("jobweir") => {}
             _ => {
-                return Err("jobweir knows jobweir_observe, jobweir_accept_unjudged, jobweir_journal and \
-                            jobweir_metrics");
+                return Err("jobweir knows jobweir_observe, jobweir_accept_unjudged, jobweir_policy, \
+                            jobweir_journal and jobweir_metrics");
             }
         }
         Ok(())
@@ -60,6 +66,7 @@ mod tests {
             ("Jobweir_Journal=/A/b=c,jobweir_metrics=/m.prom", Some("/A/b=c"), Some("/m.prom"), 0),
             ("jobweir_journal=None", None, None, 0),
             ("jobweir_journal=here,jobweir_metrics", BESIDE_LOG, None, 2),
+            ("jobweir_policy=job_submit.lua,jobweir_policy=", BESIDE_LOG, None, 1),
             ("jobweir-observe,jobweir_observe=no", BESIDE_LOG, None, 2),
         ];
         for (parameters, journal, metrics, mistakes) in cases {

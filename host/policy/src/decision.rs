@@ -1,5 +1,6 @@
 //! What a policy decided about one call.
 
+use crate::script::Conduct;
 use crate::{Field, Job, Note, Text, Value};
 
 /// The outcome of [`decide`](crate::decide).
@@ -26,6 +27,9 @@ pub struct Decision {
     /// The rules and queues that matched, by their index in the compiled form.
     #[doc(hidden)]
     pub acted: Vec<usize>,
+    /// What else the policy did, if it is a script.
+    #[doc(hidden)]
+    pub script: Option<Box<Conduct>>,
 }
 
 /// Who refused a call, and how Slurm should report it.

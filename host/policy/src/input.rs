@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::script::Answers;
 use crate::{ClusterFacts, Field, Job, Note, Release, Text, UserFacts};
 
 /// One call from Slurm.
@@ -34,6 +35,10 @@ pub struct Input {
     pub release: Release,
     /// The cluster's facts.
     pub cluster: Arc<ClusterFacts>,
+    /// What a script sees that the rest does not tell.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Answers::is_empty")]
+    pub members: Answers,
 }
 
 /// Slurm's record of a job, with Slurm's defaults in it.
@@ -69,7 +74,8 @@ impl Input {
     /// An update to the same user's job, made by `actor`.
     #[must_use]
     pub fn update(&self, request: Job, record: Record, actor: &str) -> Self {
-        let mut input = Self { request, record: Some(record), environment: BTreeMap::new(), ..self.clone() };
+        let (environment, members) = Default::default();
+        let mut input = Self { request, record: Some(record), environment, members, ..self.clone() };
         input.act_as(actor);
         input
     }

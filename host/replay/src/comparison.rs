@@ -1,14 +1,19 @@
 //! Decides a call under the policy and its baseline, and tells how the two differ.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use jobweir_engine::journal;
 use jobweir_policy::form::Stage;
+use jobweir_policy::script::Member;
 use jobweir_policy::{Decision, Field, Policy, Text, Value, decide};
 
 use crate::Setup;
 use crate::call::Call;
 use crate::outcome::{Cause, End, Outcome, Refuser};
+
+/// What a script changed that no field shows.
+type Members = BTreeMap<Text, Option<Member>>;
 
 /// One call's decisions.
 pub(crate) struct Decisions<'d> {
@@ -19,14 +24,20 @@ pub(crate) struct Decisions<'d> {
     pub is_same_revision: bool,
     /// A policy without queues says nothing about them, so beside one only verdicts and fields can differ.
     compares_queues: bool,
+    /// Whether either policy is a script that read the clock.
+    pub saw_clock: bool,
 }
 
 impl<'d> Decisions<'d> {
     pub fn of(call: &Call<'d>, setup: &Setup<'_>) -> Self {
         let recorded = call.recorded.filter(|_| setup.against.is_none());
-        let old = setup.against.map(|old| Cow::Owned(journal::Outcome::of(&decide(old.policy, call.input))));
+        let now = decide(setup.policy.policy, call.input);
+        let old = setup.against.map(|old| decide(old.policy, call.input));
+        let saw_clock = old.iter().chain([&now]).flat_map(|it| &it.script).any(|conduct| conduct.saw_clock);
+        let old = old.map(|old| Cow::Owned(journal::Outcome::of(&old)));
         Self {
-            now: decide(setup.policy.policy, call.input),
+            now,
+            saw_clock,
             before: old.or(recorded.map(|recorded| Cow::Borrowed(recorded.decision))),
             is_same_revision: recorded.is_some_and(|recorded| recorded.revision == setup.policy.revision),
             compares_queues: has_queues(setup.policy.policy)
@@ -65,7 +76,14 @@ impl<'d> Decisions<'d> {
                     let (from, to) = (show(before.job.get(field)), show(self.now.job.get(field)));
                     format!("{}: {from} -> {to}", field.name())
                 };
-                self.differing_fields(before).map(step).collect::<Vec<_>>().join("; ")
+                let members = self.differing_members(before).into_iter().map(|name| {
+                    let show = |members: &Members| match members.get(&name) {
+                        Some(value) => value.as_ref().map_or("nil".to_owned(), ToString::to_string),
+                        None => "as asked".to_owned(),
+                    };
+                    format!("{name}: {} -> {}", show(&before.members), show(self.members()))
+                });
+                self.differing_fields(before).map(step).chain(members).collect::<Vec<_>>().join("; ")
             }
             None => String::new(),
         }
@@ -74,6 +92,10 @@ impl<'d> Decisions<'d> {
     /// How two acceptances differ. Messages are not compared, as `diff` does not compare them.
     fn difference(&self, before: &journal::Outcome) -> Option<Cause> {
         let fields: Vec<_> = self.differing_fields(before).collect();
+        let members = self.differing_members(before);
+        if !members.is_empty() {
+            return Some(Cause::Members { fields, members });
+        }
         if self.compares_queues && before.queue != self.now.queue {
             return Some(Cause::Moved { from: before.queue.clone(), to: self.now.queue.clone(), fields });
         }
@@ -91,13 +113,24 @@ impl<'d> Decisions<'d> {
         Field::writable().filter(|field| !field.same(before.job.get(*field), self.now.job.get(*field)))
     }
 
+    fn members(&self) -> &Members {
+        static NONE: Members = Members::new();
+        self.now.script.as_ref().map_or(&NONE, |conduct| &conduct.members)
+    }
+
+    fn differing_members(&self, before: &journal::Outcome) -> Vec<Text> {
+        let (before, now) = (&before.members, self.members());
+        let names = before.keys().chain(now.keys().filter(|name| !before.contains_key(*name)));
+        names.filter(|name| before.get(*name) != now.get(*name)).cloned().collect()
+    }
+
     /// The first respect in which the decision is not exactly the recorded one.
     fn disagreement(&self, recorded: &journal::Outcome) -> Option<&'static str> {
         let again = journal::Outcome::of(&self.now);
         let respects = [
             (again.is_accepted() != recorded.is_accepted(), "another verdict"),
             (again.queue != recorded.queue, "another queue"),
-            (again.refusal != recorded.refusal, "another refusal"),
+            (again.refusal != recorded.refusal || again.returned != recorded.returned, "another refusal"),
             (again.writes != recorded.writes, "other writes"),
             (again.messages != recorded.messages, "other messages"),
             (again.note != recorded.note, "another note"),

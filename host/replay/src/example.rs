@@ -16,7 +16,7 @@ use crate::text::clipped;
 pub(crate) fn example(file: &str, call: &Call<'_>, setup: &Setup<'_>, sight: &Sight) -> Example {
     let decisions = Decisions::of(call, setup);
     let scenario = scenario(call.input, setup, sight);
-    let words = arguments(&scenario, sight.sees_time_of(call.input), setup);
+    let words = arguments(&scenario, sight.sees_time_of(call.input) || decisions.saw_clock, setup);
     Example {
         file: file.to_owned(),
         line: call.line,

@@ -42,6 +42,11 @@ pub(crate) enum Cause {
         fields: Vec<Field>,
         rules: Vec<Text>,
     },
+    /// A script writes, or wrote, these members otherwise, which no field shows; and these fields differ too.
+    Members {
+        fields: Vec<Field>,
+        members: Vec<Text>,
+    },
     /// The job goes to another queue, and these fields with it.
     Moved {
         from: Option<Text>,
@@ -89,7 +94,7 @@ impl Cause {
             Self::Refused(_) => CauseKind::Refused,
             Self::Accepted(_) => CauseKind::Accepted,
             Self::Moved { fields, .. } if fields.is_empty() => CauseKind::Queue,
-            Self::Rewritten { .. } | Self::Moved { .. } => CauseKind::Fields,
+            Self::Rewritten { .. } | Self::Members { .. } | Self::Moved { .. } => CauseKind::Fields,
         }
     }
 
@@ -104,6 +109,10 @@ impl Cause {
             Self::Rewritten { fields, rules } if rules.is_empty() => format!("changed in {}", names(fields)),
             Self::Rewritten { fields, rules } => {
                 format!("changed in {} by {}", names(fields), quoted(rules.iter().map(Text::as_str)))
+            }
+            Self::Members { fields, members } => {
+                let fields = fields.iter().map(|field| field.name());
+                format!("changed in {}", quoted(fields.chain(members.iter().map(Text::as_str))))
             }
             Self::Moved { from, to, fields } if fields.is_empty() => {
                 format!("moved from {} to {}, with the same fields", queue(from), queue(to))

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use jobweir_policy::form::{Context, Expr, Fact};
+use jobweir_policy::script::Script;
 use jobweir_policy::{Field, Input, Kept, Policy, UserFacts, Value};
 
 use crate::reach;
@@ -24,6 +25,8 @@ pub(crate) struct Sight {
     sees_user_facts: bool,
     sees_clock: bool,
     sees_maintenance: bool,
+    /// A script may read any field, and the user's name and facts. Only its run tells whether it reads the clock.
+    pub has_script: bool,
 }
 
 impl Sight {
@@ -31,8 +34,12 @@ impl Sight {
         let mut sight = Self::default();
         for policy in policies {
             let form = policy.form();
-            sight.read.extend(Field::ALL.iter().filter(|field| policy.reads(**field)));
             sight.variables.extend(policy.variables().iter().map(ToString::to_string));
+            if let Some(script) = policy.script() {
+                sight.notice_script(script);
+                continue;
+            }
+            sight.read.extend(Field::ALL.iter().filter(|field| policy.reads(**field)));
             let actions = form.rules.iter().flat_map(|rule| &rule.actions);
             for field in actions.flat_map(|action| form.written_by(&action.effect)) {
                 sight.written.extend(field.row().alternatives.iter().chain([&field]));
@@ -41,9 +48,26 @@ impl Sight {
             sight.needed.extend(reach::needed_fields(form));
         }
         // All but verbatim fields go into the note, whose length can refuse a job.
-        sight.matters =
-            Field::stored().map(|field| sight.touches(field) || field.row().kept != Kept::Verbatim).collect();
+        let matters =
+            |field: Field| sight.has_script || sight.touches(field) || field.row().kept != Kept::Verbatim;
+        sight.matters = Field::stored().map(matters).collect();
         sight
+    }
+
+    /// What its text mentions is what is worth telling a person about.
+    fn notice_script(&mut self, script: &Script) {
+        let mentioned = || Field::stored().filter(|field| script.mentions(*field));
+        self.read.extend(mentioned().chain([Field::Uid]));
+        self.needed.extend(mentioned());
+        (self.has_script, self.sees_name) = (true, true);
+    }
+
+    /// The fields to recover from a history.
+    pub fn wanted(&self) -> impl Iterator<Item = Field> {
+        Field::ALL
+            .iter()
+            .copied()
+            .filter(|field| self.touches(*field) || self.has_script && field.is_stored())
     }
 
     fn notice(&mut self, expression: &Expr) {
@@ -85,7 +109,8 @@ impl Sight {
     }
 
     /// Spells all that is seen of a submission that has no environment, and whose user's facts, but for the id
-    /// and groups, are the cluster's. Under one set of facts, equal keys mean equal verdicts, queues and writes.
+    /// and groups, are the cluster's. Under one set of facts, equal keys mean equal verdicts, queues and writes,
+    /// unless a script reads the clock.
     pub fn write_key(&self, input: &Input, key: &mut Vec<u8>) {
         key.clear();
         let has_facts = || input.actor_is_admin || input.user_facts != UserFacts::default();

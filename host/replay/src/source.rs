@@ -72,7 +72,7 @@ impl<'b> Source<'b> {
             let options = history::Options {
                 columns: setup.columns.map(String::from),
                 delimiter: setup.delimiter.map(String::from),
-                fields: sight.read.union(&sight.written).copied().collect(),
+                fields: sight.wanted().collect(),
                 time_zone: setup.time_zone.clone(),
                 release: setup.cluster.release.unwrap_or_default(),
             };

@@ -106,6 +106,10 @@ impl Judge<'_> {
         } += 1;
         self.fill_in_stranger(&job, input);
         input.now = job.submitted.unwrap_or_default();
+        if self.sight.has_script {
+            let time = jiff::Timestamp::from_second(input.now).unwrap_or_default();
+            input.members.set_utc_offset(self.setup.time_zone.to_offset(time).seconds());
+        }
         mem::swap(&mut input.request, job.request);
         self.remembered(&Call {
             input,
@@ -143,8 +147,8 @@ impl Judge<'_> {
         if let Some(outcome) = self.memory.recall(&self.key).filter(|outcome| !is_listed(outcome)) {
             return self.tally.count(call, outcome);
         }
-        let outcome = self.decided(call);
-        if !outcome.has_fault() && self.memory.recall(&self.key).is_none() {
+        let (outcome, saw_clock) = self.decided(call);
+        if !outcome.has_fault() && !saw_clock && self.memory.recall(&self.key).is_none() {
             self.memory.keep(&self.key, outcome);
         }
     }
@@ -190,8 +194,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Decides a call, and counts it.
-    fn decided(&mut self, call: &Call<'_>) -> Outcome {
+    /// Decides a call, and counts it. Also says whether a script read the clock.
+    fn decided(&mut self, call: &Call<'_>) -> (Outcome, bool) {
         let decisions = Decisions::of(call, self.setup);
         let outcome = decisions.outcome();
         self.tally.count(call, &outcome);
@@ -206,6 +210,6 @@ impl Judge<'_> {
         {
             self.tally.listing += &listing::row(&self.file, call, &outcome, &reason, &decisions.detail());
         }
-        outcome
+        (outcome, decisions.saw_clock)
     }
 }

@@ -9,9 +9,11 @@ use wasmtime::component::Linker;
 use wasmtime::{Result, StoreContextMut, Trap};
 
 use crate::bindings::{interface, lower_changes, lower_leaves, lower_value, wit};
+use crate::console::Console;
 use crate::failure::Failure;
 use crate::limits::Usage;
 use crate::text::Lines;
+use crate::wasi::Random;
 
 /// The interfaces that the host offers.
 pub(crate) const OFFERED: [&str; 5] = ["types", "job", "site", "inherited", "report"];
@@ -38,10 +40,12 @@ pub(crate) struct State {
     pub(crate) reads: Vec<(String, Reading)>,
     pub(crate) inherited: Option<Answer>,
     pub(crate) log: Lines,
+    pub(crate) console: Console,
+    pub(crate) random: Random,
     pub(crate) usage: Usage,
 }
 
-type Context<'a> = StoreContextMut<'a, State>;
+pub(crate) type Context<'a> = StoreContextMut<'a, State>;
 
 pub(crate) fn add_to(linker: &mut Linker<State>) -> Result<()> {
     let mut job = linker.instance(&interface("job"))?;
@@ -64,7 +68,7 @@ pub(crate) fn add_to(linker: &mut Linker<State>) -> Result<()> {
 }
 
 /// Takes fuel for the host's work, which would otherwise let a loop of calls run almost for free.
-fn charge(store: &mut Context<'_>, work: usize) -> Result<()> {
+pub(crate) fn charge<T>(store: &mut StoreContextMut<'_, T>, work: usize) -> Result<()> {
     let left = store.get_fuel()?.checked_sub(CALL_FUEL.saturating_add(work) as u64);
     store.set_fuel(left.unwrap_or(0))?;
     left.map(drop).ok_or_else(|| Trap::OutOfFuel.into())
@@ -165,6 +169,8 @@ fn log(mut store: Context<'_>, (line,): (String,)) -> Result<()> {
     Ok(())
 }
 
-fn fail(_: Context<'_>, (message,): (String,)) -> Result<()> {
+fn fail(mut store: Context<'_>, (message,): (String,)) -> Result<()> {
+    // The message says it all; what was printed before it stays in the log.
+    store.data_mut().console.take_last_words();
     Err(Failure(message).into())
 }

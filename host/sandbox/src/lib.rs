@@ -1,15 +1,18 @@
 //! Runs WebAssembly extensions within limits, behind the traits of [`jobweir_policy::extension`].
-#![forbid(unsafe_code)]
 
 mod bindings;
+mod cache;
+mod console;
 mod failure;
 mod imports;
 mod instance;
 mod limits;
 mod manifest;
 mod program;
+mod script;
 mod structure;
 mod text;
+mod wasi;
 mod watchdog;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -17,10 +20,12 @@ use std::sync::Arc;
 
 use jobweir_policy::extension::{Extension, Instance, Leaf, Manifest};
 
+pub use crate::cache::{Cache, Notice};
 pub use crate::imports::Grants;
 use crate::instance::Guest;
 use crate::limits::Budget;
 use crate::program::Program;
+pub use crate::script::ScriptSandbox;
 
 /// A compiled component with its settings and files. Any number of threads may use it at once; each needs
 /// 512 KiB of stack to spare.
@@ -71,15 +76,15 @@ impl Sandbox {
     /// Compiles a component and asks it what it adds to the language.
     pub fn load(component: &[u8], grants: Grants) -> Result<Self, LoadError> {
         let (program, grants) = (Arc::new(Program::compile(component)?), Arc::new(grants));
-        let manifest = Guest::new(&program, &grants, Budget::LOAD)
-            .and_then(|mut guest| manifest::read(&program, &mut guest))
-            .map_err(|error| LoadError::Declarations(failure::describe(error)))?;
+        let manifest = Guest::once(&program, &grants, Budget::LOAD, |guest| manifest::read(&program, guest))
+            .map_err(LoadError::Declarations)?;
         let identity = BuildHasherDefault::<DefaultHasher>::new().hash_one((component, &grants));
         Ok(Self { program, grants, manifest, identity })
     }
 
-    fn guest(&self, budget: Budget) -> wasmtime::Result<Guest> {
-        Guest::new(&self.program, &self.grants, budget)
+    /// The extension points that it exports, by their names in the WIT.
+    pub fn points(&self) -> Vec<&'static str> {
+        self.program.points()
     }
 }
 
@@ -96,8 +101,8 @@ impl Extension for Sandbox {
         if self.program.site_config.is_none() {
             return Ok(None);
         }
-        let generated = self.guest(Budget::LOAD).and_then(|mut guest| guest.generate());
-        match generated.map_err(|error| vec![failure::describe(error)])? {
+        let generated = Guest::once(&self.program, &self.grants, Budget::LOAD, Guest::generate);
+        match generated.map_err(|failure| vec![format!("failed in `generate`: {failure}")])? {
             // An empty list of errors must not pass for success.
             Err(errors) if errors.is_empty() => Err(vec!["failed without saying why".into()]),
             generated => generated.map(Some),
@@ -105,11 +110,10 @@ impl Extension for Sandbox {
     }
 
     fn check(&self, key: &str, argument: &[Leaf]) -> Result<(), String> {
-        let checked = self.guest(Budget::JOB).and_then(|mut guest| guest.check(key, argument));
-        checked.map_err(failure::describe)?
+        Guest::once(&self.program, &self.grants, Budget::JOB, |guest| guest.check(key, argument))?
     }
 
     fn instantiate(&self) -> Result<Box<dyn Instance>, String> {
-        Ok(Box::new(self.guest(Budget::JOB).map_err(failure::describe)?))
+        Ok(Box::new(Guest::new(&self.program, &self.grants, Budget::JOB).map_err(failure::describe)?))
     }
 }

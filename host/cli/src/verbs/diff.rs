@@ -30,7 +30,7 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<Outcome> {
-    let (old, new) = (site::load(&options.old)?, site::load(&options.new)?);
+    let (old, new) = (site::load_rules(&options.old, "diff")?, site::load_rules(&options.new, "diff")?);
     let facts = options.cluster.as_deref().map(site::read_facts).transpose()?.unwrap_or_default();
     let findings = jobweir_prove::diff(old.policy(), new.policy(), &options.proof.with(facts.clone()))?;
     let mut out = anstream::stdout().lock();

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use jobweir_policy::{Change, Field, Release};
+use jobweir_policy::{Change, Event, Field, Release};
 use jobweir_slurm_text::Client;
 use jobweir_slurm_text::scenario::{Call, Scenario, Step, Update};
 use serde_json::{Value as Json, json};
@@ -116,7 +116,7 @@ fn steps_json(step: &Step) -> Vec<Json> {
 
 fn call_json(call: &Call) -> Json {
     let decision = &call.decision;
-    json!({
+    let mut step = json!({
         "event": if call.is_update() { "update" } else { "submit" },
         "verdict": if call.is_refused() { "reject" } else { "accept" },
         "queue": decision.queue,
@@ -124,7 +124,18 @@ fn call_json(call: &Call) -> Json {
         "job": call.job(),
         "changes": decision.changes.iter().map(change_json).collect::<Vec<_>>(),
         "messages": decision.messages,
-    })
+        "calls": call.trace.events().iter().filter_map(guest_call_json).collect::<Vec<_>>(),
+    });
+    if let Some(conduct) = &decision.script {
+        step["returned"] = json!(conduct.returned.as_ref().map(|returned| returned.code));
+        step["members"] = json!(conduct.members);
+    }
+    step
+}
+
+fn guest_call_json(event: &Event) -> Option<Json> {
+    let Event::Called { extension, hook, fuel, log } = event else { return None };
+    Some(json!({"extension": extension, "hook": hook, "fuel": fuel, "log": log}))
 }
 
 fn change_json(change: &Change) -> Json {

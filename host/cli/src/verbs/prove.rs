@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::Outcome;
 use crate::findings::{self, ProofOptions, Tests};
-use crate::site::{Format, SiteOptions};
+use crate::site::{self, Format, SiteOptions};
 use crate::story::{BAD, GOOD, plain};
 
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ fn property_names() -> impl TypedValueParser<Value = Property> {
 }
 
 pub fn run(options: Options) -> Result<Outcome> {
-    let (revision, facts) = (options.site.revision()?, options.site.facts()?);
+    let (revision, facts) = (site::load_rules(&options.site.policy_path()?, "prove")?, options.site.facts()?);
     let (policy, setting) = (revision.policy(), options.proof.with(facts.clone()));
     let wanted = Property::OF_ONE_POLICY
         .into_iter()

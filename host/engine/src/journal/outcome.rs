@@ -1,5 +1,8 @@
 //! What the journal keeps of a decision.
 
+use std::collections::BTreeMap;
+
+use jobweir_policy::script::Member;
 use jobweir_policy::{Decision, Field, Job, Note, Text, Value};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +32,12 @@ pub struct Outcome {
     /// The note for AdminComment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<Note>,
+    /// The number with which a script refused the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub returned: Option<i32>,
+    /// What a script changed that no writable field shows, by its names for them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub members: BTreeMap<Text, Option<Member>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,6 +102,7 @@ impl Outcome {
             value: write.value.clone(),
             by: write.by.clone(),
         });
+        let script = decision.script.as_deref();
         Self {
             verdict: if decision.is_accepted() { Verdict::Accept } else { Verdict::Reject },
             queue: decision.queue.clone(),
@@ -106,6 +116,8 @@ impl Outcome {
             writes: writes.collect(),
             messages: decision.messages.clone(),
             note: decision.note.clone(),
+            returned: script.and_then(|it| Some(it.returned.as_ref()?.code)).filter(|code| *code != 0),
+            members: script.map(|script| script.members.clone()).unwrap_or_default(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Estimates the memory that a waiting decision holds, without serialising it.
 
+use jobweir_policy::script::{Bytes, Conduct};
 use jobweir_policy::{ClusterFacts, Decision, Field, Input, Job, Text, Value};
 
 /// One small record, with its share of the list or map that holds it.
@@ -20,6 +21,8 @@ pub(super) fn of_call(input: &Input, decision: &Decision) -> usize {
         + decision.writes.len();
     jobs.map(of_job).sum::<usize>()
         + members * MEMBER
+        + input.members.size()
+        + decision.script.as_deref().map_or(0, of_conduct)
         + input.environment.values().map(Text::len).sum::<usize>()
         + decision.messages.iter().chain(&decision.log).map(String::len).sum::<usize>()
 }
@@ -28,6 +31,13 @@ pub(super) fn of_facts(cluster: &ClusterFacts) -> usize {
     let ClusterFacts { partitions, qos, accounts, users, licenses, reservations, .. } = cluster;
     MEMBER
         * (partitions.len() + qos.len() + accounts.len() + users.len() + licenses.len() + reservations.len())
+}
+
+/// Each write may be held again as a change.
+fn of_conduct(conduct: &Conduct) -> usize {
+    let writes = conduct.writes.iter().map(|write| 2 * (MEMBER + write.name.size() + write.value.size()));
+    let log = conduct.log.iter().map(|line| line.text.len());
+    writes.chain(log).chain(conduct.told.iter().map(Bytes::size)).sum()
 }
 
 fn of_job(job: &Job) -> usize {

@@ -9,6 +9,7 @@ use std::io::{self, Write as _};
 use std::os::unix::fs::{DirBuilderExt as _, OpenOptionsExt as _};
 use std::path::Path;
 
+use jobweir_policy::script::Candidate;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -19,6 +20,8 @@ use crate::{read, room};
 const HEADER: &[u8] = b"jobweir last-good 1\n";
 /// Above all that a policy may name, with the policy itself and the names.
 const LARGEST: u64 = 512 * read::MIB;
+/// With this many paths to watch, no more are added for files that a script names and that are not there.
+const MOST_WATCHED: usize = 1000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Archive {
@@ -71,6 +74,10 @@ impl Origin for Archive {
     fn folder(&mut self, path: &Path) -> io::Result<Folder> {
         self.folders.get(&key(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
+
+    fn beneath(&mut self, folder: &Path, place: &Candidate) -> io::Result<Folder> {
+        self.folders.get(&key_of_place(folder, place)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
 }
 
 /// Reads from the disk, and keeps each file's content and how it looked just before.
@@ -103,6 +110,30 @@ impl Origin for Recorder {
         self.archive.folders.insert(key(path), content.clone());
         Ok(content)
     }
+
+    fn beneath(&mut self, folder: &Path, place: &Candidate) -> io::Result<Folder> {
+        let path = folder.join(&place.path);
+        let stamp = Stamp::of(&path);
+        let content = read::beneath(folder, place, |entry| self.stamp(&folder.join(entry)));
+        let is_watched = match &content {
+            // Any word in a script might become a file, but only so many can be looked for at each poll.
+            Err(error) if read::is_absence(error) => {
+                let is_likely = place.may_be_folder || place.path.contains('.');
+                matches!(stamp, Stamp::Missing(_)) && is_likely && self.stamps.len() < MOST_WATCHED
+            }
+            _ => true,
+        };
+        if is_watched {
+            self.stamps.entry(path).or_insert(stamp);
+        }
+        content.inspect(|content| {
+            drop(self.archive.folders.insert(key_of_place(folder, place), content.clone()))
+        })
+    }
+}
+
+fn key_of_place(folder: &Path, place: &Candidate) -> String {
+    key(&folder.join(&place.path)) + if place.may_be_folder { "/" } else { "" }
 }
 
 fn key(path: &Path) -> String {

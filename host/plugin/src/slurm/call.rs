@@ -10,7 +10,7 @@ use super::{Host, abi, array, bytes, c_string, mode};
 /// A call in progress. It cannot leave its thread, which holds slurmctld's locks.
 pub struct Call<'a> {
     pub(super) host: &'a Host,
-    call: &'a abi::Call,
+    pub(super) call: &'a abi::Call,
 }
 
 /// A value as Slurm holds it.
@@ -113,9 +113,9 @@ impl<'a> Call<'a> {
     }
 
     /// Shows the user a message, where Slurm has a way to. In observe mode the adapter drops it.
-    pub fn tell(&self, message: &str) {
+    pub fn tell(&self, message: impl AsRef<[u8]>) {
         // SAFETY: the context is this call's, and the adapter copies the string.
-        unsafe { (self.host.adapter.tell)(self.call.context, c_string(message.as_bytes()).as_ptr()) }
+        unsafe { (self.host.adapter.tell)(self.call.context, c_string(message.as_ref()).as_ptr()) }
     }
 
     /// Alters the request and, on an update, the AdminComment in the job's record.

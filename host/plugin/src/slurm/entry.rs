@@ -66,6 +66,10 @@ unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
         Verdict::Retry => abi::RETRY,
         Verdict::Loading => abi::LOADING,
         Verdict::NoPolicy => abi::NO_POLICY,
+        Verdict::Returned(number) => {
+            *error = number;
+            abi::REFUSE
+        }
         Verdict::Refuse(code) | Verdict::Unfit(code) | Verdict::Fault(code) => {
             // The adapter has put its general error there.
             *error = plugin.host.error_number(code).unwrap_or(*error);

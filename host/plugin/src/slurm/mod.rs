@@ -6,6 +6,8 @@ mod call;
 mod entry;
 mod host;
 mod lists;
+mod members;
+mod system;
 
 use std::ffi::{CStr, CString, c_char};
 
@@ -15,6 +17,7 @@ use jobweir_policy::Text;
 pub use self::abi::Level;
 pub use self::call::{Call, Delivered, Raw};
 pub use self::host::Host;
+pub use self::system::{library_path, utc_offset};
 
 /// The bytes of a C string, unless it is null.
 ///

@@ -65,7 +65,7 @@ impl Policy {
         let (warnings, sources) = reader.finish()?;
         form.sources = sources;
         (form.expressions, form.shared) = builder.finish();
-        Ok(Self { shortcuts: Shortcuts::new(&form), form, warnings })
+        Ok(Self { shortcuts: Shortcuts::new(&form), form, warnings, script: None })
     }
 
     /// Compiles a policy that names no files and no extensions.

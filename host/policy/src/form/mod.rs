@@ -24,6 +24,7 @@ pub use self::rule::{
 pub(crate) use self::shortcuts::Shortcuts;
 use crate::extension::{Extension, Hook, Role};
 use crate::job::set::FieldSet;
+use crate::script::Script;
 use crate::syntax::pattern::Pattern;
 use crate::yaml::{Diagnostics, Sources};
 use crate::{Field, Kind, Text};
@@ -36,6 +37,7 @@ pub struct Policy {
     pub(crate) form: Form,
     pub(crate) shortcuts: Shortcuts,
     pub(crate) warnings: Diagnostics,
+    pub(crate) script: Option<Script>,
 }
 
 impl Policy {
@@ -52,6 +54,12 @@ impl Policy {
     /// The environment variables that the policy reads.
     pub fn variables(&self) -> &[Text] {
         &self.form.variables
+    }
+
+    /// The script that judges jobs, if the policy is one. Its form then has no rules.
+    #[doc(hidden)]
+    pub fn script(&self) -> Option<&Script> {
+        self.script.as_ref()
     }
 
     /// The compiled form, for jobweir's own tools. It is no stable interface.

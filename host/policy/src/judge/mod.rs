@@ -11,6 +11,7 @@ mod limits;
 mod matching;
 mod record;
 mod rules;
+mod script;
 mod ties;
 mod trace;
 mod update;
@@ -22,6 +23,7 @@ use self::draft::Draft;
 use self::evaluator::{Evaluator, Workspace};
 pub use self::invariant::broken_invariants;
 use self::rules::{Judge, Refused};
+pub use self::script::decide_live;
 pub use self::ties::tied_queues;
 pub use self::trace::{Event, Trace};
 use crate::form::{Policy, Shortcuts};
@@ -29,7 +31,10 @@ use crate::{Change, Decision, Field, Input, Job, Kept, Note, Text, Value, Write}
 
 /// Judges one call. Nothing else happens: the same policy and input always give the same decision.
 pub fn decide(policy: &Policy, input: &Input) -> Decision {
-    run(policy, input, Some(&policy.shortcuts), None).0
+    match &policy.script {
+        Some(script) => script::judge(policy, script, input, None).0,
+        None => run(policy, input, Some(&policy.shortcuts), None).0,
+    }
 }
 
 /// Like [`decide`], and also tells how the decision came about.
@@ -37,7 +42,10 @@ pub fn decide(policy: &Policy, input: &Input) -> Decision {
 /// The story has every rule in it, while [`decide`] skips those that cannot match. So the call is judged twice,
 /// and a job near the limit of work still gets the controller's answer.
 pub fn explain(policy: &Policy, input: &Input) -> (Decision, Trace) {
-    (decide(policy, input), explain_plainly(policy, input).1)
+    match &policy.script {
+        Some(script) => script::explain(policy, script, input),
+        None => (decide(policy, input), explain_plainly(policy, input).1),
+    }
 }
 
 /// Like [`explain`], without any of the shortcuts that make [`decide`] fast. Tests hold the two equal.
@@ -123,6 +131,7 @@ impl<'e> Judge<'e> {
             note: None,
             log: self.eval.guests.take_log(),
             acted: std::mem::take(&mut self.acted),
+            script: None,
         }
     }
 

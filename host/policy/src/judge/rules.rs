@@ -30,7 +30,7 @@ impl Refused {
     }
 
     #[cold]
-    fn by_fault(fault: &str, rule: Option<&Rule>) -> Self {
+    pub fn by_fault(fault: &str, rule: Option<&Rule>) -> Self {
         Self {
             refusal: Refusal { by: rule.map(|rule| rule.label.clone()), code: codes::DENIED, is_fault: true },
             message: format!("{fault}\nthis is a fault in the site's policy: please tell its administrators"),

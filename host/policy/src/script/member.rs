@@ -1,5 +1,7 @@
 //! What Slurm's Lua plugin shows a script: objects, their members, and writes to them.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 /// Something that has members. The WIT's `slurm` interface describes each.
@@ -56,7 +58,7 @@ impl Object {
     }
 }
 
-/// Text as Slurm and Lua hold it. In JSON it is a string, or a list of numbers if it is not UTF-8.
+/// Text as Slurm and Lua hold it. In JSON it is a string, or its bytes if it is not UTF-8.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "SpelledBytes", from = "SpelledBytes")]
 pub struct Bytes(pub Vec<u8>);
@@ -65,6 +67,11 @@ impl Bytes {
     /// The text, with a mark for each byte that is not UTF-8.
     pub fn lossy(&self) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(&self.0)
+    }
+
+    /// About how many bytes it takes in a list.
+    pub fn size(&self) -> usize {
+        size_of::<Self>() + self.0.len()
     }
 }
 
@@ -115,6 +122,28 @@ pub enum Member {
     Text(Bytes),
     /// A list of strings.
     Texts(Vec<Bytes>),
+}
+
+impl Member {
+    /// About how many bytes its texts take.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Flag(_) | Self::Number(_) => 0,
+            Self::Text(text) => text.0.len(),
+            Self::Texts(texts) => texts.iter().map(Bytes::size).sum(),
+        }
+    }
+}
+
+impl fmt::Display for Member {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(flag) => flag.fmt(f),
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.lossy().fmt(f),
+            Self::Texts(texts) => texts.iter().map(Bytes::lossy).collect::<Vec<_>>().join(" ").fmt(f),
+        }
+    }
 }
 
 /// JSON's readers may round a long decimal fraction, but not a whole number.

@@ -11,12 +11,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use jobweir_engine::{LoadError, Revision};
 use jobweir_policy::form::{Form, Stage};
+use jobweir_policy::script::Script;
 use jobweir_policy::yaml::Span;
 use jobweir_policy::{ClusterFacts, Diagnostic, Diagnostics, Severity};
 use serde_json::json;
 
 use super::Outcome;
 use crate::site::{Format, SiteOptions};
+use crate::story::plain;
 use crate::words::count;
 
 #[derive(clap::Args)]
@@ -44,15 +46,24 @@ pub fn run(options: Options) -> Result<Outcome> {
         if !findings.is_empty() {
             anstream::eprintln!("{}\n", findings.render(true));
         }
+        for file in revision.iter().flat_map(|revision| revision.policy().script()).flat_map(granted) {
+            writeln!(out, "the script may open {}", plain(file))?;
+        }
         writeln!(out, "{}: {}", path.display(), summary(revision.as_ref(), &findings))?;
     }
     Ok(Outcome::finding_if(!is_valid || (options.deny_warnings && !findings.is_empty())))
 }
 
+fn granted(script: &Script) -> impl Iterator<Item = &String> {
+    script.files().keys().filter(|path| *path != script.name())
+}
+
 fn summary(revision: Option<&Revision>, findings: &Diagnostics) -> String {
     let found = |severity| findings.iter().filter(|found| found.severity == severity).count();
     let mut parts = Vec::new();
-    if let Some(form) = revision.map(|revision| revision.policy().form()) {
+    if let Some(script) = revision.and_then(|revision| revision.policy().script()) {
+        parts.push(format!("a Lua script with {}", count(granted(script).count(), "file")));
+    } else if let Some(form) = revision.map(|revision| revision.policy().form()) {
         let queues = form.stage(Stage::Queue).len();
         parts.extend([count(queues, "queue"), count(form.rules.len() - queues, "rule")]);
     }
@@ -76,6 +87,9 @@ impl Lint<'_> {
 
 fn lint(revision: &Revision, facts: &Arc<ClusterFacts>) -> Result<Diagnostics> {
     let policy = revision.policy();
+    if policy.script().is_some() {
+        return Ok(policy.warnings().clone());
+    }
     let mut lint = Lint { form: policy.form(), facts, found: policy.warnings().iter().cloned().collect() };
     lint.unknown_names();
     lint.limits_above_the_qos();

@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use jobweir_policy::Policy;
 use jobweir_policy::yaml::Reader;
 use jobweir_slurm_text::scenario::Step;
@@ -62,6 +62,8 @@ fn without_colour<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::
 pub fn run(options: Options) -> Result<Outcome> {
     let (revision, policy_path) = (options.site.revision()?, options.site.policy_path()?);
     let policy = revision.policy();
+    let has_rules = policy.script().is_none();
+    ensure!(has_rules || !options.require_coverage, "`--require-coverage` cannot measure a Lua script");
     let mut coverage = Coverage::default();
     let (mut verdicts, have_run) = match cases(&options, &policy_path, policy)? {
         Ok(cases) => (cases.iter().map(|case| judge(case, policy, &mut coverage)).collect(), true),
@@ -84,7 +86,7 @@ pub fn run(options: Options) -> Result<Outcome> {
         writeln!(out, "{results:#}")?;
     } else {
         failures.iter().try_for_each(|verdict| writeln!(out, "{verdict}"))?;
-        if have_run {
+        if have_run && has_rules {
             print_coverage(&mut out, &report)?;
         }
         let style = if failed == 0 { GOOD } else { BAD };

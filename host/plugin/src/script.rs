@@ -1,0 +1,29 @@
+//! Puts a call to a policy that is a script, and does what it did.
+
+use jobweir_policy::script::{Conduct, Member, Object, decide_live};
+use jobweir_policy::{Decision, Input, Policy};
+
+use crate::log::printable;
+use crate::slurm::{Call, utc_offset};
+
+/// Decides, and adds to the input what the script saw of the controller.
+pub fn decide(call: &Call<'_>, policy: &Policy, input: &mut Input) -> Decision {
+    input.members.set_utc_offset(utc_offset(input.now));
+    if call.caller() != call.owner() {
+        input.members.insert(Object::Call, b"", b"uid", Some(Member::Number(call.caller().into())));
+    }
+    call.with_controller(|controller| decide_live(policy, input, controller))
+}
+
+/// Tells the user what the script said, and makes its writes. It leaves no note.
+pub fn carry_out(call: Call<'_>, conduct: &Conduct) {
+    for message in &conduct.told {
+        // Sites colour and indent their messages. But one may quote a job's text, so only its owner gets it raw.
+        if call.caller() == call.owner() {
+            call.tell(&message.0);
+        } else {
+            message.lossy().lines().for_each(|line| call.tell(printable(line)));
+        }
+    }
+    call.commit_members(&conduct.writes);
+}

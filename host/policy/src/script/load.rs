@@ -1,0 +1,210 @@
+//! Loads a script: gathers the files that it names, tries its top level, and warns of what cannot work here.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use super::tokens::{self, Token};
+use super::{Candidate, Entry, Files, Interpreter, Script, Session, files};
+use crate::yaml::{Severity, Sources, Span};
+use crate::{Diagnostic, Diagnostics, Field, Input, Policy, Release, Text, members};
+
+/// The line with which a script asks for another Lua than the first of [`VERSIONS`], in lower case and unspaced.
+const VERSION_LINE: &str = "--jobweir:lua";
+/// Each version that a script may name, with the one that runs it.
+const VERSIONS: [(&str, &str); 3] = [("5.1", "5.1"), ("5.3", "5.4"), ("5.4", "5.4")];
+
+/// What a script needs from the outside world in order to load.
+pub trait Surroundings {
+    /// The file at a place in the script's folder, or the files under it; none if nothing is there.
+    fn files(&mut self, candidate: &Candidate) -> Result<Files, Unreadable>;
+
+    /// A version of Lua, such as `5.1`.
+    fn interpreter(&mut self, version: &str) -> Result<Arc<dyn Interpreter>, String>;
+}
+
+/// Why something that is there was not read.
+pub enum Unreadable {
+    /// It is not the script's to read, which does not keep the script from loading.
+    Denied(String),
+    /// Reading it failed.
+    Failed(String),
+}
+
+impl Policy {
+    /// Loads the script at `path`, whose name in its folder is `name`.
+    #[doc(hidden)]
+    pub fn load_script(
+        path: &str,
+        name: &str,
+        source: Vec<u8>,
+        surroundings: &mut dyn Surroundings,
+    ) -> Result<Self, Diagnostics> {
+        let mut loader = Loader { folder: path.strip_suffix(name).unwrap_or_default(), ..Loader::default() };
+        loader.add(name.to_owned(), source);
+        while let Some(index) = loader.unread.pop_front() {
+            loader.read(index, surroundings);
+        }
+        let files = Arc::new(std::mem::take(&mut loader.files));
+        let interpreter = loader.interpreter(surroundings);
+        let mentioned = loader.mentioned.clone();
+        let script =
+            interpreter.map(|interpreter| Script { name: name.into(), interpreter, files, mentioned });
+        if let Some(Err(error)) = script.as_ref().map(Script::check) {
+            loader.report_failure(&error);
+        }
+        let found: Diagnostics = loader.found.into_iter().collect();
+        if found.has_errors() {
+            return Err(found);
+        }
+        // The empty policy knows what Slurm makes of a request, and of an update.
+        let mut policy = Self::from_yaml("{}")?;
+        policy.form.reads = Field::stored().chain([Field::Uid]).chain(loader.mentioned).collect();
+        policy.form.variables = loader.variables.into_iter().collect();
+        Ok(Self { script, warnings: found, ..policy })
+    }
+}
+
+impl Script {
+    fn check(&self) -> Result<(), String> {
+        let session = Session::new(Input::default(), Arc::clone(&self.files), None);
+        self.run(Entry::Check, session).returned.map(drop)
+    }
+}
+
+#[derive(Default)]
+struct Loader<'l> {
+    /// What comes before a file's name in a message.
+    folder: &'l str,
+    files: Files,
+    /// The path and text of each Lua file, by its index in `sources`. The script is the first.
+    texts: Vec<(String, Arc<str>)>,
+    sources: Sources,
+    unread: VecDeque<usize>,
+    tried: BTreeSet<Candidate>,
+    mentioned: BTreeSet<Field>,
+    variables: BTreeSet<Text>,
+    found: Vec<Diagnostic>,
+}
+
+impl Loader<'_> {
+    fn add(&mut self, path: String, mut content: Vec<u8>) {
+        if self.files.contains_key(&path) {
+            return;
+        }
+        if self.texts.is_empty() || path.ends_with(".lua") {
+            // Lua 5.1 does not know the mark that some editors put first.
+            if content.starts_with("\u{feff}".as_bytes()) {
+                content.drain(..'\u{feff}'.len_utf8());
+            }
+            let text: Arc<str> = String::from_utf8_lossy(&content).into();
+            self.unread.push_back(self.sources.add(&format!("{}{path}", self.folder), &text));
+            self.texts.push((path.clone(), text));
+        }
+        self.files.insert(path, content);
+    }
+
+    /// Notes what one Lua file mentions, and grants what it names.
+    fn read(&mut self, source: usize, surroundings: &mut dyn Surroundings) {
+        let text = Arc::clone(&self.texts[source].1);
+        let tokens = tokens::of(&text);
+        for (index, token) in tokens.iter().enumerate() {
+            self.mention(token.text);
+            let table = tokens[..index].last().filter(|before| token.is_member_of(before, &text));
+            let table = table.map_or("", |table| table.text);
+            match (table, token.text) {
+                ("environment", name) => drop(self.variables.insert(name.into())),
+                ("io", "popen") | ("os", "execute") => {
+                    let message =
+                        format!("`{table}.{}` fails here: a script cannot run commands", token.text);
+                    let help = "have cron write the answer to a table in a file beside the script";
+                    self.report_at(Severity::Warning, source, token, message, Some(help));
+                }
+                _ => {}
+            }
+            if token.is_literal {
+                self.grant(source, token, surroundings);
+            }
+        }
+    }
+
+    fn mention(&mut self, word: &str) {
+        let releases = [Release::new(22, 5), Release::default()];
+        self.mentioned.extend(releases.iter().filter_map(|it| members::field(*it, word.as_bytes())));
+        self.mentioned.extend((word == "user_name").then_some(Field::User));
+    }
+
+    fn grant(&mut self, source: usize, literal: &Token<'_>, surroundings: &mut dyn Surroundings) {
+        for candidate in files::candidates(literal.text) {
+            if !self.tried.insert(candidate.clone()) {
+                continue;
+            }
+            let path = &candidate.path;
+            let (severity, message) = match surroundings.files(&candidate) {
+                Ok(found) => {
+                    found.into_iter().for_each(|(path, content)| self.add(path, content));
+                    continue;
+                }
+                Err(Unreadable::Denied(why)) => {
+                    (Severity::Warning, format!("the script cannot open `{path}`: {why}"))
+                }
+                Err(Unreadable::Failed(why)) => (Severity::Error, format!("cannot read `{path}`: {why}")),
+            };
+            self.report_at(severity, source, literal, message, None);
+        }
+    }
+
+    fn interpreter(&mut self, surroundings: &mut dyn Surroundings) -> Option<Arc<dyn Interpreter>> {
+        let asked = |(line, text): (usize, &str)| {
+            let letters = text.split_whitespace().collect::<String>().to_ascii_lowercase();
+            Some((line, letters.strip_prefix(VERSION_LINE)?.to_owned()))
+        };
+        let usual = || (1, VERSIONS[0].0.to_owned());
+        let (line, version) = (1..).zip(self.texts[0].1.lines()).find_map(asked).unwrap_or_else(usual);
+        let interpreter = match VERSIONS.iter().find(|(named, _)| *named == version) {
+            Some((_, running)) => surroundings.interpreter(running),
+            None => Err(format!("there is no Lua `{version}` here; write 5.1, 5.3 or 5.4")),
+        };
+        interpreter.map_err(|error| self.report_line(0, line, error)).ok()
+    }
+
+    /// Shows one of Lua's errors, `lib/a.lua:12: …`, at its line.
+    fn report_failure(&mut self, error: &str) {
+        let at_its_line = |(source, (path, _)): (usize, &(String, Arc<str>))| {
+            let (before, rest) = error.split_once(&format!("{path}:"))?;
+            let (line, message) = rest.split_once(": ")?;
+            let is_whole_name = before.is_empty() || before.ends_with(['/', ' ', '\t']);
+            is_whole_name.then_some((before.len(), source, line.parse().ok()?, message))
+        };
+        match self.texts.iter().enumerate().filter_map(at_its_line).min() {
+            Some((_, source, line, message)) => self.report_line(source, line, message.to_owned()),
+            None => self.report_line(0, 1, error.to_owned()),
+        }
+    }
+
+    fn report_line(&mut self, source: usize, line: usize, message: String) {
+        let text = self.sources.line(Span { source, line, ..Span::default() });
+        let column = text.chars().take_while(|letter| letter.is_whitespace()).count();
+        let span = Span { source, line, column, length: text.trim().chars().count() };
+        self.found.push(self.sources.diagnostic(Severity::Error, span, message, None));
+    }
+
+    fn report_at(
+        &mut self,
+        severity: Severity,
+        source: usize,
+        token: &Token<'_>,
+        message: String,
+        help: Option<&str>,
+    ) {
+        /// Each takes a search of the text, and a few tell enough.
+        const MOST_WARNINGS: usize = 100;
+        if severity == Severity::Warning && self.found.len() >= MOST_WARNINGS {
+            return;
+        }
+        let before = &self.texts[source].1[..token.at];
+        let line = 1 + before.matches('\n').count();
+        let column = before.chars().rev().take_while(|letter| *letter != '\n').count();
+        let span = Span { source, line, column, length: token.text.chars().count() };
+        self.found.push(self.sources.diagnostic(severity, span, message, help.map(str::to_owned)));
+    }
+}
