@@ -53,7 +53,7 @@ pub enum Verb {
     Status(status::Options),
     /// Build the Slurm adapter
     Plugin(plugin::Options),
-    /// Build a WebAssembly extension
+    /// Start, build or describe a WebAssembly extension
     Extension(extension::Options),
     /// Print the JSON Schema of policy.yaml, for editors
     Schema(schema::Options),

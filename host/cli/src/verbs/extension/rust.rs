@@ -1,16 +1,59 @@
-//! `jobweir extension build`: compiles a Rust extension and makes it a component.
+//! Extensions in Rust: the SDK as a crate of its own, and a build with cargo.
 
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use wit_component::ComponentEncoder;
 
-use super::Outcome;
+use super::language::{Component, Files, Toolchain};
+use super::sdk;
+use super::tool::Tool;
+
+pub const TOOLCHAIN: Toolchain = Toolchain {
+    source: "Cargo.toml",
+    template: TEMPLATE,
+    write_sdk: |folder| sdk::write(folder, SDK),
+    build,
+};
+
+const TEMPLATE: Files = &[
+    ("Cargo.toml", include_str!("../../../../../guest-sdk/templates/rust/Cargo.toml.in")),
+    ("src/lib.rs", include_str!("../../../../../guest-sdk/templates/rust/lib.rs")),
+    (".gitignore", "/target\n"),
+];
+
+/// The crate goes in a folder beside `wit/`, where its bindings look for that.
+macro_rules! sdk_with_sources {
+    ($($path:literal),*) => {&[
+        ("rust/Cargo.toml", include_str!("../../../../../guest-sdk/templates/rust/sdk.toml.in")),
+        $((concat!("rust/src/", $path), include_str!(concat!("../../../../../guest-sdk/src/", $path)))),*
+    ]};
+}
+
+const SDK: Files = sdk_with_sources![
+    "component/exports.rs",
+    "component/host.rs",
+    "component/mod.rs",
+    "config.rs",
+    "export.rs",
+    "field.rs",
+    "job.rs",
+    "lib.rs",
+    "points.rs",
+    "testing.rs",
+    "units.rs",
+    "value.rs",
+    "yaml.rs"
+];
+
+const INSTALL: &str = "\
+with rustup, from https://rustup.rs: rustup target add wasm32-unknown-unknown
+with conda: conda install -c conda-forge rust rust-std-wasm32-unknown-unknown";
+const CARGO: Tool = Tool { name: "cargo", variable: "CARGO", install: INSTALL };
+const RUSTC: Tool = Tool { name: "rustc", variable: "RUSTC", install: INSTALL };
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -25,25 +68,6 @@ const PROFILE_SETTINGS: [&str; 7] = [
     "overflow-checks=true",
     "strip=true",
 ];
-
-#[derive(clap::Args)]
-pub struct Options {
-    #[command(subcommand)]
-    action: Action,
-}
-
-#[derive(clap::Subcommand)]
-enum Action {
-    /// Build a Rust extension into a component, with $CARGO and $RUSTC if they are set
-    Build {
-        /// The folder that holds the extension's Cargo.toml
-        #[arg(default_value = ".")]
-        dir: PathBuf,
-        /// Where to write the component [default: DIR/NAME.wasm, after the library]
-        #[arg(long, value_name = "FILE")]
-        out: Option<PathBuf>,
-    },
-}
 
 /// The parts of `cargo metadata` that a build needs.
 #[derive(Deserialize)]
@@ -78,12 +102,14 @@ struct Artifact {
     filenames: Vec<PathBuf>,
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
-    let Action::Build { dir, out } = options.action;
-    let manifest = dir.join("Cargo.toml");
-    let manifest =
-        manifest.canonicalize().with_context(|| format!("cannot read `{}`", manifest.display()))?;
-    require_target()?;
+/// A crate may take `jobweir-guest` from a checkout instead, and then needs no copy.
+pub fn uses_embedded_sdk(folder: &Path) -> bool {
+    fs::read_to_string(folder.join(TOOLCHAIN.source)).is_ok_and(|manifest| manifest.contains(sdk::FOLDER))
+}
+
+fn build(folder: &Path) -> Result<Component> {
+    let manifest = folder.join(TOOLCHAIN.source).canonicalize()?;
+    require_target(folder)?;
     let workspace = workspace(&manifest)?;
     let package = workspace.packages.iter().find(|package| is_file(&package.manifest_path, &manifest));
     let package = package.with_context(|| format!("`{}` has no [package]", manifest.display()))?;
@@ -92,43 +118,46 @@ pub fn run(options: Options) -> Result<Outcome> {
     let library =
         library.context("an extension's Cargo.toml needs `crate-type = [\"cdylib\"]` under [lib]")?;
 
-    let module = compile(package, &remapped_paths(&workspace, package))?;
-    let out = out.unwrap_or_else(|| dir.join(format!("{}.wasm", library.name)));
-    replace(&out, &component(&module)?).with_context(|| format!("cannot write `{}`", out.display()))?;
-    anstream::println!("{}", out.display());
-    Ok(Outcome::Fine)
+    let built = Component::new(component(&compile(package, &remapped_paths(&workspace, package))?)?);
+    // `new` cannot give every library one name: in a shared target folder, cargo would mix them up.
+    Ok(if uses_embedded_sdk(folder) {
+        built
+    } else {
+        Component { file: format!("{}.wasm", library.name), ..built }
+    })
 }
 
 fn is_file(path: &Path, canonical: &Path) -> bool {
     path.canonicalize().is_ok_and(|path| path == canonical)
 }
 
-/// `cargo` or `rustc`, or what the variable of that name says.
-fn tool(name: &str) -> Command {
-    let mut command = Command::new(env::var_os(name.to_uppercase()).unwrap_or_else(|| name.into()));
-    command.stderr(Stdio::inherit());
-    command
+/// Cargo and rustup look for their settings, such as vendored crates, from the folder in which they run.
+fn cargo_beside(manifest: &Path) -> Result<Command> {
+    let mut cargo = CARGO.command();
+    cargo.current_dir(manifest.with_file_name("")).envs(RUSTC.chosen().map(|rustc| (RUSTC.variable, rustc)));
+    if let Some(target) = env::var_os("CARGO_TARGET_DIR") {
+        cargo.env("CARGO_TARGET_DIR", std::path::absolute(target).context("CARGO_TARGET_DIR is no path")?);
+    }
+    Ok(cargo)
 }
 
-fn stdout_of(command: &mut Command) -> Result<String> {
-    let program = Path::new(command.get_program()).display().to_string();
-    let output = command.output().with_context(|| format!("cannot run `{program}`; is Rust installed?"))?;
-    ensure!(output.status.success(), "`{program}` failed");
-    Ok(String::from_utf8(output.stdout)?)
-}
-
-fn require_target() -> Result<()> {
-    let libraries = stdout_of(tool("rustc").args(["--print", "target-libdir", "--target", TARGET]))?;
+fn require_target(folder: &Path) -> Result<()> {
+    let libraries = RUSTC.run(RUSTC.command().current_dir(folder).args([
+        "--print",
+        "target-libdir",
+        "--target",
+        TARGET,
+    ]))?;
     ensure!(
         Path::new(libraries.trim_end()).is_dir(),
-        "this rustc has no {TARGET} target; run `rustup target add {TARGET}`, or set RUSTC to one that has it"
+        RUSTC.missing(&format!("this rustc has no {TARGET} target"))
     );
     Ok(())
 }
 
 fn workspace(manifest: &Path) -> Result<Workspace> {
     let arguments = ["metadata", "--no-deps", "--format-version=1", "--manifest-path"];
-    let json = stdout_of(tool("cargo").args(arguments).arg(manifest))?;
+    let json = CARGO.run(cargo_beside(manifest)?.args(arguments).arg(manifest))?;
     serde_json::from_str(&json).context("cannot understand `cargo metadata`")
 }
 
@@ -151,7 +180,7 @@ fn remapped_paths(workspace: &Workspace, package: &Package) -> Vec<String> {
 
 /// Runs cargo, and returns the core module.
 fn compile(package: &Package, flags: &[String]) -> Result<Vec<u8>> {
-    let mut cargo = tool("cargo");
+    let mut cargo = cargo_beside(&package.manifest_path)?;
     cargo.args(["build", "--lib", "--target", TARGET, "--profile", PROFILE]);
     cargo.arg("--manifest-path").arg(&package.manifest_path).arg("--message-format=json-render-diagnostics");
     for setting in PROFILE_SETTINGS {
@@ -159,7 +188,7 @@ fn compile(package: &Package, flags: &[String]) -> Result<Vec<u8>> {
     }
     cargo.env("CARGO_ENCODED_RUSTFLAGS", with_user_flags(flags));
 
-    let report = stdout_of(&mut cargo)?;
+    let report = CARGO.run(&mut cargo)?;
     let module = (report.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok()))
         .filter(|artifact| artifact.manifest_path == package.manifest_path)
         .flat_map(|artifact| artifact.filenames)
@@ -182,14 +211,4 @@ fn component(module: &[u8]) -> Result<Vec<u8>> {
         );
     }
     ComponentEncoder::default().validate(true).module(module)?.encode().context("cannot make a component")
-}
-
-/// Writes by renaming, so that a controller never reads half a component.
-fn replace(path: &Path, content: &[u8]) -> Result<()> {
-    let folder = std::path::absolute(path)?.with_file_name("");
-    let mut file =
-        tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
-    file.write_all(content)?;
-    file.persist(path)?;
-    Ok(())
 }
