@@ -1,5 +1,6 @@
 //! The `jobweir` command.
 
+mod cache;
 mod findings;
 mod site;
 mod story;
@@ -20,6 +21,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    cache::set_up();
     match Arguments::parse().verb.run() {
         Ok(verbs::Outcome::Fine) => ExitCode::SUCCESS,
         Ok(verbs::Outcome::Finding) => ExitCode::from(1),

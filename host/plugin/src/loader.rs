@@ -8,6 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use jobweir_engine::Revision;
+use jobweir_engine::cache::{self, Notice};
 use jobweir_engine::journal::Mode;
 use jobweir_engine::reload::{InForce, Outcome, Reloader};
 use jobweir_engine::status::Status;
@@ -31,8 +32,14 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn start(policy: &Path, last_good: &Path, log: Log, status: Status) -> io::Result<Arc<Self>> {
-        let reloader = Reloader::new(policy, last_good, Instant::now());
+    /// `state` is the folder for the last good revision and for compiled code.
+    pub fn start(policy: &Path, state: &Path, log: Log, status: Status) -> io::Result<Arc<Self>> {
+        let notices = log.clone();
+        cache::keep_in(state.join("compiled"), move |notice| {
+            let level = if matches!(notice, Notice::NotKept(..)) { Level::Error } else { Level::Info };
+            notices.line(level, &notice.to_string());
+        });
+        let reloader = Reloader::new(policy, &state.join("last-good"), Instant::now());
         let loader = Arc::new(Self {
             policy: policy.to_owned(),
             in_force: reloader.in_force(),

@@ -1,7 +1,8 @@
 //! Says how a guest failed, in words that follow the name of the call.
 
-use wasmtime::Trap;
+use wasmtime::{GcHeapOutOfMemory, ThrownException, Trap};
 
+use crate::console::Console;
 use crate::text;
 
 /// A failure that the host raised, and has already put into words.
@@ -9,9 +10,23 @@ use crate::text;
 #[error("{0}")]
 pub(crate) struct Failure(pub(crate) String);
 
+/// The same, with what the guest last printed to standard error: C's `assert` and `abort` leave no other message.
+pub(crate) fn with_last_words(error: wasmtime::Error, console: &mut Console) -> String {
+    match (describe(error), console.take_last_words()) {
+        (how, words) if words.is_empty() => how,
+        (how, words) => text::line(&format!("{how}, after printing: {words}")),
+    }
+}
+
 pub(crate) fn describe(error: wasmtime::Error) -> String {
     if let Some(Failure(words)) = error.downcast_ref() {
         return text::line(words);
+    }
+    if error.is::<ThrownException>() {
+        return "threw an exception that it did not catch".into();
+    }
+    if error.is::<GcHeapOutOfMemory<()>>() {
+        return "held on to too many exceptions".into();
     }
     match error.downcast_ref() {
         Some(Trap::OutOfFuel) => "ran out of fuel".into(),

@@ -8,7 +8,7 @@ use wasmtime::{Result, Store, component};
 use crate::bindings::{derived_job, lift_changes, lift_value, logical_queue, lower_leaves};
 use crate::failure::{self, Failure};
 use crate::imports::{Grants, State};
-use crate::limits::Budget;
+use crate::limits::{Budget, HANDLES};
 use crate::program::Program;
 use crate::text::{self, Lines};
 use crate::watchdog;
@@ -29,12 +29,29 @@ impl Guest {
         let mut store = Store::new(program.linked.engine(), state);
         store.limiter(|state| &mut state.usage);
         store.set_hostcall_fuel(budget.handover);
-        // The interface has no resources, and making them is work that fuel does not count.
-        store.set_max_component_handles(0);
+        store.set_max_component_handles(HANDLES);
         store.set_fuel(budget.fuel)?;
         watchdog::watch(&mut store, budget.time);
-        let instance = program.linked.instantiate(&mut store)?;
+        let instance = program.linked.instantiate(&mut store);
+        let instance = instance
+            .map_err(|error| Failure(failure::with_last_words(error, &mut store.data_mut().console)))?;
         Ok(Self { store, program: Arc::clone(program), instance, budget, warnings: Lines::default() })
+    }
+
+    /// Takes one step of loading in an instance of its own. The error says how the guest failed.
+    pub(crate) fn once<T>(
+        program: &Arc<Program>,
+        grants: &Arc<Grants>,
+        budget: Budget,
+        step: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T, String> {
+        let mut guest = Self::new(program, grants, budget).map_err(failure::describe)?;
+        step(&mut guest).map_err(|error| guest.describe(error))
+    }
+
+    /// Says how a call failed, with the guest's last words on standard error.
+    fn describe(&mut self, error: wasmtime::Error) -> String {
+        failure::with_last_words(error, &mut self.store.data_mut().console)
     }
 
     pub(crate) fn logical_queue(&mut self) -> Result<logical_queue::Guest> {
@@ -89,11 +106,14 @@ impl Instance for Guest {
         let state = self.store.data_mut();
         state.reads = call.hook.reads.iter().cloned().zip(call.reads.iter().cloned()).collect();
         state.inherited = call.inherited.cloned();
-        self.dispatch(call).map_err(failure::describe)
+        state.console.take_last_words();
+        self.dispatch(call).map_err(|error| self.describe(error))
     }
 
     fn take_log(&mut self) -> Vec<String> {
-        self.store.data_mut().log.take()
+        let State { console, log, .. } = self.store.data_mut();
+        console.flush(log);
+        log.take()
     }
 
     fn fuel_used(&self) -> u64 {

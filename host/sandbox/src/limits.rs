@@ -13,10 +13,17 @@ const MIB: usize = 1 << 20;
 
 /// The memory of one instance.
 const MEMORY: usize = 64 * MIB;
+/// The heap for the exceptions that it has thrown and still holds. A collection is not counted in fuel, so this
+/// keeps each one short.
+const EXCEPTION_HEAP: usize = MIB;
 /// All its tables together.
 const TABLE_ELEMENTS: usize = 100_000;
 /// The core instances of a component, and also its inner components' instances.
 pub(crate) const INSTANCES: usize = 64;
+/// The resources that it holds at once. Only WASI's streams need any.
+pub(crate) const HANDLES: usize = 64;
+/// The random bytes that it may ask for at once.
+pub(crate) const RANDOM_BYTES: usize = 64 * KIB;
 /// A quarter of the stack of a slurmctld thread.
 const STACK: usize = 256 * KIB;
 
@@ -43,7 +50,7 @@ pub(crate) struct Budget {
 impl Budget {
     /// For all the calls about one job, during which slurmctld holds its locks; and for each `check`.
     pub(crate) const JOB: Self =
-        Self { fuel: 20_000_000, time: Duration::from_millis(500), handover: 256 * KIB };
+        Self { fuel: 100_000_000, time: Duration::from_millis(500), handover: 256 * KIB };
     /// For the declarations, and again for `site-config`.
     pub(crate) const LOAD: Self =
         Self { fuel: 2_000_000_000, time: Duration::from_secs(30), handover: 16 * MIB };
@@ -73,8 +80,12 @@ fn config() -> Config {
     config.memory_reservation(MEMORY as u64).memory_reservation_for_growth(0).memory_guard_size(0);
     // A replay on another processor must give the controller's answer.
     config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
-    // The time that a collection takes is not counted in fuel.
-    config.gc_support(false).wasm_gc(false).wasm_exceptions(false);
+    // An interpreter's ready-made heap is then mapped into each instance, however sparse, and never copied.
+    config.memory_guaranteed_dense_image_size(MEMORY as u64);
+    // C's `longjmp`, and so every Lua error, is an exception. Nothing else may use the collected heap.
+    config.gc_support(true).wasm_gc(false).wasm_exceptions(true);
+    config.gc_heap_reservation(EXCEPTION_HEAP as u64).gc_heap_may_move(false);
+    config.gc_heap_reservation_for_growth(0).gc_heap_guard_size(0);
     config.concurrency_support(false).wasm_backtrace_max_frames(None);
     config
 }
@@ -87,6 +98,8 @@ fn operator_cost() -> OperatorCost {
         TableGrow: RUNTIME_CALL,
         RefFunc: RUNTIME_CALL,
         ElemDrop: RUNTIME_CALL,
+        Throw: RUNTIME_CALL,
+        ThrowRef: RUNTIME_CALL,
         ..OperatorCost::new()
     }
 }

@@ -5,7 +5,7 @@ use wasmtime::component::{Component, InstancePre, Linker};
 
 use crate::bindings::{derived_job, interface, logical_queue, site_config};
 use crate::imports::{self, OFFERED, State};
-use crate::{LoadError, limits, structure, text};
+use crate::{LoadError, cache, limits, structure, text, wasi};
 
 /// How all binary WebAssembly starts. The next four bytes tell a core module from a component.
 const MAGIC: &[u8] = b"\0asm";
@@ -23,16 +23,8 @@ pub(crate) struct Program {
 
 impl Program {
     pub(crate) fn compile(bytes: &[u8]) -> Result<Self, LoadError> {
-        if !bytes.starts_with(MAGIC) {
-            return Err(LoadError::NotWebAssembly);
-        }
-        if bytes.starts_with(CORE_MODULE) {
-            return Err(LoadError::CoreModule);
-        }
-        structure::check(bytes)?;
-        let engine = limits::engine().map_err(LoadError::Engine)?;
-        let component =
-            Component::from_binary(engine, bytes).map_err(|error| LoadError::Invalid(words(&error)))?;
+        let component = compile(bytes)?;
+        let engine = component.engine();
         check_interfaces(engine, &component)?;
         let linked = link(engine, &component)?;
         let program = Self {
@@ -41,11 +33,33 @@ impl Program {
             site_config: probe(&linked, "site-config", site_config::GuestIndices::new)?,
             linked,
         };
-        if program.logical_queue.is_none() && program.derived_job.is_none() && program.site_config.is_none() {
+        if program.points().is_empty() {
             return Err(LoadError::NoExtensionPoint);
         }
         Ok(program)
     }
+
+    pub(crate) fn points(&self) -> Vec<&'static str> {
+        let exported = [self.logical_queue.is_some(), self.derived_job.is_some(), self.site_config.is_some()];
+        POINTS
+            .into_iter()
+            .zip(exported)
+            .filter_map(|(point, is_exported)| is_exported.then_some(point))
+            .collect()
+    }
+}
+
+/// Any component's code, whatever it imports and exports.
+pub(crate) fn compile(bytes: &[u8]) -> Result<Component, LoadError> {
+    if !bytes.starts_with(MAGIC) {
+        return Err(LoadError::NotWebAssembly);
+    }
+    if bytes.starts_with(CORE_MODULE) {
+        return Err(LoadError::CoreModule);
+    }
+    structure::check(bytes)?;
+    let engine = limits::engine().map_err(LoadError::Engine)?;
+    cache::component(engine, bytes).map_err(|error| LoadError::Invalid(words(&error)))
 }
 
 /// Refuses an import that the host lacks, and an extension point of a later release, whose rules would be
@@ -55,7 +69,8 @@ fn check_interfaces(engine: &Engine, component: &Component) -> Result<(), LoadEr
         names.iter().any(|name| interface.starts_with(&format!("jobweir:extension/{name}@1.")))
     };
     let component = component.component_type();
-    if let Some((import, _)) = component.imports(engine).find(|(name, _)| !is_among(&OFFERED, name)) {
+    let is_offered = |name: &str| is_among(&OFFERED, name) || wasi::offers(name);
+    if let Some((import, _)) = component.imports(engine).find(|(name, _)| !is_offered(name)) {
         return Err(LoadError::UnknownImport(text::line(import)));
     }
     let is_unknown = |name: &str| name.starts_with("jobweir:") && !is_among(&POINTS, name);
@@ -68,6 +83,7 @@ fn check_interfaces(engine: &Engine, component: &Component) -> Result<(), LoadEr
 fn link(engine: &Engine, component: &Component) -> Result<InstancePre<State>, LoadError> {
     let mut linker = Linker::new(engine);
     imports::add_to(&mut linker)
+        .and_then(|()| wasi::add_to(&mut linker, component))
         .and_then(|()| linker.instantiate_pre(component))
         .map_err(|error| LoadError::Mismatch(words(&error)))
 }

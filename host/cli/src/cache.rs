@@ -1,0 +1,24 @@
+//! Where the command keeps the compiled code of extensions.
+
+use std::env;
+use std::io::{self, IsTerminal as _};
+use std::path::PathBuf;
+
+use jobweir_engine::cache::{self, Notice};
+
+pub fn set_up() {
+    let Some(folder) = folder() else { return };
+    cache::keep_in(folder, |notice| match notice {
+        Notice::Compiling(_) if !io::stderr().is_terminal() => {}
+        Notice::Compiling(_) => anstream::eprintln!("note: {notice}"),
+        Notice::NotKept(..) => anstream::eprintln!("warning: {notice}; name another folder in JOBWEIR_CACHE"),
+    });
+}
+
+fn folder() -> Option<PathBuf> {
+    if let Some(named) = env::var_os("JOBWEIR_CACHE").filter(|named| !named.is_empty()) {
+        return (!named.eq_ignore_ascii_case("none")).then(|| named.into());
+    }
+    let caches = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(caches.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("jobweir/compiled"))
+}

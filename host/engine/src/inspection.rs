@@ -1,0 +1,74 @@
+//! Describes a module by itself, even where the policy that names it does not load.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use jobweir_policy::Policy;
+use jobweir_policy::extension::{Extension, ExtensionEntry, Hook, Resources};
+use jobweir_sandbox::{Grants, LoadError as Unfit, Sandbox};
+use sha2::{Digest, Sha256};
+
+use crate::origin::{Disk, Origin};
+use crate::{LoadError, Revision, read};
+
+/// What a module is, and what it adds to the language.
+pub struct Inspection {
+    /// Its SHA-256 digest, in hex.
+    pub sha256: String,
+    /// Its size in bytes.
+    pub size: usize,
+    /// Or else how it failed when asked, which other settings may mend.
+    pub offer: Result<Offer, String>,
+}
+
+/// What a module offers under one entry's settings and files.
+pub struct Offer {
+    /// The extension points that it exports.
+    pub points: Vec<&'static str>,
+    /// Its keys, fields and hooks.
+    pub hooks: Vec<Hook>,
+}
+
+/// The entries of a policy's `extensions`. No module is loaded, and mistakes elsewhere do not matter.
+pub fn entries(policy: &Path) -> Result<Vec<ExtensionEntry>, LoadError> {
+    let text = Disk.text(policy).map_err(|error| LoadError::Unreadable { path: policy.to_owned(), error })?;
+    let mut entries = Entries(Vec::new());
+    if Policy::load(&policy.to_string_lossy(), &text, &mut entries).is_err() && entries.0.is_empty() {
+        // Broken YAML would otherwise pass for a policy without extensions. Only a true load tells them apart.
+        Revision::load(policy)?;
+    }
+    Ok(entries.0)
+}
+
+/// Loads the module of an entry whose paths start from this folder. Its `Sha256` is not enforced.
+pub fn inspect(folder: &Path, entry: &ExtensionEntry) -> Result<Inspection, String> {
+    let unreadable = |path: &str, error| format!("cannot read `{path}`: {error}");
+    let module = Disk.bytes(&folder.join(&entry.module), read::MODULE_SIZE);
+    let module = module.map_err(|error| unreadable(&entry.module, error))?;
+    let mut grants = Grants { settings: entry.settings.clone(), ..Grants::default() };
+    if let Some(path) = &entry.files {
+        grants.files = Disk.folder(&folder.join(path)).map_err(|error| unreadable(path, error))?;
+    }
+    let offer = match Sandbox::load(&module, grants) {
+        Ok(sandbox) => Ok(Offer { points: sandbox.points(), hooks: sandbox.manifest().hooks.clone() }),
+        Err(Unfit::Declarations(failure)) => Err(failure),
+        Err(unfit) => return Err(format!("`{}` {unfit}", entry.module)),
+    };
+    Ok(Inspection { sha256: hex::encode(Sha256::digest(&module)), size: module.len(), offer })
+}
+
+const UNREAD: &str = "it was not read";
+
+/// Notes the extensions that a policy asks for, and gives it nothing.
+struct Entries(Vec<ExtensionEntry>);
+
+impl Resources for Entries {
+    fn read(&mut self, _: &str) -> Result<String, String> {
+        Err(UNREAD.into())
+    }
+
+    fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String> {
+        self.0.push(entry.clone());
+        Err(UNREAD.into())
+    }
+}

@@ -1,0 +1,54 @@
+//! Turns what a guest prints into log lines, and keeps the end of its standard error for when it fails.
+
+use crate::limits::LINE_LENGTH;
+use crate::text::Lines;
+
+/// How much of standard error a failure quotes: enough for an assertion or the end of a traceback.
+const LAST_WORDS: usize = LINE_LENGTH / 2;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stream {
+    Output,
+    Error,
+}
+
+#[derive(Default)]
+pub(crate) struct Console {
+    /// The line that each stream has begun.
+    unfinished: [Vec<u8>; 2],
+    last_words: Vec<u8>,
+}
+
+impl Console {
+    pub(crate) fn write(&mut self, stream: Stream, bytes: &[u8], log: &mut Lines) {
+        if stream == Stream::Error {
+            self.last_words.extend_from_slice(bytes);
+            self.last_words.drain(..self.last_words.len().saturating_sub(LAST_WORDS));
+        }
+        let line = &mut self.unfinished[stream as usize];
+        for &byte in bytes {
+            if byte == b'\n' {
+                finish(line, log);
+            } else if line.len() <= LINE_LENGTH {
+                line.push(byte);
+            }
+        }
+    }
+
+    /// Logs what was printed without a newline.
+    pub(crate) fn flush(&mut self, log: &mut Lines) {
+        self.unfinished.iter_mut().for_each(|line| finish(line, log));
+    }
+
+    /// The end of what went to standard error since this was last called.
+    pub(crate) fn take_last_words(&mut self) -> String {
+        String::from_utf8_lossy(&std::mem::take(&mut self.last_words)).trim().to_owned()
+    }
+}
+
+fn finish(line: &mut Vec<u8>, log: &mut Lines) {
+    if !line.is_empty() {
+        log.push(&String::from_utf8_lossy(line));
+        line.clear();
+    }
+}
