@@ -61,7 +61,7 @@ static int open_and_explain(lua_State *L)
 
 static int search_no_c_modules(lua_State *L)
 {
-	lua_pushliteral(L, NEW_LINE "a module that is written in C cannot run in the sandbox; " USE_A_TABLE);
+	lua_pushliteral(L, NEW_LINE "copy it beside the script, unless it is written in C, which cannot run here");
 	return 1;
 }
 

@@ -1,10 +1,18 @@
-//! Extensions built from source, which needs a rustc with the wasm32 target.
+//! Extensions built from source, which needs a rustc with the wasm32 target, and the other languages' tools.
 //!
 //! If the usual rustc has none, name another in `JOBWEIR_GUEST_RUSTC`; `RUSTC` would rebuild the host too.
 
+mod authors;
 mod build;
+mod c;
+pub mod conformance;
 mod faults;
+mod frozen;
+pub mod languages;
+mod lua;
+mod new;
 mod points;
+mod scripting;
 mod site;
 
 use std::path::{Path, PathBuf};

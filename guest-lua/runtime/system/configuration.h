@@ -14,11 +14,17 @@
 #define LUA_INTFRMLEN "ll"
 #define LUA_INTFRM_T long long
 #else
-/* Hashes are not salted with the time, so `pairs` gives the same order in every run. */
+/* These would depend on the time, and with them the order of `pairs` and of a sort's equal items. */
 #define luai_makeseed(L) 0
+#define l_randomizePivot() 0
 #endif
 
-/* What this C library leaves out. See absent.c. */
+/* For WASI, lua-src makes `os.clock` and others raise an error. Here they reach the functions in absent.c. */
+#ifdef LUA_LIB
+#undef __wasi__
+#endif
+
+/* What this C library does not declare. */
 #ifndef L_tmpnam
 #define L_tmpnam 32
 #endif
