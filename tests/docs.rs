@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 
 use crate::product::{Folder, Ran, built, checkout, command};
 
+const LUA_PAGE: &str = "docs/lua.md";
+
 pub struct Block {
     pub line: usize,
     pub info: String,
@@ -88,9 +90,17 @@ fn run(page: &Path) -> (Vec<String>, usize) {
 
 #[test]
 fn every_example_prints_what_its_page_shows() {
-    let (faults, commands): (Vec<_>, Vec<_>) = pages().iter().map(|page| run(page)).unzip();
+    let (faults, commands): (Vec<_>, Vec<_>) =
+        pages().iter().filter(|page| !page.ends_with(LUA_PAGE)).map(|page| run(page)).unzip();
     assert!(faults.concat().is_empty(), "{}", faults.concat().join("\n"));
     assert!(commands.iter().sum::<usize>() > 10, "the examples were not found");
+}
+
+#[test]
+#[ignore = "needs Lua, which needs clang"]
+fn every_example_about_lua_prints_what_its_page_shows() {
+    let (faults, commands) = run(&checkout(LUA_PAGE));
+    assert!(faults.is_empty() && commands > 0, "{}", faults.join("\n"));
 }
 
 #[test]

@@ -4,6 +4,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a failed step fails the test")]
 
 mod browser;
+mod cache;
 mod cli;
 mod components;
 mod controller;
@@ -16,4 +17,6 @@ mod product;
 mod reload;
 mod replay;
 mod revision;
+mod script;
 mod sites;
+mod wasi;

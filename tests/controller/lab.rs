@@ -108,6 +108,12 @@ impl Controller {
     fn install(&self) {
         self.copy(&built("jobweir"), "prefix/bin/jobweir");
         self.copy(&built("libjobweir.so"), "prefix/lib/libjobweir.so");
+        // A machine without clang has no Lua.
+        for lua in
+            fs::read_dir(built("jobweir").with_file_name("../lib/jobweir")).into_iter().flatten().flatten()
+        {
+            self.copy(&lua.path(), &format!("prefix/lib/jobweir/{}", lua.file_name().display()));
+        }
         self.write("work/job.sh", "#!/bin/sh\ntrue\n");
         self.build_adapter("");
     }

@@ -49,8 +49,8 @@ impl SiteOptions {
     }
 
     /// The policy, for a verb that cannot run without a valid one.
-    pub fn revision(&self) -> Result<Revision> {
-        load(&self.policy_path()?)
+    pub fn revision(&self, facts: &Arc<ClusterFacts>) -> Result<Revision> {
+        load(&self.policy_path()?, facts)
     }
 
     pub fn facts(&self) -> Result<Arc<ClusterFacts>> {
@@ -63,8 +63,8 @@ fn policy_at(path: &Path) -> PathBuf {
 }
 
 /// The policy in a file, or in a folder's policy.yaml.
-pub fn load(path: &Path) -> Result<Revision> {
-    Revision::load(&policy_at(path)).map_err(|error| match error {
+pub fn load(path: &Path, facts: &Arc<ClusterFacts>) -> Result<Revision> {
+    Revision::load_on(&policy_at(path), facts).map_err(|error| match error {
         LoadError::Invalid(mistakes) => mistakes.into(),
         error => error.into(),
     })
@@ -72,7 +72,7 @@ pub fn load(path: &Path) -> Result<Revision> {
 
 /// The same, for a verb that reasons about a policy's rules.
 pub fn load_rules(path: &Path, verb: &str) -> Result<Revision> {
-    let revision = load(path)?;
+    let revision = load(path, &Arc::default())?;
     if revision.policy().script().is_some() {
         bail!(
             "`{}` is a Lua script, and `jobweir {verb}` can reason only about a policy in YAML; to compare a \

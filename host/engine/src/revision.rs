@@ -1,9 +1,10 @@
 //! A policy as it was loaded, with one digest over all that it was loaded from.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fmt, io};
 
-use jobweir_policy::{Diagnostics, Policy};
+use jobweir_policy::{ClusterFacts, Diagnostics, Policy};
 
 use crate::origin::{Disk, Origin};
 use crate::sources::Sources;
@@ -36,14 +37,24 @@ impl Revision {
     /// Reads a policy and all that it names, and compiles its extensions. Paths in it start from its folder.
     /// A file whose name ends in `.lua` is read as a script for Slurm's job_submit interface.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
-        Self::load_from(path, &mut Disk)
+        Self::load_on(path, &Arc::default())
     }
 
-    pub(crate) fn load_from(path: &Path, origin: &mut dyn Origin) -> Result<Self, LoadError> {
+    /// The same, with the facts that a script's top level may ask about as it is tried.
+    #[doc(hidden)]
+    pub fn load_on(path: &Path, cluster: &Arc<ClusterFacts>) -> Result<Self, LoadError> {
+        Self::load_from(path, &mut Disk, cluster)
+    }
+
+    pub(crate) fn load_from(
+        path: &Path,
+        origin: &mut dyn Origin,
+        cluster: &Arc<ClusterFacts>,
+    ) -> Result<Self, LoadError> {
         let unreadable = |error| LoadError::Unreadable { path: path.to_owned(), error };
         if script::is_script(path) {
             let source = origin.bytes(path, read::TEXT_SIZE).map_err(unreadable)?;
-            let (policy, digest) = script::load(path, source, origin).map_err(LoadError::Invalid)?;
+            let (policy, digest) = script::load(path, source, origin, cluster).map_err(LoadError::Invalid)?;
             return Ok(Self { policy, digest });
         }
         let text = origin.text(path).map_err(unreadable)?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jobweir_policy::script::{Candidate, Files, Interpreter, Surroundings, Unreadable};
-use jobweir_policy::{Diagnostics, Policy};
+use jobweir_policy::{ClusterFacts, Diagnostics, Policy};
 use jobweir_sandbox::ScriptSandbox;
 
 use crate::origin::Origin;
@@ -36,10 +36,11 @@ pub(crate) fn load(
     path: &Path,
     source: Vec<u8>,
     origin: &mut dyn Origin,
+    cluster: &Arc<ClusterFacts>,
 ) -> Result<(Policy, String), Diagnostics> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let mut place = Place { origin, folder, size: 0 };
+    let mut place = Place { origin, folder, cluster, size: 0 };
     let policy = Policy::load_script(&path.to_string_lossy(), &name, source, &mut place)?;
     let digest = sources::digest_of_script(&name, policy.script().into_iter().flat_map(|it| it.files()));
     Ok((policy, digest))
@@ -48,6 +49,7 @@ pub(crate) fn load(
 struct Place<'p> {
     origin: &'p mut dyn Origin,
     folder: &'p Path,
+    cluster: &'p Arc<ClusterFacts>,
     size: usize,
 }
 
@@ -86,6 +88,10 @@ impl Surroundings for Place<'_> {
         let interpreter = Arc::new(compile(&folder.join(format!("lua-{version}.wasm")))?);
         compiled.insert(version.to_owned(), Arc::clone(&interpreter));
         Ok(interpreter)
+    }
+
+    fn cluster(&self) -> Arc<ClusterFacts> {
+        Arc::clone(self.cluster)
     }
 }
 

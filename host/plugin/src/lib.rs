@@ -8,6 +8,7 @@ mod clock;
 mod comment;
 mod edits;
 mod facts;
+mod heap;
 mod identity;
 mod loader;
 mod log;

@@ -7,12 +7,13 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use jobweir_engine::Revision;
 use jobweir_engine::cache::{self, Notice};
 use jobweir_engine::journal::Mode;
 use jobweir_engine::reload::{InForce, Outcome, Reloader};
 use jobweir_engine::status::Status;
+use jobweir_engine::{ClusterFacts, Revision};
 
+use crate::heap;
 use crate::log::Log;
 use crate::slurm::Level;
 
@@ -21,6 +22,9 @@ const START_PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(200);
 /// Compiling an extension needs more than a thread's default.
 const STACK: usize = 16 << 20;
+
+/// Whether the load under way has compiled a large guest.
+static HAS_COMPILED: AtomicBool = AtomicBool::new(false);
 
 pub struct Loader {
     policy: PathBuf,
@@ -33,13 +37,20 @@ pub struct Loader {
 
 impl Loader {
     /// `state` is the folder for the last good revision and for compiled code.
-    pub fn start(policy: &Path, state: &Path, log: Log, status: Status) -> io::Result<Arc<Self>> {
+    pub fn start(
+        policy: &Path,
+        cluster: ClusterFacts,
+        state: &Path,
+        log: Log,
+        status: Status,
+    ) -> io::Result<Arc<Self>> {
         let notices = log.clone();
         cache::keep_in(state.join("compiled"), move |notice| {
+            HAS_COMPILED.store(true, Ordering::Relaxed);
             let level = if matches!(notice, Notice::NotKept(..)) { Level::Error } else { Level::Info };
             notices.line(level, &notice.to_string());
         });
-        let reloader = Reloader::new(policy, &state.join("last-good"), Instant::now());
+        let reloader = Reloader::new(policy, &state.join("last-good"), Instant::now()).on(cluster.into());
         let loader = Arc::new(Self {
             policy: policy.to_owned(),
             in_force: reloader.in_force(),
@@ -73,11 +84,20 @@ impl Loader {
     }
 
     fn watch(&self, mut reloader: Reloader, tried: impl Fn()) {
+        if let Some(digest) = reloader.stand_in() {
+            self.status.restored(&digest);
+            let news =
+                format!("the policy has a new large extension; revision {digest} stands in until it loads");
+            self.log.line(Level::Info, &news);
+        }
         loop {
             if let Some(outcome) = reloader.poll(Instant::now()) {
                 self.report(&outcome);
                 self.has_tried.store(true, Ordering::Release);
                 tried();
+            }
+            if HAS_COMPILED.swap(false, Ordering::Relaxed) {
+                heap::trim();
             }
             thread::sleep(POLL);
             let is_observing = self.is_observing.load(Ordering::Relaxed);

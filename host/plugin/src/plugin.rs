@@ -112,7 +112,7 @@ impl Plugin {
         };
         Ok(Self {
             recorder: settings.journal.map(start_recorder).transpose()?,
-            loader: Loader::start(&policy, &folder, log.clone(), status.clone())?,
+            loader: Loader::start(&policy, host.cluster(), &folder, log.clone(), status.clone())?,
             facts: Facts::new(host.cluster_name.clone(), host.release),
             host,
             log,

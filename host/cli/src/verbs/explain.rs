@@ -3,9 +3,10 @@
 use std::env;
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
-use jobweir_policy::{Change, Event, Field, Release};
+use jobweir_policy::{Change, ClusterFacts, Event, Field, Release};
 use jobweir_slurm_text::Client;
 use jobweir_slurm_text::scenario::{Call, Scenario, Step, Update};
 use serde_json::{Value as Json, json};
@@ -45,8 +46,9 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<Outcome> {
-    let (revision, format) = (options.site.revision()?, options.site.format);
-    let scenario = scenario(options)?;
+    let facts = options.site.facts()?;
+    let (revision, format) = (options.site.revision(&facts)?, options.site.format);
+    let scenario = scenario(options, facts)?;
     let played = scenario.play(revision.policy(), &|path| site::read_bytes(Path::new(path)))?;
     for note in strangers(&scenario).iter().chain(&played.notices) {
         anstream::eprintln!("note: {}", story::plain(note));
@@ -80,8 +82,7 @@ fn strangers(scenario: &Scenario) -> Vec<String> {
     people.into_iter().filter_map(note).collect()
 }
 
-fn scenario(options: Options) -> Result<Scenario> {
-    let cluster = options.site.facts()?;
+fn scenario(options: Options, cluster: Arc<ClusterFacts>) -> Result<Scenario> {
     let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
     let client = Client {
         release: options.slurm_version.or(cluster.release).unwrap_or_default(),

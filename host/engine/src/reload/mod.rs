@@ -19,8 +19,8 @@ use self::archive::{Archive, Recorder};
 pub use self::stamps::SETTLING_TIME;
 use self::stamps::Watched;
 use self::writers::Writers;
-use crate::Revision;
-use crate::origin::Origin;
+use crate::origin::{Disk, Origin};
+use crate::{ClusterFacts, Revision, inspection, read};
 
 /// How long files may go on changing before that counts as a failure.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -55,6 +55,7 @@ pub struct Outcome {
 pub struct Reloader {
     policy: PathBuf,
     last_good: PathBuf,
+    cluster: Arc<ClusterFacts>,
     in_force: InForce,
     /// Revisions that a call may still be using.
     retired: Vec<Arc<Revision>>,
@@ -75,6 +76,7 @@ impl Reloader {
         Self {
             policy: policy.to_owned(),
             last_good: last_good.to_owned(),
+            cluster: Arc::default(),
             in_force: InForce::default(),
             retired: Vec::new(),
             watched,
@@ -86,9 +88,27 @@ impl Reloader {
         }
     }
 
+    /// Gives a script's top level these facts as it is tried.
+    #[must_use]
+    pub fn on(self, cluster: Arc<ClusterFacts>) -> Self {
+        Self { cluster, ..self }
+    }
+
     /// A handle for those that judge jobs.
     pub fn in_force(&self) -> InForce {
         self.in_force.clone()
+    }
+
+    /// Before the first poll, puts the stored revision in force if the policy has since gained a large module, so
+    /// that jobs are judged while that compiles, as they would be without a restart. Gives that revision's digest.
+    pub fn stand_in(&mut self) -> Option<String> {
+        let policy = self.policy.as_path();
+        let is_needed = || has_new_large_module(policy, &self.last_good) == Some(true);
+        if panic::catch_unwind(AssertUnwindSafe(is_needed)).unwrap_or(false) {
+            // Whatever is wrong with the copy is reported if the policy then fails to load.
+            let _ = self.restore();
+        }
+        self.outcome.revision.clone()
     }
 
     /// Does whatever is due, and gives the outcome if it is news. Call it a few times a second.
@@ -125,7 +145,7 @@ impl Reloader {
     /// Loads the files. False if that showed nothing, good or bad, because they were changing.
     fn load(&mut self, now: Instant) -> bool {
         let (began, mut recorder) = (Instant::now(), Recorder::new(&self.policy));
-        let loaded = compile(&self.policy, &mut recorder);
+        let loaded = compile(&self.policy, &mut recorder, &self.cluster);
         let now = now + began.elapsed();
         self.watched.replace(recorder.stamps, now);
         self.writers.watch(self.watched.paths());
@@ -167,14 +187,26 @@ impl Reloader {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
             archive => archive.map_err(|error| error.to_string())?,
         };
-        let revision = compile(&PathBuf::from(&archive.policy), &mut archive)?;
+        let revision = compile(&PathBuf::from(&archive.policy), &mut archive, &self.cluster)?;
         self.enforce(revision);
         self.outcome.is_restored = true;
         Ok(())
     }
 }
 
-fn compile(policy: &Path, origin: &mut dyn Origin) -> Result<Revision, String> {
-    let load = AssertUnwindSafe(|| Revision::load_from(policy, origin).map_err(|error| error.to_string()));
+fn has_new_large_module(policy: &Path, last_good: &Path) -> Option<bool> {
+    let (folder, entries) = (policy.parent()?, inspection::entries_in(policy, &Disk.text(policy).ok()?));
+    let modules = entries.iter().map(|entry| folder.join(&entry.module));
+    let is_large =
+        |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() >= jobweir_sandbox::LARGE as u64);
+    let mut large = modules.filter(is_large).peekable();
+    let mut stored = large.peek().and_then(|_| Archive::open(last_good).ok())?;
+    let content = |origin: &mut dyn Origin, path: &Path| origin.bytes(path, read::MODULE_SIZE).ok();
+    Some(large.any(|path| content(&mut stored, &path) != content(&mut Disk, &path)))
+}
+
+fn compile(policy: &Path, origin: &mut dyn Origin, cluster: &Arc<ClusterFacts>) -> Result<Revision, String> {
+    let load =
+        AssertUnwindSafe(|| Revision::load_from(policy, origin, cluster).map_err(|error| error.to_string()));
     panic::catch_unwind(load).unwrap_or_else(|_| Err("jobweir failed while loading it".into()))
 }

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use jobweir_engine::journal::Mode;
-use jobweir_policy::{ERROR_CODES, Field, Release, Text};
+use jobweir_policy::{ClusterFacts, ERROR_CODES, Field, Release, Text};
 
 use super::{Level, abi, array, bytes, c_string, mode, text};
 
@@ -69,6 +69,13 @@ impl Host {
             Some(name) => Err(format!("the adapter lacks `{name}`")),
             None => Ok(host),
         }
+    }
+
+    /// The facts that are known without a call, and so without slurmctld's locks.
+    pub fn cluster(&self) -> ClusterFacts {
+        let mut cluster = ClusterFacts::default();
+        (cluster.name, cluster.release) = (self.cluster_name.clone(), Some(self.release));
+        cluster
     }
 
     /// Slurm's number for one of [`ERROR_CODES`].

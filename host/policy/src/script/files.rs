@@ -54,6 +54,17 @@ pub(super) fn candidates(literal: &str) -> Vec<Candidate> {
     found
 }
 
+/// Whether `require` could find a module of this name, or one whose name starts so if that ends in a dot.
+pub(super) fn has_module(files: &Files, name: &str) -> bool {
+    let module = name.trim_start_matches("./").replace('.', "/");
+    let endings = [format!("/{module}.lua"), format!("/{module}/init.lua")];
+    let is_it = |path: String| {
+        endings.iter().any(|ending| path.ends_with(ending))
+            || name.ends_with(['.', '/']) && path.contains(&module)
+    };
+    files.keys().map(|path| format!("/{path}")).any(is_it)
+}
+
 /// The paths from the script's folder that a path may stand for, the longest first.
 fn endings(path: &str) -> Vec<String> {
     let (mut parts, is_absolute) = (Vec::new(), path.starts_with('/'));

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use super::tokens::{self, Token};
 use super::{Candidate, Entry, Files, Interpreter, Script, Session, files};
 use crate::yaml::{Severity, Sources, Span};
-use crate::{Diagnostic, Diagnostics, Field, Input, Policy, Release, Text, members};
+use crate::{ClusterFacts, Diagnostic, Diagnostics, Field, Input, Job, Policy, Release, Text, members};
 
-/// The line with which a script asks for another Lua than the first of [`VERSIONS`], in lower case and unspaced.
+/// How the line starts with which a script asks for a version of Lua, in lower case and without spaces.
 const VERSION_LINE: &str = "--jobweir:lua";
-/// Each version that a script may name, with the one that runs it.
-const VERSIONS: [(&str, &str); 3] = [("5.1", "5.1"), ("5.3", "5.4"), ("5.4", "5.4")];
+/// What Lua 5.1 adds to an error of syntax.
+const SYNTAX_HINT: &str = "-- jobweir: lua 5.4";
+/// The modules that come with Lua.
+const LIBRARIES: [&str; 9] = ["coroutine", "debug", "io", "math", "os", "package", "string", "table", "utf8"];
 
 /// What a script needs from the outside world in order to load.
 pub trait Surroundings {
@@ -20,6 +22,9 @@ pub trait Surroundings {
 
     /// A version of Lua, such as `5.1`.
     fn interpreter(&mut self, version: &str) -> Result<Arc<dyn Interpreter>, String>;
+
+    /// What is known of the cluster, which the script's top level may ask about.
+    fn cluster(&self) -> Arc<ClusterFacts>;
 }
 
 /// Why something that is there was not read.
@@ -44,14 +49,8 @@ impl Policy {
         while let Some(index) = loader.unread.pop_front() {
             loader.read(index, surroundings);
         }
-        let files = Arc::new(std::mem::take(&mut loader.files));
-        let interpreter = loader.interpreter(surroundings);
-        let mentioned = loader.mentioned.clone();
-        let script =
-            interpreter.map(|interpreter| Script { name: name.into(), interpreter, files, mentioned });
-        if let Some(Err(error)) = script.as_ref().map(Script::check) {
-            loader.report_failure(&error);
-        }
+        loader.warn_of_missing_modules();
+        let script = loader.script(name, surroundings);
         let found: Diagnostics = loader.found.into_iter().collect();
         if found.has_errors() {
             return Err(found);
@@ -65,8 +64,9 @@ impl Policy {
 }
 
 impl Script {
-    fn check(&self) -> Result<(), String> {
-        let session = Session::new(Input::default(), Arc::clone(&self.files), None);
+    /// Runs the top level, with an empty request.
+    fn check(&self, cluster: Arc<ClusterFacts>) -> Result<(), String> {
+        let session = Session::new(Input::submission(Job::new(), "", cluster), Arc::clone(&self.files), None);
         self.run(Entry::Check, session).returned.map(drop)
     }
 }
@@ -153,18 +153,60 @@ impl Loader<'_> {
         }
     }
 
-    fn interpreter(&mut self, surroundings: &mut dyn Surroundings) -> Option<Arc<dyn Interpreter>> {
+    /// A module that is required only inside a function would go unnoticed until it failed a job.
+    fn warn_of_missing_modules(&mut self) {
+        for (source, text) in self.texts.clone().into_iter().map(|(_, text)| text).enumerate() {
+            for pair in tokens::of(&text).windows(2) {
+                let [word, module] = pair else { continue };
+                let is_required = word.text == "require" && !word.is_literal && module.is_literal;
+                if is_required
+                    && !LIBRARIES.contains(&module.text)
+                    && !files::has_module(&self.files, module.text)
+                {
+                    let message = format!("the module `{}` is not in the script's folder", module.text);
+                    let help = "copy it there if it is written in Lua; one in C cannot run here";
+                    self.report_at(Severity::Warning, source, module, message, Some(help));
+                }
+            }
+        }
+    }
+
+    /// The script with its Lua, if it loads there.
+    fn script(&mut self, name: &str, surroundings: &mut dyn Surroundings) -> Option<Script> {
+        let (line, versions) = self.versions();
+        let (files, mut failure) = (Arc::new(std::mem::take(&mut self.files)), None);
+        for version in versions {
+            let interpreter = surroundings.interpreter(version);
+            let interpreter = interpreter.map_err(|error| self.report_line(0, line, error)).ok()?;
+            let (files, mentioned) = (Arc::clone(&files), self.mentioned.clone());
+            let script = Script { name: name.into(), interpreter, files, mentioned };
+            let Err(error) = script.check(surroundings.cluster()) else { return Some(script) };
+            // What the older Lua cannot even parse can only have run on a later one.
+            if !failure.insert(error).contains(SYNTAX_HINT) {
+                break;
+            }
+        }
+        self.report_failure(&failure?);
+        None
+    }
+
+    /// The versions of Lua to try, and the line that asks for them.
+    fn versions(&mut self) -> (usize, &'static [&'static str]) {
         let asked = |(line, text): (usize, &str)| {
             let letters = text.split_whitespace().collect::<String>().to_ascii_lowercase();
             Some((line, letters.strip_prefix(VERSION_LINE)?.to_owned()))
         };
-        let usual = || (1, VERSIONS[0].0.to_owned());
-        let (line, version) = (1..).zip(self.texts[0].1.lines()).find_map(asked).unwrap_or_else(usual);
-        let interpreter = match VERSIONS.iter().find(|(named, _)| *named == version) {
-            Some((_, running)) => surroundings.interpreter(running),
-            None => Err(format!("there is no Lua `{version}` here; write 5.1, 5.3 or 5.4")),
+        let Some((line, version)) = (1..).zip(self.texts[0].1.lines()).find_map(asked) else {
+            return (1, &["5.1", "5.4"]);
         };
-        interpreter.map_err(|error| self.report_line(0, line, error)).ok()
+        match version.as_str() {
+            "5.1" => (line, &["5.1"]),
+            "5.3" | "5.4" => (line, &["5.4"]),
+            _ => {
+                self.report_line(0, line, format!("there is no Lua `{version}` here; write 5.1, 5.3 or 5.4"));
+                (line, &[])
+            }
+        }
     }
 
     /// Shows one of Lua's errors, `lib/a.lua:12: …`, at its line.
@@ -177,7 +219,7 @@ impl Loader<'_> {
         };
         match self.texts.iter().enumerate().filter_map(at_its_line).min() {
             Some((_, source, line, message)) => self.report_line(source, line, message.to_owned()),
-            None => self.report_line(0, 1, error.to_owned()),
+            None => self.report_line(0, 1, format!("the script does not load: {error}")),
         }
     }
 

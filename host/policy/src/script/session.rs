@@ -18,6 +18,9 @@ const MESSAGE_SIZE: usize = 64 << 10;
 const MOST_LOG_LINES: usize = 100;
 const LOG_LINE_LENGTH: usize = 1000;
 
+/// The name of a cluster whose own is not known. Under Slurm there always is one.
+const SOME_CLUSTER: &str = "cluster";
+
 /// A line that a script logged.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogLine {
@@ -107,7 +110,9 @@ impl Session {
         let input = &self.input;
         match name {
             b"release" => Some(Member::Text(input.release.to_string().as_str().into())),
-            b"cluster_name" => input.cluster.name.as_ref().map(|name| Member::Text(name.as_str().into())),
+            b"cluster_name" => {
+                Some(Member::Text(input.cluster.name.as_deref().unwrap_or(SOME_CLUSTER).into()))
+            }
             b"now" => Some(Member::Number(input.now as f64)),
             b"uid" if input.actor == input.user => {
                 let job = if input.record.is_some() { Object::JobRec } else { Object::JobDesc };

@@ -32,7 +32,7 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<Outcome> {
     let (path, facts) = (options.site.policy_path()?, options.site.facts()?);
-    let (findings, revision) = match Revision::load(&path) {
+    let (findings, revision) = match Revision::load_on(&path, &facts) {
         Ok(revision) => (lint(&revision, &facts)?, Some(revision)),
         Err(LoadError::Invalid(mistakes)) => (mistakes, None),
         Err(error) => return Err(error.into()),

@@ -48,14 +48,16 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<Outcome> {
     let policy_path = options.site.policy_path()?;
-    let (new, old) = (site::load(&policy_path)?, options.against.as_deref().map(site::load).transpose()?);
+    let facts = options.site.facts()?;
+    let load = |path| site::load(path, &facts);
+    let (new, old) = (load(&policy_path)?, options.against.as_deref().map(load).transpose()?);
     let [new_file, old_file, cluster_file] =
         [Some(&policy_path), options.against.as_ref(), options.site.cluster.as_ref()]
             .map(|path| path.map(|path| path.to_string_lossy()));
     let usual = Setup::new(named(&new, new_file.as_deref()));
     let setup = Setup {
         against: old.as_ref().map(|old| named(old, old_file.as_deref())),
-        cluster: options.site.facts()?,
+        cluster: facts,
         cluster_file: cluster_file.as_deref(),
         columns: options.columns.as_deref(),
         delimiter: options.delimiter.as_deref(),

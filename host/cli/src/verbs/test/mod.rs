@@ -8,11 +8,12 @@ mod junit;
 use std::cell::Cell;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
-use jobweir_policy::Policy;
 use jobweir_policy::yaml::Reader;
+use jobweir_policy::{ClusterFacts, Policy};
 use jobweir_slurm_text::scenario::Step;
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -60,12 +61,13 @@ fn without_colour<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::
 }
 
 pub fn run(options: Options) -> Result<Outcome> {
-    let (revision, policy_path) = (options.site.revision()?, options.site.policy_path()?);
+    let facts = options.site.facts()?;
+    let (revision, policy_path) = (options.site.revision(&facts)?, options.site.policy_path()?);
     let policy = revision.policy();
     let has_rules = policy.script().is_none();
     ensure!(has_rules || !options.require_coverage, "`--require-coverage` cannot measure a Lua script");
     let mut coverage = Coverage::default();
-    let (mut verdicts, have_run) = match cases(&options, &policy_path, policy)? {
+    let (mut verdicts, have_run) = match cases(&options, &policy_path, policy, facts)? {
         Ok(cases) => (cases.iter().map(|case| judge(case, policy, &mut coverage)).collect(), true),
         Err(verdict) => (vec![verdict], false),
     };
@@ -105,8 +107,13 @@ fn lack_of_coverage(report: &Report) -> Option<Verdict> {
 }
 
 /// The tests; or, if there are none or their files have mistakes, one failure that says so.
-fn cases(options: &Options, policy_path: &Path, policy: &Policy) -> Result<Result<Vec<Case>, Verdict>> {
-    let cluster = options.site.cluster.as_deref().map(site::read_facts).transpose()?;
+fn cases(
+    options: &Options,
+    policy_path: &Path,
+    policy: &Policy,
+    facts: Arc<ClusterFacts>,
+) -> Result<Result<Vec<Case>, Verdict>> {
+    let cluster = options.site.cluster.is_some().then_some(facts);
     let beside = ["tests.yaml", "tests.yml", "tests"].map(|name| policy_path.with_file_name(name));
     let places = if options.files.is_empty() {
         beside.into_iter().filter(|path| path.exists()).collect()
