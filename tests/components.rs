@@ -3,12 +3,23 @@
 use jobweir_policy::extension::{Extension, Leaf};
 use jobweir_sandbox::{Grants, Sandbox};
 
+const OUT_OF_FUEL: &str = "failed in `generate`: ran out of fuel";
+
 /// A component whose `site-config` runs these instructions and adds nothing. `items` go in its core module.
 pub fn generating(items: &str, instructions: &str) -> Vec<u8> {
     generating_beside("", items, instructions)
 }
 
-/// The same with more `definitions` in the component itself.
+/// The same, large enough to count as slow to compile, though it is not.
+pub fn large(instructions: &str) -> Vec<u8> {
+    let mut component = generating("", instructions);
+    // A custom section of 2 MiB, whose name is empty.
+    component.extend([0, 0x80, 0x80, 0x80, 1]);
+    component.resize(component.len() + (2 << 20), 0);
+    component
+}
+
+/// Like `generating`, with more `definitions` in the component itself.
 fn generating_beside(definitions: &str, items: &str, instructions: &str) -> Vec<u8> {
     let text = format!(
         r#"(component $root
@@ -48,10 +59,8 @@ fn a_file_that_cannot_serve_is_told_why() {
         (wat("(module)"), "is a core WebAssembly module, not a component"),
         (whole[..whole.len() / 2].to_vec(), "is not a valid WebAssembly component"),
         (wat("(component)"), "exports none of `logical-queue`, `derived-job` and `site-config`"),
-        (
-            importing("wasi:sockets/tcp@0.2.0"),
-            "imports `wasi:sockets/tcp@0.2.0`, which jobweir does not offer",
-        ),
+        (importing("wasi:http/types@0.2.0"), "imports `wasi:http/types@0.2.0`, which jobweir does not offer"),
+        (importing("wasi:cli/stdout@0.3.0"), "imports `wasi:cli/stdout@0.3.0`, which"),
         (importing("jobweir:extension/job@2.0.0"), "imports `jobweir:extension/job@2.0.0`, which"),
         (importing("jobweir:extension/job@1.1.0"), "`sleep`"),
         (
@@ -130,6 +139,7 @@ fn limits_hold_from_the_moment_of_instantiation() {
             "(drop (memory.grow (i32.const 300))) (i32.store (i32.const 8) (i32.const 0x1000001))",
             "too much data",
         ),
+        ("(type (struct))", "", "is not a valid WebAssembly component"),
         ("(memory 1 1 shared)", "", "is not a valid WebAssembly component"),
     ];
     for (items, instructions, words) in cases {
@@ -146,7 +156,29 @@ fn an_instruction_that_calls_into_the_runtime_costs_more_fuel() {
         outcome(&generating("", &format!("(local $done i32) (loop {instructions} {again})")))
     };
     assert_eq!(ten_million_times("(drop (memory.size))"), "{}");
-    assert_eq!(ten_million_times("(drop (memory.grow (i32.const 0)))"), "ran out of fuel");
+    assert_eq!(ten_million_times("(drop (memory.grow (i32.const 0)))"), OUT_OF_FUEL);
+}
+
+#[test]
+fn exceptions_can_be_caught_without_end_but_not_hoarded() {
+    // Far more than the heap holds: it must be collected on the way.
+    let often = |body: &str| {
+        let count = "(local.tee $done (i32.add (local.get $done) (i32.const 1)))";
+        format!("(local $done i32) (loop {body} (br_if 0 (i32.ne {count} (i32.const 100_000))))")
+    };
+    let caught =
+        "(block (result exnref) (try_table (catch_all_ref 0) (throw $error (local.get $done))) unreachable)";
+    let cases = [
+        (often(&format!("(drop {caught})")), "{}"),
+        (often(&format!("(table.set $kept (local.get $done) {caught})")), "held on to too many exceptions"),
+        ("(throw $error (i32.const 1))".into(), "threw an exception that it did not catch"),
+        ("(block (try_table (catch_all 0) (loop (br 0))))".into(), OUT_OF_FUEL),
+    ];
+    for (instructions, words) in cases {
+        let outcome =
+            outcome(&generating("(tag $error (param i32)) (table $kept 100000 exnref)", &instructions));
+        assert!(outcome.contains(words), "{instructions}: {outcome}");
+    }
 }
 
 #[test]

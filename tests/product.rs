@@ -30,8 +30,18 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
             command.env_remove(name);
         }
     }
-    command.env("TZ", "UTC");
+    command.env("TZ", "UTC").env("JOBWEIR_CACHE", compiled_code());
     command
+}
+
+/// The compile cache that all tests share.
+pub fn compiled_code() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled")
+}
+
+/// Lets the policies that this process loads use that cache too.
+pub fn cache_compiled_code() {
+    jobweir_engine::cache::keep_in(compiled_code(), drop);
 }
 
 /// What a command printed, and its exit status.

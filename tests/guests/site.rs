@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jobweir_engine::{Decision, Field, Input, Job, LoadError, Revision, decide};
 
-use crate::product::Folder;
+use crate::product::{Folder, cache_compiled_code};
 
 /// A folder with the probe and a policy. `entry` is more of the probe's entry in `extensions`.
 pub fn folder(entry: &str, policy: &str) -> Folder {
@@ -22,6 +22,7 @@ impl Site {
     }
 
     pub fn load(folder: &Folder) -> Self {
+        cache_compiled_code();
         Self(Revision::load(&folder.path().join("policy.yaml")).unwrap_or_else(|error| panic!("{error}")))
     }
 

@@ -19,7 +19,7 @@ const PACKAGES: [&str; 6] = ["cli", "clocks", "filesystem", "io", "random", "soc
 /// The bytes that a stream says it will take at once.
 const WRITE_SIZE: u64 = 4096;
 /// The fuel for each byte that is printed or drawn.
-const BYTE_FUEL: usize = 10;
+const BYTE_FUEL: usize = 100;
 
 /// Stands for every WASI resource. Only the standard streams are told apart, by their file descriptors.
 struct Object;

@@ -1,0 +1,228 @@
+;; An extension as built against version 1.0.0 of the interface: all three points, and every import they have.
+;; It stands for the components that sites have already built, so it is never edited. If it stops working, the
+;; host has broken its promise.
+(component
+  (import "jobweir:extension/types@1.0.0" (instance $types
+    (type $value' (variant (case "flag" bool) (case "number" s64) (case "text" string)))
+    (export "value" (type $value (eq $value')))
+    (type $leaf' (record (field "path" (list string)) (field "text" string)))
+    (export "leaf" (type (eq $leaf')))
+    (type $declaration' (record
+      (field "name" string) (field "description" string)
+      (field "reads" (list string)) (field "writes" (list string))))
+    (export "declaration" (type (eq $declaration')))
+    (type $edit' (record (field "field" string) (field "value" (option $value))))
+    (export "edit" (type $edit (eq $edit')))
+    (type $changes' (record (field "edits" (list $edit)) (field "warnings" (list string))))
+    (export "changes" (type (eq $changes')))))
+  (alias export $types "value" (type $value))
+  (alias export $types "leaf" (type $leaf))
+  (alias export $types "declaration" (type $declaration))
+  (alias export $types "changes" (type $changes))
+
+  (import "jobweir:extension/job@1.0.0" (instance $job
+    (export "value" (type $v (eq $value)))
+    (export "get" (func (param "field" string) (result (option $v))))
+    (export "is-specified" (func (param "field" string) (result bool)))))
+  (import "jobweir:extension/site@1.0.0" (instance $site
+    (export "leaf" (type $l (eq $leaf)))
+    (export "settings" (func (param "path" (list string)) (result (list $l))))
+    (export "list-files" (func (result (list string))))
+    (export "read-file" (func (param "path" string) (result (option (list u8)))))))
+  (import "jobweir:extension/inherited@1.0.0" (instance $inherited
+    (export "changes" (type $c (eq $changes)))
+    (export "matches" (func (result bool)))
+    (export "validate" (func (result (result bool (error string)))))
+    (export "apply" (func (result (result $c (error string)))))))
+  (import "jobweir:extension/report@1.0.0" (instance $report
+    (export "log" (func (param "line" string)))
+    (export "fail" (func (param "message" string)))))
+
+  ;; The host's allocations go to the second page, and are never freed.
+  (core module $heap
+    (memory (export "memory") 2)
+    (global $free (mut i32) (i32.const 0x10000))
+    (func (export "realloc") (param i32 i32 i32) (param $size i32) (result i32)
+      (global.get $free)
+      (global.set $free (i32.and (i32.add (global.get $free) (i32.add (local.get $size) (i32.const 7))) (i32.const -8)))))
+  (core instance $heap (instantiate $heap))
+  (alias core export $heap "memory" (core memory $memory))
+  (alias core export $heap "realloc" (core func $realloc))
+
+  (core func $get (canon lower (func $job "get") (memory $memory) (realloc $realloc)))
+  (core func $is-specified (canon lower (func $job "is-specified") (memory $memory)))
+  (core func $settings (canon lower (func $site "settings") (memory $memory) (realloc $realloc)))
+  (core func $list-files (canon lower (func $site "list-files") (memory $memory) (realloc $realloc)))
+  (core func $read-file (canon lower (func $site "read-file") (memory $memory) (realloc $realloc)))
+  (core func $matches (canon lower (func $inherited "matches")))
+  (core func $validate (canon lower (func $inherited "validate") (memory $memory) (realloc $realloc)))
+  (core func $apply (canon lower (func $inherited "apply") (memory $memory) (realloc $realloc)))
+  (core func $log (canon lower (func $report "log") (memory $memory)))
+  (core func $fail (canon lower (func $report "fail") (memory $memory)))
+
+  (core module $guest
+    (import "heap" "memory" (memory 2))
+    (import "host" "get" (func $get (param i32 i32 i32)))
+    (import "host" "is-specified" (func $is-specified (param i32 i32) (result i32)))
+    (import "host" "settings" (func $settings (param i32 i32 i32)))
+    (import "host" "list-files" (func $list-files (param i32)))
+    (import "host" "read-file" (func $read-file (param i32 i32 i32)))
+    (import "host" "matches" (func $matches (result i32)))
+    (import "host" "validate" (func $validate (param i32)))
+    (import "host" "apply" (func $apply (param i32)))
+    (import "host" "log" (func $log (param i32 i32)))
+    (import "host" "fail" (func $fail (param i32 i32)))
+
+    ;; Texts, each followed by zeros. The host's answers go to 0.
+    (data (i32.const 100) "MinNodes")
+    (data (i32.const 120) "RequireMaxNodes")
+    (data (i32.const 140) "ExecutionQos")
+    (data (i32.const 160) "SameName")
+    (data (i32.const 180) "SameNodes")
+    (data (i32.const 200) "SameRequeue")
+    (data (i32.const 220) "text")
+    (data (i32.const 240) "count")
+    (data (i32.const 260) "flag")
+    (data (i32.const 280) "before-queues")
+    (data (i32.const 300) "stamp")
+    (data (i32.const 320) "Account")
+    (data (i32.const 340) "Qos")
+    (data (i32.const 360) "Wckey")
+    (data (i32.const 380) "Comment")
+    (data (i32.const 400) "too long a value")
+    (data (i32.const 420) "no wckeys here")
+    (data (i32.const 440) "grant me a file")
+    (data (i32.const 460) "Frozen in 1.0.0.")
+
+    ;; Our answers are written a word at a time from $end, and their lists of one name from $names.
+    (global $end (mut i32) (i32.const 0x1000))
+    (global $names (mut i32) (i32.const 0x800))
+    (func $word (param $word i32)
+      (i32.store (global.get $end) (local.get $word))
+      (global.set $end (i32.add (global.get $end) (i32.const 4))))
+    (func $pair (param i32 i32) (call $word (local.get 0)) (call $word (local.get 1)))
+    (func $text (param $at i32) (result i32 i32) (local $end i32)
+      (local.set $end (local.get $at))
+      (loop (br_if 0 (i32.load8_u (local.tee $end (i32.add (local.get $end) (i32.const 1))))))
+      (local.get $at) (i32.sub (local.get $end) (local.get $at)))
+    ;; The list of one text; of none for 0.
+    (func $list (param $at i32) (result i32 i32) (local $length i32)
+      (global.set $names (i32.add (global.get $names) (i32.const 8)))
+      (global.get $names) (call $text (local.get $at)) (local.set $length) (i32.store)
+      (i32.store offset=4 (global.get $names) (local.get $length))
+      (global.get $names) (i32.ne (local.get $at) (i32.const 0)))
+    (func $declare (param $name i32) (param $read i32) (param $write i32)
+      (call $pair (call $text (local.get $name)))
+      (call $pair (call $text (i32.const 460)))
+      (call $pair (call $list (local.get $read)))
+      (call $pair (call $list (local.get $write))))
+    ;; A result (0 is ok, 1 an error) that holds a text or a list.
+    (func $result (param $case i32) (param $at i32) (param $length i32) (result i32)
+      (global.get $end) (call $word (local.get $case)) (call $pair (local.get $at) (local.get $length)))
+
+    (func (export "keys") (result i32)
+      (i32.const 0) (global.get $end)
+      (call $word (i32.const 0)) (call $declare (i32.const 100) (i32.const 320) (i32.const 0))
+      (call $word (i32.const 1)) (call $declare (i32.const 120) (i32.const 0) (i32.const 0))
+      (call $word (i32.const 2)) (call $declare (i32.const 140) (i32.const 0) (i32.const 340))
+      (call $result (i32.const 3)))
+    (func (export "check") (param i32 i32) (param $leaves i32) (param i32) (result i32)
+      (call $result (i32.gt_u (i32.load offset=12 (local.get $leaves)) (i32.const 5)) (call $text (i32.const 400))))
+    ;; MinNodes also holds for a job that names an account.
+    (func (export "matches") (param i32 i32 i32 i32 i32 i32) (result i32)
+      (i32.or (call $matches) (call $is-specified (call $text (i32.const 320)))))
+    ;; RequireMaxNodes also logs its queue's label.
+    (func (export "validate") (param i32 i32) (param $label i32) (param $length i32) (param i32 i32) (result i32)
+      (call $log (local.get $label) (local.get $length))
+      (call $validate (i32.const 0))
+      (i32.const 0))
+    ;; ExecutionQos also tells the user its value.
+    (func (export "apply") (param i32 i32 i32 i32) (param $leaves i32) (param i32) (result i32)
+      (call $apply (i32.const 0))
+      (i32.store (i32.const 12) (i32.add (local.get $leaves) (i32.const 8)))
+      (i32.store (i32.const 16) (i32.const 1))
+      (i32.const 0))
+
+    ;; SameName is Name, and so on.
+    (func (export "fields") (result i32)
+      (i32.const 0) (global.get $end)
+      (call $pair (call $text (i32.const 220))) (call $declare (i32.const 160) (i32.const 164) (i32.const 0))
+      (call $pair (call $text (i32.const 240))) (call $declare (i32.const 180) (i32.const 184) (i32.const 0))
+      (call $pair (call $text (i32.const 260))) (call $declare (i32.const 200) (i32.const 204) (i32.const 0))
+      (call $result (i32.const 3)))
+    (func (export "derive") (param $name i32) (param $length i32) (result i32)
+      (call $get (i32.add (local.get $name) (i32.const 4)) (i32.sub (local.get $length) (i32.const 4)) (i32.const 0))
+      (i32.const 0))
+
+    ;; The hook fails on a wckey, and otherwise writes the setting `stamp` to Comment.
+    (func (export "hooks") (result i32)
+      (i32.const 0) (global.get $end)
+      (call $pair (call $text (i32.const 280))) (call $declare (i32.const 300) (i32.const 360) (i32.const 380))
+      (call $result (i32.const 1)))
+    (func (export "run") (param i32 i32) (result i32)
+      (if (call $is-specified (call $text (i32.const 360))) (then (call $fail (call $text (i32.const 420)))))
+      (call $settings (call $list (i32.const 300)) (i32.const 0))
+      (global.set $end (i32.const 0x1000))
+      (call $pair (call $text (i32.const 380)))
+      (call $pair (i32.const 1) (i32.const 0)) ;; some
+      (call $pair (i32.const 2) (i32.const 0)) ;; text
+      (call $pair (i32.load offset=8 (i32.load (i32.const 0))) (i32.load offset=12 (i32.load (i32.const 0))))
+      (call $result (i32.const 0) (i32.const 0x1000) (i32.const 1))
+      (call $pair (i32.const 0) (i32.const 0))) ;; no warnings
+
+    ;; The configuration is the first granted file.
+    (func (export "generate") (result i32)
+      (call $list-files (i32.const 0))
+      (if (i32.eqz (i32.load (i32.const 4))) (then (return (call $result (i32.const 1) (call $list (i32.const 440))))))
+      (call $read-file (i32.load (i32.load (i32.const 0))) (i32.load offset=4 (i32.load (i32.const 0))) (i32.const 0))
+      (call $result (i32.const 0) (i32.load (i32.const 4)) (i32.load (i32.const 8)))))
+
+  (core instance $guest (instantiate $guest
+    (with "heap" (instance $heap))
+    (with "host" (instance
+      (export "get" (func $get)) (export "is-specified" (func $is-specified))
+      (export "settings" (func $settings)) (export "list-files" (func $list-files))
+      (export "read-file" (func $read-file))
+      (export "matches" (func $matches)) (export "validate" (func $validate)) (export "apply" (func $apply))
+      (export "log" (func $log)) (export "fail" (func $fail))))))
+
+  (type $section (enum "matching-criteria" "requirements" "apply"))
+  (type $key (record (field "section" $section) (field "declaration" $declaration)))
+  (func $keys (result (result (list $key) (error string)))
+    (canon lift (core func $guest "keys") (memory $memory)))
+  (func $check (param "key" string) (param "argument" (list $leaf)) (result (result (error string)))
+    (canon lift (core func $guest "check") (memory $memory) (realloc $realloc)))
+  (func $matches (param "key" string) (param "label" string) (param "argument" (list $leaf)) (result bool)
+    (canon lift (core func $guest "matches") (memory $memory) (realloc $realloc)))
+  (func $validate (param "key" string) (param "label" string) (param "argument" (list $leaf))
+    (result (result bool (error string)))
+    (canon lift (core func $guest "validate") (memory $memory) (realloc $realloc)))
+  (func $apply (param "key" string) (param "label" string) (param "argument" (list $leaf))
+    (result (result $changes (error string)))
+    (canon lift (core func $guest "apply") (memory $memory) (realloc $realloc)))
+  (instance $logical-queue
+    (export "section" (type $section)) (export "key" (type $key))
+    (export "keys" (func $keys)) (export "check" (func $check))
+    (export "matches" (func $matches)) (export "validate" (func $validate)) (export "apply" (func $apply)))
+  (export "jobweir:extension/logical-queue@1.0.0" (instance $logical-queue))
+
+  (type $field (record (field "kind" string) (field "declaration" $declaration)))
+  (type $hook (record (field "stage" string) (field "declaration" $declaration)))
+  (func $fields (result (result (list $field) (error string)))
+    (canon lift (core func $guest "fields") (memory $memory)))
+  (func $hooks (result (result (list $hook) (error string)))
+    (canon lift (core func $guest "hooks") (memory $memory)))
+  (func $derive (param "field" string) (result (option $value))
+    (canon lift (core func $guest "derive") (memory $memory) (realloc $realloc)))
+  (func $run (param "hook" string) (result (result $changes (error string)))
+    (canon lift (core func $guest "run") (memory $memory) (realloc $realloc)))
+  (instance $derived-job
+    (export "field" (type $field)) (export "hook" (type $hook))
+    (export "fields" (func $fields)) (export "hooks" (func $hooks))
+    (export "derive" (func $derive)) (export "run" (func $run)))
+  (export "jobweir:extension/derived-job@1.0.0" (instance $derived-job))
+
+  (func $generate (result (result string (error (list string))))
+    (canon lift (core func $guest "generate") (memory $memory)))
+  (instance $site-config (export "generate" (func $generate)))
+  (export "jobweir:extension/site-config@1.0.0" (instance $site-config)))
