@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 use jobweir_engine::Revision;
 use jobweir_engine::reload::{Outcome, Reloader, SETTLING_TIME};
 
-use crate::components::generating;
+use crate::components::{generating, large};
 use crate::product::Folder;
 
 const POLICY: &str = "
@@ -287,4 +287,17 @@ fn an_old_revision_is_freed_by_the_reloader_and_not_by_its_last_user() {
     assert_eq!(old.strong_count(), 1);
     site.poll();
     assert_eq!(old.strong_count(), 0);
+}
+
+#[test]
+fn at_a_start_the_stored_revision_stands_in_only_for_a_new_large_module() {
+    let mut site = Site::new();
+    for (module, stands_in) in [(generating("", "nop"), false), (large(""), true), (large(""), false)] {
+        let stored = site.digest();
+        site.folder.write("etc/site.wasm", module);
+        site.restart();
+        assert_eq!(site.reloader.stand_in(), stored.clone().filter(|_| stands_in));
+        assert_eq!(site.digest(), stored.filter(|_| stands_in));
+        site.follows_the_files();
+    }
 }

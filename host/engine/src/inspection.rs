@@ -32,12 +32,21 @@ pub struct Offer {
 /// The entries of a policy's `extensions`. No module is loaded, and mistakes elsewhere do not matter.
 pub fn entries(policy: &Path) -> Result<Vec<ExtensionEntry>, LoadError> {
     let text = Disk.text(policy).map_err(|error| LoadError::Unreadable { path: policy.to_owned(), error })?;
-    let mut entries = Entries(Vec::new());
-    if Policy::load(&policy.to_string_lossy(), &text, &mut entries).is_err() && entries.0.is_empty() {
-        // Broken YAML would otherwise pass for a policy without extensions. Only a true load tells them apart.
+    let entries = entries_in(policy, &text);
+    if entries.is_empty() {
+        // Broken YAML would otherwise pass for a policy without extensions.
         Revision::load(policy)?;
     }
-    Ok(entries.0)
+    Ok(entries)
+}
+
+pub(crate) fn entries_in(policy: &Path, text: &str) -> Vec<ExtensionEntry> {
+    let mut entries = Entries(Vec::new());
+    // Most policies name no module, and a long one takes a while to read.
+    if text.contains("Module") {
+        drop(Policy::load(&policy.to_string_lossy(), text, &mut entries));
+    }
+    entries.0
 }
 
 /// Loads the module of an entry whose paths start from this folder. Its `Sha256` is not enforced.

@@ -19,8 +19,8 @@ use wasmtime::{Engine, Result};
 use self::folder::Folder;
 
 const HEADER: &[u8] = b"jobweir compiled 1\n";
-/// From this size on, compiling takes long enough to be worth a notice.
-const LARGE: usize = 2 << 20;
+/// From this size on, a component may take many seconds to compile.
+pub const LARGE: usize = 2 << 20;
 
 static CACHE: OnceLock<Cache> = OnceLock::new();
 
