@@ -27,6 +27,17 @@ enum field {
 	FIELD_COUNT
 };
 
+/* The call in progress, as the library's callbacks find it. */
+struct context {
+	job_desc_msg_t *desc;
+	job_record_t *job; /* NULL at submission */
+	uint32_t caller;
+	char **message;
+	bool observing;
+	bool faulted;
+	bool raw; /* a script has accepted the call */
+};
+
 #pragma GCC visibility push(hidden)
 
 /* fields.c */
@@ -48,6 +59,16 @@ void visit_associations(jw_visit visit, void *sink);
 void visit_association(uint32_t id, jw_visit visit, void *sink);
 uint32_t count_associations(void);
 void visit_user(uint32_t uid, jw_visit visit, void *sink);
+
+/* members.c */
+void visit_member(void *context, uint32_t object, const char *key, const char *name, jw_visit visit, void *sink);
+void visit_keys(void *context, uint32_t object, jw_visit visit, void *sink);
+void write_member(void *context, uint32_t object, const char *name, const struct jw_member *value);
+void keep_raw(void *context);
+
+/* accounting.c */
+char *copy_accounting_member(uint32_t uid, const char *key, const char *name);
+bool find_qos_priority(const char *name, uint32_t *priority);
 
 /* reuse.c */
 bool shares_updates(const job_record_t *job);

@@ -6,12 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define JW_ABI 2
+#define JW_ABI 3
 
 /* An unlimited time, all of a node's memory, or no limit. */
 #define JW_UNLIMITED INT64_MAX
 
-enum { JW_UNSET, JW_NUMBER, JW_FLAG, JW_TEXT };
+enum { JW_UNSET, JW_NUMBER, JW_FLAG, JW_TEXT, JW_UNSIGNED, JW_TEXTS };
+enum { JW_JOB_DESC, JW_JOB_REC, JW_ENVIRONMENT, JW_PARTITION, JW_RESERVATION, JW_JOB, JW_QOS };
 enum { JW_ERROR, JW_INFO };
 enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY, JW_FAULT };
 
@@ -20,6 +21,14 @@ struct jw_value {
 	uint32_t kind;
 	int64_t number;
 	const char *text;
+};
+
+/* What a script sees of Slurm's structures: raw, with the sentinels. For JW_TEXTS, `number` is their count. */
+struct jw_member {
+	uint32_t kind;
+	int64_t number;
+	const char *text;
+	char *const *texts;
 };
 
 struct jw_job {
@@ -38,6 +47,7 @@ struct jw_call {
 	uint32_t job_id;
 	uint32_t owner;
 	uint32_t actor;
+	uint32_t caller; /* the actor, unless root submits for someone else */
 	bool owner_is_admin;
 	bool actor_is_admin;
 	bool started;
@@ -117,6 +127,13 @@ struct jw_host {
 	void (*write)(void *context, uint32_t field, const struct jw_value *value);
 	void (*annotate_record)(void *context, const char *admin_comment);
 	void (*tell)(void *context, const char *message);
+
+	/* Likewise, for a policy that is a script. Each visit gets a jw_member; there is none for a nil. */
+	void (*member)(void *context, uint32_t object, const char *key, const char *name, jw_visit visit, void *sink);
+	void (*keys)(void *context, uint32_t object, jw_visit visit, void *sink);
+	void (*write_member)(void *context, uint32_t object, const char *name, const struct jw_member *value);
+	/* Says that the request is to stay just as the script leaves it. */
+	void (*keep_raw)(void *context);
 };
 
 uint32_t jobweir_abi(void);

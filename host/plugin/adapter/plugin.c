@@ -34,15 +34,6 @@ static const struct jw_code codes[] = {
 static __typeof__(jobweir_judge) *judge;
 static __typeof__(jobweir_flush) *flush;
 
-/* The call in progress, as the library's callbacks find it. */
-struct context {
-	job_desc_msg_t *desc;
-	job_record_t *job;
-	char **message;
-	bool observing;
-	bool faulted;
-};
-
 static void log_line(uint32_t level, const char *line)
 {
 	if (level == JW_ERROR)
@@ -107,6 +98,10 @@ static struct jw_host host = {
 	.write = write_request,
 	.annotate_record = annotate_record,
 	.tell = tell,
+	.member = visit_member,
+	.keys = visit_keys,
+	.write_member = write_member,
+	.keep_raw = keep_raw,
 };
 
 static bool start_library(void)
@@ -196,6 +191,7 @@ static int ask_library(struct jw_call *call)
 	bool trusted = call->actor_is_admin || only_holds_or_releases(call);
 	int32_t error_code = SLURM_ERROR;
 
+	call->caller = context->caller;
 	call->observing = context->observing;
 
 	uint32_t verdict = judge ? judge(call, &error_code) : JW_NO_POLICY;
@@ -236,7 +232,9 @@ static const job_desc_msg_t *script_bearer(const job_desc_msg_t *desc)
 
 extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 {
-	struct context context = {.desc = desc, .message = err_msg, .observing = has_parameter(OBSERVE)};
+	struct context context = {
+		.desc = desc, .caller = submit_uid, .message = err_msg, .observing = has_parameter(OBSERVE)
+	};
 	struct jw_value values[FIELD_COUNT];
 
 	if (xsize(desc) != sizeof(*desc) || !facts_have_expected_layout())
@@ -265,7 +263,8 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 		.actor_is_admin = is_admin,
 	});
 
-	follow_resize(desc, &before);
+	if (!context.raw)
+		follow_resize(desc, &before);
 	return result;
 }
 
@@ -335,7 +334,9 @@ static void observe_update(struct context *context, uint32_t caller)
 
 static int modify(job_desc_msg_t *desc, job_record_t *job, uint32_t caller, char **err_msg)
 {
-	struct context context = {.desc = desc, .job = job, .message = err_msg, .observing = has_parameter(OBSERVE)};
+	struct context context = {
+		.desc = desc, .job = job, .caller = caller, .message = err_msg, .observing = has_parameter(OBSERVE)
+	};
 
 	if (!record_has_expected_layout(job) || !facts_have_expected_layout())
 		return wrong_layout(&context, caller);
@@ -351,7 +352,8 @@ static int modify(job_desc_msg_t *desc, job_record_t *job, uint32_t caller, char
 	if (!may_update(desc, job, caller))
 		return ESLURM_USER_ID_MISSING;
 	result = judge_update(&context, caller);
-	repeat_gpus(desc, job);
+	if (!context.raw)
+		repeat_gpus(desc, job);
 	/* Before the next task's call, Slurm would take a site factor left in the request for the user's own. */
 	if (shares_updates(job) && desc->site_factor != NO_VAL) {
 		job->site_factor = desc->site_factor;

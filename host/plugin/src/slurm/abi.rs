@@ -2,12 +2,27 @@
 
 use std::ffi::{c_char, c_void};
 
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 pub const UNSET: u32 = 0;
 pub const NUMBER: u32 = 1;
 pub const FLAG: u32 = 2;
 pub const TEXT: u32 = 3;
+pub const UNSIGNED: u32 = 4;
+pub const TEXTS: u32 = 5;
+
+/// Something whose members a script reads.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum Object {
+    JobDesc,
+    JobRec,
+    Environment,
+    Partition,
+    Reservation,
+    Job,
+    Qos,
+}
 
 /// How much a log line matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +47,14 @@ pub struct Value {
 }
 
 #[repr(C)]
+pub struct Member {
+    pub kind: u32,
+    pub number: i64,
+    pub text: *const c_char,
+    pub texts: *const *const c_char,
+}
+
+#[repr(C)]
 pub struct Job {
     pub values: *const Value,
     pub argv: *const *const c_char,
@@ -49,6 +72,7 @@ pub struct Call {
     pub job_id: u32,
     pub owner: u32,
     pub actor: u32,
+    pub caller: u32,
     pub owner_is_admin: bool,
     pub actor_is_admin: bool,
     pub started: bool,
@@ -131,6 +155,12 @@ pub struct Host {
     pub write: unsafe extern "C" fn(*mut c_void, u32, *const Value),
     pub annotate_record: unsafe extern "C" fn(*mut c_void, *const c_char),
     pub tell: unsafe extern "C" fn(*mut c_void, *const c_char),
+
+    pub member:
+        unsafe extern "C" fn(*mut c_void, Object, *const c_char, *const c_char, Visit<Member>, *mut c_void),
+    pub keys: unsafe extern "C" fn(*mut c_void, Object, Visit<Member>, *mut c_void),
+    pub write_member: unsafe extern "C" fn(*mut c_void, Object, *const c_char, *const Member),
+    pub keep_raw: unsafe extern "C" fn(*mut c_void),
 }
 
 // SAFETY: the adapter never changes a host after handing it over, and what it points to is never freed.

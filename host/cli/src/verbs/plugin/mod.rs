@@ -21,8 +21,18 @@ macro_rules! sources {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../../../plugin/adapter/", $name)))),*] };
 }
 
-const SOURCES: &[(&str, &str)] =
-    sources!("adapter.h", "jobweir.h", "fields.def", "facts.c", "fields.c", "plugin.c", "reuse.c");
+const SOURCES: &[(&str, &str)] = sources!(
+    "adapter.h",
+    "jobweir.h",
+    "fields.def",
+    "members.def",
+    "accounting.c",
+    "facts.c",
+    "fields.c",
+    "members.c",
+    "plugin.c",
+    "reuse.c"
+);
 
 #[derive(clap::Args)]
 pub struct Options {
