@@ -6,6 +6,7 @@ use std::io;
 use jiff::tz::TimeZone;
 use jobweir_policy::{Job, Release, Text};
 
+use crate::slots::Slots;
 use crate::{LineError, submit, update};
 
 /// Slurm's commands, as one user runs them.
@@ -48,6 +49,8 @@ pub struct Submission {
     pub environment: BTreeMap<Text, Text>,
     /// What the user should know about how the line was read.
     pub notices: Vec<String>,
+    /// What each component's request holds beyond its fields.
+    pub(crate) slots: Vec<Slots>,
 }
 
 impl Default for Client {
@@ -80,6 +83,6 @@ impl Client {
     ///
     /// `record` is the job as Slurm holds it, which `TimeLimit=+5` counts from.
     pub fn update(&self, line: &str, record: &Job) -> Result<Job, LineError> {
-        update::read(self, line, record)
+        Ok(update::read(self, line, record)?.0)
     }
 }

@@ -12,6 +12,7 @@ pub mod history;
 mod limits;
 mod releases;
 pub mod scenario;
+mod slots;
 mod snapshot;
 mod submit;
 #[cfg(test)]

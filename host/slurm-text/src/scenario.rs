@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use jobweir_policy::{ClusterFacts, Decision, Field, Input, Job, Policy, Record, Trace, explain};
 
+use crate::slots::Slots;
 use crate::{Client, LineError};
 
 type Result<T> = std::result::Result<T, LineError>;
@@ -73,10 +74,10 @@ impl Scenario {
         let submission = self.client_of(&owner).submission(&self.words, read_file)?;
         let is_heterogeneous = submission.components.len() > 1;
         let mut calls = Vec::new();
-        for request in submission.components {
+        for (request, slots) in submission.components.into_iter().zip(&submission.slots) {
             let mut input = owner.clone();
             (input.request, input.environment) = (request, submission.environment.clone());
-            calls.push(Call::new(policy, input));
+            calls.push(self.call(policy, input, slots));
             if calls.iter().any(Call::is_refused) {
                 break;
             }
@@ -90,6 +91,16 @@ impl Scenario {
             }
         }
         Ok(Played { steps, notices: submission.notices })
+    }
+
+    fn call(&self, policy: &Policy, mut input: Input, slots: &Slots) -> Call {
+        if policy.script().is_some() {
+            slots.put_in(&mut input);
+            let time = jiff::Timestamp::from_second(input.now).unwrap_or_default();
+            input.members.set_utc_offset(self.client.time_zone.to_offset(time).seconds());
+        }
+        let (decision, trace) = explain(policy, &input);
+        Call { input, decision, trace }
     }
 
     fn client_of(&self, caller: &Input) -> Client {
@@ -111,8 +122,9 @@ impl Scenario {
             }
             let mut input =
                 owner.update(Job::new(), record.clone(), update.actor.as_ref().unwrap_or(&self.user));
-            input.request = self.client_of(&input).update(&update.line, &record.job)?;
-            let call = Call::new(policy, input);
+            let (request, slots) = crate::update::read(&self.client_of(&input), &update.line, &record.job)?;
+            input.request = request;
+            let call = self.call(policy, input, &slots);
             *record = call.record(policy);
             calls.push(call);
         }
@@ -136,11 +148,6 @@ fn as_typed(word: &str) -> Cow<'_, str> {
 }
 
 impl Call {
-    fn new(policy: &Policy, input: Input) -> Self {
-        let (decision, trace) = explain(policy, &input);
-        Self { input, decision, trace }
-    }
-
     fn record(&self, policy: &Policy) -> Record {
         Record::after(policy, &self.input, &self.decision)
     }

@@ -3,10 +3,12 @@
 use jobweir_policy::{Field, Job};
 
 use super::options::Origin;
+use super::row::Command;
 use super::run::Run;
 use super::{SEPARATOR, add_component, base_name, next_component, request};
 use crate::error::refuse;
-use crate::releases::V24_05;
+use crate::releases::{V23_02, V24_05};
+use crate::slots::Slots;
 use crate::{LineError, Submission};
 
 pub(super) fn salloc(run: &mut Run<'_>, mut words: &[String]) -> Result<Submission, LineError> {
@@ -17,8 +19,8 @@ pub(super) fn salloc(run: &mut Run<'_>, mut words: &[String]) -> Result<Submissi
             run.imply("job-name", if run.options.has("no-shell") { "no-shell" } else { "interactive" })?;
         }
         // salloc's `--chdir` moves the command that it runs, and not the job.
-        let job = interactive_request(run)?.with(Field::WorkDir, run.client.work_dir.as_str());
-        add_component(&mut submission, job)?;
+        let (job, slots) = interactive_request(run, rest)?;
+        add_component(&mut submission, (job.with(Field::WorkDir, run.client.work_dir.as_str()), slots))?;
         match next_component(rest) {
             Some(next) => words = next,
             None => return Ok(submission),
@@ -41,7 +43,7 @@ pub(super) fn srun(run: &mut Run<'_>, mut words: &[String]) -> Result<Submission
         if let Some(network) = run.options.text("network").filter(|_| run.client.release >= V24_05) {
             run.environment.insert("SLURM_NETWORK".to_owned(), network.to_owned());
         }
-        add_component(&mut submission, interactive_request(run)?)?;
+        add_component(&mut submission, interactive_request(run, command)?)?;
         match next_component(rest) {
             Some(next) => words = next,
             None => break,
@@ -60,8 +62,13 @@ fn read_options<'w>(run: &mut Run<'_>, words: &'w [String]) -> Result<&'w [Strin
     run.read_words(words, Origin::Typed, |_| true)
 }
 
-fn interactive_request(run: &mut Run<'_>) -> Result<Job, LineError> {
-    Ok(request::build(run)?.with(Field::Interactive, true))
+fn interactive_request(run: &mut Run<'_>, command: &[String]) -> Result<(Job, Slots), LineError> {
+    let (job, mut slots) = request::build(run)?;
+    // In 22.05, srun sends only the program and salloc nothing.
+    let sent =
+        if run.client.release < V23_02 { usize::from(run.command == Command::Srun) } else { usize::MAX };
+    slots.command(command.iter().take_while(|word| *word != SEPARATOR).take(sent));
+    Ok((job.with(Field::Interactive, true), slots))
 }
 
 /// Inside an allocation srun starts a step, of which no job_submit plugin hears.

@@ -12,6 +12,7 @@ use super::syntax::absolute;
 use super::{SEPARATOR, add_component, base_name, export, next_component, request};
 use crate::error::{quoted, refuse};
 use crate::releases::V26_05;
+use crate::slots::Slots;
 use crate::values::members;
 use crate::{LineError, Submission};
 
@@ -53,7 +54,7 @@ pub(super) fn submit(run: &mut Run<'_>, words: &[String]) -> Result<Submission, 
             .map_err(|error| script.blame(error))?;
         run.read_variables()?;
         let rest = run.read_words(words, Origin::Typed, |row| !row.is_early)?;
-        add_component(&mut submission, batch_request(run, &script)?)?;
+        add_component(&mut submission, batch_request(run, &script, index)?)?;
         if index == 0 && script.text.is_some() {
             submission.environment = export::environment(run)?;
         }
@@ -145,14 +146,17 @@ fn apply_directives(
     }
 }
 
-fn batch_request(run: &mut Run<'_>, script: &Script) -> Result<Job, LineError> {
-    let mut job = request::build(run)?;
+fn batch_request(run: &mut Run<'_>, script: &Script, index: usize) -> Result<(Job, Slots), LineError> {
+    let (mut job, mut slots) = request::build(run)?;
     if job.get(Field::Name).is_none() {
         job.set(Field::Name, script.name.as_str());
     }
-    let Some(text) = &script.text else { return Ok(job.with(Field::Interactive, true)) };
+    let Some(text) = &script.text else { return Ok((job.with(Field::Interactive, true), slots)) };
     // Slurm sends the script with the first component alone, and the plugin lends it to the others.
     job.set(Field::Script, text.clone());
+    if index > 0 {
+        slots.unset("script");
+    }
     if !script.arguments.is_empty() {
         job.set(Field::Arguments, script.arguments.join(" "));
         job.set(Field::ArgumentCount, script.arguments.len() as i64);
@@ -164,7 +168,16 @@ fn batch_request(run: &mut Run<'_>, script: &Script) -> Result<Job, LineError> {
             run.options.rewrite(option, path.into());
         }
     }
-    Ok(job)
+    slots.text("std_in", run.options.text("input").map(|path| absolute(path, &work_dir)).as_deref());
+    let path = script.path.as_deref().map(|path| located(run, path, &work_dir));
+    slots.command(path.iter().chain(&script.arguments));
+    Ok((job, slots))
+}
+
+/// The script's path in the job's command: absolute, if the script is in the job's directory.
+fn located(run: &Run<'_>, path: &str, work_dir: &str) -> String {
+    let whole = absolute(path, work_dir);
+    if run.options.has("chdir") && run.read(&whole).is_err() { path.to_owned() } else { whole }
 }
 
 impl Script {

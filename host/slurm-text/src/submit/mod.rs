@@ -18,6 +18,7 @@ mod row;
 mod run;
 mod script;
 mod shape;
+mod slots;
 mod syntax;
 mod table;
 mod variables;
@@ -28,6 +29,7 @@ pub(crate) use self::gres::without_prefixes;
 use self::row::Command;
 use self::run::{ReadFile, Run};
 use crate::error::{quoted, refuse};
+use crate::slots::Slots;
 use crate::{Client, LineError, Submission, limits};
 
 /// The word between the components of a heterogeneous job.
@@ -55,6 +57,9 @@ pub(crate) fn read(
     };
     if !run.options.has("test-only") {
         node_list::exclude_each_other(&mut submission.components);
+        if let slots @ [_, _, ..] = submission.slots.as_mut_slice() {
+            (0..).zip(slots).for_each(|(index, slots)| slots.number("het_job_offset", Some(index)));
+        }
     }
     Ok(Submission { notices: run.notices, ..submission })
 }
@@ -68,10 +73,11 @@ fn next_component(words: &[String]) -> Option<&[String]> {
     words.split_first().filter(|(first, _)| *first == SEPARATOR).map(|(_, rest)| rest)
 }
 
-fn add_component(submission: &mut Submission, job: Job) -> Result<(), LineError> {
+fn add_component(submission: &mut Submission, (job, slots): (Job, Slots)) -> Result<(), LineError> {
     if submission.components.len() == limits::COMPONENTS {
         refuse!("a heterogeneous job has at most {} components", limits::COMPONENTS);
     }
     submission.components.push(job);
+    submission.slots.push(slots);
     Ok(())
 }

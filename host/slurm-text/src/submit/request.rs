@@ -7,19 +7,22 @@ use super::options::Options;
 use super::per_task::PerTask;
 use super::run::Run;
 use super::shape::Shape;
+use super::slots::{self, Counted};
 use super::{conflicts, node_list};
 use crate::LineError;
 use crate::releases::V23_11;
+use crate::slots::Slots;
 use crate::values::keywords::Distribution;
 use crate::values::numbers::{in_16_bits, in_32_bits};
 use crate::values::{is_any, nodes};
 
-/// The fields that sbatch, salloc and srun fill in alike.
-pub(super) fn build(run: &mut Run<'_>) -> Result<Job, LineError> {
+/// What sbatch, salloc and srun fill in alike.
+pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     let release = run.client.release;
     conflicts::settle(run)?;
     let per_task = PerTask::settle(&mut run.options, release)?;
     let mut shape = Shape::work_out(run, per_task.cpus)?;
+    let counted = Counted::new(&shape, &run.options);
     let lists = Lists::new(&run.options, per_task.terms, release)?;
     // Another cluster may have other resources, so the client leaves them all to the controller.
     if !run.options.has("clusters") {
@@ -44,7 +47,8 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<Job, LineError> {
         job.set(Field::Licenses, format!("{licenses}{resources}"));
     }
     note_privileges(run);
-    Ok(job)
+    let slots = slots::build(run, &shape, counted, &job);
+    Ok((job, slots))
 }
 
 fn put_counts(job: &mut Job, shape: &Shape) {

@@ -204,7 +204,7 @@ impl Shape {
         counts
     }
 
-    fn has_one_size(&self) -> bool {
+    pub(super) fn has_one_size(&self) -> bool {
         self.most_nodes.is_none() || self.most_nodes == self.nodes
     }
 

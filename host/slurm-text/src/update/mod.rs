@@ -1,6 +1,7 @@
 //! From the words of `scontrol update`, `hold` or `release` to the request that they send.
 
 mod keys;
+mod slots;
 mod words;
 
 use jobweir_policy::syntax::hosts::{self, HostListError};
@@ -11,12 +12,13 @@ use self::keys::Reads;
 use self::words::Setting;
 use crate::error::{quoted, refuse};
 use crate::releases::{V23_02, V24_11};
+use crate::slots::Slots;
 use crate::submit::without_prefixes;
 use crate::values::numbers::{self, UNSET_16, UNSET_32};
 use crate::values::{after, dates, durations, is_any, keywords, nodes};
 use crate::{Client, LineError, limits};
 
-pub(crate) fn read(client: &Client, line: &str, record: &Job) -> Result<Job, LineError> {
+pub(crate) fn read(client: &Client, line: &str, record: &Job) -> Result<(Job, Slots), LineError> {
     if line.len() > limits::OPTION_BYTES {
         refuse!("the update is longer than {} KiB", limits::OPTION_BYTES >> 10);
     }
@@ -29,7 +31,7 @@ pub(crate) fn read(client: &Client, line: &str, record: &Job) -> Result<Job, Lin
         if let Some(setting) = words.iter().find(|word| word.contains('=') && after(word, "job").is_none()) {
             refuse!("`{verb}` is an update of its own, and cannot be followed by {}", quoted(setting));
         }
-        return Ok(Job::new().with(Field::Hold, !is_any(verb, &["release"])));
+        return Ok((Job::new().with(Field::Hold, !is_any(verb, &["release"])), Slots::default()));
     }
     let settings = words::settings(words, client.release)?;
     if settings.iter().all(|setting| setting.key.reads == Reads::Selector)
@@ -39,7 +41,7 @@ pub(crate) fn read(client: &Client, line: &str, record: &Job) -> Result<Job, Lin
     }
     let mut update = Update { client, record, request: Job::new() };
     settings.iter().try_for_each(|setting| update.apply(setting))?;
-    Ok(update.request)
+    Ok((update.request, slots::build(client, &settings)))
 }
 
 fn without<'a>(words: &'a [String], first: &str) -> &'a [String] {

@@ -3,20 +3,21 @@
 use super::numbers::{self, INT_MAX};
 use super::{after, is_any, is_space, members};
 
-const MAIL_TYPES: &[&str] = &[
-    "none",
-    "all",
-    "array_tasks",
-    "begin",
-    "end",
-    "fail",
-    "invalid_depend",
-    "requeue",
-    "stage_out",
-    "time_limit",
-    "time_limit_90",
-    "time_limit_80",
-    "time_limit_50",
+/// Each with its bits in the request.
+const MAIL_TYPES: &[(&str, i64)] = &[
+    ("none", 0),
+    ("all", 0b101_0000_1111),
+    ("begin", 1),
+    ("end", 1 << 1),
+    ("fail", 1 << 2),
+    ("requeue", 1 << 3),
+    ("time_limit", 1 << 4),
+    ("time_limit_90", 1 << 5),
+    ("time_limit_80", 1 << 6),
+    ("time_limit_50", 1 << 7),
+    ("stage_out", 1 << 8),
+    ("array_tasks", 1 << 9),
+    ("invalid_depend", 1 << 10),
 ];
 const SIGNALS: &[&str] = &[
     "hup", "int", "quit", "abrt", "kill", "alrm", "term", "chld", "usr1", "usr2", "pipe", "urg", "cont",
@@ -30,7 +31,14 @@ fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
 
 /// `--mail-type`. One known word is enough: Slurm skips the others.
 pub(crate) fn is_mail_type(text: &str) -> bool {
-    members(text, ',').any(|word| is_any(word, MAIL_TYPES))
+    mail_type(text).is_some()
+}
+
+/// The bits of `--mail-type`. `none` anywhere clears them.
+pub(crate) fn mail_type(text: &str) -> Option<i64> {
+    let known =
+        members(text, ',').filter_map(|word| MAIL_TYPES.iter().find(|(name, _)| is_any(word, &[name])));
+    known.map(|(_, bits)| *bits).reduce(|a, b| if a == 0 || b == 0 { 0 } else { a | b })
 }
 
 /// A signal's name or number.

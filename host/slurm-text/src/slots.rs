@@ -1,0 +1,42 @@
+//! What a line puts into Slurm's request beyond a job's fields. Only a script can see it.
+
+use jobweir_policy::Input;
+use jobweir_policy::members::{self, Held};
+use jobweir_policy::script::Object;
+
+/// Slots of one request, by their names in Slurm's structure. The last entry for a slot holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Slots(Vec<(&'static str, Option<Held>)>);
+
+impl Slots {
+    /// Sets a number, if there is one.
+    pub(crate) fn number(&mut self, slot: &'static str, number: Option<i64>) {
+        self.0.extend(number.map(|number| (slot, Some(Held::Bits(number.cast_unsigned())))));
+    }
+
+    /// Sets a text, if there is one.
+    pub(crate) fn text(&mut self, slot: &'static str, text: Option<&str>) {
+        self.0.extend(text.map(|text| (slot, Some(Held::Text(text.into())))));
+    }
+
+    /// Sets the command that the job runs.
+    pub(crate) fn command<'w>(&mut self, words: impl IntoIterator<Item = &'w String>) {
+        let words: Vec<_> = words.into_iter().map(|word| word.as_str().into()).collect();
+        self.number("argc", Some(words.len() as i64));
+        self.0.push(("argv", Some(Held::Texts(words))));
+    }
+
+    /// Leaves out a text that the fields would imply.
+    pub(crate) fn unset(&mut self, slot: &'static str) {
+        self.0.push((slot, None));
+    }
+
+    /// Lets a script that judges this input see them.
+    pub(crate) fn put_in(&self, input: &mut Input) {
+        for (slot, held) in &self.0 {
+            for (name, member) in members::shown(input.release, slot, held.as_ref()) {
+                input.members.insert(Object::JobDesc, b"", &name.0, member);
+            }
+        }
+    }
+}

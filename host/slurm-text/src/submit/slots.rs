@@ -1,0 +1,160 @@
+//! The slots that sbatch, salloc and srun fill in alike, and that no field stands for.
+
+use jobweir_policy::syntax::resources;
+use jobweir_policy::{Field, Job, Release, members};
+
+use super::options::Options;
+use super::run::Run;
+use super::shape::{Shape, product};
+use crate::releases::{V23_11, V24_05};
+use crate::slots::Slots;
+use crate::values::numbers::{self, UNSET_32};
+use crate::values::{after, durations, is_any, keywords, members as parts};
+
+/// Options whose value goes into a slot as it is.
+const TEXTS: &[(&str, &str)] = &[
+    ("acctg-freq", "acctg_freq"),
+    ("batch", "batch_features"),
+    ("bb", "burst_buffer"),
+    ("clusters", "clusters"),
+    ("container", "container"),
+    ("context", "req_context"),
+    ("extra", "extra"),
+    ("mcs-label", "mcs_label"),
+];
+const NUMBERS: &[(&str, &str)] =
+    &[("begin", "begin_time"), ("core-spec", "core_spec"), ("segment", "segment_size")];
+
+/// The bits of `bitflags`: an option, a word of its value if one is needed, and the bit.
+const FLAGS: &[(&str, &str, u32)] = &[
+    ("kill-on-invalid-dep", "yes", 0),
+    ("kill-on-invalid-dep", "no", 1),
+    ("gres-flags", "enforce-binding", 4),
+    ("spread-job", "", 8),
+    ("use-min-nodes", "", 9),
+    ("gres-flags", "disable-binding", 19),
+    ("gres-flags", "one-task-per-sharing", 38),
+    ("gres-flags", "multiple-tasks-per-sharing", 39),
+    ("gres-flags", "allow-task-sharing", 40),
+    ("stepmgr", "", 41),
+];
+
+/// The counts that the client settles before it looks at generic resources, which may then imply others.
+#[derive(Clone, Copy)]
+pub(super) struct Counted {
+    cpus: i64,
+    has_tasks: bool,
+    has_cpus_per_task: bool,
+}
+
+impl Counted {
+    pub(super) fn new(shape: &Shape, options: &Options) -> Self {
+        let nodes = shape.nodes.unwrap_or(1);
+        let for_nodes = || product(&[nodes, shape.tasks_per_node.unwrap_or(1)]);
+        let tasks = shape.tasks.unwrap_or_else(|| if shape.has_one_size() { for_nodes() } else { 1 });
+        let cpus = product(&[tasks, shape.cpus_per_task.unwrap_or(1)]);
+        Self {
+            cpus: if options.has("overcommit") { nodes.max(1) } else { cpus },
+            has_tasks: shape.tasks.is_some(),
+            has_cpus_per_task: shape.cpus_per_task.is_some(),
+        }
+    }
+}
+
+pub(super) fn build(run: &Run<'_>, shape: &Shape, counted: Counted, job: &Job) -> Slots {
+    let (options, release, mut slots) = (&run.options, run.client.release, Slots::default());
+    TEXTS.iter().for_each(|(option, slot)| slots.text(slot, options.text(option)));
+    NUMBERS.iter().for_each(|(option, slot)| slots.number(slot, options.number(option)));
+    slots.number("bitflags", Some(flags(options, counted, job)));
+    slots.number("contiguous", options.has("contiguous").then_some(1));
+    slots.number("core_spec", options.number("thread-spec").map(|threads| threads | 1 << 15));
+    slots.number("cores_per_socket", shape.cores);
+    slots.number("immediate", options.number("immediate").map(|seconds| (seconds <= 1).into()));
+    slots.number("mail_type", options.text("mail-type").and_then(keywords::mail_type));
+    slots.number("min_cpus", Some(counted.cpus.max(cpus_for_gpus(job, release).unwrap_or(0))));
+    slots.number("ntasks_per_core", shape.tasks_per_core);
+    slots.number("ntasks_per_socket", shape.tasks_per_socket);
+    slots.number("pn_min_tmp_disk", options.number("tmp").map(|size| if size > UNSET_32 { 0 } else { size }));
+    slots.number("reboot", options.has("reboot").then_some(1));
+    slots.text("tres_bind", binding(options, job, release).as_deref());
+    slots.text("tres_freq", options.text("gpu-freq").map(|frequency| format!("gpu:{frequency}")).as_deref());
+
+    // The controller drops an ordinary user's priority before it calls the plugin.
+    let priority = options.text("priority").filter(|_| run.client.is_admin && !options.has("hold"));
+    let rank = |text| if is_any(text, &["top"]) { UNSET_32 - 1 } else { numbers::leading_or_zero(text).0 };
+    slots.number("priority", priority.map(rank).filter(|priority| *priority != 0));
+    if options.latest(&["exclusive", "oversubscribe"]) == Some("exclusive") {
+        let is_asked =
+            |(mode, _): &(&str, i64)| is_any(options.text("exclusive").unwrap_or_default(), &[mode]);
+        slots.number(
+            "shared",
+            [("user", 2), ("mcs", 3), ("topo", 4)].into_iter().find(is_asked).map(|mode| mode.1),
+        );
+    }
+    if let Some(switches) = options.text("switches") {
+        let (count, wait) = switches.split_once('@').unzip();
+        slots.number("req_switch", numbers::positive(count.unwrap_or(switches)));
+        slots.number("wait4switch", wait.and_then(durations::seconds));
+    }
+    options.text("cpu-freq").into_iter().for_each(|text| put_frequencies(&mut slots, text));
+    slots
+}
+
+fn flags(options: &Options, counted: Counted, job: &Job) -> i64 {
+    let is_asked = |option, word: &str| match options.text(option) {
+        Some(list) => parts(list, ',').any(|part| is_any(part, &[word])),
+        None => options.has(option),
+    };
+    let asked: i64 =
+        FLAGS.iter().filter(|(option, word, _)| is_asked(option, word)).map(|flag| 1 << flag.2).sum();
+    let is_given = |field| match field {
+        Field::Tasks => counted.has_tasks,
+        Field::CpusPerTask => counted.has_cpus_per_task,
+        _ => job.get(field).is_some(),
+    };
+    asked | members::bitflags(is_given).cast_signed()
+}
+
+fn cpus_for_gpus(job: &Job, release: Release) -> Option<i64> {
+    let cpus = job.number(Field::CpusPerGpu).filter(|_| release >= V24_05)?;
+    let gpus = |field, times: Option<Field>| {
+        let each = job.text(field).map_or(0, |list| resources::count(list, "gpu"));
+        each.saturating_mul(times.and_then(|times| job.number(times)).unwrap_or(1))
+    };
+    let total = gpus(Field::GresPerJob, None)
+        .max(gpus(Field::Gres, Some(Field::Nodes)))
+        .max(gpus(Field::GresPerTask, Some(Field::Tasks)));
+    Some(product(&[cpus, total]))
+}
+
+/// From 23.11, GPUs that are asked for each task are bound to it unless the line says otherwise.
+fn binding(options: &Options, job: &Job, release: Release) -> Option<String> {
+    let prefix = if release < V23_11 { "" } else { "gres/" };
+    let typed = options.text("gpu-bind").map(|binding| format!("{prefix}gpu:{binding}"));
+    typed.or_else(|| options.text("tres-bind").map(str::to_owned)).or_else(|| {
+        let gpus = resources::count(job.text(Field::GresPerTask).filter(|_| release >= V23_11)?, "gpu");
+        (gpus > 0).then(|| format!("gres/gpu:per_task:{gpus}"))
+    })
+}
+
+/// `GOVERNOR`, `FREQUENCY[:GOVERNOR]` or `LOW-HIGH[:GOVERNOR]`. The top bit marks a name among frequencies in kHz.
+fn put_frequencies(slots: &mut Slots, text: &str) {
+    const LEVELS: &[(&str, i64)] = &[("lo", 1), ("med", 2), ("him1", 4), ("highm1", 4), ("hi", 3)];
+    const GOVERNORS: &[(&str, i64)] = &[
+        ("co", 1 << 27),
+        ("onde", 1 << 26),
+        ("perf", 1 << 25),
+        ("pow", 1 << 24),
+        ("user", 1 << 23),
+        ("sche", 1 << 22),
+    ];
+    let named = |names: &[(&str, i64)], text| {
+        names.iter().find(|(name, _)| after(text, name).is_some()).map(|(_, code)| code | 1 << 31)
+    };
+    let frequency = |text| named(LEVELS, text).or_else(|| numbers::positive(text));
+    let (range, governor) = text.split_once(':').unwrap_or((text, text));
+    let (low, high) = range.split_once('-').unwrap_or(("", range));
+    slots.number("cpu_freq_min", frequency(low));
+    slots.number("cpu_freq_max", frequency(high));
+    slots.number("cpu_freq_gov", named(GOVERNORS, governor));
+}
