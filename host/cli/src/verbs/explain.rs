@@ -125,8 +125,11 @@ fn call_json(call: &Call) -> Json {
         "job": call.job(),
         "changes": decision.changes.iter().map(change_json).collect::<Vec<_>>(),
         "messages": decision.messages,
-        "calls": call.trace.events().iter().filter_map(guest_call_json).collect::<Vec<_>>(),
     });
+    let calls: Vec<_> = call.trace.events().iter().filter_map(guest_call_json).collect();
+    if !calls.is_empty() {
+        step["calls"] = calls.into();
+    }
     if let Some(conduct) = &decision.script {
         step["returned"] = json!(conduct.returned.as_ref().map(|returned| returned.code));
         step["members"] = json!(conduct.members);
