@@ -33,15 +33,20 @@ fn requests(output: &str) -> BTreeMap<u32, (Recovery, String)> {
     requests
 }
 
-/// What a sacct command prints about some jobs, once accounting knows that they have ended.
-fn accounted(controller: &Controller, command: &str, ids: &[u32]) -> String {
-    let list = ids.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
-    eventually("the jobs to reach accounting", || {
-        let states = controller.must("root", &format!("sacct -X -n -P -o State,JobName -j {list}"));
-        // On 22.05 a job's end may get there first, under a stand-in name.
-        (states.matches("CANCELLED").count() == ids.len() && !states.contains("|allocation")).then_some(())
-    });
-    controller.must("root", &format!("{command} -j {list}"))
+/// Cancels a job, and waits until accounting knows. Slurm sends a job's start and end separately, and either may
+/// get there first; so this waits for the start too.
+fn cancel_on_record(controller: &Controller, id: u32) {
+    let wait_for = |state: &str| {
+        eventually(&format!("job {id} to be {state} in accounting"), || {
+            controller
+                .must("root", &format!("sacct -X -n -P -o State -j {id}"))
+                .starts_with(state)
+                .then_some(())
+        });
+    };
+    wait_for("PENDING");
+    controller.cancel_all();
+    wait_for("CANCELLED");
 }
 
 /// The command that the manual recommends, without its redirection.
@@ -58,16 +63,17 @@ fn sacct_gives_back_what_was_typed() {
         controller.restart(&[]);
         let line = format!("sbatch --parsable {LATER} -q normal -p debug -t 7 -N 2 --wrap 'ls | wc\nexit 3'");
         let before = controller.must("alice", &line).trim().parse().unwrap();
+        cancel_on_record(controller, before);
         controller.enforce(POLICY);
         let noted = controller
             .submit("alice", "-q regular -N 3 -t 90 -C 'knl|haswell' -J 'a b|c\nd' --comment='x|y\nz'");
         controller.confirm(noted, "QOS=regular_1");
-        controller.cancel_all();
+        cancel_on_record(controller, noted);
 
         let unnoted = "Qos=normal Partition=debug Name=wrap Nodes=2 TimeLimit=7";
         let typed = "Qos=regular Name=a b|c\nd Comment=x|y\nz Nodes=3 TimeLimit=90 Features=knl|haswell";
         for command in [&recommended(), "sacct -P -o ALL", "sacct -p -o ALL", "sacct --json"] {
-            let mut requests = requests(&accounted(controller, command, &[before, noted]));
+            let mut requests = requests(&controller.must("root", &format!("{command} -j {before},{noted}")));
             // The JSON of 22.05 has no SubmitLine.
             let has_line = !(controller.is_old() && command.ends_with("--json"));
             let recovery = if has_line { Recovery::SubmitLine } else { Recovery::Columns };
