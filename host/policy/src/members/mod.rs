@@ -108,11 +108,6 @@ pub fn field(release: Release, name: &[u8]) -> Option<Field> {
     table::find(release, name)?.field
 }
 
-/// The names of the members of `job_desc`.
-pub fn request_names(release: Release) -> impl Iterator<Item = &'static str> {
-    table::all(release).map(|row| row.name)
-}
-
 /// A member of `job_desc`, given a way to read the slots.
 pub fn slot_read(release: Release, name: &[u8], read: impl FnOnce(&str) -> Option<Held>) -> Option<Member> {
     let row = table::find(release, name).filter(|row| row.is_readable(release))?;
