@@ -146,11 +146,15 @@ impl Controller {
         assert_eq!(ran.status, 0, "{ran:?}");
     }
 
+    pub fn halt(&self) {
+        let ran = Ran::of(command(checkout("tests/cluster/cluster")).args(["halt", self.suite]));
+        assert_eq!(ran.status, 0, "{ran:?}");
+    }
+
     /// Restarts slurmctld as if jobweir had never run in it: with no last good revision, and an empty journal.
     pub fn start_afresh(&self, lines: &[&str]) {
         // A slurmctld that is still running could store a revision again.
-        let ran = Ran::of(command(checkout("tests/cluster/cluster")).args(["halt", self.suite]));
-        assert_eq!(ran.status, 0, "{ran:?}");
+        self.halt();
         let _ = fs::remove_dir_all(self.path("save/jobweir"));
         let _ = fs::remove_file(self.path("log/jobweir.jsonl"));
         self.journal_read.set(0);
