@@ -89,6 +89,7 @@ impl Loader {
             let news =
                 format!("the policy has a new large extension; revision {digest} stands in until it loads");
             self.log.line(Level::Info, &news);
+            tried();
         }
         loop {
             if let Some(outcome) = reloader.poll(Instant::now()) {

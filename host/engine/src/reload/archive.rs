@@ -11,6 +11,7 @@ use std::path::Path;
 
 use jobweir_policy::script::Candidate;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 use sha2::{Digest, Sha256};
 
 use super::stamps::{Stamp, Stamps};
@@ -27,7 +28,8 @@ const MOST_WATCHED: usize = 1000;
 pub(super) struct Archive {
     /// Where the policy was.
     pub(super) policy: String,
-    files: BTreeMap<String, Vec<u8>>,
+    /// A `Vec` has the same encoding, but would be copied one byte at a time.
+    files: BTreeMap<String, ByteBuf>,
     folders: BTreeMap<String, Folder>,
 }
 
@@ -68,7 +70,10 @@ impl Archive {
 
 impl Origin for Archive {
     fn bytes(&mut self, path: &Path, _: u64) -> io::Result<Vec<u8>> {
-        self.files.get(&key(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.files
+            .get(&key(path))
+            .map(|content| content.to_vec())
+            .ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
     fn folder(&mut self, path: &Path) -> io::Result<Folder> {
@@ -100,7 +105,7 @@ impl Origin for Recorder {
     fn bytes(&mut self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         self.stamp(path);
         let content = read::bytes(path, limit)?;
-        self.archive.files.insert(key(path), content.clone());
+        self.archive.files.insert(key(path), content.clone().into());
         Ok(content)
     }
 
