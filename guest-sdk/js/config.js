@@ -27,58 +27,58 @@ export class Template {
 
 /**
  * One line for each table, rule and queue, so that an error in one shows it alone.
+ *
+ * Interpreted code and each use of a pattern are dear in fuel, so the engine's own writer does most of this.
  * @param {Config} config
  */
 export function document(config) {
-  const lines = entries(config).flatMap(([section, members]) => {
-    /** @param {unknown} member */
-    const write = (member) => (section === "tables" ? term(member, false) : body(member));
+  const lines = Object.entries(object(config)).flatMap(([section, members]) => {
+    const write = section === "tables" ? table : body;
     const items = Array.isArray(members)
       ? members.map((member) => `  - ${write(member)}`)
-      : entries(members).map(([name, member]) => `  ${quoted(name)}: ${write(member)}`);
-    return items.length === 0 ? [] : [`${quoted(section)}:`, ...items];
+      : Object.entries(object(members)).map(([name, it]) => `  ${JSON.stringify(name)}: ${write(it)}`);
+    return items.length === 0 ? [] : [`${JSON.stringify(section)}:`, ...items];
   });
-  return lines.join("\n") || "{}";
+  // YAML forbids some characters that JSON allows, and takes others for the end of a line.
+  /** @param {string} letter */
+  const escaped = (letter) => `\\U${letter.codePointAt(0)?.toString(16).padStart(8, "0")}`;
+  return lines.join("\n").replace(/[^ -~\n]/gu, escaped) || "{}";
+}
+
+/** @param {unknown} entries */
+function table(entries) {
+  return JSON.stringify(entries, (_, value) => term(value));
 }
 
 /** @param {unknown} keys */
 function body(keys) {
-  const members = entries(keys).map(([key, it]) => `${quoted(key)}: ${term(it, !VERBATIM.includes(key))}`);
-  return `{${members.join(", ")}}`;
+  const root = object(keys);
+  return JSON.stringify(root, function (key, value) {
+    if (typeof value !== "string") return term(value);
+    const isVerbatim = !value.includes("${") || (this === root && VERBATIM.includes(key));
+    return isVerbatim ? value : value.split("${").join("$${");
+  });
 }
 
 /**
+ * The value in a form that JSON has.
  * @param {unknown} value
- * @param {boolean} escape
- * @returns {string}
  */
-function term(value, escape) {
-  if (value === null || typeof value === "boolean" || Number.isFinite(value)) return String(value);
-  if (typeof value === "string") return quoted(escape ? value.split("${").join("$${") : value);
-  if (value instanceof Template) return quoted(value.text);
+function term(value) {
+  if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
+  if (Number.isFinite(value) || Array.isArray(value)) return value;
   if (value === Infinity) throw new TypeError('a policy spells Infinity as "unlimited" or "all"');
-  if (Array.isArray(value) || value instanceof Set) {
-    return `[${[...value].map((item) => term(item, escape)).join(", ")}]`;
-  }
-  return `{${entries(value).map(([key, it]) => `${quoted(key)}: ${term(it, escape)}`).join(", ")}}`;
+  if (value instanceof Template) return value.text;
+  return value instanceof Set ? [...value] : object(value);
 }
 
 /**
  * `undefined` is an error: a criterion that silently went missing would widen its queue.
  * @param {unknown} map
- * @returns {[string, unknown][]}
+ * @returns {object}
  */
-function entries(map) {
-  if (map instanceof Map) return [...map];
-  if (typeof map === "object" && map && [Object.prototype, null].includes(Object.getPrototypeOf(map))) {
-    return Object.entries(map);
-  }
+function object(map) {
+  if (map && (Object.getPrototypeOf(map) ?? Object.prototype) === Object.prototype) return map;
+  if (map instanceof Map) return Object.fromEntries(map);
   throw new TypeError(`a policy cannot hold ${map} there`);
-}
-
-/** @param {unknown} text */
-function quoted(text) {
-  /** @param {string} letter */
-  const escaped = (letter) => `\\U${letter.codePointAt(0)?.toString(16).padStart(8, "0")}`;
-  return `"${String(text).replace(/["\\]/g, "\\$&").replace(/[^ -~]/gu, escaped)}"`;
 }

@@ -101,6 +101,8 @@ fn every_time_and_size_of_up_to_four_pieces_reads_as_on_the_host() {
     for _ in 0..4 {
         texts = texts.iter().flat_map(|text| pieces.map(|piece| format!("{text}{piece}"))).collect();
     }
+    texts.sort();
+    texts.dedup();
     texts.extend(["unlimited", "INFINITE", "all", "99999999999999999999", "1.5G", "٣"].map(String::from));
     let in_python = "[[_units.minutes(it), _units.megabytes(it)] for it in given]";
     let in_js =
@@ -144,7 +146,7 @@ fn both_languages_read_a_value_alike_and_complain_alike() {
     };
     let given =
         cases.iter().map(|(kinds, leaves, _)| json!([kinds, Vec::from_iter(leaves.iter().map(leaf))]));
-    let in_python = "[value(f'_yaml.reader({kind})(_yaml.Yaml({[(it[\"path\"], it[\"text\"]) for it in leaves]}))') \
+    let in_python = "[value(f'_yaml.reader({kind})(_yaml.Yaml({[(*it.values(),) for it in leaves]}))') \
                      for (kind, _), leaves in given]";
     let in_js =
         "given.map(([[, kind], leaves]) => value(`${kind}.read(new Yaml(${JSON.stringify(leaves)}))`))";
@@ -182,13 +184,13 @@ fn text_in_a_generated_policy_stays_text_unless_it_is_a_template() {
                      {'Apply': {'ExecutionComment': given, 'ExecutionName': Template('${Nodes} nodes')}}}})";
     let in_js = "config.document({tables: {t: new Set([given])}, preprocess: [], queues: {q:
                  {Apply: {ExecutionComment: given, ExecutionName: new config.Template('${Nodes} nodes')}}}})";
-    let [from_python, from_js] = both(in_python, in_js, &json!(text));
-    assert_eq!(from_python, from_js);
     let expected = json!({"Submit": "sbatch -N 3", "Expect": {"Job": {"Comment": text, "Name": "3 nodes"}}});
     let tests = json!({"version": 1, "tests": [expected]}).to_string();
-    let ran =
-        Folder::with(&[("policy.yaml", from_js.as_str().unwrap()), ("tests.yaml", &tests)]).jobweir("test");
-    assert_eq!(ran.status, 0, "{ran:?}");
+    for policy in both(in_python, in_js, &json!(text)) {
+        let folder = Folder::with(&[("policy.yaml", policy.as_str().unwrap()), ("tests.yaml", &tests)]);
+        let ran = folder.jobweir("test");
+        assert_eq!(ran.status, 0, "{policy}: {ran:?}");
+    }
 }
 
 #[test]

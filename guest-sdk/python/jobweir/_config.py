@@ -8,7 +8,9 @@ from ._value import Megabytes, Minutes
 
 # The host reads no templates in these keys of a queue or a rule, so nothing is to be escaped.
 _VERBATIM = ("Label", "Description", "Class")
-_UNPRINTABLE = re.compile(r"[^ -~]")
+# YAML forbids some characters that JSON allows, and takes others for the end of a line.
+_UNPRINTABLE = re.compile(r"[^ -~\n]")
+_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 class Template(str):
@@ -21,42 +23,36 @@ def document(config: Mapping[str, object]) -> str:
     """One line for each table, rule and queue, so that an error in one shows it alone."""
     lines = []
     for section, members in config.items():
-        write = _term if section == "tables" else _body
+        plain = _term if section == "tables" else _body
         if members:
-            lines.append(f"{_quoted(section)}:")
+            lines.append(f"{_json(section)}:")
         if isinstance(members, Mapping):
-            lines += [f"  {_quoted(name)}: {write(member)}" for name, member in members.items()]
+            lines += [f"  {_json(str(name))}: {_json(plain(member))}" for name, member in members.items()]
         elif isinstance(members, list | tuple):
-            lines += [f"  - {write(member)}" for member in members]
+            lines += [f"  - {_json(plain(member))}" for member in members]
         else:
             raise TypeError(f"`{section}` must be a dict or a list")
-    return "\n".join(lines) or "{}"
+    return _UNPRINTABLE.sub(lambda found: f"\\U{ord(found[0]):08x}", "\n".join(lines)) or "{}"
 
 
-def _body(body: object) -> str:
-    if not isinstance(body, Mapping):
+def _body(body: object) -> object:
+    if not isinstance(body, (dict, Mapping)):
         raise TypeError(f"a queue or a rule must be a dict, not {body!r}")
-    members = (f"{_quoted(key)}: {_term(value, escape=key not in _VERBATIM)}" for key, value in body.items())
-    return "{" + ", ".join(members) + "}"
+    return {key: _term(value, key not in _VERBATIM) for key, value in body.items()}
 
 
-def _term(value: object, *, escape: bool = False) -> str:
-    if isinstance(value, Minutes | Megabytes) and value == Minutes.UNLIMITED:
-        return "unlimited" if isinstance(value, Minutes) else "all"
-    if value is None or isinstance(value, int | float):
-        return json.dumps(value, allow_nan=False)
+def _term(value: object, escape: bool = False) -> object:
+    """The value in a form that JSON has. The commonest types come first, to save fuel."""
     if isinstance(value, str):
-        return _quoted(value.replace("${", "$${") if escape and not isinstance(value, Template) else value)
-    if isinstance(value, set | frozenset):
-        value = sorted(value)
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(_term(item, escape=escape) for item in value) + "]"
-    if isinstance(value, Mapping):
-        members = (f"{_quoted(key)}: {_term(member, escape=escape)}" for key, member in value.items())
-        return "{" + ", ".join(members) + "}"
+        return value.replace("${", "$${") if escape and not isinstance(value, Template) else value
+    if isinstance(value, (Minutes, Megabytes)) and value == Minutes.UNLIMITED:
+        return "unlimited" if isinstance(value, Minutes) else "all"
+    if value is None or isinstance(value, (int, float)):
+        return value
+    if isinstance(value, (dict, Mapping)):
+        return {key: _term(member, escape) for key, member in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_term(item, escape) for item in value]
+    if isinstance(value, (set, frozenset)):
+        return _term(sorted(value), escape)
     raise TypeError(f"a policy cannot hold a {type(value).__name__}")
-
-
-def _quoted(text: object) -> str:
-    plain = str(text).replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + _UNPRINTABLE.sub(lambda found: f"\\U{ord(found[0]):08x}", plain) + '"'

@@ -54,6 +54,7 @@ fn build(folder: &Path) -> Result<Component> {
     command.current_dir(folder).args(["--quiet", "--world", "extension", "--wit-path"]).arg(sdk.join("wit"));
     command.args(["componentize", "jobweir._component", "--output"]).arg(&out);
     command.arg("--python-path").arg(sdk.join("python")).args(["--python-path", "."]);
-    COMPONENTIZE.run(&mut command)?;
+    // The tool's own stack would bury the author's traceback.
+    COMPONENTIZE.run(command.env("RUST_BACKTRACE", "0"))?;
     Ok(Component::new(fs::read(out).context("`componentize-py` wrote no component")?))
 }
