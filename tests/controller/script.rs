@@ -66,3 +66,18 @@ fn a_script_is_journalled_survives_its_faults_and_is_reloaded() {
         sends_to(controller, "debug");
     });
 }
+
+#[test]
+#[ignore = "needs real Slurm, and Lua"]
+fn an_observed_script_is_journalled_and_changes_nothing() {
+    on_both(|controller| {
+        controller.write("etc/site.lua", SCRIPT);
+        controller.start_afresh(&[SETTINGS[0], &format!("{},jobweir_observe", SETTINGS[1])]);
+        controller.log_until("site.lua is in force");
+        controller.confirm(controller.submit("alice", ""), "Comment= Contiguous=0");
+        controller.submit("alice", "--job-name=loop");
+        let decisions = controller.decisions();
+        assert_eq!(decisions[0]["members"]["contiguous"], 1, "{decisions:?}");
+        assert_eq!(decisions[1]["refusal"]["fault"], true, "{decisions:?}");
+    });
+}
