@@ -62,10 +62,16 @@ local function spell(value)
     return "{" .. table.concat(items, ",") .. "}"
 end
 
+-- Slurm 24.11.5's own plugin ends slurmctld if asked for the QOS of an association that does not exist.
+local function read(object, name)
+    if name == "assoc_qos" and not object.default_qos then return nil end
+    return object[name]
+end
+
 local function line(label, object, names)
     local items = {}
     for _, name in ipairs(names) do
-        local value = object[name]
+        local value = read(object, name)
         if value ~= nil then items[#items + 1] = name .. "=" .. spell(value) end
     end
     return label .. ": " .. table.concat(items, " ")
@@ -103,7 +109,7 @@ function actions.odd(job)
         local seen = {}
         for _, value in ipairs(values) do
             local is_taken = pcall(function() job[name] = value end)
-            seen[#seen + 1] = is_taken and spell(job[name]) or "error"
+            seen[#seen + 1] = is_taken and spell(read(job, name)) or "error"
         end
         slurm.log_user("%s <- %s", name, table.concat(seen, " "))
     end
