@@ -11,6 +11,8 @@ pub mod form;
 mod input;
 mod job;
 mod judge;
+#[doc(hidden)]
+pub mod members;
 mod release;
 #[doc(hidden)]
 pub mod script;
