@@ -1,4 +1,4 @@
-//! Follows docs/rollout.md on real controllers.
+//! Follows a page, such as docs/rollout.md, on real controllers.
 //!
 //! An `ini` block replaces the lines of slurm.conf that the guide sets, and a block with a title is a file beside
 //! slurm.conf. In a `console root` block each `$` line is run there, and `...` stands for any text.
@@ -51,6 +51,31 @@ fn run(controller: &Controller, line: &str, expected: &str) {
     }
 }
 
+/// Takes every step of a page.
+pub fn follow(controller: &Controller, page: &str) {
+    let (mut settings, mut commands) = (String::new(), 0);
+    for block in blocks(page) {
+        if let Some((_, name)) = block.info.split_once("title=") {
+            controller.write(&format!("etc/{name}"), &block.text);
+        } else if block.info == "ini" {
+            configure(controller, &block.text);
+            settings = block.text;
+        } else {
+            assert_eq!(block.info, "console root", "nothing runs the block at line {}", block.line);
+            for example in format!("\n{}", block.text).split("\n$ ").skip(1) {
+                commands += 1;
+                match example.split_once('\n').unwrap_or((example, "")) {
+                    ("systemctl restart slurmctld", _) => {
+                        controller.restart(&Vec::from_iter(settings.lines()))
+                    }
+                    (line, expected) => run(controller, line, expected),
+                }
+            }
+        }
+    }
+    assert!(commands > 10, "the steps were not found");
+}
+
 #[test]
 #[ignore = "needs real Slurm"]
 fn the_guide_to_rolling_out_can_be_followed() {
@@ -59,26 +84,6 @@ fn the_guide_to_rolling_out_can_be_followed() {
         controller.write("etc/job_submit.lua", LUA.replace("slurm.log_user(", "slurm.log_info("));
         controller.start_afresh(&["JobSubmitPlugins=lua"]);
         fs::remove_file(controller.path("plugins/job_submit_jobweir.so")).unwrap();
-        let (mut settings, mut commands) = (String::new(), 0);
-        for block in blocks(&page) {
-            if let Some((_, name)) = block.info.split_once("title=") {
-                controller.write(&format!("etc/{name}"), &block.text);
-            } else if block.info == "ini" {
-                configure(controller, &block.text);
-                settings = block.text;
-            } else {
-                assert_eq!(block.info, "console root", "nothing runs the block at line {}", block.line);
-                for example in format!("\n{}", block.text).split("\n$ ").skip(1) {
-                    commands += 1;
-                    match example.split_once('\n').unwrap_or((example, "")) {
-                        ("systemctl restart slurmctld", _) => {
-                            controller.restart(&Vec::from_iter(settings.lines()))
-                        }
-                        (line, expected) => run(controller, line, expected),
-                    }
-                }
-            }
-        }
-        assert!(commands > 10, "the steps were not found");
+        follow(controller, &page);
     });
 }

@@ -1,4 +1,4 @@
-//! `jobweir extension build`, and the one component that is committed.
+//! `jobweir extension build` for Rust, and the one component that is committed.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -14,12 +14,12 @@ const MANIFEST: &str = "[package]\nname = \"site-rules\"\nedition = \"2024\"\n[w
 const CDYLIB: &str = "[lib]\ncrate-type = [\"cdylib\"]\n";
 
 #[track_caller]
-fn assert_cannot_run(ran: &Ran, words: &str) {
+pub fn assert_cannot_run(ran: &Ran, words: &str) {
     assert!(ran.status == 2 && ran.stderr.contains(words), "{words}: {ran:?}");
 }
 
 #[track_caller]
-fn assert_holds_no_local_path(component: &Path) {
+pub fn assert_holds_no_local_path(component: &Path) {
     let bytes = fs::read(component).unwrap();
     let text = String::from_utf8_lossy(&bytes);
     let home = std::env::home_dir().unwrap().join("");
@@ -29,10 +29,8 @@ fn assert_holds_no_local_path(component: &Path) {
 }
 
 #[test]
-fn a_missing_manifest_or_tool_is_named() {
-    let folder = Folder::with(&[]);
-    assert_cannot_run(&folder.jobweir("extension build"), "cannot read `./Cargo.toml`");
-    folder.write("Cargo.toml", MANIFEST);
+fn a_chosen_tool_that_is_missing_is_named() {
+    let folder = Folder::with(&[("Cargo.toml", MANIFEST)]);
     let ran = Ran::of(extension_build().arg(folder.path()).env("RUSTC", "no-such-rustc"));
     assert_cannot_run(&ran, "cannot run `no-such-rustc`");
 }
@@ -61,29 +59,6 @@ fn a_crate_that_is_no_extension_is_told_why_and_the_old_component_stays() {
         assert_cannot_run(&Ran::of(extension_build().current_dir(folder.path())), words);
         assert_eq!(fs::read_to_string(folder.path().join("site_rules.wasm")).unwrap(), "old");
     }
-}
-
-#[test]
-#[ignore = "needs the wasm32 target"]
-fn the_manuals_example_builds_outside_the_checkout_and_does_as_it_says() {
-    let manual = fs::read_to_string(checkout("docs/extensions.md")).unwrap();
-    let block = |language| manual.split("```").find_map(|block| block.strip_prefix(language)).unwrap();
-    let manifest = block("toml").replace("../jobweir/guest-sdk", checkout("guest-sdk").to_str().unwrap());
-    let folder = Folder::with(&[
-        ("Cargo.toml", &manifest),
-        ("src/lib.rs", block("rust")),
-        ("policy.yaml", block("yaml")),
-    ]);
-
-    // With the checkout's versions and target folder, the bindings generator is not compiled again.
-    folder.write("Cargo.lock", fs::read(checkout("Cargo.lock")).unwrap());
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-    let ran = Ran::of(extension_build().current_dir(folder.path()).env("CARGO_TARGET_DIR", target));
-    assert_eq!((ran.status, ran.stdout.as_str()), (0, "./racks.wasm\n"), "{}", ran.stderr);
-    assert_holds_no_local_path(&folder.path().join("racks.wasm"));
-
-    assert_eq!(folder.jobweir("explain -- sbatch -N 384").status, 0);
-    assert_eq!(folder.jobweir("explain -- sbatch -N 385").status, 1);
 }
 
 #[test]

@@ -1,0 +1,121 @@
+//! The suite that `README.md` specifies, which every language must pass alike.
+
+use std::fs;
+use std::thread;
+use std::time::Duration;
+
+use jobweir_engine::Field;
+use rustix::time::{ClockId, clock_gettime};
+
+use super::build::assert_holds_no_local_path;
+use super::languages::{self, Language, build_in, suite};
+use super::site::{Site, named};
+use crate::product::{Ran, cache_compiled_code};
+
+/// The names of the jobs that make the guest go wrong, and what the user is then told.
+pub const FAULTS: [(&str, &str); 3] =
+    [("loop", "ran out of"), ("hoard", "ran out of"), ("throw", "told to fail")];
+
+/// The processor time in which docs/extensions.md says that such a job is refused.
+const STATED_TIME: Duration = Duration::from_secs(1);
+
+/// What slurmctld gives its threads.
+const THREAD_STACK: usize = 1 << 20;
+
+macro_rules! in_each_language {
+    ($($test:ident),*) => {
+        in_each_language!(rust, RUST: $($test),*);
+        in_each_language!(c, C: $($test),*);
+        in_each_language!(python, PYTHON: $($test),*);
+        in_each_language!(js, JS: $($test),*);
+    };
+    ($module:ident, $language:ident: $($test:ident),*) => {
+        mod $module {$(
+            #[test]
+            #[ignore = "needs the language's toolchain"]
+            fn $test() {
+                super::$test(&super::languages::$language);
+            }
+        )*}
+    };
+}
+
+in_each_language!(
+    a_new_extension_builds_and_passes_its_own_tests,
+    every_case_passes,
+    a_logged_line_is_explained,
+    the_guests_complaints_stop_the_policy_from_loading,
+    generated_names_stay_text,
+    a_loop_a_memory_bomb_and_an_exception_each_refuse_one_job_in_time
+);
+
+fn a_new_extension_builds_and_passes_its_own_tests(language: &Language) {
+    let folder = language.start("my-racks");
+    let ran = Ran::of(&mut build_in(&folder.path().join("my-racks")));
+    assert_eq!((ran.status, ran.stdout.as_str()), (0, "./extension.wasm\n"), "{}", ran.stderr);
+    if language.name == "rust" {
+        assert_holds_no_local_path(&folder.path().join("my-racks/extension.wasm"));
+    }
+    let ran = folder.jobweir("test --policy my-racks");
+    assert!(ran.status == 0 && ran.stdout.contains("3 passed"), "{ran:?}");
+}
+
+fn every_case_passes(language: &Language) {
+    let cases = fs::read_to_string(suite("tests.yaml")).unwrap().matches("Submit:").count();
+    let ran = language.conformance().jobweir("test");
+    assert!(
+        ran.status == 0 && ran.stdout.contains(&format!("{cases} passed")),
+        "{}{}",
+        ran.stdout,
+        ran.stderr
+    );
+}
+
+fn a_logged_line_is_explained(language: &Language) {
+    let ran = language.conformance().jobweir("explain -- sbatch -J wörld");
+    assert!(ran.status == 0 && ran.stdout.contains("hello, wörld"), "{ran:?}");
+}
+
+fn the_guests_complaints_stop_the_policy_from_loading(language: &Language) {
+    let (folder, policy) = (language.conformance(), fs::read_to_string(suite("policy.yaml")).unwrap());
+    for (right, wrong, words) in [
+        ("NodesPerRack: 16", "NodesPerRack: 0", "`NodesPerRack` must be at least 1"),
+        ("NodesPerRack: 16", "NodesPerRack: many", "`many`"),
+        ("[-even, -pär]", "[-even, '']", "an ending cannot be empty"),
+        ("Files: data", "Files: data/notes", "there is no `projects.txt` under `Files`"),
+    ] {
+        folder.write("policy.yaml", policy.replace(right, wrong));
+        let ran = folder.jobweir("explain -- sbatch");
+        assert!(ran.status == 2 && ran.stderr.contains(words), "{words}: {ran:?}");
+    }
+}
+
+fn generated_names_stay_text(language: &Language) {
+    let (folder, account) = (language.conformance(), r#"a"}:\#${user}é"#);
+    folder.write("data/projects.txt", format!("physics\r\n{account}\r\n"));
+    cache_compiled_code();
+    let decision = Site::load(&folder).submit(named("a").with(Field::Account, account));
+    assert_eq!(decision.queue.as_deref(), Some(format!("project-{account}").as_str()), "{decision:?}");
+}
+
+fn a_loop_a_memory_bomb_and_an_exception_each_refuse_one_job_in_time(language: &Language) {
+    cache_compiled_code();
+    let site = Site::load(&language.conformance());
+    // Unlike the wall clock, this does not count the time for which other tests have the processor.
+    let spent = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap();
+    let jobs = move || {
+        let harmless = site.submit(named("harmless"));
+        assert!(harmless.is_accepted(), "{harmless:?}");
+        for (name, words) in FAULTS {
+            let start = spent();
+            let decision = site.submit(named(name));
+            let (taken, message) = (spent() - start, decision.messages.concat());
+            println!("{name}: {taken:?}: {message}");
+            assert!(taken < STATED_TIME);
+            assert!(decision.refusal.is_some_and(|refusal| refusal.is_fault) && decision.writes.is_empty());
+            assert!(["`guest`", "`greet`", words].iter().all(|part| message.contains(part)));
+            assert_eq!(site.submit(named("harmless")), harmless, "after {name}");
+        }
+    };
+    thread::Builder::new().stack_size(THREAD_STACK).spawn(jobs).unwrap().join().unwrap();
+}
