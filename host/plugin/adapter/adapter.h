@@ -33,9 +33,11 @@ struct context {
 	job_record_t *job; /* NULL at submission */
 	uint32_t caller;
 	char **message;
+	size_t earlier; /* how much of the message was there before this call added to it */
+	bool told;
 	bool observing;
 	bool faulted;
-	bool raw; /* a script has accepted the call */
+	bool raw; /* a script has judged the call */
 };
 
 #pragma GCC visibility push(hidden)

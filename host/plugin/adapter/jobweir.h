@@ -132,7 +132,7 @@ struct jw_host {
 	void (*member)(void *context, uint32_t object, const char *key, const char *name, jw_visit visit, void *sink);
 	void (*keys)(void *context, uint32_t object, jw_visit visit, void *sink);
 	void (*write_member)(void *context, uint32_t object, const char *name, const struct jw_member *value);
-	/* Says that the request is to stay just as the script leaves it. */
+	/* Says that the request and the message are to be just as the script leaves them. */
 	void (*keep_raw)(void *context);
 };
 

@@ -340,7 +340,16 @@ void write_member(void *to, uint32_t object, const char *name, const struct jw_m
 		write_slot(context->desc, slot, value);
 }
 
-void keep_raw(void *context)
+/* In Slurm's Lua plugin a message replaces any before it, such as the one for an earlier component of the job. */
+void keep_raw(void *of)
 {
-	((struct context *) context)->raw = true;
+	struct context *context = of;
+
+	context->raw = true;
+	if (context->earlier) {
+		const char *own = *context->message + context->earlier;
+
+		memmove(*context->message, own, strlen(own) + 1);
+		context->earlier = 0;
+	}
 }

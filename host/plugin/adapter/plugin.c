@@ -75,8 +75,12 @@ static void tell(void *to, const char *text)
 	struct context *context = to;
 	char **message = context->message;
 
-	if (message && !context->observing)
-		xstrfmtcat(*message, "%s%s", *message ? "\n" : "", text);
+	if (!message || context->observing)
+		return;
+	if (!context->told && *message)
+		context->earlier = strlen(*message) + 1;
+	context->told = true;
+	xstrfmtcat(*message, "%s%s", *message ? "\n" : "", text);
 }
 
 static struct jw_host host = {

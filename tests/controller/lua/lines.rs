@@ -35,7 +35,8 @@ const BUILT_IN: &[(&str, &str)] = &[
     ),
     ("alice", "sbatch -a 1-4 job.sh => scontrol update job=000_[2-3] Name=x"),
     ("alice", "sbatch job.sh => scontrol update job=000 qos=premium"),
-    ("alice", "sbatch job.sh => scontrol hold 000"),
+    ("alice", "sbatch -N2 : -N1 job.sh => scontrol update job=000 Name=x"),
+    ("alice", "sbatch -J '\"\\' job.sh => scontrol hold 000"),
 ];
 
 /// One command, in the form of the recorded requests.
@@ -90,6 +91,11 @@ impl Line {
             user: case["user"].as_str().map(Into::into),
             submitted_with: from_value(case["submitted_with"].clone()).unwrap_or_default(),
         }
+    }
+
+    /// Whether root submits it in another's name, which `explain` has no way to say.
+    pub fn is_for_another(&self) -> bool {
+        self.argv.iter().any(|word| word.starts_with("--uid"))
     }
 
     pub fn is_update(&self) -> bool {

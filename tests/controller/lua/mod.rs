@@ -28,6 +28,8 @@ scontrol update partition=knl_reboot RootOnly=yes
 scontrol update partition=regularx DisableRootJobs=yes AllowQos=regular DefMemPerNode=900 MaxMemPerCPU=800
 scontrol update partition=real AllowGroups=root Alternate=debug DenyAccounts=m2
 scontrol create reservation reservation=myres users=alice nodes=knl0300 start=2031-01-01 duration=60 flags=maint
+# Slurm's plugin misses in `slurm.jobs` a job that came in the same second as the change before it.
+sleep 1
 ";
 
 /// Every pending job, with the script and the variables of those that a script has rewritten.
@@ -52,8 +54,9 @@ fn every_member_reads_and_writes_as_in_slurm_s_plugin_and_offline() {
         let live = compare_plugins(controller, MEMBERS, &lines);
         let expected = ["job_desc: ", "partition: ", "reservation myres: ", "job ID: ", "time_limit <- 0 1 "];
         let all = live.concat();
-        for text in expected.iter().chain(&["AdminComment=saw ", "LUA_OLD=old and more", "# by lua"]) {
-            assert!(all.contains(text), "`{text}` is not in {all}");
+        let of_update = if controller.is_old() { "AdminComment=saw " } else { "job_rec: " };
+        for text in expected.iter().chain(&[of_update, "LUA_OLD=old and more", "# by lua"]) {
+            assert!(all.contains(text), "no line printed `{text}`");
         }
 
         controller.snapshot();
@@ -61,8 +64,10 @@ fn every_member_reads_and_writes_as_in_slurm_s_plugin_and_offline() {
         let offline = run(controller, &lines::session(&lines, |line| line.offline(options)));
         let differences =
             lines.iter().zip(live.iter().zip(&offline)).filter_map(|(line, (live, offline))| {
-                let (live, offline) =
-                    (request_in(live, "\n", line)?, request_in(offline, "\"", line).unwrap_or(offline));
+                let live = request_in(live, line).filter(|_| !line.is_for_another())?.lines().next()?;
+                let offline = format!("\"{}", request_in(offline, line).unwrap_or_default());
+                let mut texts = serde_json::Deserializer::from_str(&offline).into_iter::<String>();
+                let offline = texts.next().and_then(Result::ok).unwrap_or_default();
                 let is_known = |member: &&str| !UNKNOWN_OFFLINE.iter().any(|name| member.contains(name));
                 difference(line, live.split(' ').filter(is_known), offline.split(' ').filter(is_known))
             });
@@ -78,7 +83,7 @@ fn a_site_s_script_decides_as_in_slurm_s_plugin() {
         for text in
             ["takes at most 64 nodes", "time limit lowered", "no interactive jobs", "AdminComment=uid="]
         {
-            assert!(all.contains(text), "`{text}` is not in {all}");
+            assert!(all.contains(text), "no line printed `{text}`");
         }
     });
 }
@@ -146,15 +151,10 @@ fn steady(word: &str) -> String {
     runs.collect()
 }
 
-/// The members of the first request that a line sent, or for an update of the last, as members.lua shows them.
-fn request_in<'p>(printed: &'p str, end: &str, line: &Line) -> Option<&'p str> {
+/// All from where members.lua shows the first request that a line sent or, for an update, the last.
+fn request_in<'p>(printed: &'p str, line: &Line) -> Option<&'p str> {
     let mut requests = printed.split("job_desc: ").skip(1);
-    let request = if line.is_update() {
-        requests.last().filter(|_| printed.contains("job_rec: "))
-    } else {
-        requests.next()
-    };
-    request?.split(end).next()
+    if line.is_update() { requests.last().filter(|_| printed.contains("job_rec: ")) } else { requests.next() }
 }
 
 fn exact_difference(about: impl std::fmt::Debug, first: &str, second: &str) -> Option<String> {
