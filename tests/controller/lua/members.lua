@@ -129,6 +129,8 @@ function actions.rewrite(job)
         std_err = "/tmp/e", std_in = "/tmp/i", std_out = "/tmp/o", threads_per_core = 1, time_limit = 9,
         time_min = 3, wait4switch = 30, wckey = "key", work_dir = "/tmp",
     }
+    -- Slurm refuses an ordinary user's update that carries this.
+    if not job.work_dir then values.admin_comment = nil end
     for name, value in pairs(values) do job[name] = value end
     if job.script then job.script = job.script .. "# by lua\n" end
     job.environment.LUA_NEW = "new"
@@ -160,6 +162,6 @@ function slurm_job_modify(job, record, partitions, uid)
         sum = (sum * 31 + letter:byte()) % 999983
     end
     local code = act(job, partitions)
-    if record.array_job_id == 0 and record.het_job_id == 0 then job.admin_comment = "saw " .. sum end
+    if record.array_job_id == 0 and record.het_job_id == 0 then job.comment = "saw " .. sum end
     return code
 end

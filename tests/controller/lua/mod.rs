@@ -54,7 +54,7 @@ fn every_member_reads_and_writes_as_in_slurm_s_plugin_and_offline() {
         let live = compare_plugins(controller, MEMBERS, &lines);
         let expected = ["job_desc: ", "partition: ", "reservation myres: ", "job ID: ", "time_limit <- 0 1 "];
         let all = live.concat();
-        let of_update = if controller.is_old() { "AdminComment=saw " } else { "job_rec: " };
+        let of_update = if controller.is_old() { "Comment=saw " } else { "job_rec: " };
         for text in expected.iter().chain(&[of_update, "LUA_OLD=old and more", "# by lua"]) {
             assert!(all.contains(text), "no line printed `{text}`");
         }
