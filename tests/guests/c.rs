@@ -1,6 +1,8 @@
 //! What is particular to extensions in C: its build, its library, and the mistakes that the language allows.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::net::UnixListener;
 
 use super::build::assert_cannot_run;
 use super::languages::{C, build_in};
@@ -93,4 +95,18 @@ fn the_same_source_gives_the_same_component_anywhere_and_no_source_is_written_ov
     });
     assert!(one == other);
     assert_cannot_run(&first.jobweir("extension build racks --out racks/extension.c"), "is not WebAssembly");
+}
+
+#[test]
+#[ignore = "needs clang for WebAssembly"]
+fn a_build_keeps_the_old_components_mode_and_replaces_no_special_file() {
+    let folder = C.start("racks");
+    let component = folder.path().join("racks/extension.wasm");
+    folder.write("racks/extension.wasm", "\0asm old");
+    fs::set_permissions(&component, Permissions::from_mode(0o604)).unwrap();
+    assert_eq!(folder.jobweir("extension build racks").status, 0);
+    assert_eq!(component.metadata().unwrap().mode() & 0o777, 0o604);
+
+    UnixListener::bind(folder.path().join("special")).unwrap();
+    assert_cannot_run(&folder.jobweir("extension build racks --out special"), "is not a regular file");
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -40,6 +40,8 @@ pub fn run(Options { dir, lang, out }: Options) -> Result<Outcome> {
 
 /// Writes by renaming, so that a controller never reads half a component.
 fn replace(path: &Path, component: &[u8]) -> Result<()> {
+    let old = fs::metadata(path).ok();
+    ensure!(old.as_ref().is_none_or(fs::Metadata::is_file), "it is not a regular file, so it is left alone");
     if let Ok(present) = fs::read(path) {
         let is_ours = present.is_empty() || present.starts_with(b"\0asm");
         ensure!(is_ours, "it exists and is not WebAssembly, so it is left alone");
@@ -48,6 +50,10 @@ fn replace(path: &Path, component: &[u8]) -> Result<()> {
     let mut file =
         tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
     file.write_all(component)?;
+    // Whoever could read the old one, such as slurmctld, can read this. A mode suits only its own owner.
+    if let Some(old) = old.filter(|old| fchown(&file, Some(old.uid()), Some(old.gid())).is_ok()) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
     file.persist(path)?;
     Ok(())
 }
