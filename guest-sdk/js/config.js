@@ -36,13 +36,22 @@ export function document(config) {
     const write = section === "tables" ? table : body;
     const items = Array.isArray(members)
       ? members.map((member) => `  - ${write(member)}`)
-      : Object.entries(object(members)).map(([name, it]) => `  ${JSON.stringify(name)}: ${write(it)}`);
+      : named(members).map(([name, it]) => `  ${JSON.stringify(String(name))}: ${write(it)}`);
     return items.length === 0 ? [] : [`${JSON.stringify(section)}:`, ...items];
   });
   // YAML forbids some characters that JSON allows, and takes others for the end of a line.
   /** @param {string} letter */
   const escaped = (letter) => `\\U${letter.codePointAt(0)?.toString(16).padStart(8, "0")}`;
   return lines.join("\n").replace(/[^ -~\n]/gu, escaped) || "{}";
+}
+
+/**
+ * Queues are tried in order, and an object would put first the names that are whole numbers.
+ * @param {unknown} members
+ * @returns {[unknown, unknown][]}
+ */
+function named(members) {
+  return members instanceof Map ? [...members] : Object.entries(object(members));
 }
 
 /** @param {unknown} entries */

@@ -194,6 +194,16 @@ fn text_in_a_generated_policy_stays_text_unless_it_is_a_template() {
 }
 
 #[test]
+#[ignore = "needs python3 and node"]
+fn generated_queues_keep_their_order_even_if_numbers_name_them() {
+    let in_python = "_config.document({'queues': {name: {} for name in given}})";
+    let in_js = "config.document({queues: new Map(given.map((name) => [name, {}]))})";
+    for policy in both(in_python, in_js, &json!(["staff", "2041", 7])) {
+        assert_eq!(policy, "\"queues\":\n  \"staff\": {}\n  \"2041\": {}\n  \"7\": {}");
+    }
+}
+
+#[test]
 #[ignore = "needs python3"]
 fn a_mistake_in_a_python_class_is_named() {
     let field = "\n @derived_field('F')\n def f(self, job) -> int: 'First.'";
