@@ -24,7 +24,7 @@ fn code_of(site: &Folder) -> Vec<PathBuf> {
 
 fn judge_with(controller: &Controller, site: &Folder) {
     controller.enforce("queues: {rest: {}}");
-    // The controller is spared a minute of compiling.
+    // The controller is spared minutes of compiling.
     let host = fs::read_dir(controller.path("save/jobweir")).unwrap().next().unwrap().unwrap().file_name();
     for entry in code_of(site) {
         let name = entry.file_name().unwrap();

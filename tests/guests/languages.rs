@@ -16,7 +16,7 @@ pub struct Language {
     pub name: &'static str,
     /// The file of the template that an author edits.
     source: &'static str,
-    /// The conformance guest, once it is built and compiled. A large one takes most of a minute.
+    /// The conformance guest, once it is built and compiled. A large one takes minutes.
     guest: OnceLock<Vec<u8>>,
 }
 
