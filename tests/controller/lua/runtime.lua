@@ -25,10 +25,10 @@ function slurm_job_submit(job_desc)
     end
     show(slurm.time_str2mins(""), slurm.time_str2mins(nil), slurm.time_str2mins(5))
     for _, number in ipairs({slurm.NO_VAL, slurm.NO_VAL64, slurm.MEM_PER_CPU, 2 ^ 40, -1, -2.5, 0.1}) do
-        show(number, ("%d %u %x %5.2f %g"):format(number, math.abs(number), math.abs(number), number, number))
+        show(number, ("%d %u %x %5.2f %g"):format(number, number, number, number, number))
     end
-    show(tonumber("ffffffff", 16), tonumber("1e3"), tonumber("0x10"), tonumber(" 5 "), tonumber("4G"), 1 / 0)
-    show(os.date("!%c|%x|%X|%j|%U", 2 ^ 32), math.floor(2 ^ 40 / 3), 2 ^ 53 % 1000, ("abc"):sub(-2))
+    show(tonumber("ffffffffff", 16), tonumber("1e3"), tonumber("0x10"), tonumber(" 5 "), tonumber("4G"), 1 / 0)
+    show(os.date("!%c|%x|%X|%j|%U", 2 ^ 32), math.floor(2 ^ 40 / 3), 2 ^ 53 % 1000, ("abc"):sub(-2, 2 ^ 32))
     show(pcall(slurm.log_user, "%s", nil), (pcall(slurm.log_user, 5)), (pcall(function() job_desc.name = {} end)))
     slurm.user_msg("first", "100% last")
     slurm.log_user("two\nlines")
