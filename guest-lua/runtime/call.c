@@ -101,6 +101,7 @@ static int run_protected(lua_State *L)
 	open_libraries(L);
 	open_slurm(L);
 	open_accessors(L);
+	open_walkers(L);
 	start_clock();
 	lua_pushlstring(L, (const char *) call->script->ptr, call->script->len);
 	/* Slurm runs the top level once, so what that says is not repeated for each job. */

@@ -124,21 +124,6 @@ void push_request(lua_State *L)
 	push_writable(L, "job_desc");
 }
 
-void push_records(lua_State *L, const char *object)
-{
-	bindings_string_t object_name = string_of(object);
-	bindings_list_list_u8_t keys;
-
-	host_keys(&object_name, &keys);
-	lua_newtable(L);
-	for (size_t at = 0; at < keys.len; at++) {
-		push_bytes(L, &keys.ptr[at]);
-		push_record(L, object, lua_tostring(L, -1));
-		lua_rawset(L, -3);
-	}
-	bindings_list_list_u8_free(&keys);
-}
-
 static int get_of_partition(lua_State *L)
 {
 	push_member(L, "partition", luaL_checkstring(L, 1), luaL_checkstring(L, 2));

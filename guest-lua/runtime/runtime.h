@@ -37,9 +37,13 @@ double call_number(const char *name);
 void push_member(lua_State *L, const char *object, const char *key, const char *name);
 void push_request(lua_State *L);
 void push_record(lua_State *L, const char *object, const char *key);
-/* A table of all the records of a kind, by key. */
-void push_records(lua_State *L, const char *object);
 void open_accessors(lua_State *L);
+
+/* records.c. Each pushes a table of all the records of a kind, by key. */
+void push_records(lua_State *L, const char *object);
+void push_unlisted_records(lua_State *L, const char *object);
+/* Makes `pairs` and `next` fill an unlisted table first. */
+void open_walkers(lua_State *L);
 
 /* slurm.c */
 void open_slurm(lua_State *L);

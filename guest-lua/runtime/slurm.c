@@ -37,9 +37,9 @@ static int add_on_demand(lua_State *L)
 
 	luaL_checktype(L, 1, LUA_TTABLE);
 	if (!strcmp(name, "jobs"))
-		push_records(L, "job");
+		push_unlisted_records(L, "job");
 	else if (!strcmp(name, "reservations"))
-		push_records(L, "reservation");
+		push_unlisted_records(L, "reservation");
 	else if (!strcmp(name, "CLUSTER_NAME"))
 		push_call_member(L, "cluster_name");
 	else if (!push_error_code(L, name))

@@ -21,7 +21,9 @@ function slurm_job_submit(job_desc, part_list, uid)
 end
 
 function slurm_job_modify(job_desc, job_rec, part_list, uid)
-    job_desc.comment = job_rec.job_id .. " by " .. uid
+    local id = ("%d"):format(job_rec.job_id)
+    assert(not (slurm.jobs["0" .. id] or slurm.jobs[id .. "_1"] or slurm.jobs[job_rec.job_id]))
+    job_desc.comment = slurm.jobs[id].job_id .. " by " .. uid
     return job_desc.name and slurm.ESLURM_INVALID_LICENSES or slurm.SUCCESS
 end
 "#;

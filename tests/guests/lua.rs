@@ -77,6 +77,9 @@ fn objects_have_the_shape_that_slurm_gives_them() {
         ("part_list.short.max_time", "30"),
         ("(function() local n = 0 for _ in pairs(part_list) do n = n + 1 end return n end)()", "2"),
         ("_get_part_rec_field(getmetatable(part_list.long)._part_rec_ptr, 'max_time')", "2880"),
+        ("slurm.reservations.absent", "nil"),
+        ("slurm.reservations.course.start_time", "0"),
+        ("slurm.reservations.course == select(2, next(slurm.reservations))", "true"),
         ("next(slurm.reservations)", "course"),
         ("type(slurm.jobs)", "table"),
         ("slurm.CLUSTER_NAME", "pond"),
@@ -87,8 +90,21 @@ fn objects_have_the_shape_that_slurm_gives_them() {
         ("(function() job_desc.environment.A = 'b' return job_desc.environment.A end)()", "b"),
         ("string.format('%d %x', slurm.NO_VAL, slurm.INFINITE)", "4294967294 ffffffff"),
         ("string.format('%d', slurm.NO_VAL64)", "-9223372036854775808"),
+        ("string.format('%u %x', -1, slurm.MEM_PER_CPU)", "18446744073709551615 8000000000000000"),
+        ("tonumber('100000000', 16)", "4294967296"),
+        ("('abc'):sub(2, slurm.NO_VAL) .. ('abc'):sub(2 ^ 32 + 1)", "bc"),
+        ("('abc'):find('a', 2 ^ 32 + 1)", "nil"),
     ];
     assert_values("5.1", &[("job.sh", "#!/bin/sh\n")], "-- sbatch -N 2 job.sh first", &cases);
+}
+
+#[test]
+#[ignore = "needs Lua, which needs clang"]
+fn one_record_is_found_among_more_than_a_call_could_list() {
+    let folder = site("5.1", "slurm.log_user('%d', slurm.reservations.r7.start_time)");
+    let reservations: String = (0..20_000).map(|at| format!("  r{at}: {{Start: {at}}}\n")).collect();
+    folder.write("cluster.yaml", format!("version: 1\nreservations:\n{reservations}"));
+    assert_eq!(messages(&steps(&folder, "-- sbatch")[0]), ["7"]);
 }
 
 #[test]

@@ -204,6 +204,15 @@ static void show_reservation(const struct question *question, const slurmctld_re
 		answer(question, JW_FLAG, (reservation->ctld_flags & RESV_CTLD_NODE_FLAGS_SET) != 0);
 }
 
+/* A job has one key. `12_3` and `012` are not that of job 12. */
+static const job_record_t *find_job(const char *key)
+{
+	char *end;
+	unsigned long long id = strtoull(key, &end, 10);
+
+	return *key >= '1' && *key <= '9' && !*end && id <= UINT32_MAX ? find_job_record(id) : NULL;
+}
+
 void visit_member(void *of, uint32_t object, const char *key, const char *name, jw_visit visit, void *sink)
 {
 	const struct context *context = of;
@@ -217,7 +226,7 @@ void visit_member(void *of, uint32_t object, const char *key, const char *name, 
 	else if (object == JW_JOB_REC)
 		show_job(&question, context->job);
 	else if (object == JW_JOB)
-		show_job(&question, find_job_record(strtoul(key, NULL, 10)));
+		show_job(&question, find_job(key));
 	else if (object == JW_PARTITION)
 		show_partition(&question, find_part_record((char *) key));
 	else if (object == JW_RESERVATION && resv_list)
