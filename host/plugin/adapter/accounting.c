@@ -7,11 +7,12 @@
 
 static assoc_mgr_lock_t locks = {.assoc = READ_LOCK, .qos = READ_LOCK, .user = READ_LOCK};
 
+/* Told to enforce associations, Slurm would search the list of users even if it has none. */
 static char *default_account(uint32_t uid)
 {
 	slurmdb_user_rec_t wanted = {.uid = uid}, *found = NULL;
 
-	assoc_mgr_fill_in_user(acct_db_conn, &wanted, accounting_enforce, &found, true);
+	assoc_mgr_fill_in_user(acct_db_conn, &wanted, 0, &found, true);
 	return found ? found->default_acct : NULL;
 }
 
@@ -91,7 +92,8 @@ char *copy_accounting_member(uint32_t uid, const char *key, const char *name)
 			.uid = uid, .acct = *account ? account : default_account(uid), .partition = partition
 		};
 
-		assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, accounting_enforce, &found, true);
+		if (wanted.acct)
+			assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, accounting_enforce, &found, true);
 		result = found ? copy_association_member(found, name) : NULL;
 	}
 	assoc_mgr_unlock(&locks);
