@@ -67,7 +67,8 @@ impl View {
             Held::Texts(texts) => return (!texts.is_empty()).then_some(Member::Texts(texts)),
         };
         let is_set = Some(bits) != self.unset();
-        let if_marked = |mark: u64, wanted| (is_set && (bits & mark != 0) == wanted).then(|| number(bits & !mark));
+        let if_marked =
+            |mark: u64, wanted| (is_set && (bits & mark != 0) == wanted).then(|| number(bits & !mark));
         match self {
             Self::Time => Some(Member::Number(bits as i64 as f64)),
             Self::Offset if is_set => Some(Member::Number((bits as i64 - NICE_OFFSET) as f64)),
