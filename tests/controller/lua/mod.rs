@@ -134,8 +134,9 @@ fn run(controller: &Controller, session: &str) -> Vec<String> {
 /// A word without job ids, process ids and the present time.
 fn steady(word: &str) -> String {
     // These are set whenever the scheduler next looks at the job.
-    if ["EligibleTime=", "AccrueTime="].iter().any(|key| word.starts_with(key)) && !word.contains("-01-01T00")
-    {
+    let is_since = ["EligibleTime=", "AccrueTime="].iter().any(|key| word.starts_with(key));
+    let is_wait = word.starts_with("Reason=") && !word.starts_with("Reason=JobHeld");
+    if is_wait || (is_since && !word.contains("-01-01T00")) {
         return String::new();
     }
     let now = UNIX_EPOCH.elapsed().unwrap().as_secs();
