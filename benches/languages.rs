@@ -4,7 +4,7 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a failed step fails the benchmark")]
 
 use std::hint::black_box;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Instant;
@@ -42,6 +42,7 @@ fn main() {
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let folder = scratch.path();
     jobweir_engine::cache::keep_in(folder.join("compiled"), drop);
+    jobweir_engine::script::installed_with(program());
 
     let mut policies = Vec::new();
     println!("| Language | Size | Build | First load | Later loads |\n|---|---|---|---|---|");
@@ -74,9 +75,12 @@ fn main() {
     criterion.final_summary();
 }
 
+fn program() -> PathBuf {
+    env::current_exe().unwrap().ancestors().nth(2).unwrap().join("jobweir")
+}
+
 fn jobweir(folder: &Path, arguments: &[&str]) {
-    let program = env::current_exe().unwrap().ancestors().nth(2).unwrap().join("jobweir");
-    let mut command = Command::new(program);
+    let mut command = Command::new(program());
     command.args(arguments).current_dir(folder).env("JOBWEIR_CACHE", folder.join("compiled"));
     let output =
         command.envs(env::var_os("JOBWEIR_GUEST_RUSTC").map(|path| ("RUSTC", path))).output().unwrap();
