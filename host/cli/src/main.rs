@@ -3,6 +3,7 @@
 mod cache;
 mod findings;
 mod site;
+mod slurm;
 mod story;
 mod verbs;
 mod words;

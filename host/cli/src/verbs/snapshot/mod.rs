@@ -3,12 +3,10 @@
 mod logins;
 mod yaml;
 
-use std::env;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use jobweir_policy::ClusterFacts;
@@ -38,7 +36,7 @@ struct Document<'a> {
 }
 
 pub fn run(options: Options) -> Result<Outcome> {
-    let mut snapshot = Snapshot::take(&ask_slurm)?;
+    let mut snapshot = Snapshot::take(&crate::slurm::ask)?;
     logins::complete(&mut snapshot)?;
     let document = serde_json::to_value(Document { version: VERSION, facts: &snapshot.facts })?;
     let text = match options.format {
@@ -56,28 +54,6 @@ pub fn run(options: Options) -> Result<Outcome> {
         anstream::eprintln!("note: {notice}");
     }
     Ok(Outcome::Fine)
-}
-
-/// Runs one of Slurm's commands, without the variables by which a user changes what it prints.
-fn ask_slurm(words: &[&str]) -> io::Result<String> {
-    let mut command = Command::new(words[0]);
-    for (name, _) in env::vars_os() {
-        let prefixes = ["SCONTROL_", "SINFO_", "SACCTMGR_", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML"];
-        if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
-            command.env_remove(name);
-        }
-    }
-    let output = command.args(&words[1..]).envs([Snapshot::ENVIRONMENT]).stdin(Stdio::null()).output();
-    let output = output.map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => io::Error::other(format!("{} is not on PATH", words[0])),
-        _ => error,
-    })?;
-    if !output.status.success() {
-        let complaint =
-            String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
-        return Err(io::Error::other(format!("{} ({})", complaint.trim(), output.status)));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 /// Writes by rename, so that a reader sees the old file or the new one. An old file's permissions are kept.
