@@ -115,6 +115,8 @@ boot() {
     ip link set lo up
     # getaddrinfo with AI_ADDRCONFIG wants an address other than 127.0.0.1.
     ip address add 127.0.0.2/8 dev lo
+    # 22.05 sends each message in two parts. With delayed acknowledgements, one sacctmgr takes 0.4 s.
+    ip route change local 127.0.0.1 dev lo table local proto kernel scope host src 127.0.0.1 quickack 1 || true
     confine_name_lookups
     add_users
     write_slurmdbd_conf
