@@ -110,6 +110,7 @@ fields! {
     DEADLINE: Writable i64 = "Deadline";
     EXCLUSIVE: Writable bool = "Exclusive";
     OVERSUBSCRIBE: Writable bool = "Oversubscribe";
+    OVERCOMMIT: ReadOnly bool = "Overcommit";
     REQUEUE: Writable bool = "Requeue";
     HOLD: Writable bool = "Hold";
     FEATURES: Writable String = "Features";
@@ -131,6 +132,7 @@ fields! {
     ACCOUNT_ANCESTOR: ReadOnly Names = "AccountAncestor";
     ACTOR: ReadOnly String = "Actor";
     ACTOR_IS_ADMIN: ReadOnly bool = "ActorIsAdmin";
+    ACTOR_IS_COORDINATOR: ReadOnly bool = "ActorIsCoordinator";
     CLUSTER: ReadOnly String = "Cluster";
     EVENT: ReadOnly String = "Event";
     NOW: ReadOnly i64 = "Now";
@@ -146,6 +148,11 @@ fields! {
     PARTITION_MAX_TIME: ReadOnly Minutes = "PartitionMaxTime";
     PARTITION_CPUS_PER_NODE: ReadOnly i64 = "PartitionCpusPerNode";
     TIME_UNTIL_MAINTENANCE: ReadOnly Minutes = "TimeUntilMaintenance";
+    CPU_BALANCE: ReadOnly Minutes = "CpuBalance";
+    GPU_BALANCE: ReadOnly Minutes = "GpuBalance";
+    NODE_BALANCE: ReadOnly Minutes = "NodeBalance";
+    BILLING_BALANCE: ReadOnly Minutes = "BillingBalance";
+    FAIR_SHARE: ReadOnly Millionths = "FairShare";
 }
 
 #[cfg(test)]

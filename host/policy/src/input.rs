@@ -29,6 +29,9 @@ pub struct Input {
     pub actor: Text,
     /// Whether the actor is root, SlurmUser, or a Slurm operator or administrator.
     pub actor_is_admin: bool,
+    /// The accounts of which the actor is a coordinator.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub actor_coordinates: Vec<Text>,
     /// The time, in Unix seconds.
     pub now: i64,
     /// The controller's release.
@@ -82,8 +85,9 @@ impl Input {
 
     fn act_as(&mut self, actor: &str) {
         self.actor = actor.into();
-        self.actor_is_admin =
-            actor == "root" || self.cluster.users.get(actor).is_some_and(|facts| facts.admin);
+        let facts = self.cluster.users.get(actor);
+        self.actor_is_admin = actor == "root" || facts.is_some_and(|facts| facts.admin);
+        self.actor_coordinates = facts.map(|facts| facts.coordinates.clone()).unwrap_or_default();
     }
 }
 

@@ -25,6 +25,8 @@ pub use cluster::{
     AccountFacts, AssociationFacts, ClusterFacts, LicenseFacts, PartitionFacts, QosFacts, ReservationFacts,
     UserFacts,
 };
+#[doc(hidden)]
+pub use cluster::limits;
 pub use codes::ERROR_CODES;
 #[doc(hidden)]
 pub use compile::key;

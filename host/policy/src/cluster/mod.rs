@@ -1,11 +1,13 @@
 //! What is known about the cluster: read live in the controller, and from a file offline.
 
 mod file;
+pub mod limits;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::limits::{Allocation, Allocations, Amounts, Enforced, Limit, Millionths, QosFlag, Tres};
 use crate::{Release, Text};
 
 /// The cluster's facts. Every part is optional. Names of QOS and accounts are in lower case, times are
@@ -20,6 +22,10 @@ pub struct ClusterFacts {
     /// The release that the controller runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<Release>,
+    /// What AccountingStorageEnforce has Slurm enforce.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub enforce: BTreeSet<Enforced>,
     /// Partitions by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub partitions: BTreeMap<Text, PartitionFacts>,
@@ -43,13 +49,13 @@ pub struct ClusterFacts {
 
 /// Declares a group of facts, each of which is left out of a file when it has its default.
 macro_rules! facts {
-    ($(#[$doc:meta] $name:ident { $(#[$member_doc:meta] $member:ident: $type:ty,)* })*) => {$(
+    ($(#[$doc:meta] $name:ident { $($(#[$member_meta:meta])+ $member:ident: $type:ty,)* })*) => {$(
         #[$doc]
         #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
         #[serde(default, rename_all = "PascalCase")]
         #[non_exhaustive]
         pub struct $name {$(
-            #[$member_doc]
+            $(#[$member_meta])+
             #[serde(skip_serializing_if = "is_default")]
             pub $member: $type,
         )*}
@@ -67,20 +73,41 @@ facts! {
         default_time: Option<i64>,
         /// The CPUs of its largest node.
         cpus_per_node: Option<i64>,
+        /// The QOS whose limits it has.
+        qos: Option<Text>,
+        /// Its TRESBillingWeights, with that of memory for a GB. Without any, a job is billed for its CPUs.
+        #[doc(hidden)]
+        billing_weights: BTreeMap<Tres, Millionths>,
+        /// Whether a job is billed for its dearest resource alone: `PriorityFlags=MAX_TRES`.
+        bills_dearest: bool,
     }
     /// A QOS.
     QosFacts {
         /// Its MaxWall.
         max_wall: Option<i64>,
-        /// The nodes in its MaxTRESPerJob. Only `check` reads it.
+        /// The nodes in its MaxTRESPerJob.
         max_nodes: Option<i64>,
-        /// The CPUs in its MaxTRESPerJob. Only `check` reads it.
+        /// The CPUs in its MaxTRESPerJob.
         max_cpus: Option<i64>,
+        /// Its other limits.
+        #[doc(hidden)]
+        limits: BTreeMap<Limit, Amounts>,
+        /// Its flags.
+        #[doc(hidden)]
+        flags: BTreeSet<QosFlag>,
+        /// Its UsageFactor.
+        #[doc(hidden)]
+        usage_factor: Option<Millionths>,
     }
     /// An account.
     AccountFacts {
         /// The account above it.
         parent: Option<Text>,
+        /// The QOS, between commas, of the associations under it that list none themselves.
+        qos: Option<Text>,
+        /// Its GrpTRESMins and usage. The controller leaves this empty, and fills in [`UserFacts::allocations`].
+        #[doc(hidden)]
+        allocation: Allocations,
     }
     /// A user.
     UserFacts {
@@ -94,8 +121,13 @@ facts! {
         default_qos: Option<Text>,
         /// Whether this is root, SlurmUser, or a Slurm operator or administrator.
         admin: bool,
+        /// The accounts of which the user is a coordinator. A decision reads the actor's, in its input.
+        coordinates: Vec<Text>,
         /// The user's associations.
         associations: Vec<AssociationFacts>,
+        /// The allocations of the accounts above those. Usage changes too often for the facts that calls share.
+        #[doc(hidden)]
+        allocations: BTreeMap<Text, Allocations>,
     }
     /// A user's association with an account.
     AssociationFacts {
@@ -105,6 +137,14 @@ facts! {
         partition: Option<Text>,
         /// The QOS that Slurm gives a job that names none: the default, else the only one, else `normal`.
         default_qos: Option<Text>,
+        /// The QOS that it may use, between commas.
+        qos: Option<Text>,
+        /// The user's own GrpTRESMins and usage.
+        #[doc(hidden)]
+        allocation: Allocations,
+        /// The fair-share factor.
+        #[doc(hidden)]
+        fair_share: Option<Millionths>,
     }
     /// A licence.
     LicenseFacts {

@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use super::Architectures;
 use super::key::View;
 use super::reading::Reading;
+use crate::cluster::Tres;
 use crate::form::Arithmetic::{Min, Scale, Spread};
-use crate::form::{Binary, Builder, Comparison, Context, Edit, Expr, Fact, Id, Source, Unary};
+use crate::form::{
+    AssociationFact, Binary, Builder, Comparison, Context, Edit, Expr, Fact, Id, Source, Unary,
+};
 use crate::{Field, Kind, MILLION, UNLIMITED};
 
 const GPU_LISTS: [Field; 4] = [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket];
@@ -30,6 +33,7 @@ impl DerivedJob {
         formulas.slurm_defaults();
         formulas.caller();
         formulas.partition_facts();
+        formulas.standing();
         formulas.architecture();
         formulas.sizes();
         formulas.share_of_a_node(Id::NONE);
@@ -206,6 +210,30 @@ impl Formulas<'_> {
             let value = self.b.add(Expr::Assumed(field, self.b.add(Expr::Fact(fact))));
             self.derive_plainly(field, value, &[Field::Partition]);
         }
+    }
+
+    /// How the owner and the caller stand with the job's account.
+    fn standing(&mut self) {
+        let b = self.b;
+        let (account, partition) = (self.value(Field::Account), self.value(Field::Partition));
+        let fact = |fact| b.add(Expr::Fact(Fact::OfAssociation(fact, account, partition)));
+        for (field, tres) in [
+            (Field::CpuBalance, Tres::Cpu),
+            (Field::GpuBalance, Tres::Gpu),
+            (Field::NodeBalance, Tres::Node),
+            (Field::BillingBalance, Tres::Billing),
+        ] {
+            let left = fact(AssociationFact::Left(tres));
+            self.derive(
+                field,
+                [b.first([left, b.constant(UNLIMITED)]); 2],
+                b.is_set(left),
+                &[Field::Account],
+            );
+        }
+        let fair_share = b.add(Expr::Assumed(Field::FairShare, fact(AssociationFact::FairShare)));
+        self.derive_plainly(Field::FairShare, fair_share, &[Field::Account]);
+        self.derive_plainly(Field::ActorIsCoordinator, b.add(Expr::Fact(Fact::Coordinates(account))), &[]);
     }
 
     fn architecture(&mut self) {

@@ -28,10 +28,10 @@ impl Compiler<'_> {
         }
     }
 
-    /// The expressions on which some verdict or write depends.
+    /// The expressions on which some verdict or write depends. What only foretells has no part in an update.
     pub(super) fn deciding(&self) -> BTreeSet<Id> {
         let mut pending: Vec<Id> = self.form.calls.iter().flat_map(|call| call.operands()).collect();
-        for rule in &self.form.rules {
+        for rule in self.form.rules.iter().filter(|rule| !rule.foretells) {
             let criteria = rule.criteria.iter().flat_map(|set| &set.tests);
             pending.extend(
                 criteria
@@ -41,6 +41,11 @@ impl Compiler<'_> {
             pending.extend(rule.actions.iter().flat_map(|action| action.effect.operands()));
             pending.extend(&rule.captures);
         }
+        self.underlying(pending)
+    }
+
+    /// These expressions, and all inside them.
+    pub(super) fn underlying(&self, mut pending: Vec<Id>) -> BTreeSet<Id> {
         let mut visited = BTreeSet::new();
         while let Some(id) = pending.pop() {
             if visited.insert(id) {

@@ -1,6 +1,7 @@
 //! The one expression form. An expression has a value or has none; as a condition, only `true` holds.
 
-use super::{Binary, Unary};
+use super::{AssociationFact, Binary, PartitionFact, QosFact, Unary};
+use crate::cluster::Enforced;
 use crate::{Field, Kind, Text, Value};
 
 /// An expression of a policy. Equal expressions have equal ids.
@@ -69,6 +70,10 @@ pub enum Context {
     DefaultAccount,
     /// The default partition.
     DefaultPartition,
+    /// Whether AccountingStorageEnforce has this.
+    Enforces(Enforced),
+    /// Whether any partition has a QOS.
+    HasPartitionQos,
 }
 
 /// A look-up in the cluster's facts.
@@ -86,6 +91,16 @@ pub enum Fact {
     Ancestors(Id),
     /// The owner's default QOS under an account, on a partition.
     DefaultQos(Id, Id),
+    /// Something else about a partition.
+    OfPartition(PartitionFact, Id),
+    /// Something else about a QOS.
+    OfQos(QosFact, Id),
+    /// Something about the owner's association under an account, on a partition.
+    OfAssociation(AssociationFact, Id, Id),
+    /// Whether that association may use a QOS; none if its list is not known.
+    MayUse(Id, Id, Id),
+    /// Whether the caller is a coordinator of an account, or of one above it.
+    Coordinates(Id),
 }
 
 /// A node of the form.
@@ -143,14 +158,20 @@ impl Expr {
             Self::Cases(cases, otherwise) => {
                 cases.iter().flat_map(|(when, then)| [*when, *then]).chain([*otherwise]).collect()
             }
-            Self::Binary(_, a, b) | Self::Find(_, a, b) | Self::Fact(Fact::DefaultQos(a, b)) => vec![*a, *b],
+            Self::Binary(_, a, b)
+            | Self::Find(_, a, b)
+            | Self::Fact(Fact::DefaultQos(a, b) | Fact::OfAssociation(_, a, b)) => vec![*a, *b],
+            Self::Fact(Fact::MayUse(account, partition, qos)) => vec![*account, *partition, *qos],
             Self::Unary(_, id) | Self::Seen(_, id) | Self::Assumed(_, id) | Self::Shared(_, id) => vec![*id],
             Self::Fact(
                 Fact::MaxTime(id)
                 | Fact::DefaultTime(id)
                 | Fact::CpusPerNode(id)
                 | Fact::MaxWall(id)
-                | Fact::Ancestors(id),
+                | Fact::Ancestors(id)
+                | Fact::OfPartition(_, id)
+                | Fact::OfQos(_, id)
+                | Fact::Coordinates(id),
             ) => vec![*id],
             Self::Constant(_)
             | Self::Stored(..)

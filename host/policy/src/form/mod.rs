@@ -1,5 +1,6 @@
 //! The form that a policy compiles to. The evaluator runs it, and nothing else gives a policy meaning.
 
+mod accounting;
 mod builder;
 mod expression;
 mod index;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+pub use self::accounting::{AssociationFact, PartitionFact, QosFact};
 pub(crate) use self::builder::Builder;
 pub use self::expression::{Context, Expr, Fact, Id, Source};
 pub(crate) use self::index::Index;
@@ -22,6 +24,7 @@ pub use self::rule::{
     Stage, Subject, Test,
 };
 pub(crate) use self::shortcuts::Shortcuts;
+pub use crate::compile::lowered::{Declarations, SERVICE_LEVEL_KEYS};
 use crate::extension::{Extension, Hook, Role};
 use crate::job::set::FieldSet;
 use crate::script::Script;
@@ -49,6 +52,17 @@ impl Policy {
     /// Whether the policy may read a field. `Script` and `Groups` need be supplied only if it does.
     pub fn reads(&self, field: Field) -> bool {
         self.form.reads.contains(&field)
+    }
+
+    /// Whether the policy may read the limits of a QOS, an allocation or a fair share. Only then need the facts
+    /// hold them.
+    #[doc(hidden)]
+    pub fn reads_limits(&self) -> bool {
+        use Field::{BillingBalance, CpuBalance, FairShare, GpuBalance, NodeBalance};
+        self.form.foretells
+            || [CpuBalance, GpuBalance, NodeBalance, BillingBalance, FairShare]
+                .iter()
+                .any(|field| self.reads(*field))
     }
 
     /// The environment variables that the policy reads.
@@ -89,6 +103,8 @@ pub struct Form {
     pub invariants: Vec<Rule>,
     /// The `settings` section.
     pub settings: Settings,
+    /// The `qos` and `accounts` sections.
+    pub declarations: Declarations,
     /// Patterns, by the index that expressions hold.
     pub patterns: Vec<Pattern>,
     /// Tables, likewise.
@@ -107,6 +123,8 @@ pub struct Form {
     pub shared: usize,
     /// The files that spans point into.
     pub sources: Sources,
+    /// Whether any rule [foretells](Rule::foretells).
+    pub foretells: bool,
     pub(crate) reads: BTreeSet<Field>,
     /// The lists among those whose members are counted.
     pub(crate) counted: FieldSet,

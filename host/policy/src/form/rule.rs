@@ -32,6 +32,10 @@ pub struct Rule {
     pub priority: i64,
     /// Whether its refusals are only warnings.
     pub is_trial: bool,
+    /// Whether a section such as `qos` stands for it, and nobody typed it.
+    pub is_lowered: bool,
+    /// Whether it only tells a submission what Slurm's accounting would do. No update can get round that.
+    pub foretells: bool,
     /// It matches if any set does.
     pub criteria: Vec<CriteriaSet>,
     /// What must then hold.

@@ -115,7 +115,8 @@ impl Field {
 
     /// Whether `false` is the same as not being set.
     pub fn is_switch(self) -> bool {
-        matches!(self, Self::Exclusive | Self::Oversubscribe | Self::Hold | Self::Interactive | Self::Resized)
+        use Field::{Exclusive, Hold, Interactive, Overcommit, Oversubscribe, Resized};
+        matches!(self, Exclusive | Oversubscribe | Overcommit | Hold | Interactive | Resized)
     }
 
     /// Whether Slurm takes 0 for not being set. Read as a number, it would make every total 0.

@@ -15,6 +15,7 @@ const CPUS: Option<&str> = Some("ESLURM_INVALID_CPU_COUNT");
 const FEATURE: Option<&str> = Some("ESLURM_INVALID_FEATURE");
 const GRES: Option<&str> = Some("ESLURM_INVALID_GRES");
 const HOSTS: Option<&str> = Some("ESLURM_INVALID_NODE_NAME");
+const LIMIT: Option<&str> = Some("ESLURM_ACCOUNTING_POLICY");
 const MEMORY: Option<&str> = Some("ESLURM_INVALID_TASK_MEMORY");
 const NODES: Option<&str> = Some("ESLURM_INVALID_NODE_COUNT");
 const TASKS: Option<&str> = Some("ESLURM_BAD_TASK_COUNT");
@@ -179,6 +180,8 @@ fields! {
         /// Whether the job may share its CPUs.
         Oversubscribe(Flag, "oversubscription", "--oversubscribe", "OverSubscribe", Filled, Admin)
             { alternatives: &[Field::Exclusive] }
+        /// Whether the job's tasks may outnumber its CPUs.
+        Overcommit(Flag, "overcommitting", "--overcommit", "", Verbatim, ReadOnly) {}
         /// Whether the job may be requeued.
         Requeue(Flag, "requeueing", "--requeue or --no-requeue", "Requeue", Filled, Anyone) {}
         /// Whether the job is submitted held.
@@ -229,6 +232,8 @@ fields! {
         Actor(Text, "caller", "", "") {}
         /// Whether the caller is root, SlurmUser, or a Slurm operator or administrator.
         ActorIsAdmin(Flag, "an administrator", "", "") {}
+        /// Whether the caller is a coordinator of the job's account, or of one above it.
+        ActorIsCoordinator(Flag, "a coordinator", "", "") {}
         /// The cluster's name.
         Cluster(Text, "cluster", "", "") {}
         /// `submit` or `update`.
@@ -262,5 +267,16 @@ fields! {
         PartitionCpusPerNode(Count, "CPUs on the partition's nodes", "--partition", "Partition") {}
         /// The time until a maintenance reservation on all nodes: 0 during one, unlimited with none ahead.
         TimeUntilMaintenance(Minutes, "time until maintenance", "", "") { range: 0..=UNLIMITED }
+        /// The CPU-minutes left in the tightest allocation over the job; unlimited if there is none.
+        CpuBalance(Minutes, "balance of CPU time", "--account", "Account") { range: 0..=UNLIMITED, code: LIMIT }
+        /// Likewise, the GPU-minutes left.
+        GpuBalance(Minutes, "balance of GPU time", "--account", "Account") { range: 0..=UNLIMITED, code: LIMIT }
+        /// Likewise, the node-minutes left.
+        NodeBalance(Minutes, "balance of node time", "--account", "Account") { range: 0..=UNLIMITED, code: LIMIT }
+        /// Likewise, the billing-minutes left.
+        BillingBalance(Minutes, "balance of billed time", "--account", "Account")
+            { range: 0..=UNLIMITED, code: LIMIT }
+        /// The owner's fair-share factor under the job's account, from 0 to 1, as sshare shows it.
+        FairShare(Fraction, "fair-share factor", "--account", "Account") { code: LIMIT }
     }
 }

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::evaluator::Evaluator;
 use crate::form::{Context, Fact};
-use crate::{ClusterFacts, Text, UNLIMITED, UserFacts, Value};
+use crate::syntax::names;
+use crate::{AssociationFacts, ClusterFacts, Text, UNLIMITED, UserFacts, Value};
 
 /// Far deeper than any real tree of accounts. It ends the walk if a typed file has a loop.
 const DEEPEST_ACCOUNT: usize = 64;
@@ -29,6 +30,8 @@ impl Evaluator<'_> {
             Context::DefaultPartition => {
                 cluster.partitions.iter().find(|(_, facts)| facts.default)?.0.clone().into()
             }
+            Context::Enforces(what) => cluster.enforce.contains(&what).into(),
+            Context::HasPartitionQos => cluster.partitions.values().any(|facts| facts.qos.is_some()).into(),
         };
         Some(value).filter(|value| !value.is_empty())
     }
@@ -47,6 +50,21 @@ impl Evaluator<'_> {
                 let (account, partition) = (self.text(account), self.text(partition));
                 input.user_facts.default_qos(account, partition)?.clone().into()
             }
+            Fact::OfPartition(fact, name) => fact.of(cluster.partitions.get(self.text(name)?)?)?,
+            Fact::OfQos(fact, name) => fact.of(cluster.qos.get(self.text(name)?)?)?,
+            Fact::OfAssociation(fact, account, partition) => {
+                let association = input.user_facts.association(self.text(account), self.text(partition))?;
+                fact.of(association, &input.user_facts, cluster)?
+            }
+            Fact::MayUse(account, partition, qos) => {
+                let association = input.user_facts.association(self.text(account), self.text(partition))?;
+                let (allowed, qos) = (association.allowed_qos(cluster)?, self.text(qos)?);
+                names::split(allowed).any(|name| name == qos).into()
+            }
+            Fact::Coordinates(account) => {
+                let is_theirs = |name| input.actor_coordinates.contains(name);
+                self.text(account).is_some_and(|account| cluster.lineage(account).any(is_theirs)).into()
+            }
         })
     }
 }
@@ -63,23 +81,32 @@ impl ClusterFacts {
     /// The account and all above it, between commas.
     #[doc(hidden)]
     pub fn ancestors(&self, account: &Text) -> String {
-        let chain =
-            std::iter::successors(Some(account), |account| self.accounts.get(*account)?.parent.as_ref());
-        chain.take(DEEPEST_ACCOUNT).map(Text::as_str).collect::<SmallVec<[_; 8]>>().join(",")
+        self.lineage(account).map(Text::as_str).collect::<SmallVec<[_; 8]>>().join(",")
+    }
+
+    /// The account and all above it, the nearest first.
+    #[doc(hidden)]
+    pub fn lineage<'f>(&'f self, account: &'f Text) -> impl Iterator<Item = &'f Text> {
+        std::iter::successors(Some(account), |account| self.accounts.get(*account)?.parent.as_ref())
+            .take(DEEPEST_ACCOUNT)
     }
 }
 
 impl UserFacts {
     /// Slurm prefers an association for the partition to one for the whole account.
-    #[doc(hidden)]
-    pub fn default_qos(&self, account: Option<&Text>, partition: Option<&Text>) -> Option<&Text> {
+    fn association(&self, account: Option<&Text>, partition: Option<&Text>) -> Option<&AssociationFacts> {
         let find = |partition| {
             self.associations
                 .iter()
                 .find(|facts| Some(&facts.account) == account && facts.partition.as_ref() == partition)
         };
-        find(partition)
-            .or_else(|| find(None))
+        find(partition).or_else(|| find(None))
+    }
+
+    /// The QOS of a job that names none.
+    #[doc(hidden)]
+    pub fn default_qos(&self, account: Option<&Text>, partition: Option<&Text>) -> Option<&Text> {
+        self.association(account, partition)
             .and_then(|facts| facts.default_qos.as_ref())
             .or(self.default_qos.as_ref())
     }

@@ -1,14 +1,15 @@
 //! Reads the cluster's facts from a file that `jobweir snapshot` wrote or a person typed.
 
+mod limits;
+
 use std::collections::BTreeMap;
 
 use super::{
-    AccountFacts, AssociationFacts, ClusterFacts, LicenseFacts, PartitionFacts, QosFacts, ReservationFacts,
-    UserFacts,
+    AccountFacts, AssociationFacts, ClusterFacts, LicenseFacts, PartitionFacts, ReservationFacts, UserFacts,
 };
 use crate::job::field::lower_case;
 use crate::syntax::names;
-use crate::yaml::{Diagnostics, Node, Reader};
+use crate::yaml::{Diagnostics, Node, Reader, Span};
 use crate::{Kind, Text, UNLIMITED};
 
 impl ClusterFacts {
@@ -28,6 +29,7 @@ impl Facts<'_> {
             "version",
             "name",
             "release",
+            "enforce",
             "partitions",
             "qos",
             "accounts",
@@ -35,7 +37,7 @@ impl Facts<'_> {
             "licenses",
             "reservations",
         ];
-        let [version, name, release, partitions, qos, accounts, users, licenses, reservations] =
+        let [version, name, release, enforce, partitions, qos, accounts, users, licenses, reservations] =
             self.0.sections(root, "the cluster's facts", keys);
         self.0.version(version);
         let release = given(release).and_then(|node| match self.0.text(node)?.parse::<crate::Release>() {
@@ -45,6 +47,7 @@ impl Facts<'_> {
         ClusterFacts {
             name: self.text(name),
             release,
+            enforce: self.enforced(enforce),
             partitions: self.partitions(partitions),
             qos: self.section(qos, lower_case, Self::qos),
             accounts: self.section(accounts, lower_case, Self::account),
@@ -79,52 +82,59 @@ impl Facts<'_> {
     }
 
     fn partition(&mut self, node: &Node) -> PartitionFacts {
-        let [default, max_time, default_time, cpus] =
-            self.0.members(node, "a partition", ["Default", "MaxTime", "DefaultTime", "CpusPerNode"]);
+        let keys =
+            ["Default", "MaxTime", "DefaultTime", "CpusPerNode", "Qos", "BillingWeights", "BillsDearest"];
+        let [default, max_time, default_time, cpus, qos, weights, dearest] =
+            self.0.members(node, "a partition", keys);
         PartitionFacts {
             default: self.flag(default),
             max_time: self.limit(max_time, Kind::Minutes),
             default_time: self.limit(default_time, Kind::Minutes),
             cpus_per_node: self.limit(cpus, Kind::Count),
-        }
-    }
-
-    fn qos(&mut self, node: &Node) -> QosFacts {
-        let [wall, nodes, cpus] = self.0.members(node, "a QOS", ["MaxWall", "MaxNodes", "MaxCpus"]);
-        QosFacts {
-            max_wall: self.limit(wall, Kind::Minutes),
-            max_nodes: self.limit(nodes, Kind::Count),
-            max_cpus: self.limit(cpus, Kind::Count),
+            qos: self.name(qos),
+            billing_weights: self.weights(weights),
+            bills_dearest: self.flag(dearest),
         }
     }
 
     fn account(&mut self, node: &Node) -> AccountFacts {
-        let [parent] = self.0.members(node, "an account", ["Parent"]);
-        AccountFacts { parent: self.name(parent) }
+        let [parent, qos, allocation] = self.0.members(node, "an account", ["Parent", "Qos", "Allocation"]);
+        AccountFacts {
+            parent: self.name(parent),
+            qos: self.qos_list(qos),
+            allocation: self.allocations(allocation),
+        }
     }
 
     fn user(&mut self, node: &Node) -> UserFacts {
-        let keys = ["Uid", "Groups", "DefaultAccount", "DefaultQos", "Admin", "Associations"];
-        let [uid, groups, account, qos, admin, associations] = self.0.members(node, "a user", keys);
+        let keys = ["Uid", "Groups", "DefaultAccount", "DefaultQos", "Admin", "Coordinates", "Associations"];
+        let [uid, groups, account, qos, admin, coordinates, associations] =
+            self.0.members(node, "a user", keys);
         UserFacts {
             uid: self.limit(uid, Kind::Count),
-            groups: items(groups).iter().flat_map(|names| self.names(names)).collect(),
+            groups: self.words(groups).into_iter().map(|(group, _)| group).collect(),
             default_account: self.name(account),
             default_qos: self.name(qos),
             admin: self.flag(admin),
+            coordinates: self.names(coordinates),
+            allocations: BTreeMap::new(),
             associations: items(associations).iter().map(|node| self.association(node)).collect(),
         }
     }
 
     fn association(&mut self, node: &Node) -> AssociationFacts {
-        let [account, partition, qos] =
-            self.0.members(node, "an association", ["Account", "Partition", "DefaultQos"]);
+        let keys = ["Account", "Partition", "DefaultQos", "Qos", "Allocation", "FairShare"];
+        let [account, partition, qos, allowed, allocation, fair_share] =
+            self.0.members(node, "an association", keys);
         let account =
             self.name(account).or_else(|| self.0.fail(node.span, "an association needs an `Account`"));
         AssociationFacts {
             account: account.unwrap_or_default(),
             partition: self.text(partition),
             default_qos: self.name(qos),
+            qos: self.qos_list(allowed),
+            allocation: self.allocations(allocation),
+            fair_share: self.decimal(fair_share),
         }
     }
 
@@ -147,9 +157,22 @@ impl Facts<'_> {
         self.0.text(given(node)?).cloned()
     }
 
-    /// One name, or several between commas as `id` prints them.
-    fn names(&mut self, node: &Node) -> Vec<Text> {
-        names::split(&self.text(Some(node)).unwrap_or_default()).map(|name| name.trim().into()).collect()
+    /// A list, in which an item may be several words between commas, as `id` and sacctmgr print them.
+    fn words(&mut self, node: Option<&Node>) -> Vec<(Text, Span)> {
+        let mut words = Vec::new();
+        for item in items(node) {
+            let text = self.text(Some(item)).unwrap_or_default();
+            words.extend(names::split(&text).map(|word| (word.trim().into(), item.span)));
+        }
+        words
+    }
+
+    fn names(&mut self, node: Option<&Node>) -> Vec<Text> {
+        self.words(node).iter().map(|(word, _)| lower_case(word)).collect()
+    }
+
+    fn qos_list(&mut self, node: Option<&Node>) -> Option<Text> {
+        given(node).map(|node| self.names(Some(node)).join(",").into())
     }
 
     fn name(&mut self, node: Option<&Node>) -> Option<Text> {

@@ -1,0 +1,143 @@
+//! Early refusals: rules that tell a submission, with the figures, that Slurm's accounting would not start it.
+//!
+//! They read the cluster's facts, and refuse only what is certain. An update is left to Slurm, which lets an
+//! operator lift a job's limits and does not show a plugin that it has.
+
+mod allocation;
+mod demand;
+mod limits;
+mod words;
+
+use self::demand::Demand;
+use super::Place;
+use crate::cluster::{Enforced, QosFlag};
+use crate::compile::Compiler;
+use crate::compile::key::View;
+use crate::form::{AssociationFact, Comparison, Context, Effect, Expr, Fact, Id, QosFact};
+use crate::yaml::{Entry, Node, Shape, Span};
+use crate::{Field, Text};
+
+/// The key of `settings`.
+pub(in crate::compile) const SETTING: &str = "RefuseEarly";
+
+/// What it turns on and off.
+const KINDS: [&str; 3] = ["Qos", "Limits", "Allocation"];
+
+const INVALID_QOS: &str = "ESLURM_INVALID_QOS";
+const OVER_LIMIT: &str = "ESLURM_ACCOUNTING_POLICY";
+
+/// A rule about what Slurm would do with a job.
+struct Forecast {
+    name: &'static str,
+    /// Each criterion, with what `explain` shows for it.
+    criteria: Vec<(&'static str, Id)>,
+    objections: Vec<Objection>,
+    code: &'static str,
+    warning: Option<Id>,
+}
+
+/// A reason for which a job would not start.
+struct Objection {
+    /// What `explain` shows as the requirement.
+    wanted: String,
+    /// Each way in which it can come about, with the message.
+    cases: Vec<(Id, Id)>,
+}
+
+impl Compiler<'_> {
+    pub(super) fn early_refusals(&mut self, sections: &[Entry]) {
+        let [qos, limits, allocation] = self.wanted_refusals(sections);
+        if qos.or(limits).or(allocation).is_none() {
+            return;
+        }
+        let account = self.derived_job(View::Plain).reading(Field::Account).low;
+        let demand = Demand::new(self.b, account);
+        let forecasts = [
+            qos.map(|span| (span, demand.access())),
+            limits.map(|span| (span, demand.limits())),
+            allocation.map(|span| (span, demand.allocation())),
+            allocation.map(|span| (span, demand.overrun())),
+        ];
+        forecasts.into_iter().flatten().for_each(|(span, forecast)| self.foretell(span, forecast));
+    }
+
+    /// For each kind that is on, the place that turns it on.
+    fn wanted_refusals(&mut self, sections: &[Entry]) -> [Option<Span>; 3] {
+        let declared = sections.iter().find(|section| matches!(&*section.key, "qos" | "accounts"));
+        let declared = declared.map(|section| section.span);
+        let settings = sections.iter().filter(|section| section.key == "settings");
+        let mut keys = settings.flat_map(|section| super::declarations::entries(&section.value));
+        let Some(setting) = keys.find(|entry| entry.key == SETTING) else { return [declared; 3] };
+        let switches = match setting.value.shape {
+            Shape::Map(_) => self.reader.members(&setting.value, "`RefuseEarly`", KINDS),
+            _ => [Some(&setting.value); 3],
+        };
+        let mut place = |node: &Node| self.reader.flag(node)?.then_some(node.span);
+        switches.map(|switch| switch.map_or(declared, &mut place))
+    }
+
+    fn foretell(&mut self, span: Span, forecast: Forecast) {
+        let b = self.b;
+        let mut roots = Vec::new();
+        let mut rule = self
+            .lowered(Place::Last, &["accounting", forecast.name], span)
+            .when_holds("Event: submit", b.not(b.context(Context::IsUpdate)));
+        for (text, holds) in forecast.criteria {
+            roots.push(holds);
+            rule = rule.when_holds(text, holds);
+        }
+        for Objection { wanted, cases } in forecast.objections {
+            let holds = b.not(b.any(cases.iter().map(|(when, _)| *when)));
+            roots.push(holds);
+            rule = rule.require_holds(&wanted, holds, b.cases(cases, Id::NONE), forecast.code);
+        }
+        if let Some(warning) = forecast.warning {
+            rule = rule.effect("Warn", Effect::Warn(warning));
+        }
+        rule.add();
+        self.form.rules.last_mut().into_iter().for_each(|rule| rule.foretells = true);
+        self.form.foretells = true;
+        let read = self.fields_read(&self.underlying(roots));
+        self.form.reads.extend(read);
+    }
+}
+
+impl Demand<'_> {
+    /// Slurm refuses these jobs itself, but says only "Invalid qos specification". One bad name spoils a list.
+    fn access(&self) -> Forecast {
+        let b = self.b;
+        let may_use = b.add(Expr::Fact(Fact::MayUse(self.account, self.partition, self.qos)));
+        let is_denied = b.all([
+            self.enforces(Enforced::Qos),
+            self.knows_association,
+            b.compare(may_use, Comparison::Equal, Id::FALSE),
+        ]);
+        let allowed = self.of_association(AssociationFact::Qos);
+        let has_choice = b.compare(allowed, Comparison::NotEqual, b.constant(Text::default()));
+        let choice = b.choose(has_choice, self.say("\nit allows {}", [allowed]), b.constant(""));
+        let denial =
+            self.say("you may not use QOS `{}` with account `{}`{}", [self.qos, self.account, choice]);
+        let lacks_reservation = b.all([
+            self.of_qos(QosFact::Has(QosFlag::RequiresReservation), self.qos),
+            self.knows_association,
+            b.is_unset(self.given(Field::Reservation)),
+        ]);
+        let advice = "QOS `{}` is only for jobs in a reservation\nadd --reservation, or choose another QOS";
+        Forecast {
+            name: "qos",
+            criteria: Vec::new(),
+            objections: vec![
+                Objection {
+                    wanted: "the association allows the QOS".into(),
+                    cases: vec![(is_denied, denial)],
+                },
+                Objection {
+                    wanted: "RequiresReservation".into(),
+                    cases: vec![(lacks_reservation, self.say(advice, [self.qos]))],
+                },
+            ],
+            code: INVALID_QOS,
+            warning: None,
+        }
+    }
+}
