@@ -40,6 +40,11 @@ struct context {
 	bool raw; /* a script has judged the call */
 };
 
+/* Where Slurm's arrays have each resource of jobweir.h. */
+struct places {
+	int of[JW_TRES_COUNT];
+};
+
 #pragma GCC visibility push(hidden)
 
 /* fields.c */
@@ -54,13 +59,20 @@ void repeat_gpus(job_desc_msg_t *desc, const job_record_t *job);
 /* facts.c */
 bool facts_have_expected_layout(void);
 char *copy_qos_name(const job_record_t *job);
-void visit_partitions(jw_visit visit, void *sink);
-void visit_qos(jw_visit visit, void *sink);
+void visit_partitions(bool with_limits, jw_visit visit, void *sink);
+void visit_qos(bool with_limits, jw_visit visit, void *sink);
 void visit_maintenance(jw_visit visit, void *sink);
 void visit_associations(jw_visit visit, void *sink);
 void visit_association(uint32_t id, jw_visit visit, void *sink);
 uint32_t count_associations(void);
-void visit_user(uint32_t uid, jw_visit visit, void *sink);
+void visit_user(uint32_t uid, bool as_coordinator, jw_visit visit, void *sink);
+
+/* standing.c */
+struct places find_places(void);
+void copy_qos_limits(struct jw_qos *to, const slurmdb_qos_rec_t *qos, const struct places *places);
+void copy_partition_limits(struct jw_partition *to, const part_record_t *partition, const struct places *places);
+uint32_t enforced(void);
+void visit_standing(uint32_t id, jw_visit visit, void *sink);
 
 /* members.c */
 void visit_member(void *context, uint32_t object, const char *key, const char *name, jw_visit visit, void *sink);

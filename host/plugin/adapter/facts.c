@@ -8,9 +8,11 @@
 struct visitor {
 	jw_visit visit;
 	void *sink;
+	const struct places *places; /* NULL unless limits are wanted */
 };
 
 static assoc_mgr_lock_t accounting_locks = {.assoc = READ_LOCK, .qos = READ_LOCK, .user = READ_LOCK};
+static assoc_mgr_lock_t qos_locks = {.qos = READ_LOCK, .tres = READ_LOCK};
 
 static int show(void *to, const void *fact)
 {
@@ -24,7 +26,16 @@ static int show(void *to, const void *fact)
 static void walk(void *list, ListForF each, jw_visit visit, void *sink)
 {
 	if (list)
-		list_for_each_ro(list, each, &(struct visitor) {visit, sink});
+		list_for_each_ro(list, each, &(struct visitor) {.visit = visit, .sink = sink});
+}
+
+/* The caller holds the lock on resources. */
+static void walk_with_limits(void *list, ListForF each, jw_visit visit, void *sink)
+{
+	struct places places = find_places();
+
+	if (list)
+		list_for_each_ro(list, each, &(struct visitor) {visit, sink, &places});
 }
 
 static int64_t limit(uint32_t minutes)
@@ -61,19 +72,29 @@ char *copy_qos_name(const job_record_t *job)
 static int show_partition(void *item, void *to)
 {
 	part_record_t *partition = item;
-
-	return show(to, &(struct jw_partition) {
+	const struct places *places = ((struct visitor *) to)->places;
+	struct jw_partition fact = {
 		.name = partition->name,
 		.max_time = limit(partition->max_time),
 		.default_time = limit(partition->default_time),
 		.cpus_per_node = partition->max_cpu_cnt,
 		.is_default = partition == default_part_loc,
-	});
+	};
+
+	if (places)
+		copy_partition_limits(&fact, partition, places);
+	return show(to, &fact);
 }
 
-void visit_partitions(jw_visit visit, void *sink)
+void visit_partitions(bool with_limits, jw_visit visit, void *sink)
 {
-	walk(part_list, show_partition, visit, sink);
+	if (!with_limits) {
+		walk(part_list, show_partition, visit, sink);
+		return;
+	}
+	assoc_mgr_lock(&qos_locks);
+	walk_with_limits(part_list, show_partition, visit, sink);
+	assoc_mgr_unlock(&qos_locks);
 }
 
 static int show_maintenance(void *item, void *to)
@@ -100,15 +121,19 @@ void visit_maintenance(jw_visit visit, void *sink)
 static int show_qos(void *item, void *to)
 {
 	slurmdb_qos_rec_t *qos = item;
+	const struct places *places = ((struct visitor *) to)->places;
+	struct jw_qos fact = {.name = qos->name, .max_wall = limit(qos->max_wall_pj), .id = qos->id};
 
-	return show(to, &(struct jw_qos) {.name = qos->name, .max_wall = limit(qos->max_wall_pj), .id = qos->id});
+	if (places)
+		copy_qos_limits(&fact, qos, places);
+	return show(to, &fact);
 }
 
-void visit_qos(jw_visit visit, void *sink)
+void visit_qos(bool with_limits, jw_visit visit, void *sink)
 {
-	assoc_mgr_lock(&accounting_locks);
-	walk(assoc_mgr_qos_list, show_qos, visit, sink);
-	assoc_mgr_unlock(&accounting_locks);
+	assoc_mgr_lock(&qos_locks);
+	(with_limits ? walk_with_limits : walk)(assoc_mgr_qos_list, show_qos, visit, sink);
+	assoc_mgr_unlock(&qos_locks);
 }
 
 static int show_association(void *item, void *to)
@@ -143,7 +168,7 @@ void visit_association(uint32_t id, jw_visit visit, void *sink)
 	assoc_mgr_lock(&accounting_locks);
 	assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, true);
 	if (found)
-		show_association(found, &(struct visitor) {visit, sink});
+		show_association(found, &(struct visitor) {.visit = visit, .sink = sink});
 	assoc_mgr_unlock(&accounting_locks);
 }
 
@@ -155,13 +180,32 @@ uint32_t count_associations(void)
 	return count;
 }
 
-void visit_user(uint32_t uid, jw_visit visit, void *sink)
+static int add_name(void *account, void *next)
+{
+	const char ***name = next;
+
+	*(*name)++ = ((slurmdb_coord_rec_t *) account)->name;
+	return 0;
+}
+
+static void show_user(const slurmdb_user_rec_t *user, bool as_coordinator, jw_visit visit, void *sink)
+{
+	uint32_t count = as_coordinator && user->coord_accts ? list_count(user->coord_accts) : 0;
+	const char **accounts = count ? xcalloc(count, sizeof(*accounts)) : NULL, **next = accounts;
+
+	if (count)
+		list_for_each_ro(user->coord_accts, add_name, &next);
+	visit(sink, &(struct jw_user) {user->name, user->default_acct, accounts, count});
+	xfree(accounts);
+}
+
+void visit_user(uint32_t uid, bool as_coordinator, jw_visit visit, void *sink)
 {
 	slurmdb_user_rec_t wanted = {.uid = uid}, *found = NULL;
 
 	assoc_mgr_lock(&accounting_locks);
 	assoc_mgr_fill_in_user(acct_db_conn, &wanted, 0, &found, true);
 	if (found)
-		visit(sink, &(struct jw_user) {.name = found->name, .default_account = found->default_acct});
+		show_user(found, as_coordinator, visit, sink);
 	assoc_mgr_unlock(&accounting_locks);
 }

@@ -15,6 +15,7 @@ enum encoding {
 	NODE_MEMORY,   /* without MEM_PER_CPU; 0 is all of it */
 	CPU_MEMORY,    /* with MEM_PER_CPU */
 	FLAG,
+	SWITCH,        /* one byte, which is 1 or says nothing; never written */
 	EXCLUSIVE,     /* one value of `shared` */
 	OVERSUBSCRIBE, /* another */
 	HOLD,          /* priority 0 holds, and INFINITE releases */
@@ -83,6 +84,9 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 		const char *text = *(char *const *) ((const char *) desc + row->offset);
 		return text ? (struct jw_value) {.kind = JW_TEXT, .text = text} : unset;
 	}
+
+	if (row->encoding == SWITCH)
+		return *((const uint8_t *) desc + row->offset) == 1 ? flag(true) : unset;
 
 	uint64_t raw = load(desc, row);
 	bool infinite = raw == not_set(row) + 1;

@@ -6,13 +6,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define JW_ABI 3
+#define JW_ABI 4
 
 /* An unlimited time, all of a node's memory, or no limit. */
 #define JW_UNLIMITED INT64_MAX
 
 enum { JW_UNSET, JW_NUMBER, JW_FLAG, JW_TEXT, JW_UNSIGNED, JW_TEXTS };
 enum { JW_JOB_DESC, JW_JOB_REC, JW_ENVIRONMENT, JW_PARTITION, JW_RESERVATION, JW_JOB, JW_QOS };
+/* Resources, limits, flags and what is enforced are in the order of cluster/limits.rs in the policy crate. */
+enum { JW_NODE, JW_CPU, JW_GPU, JW_MEMORY, JW_BILLING, JW_TRES_COUNT };
+enum { JW_LIMIT_COUNT = 9, JW_FLAG_COUNT = 5 };
 enum { JW_ERROR, JW_INFO };
 enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY, JW_FAULT };
 
@@ -58,14 +61,21 @@ struct jw_partition {
 	const char *name;
 	int64_t max_time;
 	int64_t default_time;
+	const char *qos;
+	double weights[JW_TRES_COUNT];
 	uint32_t cpus_per_node;
 	bool is_default;
+	bool has_weights;
+	bool bills_dearest;
 };
 
 struct jw_qos {
 	const char *name;
 	int64_t max_wall;
+	int64_t limits[JW_LIMIT_COUNT][JW_TRES_COUNT];
+	double usage_factor;
 	uint32_t id;
+	bool flags[JW_FLAG_COUNT];
 };
 
 struct jw_maintenance {
@@ -84,9 +94,21 @@ struct jw_association {
 	bool is_user;
 };
 
+/* An association's allocation, in minutes. Only a user's has the other members. */
+struct jw_standing {
+	const char *account;
+	int64_t granted[JW_TRES_COUNT];
+	int64_t used[JW_TRES_COUNT];
+	double fair_share; /* negative if there is none */
+	const uint32_t *qos; /* the ids of those that it may use; NULL if that is not known */
+	uint32_t qos_count;
+};
+
 struct jw_user {
 	const char *name;
 	const char *default_account;
+	const char *const *coordinates;
+	uint32_t coordinates_count;
 };
 
 struct jw_code {
@@ -117,13 +139,17 @@ struct jw_host {
 	void (*log)(uint32_t level, const char *line);
 
 	/* Only during jobweir_judge(), on its thread. */
-	void (*partitions)(jw_visit visit, void *sink);
-	void (*qos)(jw_visit visit, void *sink);
+	/* Without limits, the members for resources, flags and a partition's QOS are zero. */
+	void (*partitions)(bool with_limits, jw_visit visit, void *sink);
+	void (*qos)(bool with_limits, jw_visit visit, void *sink);
 	void (*maintenance)(jw_visit visit, void *sink);
 	void (*associations)(jw_visit visit, void *sink);
 	void (*association)(uint32_t id, jw_visit visit, void *sink);
 	uint32_t (*association_count)(void);
-	void (*user)(uint32_t uid, jw_visit visit, void *sink);
+	/* Visits an association, and then each above it. */
+	void (*standing)(uint32_t id, jw_visit visit, void *sink);
+	uint32_t (*enforced)(void);
+	void (*user)(uint32_t uid, bool as_coordinator, jw_visit visit, void *sink);
 	void (*write)(void *context, uint32_t field, const struct jw_value *value);
 	void (*annotate_record)(void *context, const char *admin_comment);
 	void (*tell)(void *context, const char *message);

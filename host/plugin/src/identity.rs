@@ -1,6 +1,6 @@
 //! Who owns a job and who is calling, as far as that is known without waiting.
 
-use jobweir_policy::{Field, Input, Text};
+use jobweir_policy::{Field, Input, Policy, Text};
 
 use crate::facts::Lists;
 use crate::logins::{Answer, Logins};
@@ -11,7 +11,7 @@ use crate::slurm::Call;
 pub struct Gaps(Vec<(Field, u32)>);
 
 /// Fills in what Slurm knows. Until it is looked up, the name of a user whom accounting lacks is the uid.
-pub fn identify(call: &Call<'_>, wants_groups: bool, input: &mut Input) -> Gaps {
+pub fn identify(call: &Call<'_>, policy: &Policy, wants_groups: bool, input: &mut Input) -> Gaps {
     let (owner, actor) = (call.owner(), call.actor());
     let mut gaps = Gaps::default();
     let mut name = |field, uid: u32, accounted: Option<Text>| {
@@ -20,10 +20,11 @@ pub fn identify(call: &Call<'_>, wants_groups: bool, input: &mut Input) -> Gaps 
             uid.to_string().into()
         })
     };
-    let user = call.user(owner);
-    let caller = if actor == owner { user.clone() } else { call.user(actor) };
+    let caller = call.user(actor, policy.reads(Field::ActorIsCoordinator));
+    let user = if actor == owner { caller.clone() } else { call.user(owner, false) };
     input.user = name(Field::User, owner, user.as_ref().map(|user| user.name.clone()));
-    input.actor = name(Field::Actor, actor, caller.map(|caller| caller.name));
+    input.actor = name(Field::Actor, actor, caller.as_ref().map(|caller| caller.name.clone()));
+    input.actor_coordinates = caller.map(|caller| caller.coordinates).unwrap_or_default();
     input.actor_is_admin = call.actor_is_admin();
     input.user_facts.uid = Some(owner.into());
     input.user_facts.admin = call.owner_is_admin();

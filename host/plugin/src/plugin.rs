@@ -191,11 +191,12 @@ impl Plugin {
         verdict
     }
 
-    /// All that any policy could read, but for the script and the environment: the journal's next reader may
-    /// want more than this one.
+    /// All that any policy could read, since the journal's next reader may want more than this one. What is
+    /// dear is left out unless this one reads it: the script, the environment, and accounting's limits.
     fn input(&self, call: &Call<'_>, request: &Delivered<'_>, policy: &Policy) -> (Input, Gaps) {
         let mut input = Input::default();
-        let mut gaps = identify(call, self.recorder.is_some() || policy.reads(Field::Groups), &mut input);
+        let wants_groups = self.recorder.is_some() || policy.reads(Field::Groups);
+        let mut gaps = identify(call, policy, wants_groups, &mut input);
         gaps.fill(&self.logins, &mut input);
 
         // A Lua script asks the controller for the batch script, if it ever wants it.
@@ -210,8 +211,8 @@ impl Plugin {
             input.environment = variables(call, policy.variables());
         }
 
-        let facts = self.facts.read(call, call.owner());
-        input.user_facts.associations = facts.associations(call.owner());
+        let facts = self.facts.read(call, call.owner(), policy.reads_limits());
+        facts.fill_in_owner(call, call.owner(), &mut input.user_facts);
         input.cluster = Arc::clone(&facts.cluster);
         input.release = self.host.release;
         input.now = clock::now();

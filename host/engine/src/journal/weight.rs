@@ -16,11 +16,14 @@ pub(super) fn of_call(input: &Input, decision: &Decision) -> usize {
         .chain(notes.into_iter().flatten().map(|note| note.asked()));
     let members = input.user_facts.groups.len()
         + input.user_facts.associations.len()
+        + input.user_facts.allocations.len()
+        + input.actor_coordinates.len()
         + input.environment.len()
         + decision.changes.len()
         + decision.writes.len();
     jobs.map(of_job).sum::<usize>()
         + members * MEMBER
+        + input.user_facts.associations.iter().flat_map(|facts| &facts.qos).map(Text::len).sum::<usize>()
         + input.members.size()
         + decision.script.as_deref().map_or(0, of_conduct)
         + input.environment.values().map(Text::len).sum::<usize>()

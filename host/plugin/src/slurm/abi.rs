@@ -2,7 +2,11 @@
 
 use std::ffi::{c_char, c_void};
 
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
+
+const TRES_COUNT: usize = 5;
+const LIMIT_COUNT: usize = 9;
+const FLAG_COUNT: usize = 5;
 
 pub const UNSET: u32 = 0;
 pub const NUMBER: u32 = 1;
@@ -84,15 +88,22 @@ pub struct Partition {
     pub name: *const c_char,
     pub max_time: i64,
     pub default_time: i64,
+    pub qos: *const c_char,
+    pub weights: [f64; TRES_COUNT],
     pub cpus_per_node: u32,
     pub is_default: bool,
+    pub has_weights: bool,
+    pub bills_dearest: bool,
 }
 
 #[repr(C)]
 pub struct Qos {
     pub name: *const c_char,
     pub max_wall: i64,
+    pub limits: [[i64; TRES_COUNT]; LIMIT_COUNT],
+    pub usage_factor: f64,
     pub id: u32,
+    pub flags: [bool; FLAG_COUNT],
 }
 
 #[repr(C)]
@@ -114,9 +125,21 @@ pub struct Association {
 }
 
 #[repr(C)]
+pub struct Standing {
+    pub account: *const c_char,
+    pub granted: [i64; TRES_COUNT],
+    pub used: [i64; TRES_COUNT],
+    pub fair_share: f64,
+    pub qos: *const u32,
+    pub qos_count: u32,
+}
+
+#[repr(C)]
 pub struct User {
     pub name: *const c_char,
     pub default_account: *const c_char,
+    pub coordinates: *const *const c_char,
+    pub coordinates_count: u32,
 }
 
 #[repr(C)]
@@ -145,13 +168,15 @@ pub struct Host {
 
     pub log: unsafe extern "C" fn(Level, *const c_char),
 
-    pub partitions: unsafe extern "C" fn(Visit<Partition>, *mut c_void),
-    pub qos: unsafe extern "C" fn(Visit<Qos>, *mut c_void),
+    pub partitions: unsafe extern "C" fn(bool, Visit<Partition>, *mut c_void),
+    pub qos: unsafe extern "C" fn(bool, Visit<Qos>, *mut c_void),
     pub maintenance: unsafe extern "C" fn(Visit<Maintenance>, *mut c_void),
     pub associations: unsafe extern "C" fn(Visit<Association>, *mut c_void),
     pub association: unsafe extern "C" fn(u32, Visit<Association>, *mut c_void),
     pub association_count: unsafe extern "C" fn() -> u32,
-    pub user: unsafe extern "C" fn(u32, Visit<User>, *mut c_void),
+    pub standing: unsafe extern "C" fn(u32, Visit<Standing>, *mut c_void),
+    pub enforced: unsafe extern "C" fn() -> u32,
+    pub user: unsafe extern "C" fn(u32, bool, Visit<User>, *mut c_void),
     pub write: unsafe extern "C" fn(*mut c_void, u32, *const Value),
     pub annotate_record: unsafe extern "C" fn(*mut c_void, *const c_char),
     pub tell: unsafe extern "C" fn(*mut c_void, *const c_char),

@@ -1,18 +1,21 @@
 //! Copies of slurmctld's lists of partitions, QOS, reservations, associations and users.
 
+use std::collections::BTreeSet;
 use std::ffi::c_void;
 
+use jobweir_policy::limits::Enforced;
 use jobweir_policy::{PartitionFacts, ReservationFacts, Text, UNLIMITED};
 
-use super::{Call, abi, text};
-use crate::facts::{Association, Lists, Qos, User};
+use super::standing::{billing_weights, qos_facts, standing};
+use super::{Call, abi, array, text};
+use crate::facts::{Association, Lists, Qos, Standing, User};
 
 impl Lists for Call<'_> {
-    fn partitions(&self) -> Vec<(Text, PartitionFacts)> {
+    fn partitions(&self, with_limits: bool) -> Vec<(Text, PartitionFacts)> {
         // SAFETY: during a call, the adapter hands the visitor a whole fact with live strings.
         unsafe {
             collect(
-                |visit, sink| (self.host.adapter.partitions)(visit, sink),
+                |visit, sink| (self.host.adapter.partitions)(with_limits, visit, sink),
                 |partition: &abi::Partition| {
                     let mut facts = PartitionFacts::default();
                     facts.default = partition.is_default;
@@ -20,19 +23,26 @@ impl Lists for Call<'_> {
                     facts.default_time = limit(partition.default_time);
                     facts.cpus_per_node =
                         (partition.cpus_per_node > 0).then_some(partition.cpus_per_node.into());
+                    facts.qos = text(partition.qos).filter(|name| !name.is_empty()).map(folded);
+                    facts.billing_weights = billing_weights(partition);
+                    facts.bills_dearest = partition.has_weights && partition.bills_dearest;
                     Some((text(partition.name)?, facts))
                 },
             )
         }
     }
 
-    fn qos(&self) -> Vec<Qos> {
+    fn qos(&self, with_limits: bool) -> Vec<Qos> {
         // SAFETY: as for partitions.
         unsafe {
             collect(
-                |visit, sink| (self.host.adapter.qos)(visit, sink),
+                |visit, sink| (self.host.adapter.qos)(with_limits, visit, sink),
                 |qos: &abi::Qos| {
-                    Some(Qos { id: qos.id, name: text(qos.name)?, max_wall: limit(qos.max_wall) })
+                    Some(Qos {
+                        id: qos.id,
+                        name: folded(text(qos.name)?),
+                        facts: qos_facts(qos, with_limits),
+                    })
                 },
             )
         }
@@ -74,18 +84,40 @@ impl Lists for Call<'_> {
         unsafe { (self.host.adapter.association_count)() as usize }
     }
 
-    fn user(&self, uid: u32) -> Option<User> {
+    fn standing(&self, id: u32) -> Vec<Standing> {
+        // SAFETY: as for partitions.
+        unsafe {
+            collect(|visit, sink| (self.host.adapter.standing)(id, visit, sink), |fact| Some(standing(fact)))
+        }
+    }
+
+    fn enforced(&self) -> BTreeSet<Enforced> {
+        // SAFETY: this is during a call.
+        let bits = unsafe { (self.host.adapter.enforced)() };
+        Enforced::ALL.into_iter().filter(|what| bits & (1 << *what as u32) != 0).collect()
+    }
+
+    fn user(&self, uid: u32, as_coordinator: bool) -> Option<User> {
         // SAFETY: as for partitions.
         unsafe {
             collect(
-                |visit, sink| (self.host.adapter.user)(uid, visit, sink),
+                |visit, sink| (self.host.adapter.user)(uid, as_coordinator, visit, sink),
                 |user: &abi::User| {
-                    Some(User { name: text(user.name)?, default_account: text(user.default_account) })
+                    let accounts = array(user.coordinates, user.coordinates_count).iter();
+                    Some(User {
+                        name: text(user.name)?,
+                        default_account: text(user.default_account),
+                        coordinates: accounts.filter_map(|account| text(*account)).collect(),
+                    })
                 },
             )
         }
         .pop()
     }
+}
+
+fn folded(name: Text) -> Text {
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase().into() } else { name }
 }
 
 fn limit(minutes: i64) -> Option<i64> {

@@ -7,6 +7,7 @@ mod entry;
 mod host;
 mod lists;
 mod members;
+mod standing;
 mod system;
 
 use std::ffi::{CStr, CString, c_char};

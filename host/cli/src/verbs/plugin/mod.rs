@@ -31,7 +31,8 @@ const SOURCES: &[(&str, &str)] = sources!(
     "fields.c",
     "members.c",
     "plugin.c",
-    "reuse.c"
+    "reuse.c",
+    "standing.c"
 );
 
 #[derive(clap::Args)]

@@ -1,0 +1,148 @@
+/*
+ * Shows the library what accounting allows: the limits of a QOS, and how one association stands. slurmctld keeps
+ * each limit and each usage as an array with a place for every resource that it tracks.
+ */
+
+#include <string.h>
+
+#include "adapter.h"
+
+#if SINCE(23, 2)
+#include "src/interfaces/priority.h"
+#else
+#include "src/common/slurm_priority.h"
+#endif
+
+static assoc_mgr_lock_t locks = {.assoc = READ_LOCK, .qos = READ_LOCK, .tres = READ_LOCK};
+
+/* The caller holds the lock on resources. The place of GPUs is -1 if they are not tracked. */
+struct places find_places(void)
+{
+	struct places places = {{TRES_ARRAY_NODE, TRES_ARRAY_CPU, -1, TRES_ARRAY_MEM, TRES_ARRAY_BILLING}};
+
+	for (uint32_t place = 0; assoc_mgr_tres_name_array && place < g_tres_count; place++)
+		if (!xstrcmp(assoc_mgr_tres_name_array[place], "gres/gpu"))
+			places.of[JW_GPU] = place;
+	return places;
+}
+
+static void copy_amounts(int64_t *to, const uint64_t *from, const struct places *places)
+{
+	for (int tres = 0; tres < JW_TRES_COUNT; tres++) {
+		int place = places->of[tres];
+		bool is_set = from && place >= 0 && (uint32_t) place < g_tres_count && from[place] < JW_UNLIMITED;
+
+		to[tres] = is_set ? (int64_t) from[place] : JW_UNLIMITED;
+	}
+}
+
+void copy_qos_limits(struct jw_qos *to, const slurmdb_qos_rec_t *qos, const struct places *places)
+{
+	const uint64_t *limits[JW_LIMIT_COUNT] = {
+		qos->max_tres_pj_ctld, qos->max_tres_pu_ctld, qos->max_tres_pa_ctld,
+		qos->grp_tres_ctld, qos->max_tres_pn_ctld, qos->min_tres_pj_ctld,
+		qos->max_tres_mins_pj_ctld, qos->grp_tres_run_mins_ctld, qos->grp_tres_mins_ctld,
+	};
+	const uint32_t flags[JW_FLAG_COUNT] = {
+		QOS_FLAG_DENY_LIMIT, QOS_FLAG_OVER_PART_QOS,
+#if SINCE(23, 11)
+		QOS_FLAG_RELATIVE,
+#else
+		0,
+#endif
+		QOS_FLAG_REQ_RESV, QOS_FLAG_USAGE_FACTOR_SAFE,
+	};
+
+	for (int limit = 0; limit < JW_LIMIT_COUNT; limit++)
+		copy_amounts(to->limits[limit], limits[limit], places);
+	for (int flag = 0; flag < JW_FLAG_COUNT; flag++)
+		to->flags[flag] = qos->flags & flags[flag];
+	to->usage_factor = qos->usage_factor;
+}
+
+void copy_partition_limits(struct jw_partition *to, const part_record_t *partition, const struct places *places)
+{
+	to->qos = partition->qos_char;
+	to->has_weights = partition->billing_weights;
+	for (int tres = 0; to->has_weights && tres < JW_TRES_COUNT; tres++) {
+		/* The array is as long as the list of resources was when the weights were set. */
+		size_t place = places->of[tres], length = xsize(partition->billing_weights) / sizeof(double);
+
+		to->weights[tres] = place < length ? partition->billing_weights[place] : 0;
+	}
+	to->bills_dearest = slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES;
+#ifdef PRIORITY_FLAGS_MAX_TRES_GRES
+	to->bills_dearest |= !!(slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES);
+#endif
+}
+
+/* A bit for each word, in the order of jobweir.h. */
+uint32_t enforced(void)
+{
+	return (accounting_enforce & ACCOUNTING_ENFORCE_LIMITS ? 1 : 0) |
+	       (accounting_enforce & ACCOUNTING_ENFORCE_QOS ? 2 : 0) |
+	       (accounting_enforce & ACCOUNTING_ENFORCE_SAFE ? 4 : 0);
+}
+
+/* As for sshare, which also has a user's effective usage worked out on demand, under the same lock. */
+static double fair_share(slurmdb_assoc_rec_t *association)
+{
+	slurmdb_assoc_usage_t *usage = association->usage;
+
+	if (xstrcmp(slurm_conf.priority_type, "priority/multifactor"))
+		return -1;
+	if (slurm_conf.priority_flags & PRIORITY_FLAGS_FAIR_TREE)
+		return usage->fs_factor;
+	if (!usage->fs_assoc_ptr)
+		return -1;
+	if (fuzzy_equal(usage->usage_efctv, NO_VAL))
+		priority_g_set_assoc_usage(association);
+	return priority_g_calc_fs_factor(usage->usage_efctv, usage->shares_norm);
+}
+
+static struct jw_standing allocation(const slurmdb_assoc_rec_t *association, const struct places *places)
+{
+	struct jw_standing standing = {.account = association->acct};
+	const long double *seconds = association->usage->usage_tres_raw;
+
+	copy_amounts(standing.granted, association->grp_tres_mins_ctld, places);
+	for (int tres = 0; seconds && tres < JW_TRES_COUNT; tres++)
+		if (standing.granted[tres] != JW_UNLIMITED)
+			standing.used[tres] = MIN(seconds[places->of[tres]] / 60, (long double) (JW_UNLIMITED - 1));
+	return standing;
+}
+
+/* The caller frees the list. */
+static uint32_t *list_bits(bitstr_t *bits, uint32_t *count)
+{
+	uint32_t size = bit_size(bits), *list = xcalloc(size + 1, sizeof(*list));
+
+	for (uint32_t bit = 0; bit < size; bit++)
+		if (bit_test(bits, bit))
+			list[(*count)++] = bit;
+	return list;
+}
+
+void visit_standing(uint32_t id, jw_visit visit, void *sink)
+{
+	slurmdb_assoc_rec_t wanted = {.id = id}, *association = NULL;
+
+	assoc_mgr_lock(&locks);
+	struct places places = find_places();
+	assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &association, true);
+	/* The bound keeps a damaged tree, with a cycle in it, from hanging the controller. */
+	for (int depth = 0; association && association->usage && depth <= 64; depth++) {
+		struct jw_standing standing = allocation(association, &places);
+		uint32_t *qos = NULL;
+
+		if (!depth) {
+			standing.fair_share = fair_share(association);
+			if (association->usage->valid_qos)
+				standing.qos = qos = list_bits(association->usage->valid_qos, &standing.qos_count);
+		}
+		visit(sink, &standing);
+		xfree(qos);
+		association = association->usage->parent_assoc_ptr;
+	}
+	assoc_mgr_unlock(&locks);
+}
