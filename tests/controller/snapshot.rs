@@ -8,9 +8,12 @@ use serde_json::{Value, json};
 use super::lab::{Controller, eventually, on_both};
 use super::plain::PlainController;
 
-/// The facts as the reader of snapshots understands them.
+/// The facts as the reader of snapshots understands them, without the fair shares, which may change at any moment.
 fn read(text: &str) -> Value {
-    serde_json::to_value(ClusterFacts::from_yaml("snapshot", text).unwrap()).unwrap()
+    let mut facts = ClusterFacts::from_yaml("snapshot", text).unwrap();
+    let associations = facts.users.values_mut().flat_map(|user| &mut user.associations);
+    associations.for_each(|association| association.fair_share = None);
+    serde_json::to_value(facts).unwrap()
 }
 
 fn snapshot(controller: &Controller) -> Value {
@@ -52,7 +55,10 @@ fn it_holds_every_kind_of_fact() {
             ("/partitions/gpu", json!({"MaxTime": 240, "CpusPerNode": 80})),
             ("/partitions/resv", json!({"CpusPerNode": 272})),
             ("/qos/debug", json!({"MaxWall": 30, "MaxNodes": 512})),
-            ("/accounts/m1", json!({"Parent": "physics"})),
+            ("/qos/special_m1", json!({"Limits": {"GrpTRES": {"node": 300}}})),
+            ("/qos/premium/UsageFactor", json!(2.0)),
+            ("/enforce", json!(["limits", "qos"])),
+            ("/accounts/m1/Parent", json!("physics")),
             ("/users/alice/Uid", json!(5001)),
             ("/users/alice/Groups", json!(["hpc", "staff_gpu"])),
             ("/users/alice/DefaultAccount", json!("m1")),

@@ -1,9 +1,9 @@
 //! What slurmdbd knows: QOS, accounts, users and their associations.
 
-use jobweir_policy::syntax::resources;
-use jobweir_policy::{AssociationFacts, ClusterFacts, QosFacts, Text};
+use jobweir_policy::syntax::names;
+use jobweir_policy::{AssociationFacts, ClusterFacts, Text};
 
-use super::{Run, SnapshotError, output, rows, time_limit};
+use super::{Run, SnapshotError, output, rows, standing};
 
 const SACCTMGR: &str = "sacctmgr";
 
@@ -11,25 +11,12 @@ pub(super) fn read(run: Run<'_>, facts: &mut ClusterFacts) -> Result<(), Snapsho
     let show =
         |what: &[&str]| output(run, &[&[SACCTMGR, "--noheader", "--parsable2", "show"], what].concat());
     let cluster = format!("cluster={}", facts.name.as_deref().unwrap_or_default());
-    qos(&show(&["qos", "format=Name,MaxWall,MaxTRESPerJob"])?, facts)?;
+    standing::qos(&show(&["qos", &standing::qos_columns()])?, facts)?;
     let columns = "format=Account,User,Partition,ParentName,DefaultQOS,QOS";
     associations(&show(&["associations", &cluster, columns])?, facts)?;
     let defaults = show(&["associations", &cluster, "onlydefaults", "format=User,Account"])?;
     default_accounts(&defaults, facts)?;
-    administrators(&show(&["users", "format=User,AdminLevel"])?, facts)
-}
-
-fn qos(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
-    for [name, wall, per_job] in rows(SACCTMGR, text)? {
-        let most =
-            |resource| resources::terms(per_job).find(|term| term.name == resource).map(|term| term.count);
-        let mut qos = QosFacts::default();
-        qos.max_wall = time_limit(SACCTMGR, wall)?;
-        qos.max_nodes = most("node");
-        qos.max_cpus = most("cpu");
-        facts.qos.insert(folded(name), qos);
-    }
-    Ok(())
+    administrators(&show(&["users", "withcoord", "format=User,AdminLevel,Coordinators"])?, facts)
 }
 
 /// A row without a user is an account. sacctmgr has already filled in what each row inherits.
@@ -37,16 +24,19 @@ fn associations(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotErro
     let rows = rows::<6>(SACCTMGR, text)?;
     let root = rows.iter().find(|[account, user, ..]| *account == "root" && user.is_empty());
     let last_resort = root.and_then(|[.., default, _]| given(default)).unwrap_or("normal");
-    for [account, user, partition, parent, default, allowed] in rows.iter().copied() {
-        if user.is_empty() {
-            facts.accounts.entry(folded(account)).or_default().parent = given(parent).map(folded);
-            continue;
-        }
+    let (accounts, users): (Vec<[&str; 6]>, Vec<_>) = rows.iter().partition(|[_, user, ..]| user.is_empty());
+    for [account, _, _, parent, _, allowed] in accounts {
+        let account = facts.accounts.entry(folded(account)).or_default();
+        (account.parent, account.qos) = (given(parent).map(folded), Some(sorted(allowed)));
+    }
+    for [account, user, partition, _, default, allowed] in users {
         let only = given(allowed).filter(|list| !list.contains(','));
         let mut association = AssociationFacts::default();
         association.account = folded(account);
         association.partition = given(partition).map(Text::from);
         association.default_qos = Some(folded(given(default).or(only).unwrap_or(last_resort)));
+        // Most users have their account's list, which a large site's file has no room to repeat.
+        association.qos = Some(sorted(allowed)).filter(|own| Some(own) != association.allowed_qos(facts));
         facts.users.entry(user.into()).or_default().associations.push(association);
     }
     Ok(())
@@ -61,11 +51,16 @@ fn default_accounts(text: &str, facts: &mut ClusterFacts) -> Result<(), Snapshot
     Ok(())
 }
 
-/// These are such on every cluster, whether or not they have an association on this one.
+/// Administrators and coordinators are such on every cluster, whether or not they have an association on this one.
 fn administrators(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
-    for [user, level] in rows(SACCTMGR, text)? {
+    for [user, level, coordinated] in rows(SACCTMGR, text)? {
         if matches!(level, "Operator" | "Administrator") {
             facts.users.entry(user.into()).or_default().admin = true;
+        }
+        let coordinated =
+            names::split(coordinated).map(folded).filter(|name| facts.accounts.contains_key(name));
+        for account in Vec::from_iter(coordinated) {
+            facts.users.entry(user.into()).or_default().coordinates.push(account);
         }
     }
     Ok(())
@@ -73,6 +68,12 @@ fn administrators(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotEr
 
 fn given(column: &str) -> Option<&str> {
     Some(column).filter(|column| !column.is_empty())
+}
+
+fn sorted(list: &str) -> Text {
+    let mut names: Vec<_> = names::split(list).map(folded).collect();
+    names.sort_unstable();
+    names.join(",").into()
 }
 
 fn folded(name: &str) -> Text {

@@ -1,29 +1,37 @@
 //! What slurmctld knows: its configuration, partitions, licences and reservations.
 
+use jobweir_policy::limits::Enforced;
 use jobweir_policy::{ClusterFacts, LicenseFacts, PartitionFacts, ReservationFacts};
 
-use super::{Run, Snapshot, SnapshotError, output, rows, time_limit, unreadable};
+use super::{Run, Snapshot, SnapshotError, output, rows, standing, time_limit, unreadable};
 use crate::error::quoted;
 
 const SCONTROL: &str = "scontrol";
 
-pub(super) fn read(run: Run<'_>, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
+/// Returns whether the controller works out fair shares.
+pub(super) fn read(run: Run<'_>, snapshot: &mut Snapshot) -> Result<bool, SnapshotError> {
     let show = |what| output(run, &[SCONTROL, "--all", "--oneliner", "show", what]);
-    configuration(&output(run, &[SCONTROL, "show", "config"])?, snapshot)?;
-    partitions(&show("partitions")?, &mut snapshot.facts)?;
+    let config = output(run, &[SCONTROL, "show", "config"])?;
+    configuration(&config, snapshot)?;
+    let bills_dearest = setting(&config, "PriorityFlags").is_some_and(|flags| flags.contains("MAX_TRES"));
+    partitions(&show("partitions")?, bills_dearest, &mut snapshot.facts)?;
     let sizes = output(run, &["sinfo", "--local", "--all", "--exact", "--noheader", "--format=%R|%c"])?;
     node_sizes(&sizes, snapshot)?;
     licenses(&show("licenses")?, &mut snapshot.facts)?;
-    reservations(&show("reservations")?, &mut snapshot.facts)
+    reservations(&show("reservations")?, &mut snapshot.facts)?;
+    Ok(setting(&config, "PriorityType") == Some("priority/multifactor"))
+}
+
+fn setting<'t>(configuration: &'t str, name: &str) -> Option<&'t str> {
+    let mut pairs = configuration.lines().filter_map(|line| line.split_once('='));
+    pairs.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
 }
 
 fn configuration(text: &str, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
+    let enforced = setting(text, "AccountingStorageEnforce").unwrap_or_default();
+    snapshot.facts.enforce = enforced.split(',').filter_map(Enforced::named).collect();
     let setting = |name: &str| {
-        let pairs = text.lines().filter_map(|line| line.split_once('='));
-        let found = pairs.map(|(key, value)| (key.trim(), value.trim())).find(|(key, _)| *key == name);
-        found
-            .map(|(_, value)| value)
-            .ok_or_else(|| unreadable(SCONTROL, &format!("a configuration without {name}")))
+        setting(text, name).ok_or_else(|| unreadable(SCONTROL, &format!("a configuration without {name}")))
     };
     let version = setting("SLURM_VERSION")?;
     snapshot.facts.release =
@@ -35,7 +43,8 @@ fn configuration(text: &str, snapshot: &mut Snapshot) -> Result<(), SnapshotErro
     for name in ["root", slurm_user] {
         snapshot.facts.users.entry(name.into()).or_default().admin = true;
     }
-    let is_kept = |kind: &&str| ["accounts", "nodes", "partitions", "reservations", "users"].contains(kind);
+    let is_kept =
+        |kind: &&str| ["accounts", "nodes", "partitions", "reservations", "usage", "users"].contains(kind);
     let private: Vec<_> = setting("PrivateData")?.split(',').filter(is_kept).collect();
     if !private.is_empty() {
         let kinds = private.join(", ");
@@ -44,12 +53,18 @@ fn configuration(text: &str, snapshot: &mut Snapshot) -> Result<(), SnapshotErro
     Ok(())
 }
 
-fn partitions(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
+fn partitions(text: &str, bills_dearest: bool, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
     for record in records(text, "PartitionName=") {
         let mut partition = PartitionFacts::default();
         partition.default = record.value("Default")? == "YES";
         partition.max_time = time_limit(SCONTROL, record.value("MaxTime")?)?;
         partition.default_time = time_limit(SCONTROL, record.value("DefaultTime")?)?;
+        let qos = record.value("QoS").ok().filter(|name| !matches!(*name, "" | "N/A"));
+        partition.qos = qos.map(|name| name.to_ascii_lowercase().into());
+        if let Ok(weights) = record.value("TRESBillingWeights") {
+            (partition.billing_weights, partition.bills_dearest) =
+                (standing::billing_weights(weights)?, bills_dearest);
+        }
         facts.partitions.insert(record.name_before("AllowGroups")?.into(), partition);
     }
     Ok(())

@@ -1,7 +1,8 @@
-//! A cluster's facts, from what scontrol, sinfo and sacctmgr print.
+//! A cluster's facts, from what scontrol, sinfo, sacctmgr and sshare print.
 
 mod accounting;
 mod controller;
+mod standing;
 
 use std::io;
 
@@ -53,9 +54,15 @@ impl Snapshot {
     /// Asks the cluster. `run` is given the words of a command, and returns its standard output.
     pub fn take(run: &dyn Fn(&[&str]) -> io::Result<String>) -> Result<Self, SnapshotError> {
         let mut snapshot = Self::default();
-        controller::read(run, &mut snapshot)?;
+        let has_fair_share = controller::read(run, &mut snapshot)?;
         if snapshot.has_accounting {
             accounting::read(run, &mut snapshot.facts)?;
+            match standing::read(run, &mut snapshot.facts, has_fair_share) {
+                Err(error @ SnapshotError::Failed { .. }) => {
+                    snapshot.notices.push(format!("allocations and fair shares are left out, since {error}"));
+                }
+                outcome => outcome?,
+            }
         } else {
             let notice = "the cluster keeps no accounting, so QOS, accounts and associations are left out";
             snapshot.notices.push(notice.to_owned());

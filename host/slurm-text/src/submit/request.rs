@@ -41,6 +41,7 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     job.put(Field::NodeList, hosts.map(|hosts| nodes::ranged(&hosts).into()));
     put_counts(&mut job, &shape);
     put_sharing(&mut job, &run.options);
+    job.put(Field::Overcommit, run.options.has("overcommit").then_some(true.into()));
     if let Some(resources) = run.options.text("resources") {
         let licenses =
             run.options.text("licenses").map(|licenses| format!("{licenses},")).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! What is made of the output of scontrol, sinfo and sacctmgr.
+//! What is made of the output of scontrol, sinfo, sacctmgr and sshare.
 
 use std::io;
 
@@ -11,12 +11,14 @@ pub(super) const OUTPUTS: &[(&str, &str)] = &[
     (
         "config",
         "Configuration data as of 1900000000\nAccountingStorageType   = accounting_storage/slurmdbd\n\
-         ClusterName = elm\nPrivateData = jobs\nSlurmUser = sched(450)\nSLURM_VERSION = 23.11.4\n",
+         AccountingStorageEnforce = associations,limits,safe\nPriorityType = priority/multifactor\n\
+         PriorityFlags = MAX_TRES\nClusterName = elm\nPrivateData = jobs\nSlurmUser = sched(450)\nSLURM_VERSION = 23.11.4\n",
     ),
     (
         "partitions",
-        "PartitionName=main AllowGroups=ALL Default=YES DefaultTime=00:00:30 MaxTime=3-12:00:00 Nodes=n[1-9]\n\
-         PartitionName=007 AllowGroups=ALL Default=NO DefaultTime=NONE MaxTime=UNLIMITED Nodes=(null)\n",
+        "PartitionName=main AllowGroups=ALL Default=YES DefaultTime=00:00:30 MaxTime=3-12:00:00 Nodes=n[1-9] \
+         QoS=Short TRESBillingWeights=Mem=0.25G,GRES/gpu=2.9,license/cad=3\n\
+         PartitionName=007 AllowGroups=ALL Default=NO QoS=N/A DefaultTime=NONE MaxTime=UNLIMITED Nodes=(null)\n",
     ),
     ("sinfo", "main|128\nmain|48\n007|0\n"),
     ("licenses", "LicenseName=cad@db Total=12 Used=0\n"),
@@ -25,14 +27,22 @@ pub(super) const OUTPUTS: &[(&str, &str)] = &[
         "ReservationName=all down StartTime=10 EndTime=20 Flags=MAINT,ALL_NODES Comment=Flags=x\n\
          ReservationName=rack StartTime=30 EndTime=40 Flags=MAINT,SPEC_NODES\n",
     ),
-    ("qos", "Short|01:00:00|cpu=64,gres/gpu=2,node=4\nnormal||\n"),
+    (
+        "qos",
+        "Short|01:00:00|DenyOnLimit,NoDecay|0.500000|cpu=64,gres/gpu=2,gres/gpu:a=1,node=4||||mem=1.50G||||\n\
+         part||Relative|1.000000|cpu=50||||||||\nnormal|||1.000000|||||||||\n",
+    ),
+    (
+        "sshare",
+        "root|||||cpu=9\n lab||||cpu=900,energy=1|cpu=9,mem=4\n  lab|ann|007|0.250000|node=5|node=1\n",
+    ),
     ("onlydefaults", "ann|lab\n"),
     (
         "associations",
         "root|||||normal\nlab|||root||normal,short\nlab|ann||||normal,short\nlab|ann|007|||short\n\
          root|ann|||short|normal,short\n",
     ),
-    ("users", "ann|None\nelsewhere|None\nboss|Operator\n"),
+    ("users", "ann|None|lab,far\nelsewhere|None|far\nboss|Operator|\n"),
 ];
 
 /// Takes a snapshot of a cluster whose outputs have been edited.
@@ -46,14 +56,25 @@ fn every_kind_of_fact_is_read() {
     let expected = json!({
         "name": "elm",
         "release": "23.11",
-        "partitions": {"007": {}, "main": {"Default": true, "MaxTime": 5040, "DefaultTime": 1, "CpusPerNode": 128}},
-        "qos": {"normal": {}, "short": {"MaxWall": 60, "MaxNodes": 4, "MaxCpus": 64}},
-        "accounts": {"lab": {"Parent": "root"}, "root": {}},
+        "enforce": ["limits", "safe"],
+        "partitions": {"007": {}, "main": {
+            "Default": true, "MaxTime": 5040, "DefaultTime": 1, "CpusPerNode": 128, "Qos": "short",
+            "BillingWeights": {"cpu": 0.0, "gres/gpu": 2.9, "mem": 0.25}, "BillsDearest": true,
+        }},
+        "qos": {"normal": {}, "part": {"Flags": ["Relative"]}, "short": {
+            "MaxWall": 60, "MaxNodes": 4, "MaxCpus": 64, "Flags": ["DenyOnLimit"], "UsageFactor": 0.5,
+            "Limits": {"MaxTRESPerJob": {"gres/gpu": 2}, "MaxTRESPerNode": {"mem": 1536}},
+        }},
+        "accounts": {
+            "lab": {"Parent": "root", "Qos": "normal,short", "Allocation": {"cpu": {"Limit": 900, "Used": 9}}},
+            "root": {"Qos": "normal"},
+        },
         "users": {
-            "ann": {"DefaultAccount": "lab", "Associations": [
+            "ann": {"DefaultAccount": "lab", "Coordinates": ["lab"], "Associations": [
                 {"Account": "lab", "DefaultQos": "normal"},
-                {"Account": "lab", "Partition": "007", "DefaultQos": "short"},
-                {"Account": "root", "DefaultQos": "short"},
+                {"Account": "lab", "Partition": "007", "DefaultQos": "short", "Qos": "short",
+                 "Allocation": {"node": {"Limit": 5, "Used": 1}}, "FairShare": 0.25},
+                {"Account": "root", "DefaultQos": "short", "Qos": "normal,short"},
             ]},
             "boss": {"Admin": true},
             "root": {"Admin": true},
@@ -84,7 +105,7 @@ fn what_is_left_out_is_said() {
 
 #[test]
 fn strange_output_and_failures_are_errors() {
-    let strange = take(|text| text.replace("normal||\n", "normal|\n")).unwrap_err();
+    let strange = take(|text| text.replace("normal|||1.000000|||||||||\n", "normal|\n")).unwrap_err();
     assert_eq!(strange.to_string(), "cannot make sense of what sacctmgr printed: `normal|`");
     let failed = Snapshot::take(&|_| Err(io::Error::other("no controller"))).unwrap_err();
     assert_eq!(failed.to_string(), "`scontrol show config` failed: no controller");

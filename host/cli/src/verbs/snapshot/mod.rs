@@ -1,7 +1,7 @@
 //! `jobweir snapshot`: saves the facts of a running cluster, for the verbs that work offline.
 
 mod logins;
-mod yaml;
+pub(super) mod yaml;
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};

@@ -21,7 +21,7 @@ pub fn spell(document: &Value) -> String {
     text
 }
 
-fn member(key: &str, value: &Value) -> String {
+pub fn member(key: &str, value: &Value) -> String {
     format!("{}: {}", scalar(key), on_one_line(value))
 }
 
@@ -38,7 +38,7 @@ fn on_one_line(value: &Value) -> String {
 }
 
 /// All but a simple word is quoted, in JSON's way, which is YAML's too.
-fn scalar(text: &str) -> String {
+pub fn scalar(text: &str) -> String {
     let is_simple = text.starts_with(|letter: char| letter.is_ascii_alphabetic())
         && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.".contains(letter))
         && !RESERVED.iter().any(|word| word.eq_ignore_ascii_case(text));
