@@ -85,3 +85,31 @@ fn a_journal_cut_off_mid_line_still_reads() {
     assert_eq!(json!([report["jobs"], report["unreadable"], report["changed"]]), json!([3, 1, 0]));
     assert_eq!(report["unreadable_rows"][0]["line"], journal.lines().count());
 }
+
+#[test]
+fn a_history_without_limits_is_said_to_lack_them() {
+    let (site, _) = journalled();
+    site.write("early.yaml", "settings: {RefuseEarly: true}");
+    for history in ["journal", "jobs.psv"] {
+        let report = site.jobweir(&format!("replay --policy early.yaml --format json {history}")).json();
+        assert!(
+            report["unknown_fields"].as_array().unwrap().contains(&json!("accounting limits")),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn early_refusals_of_past_jobs_follow_each_users_facts() {
+    let site = site();
+    site.write("policy.yaml", "settings: {RefuseEarly: true}");
+    site.write(
+        "cluster.yaml",
+        "enforce: [qos]\nusers:\n  alice: {Associations: [{Account: physics, Qos: normal}]}\n  \
+         carol: {Associations: [{Account: physics, Qos: [debug, normal]}]}",
+    );
+    let row = |user| format!("1|{user}|physics|debug|1|00:45:00|00:30:00|2030-01-01T08:00:00|try\n");
+    site.write("jobs.psv", [super::HEADER.to_owned(), row("carol"), row("alice"), row("carol")].concat());
+    let report = site.jobweir("replay --cluster cluster.yaml --format json jobs.psv").json();
+    assert_eq!(json!([report["jobs"], report["accepted"]]), json!([3, 2]), "{report}");
+}

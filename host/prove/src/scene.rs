@@ -35,8 +35,9 @@ impl<'s> Scene<'s> {
         let mut scene = Self::new(world, is_ordinary);
         let (world, logic) = (&scene.world, &scene.world.logic);
         scene.requests.push(world.request(Origin::Submission));
-        scene.calls =
-            (0..world.forms.len()).map(|policy| world.submit(policy, &scene.requests[0].job)).collect();
+        scene.calls = (0..world.forms.len())
+            .map(|policy| world.submit_to_slurm(policy, &scene.requests[0].job))
+            .collect();
         for _ in 0..updates {
             let request = world.request(Origin::Update);
             scene.premise = logic.all(

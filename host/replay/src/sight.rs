@@ -8,6 +8,9 @@ use jobweir_policy::{Field, Input, Kept, Policy, UserFacts, Value};
 
 use crate::reach;
 
+/// What a report calls the limits of QOS, allocations and fair shares, when a history lacks them.
+pub(crate) const LIMITS: &str = "accounting limits";
+
 /// All that some policies read or write.
 #[derive(Default)]
 pub(crate) struct Sight {
@@ -21,6 +24,8 @@ pub(crate) struct Sight {
     pub variables: BTreeSet<String>,
     /// Whether each stored field bears on a decision, by its place in the table.
     matters: Vec<bool>,
+    /// Whether a policy reads the limits of QOS, allocations or fair shares.
+    pub sees_limits: bool,
     sees_name: bool,
     sees_user_facts: bool,
     sees_clock: bool,
@@ -39,6 +44,7 @@ impl Sight {
                 sight.notice_script(script);
                 continue;
             }
+            sight.sees_limits |= policy.reads_limits();
             sight.read.extend(Field::ALL.iter().filter(|field| policy.reads(**field)));
             let actions = form.rules.iter().flat_map(|rule| &rule.actions);
             for field in actions.flat_map(|action| form.written_by(&action.effect)) {
@@ -76,7 +82,9 @@ impl Sight {
             Expr::Context(
                 Context::Uid | Context::Groups | Context::ActorIsAdmin | Context::DefaultAccount,
             )
-            | Expr::Fact(Fact::DefaultQos(..)) => self.sees_user_facts = true,
+            | Expr::Fact(
+                Fact::DefaultQos(..) | Fact::OfAssociation(..) | Fact::MayUse(..) | Fact::Coordinates(_),
+            ) => self.sees_user_facts = true,
             Expr::Context(Context::Now) => self.sees_clock = true,
             Expr::Context(Context::UntilMaintenance) => self.sees_maintenance = true,
             _ => {}

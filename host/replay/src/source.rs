@@ -20,12 +20,18 @@ const OTHER_PACKERS: [(&[u8], &str); 3] =
     [(b"\xfd7zXZ\0", "xzcat"), (b"\x28\xb5\x2f\xfd", "zstdcat"), (b"BZh91AY&SY", "bzcat")];
 
 /// The fields that only the cluster's facts can give.
-const FACTS: [Field; 5] = [
+const FACTS: [Field; 11] = [
     Field::AccountAncestor,
     Field::Cluster,
     Field::PartitionMaxTime,
     Field::PartitionCpusPerNode,
     Field::TimeUntilMaintenance,
+    Field::ActorIsCoordinator,
+    Field::CpuBalance,
+    Field::GpuBalance,
+    Field::NodeBalance,
+    Field::BillingBalance,
+    Field::FairShare,
 ];
 
 type Bytes<'b> = Box<dyn Read + 'b>;
@@ -102,6 +108,9 @@ impl<'b> Source<'b> {
         let facts = FACTS.iter().filter(|_| setup.cluster_file.is_none());
         let variables = sight.variables.iter().map(|name| format!("Env[{name}]"));
         let mut gaps = Gaps { always: variables.collect(), without_note: Vec::new() };
+        if sight.sees_limits && setup.cluster_file.is_none() {
+            gaps.always.push(crate::sight::LIMITS.to_owned());
+        }
         for field in reader.missing().iter().chain(facts).filter(|field| sight.needs(**field)) {
             let is_noted = !matches!(field.row().kept, Kept::Verbatim | Kept::Passing);
             if is_noted { &mut gaps.without_note } else { &mut gaps.always }.push(field.name().to_owned());

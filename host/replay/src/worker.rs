@@ -177,10 +177,13 @@ impl Judge<'_> {
         });
     }
 
-    /// A journal holds scripts, variables and groups only as far as the revision in force read them.
+    /// A journal holds scripts, variables, groups and limits only as far as the revision in force read them.
     fn count_left_out(&mut self, input: &Input) {
         if self.reads_groups && input.user_facts.groups.is_empty() {
             self.tally.count_unknown(Field::Groups.name());
+        }
+        if self.sight.sees_limits && input.user_facts.associations.iter().all(|facts| facts.qos.is_none()) {
+            self.tally.count_unknown(crate::sight::LIMITS);
         }
         if input.record.is_some() || input.request.get(Field::Interactive) == Some(&true.into()) {
             return;

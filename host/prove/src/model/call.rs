@@ -91,14 +91,25 @@ impl World<'_> {
         }
     }
 
-    /// The owner submits this job.
+    /// What the site's own rules make of this job as a submission. An update is held against this: a limit that
+    /// Slurm enforces itself is no matter of the policy's, though a submission is told of it.
     pub fn submit(&self, policy: usize, asked: &Job) -> Rc<Call> {
-        let key = (policy, asked.clone());
+        self.submission(policy, asked, false)
+    }
+
+    /// The owner really submits this job.
+    pub fn submit_to_slurm(&self, policy: usize, asked: &Job) -> Rc<Call> {
+        self.submission(policy, asked, self.forms[policy].foretells)
+    }
+
+    fn submission(&self, policy: usize, asked: &Job, foretells: bool) -> Rc<Call> {
+        let key = (policy, foretells, asked.clone());
         if let Some(known) = self.submissions.borrow().get(&key) {
             return known.clone();
         }
         let (logic, request) = (&self.logic, self.as_request(asked));
         let mut frame = Frame::new(self, policy, &request, None, self.user);
+        frame.foretells = foretells;
         frame.start(asked, asked);
         let run = frame.run(Bit::TRUE);
         let mut ending = |when: Bit, job: &Job, remembered: &Job, queue, has_note: bool| {

@@ -1,7 +1,8 @@
 //! The call's surroundings and the cluster's facts, as formulas.
 
 use jobweir_policy::form::{Arithmetic, Context, Fact};
-use jobweir_policy::{Text, UNLIMITED, UserFacts, Value};
+use jobweir_policy::syntax::names;
+use jobweir_policy::{AssociationFacts, Text, UNLIMITED, UserFacts, Value};
 
 use super::World;
 use super::frame::Frame;
@@ -67,7 +68,12 @@ impl World<'_> {
         )
     }
 
-    fn default_qos(&self, account: Term, partition: Term) -> Term {
+    /// Something about the owner's association, or else about an owner who has none there.
+    fn of_association(
+        &self,
+        [account, partition]: [Term; 2],
+        fact: impl Fn(&UserFacts, Option<&AssociationFacts>) -> Term,
+    ) -> Term {
         let logic = &self.logic;
         let is = |term, name: &Text| logic.equal(term, logic.constant(name.clone()));
         self.by_name(self.user, &self.facts.users, |facts| {
@@ -75,11 +81,34 @@ impl World<'_> {
             associations.sort_by_key(|association| association.partition.is_none());
             let each = associations.into_iter().map(|association| {
                 let is_there = association.partition.as_ref().map_or(Bit::TRUE, |name| is(partition, name));
-                let qos = association.default_qos.as_ref().or(facts.default_qos.as_ref());
-                (logic.all([is(account, &association.account), is_there]), logic.optional(qos.cloned()))
+                (logic.all([is(account, &association.account), is_there]), fact(facts, Some(association)))
             });
-            logic.first_of(each, logic.optional(facts.default_qos.clone()))
+            logic.first_of(each, fact(facts, None))
         })
+    }
+
+    fn is_among<'n>(&self, name: Term, names: impl Iterator<Item = &'n str>) -> Bit {
+        self.logic.any(names.map(|other| self.logic.equal(name, self.logic.constant(other))))
+    }
+
+    fn may_use(&self, association: [Term; 2], qos: Term) -> Term {
+        self.of_association(association, |_, association| {
+            let allowed = association.and_then(|association| association.allowed_qos(self.facts));
+            allowed.map_or(Term::None, |allowed| {
+                self.logic.flag(self.logic.is_set(qos), self.is_among(qos, names::split(allowed)))
+            })
+        })
+    }
+
+    fn coordinates(&self, person: Term, account: Term) -> Bit {
+        let coordinators = self.facts.users.iter().filter(|(_, facts)| !facts.coordinates.is_empty());
+        let is_theirs = |facts: &UserFacts| {
+            let is_below =
+                |name: &&Text| self.facts.lineage(name).any(|above| facts.coordinates.contains(above));
+            let theirs = self.facts.accounts.keys().filter(is_below).chain(&facts.coordinates);
+            self.is_among(account, theirs.map(Text::as_str)).into()
+        };
+        self.by_name(person, coordinators, is_theirs).holds()
     }
 }
 
@@ -108,6 +137,10 @@ impl Frame<'_> {
             Context::DefaultPartition => logic.optional(
                 world.facts.partitions.iter().find(|(_, facts)| facts.default).map(|(name, _)| name.clone()),
             ),
+            Context::Enforces(what) => Bit::from(world.facts.enforce.contains(&what)).into(),
+            Context::HasPartitionQos => {
+                Bit::from(world.facts.partitions.values().any(|facts| facts.qos.is_some())).into()
+            }
         }
     }
 
@@ -133,8 +166,26 @@ impl Frame<'_> {
                 )
             }
             Fact::DefaultQos(account, partition) => {
-                world.default_qos(self.value(account), self.value(partition))
+                world.of_association([self.value(account), self.value(partition)], |user, association| {
+                    let own = association.and_then(|association| association.default_qos.as_ref());
+                    logic.optional(own.or(user.default_qos.as_ref()).cloned())
+                })
             }
+            Fact::OfPartition(fact, name) => {
+                world.by_name(self.value(name), &facts.partitions, |facts| logic.optional(fact.of(facts)))
+            }
+            Fact::OfQos(fact, name) => {
+                world.by_name(self.value(name), &facts.qos, |facts| logic.optional(fact.of(facts)))
+            }
+            Fact::OfAssociation(fact, account, partition) => {
+                world.of_association([self.value(account), self.value(partition)], |user, association| {
+                    logic.optional(association.and_then(|association| fact.of(association, user, facts)))
+                })
+            }
+            Fact::MayUse(account, partition, qos) => {
+                world.may_use([self.value(account), self.value(partition)], self.value(qos))
+            }
+            Fact::Coordinates(account) => world.coordinates(self.actor, self.value(account)).into(),
         }
     }
 }

@@ -21,6 +21,8 @@ pub(super) struct Frame<'f> {
     /// The job being updated.
     pub before: Option<&'f State>,
     pub actor: Term,
+    /// Whether the rules that foretell what Slurm does are tried.
+    pub foretells: bool,
     pub asked: Job,
     /// Change it through [`Self::put`].
     pub job: Job,
@@ -44,6 +46,7 @@ impl<'f> Frame<'f> {
             request,
             before,
             actor,
+            foretells: false,
             asked: Job::empty(),
             job: Job::empty(),
             choice: [Term::None; 2],

@@ -26,7 +26,8 @@ const FAVOURITES: [Field; 9] = [
     Field::Nodes,
 ];
 
-const RARE: [Field; 11] = [
+const RARE: [Field; 12] = [
+    Field::Overcommit,
     Field::TasksPerNode,
     Field::TasksPerGpu,
     Field::CpusPerGpu,

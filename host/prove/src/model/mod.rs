@@ -75,7 +75,7 @@ pub struct World<'w> {
     pub now: Term,
     pub script: Term,
     pub variables: RefCell<BTreeMap<Text, Term>>,
-    submissions: RefCell<HashMap<(usize, Job), Rc<Call>>>,
+    submissions: RefCell<HashMap<(usize, bool, Job), Rc<Call>>>,
 }
 
 impl<'w> World<'w> {
@@ -182,6 +182,8 @@ fn fields_of(form: &Form) -> BTreeSet<Field> {
     }
     let mut fields = fields_read(form, roots);
     fields.extend(written);
+    // It decides whether an update outlasts a deadline, though no rule need read it.
+    fields.extend(form.update.denials.iter().map(|denial| denial.field).filter(|field| *field == Field::TimeMin));
     if fields.contains(&Field::NodesUpTo) {
         fields.insert(Field::Nodes);
     }

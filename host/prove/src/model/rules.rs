@@ -37,6 +37,20 @@ pub struct Trial {
     pub probes: Vec<Probe>,
 }
 
+impl Trial {
+    fn untried(rule: &Rule) -> Self {
+        Self {
+            is_reached: Bit::FALSE,
+            matches: vec![Bit::FALSE],
+            acts: Bit::FALSE,
+            refuses: Bit::FALSE,
+            sets: vec![Bit::FALSE; rule.criteria.len()],
+            failures: vec![Bit::FALSE; rule.requirements.len()],
+            probes: Vec::new(),
+        }
+    }
+}
+
 /// A bound, where it alone decides something.
 #[derive(Clone)]
 pub struct Probe {
@@ -120,6 +134,10 @@ impl Judge<'_> {
     fn rules(&mut self, stage: Stage, run: &mut Run) {
         let (logic, form) = (self.frame.logic, self.frame.form);
         for rule in &form.rules[form.stage(stage)] {
+            if rule.foretells && !self.frame.foretells {
+                run.trials.push(Trial::untried(rule));
+                continue;
+            }
             let (matches, mut trial) = self.try_rule(rule, run.is_accepted);
             if rule.actions.iter().any(|action| !form.written_by(&action.effect).is_empty()) {
                 self.count_need(

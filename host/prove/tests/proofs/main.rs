@@ -5,6 +5,7 @@ mod audit;
 mod corners;
 mod history;
 mod random;
+mod refusals;
 mod sites;
 mod sketch;
 mod topics;

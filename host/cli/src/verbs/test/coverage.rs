@@ -66,7 +66,8 @@ impl Coverage {
     /// without a test noticing.
     pub fn report(&self, form: &Form) -> Report {
         let mut report = Report::default();
-        for (index, rule) in form.rules.iter().enumerate() {
+        // An early refusal is Slurm's limit, and no choice of the policy's.
+        for (index, rule) in form.rules.iter().enumerate().filter(|(_, rule)| !rule.foretells) {
             let title = rule.title();
             let gap = |kind, span, description| Gap {
                 kind,
