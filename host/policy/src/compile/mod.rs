@@ -6,6 +6,7 @@ mod derived;
 mod extension;
 mod graph;
 pub mod key;
+pub mod lowered;
 mod pattern;
 mod proof;
 mod reading;
@@ -23,19 +24,23 @@ use indexmap::{IndexMap, IndexSet};
 use self::derived::DerivedJob;
 use self::extension::Guests;
 use self::key::View;
+use self::lowered::Place;
 use self::table::NamedTable;
 use crate::extension::{Extension, ExtensionEntry, Resources};
 use crate::form::{Builder, Expr, Form, Id, Mention, Policy, Shortcuts, Stage};
+use crate::job::value::clipped;
 use crate::syntax::features;
-use crate::yaml::{Diagnostics, Entry, Node, Reader};
+use crate::yaml::{Diagnostics, Entry, Node, Reader, suggest};
 use crate::{Field, Kind, Text};
 
 /// The top-level keys of a policy.
-const SECTIONS: [&str; 11] = [
+const SECTIONS: [&str; 13] = [
     "version",
     "architectures",
     "extensions",
     "tables",
+    "qos",
+    "accounts",
     "exempt",
     "defaults",
     "preprocess",
@@ -155,15 +160,19 @@ impl<'c> Compiler<'c> {
         for generated in extensions.map(|node| self.extensions(&node)).unwrap_or_default() {
             sections.extend(self.sections(&generated, &GENERATED_SECTIONS));
         }
+        self.declarations(&sections);
         let all = |name| sections.iter().filter(move |entry| entry.key == name);
         all("tables").for_each(|entry| self.tables(&entry.value));
         all("exempt").for_each(|entry| self.exempt(entry));
         self.watches_updates = false;
         all("defaults").for_each(|entry| self.defaults(entry));
+        self.lower(&sections, Place::First);
         self.rules(all("preprocess"), Stage::Preprocess);
         self.hooks_round_the_queues();
         self.queues(all("queues"));
         self.rules(all("postprocess"), Stage::Postprocess);
+        self.lower(&sections, Place::Last);
+        self.check_lowered_labels();
         self.form.rules.sort_by_key(|rule| (rule.stage, std::cmp::Reverse(rule.priority)));
         self.slurm_semantics();
         all("invariants").for_each(|entry| self.invariants(&entry.value));
@@ -175,7 +184,13 @@ impl<'c> Compiler<'c> {
         let (sections, unknown): (Vec<_>, _) =
             entries.cloned().partition(|entry| known.contains(&entry.key.as_str()));
         for entry in unknown {
-            self.reader.unknown(entry.span, "section", &entry.key, known);
+            let help =
+                suggest(&entry.key, known).unwrap_or_else(|| format!("expected one of {}", known.join(", ")));
+            self.reader.error_with(
+                entry.span,
+                format!("unknown section `{}`", clipped(&entry.key, 200)),
+                help,
+            );
         }
         sections
     }
@@ -207,11 +222,14 @@ impl<'c> Compiler<'c> {
             // `--tres-per-task` can ask for licences too.
             read.insert(Field::GresPerTask);
         }
+        let late = self.outlasting_a_deadline();
+        read.extend(late.iter().map(|denial| denial.field));
         self.form.seen =
             deciding.into_iter().filter(|id| matches!(self.b.get(*id), Expr::Seen(..))).collect();
         self.form.variables = self.variables.iter().cloned().collect();
         let plain = self.derived_job(View::Plain).clone();
         self.form.update = update::form(self.b, &plain, &read, &written, self.watches_updates);
+        self.form.update.denials.extend(late);
         self.form.recorded = update::recorded(self.b, &plain);
         self.form.reads.extend(read);
         let is_counted = |field: &Field| matches!(field.kind(), Kind::Hosts | Kind::Resources);

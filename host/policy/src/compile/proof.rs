@@ -8,7 +8,8 @@ use crate::form::{Rule, Stage};
 use crate::yaml::Node;
 
 /// The properties that a site can waive.
-const PROPERTIES: [&str; 5] = ["reachable", "unambiguous", "update-safe", "update-consistent", "invariant"];
+const PROPERTIES: [&str; 6] =
+    ["reachable", "unambiguous", "update-safe", "update-consistent", "invariant", "qos-declared"];
 
 impl Compiler<'_> {
     /// It must come last, once all that follows from what the rules read has been worked out.
@@ -52,7 +53,8 @@ impl Compiler<'_> {
     }
 
     pub(super) fn settings(&mut self, section: &Node) {
-        let [waive, trust] = self.reader.members(section, "`settings`", ["Waive", "TrustAdministrators"]);
+        let keys = ["Waive", "TrustAdministrators", super::lowered::refusals::SETTING];
+        let [waive, trust, _] = self.reader.members(section, "`settings`", keys);
         self.form.settings.trusts_administrators =
             trust.and_then(|node| self.reader.flag(node)).unwrap_or(false);
         for entry in waive.map_or(&[][..], |node| self.reader.map(node, "`Waive`")) {

@@ -41,6 +41,8 @@ impl Rule {
             stage,
             priority: 0,
             is_trial: false,
+            foretells: false,
+            is_lowered: false,
             criteria: vec![CriteriaSet { span, tests: Vec::new(), is_lasting: Id::FALSE }],
             requirements: Vec::new(),
             captures: Vec::new(),

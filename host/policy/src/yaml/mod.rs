@@ -27,6 +27,11 @@ pub struct Reader {
 }
 
 impl Reader {
+    /// A reader for nodes that were parsed from these sources.
+    pub(crate) fn over(sources: Sources) -> Self {
+        Self { sources, ..Self::default() }
+    }
+
     /// Reads a file's text.
     pub fn parse(&mut self, name: &str, text: &str) -> Option<Node> {
         let (start, text) = self.open(name, text)?;

@@ -4,7 +4,7 @@
 //! resolved here but anchors and merge keys.
 
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
 
@@ -37,9 +37,9 @@ pub enum Shape {
         plain: bool,
     },
     /// A list.
-    List(Rc<[Node]>),
+    List(Arc<[Node]>),
     /// A map, in file order.
-    Map(Rc<[Entry]>),
+    Map(Arc<[Entry]>),
 }
 
 /// A key and its value.

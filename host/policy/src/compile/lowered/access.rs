@@ -1,0 +1,139 @@
+//! `Access` and `DefaultFor`: who may use a QOS, and who gets it without asking.
+
+use std::collections::HashMap;
+
+use super::Place;
+use super::builder::{Name, Operand};
+use super::level::Level;
+use crate::compile::Compiler;
+use crate::compile::key::View;
+use crate::form::Comparison::Equal;
+use crate::form::{Assignment, Effect, Id};
+use crate::yaml::{Entry, Node, Shape, Span};
+use crate::{Field, Text};
+
+/// The lists under either key, each with the field that it tests. A default from an earlier one wins.
+const LISTS: [(&str, &str); 4] =
+    [("Users", "User"), ("Groups", "Groups"), ("Accounts", "AccountAncestor"), ("Partitions", "Partition")];
+
+/// One of the [`LISTS`], as typed.
+struct Listed {
+    /// Its index there.
+    rank: usize,
+    /// The value for a test of its field.
+    wanted: Node,
+    /// The names that it spells out; a table has none.
+    names: Vec<(Text, Span)>,
+}
+
+impl Compiler<'_> {
+    /// Any one list opens the QOS.
+    pub(super) fn access(&mut self, level: &Level) {
+        let Some(entry) = &level.access else { return };
+        let lists = self.lists(entry);
+        if lists.is_empty() {
+            return;
+        }
+        let kinds: Vec<_> = lists.iter().map(|list| LISTS[list.rank].0.to_ascii_lowercase()).collect();
+        let message = format!(
+            "QOS `{}` is only for certain {}, and this job is not among them\n\
+             choose another QOS, or ask the site's administrators for access",
+            Name(&level.name).escaped(),
+            kinds.join(" or "),
+        );
+        let tests: Vec<_> = lists.iter().map(|list| (LISTS[list.rank].1, &list.wanted)).collect();
+        self.lowered(Place::Last, &["qos", &level.name, "access"], entry.span)
+            .when("Qos", Name(&level.name))
+            .require("RequireAnyOf", tests, &message, "ESLURM_INVALID_QOS")
+            .add();
+    }
+
+    /// Slurm keeps the QOS that it filled in when a job moves to an account with another default, and the rules
+    /// would judge that other. So a default that has terms is written out, for the next update to replace.
+    pub(super) fn write_out_the_default(&mut self, levels: &[Level]) {
+        let guarded: Vec<_> = levels
+            .iter()
+            .filter_map(|level| {
+                Some((&level.name, level.access.as_ref().or(level.reservations.as_ref())?.span))
+            })
+            .collect();
+        let Some((_, span)) = guarded.first() else { return };
+        let (b, qos) = (self.b, self.derived_job(View::Plain).reading(Field::Qos).clone());
+        let is_guarded =
+            guarded.iter().map(|(name, _)| b.compare(qos.low, Equal, b.constant((*name).clone())));
+        let when = b.all([b.not(qos.is_set), b.any(is_guarded)]);
+        let assignments = vec![Assignment { field: Field::Qos, when, value: qos.low }];
+        self.lowered(Place::Last, &["qos", "default"], *span)
+            .effect("DefaultQos: ${Qos}", Effect::Write { lacks_value: Id::FALSE, assignments })
+            .add();
+    }
+
+    /// The weakest claim acts first, so that each stronger one overwrites it, as they all do `defaults`.
+    pub(super) fn default_qos(&mut self, levels: &[Level]) {
+        let mut claims = Vec::new();
+        for level in levels {
+            let lists = level.default_for.iter().flat_map(|entry| self.lists(entry));
+            claims.extend(lists.map(|list| (level, list)));
+        }
+        self.check_claims(&claims);
+        claims.sort_by_key(|(_, list)| list.rank);
+        for (level, list) in claims.iter().rev() {
+            let (key, field) = LISTS[list.rank];
+            let purpose = format!("default-for-{}", key.to_ascii_lowercase());
+            self.lowered(Place::First, &["qos", &level.name, &purpose], list.wanted.span)
+                .when("AskedQos", "None")
+                .when(field, &list.wanted)
+                .apply("ExecutionQos", Name(&level.name))
+                .add();
+        }
+    }
+
+    fn check_claims(&mut self, claims: &[(&Level, Listed)]) {
+        let mut claimed = HashMap::new();
+        for (level, list) in claims {
+            for (name, span) in &list.names {
+                let is_folded = LISTS[list.rank].0 == "Accounts";
+                let spelling = if is_folded { name.to_ascii_lowercase() } else { name.to_string() };
+                let (other, first) = *claimed.entry((list.rank, spelling)).or_insert((&level.name, *span));
+                if *other != level.name {
+                    let help = format!("it has `{other}` from {}", self.reader.place(first));
+                    self.reader.error_with(*span, format!("`{name}` already has a default QOS"), help);
+                }
+            }
+        }
+    }
+
+    fn lists(&mut self, entry: &Entry) -> Vec<Listed> {
+        let errors = self.reader.errors();
+        let values =
+            self.reader.members(&entry.value, &format!("`{}`", entry.key), LISTS.map(|(key, _)| key));
+        if values.iter().all(Option::is_none) && self.reader.errors() == errors {
+            let help = "give it `Users`, `Groups`, `Accounts` or `Partitions`";
+            self.reader.error_with(entry.span, format!("`{}` names nobody", entry.key), help);
+        }
+        values.into_iter().enumerate().filter_map(|(rank, node)| Some(self.listed(rank, node?))).collect()
+    }
+
+    /// Takes `jon,jill` for two names, as sacctmgr and Moab do.
+    fn listed(&mut self, rank: usize, node: &Node) -> Listed {
+        if let Shape::Map(_) = node.shape {
+            return Listed { rank, wanted: node.clone(), names: Vec::new() };
+        }
+        let mut names = Vec::new();
+        for item in node.items() {
+            let typed = self.reader.text(item).into_iter().flat_map(|text| text.split(','));
+            names.extend(
+                typed
+                    .map(str::trim)
+                    .filter(|name| !name.is_empty())
+                    .map(|name| (Text::from(name), item.span)),
+            );
+        }
+        // Only a group from a directory service is likely to have a space in its name.
+        for (name, span) in names.iter().filter(|(name, _)| name.contains(' ') && LISTS[rank].0 != "Groups") {
+            self.reader.error_with(*span, format!("`{name}` is not one name"), "put commas between names");
+        }
+        let items = names.iter().map(|(name, span)| Name(name).at(*span)).collect();
+        Listed { rank, wanted: Node { span: node.span, shape: Shape::List(items) }, names }
+    }
+}

@@ -1,0 +1,109 @@
+//! The `qos` and `accounts` sections, kept as they were typed for the tools that read the rest of them.
+
+use crate::Text;
+use crate::compile::Compiler;
+use crate::form::Policy;
+use crate::yaml::{Entry, Node, Reader, Shape};
+
+/// The keys of a QOS that are jobweir's own and mean nothing to sacctmgr. Their letter case is free.
+pub const SERVICE_LEVEL_KEYS: [&str; 4] = ["Access", "DefaultFor", "QueueTimeTarget", "Reservations"];
+
+const SECTIONS: [&str; 2] = ["qos", "accounts"];
+
+/// What a policy declares of Slurm's accounting. Each section's value is a map, read from its file if it has one.
+#[derive(Debug, Default)]
+pub struct Declarations {
+    /// The `qos` section, with the [`SERVICE_LEVEL_KEYS`] still in its entries.
+    pub qos: Option<Entry>,
+    /// The `accounts` section.
+    pub accounts: Option<Entry>,
+}
+
+impl Declarations {
+    /// The entries of `qos`.
+    pub fn each_qos(&self) -> &[Entry] {
+        self.qos.as_ref().map_or(&[], |section| entries(&section.value))
+    }
+
+    /// The names in `qos` as Slurm spells them, and `normal`, which Slurm makes by itself.
+    pub fn qos_names(&self) -> impl Iterator<Item = Text> {
+        names(self.qos.as_ref()).chain(self.qos.as_ref().map(|_| "normal".into()))
+    }
+
+    /// The names in `accounts`, likewise, and `root`.
+    pub fn account_names(&self) -> impl Iterator<Item = Text> {
+        names(self.accounts.as_ref()).chain(self.accounts.as_ref().map(|_| "root".into()))
+    }
+}
+
+impl Policy {
+    /// The `qos` and `accounts` sections, with a reader that can report mistakes in them.
+    #[doc(hidden)]
+    pub fn declarations(&self) -> (&Declarations, Reader) {
+        (&self.form.declarations, Reader::over(self.form.sources.clone()))
+    }
+}
+
+impl Compiler<'_> {
+    pub(in crate::compile) fn declarations(&mut self, sections: &[Entry]) {
+        let [qos, accounts] = SECTIONS.map(|name| {
+            let section = sections.iter().find(|section| section.key == name)?;
+            let value = match file_named_by(section) {
+                Some(path) => self.section_file(name, path, sections)?,
+                None => section.value.clone(),
+            };
+            let shape = Shape::Map(self.reader.map(&value, &format!("`{name}`")).into());
+            Some(Entry { value: Node { span: value.span, shape }, ..section.clone() })
+        });
+        self.form.declarations = Declarations { qos, accounts };
+    }
+
+    /// A file holds a section's entries, or the section with its heading and perhaps the other one.
+    fn section_file(&mut self, name: &str, path: &Node, sections: &[Entry]) -> Option<Node> {
+        let file = self.reader.text(path)?;
+        let text = self.resources.read(file).map_err(|error| self.reader.error(path.span, error)).ok()?;
+        let root = self.reader.parse(file, &text)?;
+        if root.is_none() {
+            return self.reader.fail_with(
+                path.span,
+                format!("`{file}` is empty"),
+                "if that is meant, write `{}` in it",
+            );
+        }
+        if !entries(&root).iter().any(|entry| entry.key == name) {
+            return Some(root);
+        }
+        let [version, qos, accounts] =
+            self.reader.sections(&root, "the file", ["version", "qos", "accounts"]);
+        self.reader.version(version);
+        for heading in entries(&root).iter().filter(|entry| SECTIONS.contains(&entry.key.as_str())) {
+            let section = sections.iter().find(|section| section.key == heading.key);
+            if section.and_then(file_named_by).is_none_or(|other| other.summary() != path.summary()) {
+                let help = format!("write `{}: {{File: {file}}}` in the policy, or remove it", heading.key);
+                self.reader.error_with(heading.span, "the policy does not read this section", help);
+            }
+        }
+        if name == "qos" { qos.cloned() } else { accounts.cloned() }
+    }
+}
+
+fn names(section: Option<&Entry>) -> impl Iterator<Item = Text> {
+    section
+        .into_iter()
+        .flat_map(|section| entries(&section.value))
+        .map(|entry| entry.key.to_ascii_lowercase().into())
+}
+
+/// The path in `{File: PATH}`.
+fn file_named_by(section: &Entry) -> Option<&Node> {
+    match entries(&section.value) {
+        [Entry { key, value: path @ Node { shape: Shape::Scalar { .. }, .. }, .. }] if key == "File" => {
+            Some(path)
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn entries(node: &Node) -> &[Entry] {
+    if let Shape::Map(entries) = &node.shape { entries } else { &[] }
+}

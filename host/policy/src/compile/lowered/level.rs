@@ -1,0 +1,44 @@
+//! Reads the service-level keys of each QOS: those that jobweir enforces, and sacctmgr does not know.
+
+use super::declarations::{SERVICE_LEVEL_KEYS, entries};
+use crate::Text;
+use crate::compile::Compiler;
+use crate::yaml::Entry;
+
+/// A QOS with the keys that it has.
+pub(super) struct Level {
+    /// As Slurm spells it.
+    pub name: Text,
+    pub access: Option<Entry>,
+    pub default_for: Option<Entry>,
+    pub queue_time_target: Option<Entry>,
+    pub reservations: Option<Entry>,
+}
+
+impl Compiler<'_> {
+    /// The declared QOS, in file order.
+    pub(super) fn levels(&mut self) -> Vec<Level> {
+        let declared = self.form.declarations.each_qos().to_vec();
+        declared.iter().map(|qos| self.level(qos)).collect()
+    }
+
+    fn level(&mut self, qos: &Entry) -> Level {
+        let [access, default_for, queue_time_target, reservations] = SERVICE_LEVEL_KEYS.map(|key| {
+            let mut spellings =
+                entries(&qos.value).iter().filter(|entry| entry.key.eq_ignore_ascii_case(key));
+            let first = spellings.next()?;
+            for again in spellings {
+                let help = format!("the other is at {}", self.reader.place(first.span));
+                self.reader.error_with(again.span, format!("`{key}` is given twice"), help);
+            }
+            Some(first.clone())
+        });
+        Level {
+            name: qos.key.to_ascii_lowercase().into(),
+            access,
+            default_for,
+            queue_time_target,
+            reservations,
+        }
+    }
+}

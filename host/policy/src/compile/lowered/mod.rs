@@ -1,0 +1,52 @@
+//! The sections that become ordinary rules at load, and the order of those rules.
+
+mod access;
+mod builder;
+mod deadline;
+mod declarations;
+mod level;
+pub(super) mod refusals;
+mod reservations;
+
+pub use self::declarations::{Declarations, SERVICE_LEVEL_KEYS};
+use super::Compiler;
+use crate::yaml::Entry;
+
+/// Where a section's rules stand among those that the site wrote.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    /// After `defaults` and before `preprocess`.
+    First,
+    /// After `postprocess`, where the job is as Slurm will get it.
+    Last,
+}
+
+impl Compiler<'_> {
+    /// Adds the rules of one place, which run in the order of these calls.
+    pub(super) fn lower(&mut self, sections: &[Entry], place: Place) {
+        let levels = self.levels();
+        match place {
+            Place::First => self.default_qos(&levels),
+            Place::Last => {
+                levels.iter().for_each(|level| self.access(level));
+                self.personal_reservations(&levels);
+                self.write_out_the_default(&levels);
+                self.deadlines(&levels);
+                self.early_refusals(sections);
+            }
+        }
+    }
+
+    /// Tests, logs and reports know a rule only by its label, so none may pass for a section's.
+    pub(super) fn check_lowered_labels(&mut self) {
+        let (lowered, typed): (Vec<_>, Vec<_>) = self.form.rules.iter().partition(|rule| rule.is_lowered);
+        let lowered: std::collections::HashMap<_, _> =
+            lowered.iter().map(|rule| (&rule.label, rule.span)).collect();
+        for rule in typed {
+            if let Some(cause) = lowered.get(&rule.label) {
+                let help = format!("it is that of the rule made for {}", self.reader.place(*cause));
+                self.reader.error_with(rule.span, format!("the label `{}` is taken", rule.label), help);
+            }
+        }
+    }
+}
