@@ -50,6 +50,8 @@ pub enum Property {
     UpdateConsistent,
     /// One of the site's invariants holds.
     Invariant,
+    /// Every QOS that the policy can write is in its `qos` section.
+    QosDeclared,
     /// Two policies decide alike.
     Equivalent,
 }
@@ -113,8 +115,14 @@ impl Options {
 
 impl Property {
     /// Those that [`prove`] decides.
-    pub const OF_ONE_POLICY: [Self; 5] =
-        [Self::Reachable, Self::Unambiguous, Self::UpdateSafe, Self::UpdateConsistent, Self::Invariant];
+    pub const OF_ONE_POLICY: [Self; 6] = [
+        Self::Reachable,
+        Self::Unambiguous,
+        Self::UpdateSafe,
+        Self::UpdateConsistent,
+        Self::Invariant,
+        Self::QosDeclared,
+    ];
 }
 
 impl From<Property> for &str {
@@ -125,6 +133,7 @@ impl From<Property> for &str {
             Property::UpdateSafe => "update-safe",
             Property::UpdateConsistent => "update-consistent",
             Property::Invariant => "invariant",
+            Property::QosDeclared => "qos-declared",
             Property::Equivalent => "equivalent",
         }
     }
@@ -143,6 +152,7 @@ pub fn prove(policy: &Policy, wanted: &[Property], options: &Options) -> std::io
             Property::UpdateSafe => properties::update_safe(untrusted),
             Property::UpdateConsistent => properties::update_consistent(untrusted),
             Property::Invariant => properties::invariants(untrusted),
+            Property::QosDeclared => properties::qos_declared(&anyone),
             Property::Equivalent => Vec::new(),
         };
         wanted.iter().flat_map(decide).collect::<Vec<_>>()

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
 use jobweir_policy::form::{Context, Expr, Form};
-use jobweir_policy::{Field, Policy};
+use jobweir_policy::{ClusterFacts, Field, Policy};
 use jobweir_slurm_text::scenario::Played;
 
 use crate::induction::{Induction, any_history};
@@ -81,6 +81,10 @@ impl<'p> Prover<'p> {
 
     pub fn form(&self) -> &'p Form {
         self.policies[0].form()
+    }
+
+    pub fn facts(&self) -> &'p ClusterFacts {
+        &self.options.facts
     }
 
     /// Finds a witness, or proves that no job has one after any number of updates.

@@ -183,7 +183,9 @@ fn fields_of(form: &Form) -> BTreeSet<Field> {
     let mut fields = fields_read(form, roots);
     fields.extend(written);
     // It decides whether an update outlasts a deadline, though no rule need read it.
-    fields.extend(form.update.denials.iter().map(|denial| denial.field).filter(|field| *field == Field::TimeMin));
+    fields.extend(
+        form.update.denials.iter().map(|denial| denial.field).filter(|field| *field == Field::TimeMin),
+    );
     if fields.contains(&Field::NodesUpTo) {
         fields.insert(Field::Nodes);
     }

@@ -1,5 +1,6 @@
 //! The properties, each as a question to the prover: a formula, and the same thing asked of real decisions.
 
+mod declared;
 mod difference;
 mod invariant;
 mod reach;
@@ -13,6 +14,7 @@ use jobweir_policy::form::Rule;
 use jobweir_policy::{Field, Input, Value};
 use jobweir_slurm_text::scenario::{Call, Played};
 
+pub use self::declared::qos_declared;
 pub use self::difference::differences;
 pub use self::invariant::invariants;
 pub use self::reach::reachable;

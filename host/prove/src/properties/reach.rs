@@ -15,7 +15,7 @@ use crate::{Finding, Outcome, Property};
 const MOST_NAMED: usize = 5;
 
 /// The fields that have no value but what the cluster's facts give them.
-const FACTS: [Field; 7] = [
+const FACTS: [Field; 13] = [
     Field::Groups,
     Field::Uid,
     Field::Cluster,
@@ -23,6 +23,12 @@ const FACTS: [Field; 7] = [
     Field::PartitionMaxTime,
     Field::PartitionCpusPerNode,
     Field::TimeUntilMaintenance,
+    Field::ActorIsCoordinator,
+    Field::CpuBalance,
+    Field::GpuBalance,
+    Field::NodeBalance,
+    Field::BillingBalance,
+    Field::FairShare,
 ];
 
 struct Acts<'a> {
@@ -80,7 +86,8 @@ pub fn reachable(prover: &Prover<'_>) -> Vec<Finding> {
         };
         finding.about(Some(rule))
     };
-    form.rules.iter().enumerate().map(decide).collect()
+    // A section's rule that never acts is no flaw: a QOS may be declared before any queue leads to it.
+    form.rules.iter().enumerate().filter(|(_, rule)| !rule.is_lowered).map(decide).collect()
 }
 
 /// Names the earlier queues and rules that take, refuse or rewrite the jobs that a rule would match.

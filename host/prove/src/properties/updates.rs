@@ -73,7 +73,18 @@ impl Inconsistency<'_> {
 
     /// The update, and what a fresh submission gets.
     fn compare<'p>(&self, played: &'p Played) -> Option<(&'p Call, Decision)> {
-        Some((last(played).filter(|call| call.is_update())?, decide(self.policy, &as_now_asked(played)?)))
+        let update = last(played).filter(|call| call.is_update())?;
+        let mut fresh = decide(self.policy, &as_now_asked(played)?);
+        let rules = &self.policy.form().rules;
+        if fresh.refusal.is_some() && fresh.acted.last().is_some_and(|rule| rules[*rule].foretells) {
+            // Slurm holds the updated job to that limit itself, so only the site's own rules are compared.
+            let mut input = as_now_asked(played)?;
+            let facts = std::sync::Arc::make_mut(&mut input.cluster);
+            facts.enforce.clear();
+            facts.qos.values_mut().for_each(|qos| qos.flags.clear());
+            fresh = decide(self.policy, &input);
+        }
+        Some((update, fresh))
     }
 }
 

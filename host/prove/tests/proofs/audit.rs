@@ -23,14 +23,15 @@ pub struct Answers(pub Vec<(Sight, Finding)>);
 impl Answers {
     /// Every property of the policy, and whether the other is equivalent.
     pub fn all(site: &Site, time_limit: Duration) -> Self {
-        let (mut rules, mut invariants) = (0.., 0..);
+        let typed = site.policy.form().rules.iter().enumerate().filter(|(_, rule)| !rule.is_lowered);
+        let (mut rules, mut invariants) = (typed.map(|(index, _)| index), 0..);
         let about = |finding: Finding| match finding.property {
             Property::Reachable => (Sight::Acts(rules.next().unwrap()), finding),
             Property::Unambiguous => (Sight::Tie, finding),
             Property::UpdateSafe => (Sight::Unsafe, finding),
             Property::UpdateConsistent => (Sight::Inconsistent, finding),
             Property::Invariant => (Sight::Breach(invariants.next().unwrap()), finding),
-            Property::Equivalent => (Sight::Difference, finding),
+            other => unreachable!("{other:?} was not asked for"),
         };
         let findings = prove(&site.policy, &PROPERTIES, &options(site, time_limit)).unwrap();
         Self(findings.into_iter().map(about).chain(Self::of_diff(site, time_limit).0).collect())
@@ -59,7 +60,10 @@ impl Answers {
             None if finding.outcome == Outcome::Unknown || self.has_witness(*sight) => None,
             None => Some(format!("{sight:?} is affirmed without a witness")),
         };
-        let unanswered = seen.keys().filter(|sight| self.0.iter().all(|(about, _)| about != *sight));
+        let rules = &site.policy.form().rules;
+        let asked =
+            seen.keys().filter(|sight| !matches!(sight, Sight::Acts(rule) if rules[*rule].is_lowered));
+        let unanswered = asked.filter(|sight| self.0.iter().all(|(about, _)| about != *sight));
         self.0
             .iter()
             .filter_map(fault)

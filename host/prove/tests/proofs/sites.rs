@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
+use jobweir_policy::form::SERVICE_LEVEL_KEYS;
 use jobweir_policy::{ClusterFacts, Policy};
 use jobweir_prove::Outcome;
 
@@ -60,8 +61,19 @@ impl Source {
     fn words(&self) -> Vec<Range<usize>> {
         let is_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
         let offset = |part: &str| part.as_ptr().addr() - self.text.as_ptr().addr();
-        let rules = self.text.split("\ninvariants:").next().unwrap().split("\nsettings:").next().unwrap();
-        let lines = rules.lines().filter(|line| WORDING.iter().all(|key| !line.contains(&format!("{key}:"))));
+        let has_key = |line: &str, keys: &[&str]| keys.iter().any(|key| line.contains(&format!("{key}:")));
+        let mut section = "";
+        let lines = self.text.lines().filter(|line| {
+            if line.starts_with(char::is_lowercase) {
+                section = line.split(':').next().unwrap();
+            }
+            match section {
+                "accounts" | "invariants" | "settings" => false,
+                // The other keys are for sacctmgr.
+                "qos" => has_key(line, &SERVICE_LEVEL_KEYS),
+                _ => !has_key(line, &WORDING),
+            }
+        });
         let values = lines.filter_map(|line| Some(line.split('#').next()?.split_once(": ")?.1));
         let words =
             values.flat_map(|value| value.split(|letter| !is_letter(letter))).filter(|word| !word.is_empty());

@@ -91,14 +91,22 @@ fn lint(revision: &Revision, facts: &Arc<ClusterFacts>) -> Result<Diagnostics> {
         return Ok(policy.warnings().clone());
     }
     let mut lint = Lint { form: policy.form(), facts, found: policy.warnings().iter().cloned().collect() };
+    if let Err(mistakes) = jobweir_accounting::declared(policy) {
+        lint.found.extend(mistakes.iter().cloned());
+    }
+    if let Err(mistakes) = jobweir_accounting::declared(policy) {
+        lint.found.extend(mistakes.iter().cloned());
+    }
     lint.unknown_names();
+    lint.qos_out_of_step();
     lint.limits_above_the_qos();
     lint.bounds_on_one_memory_option();
     lint.writes_denied_on_update();
     let (refuted, is_decided) = proofs::quick(policy, facts)?;
     if !is_decided {
         anstream::eprintln!(
-            "note: only `jobweir prove` has the time to show that every queue and rule can act, without ties"
+            "note: only `jobweir prove` has the time to show that every queue and rule can act, without ties{}",
+            if policy.form().declarations.qos.is_some() { ", and writes only declared QOS" } else { "" }
         );
     }
     Ok(lint.found.into_iter().chain(refuted).collect())

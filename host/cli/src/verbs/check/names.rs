@@ -1,4 +1,4 @@
-//! Finds the partitions, QOS, accounts and licences that a policy names and the cluster does not have.
+//! Finds the partitions, QOS, accounts and licences that a policy names and neither it nor the cluster has.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,6 +6,7 @@ use jobweir_policy::form::{Mention, Rule, Stage};
 use jobweir_policy::syntax::{names, resources};
 use jobweir_policy::yaml::suggest;
 use jobweir_policy::{Field, Severity, Text};
+use jobweir_prove::Property;
 
 use super::Lint;
 
@@ -23,15 +24,57 @@ impl Lint<'_> {
         let defaults = facts.users.values().filter_map(|user| user.default_account.as_ref());
         let accounts =
             facts.accounts.keys().chain(parents).chain(defaults.filter(|_| !facts.accounts.is_empty()));
-        self.compare(&[Field::Partition], "partition", &facts.partitions.keys().collect());
-        self.compare(&[Field::Qos], "QOS", &facts.qos.keys().collect());
-        self.compare(&[Field::Account, Field::AccountAncestor], "account", &accounts.collect());
-        self.compare(&[Field::Licenses], "licence", &facts.licenses.keys().collect());
+        let declarations = &self.form.declarations;
+        let declared_qos = Vec::from_iter(declarations.qos_names());
+        let declared_accounts =
+            Vec::from_iter(declarations.account_names().filter(|_| !facts.accounts.is_empty()));
+        let lacks = |noun: &'static str| move |name: &str| format!("the cluster has no {noun} `{name}`");
+        self.compare(&[Field::Partition], &facts.partitions.keys().collect(), lacks("partition"));
+        let qos = facts.qos.keys().chain(&declared_qos).collect();
+        if self.must_declare_qos() {
+            self.compare(&[Field::Qos], &qos, undeclared);
+        } else if !facts.qos.is_empty() {
+            self.compare(&[Field::Qos], &qos, lacks("QOS"));
+        }
+        let accounts = accounts.chain(&declared_accounts).collect();
+        self.compare(&[Field::Account, Field::AccountAncestor], &accounts, lacks("account"));
+        self.compare(&[Field::Licenses], &facts.licenses.keys().collect(), lacks("licence"));
+    }
+
+    /// A site that declares only some of its QOS waives the property.
+    fn must_declare_qos(&self) -> bool {
+        let is_waived = self.form.settings.waivers.contains_key(<&str>::from(Property::QosDeclared));
+        self.form.declarations.qos.is_some() && !is_waived
+    }
+
+    /// The QOS that the policy writes, and that only one of its `qos` section and the cluster has.
+    pub(super) fn qos_out_of_step(&mut self) {
+        let (form, live) = (self.form, &self.facts.qos);
+        let declared = BTreeSet::from_iter(form.declarations.qos_names());
+        if declared.is_empty() || live.is_empty() {
+            return;
+        }
+        let mentions = form.rules.iter().flat_map(|rule| &rule.mentions);
+        for mention in mentions.filter(|mention| mention.is_written && mention.field == Field::Qos) {
+            for name in names_in(mention) {
+                let (message, help) = match (declared.contains(&name), live.contains_key(&name)) {
+                    (true, false) => (
+                        format!("the cluster has no QOS `{name}` yet"),
+                        "run `jobweir accounting apply` before this policy is in force",
+                    ),
+                    (false, true) if self.must_declare_qos() => {
+                        (undeclared(&name), "add it to `qos`, or `accounting apply --prune` deletes it")
+                    }
+                    _ => continue,
+                };
+                self.report(Severity::Warning, mention.span, message, Some(help.to_owned()));
+            }
+        }
     }
 
     /// Writing an unknown name fails every job that gets it, so that is an error. With nothing `known`, the facts
     /// do not cover these names.
-    fn compare(&mut self, fields: &[Field], noun: &str, known: &BTreeSet<&Text>) {
+    fn compare(&mut self, fields: &[Field], known: &BTreeSet<&Text>, message: impl Fn(&str) -> String) {
         if known.is_empty() {
             return;
         }
@@ -45,7 +88,7 @@ impl Lint<'_> {
                 let severity = if mention.is_written { Severity::Error } else { Severity::Warning };
                 let others = known.iter().copied().chain(logical.iter().filter(|other| **other != name));
                 let help = (self.found.len() < MOST_SUGGESTIONS).then(|| suggest(&name, others)).flatten();
-                self.report(severity, mention.span, format!("the cluster has no {noun} `{name}`"), help);
+                self.report(severity, mention.span, message(&name), help);
             }
         }
     }
@@ -74,6 +117,10 @@ impl Lint<'_> {
             once.filter(|name| trusted.iter().any(|meant| is_slip(name, meant))).collect();
         uses.keys().filter(|name| !slips.contains(name)).cloned().collect()
     }
+}
+
+fn undeclared(qos: &str) -> String {
+    format!("QOS `{qos}` is not declared")
 }
 
 /// The names of these fields that a rule spells out and the cluster lacks.

@@ -1,10 +1,11 @@
-//! Runs the quick properties: queues and rules that never act, and ties between queues.
+//! Runs the quick properties: rules that never act, ties between queues, and templates that give an undeclared QOS.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use jobweir_policy::{ClusterFacts, Diagnostic, Policy, Severity};
+use jobweir_policy::form::{Action, Effect, Form, Id, Rule};
+use jobweir_policy::{ClusterFacts, Diagnostic, Field, Policy, Severity};
 use jobweir_prove::{Finding, Options, Outcome, Property};
 
 use crate::findings;
@@ -21,13 +22,22 @@ pub fn quick(policy: &Policy, facts: &Arc<ClusterFacts>) -> Result<(Vec<Diagnost
     }
     let options =
         Options { facts: facts.clone(), time_limit: TIME_LIMIT, deadline: Some(Instant::now() + TIME_LIMIT) };
-    let findings = jobweir_prove::prove(policy, &[Property::Reachable, Property::Unambiguous], &options)?;
+    let declared = form.rules.iter().any(|rule| works_out_a_qos(form, rule)).then_some(Property::QosDeclared);
+    let wanted = Vec::from_iter(declared.into_iter().chain([Property::Reachable, Property::Unambiguous]));
+    let mut findings = jobweir_prove::prove(policy, &wanted, &options)?;
+    findings.retain(|finding| {
+        let rule = form.rules.iter().find(|rule| Some(rule.span) == finding.span);
+        finding.property != Property::QosDeclared || rule.is_none_or(|rule| works_out_a_qos(form, rule))
+    });
     let warning = |finding: &Finding| {
         let (subject, detail) = (finding.subject.as_ref()?, finding.detail.clone()?);
         let (message, help) = match &finding.witness {
             None => (format!("`{subject}` can never act"), detail),
             Some(witness) => (
-                format!("`{subject}` is ambiguous: {detail}"),
+                match finding.property {
+                    Property::Unambiguous => format!("`{subject}` is ambiguous: {detail}"),
+                    _ => format!("`{subject}`: {detail}"),
+                },
                 format!("for one: {}", findings::commands(witness).join("; ")),
             ),
         };
@@ -41,4 +51,13 @@ pub fn quick(policy: &Policy, facts: &Arc<ClusterFacts>) -> Result<(Vec<Diagnost
         refuted.filter_map(warning).collect(),
         findings.iter().all(|finding| finding.outcome != Outcome::Unknown),
     ))
+}
+
+/// Whether a rule writes a QOS that it does not spell out. One that it does is compared by its name.
+fn works_out_a_qos(form: &Form, rule: &Rule) -> bool {
+    let writes_qos = |action: &&Action| form.written_by(&action.effect).contains(&Field::Qos);
+    rule.actions.iter().filter(writes_qos).any(|action| match action.effect {
+        Effect::Write { lacks_value, .. } => lacks_value != Id::FALSE,
+        _ => true,
+    })
 }
