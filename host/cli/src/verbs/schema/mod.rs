@@ -1,5 +1,7 @@
 //! `jobweir schema`: the JSON Schema with which editors complete and check a policy.
 
+mod accounting;
+
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -9,6 +11,7 @@ use jobweir_policy::extension::Role;
 use jobweir_policy::form::Form;
 use jobweir_policy::key::{self, Suffix, Verb};
 use jobweir_policy::{ERROR_CODES, Field};
+use jobweir_prove::Property;
 use serde_json::{Map, Value as Json, json};
 
 use super::Outcome;
@@ -54,6 +57,8 @@ pub fn of(form: &Form) -> Json {
             "architectures": map_of(&architecture, "Features that name a kind of node."),
             "extensions": map_of(&extension, "WebAssembly components that add keys, fields or queues."),
             "tables": map_of(&json!({}), "Named sets and maps, inline or as {File: path}."),
+            "qos": accounting::section("qos", "Each QOS, with sacctmgr's options and its service level."),
+            "accounts": accounting::section("account", "Each account, with sacctmgr's options and its users."),
             "exempt": described("criteria", "A job that matches is accepted untouched."),
             "defaults": closed(defaults),
             "preprocess": one_or_more(&to("rule"), "Rules that run before the queues. Every one that matches acts."),
@@ -66,6 +71,10 @@ pub fn of(form: &Form) -> Json {
             "value": {"type": ["string", "number", "boolean", "null"]},
             "values": {"anyOf": [to("value"), {"type": "array", "items": to("value")}]},
             "wanted": {"anyOf": [to("values"), closed([("Table".to_owned(), to("value"))])]},
+            "qos": accounting::qos(),
+            "audience": accounting::audience(),
+            "account": accounting::account(),
+            "association": accounting::association(),
             "tests": tests(form, Role::Match),
             "required": tests(form, Role::Validate),
             "applied": actions(form),
@@ -95,11 +104,17 @@ fn invariant() -> Json {
 }
 
 fn settings() -> Json {
-    let properties = ["reachable", "unambiguous", "update-safe", "update-consistent", "invariant"];
+    let properties = Property::OF_ONE_POLICY.map(<&str>::from);
     let waivers =
         closed(properties.map(|name| (name.to_owned(), described("value", "Why it need not hold."))));
     let trust = described("value", "Whether proofs of updates and invariants leave administrators out.");
-    closed([("Waive".to_owned(), waivers), ("TrustAdministrators".to_owned(), trust)])
+    let kinds = closed(["Qos", "Limits", "Allocation"].map(|kind| (kind.to_owned(), to("value"))));
+    let early = json!({
+        "anyOf": [to("value"), kinds],
+        "description": "Whether a job that Slurm's accounting would never start is told so at submission.",
+    });
+    let keys = [("Waive", waivers), ("TrustAdministrators", trust), ("RefuseEarly", early)];
+    closed(keys.map(|(key, schema)| (key.to_owned(), schema)))
 }
 
 fn body(own_key: &str, own: Json) -> Json {
