@@ -1,0 +1,153 @@
+//! Reads the tree, with its shares and usage, from what sshare prints.
+
+use jobweir_policy::Text;
+
+use super::standing::Levels;
+use super::{Algorithm, Association, Error, Run, Tree, output};
+use crate::{ROOT, Share};
+
+const NEEDED: [&str; 4] = ["Account", "User", "RawShares", "RawUsage"];
+
+/// Usage of this many seconds or more loses too little by being printed whole to be worth restoring.
+const SLIGHT_USAGE: f64 = 1000.0;
+
+/// A line of the table, under its header.
+struct Row<'t> {
+    header: &'t [&'t str],
+    cells: Vec<&'t str>,
+    line: usize,
+}
+
+impl Tree {
+    /// Asks the controller.
+    pub fn read(run: Run<'_>, algorithm: Algorithm) -> Result<Self, Error> {
+        // sshare has this column only under Fair Tree.
+        let level = if algorithm == Algorithm::FairTree { ",LevelFS" } else { "" };
+        let format =
+            format!("--format=Account,User,Partition,RawShares,RawUsage,EffectvUsage,FairShare{level}");
+        Ok(Self::from_sshare(&output(run, &["sshare", "--all", "--parsable2", &format])?)?.0)
+    }
+
+    /// Reads a table with bars between its columns, and tells whether Fair Tree or the classic formula filled it.
+    pub fn from_sshare(text: &str) -> Result<(Self, Algorithm), Error> {
+        let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
+        let mut lines = lines.filter(|(text, _)| !text.trim().is_empty());
+        let is_header = |text: &str| text.split('|').any(|name| name.trim().eq_ignore_ascii_case("Account"));
+        let Some((header, _)) = lines.find(|(text, _)| is_header(text)) else {
+            return Err(Error::Table("there is no header with bars between its names".into()));
+        };
+        let header: Vec<_> = header.split('|').map(str::trim).collect();
+        let is_there = |name: &str| header.iter().any(|column| column.eq_ignore_ascii_case(name));
+        if let Some(name) = NEEDED.into_iter().find(|name| !is_there(name)) {
+            return Err(Error::Table(format!("there is no column {name}")));
+        }
+        let row = |(text, line)| Row { header: &header, cells: str::split(text, '|').collect(), line };
+        let rows: Vec<_> = lines.map(row).collect();
+        let mut tree = Self::from_rows(&rows)?;
+        if tree.associations.iter().any(|one| one.user.is_none() && one.reported.is_some()) {
+            return Ok((tree, Algorithm::Classic));
+        }
+        tree.restore_slight_usage(&rows)?;
+        Ok((tree, Algorithm::FairTree))
+    }
+
+    /// An account's depth is the number of spaces before its name.
+    fn from_rows(rows: &[Row<'_>]) -> Result<Self, Error> {
+        let mut associations: Vec<Association> = Vec::with_capacity(rows.len());
+        let mut open_accounts: Vec<usize> = Vec::new();
+        for (place, row) in rows.iter().enumerate() {
+            let mut association = row.association()?;
+            let depth = row.cell("Account").bytes().take_while(|byte| *byte == b' ').count();
+            association.parent = depth.checked_sub(1).and_then(|above| open_accounts.get(above)).copied();
+            let is_placed = match (association.parent, &association.user) {
+                (None, user) => place == 0 && depth == 0 && user.is_none() && association.account == ROOT,
+                (Some(parent), Some(_)) => associations[parent].account == association.account,
+                (Some(_), None) => true,
+            };
+            if !is_placed && place == 0 {
+                return Err(row.fault("is not the account `root`, which PrivateData=usage may have hidden"));
+            }
+            if !is_placed {
+                return Err(row.fault("is not indented under the accounts above it, from `root` down"));
+            }
+            if association.user.is_none() {
+                open_accounts.truncate(depth);
+                open_accounts.push(place);
+            }
+            associations.push(association);
+        }
+        if associations.is_empty() {
+            return Err(Error::Table("there are no associations".into()));
+        }
+        Ok(Self { associations })
+    }
+
+    /// sshare cuts usage to whole seconds, but Fair Tree ranks by what is left of it after months of decay. The
+    /// ratios that sshare prints beside it give the fraction back.
+    fn restore_slight_usage(&mut self, rows: &[Row<'_>]) -> Result<(), Error> {
+        let levels = Levels::of(self);
+        for &place in &levels.downwards {
+            let part = match rows[place].number("LevelFS")? {
+                Some(level_fs) if level_fs >= 1.0 => levels.part[place] / level_fs,
+                _ => rows[place].number("EffectvUsage")?.unwrap_or(0.0),
+            };
+            let exact = part * self.associations[levels.head[place]].usage;
+            let whole = &mut self.associations[place].usage;
+            // The ratios are rounded too, and are as old as the controller's last calculation.
+            if *whole < SLIGHT_USAGE && exact > *whole * 1.0001 && exact < *whole + 1.0 {
+                *whole = exact;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Row<'_> {
+    fn association(&self) -> Result<Association, Error> {
+        if self.cells.len() != self.header.len() {
+            return Err(self.fault(&format!("does not have the header's {} columns", self.header.len())));
+        }
+        let name = |column| Some(self.cell(column).trim()).filter(|name| !name.is_empty()).map(Text::from);
+        let account = name("Account").ok_or_else(|| self.fault("has no Account"))?;
+        let share = match self.cell("RawShares").trim() {
+            "" if account == ROOT => Share::Raw(1),
+            "parent" if account == ROOT && name("User").is_none() => Share::Raw(1),
+            "parent" => Share::Parent,
+            count => Share::Raw(count.parse().map_err(|_| self.not_a_number("RawShares"))?),
+        };
+        let usage = self.number("RawUsage")?.filter(|usage| usage.is_finite());
+        Ok(Association {
+            account,
+            user: name("User"),
+            partition: name("Partition"),
+            parent: None,
+            share,
+            usage: usage.ok_or_else(|| self.not_a_number("RawUsage"))?,
+            reported: self.number("FairShare")?,
+        })
+    }
+
+    fn cell(&self, column: &str) -> &str {
+        let at = self.header.iter().position(|name| name.eq_ignore_ascii_case(column));
+        at.and_then(|at| self.cells.get(at)).copied().unwrap_or_default()
+    }
+
+    fn number(&self, column: &str) -> Result<Option<f64>, Error> {
+        match self.cell(column).trim() {
+            "" => Ok(None),
+            text => match text.parse() {
+                Ok(number) if number >= 0.0 => Ok(Some(number)),
+                _ => Err(self.not_a_number(column)),
+            },
+        }
+    }
+
+    fn not_a_number(&self, column: &str) -> Error {
+        let text = self.cell(column).escape_debug().to_string();
+        self.fault(&format!("has `{text:.40}` for {column}, which is not a number as sshare prints it"))
+    }
+
+    fn fault(&self, what: &str) -> Error {
+        Error::Table(format!("line {} {what}", self.line))
+    }
+}

@@ -1,0 +1,4 @@
+//! The arithmetic and the reading of Slurm's output, without a cluster.
+
+mod jobs;
+mod shares;
