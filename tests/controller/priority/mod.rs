@@ -1,0 +1,107 @@
+//! `jobweir priority` beside the real sshare and sprio.
+
+mod agreement;
+mod comparison;
+mod coordinator;
+mod nesi;
+
+use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde_json::Value;
+
+use super::lab::{Controller, eventually};
+
+/// Usage does not decay, and a controller works priorities out only as it starts.
+const STILL: [&str; 2] = ["PriorityDecayHalfLife=0", "PriorityCalcPeriod=1-0"];
+
+/// Removes a test's jobs, users, accounts and QOS, however it ends.
+struct Tidying<'a> {
+    controller: &'a Controller,
+    /// The users that the lab does not have.
+    users: &'a [&'a str],
+    /// Lists between commas, from the bottom of the tree up.
+    accounts: &'a [&'a str],
+    qos: &'a [&'a str],
+}
+
+impl Drop for Tidying<'_> {
+    fn drop(&mut self) {
+        let (controller, accounts) = (self.controller, self.accounts.join(","));
+        if controller.run("root", "scontrol show partition debug").status != 0 {
+            // A test that has failed may have left a slurm.conf that sacctmgr cannot read either.
+            let _ = catch_unwind(AssertUnwindSafe(|| controller.restart(&[])));
+        }
+        controller.cancel_all();
+        let mut deletions = Vec::from_iter(self.users.iter().map(|user| format!("user {user}")));
+        deletions.push(format!("user where account={accounts}"));
+        deletions.extend(self.accounts.iter().map(|accounts| format!("account {accounts}")));
+        deletions.extend(self.qos.iter().map(|qos| format!("qos {qos}")));
+        for what in deletions {
+            // slurmdbd refuses until it has heard that the jobs have ended.
+            for _ in 0..150 {
+                let ran = controller.run("root", &format!("sacctmgr -i delete {what}"));
+                if !(ran.stdout + &ran.stderr).to_lowercase().contains("job") {
+                    break;
+                }
+                std::thread::sleep(std::time::Duration::from_millis(200));
+            }
+        }
+        if !std::thread::panicking() {
+            assert_eq!(controller.must("root", &format!("sacctmgr -nP show account {accounts}")), "");
+        }
+    }
+}
+
+fn clock() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs()
+}
+
+/// Restarts the controller with these lines, waits until it has worked out every share and priority, and returns
+/// the time for which it did. It also reads slurmdbd afresh, which otherwise tells it of changes in its own time.
+fn recalculate(controller: &Controller, lines: &[&str]) -> u64 {
+    controller.halt();
+    // Under the classic algorithm, it passes over the jobs if its last calculation was in the same second.
+    let halted = clock();
+    eventually("the next second", || (clock() > halted).then_some(()));
+    let keeps_usage = !lines.iter().any(|line| line.starts_with("PriorityUsageResetPeriod"));
+    let reset = keeps_usage.then_some("PriorityUsageResetPeriod=NONE");
+    controller.restart(&[&STILL, lines, reset.as_slice()].concat());
+    // The last step of a calculation is to save its time.
+    eventually("the controller's calculation", || {
+        let saved = fs::read(controller.path("save/priority_last_decay_ran")).ok()?;
+        Some(u64::from_be_bytes(*saved.first_chunk()?)).filter(|time| *time > halted)
+    })
+}
+
+/// Also forgets all usage so far.
+fn start_unused(controller: &Controller, lines: &[&str]) {
+    recalculate(controller, &[lines, &["PriorityUsageResetPeriod=NOW"]].concat());
+}
+
+fn sacctmgr(controller: &Controller, lines: &str) {
+    let script = lines.trim().lines().map(|line| format!("sacctmgr -i {line}\n")).collect::<String>();
+    controller.write("work/priority.sh", script);
+    controller.must("root", "sh -e priority.sh");
+}
+
+#[track_caller]
+fn priority(controller: &Controller, words: &str) -> Value {
+    let ran = controller.run("root", &format!("jobweir priority --format json {words}"));
+    let both = || controller.run("root", "sh -c 'jobweir priority; sshare -a -l -m'").stdout;
+    assert_eq!((ran.status, &*ran.stderr), (0, ""), "{words}\n{}", both());
+    ran.json()
+}
+
+/// Submits a job that is eligible. Its partition must be down.
+#[track_caller]
+fn submit(controller: &Controller, user: &str, options: &str) -> String {
+    controller.must(user, &format!("sbatch --parsable {options} job.sh")).trim().to_owned()
+}
+
+#[track_caller]
+fn factor<'a>(job: &'a Value, name: &str) -> &'a Value {
+    let found = job["factors"].as_array().unwrap().iter().find(|factor| factor["name"] == name);
+    found.unwrap_or_else(|| panic!("there is no factor {name}: {job}"))
+}
