@@ -1,9 +1,12 @@
 //! The verbs that need no controller, run as an administrator would.
 
+mod accounting;
 mod check;
 mod explain;
 mod generated;
 mod init;
+mod levels;
+mod priority;
 mod proofs;
 mod status;
 mod statuses;

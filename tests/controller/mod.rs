@@ -1,5 +1,6 @@
 //! The plugin in real controllers: Slurm 22.05 and 24.11, started by `tests/cluster/cluster start`.
 
+mod accounting;
 mod agreement;
 mod cori;
 mod failures;
@@ -9,11 +10,14 @@ mod history;
 mod inputs;
 mod lab;
 mod languages;
+mod levels;
 mod logrotate;
 mod lua;
 mod note;
 mod observing;
 mod plain;
+mod priority;
+mod refusals;
 mod reloading;
 mod script;
 mod snapshot;

@@ -33,19 +33,7 @@ pub enum Format {
 
 impl SiteOptions {
     pub fn policy_path(&self) -> Result<PathBuf> {
-        if let Some(path) = &self.policy {
-            return Ok(policy_at(path));
-        }
-        let beside_slurm_conf = match env::var_os("SLURM_CONF") {
-            Some(conf) => vec![Path::new(&conf).with_file_name(POLICY)],
-            None => ["/etc/slurm", "/usr/local/etc"].map(|folder| Path::new(folder).join(POLICY)).into(),
-        };
-        match [PathBuf::from(POLICY)].into_iter().chain(beside_slurm_conf).find(|path| path.exists()) {
-            Some(path) => Ok(path),
-            None => bail!(
-                "there is no {POLICY} here or beside slurm.conf; name one with --policy, or run `jobweir init`"
-            ),
-        }
+        find_policy(self.policy.as_deref())
     }
 
     /// The policy, for a verb that cannot run without a valid one.
@@ -55,6 +43,23 @@ impl SiteOptions {
 
     pub fn facts(&self) -> Result<Arc<ClusterFacts>> {
         self.cluster.as_deref().map_or_else(|| Ok(Arc::default()), read_facts)
+    }
+}
+
+/// The policy that `--policy` names, or else the default.
+pub fn find_policy(named: Option<&Path>) -> Result<PathBuf> {
+    if let Some(path) = named {
+        return Ok(policy_at(path));
+    }
+    let beside_slurm_conf = match env::var_os("SLURM_CONF") {
+        Some(conf) => vec![Path::new(&conf).with_file_name(POLICY)],
+        None => ["/etc/slurm", "/usr/local/etc"].map(|folder| Path::new(folder).join(POLICY)).into(),
+    };
+    match [PathBuf::from(POLICY)].into_iter().chain(beside_slurm_conf).find(|path| path.exists()) {
+        Some(path) => Ok(path),
+        None => bail!(
+            "there is no {POLICY} here or beside slurm.conf; name one with --policy, or run `jobweir init`"
+        ),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Asks the running cluster, through Slurm's own commands.
 
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{env, io};
 
 use jobweir_slurm_text::Snapshot;
@@ -11,6 +11,19 @@ const VARIABLES: [&str; 8] =
 
 /// Runs one of Slurm's commands, without those variables, and returns its standard output.
 pub fn ask(words: &[&str]) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&run(words)?.stdout).into_owned())
+}
+
+/// The same, for a change made by sacctmgr. On 22.05 it refuses some with only a complaint, and exit status 0.
+pub fn change(words: &[&str]) -> io::Result<String> {
+    let output = run(words)?;
+    if output.stdout.is_empty() && !output.stderr.is_empty() {
+        return Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim()));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn run(words: &[&str]) -> io::Result<Output> {
     let mut command = Command::new(words[0]);
     for (name, _) in env::vars_os() {
         if VARIABLES.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
@@ -27,5 +40,5 @@ pub fn ask(words: &[&str]) -> io::Result<String> {
             String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
         return Err(io::Error::other(format!("{} ({})", complaint.trim(), output.status)));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(output)
 }

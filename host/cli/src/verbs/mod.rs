@@ -1,5 +1,6 @@
 //! The verbs, one module each.
 
+mod accounting;
 mod check;
 mod completions;
 mod diff;
@@ -7,6 +8,7 @@ mod explain;
 mod extension;
 mod init;
 mod plugin;
+mod priority;
 mod prove;
 mod reference;
 mod replay;
@@ -51,6 +53,10 @@ pub enum Verb {
     Snapshot(snapshot::Options),
     /// Show what the controller is running: its revision, last load error, counts and latency
     Status(status::Options),
+    /// Compare slurmdbd's QOS and accounts with the policy's, change them to match, or import them
+    Accounting(accounting::Options),
+    /// Show fair share and jobs' priorities by factor, as they are or as a policy would make them
+    Priority(priority::Options),
     /// Build the Slurm adapter
     Plugin(plugin::Options),
     /// Start, build or describe a WebAssembly extension
@@ -78,6 +84,8 @@ impl Verb {
             Self::Explain(options) => explain::run(options),
             Self::Snapshot(options) => snapshot::run(options),
             Self::Status(options) => status::run(options),
+            Self::Accounting(options) => accounting::run(options),
+            Self::Priority(options) => priority::run(options),
             Self::Plugin(options) => plugin::run(options),
             Self::Extension(options) => extension::run(options),
         }

@@ -1,0 +1,69 @@
+//! The steps that give accounts another parent.
+
+use std::collections::BTreeMap;
+
+use jobweir_policy::Text;
+
+use super::order::{Order, with};
+use super::step::{Action, Edit};
+use crate::access::Access;
+use crate::setting::{DEFAULT_QOS, QOS};
+use crate::{Account, Accounting, Subject, Value};
+
+impl Order<'_> {
+    /// From the top down, an account's new parent is never under it. One that is new is added on the way.
+    /// Returns the tree that results.
+    pub fn moves(&mut self) -> Accounting {
+        let (target, live) = (self.target, &self.live.accounting);
+        let mut tree = live.clone();
+        for (name, account) in target.top_down() {
+            let (Some(old), Some(parent)) = (live.accounts.get(name), &account.parent) else { continue };
+            if old.parent == account.parent {
+                continue;
+            }
+            for above in Vec::from_iter(target.lineage(parent)).into_iter().rev() {
+                let subject = Subject::Account(above.clone());
+                if let Some(new) = target.accounts.get(above).filter(|_| !self.now.contains_key(&subject)) {
+                    self.add(&subject, &with(&with(&new.settings, QOS, None), DEFAULT_QOS, None));
+                    tree.accounts
+                        .insert(above.clone(), Account { parent: new.parent.clone(), ..Account::default() });
+                }
+            }
+            let (subject, before) = (Subject::Account(name.clone()), self.access_in(&tree, name));
+            tree.accounts.entry(name.clone()).or_default().parent = Some(parent.clone());
+            let after = self.access_in(&tree, name);
+            // sacctmgr makes a move that strands a default QOS, but then refuses other changes above it. So such
+            // an account takes what it has with it.
+            if after != before && self.strands_a_default(&tree, name, after) {
+                let list = with(&self.now[&subject], QOS, Some(Value::list(before.allowed)));
+                self.change(&subject, &with(&list, DEFAULT_QOS, before.default.map(Value::Word)));
+            }
+            self.push(Action::Change, subject, vec![Edit::account("Parent", old.parent.as_ref(), parent)]);
+        }
+        tree
+    }
+
+    /// What an account has after the steps so far, with the parents of `tree`.
+    pub fn access_in(&self, tree: &Accounting, account: &Text) -> Access {
+        let lineage = Vec::from_iter(tree.lineage(account)).into_iter().rev();
+        let settings = lineage.filter_map(|name| self.now.get(&Subject::Account(name.clone())));
+        settings.fold(Access::default(), |above, own| above.under(own))
+    }
+
+    /// Whether the account, or anything below it, could not use its default if the account had this access.
+    fn strands_a_default(&self, tree: &Accounting, account: &Text, access: Access) -> bool {
+        let mut is_stranded = access.stranded_default().is_some();
+        let mut accounts = BTreeMap::from([(account.clone(), access)]);
+        for (subject, _) in tree.associations() {
+            let Some(inherited) = tree.above(&subject).and_then(|above| accounts.get(above)) else {
+                continue;
+            };
+            let access = inherited.under(&self.now[&subject]);
+            is_stranded |= access.stranded_default().is_some();
+            if let Subject::Account(name) = subject {
+                accounts.insert(name, access);
+            }
+        }
+        is_stranded
+    }
+}
