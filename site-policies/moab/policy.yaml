@@ -30,7 +30,7 @@ qos:
     # QFLAGS=ENABLEUSERRSV RMAXPROC=5 RMAXDURATION=2:00:00
     Reservations:
       Names: personal_*
-      Requirements: {RequireMaxCpus: 5, RequireMaxTimeLimit: 2h}
+      Requirements: {RequireMaxTasks: 5, RequireMaxCpusPerTask: 1, RequireMaxTimeLimit: 2h}
 
 accounts:
   # Slurm lets everyone here use every QOS, and `Access` narrows that. USERCFG[DEFAULT] MAXJOB=4

@@ -51,6 +51,7 @@ tests:
   # Personal reservations.
   - {Submit: sbatch -q prsv --reservation=personal_bob -n 5 -t 120}
   - {Submit: sbatch -q prsv --reservation=personal_bob -n 6, Expect: {RefusedBy: qos/prsv/reservations}}
+  - {Submit: sbatch -q prsv --reservation=personal_bob -c 2, Expect: {RefusedBy: qos/prsv/reservations}}
   - {Submit: sbatch -q prsv --reservation=personal_bob -t 121, Expect: {RefusedBy: qos/prsv/reservations}}
   - {Submit: sbatch -q med --reservation=personal_bob, Expect: {Refused: go with QOS `prsv`}}
   - {Submit: "sbatch -q prsv --reservation=course,personal_bob", Expect: {Refused: name it alone}}

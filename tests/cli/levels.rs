@@ -112,7 +112,7 @@ fn diff_sees_each_service_level_key() {
         ("Access: {Accounts: ajax}", "Access: {Accounts: proja}", "qos/special/access"),
         ("DefaultFor: {Users: bob}", "DefaultFor: {Users: alice}", "Qos"),
         ("QueueTimeTarget: 1h", "QueueTimeTarget: 2h", "Deadline"),
-        ("RequireMaxCpus: 5", "RequireMaxCpus: 4", "qos/prsv/reservations"),
+        ("RequireMaxTasks: 5", "RequireMaxTasks: 4", "qos/prsv/reservations"),
     ] {
         let ran = moab(from, to).jobweir("diff --cluster cluster.yaml policy.yaml new.yaml");
         assert!(ran.status == 1 && ran.stdout.contains(difference), "{to}: {ran:?}");
@@ -131,7 +131,7 @@ fn replay_tells_whose_jobs_a_service_level_changes() {
     for (from, to, changed) in [
         ("Access: {Users: alice,", "Access: {", &[("1", "qos/hi/access")][..]),
         ("QueueTimeTarget: 1h", "QueueTimeTarget: 2h", &[("3", "1893466800"), ("4", "1893470400")]),
-        ("RequireMaxCpus: 5", "RequireMaxCpus: 4", &[("5", "at most 4 CPUs")]),
+        ("RequireMaxTasks: 5", "RequireMaxTasks: 4", &[("5", "at most 4 tasks")]),
         ("DefaultFor: {Users: bob}", "", &[("6", "Qos: low")]),
     ] {
         let folder = moab(from, to);

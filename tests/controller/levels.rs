@@ -104,7 +104,7 @@ fn personal_reservations(controller: &Controller) {
     }
     let in_own = |options| format!("-A ajax --reservation=personal_bob {options}");
     assert!(refusal(controller, "bob", &in_own("-q med")).contains("go with QOS `prsv`"));
-    assert!(refusal(controller, "bob", &in_own("-q prsv -n 6")).contains("at most 5 CPUs"));
+    assert!(refusal(controller, "bob", &in_own("-q prsv -n 6")).contains("at most 5 tasks"));
     let updates = ["TimeLimit=121", "NumTasks=6", "QOS=med", "TimeLimit=90"];
     let taken = verdicts(controller, "bob", &in_own("-q prsv -n 5 -t 120"), &updates);
     assert_eq!(taken, [true, false, false, false, true]);

@@ -21,12 +21,12 @@ pub mod syntax;
 #[doc(hidden)]
 pub mod yaml;
 
+#[doc(hidden)]
+pub use cluster::limits;
 pub use cluster::{
     AccountFacts, AssociationFacts, ClusterFacts, LicenseFacts, PartitionFacts, QosFacts, ReservationFacts,
     UserFacts,
 };
-#[doc(hidden)]
-pub use cluster::limits;
 pub use codes::ERROR_CODES;
 #[doc(hidden)]
 pub use compile::key;

@@ -1,4 +1,4 @@
-//! The site policies that need no extension: all their properties are decided, and `diff` catches their mutants.
+//! The site policies that need no other file: all their properties are decided, and `diff` catches their mutants.
 
 use std::fs;
 use std::ops::Range;
@@ -25,6 +25,9 @@ const EQUIVALENT: &[(&str, &str, &str)] = &[
     ("best-fit-partitions", "EvaluationPriority: 5", "`cpu48` ties with `interact`, which comes first"),
     ("directory-accounts", "EvaluationPriority: 2", "`long` ties with `medium`, which comes first"),
     ("directory-accounts", "EvaluationPriority: 4", "`short` was the highest already"),
+    ("moab", "EvaluationPriority: 2", "`long` was the highest already"),
+    ("nesi", "EvaluationPriority: 4", "`postgraduate` ties with `proposal-development`, which comes first"),
+    ("nesi", "EvaluationPriority: 5", "`proposal-development` was the highest already"),
     ("strict-ratios", "MatchingCriteria: {TimeUntilMaintenance: 1}", "the rule only warns"),
     ("whole-nodes", "DefaultTimeLimit: 5h", "the next action caps it at 4h"),
 ];
@@ -47,7 +50,7 @@ impl Source {
         };
         let mut sources: Vec<_> =
             folders.map(Result::unwrap).filter(|entry| entry.path().is_dir()).map(read).collect();
-        sources.retain(|source| !source.text.contains("\nextensions:"));
+        sources.retain(|source| !source.text.contains("\nextensions:") && !source.text.contains("{File:"));
         sources.sort_by(|a, b| a.name.cmp(&b.name));
         assert!(sources.len() >= 6);
         sources
