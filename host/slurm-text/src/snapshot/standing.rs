@@ -77,7 +77,8 @@ fn allocations(granted: &str, used: &str) -> Result<Allocations, SnapshotError> 
     Ok(amounts(SSHARE, granted)?.into_iter().map(allocation).collect())
 }
 
-/// `cpu=64,mem=1.50G`. A unit is printed only where it loses nothing.
+/// `cpu=64,mem=1.50G`. Slurm prints a unit only for a whole or a half number of it, but for the odd half of a GB
+/// in an amount of terabytes.
 fn amounts(program: &'static str, list: &str) -> Result<Amounts, SnapshotError> {
     let amount = |(tres, text): (Tres, &str)| {
         let amount =
