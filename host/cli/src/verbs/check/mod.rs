@@ -94,9 +94,6 @@ fn lint(revision: &Revision, facts: &Arc<ClusterFacts>) -> Result<Diagnostics> {
     if let Err(mistakes) = jobweir_accounting::declared(policy) {
         lint.found.extend(mistakes.iter().cloned());
     }
-    if let Err(mistakes) = jobweir_accounting::declared(policy) {
-        lint.found.extend(mistakes.iter().cloned());
-    }
     lint.unknown_names();
     lint.qos_out_of_step();
     lint.limits_above_the_qos();
