@@ -185,4 +185,6 @@ fn check_knows_every_key_of_the_schema_and_no_misspelt_one() {
     }
     let qos = &schema["definitions"]["qos"];
     assert_eq!(qos["patternProperties"]["^[Ff][Ll][Aa][Gg][Ss]$"], qos["properties"]["Flags"]);
+    let audience = &schema["definitions"]["audience"];
+    assert_eq!(audience["patternProperties"]["^[Uu][Ss][Ee][Rr][Ss]$"], audience["properties"]["Users"]);
 }

@@ -42,6 +42,15 @@ fn names_are_taken_as_people_type_them() {
         (["hi: {Access: {Accounts: [M2, Physics]}}", "Qos=hi"], ""),
         (["hi: {Access: {Users: '${User}'}}", "Qos=hi"], "refused"),
         (["Hi: {defaultfor: {Users: alice}}", ""], "Qos=hi"),
+        (["hi: {access: {users: bob}}", "Qos=hi"], "refused"),
+        (["hi: {defaultfor: {ACCOUNTS: m1}}", ""], "Qos=hi"),
+        (
+            [
+                "a: {reservations: {names: own, requirements: {RequireMaxNodes: 1}}}",
+                "Qos=a Reservation=own Nodes=2",
+            ],
+            "refused",
+        ),
     ]);
 }
 
@@ -126,6 +135,21 @@ fn a_personal_reservation_needs_a_qos_that_names_it() {
 }
 
 #[test]
+fn a_default_that_its_own_list_refuses_is_pointed_out() {
+    let warnings = |keys: &str| {
+        let policy = policy(&format!("qos: {{hi: {{{keys}}}}}"));
+        Vec::from_iter(policy.warnings().iter().map(|warning| warning.message.clone()))
+    };
+    assert_eq!(
+        warnings("Access: {Users: alice}, DefaultFor: {Users: [alice, bob]}"),
+        ["`bob` gets QOS `hi` by default, but has no access to it"]
+    );
+    for open in ["Users: alice, Accounts: m2", "Users: {Table: staff}", "Partitions: batch"] {
+        assert_eq!(warnings(&format!("Access: {{{open}}}, DefaultFor: {{Users: bob}}")), [""; 0], "{open}");
+    }
+}
+
+#[test]
 fn each_mistake_is_named() {
     let cases = [
         (["qos: [a]"], "`qos` must be a map of keys to values"),
@@ -141,7 +165,10 @@ fn each_mistake_is_named() {
         (["qos: {a: {QueueTimeTarget: soon}}"], "`soon` is not a time"),
         (["qos: {a: {QueueTimeTarget: unlimited}}"], "a target is from a minute to a year"),
         (["qos: {a: {Reservations: {Requirements: {RequireMaxNodes: 1}}}}"], "`Reservations` needs `Names`"),
-        (["qos: {a: {Reservations: {Names: 'a,b'}}}"], "a reservation's name has no comma"),
+        (["qos: {a: {Reservations: {Names: 'a,b'}}}"], "a reservation's name has no comma or space"),
+        (["qos: {a: {Reservations: {Names: a_* b_*}}}"], "a reservation's name has no comma or space"),
+        (["qos: {a: {Access: {Users: jon, users: jill}}}"], "`Users` is given twice"),
+        (["qos: {a: {DefaultFor: {Accounts: proj*}}}"], "`proj*` is a pattern, and not a name"),
         (
             ["qos: {a: {Access: {Users: jon}}}\npreprocess: {Label: qos/a/access, Apply: {Warn: x}}"],
             "the label `qos/a/access` is taken",

@@ -15,9 +15,9 @@ pub fn section(definition: &str, description: &str) -> Json {
 }
 
 pub fn qos() -> Json {
-    let reservations = closed([
-        ("Names".to_owned(), described("values", "Shell patterns for the names of personal reservations.")),
-        ("Requirements".to_owned(), described("requirements", "What a job in one of them must meet.")),
+    let reservations = caseless(vec![
+        ("Names", described("values", "Shell patterns for the names of personal reservations.")),
+        ("Requirements", described("requirements", "What a job in one of them must meet.")),
     ]);
     let own = [
         ("Access", described("audience", "Who may use it. Any one list is enough.")),
@@ -32,7 +32,7 @@ pub fn qos() -> Json {
 }
 
 pub fn audience() -> Json {
-    closed(["Users", "Groups", "Accounts", "Partitions"].map(|key| (key.to_owned(), to("wanted"))))
+    caseless(["Users", "Groups", "Accounts", "Partitions"].map(|key| (key, to("wanted"))).into())
 }
 
 pub fn account() -> Json {
@@ -58,7 +58,6 @@ pub fn association() -> Json {
     options(setting::of_user(), own)
 }
 
-/// Editors offer each key in its usual spelling, and take it in any letter case.
 fn options<const N: usize>(settings: impl Iterator<Item = &'static Setting>, own: [(&str, Json); N]) -> Json {
     let mut keys = Vec::from(own);
     for setting in settings {
@@ -67,6 +66,11 @@ fn options<const N: usize>(settings: impl Iterator<Item = &'static Setting>, own
             keys.push((name, described("value", &format!("Short for `{resource}` in {option}."))));
         }
     }
+    caseless(keys)
+}
+
+/// Editors offer each key in its usual spelling, and take it in any letter case.
+fn caseless(keys: Vec<(&str, Json)>) -> Json {
     let patterns = Map::from_iter(keys.iter().map(|(name, schema)| (in_any_case(name), schema.clone())));
     let mut schema = closed(keys.into_iter().map(|(name, schema)| (name.to_owned(), schema)));
     schema["patternProperties"] = patterns.into();

@@ -1,6 +1,6 @@
 //! `Access` and `DefaultFor`: who may use a QOS, and who gets it without asking.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Place;
 use super::builder::{Name, Operand};
@@ -34,6 +34,9 @@ impl Compiler<'_> {
         if lists.is_empty() {
             return;
         }
+        if let [only] = &lists[..] {
+            self.check_defaults_are_open(level, only);
+        }
         let kinds: Vec<_> = lists.iter().map(|list| LISTS[list.rank].0.to_ascii_lowercase()).collect();
         let message = format!(
             "QOS `{}` is only for certain {}, and this job is not among them\n\
@@ -46,6 +49,22 @@ impl Compiler<'_> {
             .when("Qos", Name(&level.name))
             .require("RequireAnyOf", tests, &message, "ESLURM_INVALID_QOS")
             .add();
+    }
+
+    /// A default that the only list shuts out refuses every job that names no QOS. A name shows that for users and
+    /// partitions; one group or account may be within another.
+    fn check_defaults_are_open(&mut self, level: &Level, open: &Listed) {
+        if open.names.is_empty() || !matches!(LISTS[open.rank].0, "Users" | "Partitions") {
+            return;
+        }
+        let is_open: HashSet<_> = open.names.iter().map(|(name, _)| name).collect();
+        let defaults = level.default_for.iter().flat_map(|entry| self.lists(entry));
+        let names =
+            Vec::from_iter(defaults.filter(|list| list.rank == open.rank).flat_map(|list| list.names));
+        for (name, span) in names.iter().filter(|(name, _)| !is_open.contains(name)) {
+            let message = format!("`{name}` gets QOS `{}` by default, but has no access to it", level.name);
+            self.reader.warn(*span, message, "add the name to `Access`, or jobs without --qos are refused");
+        }
     }
 
     /// Slurm keeps the QOS that it filled in when a job moves to an account with another default, and the rules
@@ -105,8 +124,7 @@ impl Compiler<'_> {
 
     fn lists(&mut self, entry: &Entry) -> Vec<Listed> {
         let errors = self.reader.errors();
-        let values =
-            self.reader.members(&entry.value, &format!("`{}`", entry.key), LISTS.map(|(key, _)| key));
+        let values = self.terms(entry, LISTS.map(|(key, _)| key));
         if values.iter().all(Option::is_none) && self.reader.errors() == errors {
             let help = "give it `Users`, `Groups`, `Accounts` or `Partitions`";
             self.reader.error_with(entry.span, format!("`{}` names nobody", entry.key), help);
@@ -132,6 +150,13 @@ impl Compiler<'_> {
         // Only a group from a directory service is likely to have a space in its name.
         for (name, span) in names.iter().filter(|(name, _)| name.contains(' ') && LISTS[rank].0 != "Groups") {
             self.reader.error_with(*span, format!("`{name}` is not one name"), "put commas between names");
+        }
+        for (name, span) in names.iter().filter(|(name, _)| name.contains(['*', '?'])) {
+            self.reader.error_with(
+                *span,
+                format!("`{name}` is a pattern, and not a name"),
+                "list each name, or use a table",
+            );
         }
         let items = names.iter().map(|(name, span)| Name(name).at(*span)).collect();
         Listed { rank, wanted: Node { span: node.span, shape: Shape::List(items) }, names }

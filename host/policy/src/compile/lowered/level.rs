@@ -3,7 +3,7 @@
 use super::declarations::{SERVICE_LEVEL_KEYS, entries};
 use crate::Text;
 use crate::compile::Compiler;
-use crate::yaml::Entry;
+use crate::yaml::{Entry, Node};
 
 /// A QOS with the keys that it has.
 pub(super) struct Level {
@@ -23,16 +23,8 @@ impl Compiler<'_> {
     }
 
     fn level(&mut self, qos: &Entry) -> Level {
-        let [access, default_for, queue_time_target, reservations] = SERVICE_LEVEL_KEYS.map(|key| {
-            let mut spellings =
-                entries(&qos.value).iter().filter(|entry| entry.key.eq_ignore_ascii_case(key));
-            let first = spellings.next()?;
-            for again in spellings {
-                let help = format!("the other is at {}", self.reader.place(first.span));
-                self.reader.error_with(again.span, format!("`{key}` is given twice"), help);
-            }
-            Some(first.clone())
-        });
+        let [access, default_for, queue_time_target, reservations] =
+            SERVICE_LEVEL_KEYS.map(|key| self.in_any_case(entries(&qos.value), key).cloned());
         Level {
             name: qos.key.to_ascii_lowercase().into(),
             access,
@@ -40,5 +32,28 @@ impl Compiler<'_> {
             queue_time_target,
             reservations,
         }
+    }
+
+    /// The values under a service-level key, in the order of `keys`, whose letter case is as free as its own.
+    pub(super) fn terms<'n, const N: usize>(
+        &mut self,
+        entry: &'n Entry,
+        keys: [&str; N],
+    ) -> [Option<&'n Node>; N] {
+        let typed = self.reader.map(&entry.value, &format!("`{}`", entry.key));
+        for other in typed.iter().filter(|term| !keys.iter().any(|key| term.key.eq_ignore_ascii_case(key))) {
+            self.reader.unknown(other.span, "key", &other.key, keys);
+        }
+        keys.map(|key| Some(&self.in_any_case(typed, key)?.value))
+    }
+
+    fn in_any_case<'n>(&mut self, entries: &'n [Entry], key: &str) -> Option<&'n Entry> {
+        let mut spellings = entries.iter().filter(|entry| entry.key.eq_ignore_ascii_case(key));
+        let first = spellings.next()?;
+        for again in spellings {
+            let help = format!("the other is at {}", self.reader.place(first.span));
+            self.reader.error_with(again.span, format!("`{key}` is given twice"), help);
+        }
+        Some(first)
     }
 }

@@ -37,17 +37,17 @@ impl Compiler<'_> {
     fn grant<'g>(&mut self, level: &'g Level) -> Option<Grant<'g>> {
         let entry = level.reservations.as_ref()?;
         let errors = self.reader.errors();
-        let [names, requirements] =
-            self.reader.members(&entry.value, "`Reservations`", ["Names", "Requirements"]);
+        let [names, requirements] = self.terms(entry, ["Names", "Requirements"]);
         let names = names.filter(|names| !self.reader.list(names).is_empty());
         if names.is_none() && self.reader.errors() == errors {
             let help = "say which reservations are personal, as in `Names: \"personal_*\"`";
             self.reader.error_with(entry.span, "`Reservations` needs `Names`", help);
         }
+        // Two patterns taken for one would match nothing, and leave the reservations open to all.
         for item in names?.items() {
-            if self.reader.text(item)?.contains(',') {
+            if self.reader.text(item)?.contains([',', ' ']) {
                 let help = "for several patterns, write a list: `[a, b]`";
-                return self.reader.fail_with(item.span, "a reservation's name has no comma", help);
+                return self.reader.fail_with(item.span, "a reservation's name has no comma or space", help);
             }
         }
         Some(Grant { qos: &level.name, span: entry.span, names: names?, requirements })
