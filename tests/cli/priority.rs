@@ -77,6 +77,15 @@ fn a_proposal_changes_only_the_shares_that_it_states() {
 }
 
 #[test]
+fn a_proposal_knows_a_user_in_any_letter_case() {
+    let proposal = |user| {
+        let policy = format!("accounts: {{BIG: {{Users: {{{user}: 9}}}}}}");
+        report(SSHARE, &policy, "--sshare sshare.txt --policy policy.yaml")
+    };
+    assert_eq!(proposal("Alice"), proposal("alice"));
+}
+
+#[test]
 fn accounts_that_move_take_their_usage_along() {
     let usage =
         |policy| column(&report(SSHARE, policy, "--sshare sshare.txt --policy ."), "proposed", "usage");
@@ -112,6 +121,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         format!("\u{feff}{}", SSHARE.replace('\n', "\r\n")),
         format!("$ sshare -a -l -m -P\n\n{SSHARE}\n\n"),
         SSHARE.replace('\n', "|\n"),
+        format!("CLUSTER: one\n{}", SSHARE.replace("big", "Big")),
     ] {
         assert_eq!(report(&saved, "", "--sshare sshare.txt"), clean, "{saved}");
     }
@@ -140,6 +150,10 @@ fn what_cannot_be_answered_is_refused_with_its_cause() {
         (SSHARE.replace("|60000|", "|60,000|"), "", "line 5 has `60,000` for RawUsage"),
         (SSHARE.replace("|60000|", "|NaN|"), "", "line 5 has `NaN` for RawUsage"),
         (SSHARE[..SSHARE.len() - 12].to_owned(), "", "line 8 does not have the header's 10 columns"),
+        (format!("{SSHARE}CLUSTER: two\n{SSHARE}"), "", "line 9 starts a second table"),
+        (SSHARE.repeat(2), "", "line 9 starts a second table"),
+        (SSHARE.replace("bob|gpu", "alice|"), "", "line 6 repeats an association"),
+        (SSHARE.into(), "--policy typo.yaml", "account `small` names the parent `bug`, which is not in"),
         (SSHARE.into(), "--account huge", "there is no account `huge`"),
         (
             SSHARE.into(),
@@ -150,7 +164,8 @@ fn what_cannot_be_answered_is_refused_with_its_cause() {
         (SSHARE.into(), "12", "cannot be used with"),
         (SSHARE.into(), "12x", "a job's id is a number"),
     ] {
-        let folder = Folder::with(&[("sshare.txt", &table), ("policy.yaml", "{}")]);
+        let typo = ("typo.yaml", "accounts: {small: {Parent: bug}}");
+        let folder = Folder::with(&[("sshare.txt", &table), ("policy.yaml", "{}"), typo]);
         let ran = folder.jobweir(&format!("priority --sshare sshare.txt {words}"));
         assert!(ran.status == 2 && ran.stdout.is_empty() && ran.stderr.contains(cause), "{cause}: {ran:?}");
     }

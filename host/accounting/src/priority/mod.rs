@@ -52,6 +52,14 @@ pub enum Error {
     /// A job that was asked for does not exist, or no longer does.
     #[error("the controller knows no job {0}")]
     NoJob(String),
+    /// A policy puts an account under one that does not exist.
+    #[error("account `{account}` names the parent `{parent}`, which is not in the policy or the cluster")]
+    NoParent {
+        /// The account.
+        account: Text,
+        /// Its `Parent`.
+        parent: Text,
+    },
     /// A policy's parents, with those that it leaves as they are, form a circle.
     #[error("account `{0}` would be below itself")]
     Circle(Text),

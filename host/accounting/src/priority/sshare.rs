@@ -1,5 +1,7 @@
 //! Reads the tree, with its shares and usage, from what sshare prints.
 
+use std::collections::HashSet;
+
 use jobweir_policy::Text;
 
 use super::standing::Levels;
@@ -43,6 +45,11 @@ impl Tree {
         }
         let row = |(text, line)| Row { header: &header, cells: str::split(text, '|').collect(), line };
         let rows: Vec<_> = lines.map(row).collect();
+        if let Some(row) =
+            rows.iter().find(|row| row.cells == header || row.cells[0].starts_with("CLUSTER: "))
+        {
+            return Err(row.fault("starts a second table, and the file may hold only one"));
+        }
         let mut tree = Self::from_rows(&rows)?;
         if tree.associations.iter().any(|one| one.user.is_none() && one.reported.is_some()) {
             return Ok((tree, Algorithm::Classic));
@@ -55,6 +62,7 @@ impl Tree {
     fn from_rows(rows: &[Row<'_>]) -> Result<Self, Error> {
         let mut associations: Vec<Association> = Vec::with_capacity(rows.len());
         let mut open_accounts: Vec<usize> = Vec::new();
+        let mut seen = HashSet::new();
         for (place, row) in rows.iter().enumerate() {
             let mut association = row.association()?;
             let depth = row.cell("Account").bytes().take_while(|byte| *byte == b' ').count();
@@ -69,6 +77,11 @@ impl Tree {
             }
             if !is_placed {
                 return Err(row.fault("is not indented under the accounts above it, from `root` down"));
+            }
+            // Without that column, a user's associations for several partitions look alike.
+            let can_tell = association.user.is_none() || row.has("Partition");
+            if can_tell && !seen.insert(association.key()) {
+                return Err(row.fault("repeats an association"));
             }
             if association.user.is_none() {
                 open_accounts.truncate(depth);
@@ -109,6 +122,7 @@ impl Row<'_> {
         }
         let name = |column| Some(self.cell(column).trim()).filter(|name| !name.is_empty()).map(Text::from);
         let account = name("Account").ok_or_else(|| self.fault("has no Account"))?;
+        let account = Text::from(account.to_ascii_lowercase());
         let share = match self.cell("RawShares").trim() {
             "" if account == ROOT => Share::Raw(1),
             "parent" if account == ROOT && name("User").is_none() => Share::Raw(1),
@@ -125,6 +139,10 @@ impl Row<'_> {
             usage: usage.ok_or_else(|| self.not_a_number("RawUsage"))?,
             reported: self.number("FairShare")?,
         })
+    }
+
+    fn has(&self, column: &str) -> bool {
+        self.header.iter().any(|name| name.eq_ignore_ascii_case(column))
     }
 
     fn cell(&self, column: &str) -> &str {

@@ -1,6 +1,6 @@
 //! A cluster's associations with their shares and usage, and what a policy would make of them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jobweir_policy::Text;
 
@@ -32,6 +32,10 @@ pub(super) type Key = (Text, Option<Text>, Option<Text>);
 impl Association {
     fn new((account, user, partition): Key, parent: Option<usize>) -> Self {
         Self { account, user, partition, parent, share: Share::Raw(1), usage: 0.0, reported: None }
+    }
+
+    pub(super) fn key(&self) -> Key {
+        (self.account.clone(), self.user.clone(), self.partition.clone())
     }
 }
 
@@ -79,8 +83,21 @@ impl Tree {
     }
 
     pub(super) fn places(&self) -> HashMap<Key, usize> {
-        let key = |one: &Association| (one.account.clone(), one.user.clone(), one.partition.clone());
-        self.associations.iter().map(key).zip(0..).collect()
+        self.associations.iter().map(Association::key).zip(0..).collect()
+    }
+
+    /// Refuses, as `apply` does, a parent that is neither here nor declared.
+    pub fn check_parents(&self, declared: &Accounting) -> Result<(), Error> {
+        let known: HashSet<_> =
+            self.associations.iter().map(|one| &one.account).chain(declared.accounts.keys()).collect();
+        let mut parents =
+            declared.accounts.iter().filter_map(|(name, account)| Some((name, account.parent.as_ref()?)));
+        match parents.find(|(_, parent)| !known.contains(parent)) {
+            Some((account, parent)) => {
+                Err(Error::NoParent { account: account.clone(), parent: parent.clone() })
+            }
+            None => Ok(()),
+        }
     }
 
     /// The tree once a policy's accounts are applied, with nothing deleted. Every association keeps its place.
@@ -92,6 +109,9 @@ impl Tree {
                 tree.associations.len() - 1
             })
         };
+        // As in `apply`, a user is known in any letter case.
+        let users = self.associations.iter().filter_map(|one| one.user.as_ref());
+        let spellings: HashMap<_, _> = users.map(|user| (user.to_ascii_lowercase(), user)).collect();
         let mut moves = Vec::new();
         for (name, account) in &declared.accounts {
             let place = place_of(&mut tree, (name.clone(), None, None), 0);
@@ -102,7 +122,9 @@ impl Tree {
                 }
             }
             for (member, settings) in &account.users {
-                let key = (name.clone(), Some(member.user.clone()), member.partition.clone());
+                let spelled =
+                    spellings.get(&member.user.to_ascii_lowercase()).copied().unwrap_or(&member.user);
+                let key = (name.clone(), Some(spelled.clone()), member.partition.clone());
                 let user = place_of(&mut tree, key, place);
                 tree.set_share(user, Share::stated_in(settings));
             }

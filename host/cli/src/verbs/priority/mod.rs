@@ -128,6 +128,9 @@ fn stand(
     dampening: f64,
 ) -> Result<(Standings, Option<Standings>)> {
     let algorithm = options.algorithm.map_or(in_use, Algorithm::from);
+    if let Some(declared) = declared.filter(|_| !options.offline) {
+        tree.check_parents(declared)?;
+    }
     let proposed = declared.map(|declared| tree.with(declared)).transpose()?;
     let now = Standings::new(tree, algorithm, dampening);
     if let count @ 1.. = now.disagreements()
