@@ -30,7 +30,15 @@ qos:
     # QFLAGS=ENABLEUSERRSV RMAXPROC=5 RMAXDURATION=2:00:00
     Reservations:
       Names: personal_*
-      Requirements: {RequireMaxTasks: 5, RequireMaxCpusPerTask: 1, RequireMaxTimeLimit: 2h}
+      Requirements:
+        RequireMaxTimeLimit: 2h
+        RequireMaxTasks: 5
+        # Each of these is another way to ask for CPUs.
+        RequireMaxCpusPerTask: 1
+        RequireMaxCpusAtLeast: 5
+        RequireMaxCpusPerNodeAtLeast: 1
+        RequireCpusPerGpuSpecified: false
+        RequireExclusive: false
 
 accounts:
   # Slurm lets everyone here use every QOS, and `Access` narrows that. USERCFG[DEFAULT] MAXJOB=4

@@ -53,6 +53,15 @@ tests:
   - {Submit: sbatch -q prsv --reservation=personal_bob -n 6, Expect: {RefusedBy: qos/prsv/reservations}}
   - {Submit: sbatch -q prsv --reservation=personal_bob -c 2, Expect: {RefusedBy: qos/prsv/reservations}}
   - {Submit: sbatch -q prsv --reservation=personal_bob -t 121, Expect: {RefusedBy: qos/prsv/reservations}}
+  - {Submit: sbatch -q prsv --reservation=personal_bob --mincpus=6, Expect: {RefusedBy: qos/prsv/reservations}}
+  - {Submit: sbatch -q prsv --reservation=personal_bob --exclusive, Expect: {RefusedBy: qos/prsv/reservations}}
+  - Submit: sbatch -q prsv --reservation=personal_bob --gpus=1 --cpus-per-gpu=6
+    Expect: {RefusedBy: qos/prsv/reservations}
+  - Name: no update adds CPUs
+    Submit: sbatch -q prsv --reservation=personal_bob
+    Updates:
+      - {Update: NumCPUs=6, Expect: {RefusedBy: qos/prsv/reservations}}
+      - {Update: MinCPUsNode=6, Expect: {RefusedBy: qos/prsv/reservations}}
   - {Submit: sbatch -q med --reservation=personal_bob, Expect: {Refused: go with QOS `prsv`}}
   - {Submit: "sbatch -q prsv --reservation=course,personal_bob", Expect: {Refused: name it alone}}
   - Name: other reservations are free of the limits

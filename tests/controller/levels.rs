@@ -5,6 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::agreement::{Story, confirm, refusal};
 use super::lab::{Controller, eventually, on_both};
+use super::tidying::Tidying;
 use crate::product::checkout;
 
 const RESERVATIONS: [&str; 2] = ["personal_bob", "course"];
@@ -18,19 +19,18 @@ const LAB: [&str; 4] = [
 ];
 
 /// The site, with a limit on `proja` that the node can reach. It is taken out again, however the test ends.
-struct Site<'s>(&'s Controller);
+struct Site<'s>(Tidying<'s>);
 
 impl<'s> Site<'s> {
     fn applied(controller: &'s Controller) -> Self {
         let read = |name| fs::read_to_string(checkout("site-policies/moab").join(name)).unwrap();
-        let site = Self(controller);
+        let (accounts, qos) = (&["proja,ajax", "centre"], &["hi,med,low,special,prsv"]);
+        let site = Self(Tidying { controller, users: &[], accounts, qos });
         controller.write("etc/policy.yaml", read("policy.yaml").replace("cpu=25", "cpu=5"));
-        controller.start_afresh(&read("scheduler.conf").lines().chain(LAB).collect::<Vec<_>>());
+        controller.restart(&[]);
         controller.must("root", "jobweir accounting apply --yes --policy ../etc/policy.yaml");
-        eventually("the controller to hear of the accounts", || {
-            let knows = |account| controller.run("bob", &format!("sbatch --test-only -A {account} job.sh"));
-            ["proja", "ajax"].into_iter().all(|account| knows(account).status == 0).then_some(())
-        });
+        // A controller that starts reads slurmdbd afresh; one that runs hears of each change in its own time.
+        controller.start_afresh(&read("scheduler.conf").lines().chain(LAB).collect::<Vec<_>>());
         controller.snapshot();
         controller.decisions();
         site
@@ -39,24 +39,10 @@ impl<'s> Site<'s> {
 
 impl Drop for Site<'_> {
     fn drop(&mut self) {
-        self.0.cancel_all();
+        let controller = self.0.controller;
+        controller.cancel_all();
         for name in RESERVATIONS {
-            self.0.run("root", &format!("scontrol delete ReservationName={name}"));
-        }
-        for what in [
-            "user where account=proja,ajax",
-            "account proja,ajax",
-            "account centre",
-            "qos hi,med,low,special,prsv",
-        ] {
-            // slurmdbd refuses until it has heard that the jobs have ended.
-            for _ in 0..100 {
-                let ran = self.0.run("root", &format!("sacctmgr -i delete {what}"));
-                if !(ran.stdout + &ran.stderr).to_lowercase().contains("job") {
-                    break;
-                }
-                std::thread::sleep(std::time::Duration::from_millis(200));
-            }
+            controller.run("root", &format!("scontrol delete ReservationName={name}"));
         }
     }
 }
@@ -105,9 +91,12 @@ fn personal_reservations(controller: &Controller) {
     let in_own = |options| format!("-A ajax --reservation=personal_bob {options}");
     assert!(refusal(controller, "bob", &in_own("-q med")).contains("go with QOS `prsv`"));
     assert!(refusal(controller, "bob", &in_own("-q prsv -n 6")).contains("at most 5 tasks"));
-    let updates = ["TimeLimit=121", "NumTasks=6", "QOS=med", "TimeLimit=90"];
+    let updates = ["TimeLimit=121", "NumTasks=6", "NumCPUs=6", "MinCPUsNode=6", "QOS=med", "TimeLimit=90"];
     let taken = verdicts(controller, "bob", &in_own("-q prsv -n 5 -t 120"), &updates);
-    assert_eq!(taken, [true, false, false, false, true]);
+    assert_eq!(taken, [true, false, false, false, false, false, true]);
+    assert_eq!(verdicts(controller, "bob", &in_own("-q prsv --mincpus=6"), &[]), [false]);
+    let packed = in_own("-q prsv -n 4 --ntasks-per-node=4");
+    assert_eq!(verdicts(controller, "bob", &packed, &["TimeLimit=30"]), [true, true]);
     let elsewhere = "-A ajax --reservation=course -q prsv -n 6";
     assert_eq!(verdicts(controller, "bob", elsewhere, &["ReservationName=personal_bob"]), [true, false]);
 }

@@ -22,5 +22,6 @@ mod reloading;
 mod script;
 mod snapshot;
 mod soak;
+mod tidying;
 mod updates;
 mod writes;
