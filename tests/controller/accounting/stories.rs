@@ -235,3 +235,42 @@ fn pruning_one_cluster_leaves_another_as_it_is() {
         assert_eq!(second(), before);
     });
 }
+
+/// 22.05 runs the neighbours of a deleted QOS together in every list that has it.
+#[test]
+#[ignore = "needs real Slurm"]
+fn removing_a_qos_leaves_the_rest_of_each_list() {
+    on_both(|controller| {
+        let site = Site::new(controller);
+        let mut qos = json!({"q1": {}, "q2": {}, "q3": {}});
+        let accounts = json!({"lists": {"Qos": "normal,q1,q2,q3", "Users": {"ann": {"Qos": "-q1,-q2,-q3"}}}});
+        site.declare(&json!({"qos": qos, "accounts": accounts}));
+        site.apply("");
+        qos = site.import()["qos"].take();
+        qos.as_object_mut().unwrap().remove("q2");
+        controller.write("work/declared.yaml", json!({"qos": qos}).to_string());
+        site.apply("--prune");
+        let expected = ["|normal,q1,q3", "ann|normal"].map(String::from);
+        assert_eq!(site.show("assoc account=lists", "User,Qos"), expected.into());
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn nothing_below_an_account_that_moves_stays_under_its_old_parent() {
+    on_both(|controller| {
+        let site = Site::new(controller);
+        let (sub, leaf) = (json!({"Parent": "moves", "Users": "ann"}), json!({"Parent": "sub"}));
+        site.declare(&json!({"accounts": {"old": {}, "moves": {"Parent": "old"}, "sub": sub, "leaf": leaf}}));
+        site.apply("");
+        site.declare(&json!({"accounts": {"moves": {"Parent": "root"}}}));
+        site.apply("");
+        let below =
+            |top: &str| site.show(&format!("assoc account={top} WithSubAccounts"), "Account,User,ParentName");
+        assert_eq!(below("old"), ["old||root".to_owned()].into());
+        assert_eq!(
+            below("moves"),
+            ["moves||root", "sub||moves", "sub|ann|", "leaf||sub"].map(String::from).into()
+        );
+    });
+}

@@ -59,7 +59,7 @@ impl Plan {
                 going.remove(&name);
                 kept.push(format!("{}: {reason}", Subject::Qos(name)));
             }
-            target.qos.retain(|name, _| !going.contains(name));
+            unused::remove(&going, &mut target);
         }
         Ok(Self { steps: order::steps(live, &target), kept })
     }

@@ -8,16 +8,15 @@ use super::order::{Order, with};
 use super::step::{Action, Edit};
 use crate::access::Access;
 use crate::setting::{DEFAULT_QOS, QOS};
-use crate::{Account, Accounting, Subject, Value};
+use crate::{Accounting, Subject, Value, fault};
 
 impl Order<'_> {
     /// From the top down, an account's new parent is never under it. One that is new is added on the way.
     /// Returns the tree that results.
     pub fn moves(&mut self) -> Accounting {
-        let (target, live) = (self.target, &self.live.accounting);
-        let mut tree = live.clone();
+        let (target, mut tree) = (self.target, self.live.accounting.clone());
         for (name, account) in target.top_down() {
-            let (Some(old), Some(parent)) = (live.accounts.get(name), &account.parent) else { continue };
+            let (Some(old), Some(parent)) = (tree.accounts.get(name), &account.parent) else { continue };
             if old.parent == account.parent {
                 continue;
             }
@@ -25,22 +24,29 @@ impl Order<'_> {
                 let subject = Subject::Account(above.clone());
                 if let Some(new) = target.accounts.get(above).filter(|_| !self.now.contains_key(&subject)) {
                     self.add(&subject, &with(&with(&new.settings, QOS, None), DEFAULT_QOS, None));
-                    tree.accounts
-                        .insert(above.clone(), Account { parent: new.parent.clone(), ..Account::default() });
+                    tree.accounts.entry(above.clone()).or_default().parent.clone_from(&new.parent);
                 }
             }
-            let (subject, before) = (Subject::Account(name.clone()), self.access_in(&tree, name));
-            tree.accounts.entry(name.clone()).or_default().parent = Some(parent.clone());
-            let after = self.access_in(&tree, name);
-            // sacctmgr makes a move that strands a default QOS, but then refuses other changes above it. So such
-            // an account takes what it has with it.
-            if after != before && self.strands_a_default(&tree, name, after) {
-                let list = with(&self.now[&subject], QOS, Some(Value::list(before.allowed)));
-                self.change(&subject, &with(&list, DEFAULT_QOS, before.default.map(Value::Word)));
+            // When an account moves, 24.11 files what its subaccounts hold, now or later, under the old ancestors.
+            // So the subaccounts go ahead one by one, and come back in their turn.
+            for each in subaccounts(&tree, name).iter().chain([name]) {
+                self.move_under(parent, each, &mut tree);
             }
-            self.push(Action::Change, subject, vec![Edit::account("Parent", old.parent.as_ref(), parent)]);
         }
         tree
+    }
+
+    fn move_under(&mut self, parent: &Text, name: &Text, tree: &mut Accounting) {
+        let (subject, before) = (Subject::Account(name.clone()), self.access_in(tree, name));
+        let old = tree.accounts.entry(name.clone()).or_default().parent.replace(parent.clone());
+        let after = self.access_in(tree, name);
+        // sacctmgr makes a move that strands a default QOS, but then refuses other changes above it. So such an
+        // account takes what it has with it.
+        if after != before && self.strands_a_default(tree, name, after) {
+            let list = with(&self.now[&subject], QOS, Some(Value::list(before.allowed)));
+            self.change(&subject, &with(&list, DEFAULT_QOS, before.default.map(Value::Word)));
+        }
+        self.push(Action::Change, subject, vec![Edit::account("Parent", old.as_ref(), parent)]);
     }
 
     /// What an account has after the steps so far, with the parents of `tree`.
@@ -66,4 +72,11 @@ impl Order<'_> {
         }
         is_stranded
     }
+}
+
+/// The accounts below one, from the bottom up.
+fn subaccounts(tree: &Accounting, top: &Text) -> Vec<Text> {
+    let is_below = |name: &&Text| tree.lineage(name).skip(1).any(|above| above == top);
+    let names = tree.top_down().into_iter().rev().map(|(name, _)| name);
+    names.filter(is_below).filter(|name| fault::is_name(name)).cloned().collect()
 }

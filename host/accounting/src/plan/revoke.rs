@@ -13,13 +13,16 @@ impl Order<'_> {
     /// From the bottom up, what an association inherits still holds all that it is to inherit.
     ///
     /// sacctmgr would make `+` and `-` changes to an association's own list. So where they replace one, it has to
-    /// go first, and for one step the association has just what it inherits.
+    /// go first, and for one step the association has just what it inherits. Nor is there another way to forget
+    /// one change, that for a QOS which is to be deleted.
     pub fn revoke(&mut self, access: &Tree<'_>) {
         let target = self.target;
         for (subject, wanted) in target.associations().rev() {
             let now = self.now.get(&subject).and_then(|now| now.get(QOS));
             let mut steadied = Vec::new();
-            if access::replaces(now) && access::changes(wanted.get(QOS)) {
+            let is_going = |item: &Text| !target.qos.contains_key(access::name_in(item));
+            let must_go = access::replaces(now) || now.is_some_and(|now| now.names().any(is_going));
+            if must_go && access::changes(wanted.get(QOS)) {
                 let (above, mut bare) = (access.at(target.above(&subject)), with(wanted, QOS, None));
                 if above.under(&bare).stranded_default().is_some() {
                     bare.remove(DEFAULT_QOS);

@@ -6,7 +6,7 @@ use jobweir_policy::Text;
 
 use crate::live::qos_named;
 use crate::setting::{DEFAULT_QOS, QOS};
-use crate::{Accounting, Live, access, fault};
+use crate::{Accounting, Live, Value, access, fault};
 
 /// The QOS that the policy does not declare, if it declares any. Slurm's own `normal` is none of them.
 pub(super) fn undeclared(declared: &Accounting, target: &Accounting) -> BTreeSet<Text> {
@@ -47,4 +47,17 @@ pub(super) fn needed(
         }
     }
     needed
+}
+
+/// Takes QOS out of the target and out of its associations' lists, which 22.05 would garble if it had to do that.
+pub(super) fn remove(going: &BTreeSet<Text>, target: &mut Accounting) {
+    target.qos.retain(|name, _| !going.contains(name));
+    for account in target.accounts.values_mut() {
+        for own in account.users.values_mut().chain([&mut account.settings]) {
+            if let Some(Value::Names(mut items)) = own.remove(QOS) {
+                items.retain(|item| !going.contains(access::name_in(item)));
+                own.extend((!items.is_empty()).then_some((QOS, Value::Names(items))));
+            }
+        }
+    }
 }
