@@ -6,7 +6,7 @@
 use jobweir_policy::Text;
 use jobweir_policy::yaml::suggest;
 
-use crate::setting::{FLAGS, PREEMPT_MODES};
+use crate::setting::{FLAGS, PREEMPT_MODES, Setting};
 use crate::{Kind, Value, access, tres};
 
 const LONGEST_NAME: usize = 255;
@@ -42,7 +42,8 @@ pub(crate) fn in_name(name: &str) -> Option<Fault> {
     )
 }
 
-pub(crate) fn in_value(kind: Kind, value: &Value) -> Option<Fault> {
+pub(crate) fn in_value(setting: &Setting, value: &Value) -> Option<Fault> {
+    let kind = setting.kind;
     let too_large = |largest| {
         let help = format!("the most is {}", kind.show(&largest));
         fault(format!("Slurm cannot store {}", kind.show(value)), help)
@@ -53,6 +54,13 @@ pub(crate) fn in_value(kind: Kind, value: &Value) -> Option<Fault> {
         (_, Value::Tres(amounts)) => amounts.iter().find_map(|(name, amount)| in_resource(name, *amount)),
         (Kind::Text, Value::Word(text)) if text.len() > LONGEST_TEXT => {
             fault(format!("the text is longer than {LONGEST_TEXT} bytes"), "shorten it")
+        }
+        (Kind::Text, Value::Word(text)) => {
+            let wide = text.chars().find(|letter| letter.len_utf8() > 3)?;
+            fault(format!("slurmdbd would store `{wide}` as a question mark"), "leave it out")
+        }
+        (_, Value::Millionths(0)) if setting.name == "LimitFactor" => {
+            fault("Slurm ignores a `LimitFactor` of 0".to_owned(), "write a larger one, or None")
         }
         (Kind::Flags, _) => unknown("flag", value, &FLAGS),
         (Kind::PreemptMode, _) => unknown("mode", value, &PREEMPT_MODES).or_else(|| in_modes(value)),
@@ -85,8 +93,9 @@ fn in_resource(name: &str, amount: u64) -> Option<Fault> {
         let help = "write cpu, mem, node, billing, or a type and a name as in gres/gpu or license/matlab";
         return fault(format!("unknown resource `{}`", name.escape_debug()), help);
     }
-    let help = "leave it out for no limit";
-    i64::try_from(amount).err().and_then(|_| fault(format!("Slurm cannot store {name}={amount}"), help))
+    let help = "write -1 for no limit";
+    let is_too_large = amount != tres::NO_LIMIT && i64::try_from(amount).is_err();
+    fault(format!("Slurm cannot store {name}={amount}"), help).filter(|_| is_too_large)
 }
 
 fn in_access(value: &Value) -> Option<Fault> {

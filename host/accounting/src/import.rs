@@ -98,7 +98,7 @@ impl Import {
         let mut options = Map::new();
         for setting in subject.options() {
             let Some(value) = own.get(setting.name) else { continue };
-            if let Some(fault) = fault::in_value(setting.kind, value) {
+            if let Some(fault) = fault::in_value(setting, value) {
                 self.left_out.push(format!("{} of {subject}: {}", setting.name, fault.message));
             } else if !matches!(value, Value::Word(text) if made_up.contains(&(setting.name, text))) {
                 options.insert(setting.name.into(), spelled(setting.kind, value));

@@ -22,8 +22,10 @@ pub struct Live {
     pub(crate) other_accounts: BTreeMap<Text, Account>,
     /// The accounts, users and QOS that other clusters use.
     pub(crate) elsewhere: Names,
-    /// The other clusters whose controllers are up.
+    /// If there are several clusters, those whose controllers are up.
     running: Vec<Text>,
+    /// Likewise, one whose controller has been up before, but cannot be asked now.
+    pub(crate) stopped: Option<Text>,
     /// Every user that slurmdbd knows.
     pub(crate) users: BTreeSet<Text>,
     /// The associations that are marked as their user's default, each with its account.
@@ -70,7 +72,7 @@ impl Live {
     }
 
     fn choose_cluster(&mut self, run: Run<'_>, named: Option<&str>) -> Result<(), Error> {
-        let clusters = list(run, &["clusters"], &["Cluster", "ControlHost"])?;
+        let clusters = list(run, &["clusters"], &["Cluster", "ControlHost", "RPC"])?;
         self.cluster = match (named, clusters.as_slice()) {
             (Some(name), _) => folded(name),
             (None, [only]) => folded(&only[0]),
@@ -89,8 +91,13 @@ impl Live {
                 self.cluster
             )]));
         }
-        let running = clusters.iter().filter(|row| clusters.len() > 1 && !row[1].is_empty());
-        self.running = running.map(|row| folded(&row[0])).collect();
+        for row in clusters.iter().filter(|_| clusters.len() > 1) {
+            if !row[1].is_empty() {
+                self.running.push(folded(&row[0]));
+            } else if row[2] != "0" {
+                self.stopped = Some(folded(&row[0]));
+            }
+        }
         Ok(())
     }
 

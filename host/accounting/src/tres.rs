@@ -13,7 +13,10 @@ pub(crate) const PLAIN: [&str; 7] = ["cpu", "mem", "node", "billing", "energy", 
 /// What stands before the slash in the names of the others.
 pub(crate) const TYPES: [&str; 5] = ["gres", "license", "bb", "fs", "ic"];
 
-/// Reads terms in lower case. One of `-1` is no limit, and so is left out.
+/// The amount of a resource whose limit a policy clears. Slurm uses the same.
+pub(crate) const NO_LIMIT: u64 = u64::MAX;
+
+/// Reads terms in lower case.
 pub(crate) fn read<'t>(terms: impl Iterator<Item = &'t str>) -> Option<Value> {
     let mut amounts = BTreeMap::new();
     for term in terms {
@@ -25,15 +28,22 @@ pub(crate) fn read<'t>(terms: impl Iterator<Item = &'t str>) -> Option<Value> {
             name => name,
         };
         let amount = match amount.trim() {
-            "-1" | "none" | "unlimited" => None,
-            amount => Some(amount.parse().ok().or_else(|| megabytes(amount).filter(|_| is_size(name)))?),
+            "-1" | "none" | "unlimited" => NO_LIMIT,
+            amount => amount.parse().ok().or_else(|| megabytes(amount).filter(|_| is_size(name)))?,
         };
         if amounts.insert(Text::from(name), amount).is_some() {
             return None;
         }
     }
-    let amounts = BTreeMap::from_iter(amounts.into_iter().filter_map(|(name, amount)| Some((name, amount?))));
-    Some(if amounts.is_empty() { Value::Unset } else { Value::Tres(amounts) })
+    Some(Value::Tres(amounts))
+}
+
+/// The limits that are held, with those that a policy states on top. Each resource is a limit of its own.
+pub(crate) fn merged(held: Option<&Value>, stated: &Value) -> Value {
+    let each = amounts(held).chain(amounts(Some(stated)));
+    let mut merged = BTreeMap::from_iter(each.map(|(name, amount)| (name.clone(), *amount)));
+    merged.retain(|_, amount| *amount != NO_LIMIT);
+    if merged.is_empty() { Value::Unset } else { Value::Tres(merged) }
 }
 
 fn is_size(name: &str) -> bool {

@@ -50,7 +50,7 @@ pub enum Value {
     Seconds(u64),
     /// A decimal.
     Millionths(i64),
-    /// Amounts by TRES. Sizes are in MB.
+    /// Amounts by TRES. Sizes are in MB. In a policy, `u64::MAX` clears one.
     Tres(BTreeMap<Text, u64>),
     /// Names.
     Names(BTreeSet<Text>),

@@ -90,3 +90,40 @@ fn every_option_is_set_changed_and_cleared() {
         }
     });
 }
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn setting_or_clearing_one_resource_leaves_the_limits_on_the_others() {
+    on_both(|controller| {
+        let site = Site::new(controller);
+        let rounds = [
+            (json!({"GrpTRES": "cpu=8,gres/gpu=2"}), "cpu=8,gres/gpu=2"),
+            (json!({"GrpCPUs": 64}), "cpu=64,gres/gpu=2"),
+            (json!({"GrpTRES": "cpu=-1,node=3"}), "gres/gpu=2,node=3"),
+        ];
+        for (stated, shown) in rounds {
+            site.declare(&json!({"qos": {"part": stated}, "accounts": {"part": {"Users": {"ann": stated}}}}));
+            site.apply("");
+            for what in ["qos part", "assoc user=ann"] {
+                assert_eq!(site.show(what, "GrpTRES"), [shown.to_owned()].into());
+            }
+        }
+    });
+}
+
+/// After a plain `Preempt=`, 22.05 would refuse the second change as a loop.
+#[test]
+#[ignore = "needs real Slurm"]
+fn a_qos_that_no_longer_preempts_can_be_preempted() {
+    on_both(|controller| {
+        let site = Site::new(controller);
+        site.declare(&json!({"qos": {"p1": {"Preempt": "p2,p3"}, "p2": {}, "p3": {}}}));
+        site.apply("");
+        site.declare(&json!({"qos": {"p1": {"Preempt": []}, "p3": {"Preempt": "p1"}}}));
+        site.apply("");
+        assert_eq!(
+            site.show("qos p1,p2,p3", "Name,Preempt"),
+            ["p1|", "p2|", "p3|p1"].map(String::from).into()
+        );
+    });
+}

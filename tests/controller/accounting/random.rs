@@ -62,14 +62,12 @@ fn without_repeats(line: String) -> String {
 }
 
 impl State {
-    fn random(rng: &mut Rng, of_root: &Access, is_old: bool) -> Self {
+    fn random(rng: &mut Rng, of_root: &Access) -> Self {
         let mut state = Self::default();
         for name in some(rng, 'q', 4) {
             let (mut stated, shown) = few_options(rng, OF_QOS_SINGLY);
-            // Once its list has been emptied, 22.05 lets no QOS preempt this one until slurmdbd restarts.
-            let always = is_old.then(|| "normal".to_owned());
-            let victims = joined(state.qos.keys().filter(|_| rng.bool()).chain(&always));
-            stated["Preempt"] = victims.clone().into();
+            let victims = joined(state.qos.keys().filter(|_| rng.bool()));
+            stated["Preempt"] = Vec::from_iter(victims.split_terminator(',')).into();
             state.qos_lines.insert(format!("{name}|{victims}|{shown}"));
             state.qos.insert(name, stated);
         }
@@ -193,7 +191,7 @@ fn each_of_a_sequence_of_random_states_is_reached_and_leaves_an_empty_plan() {
         let root = &site.found["accounts"]["root"];
         let of_root = Access(serde_json::from_value(root["Qos"].clone()).unwrap(), "normal".to_owned());
         for round in 0..setting("JOBWEIR_STATES", 7) {
-            let state = State::random(&mut rng, &of_root, controller.is_old());
+            let state = State::random(&mut rng, &of_root);
             println!("state {round} on {}", controller.release);
             let mut sections = json!({"qos": state.qos, "accounts": state.accounts});
             sections["accounts"]["spare"] = json!({"Users": state.spare});

@@ -236,6 +236,30 @@ fn pruning_one_cluster_leaves_another_as_it_is() {
     });
 }
 
+/// slurmctld would not start again without a QOS that its partitions name.
+#[test]
+#[ignore = "needs real Slurm"]
+fn no_qos_is_pruned_while_another_clusters_controller_is_down() {
+    on_both(|controller| {
+        let site = Site::new(controller);
+        controller.must("root", "sacctmgr -i add cluster second");
+        controller.must("root", "sacctmgr -i add qos unused");
+        let policy = json!({"qos": site.found["qos"]});
+        controller.write("work/declared.yaml", policy.to_string());
+        let plan = || site.run("plan --prune --cluster-name second");
+        let while_up = plan();
+        controller.halt();
+        eventually("slurmdbd to miss the controller", || {
+            site.show("cluster cori", "ControlHost,Cluster").contains("|cori").then_some(())
+        });
+        let while_down = plan();
+        controller.restart(&[]);
+        assert!(while_up.stdout.starts_with("remove QOS `unused`"), "{while_up:?}");
+        let kept = "kept: QOS `unused`: a partition of `cori` may name it, and its controller is down";
+        assert!(while_down.status == 0 && while_down.stdout.starts_with(kept), "{while_down:?}");
+    });
+}
+
 /// 22.05 runs the neighbours of a deleted QOS together in every list that has it.
 #[test]
 #[ignore = "needs real Slurm"]

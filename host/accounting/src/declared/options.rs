@@ -32,6 +32,10 @@ impl Reading {
             {
                 self.option(entry, setting, Some(resource), &mut settings);
                 name
+            } else if entry.key.contains('=') {
+                let help = "write `Key: value`; between { and }, a value with a comma needs quotes";
+                self.reader.error_with(entry.span, format!("unknown key `{}`", entry.key), help);
+                continue;
             } else {
                 let names = known.clone().flat_map(Setting::names).chain(others);
                 let names = names.chain(shorthands(known.clone()).map(|row| row.0));
@@ -68,20 +72,34 @@ impl Reading {
     }
 
     pub(super) fn value(&mut self, node: &Node, setting: &Setting, resource: Option<&str>) -> Option<Value> {
-        if node.is_none() {
-            return Some(Value::Unset);
-        }
-        let typed = self.as_text(node, setting.kind)?;
-        if setting.kind == Kind::QosAccess && typed.trim().is_empty() {
-            let help = "write None to inherit the list, or `-name` for each QOS to take away";
-            return self.reader.fail_with(node.span, "Slurm cannot store an empty list of QOS", help);
+        let typed = match setting.kind {
+            Kind::Text if node.is_none() => String::new(),
+            kind => self.as_text(node, kind)?,
+        };
+        // A value that is missing is likelier a slip, or a file cut short, than a wish to lift the limit.
+        if typed.split(',').all(|item| item.trim().is_empty()) {
+            match (setting.kind, &node.shape) {
+                (Kind::Text, _) | (Kind::Flags | Kind::PreemptMode | Kind::QosList, Shape::List(_)) => {}
+                (Kind::QosAccess, _) => {
+                    let help = "write None to inherit the list, or `-name` for each QOS to take away";
+                    return self.reader.fail_with(node.span, "Slurm cannot store an empty list of QOS", help);
+                }
+                _ => {
+                    let help = "give it one, or write None to clear it";
+                    return self.reader.fail_with(
+                        node.span,
+                        format!("`{}` has no value", setting.name),
+                        help,
+                    );
+                }
+            }
         }
         let text = resource.map_or_else(|| typed.clone(), |resource| format!("{resource}={typed}"));
         let Some(value) = setting.read(&text) else {
             let (what, help) = expected(if resource.is_some() { Kind::Count } else { setting.kind });
             return self.reader.fail_with(node.span, format!("`{typed}` is not {what}"), help);
         };
-        self.report(node.span, fault::in_value(setting.kind, &value)).map(|()| value)
+        self.report(node.span, fault::in_value(setting, &value)).map(|()| value)
     }
 
     /// A list or a map, as the text with commas that sacctmgr would take for it.
@@ -89,10 +107,11 @@ impl Reading {
         let is_list =
             matches!(kind, Kind::Tres | Kind::Flags | Kind::PreemptMode | Kind::QosList | Kind::QosAccess);
         let items: Vec<_> = match &node.shape {
+            _ if node.plain() == Some("") => Vec::new(),
+            _ if node.is_none() => vec!["-1".to_owned()],
             Shape::Map(entries) if kind == Kind::Tres => {
-                let term = |entry: &Entry| match entry.value.is_none() {
-                    true => Some(format!("{}=-1", entry.key)),
-                    false => Some(format!("{}={}", entry.key, self.reader.text(&entry.value)?)),
+                let term = |entry: &Entry| {
+                    Some(format!("{}={}", entry.key, self.as_text(&entry.value, Kind::Count)?))
                 };
                 entries.iter().map(term).collect::<Option<_>>()?
             }

@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jobweir_policy::Text;
 
 pub use self::step::{Action, Edit, Step};
-use crate::{Accounting, Error, Live, Run, Subject};
+use crate::{Accounting, Error, Live, Run, Subject, tres};
 
 /// The most users in one command, which keeps it well within the system's limit on an argument.
 const MOST_NAMES: usize = 250;
@@ -54,8 +54,7 @@ impl Plan {
             kept = left_by(&target, &target::merged(declared, live, true));
             kept.extend(going.into_iter().map(|name| Subject::Qos(name).to_string()));
         } else if !going.is_empty() {
-            for (name, reason) in unused::needed(&going, [declared, &target], live, &live.partition_qos(run)?)
-            {
+            for (name, reason) in unused::needed(&going, [declared, &target], live, run)? {
                 going.remove(&name);
                 kept.push(format!("{}: {reason}", Subject::Qos(name)));
             }
@@ -69,10 +68,11 @@ impl Plan {
         let mut done = 0;
         for batch in self.steps.chunk_by(Step::goes_with).flat_map(|batch| batch.chunks(MOST_NAMES)) {
             let names = Vec::from_iter(batch.iter().map(|step| step.subject.parts().1.as_str()));
-            let words = batch[0].command_for(&names.join(","));
-            if let Err(error) = run(&Vec::from_iter(words.iter().map(String::as_str))) {
-                let error = Error::Failed { command: words.join(" "), error };
-                return Err(Halt { done, failed: batch.len(), error });
+            for words in [batch[0].command_for(&names.join(","))].into_iter().chain(batch[0].sequel()) {
+                if let Err(error) = run(&Vec::from_iter(words.iter().map(String::as_str))) {
+                    let error = Error::Failed { command: words.join(" "), error };
+                    return Err(Halt { done, failed: batch.len(), error });
+                }
             }
             batch.iter().for_each(&mut on_done);
             done += batch.len();
@@ -90,8 +90,15 @@ fn left_by(target: &Accounting, pruned: &Accounting) -> Vec<String> {
             subjects.push(subject.to_string());
             continue;
         };
-        let left = own.keys().filter(|option| !rest.contains_key(*option));
-        options.extend(left.map(|option| format!("{option} of {subject}")));
+        for (option, value) in own {
+            let Some(rest) = rest.get(option) else {
+                options.push(format!("{option} of {subject}"));
+                continue;
+            };
+            let left = tres::amounts(Some(value))
+                .filter(|one| !tres::amounts(Some(rest)).any(|other| other == *one));
+            options.extend(left.map(|(resource, _)| format!("{resource} in {option} of {subject}")));
+        }
     }
     for (name, account) in &target.accounts {
         let Some(rest) = pruned.accounts.get(name) else { continue };

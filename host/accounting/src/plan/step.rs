@@ -5,7 +5,7 @@ use std::fmt;
 use jobweir_policy::Text;
 use serde::Serialize;
 
-use crate::setting::{DEFAULT_QOS, Setting};
+use crate::setting::{DEFAULT_QOS, PREEMPT, Setting};
 use crate::{Subject, Value};
 
 /// What a step does to its subject.
@@ -109,6 +109,14 @@ impl Step {
     /// The words of the command that makes this step.
     pub fn command(&self) -> Vec<String> {
         self.command_for(self.subject.parts().1)
+    }
+
+    /// A command to run after that one. When 22.05 empties `Preempt`, it keeps a QOS 0 there in memory, which it
+    /// later reports as a loop. Taking any name out of the empty list makes it read the list again.
+    pub(super) fn sequel(&self) -> Option<Vec<String>> {
+        let emptied = self.edits.iter().find(|edit| edit.option == PREEMPT && edit.to.is_none())?;
+        let edit = Edit { argument: format!("{PREEMPT}-={}", self.subject.parts().1), ..emptied.clone() };
+        Some(Self { edits: vec![edit], ..self.clone() }.command())
     }
 
     pub(super) fn command_for(&self, names: &str) -> Vec<String> {

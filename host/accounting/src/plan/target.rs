@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use jobweir_policy::Text;
 
 use crate::setting::QOS;
-use crate::{Account, Accounting, Kind, Live, Member, ROOT, Settings, Subject, Value, fault};
+use crate::{Account, Accounting, Kind, Live, Member, ROOT, Settings, Subject, Value, fault, tres};
 
 /// The same declarations, with each user's name spelled as slurmdbd spells it.
 pub(super) fn respelled(declared: &Accounting, live: &Live) -> Accounting {
@@ -66,13 +66,17 @@ fn merge(subject: &Subject, settings: &mut Settings, stated: &Settings, prune: b
         for setting in subject.options() {
             // Slurm makes up descriptions, and `root` has no list of QOS to fall back on.
             let is_needed = setting.kind == Kind::Text || (is_root && setting.name == QOS);
-            let is_foreign = |value| fault::in_value(setting.kind, value).is_some();
+            let is_foreign = |value| fault::in_value(setting, value).is_some();
             if !is_needed && !settings.get(setting.name).is_some_and(is_foreign) {
                 settings.remove(setting.name);
             }
         }
     }
-    settings.extend(stated.iter().map(|(name, value)| (*name, value.clone())));
+    for (name, value) in stated {
+        let is_resources = matches!(value, Value::Tres(_));
+        settings
+            .insert(name, if is_resources { tres::merged(settings.get(name), value) } else { value.clone() });
+    }
     settings.retain(|_, value| *value != Value::Unset);
 }
 

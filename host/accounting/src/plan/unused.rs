@@ -6,7 +6,7 @@ use jobweir_policy::Text;
 
 use crate::live::qos_named;
 use crate::setting::{DEFAULT_QOS, QOS};
-use crate::{Accounting, Live, Value, access, fault};
+use crate::{Accounting, Error, Live, Run, Value, access, fault};
 
 /// The QOS that the policy does not declare, if it declares any. Slurm's own `normal` is none of them.
 pub(super) fn undeclared(declared: &Accounting, target: &Accounting) -> BTreeSet<Text> {
@@ -19,8 +19,8 @@ pub(super) fn needed(
     going: &BTreeSet<Text>,
     [declared, target]: [&Accounting; 2],
     live: &Live,
-    of_partitions: &BTreeSet<Text>,
-) -> BTreeMap<Text, String> {
+    run: Run<'_>,
+) -> Result<BTreeMap<Text, String>, Error> {
     let mut needed = BTreeMap::new();
     let mut keep = |name: &Text, reason: &dyn Fn() -> String| {
         if going.contains(name) {
@@ -30,7 +30,9 @@ pub(super) fn needed(
     for name in going.iter().filter(|name| !fault::is_name(name)) {
         keep(name, &|| "its name cannot be given to sacctmgr safely".to_owned());
     }
-    of_partitions.iter().for_each(|name| keep(name, &|| "a partition names it".to_owned()));
+    if live.stopped.is_none() {
+        live.partition_qos(run)?.iter().for_each(|name| keep(name, &|| "a partition names it".to_owned()));
+    }
     live.elsewhere.qos.iter().for_each(|name| keep(name, &|| "another cluster uses it".to_owned()));
     for (subject, stated) in declared.subjects() {
         qos_named(stated).for_each(|name| keep(&name, &|| format!("the policy names it for {subject}")));
@@ -46,7 +48,11 @@ pub(super) fn needed(
                 .for_each(|name| keep(name, &|| format!("{subject} would have no QOS of its own left")));
         }
     }
-    needed
+    if let Some(cluster) = &live.stopped {
+        let reason = || format!("a partition of `{cluster}` may name it, and its controller is down");
+        going.iter().for_each(|name| keep(name, &reason));
+    }
+    Ok(needed)
 }
 
 /// Takes QOS out of the target and out of its associations' lists, which 22.05 would garble if it had to do that.

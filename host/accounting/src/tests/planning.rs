@@ -85,9 +85,22 @@ fn a_qos_is_granted_before_it_is_the_default_and_revoked_after() {
 }
 
 #[test]
-fn a_list_of_resources_is_stated_whole() {
-    let words = plan("qos: {fast: {GrpTRES: node=3}}", false).steps[0].command();
-    assert_eq!(words.join(" "), "sacctmgr --immediate modify qos where name=fast set GrpTRES=cpu=-1,node=3");
+fn a_resource_that_is_not_mentioned_keeps_its_limit_unless_it_is_pruned() {
+    let cases = [
+        ("GrpTRES: node=3", false, "cpu=1,node=3"),
+        ("GrpNodes: 3", false, "cpu=1,node=3"),
+        ("GrpCPUs: None", false, "cpu=-1,node=2"),
+        ("GrpTRES: None", false, "cpu=-1,node=-1"),
+        ("GrpTRES: node=3", true, "cpu=-1,node=3"),
+    ];
+    for (stated, prune, sent) in cases {
+        let policy = format!("qos: {{fast: {{Priority: 5, MaxWall: 60, {stated}}}}}");
+        let words = plan(&policy, prune).steps[0].command().join(" ");
+        assert_eq!(words, format!("sacctmgr --immediate modify qos where name=fast set GrpTRES={sent}"));
+    }
+    let careful = plan("qos: {fast: {GrpNodes: 2, MaxCPUs: None}}", false);
+    assert_eq!(careful.steps, []);
+    assert!(careful.kept.contains(&"cpu in GrpTRES of QOS `fast`".to_owned()), "{careful:?}");
 }
 
 #[test]
