@@ -205,7 +205,7 @@ static void show_reservation(const struct question *question, const slurmctld_re
 }
 
 /* A job has one key. `12_3` and `012` are not that of job 12. */
-static const job_record_t *find_job(const char *key)
+static const job_record_t *job_with_id(const char *key)
 {
 	char *end;
 	unsigned long long id = strtoull(key, &end, 10);
@@ -226,7 +226,7 @@ void visit_member(void *of, uint32_t object, const char *key, const char *name, 
 	else if (object == JW_JOB_REC)
 		show_job(&question, context->job);
 	else if (object == JW_JOB)
-		show_job(&question, find_job(key));
+		show_job(&question, job_with_id(key));
 	else if (object == JW_PARTITION)
 		show_partition(&question, find_part_record((char *) key));
 	else if (object == JW_RESERVATION && resv_list)

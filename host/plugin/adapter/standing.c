@@ -62,7 +62,8 @@ void copy_qos_limits(struct jw_qos *to, const slurmdb_qos_rec_t *qos, const stru
 
 void copy_partition_limits(struct jw_partition *to, const part_record_t *partition, const struct places *places)
 {
-	to->qos = partition->qos_char;
+	/* A partition keeps the name of a deleted QOS, but is not bound by a new one of that name. */
+	to->qos = partition->qos_ptr ? partition->qos_char : NULL;
 	to->has_weights = partition->billing_weights;
 	for (int tres = 0; to->has_weights && tres < JW_TRES_COUNT; tres++) {
 		/* The array is as long as the list of resources was when the weights were set. */
@@ -97,7 +98,11 @@ static double fair_share(slurmdb_assoc_rec_t *association)
 		return -1;
 	if (fuzzy_equal(usage->usage_efctv, NO_VAL))
 		priority_g_set_assoc_usage(association);
+#if SINCE(25, 11)
+	return usage->fs_factor;
+#else
 	return priority_g_calc_fs_factor(usage->usage_efctv, usage->shares_norm);
+#endif
 }
 
 static struct jw_standing allocation(const slurmdb_assoc_rec_t *association, const struct places *places)
