@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::agreement::{Story, refusal};
 use super::lab::{Controller, eventually, on_both};
+use super::tidying::Tidying;
 
 const ON: &str = "settings: {RefuseEarly: true}";
 /// Has the scheduler give a pending job its reason at once.
@@ -36,30 +37,21 @@ impl<'a> Additions<'a> {
         add(format!("user bob account={}", names(accounts)));
         additions
     }
-
-    fn remove(&self) {
-        if is_up(self.controller) {
-            end_all_jobs(self.controller);
-        }
-        // A partition may have one of the QOS.
-        self.controller.restart(&[]);
-        // slurmdbd refuses until it has heard that the jobs have ended.
-        let remove = |what: String| {
-            eventually(&format!("the removal of {what}"), || {
-                let ran = self.controller.run("root", &format!("sacctmgr -i remove {what}"));
-                (ran.status == 0 || (ran.stdout + &ran.stderr).contains("Nothing deleted")).then_some(())
-            });
-        };
-        self.accounts.iter().rev().for_each(|(name, _)| remove(format!("account {name}")));
-        remove(format!("qos {}", self.qos));
-    }
 }
 
 impl Drop for Additions<'_> {
     fn drop(&mut self) {
+        let controller = self.controller;
         // A second panic that left this function would end all the tests.
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.remove()));
-        assert!(outcome.is_ok() || std::thread::panicking(), "the test's accounts or QOS are left behind");
+        let _ = catch_unwind(AssertUnwindSafe(|| {
+            if is_up(controller) {
+                end_all_jobs(controller);
+            }
+            // A partition may have one of the QOS.
+            controller.restart(&[]);
+        }));
+        let accounts = Vec::from_iter(self.accounts.iter().rev().map(|(name, _)| *name));
+        drop(Tidying { controller, users: &[], accounts: &accounts, qos: &[&self.qos] });
     }
 }
 
@@ -194,6 +186,44 @@ fn a_job_that_cannot_fit_its_qos_is_told_so_and_one_that_just_fits_runs() {
             runs(controller, &format!("-A early {options}"));
         }
         would_not_start(controller, &cases);
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn an_association_holds_for_a_partition_with_capitals() {
+    on_both(|controller| {
+        let _additions = Additions::new(controller, &[("e_only", "")], &[("e_case", "")]);
+        controller.must("root", "sacctmgr -i modify user bob where account=e_case set qos=normal");
+        let terms = "account=e_case partition=BigMem qos=e_only defaultqos=e_only";
+        controller.must("root", &format!("sacctmgr -i add user bob {terms}"));
+        enforce(controller, ON, &["PartitionName=BigMem Nodes=real1"]);
+        runs(controller, "-A e_case -p BigMem -q e_only -t 1");
+        let denied = ("-A e_case -p BigMem -q normal", "it allows e_only", "Invalid qos");
+        controller.decisions();
+        are_told(controller, &[denied]);
+        would_not_start(controller, &[denied]);
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn a_partition_is_not_bound_by_a_new_qos_with_the_name_of_its_deleted_one() {
+    let (name, limit) = ("e_twice", "MaxTRESPerJob=cpu=1");
+    on_both(|controller| {
+        let _additions = Additions::new(controller, &[(name, limit)], &[("e_again", "")]);
+        enforce(controller, ON, &["PartitionName=capped Nodes=real1 QOS=e_twice"]);
+        let job = "-A e_again -q normal -p capped -t 1 -n 2";
+        assert!(refusal(controller, "bob", job).contains("at most 1 CPU"));
+        controller.must("root", &format!("sacctmgr -i delete qos {name}"));
+        controller.must("root", &format!("sacctmgr -i add qos {name} {limit} Priority=4321"));
+        eventually("the new QOS", || {
+            controller
+                .must("root", "scontrol show assoc_mgr flags=qos")
+                .contains("Priority=4321")
+                .then_some(())
+        });
+        runs(controller, job);
     });
 }
 

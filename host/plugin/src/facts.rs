@@ -4,7 +4,7 @@
 //! each job. So a call checks their number, the owner's own and the accounts above those. Any change that
 //! this misses is noticed within [`TRUSTED_FOR`]. Usage changes all the time, and is read afresh for the owner.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::iter;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -145,19 +145,22 @@ impl Facts {
 impl Reading {
     /// Gives a user's facts the associations and, in a reading with limits, how they stand at this moment.
     pub fn fill_in_owner(&self, slurm: &impl Lists, uid: u32, user: &mut UserFacts) {
+        let with_limits = self.short_lists.enforced.is_some();
+        // Staff may be in every account, and most of those allow the same QOS.
+        let mut lists = HashMap::new();
         for association in self.tree.of_user(uid) {
             let mut facts = AssociationFacts::default();
             facts.account = association.account.clone();
-            facts.partition.clone_from(&association.partition);
+            facts.partition = association.partition.as_ref().map(|name| self.cluster.partition_meant(name));
             facts.default_qos = match association.default_qos_id {
                 0 => self.cluster.qos.get_key_value("normal").map(|(name, _)| name.clone()),
                 id => self.qos_names.get(&id).cloned(),
             };
-            let with_limits = self.short_lists.enforced.is_some();
             let mut lineage =
                 if with_limits { slurm.standing(association.id) } else { Vec::new() }.into_iter();
             if let Some(own) = lineage.next() {
-                facts.qos = own.qos.map(|ids| self.qos_list(&ids));
+                facts.qos =
+                    own.qos.map(|ids| lists.entry(ids).or_insert_with_key(|ids| self.qos_list(ids)).clone());
                 (facts.allocation, facts.fair_share) = (own.allocation, own.fair_share);
             }
             let limited = lineage.filter(|above| !above.allocation.is_empty());
@@ -192,17 +195,15 @@ impl Tree {
     }
 
     fn holds_for(&self, slurm: &impl Lists, uid: u32) -> bool {
-        // The bound keeps a damaged tree, with a cycle in it, from hanging the controller.
-        let lineage = |leaf| {
-            iter::successors(Some(leaf), |child: &&Association| self.by_id.get(&child.parent_id))
-                .take(self.by_id.len())
-        };
+        // Each is checked once, which also keeps a damaged tree, with a cycle in it, from hanging the controller.
+        let mut checked = HashSet::new();
         self.read_at.elapsed() < TRUSTED_FOR
             && slurm.association_count() == self.by_id.len()
-            && self
-                .of_user(uid)
-                .flat_map(lineage)
-                .all(|known| slurm.association(known.id).as_ref() == Some(known))
+            && self.of_user(uid).all(|leaf| {
+                iter::successors(Some(leaf), |child| self.by_id.get(&child.parent_id))
+                    .take_while(|known| checked.insert(known.id))
+                    .all(|known| slurm.association(known.id).as_ref() == Some(known))
+            })
     }
 }
 
@@ -305,6 +306,13 @@ mod tests {
         );
         site.associations.push(association(5, 3, "chemistry", Some(ALICE)));
         assert_eq!(site.alice(&facts).associations.len(), 2);
+    }
+
+    #[test]
+    fn a_tree_with_a_cycle_is_still_checked_to_the_end() {
+        let (mut site, facts) = (Site::new(), Facts::new(None, Release::default()));
+        site.associations[0].parent_id = 2;
+        assert!(Arc::ptr_eq(&facts.read(&site, ALICE, true), &facts.read(&site, ALICE, true)));
     }
 
     #[test]

@@ -84,6 +84,14 @@ impl ClusterFacts {
         self.lineage(account).map(Text::as_str).collect::<SmallVec<[_; 8]>>().join(",")
     }
 
+    /// An association's partition as jobs spell it: sacctmgr folds its letter case, and slurm.conf does not.
+    #[doc(hidden)]
+    pub fn partition_meant(&self, name: &str) -> Text {
+        let exact = self.partitions.get_key_value(name).map(|(known, _)| known);
+        let known = exact.or_else(|| self.partitions.keys().find(|known| known.eq_ignore_ascii_case(name)));
+        known.cloned().unwrap_or_else(|| name.into())
+    }
+
     /// The account and all above it, the nearest first.
     #[doc(hidden)]
     pub fn lineage<'f>(&'f self, account: &'f Text) -> impl Iterator<Item = &'f Text> {

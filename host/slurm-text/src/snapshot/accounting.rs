@@ -33,7 +33,7 @@ fn associations(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotErro
         let only = given(allowed).filter(|list| !list.contains(','));
         let mut association = AssociationFacts::default();
         association.account = folded(account);
-        association.partition = given(partition).map(Text::from);
+        association.partition = given(partition).map(|name| facts.partition_meant(name));
         association.default_qos = Some(folded(given(default).or(only).unwrap_or(last_resort)));
         // Most users have their account's list, which a large site's file has no room to repeat.
         association.qos = Some(sorted(allowed)).filter(|own| Some(own) != association.allowed_qos(facts));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jobweir_policy::limits::{Allocation, Allocations, Amounts, Limit, Millionths, QosFlag, Tres};
-use jobweir_policy::{ClusterFacts, QosFacts, Text};
+use jobweir_policy::{ClusterFacts, QosFacts};
 
 use super::{Run, SnapshotError, output, rows, time_limit, unreadable};
 
@@ -58,7 +58,7 @@ pub(super) fn read(
             facts.accounts.entry(account.into()).or_default().allocation = allocation;
             continue;
         }
-        let partition = (!partition.is_empty()).then(|| Text::from(partition));
+        let partition = (!partition.is_empty()).then(|| facts.partition_meant(partition));
         let mut associations = facts.users.get_mut(user).into_iter().flat_map(|user| &mut user.associations);
         if let Some(found) =
             associations.find(|found| found.account == account && found.partition == partition)
