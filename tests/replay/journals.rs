@@ -1,11 +1,12 @@
 //! Journals, replayed against what they recorded.
 
 use std::fs;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jobweir_engine::journal::{Decided, Journal, Mode};
 use jobweir_engine::status::Status;
-use jobweir_engine::{Field, Input, Job, Record, Revision, decide};
+use jobweir_engine::{ClusterFacts, Field, Input, Job, Record, Revision, decide};
 use serde_json::json;
 
 use super::{causes, explained, site};
@@ -13,11 +14,16 @@ use crate::product::Folder;
 
 /// A site whose journal holds three submissions and an update under the old policy.
 fn journalled() -> (Folder, String) {
+    journalled_with("{}")
+}
+
+fn journalled_with(facts: &str) -> (Folder, String) {
+    let facts = Arc::new(ClusterFacts::from_yaml("cluster.yaml", facts).unwrap());
     let site = site();
     let revision = Revision::load(&site.path().join("old.yaml")).unwrap();
     let (policy, path) = (revision.policy(), site.path().join("journal"));
     let nodes = |count| Job::new().with(Field::Nodes, count).with(Field::NodesUpTo, count);
-    let submission = |job| Input::submission(job, "alice", Default::default());
+    let submission = |job| Input::submission(job, "alice", Arc::clone(&facts));
     let small = submission(nodes(2));
     let inputs = [
         submission(nodes(200)),
@@ -88,14 +94,18 @@ fn a_journal_cut_off_mid_line_still_reads() {
 
 #[test]
 fn a_history_without_limits_is_said_to_lack_them() {
-    let (site, _) = journalled();
-    site.write("early.yaml", "settings: {RefuseEarly: true}");
-    for history in ["journal", "jobs.psv"] {
+    for (facts, history, expected) in [
+        ("{}", "jobs.psv", true),
+        ("users: {alice: {Associations: [{Account: physics}]}}", "journal", true),
+        ("users: {alice: {Associations: [{Account: physics, Qos: normal}]}}", "journal", false),
+        // Without accounting there is nothing to lack.
+        ("{}", "journal", false),
+    ] {
+        let (site, _) = journalled_with(facts);
+        site.write("early.yaml", "settings: {RefuseEarly: true}");
         let report = site.jobweir(&format!("replay --policy early.yaml --format json {history}")).json();
-        assert!(
-            report["unknown_fields"].as_array().unwrap().contains(&json!("accounting limits")),
-            "{report}"
-        );
+        let is_lacking = report["unknown_fields"].as_array().unwrap().contains(&json!("accounting limits"));
+        assert_eq!(is_lacking, expected, "{facts}: {report}");
     }
 }
 

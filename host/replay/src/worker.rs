@@ -182,7 +182,8 @@ impl Judge<'_> {
         if self.reads_groups && input.user_facts.groups.is_empty() {
             self.tally.count_unknown(Field::Groups.name());
         }
-        if self.sight.sees_limits && input.user_facts.associations.iter().all(|facts| facts.qos.is_none()) {
+        let association = input.user_facts.associations.first();
+        if self.sight.sees_limits && association.is_some_and(|facts| facts.qos.is_none()) {
             self.tally.count_unknown(crate::sight::LIMITS);
         }
         if input.record.is_some() || input.request.get(Field::Interactive) == Some(&true.into()) {
