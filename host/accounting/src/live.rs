@@ -1,5 +1,6 @@
 //! What slurmdbd holds, from sacctmgr's listings.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
@@ -188,7 +189,14 @@ fn show(run: Run<'_>, what: &[&str], columns: &[&str]) -> Result<String, Error> 
 fn list(run: Run<'_>, what: &[&str], columns: &[&str]) -> Result<Vec<Vec<String>>, Error> {
     let row = |line: &str| {
         let row = Vec::from_iter(line.split('|').map(String::from));
-        if row.len() == columns.len() { Ok(row) } else { Err(Error::Unreadable(line.to_owned())) }
+        match row.len().cmp(&columns.len()) {
+            Ordering::Equal => Ok(row),
+            Ordering::Less => Err(Error::Unreadable(line.to_owned())),
+            Ordering::Greater => Err(Error::Refused(vec![format!(
+                "a name in slurmdbd has a `|`, which makes sacctmgr's listing ambiguous: `{}`",
+                line.trim_end_matches('|').escape_debug()
+            )])),
+        }
     };
     show(run, what, columns)?.lines().filter(|line| !line.is_empty()).map(row).collect()
 }

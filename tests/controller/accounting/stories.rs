@@ -142,6 +142,22 @@ fn sacctmgrs_own_words_are_only_names_and_text_is_only_text() {
 
 #[test]
 #[ignore = "needs real Slurm"]
+fn a_name_that_no_policy_can_hold_is_left_alone_or_reported() {
+    on_both(|controller| {
+        let site = Site::new(controller);
+        controller.must("root", "sacctmgr -i add account name=münchen");
+        let ran = controller.run("root", "jobweir accounting import");
+        assert!(ran.status == 0 && ran.stderr.contains("left out account `münchen`"), "{ran:?}");
+        controller.write("work/declared.yaml", ran.stdout);
+        site.assert_settled("--prune");
+        controller.must("root", "sacctmgr -i add account 'name=a|b'");
+        let ran = site.run("plan");
+        assert!(ran.status == 2 && ran.stderr.contains("a name in slurmdbd has a `|`"), "{ran:?}");
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
 fn a_partition_of_the_default_account_goes_once_the_user_has_another_account() {
     on_both(|controller| {
         let site = Site::new(controller);
