@@ -4,9 +4,9 @@ use super::Field;
 
 /// Some of the fields that a job holds. It iterates in the order of the field table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct FieldSet(u64);
+pub(crate) struct FieldSet(u128);
 
-const _: () = assert!(Field::STORED <= u64::BITS as usize, "widen `FieldSet`");
+const _: () = assert!(Field::STORED <= u128::BITS as usize, "widen `FieldSet`");
 
 impl FieldSet {
     /// The set of one field; empty if that is not stored.
