@@ -3,14 +3,20 @@
 mod accounting;
 mod check;
 mod explain;
+mod federation;
 mod generated;
+mod include;
 mod init;
 mod levels;
+mod licences;
+mod modes;
 mod priority;
 mod proofs;
+mod spank;
 mod status;
 mod statuses;
 mod test;
+pub mod users_page;
 
 use crate::product::Folder;
 

@@ -110,6 +110,10 @@ impl Tests<'_> {
         let mut expected = played.steps.iter().flat_map(|step| step.calls.first()).map(expectation);
         writeln!(text, "  - Name: {}\n    User: {}", json!(name), json!(witness.user))?;
         witness.now.map_or(Ok(()), |now| writeln!(text, "    Now: {now}"))?;
+        let is_declared = |key: &String| self.policy.form().spank.iter().any(|option| option.key == key);
+        if !witness.spank_options.iter().all(is_declared) {
+            writeln!(text, "    SpankOptions: {}", json!(witness.spank_options))?;
+        }
         writeln!(text, "    Submit: {}", json!(command_line(&witness.submit)))?;
         writeln!(text, "    Expect: {}", expected.next().unwrap_or_default())?;
         for (index, (update, expected)) in witness.updates.iter().zip(expected).enumerate() {

@@ -46,7 +46,9 @@ struct jw_call {
 	const struct jw_job *request;
 	const struct jw_job *record; /* NULL at submission */
 	char *const *environment;
+	char *const *spank_environment;
 	uint32_t environment_size;
+	uint32_t spank_environment_size;
 	uint32_t job_id;
 	uint32_t owner;
 	uint32_t actor;

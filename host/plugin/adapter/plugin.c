@@ -263,6 +263,8 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 		.request = &(struct jw_job) {values, bearer->argv, bearer->argc, bearer->script != NULL},
 		.environment = bearer->environment,
 		.environment_size = bearer->env_size,
+		.spank_environment = desc->spank_job_env,
+		.spank_environment_size = desc->spank_job_env_size,
 		.owner = desc->user_id,
 		.actor = desc->user_id,
 		.owner_is_admin = is_admin,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use jobweir_engine::journal::{Journal, Mode};
 use jobweir_engine::status::{self, Files, Status};
-use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, decide};
+use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, buffers, decide};
 
 use crate::edits::Edits;
 use crate::facts::Facts;
@@ -205,10 +205,18 @@ impl Plugin {
         if let Some(record) = call.record() {
             let mut job = spelling::recorded_fields(&record);
             spelling::add_command(&mut job, &record);
+            if buffers::are_read_by(policy) {
+                spelling::add_buffers(&mut job, &record);
+            }
             input.record = Some(Record::new(job, call.started()));
         } else {
             spelling::add_command(&mut input.request, request);
+            if buffers::are_read_by(policy) {
+                spelling::add_buffers(&mut input.request, request);
+                buffers::settle(&mut input.request, policy);
+            }
             input.environment = variables(call, policy.variables());
+            input.spank = spank_options(call, policy);
         }
 
         let facts = self.facts.read(call, call.owner(), policy.reads_limits());
@@ -245,12 +253,22 @@ fn check_lengths(request: &Delivered<'_>) -> Result<(), Obstacle> {
     Ok(())
 }
 
-/// The values that a batch job's environment gives these names. As in the job, the last entry wins.
+/// The values that a batch job's environment gives these names.
 fn variables(call: &Call<'_>, names: &[Text]) -> BTreeMap<Text, Text> {
-    let value_of = |name: &Text| {
-        let values =
-            call.environment().filter_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
-        Some((name.clone(), String::from_utf8_lossy(values.last()?).into()))
-    };
-    names.iter().filter_map(value_of).collect()
+    names.iter().filter_map(|name| Some((name.clone(), value_of(name, call.environment())?))).collect()
+}
+
+/// Those that were not given are there too, so that a replay can tell them from those that nobody looked for.
+fn spank_options(call: &Call<'_>, policy: &Policy) -> BTreeMap<Text, Text> {
+    let given = policy.form().spank.iter().map(|option| {
+        let sent = value_of(&option.variable, call.spank_environment());
+        (option.key.clone(), sent.map(|sent| option.value(&sent)).unwrap_or_default())
+    });
+    given.collect()
+}
+
+/// As in the job, the last entry wins.
+fn value_of<'e>(name: &str, entries: impl Iterator<Item = &'e [u8]>) -> Option<Text> {
+    let values = entries.filter_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
+    Some(String::from_utf8_lossy(values.last()?).into())
 }

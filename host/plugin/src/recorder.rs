@@ -87,7 +87,7 @@ impl Case {
         let jobs = [Some(&self.input.request), self.input.record.as_ref().map(|record| &record.job)];
         let texts =
             jobs.into_iter().flatten().flat_map(|job| Field::stored().filter_map(|field| job.text(field)));
-        let texts = texts.chain(self.input.environment.values());
+        let texts = texts.chain(self.input.environment.values()).chain(self.input.spank.values());
         texts.map(|text| text.len()).sum::<usize>() + self.input.members.size()
     }
 

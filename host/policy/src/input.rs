@@ -18,6 +18,10 @@ pub struct Input {
     /// The environment of a batch job. Only [`Policy::variables`](crate::Policy::variables) need be here.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub environment: BTreeMap<Text, Text>,
+    /// The options of SPANK plugins that the policy declares. An empty value says that one was not given.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub spank: crate::spank::Given,
     /// The job being updated; absent at submission.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record: Option<Record>,
@@ -77,8 +81,8 @@ impl Input {
     /// An update to the same user's job, made by `actor`.
     #[must_use]
     pub fn update(&self, request: Job, record: Record, actor: &str) -> Self {
-        let (environment, members) = Default::default();
-        let mut input = Self { request, record: Some(record), environment, members, ..self.clone() };
+        let (environment, spank, members) = Default::default();
+        let mut input = Self { request, record: Some(record), environment, spank, members, ..self.clone() };
         input.act_as(actor);
         input
     }

@@ -1,6 +1,8 @@
 //! The policy language: YAML to a checked policy, and job to decision. No I/O, clock or `unsafe`.
 #![forbid(unsafe_code)]
 
+#[doc(hidden)]
+pub mod buffers;
 mod cluster;
 mod codes;
 mod compile;
@@ -16,6 +18,8 @@ pub mod members;
 mod release;
 #[doc(hidden)]
 pub mod script;
+#[doc(hidden)]
+pub mod spank;
 #[doc(hidden)]
 pub mod syntax;
 #[doc(hidden)]

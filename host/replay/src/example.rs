@@ -42,8 +42,14 @@ fn scenario(input: &Input, setup: &Setup<'_>, sight: &Sight) -> Scenario {
             (touched(&record.asked()), vec![update])
         }
     };
+    let note = input.record.as_ref().and_then(|record| record.note.as_ref());
+    let options = setup.policy.policy.form().spank.iter().filter_map(|option| {
+        let value = input.spank.get(&option.key).or_else(|| option.recorded_in(note?))?;
+        Some((option.key.clone(), value.clone()))
+    });
     let environment: BTreeMap<_, _> = (input.environment.clone().into_iter())
         .filter(|(name, _)| sight.variables.contains(name.as_str()))
+        .chain(options)
         .collect();
     let (now, release, time_zone) = (input.now, input.release, setup.time_zone.clone());
     Scenario {

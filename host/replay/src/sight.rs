@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jobweir_policy::form::{Context, Expr, Fact};
 use jobweir_policy::script::Script;
+use jobweir_policy::spank::SpankOption;
 use jobweir_policy::{Field, Input, Kept, Policy, UserFacts, Value};
 
 use crate::reach;
@@ -22,10 +23,14 @@ pub(crate) struct Sight {
     pub written: BTreeSet<Field>,
     /// The environment variables.
     pub variables: BTreeSet<String>,
+    /// The SPANK options.
+    pub spank: Vec<SpankOption>,
     /// Whether each stored field bears on a decision, by its place in the table.
     matters: Vec<bool>,
     /// Whether a policy reads the limits of QOS, allocations or fair shares.
     pub sees_limits: bool,
+    /// Whether one reads a field for burst buffers.
+    pub sees_buffers: bool,
     sees_name: bool,
     sees_user_facts: bool,
     sees_clock: bool,
@@ -40,11 +45,17 @@ impl Sight {
         for policy in policies {
             let form = policy.form();
             sight.variables.extend(policy.variables().iter().map(ToString::to_string));
+            for option in &form.spank {
+                if sight.spank.iter().all(|known| known.key != option.key) {
+                    sight.spank.push(option.clone());
+                }
+            }
             if let Some(script) = policy.script() {
                 sight.notice_script(script);
                 continue;
             }
             sight.sees_limits |= policy.reads_limits();
+            sight.sees_buffers |= jobweir_policy::buffers::are_read_by(policy);
             sight.read.extend(Field::ALL.iter().filter(|field| policy.reads(**field)));
             let actions = form.rules.iter().flat_map(|rule| &rule.actions);
             for field in actions.flat_map(|action| form.written_by(&action.effect)) {
@@ -132,6 +143,9 @@ impl Sight {
         }
         if self.sees_time_of(input) {
             key.extend(input.now.to_le_bytes());
+        }
+        for option in &self.spank {
+            write_text(input.spank.get(&option.key).map_or("", |value| value), key);
         }
         for (field, value) in input.request.iter().filter(|(field, _)| self.matters(*field)) {
             key.push(field as u8);

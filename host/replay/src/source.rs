@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Read};
 use std::rc::Rc;
 
 use jobweir_engine::journal;
-use jobweir_policy::{Field, Kept};
+use jobweir_policy::{Field, Kept, spank};
 use jobweir_slurm_text::history;
 
 use crate::Setup;
@@ -82,7 +82,9 @@ impl<'b> Source<'b> {
                 time_zone: setup.time_zone.clone(),
                 release: setup.cluster.release.unwrap_or_default(),
             };
-            Reader::Accounting(Box::new(history::Reader::new(bytes, &options)?))
+            Reader::Accounting(Box::new(
+                history::Reader::new(bytes, &options)?.with_spank_options(&sight.spank),
+            ))
         };
         Ok(Self { reader, damage })
     }
@@ -108,6 +110,10 @@ impl<'b> Source<'b> {
         let facts = FACTS.iter().filter(|_| setup.cluster_file.is_none());
         let variables = sight.variables.iter().map(|name| format!("Env[{name}]"));
         let mut gaps = Gaps { always: variables.collect(), without_note: Vec::new() };
+        for option in &sight.spank {
+            let gaps = if option.is_recorded { &mut gaps.without_note } else { &mut gaps.always };
+            gaps.push(spank::field(&option.name));
+        }
         if sight.sees_limits && setup.cluster_file.is_none() {
             gaps.always.push(crate::sight::LIMITS.to_owned());
         }

@@ -3,7 +3,7 @@
 use std::mem;
 
 use jobweir_engine::journal::{self, Entry, Item};
-use jobweir_policy::{Field, Input, Job, Text, UNLIMITED};
+use jobweir_policy::{Field, Input, Job, Text, UNLIMITED, spank};
 use jobweir_slurm_text::history::{self, PastJob, Recovery};
 use rustc_hash::FxHashMap;
 
@@ -110,6 +110,9 @@ impl Judge<'_> {
             let time = jiff::Timestamp::from_second(input.now).unwrap_or_default();
             input.members.set_utc_offset(self.setup.time_zone.to_offset(time).seconds());
         }
+        if !self.sight.spank.is_empty() {
+            input.spank.clone_from(job.spank);
+        }
         mem::swap(&mut input.request, job.request);
         self.remembered(&Call {
             input,
@@ -185,6 +188,17 @@ impl Judge<'_> {
         let association = input.user_facts.associations.first();
         if self.sight.sees_limits && association.is_some_and(|facts| facts.qos.is_none()) {
             self.tally.count_unknown(crate::sight::LIMITS);
+        }
+        for option in self.sight.spank.iter().filter(|_| input.record.is_none()) {
+            if !input.spank.contains_key(&option.key) {
+                self.tally.count_unknown(&spank::field(&option.name));
+            }
+        }
+        if self.sight.sees_buffers
+            && input.record.is_none()
+            && input.request.get(Field::BurstBuffer).is_none()
+        {
+            self.tally.count_unknown(Field::BurstBuffer.name());
         }
         if input.record.is_some() || input.request.get(Field::Interactive) == Some(&true.into()) {
             return;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use jiff::tz::TimeZone;
+use jobweir_policy::spank::{Given, SpankOption};
 use jobweir_policy::{Job, Release, Text};
 
 use crate::slots::Slots;
@@ -51,6 +52,9 @@ pub struct Submission {
     pub notices: Vec<String>,
     /// What each component's request holds beyond its fields.
     pub(crate) slots: Vec<Slots>,
+    /// The SPANK options of each component, as far as a policy declares them.
+    #[doc(hidden)]
+    pub spank: Vec<Given>,
 }
 
 impl Default for Client {
@@ -76,7 +80,18 @@ impl Client {
         words: &[String],
         read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>,
     ) -> Result<Submission, LineError> {
-        submit::read(self, words, read_file)
+        self.submission_with(&[], words, read_file)
+    }
+
+    /// Like [`Self::submission`], where the commands also have the SPANK options that a policy declares.
+    #[doc(hidden)]
+    pub fn submission_with(
+        &self,
+        declared: &[SpankOption],
+        words: &[String],
+        read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>,
+    ) -> Result<Submission, LineError> {
+        submit::read(self, declared, words, read_file)
     }
 
     /// Reads the words of `scontrol update`, such as `qos=premium NumNodes=80`, or `hold` or `release`.

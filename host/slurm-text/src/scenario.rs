@@ -64,6 +64,8 @@ pub struct Played {
     pub steps: Vec<Step>,
     /// What the user should know about how the line was read.
     pub notices: Vec<String>,
+    /// The list that `-M` gives, on the line, in the script or in the environment.
+    pub clusters: Option<String>,
 }
 
 impl Scenario {
@@ -71,12 +73,17 @@ impl Scenario {
     pub fn play(&self, policy: &Policy, read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>) -> Result<Played> {
         let mut owner = Input::submission(Job::new(), &self.user, self.cluster.clone());
         (owner.now, owner.release) = (self.client.now, self.client.release);
-        let submission = self.client_of(&owner).submission(&self.words, read_file)?;
+        let submission =
+            self.client_of(&owner).submission_with(&policy.form().spank, &self.words, read_file)?;
         let is_heterogeneous = submission.components.len() > 1;
         let mut calls = Vec::new();
-        for (request, slots) in submission.components.into_iter().zip(&submission.slots) {
+        for ((request, slots), spank) in
+            submission.components.into_iter().zip(&submission.slots).zip(submission.spank)
+        {
             let mut input = owner.clone();
             (input.request, input.environment) = (request, submission.environment.clone());
+            input.spank = spank;
+            jobweir_policy::buffers::settle(&mut input.request, policy);
             calls.push(self.call(policy, input, slots));
             if calls.iter().any(Call::is_refused) {
                 break;
@@ -90,7 +97,8 @@ impl Scenario {
                 steps.push(step.map_err(|error| error.within(&format!("in the update `{}`", update.line)))?);
             }
         }
-        Ok(Played { steps, notices: submission.notices })
+        let clusters = submission.slots.iter().rev().find_map(|slots| slots.text_of("clusters"));
+        Ok(Played { steps, notices: submission.notices, clusters })
     }
 
     fn call(&self, policy: &Policy, mut input: Input, slots: &Slots) -> Call {

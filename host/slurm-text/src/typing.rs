@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jobweir_policy::syntax::resources;
-use jobweir_policy::{Field, Job, Kind, Text, UNLIMITED, Value};
+use jobweir_policy::{Field, Job, Kind, Text, UNLIMITED, Value, spank};
 
 /// The options that users know by one letter, in the order in which they would type them.
 const SHORT: [(Field, &str); 14] = [
@@ -23,8 +23,9 @@ const SHORT: [(Field, &str); 14] = [
     (Field::Error, "-e"),
 ];
 
-/// The words of the sbatch, salloc or srun line that makes this request.
-pub fn submission(job: &Job, environment: &BTreeMap<Text, Text>) -> Vec<String> {
+/// The words of the sbatch, salloc or srun line that makes this request. Among the `variables` may be SPANK
+/// options, by their keys.
+pub fn submission(job: &Job, variables: &BTreeMap<Text, Text>) -> Vec<String> {
     let is_interactive = job.get(Field::Interactive).is_some();
     // salloc runs in its own directory, whatever `-D` says.
     let command = match (
@@ -43,11 +44,20 @@ pub fn submission(job: &Job, environment: &BTreeMap<Text, Text>) -> Vec<String> 
         words.extend(match (field, value) {
             (Field::Requeue, Value::Flag(false)) => Some("--no-requeue".to_owned()),
             (Field::Requeue, _) => Some("--requeue".to_owned()),
+            (Field::MemoryBinding, Value::Text(kind)) if kind.ends_with("_mem") => {
+                Some(format!("--mem-bind={kind}:1"))
+            }
             _ if field.row().option.is_empty() => None,
             (_, Value::Flag(_)) => Some(field.row().option.to_owned()),
             _ => spelled(job, field).map(|value| format!("{}={value}", field.row().option)),
         });
     }
+    let (options, environment): (Vec<_>, Vec<_>) =
+        variables.iter().partition(|(name, _)| spank::is_key(name));
+    for (key, value) in options.into_iter().filter(|(_, value)| !value.is_empty()) {
+        words.push(if key.ends_with('=') { format!("{key}{value}") } else { key.to_string() });
+    }
+    words.extend(crate::buffers::option(job));
     if !environment.is_empty() && !is_interactive {
         let variables = environment.iter().map(|(name, value)| format!(",{name}={value}"));
         words.push(format!("--export=ALL{}", variables.collect::<String>()));

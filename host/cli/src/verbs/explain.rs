@@ -1,17 +1,15 @@
 //! `jobweir explain`: judges one line and the updates after it, and shows why.
 
-use std::env;
 use std::io::Write;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::Result;
-use jobweir_policy::{Change, ClusterFacts, Event, Field, Release};
-use jobweir_slurm_text::Client;
+use jobweir_policy::{Change, Event, Field};
 use jobweir_slurm_text::scenario::{Call, Scenario, Step, Update};
 use serde_json::{Value as Json, json};
 
 use super::Outcome;
+use crate::line::LineOptions;
 use crate::site::{self, Format, SiteOptions};
 use crate::story::{self, Story};
 
@@ -19,15 +17,6 @@ use crate::story::{self, Story};
 pub struct Options {
     #[command(flatten)]
     site: SiteOptions,
-    /// Who submits [default: $USER]
-    #[arg(long, value_name = "NAME")]
-    user: Option<String>,
-    /// The time of the submission and the updates [default: the present]
-    #[arg(long, value_name = "UNIX_SECONDS")]
-    now: Option<i64>,
-    /// The release whose commands read the lines [default: the snapshot's, else 24.11]
-    #[arg(long, value_name = "RELEASE")]
-    slurm_version: Option<Release>,
     /// An update, in the words of `scontrol update`, or `hold` or `release`; may be repeated
     #[arg(long = "update", value_name = "WORDS")]
     updates: Vec<String>,
@@ -37,18 +26,16 @@ pub struct Options {
     /// The job has started by the time of the updates
     #[arg(long)]
     running: bool,
-    /// An option that one of the site's SPANK plugins adds, ending in `=` if it needs a value; may be repeated
-    #[arg(long = "spank-option", value_name = "NAME[=]")]
-    spank_options: Vec<String>,
-    /// The sbatch, salloc or srun line
-    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
-    line: Vec<std::ffi::OsString>,
+    #[command(flatten)]
+    line: LineOptions,
 }
 
 pub fn run(options: Options) -> Result<Outcome> {
     let facts = options.site.facts()?;
     let (revision, format) = (options.site.revision(&facts)?, options.site.format);
-    let scenario = scenario(options, facts)?;
+    let update = |line| Update { line, actor: options.actor.clone(), is_running: options.running };
+    let updates = options.updates.into_iter().map(update).collect();
+    let scenario = Scenario { updates, ..options.line.scenario(facts)? };
     let played = scenario.play(revision.policy(), &|path| site::read_bytes(Path::new(path)))?;
     for note in strangers(&scenario).iter().chain(&played.notices) {
         anstream::eprintln!("note: {}", story::plain(note));
@@ -70,7 +57,7 @@ pub fn run(options: Options) -> Result<Outcome> {
 }
 
 /// Says which of the people in a scenario the facts leave out, since they get no defaults, groups or rights.
-fn strangers(scenario: &Scenario) -> Vec<String> {
+pub(super) fn strangers(scenario: &Scenario) -> Vec<String> {
     let users = &scenario.cluster.users;
     let actor = scenario.updates.first().and_then(|update| update.actor.as_ref());
     let people = [(Some(&scenario.user), "--user"), (actor, "--actor")];
@@ -82,30 +69,9 @@ fn strangers(scenario: &Scenario) -> Vec<String> {
     people.into_iter().filter_map(note).collect()
 }
 
-fn scenario(options: Options, cluster: Arc<ClusterFacts>) -> Result<Scenario> {
-    let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-    let client = Client {
-        release: options.slurm_version.or(cluster.release).unwrap_or_default(),
-        now: options.now.unwrap_or_else(|| jiff::Timestamp::now().as_second()),
-        time_zone: jiff::tz::TimeZone::system(),
-        work_dir: text(env::current_dir()?.into()),
-        environment: env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
-        spank_options: options.spank_options,
-        ..Client::default()
-    };
-    let update = |line| Update { line, actor: options.actor.clone(), is_running: options.running };
-    Ok(Scenario {
-        client,
-        cluster,
-        user: options.user.or_else(|| env::var("USER").ok()).unwrap_or_else(|| "user".to_owned()),
-        words: options.line.into_iter().map(text).collect(),
-        updates: options.updates.into_iter().map(update).collect(),
-    })
-}
-
 /// A submission has a step for each component. An update has one: that of the first component refused, or else
 /// of the first, with all of them under `components`.
-fn steps_json(step: &Step) -> Vec<Json> {
+pub(super) fn steps_json(step: &Step) -> Vec<Json> {
     let each: Vec<_> = step.calls.iter().map(call_json).collect();
     if each.len() == 1 || !step.calls.iter().any(Call::is_update) {
         return each;

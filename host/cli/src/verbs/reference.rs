@@ -18,6 +18,7 @@ pub fn run() -> Result<Outcome> {
     writeln!(out, "\n¹ Slurm does not let an ordinary user's update write it.")?;
     table(&mut out, "Other parts of the request", |field| field.is_stored() && !field.is_writable())?;
     writeln!(out, "| `Env[NAME]` | text | `--export` | | A variable in a batch job's environment. |")?;
+    writeln!(out, "| `Spank[NAME]` | text | `--NAME` | | An option of a [SPANK plugin](spank.md). |")?;
     table(&mut out, "Who asks, and derived values", |field| !field.is_stored() && !field.is_writable())?;
     writeln!(
         out,

@@ -19,6 +19,7 @@ pub(super) fn of_call(input: &Input, decision: &Decision) -> usize {
         + input.user_facts.allocations.len()
         + input.actor_coordinates.len()
         + input.environment.len()
+        + input.spank.len()
         + decision.changes.len()
         + decision.writes.len();
     jobs.map(of_job).sum::<usize>()
@@ -26,7 +27,7 @@ pub(super) fn of_call(input: &Input, decision: &Decision) -> usize {
         + input.user_facts.associations.iter().flat_map(|facts| &facts.qos).map(Text::len).sum::<usize>()
         + input.members.size()
         + decision.script.as_deref().map_or(0, of_conduct)
-        + input.environment.values().map(Text::len).sum::<usize>()
+        + input.environment.values().chain(input.spank.values()).map(Text::len).sum::<usize>()
         + decision.messages.iter().chain(&decision.log).map(String::len).sum::<usize>()
 }
 

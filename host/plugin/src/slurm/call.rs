@@ -92,6 +92,15 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// The `NAME=value` entries that a submission carries for SPANK plugins.
+    pub fn spank_environment(&self) -> impl Iterator<Item = &[u8]> {
+        // SAFETY: as for `environment`.
+        unsafe {
+            let entries = array(self.call.spank_environment, self.call.spank_environment_size);
+            entries.iter().filter_map(|entry| bytes(*entry))
+        }
+    }
+
     fn delivered(&self, job: *const abi::Job) -> Option<Delivered<'_>> {
         // SAFETY: a job has one value for each of the adapter's fields. Its strings are freed only by the
         // methods that consume the call, so no borrow of `self` sees that.

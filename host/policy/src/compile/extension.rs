@@ -62,12 +62,14 @@ impl Compiler<'_> {
             self.reader.members(&entry.value, "an extension", ["Module", "Sha256", "Settings", "Files"]);
         let module =
             module.or_else(|| self.reader.fail(entry.span, format!("extension `{name}` has no `Module`")))?;
-        let mut text = |node: &Node| self.reader.text(node).map(ToString::to_string);
+        let [module_path, files] = [Some(module), files].map(|node| self.path(node?).map(String::from));
         let request = ExtensionEntry {
             name: name.clone(),
-            module: text(module)?,
-            sha256: sha256.and_then(&mut text).map(|digest| digest.to_ascii_lowercase()),
-            files: files.and_then(&mut text),
+            module: module_path?,
+            sha256: sha256
+                .and_then(|node| self.reader.text(node))
+                .map(|digest| digest.as_str().to_ascii_lowercase()),
+            files,
             settings: settings
                 .map(scalars)
                 .unwrap_or_default()
@@ -149,7 +151,9 @@ impl Compiler<'_> {
     fn check_hook(&mut self, id: HookId) {
         let (hook, span) = (self.hook(id), self.guests.spans[id.0]);
         for name in &hook.reads {
-            if key::viewed(name, |name| self.indexed_target(name)).is_none() {
+            if let Some((_, target)) = key::viewed(name, |name| self.indexed_target(name)) {
+                self.check_spank_target(&target, span);
+            } else {
                 self.reader.error(
                     span,
                     format!("`{}` declares that it reads `{name}`, which is no field", hook.name),

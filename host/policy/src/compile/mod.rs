@@ -4,7 +4,9 @@ mod action;
 mod criteria;
 mod derived;
 mod extension;
+mod federation;
 mod graph;
+mod include;
 pub mod key;
 pub mod lowered;
 mod pattern;
@@ -23,6 +25,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use self::derived::DerivedJob;
 use self::extension::Guests;
+pub use self::federation::Sibling;
 use self::key::View;
 use self::lowered::Place;
 use self::table::NamedTable;
@@ -34,13 +37,17 @@ use crate::yaml::{Diagnostics, Entry, Node, Reader, suggest};
 use crate::{Field, Kind, Text};
 
 /// The top-level keys of a policy.
-const SECTIONS: [&str; 13] = [
+const SECTIONS: [&str; 18] = [
     "version",
+    "include",
     "architectures",
+    "modes",
     "extensions",
     "tables",
     "qos",
     "accounts",
+    "licenses",
+    "spank",
     "exempt",
     "defaults",
     "preprocess",
@@ -48,6 +55,7 @@ const SECTIONS: [&str; 13] = [
     "postprocess",
     "invariants",
     "settings",
+    "federation",
 ];
 
 /// Those that an extension may generate.
@@ -64,7 +72,7 @@ impl Policy {
         let builder = Builder::default();
         let mut compiler = Compiler::new(&builder, resources);
         if let Some(root) = compiler.reader.parse(name, text) {
-            compiler.policy(&root);
+            compiler.policy(name, &root);
         }
         let Compiler { reader, mut form, .. } = compiler;
         let (warnings, sources) = reader.finish()?;
@@ -95,6 +103,7 @@ struct Compiler<'c> {
     b: &'c Builder,
     resources: &'c mut dyn Resources,
     reader: Reader,
+    folders: include::Folders,
     form: Form,
     architectures: Architectures,
     tables: IndexMap<Text, NamedTable>,
@@ -125,6 +134,7 @@ impl<'c> Compiler<'c> {
             b,
             resources,
             reader: Reader::default(),
+            folders: HashMap::new(),
             form: Form::default(),
             architectures: Architectures::new(),
             tables: IndexMap::new(),
@@ -143,7 +153,7 @@ impl<'c> Compiler<'c> {
         }
     }
 
-    fn policy(&mut self, root: &Node) {
+    fn policy(&mut self, name: &str, root: &Node) {
         if root.is_none() {
             // An editor or a copy that has only just begun to write leaves this, and it would admit every job.
             return self.reader.error_with(
@@ -152,11 +162,11 @@ impl<'c> Compiler<'c> {
                 "to accept every job, write `{}`",
             );
         }
-        let mut sections = self.sections(root, &SECTIONS);
+        let mut sections = self.gather(name, root);
         let typed = |name| sections.iter().find(|entry| entry.key == name).map(|entry| entry.value.clone());
-        let [version, architectures, extensions] = ["version", "architectures", "extensions"].map(typed);
-        self.reader.version(version.as_ref());
+        let [architectures, extensions] = ["architectures", "extensions"].map(typed);
         architectures.inspect(|node| self.architectures(node));
+        self.declare_spank_options(&sections);
         for generated in extensions.map(|node| self.extensions(&node)).unwrap_or_default() {
             sections.extend(self.sections(&generated, &GENERATED_SECTIONS));
         }
@@ -177,6 +187,7 @@ impl<'c> Compiler<'c> {
         self.slurm_semantics();
         all("invariants").for_each(|entry| self.invariants(&entry.value));
         all("settings").for_each(|entry| self.settings(&entry.value));
+        all("federation").for_each(|entry| self.federation(&entry.value));
     }
 
     fn sections(&mut self, root: &Node, known: &[&str]) -> Vec<Entry> {
@@ -226,6 +237,8 @@ impl<'c> Compiler<'c> {
         read.extend(late.iter().map(|denial| denial.field));
         self.form.seen =
             deciding.into_iter().filter(|id| matches!(self.b.get(*id), Expr::Seen(..))).collect();
+        self.form.seen.extend(self.recorded_spank_options());
+        self.form.architectures = self.architectures.keys().cloned().collect();
         self.form.variables = self.variables.iter().cloned().collect();
         let plain = self.derived_job(View::Plain).clone();
         self.form.update = update::form(self.b, &plain, &read, &written, self.watches_updates);

@@ -20,6 +20,11 @@ pub(super) enum Target {
     /// The count of one resource in a list: `Gres[gpu]`.
     Count(Field, Text),
     Variable(Text),
+    /// An option of a SPANK plugin, which may not have been declared.
+    Spank {
+        name: Text,
+        is_recorded: bool,
+    },
 }
 
 /// A field in one view.
@@ -81,6 +86,7 @@ impl Compiler<'_> {
             None => self.guests.field(name).or_else(|| key::public_field(name).map(Target::Builtin)),
             Some(index) if index.is_empty() || index.contains("${") => None,
             Some(variable) if name == ENVIRONMENT => Some(Target::Variable(variable.into())),
+            Some(option) if name == crate::spank::FAMILY => Some(self.spank_target(option)),
             Some(resource) => {
                 let list = key::public_field(name).filter(|field| field.kind() == Kind::Resources)?;
                 Some(Target::Count(list, resource.into()))
@@ -117,6 +123,16 @@ impl Compiler<'_> {
                 self.derived_job(view);
                 self.views[&view].share_of(b, view, &self.architectures, arch)
             }
+            Target::Builtin(Field::Cluster) if let Some(name) = self.resources.cluster() => {
+                let name = b.constant(name);
+                Reading {
+                    low: name,
+                    high: name,
+                    is_set: Id::TRUE,
+                    is_named: Id::TRUE,
+                    ..self.derived_job(view).reading(Field::Cluster).clone()
+                }
+            }
             Target::Builtin(field) => {
                 self.form.reads.insert(*field);
                 self.derived_job(view).reading(*field).clone()
@@ -126,6 +142,7 @@ impl Compiler<'_> {
                 let count = b.unary(Unary::Count(name.clone()), self.derived_job(view).reading(*list).low);
                 Reading::new(Kind::Count, count, b.compare(count, Comparison::Greater, b.constant(0)))
             }
+            Target::Spank { name, .. } => self.spank_reading(view, name),
             Target::Variable(name) => {
                 self.variables.insert(name.clone());
                 let value = if view == View::Record { Id::NONE } else { b.add(Expr::Variable(name.clone())) };
@@ -134,8 +151,9 @@ impl Compiler<'_> {
         })
     }
 
-    /// Notes the name in `Licenses[name]`, which the cluster should have.
+    /// Notes the name in `Licenses[name]`, which the cluster should have, and checks that in `Spank[name]`.
     pub(super) fn mention_counted(&mut self, target: &Target, span: Span) {
+        self.check_spank_target(target, span);
         if let Target::Count(field, name) = target {
             let text = name.clone();
             self.mentions.push(Mention { field: *field, text, span, is_written: false, is_negated: false });

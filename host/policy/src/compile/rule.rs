@@ -146,7 +146,7 @@ impl Compiler<'_> {
     }
 
     /// Compiles a body. It has one key of its own kind, from whose value `start` makes the empty rule.
-    fn body<'n>(
+    pub(super) fn body<'n>(
         &mut self,
         node: &'n Node,
         own_key: &str,

@@ -32,7 +32,9 @@ impl Compiler<'_> {
         let mut reading = self.read(key.view, &key.target, body)?;
         let name = self.subject_name(key);
         self.mention_counted(&key.target, entry.span);
-        if matches!(key.target, Target::Variable(_)) && has_template(&entry.value, key.suffix) {
+        if matches!(key.target, Target::Variable(_) | Target::Spank { is_recorded: false, .. })
+            && has_template(&entry.value, key.suffix)
+        {
             // An update can change what it is compared with, so the finding would not do.
             let value = self.remember(&name, reading.low);
             reading = Reading::new(Kind::Text, value, self.b.is_set(value));
@@ -46,7 +48,7 @@ impl Compiler<'_> {
             let message = format!("`{}` makes no sense: `{name}` is {}", entry.key, reading.kind.describe());
             return self.reader.fail_with(entry.span, message, help);
         }
-        let needs_all = is_requirement && reading.field == Some(Field::GpuType);
+        let needs_all = is_requirement && matches!(reading.field, Some(Field::GpuType | Field::BufferPool));
         let tested = Tested { reading, view: key.view, entry, needs_all };
         let comparison = match key.bound {
             Bound::Exact => Comparison::Equal,
@@ -80,6 +82,7 @@ impl Compiler<'_> {
                 self.form.extensions[*extension].1.manifest().hooks[*hook].name.clone()
             }
             Target::Count(list, name) => format!("{}[{name}]", list.name()),
+            Target::Spank { name, .. } => crate::spank::field(name),
             Target::Variable(name) => format!("Env[{name}]"),
         }
     }

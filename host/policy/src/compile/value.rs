@@ -204,6 +204,9 @@ impl Compiler<'_> {
             Target::Variable(name) if !place.in_message => {
                 self.remember(&format!("Env[{name}]"), reading.low)
             }
+            Target::Spank { name, is_recorded: false } if !place.in_message => {
+                self.remember(&crate::spank::field(&name), reading.low)
+            }
             Target::Builtin(_) if reading.is_passing => {
                 let help = "test it with `ScriptRegexMatch`, and use a capture";
                 return self.reader.fail_with(place.span, "the whole script cannot be a value", help);
@@ -215,8 +218,13 @@ impl Compiler<'_> {
 
     fn unknown_name(&mut self, name: &str, index: Option<&str>, span: Span) {
         if index.is_some() {
-            let families =
-                self.tables.keys().map(AsRef::as_ref).chain(["Gres", "GresPerJob", "Licenses", "Env"]);
+            let families = self.tables.keys().map(AsRef::as_ref).chain([
+                "Gres",
+                "GresPerJob",
+                "Licenses",
+                "Env",
+                "Spank",
+            ]);
             return self.reader.unknown(span, "table", name, families);
         }
         let readable = self.readable();

@@ -114,7 +114,7 @@ pub enum Expr {
     Carries(Field),
     /// Which of the listed partitions or QOS the rule is being tried for.
     Chosen(Field),
-    /// A variable of the job's environment.
+    /// A variable of the job's environment, or by its [key](crate::spank::is_key) an option of a SPANK plugin.
     Variable(Text),
     /// Something about the call.
     Context(Context),

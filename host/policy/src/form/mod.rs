@@ -24,7 +24,9 @@ pub use self::rule::{
     Stage, Subject, Test,
 };
 pub(crate) use self::shortcuts::Shortcuts;
+pub use crate::compile::Sibling;
 pub use crate::compile::lowered::{Declarations, SERVICE_LEVEL_KEYS};
+pub use crate::compile::lowered::{License, OfferedModes, Outage};
 use crate::extension::{Extension, Hook, Role};
 use crate::job::set::FieldSet;
 use crate::script::Script;
@@ -105,6 +107,16 @@ pub struct Form {
     pub settings: Settings,
     /// The `qos` and `accounts` sections.
     pub declarations: Declarations,
+    /// The `licenses` section. Its rules do the work; this is for the users' page.
+    pub licenses: Vec<License>,
+    /// The names in `architectures`, likewise.
+    pub architectures: Vec<Text>,
+    /// The `modes` section, likewise.
+    pub modes: Vec<OfferedModes>,
+    /// The `federation` section.
+    pub federation: Vec<Sibling>,
+    /// The `spank` section.
+    pub spank: Vec<crate::spank::SpankOption>,
     /// Patterns, by the index that expressions hold.
     pub patterns: Vec<Pattern>,
     /// Tables, likewise.

@@ -72,7 +72,8 @@ impl<'e> Evaluator<'e> {
     }
 
     fn variable(&self, name: &Text) -> Option<Value> {
-        self.input.environment.get(name).filter(|text| !text.is_empty()).cloned().map(Value::from)
+        let sent = if crate::spank::is_key(name) { &self.input.spank } else { &self.input.environment };
+        sent.get(name).filter(|text| !text.is_empty()).cloned().map(Value::from)
     }
 
     /// `All` or `Any`, by the answer that one condition is enough to give.

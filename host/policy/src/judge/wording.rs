@@ -6,7 +6,7 @@ use super::evaluator::Evaluator;
 use super::rules::Refused;
 use crate::form::{Check, Claim, Comparison, Id, Rule, Stage, Subject, Test};
 use crate::job::value::clipped;
-use crate::{Field, Kind, MILLION, Value};
+use crate::{Field, Kind, MILLION, Value, spank};
 
 /// A message quotes no more of a user's text than this many characters.
 const LONGEST_QUOTE: usize = 120;
@@ -41,7 +41,8 @@ impl Evaluator<'_> {
                 let (demand, advice) = self.demand(subject, check);
                 let says_it_all = matches!(check, Check::Specified(_))
                     || subject.kind == Kind::Flag
-                    || subject.is_private();
+                    || subject.is_private()
+                    || self.is_unrecorded(subject);
                 let asked =
                     if says_it_all { String::new() } else { format!("; {}", self.asked_for(subject, check)) };
                 let advice =
@@ -121,7 +122,7 @@ impl Evaluator<'_> {
             return Some(format!("{extent} {cpus} CPUs per node ({share} a {arch}node)"));
         }
         Some(match subject.kind {
-            Kind::Count if shown == "1" => format!("{extent} 1 {}", singular(noun)),
+            Kind::Count if shown == "1" => format!("{extent} 1 {}", singular(&noun)),
             Kind::Count => format!("{extent} {shown} {noun}"),
             Kind::Megabytes => format!("{extent} {shown} of {noun}"),
             _ => format!("a {noun} of {extent} {shown}"),
@@ -153,11 +154,21 @@ impl Evaluator<'_> {
 
     /// The option, or on an update the key, that the user should change.
     fn option(&self, subject: &Subject) -> Option<String> {
+        if let Some(name) = spank::option_of(&subject.name) {
+            return self.input.record.is_none().then(|| format!("--{name}"));
+        }
         let row = subject.field?.row();
         match self.input.record {
             Some(_) => (!row.key.is_empty()).then(|| format!("{}=", row.key.replace(" or ", "= or "))),
             None => (!row.option.is_empty()).then(|| row.option.to_owned()),
         }
+    }
+
+    /// Whether it is a SPANK option whose value the site keeps out of the note, and so out of the log too.
+    fn is_unrecorded(&self, subject: &Subject) -> bool {
+        spank::option_of(&subject.name).is_some_and(|name| {
+            self.form.spank.iter().any(|option| option.name == name && !option.is_recorded)
+        })
     }
 
     fn shown(&mut self, id: Id, kind: Kind) -> Option<String> {
@@ -212,8 +223,12 @@ impl Evaluator<'_> {
 }
 
 impl Subject {
-    fn noun(&self) -> &str {
-        self.field.map_or(&self.name, |field| field.row().noun)
+    fn noun(&self) -> String {
+        match (self.field, spank::option_of(&self.name)) {
+            (Some(field), _) => field.row().noun.to_owned(),
+            (None, Some(name)) => format!("option --{name}"),
+            (None, None) => self.name.to_string(),
+        }
     }
 
     /// Whether its value has no place in a message, which also goes to the controller's log.

@@ -28,6 +28,7 @@ const FIELDS: &[(&str, Field, View, Option<u64>)] = &[
     ("pn_min_cpus", Field::CpusPerNodeAtLeast, View::U32, Some(1)),
     ("pn_min_memory", Field::Memory, View::U64, Some(0)),
     ("qos", Field::Qos, View::Text, None),
+    ("reboot", Field::Reboot, View::U16, Some(0)),
     ("resv_name", Field::Reservation, View::Text, None),
     ("script", Field::Script, View::Text, None),
     ("site_factor", Field::SiteFactor, View::Offset, Some(NICE_OFFSET as u64)),
@@ -73,7 +74,7 @@ pub(super) fn get(input: &Input, name: &str) -> Option<Member> {
         "total_nodes" => once_started(job.number(Field::Nodes).unwrap_or(1) as u64),
         "segment_size" if release >= Release::new(25, 11) => 0,
         "array_job_id" | "derived_ec" | "exit_code" | "het_job_id" | "het_job_offset" | "pack_job_id"
-        | "pack_job_offset" | "reboot" | "req_switch" | "resizing" | "restart_cnt" | "spank_job_env_size"
+        | "pack_job_offset" | "req_switch" | "resizing" | "restart_cnt" | "spank_job_env_size"
         | "wait4switch" | "wait4switch_start" => 0,
         _ => return None,
     }))

@@ -110,6 +110,7 @@ impl<'f> Frame<'f> {
             Expr::Stored(source, field) => self.stored(*source, *field),
             Expr::Carries(field) => self.request.carries[*field as usize].into(),
             Expr::Chosen(field) => self.choice[usize::from(*field == CHOICES[1])],
+            Expr::Variable(name) if jobweir_policy::spank::is_key(name) => self.world.variable(name),
             Expr::Variable(name) => self.of_batch_job(self.world.variable(name)),
             Expr::Context(context) => self.context(*context),
             Expr::Fact(fact) => self.fact(*fact),

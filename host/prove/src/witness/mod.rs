@@ -5,7 +5,7 @@ mod shrink;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jobweir_policy::{ClusterFacts, Field, Job, Policy, Text, Value};
+use jobweir_policy::{ClusterFacts, Field, Job, Policy, Text, Value, spank};
 use jobweir_slurm_text::scenario::{Played, SOME_DAY, Scenario, Update};
 use jobweir_slurm_text::{Client, typing};
 use serde::Serialize;
@@ -29,6 +29,10 @@ pub struct Witness {
     /// The time in Unix seconds, if it matters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub now: Option<i64>,
+    /// The SPANK options in the line. Of two policies that are compared, only one may declare them.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub spank_options: Vec<String>,
 }
 
 impl Witness {
@@ -38,6 +42,7 @@ impl Witness {
             release: facts.release.unwrap_or_default(),
             now: self.now.unwrap_or(SOME_DAY),
             work_dir: format!("/home/{}", self.user),
+            spank_options: self.spank_options.clone(),
             ..Client::default()
         };
         let update =
@@ -111,6 +116,12 @@ impl Draft {
             updates: self.requests[1..].iter().map(typing::update).collect(),
             actor: (self.actor != self.user && self.requests.len() > 1).then(|| self.actor.to_string()),
             now: self.now,
+            spank_options: self
+                .environment
+                .keys()
+                .filter(|name| spank::is_key(name))
+                .map(Text::to_string)
+                .collect(),
         }
     }
 }

@@ -65,8 +65,11 @@ impl Site {
     pub fn submit(&self, user: &str, words: &[String], now: i64) -> Option<History> {
         let mut input = Input::submission(Job::new(), user, self.facts.clone());
         input.now = now;
-        let line = client(&input).submission(words, &|_| Ok(b"#!/bin/sh\n".to_vec())).ok()?;
+        let line = client(&input)
+            .submission_with(&self.policy.form().spank, words, &|_| Ok(b"#!/bin/sh\n".to_vec()))
+            .ok()?;
         (input.request, input.environment) = (line.components.into_iter().next()?, line.environment);
+        input.spank = line.spank.into_iter().next()?;
         let commands = format!("{user}$ {}", words.join(" "));
         Some(self.call(commands, &input, &input, Some(&input)))
     }

@@ -51,6 +51,7 @@ impl Source {
         let mut sources: Vec<_> =
             folders.map(Result::unwrap).filter(|entry| entry.path().is_dir()).map(read).collect();
         sources.retain(|source| !source.text.contains("\nextensions:") && !source.text.contains("{File:"));
+        sources.retain(|source| !source.text.contains("\ninclude:"));
         sources.sort_by(|a, b| a.name.cmp(&b.name));
         assert!(sources.len() >= 6);
         sources
@@ -74,6 +75,9 @@ impl Source {
                 "accounts" | "invariants" | "settings" => false,
                 // The other keys are for sacctmgr.
                 "qos" => has_key(line, &SERVICE_LEVEL_KEYS),
+                // Offline, an option is known by its own name.
+                "spank" if has_key(line, &["Plugin"]) => false,
+                "licenses" if has_key(line, &["Resource", "Notice"]) => false,
                 _ => !has_key(line, &WORDING),
             }
         });

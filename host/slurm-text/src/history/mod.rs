@@ -37,6 +37,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
+use jobweir_policy::spank::SpankOption;
 use jobweir_policy::{Field, Release};
 
 use self::columns::Column;
@@ -158,6 +159,14 @@ impl<R: Read> Reader<R> {
             reader.note_gaps();
         }
         Ok(reader)
+    }
+
+    /// Has it recover these options too, and understand the lines that give them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_spank_options(mut self, declared: &[SpankOption]) -> Self {
+        Arc::make_mut(&mut self.wishes).spank = declared.to_vec();
+        self
     }
 
     /// Adds what the columns now in force cannot tell.

@@ -1,6 +1,7 @@
 //! What a history holds: past jobs, and rows that could not be read.
 
 use jobweir_policy::Job;
+use jobweir_policy::spank::Given;
 
 /// One accounting record. It borrows from its batch, so that reading it allocates nothing.
 ///
@@ -30,6 +31,9 @@ pub struct PastJob<'a> {
     pub elapsed: u64,
     /// What the user asked for. The caller may swap it for any other job, which is then reused.
     pub request: &'a mut Job,
+    /// Its SPANK options, of those that the reader was told of.
+    #[doc(hidden)]
+    pub spank: &'a Given,
     /// Where the request came from.
     pub recovery: Recovery,
 }

@@ -1,6 +1,7 @@
 //! From a row to a past job, whose request comes from the note, else from SubmitLine, else from the columns.
 
 use jiff::tz::TimeZone;
+use jobweir_policy::spank::{Given, SpankOption};
 use jobweir_policy::{Field, Job, Kept, Note, Release};
 
 use super::columns::Column::{self, *};
@@ -16,7 +17,7 @@ const ALWAYS_READ: &[Column] =
     &[JobId, JobIdRaw, User, Account, Submit, Elapsed, ElapsedRaw, NNodes, AdminComment, SubmitLine];
 
 /// What the caller wants from every row.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Wishes {
     wanted: Wanted,
     columns: Vec<Column>,
@@ -24,6 +25,7 @@ pub(super) struct Wishes {
     unnoted: Vec<Field>,
     time_zone: TimeZone,
     release: Release,
+    pub(super) spank: Vec<SpankOption>,
 }
 
 impl Wishes {
@@ -40,6 +42,7 @@ impl Wishes {
             unnoted: fields.filter(is_unnoted).collect(),
             time_zone: options.time_zone.clone(),
             release: options.release,
+            spank: Vec::new(),
         }
     }
 }
@@ -49,14 +52,16 @@ pub(super) struct Recoverer<'b> {
     wishes: &'b Wishes,
     visit: Visit<'b>,
     clock: LocalClock<'b>,
-    submit_lines: SubmitLines,
+    submit_lines: SubmitLines<'b>,
     request: Job,
+    spank: Given,
 }
 
 impl<'b> Recoverer<'b> {
     pub(super) fn new(wishes: &'b Wishes, visit: Visit<'b>) -> Self {
         let clock = LocalClock::new(&wishes.time_zone);
-        Self { wishes, visit, clock, submit_lines: SubmitLines::new(wishes.release), request: Job::new() }
+        let submit_lines = SubmitLines::new(wishes.release, &wishes.spank);
+        Self { wishes, visit, clock, submit_lines, request: Job::new(), spank: Given::new() }
     }
 
     /// Whether a misreading of this column could change a result.
@@ -96,6 +101,7 @@ impl<'b> Recoverer<'b> {
             nodes: nodes.unwrap_or_default().unsigned_abs(),
             elapsed: elapsed.unwrap_or_default().unsigned_abs(),
             request: &mut self.request,
+            spank: &self.spank,
             recovery,
         }));
         Ok(())
@@ -104,7 +110,11 @@ impl<'b> Recoverer<'b> {
     fn recover(&mut self, row: &Row<'_>, now: Option<i64>) -> Result<Recovery, BadCell> {
         self.request.clear();
         reconstruct(row, self.wishes.wanted, &mut self.request)?;
-        if let Some(note) = self.take_note(row) {
+        let note = self.take_note(row);
+        if !self.wishes.spank.is_empty() {
+            self.recover_spank_options(row, note.as_ref(), now);
+        }
+        if let Some(note) = note {
             if !self.wishes.unnoted.is_empty()
                 && let Some(typed) = self.submit_lines.read(row, now)
             {
@@ -119,6 +129,13 @@ impl<'b> Recoverer<'b> {
         let Some(typed) = self.submit_lines.read(row, now) else { return Ok(Recovery::Columns) };
         submit_line::lay_over(typed, &mut self.request);
         Ok(if typed.tells_request { Recovery::SubmitLine } else { Recovery::Columns })
+    }
+
+    /// A note has only the options that the policy of its day recorded, so the line may add others.
+    fn recover_spank_options(&mut self, row: &Row<'_>, note: Option<&Note>, now: Option<i64>) {
+        self.spank = self.submit_lines.read(row, now).map(|typed| typed.spank.clone()).unwrap_or_default();
+        let recorded = |option: &SpankOption| Some((option.key.clone(), option.recorded_in(note?)?.clone()));
+        self.spank.extend(self.wishes.spank.iter().filter_map(recorded));
     }
 
     /// Puts the site's own part of AdminComment into the request, and returns ours.

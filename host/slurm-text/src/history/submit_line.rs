@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use jobweir_policy::spank::{Given, SpankOption};
 use jobweir_policy::{Field, Job, Release, Value};
 
 use super::columns::Column;
@@ -16,6 +17,7 @@ const EMPTY_SCRIPT: &str = "#!/bin/sh\n:\n";
 #[derive(Debug)]
 pub(super) struct Typed {
     pub(super) job: Job,
+    pub(super) spank: Given,
     /// False for a bare `sbatch job.sh`, all of whose request was in the script.
     pub(super) tells_request: bool,
     /// Whether a script's `#SBATCH` lines may have added to it.
@@ -23,17 +25,18 @@ pub(super) struct Typed {
 }
 
 /// Reads the lines of one batch. The tasks of an array, and many other jobs, share a line.
-pub(super) struct SubmitLines {
+pub(super) struct SubmitLines<'s> {
     client: Client,
+    declared: &'s [SpankOption],
     known: HashMap<String, Option<Typed>>,
     key: String,
 }
 
-impl SubmitLines {
-    pub(super) fn new(release: Release) -> Self {
+impl<'s> SubmitLines<'s> {
+    pub(super) fn new(release: Release, declared: &'s [SpankOption]) -> Self {
         // Slurm took the line, so whoever typed it was allowed to.
         let client = Client { release, is_admin: true, ..Client::default() };
-        Self { client, known: HashMap::new(), key: String::new() }
+        Self { client, declared, known: HashMap::new(), key: String::new() }
     }
 
     /// None if the row has no line, or one that makes no sense without its quotes.
@@ -63,14 +66,14 @@ impl SubmitLines {
             words.push("--wrap=:".to_owned());
             words.extend(options);
         }
-        let mut job = request(&self.client, &words, component)?;
+        let (mut job, spank) = request(&self.client, self.declared, &words, component)?;
         job.put(Field::Script, None);
         if !words.iter().any(|word| word.starts_with("-D") || word.starts_with("--chd")) {
             job.put(Field::WorkDir, None);
         }
         let has_script = wrap.is_none() && job.get(Field::Interactive).is_none();
         let has_options = words.get(1).is_some_and(|word| word.starts_with('-'));
-        Some(Typed { job, tells_request: has_options || !has_script, has_script })
+        Some(Typed { job, spank, tells_request: has_options || !has_script, has_script })
     }
 
     /// In `--wrap train -p 5`, `-p 5` may be the command's or sbatch's. The last words are taken for sbatch's
@@ -86,7 +89,7 @@ impl SubmitLines {
         }
         let are_sbatchs = |options: &&[String]| {
             let line = [&["sbatch".to_owned(), "--wrap=:".to_owned()], *options].concat();
-            let Some(job) = request(&self.client, &line, 0) else { return false };
+            let Some((job, _)) = request(&self.client, self.declared, &line, 0) else { return false };
             let is_borne_out = |(field, value): (Field, &Value)| {
                 let is_implied = field == Field::WorkDir || *value == Value::from("wrap");
                 !is_implied && field.same(Some(value), columns.get(field))
@@ -110,9 +113,15 @@ fn words(line: &str, row: &Row<'_>) -> Vec<String> {
     spaces.chain([line.len()]).map(word).collect()
 }
 
-fn request(client: &Client, words: &[String], component: usize) -> Option<Job> {
+fn request(
+    client: &Client,
+    declared: &[SpankOption],
+    words: &[String],
+    component: usize,
+) -> Option<(Job, Given)> {
     let empty_script = |_: &str| Ok(EMPTY_SCRIPT.into());
-    client.submission(words, &empty_script).ok()?.components.into_iter().nth(component)
+    let submission = client.submission_with(declared, words, &empty_script).ok()?;
+    submission.components.into_iter().zip(submission.spank).nth(component)
 }
 
 pub(super) fn starts_with_command(line: &str) -> bool {
@@ -123,11 +132,11 @@ pub(super) fn starts_with_command(line: &str) -> bool {
 /// Whether a line could go on after a line break: it does not simply end with the name of a script.
 pub(super) fn could_go_on(line: &str) -> bool {
     let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
-    let is_complete = |job: Job| {
+    let is_complete = |(job, _): (Job, Given)| {
         let has_script = job.text(Field::Script).is_some_and(|script| script == EMPTY_SCRIPT);
         has_script && job.get(Field::Arguments).is_none()
     };
-    starts_with_command(line) && !request(&Client::default(), &words, 0).is_some_and(is_complete)
+    starts_with_command(line) && !request(&Client::default(), &[], &words, 0).is_some_and(is_complete)
 }
 
 /// Replaces what the columns say of a request by what was typed.

@@ -1,6 +1,6 @@
 //! salloc and srun, which ask for an allocation and send no script.
 
-use jobweir_policy::{Field, Job};
+use jobweir_policy::{Field, Job, buffers};
 
 use super::options::Origin;
 use super::row::Command;
@@ -20,7 +20,7 @@ pub(super) fn salloc(run: &mut Run<'_>, mut words: &[String]) -> Result<Submissi
         }
         // salloc's `--chdir` moves the command that it runs, and not the job.
         let (job, slots) = interactive_request(run, rest)?;
-        add_component(&mut submission, (job.with(Field::WorkDir, run.client.work_dir.as_str()), slots))?;
+        add_component(&mut submission, (job.with(Field::WorkDir, run.client.work_dir.as_str()), slots), run)?;
         match next_component(rest) {
             Some(next) => words = next,
             None => return Ok(submission),
@@ -43,7 +43,7 @@ pub(super) fn srun(run: &mut Run<'_>, mut words: &[String]) -> Result<Submission
         if let Some(network) = run.options.text("network").filter(|_| run.client.release >= V24_05) {
             run.environment.insert("SLURM_NETWORK".to_owned(), network.to_owned());
         }
-        add_component(&mut submission, interactive_request(run, command)?)?;
+        add_component(&mut submission, interactive_request(run, command)?, run)?;
         match next_component(rest) {
             Some(next) => words = next,
             None => break,
@@ -63,7 +63,11 @@ fn read_options<'w>(run: &mut Run<'_>, words: &'w [String]) -> Result<&'w [Strin
 }
 
 fn interactive_request(run: &mut Run<'_>, command: &[String]) -> Result<(Job, Slots), LineError> {
-    let (job, mut slots) = request::build(run)?;
+    let (mut job, mut slots) = request::build(run)?;
+    let file = request::buffer_file(run)?;
+    let lines = file.as_deref().or(run.options.text("bb"));
+    buffers::read(&mut job, None, lines);
+    slots.text("burst_buffer", lines);
     // In 22.05, srun sends only the program and salloc nothing.
     let sent =
         if run.client.release < V23_02 { usize::from(run.command == Command::Srun) } else { usize::MAX };

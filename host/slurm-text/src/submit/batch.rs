@@ -2,7 +2,7 @@
 
 use std::io;
 
-use jobweir_policy::{Field, Job, Text};
+use jobweir_policy::{Field, Job, Text, buffers};
 
 use super::foreign::Foreign;
 use super::options::Origin;
@@ -54,7 +54,7 @@ pub(super) fn submit(run: &mut Run<'_>, words: &[String]) -> Result<Submission, 
             .map_err(|error| script.blame(error))?;
         run.read_variables()?;
         let rest = run.read_words(words, Origin::Typed, |row| !row.is_early)?;
-        add_component(&mut submission, batch_request(run, &script, index)?)?;
+        add_component(&mut submission, batch_request(run, &script, index)?, run)?;
         if index == 0 && script.text.is_some() {
             submission.environment = export::environment(run)?;
         }
@@ -151,9 +151,14 @@ fn batch_request(run: &mut Run<'_>, script: &Script, index: usize) -> Result<(Jo
     if job.get(Field::Name).is_none() {
         job.set(Field::Name, script.name.as_str());
     }
-    let Some(text) = &script.text else { return Ok((job.with(Field::Interactive, true), slots)) };
+    let text = match (&script.text, request::buffer_file(run)?) {
+        (Some(text), Some(file)) => Some(buffers::spliced(text, &file).into()),
+        (text, _) => text.clone(),
+    };
+    buffers::read(&mut job, text.as_deref(), run.options.text("bb"));
+    let Some(text) = text else { return Ok((job.with(Field::Interactive, true), slots)) };
     // Slurm sends the script with the first component alone, and the plugin lends it to the others.
-    job.set(Field::Script, text.clone());
+    job.set(Field::Script, text);
     if index > 0 {
         slots.unset("script");
     }

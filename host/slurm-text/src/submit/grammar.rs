@@ -1,6 +1,7 @@
 //! The options that one command of one release knows, those of SPANK plugins included.
 
 use jobweir_policy::Release;
+use jobweir_policy::spank::{Argument, SpankOption};
 
 use super::row::{Command, Row};
 use super::table::OPTIONS;
@@ -33,25 +34,36 @@ pub(super) struct Grammar<'a> {
     command: Command,
     release: Release,
     rows: Vec<&'static Row>,
-    /// Those of the rows, and then those of SPANK options.
+    /// How many SPANK options the policy declares.
+    declared: usize,
+    /// Those of the rows, of the policy's SPANK options, and then of other SPANK options.
     spellings: Vec<Spelling<'a>>,
 }
 
 /// The options at the start of some words.
 pub(super) struct Parsed<'a> {
     pub(super) options: Vec<(&'static Row, &'a str)>,
+    /// The policy's SPANK options, each by its place among them.
+    pub(super) spank: Vec<(usize, &'a str)>,
     /// The SPANK options that were recognised without having been declared.
     pub(super) assumed: Vec<String>,
     pub(super) rest: &'a [String],
 }
 
 impl<'a> Grammar<'a> {
-    pub(super) fn new(command: Command, client: &'a Client) -> Self {
+    pub(super) fn new(command: Command, client: &'a Client, declared: &'a [SpankOption]) -> Self {
         let rows: Vec<_> = OPTIONS.iter().filter(|row| row.is_in(command, client.release)).collect();
-        let declared = client.spank_options.iter().map(|option| spank_spelling(option, false));
+        let others = (client.spank_options.iter().map(|option| spank_spelling(option, false)))
+            .filter(|spelling| declared.iter().all(|option| option.name != spelling.long));
         let well_known = WELL_KNOWN_SPANK_OPTIONS.iter().map(|option| spank_spelling(option, true));
-        let spellings = rows.iter().map(|row| row.spelling).chain(declared).chain(well_known).collect();
-        Self { command, release: client.release, rows, spellings }
+        let spellings = rows
+            .iter()
+            .map(|row| row.spelling)
+            .chain(declared.iter().map(declared_spelling))
+            .chain(others)
+            .chain(well_known)
+            .collect();
+        Self { command, release: client.release, rows, declared: declared.len(), spellings }
     }
 
     /// The option with this long name, if the command has it.
@@ -64,10 +76,14 @@ impl<'a> Grammar<'a> {
         if scan.found.len() > limits::OPTIONS {
             refuse!("there are more than {} options", limits::OPTIONS);
         }
-        let mut parsed = Parsed { options: Vec::new(), assumed: Vec::new(), rest: scan.rest };
+        let mut parsed =
+            Parsed { options: Vec::new(), spank: Vec::new(), assumed: Vec::new(), rest: scan.rest };
         for (index, value) in scan.found {
             match (self.rows.get(index), self.spellings[index]) {
                 (Some(row), _) => parsed.options.push((row, value)),
+                (None, _) if index < self.rows.len() + self.declared => {
+                    parsed.spank.push((index - self.rows.len(), value))
+                }
                 (None, spelling) if spelling.last_resort => parsed.assumed.push(spelling.long.to_owned()),
                 (None, _) => {}
             }
@@ -100,6 +116,15 @@ impl<'a> Grammar<'a> {
             None => "if a SPANK plugin adds it, declare it with `--spank-option`".to_owned(),
         }
     }
+}
+
+fn declared_spelling(option: &SpankOption) -> Spelling<'_> {
+    let takes = match option.argument {
+        Argument::None => Takes::Nothing,
+        Argument::Required => Takes::Value,
+        Argument::Optional => Takes::OptionalValue,
+    };
+    Spelling { long: &option.name, short: None, takes, last_resort: false }
 }
 
 fn spank_spelling(declared: &str, last_resort: bool) -> Spelling<'_> {

@@ -19,11 +19,13 @@ mod run;
 mod script;
 mod shape;
 mod slots;
+mod spank;
 mod syntax;
 mod table;
 mod variables;
 
 use jobweir_policy::Job;
+use jobweir_policy::spank::SpankOption;
 
 pub(crate) use self::gres::without_prefixes;
 use self::row::Command;
@@ -37,6 +39,7 @@ const SEPARATOR: &str = ":";
 
 pub(crate) fn read(
     client: &Client,
+    declared: &[SpankOption],
     words: &[String],
     read_file: ReadFile<'_>,
 ) -> Result<Submission, LineError> {
@@ -49,7 +52,7 @@ pub(crate) fn read(
     if words.iter().map(|word| word.len() + 1).sum::<usize>() > limits::OPTION_BYTES {
         refuse!("the line is longer than {} KiB", limits::OPTION_BYTES >> 10);
     }
-    let mut run = Run::new(client, *command, read_file);
+    let mut run = Run::new(client, declared, *command, read_file);
     let mut submission = match command {
         Command::Sbatch => batch::submit(&mut run, words)?,
         Command::Salloc => allocation::salloc(&mut run, words)?,
@@ -73,11 +76,19 @@ fn next_component(words: &[String]) -> Option<&[String]> {
     words.split_first().filter(|(first, _)| *first == SEPARATOR).map(|(_, rest)| rest)
 }
 
-fn add_component(submission: &mut Submission, (job, slots): (Job, Slots)) -> Result<(), LineError> {
+fn add_component(
+    submission: &mut Submission,
+    (job, slots): (Job, Slots),
+    run: &mut Run<'_>,
+) -> Result<(), LineError> {
     if submission.components.len() == limits::COMPONENTS {
         refuse!("a heterogeneous job has at most {} components", limits::COMPONENTS);
     }
     submission.components.push(job);
     submission.slots.push(slots);
+    submission.spank.push(run.spank.given());
+    if run.command != Command::Srun {
+        run.spank.export(&mut run.environment);
+    }
     Ok(())
 }

@@ -4,9 +4,12 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io;
 
+use jobweir_policy::spank::SpankOption;
+
 use super::grammar::Grammar;
 use super::options::{Options, Origin};
 use super::row::{Command, Row};
+use super::spank::Spank;
 use super::variables;
 use crate::error::{quoted, refuse};
 use crate::getopt::Takes;
@@ -21,6 +24,7 @@ pub(super) struct Run<'a> {
     pub(super) command: Command,
     pub(super) grammar: Grammar<'a>,
     pub(super) options: Options,
+    pub(super) spank: Spank<'a>,
     /// The command's own variables. It sets some as it goes, and then reads them for the next component.
     pub(super) environment: BTreeMap<String, String>,
     pub(super) notices: Vec<String>,
@@ -31,11 +35,17 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub(super) fn new(client: &'a Client, command: Command, read_file: ReadFile<'a>) -> Self {
+    pub(super) fn new(
+        client: &'a Client,
+        declared: &'a [SpankOption],
+        command: Command,
+        read_file: ReadFile<'a>,
+    ) -> Self {
         Self {
             client,
             command,
-            grammar: Grammar::new(command, client),
+            grammar: Grammar::new(command, client, declared),
+            spank: Spank::new(declared),
             options: Options::default(),
             environment: client.environment.clone(),
             notices: Vec::new(),
@@ -58,6 +68,10 @@ impl<'a> Run<'a> {
                 "`--{name}` was taken to be the option of a SPANK plugin, and was not checked"
             ));
         }
+        // sbatch passes over them while it looks for the script.
+        if matches!(origin, Origin::Typed) {
+            parsed.spank.into_iter().for_each(|(index, value)| self.spank.set(index, value));
+        }
         for (row, text) in parsed.options.into_iter().filter(|(row, _)| wanted(row)) {
             self.apply(row, text, origin)?;
         }
@@ -69,6 +83,7 @@ impl<'a> Run<'a> {
         if self.environment.is_empty() {
             return Ok(());
         }
+        self.spank.read_variables(&self.environment);
         for (name, option) in variables::read_by(self.command, self.client.release) {
             let Some((text, row)) = self.environment.get(&name).cloned().zip(self.grammar.row(option)) else {
                 continue;

@@ -1,6 +1,9 @@
 //! `jobweir schema`: the JSON Schema with which editors complete and check a policy.
 
 mod accounting;
+mod licenses;
+mod modes;
+mod spank;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -54,11 +57,15 @@ pub fn of(form: &Form) -> Json {
         "patternProperties": {"^x-": {"description": "Holds anchors; jobweir does not read it."}},
         "properties": {
             "version": {"const": 1, "description": "The version of the format."},
+            "include": described("values", "Files whose sections come before this one's, by their paths from this file."),
             "architectures": map_of(&architecture, "Features that name a kind of node."),
+            "modes": modes::section(),
             "extensions": map_of(&extension, "WebAssembly components that add keys, fields or queues."),
             "tables": map_of(&json!({}), "Named sets and maps, inline or as {File: path}."),
             "qos": accounting::section("qos", "Each QOS, with sacctmgr's options and its service level."),
             "accounts": accounting::section("account", "Each account, with sacctmgr's options and its users."),
+            "spank": spank::section(),
+            "licenses": licenses::section(),
             "exempt": described("criteria", "A job that matches is accepted untouched."),
             "defaults": closed(defaults),
             "preprocess": one_or_more(&to("rule"), "Rules that run before the queues. Every one that matches acts."),
@@ -66,6 +73,7 @@ pub fn of(form: &Form) -> Json {
             "postprocess": one_or_more(&to("rule"), "Rules that run after the queue. Every one that matches acts."),
             "invariants": one_or_more(&invariant(), "What `jobweir prove` is to show of every accepted job."),
             "settings": settings(),
+            "federation": federation(),
         },
         "definitions": {
             "value": {"type": ["string", "number", "boolean", "null"]},
@@ -101,6 +109,15 @@ fn invariant() -> Json {
         ("Requirements", "requirements"),
     ];
     closed(keys.map(|(key, shape)| (key.to_owned(), to(shape))))
+}
+
+fn federation() -> Json {
+    let keys =
+        [("Policy", "The cluster's policy."), ("Cluster", "Its facts, as `jobweir snapshot` writes them.")];
+    let mut cluster =
+        closed(keys.map(|(key, description)| (key.to_owned(), described("value", description))));
+    cluster["required"] = json!(["Policy"]);
+    map_of(&cluster, "The clusters that `jobweir route` and `jobweir diff --federation` compare, by name.")
 }
 
 fn settings() -> Json {
@@ -165,7 +182,8 @@ fn tests(form: &Form, role: Role) -> Json {
     let beside =
         beside.into_iter().filter(|_| role == Role::Validate).map(|(key, schema)| (key.to_owned(), schema));
     let mut schema = closed(keys.chain(beside).chain(added_keys(form, role)));
-    let indexed = format!(r"^{prefix}(Min|Max)?(Asked|Request|Record)?(Env|Licenses|Gres\w*)\[.+\]\w*$");
+    let indexed =
+        format!(r"^{prefix}(Min|Max)?(Asked|Request|Record)?(Env|Spank|Licenses|Gres\w*)\[.+\]\w*$");
     schema["patternProperties"] = json!({indexed: to("wanted")});
     schema
 }

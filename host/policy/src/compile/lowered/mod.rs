@@ -5,10 +5,15 @@ mod builder;
 mod deadline;
 mod declarations;
 mod level;
+mod licenses;
+mod modes;
 pub(super) mod refusals;
 mod reservations;
+mod spank;
 
 pub use self::declarations::{Declarations, SERVICE_LEVEL_KEYS};
+pub use self::licenses::{License, Outage};
+pub use self::modes::OfferedModes;
 use super::Compiler;
 use crate::yaml::Entry;
 
@@ -26,12 +31,18 @@ impl Compiler<'_> {
     pub(super) fn lower(&mut self, sections: &[Entry], place: Place) {
         let levels = self.levels();
         match place {
-            Place::First => self.default_qos(&levels),
+            Place::First => {
+                self.default_qos(&levels);
+                self.spank_rules(sections);
+                self.node_modes(sections);
+                self.licenses(sections);
+            }
             Place::Last => {
                 levels.iter().for_each(|level| self.access(level));
                 self.personal_reservations(&levels);
                 self.write_out_the_default(&levels);
                 self.deadlines(&levels);
+                self.outages();
                 self.early_refusals(sections);
             }
         }
