@@ -107,6 +107,9 @@ fields! {
     NICE: Writable i64 = "Nice";
     SITE_FACTOR: Writable i64 = "SiteFactor";
     DELAY_BOOT: Writable Minutes = "DelayBoot";
+    REBOOT: ReadOnly bool = "Reboot";
+    MEMORY_BINDING: ReadOnly String = "MemoryBinding";
+    SORT_PAGES: Writable bool = "SortPages";
     DEADLINE: Writable i64 = "Deadline";
     EXCLUSIVE: Writable bool = "Exclusive";
     OVERSUBSCRIBE: Writable bool = "Oversubscribe";
@@ -125,6 +128,15 @@ fields! {
     INTERACTIVE: ReadOnly bool = "Interactive";
     ARGUMENTS: ReadOnly String = "Arguments";
     ARGUMENT_COUNT: ReadOnly i64 = "ArgumentCount";
+    BURST_BUFFER: ReadOnly bool = "BurstBuffer";
+    JOB_BUFFER_CAPACITY: ReadOnly Megabytes = "JobBufferCapacity";
+    PERSISTENT_BUFFER_CAPACITY: ReadOnly Megabytes = "PersistentBufferCapacity";
+    BUFFER_SWAP: ReadOnly i64 = "BufferSwap";
+    BUFFER_POOL: ReadOnly Names = "BufferPool";
+    USES_PERSISTENT_BUFFER: ReadOnly bool = "UsesPersistentBuffer";
+    DESTROYS_PERSISTENT_BUFFER: ReadOnly bool = "DestroysPersistentBuffer";
+    STAGES_IN: ReadOnly bool = "StagesIn";
+    STAGES_OUT: ReadOnly bool = "StagesOut";
     SCRIPT: ReadOnly String = "Script";
     USER: ReadOnly String = "User";
     UID: ReadOnly i64 = "Uid";
@@ -145,6 +157,7 @@ fields! {
     GPUS_PER_JOB: ReadOnly i64 = "GpusPerJob";
     GPU_TYPE: ReadOnly Names = "GpuType";
     MEMORY_PER_NODE: ReadOnly Megabytes = "MemoryPerNode";
+    BUFFER_CAPACITY: ReadOnly Megabytes = "BufferCapacity";
     PARTITION_MAX_TIME: ReadOnly Minutes = "PartitionMaxTime";
     PARTITION_CPUS_PER_NODE: ReadOnly i64 = "PartitionCpusPerNode";
     TIME_UNTIL_MAINTENANCE: ReadOnly Minutes = "TimeUntilMaintenance";

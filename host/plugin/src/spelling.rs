@@ -1,7 +1,7 @@
 //! Turns Slurm's spelling of a job's fields into the policy's, and back.
 
 use jobweir_policy::syntax::resources;
-use jobweir_policy::{Field, Job, Note, UNLIMITED, Value};
+use jobweir_policy::{Field, Job, Note, UNLIMITED, Value, buffers};
 
 use crate::slurm::{Delivered, Raw};
 
@@ -9,6 +9,7 @@ use crate::slurm::{Delivered, Raw};
 /// copied only if wanted.
 pub fn fields(delivered: &Delivered<'_>, with_script: bool) -> Job {
     let wanted = delivered.values.iter().filter(|(field, _)| with_script || *field != Field::Script);
+    let wanted = wanted.filter(|(field, _)| *field != Field::BufferLines);
     wanted.filter_map(|(field, raw)| Some((*field, read(*field, *raw)?))).collect()
 }
 
@@ -28,6 +29,17 @@ pub fn add_command(job: &mut Job, delivered: &Delivered<'_>) {
         job.set(Field::Arguments, &*String::from_utf8_lossy(&arguments.join(&b' ')));
         job.set(Field::ArgumentCount, i64::try_from(arguments.len()).unwrap_or(UNLIMITED));
     }
+}
+
+/// Adds what a submission or a record says about burst buffers. Slurm lets no update set them.
+pub fn add_buffers(job: &mut Job, delivered: &Delivered<'_>) {
+    let text = |wanted| {
+        delivered.values.iter().find_map(|(field, raw)| match raw {
+            Raw::Bytes(bytes) if *field == wanted => Some(String::from_utf8_lossy(bytes)),
+            _ => None,
+        })
+    };
+    buffers::read(job, text(Field::Script).as_deref(), text(Field::BufferLines).as_deref());
 }
 
 /// Takes a note out of a request's AdminComment, where a tool that copies the comment has left one.

@@ -5,6 +5,7 @@
 //! [`history`] reads past jobs from what sacct prints.
 #![forbid(unsafe_code)]
 
+mod buffers;
 mod client;
 mod error;
 mod getopt;

@@ -64,6 +64,7 @@ impl Host {
         };
         let fields =
             Field::stored().filter(|field| !WITHOUT_A_ROW.contains(field) && !host.fields.contains(field));
+        let fields = fields.filter(|field| !jobweir_policy::buffers::FIELDS.contains(field));
         let codes = ERROR_CODES.iter().copied().filter(|code| !host.codes.contains_key(*code));
         match fields.map(Field::name).chain(codes).next() {
             Some(name) => Err(format!("the adapter lacks `{name}`")),

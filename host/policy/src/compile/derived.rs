@@ -276,6 +276,7 @@ impl Formulas<'_> {
             self.revalue(Field::CpusPerTask, [cpus_per_task; 2]);
         }
         let (gpus, gpus_per_node) = self.gpus(nodes, tasks);
+        self.buffer_capacity(nodes);
 
         let by_gpus = b.all([
             b.is_set(self.given(Field::CpusPerGpu)),
@@ -307,6 +308,21 @@ impl Formulas<'_> {
             memory,
             &[Field::Memory, Field::MemoryPerCpu, Field::MemoryPerGpu],
         );
+    }
+
+    fn buffer_capacity(&mut self, nodes: Ends) {
+        const PARTS: [Field; 3] =
+            [Field::JobBufferCapacity, Field::PersistentBufferCapacity, Field::BufferSwap];
+        let b = self.b;
+        let [job, persistent, swap] = PARTS.map(|field| b.first([self.given(field), b.constant(0)]));
+        let add = |a, c| b.arithmetic(a, crate::form::Arithmetic::Add, c);
+        let (swap, is_set) = (b.arithmetic(swap, Scale, b.constant(1024)), self.any_given(&PARTS));
+        let totals = nodes.map(|nodes| {
+            // A sum has no value if a part is unlimited, and would then pass every `Max`.
+            let sum = add(add(job, persistent), b.arithmetic(swap, Scale, nodes));
+            b.share(b.choose(is_set, b.first([sum, b.constant(UNLIMITED)]), Id::NONE))
+        });
+        self.derive(Field::BufferCapacity, totals, is_set, &PARTS);
     }
 
     /// sbatch repeats `--cpus-per-task` as `--mincpus`. That copy goes where the policy takes the original.

@@ -28,7 +28,8 @@ impl Compiler<'_> {
             }
             self.form.invariants.push(invariant);
         }
-        self.form.reads = reads;
+        // A witness has buffers only if the policy counts as reading them.
+        self.form.reads.retain(|field| reads.contains(field) || crate::buffers::is_about_them(*field));
     }
 
     fn invariant(&mut self, node: &Node) -> Option<Rule> {

@@ -117,6 +117,8 @@ impl Field {
     pub fn is_switch(self) -> bool {
         use Field::{Exclusive, Hold, Interactive, Overcommit, Oversubscribe, Resized};
         matches!(self, Exclusive | Oversubscribe | Overcommit | Hold | Interactive | Resized)
+            || self.kind() == Kind::Flag && crate::buffers::FIELDS.contains(&self)
+            || matches!(self, Self::Reboot | Self::SortPages)
     }
 
     /// Whether Slurm takes 0 for not being set. Read as a number, it would make every total 0.

@@ -147,6 +147,10 @@ impl Note {
             return (before.asked.clone(), before.held.clone());
         }
         match field.row().kept {
+            // The job may have come in under a policy that did not look at its buffers.
+            _ if expected.is_none() && crate::buffers::FIELDS.contains(&field) => {
+                (field.normal(record), field.normal(record))
+            }
             Kept::Reworked => as_noted(),
             Kept::Filled if expected.is_none() => as_noted(),
             _ => (field.normal(record), field.normal(record)),

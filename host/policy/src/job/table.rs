@@ -10,7 +10,10 @@ const MAX16: i64 = 0xfffd;
 const MAX32: i64 = 0xffff_fffd;
 const OFFSETS: RangeInclusive<i64> = -0x7fff_fffd..=0x7fff_fffd;
 const SIZES: RangeInclusive<i64> = 1..=1 << 62;
+const CAPACITIES: RangeInclusive<i64> = 1..=crate::buffers::LARGEST;
 
+const BUFFER: Option<&str> = Some("ESLURM_BURST_BUFFER_LIMIT");
+const BUFFER_USE: Option<&str> = Some("ESLURM_BURST_BUFFER_PERMISSION");
 const CPUS: Option<&str> = Some("ESLURM_INVALID_CPU_COUNT");
 const FEATURE: Option<&str> = Some("ESLURM_INVALID_FEATURE");
 const GRES: Option<&str> = Some("ESLURM_INVALID_GRES");
@@ -172,6 +175,12 @@ fields! {
         /// How long to wait before rebooting nodes for the job.
         DelayBoot(Minutes, "boot delay", "--delay-boot", "DelayBoot", Filled, Anyone)
             { range: 0..=MAX32 / 60 }
+        /// Whether the job's nodes are to be rebooted before it starts.
+        Reboot(Flag, "a reboot", "--reboot", "Reboot", Verbatim, ReadOnly) {}
+        /// How the tasks' memory is bound: `none`, `rank`, `local`, `map_mem` or `mask_mem`.
+        MemoryBinding(Text, "memory binding", "--mem-bind", "", Reworked, ReadOnly) {}
+        /// Whether free pages are sorted as each step starts. A write acts only on a batch job, before Slurm 25.11.
+        SortPages(Flag, "page sorting", "--mem-bind=sort", "", Reworked, Submission) {}
         /// When the job must have ended, in Unix seconds.
         Deadline(Count, "deadline", "--deadline", "Deadline", Noted, Admin) { range: 1..=UNLIMITED - 1 }
         /// Whether the job takes whole nodes: not `=user` or `=mcs`.
@@ -211,6 +220,30 @@ fields! {
         Arguments(Text, "argument list", "", "", Verbatim, ReadOnly) {}
         /// How many arguments the script has.
         ArgumentCount(Count, "arguments", "", "", Verbatim, ReadOnly) {}
+        /// Whether the job has a `#DW` or `#BB` line, from its script, `--bb` or `--bbf`.
+        BurstBuffer(Flag, "a burst buffer", "", "", Reworked, ReadOnly) { code: BUFFER_USE }
+        /// The capacity of the burst buffers that last as long as the job.
+        JobBufferCapacity(Megabytes, "burst buffer for the job", "", "", Reworked, ReadOnly)
+            { range: CAPACITIES, code: BUFFER }
+        /// The capacity of the persistent burst buffers that the job creates.
+        PersistentBufferCapacity(Megabytes, "persistent burst buffer", "", "", Reworked, ReadOnly)
+            { range: CAPACITIES, code: BUFFER }
+        /// The GiB of swap space in a burst buffer for each node.
+        BufferSwap(Count, "GiB of swap space per node", "", "", Reworked, ReadOnly) { code: BUFFER }
+        /// The pools that those come from; `default` where a line names none.
+        BufferPool(Names, "burst buffer pool", "", "", Reworked, ReadOnly) { code: BUFFER_USE }
+        /// Whether the job mounts a persistent burst buffer.
+        UsesPersistentBuffer(Flag, "the use of a persistent burst buffer", "", "", Reworked, ReadOnly)
+            { code: BUFFER_USE }
+        /// Whether the job destroys one.
+        DestroysPersistentBuffer(Flag, "destroying a persistent burst buffer", "", "", Reworked, ReadOnly)
+            { code: BUFFER_USE }
+        /// Whether the job stages files into a burst buffer.
+        StagesIn(Flag, "staging in", "", "", Reworked, ReadOnly) { code: BUFFER_USE }
+        /// Whether it stages files out of one.
+        StagesOut(Flag, "staging out", "", "", Reworked, ReadOnly) { code: BUFFER_USE }
+        /// Slurm's `burst_buffer` member, from which the plugin works out the fields above.
+        BufferLines(Text, "burst buffer option", "", "", Passing, Internal) {}
         /// The batch script.
         Script(Text, "batch script", "", "", Passing, ReadOnly) {}
         /// In an update, the new end; in the record of a running job, the present one. Unix seconds.
@@ -261,6 +294,8 @@ fields! {
         /// Whichever memory option was given, scaled to one node.
         MemoryPerNode(Megabytes, "memory per node", "--mem or --mem-per-cpu", "MinMemoryNode or MinMemoryCPU")
             { code: MEMORY }
+        /// All the burst buffer that the job asks for: its own, persistent, and swap space on every node.
+        BufferCapacity(Megabytes, "burst buffer", "", "") { code: BUFFER }
         /// The partition's MaxTime.
         PartitionMaxTime(Minutes, "partition's time limit", "--partition", "Partition") {}
         /// The CPUs of the partition's largest node.

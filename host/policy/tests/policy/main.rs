@@ -2,12 +2,15 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a failed step fails the test")]
 
 mod actions;
+mod buffers;
 mod criteria;
 mod derived;
 mod files;
 mod levels;
+mod licences;
 mod limits;
 mod mistakes;
+mod modes;
 mod note;
 mod order;
 mod proof;

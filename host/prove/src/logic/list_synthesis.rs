@@ -191,6 +191,11 @@ impl Wanted<'_> {
         ]
     }
 
+    pub(super) fn names(&self) -> Vec<String> {
+        let names = self.members(None);
+        vec![names.join(","), [names, vec!["other".to_owned()]].concat().join(",")]
+    }
+
     pub(super) fn hosts(&self) -> Vec<String> {
         let mut hosts = self.members(None);
         let count = self.applications.iter().find(|application| application.operation == Operation::Hosts);

@@ -128,6 +128,7 @@ impl Wanted<'_> {
             Kind::Features => self.features(),
             Kind::Resources => self.resources(),
             Kind::Hosts => self.hosts(),
+            Kind::Names => self.names(),
             _ => Vec::new(),
         });
         candidates.extend(self.texts(&filler));

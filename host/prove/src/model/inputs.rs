@@ -2,7 +2,7 @@
 
 use jobweir_policy::form::{Form, Id};
 use jobweir_policy::syntax::hosts;
-use jobweir_policy::{Access, Field, Kept, Kind, Release, Text, UNLIMITED};
+use jobweir_policy::{Access, Field, Kept, Kind, Release, Text, UNLIMITED, buffers};
 
 use super::{CHOICES, Job, World};
 use crate::logic::{Bit, Domain, Term};
@@ -65,8 +65,10 @@ impl Origin {
             _ if row.kept == Kept::Passing => false,
             Self::Submission => {
                 !row.option.is_empty()
+                    || buffers::FIELDS.contains(&field)
                     || matches!(field, Field::Interactive | Field::Arguments | Field::ArgumentCount)
             }
+            Self::Update if field == Field::SortPages => false,
             // scontrol takes `SiteFactor=`, but it never reaches a plugin.
             Self::Update => {
                 (!row.key.is_empty() || row.access == Access::Submission) && field != Field::SiteFactor
@@ -138,6 +140,11 @@ impl World<'_> {
                 logic.any(field.row().alternatives.iter().map(|other| is_set(*other))),
             ]));
         }
+        // Every part of a buffer comes from a directive, and every size has a pool.
+        let sizes = [Field::JobBufferCapacity, Field::PersistentBufferCapacity, Field::BufferSwap];
+        let (has_size, has_pool) = (logic.any(sizes.map(is_set)), is_set(Field::BufferPool));
+        logic.assert(logic.implies(logic.any(buffers::FIELDS.map(is_set)), is_set(Field::BurstBuffer)));
+        logic.assert(logic.all([logic.implies(has_size, has_pool), logic.implies(has_pool, has_size)]));
         if origin != Origin::History {
             let is_a_range =
                 logic.all([is_set(Field::Nodes), !logic.less(job[Field::NodesUpTo], job[Field::Nodes])]);
@@ -201,7 +208,9 @@ impl World<'_> {
             (_, Kind::Path) => "/home/project/log",
             (Field::Array, _) => "1-10",
             (Field::Dependency, _) => "singleton",
+            (Field::MemoryBinding, _) => "local",
             (Field::Script, _) => "true",
+            (Field::BufferPool, _) => buffers::DEFAULT_POOL,
             (_, Kind::Hosts) => "node1",
             (_, Kind::Resources) if field != Field::Licenses => "gpu:1",
             _ => "other",

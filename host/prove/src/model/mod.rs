@@ -23,7 +23,7 @@ use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 use jobweir_policy::form::{CHOICES, Effect, Expr, Form, Id, Test};
-use jobweir_policy::{ClusterFacts, Field, Text};
+use jobweir_policy::{ClusterFacts, Field, Text, buffers};
 
 pub use self::call::{Call, Ending, State};
 pub use self::inputs::{Origin, Request};
@@ -188,6 +188,10 @@ fn fields_of(form: &Form) -> BTreeSet<Field> {
     );
     if fields.contains(&Field::NodesUpTo) {
         fields.insert(Field::Nodes);
+    }
+    if buffers::FIELDS.iter().any(|field| fields.contains(field)) {
+        // They come from the same lines, so none can be given alone.
+        fields.extend(buffers::FIELDS);
     }
     if fields.contains(&Field::Hold) {
         // A hold is judged only beside some other change.

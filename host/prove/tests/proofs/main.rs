@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod audit;
+mod buffers;
 mod corners;
 mod history;
 mod random;

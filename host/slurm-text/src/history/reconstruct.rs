@@ -44,6 +44,8 @@ pub(super) fn sources(field: Field) -> Option<&'static [Column]> {
         Field::Groups => &[Group],
         Field::Now => &[Submit],
         Field::Script => &[],
+        // A line shows `--bb`, but most directives are in the script.
+        _ if jobweir_policy::buffers::is_about_them(field) => &[],
         _ if field.is_stored() && field.is_public() => &[SubmitLine],
         _ => return None,
     })

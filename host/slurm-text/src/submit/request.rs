@@ -12,7 +12,7 @@ use super::{conflicts, node_list};
 use crate::LineError;
 use crate::releases::V23_11;
 use crate::slots::Slots;
-use crate::values::keywords::Distribution;
+use crate::values::keywords::{self, Distribution};
 use crate::values::numbers::{in_16_bits, in_32_bits};
 use crate::values::{is_any, nodes};
 
@@ -28,9 +28,6 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     if !run.options.has("clusters") {
         lists.reconcile(&run.options, &mut shape)?;
     }
-    if let Some(path) = run.options.text("bbf") {
-        run.read_named("burst buffer file", path)?;
-    }
 
     let mut job: Job =
         run.options.fields().chain(lists.fields().map(|(field, list)| (field, list.into()))).collect();
@@ -41,6 +38,7 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     job.put(Field::NodeList, hosts.map(|hosts| nodes::ranged(&hosts).into()));
     put_counts(&mut job, &shape);
     put_sharing(&mut job, &run.options);
+    put_binding(&mut job, &run.options);
     job.put(Field::Overcommit, run.options.has("overcommit").then_some(true.into()));
     if let Some(resources) = run.options.text("resources") {
         let licenses =
@@ -50,6 +48,11 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     note_privileges(run);
     let slots = slots::build(run, &shape, counted, &job);
     Ok((job, slots))
+}
+
+/// The text of the file that `--bbf` names.
+pub(super) fn buffer_file(run: &Run<'_>) -> Result<Option<String>, LineError> {
+    run.options.text("bbf").map(|path| run.read_named("burst buffer file", path)).transpose()
 }
 
 fn put_counts(job: &mut Job, shape: &Shape) {
@@ -82,6 +85,12 @@ fn put_sharing(job: &mut Job, options: &Options) {
     } else if is_any(mode, &["oversubscribe"]) {
         job.set(Field::Oversubscribe, true);
     }
+}
+
+fn put_binding(job: &mut Job, options: &Options) {
+    let (binding, sorts) = keywords::memory_binding(options.text("mem-bind").unwrap_or_default());
+    job.put(Field::MemoryBinding, binding.map(Value::from));
+    job.put(Field::SortPages, sorts.then_some(true.into()));
 }
 
 /// The client sends these, and the controller refuses them before it calls the plugin.

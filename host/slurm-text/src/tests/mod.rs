@@ -1,5 +1,6 @@
 //! The crate's tests, through its public interface, and the notation that their tables share.
 
+mod buffers;
 mod lines;
 mod members;
 mod properties;
