@@ -70,7 +70,7 @@ fn options<const N: usize>(settings: impl Iterator<Item = &'static Setting>, own
 }
 
 /// Editors offer each key in its usual spelling, and take it in any letter case.
-fn caseless(keys: Vec<(&str, Json)>) -> Json {
+pub fn caseless(keys: Vec<(&str, Json)>) -> Json {
     let patterns = Map::from_iter(keys.iter().map(|(name, schema)| (in_any_case(name), schema.clone())));
     let mut schema = closed(keys.into_iter().map(|(name, schema)| (name.to_owned(), schema)));
     schema["patternProperties"] = patterns.into();
