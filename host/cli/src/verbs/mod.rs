@@ -4,6 +4,7 @@ mod accounting;
 mod check;
 mod completions;
 mod diff;
+mod docs;
 mod explain;
 mod extension;
 mod init;
@@ -12,6 +13,7 @@ mod priority;
 mod prove;
 mod reference;
 mod replay;
+mod route;
 mod schema;
 mod snapshot;
 mod status;
@@ -41,6 +43,8 @@ pub enum Verb {
     Check(check::Options),
     /// Judge an sbatch, salloc or srun line and the updates after it, and show why
     Explain(explain::Options),
+    /// Judge a line on each cluster of a federation, and list those that accept it
+    Route(route::Options),
     /// Run a policy's own tests, with coverage
     Test(test::Options),
     /// Prove a policy's properties for all jobs
@@ -49,6 +53,8 @@ pub enum Verb {
     Diff(diff::Options),
     /// Run history through a policy, or through two, and show whose jobs change
     Replay(replay::Options),
+    /// Write the users' page from a policy, or check a saved one
+    Docs(docs::Options),
     /// Save the running cluster's facts, for use with --cluster
     Snapshot(snapshot::Options),
     /// Show what the controller is running: its revision, last load error, counts and latency
@@ -76,12 +82,14 @@ impl Verb {
             Self::Test(options) => test::run(options),
             Self::Prove(options) => prove::run(options),
             Self::Diff(options) => diff::run(options),
+            Self::Docs(options) => docs::run(options),
             Self::Replay(options) => replay::run(options),
             Self::Schema(options) => schema::run(options),
             Self::Reference => reference::run(),
             Self::Completions(options) => completions::run(&options),
             Self::Check(options) => check::run(options),
             Self::Explain(options) => explain::run(options),
+            Self::Route(options) => route::run(&options),
             Self::Snapshot(options) => snapshot::run(options),
             Self::Status(options) => status::run(options),
             Self::Accounting(options) => accounting::run(options),
