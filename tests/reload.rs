@@ -301,3 +301,20 @@ fn at_a_start_the_stored_revision_stands_in_only_for_a_new_large_module() {
         site.follows_the_files();
     }
 }
+
+#[test]
+fn an_included_file_is_followed_and_kept_like_any_other() {
+    let mut site = Site::new();
+    site.folder.write("shared/part.yaml", "defaults: {TimeLimit: 30}");
+    site.folder.write("etc/policy.yaml", format!("{POLICY}include: ../shared/part.yaml"));
+    let first = site.follows_the_files();
+    site.folder.write("shared/part.yaml", "defaults: {TimeLimit: 120}");
+    let second = site.follows_the_files();
+    assert_ne!(first, second);
+
+    site.folder.write("shared/part.yaml", BROKEN);
+    site.fails("shared/part.yaml:1", &Some(second.clone()));
+    fs::remove_dir_all(site.path("shared")).unwrap();
+    site.restart();
+    site.fails("part.yaml", &Some(second));
+}

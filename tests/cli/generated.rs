@@ -87,6 +87,7 @@ fn the_schema_has_exactly_the_other_keys_that_load() {
         ("/definitions/rule", "preprocess: {zzzz: 1}"),
         ("/definitions/queue", "queues: {a: {zzzz: 1}}"),
         ("/properties/architectures/additionalProperties", "architectures: {a: {zzzz: 1}}"),
+        ("/properties/federation/additionalProperties", "federation: {a: {zzzz: 1}}"),
         ("/properties/extensions/additionalProperties", "extensions: {a: {zzzz: 1}}"),
     ] {
         let findings = Policy::from_yaml(policy).err().unwrap();

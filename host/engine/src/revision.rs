@@ -46,6 +46,16 @@ impl Revision {
         Self::load_from(path, &mut Disk, cluster)
     }
 
+    /// The policy as the cluster of this name runs it: its rules read that name as `Cluster`, whatever the facts say.
+    #[doc(hidden)]
+    pub fn load_as(path: &Path, cluster: &str) -> Result<Self, LoadError> {
+        if script::is_script(path) {
+            Self::load(path)
+        } else {
+            Self::load_yaml(path, &mut Disk, Some(cluster))
+        }
+    }
+
     pub(crate) fn load_from(
         path: &Path,
         origin: &mut dyn Origin,
@@ -57,8 +67,14 @@ impl Revision {
             let (policy, digest) = script::load(path, source, origin, cluster).map_err(LoadError::Invalid)?;
             return Ok(Self { policy, digest });
         }
-        let text = origin.text(path).map_err(unreadable)?;
+        Self::load_yaml(path, origin, None)
+    }
+
+    fn load_yaml(path: &Path, origin: &mut dyn Origin, cluster: Option<&str>) -> Result<Self, LoadError> {
+        let text =
+            origin.text(path).map_err(|error| LoadError::Unreadable { path: path.to_owned(), error })?;
         let mut sources = Sources::new(origin, path.parent().unwrap_or(Path::new("")), &text);
+        sources.cluster = cluster;
         let policy =
             Policy::load(&path.to_string_lossy(), &text, &mut sources).map_err(LoadError::Invalid)?;
         Ok(Self { policy, digest: sources.digest() })
@@ -69,8 +85,8 @@ impl Revision {
         &self.policy
     }
 
-    /// A SHA-256 digest, in hex, of the policy, its table files, its modules and the files granted to them. It
-    /// does not depend on where the policy's folder is.
+    /// A SHA-256 digest, in hex, of the policy, the files that it includes, its table files, its modules and the
+    /// files granted to them. It does not depend on where the policy's folder is.
     pub fn digest(&self) -> &str {
         &self.digest
     }

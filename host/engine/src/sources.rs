@@ -16,7 +16,7 @@ const DIGEST_VERSION: &str = "jobweir revision 1";
 
 /// Each has its own fuel and memory for every job.
 const EXTENSIONS: usize = 16;
-/// The size of all the table files, modules and granted files, each as often as the policy names it.
+/// The size of all the included files, table files, modules and granted files, each as often as the policy names it.
 const TOTAL_SIZE: u64 = 256 * read::MIB;
 
 pub(crate) struct Sources<'a> {
@@ -25,13 +25,21 @@ pub(crate) struct Sources<'a> {
     digest: Sha256,
     extensions: usize,
     size: u64,
+    /// See [`Resources::cluster`].
+    pub(crate) cluster: Option<&'a str>,
 }
 
 impl<'a> Sources<'a> {
     /// The sources of a policy that has this text and lies in this folder.
     pub(crate) fn new(origin: &'a mut dyn Origin, folder: &'a Path, policy: &str) -> Self {
-        let mut sources =
-            Self { origin, folder, digest: Sha256::new_with_prefix(DIGEST_VERSION), extensions: 0, size: 0 };
+        let mut sources = Self {
+            origin,
+            folder,
+            digest: Sha256::new_with_prefix(DIGEST_VERSION),
+            extensions: 0,
+            size: 0,
+            cluster: None,
+        };
         sources.hash("policy", "", policy.as_bytes());
         sources
     }
@@ -108,6 +116,10 @@ fn hash(digest: &mut Sha256, role: &str, name: &str, content: &[u8]) {
 }
 
 impl Resources for Sources<'_> {
+    fn cluster(&self) -> Option<&str> {
+        self.cluster
+    }
+
     fn read(&mut self, path: &str) -> Result<String, String> {
         let text = self.fetch(path, |origin, path| origin.text(path), String::len)?;
         self.hash("file", path, text.as_bytes());

@@ -14,6 +14,12 @@ pub trait Resources {
 
     /// Loads one entry of the `extensions` section.
     fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String>;
+
+    /// The name that the field `Cluster` is to have whatever the facts say, for comparing two clusters.
+    #[doc(hidden)]
+    fn cluster(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// One entry of the `extensions` section.

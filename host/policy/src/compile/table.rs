@@ -67,7 +67,7 @@ impl Compiler<'_> {
     }
 
     fn table_file(&mut self, node: &Node) -> Option<Table> {
-        let path = self.reader.text(node)?;
+        let path = &self.path(node)?;
         let text = self.resources.read(path);
         let text = text
             .map_err(|error| self.reader.error(node.span, format!("cannot read `{path}`: {error}")))

@@ -60,7 +60,7 @@ impl Compiler<'_> {
 
     /// A file holds a section's entries, or the section with its heading and perhaps the other one.
     fn section_file(&mut self, name: &str, path: &Node, sections: &[Entry]) -> Option<Node> {
-        let file = self.reader.text(path)?;
+        let file = &self.path(path)?;
         let text = self.resources.read(file).map_err(|error| self.reader.error(path.span, error)).ok()?;
         let root = self.reader.parse(file, &text)?;
         if root.is_none() {
