@@ -1,7 +1,9 @@
 //! The `jobweir` command.
 
 mod cache;
+mod federation;
 mod findings;
+mod line;
 mod site;
 mod slurm;
 mod story;

@@ -69,15 +69,27 @@ fn policy_at(path: &Path) -> PathBuf {
 
 /// The policy in a file, or in a folder's policy.yaml.
 pub fn load(path: &Path, facts: &Arc<ClusterFacts>) -> Result<Revision> {
-    Revision::load_on(&policy_at(path), facts).map_err(|error| match error {
+    Revision::load_on(&policy_at(path), facts).map_err(reported)
+}
+
+fn reported(error: LoadError) -> anyhow::Error {
+    match error {
         LoadError::Invalid(mistakes) => mistakes.into(),
         error => error.into(),
-    })
+    }
 }
 
 /// The same, for a verb that reasons about a policy's rules.
 pub fn load_rules(path: &Path, verb: &str) -> Result<Revision> {
-    let revision = load(path, &Arc::default())?;
+    with_rules(load(path, &Arc::default())?, path, verb)
+}
+
+/// The same, as the cluster of this name runs it.
+pub fn load_rules_as(path: &Path, cluster: &str, verb: &str) -> Result<Revision> {
+    with_rules(Revision::load_as(&policy_at(path), cluster).map_err(reported)?, path, verb)
+}
+
+fn with_rules(revision: Revision, path: &Path, verb: &str) -> Result<Revision> {
     if revision.policy().script().is_some() {
         bail!(
             "`{}` is a Lua script, and `jobweir {verb}` can reason only about a policy in YAML; to compare a \

@@ -189,6 +189,15 @@ fn assumptions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
     Ok(())
 }
 
+/// The last lines of a call's story: its verdict and its messages.
+pub struct Verdict<'v>(pub &'v Call);
+
+impl fmt::Display for Verdict<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        verdict(f, self.0)
+    }
+}
+
 fn verdict(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
     let decision = &call.decision;
     match (&decision.refusal, &decision.queue) {

@@ -31,6 +31,14 @@ impl Slots {
         self.0.push((slot, None));
     }
 
+    /// The text in a slot.
+    pub(crate) fn text_of(&self, slot: &str) -> Option<String> {
+        match self.0.iter().rfind(|(name, _)| *name == slot)? {
+            (_, Some(Held::Text(text))) => Some(String::from_utf8_lossy(&text.0).into_owned()),
+            _ => None,
+        }
+    }
+
     /// Lets a script that judges this input see them.
     pub(crate) fn put_in(&self, input: &mut Input) {
         for (slot, held) in &self.0 {

@@ -1,13 +1,14 @@
-//! `jobweir diff`: proves two policies equivalent, or lists each kind of difference as Markdown.
+//! `jobweir diff`: proves two policies, or two clusters', equivalent, or lists each kind of difference as Markdown.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jobweir_prove::{Finding, Outcome as Proof};
 use serde_json::json;
 
 use super::Outcome;
+use crate::federation::{self, Cluster};
 use crate::findings::{self, ProofOptions, Tests};
 use crate::site::{self, Format};
 use crate::story::plain;
@@ -15,10 +16,15 @@ use crate::words::count;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The policy as it is
-    old: PathBuf,
-    /// The policy as it would be
-    new: PathBuf,
+    /// The policy as it is; with --federation, the name of a cluster
+    #[arg(required_unless_present = "federation", requires = "new")]
+    old: Option<PathBuf>,
+    /// The policy as it would be; with --federation, the name of another cluster
+    #[arg(required_unless_present = "federation")]
+    new: Option<PathBuf>,
+    /// Compare the clusters that this policy's `federation` section names: every pair, or the two given
+    #[arg(long, value_name = "FILE", conflicts_with = "save_tests")]
+    federation: Option<PathBuf>,
     /// The cluster's facts, as `jobweir snapshot` writes them
     #[arg(long, value_name = "FILE")]
     cluster: Option<PathBuf>,
@@ -30,7 +36,10 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<Outcome> {
-    let (old, new) = (site::load_rules(&options.old, "diff")?, site::load_rules(&options.new, "diff")?);
+    let (None, Some(old), Some(new)) = (&options.federation, &options.old, &options.new) else {
+        return compare_clusters(&options);
+    };
+    let (old, new) = (site::load_rules(old, "diff")?, site::load_rules(new, "diff")?);
     let facts = options.cluster.as_deref().map(site::read_facts).transpose()?.unwrap_or_default();
     let findings = jobweir_prove::diff(old.policy(), new.policy(), &options.proof.with(facts.clone()))?;
     let mut out = anstream::stdout().lock();
@@ -43,6 +52,41 @@ pub fn run(options: Options) -> Result<Outcome> {
         &Tests { policy: new.policy(), facts: &facts, cluster: options.cluster.as_deref() },
     )?;
     Ok(findings::outcome(&findings))
+}
+
+fn compare_clusters(options: &Options) -> Result<Outcome> {
+    let all = federation::clusters(&site::find_policy(options.federation.as_deref())?)?;
+    let named =
+        options.old.iter().chain(&options.new).map(|name| federation::find(&all, &name.to_string_lossy()));
+    let clusters = if options.old.is_some() { named.collect::<Result<_>>()? } else { Vec::from_iter(&all) };
+    ensure!(clusters.len() > 1, "the federation has only one cluster, so there is nothing to compare");
+    let load = |cluster: &&Cluster| {
+        Ok((cluster.name.clone(), site::load_rules_as(&cluster.policy, &cluster.name, "diff")?))
+    };
+    let policies = clusters.iter().map(load).collect::<Result<Vec<_>>>()?;
+    let facts = options.cluster.as_deref().map(site::read_facts).transpose()?.unwrap_or_default();
+    let (mut out, mut found, mut results) = (anstream::stdout().lock(), Vec::new(), Vec::new());
+    for (index, (first, old)) in policies.iter().enumerate() {
+        for (second, new) in &policies[index + 1..] {
+            let findings =
+                jobweir_prove::diff(old.policy(), new.policy(), &options.proof.with(facts.clone()))?;
+            if options.format == Format::Text {
+                let gap = if found.is_empty() { "" } else { "\n" };
+                writeln!(out, "{gap}## From `{first}` to `{second}`\n")?;
+                print(&mut out, &findings)?;
+            }
+            for finding in findings {
+                let mut result = json!(finding);
+                result["clusters"] = json!([first, second]);
+                results.push(result);
+                found.push(finding);
+            }
+        }
+    }
+    if options.format == Format::Json {
+        writeln!(out, "{:#}", json!({"results": results}))?;
+    }
+    Ok(findings::outcome(&found))
 }
 
 fn print(out: &mut impl Write, findings: &[Finding]) -> io::Result<()> {

@@ -3,9 +3,11 @@
 mod limits;
 mod names;
 mod proofs;
+mod siblings;
 mod updates;
 
 use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -33,7 +35,7 @@ pub struct Options {
 pub fn run(options: Options) -> Result<Outcome> {
     let (path, facts) = (options.site.policy_path()?, options.site.facts()?);
     let (findings, revision) = match Revision::load_on(&path, &facts) {
-        Ok(revision) => (lint(&revision, &facts)?, Some(revision)),
+        Ok(revision) => (lint(&revision, &path, &facts)?, Some(revision)),
         Err(LoadError::Invalid(mistakes)) => (mistakes, None),
         Err(error) => return Err(error.into()),
     };
@@ -85,7 +87,7 @@ impl Lint<'_> {
     }
 }
 
-fn lint(revision: &Revision, facts: &Arc<ClusterFacts>) -> Result<Diagnostics> {
+fn lint(revision: &Revision, path: &Path, facts: &Arc<ClusterFacts>) -> Result<Diagnostics> {
     let policy = revision.policy();
     if policy.script().is_some() {
         return Ok(policy.warnings().clone());
@@ -94,6 +96,7 @@ fn lint(revision: &Revision, facts: &Arc<ClusterFacts>) -> Result<Diagnostics> {
     if let Err(mistakes) = jobweir_accounting::declared(policy) {
         lint.found.extend(mistakes.iter().cloned());
     }
+    lint.found.extend(siblings::missing_files(policy.form(), path));
     lint.unknown_names();
     lint.qos_out_of_step();
     lint.limits_above_the_qos();

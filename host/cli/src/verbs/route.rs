@@ -1,0 +1,140 @@
+//! `jobweir route`: judges one line on each cluster of a federation, and lists those that accept it.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use jobweir_policy::{Change, Value};
+use jobweir_slurm_text::scenario::{Call, Step};
+use serde_json::{Value as Json, json};
+
+use super::{Outcome, explain};
+use crate::federation::{self, Cluster};
+use crate::line::LineOptions;
+use crate::site::{self, Format};
+use crate::story::{self, BOLD, plain};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A policy with a `federation` section [default: ./policy.yaml, then the one beside slurm.conf]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The form of the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Print only the names of the clusters that accept, as -M takes them
+    #[arg(long, conflicts_with = "format")]
+    list: bool,
+    #[command(flatten)]
+    line: LineOptions,
+}
+
+/// What one cluster would do.
+struct Answer<'a> {
+    cluster: &'a Cluster,
+    submission: Step,
+    notices: Vec<String>,
+}
+
+/// The files that the line names. Each is read once, since it may be a pipe.
+#[derive(Default)]
+struct Files(RefCell<HashMap<String, Vec<u8>>>);
+
+impl Files {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let mut files = self.0.borrow_mut();
+        if !files.contains_key(path) {
+            files.insert(path.to_owned(), site::read_bytes(Path::new(path))?);
+        }
+        Ok(files[path].clone())
+    }
+}
+
+pub fn run(options: &Options) -> Result<Outcome> {
+    let (clusters, files) =
+        (federation::clusters(&site::find_policy(options.policy.as_deref())?)?, Files::default());
+    let mut answers = Vec::new();
+    for cluster in &clusters {
+        let answer = ask(cluster, &clusters, &options.line, &files);
+        answers.extend(answer.with_context(|| format!("for cluster `{}`", cluster.name))?);
+    }
+    for Answer { cluster, notices, .. } in &answers {
+        notices.iter().for_each(|note| anstream::eprintln!("note: {}: {}", cluster.name, plain(note)));
+    }
+    let accepting = answers.iter().filter(|answer| !answer.submission.is_refused());
+    let accepted: Vec<_> = accepting.map(|answer| answer.cluster.name.as_str()).collect();
+    let mut out = anstream::stdout().lock();
+    if options.format == Format::Json {
+        let clusters: Vec<_> = answers.iter().map(Answer::json).collect();
+        writeln!(out, "{:#}", json!({"clusters": clusters, "accepted": accepted}))?;
+    } else if !options.list {
+        print(&mut out, &answers, &accepted)?;
+    } else if accepted.is_empty() {
+        print(&mut anstream::stderr().lock(), &answers, &accepted)?;
+    } else {
+        writeln!(out, "{}", accepted.join(","))?;
+    }
+    Ok(Outcome::finding_if(accepted.is_empty()))
+}
+
+/// Nothing, if the line's own `-M` leaves the cluster out.
+fn ask<'c>(
+    cluster: &'c Cluster,
+    all: &[Cluster],
+    line: &LineOptions,
+    files: &Files,
+) -> Result<Option<Answer<'c>>> {
+    let facts = cluster.facts()?;
+    let revision = site::load(&cluster.policy, &facts)?;
+    let (mut scenario, read) = (line.scenario(facts)?, |path: &str| files.read(path));
+    // The line will be run with -M, and the client then leaves more to the controller.
+    let plainly = scenario.play(revision.policy(), &read);
+    let asked = plainly.ok().and_then(|played| played.clusters).unwrap_or_default();
+    let asked: Vec<_> = asked.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
+    if asked.is_empty() {
+        scenario.words.insert(1, format!("--clusters={}", cluster.name));
+    } else if !asked.iter().any(|name| name.eq_ignore_ascii_case("all")) {
+        let asked = asked.iter().map(|name| federation::find(all, name)).collect::<Result<Vec<_>>>()?;
+        if !asked.iter().any(|other| other.name == cluster.name) {
+            return Ok(None);
+        }
+    }
+    let mut played = scenario.play(revision.policy(), &read)?;
+    let notices = explain::strangers(&scenario).into_iter().chain(played.notices).collect();
+    Ok(played.steps.pop().map(|submission| Answer { cluster, submission, notices }))
+}
+
+impl Answer<'_> {
+    fn json(&self) -> Json {
+        json!({
+            "name": self.cluster.name,
+            "verdict": if self.submission.is_refused() { "reject" } else { "accept" },
+            "steps": explain::steps_json(&self.submission),
+        })
+    }
+}
+
+fn print(out: &mut impl Write, answers: &[Answer<'_>], accepted: &[&str]) -> io::Result<()> {
+    for Answer { cluster, submission, .. } in answers {
+        for (index, call) in submission.calls.iter().enumerate() {
+            let part =
+                if submission.is_heterogeneous { format!(" (component {index})") } else { String::new() };
+            write!(out, "{BOLD}{}{part}:{BOLD:#} {}", cluster.name, story::Verdict(call))?;
+            changes(call).try_for_each(|change| writeln!(out, "  {change}"))?;
+        }
+    }
+    if accepted.is_empty() {
+        writeln!(out, "no cluster accepts this job")
+    } else {
+        writeln!(out, "-M {}", accepted.join(","))
+    }
+}
+
+fn changes(call: &Call) -> impl Iterator<Item = String> {
+    call.decision.changes.iter().map(|Change { field, from, to, .. }| {
+        let [from, to] = [from, to].map(|value: &Option<Value>| story::shown(*field, value.as_ref()));
+        format!("{}: {from} -> {to}", field.name())
+    })
+}
