@@ -1,4 +1,4 @@
-//! Burst buffers, with Slurm's DataWarp plugin and a stand-in for the storage system's command.
+//! Burst buffers, with Slurm's own plugins and a stand-in for the storage system.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt as _;
@@ -17,6 +17,17 @@ case "$*" in
 esac
 "#;
 
+/// The same for the Lua plugin.
+const LUA_STORAGE: &str = r#"
+for name in ("job_process job_teardown setup data_in test_data_in real_size paths pre_run post_run data_out "
+    .. "test_data_out get_status"):gmatch("%S+") do
+    _G["slurm_bb_" .. name] = function() return slurm.SUCCESS, "" end
+end
+function slurm_bb_pools()
+    return slurm.SUCCESS, '{"pools": [{"id": "sm_pool", "quantity": 1000000000000000, "granularity": 1}]}'
+end
+"#;
+
 fn start(controller: &Controller, policy: &str) {
     let storage = controller.path("etc/dw_wlm_cli");
     controller.write("etc/dw_wlm_cli", STORAGE);
@@ -24,10 +35,14 @@ fn start(controller: &Controller, policy: &str) {
     let settings =
         format!("DefaultPool=wlm_pool\nFlags=EnablePersistent\nGetSysState={}\n", storage.display());
     controller.write("etc/burst_buffer.conf", settings);
+    start_plugin(controller, "datawarp", policy);
+}
+
+fn start_plugin(controller: &Controller, plugin: &str, policy: &str) {
     controller.write("etc/policy.yaml", policy);
     controller.start_afresh(&[
         "JobSubmitPlugins=jobweir",
-        "BurstBufferType=burst_buffer/datawarp",
+        &format!("BurstBufferType=burst_buffer/{plugin}"),
         "DebugFlags=NO_CONF_HASH,BurstBuffer",
     ]);
     assert!(controller.log_until("jobweir: policy ").contains("is in force"));
@@ -45,6 +60,16 @@ fn counted(controller: &Controller, id: u32) -> u64 {
         let is_wanted = |line: &&str| line.contains(&format!("JobId={id} ")) && line.contains("TotalSize:");
         log.lines().rfind(is_wanted)?.rsplit_once("TotalSize:")?.1.trim().parse().ok()
     })
+}
+
+/// The MB that the policy sees of an accepted job, offline and live, and the bytes that Slurm counts.
+fn capacities(controller: &Controller, options: &str, lines: &str) -> (u64, u64) {
+    controller.write("work/buffer.sh", format!("#!/bin/sh\n{lines}\ntrue\n"));
+    let story = Story { line: format!("{options} buffer.sh"), ..Story::new("bob", "", &[]) };
+    let step = story.tell(controller, |_, _, _| ()).remove(0);
+    assert_eq!(step.client.status, 0, "{options} {lines}: {:?}", step.client);
+    let seen = step.decisions[0]["request"]["JobBufferCapacity"].as_u64().unwrap();
+    (seen, counted(controller, step.client.stdout.trim().parse().unwrap()))
 }
 
 fn site() -> String {
@@ -67,14 +92,24 @@ fn the_capacity_is_what_slurm_counts_however_it_is_spelled() {
             ("--bb='#DW jobdw capacity=1\\'", "#DW0T"),
             ("--bbf=lines.txt", "#DW jobdw capacity=1G"),
         ] {
-            controller.write("work/buffer.sh", format!("#!/bin/sh\n{lines}\ntrue\n"));
-            let story = Story { line: format!("{options} buffer.sh"), ..Story::new("bob", "", &[]) };
-            story.tell(controller, |_, id, step| {
-                let id = id.unwrap_or_else(|| panic!("{options} {lines}: {:?}", step.client));
-                let seen = &step.decisions[0]["request"]["JobBufferCapacity"];
-                assert_eq!(*seen, counted(controller, id).div_ceil(1 << 20), "{options} {lines}");
-            });
+            let (seen, counted) = capacities(controller, options, lines);
+            assert_eq!(seen, counted.div_ceil(1 << 20), "{options} {lines}");
         }
+        // Slurm drops a unit that it cannot read, and the quota must not.
+        assert_eq!(capacities(controller, "--bb=capacity=2T,pool=sm_pool", ""), (2 << 20, 2));
+        assert_eq!(capacities(controller, "", "#DW jobdw capacity=1.5T"), (3 << 19, 1));
+        let parts = "#DW jobdw capacity=1G\n#SBATCH hetjob\n#DW jobdw capacity=2G";
+        assert_eq!(capacities(controller, "", parts), (3 << 10, 1 << 30));
+        controller.cancel_all();
+
+        controller.write("etc/burst_buffer.conf", "");
+        controller.write("etc/burst_buffer.lua", LUA_STORAGE);
+        start_plugin(controller, "lua", &site());
+        let lines = "#BB_LUA stage_in pool=sm_pool capa\\\n#BB_LUAcity=1G";
+        assert_eq!(
+            capacities(controller, "--bb='#BB_LUA pool=sm_pool capacity=2G'", lines),
+            (3 << 10, 3 << 30)
+        );
         controller.cancel_all();
     });
 }
