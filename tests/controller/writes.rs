@@ -42,6 +42,7 @@ const ROWS: &[Row] = &[
     ("Nice", "", [("-2", "Nice=-2"), ("3", "Nice=3")]),
     ("SiteFactor", "", [("-2", ""), ("3", "")]),
     ("DelayBoot", "", [("2", "DelayBoot=00:02:00"), ("3", "DelayBoot=00:03:00")]),
+    ("SortPages", "", [("true", ""), ("false", "")]),
     ("Deadline", "-t 9", [("4102444800", "Deadline=2100-01-01T00:00:00"), ("4102531200", "Deadline=2100-01-02T00:00:00")]),
     ("Exclusive", "-p shared", [("false", ""), ("true", "OverSubscribe=NO")]),
     ("Exclusive", "-p shared", [("true", "OverSubscribe=NO"), ("false", "OverSubscribe=OK")]),
@@ -79,7 +80,9 @@ fn arrived(controller: &Controller, id: u32, field: Field, decided: &serde_json:
     controller.must("root", &format!("scontrol update job={id} StartTime=now+1day"));
     let record = &controller.decisions()[0]["record"];
     // A record has no array expression, and respells a dependency. scontrol vouches for those.
-    matches!(field, Field::Array | Field::Dependency) || record[field.name()] == decided["job"][field.name()]
+    // Nor has it a memory binding: in `modes`, a job's step shows that.
+    matches!(field, Field::Array | Field::Dependency | Field::SortPages)
+        || record[field.name()] == decided["job"][field.name()]
 }
 
 #[test]

@@ -75,6 +75,8 @@ uint32_t enforced(void);
 void visit_standing(uint32_t id, jw_visit visit, void *sink);
 
 /* members.c */
+char **find_variable(const job_desc_msg_t *desc, const char *name);
+void write_variable(job_desc_msg_t *desc, const char *name, const char *value);
 void visit_member(void *context, uint32_t object, const char *key, const char *name, jw_visit visit, void *sink);
 void visit_keys(void *context, uint32_t object, jw_visit visit, void *sink);
 void write_member(void *context, uint32_t object, const char *name, const struct jw_member *value);

@@ -19,6 +19,8 @@ enum encoding {
 	EXCLUSIVE,     /* one value of `shared` */
 	OVERSUBSCRIBE, /* another */
 	HOLD,          /* priority 0 holds, and INFINITE releases */
+	BINDING,       /* the kind of binding among the MEM_BIND bits; never written */
+	SORTING,       /* another of those bits */
 };
 
 const char *const field_names[FIELD_COUNT] = {
@@ -78,6 +80,18 @@ static struct jw_value flag(bool value)
 	return (struct jw_value) {.kind = JW_FLAG, .number = value};
 }
 
+static struct jw_value binding(uint64_t bits)
+{
+	const char *name = (bits & MEM_BIND_NONE)  ? "none" :
+			   (bits & MEM_BIND_RANK)  ? "rank" :
+			   (bits & MEM_BIND_LOCAL) ? "local" :
+			   (bits & MEM_BIND_MAP)   ? "map_mem" :
+			   (bits & MEM_BIND_MASK)  ? "mask_mem" :
+						     NULL;
+
+	return name ? (struct jw_value) {.kind = JW_TEXT, .text = name} : unset;
+}
+
 static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 {
 	if (row->encoding == TEXT) {
@@ -115,6 +129,10 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 		return raw == JOB_SHARED_OK ? flag(true) : unset;
 	case HOLD:
 		return (!raw || infinite) ? flag(!raw) : unset;
+	case BINDING:
+		return binding(raw);
+	case SORTING:
+		return (raw & MEM_BIND_SORT) ? flag(true) : unset;
 	default:
 		return number(raw);
 	}
@@ -152,6 +170,30 @@ void read_fields(const job_desc_msg_t *desc, struct jw_value *values)
 		values[field] = decode(desc, &rows[field]);
 }
 
+/*
+ * slurmctld drops a job's memory binding. What acts is SLURM_MEM_BIND, which sbatch exports and each srun in the
+ * script reads from left to right. From 25.11, srun would fail on either word.
+ */
+static void write_sorting(job_desc_msg_t *desc, bool sorts)
+{
+	uint16_t bits = desc->mem_bind_type == NO_VAL16 ? 0 : desc->mem_bind_type;
+	char **entry = find_variable(desc, "SLURM_MEM_BIND");
+	const char *old = entry ? strchr(*entry, '=') + 1 : "";
+	const char *comma = *old ? "," : "";
+
+	if (SINCE(25, 11) || sorts == !!(bits & MEM_BIND_SORT))
+		return;
+	desc->mem_bind_type = bits ^ MEM_BIND_SORT;
+	/* A job that is submitted from another inherits the variable. */
+	if (sorts && !strncmp(old, "sort", 4))
+		return;
+
+	char *words = sorts ? xstrdup_printf("sort%s%s", comma, old) : xstrdup_printf("%s%snosort", old, comma);
+
+	write_variable(desc, "SLURM_MEM_BIND", words);
+	xfree(words);
+}
+
 void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *value)
 {
 	const struct row *row = &rows[field];
@@ -160,6 +202,8 @@ void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *
 		char **member = (char **) ((char *) desc + row->offset);
 		xfree(*member);
 		*member = value->kind == JW_TEXT ? xstrdup(value->text) : NULL;
+	} else if (row->encoding == SORTING) {
+		write_sorting(desc, value->kind != JW_UNSET && value->number);
 	} else if (value->kind != JW_UNSET) {
 		store(desc, row, encode(row, value->number));
 	} else if (decode(desc, row).kind != JW_UNSET) {

@@ -113,7 +113,7 @@ static void show_request(const struct question *question, const struct context *
 }
 
 /* Slurm's Lua plugin takes the first entry of a name. */
-static char **find_variable(const job_desc_msg_t *desc, const char *name)
+char **find_variable(const job_desc_msg_t *desc, const char *name)
 {
 	size_t length = strlen(name);
 
@@ -304,7 +304,7 @@ void visit_keys(void *of, uint32_t object, jw_visit visit, void *sink)
 }
 
 /* Only a batch job has variables. A new one goes in front, and a null pointer ends the array. */
-static void write_variable(job_desc_msg_t *desc, const char *name, const char *value)
+void write_variable(job_desc_msg_t *desc, const char *name, const char *value)
 {
 	char **entry = find_variable(desc, name);
 

@@ -75,7 +75,7 @@ impl Compiler<'_> {
     }
 
     /// The index of a pattern. Each is compiled once, however many rules use it.
-    fn compiled(&mut self, text: &Text, suffix: Suffix) -> Result<usize, String> {
+    pub(super) fn compiled(&mut self, text: &Text, suffix: Suffix) -> Result<usize, String> {
         if let Some(known) = self.patterns.get(&(suffix, text.clone())) {
             return Ok(*known);
         }

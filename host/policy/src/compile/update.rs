@@ -223,6 +223,8 @@ impl Update<'_> {
         let is_recorded = match field {
             // A hold in the record may be the user's own, which they can release.
             Field::Hold => Id::FALSE,
+            // The record never shows it.
+            Field::SortPages => Id::FALSE,
             _ => self.same(field, value, record),
         };
         let is_there = b.any([self.same(field, wanted, held), is_recorded]);
@@ -268,6 +270,8 @@ impl Update<'_> {
                 let is_negative = b.compare(sent, Comparison::Less, b.constant(0));
                 (b.all([is_changed, by_user, is_negative]), "only an administrator may make it negative")
             }
+            // Slurm would refuse this part alone, and keep what the rules had made of it.
+            Field::Reboot => (b.all([is_changed, by_user]), "only an administrator may change it"),
             Field::TimeLimit => {
                 let is_moot = b.all([b.is_set(self.time_to_new_end()), settled.alters]);
                 (is_moot, "`EndTime=` would override the limit that the policy sets")

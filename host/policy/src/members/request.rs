@@ -113,7 +113,7 @@ pub(super) fn put(job: &mut Job, row: &Row, held: Option<Held>, is_update: bool)
 fn decode_number(field: Field, bits: u64) -> Option<Value> {
     let number = bits as i64;
     Some(match field {
-        Field::Requeue => (bits != 0).into(),
+        Field::Requeue | Field::Reboot => (bits != 0).into(),
         Field::Nice | Field::SiteFactor => (number - NICE_OFFSET).into(),
         Field::TimeLimit | Field::TimeMin | Field::DelayBoot if bits == INFINITE => UNLIMITED.into(),
         Field::DelayBoot => ((number + 59) / 60).into(),

@@ -145,7 +145,7 @@ static ROWS: &[Row] = &[
     member("prefer", Text).of(Field::Prefer),
     member("priority", U32).of(Field::Hold),
     member("qos", Text).of(Field::Qos),
-    member("reboot", U16),
+    member("reboot", U16).of(Field::Reboot),
     member("req_context", Text).read_only(),
     member("req_nodes", Text).of(Field::NodeList),
     member("req_switch", U32),

@@ -35,6 +35,11 @@ pub fn keeps_its_value(field: Field) -> bool {
     field.kind().is_number() || field == Field::Hold || (field.kind() == Kind::Flag && !field.is_switch())
 }
 
+/// The fields that should end alike. Page sorting lives in the job's environment, which no update can reach.
+fn compared() -> impl Iterator<Item = Field> {
+    Field::writable().filter(|field| *field != Field::SortPages)
+}
+
 impl Inconsistency<'_> {
     fn has(&self, scene: &Scene<'_>, flaw: Flaw) -> Bit {
         let (world, logic, call) = (&scene.world, &scene.world.logic, &scene.calls[0]);
@@ -57,7 +62,7 @@ impl Inconsistency<'_> {
                 let is_flawed = if flaw == Flaw::Queue {
                     !is_same_queue
                 } else {
-                    logic.all([is_same_queue, logic.any(Field::writable().map(differs))])
+                    logic.all([is_same_queue, logic.any(compared().map(differs))])
                 };
                 logic.all([fresh.when, is_flawed])
             };
@@ -89,7 +94,7 @@ impl Inconsistency<'_> {
 }
 
 fn differing_field(update: &Decision, fresh: &Decision) -> Option<Field> {
-    Field::writable().find(|field| {
+    compared().find(|field| {
         differ(*field, update.job.get(*field), fresh.job.get(*field))
             && (fresh.job.get(*field).is_some() || !keeps_its_value(*field))
     })

@@ -6,6 +6,7 @@ use jobweir_policy::{Field, Value};
 
 use super::row::Row;
 use super::table::OPTIONS;
+use crate::values::keywords::memory_binding;
 
 /// Slurm settles some conflicts in favour of what was typed, and refuses others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +32,15 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub(super) fn set(&mut self, row: &'static Row, value: Value, origin: Origin) {
+    pub(super) fn set(&mut self, row: &'static Row, mut value: Value, origin: Origin) {
+        // A repeated `--mem-bind` adds to what the earlier ones said.
+        if row.name == "mem-bind"
+            && let (Some(earlier), Some(text)) = (self.text(row.name), value.as_text())
+        {
+            let (kind, sorts) = memory_binding(earlier);
+            value = format!("{},{},{text}", kind.unwrap_or("quiet"), if sorts { "sort" } else { "nosort" })
+                .into();
+        }
         self.forget(row.name);
         self.traces.remove(row.name);
         self.given.push(Given { row, value, origin });

@@ -75,7 +75,6 @@ pub(super) fn build(run: &Run<'_>, shape: &Shape, counted: Counted, job: &Job) -
     slots.number("ntasks_per_core", shape.tasks_per_core);
     slots.number("ntasks_per_socket", shape.tasks_per_socket);
     slots.number("pn_min_tmp_disk", options.number("tmp").map(|size| if size > UNSET_32 { 0 } else { size }));
-    slots.number("reboot", options.has("reboot").then_some(1));
     slots.text("tres_bind", binding(options, job, release).as_deref());
     slots.text("tres_freq", options.text("gpu-freq").map(|frequency| format!("gpu:{frequency}")).as_deref());
 

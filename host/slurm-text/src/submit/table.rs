@@ -42,7 +42,7 @@ pub(super) static OPTIONS: &[Row] = &[
     flag("requeue").sets(Field::Requeue).only(&[Sbatch]).until(V25_11),
     optional("requeue", REQUEUE).sets(Field::Requeue).only(&[Sbatch]).since(V25_11),
     flag("no-requeue").taking(Takes::Nothing, OFF).same_as("requeue").sets(Field::Requeue).only(&[Sbatch]),
-    flag("reboot"),
+    flag("reboot").sets(Field::Reboot),
     valued("delay-boot", DELAY).sets(Field::DelayBoot),
     valued("wait-all-nodes", BIT).only(&[Sbatch, Salloc]),
     optional("no-kill", NO_KILL).short('k'),

@@ -130,7 +130,7 @@ static KEYS: &[Key] = &[
     unseen("EligibleTime", 2, Reads::Moment),
     unseen("StartTime", 2, Reads::Moment),
     key("EndTime", 2, Reads::Moment, Field::EndTime),
-    unseen("Reboot", 3, Reads::Switch),
+    key("Reboot", 3, Reads::Switch, Field::Reboot),
     unseen("UserID", 3, Reads::Selector),
     key("Deadline", 3, Reads::Moment, Field::Deadline),
     key("WorkDir", 2, Reads::Text, Field::WorkDir),

@@ -163,6 +163,21 @@ pub(crate) fn is_memory_binding(text: &str, allows_sort: bool) -> bool {
     is_binding(text, &[&words, sorting].concat(), &["map_mem", "mapmem", "mask_mem", "maskmem"])
 }
 
+/// The kind of binding that `--mem-bind` asks for, and whether it sorts pages. The last word on each counts.
+pub(crate) fn memory_binding(text: &str) -> (Option<&'static str>, bool) {
+    let on_sorting = text.rsplit(',').find(|word| is_any(word, &["sort", "nosort"]));
+    (text.rsplit(',').find_map(kind_of_binding), on_sorting.is_some_and(|word| is_any(word, &["sort"])))
+}
+
+fn kind_of_binding(word: &str) -> Option<&'static str> {
+    match word {
+        _ if is_any(word, &["no", "none"]) => Some("none"),
+        _ if starts_with_any(word, &["map_mem", "mapmem"]) => Some("map_mem"),
+        _ if starts_with_any(word, &["mask_mem", "maskmem"]) => Some("mask_mem"),
+        _ => ["rank", "local"].into_iter().find(|kind| is_any(word, &[kind])),
+    }
+}
+
 /// `--cpu-bind`.
 pub(crate) fn is_cpu_binding(text: &str) -> bool {
     let manners = ["q", "quiet", "v", "verbose", "one_thread", "no", "none", "rank", "rank_ldom"];
