@@ -49,6 +49,10 @@ impl Asking {
                 Field::AccountAncestor if for_a_reader => {
                     options.push(format!("--account={}", blank(Field::Account)))
                 }
+                // Slurm refuses a shortest time above the time limit, as the partition's default may be.
+                Field::TimeMin if !self.fields.contains_key(&Field::TimeLimit) => {
+                    options.extend([Field::TimeLimit, *field].into_iter().filter_map(|it| option(it, value)));
+                }
                 _ => options.extend(option(*field, value)),
             }
         }
