@@ -25,6 +25,8 @@ const EQUIVALENT: &[(&str, &str, &str)] = &[
     ("best-fit-partitions", "EvaluationPriority: 5", "`cpu48` ties with `interact`, which comes first"),
     ("directory-accounts", "EvaluationPriority: 2", "`long` ties with `medium`, which comes first"),
     ("directory-accounts", "EvaluationPriority: 4", "`short` was the highest already"),
+    ("licences", "EvaluationPriority: 4", "`large` ties with `premium`, which takes other jobs"),
+    ("licences", "EvaluationPriority: 5", "`premium` was the highest already"),
     ("moab", "EvaluationPriority: 2", "`long` was the highest already"),
     ("nesi", "EvaluationPriority: 4", "`postgraduate` ties with `proposal-development`, which comes first"),
     ("nesi", "EvaluationPriority: 5", "`proposal-development` was the highest already"),
