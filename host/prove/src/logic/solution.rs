@@ -49,7 +49,16 @@ impl Values<'_> {
         match solution.seen(term) {
             Seen::Known(value) => value,
             Seen::Anonymous(leaf) => {
-                let filler = || logic.leaves.borrow()[leaf].input.as_ref().map(|(_, filler)| filler.clone());
+                // An anonymous text is none of the names that it was compared with.
+                let filler = || {
+                    let leaf = &logic.leaves.borrow()[leaf];
+                    let (_, filler) = leaf.input.as_ref()?;
+                    let numbered = (2..).map(|number: u32| format!("{filler}{number}").into());
+                    [filler.clone()]
+                        .into_iter()
+                        .chain(numbered)
+                        .find(|name| !leaf.literals.contains_key(name))
+                };
                 self.names.get(&leaf).cloned().or_else(filler).map(|name| Value::from(&*name))
             }
         }

@@ -185,3 +185,13 @@ fn an_update_that_the_policy_unsets_is_remembered() {
     let policy = "preprocess: [{Label: r, Apply: {ExecutionComment: 'n${Nice}', ExecutionNice: None}}]";
     does_not_happen(&[policy], &["sbatch --nice=1", "Nice=2", "Name=other"], Sight::Inconsistent);
 }
+
+#[test]
+fn a_witness_has_another_user_than_the_one_ruled_out() {
+    let policy = "
+preprocess: [{Label: r, MatchingCriteria: {Not: {User: alice}}, Requirements: {RequireMaxNodes: 5}}]";
+    let site = Site { policy: Policy::from_yaml(policy).unwrap(), other: None, facts: Arc::default() };
+    let answers = Answers::all(&site, NO_HURRY);
+    assert!(answers.has_witness(Sight::Acts(0)), "{:?}", answers.unknown());
+    assert_eq!(answers.faults(&site, &Sights::new()), [""; 0]);
+}
