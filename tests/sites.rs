@@ -15,7 +15,10 @@ fn sites() -> Vec<PathBuf> {
 fn passes_at_every_site(words: &[&str]) {
     for site in sites() {
         let ran = Ran::of(command(built("jobweir")).args(words).current_dir(&site));
-        assert_eq!((ran.status, &*ran.stderr), (0, ""), "{}:\n{}", site.display(), ran.stdout);
+        // Whether `check` has the time for its proofs depends on the machine.
+        let said =
+            ran.stderr.lines().find(|line| !line.starts_with("note: only `jobweir prove` has the time"));
+        assert_eq!((ran.status, said), (0, None), "{}:\n{}", site.display(), ran.stdout);
     }
 }
 
