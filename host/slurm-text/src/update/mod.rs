@@ -117,6 +117,7 @@ impl Update<'_> {
                 let (fewest, most) = numbers::range(text)?;
                 (fewest > 0 && most.is_none_or(|most| most >= fewest)).then(|| fewest.into())
             }
+            Reads::Switch if field.is_some() => switch(text).map(|number| (number != 0).into()),
             Reads::Switch => switch(text).map(Value::from),
             Reads::Requeue => numbers::below(text, UNSET_16).map(|number| (number != 0).into()),
             Reads::Throttle => text_if(numbers::leading_or_zero(text).0 >= 0),
