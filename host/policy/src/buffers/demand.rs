@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::lines::Dialect;
+use super::lines::Mark;
 use super::{DEFAULT_POOL, LARGEST, is_space};
 use crate::{Field, Job, Text, UNLIMITED, Value};
 
@@ -31,31 +31,43 @@ pub(super) struct Demand {
 }
 
 impl Demand {
-    /// Counts one directive, without its mark.
-    pub fn add(&mut self, directive: &str, dialect: Dialect) {
+    /// Counts one directive: its mark, and the text after that.
+    pub fn add(&mut self, mark: Mark, directive: &str) {
         self.has_directive = true;
         let text = directive.trim_start_matches(is_space);
         // To the Lua plugin the words mean nothing, and any capacity is the job's own.
-        let starts = |verb: &str| dialect == Dialect::DataWarp && text.starts_with(verb);
+        let starts = |verb: &str| mark != Mark::Lua && text.starts_with(verb);
         if let Some(flag) = FLAGS.iter().position(|(verb, _)| starts(verb)) {
             self.flags[flag] = true;
             return;
         }
         if starts("swap") {
             self.swap = self.swap.saturating_add(bytes(&text["swap".len()..], GB));
-            self.has_job_pool |= self.add_pools(text);
+            self.has_job_pool |= self.add_pools(text) && mark == Mark::Dw;
             return;
         }
         // Slurm counts the first, and the storage system may take another.
         let sizes = text.match_indices("capacity=").map(|(at, key)| bytes(&text[at + key.len()..], 1));
-        let Some(size) = sizes.max().filter(|size| *size > 0) else { return };
+        let size = sizes.max().unwrap_or(0);
+        // The last `jobdw` chooses the pool for all of the job's buffer, even if it has no capacity.
+        let chooses_pool = mark == Mark::Dw && starts("jobdw");
+        if size == 0 && !chooses_pool {
+            return;
+        }
         let is_persistent = starts("create_persistent");
         let total = if is_persistent { &mut self.persistent } else { &mut self.job };
         *total = total.saturating_add(size);
-        self.has_job_pool |= !is_persistent;
+        self.has_job_pool |= chooses_pool;
         if !self.add_pools(text) {
             self.pools.insert(DEFAULT_POOL.into());
         }
+    }
+
+    /// Puts the job above every quota.
+    pub fn add_unknown(&mut self) {
+        self.job = u64::MAX;
+        self.has_directive = true;
+        self.pools.insert(DEFAULT_POOL.into());
     }
 
     /// Says whether the directive names any.

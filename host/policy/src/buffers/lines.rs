@@ -10,17 +10,28 @@ pub(super) enum Dialect {
     Lua,
 }
 
+/// What makes a line a directive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mark {
+    Dw,
+    Bb,
+    Lua,
+}
+
 impl Dialect {
-    /// The mark that makes a line a directive, and what follows it. No space need come between.
-    fn directive(self, line: &str) -> Option<(&'static str, &str)> {
-        let marks: &[&'static str] = if self == Self::Lua { &["#BB_LUA"] } else { &["#DW", "#BB"] };
-        marks.iter().find_map(|mark| Some((*mark, line.strip_prefix(mark)?)))
+    /// A directive's mark, and what follows it. No space need come between.
+    fn directive(self, line: &str) -> Option<(Mark, &str)> {
+        let marks: &[_] = match self {
+            Self::DataWarp => &[(Mark::Dw, "#DW"), (Mark::Bb, "#BB")],
+            Self::Lua => &[(Mark::Lua, "#BB_LUA")],
+        };
+        marks.iter().find_map(|(mark, start)| Some((*mark, line.strip_prefix(start)?)))
     }
 
     /// What the lines ask for, each on its own.
     pub fn apart<'t>(self, lines: impl Iterator<Item = &'t str>) -> Demand {
         let mut demand = Demand::default();
-        lines.filter_map(|line| self.directive(line)).for_each(|(_, text)| demand.add(text, self));
+        lines.filter_map(|line| self.directive(line)).for_each(|(mark, text)| demand.add(mark, text));
         demand
     }
 
@@ -28,16 +39,15 @@ impl Dialect {
     pub fn joined<'t>(self, lines: impl Iterator<Item = &'t str>) -> Demand {
         let (mut demand, mut whole, mut open) = (Demand::default(), String::new(), None);
         for directive in lines.map(|line| self.directive(line)).chain([None]) {
-            if open.is_some() && open != directive.map(|(mark, _)| mark) {
-                demand.add(&std::mem::take(&mut whole), self);
+            if let Some(mark) = open.take().filter(|open| directive.is_none_or(|(mark, _)| mark != *open)) {
+                demand.add(mark, &std::mem::take(&mut whole));
             }
-            open = None;
             let Some((mark, text)) = directive else { continue };
             whole.push_str(text.strip_suffix('\\').unwrap_or(text));
             if text.ends_with('\\') {
                 open = Some(mark);
             } else {
-                demand.add(&whole, self);
+                demand.add(mark, &whole);
                 whole.clear();
             }
         }

@@ -43,6 +43,14 @@ pub fn read(job: &mut Job, script: Option<&str>, option: Option<&str>) {
             let lines = option::splice(script, &option).into_iter().flat_map(|part| part.split('\n'));
             let lines = lines.filter(|line| !line.is_empty());
             demand.widen(dialect.joined(lines.take_while(|line| line.starts_with('#'))));
+            // Slurm would join this to the first line of one component's part, and which is not known here.
+            let is_open = option.trim_end_matches('\n').ends_with('\\');
+            if is_open
+                && option.starts_with('#')
+                && ["hetjob", "packjob"].iter().any(|word| script.contains(word))
+            {
+                demand.add_unknown();
+            }
         }
         // Without a script, as for the later components of a heterogeneous job, Slurm reads on after a
         // command and joins no lines. The storage system is handed the same text, and may join them.

@@ -40,10 +40,10 @@ fn take(text: &mut String, key: &str) -> Option<String> {
     Some(value)
 }
 
-/// Slurm looks for a number beyond any spaces.
+/// Slurm looks for a number beyond any spaces, and writes it out anew: a backslash after it continues no line.
 fn take_amount(text: &mut String, key: &str) -> Option<String> {
     let rest = text.split_once(key)?.1.trim_start_matches(is_space);
-    let amount = rest.split(|letter| letter == ',' || is_space(letter)).next()?.to_owned();
+    let amount = rest.split(|letter| matches!(letter, ',' | '\\') || is_space(letter)).next()?.to_owned();
     take(text, key).map(|_| amount)
 }
 

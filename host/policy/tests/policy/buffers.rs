@@ -99,6 +99,30 @@ fn the_option_adds_to_a_script_or_stands_alone() {
 }
 
 #[test]
+fn no_pool_that_slurm_may_choose_is_missed() {
+    let cases = [
+        (["#DW jobdw capacity=1T pool=a\n#DW jobdw pool=b"], "+ job=1T in=a,b"),
+        (["#DW jobdw capacity=1T pool=a\n#DW jobdw"], "+ job=1T in=a,default"),
+        (["#DW jobdw pool=b\n#DW swap 1"], "+ swap=1 in=b"),
+        // Slurm skips the second line of these, and so the swap space is in the default pool.
+        (["#DW swap 1\n#DW other capacity=1M pool=a"], "+ job=1M swap=1 in=a,default"),
+        (["#DW swap 1\n#BB jobdw capacity=1M pool=a"], "+ job=1M swap=1 in=a,default"),
+        (["#DW swap 1\n#BB swap 0 pool=a"], "+ swap=1 in=a,default"),
+    ];
+    check(&cases, |[lines]| of_script(lines));
+}
+
+#[test]
+fn a_backslash_that_ends_the_option_hides_no_line() {
+    let script = Some("#!/bin/sh\n#DW jobdw capacity=9T\n");
+    assert_eq!(fields(script, "swap=1\\"), "+ job=9T swap=1 in=default");
+    assert_eq!(fields(script, "capacity=1T\\"), "+ job=10T in=default");
+    let parts = Some("#!/bin/sh\n#SBATCH hetjob\n#DW000T\n");
+    assert_eq!(fields(parts, "#DW jobdw capacity=1\\"), "+ job=all in=default");
+    assert_eq!(fields(parts, "#DW jobdw capacity=1T"), "+ job=1T in=default");
+}
+
+#[test]
 fn a_script_of_megabytes_is_read_whole() {
     let continued = format!("#DW jobdw \\\n{}#DW capacity=2T", "#DW capacity=1 pool=a \\\n".repeat(50_000));
     assert_eq!(of_script(&continued), "+ job=2T in=a");
