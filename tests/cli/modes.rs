@@ -26,6 +26,18 @@ fn prove_shows_who_can_reboot_and_finds_a_job_once_anyone_can() {
 }
 
 #[test]
+fn prove_knows_that_the_record_has_no_memory_binding() {
+    let cases = [("RecordSortPages: true", 0), ("RecordMemoryBinding: local", 0), ("RecordReboot: true", 1)];
+    for (criterion, reached) in cases {
+        let policy =
+            format!("preprocess: [{{MatchingCriteria: {{{criterion}}}, Requirements: {{RequireName: x}}}}]");
+        let ran = Folder::with(&[("policy.yaml", &policy)]).jobweir("prove");
+        assert_eq!(ran.stdout.contains("proved   reachable"), reached == 1, "{ran:?}");
+        assert_eq!(ran.stdout.contains("refuted  reachable"), reached == 0, "{ran:?}");
+    }
+}
+
+#[test]
 fn replay_tells_whose_jobs_a_change_of_modes_touches() {
     let history = "JobID|User|Account|Constraints|Submit|SubmitLine\n\
                    1|bob|m2|knl|2030-01-01T00:00:00|sbatch -C knl --mem-bind=none job.sh\n\

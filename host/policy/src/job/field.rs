@@ -121,6 +121,12 @@ impl Field {
             || matches!(self, Self::Reboot | Self::SortPages)
     }
 
+    /// Whether slurmctld leaves it out of its record, so that only the note can tell it on an update.
+    #[doc(hidden)]
+    pub fn is_dropped(self) -> bool {
+        matches!(self, Self::MemoryBinding | Self::SortPages)
+    }
+
     /// Whether Slurm takes 0 for not being set. Read as a number, it would make every total 0.
     fn ignores_zero(self) -> bool {
         use Field::{CpusPerGpu, CpusPerTask, SocketsPerNode, Tasks, TasksPerGpu, TasksPerNode};

@@ -150,10 +150,11 @@ impl World<'_> {
         &self,
         asked: &Job,
         held: &Job,
-        record: Job,
+        mut record: Job,
         [has_note, has_seen]: [Bit; 2],
         queue: Term,
     ) -> State {
+        Field::stored().filter(|field| field.is_dropped()).for_each(|field| record[field] = Term::None);
         let [asked, held] = [asked, held].map(|job| self.choose_job(has_note, job, &record));
         State { asked, held, record, has_note, has_seen, queue }
     }

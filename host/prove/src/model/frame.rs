@@ -158,6 +158,7 @@ impl<'f> Frame<'f> {
             (Source::Asked, _) => self.asked[field],
             (Source::Request, _) => self.request.job[field],
             (_, None) => Term::None,
+            (Source::Record, _) if field.is_dropped() => Term::None,
             (Source::Record, Some(state)) => state.record[field],
             (Source::Recalled, Some(state)) => state.asked[field],
             (Source::Held, Some(state)) => state.held[field],
