@@ -27,15 +27,17 @@ pub fn add(expression: &str, new: &str) -> String {
             && sum
                 .strip_suffix(term.as_str())
                 .is_some_and(|rest| rest.is_empty() || rest.ends_with(['&', ',']));
-        if sum.is_empty() {
+        // Slurm overlooks an operator at the end, but not two in a row.
+        let old = sum.trim_end_matches(['&', ',', '|']);
+        if old.is_empty() {
             term.clone()
         } else if is_last_group || fails_without(&sum, |word| word.trim() == term) {
             sum
-        } else if has_outer_or(&sum) && !sum.contains(['(', '[', '*']) {
-            format!("({sum})&{term}")
+        } else if has_outer_or(old) && !old.contains(['(', '[', '*']) {
+            format!("({old})&{term}")
         } else {
             // Slurm allows no brackets round brackets or counts, and the last operator binds all before it.
-            format!("{sum}&{term}")
+            format!("{old}&{term}")
         }
     })
 }

@@ -22,6 +22,8 @@ fn a_job_gets_the_default_of_each_group_that_it_leaves_open() {
     check_modes(&[
         (["", "Features=knl"], "Features=knl&quad&cache"),
         (["", "Features=knl,flat"], "Features=knl,flat&quad"),
+        (["", "Features=knl,"], "Features=knl&quad&cache"),
+        (["", "Features=knl&flat&"], "Features=knl&flat&quad"),
         (["", "Features=a2a&knl&flat&flat"], ""),
         (["", "Features=(knl&a2a)&flatter"], "Features=(knl&a2a)&flatter&cache"),
         (["", "Features=haswell"], ""),
@@ -39,6 +41,8 @@ fn a_refusal_names_its_cause() {
         (["Features=knl&flat*2"], and),
         (["Features=(knl&flat)*2"], and),
         (["Features=knl&[quad]"], and),
+        (["Features=knl*2"], and),
+        (["Features=knl&[rack1|rack2]"], and),
         (["Features=knl Prefer=flat|cache"], and),
         (["Features=knl,snc2,quad"], "a node has one NUMA mode, but you asked for quad and snc2"),
         (["Features=knl Prefer=flat,cache"], "a node has one MCDRAM mode, but you asked for cache and flat"),
@@ -76,6 +80,7 @@ fn every_way_to_a_reboot_is_routed_and_limited() {
     check_modes(&[
         (["MayReboot: []", "Reboot=true"], "refused"),
         (["MayReboot: []", "Features=haswell Reboot=true"], ""),
+        (["MayReboot: []", "Features=haswell Prefer=knl Reboot=true"], "refused"),
     ]);
 }
 
@@ -107,6 +112,28 @@ fn an_update_is_held_to_the_same() {
     assert!(other.update_as("operator", job("Reboot=false")).is_accepted());
     let mut rebooting = Queued::submit(&policy, "Features=knl Reboot=true");
     assert_eq!(rebooting.writes("Reboot=false"), "refused");
+}
+
+#[test]
+fn only_the_note_tells_an_update_of_the_memory_binding() {
+    let cases = [
+        (["", "RecordSortPages: true"], "false"),
+        (["", "RecordMemoryBinding: local"], "false"),
+        (["", "SortPages: true, MemoryBinding: local"], "true"),
+        (["exempt: {Name: early}", "SortPages: true"], "false"),
+        (["exempt: {Name: early}", "MemoryBinding: local"], "false"),
+    ];
+    check(&cases, |[exempt, criteria]| {
+        let policy = policy(&format!(
+            "{exempt}\npreprocess: [{{MatchingCriteria: {{Name: late, {criteria}}}, Apply: {{ExecutionComment: seen}}}}]"
+        ));
+        let mut queued = Queued::submit(&policy, "Name=early MemoryBinding=local SortPages=true");
+        (queued.writes("Name=late") == "Comment=seen").to_string()
+    });
+    let sorting = knl("SortPages: true");
+    let mut sorted = Queued::submit(&sorting, "Features=knl");
+    assert_eq!(sorted.writes("Features=knl,a2a,flat"), "");
+    assert_eq!(sorted.writes("Features=haswell"), "");
 }
 
 #[test]

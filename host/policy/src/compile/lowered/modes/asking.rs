@@ -21,23 +21,28 @@ const CODE: &str = "ESLURM_INVALID_FEATURE";
 type Demand = (String, Id, Id);
 
 impl Compiler<'_> {
-    /// Whether an option names a mode, under whatever operator.
-    pub(super) fn names_mode(&mut self, field: Field, mode: &Text) -> Id {
+    /// Whether an option names a feature, under whatever operator.
+    pub(super) fn names_feature(&mut self, field: Field, name: &Text) -> Id {
         let (b, list) = (self.b, self.expression_in(field));
-        let is_it = b.compare(b.add(Expr::Member), Equal, b.constant(mode.clone()));
+        let is_it = b.compare(b.add(Expr::Member), Equal, b.constant(name.clone()));
         b.is_set(b.add(Expr::Find(Kind::Features, list, is_it)))
+    }
+
+    pub(super) fn asks_for(&mut self, architecture: &Architecture<'_>) -> Id {
+        let b = self.b;
+        b.compare(self.expression_in(Field::Arch), Equal, b.constant(architecture.name.clone()))
     }
 
     pub(super) fn check_modes_in(&mut self, field: Field, own: &Architecture<'_>, all: &[Architecture<'_>]) {
         let (b, option) = (self.b, field.row().option);
-        let arch = self.expression_in(Field::Arch);
-        let mut named = Vec::new();
+        // The defaults are joined to the constraint of every job on the architecture.
+        let mut named = Vec::from_iter((field == Field::Features).then(|| self.asks_for(own)));
         for mode in own.modes() {
             // Another architecture may have a mode of the same name, and then judges its own jobs.
             let others =
                 all.iter().filter(|other| other.name != own.name && other.modes().any(|its| its == mode));
-            let is_theirs = b.any(others.map(|other| b.compare(arch, Equal, b.constant(other.name.clone()))));
-            named.push(b.all([self.names_mode(field, mode), b.not(is_theirs)]));
+            let is_theirs = b.any(Vec::from_iter(others.map(|other| self.asks_for(other))));
+            named.push(b.all([self.names_feature(field, mode), b.not(is_theirs)]));
         }
         let (text, holds, message) = self.joined_by_and(field, own);
         let mut demands = Vec::new();
@@ -52,7 +57,7 @@ impl Compiler<'_> {
         );
         let rule = self
             .lowered(Place::First, &["modes", own.name, option.trim_start_matches('-')], own.span)
-            .when_holds(&format!("{option} names a mode"), b.any(named))
+            .when_holds(&format!("{option} has or gets a mode"), b.any(named))
             .require_holds(&text, holds, message, CODE)
             .require("RequireArch", Name(own.name), &elsewhere, CODE);
         demands
@@ -73,11 +78,12 @@ impl Compiler<'_> {
         for mode in own.modes() {
             let added = b.binary(Binary::Edit(Kind::Features, Edit::Add), list, b.constant(mode.clone()));
             faults.push(
-                b.all([self.names_mode(field, mode), b.not(b.binary(Binary::Same(field), list, added))]),
+                b.all([self.names_feature(field, mode), b.not(b.binary(Binary::Same(field), list, added))]),
             );
         }
         let message = format!(
-            "node modes can only be joined by AND\ntake `|`, `*` and `[]` out of {}",
+            "node modes can only be joined by AND\nevery job on {} nodes has modes, so take `|`, `*` and `[]` out of {}",
+            own.name,
             field.row().option
         );
         ("modes are joined by AND".to_owned(), b.not(b.any(faults)), b.constant(message))
@@ -92,7 +98,7 @@ impl Compiler<'_> {
                 group.name,
                 field.row().option
             );
-            (format!("no {mode}"), b.not(self.names_mode(field, mode)), b.constant(message))
+            (format!("no {mode}"), b.not(self.names_feature(field, mode)), b.constant(message))
         };
         group.unsupported.iter().map(refuse).collect()
     }
@@ -100,7 +106,7 @@ impl Compiler<'_> {
     fn one_of(&mut self, field: Field, group: &Group<'_>) -> Demand {
         let b = self.b;
         let named: Vec<_> =
-            group.offered().map(|mode| (self.names_mode(field, mode), b.constant(mode.clone()))).collect();
+            group.offered().map(|mode| (self.names_feature(field, mode), b.constant(mode.clone()))).collect();
         let with_later =
             |at: usize| b.all([named[at].0, b.any(named[at + 1..].iter().map(|(is_named, _)| *is_named))]);
         let nothing = b.constant("");

@@ -10,7 +10,6 @@ use self::section::Architecture;
 use super::Place;
 use super::builder::{Lowered, Name};
 use crate::compile::Compiler;
-use crate::form::Comparison::Equal;
 use crate::form::{Context, Id, Source};
 use crate::yaml::{Entry, Span};
 use crate::{Field, Release};
@@ -44,12 +43,12 @@ impl<'c> Compiler<'c> {
         let b = self.b;
         let mut causes = vec![b.is_set(b.stored(Source::Current, Field::Reboot))];
         for mode in own.groups.iter().flat_map(|group| &group.others) {
-            causes.extend(OPTIONS.map(|field| self.names_mode(field, mode)));
+            causes.extend(OPTIONS.map(|field| self.names_feature(field, mode)));
         }
         b.any(causes)
     }
 
-    /// A job with `--reboot` and no architecture may be given these nodes too.
+    /// A job with `--reboot` may be given these nodes too if it names no architecture, or prefers this one.
     fn limit_reboots(&mut self, own: &Architecture<'_>, reboots: Id) {
         let Some(allowed) = own.may_reboot else { return };
         let defaults = Vec::from_iter(own.groups.iter().map(|group| group.default.as_str()));
@@ -61,8 +60,11 @@ impl<'c> Compiler<'c> {
         );
         let (b, code) = (self.b, "ESLURM_ACCESS_DENIED");
         let is_nobody = allowed.items().is_empty();
-        let arch = self.expression_in(Field::Arch);
-        let may_land = b.any([b.is_unset(arch), b.compare(arch, Equal, b.constant(own.name.clone()))]);
+        let may_land = b.any([
+            b.is_unset(self.expression_in(Field::Arch)),
+            self.asks_for(own),
+            self.names_feature(Field::Prefer, own.name),
+        ]);
         let rule = self
             .lowered(Place::First, &["modes", own.name, "may-reboot"], allowed.span)
             .when_holds(&format!("it may run on {}", own.name), may_land)
@@ -76,7 +78,7 @@ impl<'c> Compiler<'c> {
 
     fn default_modes(&mut self, own: &Architecture<'_>) {
         for group in &own.groups {
-            let named = Vec::from_iter(group.offered().map(|mode| self.names_mode(Field::Features, mode)));
+            let named = Vec::from_iter(group.offered().map(|mode| self.names_feature(Field::Features, mode)));
             let is_open = self.b.not(self.b.any(named));
             self.for_architecture(own, &format!("default-{}", group.name), group.span)
                 .when_holds(&format!("--constraint names no {} mode", group.name), is_open)
