@@ -303,6 +303,17 @@ fn at_a_start_the_stored_revision_stands_in_only_for_a_new_large_module() {
 }
 
 #[test]
+fn it_stands_in_for_a_large_module_that_an_included_file_names() {
+    let mut site = Site::new();
+    site.folder.write("etc/part.yaml", POLICY);
+    site.folder.write("etc/policy.yaml", "include: part.yaml");
+    let stored = site.follows_the_files();
+    site.folder.write("etc/site.wasm", large(""));
+    site.restart();
+    assert_eq!(site.reloader.stand_in(), Some(stored));
+}
+
+#[test]
 fn an_included_file_is_followed_and_kept_like_any_other() {
     let mut site = Site::new();
     site.folder.write("shared/part.yaml", "defaults: {TimeLimit: 30}");

@@ -61,6 +61,7 @@ fn a_mistake_is_placed_in_the_file_that_has_it() {
         ("", "# jobweir: begin\n{}", "policy.yaml:1: cannot read `parts/a.yaml`: it is cut off"),
         ("", "include: b.yaml", "parts/a.yaml:1: cannot read `parts/b.yaml`"),
         ("", "include: {File: b.yaml}", "parts/a.yaml:1: expected one value, found a map"),
+        ("", "include: ''", "parts/a.yaml:1: a path is needed here"),
         ("", "include: ./a.yaml", "parts/a.yaml:1: `parts/a.yaml` includes itself"),
         ("", "include: ../policy.yaml", "parts/a.yaml:1: `policy.yaml` includes itself"),
         ("queues: {a: {}}", "queues: {a: {}}", "policy.yaml:2: `queues` already has `a`"),
@@ -75,6 +76,36 @@ fn a_mistake_is_placed_in_the_file_that_has_it() {
         let findings = findings(&folder);
         assert!(findings.len() == 1 && findings[0].starts_with(found), "{part}: {findings:?}");
     }
+}
+
+#[test]
+fn a_file_counts_once_however_the_policy_is_named() {
+    let folder = Folder::with(&[("part.yaml", "preprocess: {Apply: {Warn: once}}")]);
+    let home = folder.path().canonicalize().unwrap();
+    let (whole, name) = (home.display(), home.file_name().unwrap().display());
+    folder.write("policy.yaml", format!("include: [part.yaml, ../{name}/part.yaml, {whole}/part.yaml]"));
+    for policy in [".".to_owned(), format!("../{name}"), whole.to_string()] {
+        assert_eq!(
+            step(&folder, &format!("--policy {policy} -- sbatch"))["messages"],
+            json!(["once"]),
+            "{policy}"
+        );
+    }
+}
+
+#[test]
+fn two_files_may_name_one_file_of_qos_and_accounts() {
+    let both = "qos: {a: {}}\naccounts: {m1: {}}";
+    let folder = Folder::with(&[
+        ("policy.yaml", "include: parts/a.yaml\naccounts: {File: parts/both.yaml}"),
+        ("parts/a.yaml", "qos: {File: both.yaml}"),
+        ("parts/both.yaml", both),
+        ("both.yaml", "m2: {}"),
+    ]);
+    assert_eq!(findings(&folder), [""; 0]);
+    // The same words, but another file.
+    folder.write("policy.yaml", "include: parts/a.yaml\naccounts: {File: both.yaml}");
+    assert_eq!(findings(&folder), ["parts/both.yaml:2: the policy does not read this section"]);
 }
 
 #[test]

@@ -53,6 +53,14 @@ fn inspect_lists_the_digest_and_all_that_a_module_declares() {
 }
 
 #[test]
+fn an_extension_may_be_named_by_an_included_file() {
+    let folder = frozen::folder();
+    folder.write("sibling/policy.yaml", "include: ../policy.yaml");
+    assert_ends(&folder.jobweir("check --policy sibling"), 0, "0 errors");
+    assert_ends(&folder.jobweir("extension inspect --policy sibling"), 0, &sha256(&folder, "frozen.wasm"));
+}
+
+#[test]
 fn inspect_gives_the_digest_that_a_stale_pin_needs() {
     let folder = frozen::folder();
     edit_policy(&folder, "Files:", &format!("Sha256: {}, Files:", "a".repeat(64)));

@@ -41,12 +41,12 @@ pub fn entries(policy: &Path) -> Result<Vec<ExtensionEntry>, LoadError> {
 }
 
 pub(crate) fn entries_in(policy: &Path, text: &str) -> Vec<ExtensionEntry> {
-    let mut entries = Entries(Vec::new());
+    let mut entries = Entries { folder: policy.parent().unwrap_or(Path::new("")), found: Vec::new() };
     // Most policies name no module, and a long one takes a while to read.
-    if text.contains("Module") {
+    if text.contains("Module") || text.contains("include") {
         drop(Policy::load(&policy.to_string_lossy(), text, &mut entries));
     }
-    entries.0
+    entries.found
 }
 
 /// Loads the module of an entry whose paths start from this folder. Its `Sha256` is not enforced.
@@ -68,16 +68,23 @@ pub fn inspect(folder: &Path, entry: &ExtensionEntry) -> Result<Inspection, Stri
 
 const UNREAD: &str = "it was not read";
 
-/// Notes the extensions that a policy asks for, and gives it nothing.
-struct Entries(Vec<ExtensionEntry>);
+/// Notes the extensions that a policy asks for, and gives it nothing but the files that it includes.
+struct Entries<'a> {
+    folder: &'a Path,
+    found: Vec<ExtensionEntry>,
+}
 
-impl Resources for Entries {
+impl Resources for Entries<'_> {
+    fn include(&mut self, path: &str) -> Result<String, String> {
+        Disk.text(&self.folder.join(path)).map_err(|error| error.to_string())
+    }
+
     fn read(&mut self, _: &str) -> Result<String, String> {
         Err(UNREAD.into())
     }
 
     fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String> {
-        self.0.push(entry.clone());
+        self.found.push(entry.clone());
         Err(UNREAD.into())
     }
 }

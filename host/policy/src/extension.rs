@@ -15,6 +15,12 @@ pub trait Resources {
     /// Loads one entry of the `extensions` section.
     fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String>;
 
+    /// Reads a file that `include` names.
+    #[doc(hidden)]
+    fn include(&mut self, path: &str) -> Result<String, String> {
+        self.read(path)
+    }
+
     /// The name that the field `Cluster` is to have whatever the facts say, for comparing two clusters.
     #[doc(hidden)]
     fn cluster(&self) -> Option<&str> {

@@ -43,10 +43,20 @@ impl Compiler<'_> {
     /// A path as seen from the policy's folder. It was typed as seen from the file that holds it.
     pub(super) fn path(&mut self, node: &Node) -> Option<Text> {
         let path = self.reader.text(node)?;
-        Some(match self.folders.get(&node.span.source) {
-            Some(folder) => within(folder, path).into(),
-            None => path.clone(),
-        })
+        if path.trim().is_empty() {
+            return self.reader.fail(node.span, "a path is needed here");
+        }
+        Some(self.placed(node, path).into())
+    }
+
+    /// Whether two paths, perhaps typed in different files, spell the same one.
+    pub(super) fn is_same_path(&self, one: &Node, other: &Node) -> bool {
+        let [one, other] = [one, other].map(|node| tidied(&self.placed(node, &node.summary())));
+        one == other
+    }
+
+    fn placed(&self, node: &Node, path: &str) -> String {
+        within(self.folders.get(&node.span.source).map_or("", String::as_str), path)
     }
 
     fn gather_from(&mut self, root: &Node, walk: &mut Walk<'_>) {
@@ -67,11 +77,12 @@ impl Compiler<'_> {
     fn include(&mut self, node: &Node, walk: &mut Walk<'_>) -> Option<()> {
         let path = self.path(node)?;
         let name = tidied(&within(walk.home, &path));
-        if let Some(start) = walk.open.iter().position(|open| *open == name) {
+        let whole = from_the_root(&name);
+        if let Some(start) = walk.open.iter().position(|open| from_the_root(open) == whole) {
             let help = format!("{} includes {name}", walk.open[start..].join(" includes "));
             return self.reader.fail_with(node.span, format!("`{name}` includes itself"), help);
         }
-        if !walk.seen.insert(name.clone()) {
+        if !walk.seen.insert(whole) {
             return None;
         }
         if walk.open.len() > DEEPEST {
@@ -80,7 +91,7 @@ impl Compiler<'_> {
         if walk.seen.len() > MOST_FILES {
             return self.reader.fail(node.span, format!("a policy includes at most {MOST_FILES} files"));
         }
-        let text = self.resources.read(&path).map_err(|error| self.reader.error(node.span, error)).ok()?;
+        let text = self.resources.include(&path).map_err(|error| self.reader.error(node.span, error)).ok()?;
         let root = self.reader.parse(&name, &text)?;
         if root.is_none() {
             // A copy that has only just begun would otherwise drop the file's rules without a word.
@@ -139,6 +150,11 @@ fn folder_of(path: &str) -> &str {
 
 fn within(folder: &str, path: &str) -> String {
     if path.starts_with('/') { path.to_owned() } else { format!("{folder}{path}") }
+}
+
+/// The controller names its policy from the root, and a person from anywhere. Both must find the same files alike.
+fn from_the_root(name: &str) -> String {
+    std::path::absolute(name).map_or_else(|_| name.to_owned(), |path| tidied(&path.to_string_lossy()))
 }
 
 /// One name for the ways to spell a path. Files are still opened as typed, since a folder may be a link.

@@ -78,7 +78,7 @@ impl Compiler<'_> {
         self.reader.version(version);
         for heading in entries(&root).iter().filter(|entry| SECTIONS.contains(&entry.key.as_str())) {
             let section = sections.iter().find(|section| section.key == heading.key);
-            if section.and_then(file_named_by).is_none_or(|other| other.summary() != path.summary()) {
+            if section.and_then(file_named_by).is_none_or(|other| !self.is_same_path(other, path)) {
                 let help = format!("write `{}: {{File: {file}}}` in the policy, or remove it", heading.key);
                 self.reader.error_with(heading.span, "the policy does not read this section", help);
             }
