@@ -78,11 +78,34 @@ fn route_keeps_to_the_clusters_that_the_job_names() {
 }
 
 #[test]
+fn route_takes_a_spank_option_that_only_some_clusters_declare() {
+    let declaring = "\
+spank:
+  box: {Plugin: tools, Requirements: {'RequireSpank[box]': good}}
+  turbo: {Plugin: tools, Value: none}
+  trace: {Plugin: tools, Value: optional}
+";
+    let folder = Folder::with(&[
+        ("policy.yaml", "federation: {a: {Policy: .}, b: {Policy: b.yaml}, c: {Policy: b.yaml}}"),
+        ("b.yaml", declaring),
+    ]);
+    for (options, list) in [
+        ("--box good --turb --trace", "a,b,c\n"),
+        ("--trace=2 --box 'bad; -M c'", "a\n"),
+        ("--turbo -M a,c", "a,c\n"),
+    ] {
+        let ran = folder.jobweir(&format!("route --list -- sbatch {options}"));
+        assert_eq!((&*ran.stdout, &*ran.stderr), (list, ""), "{options}");
+    }
+}
+
+#[test]
 fn what_is_wrong_with_a_federation_is_named() {
     let many = String::from_iter((0..64).map(|number| format!("c{number}: {{Policy: .}}, ")));
     for (clusters, complaint) in [
         ("", "names no clusters"),
         ("a: {}", "cluster `a` has no `Policy`"),
+        ("a: {Policy: ''}", "a path is needed here"),
         ("a: {Polcy: .}", "did you mean `Policy`?"),
         ("'a,b': {Policy: .}", "`a,b` cannot be a cluster in `-M`"),
         ("All: {Policy: .}", "`All` cannot be a cluster in `-M`"),
@@ -121,7 +144,7 @@ fn diff_compares_each_pair_under_its_own_names() {
     let routed = folder.jobweir(&format!("route --list -- {}", shlex::try_join(witness).unwrap()));
     assert_eq!(routed.stdout, "big,vast\n");
 
-    for (names, status) in [("BIG vast", 0), ("small vast", 1), ("big", 2), ("big tiny", 2)] {
+    for (names, status) in [("BIG vast", 0), ("small vast", 1), ("big", 2), ("big BIG", 2), ("big tiny", 2)] {
         assert_eq!(folder.jobweir(&format!("diff --federation . {names}")).status, status, "{names}");
     }
 }

@@ -60,6 +60,7 @@ fn compare_clusters(options: &Options) -> Result<Outcome> {
         options.old.iter().chain(&options.new).map(|name| federation::find(&all, &name.to_string_lossy()));
     let clusters = if options.old.is_some() { named.collect::<Result<_>>()? } else { Vec::from_iter(&all) };
     ensure!(clusters.len() > 1, "the federation has only one cluster, so there is nothing to compare");
+    ensure!(clusters[0].name != clusters[1].name, "`{}` is named twice; name two clusters", clusters[0].name);
     let load = |cluster: &&Cluster| {
         Ok((cluster.name.clone(), site::load_rules_as(&cluster.policy, &cluster.name, "diff")?))
     };

@@ -6,8 +6,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use jobweir_policy::{Change, Value};
-use jobweir_slurm_text::scenario::{Call, Step};
+use jobweir_engine::Revision;
+use jobweir_policy::spank::{Argument, SpankOption};
+use jobweir_policy::{Change, Policy, Value};
+use jobweir_slurm_text::scenario::{Call, Scenario, Step};
 use serde_json::{Value as Json, json};
 
 use super::{Outcome, explain};
@@ -55,10 +57,18 @@ impl Files {
 pub fn run(options: &Options) -> Result<Outcome> {
     let (clusters, files) =
         (federation::clusters(&site::find_policy(options.policy.as_deref())?)?, Files::default());
+    let context = |cluster: &Cluster| format!("for cluster `{}`", cluster.name);
+    let loaded =
+        clusters.iter().map(|cluster| load(cluster, &options.line).with_context(|| context(cluster)));
+    let (revisions, scenarios): (Vec<_>, Vec<_>) = loaded.collect::<Result<_>>()?;
     let mut answers = Vec::new();
-    for cluster in &clusters {
-        let answer = ask(cluster, &clusters, &options.line, &files);
-        answers.extend(answer.with_context(|| format!("for cluster `{}`", cluster.name))?);
+    for ((cluster, revision), mut scenario) in clusters.iter().zip(&revisions).zip(scenarios) {
+        // One command reads the line for all of them, so it has the options that any of them declares.
+        for option in revisions.iter().flat_map(|revision| &revision.policy().form().spank) {
+            allow(&mut scenario.client.spank_options, option);
+        }
+        let answer = ask(cluster, &clusters, revision.policy(), scenario, &files);
+        answers.extend(answer.with_context(|| context(cluster))?);
     }
     for Answer { cluster, notices, .. } in &answers {
         notices.iter().for_each(|note| anstream::eprintln!("note: {}: {}", cluster.name, plain(note)));
@@ -79,18 +89,33 @@ pub fn run(options: &Options) -> Result<Outcome> {
     Ok(Outcome::finding_if(accepted.is_empty()))
 }
 
+fn load(cluster: &Cluster, line: &LineOptions) -> Result<(Revision, Scenario)> {
+    let facts = cluster.facts()?;
+    Ok((site::load(&cluster.policy, &facts)?, line.scenario(facts)?))
+}
+
+/// Adds an option as `--spank-option` spells it, but only once, or its abbreviations would be ambiguous.
+fn allow(known: &mut Vec<String>, option: &SpankOption) {
+    if !known.iter().any(|other| other.trim_matches(['-', '=']) == option.name) {
+        known.push(format!(
+            "{}{}",
+            option.name,
+            if option.argument == Argument::Required { "=" } else { "" }
+        ));
+    }
+}
+
 /// Nothing, if the line's own `-M` leaves the cluster out.
 fn ask<'c>(
     cluster: &'c Cluster,
     all: &[Cluster],
-    line: &LineOptions,
+    policy: &Policy,
+    mut scenario: Scenario,
     files: &Files,
 ) -> Result<Option<Answer<'c>>> {
-    let facts = cluster.facts()?;
-    let revision = site::load(&cluster.policy, &facts)?;
-    let (mut scenario, read) = (line.scenario(facts)?, |path: &str| files.read(path));
+    let read = |path: &str| files.read(path);
     // The line will be run with -M, and the client then leaves more to the controller.
-    let plainly = scenario.play(revision.policy(), &read);
+    let plainly = scenario.play(policy, &read);
     let asked = plainly.ok().and_then(|played| played.clusters).unwrap_or_default();
     let asked: Vec<_> = asked.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
     if asked.is_empty() {
@@ -101,7 +126,7 @@ fn ask<'c>(
             return Ok(None);
         }
     }
-    let mut played = scenario.play(revision.policy(), &read)?;
+    let mut played = scenario.play(policy, &read)?;
     let notices = explain::strangers(&scenario).into_iter().chain(played.notices).collect();
     Ok(played.steps.pop().map(|submission| Answer { cluster, submission, notices }))
 }
