@@ -26,8 +26,13 @@ fn prove_shows_who_can_reboot_and_finds_a_job_once_anyone_can() {
 }
 
 #[test]
-fn prove_knows_that_the_record_has_no_memory_binding() {
-    let cases = [("RecordSortPages: true", 0), ("RecordMemoryBinding: local", 0), ("RecordReboot: true", 1)];
+fn prove_knows_that_the_record_has_no_memory_binding_or_array() {
+    let cases = [
+        ("RecordSortPages: true", 0),
+        ("RecordMemoryBinding: local", 0),
+        ("RecordArraySpecified: true", 0),
+        ("RecordReboot: true", 1),
+    ];
     for (criterion, reached) in cases {
         let policy =
             format!("preprocess: [{{MatchingCriteria: {{{criterion}}}, Requirements: {{RequireName: x}}}}]");

@@ -113,6 +113,12 @@ impl Field {
         self.row().access != Access::Internal
     }
 
+    /// Whether it describes the job as Slurm has it, and is no working value of ours.
+    #[doc(hidden)]
+    pub fn is_of_the_job(self) -> bool {
+        self.is_public() || self == Self::LaterComponent
+    }
+
     /// Whether `false` is the same as not being set.
     pub fn is_switch(self) -> bool {
         use Field::{Exclusive, Hold, Interactive, Overcommit, Oversubscribe, Resized};
@@ -121,10 +127,10 @@ impl Field {
             || matches!(self, Self::Reboot | Self::SortPages)
     }
 
-    /// Whether slurmctld leaves it out of its record, so that only the note can tell it on an update.
+    /// Whether the record that slurmctld shows a plugin lacks it, so that only the note can tell it on an update.
     #[doc(hidden)]
     pub fn is_dropped(self) -> bool {
-        matches!(self, Self::MemoryBinding | Self::SortPages)
+        matches!(self, Self::Array | Self::MemoryBinding | Self::SortPages)
     }
 
     /// Whether Slurm takes 0 for not being set. Read as a number, it would make every total 0.
