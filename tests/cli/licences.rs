@@ -23,6 +23,17 @@ fn check_finds_a_licence_that_the_cluster_lacks() {
 }
 
 #[test]
+fn only_the_first_component_gets_the_licence_of_its_directory() {
+    let test = "tests:
+  - Submit: 'sbatch -D /fs : -D /fs'
+    Expect: [{Job: {Licenses: fs}}, {Job: {Licenses: None}}]
+    Updates: [{Update: WorkDir=/fs/a, Expect: [{Job: {Licenses: fs}}, {Job: {Licenses: None}}]}]";
+    let folder = Folder::with(&[("policy.yaml", "licenses: {fs: {Paths: /fs}}"), ("tests.yaml", test)]);
+    let ran = folder.jobweir("test");
+    assert_eq!(ran.status, 0, "{ran:?}");
+}
+
+#[test]
 fn prove_shows_that_a_file_system_s_jobs_have_its_licence() {
     let policy = |path| {
         format!(

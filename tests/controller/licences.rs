@@ -26,6 +26,17 @@ fn names_and_file_systems(controller: &Controller) {
     }
 }
 
+fn components(controller: &Controller) {
+    let line = format!("sbatch --parsable {LATER} -D /scratch : -D /scratch job.sh");
+    let first: u32 = controller.must("alice", &line).trim().parse().unwrap();
+    controller.must("alice", &format!("scontrol update job={first}+1 WorkDir=/scratch/a"));
+    for (offset, expected) in [(0, "SCRATCH /scratch"), (1, "(null) /scratch/a")] {
+        let shown = controller.show(format!("{first}+{offset}"));
+        assert_eq!(format!("{} {}", shown["Licenses"], shown["WorkDir"]), expected);
+    }
+    controller.decisions();
+}
+
 fn outages(controller: &Controller) {
     let steps = Story::new("alice", "-D /tmp", &["Licenses=abaqus", "WorkDir=/project", "Licenses=cfs"])
         .tell(controller, |_, id, _| controller.confirm(id.unwrap(), "Licenses= WorkDir=/tmp"));
@@ -52,6 +63,7 @@ fn jobs_get_their_licences_and_hear_of_what_is_down() {
         controller.enforce(&policy);
         controller.decisions();
         names_and_file_systems(controller);
+        components(controller);
         outages(controller);
     });
 }

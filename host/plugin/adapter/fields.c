@@ -21,6 +21,7 @@ enum encoding {
 	HOLD,          /* priority 0 holds, and INFINITE releases */
 	BINDING,       /* the kind of binding among the MEM_BIND bits; never written */
 	SORTING,       /* another of those bits */
+	LATER,         /* a position, of which the policy sees only that it is not the first; never written */
 };
 
 const char *const field_names[FIELD_COUNT] = {
@@ -129,6 +130,8 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 		return raw == JOB_SHARED_OK ? flag(true) : unset;
 	case HOLD:
 		return (!raw || infinite) ? flag(!raw) : unset;
+	case LATER:
+		return raw ? flag(true) : unset;
 	case BINDING:
 		return binding(raw);
 	case SORTING:

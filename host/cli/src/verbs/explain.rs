@@ -87,7 +87,7 @@ fn call_json(call: &Call) -> Json {
         "event": if call.is_update() { "update" } else { "submit" },
         "verdict": if call.is_refused() { "reject" } else { "accept" },
         "queue": decision.queue,
-        "request": call.input.request.only(|field| field.is_public() && field != Field::Script),
+        "request": call.input.request.only(|field| field.is_of_the_job() && field != Field::Script),
         "job": call.job(),
         "changes": decision.changes.iter().map(change_json).collect::<Vec<_>>(),
         "messages": decision.messages,

@@ -244,6 +244,8 @@ fields! {
         StagesOut(Flag, "staging out", "", "", Reworked, ReadOnly) { code: BUFFER_USE }
         /// Slurm's `burst_buffer` member, from which the plugin works out the fields above.
         BufferLines(Text, "burst buffer option", "", "", Passing, Internal) {}
+        /// Whether the job is a component of a heterogeneous job, and not the first.
+        LaterComponent(Flag, "a later component", "", "", Verbatim, Internal) {}
         /// The batch script.
         Script(Text, "batch script", "", "", Passing, ReadOnly) {}
         /// In an update, the new end; in the record of a running job, the present one. Unix seconds.

@@ -1,8 +1,9 @@
 //! Refuses the jobs that are too large to judge, or that Slurm would read otherwise than the policy.
 
 use super::rules::{Judge, Refused};
+use crate::form::Rule;
 use crate::syntax::{hosts, resources};
-use crate::{Field, Kind, Note, UNLIMITED};
+use crate::{Field, Kind, Note, UNLIMITED, Value};
 
 /// The most text that the note may hold. Slurm's database keeps 64 KiB of an AdminComment.
 const LONGEST_NOTE: usize = 10_000;
@@ -43,6 +44,21 @@ impl Judge<'_> {
         }
         let message = "this site's policy cannot judge licences per task\nask for them with --licenses";
         Err(Refused::by_nobody(message.to_owned(), Some(Field::Licenses)))
+    }
+
+    /// An edit joins a list's terms by commas, and that of an alias adds them up, so `a|b` would ask for both.
+    pub(super) fn check_alternatives(&mut self, rule: &Rule, new: Option<&Value>) -> Result<(), Refused> {
+        let old = self.eval.job.text(Field::Licenses).filter(|old| old.contains('|'));
+        let Some((old, new)) = old.zip(new.and_then(Value::as_text)) else { return Ok(()) };
+        if old == new || !(rule.is_lowered || new.contains(',')) {
+            return Ok(());
+        }
+        let message = format!(
+            "{} must change this job's licences, and cannot keep the choice in `{old}`\n\
+             ask for them without `|`",
+            rule.title()
+        );
+        self.refuse(rule, message, "ESLURM_INVALID_LICENSES")
     }
 
     pub(super) fn check_effort(&self) -> Result<(), Refused> {

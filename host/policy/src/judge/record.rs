@@ -21,7 +21,7 @@ impl Record {
             .iter()
             .filter_map(|(field, id)| Some((*field, evaluator.value(*id)?.clone())))
             .collect();
-        for field in Field::stored().filter(|field| field.is_public() && !field.is_dropped()) {
+        for field in Field::stored().filter(|field| field.is_of_the_job() && !field.is_dropped()) {
             let altered =
                 decision.writes.iter().find(|write| write.field == field).map(|write| write.value.as_ref());
             let sent = altered

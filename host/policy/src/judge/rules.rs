@@ -190,6 +190,9 @@ impl<'e> Judge<'e> {
             let displaced =
                 field.row().alternatives.iter().filter(|_| value.is_some()).map(|other| (*other, None));
             for (field, value) in displaced.chain([(field, value)]) {
+                if field == Field::Licenses {
+                    self.check_alternatives(rule, value)?;
+                }
                 if is_lasting {
                     self.lasting.insert(field, value);
                 }

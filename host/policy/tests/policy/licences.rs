@@ -40,6 +40,26 @@ fn a_job_gets_the_licences_that_it_meant_and_those_of_its_directory() {
 }
 
 #[test]
+fn alternatives_never_become_a_list_of_all() {
+    let cases = [
+        (["", "Licenses=matlab|scratch"], ""),
+        (["", "Licenses=matlab|scratch WorkDir=/scratch"], ""),
+        (["", "Licenses=matlab|old"], "refused"),
+        (["", "Licenses=scratch|old"], "refused"),
+        (["", "Licenses=matlab|abaqus@db WorkDir=/scratch"], "refused"),
+        (["RemoveLicenses: matlab", "Licenses=matlab|scratch"], "Licenses=scratch"),
+        (["RemoveLicenses: matlab", "Licenses=matlab|scratch|abaqus@db"], "refused"),
+    ];
+    check(&cases, |[action, job]| {
+        let rule =
+            if action.is_empty() { String::new() } else { format!("postprocess: {{Apply: {{{action}}}}}") };
+        outcome(&decide(&policy(&format!("{UP}{rule}")), &submission(job)))
+    });
+    let told = decide(&policy(UP), &submission("Licenses=matlab|old")).messages.concat();
+    assert!(told.contains("cannot keep the choice in `matlab|old`"), "{told}");
+}
+
+#[test]
 fn an_unknown_licence_is_refused_with_the_list() {
     let decision = decide(&policy(UP), &submission("Licenses=matlab,ansys:2"));
     assert_eq!(
@@ -96,7 +116,7 @@ fn it_reads_alike_however_it_is_typed() {
     for keys in [
         "{Aliases: [a, b], Paths: [/x]}",
         "{aliases: 'a, b,', PATHS: ' /x/ ', down: None, notice: ''}",
-        "{Aliases: [a, null, 'b,'], Paths: [/x, null], Down: No, Description: }",
+        "{Aliases: [a, null, 'b,'], Paths: [/x, null, ''], Down: No, Description: }",
     ] {
         let policy = policy(&format!("licenses: {{x: {keys}}}"));
         assert_eq!(outcome(&decide(&policy, &submission("Licenses=a,b"))), "Licenses=x:2", "{keys}");

@@ -63,6 +63,8 @@ impl Origin {
         let row = field.row();
         match self {
             _ if row.kept == Kept::Passing => false,
+            // A witness is one job, so proofs are of jobs that stand alone or come first.
+            _ if field == Field::LaterComponent => false,
             Self::Submission => {
                 !row.option.is_empty()
                     || buffers::FIELDS.contains(&field)

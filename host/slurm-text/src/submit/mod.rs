@@ -60,6 +60,9 @@ pub(crate) fn read(
     };
     if !run.options.has("test-only") {
         node_list::exclude_each_other(&mut submission.components);
+        for later in submission.components.iter_mut().skip(1) {
+            later.set(jobweir_policy::Field::LaterComponent, true);
+        }
         if let slots @ [_, _, ..] = submission.slots.as_mut_slice() {
             (0..).zip(slots).for_each(|(index, slots)| slots.number("het_job_offset", Some(index)));
         }

@@ -51,8 +51,15 @@ fn submit(mut client: Client, line: &str, script: &[u8]) -> Result<Submission, L
 
 /// A job as `Field=value` words, without the script and what every line of these tests gives.
 fn show(job: &Job) -> String {
-    let usual =
-        ["Name=sbatch", "Name=job.sh", "Name=interactive", "Name=x", "WorkDir=/home/u", "Interactive=true"];
+    let usual = [
+        "Name=sbatch",
+        "Name=job.sh",
+        "Name=interactive",
+        "Name=x",
+        "WorkDir=/home/u",
+        "Interactive=true",
+        "LaterComponent=true",
+    ];
     let fields = job.iter().filter(|(field, _)| *field != Field::Script);
     let words = fields.map(|(field, value)| format!("{}={}", field.name(), field.kind().show(value)));
     words.filter(|word| !usual.contains(&word.as_str())).collect::<Vec<_>>().join(" ")

@@ -61,7 +61,7 @@ impl<'p> Page<'p> {
         page.heading(2, "Queues");
         page.paragraph(format!(
             "A job goes to the first of these queues that it fits, and is refused if it fits none. In a command, \
-             put your own name in place of a word in capitals. {CHARGE}"
+             a word such as `ACCOUNT` or `NAME` stands for one of your own. {CHARGE}"
         ));
         if !self.form.extensions.is_empty() {
             page.paragraph(
@@ -112,7 +112,9 @@ impl<'p> Page<'p> {
             charges.extend(qos::billing(name, partition));
         }
         if limits.is_empty() {
-            page.paragraph("It has no limits of its own.");
+            page.paragraph(
+                "No limit of its own is known here; Slurm may have some for its QOS or partition.",
+            );
         }
         page.list("Limits:", &limits);
         page.list("Charge:", &charges);

@@ -121,7 +121,7 @@ impl Compiler<'_> {
     /// A path that no job could be under would leave the file system's jobs without their licence, and unnoticed.
     fn license_paths(&mut self, node: &Node) -> Vec<Text> {
         let path = |item: &Node| {
-            let path = self.reader.text(item)?.trim();
+            let path = Some(self.reader.text(item)?.trim()).filter(|path| !path.is_empty())?;
             let (fault, help) = if !path.starts_with('/') {
                 ("is not an absolute path", "start it with `/`")
             } else if [",/", " /", ":/", ";/"].iter().any(|joint| path.contains(joint)) {

@@ -98,15 +98,19 @@ impl Compiler<'_> {
             .add();
     }
 
-    /// It is written, and not added, because a count of 0 would get the job round it.
+    /// It is written, and not added, because a count of 0 would get the job round it. Slurm 24.11 refuses a
+    /// heterogeneous job with a licence on any component but the first.
     fn license_by_path(&mut self, license: &License) {
         if license.paths.is_empty() {
             return;
         }
-        let lacks_it = self.b.not(self.has_license(Source::Current, license));
+        let b = self.b;
+        let lacks_it = b.not(self.has_license(Source::Current, license));
+        let is_later = b.is_set(b.stored(Source::Current, Field::LaterComponent));
         self.lowered(Place::First, &["licenses", &license.name, "paths"], license.span)
             .when("WorkDirUnder", Vec::from_iter(license.paths.iter().map(|path| Name(path))))
             .when_holds(&format!("Not: {{Licenses: {}}}", license.name), lacks_it)
+            .when_holds("it is no later component of a heterogeneous job", b.not(is_later))
             .apply("ExecutionLicenses", Name(&license.name))
             .add();
     }
