@@ -1,4 +1,4 @@
-//! The Cori policy taken apart: with its generated queues written out, and then without its extension.
+//! The Cori policy taken apart: with its generated queues written out, without its extension, and ten times over.
 
 use std::fs;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use jobweir_policy::Policy;
 use jobweir_policy::extension::{Extension, Leaf};
 use jobweir_sandbox::{Grants, Sandbox};
-use serde_yaml::Value;
+use serde_yaml::{Mapping, Value};
 
 /// The YAML of the policy in this folder, with the queues that its extension generates.
 pub fn with_generated_queues(folder: &Path) -> Value {
@@ -29,6 +29,31 @@ pub fn in_yaml_alone(folder: &Path) -> Value {
     policy["postprocess"].as_sequence_mut().unwrap().retain(|rule| rule["Label"] != "charge-ceiling");
     remove_key(&mut policy, "extensions");
     remove_key(&mut policy, "RequireNodeMode");
+    policy
+}
+
+/// The job_submit.lua that does the same work as [`in_yaml_alone`].
+pub fn script_of_yaml_alone(folder: &Path) -> String {
+    let script = fs::read_to_string(folder.join("job_submit.lua")).unwrap();
+    let (before, after) = script.split_once("local EXTENSION_CHECKS = true").unwrap();
+    format!("{before}local EXTENSION_CHECKS = false{after}")
+}
+
+/// Cori's queues in YAML alone, and nine copies of them above those, each for one wckey.
+pub fn tenfold(folder: &Path) -> Value {
+    let mut policy = in_yaml_alone(folder);
+    let queues = policy["queues"].as_mapping().unwrap().clone();
+    let copy = |tier: i64, (name, queue): (&Value, &Value)| {
+        let mut queue = queue.clone();
+        for set in queue["MatchingCriteria"].as_sequence_mut().unwrap() {
+            set["Wckey"] = format!("tier{tier}").into();
+        }
+        queue["EvaluationPriority"] = (queue["EvaluationPriority"].as_i64().unwrap() + tier * 10_000).into();
+        (format!("{}_{tier}", name.as_str().unwrap()).into(), queue)
+    };
+    let copies: Mapping =
+        (1..10).flat_map(|tier| queues.iter().map(move |queue| copy(tier, queue))).collect();
+    policy["queues"].as_mapping_mut().unwrap().extend(copies);
     policy
 }
 

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::product::{Ran, built, checkout, command};
 
+#[allow(dead_code, reason = "the benchmarks use the rest")]
 #[path = "../benches/cori_parts.rs"]
 mod parts;
 
