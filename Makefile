@@ -9,7 +9,7 @@ WORKSPACE := --release --workspace --locked
 # Part of the SDK exists only in WebAssembly, and another rustc may build that.
 GUESTS := -p jobweir-guest -p jobweir-cori -p jobweir-probe --target wasm32-unknown-unknown \
 	--target-dir $(or $(CARGO_TARGET_DIR),target)/guest-lint
-SCRIPTS := .ci/run tests/run tests/adapter-releases tests/browser/picture tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/cluster/cluster $(wildcard tests/cluster/*.sh)
+SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/cluster/cluster $(wildcard tests/cluster/*.sh)
 
 .PHONY: build install test soak lint lint-c bench
 .DELETE_ON_ERROR:
@@ -59,6 +59,7 @@ lint-c:
 	done
 
 bench:
+	benches/lua-libraries
 	tests/guest-clang
 	$(MAKE) build
 	tools=$$(tests/guest-tools) && rustc=$$(tests/guest-rustc) && PATH=$$tools:$$PATH JOBWEIR_GUEST_RUSTC=$$rustc \
