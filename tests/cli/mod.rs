@@ -2,6 +2,7 @@
 
 mod accounting;
 mod check;
+mod doctor;
 mod explain;
 mod federation;
 mod generated;

@@ -6,6 +6,7 @@ mod findings;
 mod line;
 mod site;
 mod slurm;
+mod slurm_conf;
 mod story;
 mod verbs;
 mod words;
@@ -24,8 +25,11 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    cache::set_up();
-    match Arguments::parse().verb.run() {
+    let verb = Arguments::parse().verb;
+    if verb.keeps_compiled_code() {
+        cache::set_up();
+    }
+    match verb.run() {
         Ok(verbs::Outcome::Fine) => ExitCode::SUCCESS,
         Ok(verbs::Outcome::Finding) => ExitCode::from(1),
         Ok(verbs::Outcome::Undecided) => ExitCode::from(3),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use jobweir_sandbox::Cache;
-pub use jobweir_sandbox::Notice;
+pub use jobweir_sandbox::{Notice, check_writers};
 
 use crate::{read, room};
 

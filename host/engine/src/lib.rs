@@ -19,6 +19,8 @@ mod revision;
 mod room;
 #[doc(hidden)]
 pub mod script;
+#[doc(hidden)]
+pub mod settings;
 mod sources;
 #[doc(hidden)]
 pub mod status;

@@ -96,7 +96,7 @@ impl Surroundings for Place<'_> {
 }
 
 /// PREFIX/lib/jobweir, for a program in PREFIX/bin and a library in PREFIX/lib.
-fn interpreters() -> io::Result<PathBuf> {
+pub fn interpreters() -> io::Result<PathBuf> {
     if let Some(folder) = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()) {
         return Ok(folder.into());
     }

@@ -18,6 +18,5 @@ mod plugin;
 mod recorder;
 mod report;
 mod script;
-mod settings;
 mod slurm;
 mod spelling;

@@ -7,6 +7,7 @@ use std::os::unix::fs::DirBuilderExt as _;
 use std::sync::Arc;
 
 use jobweir_engine::journal::{Journal, Mode};
+use jobweir_engine::settings::Settings;
 use jobweir_engine::status::{self, Files, Status};
 use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, buffers, decide};
 
@@ -17,7 +18,6 @@ use crate::loader::Loader;
 use crate::log::{Log, printable};
 use crate::logins::{Answer, Logins};
 use crate::recorder::{Case, Recorder};
-use crate::settings::Settings;
 use crate::slurm::{Call, Delivered, Host, Level, Raw, library_path};
 use crate::{clock, name_service, report, script, spelling};
 

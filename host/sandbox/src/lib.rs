@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use jobweir_policy::extension::{Extension, Instance, Leaf, Manifest};
 
-pub use crate::cache::{Cache, LARGE, Notice};
+pub use crate::cache::{Cache, LARGE, Notice, check_writers};
 pub use crate::imports::Grants;
 use crate::instance::Guest;
 use crate::limits::Budget;

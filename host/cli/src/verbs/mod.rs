@@ -5,9 +5,12 @@ mod check;
 mod completions;
 mod diff;
 mod docs;
+#[cfg(target_os = "linux")]
+mod doctor;
 mod explain;
 mod extension;
 mod init;
+mod manual;
 mod plugin;
 mod priority;
 mod prove;
@@ -59,6 +62,9 @@ pub enum Verb {
     Snapshot(snapshot::Options),
     /// Show what the controller is running: its revision, last load error, counts and latency
     Status(status::Options),
+    /// Find what is wrong with the installation on this controller, and say how to mend it
+    #[cfg(target_os = "linux")]
+    Doctor(doctor::Options),
     /// Compare slurmdbd's QOS and accounts with the policy's, change them to match, or import them
     Accounting(accounting::Options),
     /// Show fair share and jobs' priorities by factor, as they are or as a policy would make them
@@ -73,9 +79,21 @@ pub enum Verb {
     Reference,
     /// Print a shell's completion script
     Completions(completions::Options),
+    /// Write the man pages, as `make install` does
+    #[command(hide = true)]
+    Manual(manual::Options),
 }
 
 impl Verb {
+    /// `doctor` writes nothing, and runs as another user than the one whose cache it would be.
+    pub fn keeps_compiled_code(&self) -> bool {
+        match self {
+            #[cfg(target_os = "linux")]
+            Self::Doctor(_) => false,
+            _ => true,
+        }
+    }
+
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self {
             Self::Init(options) => init::run(options),
@@ -87,11 +105,14 @@ impl Verb {
             Self::Schema(options) => schema::run(options),
             Self::Reference => reference::run(),
             Self::Completions(options) => completions::run(&options),
+            Self::Manual(options) => manual::run(&options),
             Self::Check(options) => check::run(options),
             Self::Explain(options) => explain::run(options),
             Self::Route(options) => route::run(&options),
             Self::Snapshot(options) => snapshot::run(options),
             Self::Status(options) => status::run(options),
+            #[cfg(target_os = "linux")]
+            Self::Doctor(options) => doctor::run(&options),
             Self::Accounting(options) => accounting::run(options),
             Self::Priority(options) => priority::run(options),
             Self::Plugin(options) => plugin::run(options),

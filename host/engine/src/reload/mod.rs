@@ -5,6 +5,7 @@
 
 mod archive;
 mod stamps;
+mod trial;
 mod writers;
 
 use std::io;
@@ -18,6 +19,7 @@ use arc_swap::ArcSwapOption;
 use self::archive::{Archive, Recorder};
 pub use self::stamps::SETTLING_TIME;
 use self::stamps::Watched;
+pub use self::trial::Trial;
 use self::writers::Writers;
 use crate::origin::{Disk, Origin};
 use crate::{ClusterFacts, Revision, inspection, read};

@@ -5,6 +5,7 @@ mod abi;
 mod call;
 mod entry;
 mod host;
+mod label;
 mod lists;
 mod members;
 mod standing;

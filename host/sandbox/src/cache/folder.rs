@@ -102,8 +102,8 @@ fn check_owner(metadata: &Metadata) -> io::Result<()> {
     }
 }
 
-/// An access control list that lets anyone else write shows in the group's bit.
-fn check_writers(metadata: &Metadata) -> io::Result<()> {
+/// Whether only this user and root can write. An access control list that lets anyone else shows in the group's bit.
+pub fn check_writers(metadata: &Metadata) -> io::Result<()> {
     if metadata.mode() & 0o022 != 0 {
         return Err(io::Error::other("other users can write to it"));
     }

@@ -17,6 +17,7 @@ use wasmtime::component::Component;
 use wasmtime::{Engine, Result};
 
 use self::folder::Folder;
+pub use self::folder::check_writers;
 
 const HEADER: &[u8] = b"jobweir compiled 1\n";
 /// From this size on, a component may take many seconds to compile.

@@ -14,7 +14,7 @@ use jobweir_policy::ERROR_CODES;
 
 use super::Outcome;
 
-const ADAPTER: &str = "job_submit_jobweir.so";
+pub(super) const ADAPTER: &str = "job_submit_jobweir.so";
 const LIBRARY: &str = "libjobweir.so";
 
 macro_rules! sources {
@@ -29,6 +29,7 @@ const SOURCES: &[(&str, &str)] = sources!(
     "accounting.c",
     "facts.c",
     "fields.c",
+    "label.c",
     "members.c",
     "plugin.c",
     "reuse.c",

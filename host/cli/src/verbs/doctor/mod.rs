@@ -1,0 +1,87 @@
+//! `jobweir doctor`: finds what is wrong with the installation on a controller, and changes nothing.
+//!
+//! It becomes SlurmUser and then does what the plugin does at a start, so that the system itself answers each
+//! question about permissions.
+
+mod access;
+mod adapter;
+mod library;
+mod policy;
+mod report;
+mod slurm_user;
+mod slurmctld;
+mod state;
+
+use std::path::{self, Path};
+
+use anyhow::{Context, Result};
+use jobweir_engine::ClusterFacts;
+use jobweir_engine::settings::Settings;
+
+use self::report::{Check, Report};
+use self::slurmctld::Slurmctld;
+use super::Outcome;
+use crate::site::Format;
+use crate::slurm_conf::SlurmConf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The form of the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+pub fn run(options: &Options) -> Result<Outcome> {
+    let path = SlurmConf::find()
+        .context("there is no slurm.conf here; run this on a controller, or set SLURM_CONF")?;
+    let path = path::absolute(path)?;
+    let conf = SlurmConf::read(&path)?;
+    let slurmctld = Slurmctld::installed(&conf)?;
+    let user = conf.get("SlurmUser").unwrap_or("root");
+    slurm_user::assume(user)?;
+
+    let log = conf.get("SlurmctldLogFile").map(Path::new);
+    let settings = Settings::new(conf.get("SlurmctldParameters").unwrap_or_default(), log);
+    let policy = path.with_file_name("").join(settings.policy.as_deref().unwrap_or(Path::new("policy.yaml")));
+    let mut cluster = ClusterFacts::default();
+    cluster.name = conf.get("ClusterName").map(|name| name.to_lowercase().into());
+    cluster.release = slurmctld.release();
+
+    let mut report = Report::new(user);
+    report.check("slurm.conf", |check| configuration(check, &path, &conf, &settings));
+    let adapter = report.check("adapter", |check| adapter::examine(check, &slurmctld));
+    if let Some(adapter) = adapter {
+        report.check("library", |check| library::examine(check, &adapter));
+        jobweir_engine::script::installed_with(adapter.library);
+        report.check("lua", library::examine_lua);
+    }
+    let revision = report.check("policy", |check| policy::examine(check, &policy, cluster));
+    let folder = state::folder(&conf);
+    report.check("state", |check| state::examine(check, &folder, settings.metrics.as_deref()));
+    report.check("cache", |check| state::examine_cache(check, &folder.join("compiled")));
+    report.check("journal", |check| state::examine_journal(check, settings.journal.as_deref()));
+    report.check("controller", |check| state::examine_status(check, &folder, revision.as_deref()));
+
+    match options.format {
+        Format::Json => anstream::println!("{}", serde_json::to_string_pretty(&report)?),
+        Format::Text => anstream::println!("{report}"),
+    }
+    Ok(Outcome::finding_if(report.has_errors()))
+}
+
+fn configuration(check: &mut Check<'_>, path: &Path, conf: &SlurmConf, settings: &Settings) {
+    let plugins = conf.get("JobSubmitPlugins").unwrap_or_default();
+    let position = plugins.split(',').position(|name| matches!(name, "jobweir" | "job_submit/jobweir"));
+    let fix = "make jobweir the first of JobSubmitPlugins, and restart slurmctld";
+    match position {
+        None => check.error(format!("JobSubmitPlugins in `{}` does not name jobweir", path.display()), fix),
+        Some(0) => {}
+        Some(_) => {
+            check.warning("other plugins come before jobweir, so it does not see what users asked for", fix)
+        }
+    }
+    for mistake in &settings.mistakes {
+        check.error(mistake, "correct the word or remove it");
+    }
+    check.otherwise(format!("`{}` names the plugin", path.display()));
+}
