@@ -10,11 +10,11 @@ mod native_lua;
 mod turns;
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, fs};
 
 use fastrand::Rng;
 use jobweir_engine::{ClusterFacts, Decision, Field, Policy, Revision, decide};
@@ -37,16 +37,10 @@ preprocess:
     Requirements: {RequireUser: {Table: members}, RequireMaxNodes: '${most_nodes[User]}'}";
 
 fn main() {
-    let chosen: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let cori = cori_parts::compiled(&cori_parts::in_yaml_alone(&folder()));
-    let parts: [(&str, fn(&Policy)); 4] = [
-        ("lua", beside_lua),
-        ("extension", with_extension),
-        ("queues", more_queues),
-        ("tables", large_tables),
-    ];
-    for (name, part) in parts {
-        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+    let parts = [beside_lua, with_extension, more_queues, large_tables];
+    for (name, part) in ["lua", "extension", "queues", "tables"].into_iter().zip(parts) {
+        if turns::is_chosen(name) {
             part(&cori);
         }
     }
@@ -111,8 +105,8 @@ fn more_queues(cori: &Policy) {
 
 fn large_tables(cori: &Policy) {
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let (mut policy, added) = (cori_parts::in_yaml_alone(&folder()), serde_yaml::from_str(TABLES).unwrap());
-    let added: serde_yaml::Value = added;
+    let mut policy = cori_parts::in_yaml_alone(&folder());
+    let added: serde_yaml::Value = serde_yaml::from_str(TABLES).unwrap();
     policy["tables"] = added["tables"].clone();
     policy["preprocess"].as_sequence_mut().unwrap().insert(0, added["preprocess"][0].clone());
     let write = |name, text: String| fs::write(scratch.path().join(name), text).unwrap();

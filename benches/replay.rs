@@ -1,4 +1,5 @@
-//! The time and memory of `jobweir replay`, beside `mawk` counting one column of the same file.
+//! The time and memory of `jobweir replay`, on two cores beside one, and beside `mawk` counting one column of the
+//! same file. The argument `cores` or `mawk` chooses one of those.
 //!
 //! `REPLAY_ROWS` sets the size of the largest history. At ten million rows it takes 3 GB in `target/tmp`.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a failed step fails the benchmark")]
@@ -6,6 +7,7 @@
 #[allow(dead_code, reason = "the other benchmarks use the rest")]
 mod cori_parts;
 mod sacct_rows;
+mod turns;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -19,19 +21,46 @@ use sacct_rows::Shape;
 /// 4,285 of Open XDMoD's reference jobs it is over 99.
 const REPEATS: u32 = 87;
 
-/// Each command counts with its best time.
+/// The policy follows.
+const REPLAY: [&str; 5] = ["replay", "sacct", "--format=json", "--cluster=cluster.yaml", "--policy"];
+
+/// Beside `mawk`, each command counts with its best time.
 const RUNS: usize = 3;
 
 fn main() {
     let rows: u64 = env::var("REPLAY_ROWS").map_or(10_000_000, |rows| rows.parse().unwrap());
     let bench = Bench::new();
+    if turns::is_chosen("cores") {
+        two_cores_beside_one(&bench, rows / 5);
+    }
+    if turns::is_chosen("mawk") {
+        beside_mawk(&bench, rows);
+    }
+}
+
+/// taskset confines the whole process, the thread that reads the file included.
+fn two_cores_beside_one(bench: &Bench, rows: u64) {
+    sacct_rows::write(&bench.path("sacct"), Shape { rows, repeats: REPEATS, has_submit_line: false });
+    let replay_on = |cores: &str| {
+        let mut replay = Command::new("taskset");
+        replay.args(["--cpu-list", cores]).arg(&bench.jobweir).args(REPLAY).arg("policy.yaml");
+        replay.current_dir(bench.folder.path()).stdout(File::create(bench.path(cores)).unwrap());
+        turns::timed(|| assert!(matches!(replay.status().unwrap().code(), Some(0 | 1)), "{replay:?} failed"))
+    };
+    let [one, two] = turns::take([&mut || replay_on("0"), &mut || replay_on("0,1")]);
+    assert_eq!(bench.checked_report("0", rows), bench.checked_report("0,1", rows));
+    println!("| Rows | One core | Two cores | Ratio |\n|---|---|---|---|");
+    println!("| {rows} | {:.2} s | {:.2} s | {:.2} |\n", one.median(), two.median(), one.over(&two));
+}
+
+fn beside_mawk(bench: &Bench, rows: u64) {
     let (plain, with_extension) = (bench.path("policy.yaml"), cori().join("policy.yaml"));
     let [plain, with_extension] = [&plain, &with_extension].map(|path| path.to_str().unwrap());
     let usual = Shape { rows, repeats: REPEATS, has_submit_line: false };
     println!(
         "| Case | Rows | Bytes a row | mawk | replay | Ratio | Peak memory |\n|---|---|---|---|---|---|---|"
     );
-    bench.history(usual, &[("YAML alone", &[plain]), ("On one thread", &[plain, "--threads=1"])]);
+    bench.history(usual, &[("YAML alone", &[plain])]);
 
     let usual = Shape { rows: rows / 10, ..usual };
     bench.history(
@@ -83,19 +112,21 @@ impl Bench {
         let mawk = self.best(Command::new("mawk").args(["-F|", count, "sacct"])).seconds;
         for (case, options) in cases {
             let mut replay = Command::new(&self.jobweir);
-            replay
-                .args(["replay", "sacct", "--format=json", "--cluster=cluster.yaml", "--policy"])
-                .args(*options);
+            replay.args(REPLAY).args(*options);
             let Cost { seconds, peak_kilobytes } = self.best(&mut replay);
-            let report: serde_json::Value =
-                serde_json::from_slice(&fs::read(self.path("out")).unwrap()).unwrap();
-            assert_eq!((report["jobs"].as_u64(), report["unreadable"].as_u64()), (Some(shape.rows), Some(0)));
-            assert!(report["accepted"].as_u64().unwrap() > shape.rows * 8 / 10, "{:#}", report["refusals"]);
+            self.checked_report("out", shape.rows);
             let (rows, ratio, megabytes) = (shape.rows, seconds / mawk, peak_kilobytes * 1024 / 1_000_000);
             println!(
                 "| {case} | {rows} | {width} | {mawk:.2} s | {seconds:.2} s | {ratio:.1} | {megabytes} MB |"
             );
         }
+    }
+
+    fn checked_report(&self, name: &str, rows: u64) -> serde_json::Value {
+        let report: serde_json::Value = serde_json::from_slice(&fs::read(self.path(name)).unwrap()).unwrap();
+        assert_eq!((report["jobs"].as_u64(), report["unreadable"].as_u64()), (Some(rows), Some(0)));
+        assert!(report["accepted"].as_u64().unwrap() > rows * 8 / 10, "{:#}", report["refusals"]);
+        report
     }
 
     fn best(&self, command: &mut Command) -> Cost {

@@ -1,8 +1,9 @@
 //! Times several pieces of work in turns, so that whatever else the machine does falls on all alike.
 
+use std::env;
 use std::time::{Duration, Instant};
 
-const FEWEST_ROUNDS: usize = 15;
+const FEWEST_ROUNDS: usize = 9;
 const SHORTEST: Duration = Duration::from_secs(4);
 
 /// The seconds that one piece of work took, in each round.
@@ -17,6 +18,12 @@ pub fn take<const COUNT: usize>(mut pieces: [&mut dyn FnMut() -> Duration; COUNT
         rounds.push(round());
     }
     std::array::from_fn(|piece| Times(rounds.iter().map(|round| round[piece]).collect()))
+}
+
+/// Whether the benchmark's arguments name this part of it, or name none.
+pub fn is_chosen(part: &str) -> bool {
+    let chosen: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    chosen.is_empty() || chosen.iter().any(|word| word == part)
 }
 
 pub fn timed(work: impl FnOnce()) -> Duration {

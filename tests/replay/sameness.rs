@@ -67,7 +67,7 @@ fn sole_report(policy: &Policy, history: &str) -> Report {
     };
     let (report, listing) = run(1, 0, true);
     assert_eq!(run(1, 1 << 20, false).0, report, "{policy:?}");
-    assert!(run(3, 6000, true) == (report.clone(), listing), "{policy:?}");
+    assert!(run(3, 24_000, true) == (report.clone(), listing), "{policy:?}");
     report
 }
 

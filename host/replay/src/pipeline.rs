@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread;
 
+use crate::memory::Memory;
 use crate::sight::Sight;
 use crate::source::{Batch, Source};
 use crate::summary::Summary;
@@ -24,6 +25,7 @@ pub fn replay<R: Read>(
     if let Some(listing) = &mut listing {
         listing.write_all(listing::HEADER.as_bytes()).map_err(Error::Listing)?;
     }
+    let memory = &Memory::new(setup.memory, setup.threads);
     let (tasks, waiting) = mpsc::channel();
     let (waiting, is_listing) = (&Mutex::new(waiting), listing.is_some());
     thread::scope(|scope| {
@@ -31,7 +33,7 @@ pub fn replay<R: Read>(
         let summary = Summary::new(setup, sight);
         let mut pipeline = Pipeline { setup, sight, tasks, pending: VecDeque::new(), summary, listing };
         for _ in 0..setup.threads.get() {
-            let run = move || work(Worker::new(setup, sight, is_listing), waiting);
+            let run = move || work(Worker::new(setup, sight, memory, is_listing), waiting);
             thread::Builder::new().spawn_scoped(scope, run).map_err(Error::Thread)?;
         }
         for (name, bytes) in files {

@@ -32,7 +32,7 @@ struct Judge<'w> {
     reads_uid: bool,
     reads_groups: bool,
     is_listing: bool,
-    memory: Memory,
+    memory: &'w Memory,
     key: Vec<u8>,
     has_acted: Vec<bool>,
     file: String,
@@ -40,14 +40,14 @@ struct Judge<'w> {
 }
 
 impl<'w> Worker<'w> {
-    pub fn new(setup: &'w Setup<'w>, sight: &'w Sight, is_listing: bool) -> Self {
+    pub fn new(setup: &'w Setup<'w>, sight: &'w Sight, memory: &'w Memory, is_listing: bool) -> Self {
         let judge = Judge {
             setup,
             sight,
             reads_uid: sight.reads(Field::Uid),
             reads_groups: sight.reads(Field::Groups),
             is_listing,
-            memory: Memory::new(setup.memory / setup.threads),
+            memory,
             key: Vec::new(),
             has_acted: vec![false; setup.policy.policy.form().rules.len()],
             file: String::new(),
@@ -146,12 +146,15 @@ impl Judge<'_> {
     fn remembered(&mut self, call: &Call<'_>) {
         self.sight.write_key(call.input, &mut self.key);
         // A listed job is decided again for its own words, which may quote what the key leaves out.
-        let is_listed = |outcome: &Outcome| self.is_listing && listing::reason(outcome).is_some();
-        if let Some(outcome) = self.memory.recall(&self.key).filter(|outcome| !is_listed(outcome)) {
-            return self.tally.count(call, outcome);
+        let count_unless_listed = |outcome: &Outcome| {
+            let is_listed = self.is_listing && listing::reason(outcome).is_some();
+            (!is_listed).then(|| self.tally.count(call, outcome))
+        };
+        if self.memory.recall(&self.key, count_unless_listed).flatten().is_some() {
+            return;
         }
         let (outcome, saw_clock) = self.decided(call);
-        if !outcome.has_fault() && !saw_clock && self.memory.recall(&self.key).is_none() {
+        if !outcome.has_fault() && !saw_clock {
             self.memory.keep(&self.key, outcome);
         }
     }
