@@ -1,10 +1,13 @@
 //! Where history comes from, whole or damaged, and where reports go.
 
 use std::fs;
+use std::io::Write;
+use std::process::Stdio;
 
 use serde_json::json;
 
 use super::{HEADER, ROWS, shell, site};
+use crate::product::{built, command};
 
 #[test]
 fn files_pipes_and_gzip_give_the_same_counts() {
@@ -81,6 +84,20 @@ fn what_cannot_run_says_why_and_leaves_every_file_as_it_was() {
     }
     assert_eq!(fs::read_to_string(site.path().join("old.csv")).unwrap(), earlier);
     assert_eq!(fs::read_to_string(site.path().join("jobs.psv")).unwrap(), format!("{HEADER}{ROWS}"));
+}
+
+#[test]
+fn a_replay_that_is_killed_leaves_no_file_behind() {
+    let site = site();
+    let count_files = || fs::read_dir(site.path()).unwrap().count();
+    let before = count_files();
+    let mut replay = command(built("jobweir"));
+    replay.args(["replay", "--csv", "list.csv", "--html", "page.html"]).current_dir(site.path());
+    let mut replay = replay.stdin(Stdio::piped()).spawn().unwrap();
+    // This is more than a pipe holds, so once it is written the replay has begun.
+    replay.stdin.as_mut().unwrap().write_all((HEADER.to_owned() + &ROWS.repeat(5000)).as_bytes()).unwrap();
+    replay.kill().unwrap();
+    assert_eq!((replay.wait().unwrap().code(), count_files()), (None, before));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The files that a replay reads, with a progress bar, and those that it writes.
 
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -68,7 +68,8 @@ pub struct Output {
 }
 
 enum Target {
-    Draft(NamedTempFile),
+    /// It has no name, so that nothing is left of it however the replay ends.
+    Draft(File),
     /// A pipe, a device or a link, which must not be replaced.
     Direct(File),
 }
@@ -113,26 +114,37 @@ impl Output {
         let target = if fs::symlink_metadata(path).is_ok_and(|file| !file.is_file()) {
             File::create(path).map(Target::Direct)
         } else {
-            NamedTempFile::new_in(Path::new(".").join(path.parent().unwrap_or(path))).map(Target::Draft)
+            tempfile::tempfile_in(folder_of(path)).map(Target::Draft)
         };
         Ok(Self { path: path.to_owned(), target: target.with_context(|| cannot_write(path))? })
     }
 
     pub fn writer(&mut self) -> &mut dyn Write {
-        match &mut self.target {
-            Target::Draft(draft) => draft,
-            Target::Direct(file) => file,
-        }
+        let (Target::Draft(file) | Target::Direct(file)) = &mut self.target;
+        file
     }
 
     /// Writes the rest, and puts the file in its place.
     pub fn finish(mut self, rest: &str) -> Result<()> {
         self.writer().write_all(rest.as_bytes()).with_context(|| cannot_write(&self.path))?;
         if let Target::Draft(draft) = self.target {
-            draft.persist(&self.path).with_context(|| cannot_write(&self.path))?;
+            put_in_place(draft, &self.path).with_context(|| cannot_write(&self.path))?;
         }
         Ok(())
     }
+}
+
+/// Only some file systems can give a nameless file a name, so it is copied.
+fn put_in_place(mut draft: File, path: &Path) -> io::Result<()> {
+    let mut copy = NamedTempFile::new_in(folder_of(path))?;
+    draft.rewind()?;
+    io::copy(&mut draft, copy.as_file_mut())?;
+    copy.persist(path)?;
+    Ok(())
+}
+
+fn folder_of(path: &Path) -> PathBuf {
+    Path::new(".").join(path.parent().unwrap_or(path))
 }
 
 fn cannot_write(path: &Path) -> String {
