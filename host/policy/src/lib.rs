@@ -39,6 +39,8 @@ pub use form::Policy;
 pub use input::{Input, Record};
 pub use job::field::{Access, Kept, Row};
 pub use job::note::Note;
+#[doc(hidden)]
+pub use job::value::clipped;
 pub use job::value::{Kind, MILLION, Text, UNLIMITED, Value};
 pub use job::{Field, Job};
 pub use judge::{Event, Trace, decide, explain};

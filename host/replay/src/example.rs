@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jobweir_policy::{Decision, Field, Input, Job};
+use jobweir_policy::{Decision, Field, Input, Job, clipped};
 use jobweir_slurm_text::scenario::{Scenario, Update, command_line};
 use jobweir_slurm_text::{Client, typing};
 
@@ -11,7 +11,7 @@ use crate::call::Call;
 use crate::comparison::{Decisions, end_of};
 use crate::report::Example;
 use crate::sight::Sight;
-use crate::text::clipped;
+use crate::text::LONGEST;
 
 pub(crate) fn example(file: &str, call: &Call<'_>, setup: &Setup<'_>, sight: &Sight) -> Example {
     let decisions = Decisions::of(call, setup);
@@ -20,9 +20,9 @@ pub(crate) fn example(file: &str, call: &Call<'_>, setup: &Setup<'_>, sight: &Si
     Example {
         file: file.to_owned(),
         line: call.line,
-        job_id: clipped(call.job_id),
-        job_name: clipped(call.job_name),
-        detail: clipped(&decisions.detail()),
+        job_id: clipped(call.job_id, LONGEST),
+        job_name: clipped(call.job_name, LONGEST),
+        detail: clipped(&decisions.detail(), LONGEST),
         command: words.iter().map(|word| for_a_shell(word)).collect::<Vec<_>>().join(" "),
         is_exact: ends_like(&scenario, &decisions.now, setup),
     }

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
+use jobweir_policy::clipped;
 use rustc_hash::FxBuildHasher;
 
 use crate::call::{Call, Specimen};
 use crate::outcome::Outcome;
 use crate::ranking::Names;
 use crate::report::{Requests, UnreadableRow};
-use crate::text::clipped;
+use crate::text::LONGEST;
 use crate::timeline::Buckets;
 
 /// How many unreadable rows a report shows.
@@ -76,7 +77,7 @@ impl Tally {
     pub fn count_unreadable(&mut self, line: u64, text: &str, why: &str) {
         self.unreadable += 1;
         if self.unreadable_rows.len() < MOST_UNREADABLE {
-            let (text, why) = (clipped(text), clipped(why));
+            let (text, why) = (clipped(text, LONGEST), clipped(why, LONGEST));
             self.unreadable_rows.push(UnreadableRow { file: String::new(), line, text, why });
         }
     }

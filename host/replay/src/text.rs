@@ -1,15 +1,7 @@
 //! Keeps users' text short, and unable to steer a terminal.
 
 /// The most characters of one text in a report.
-const LONGEST: usize = 400;
-
-/// The beginning of a text, with a mark where it was cut.
-pub(crate) fn clipped(text: &str) -> String {
-    match text.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
+pub(crate) const LONGEST: usize = 400;
 
 /// The text with its control characters spelled out.
 pub(crate) fn plain(text: &str) -> String {

@@ -177,7 +177,7 @@ impl Kind {
 }
 
 /// No more than the first `most` characters of a text, with a mark where it was cut.
-pub(crate) fn clipped(text: &str, most: usize) -> String {
+pub fn clipped(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
