@@ -17,7 +17,7 @@ const GPUS: &[&str] = &["--gres=gpu:1", "--gpus-per-node=v100:4", "-C gpu -G 8"]
 const PART_OF_A_NODE: u32 = 0;
 
 /// Each kind of job: its share in percent, its line, what it may add to that, its most nodes and most minutes.
-const KINDS: [(usize, &str, &[&str], u32, u32); 24] = [
+const KINDS: [(usize, &str, &[&str], u32, u32); 25] = [
     (26, "sbatch -q regular", ANY, 9000, 1440),
     (3, "sbatch -p regular", ANY, 9000, 1440),
     (2, "sbatch -p knl", &["", "-C quad,cache"], 9000, 1440),
@@ -36,16 +36,17 @@ const KINDS: [(usize, &str, &[&str], u32, u32); 24] = [
     (2, "sbatch -q overrun", NAMED, 256, 2880),
     (1, "sbatch -q scavenger", NAMED, 256, 2880),
     (1, "sbatch -q realtime -A m3", ANY, 32, 720),
+    (1, "sbatch -q lightsource -A m3", ANY, 32, 720),
     (1, "sbatch -q telescope -A m4", ANY, 16, 720),
     (1, "sbatch -q realtime_m5 -A m5", ANY, 8, 720),
     (1, "sbatch -q sequencer -A m6", ANY, 4, 720),
-    (3, "sbatch -q special -A m7", ANY, 2048, 2880),
+    (2, "sbatch -q special -A m7", ANY, 2048, 2880),
     (2, "sbatch --reservation=course --exclusive", NAMED, 2048, 5760),
     (2, "sbatch --reservation=course", ANY, PART_OF_A_NODE, 5760),
 ];
 
 /// Each overrides what the line said before, and some queue refuses it.
-const MISTAKES: [&str; 18] = [
+const MISTAKES: [&str; 19] = [
     "-N 2",
     "-N 1-9500",
     "-N 9500 -t 2-0",
@@ -59,6 +60,7 @@ const MISTAKES: [&str; 18] = [
     "-C knl",
     "-C haswell|knl",
     "-C knl,flat",
+    "-C flat",
     "-A m2",
     "-q flex",
     "-q gpu",

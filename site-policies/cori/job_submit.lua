@@ -52,7 +52,7 @@ local PERCENT = { premium = 200, regular_knl_0 = 50, low_haswell = 50, low_knl =
 
 ------------------------------------------------------------------------------------------------------ the rules
 
--- A rule acts if all the tests of one set in `match` hold. `require` lists { test, value, message }.
+-- A rule acts if all the tests of one set in `match` hold. `needs` lists { test, value, message }.
 -- In a test, a table stands for any of its keys, and NONE for an option that was not given.
 local NONE = false
 local REGULAR = { regular = true, regularx = true }
@@ -74,7 +74,7 @@ local function gpu_queue(name, funding, priority, gpus)
          { ancestor = funding, qos = NONE, feature = "gpu" },
          { ancestor = funding, qos = NONE, min_gpus = 1 },
       },
-      require = {
+      needs = {
          { "min_gpus", 1, "ask for a GPU" },
          { "max_gpus", gpus, "ask for at most " .. gpus .. " GPUs" },
          { "has_arch", false, "GPU nodes are neither haswell nor knl" },
@@ -87,7 +87,7 @@ local function overrun_queue(name, funding, priority, nodes)
    return {
       name = name, priority = priority,
       match = { { ancestor = funding, qos = "overrun" }, { ancestor = funding, qos = "scavenger" } },
-      require = { NAMES_ARCH, max_nodes(nodes), BOOTED },
+      needs = { NAMES_ARCH, max_nodes(nodes), BOOTED },
       apply = { qos = name, qos_suffix = "arch", partition = "regular" },
    }
 end
@@ -96,7 +96,7 @@ local PREPROCESS = {
    {
       name = "knl-partition-means-knl",
       match = { { partition = "knl" } },
-      require = { { "no_feature", "haswell", "partition knl has no haswell nodes" } },
+      needs = { { "no_feature", "haswell", "partition knl has no haswell nodes" } },
       apply = { arch = "knl" },
    },
    {
@@ -110,13 +110,13 @@ local QUEUES = {
    {
       name = "reservation", priority = 2501,
       match = { { reservation = true, exclusive = true } },
-      require = { NAMES_ARCH },
+      needs = { NAMES_ARCH },
       apply = { qos = "resv", partition = "resv" },
    },
    {
       name = "reservation_shared", priority = 2500,
       match = { { reservation = true, exclusive = false } },
-      require = { HALF_NODE },
+      needs = { HALF_NODE },
       apply = { qos = "resv_shared", partition = "resv_shared", arch = "haswell", network = 0 },
    },
    {
@@ -127,7 +127,7 @@ local QUEUES = {
    {
       name = "interactive", priority = 700,
       match = { { qos = "interactive" } },
-      require = {
+      needs = {
          { "interactive", true, "the interactive QOS is for salloc and srun, not for batch jobs" },
          NAMES_ARCH, max_nodes(64), BOOTED,
       },
@@ -138,13 +138,13 @@ local QUEUES = {
    {
       name = "premium", priority = 500,
       match = { { qos = "premium" } },
-      require = { BOOTED },
+      needs = { BOOTED },
       apply = { qos = "premium", partition = "regular" },
    },
    {
       name = "shared", priority = 400,
       match = { { qos = "shared" }, { qos = NONE, partition = "shared" } },
-      require = {
+      needs = {
          { "no_feature", "knl", "the shared queue has only haswell nodes" },
          HALF_NODE, max_nodes(1),
          { "exclusive", false, "take out --exclusive" },
@@ -157,7 +157,7 @@ local QUEUES = {
          { qos = "flex" },
          { qos = "low", arch = "knl", has_time_min = true, max_time_min = 120, max_nodes = 256 },
       },
-      require = {
+      needs = {
          { "arch", "knl", "add -C knl" },
          { "has_time_min", true, "add --time-min" },
          { "max_time_min", 120, "lower --time-min to 2 hours" },
@@ -168,7 +168,7 @@ local QUEUES = {
    {
       name = "low", priority = 300,
       match = { { qos = "low" } },
-      require = { { "ancestor", "fundinga", "the low QOS is for accounts under fundinga" }, NAMES_ARCH, BOOTED },
+      needs = { { "ancestor", "fundinga", "the low QOS is for accounts under fundinga" }, NAMES_ARCH, BOOTED },
       apply = { qos = "low", qos_suffix = "arch", partition = "regular" },
    },
    overrun_queue("overrun_a", "fundinga", 210, 1024),
@@ -180,13 +180,13 @@ local QUEUES = {
          { qos = NONE, partition = REGULAR, arch = "knl", min_nodes = 1400 },
          { qos = NONE, partition = "knl", min_nodes = 1400 },
       },
-      require = { BOOTED },
+      needs = { BOOTED },
       apply = { qos = "regular_knl_0", partition = "regular" },
    },
    {
       name = "regular_large", priority = 100,
       match = { { qos = "regular", min_nodes = 1400 }, { qos = NONE, partition = REGULAR, min_nodes = 1400 } },
-      require = { BOOTED },
+      needs = { BOOTED },
       apply = { qos = "regular_0", partition = "regular" },
    },
    {
@@ -196,13 +196,13 @@ local QUEUES = {
          { qos = NONE, partition = REGULAR, arch = "knl" },
          { qos = NONE, partition = "knl" },
       },
-      require = { BOOTED },
+      needs = { BOOTED },
       apply = { qos = "regular_knl_1", partition = "regular" },
    },
    {
       name = "regular", priority = 10,
       match = { { qos = "regular" }, { qos = NONE, partition = REGULAR } },
-      require = { BOOTED },
+      needs = { BOOTED },
       apply = { qos = "regular_1", partition = "regular" },
    },
    {
@@ -212,13 +212,13 @@ local QUEUES = {
          { qos = NONE, partition = NONE, arch = "knl" },
          { qos = NONE, partition = "debug", arch = "knl" },
       },
-      require = { max_nodes(512), BOOTED },
+      needs = { max_nodes(512), BOOTED },
       apply = { qos = "debug_knl", partition = "debug" },
    },
    {
       name = "debug", priority = 1,
       match = { { qos = "debug" }, { qos = NONE, partition = NONE }, { qos = NONE, partition = "debug" } },
-      require = { max_nodes(512), BOOTED },
+      needs = { max_nodes(512), BOOTED },
       apply = { qos = "debug", partition = "debug" },
    },
 }
@@ -228,29 +228,29 @@ for index, project in ipairs(PROJECTS) do
    table.insert(QUEUES, {
       name = qos, priority = 999 + index,
       match = { { qos = "realtime", account = account }, { qos = project.instrument }, { qos = qos } },
-      require = { { "account", account, qos .. " is only for account " .. account }, max_nodes(project.nodes) },
+      needs = { { "account", account, qos .. " is only for account " .. account }, max_nodes(project.nodes) },
       apply = { qos = qos, partition = "regularx" },
    })
 end
 table.sort(QUEUES, function(a, b) return a.priority > b.priority end)
 
 local POSTPROCESS = {
-   { name = "debug-time", match = { { partition = "debug" } }, require = { max_time(30) } },
+   { name = "debug-time", match = { { partition = "debug" } }, needs = { max_time(30) } },
    {
       name = "short-queue-time",
       match = { { qos = { interactive_haswell = true, interactive_knl = true, gpu_a = true, gpu_b = true } } },
-      require = { max_time(240) },
+      needs = { max_time(240) },
    },
-   { name = "longest-time", match = { { reservation = false } }, require = { max_time(2880) } },
+   { name = "longest-time", match = { { reservation = false } }, needs = { max_time(2880) } },
    {
       name = "gpus-need-the-gpu-queue",
       match = { { reservation = false, min_gpus = 1 } },
-      require = { { "partition", "gpu", "only the gpu QOS has GPUs; ask for it with -q gpu" } },
+      needs = { { "partition", "gpu", "only the gpu QOS has GPUs; ask for it with -q gpu" } },
    },
    EXTENSION_CHECKS and {
       name = "charge-ceiling",
       match = { { reservation = false } },
-      require = { { "max_charge", 40000000, "this job could cost too much; ask for fewer nodes or less time" } },
+      needs = { { "max_charge", 40000000, "this job could cost too much; ask for fewer nodes or less time" } },
    } or nil,
 }
 
@@ -460,7 +460,7 @@ end
 
 -- Returns why the rule refuses the job, or else applies it.
 local function act(rule, job)
-   local requirements = rule.require
+   local requirements = rule.needs
    for index = 1, requirements and #requirements or 0 do
       local requirement = requirements[index]
       if not TESTS[requirement[1]](job, requirement[2]) then return rule.name .. ": " .. requirement[3] end
