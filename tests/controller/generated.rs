@@ -9,7 +9,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::agreement::Story;
-use super::cori;
+use super::cori_cluster;
 use super::lab::{Controller, on_both};
 
 /// Each option, with the values that it is tried with.
@@ -188,7 +188,7 @@ fn tell_stories(controller: &Controller) {
 #[ignore = "needs real Slurm"]
 fn explain_agrees_under_cori() {
     on_both(|controller| {
-        cori::enforce(controller);
+        cori_cluster::enforce(controller);
         tell_stories(controller);
     });
 }
@@ -197,7 +197,7 @@ fn explain_agrees_under_cori() {
 #[ignore = "needs real Slurm"]
 fn explain_agrees_under_a_policy_that_touches_many_fields() {
     on_both(|controller| {
-        cori::furnish(controller);
+        cori_cluster::furnish(controller);
         controller.enforce(BUSY);
         tell_stories(controller);
     });

@@ -18,14 +18,15 @@ use crate::product::{Ran, built, checkout, command};
 /// Keeps a job pending without holding it. The make-believe nodes cannot run one.
 pub const LATER: &str = "--begin=now+1day";
 
+/// Debian's suites, each with its release of Slurm.
+pub const SUITES: [(&str, &str); 2] = [("bookworm", "22.05"), ("trixie", "24.11")];
+
 /// Runs a test on Slurm 22.05 and 24.11 at once.
 pub fn on_both(test: impl Fn(&Controller) + Sync) {
     static INSTALLED: [Mutex<bool>; 2] = [Mutex::new(false), Mutex::new(false)];
     let test = &test;
     thread::scope(|scope| {
-        for ((suite, release), installed) in
-            [("bookworm", "22.05"), ("trixie", "24.11")].into_iter().zip(&INSTALLED)
-        {
+        for ((suite, release), installed) in SUITES.into_iter().zip(&INSTALLED) {
             let run = move || {
                 let mut installed = installed.lock().unwrap_or_else(PoisonError::into_inner);
                 let controller = Controller::new(suite, release);
@@ -66,7 +67,7 @@ pub struct Controller {
 }
 
 impl Controller {
-    fn new(suite: &'static str, release: &'static str) -> Self {
+    pub fn new(suite: &'static str, release: &'static str) -> Self {
         let lab = std::env::var_os("JOBWEIR_LAB").unwrap_or_else(|| "/var/tmp/jobweir-lab".into());
         let controller = Self {
             suite,
@@ -105,7 +106,7 @@ impl Controller {
     }
 
     /// Installs as an administrator would. SlurmUser may not be able to read the checkout.
-    fn install(&self) {
+    pub fn install(&self) {
         self.copy(&built("jobweir"), "prefix/bin/jobweir");
         self.copy(&built("libjobweir.so"), "prefix/lib/libjobweir.so");
         // A machine without clang has no Lua.

@@ -4,6 +4,7 @@ mod accounting;
 mod agreement;
 mod buffers;
 mod cori;
+mod cori_cluster;
 mod failures;
 mod federation;
 mod generated;

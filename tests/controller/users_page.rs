@@ -1,6 +1,6 @@
 //! Types the commands of the users' page into a real controller.
 
-use super::cori;
+use super::cori_cluster;
 use super::lab::{LATER, on_both};
 use crate::cli::users_page::examples;
 
@@ -8,7 +8,7 @@ use crate::cli::users_page::examples;
 #[ignore = "needs real Slurm"]
 fn each_command_on_cori_s_page_lands_in_its_queue_at_its_charge() {
     on_both(|controller| {
-        cori::enforce(controller);
+        cori_cluster::enforce(controller);
         let page = controller.must("root", "jobweir docs --policy ../etc/policy.yaml --cluster cluster.yaml");
         let factors = controller.must("root", "sacctmgr -nP list qos format=name,usagefactor");
         let owners = controller.must("root", "sacctmgr -nP list association format=account,user");
