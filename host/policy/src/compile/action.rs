@@ -13,9 +13,12 @@ pub(super) const APPEND_ACCOUNT: &str = "ExecutionQosAppendAccount";
 
 impl Compiler<'_> {
     pub(super) fn action(&mut self, entry: &Entry, body: &Body) -> Option<Action> {
-        let write = key::action(&entry.key);
-        let is_builtin = write.is_some() || OTHER_ACTIONS.contains(&entry.key.as_str());
-        let effect = match (self.guests.key(&entry.key, Role::Apply, is_builtin, body.class), is_builtin) {
+        let overrides = self.guests.overrides_action(&entry.key);
+        let hook = self.guests.key(&entry.key, Role::Apply, overrides, body.class);
+        let key = Some(entry.key.as_str()).filter(|_| hook.is_none() || overrides);
+        let write = key.and_then(key::action);
+        let is_builtin = write.is_some() || key.is_some_and(|key| OTHER_ACTIONS.contains(&key));
+        let effect = match (hook, is_builtin) {
             (None, false) => return self.unknown_action(entry),
             (None, true) => self.builtin_action(entry, body)?,
             (Some(hook), false) => Effect::Guest(self.guest_key(hook, entry, None, body)?),

@@ -93,7 +93,9 @@ impl Compiler<'_> {
         let key =
             if role == Role::Validate { entry.key.strip_prefix(REQUIRE) } else { Some(entry.key.as_str()) };
         let key = key.filter(|key| self.is_test(key));
-        let hook = self.guests.key(&entry.key, role, key.is_some(), body.class);
+        let overrides = key.is_some_and(|key| self.guests.overrides_test(key));
+        let hook = self.guests.key(&entry.key, role, overrides, body.class);
+        let key = key.filter(|_| hook.is_none() || overrides);
         let test = |(holds, claim)| Test { span: entry.span, text: entry.summary(), holds, claim };
         let compiled = match (hook, key) {
             (None, None) => return self.unknown_test(entry, role),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::Compiler;
 use super::key::{self, View};
+use super::overridable::Overridable;
 use super::reading::{Reading, Target};
 use super::rule::Body;
 use crate::extension::{ExtensionEntry, Hook, Leaf, Role};
@@ -20,6 +21,7 @@ pub(super) type HookId = (usize, usize);
 /// What the extensions add to the language.
 #[derive(Default)]
 pub(super) struct Guests {
+    overridable: Overridable,
     /// Each extension's entry in the policy.
     spans: Vec<Span>,
     fields: HashMap<String, HookId>,
@@ -30,18 +32,33 @@ pub(super) struct Guests {
 }
 
 impl Guests {
+    #[cfg(test)]
+    pub fn new(overridable: Overridable) -> Self {
+        Self { overridable, ..Self::default() }
+    }
+
+    /// Whether an extension's key of this name, without `Require`, overrides a built-in test.
+    pub fn overrides_test(&self, key: &str) -> bool {
+        self.overridable.has_test(key, |name| self.fields.contains_key(name))
+    }
+
+    /// Whether an extension's key of this name overrides a built-in action.
+    pub fn overrides_action(&self, key: &str) -> bool {
+        self.overridable.has_action(key)
+    }
+
     pub fn field(&self, name: &str) -> Option<Target> {
         self.fields.get(name).map(|(extension, hook)| Target::Guest(*extension, *hook))
     }
 
-    /// The hook behind a key: that of the body's class, or else any, unless the key is built in.
-    pub fn key(&self, name: &str, role: Role, is_builtin: bool, class: Option<usize>) -> Option<HookId> {
+    /// The hook behind a key: that of the body's class, or else any, unless it overrides a built-in key.
+    pub fn key(&self, name: &str, role: Role, overrides: bool, class: Option<usize>) -> Option<HookId> {
         let mut offered =
             self.keys.get(name)?.iter().filter(|(offered, _)| *offered == role).map(|(_, hook)| *hook);
         offered
             .clone()
             .find(|(extension, _)| Some(*extension) == class)
-            .or_else(|| offered.next().filter(|_| !is_builtin))
+            .or_else(|| offered.next().filter(|_| !overrides))
     }
 }
 
@@ -108,10 +125,9 @@ impl Compiler<'_> {
             Role::Derive(_) => self.guests.fields.insert(name.clone(), id).is_some(),
             role => {
                 let bare = name.strip_prefix("Require").unwrap_or(name);
-                let is_builtin = key::action(name).is_some()
-                    || key::test(bare, key::public_field).is_some()
-                    || key::OTHER_ACTIONS.contains(&name.as_str());
-                let is_taken = self.guests.key(name, role, is_builtin, Some(id.0)).is_some();
+                let overridable = &self.guests.overridable;
+                let overrides = overridable.has_action(name) || overridable.has_test(bare, |_| false);
+                let is_taken = self.guests.key(name, role, overrides, Some(id.0)).is_some();
                 self.guests.keys.entry(name.clone()).or_default().push((role, id));
                 is_taken
             }

@@ -9,6 +9,7 @@ mod graph;
 mod include;
 pub mod key;
 pub mod lowered;
+mod overridable;
 mod pattern;
 mod proof;
 mod reading;
@@ -69,8 +70,17 @@ type Architectures = IndexMap<Text, Option<i64>>;
 impl Policy {
     /// Compiles the text of the file called `name`, which gets the files that it names from `resources`.
     pub fn load(name: &str, text: &str, resources: &mut dyn Resources) -> Result<Self, Diagnostics> {
+        Self::compile(name, text, resources, Guests::default())
+    }
+
+    fn compile(
+        name: &str,
+        text: &str,
+        resources: &mut dyn Resources,
+        guests: Guests,
+    ) -> Result<Self, Diagnostics> {
         let builder = Builder::default();
-        let mut compiler = Compiler::new(&builder, resources);
+        let mut compiler = Compiler::new(&builder, resources, guests);
         if let Some(root) = compiler.reader.parse(name, text) {
             compiler.policy(name, &root);
         }
@@ -129,7 +139,7 @@ struct Compiler<'c> {
 }
 
 impl<'c> Compiler<'c> {
-    fn new(b: &'c Builder, resources: &'c mut dyn Resources) -> Self {
+    fn new(b: &'c Builder, resources: &'c mut dyn Resources, guests: Guests) -> Self {
         Self {
             b,
             resources,
@@ -146,7 +156,7 @@ impl<'c> Compiler<'c> {
             depths: Vec::new(),
             patterns: HashMap::new(),
             views: HashMap::new(),
-            guests: Guests::default(),
+            guests,
             mentions: Vec::new(),
             used_captures: BTreeSet::new(),
             watches_updates: false,
