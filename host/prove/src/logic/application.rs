@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use jobweir_policy::form::{Arithmetic, Binary, Edit};
-use jobweir_policy::syntax::{features, hosts, paths, resources};
+use jobweir_policy::syntax::{hosts, paths};
 use jobweir_policy::{Kind, Value};
 
-use super::lists::spellings;
 use super::text::Node;
 use super::{Bit, Domain, Logic, Term, Text};
 
@@ -69,6 +68,17 @@ pub struct Shape {
 impl Shape {
     pub fn matching(expression: &str) -> Self {
         Self { patterns: vec![(expression.into(), true)], ..Self::default() }
+    }
+
+    /// Whether a member of this shape plainly has the other too.
+    fn implies(&self, other: &Self) -> bool {
+        let within = |own: &[Rc<str>], others: &[Rc<str>]| others.iter().all(|name| own.contains(name));
+        let is_any_term = other.model_of.is_none() && other.patterns.is_empty() && other.except.is_empty();
+        (self.model_of == other.model_of || is_any_term)
+            && (other.counts_zero || !self.counts_zero)
+            && other.patterns.iter().all(|pattern| self.patterns.contains(pattern))
+            && within(&self.except, &other.except)
+            && within(&self.without, &other.without)
     }
 
     pub fn exactly(text: &str) -> Self {
@@ -267,99 +277,5 @@ impl Logic {
             _ => return Bit::TRUE,
         };
         self.implies(self.is_positive(a.result), conclusion)
-    }
-
-    /// The true result for these operands, unless the operation is not known.
-    pub(super) fn evaluate(
-        &self,
-        operation: &Operation,
-        operands: &[Option<Value>],
-    ) -> Option<Option<Value>> {
-        let operand = |index: usize| operands.get(index).and_then(Option::as_ref);
-        let text = |index| operand(index).and_then(Value::as_text).map_or("", |text| text.as_str());
-        let count = |count: usize| Value::Number(count as i64);
-        Some(Some(match operation {
-            Operation::Unknown(_) | Operation::Arithmetic(_) => return None,
-            Operation::Binary(binary) => return Some(binary.apply(operand(0), operand(1))),
-            Operation::Edit(kind, edit) => {
-                return Some(Binary::Edit(*kind, *edit).apply(operand(0), operand(1)));
-            }
-            Operation::Equal => (operand(0) == operand(1)).into(),
-            Operation::Join => (0..operands.len()).map(text).collect::<String>().into(),
-            Operation::Lower => text(0).to_ascii_lowercase().into(),
-            Operation::Length => count(text(0).chars().count()),
-            Operation::Show(kind) => kind.show(operand(0)?).into(),
-            Operation::Parse(kind) => return Some(kind.parse(text(0))),
-            Operation::Matches { expression, before, after } => {
-                self.pattern(expression)?.is_match(&format!("{before}{}{after}", text(0))).into()
-            }
-            Operation::Capture(expression, index) => {
-                return Some(self.pattern(expression)?.capture(text(0), *index).map(Value::from));
-            }
-            Operation::Under(directory) => paths::is_under(text(0), directory).into(),
-            Operation::Has(kind, name) => {
-                spellings(*kind, text(0)).iter().any(|member| **member == **name).into()
-            }
-            Operation::HasUnknown(kind) => {
-                spellings(*kind, text(0)).iter().any(|member| member == text(1)).into()
-            }
-            Operation::HasLike(kind, shape) => {
-                self.find(*kind, text(0), std::slice::from_ref(shape)).is_some().into()
-            }
-            Operation::Find(kind, shapes) => return Some(self.find(*kind, text(0), shapes).map(Value::from)),
-            Operation::Demands(name, false) => features::demands(text(0), name).into(),
-            Operation::Demands(name, true) => (features::add(text(0), name) == text(0)).into(),
-            Operation::Names(name) => resources::terms(text(0)).any(|term| *term.name == **name).into(),
-            Operation::Count(name) => resources::count(text(0), name).into(),
-            Operation::Models(name) => {
-                return Some(
-                    Some(resources::models(text(0), name))
-                        .filter(|models| !models.is_empty())
-                        .map(Value::from),
-                );
-            }
-            Operation::Hosts => return Some(hosts::count(text(0)).ok().map(count)),
-        }))
-    }
-
-    fn find(&self, kind: Kind, list: &str, shapes: &[Shape]) -> Option<String> {
-        let members = |shape: &Shape| -> Vec<String> {
-            if kind != Kind::Resources {
-                return spellings(kind, list);
-            }
-            let terms = resources::terms(list).filter(|term| {
-                (term.count > 0 || shape.counts_zero) && !shape.without.contains(&term.name.into())
-            });
-            match &shape.model_of {
-                Some(name) => terms
-                    .filter(|term| *term.name == **name)
-                    .filter_map(|term| term.model.map(String::from))
-                    .collect(),
-                None => terms
-                    .flat_map(|term| [spellings(kind, term.text), vec![term.name.to_owned()]].concat())
-                    .collect(),
-            }
-        };
-        let candidates = shapes.first().map(members).unwrap_or_default();
-        candidates.into_iter().find(|member| shapes.iter().any(|shape| self.fits(member, shape)))
-    }
-
-    pub(super) fn fits(&self, member: &str, shape: &Shape) -> bool {
-        let matches = |expression| self.pattern(expression).is_some_and(|pattern| pattern.is_match(member));
-        !shape.except.contains(&member.into())
-            && shape.patterns.iter().all(|(expression, wanted)| matches(expression) == *wanted)
-    }
-}
-
-impl Shape {
-    /// Whether a member of this shape plainly has the other too.
-    fn implies(&self, other: &Self) -> bool {
-        let within = |own: &[Rc<str>], others: &[Rc<str>]| others.iter().all(|name| own.contains(name));
-        let is_any_term = other.model_of.is_none() && other.patterns.is_empty() && other.except.is_empty();
-        (self.model_of == other.model_of || is_any_term)
-            && (other.counts_zero || !self.counts_zero)
-            && other.patterns.iter().all(|pattern| self.patterns.contains(pattern))
-            && within(&self.except, &other.except)
-            && within(&self.without, &other.without)
     }
 }

@@ -7,8 +7,10 @@
 
 mod application;
 mod automaton;
+mod bits;
 mod choices;
 mod circuit;
+mod evaluation;
 mod lemma;
 mod list_synthesis;
 mod lists;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use jobweir_policy::UNLIMITED;
 use jobweir_policy::form::Arithmetic;
 
+use super::bits::{at, bits_of, sign, trimmed};
 use super::{Bit, Logic, Makeup, Operation, Question, Sort, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -18,25 +19,6 @@ pub(super) struct Digits {
     pub is_unlimited: Bit,
     /// The lowest first; the last is the sign.
     pub bits: Rc<[Bit]>,
-}
-
-fn at(bits: &[Bit], index: usize) -> Bit {
-    bits.get(index).or(bits.last()).copied().unwrap_or(Bit::FALSE)
-}
-
-fn sign(bits: &[Bit]) -> Bit {
-    at(bits, usize::MAX)
-}
-
-fn trimmed(mut bits: Vec<Bit>) -> Vec<Bit> {
-    while matches!(bits[..], [.., below, top] if below == top) {
-        bits.pop();
-    }
-    bits
-}
-
-fn bits_of(number: i64) -> Vec<Bit> {
-    trimmed((0..64).map(|place| Bit::from(number >> place & 1 == 1)).collect())
 }
 
 impl Logic {
@@ -304,47 +286,5 @@ impl Logic {
         let is_small =
             self.either(sign(&b), if_negative, self.all([self.less_bits(&remainder, &b), !sign(&remainder)]));
         self.any([self.equal_bits(&b, &zero), self.all([adds_up, is_small])])
-    }
-
-    fn equal_bits(&self, a: &[Bit], b: &[Bit]) -> Bit {
-        self.all((0..a.len().max(b.len())).map(|place| self.agree(at(a, place), at(b, place))))
-    }
-
-    fn less_bits(&self, a: &[Bit], b: &[Bit]) -> Bit {
-        let top = a.len().max(b.len()) - 1;
-        (0..=top).fold(Bit::FALSE, |lower, place| {
-            let (a, b) = (at(a, place), at(b, place));
-            let (a, b) = if place == top { (b, a) } else { (a, b) };
-            self.either(a, self.all([b, lower]), self.any([b, lower]))
-        })
-    }
-
-    fn add(&self, a: &[Bit], b: &[Bit], mut carry: Bit) -> Vec<Bit> {
-        let place = |place| {
-            let (a, b) = (at(a, place), at(b, place));
-            let agree = self.agree(a, b);
-            let sum = self.agree(agree, carry);
-            carry = self.either(agree, a, carry);
-            sum
-        };
-        trimmed((0..=a.len().max(b.len())).map(place).collect())
-    }
-
-    fn sum(&self, a: &[Bit], b: &[Bit]) -> Vec<Bit> {
-        if a < b { self.add(a, b, Bit::FALSE) } else { self.add(b, a, Bit::FALSE) }
-    }
-
-    fn difference(&self, a: &[Bit], b: &[Bit]) -> Vec<Bit> {
-        self.add(a, &b.iter().map(|bit| !*bit).collect::<Vec<_>>(), Bit::TRUE)
-    }
-
-    fn product(&self, a: &[Bit], b: &[Bit]) -> Vec<Bit> {
-        let rows = b.iter().enumerate().filter(|(_, bit)| **bit != Bit::FALSE);
-        rows.fold(vec![Bit::FALSE], |total, (place, bit)| {
-            let row: Vec<_> = std::iter::repeat_n(Bit::FALSE, place)
-                .chain(a.iter().map(|digit| self.all([*digit, *bit])))
-                .collect();
-            if place + 1 == b.len() { self.difference(&total, &row) } else { self.sum(&total, &row) }
-        })
     }
 }
