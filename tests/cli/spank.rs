@@ -41,6 +41,11 @@ fn mistakes_are_named() {
         ("spank: {image: {Plugin: p}}\nexempt: {'Spank[imag]': a}", "did you mean `image`"),
         ("preprocess: {Apply: {Warn: '${Spank[box]}'}}", "declare it in the section `spank`"),
         ("spank: [box]", "`spank`"),
+        (
+            "spank: {container: {Plugin: p}}",
+            "`--container` is an option of Slurm 24.11 itself (sbatch, salloc, srun)",
+        ),
+        ("spank: {label: {Plugin: p}}", "`--label` is an option of Slurm 24.11 itself (srun)"),
     ] {
         let ran = Folder::with(&[("policy.yaml", policy)]).jobweir("check --deny-warnings");
         assert!(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::yaml::Span;
 use crate::{Note, Text};
 
 /// The family of fields that reads them: `Spank[NAME]`.
@@ -29,6 +30,8 @@ pub enum Argument {
 pub struct SpankOption {
     /// Its name, without the dashes.
     pub name: Text,
+    /// Its place.
+    pub span: Span,
     /// What the site says of it.
     pub description: Option<Text>,
     /// Whether it has a value.
@@ -43,10 +46,11 @@ pub struct SpankOption {
 }
 
 impl SpankOption {
-    pub(crate) fn new(plugin: &str, name: &str, argument: Argument) -> Self {
+    pub(crate) fn new(plugin: &str, name: &str, argument: Argument, span: Span) -> Self {
         let tail = format!("{plugin}_{name}").replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
         Self {
             name: name.into(),
+            span,
             description: None,
             argument,
             is_recorded: true,

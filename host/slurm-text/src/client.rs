@@ -53,7 +53,6 @@ pub struct Submission {
     /// What each component's request holds beyond its fields.
     pub(crate) slots: Vec<Slots>,
     /// The SPANK options of each component, as far as a policy declares them.
-    #[doc(hidden)]
     pub spank: Vec<Given>,
 }
 
@@ -84,7 +83,6 @@ impl Client {
     }
 
     /// Like [`Self::submission`], where the commands also have the SPANK options that a policy declares.
-    #[doc(hidden)]
     pub fn submission_with(
         &self,
         declared: &[SpankOption],

@@ -25,3 +25,4 @@ mod values;
 pub use client::{Client, Submission};
 pub use error::LineError;
 pub use snapshot::{Snapshot, SnapshotError};
+pub use submit::commands_with_option;

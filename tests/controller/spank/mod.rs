@@ -14,6 +14,7 @@ spank:
   token: {Plugin: site-tools, Record: false}
   trace: {Plugin: site-tools, Value: optional}
   counters: {Plugin: site-tools, Value: none}
+  comment: {Plugin: site-tools, Apply: {Reject: 'the plugin got the comment'}}
 preprocess:
   - Label: echo
     MatchingCriteria: {Name: echo}
@@ -70,6 +71,7 @@ fn lines_are_read_alike(controller: &Controller) {
         (image, "sbatch", "boxed.sh", &["v none true"]),
         (image, "sbatch", "--box-image=c boxed.sh", &["c none true"]),
         (counters, "sbatch", "job.sh", &["none none true"]),
+        ("", "sbatch", "--comment=stop job.sh", &["stopped"]),
         ("", "sbatch", "--counters=1 job.sh", &[]),
         ("", "sbatch", "--box-image", &[]),
         ("", "sbatch", "--counters : -J echo --box-image=a job.sh", &["none none true", "a none true"]),

@@ -11,6 +11,7 @@ static struct spank_option options[] = {
 	{"token", "TEXT", "Opens a private image.", 1, 1, NULL},
 	{"trace", "LEVEL", "Traces the job.", 2, 2, NULL},
 	{"counters", NULL, "Opens the performance counters.", 0, 3, NULL},
+	{"comment", "TEXT", "Has the name of an option of Slurm's own.", 1, 4, NULL},
 };
 
 int slurm_spank_init(spank_t spank, int argc, char **argv)

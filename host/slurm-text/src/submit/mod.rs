@@ -24,8 +24,8 @@ mod syntax;
 mod table;
 mod variables;
 
-use jobweir_policy::Job;
 use jobweir_policy::spank::SpankOption;
+use jobweir_policy::{Job, Release};
 
 pub(crate) use self::gres::without_prefixes;
 use self::row::Command;
@@ -68,6 +68,14 @@ pub(crate) fn read(
         }
     }
     Ok(Submission { notices: run.notices, ..submission })
+}
+
+/// Those of sbatch, salloc and srun that have an option of this long name themselves.
+pub fn commands_with_option(long: &str, release: Release) -> Vec<&'static str> {
+    let has_it = |command: &&Command| {
+        table::OPTIONS.iter().any(|row| row.spelling.long == long && row.is_in(**command, release))
+    };
+    Command::ALL.iter().filter(has_it).map(|command| command.name()).collect()
 }
 
 fn base_name(path: &str) -> &str {

@@ -4,6 +4,7 @@ mod limits;
 mod names;
 mod proofs;
 mod siblings;
+mod spank;
 mod updates;
 
 use std::io::Write;
@@ -102,6 +103,7 @@ fn lint(revision: &Revision, path: &Path, facts: &Arc<ClusterFacts>) -> Result<D
     lint.limits_above_the_qos();
     lint.bounds_on_one_memory_option();
     lint.writes_denied_on_update();
+    lint.spank_options_of_slurms_own();
     let (refuted, is_decided) = proofs::quick(policy, facts)?;
     if !is_decided {
         anstream::eprintln!(

@@ -76,7 +76,7 @@ impl Compiler<'_> {
         let option = SpankOption {
             description: description.and_then(|node| self.reader.text(node).cloned()),
             is_recorded: record.and_then(|node| self.reader.flag(node)).unwrap_or(true),
-            ..SpankOption::new(&plugin, name, argument)
+            ..SpankOption::new(&plugin, name, argument, entry.span)
         };
         if let Some(node) = record.filter(|_| !option.is_recorded && argument == Argument::None) {
             self.reader.error_with(
