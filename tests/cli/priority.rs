@@ -77,6 +77,21 @@ fn a_proposal_changes_only_the_shares_that_it_states() {
 }
 
 #[test]
+fn the_default_policy_is_the_proposal_if_it_declares_any_accounts() {
+    let policy = "accounts: {big: {Fairshare: 9}}";
+    for source in ["--sshare sshare.txt", "--offline"] {
+        assert_eq!(report(SSHARE, policy, source), report(SSHARE, policy, &format!("{source} --policy .")));
+    }
+    let alone = report(SSHARE, "{}", "--sshare sshare.txt");
+    assert_eq!(alone["associations"][0]["proposed"], Value::Null);
+    assert_eq!(report(SSHARE, "queus: {}", "--sshare sshare.txt --no-policy"), alone);
+
+    let ran = Folder::with(&[("sshare.txt", SSHARE), ("policy.yaml", "queus: {}")])
+        .jobweir("priority --sshare sshare.txt");
+    assert!(ran.status == 2 && ran.stderr.contains("--no-policy") && ran.stderr.contains("queus"), "{ran:?}");
+}
+
+#[test]
 fn a_proposal_knows_a_user_in_any_letter_case() {
     let proposal = |user| {
         let policy = format!("accounts: {{BIG: {{Users: {{{user}: 9}}}}}}");
@@ -109,21 +124,21 @@ fn accounts_that_move_take_their_usage_along() {
 
 #[test]
 fn a_user_is_shown_with_the_accounts_above() {
-    let report = report(SSHARE, "", "--sshare sshare.txt --user bob --account BIG");
+    let report = report(SSHARE, "{}", "--sshare sshare.txt --user bob --account BIG");
     assert_eq!(column(&report, "now", "level_fs"), "big 0.625000, bob 2.000000");
     assert_eq!(report["associations"][1]["partition"], "gpu");
 }
 
 #[test]
 fn a_table_reads_the_same_however_it_was_saved() {
-    let clean = report(SSHARE, "", "--sshare sshare.txt");
+    let clean = report(SSHARE, "{}", "--sshare sshare.txt");
     for saved in [
         format!("\u{feff}{}", SSHARE.replace('\n', "\r\n")),
         format!("$ sshare -a -l -m -P\n\n{SSHARE}\n\n"),
         SSHARE.replace('\n', "|\n"),
         format!("CLUSTER: one\n{}", SSHARE.replace("big", "Big")),
     ] {
-        assert_eq!(report(&saved, "", "--sshare sshare.txt"), clean, "{saved}");
+        assert_eq!(report(&saved, "{}", "--sshare sshare.txt"), clean, "{saved}");
     }
 }
 
@@ -139,7 +154,8 @@ fn figures_that_slurm_has_not_recalculated_are_pointed_out() {
 fn what_cannot_be_answered_is_refused_with_its_cause() {
     let partial: String = SSHARE.split_inclusive('\n').filter(|line| !line.starts_with("root")).collect();
     for (table, words, cause) in [
-        (SSHARE.replace('|', "  "), "", "there is no header with bars"),
+        (SSHARE.replace('|', "  "), "", "sshare was run without `-P`"),
+        (SSHARE.replace('|', ","), "", "there is no header with bars"),
         (SSHARE.replace("RawUsage", "Other"), "", "there is no column RawUsage"),
         (partial, "", "line 2 is not the account `root`"),
         (

@@ -48,19 +48,19 @@ impl SiteOptions {
 
 /// The policy that `--policy` names, or else the default.
 pub fn find_policy(named: Option<&Path>) -> Result<PathBuf> {
-    if let Some(path) = named {
-        return Ok(policy_at(path));
-    }
+    named.map(policy_at).or_else(default_policy).with_context(|| {
+        format!(
+            "there is no {POLICY} here or beside slurm.conf; name one with --policy, or run `jobweir init`"
+        )
+    })
+}
+
+pub fn default_policy() -> Option<PathBuf> {
     let beside_slurm_conf = match env::var_os("SLURM_CONF") {
         Some(conf) => vec![Path::new(&conf).with_file_name(POLICY)],
         None => ["/etc/slurm", "/usr/local/etc"].map(|folder| Path::new(folder).join(POLICY)).into(),
     };
-    match [PathBuf::from(POLICY)].into_iter().chain(beside_slurm_conf).find(|path| path.exists()) {
-        Some(path) => Ok(path),
-        None => bail!(
-            "there is no {POLICY} here or beside slurm.conf; name one with --policy, or run `jobweir init`"
-        ),
-    }
+    [PathBuf::from(POLICY)].into_iter().chain(beside_slurm_conf).find(|path| path.exists())
 }
 
 fn policy_at(path: &Path) -> PathBuf {

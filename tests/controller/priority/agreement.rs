@@ -161,16 +161,16 @@ fn odd_jobs_are_told_apart(controller: &Controller, jobs: &Jobs) {
     assert_eq!(job(&jobs.later)["remark"], "it is not yet eligible to start");
     assert_eq!(job(&format!("{}_4", jobs.array))["user"], "bob");
     for known in ["", &jobs.plain] {
-        let refusal = controller.refused("root", &format!("jobweir priority {known} 60000000"));
+        let refusal = controller.refused("root", &format!("jobweir priority --no-policy {known} 60000000"));
         assert_eq!(refusal, "error: the controller knows no job 60000000\n");
     }
 
-    let text = controller.must("alice", &format!("jobweir priority {}", jobs.plain));
+    let text = controller.must("alice", &format!("jobweir priority --no-policy {}", jobs.plain));
     assert!(
         text.contains("ranked by Level FS: pr_a ") && text.contains("pr_cheap has Priority 70"),
         "{text}"
     );
-    let listing = controller.must("bob", "jobweir priority --pending --user bob --account pr_b");
+    let listing = controller.must("bob", "jobweir priority --no-policy --pending --user bob --account pr_b");
     assert_eq!(listing.lines().filter(|line| line.contains(" pr_low ")).count(), 2, "{listing}");
     assert_eq!(listing.lines().count(), 3, "{listing}");
 }

@@ -24,7 +24,7 @@ fn a_division_of_shares_comes_out_as_foreseen() {
         sacctmgr(controller, TREE);
         start_unused(controller, &CLASSIC);
         assert_eq!(shares(), "0.009836 0.001967 0.001967 0.001967 0.001967 0.001967 ");
-        assert_eq!(controller.must("alice", "jobweir priority --pending"), "no jobs\n");
+        assert_eq!(controller.must("alice", "jobweir priority --no-policy --pending"), "no jobs\n");
 
         let users = "{alice: 2, bob: 3, oper: 5, pr_student: 0, root: 1}";
         controller.write("work/proposal.yaml", format!("accounts: {{pr_team: {{Users: {users}}}}}"));

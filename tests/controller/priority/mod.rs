@@ -50,7 +50,9 @@ fn sacctmgr(controller: &Controller, lines: &str) {
 
 #[track_caller]
 fn priority(controller: &Controller, words: &str) -> Value {
-    let ran = controller.run("root", &format!("jobweir priority --format json {words}"));
+    // Another test may have left a policy beside slurm.conf.
+    let policy = if words.contains("--policy") { "" } else { "--no-policy" };
+    let ran = controller.run("root", &format!("jobweir priority --format json {policy} {words}"));
     let both = || controller.run("root", "sh -c 'jobweir priority; sshare -a -l -m'").stdout;
     assert_eq!((ran.status, &*ran.stderr), (0, ""), "{words}\n{}", both());
     ran.json()

@@ -36,7 +36,14 @@ impl Tree {
         let mut lines = lines.filter(|(text, _)| !text.trim().is_empty());
         let is_header = |text: &str| text.split('|').any(|name| name.trim().eq_ignore_ascii_case("Account"));
         let Some((header, _)) = lines.find(|(text, _)| is_header(text)) else {
-            return Err(Error::Table("there is no header with bars between its names".into()));
+            let is_padded =
+                |line: &str| NEEDED.iter().all(|name| line.split_whitespace().any(|word| word == *name));
+            let fault = if text.lines().any(is_padded) {
+                "sshare was run without `-P`, so its columns have a fixed width and long names are cut short"
+            } else {
+                "there is no header with bars between its names"
+            };
+            return Err(Error::Table(fault.into()));
         };
         let header: Vec<_> = header.split('|').map(str::trim).collect();
         let is_there = |name: &str| header.iter().any(|column| column.eq_ignore_ascii_case(name));

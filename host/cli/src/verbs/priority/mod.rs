@@ -24,9 +24,13 @@ pub struct Options {
     /// List all pending jobs by priority, in place of the shares
     #[arg(long, group = "source")]
     pending: bool,
-    /// Also show what this policy's shares and QOS priorities would change
+    /// Also show what this policy's shares and QOS priorities would change [default: ./policy.yaml, then the one
+    /// beside slurm.conf]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// Read no policy
+    #[arg(long, conflicts_with_all = ["policy", "offline"])]
+    no_policy: bool,
     /// Show only this account and those below it
     #[arg(long, value_name = "NAME", value_parser = |name: &str| Ok::<_, String>(name.to_ascii_lowercase()))]
     account: Option<String>,
@@ -40,7 +44,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE", group = "source")]
     sshare: Option<PathBuf>,
     /// Show the policy's accounts alone, without usage, and ask no cluster
-    #[arg(long, requires = "policy", group = "source")]
+    #[arg(long, group = "source")]
     offline: bool,
     /// The form of the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -75,7 +79,7 @@ fn job_id(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(options: Options) -> Result<Outcome> {
-    let declared = options.policy.as_deref().map(declared_in).transpose()?;
+    let declared = proposal(&options)?;
     let report = if options.pending || !options.jobs.is_empty() {
         report_jobs(&options, declared.as_ref())?
     } else {
@@ -87,10 +91,22 @@ pub fn run(options: Options) -> Result<Outcome> {
     }
 }
 
-fn declared_in(path: &Path) -> Result<Accounting> {
+/// The accounts and QOS to compare with. Only a policy that was asked for must exist and declare some.
+fn proposal(options: &Options) -> Result<Option<Accounting>> {
+    if options.policy.is_some() || options.offline {
+        let path = site::find_policy(options.policy.as_deref())?;
+        let declared = declared_in(&path)?;
+        ensure!(declared.is_some(), "`{}` declares no `accounts` and no `qos`", path.display());
+        return Ok(declared);
+    }
+    let Some(path) = site::default_policy().filter(|_| !options.no_policy) else { return Ok(None) };
+    declared_in(&path)
+        .inspect_err(|_| anstream::eprintln!("note: `--no-policy` leaves `{}` out", path.display()))
+}
+
+fn declared_in(path: &Path) -> Result<Option<Accounting>> {
     let declared = jobweir_accounting::declared(site::load(path, &Arc::default())?.policy())?;
-    ensure!(declared != Accounting::default(), "`{}` declares no `accounts` and no `qos`", path.display());
-    Ok(declared)
+    Ok(Some(declared).filter(|declared| *declared != Accounting::default()))
 }
 
 fn report_shares(options: &Options, declared: Option<&Accounting>) -> Result<String> {
@@ -105,7 +121,7 @@ fn report_shares(options: &Options, declared: Option<&Accounting>) -> Result<Str
         (Tree::read(&slurm::ask, config.algorithm)?, config.algorithm, config.dampening)
     };
     let (now, proposed) = stand(options, declared, tree, algorithm, dampening)?;
-    shares::report(options, Some(&now).filter(|_| !options.offline), proposed.as_ref().unwrap_or(&now))
+    shares::report(options, &now, proposed.as_ref())
 }
 
 fn report_jobs(options: &Options, declared: Option<&Accounting>) -> Result<String> {

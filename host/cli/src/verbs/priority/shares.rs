@@ -9,10 +9,11 @@ use super::Options;
 use super::table::{change, lay_out};
 use crate::site::Format;
 
-/// `last` is the proposed tree if there is one, which holds every association of the present one.
-pub fn report(options: &Options, now: Option<&Standings>, last: &Standings) -> Result<String> {
+pub fn report(options: &Options, now: &Standings, proposed: Option<&Standings>) -> Result<String> {
+    // A proposed tree holds every association of the present one.
+    let last = proposed.unwrap_or(now);
+    let now = Some(now).filter(|_| !options.offline);
     let shown = chosen(options, &last.tree)?;
-    let proposed = options.policy.as_ref().map(|_| last);
     Ok(match options.format {
         Format::Text => text(&shown, now, last),
         Format::Json => {
