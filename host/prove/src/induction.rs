@@ -106,10 +106,8 @@ impl<'i> Induction<'i> {
 
 /// The fields that may be otherwise than was asked.
 fn written(form: &Form) -> Vec<Field> {
-    let actions = form.rules.iter().flat_map(|rule| &rule.actions);
     // An update can move the high end of a range of nodes without any rule.
-    let fields: BTreeSet<_> =
-        actions.flat_map(|action| form.written_by(&action.effect)).chain([Field::NodesUpTo]).collect();
+    let fields: BTreeSet<_> = form.written().chain([Field::NodesUpTo]).collect();
     let is_written = |field: &Field| {
         fields.contains(field) || field.row().alternatives.iter().any(|other| fields.contains(other))
     };

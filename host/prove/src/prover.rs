@@ -206,12 +206,7 @@ impl<'p> Prover<'p> {
         let has_maintenance = self.options.facts.reservations.values().any(|facts| facts.maintenance);
         self.policies.iter().any(|policy| {
             let form = policy.form();
-            let tests = form.invariants.iter().flat_map(|rule| {
-                rule.criteria
-                    .iter()
-                    .flat_map(|set| &set.tests)
-                    .chain(rule.requirements.iter().map(|required| &required.test))
-            });
+            let tests = form.invariants.iter().flat_map(|rule| rule.tests());
             let is_clock = |expression: &Expr| {
                 matches!(expression, Expr::Context(Context::Now | Context::UntilMaintenance))
             };

@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Read};
 use std::rc::Rc;
 
 use jobweir_engine::journal;
-use jobweir_policy::{Field, Kept, spank};
+use jobweir_policy::{CLUSTER_FIELDS, Kept, spank};
 use jobweir_slurm_text::history;
 
 use crate::Setup;
@@ -18,21 +18,6 @@ const HEAD: u64 = 64 << 10;
 
 const OTHER_PACKERS: [(&[u8], &str); 3] =
     [(b"\xfd7zXZ\0", "xzcat"), (b"\x28\xb5\x2f\xfd", "zstdcat"), (b"BZh91AY&SY", "bzcat")];
-
-/// The fields that only the cluster's facts can give.
-const FACTS: [Field; 11] = [
-    Field::AccountAncestor,
-    Field::Cluster,
-    Field::PartitionMaxTime,
-    Field::PartitionCpusPerNode,
-    Field::TimeUntilMaintenance,
-    Field::ActorIsCoordinator,
-    Field::CpuBalance,
-    Field::GpuBalance,
-    Field::NodeBalance,
-    Field::BillingBalance,
-    Field::FairShare,
-];
 
 type Bytes<'b> = Box<dyn Read + 'b>;
 
@@ -107,7 +92,7 @@ impl<'b> Source<'b> {
     /// What the policies need and the file lacks. For a journal, that depends on the line.
     pub fn gaps(&self, setup: &Setup<'_>, sight: &Sight) -> Gaps {
         let Reader::Accounting(reader) = &self.reader else { return Gaps::default() };
-        let facts = FACTS.iter().filter(|_| setup.cluster_file.is_none());
+        let facts = CLUSTER_FIELDS.iter().filter(|_| setup.cluster_file.is_none());
         let variables = sight.variables.iter().map(|name| format!("Env[{name}]"));
         let mut gaps = Gaps { always: variables.collect(), without_note: Vec::new() };
         for option in &sight.spank {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Compiler;
 use crate::Field;
-use crate::form::{Expr, Id, Source};
+use crate::form::{Expr, Id, Rule, Source};
 use crate::yaml::Span;
 
 /// The deepest expression. The evaluator recurses, on a controller's thread with 1 MiB of stack.
@@ -31,16 +31,7 @@ impl Compiler<'_> {
     /// The expressions on which some verdict or write depends. What only foretells has no part in an update.
     pub(super) fn deciding(&self) -> BTreeSet<Id> {
         let mut pending: Vec<Id> = self.form.calls.iter().flat_map(|call| call.operands()).collect();
-        for rule in self.form.rules.iter().filter(|rule| !rule.foretells) {
-            let criteria = rule.criteria.iter().flat_map(|set| &set.tests);
-            pending.extend(
-                criteria
-                    .chain(rule.requirements.iter().map(|required| &required.test))
-                    .map(|test| test.holds),
-            );
-            pending.extend(rule.actions.iter().flat_map(|action| action.effect.operands()));
-            pending.extend(&rule.captures);
-        }
+        pending.extend(self.form.rules.iter().filter(|rule| !rule.foretells).flat_map(Rule::operands));
         self.underlying(pending)
     }
 
@@ -67,8 +58,9 @@ impl Compiler<'_> {
 
     /// The fields that some action may set or unset.
     pub(super) fn fields_written(&self) -> BTreeSet<Field> {
-        let actions = self.form.rules.iter().flat_map(|rule| &rule.actions);
-        let written = actions.flat_map(|action| self.form.written_by(&action.effect));
-        written.flat_map(|field| field.row().alternatives.iter().copied().chain([field])).collect()
+        self.form
+            .written()
+            .flat_map(|field| field.row().alternatives.iter().copied().chain([field]))
+            .collect()
     }
 }

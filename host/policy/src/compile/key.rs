@@ -52,7 +52,7 @@ pub enum Verb {
 }
 
 /// The views with their spellings.
-pub const VIEWS: [(&str, View); 4] =
+pub(super) const VIEWS: [(&str, View); 4] =
     [("", View::Plain), ("Asked", View::Asked), ("Request", View::Request), ("Record", View::Record)];
 
 const BOUNDS: [(&str, Bound); 3] = [("", Bound::Exact), ("Min", Bound::Min), ("Max", Bound::Max)];
@@ -78,10 +78,10 @@ pub const VERBS: [(&str, Verb); 6] = [
 ];
 
 /// The tests that name no field.
-pub const COMPOUND_TESTS: [&str; 3] = ["Not", "AnyOf", "Holds"];
+pub(super) const COMPOUND_TESTS: [&str; 3] = ["Not", "AnyOf", "Holds"];
 
 /// The actions that name no field.
-pub const OTHER_ACTIONS: [&str; 3] = ["Warn", "Reject", "ExecutionQosAppendAccount"];
+pub(super) const OTHER_ACTIONS: [&str; 3] = ["Warn", "Reject", "ExecutionQosAppendAccount"];
 
 /// The parts of a test's key, without `Require`.
 #[derive(Clone, Copy, Debug)]

@@ -28,13 +28,11 @@ use self::derived::DerivedJob;
 use self::extension::Guests;
 pub use self::federation::Sibling;
 use self::key::View;
-use self::lowered::Place;
 use self::table::NamedTable;
 use crate::extension::{Extension, ExtensionEntry, Resources};
 use crate::form::{Builder, Expr, Form, Id, Mention, Policy, Shortcuts, Stage};
-use crate::job::value::clipped;
 use crate::syntax::features;
-use crate::yaml::{Diagnostics, Entry, Node, Reader, suggest};
+use crate::yaml::{Diagnostics, Entry, Node, Reader};
 use crate::{Field, Kind, Text};
 
 /// The top-level keys of a policy.
@@ -69,6 +67,7 @@ type Architectures = IndexMap<Text, Option<i64>>;
 
 impl Policy {
     /// Compiles the text of the file called `name`, which gets the files that it names from `resources`.
+    #[doc(hidden)]
     pub fn load(name: &str, text: &str, resources: &mut dyn Resources) -> Result<Self, Diagnostics> {
         Self::compile(name, text, resources, Guests::default())
     }
@@ -186,12 +185,13 @@ impl<'c> Compiler<'c> {
         all("exempt").for_each(|entry| self.exempt(entry));
         self.watches_updates = false;
         all("defaults").for_each(|entry| self.defaults(entry));
-        self.lower(&sections, Place::First);
+        let levels = self.levels();
+        self.lower_first(&sections, &levels);
         self.rules(all("preprocess"), Stage::Preprocess);
         self.hooks_round_the_queues();
         self.queues(all("queues"));
         self.rules(all("postprocess"), Stage::Postprocess);
-        self.lower(&sections, Place::Last);
+        self.lower_last(&sections, &levels);
         self.check_lowered_labels();
         self.form.rules.sort_by_key(|rule| (rule.stage, std::cmp::Reverse(rule.priority)));
         self.slurm_semantics();
@@ -205,13 +205,7 @@ impl<'c> Compiler<'c> {
         let (sections, unknown): (Vec<_>, _) =
             entries.cloned().partition(|entry| known.contains(&entry.key.as_str()));
         for entry in unknown {
-            let help =
-                suggest(&entry.key, known).unwrap_or_else(|| format!("expected one of {}", known.join(", ")));
-            self.reader.error_with(
-                entry.span,
-                format!("unknown section `{}`", clipped(&entry.key, 200)),
-                help,
-            );
+            self.reader.unknown(entry.span, "section", &entry.key, known);
         }
         sections
     }

@@ -9,7 +9,7 @@ use crate::form::{Action, CriteriaSet, Expr, Id, Rule, Stage};
 use crate::yaml::{Entry, Node, Span};
 use crate::{Field, Kind, Text};
 
-/// How the source design's slides once spell `MatchingCriteria`.
+/// NERSC's slides spell `MatchingCriteria` so in one place, and people copy from them.
 const MISSPELT: &str = "MatchingCritera";
 
 /// The keys that rules and queues share.

@@ -19,6 +19,7 @@ pub struct Span {
 /// Whether a finding stops the file from being used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Severity {
     /// It does.
     Error,

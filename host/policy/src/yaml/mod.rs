@@ -13,6 +13,9 @@ use crate::{Kind, Text, Value};
 /// After this many findings, more would only be noise.
 const MOST_FINDINGS: usize = 200;
 
+/// The most names that help spells out. It is enough for the sections of a policy.
+const MOST_LISTED: usize = 24;
+
 /// A message may quote a value of any length.
 const LONGEST_MESSAGE: usize = 2000;
 
@@ -248,7 +251,7 @@ pub fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) ->
         Some(nearest) if distance(&nearest) <= name.len().div_ceil(3) => {
             Some(format!("did you mean `{}`?", nearest.as_ref()))
         }
-        Some(_) if known.len() <= 12 => Some(format!(
+        Some(_) if known.len() <= MOST_LISTED => Some(format!(
             "expected one of {}",
             known.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", ")
         )),

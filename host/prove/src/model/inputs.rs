@@ -164,9 +164,7 @@ impl World<'_> {
         let writes = |form: &&Form| {
             let lasting =
                 form.rules.iter().filter(|rule| rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE));
-            lasting
-                .flat_map(|rule| &rule.actions)
-                .any(|action| form.written_by(&action.effect).contains(&field))
+            lasting.flat_map(|rule| form.written_in(rule)).any(|written| written == field)
         };
         origin == Origin::History && self.forms.iter().any(writes)
     }

@@ -166,22 +166,9 @@ fn copies_a_list(form: &Form) -> bool {
 
 fn fields_of(form: &Form) -> BTreeSet<Field> {
     let mut roots: Vec<Id> = form.calls.iter().flat_map(|call| call.operands()).collect();
-    let mut written = Vec::new();
-    for rule in form.rules.iter().chain(&form.invariants) {
-        let criteria = rule.criteria.iter().flat_map(|set| &set.tests);
-        roots.extend(
-            criteria.chain(rule.requirements.iter().map(|required| &required.test)).map(|test| test.holds),
-        );
-        roots.extend(
-            rule.actions
-                .iter()
-                .flat_map(|action| action.effect.operands())
-                .chain(rule.captures.iter().copied()),
-        );
-        written.extend(rule.actions.iter().flat_map(|action| form.written_by(&action.effect)));
-    }
+    roots.extend(form.rules.iter().chain(&form.invariants).flat_map(|rule| rule.operands()));
     let mut fields = fields_read(form, roots);
-    fields.extend(written);
+    fields.extend(form.written());
     // It decides whether an update outlasts a deadline, though no rule need read it.
     fields.extend(
         form.update.denials.iter().map(|denial| denial.field).filter(|field| *field == Field::TimeMin),

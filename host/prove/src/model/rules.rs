@@ -139,7 +139,7 @@ impl Judge<'_> {
                 continue;
             }
             let (matches, mut trial) = self.try_rule(rule, run.is_accepted);
-            if rule.actions.iter().any(|action| !form.written_by(&action.effect).is_empty()) {
+            if form.written_in(rule).next().is_some() {
                 self.count_need(
                     &matches,
                     &trial.matches,

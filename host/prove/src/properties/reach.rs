@@ -1,7 +1,7 @@
 //! `reachable`: some job makes each queue and rule act.
 
 use jobweir_policy::form::{Form, Stage, Test};
-use jobweir_policy::{Event, Field};
+use jobweir_policy::{CLUSTER_FIELDS, Event, LOGIN_FIELDS};
 use jobweir_slurm_text::scenario::Played;
 
 use super::last;
@@ -13,23 +13,6 @@ use crate::{Finding, Outcome, Property};
 
 /// A message names no more than so many of the rules that shadow another.
 const MOST_NAMED: usize = 5;
-
-/// The fields that have no value but what the cluster's facts give them.
-const FACTS: [Field; 13] = [
-    Field::Groups,
-    Field::Uid,
-    Field::Cluster,
-    Field::AccountAncestor,
-    Field::PartitionMaxTime,
-    Field::PartitionCpusPerNode,
-    Field::TimeUntilMaintenance,
-    Field::ActorIsCoordinator,
-    Field::CpuBalance,
-    Field::GpuBalance,
-    Field::NodeBalance,
-    Field::BillingBalance,
-    Field::FairShare,
-];
 
 struct Acts<'a> {
     form: &'a Form,
@@ -94,15 +77,10 @@ pub fn reachable(prover: &Prover<'_>) -> Vec<Finding> {
 fn never(prover: &Prover<'_>, index: usize) -> Finding {
     let form = prover.form();
     let rule = &form.rules[index];
-    let tests = || rule.criteria.iter().flat_map(|set| &set.tests).map(|test| test.holds);
-    let read = fields_read(form, tests());
+    let read = fields_read(form, rule.criteria_tests().map(|test| test.holds));
     let shadows = |earlier: &usize| {
         let other = &form.rules[*earlier];
-        let rewrites = other
-            .actions
-            .iter()
-            .flat_map(|action| form.written_by(&action.effect))
-            .any(|field| read.contains(&field));
+        let rewrites = form.written_in(other).any(|field| read.contains(&field));
         prover.seems_possible(Setting::Plain(0), |scene| {
             let (logic, call) = (&scene.world.logic, &scene.calls[0]);
             let (theirs, as_asked) =
@@ -120,9 +98,10 @@ fn never(prover: &Prover<'_>, index: usize) -> Finding {
     if named.is_empty() {
         named.extend(form.stage(Stage::Exempt).filter(|exempt| *exempt < index && shadows(exempt)));
     }
-    let names_a_fact = |test: &Test| FACTS.iter().any(|field| test.text.contains(field.name()));
-    let rests_on_facts =
-        named.is_empty() && rule.criteria.iter().flat_map(|set| &set.tests).any(names_a_fact);
+    let names_a_fact = |test: &Test| {
+        CLUSTER_FIELDS.iter().chain(&LOGIN_FIELDS).any(|field| test.text.contains(field.name()))
+    };
+    let rests_on_facts = named.is_empty() && rule.criteria_tests().any(names_a_fact);
     let detail = match &named[..] {
         [] if rests_on_facts => "no job matches its criteria, given what is known of the cluster".to_owned(),
         [] => "no job matches its criteria".to_owned(),

@@ -11,8 +11,7 @@ impl Lint<'_> {
     /// A job between the two limits passes the policy, and then Slurm refuses it or leaves it pending for ever.
     pub(super) fn limits_above_the_qos(&mut self) {
         for rule in &self.form.rules {
-            let writes_qos =
-                rule.actions.iter().any(|action| self.form.written_by(&action.effect).contains(&Field::Qos));
+            let writes_qos = self.form.written_in(rule).any(|field| field == Field::Qos);
             let named = rule
                 .mentions
                 .iter()
@@ -64,12 +63,8 @@ impl Lint<'_> {
     /// A bound on `Memory` alone says nothing of a job that asks per CPU or per GPU.
     pub(super) fn bounds_on_one_memory_option(&mut self) {
         for rule in &self.form.rules {
-            let tests = rule
-                .criteria
-                .iter()
-                .flat_map(|set| &set.tests)
-                .chain(rule.requirements.iter().map(|required| &required.test));
-            let bounds: Vec<_> = tests
+            let bounds: Vec<_> = rule
+                .tests()
                 .filter_map(|test| match &test.claim {
                     Claim::About(subject, Check::Bound(..)) => Some((subject.field?, test.span)),
                     _ => None,

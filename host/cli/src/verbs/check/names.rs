@@ -98,8 +98,7 @@ impl Lint<'_> {
     fn logical_names(&self, fields: &[Field], known: &BTreeSet<&Text>) -> BTreeSet<Text> {
         let mut uses = BTreeMap::<Text, usize>::new();
         for rule in &self.form.rules {
-            let written: Vec<_> =
-                rule.actions.iter().flat_map(|action| self.form.written_by(&action.effect)).collect();
+            let written: Vec<_> = self.form.written_in(rule).collect();
             let unknown = unknown_in(rule, fields, known);
             let is_written =
                 |name: &Text| unknown.iter().any(|(mention, same)| mention.is_written && same == name);

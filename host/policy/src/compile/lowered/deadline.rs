@@ -58,10 +58,8 @@ impl Compiler<'_> {
     /// Slurm refuses a submission that cannot end by its deadline. But it takes a longer time for a pending job, and
     /// then cancels the job. Nothing, unless some QOS gives deadlines.
     pub(in crate::compile) fn outlasting_a_deadline(&self) -> Vec<Denial> {
-        let gives_one = |rule: &Rule| {
-            let mut written = rule.actions.iter().flat_map(|action| self.form.written_by(&action.effect));
-            rule.is_lowered && written.any(|field| field == Field::Deadline)
-        };
+        let gives_one =
+            |rule: &Rule| rule.is_lowered && self.form.written_in(rule).any(|field| field == Field::Deadline);
         if !self.form.rules.iter().any(gives_one) {
             return Vec::new();
         }

@@ -6,7 +6,7 @@ use crate::compile::Compiler;
 use crate::yaml::{Entry, Node};
 
 /// A QOS with the keys that it has.
-pub(super) struct Level {
+pub(in crate::compile) struct Level {
     /// As Slurm spells it.
     pub name: Text,
     pub access: Option<Entry>,
@@ -17,7 +17,7 @@ pub(super) struct Level {
 
 impl Compiler<'_> {
     /// The declared QOS, in file order.
-    pub(super) fn levels(&mut self) -> Vec<Level> {
+    pub(in crate::compile) fn levels(&mut self) -> Vec<Level> {
         let declared = self.form.declarations.each_qos().to_vec();
         declared.iter().map(|qos| self.level(qos)).collect()
     }

@@ -12,6 +12,7 @@ mod reservations;
 mod spank;
 
 pub use self::declarations::{Declarations, SERVICE_LEVEL_KEYS};
+use self::level::Level;
 pub use self::licenses::{License, Outage};
 pub use self::modes::OfferedModes;
 use super::Compiler;
@@ -19,7 +20,7 @@ use crate::yaml::Entry;
 
 /// Where a section's rules stand among those that the site wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+enum Place {
     /// After `defaults` and before `preprocess`.
     First,
     /// After `postprocess`, where the job is as Slurm will get it.
@@ -27,25 +28,22 @@ pub(super) enum Place {
 }
 
 impl Compiler<'_> {
-    /// Adds the rules of one place, which run in the order of these calls.
-    pub(super) fn lower(&mut self, sections: &[Entry], place: Place) {
-        let levels = self.levels();
-        match place {
-            Place::First => {
-                self.default_qos(&levels);
-                self.spank_rules(sections);
-                self.node_modes(sections);
-                self.licenses(sections);
-            }
-            Place::Last => {
-                levels.iter().for_each(|level| self.access(level));
-                self.personal_reservations(&levels);
-                self.write_out_the_default(&levels);
-                self.deadlines(&levels);
-                self.outages();
-                self.early_refusals(sections);
-            }
-        }
+    /// Adds the rules of [`Place::First`], which run in the order of these calls.
+    pub(super) fn lower_first(&mut self, sections: &[Entry], levels: &[Level]) {
+        self.default_qos(levels);
+        self.spank_rules(sections);
+        self.node_modes(sections);
+        self.licenses(sections);
+    }
+
+    /// Adds those of [`Place::Last`], likewise.
+    pub(super) fn lower_last(&mut self, sections: &[Entry], levels: &[Level]) {
+        levels.iter().for_each(|level| self.access(level));
+        self.personal_reservations(levels);
+        self.write_out_the_default(levels);
+        self.deadlines(levels);
+        self.outages();
+        self.early_refusals(sections);
     }
 
     /// Tests, logs and reports know a rule only by its label, so none may pass for a section's.
