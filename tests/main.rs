@@ -3,6 +3,7 @@
 //! A suite that needs more than cargo is marked `ignore`; `make test` sets up what it needs and runs it.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a failed step fails the test")]
 
+mod api;
 mod browser;
 mod cache;
 mod cli;

@@ -1,5 +1,7 @@
 //! Write a jobweir extension in Rust: implement a trait, export it, and run `jobweir extension build`.
 //!
+//! Later releases keep all that this documentation shows. Hidden items serve the macros, and may change.
+//!
 //! ```
 //! use jobweir_guest::testing::FakeJob;
 //! use jobweir_guest::{Key, LogicalQueue, Site, field};

@@ -11,8 +11,12 @@ pub enum Value {
     Text(String),
 }
 
-/// A type that a field may have.
-pub trait Kind: Sized {
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A type that a field may have. The host knows no others, so only this crate implements it.
+pub trait Kind: Sized + sealed::Sealed {
     /// What the host calls it.
     const NAME: &'static str;
 
@@ -51,6 +55,8 @@ impl Megabytes {
 
 macro_rules! kinds {
     ($($type:ty: $name:literal, $variant:ident, $wrap:expr, $unwrap:expr;)*) => {$(
+        impl sealed::Sealed for $type {}
+
         impl Kind for $type {
             const NAME: &'static str = $name;
 

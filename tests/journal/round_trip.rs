@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use jobweir_engine::journal::Outcome;
-use jobweir_engine::{ClusterFacts, Field, Input, Job, Kind, Policy, Record, UNLIMITED, Value, decide};
+use jobweir_engine::{ClusterFacts, Field, Input, Job, Policy, Record, UNLIMITED, Value, decide};
+use jobweir_policy::Kind;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::ValueTree;

@@ -2,6 +2,9 @@
 //!
 //! Load a [`Revision`] once, then call [`decide`] for each job, from any number of threads.
 //! `examples/embed.rs` is a whole program.
+//!
+//! Later releases keep the items that `docs/embedding.md` lists. Whatever else can be reached from here, such as
+//! the hidden modules, serves jobweir's own crates and may change in any release.
 #![forbid(unsafe_code)]
 
 #[doc(hidden)]
@@ -26,9 +29,9 @@ mod sources;
 pub mod status;
 
 pub use jobweir_policy::{
-    AccountFacts, AssociationFacts, Change, ClusterFacts, Decision, Diagnostics, Field, Input, Job, Kind,
-    LicenseFacts, Note, PartitionFacts, Policy, QosFacts, Record, Refusal, Release, ReservationFacts, Text,
-    Trace, UNLIMITED, UserFacts, Value, Write, decide, explain,
+    AccountFacts, AssociationFacts, Change, ClusterFacts, Decision, Diagnostic, Diagnostics, Field, Input,
+    Job, LicenseFacts, Note, PartitionFacts, Policy, QosFacts, Record, Refusal, Release, ReservationFacts,
+    Severity, Text, UNLIMITED, UnknownRelease, UserFacts, Value, Write, decide,
 };
 
 pub use crate::revision::{LoadError, Revision};

@@ -80,7 +80,7 @@ impl Revision {
         Ok(Self { policy, digest: sources.digest() })
     }
 
-    /// The policy, for [`decide`](crate::decide) and [`explain`](crate::explain).
+    /// The policy, for [`decide`](crate::decide).
     pub fn policy(&self) -> &Policy {
         &self.policy
     }
