@@ -21,7 +21,7 @@ fn all_succeed(folder: &Folder, commands: &[&str]) {
 #[test]
 fn the_starter_passes_its_own_tests_and_names_its_schema() {
     let folder = Folder::with(&[]);
-    all_succeed(&folder, &["init", "check --deny-warnings", "test --require-coverage"]);
+    all_succeed(&folder, &["init", "check --deny-warnings", "test --require-coverage", "prove"]);
     assert!(read(&folder, "policy.yaml").starts_with("# yaml-language-server: $schema=policy.schema.json\n"));
     assert_eq!(
         serde_json::from_str::<Value>(&read(&folder, "policy.schema.json")).unwrap(),

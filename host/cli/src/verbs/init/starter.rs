@@ -57,7 +57,7 @@ impl Starter {
             }
             text.push('\n');
         }
-        text + include_str!("postprocess.yaml.in")
+        text + include_str!("ending.yaml.in")
     }
 
     pub fn tests(&self) -> String {
