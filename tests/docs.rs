@@ -113,3 +113,48 @@ fn every_link_leads_to_a_file() {
         }
     }
 }
+
+/// The pages that tell a contributor where things are.
+fn maps() -> String {
+    ["docs/architecture.md", "docs/contributing.md"]
+        .map(|page| fs::read_to_string(checkout(page)).unwrap())
+        .concat()
+}
+
+fn quoted(text: &str) -> impl Iterator<Item = &str> {
+    text.split('`').skip(1).step_by(2)
+}
+
+#[test]
+fn every_path_that_the_maps_name_exists() {
+    let maps = maps().replace("```", "");
+    let words = quoted(&maps).flat_map(str::split_whitespace);
+    let paths = Vec::from_iter(words.filter(|word| word.contains('/')));
+    assert!(paths.len() > 50, "the paths were not found");
+    assert_eq!(Vec::from_iter(paths.into_iter().filter(|path| !checkout(path).exists())), [""; 0]);
+}
+
+#[test]
+fn the_architecture_names_each_crate_with_those_that_it_uses() {
+    let maps = maps();
+    for folder in fs::read_dir(checkout("host")).unwrap().map(Result::unwrap) {
+        let manifest = fs::read_to_string(folder.path().join("Cargo.toml")).unwrap();
+        let lines = manifest.split_once("[dependencies]").unwrap().1.lines();
+        let used = lines.take_while(|line| !line.starts_with('['));
+        let used =
+            Vec::from_iter(used.filter_map(|line| line.strip_prefix("jobweir-")?.split(['.', ' ']).next()));
+        let start = format!("| `host/{}` |", folder.file_name().display());
+        let row =
+            maps.lines().find(|row| row.starts_with(&start)).unwrap_or_else(|| panic!("no row {start}"));
+        assert_eq!(row.split('|').nth(3).unwrap().trim(), used.join(", "), "{start}");
+    }
+}
+
+#[test]
+fn the_readme_leads_to_every_page() {
+    let readme = fs::read_to_string(checkout("README.md")).unwrap();
+    for page in pages().iter().filter(|page| !page.ends_with("README.md")) {
+        let link = format!("](docs/{}", page.file_name().unwrap().display());
+        assert!(readme.contains(&link), "the README lacks {}", page.display());
+    }
+}
