@@ -1,17 +1,19 @@
 # Every target uses the release profile and the whole workspace, so that wasmtime is compiled once.
 
 PREFIX ?= /usr/local
+SYSCONFDIR ?= $(PREFIX)/etc
 CARGO ?= cargo
-BUILT := $(or $(CARGO_TARGET_DIR),target)/release
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+BUILT := $(TARGET)/release
 # The programs look for Lua in ../lib/jobweir, from their own folder.
-LUA := $(or $(CARGO_TARGET_DIR),target)/lib/jobweir
+LUA := $(TARGET)/lib/jobweir
 WORKSPACE := --release --workspace --locked
 # Part of the SDK exists only in WebAssembly, and another rustc may build that.
 GUESTS := -p jobweir-guest -p jobweir-cori -p jobweir-probe --target wasm32-unknown-unknown \
-	--target-dir $(or $(CARGO_TARGET_DIR),target)/guest-lint
-SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/cluster/cluster $(wildcard tests/cluster/*.sh)
+	--target-dir $(TARGET)/guest-lint
+SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/cluster/cluster $(wildcard tests/cluster/*.sh packaging/*)
 
-.PHONY: build install test soak lint lint-c bench
+.PHONY: build install uninstall dist tarball deb with-lua test soak lint lint-c bench
 .DELETE_ON_ERROR:
 
 build: $(LUA)/lua-5.1.wasm
@@ -22,15 +24,24 @@ $(LUA)/lua-5.1.wasm: $(shell find guest-lua -type f) wit/extension.wit Cargo.loc
 	$(CARGO) build $(WORKSPACE) --bin build-lua
 	"$(BUILT)/build-lua" "$(LUA)"
 
-# By rename: writing over a library that slurmctld has loaded would crash it.
 install: build
-	for lua in "$(LUA)"/lua-*.wasm; do \
-		[ ! -e "$$lua" ] || install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/jobweir" "$$lua" || exit; \
-	done
-	install -D -m 755 "$(BUILT)/jobweir" "$(DESTDIR)$(PREFIX)/bin/.jobweir.new"
-	install -D -m 755 "$(BUILT)/libjobweir.so" "$(DESTDIR)$(PREFIX)/lib/.libjobweir.so.new"
-	mv -f "$(DESTDIR)$(PREFIX)/bin/.jobweir.new" "$(DESTDIR)$(PREFIX)/bin/jobweir"
-	mv -f "$(DESTDIR)$(PREFIX)/lib/.libjobweir.so.new" "$(DESTDIR)$(PREFIX)/lib/libjobweir.so"
+	packaging/install "$(TARGET)" "$(DESTDIR)$(PREFIX)" "$(DESTDIR)$(SYSCONFDIR)"
+
+# This leaves the logrotate file, which the site has edited and the journal still needs.
+uninstall:
+	cd "$(DESTDIR)$(PREFIX)" && rm -rf bin/jobweir lib/libjobweir.so lib/jobweir share/doc/jobweir \
+		share/man/man1/jobweir.1.gz share/man/man1/jobweir-*.1.gz share/bash-completion/completions/jobweir \
+		share/fish/vendor_completions.d/jobweir.fish share/zsh/site-functions/_jobweir
+
+dist: tarball deb
+
+tarball deb: with-lua build
+	packaging/$@ "$(TARGET)"
+
+# Without clang, Lua is either missing or left from older sources.
+with-lua: $(LUA)/lua-5.1.wasm
+	@$(MAKE) --no-print-directory --question "$<" && test -f "$(LUA)/lua-5.4.wasm" || \
+		{ echo "error: a package must hold Lua, which was not built; install clang 22, as the note above says" >&2; exit 1; }
 
 test:
 	tests/run

@@ -12,6 +12,7 @@ mod controller;
 mod cori;
 mod docs;
 mod guests;
+mod install;
 mod journal;
 mod plugin_build;
 mod product;

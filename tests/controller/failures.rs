@@ -11,7 +11,7 @@ fn sending_to(qos: &str) -> String {
     format!("queues:\n  all:\n    Apply: {{ExecutionQos: {qos}}}\n")
 }
 
-fn admits_only_administrators(controller: &Controller) {
+pub fn admits_only_administrators(controller: &Controller) {
     let complaint = controller.refused("alice", "sbatch job.sh");
     assert!(complaint.contains("this cluster's job policy"), "{complaint}");
     controller.confirm(controller.submit("oper", ""), "QOS=normal AdminComment=");
@@ -50,7 +50,7 @@ fn a_site_can_let_jobs_pass_without_a_policy() {
 }
 
 /// Puts the proper adapter back, even if the test fails.
-struct Rebuild<'a>(&'a Controller);
+pub struct Rebuild<'a>(pub &'a Controller);
 
 impl Drop for Rebuild<'_> {
     fn drop(&mut self) {

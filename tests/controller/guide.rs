@@ -15,7 +15,7 @@ use crate::product::{Ran, checkout};
 const KEYS: [&str; 2] = ["JobSubmitPlugins=", "SlurmctldParameters="];
 const PATIENCE: Duration = Duration::from_secs(20);
 
-fn is_match(pattern: &str, text: &str) -> bool {
+pub fn is_match(pattern: &str, text: &str) -> bool {
     let Some((start, rest)) = pattern.split_once("...") else { return pattern == text };
     text.strip_prefix(start)
         .is_some_and(|text| (0..=text.len()).filter_map(|at| text.get(at..)).any(|text| is_match(rest, text)))

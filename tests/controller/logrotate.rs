@@ -17,7 +17,6 @@ fn rotate_under_load(method: &str) -> (u64, Vec<String>) {
     let shipped = fs::read_to_string(checkout("docs/jobweir.logrotate")).unwrap();
     let settings = shipped
         .replace("/var/log/slurm/jobweir.jsonl", bench.path.to_str().unwrap())
-        .replace("slurm slurm", "root root")
         .replace("create 0600", method);
     bench.folder.write("settings", settings);
 
