@@ -32,11 +32,15 @@ fn installed() -> Folder {
     root
 }
 
-pub fn unpacked() -> Folder {
-    let prefix = Folder::with(&[]);
+fn unpack(prefix: &Folder) {
     must(
         command("tar").arg("-xf").arg(dist(".tar.gz")).arg("--strip-components=1").current_dir(prefix.path()),
     );
+}
+
+fn unpacked() -> Folder {
+    let prefix = Folder::with(&[]);
+    unpack(&prefix);
     prefix
 }
 
@@ -90,6 +94,16 @@ fn an_upgrade_replaces_the_library_by_a_new_file_and_keeps_the_sites_logrotate_f
     assert_eq!(fs::read_to_string(root.path().join(logrotate)).unwrap(), "# edited");
     dpkg(root.path(), "--purge", "jobweir");
     assert!(!root.path().join(logrotate).exists());
+}
+
+#[test]
+#[ignore = "needs `make dist`"]
+fn unpacking_over_an_installation_replaces_the_library_by_a_new_file() {
+    let prefix = unpacked();
+    let library = prefix.path().join("lib/libjobweir.so");
+    let loaded = fs::File::open(&library).unwrap();
+    unpack(&prefix);
+    assert_ne!(loaded.metadata().unwrap().ino(), library.metadata().unwrap().ino());
 }
 
 /// The minor number of the newest glibc 2 whose symbols a binary needs.
