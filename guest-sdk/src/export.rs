@@ -4,7 +4,12 @@
 #[macro_export]
 macro_rules! export_logical_queue {
     ($extension:ty) => {
-        $crate::export_point!($extension, LogicalQueue::keys, logical_queue::bind_logical_queue);
+        $crate::export_point!(
+            $extension,
+            LogicalQueue::keys,
+            prepare_logical_queue,
+            logical_queue::bind_logical_queue
+        );
     };
 }
 
@@ -12,7 +17,12 @@ macro_rules! export_logical_queue {
 #[macro_export]
 macro_rules! export_derived_job {
     ($extension:ty) => {
-        $crate::export_point!($extension, DerivedJob::fields, derived_job::bind_derived_job);
+        $crate::export_point!(
+            $extension,
+            DerivedJob::fields,
+            prepare_derived_job,
+            derived_job::bind_derived_job
+        );
     };
 }
 
@@ -20,14 +30,19 @@ macro_rules! export_derived_job {
 #[macro_export]
 macro_rules! export_site_config {
     ($extension:ty) => {
-        $crate::export_point!($extension, SiteConfig::generate, site_config::bind_site_config);
+        $crate::export_point!(
+            $extension,
+            SiteConfig::generate,
+            prepare_site_config,
+            site_config::bind_site_config
+        );
     };
 }
 
 #[doc(hidden)]
 #[macro_export]
 macro_rules! export_point {
-    ($extension:ty, $trait:ident::$function:ident, $module:ident::$bind:ident) => {
+    ($extension:ty, $trait:ident::$function:ident, $prepare:ident, $module:ident::$bind:ident) => {
         // Natively too, the type must have the trait, and is not dead code.
         const _: () = {
             let _ = <$extension as $crate::$trait>::$function;
@@ -37,6 +52,9 @@ macro_rules! export_point {
         #[allow(unsafe_code, reason = "the component ABI")]
         const _: () = {
             type Exported = $crate::component::Exported<$extension>;
+            #[used]
+            #[unsafe(link_section = ".init_array")]
+            static PREPARE: extern "C" fn() = Exported::$prepare;
     $crate::component::$module::$bind!(Exported with_types_in $crate::component::$module);
         };
     };

@@ -32,6 +32,8 @@ pub mod component;
 mod config;
 mod export;
 pub mod field;
+#[cfg(any(target_family = "wasm", test))]
+mod heap;
 mod job;
 mod points;
 #[cfg(not(target_family = "wasm"))]

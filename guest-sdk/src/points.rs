@@ -5,13 +5,14 @@ use crate::{Changes, Config, FromYaml, Job, Kind, Site, Value, Yaml};
 
 /// Adds keys to queues and rules. Export it with [`export_logical_queue!`](crate::export_logical_queue).
 pub trait LogicalQueue {
-    /// The keys. This runs at load, where an error stops the policy, and again for each job that needs one.
+    /// The keys. This runs at load, where an error stops the policy, and again as each job's instance is made. A
+    /// controller does that ahead of the job, so this is the place to read settings and files.
     fn keys(site: &Site<'_>) -> Result<Vec<Key>, String>;
 }
 
 /// Adds derived fields and hooks. Export it with [`export_derived_job!`](crate::export_derived_job).
 pub trait DerivedJob {
-    /// The fields. This runs at load, where an error stops the policy, and again for each job that needs one.
+    /// The fields. This runs whenever [`LogicalQueue::keys`] would.
     fn fields(_site: &Site<'_>) -> Result<Vec<DerivedField>, String> {
         Ok(Vec::new())
     }

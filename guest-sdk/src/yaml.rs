@@ -42,10 +42,9 @@ impl Yaml {
         self.first_key()?.map_or(Ok(()), |key| Err(format!("unknown key `{key}`")))
     }
 
-    fn first_key(&self) -> Result<Option<String>, String> {
-        let key =
-            |leaf: &Leaf| leaf.path.first().cloned().ok_or(format!("expected a map, not `{}`", leaf.text));
-        self.0.first().map(key).transpose()
+    fn first_key(&self) -> Result<Option<&String>, String> {
+        let Some(leaf) = self.0.first() else { return Ok(None) };
+        leaf.path.first().map(Some).ok_or_else(|| format!("expected a map, not `{}`", leaf.text))
     }
 
     fn as_scalar(&self) -> Option<&str> {
@@ -85,8 +84,9 @@ impl FromYaml for Yaml {
 }
 
 impl FromYaml for String {
-    fn from_yaml(yaml: Yaml) -> Result<Self, String> {
-        yaml.scalar("text", |text| Some(text.to_owned()))
+    fn from_yaml(mut yaml: Yaml) -> Result<Self, String> {
+        yaml.scalar("text", |_| Some(()))?;
+        Ok(yaml.0.swap_remove(0).text)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! If the usual rustc has none, name another in `JOBWEIR_GUEST_RUSTC`; `RUSTC` would rebuild the host too.
 
+mod ahead;
 mod authors;
 mod build;
 mod c;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::thread::LocalKey;
 
 use super::derived_job::exports::jobweir::extension::derived_job;
-use super::host::{connect, lift_yaml, lower_changes, lower_value};
+use super::host::{RealHost, lift_yaml, lower_changes, lower_value, report_panics};
 use super::logical_queue::exports::jobweir::extension::logical_queue;
 use super::site_config::exports::jobweir::extension::site_config;
 use super::wit::types::{Changes, Declaration, Leaf, Value};
@@ -16,11 +16,37 @@ use crate::{DerivedField, DerivedJob, Hook, Job, Key, LogicalQueue, Site, SiteCo
 /// An extension as the bindings call it.
 pub struct Exported<Extension>(PhantomData<Extension>);
 
-// An instance serves one job, and declares each of these at most once.
+type Declarations<Code> = Result<Vec<Declared<Code>>, String>;
+type Kept<Code> = &'static LocalKey<OnceCell<Declarations<Code>>>;
+
 thread_local! {
-    static KEYS: OnceCell<Vec<Key>> = const { OnceCell::new() };
-    static FIELDS: OnceCell<Vec<DerivedField>> = const { OnceCell::new() };
-    static HOOKS: OnceCell<Vec<Hook>> = const { OnceCell::new() };
+    static KEYS: OnceCell<Result<Vec<Key>, String>> = const { OnceCell::new() };
+    static FIELDS: OnceCell<Result<Vec<DerivedField>, String>> = const { OnceCell::new() };
+    static HOOKS: OnceCell<Result<Vec<Hook>, String>> = const { OnceCell::new() };
+}
+
+/// Runs as an instance is made, which in a controller is before its job comes. The export macros list what it calls.
+#[unsafe(export_name = "_initialize")]
+extern "C" fn initialize() {
+    report_panics();
+    wit_bindgen::rt::run_ctors_once();
+}
+
+impl<E: LogicalQueue> Exported<E> {
+    pub extern "C" fn prepare_logical_queue() {
+        keep(&KEYS, E::keys);
+    }
+}
+
+impl<E: DerivedJob> Exported<E> {
+    pub extern "C" fn prepare_derived_job() {
+        keep(&FIELDS, E::fields);
+        keep(&HOOKS, E::hooks);
+    }
+}
+
+impl<E: SiteConfig> Exported<E> {
+    pub extern "C" fn prepare_site_config() {}
 }
 
 impl<E: LogicalQueue> logical_queue::Guest for Exported<E> {
@@ -33,23 +59,23 @@ impl<E: LogicalQueue> logical_queue::Guest for Exported<E> {
             };
             logical_queue::Key { section, declaration: declaration(key) }
         };
-        Ok(E::keys(&Site(connect()))?.into_iter().map(lower).collect())
+        Ok(E::keys(&Site(&RealHost))?.into_iter().map(lower).collect())
     }
 
     fn check(key: String, argument: Vec<Leaf>) -> Result<(), String> {
-        call(&KEYS, E::keys, &key, "", |key, _| key.run_checks(&lift_yaml(argument)))
+        call(&KEYS, &key, "", |key, _| key.run_checks(&lift_yaml(argument)))
     }
 
     fn matches(key: String, label: String, argument: Vec<Leaf>) -> bool {
-        call(&KEYS, E::keys, &key, &label, |key, job| key.matches(job, lift_yaml(argument)))
+        call(&KEYS, &key, &label, |key, job| key.matches(job, lift_yaml(argument)))
     }
 
     fn validate(key: String, label: String, argument: Vec<Leaf>) -> Result<bool, String> {
-        call(&KEYS, E::keys, &key, &label, |key, job| key.validate(job, lift_yaml(argument)))
+        call(&KEYS, &key, &label, |key, job| key.validate(job, lift_yaml(argument)))
     }
 
     fn apply(key: String, label: String, argument: Vec<Leaf>) -> Result<Changes, String> {
-        call(&KEYS, E::keys, &key, &label, |key, job| key.apply(job, lift_yaml(argument))).map(lower_changes)
+        call(&KEYS, &key, &label, |key, job| key.apply(job, lift_yaml(argument))).map(lower_changes)
     }
 }
 
@@ -59,27 +85,27 @@ impl<E: DerivedJob> derived_job::Guest for Exported<E> {
             kind: field.code.kind.into(),
             declaration: declaration(field),
         };
-        Ok(E::fields(&Site(connect()))?.into_iter().map(lower).collect())
+        Ok(E::fields(&Site(&RealHost))?.into_iter().map(lower).collect())
     }
 
     fn hooks() -> Result<Vec<derived_job::Hook>, String> {
         let lower =
             |hook: Hook| derived_job::Hook { stage: hook.code.stage.into(), declaration: declaration(hook) };
-        Ok(E::hooks(&Site(connect()))?.into_iter().map(lower).collect())
+        Ok(E::hooks(&Site(&RealHost))?.into_iter().map(lower).collect())
     }
 
     fn derive(field: String) -> Option<Value> {
-        call(&FIELDS, E::fields, &field, "", |field, job| (field.code.derive)(job)).map(lower_value)
+        call(&FIELDS, &field, "", |field, job| (field.code.derive)(job)).map(lower_value)
     }
 
     fn run(hook: String) -> Result<Changes, String> {
-        call(&HOOKS, E::hooks, &hook, "", |hook, job| (hook.code.run)(job)).map(lower_changes)
+        call(&HOOKS, &hook, "", |hook, job| (hook.code.run)(job)).map(lower_changes)
     }
 }
 
 impl<E: SiteConfig> site_config::Guest for Exported<E> {
     fn generate() -> Result<String, Vec<String>> {
-        Ok(E::generate(&Site(connect()))?.to_string())
+        Ok(E::generate(&Site(&RealHost))?.to_string())
     }
 }
 
@@ -87,16 +113,19 @@ fn declaration<Code>(Declared { name, description, reads, writes, .. }: Declared
     Declaration { name, description, reads, writes }
 }
 
+fn keep<Code>(kept: Kept<Code>, declare: fn(&Site<'_>) -> Declarations<Code>) {
+    kept.with(|kept| _ = kept.set(declare(&Site(&RealHost))));
+}
+
 fn call<Code, Answer>(
-    declared: &'static LocalKey<OnceCell<Vec<Declared<Code>>>>,
-    declare: fn(&Site<'_>) -> Result<Vec<Declared<Code>>, String>,
+    kept: Kept<Code>,
     name: &str,
     label: &str,
     run: impl FnOnce(&Declared<Code>, &Job<'_>) -> Answer,
 ) -> Answer {
-    let host = connect();
-    declared.with(|declared| {
-        let all = declared.get_or_init(|| declare(&Site(host)).unwrap_or_else(|error| host.fail(&error)));
+    let host = &RealHost;
+    kept.with(|kept| {
+        let all = kept.get().map_or(&[][..], |all| all.as_ref().unwrap_or_else(|error| host.fail(error)));
         match all.iter().find(|declared| declared.name == name) {
             Some(declared) => run(declared, &Job { host, label }),
             None => host.fail(&format!("`{name}` is no longer declared")),

@@ -1,7 +1,5 @@
 //! The real host's functions, and values as they cross to it.
 
-use std::sync::Once;
-
 use super::wit::{inherited, job, report, site, types};
 use crate::job::Host;
 use crate::yaml::Leaf;
@@ -9,17 +7,13 @@ use crate::{Changes, Value, Yaml};
 
 pub(super) struct RealHost;
 
-/// The host, once it has been arranged that a panic's message reaches it.
-pub(super) fn connect() -> &'static RealHost {
-    static PANIC_HOOK: Once = Once::new();
-    PANIC_HOOK.call_once(|| {
-        std::panic::set_hook(Box::new(|panic| {
-            let place = panic.location().map(|at| format!(" at {}:{}", at.file(), at.line()));
-            let message = panic.payload_as_str().unwrap_or("no message");
-            report::fail(&format!("panicked{}: {message}", place.unwrap_or_default()));
-        }));
-    });
-    &RealHost
+/// Arranges that a panic's message reaches the host.
+pub(super) fn report_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(|at| format!(" at {}:{}", at.file(), at.line()));
+        let message = panic.payload_as_str().unwrap_or("no message");
+        report::fail(&format!("panicked{}: {message}", place.unwrap_or_default()));
+    }));
 }
 
 impl Host for RealHost {

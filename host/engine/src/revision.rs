@@ -7,7 +7,7 @@ use std::{fmt, io};
 use jobweir_policy::{ClusterFacts, Diagnostics, Policy};
 
 use crate::origin::{Disk, Origin};
-use crate::sources::Sources;
+use crate::sources::{Purpose, Sources};
 use crate::{read, script};
 
 /// A policy with its tables and extensions. It touches no file once loaded, and threads may share it.
@@ -43,7 +43,7 @@ impl Revision {
     /// The same, with the facts that a script's top level may ask about as it is tried.
     #[doc(hidden)]
     pub fn load_on(path: &Path, cluster: &Arc<ClusterFacts>) -> Result<Self, LoadError> {
-        Self::load_from(path, &mut Disk, cluster)
+        Self::load_from(path, &mut Disk, cluster, Purpose::Offline)
     }
 
     /// The policy as the cluster of this name runs it: its rules read that name as `Cluster`, whatever the facts say.
@@ -52,7 +52,7 @@ impl Revision {
         if script::is_script(path) {
             Self::load(path)
         } else {
-            Self::load_yaml(path, &mut Disk, Some(cluster))
+            Self::load_yaml(path, &mut Disk, Purpose::As(cluster))
         }
     }
 
@@ -60,6 +60,7 @@ impl Revision {
         path: &Path,
         origin: &mut dyn Origin,
         cluster: &Arc<ClusterFacts>,
+        purpose: Purpose<'_>,
     ) -> Result<Self, LoadError> {
         let unreadable = |error| LoadError::Unreadable { path: path.to_owned(), error };
         if script::is_script(path) {
@@ -67,14 +68,13 @@ impl Revision {
             let (policy, digest) = script::load(path, source, origin, cluster).map_err(LoadError::Invalid)?;
             return Ok(Self { policy, digest });
         }
-        Self::load_yaml(path, origin, None)
+        Self::load_yaml(path, origin, purpose)
     }
 
-    fn load_yaml(path: &Path, origin: &mut dyn Origin, cluster: Option<&str>) -> Result<Self, LoadError> {
+    fn load_yaml(path: &Path, origin: &mut dyn Origin, purpose: Purpose<'_>) -> Result<Self, LoadError> {
         let text =
             origin.text(path).map_err(|error| LoadError::Unreadable { path: path.to_owned(), error })?;
-        let mut sources = Sources::new(origin, path.parent().unwrap_or(Path::new("")), &text);
-        sources.cluster = cluster;
+        let mut sources = Sources::new(origin, path.parent().unwrap_or(Path::new("")), &text, purpose);
         let policy =
             Policy::load(&path.to_string_lossy(), &text, &mut sources).map_err(LoadError::Invalid)?;
         Ok(Self { policy, digest: sources.digest() })

@@ -19,26 +19,41 @@ const EXTENSIONS: usize = 16;
 /// The size of all the included files, table files, modules and granted files, each as often as the policy names it.
 const TOTAL_SIZE: u64 = 256 * read::MIB;
 
+/// What a policy is loaded for.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'a> {
+    /// Judging jobs that nobody waits for one by one.
+    Offline,
+    /// The same, as the cluster of this name would. See [`Resources::cluster`].
+    As(&'a str),
+    /// Judging jobs as they come, so that its extensions' instances are made ahead.
+    Live,
+}
+
 pub(crate) struct Sources<'a> {
     origin: &'a mut dyn Origin,
     folder: &'a Path,
     digest: Sha256,
     extensions: usize,
     size: u64,
-    /// See [`Resources::cluster`].
-    pub(crate) cluster: Option<&'a str>,
+    purpose: Purpose<'a>,
 }
 
 impl<'a> Sources<'a> {
     /// The sources of a policy that has this text and lies in this folder.
-    pub(crate) fn new(origin: &'a mut dyn Origin, folder: &'a Path, policy: &str) -> Self {
+    pub(crate) fn new(
+        origin: &'a mut dyn Origin,
+        folder: &'a Path,
+        policy: &str,
+        purpose: Purpose<'a>,
+    ) -> Self {
         let mut sources = Self {
             origin,
             folder,
             digest: Sha256::new_with_prefix(DIGEST_VERSION),
             extensions: 0,
             size: 0,
-            cluster: None,
+            purpose,
         };
         sources.hash("policy", "", policy.as_bytes());
         sources
@@ -117,7 +132,7 @@ fn hash(digest: &mut Sha256, role: &str, name: &str, content: &[u8]) {
 
 impl Resources for Sources<'_> {
     fn cluster(&self) -> Option<&str> {
-        self.cluster
+        if let Purpose::As(cluster) = self.purpose { Some(cluster) } else { None }
     }
 
     fn read(&mut self, path: &str) -> Result<String, String> {
@@ -134,6 +149,6 @@ impl Resources for Sources<'_> {
         let (module, grants) = (self.module(entry)?, self.grants(entry)?);
         let sandbox =
             Sandbox::load(&module, grants).map_err(|error| format!("`{}` {error}", entry.module))?;
-        Ok(Arc::new(sandbox))
+        Ok(Arc::new(if let Purpose::Live = self.purpose { sandbox.with_instances_ahead() } else { sandbox }))
     }
 }

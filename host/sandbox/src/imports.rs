@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jobweir_policy::Value;
 use jobweir_policy::extension::{Answer, Leaf, Reading};
-use wasmtime::component::Linker;
+use jobweir_policy::{Text, Value};
+use wasmtime::component::{Linker, WasmStr};
 use wasmtime::{Result, StoreContextMut, Trap};
 
 use crate::bindings::{interface, lower_changes, lower_leaves, lower_value, wit};
@@ -37,7 +37,7 @@ pub struct Grants {
 pub(crate) struct State {
     pub(crate) grants: Arc<Grants>,
     /// The declared reads of the running hook.
-    pub(crate) reads: Vec<(String, Reading)>,
+    pub(crate) reads: Vec<(Text, Reading)>,
     pub(crate) inherited: Option<Answer>,
     pub(crate) log: Lines,
     pub(crate) console: Console,
@@ -82,9 +82,9 @@ fn cost_of_value(value: Option<&Value>) -> usize {
     value.and_then(Value::as_text).map_or(0, |text| text.len())
 }
 
-fn reading(store: &mut Context<'_>, field: &str) -> Result<Reading> {
-    let reads = &store.data().reads;
-    let Some((_, reading)) = reads.iter().find(|(name, _)| name == field) else {
+fn reading(store: &mut Context<'_>, field: &WasmStr) -> Result<Reading> {
+    let (field, reads) = (field.to_str(&*store)?, &store.data().reads);
+    let Some((_, reading)) = reads.iter().find(|(name, _)| *name == *field) else {
         return Err(Failure(format!("read `{field}`, which it did not declare")).into());
     };
     let (reading, searched) = (reading.clone(), reads.len());
@@ -92,11 +92,11 @@ fn reading(store: &mut Context<'_>, field: &str) -> Result<Reading> {
     Ok(reading)
 }
 
-fn get(mut store: Context<'_>, (field,): (String,)) -> Result<(Option<wit::Value>,)> {
+fn get(mut store: Context<'_>, (field,): (WasmStr,)) -> Result<(Option<wit::Value>,)> {
     Ok((reading(&mut store, &field)?.value.as_ref().map(lower_value),))
 }
 
-fn is_specified(mut store: Context<'_>, (field,): (String,)) -> Result<(bool,)> {
+fn is_specified(mut store: Context<'_>, (field,): (WasmStr,)) -> Result<(bool,)> {
     Ok((reading(&mut store, &field)?.specified,))
 }
 

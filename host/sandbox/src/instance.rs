@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jobweir_policy::Text;
 use jobweir_policy::extension::{Answer, Call, Instance, Leaf, Role};
 use wasmtime::{Result, Store, component};
 
@@ -11,13 +12,16 @@ use crate::imports::{Grants, State};
 use crate::limits::{Budget, HANDLES};
 use crate::program::Program;
 use crate::text::{self, Lines};
-use crate::watchdog;
+use crate::{threads, watchdog};
 
 /// A running guest. Nothing in it outlives the job, or the step of loading, that it was made for.
 pub(crate) struct Guest {
     pub(crate) store: Store<State>,
     program: Arc<Program>,
     instance: component::Instance,
+    /// Its exports, each interface once their types have been checked.
+    logical_queue: Option<logical_queue::Guest>,
+    derived_job: Option<derived_job::Guest>,
     budget: Budget,
     /// One allowance serves all the job's calls: slurmctld copies its whole message for each line.
     warnings: Lines,
@@ -25,6 +29,7 @@ pub(crate) struct Guest {
 
 impl Guest {
     pub(crate) fn new(program: &Arc<Program>, grants: &Arc<Grants>, budget: Budget) -> Result<Self> {
+        threads::prepare();
         let state = State { grants: Arc::clone(grants), ..State::default() };
         let mut store = Store::new(program.linked.engine(), state);
         store.limiter(|state| &mut state.usage);
@@ -35,7 +40,8 @@ impl Guest {
         let instance = program.linked.instantiate(&mut store);
         let instance = instance
             .map_err(|error| Failure(failure::with_last_words(error, &mut store.data_mut().console)))?;
-        Ok(Self { store, program: Arc::clone(program), instance, budget, warnings: Lines::default() })
+        let (program, warnings) = (Arc::clone(program), Lines::default());
+        Ok(Self { store, program, instance, logical_queue: None, derived_job: None, budget, warnings })
     }
 
     /// Takes one step of loading in an instance of its own. The error says how the guest failed.
@@ -54,14 +60,22 @@ impl Guest {
         failure::with_last_words(error, &mut self.store.data_mut().console)
     }
 
-    pub(crate) fn logical_queue(&mut self) -> Result<logical_queue::Guest> {
+    pub(crate) fn logical_queue(&mut self) -> Result<(&logical_queue::Guest, &mut Store<State>)> {
         let indices = self.program.logical_queue.as_ref().ok_or_else(|| missing("logical-queue"))?;
-        indices.load(&mut self.store, &self.instance)
+        let exports = match &mut self.logical_queue {
+            Some(exports) => exports,
+            none => none.insert(indices.load(&mut self.store, &self.instance)?),
+        };
+        Ok((exports, &mut self.store))
     }
 
-    pub(crate) fn derived_job(&mut self) -> Result<derived_job::Guest> {
+    pub(crate) fn derived_job(&mut self) -> Result<(&derived_job::Guest, &mut Store<State>)> {
         let indices = self.program.derived_job.as_ref().ok_or_else(|| missing("derived-job"))?;
-        indices.load(&mut self.store, &self.instance)
+        let exports = match &mut self.derived_job {
+            Some(exports) => exports,
+            none => none.insert(indices.load(&mut self.store, &self.instance)?),
+        };
+        Ok((exports, &mut self.store))
     }
 
     pub(crate) fn generate(&mut self) -> Result<Result<String, Vec<String>>> {
@@ -71,7 +85,8 @@ impl Guest {
     }
 
     pub(crate) fn check(&mut self, key: &str, argument: &[Leaf]) -> Result<Result<(), String>> {
-        let checked = self.logical_queue()?.call_check(&mut self.store, key, &lower_leaves(argument, &[]))?;
+        let (exports, store) = self.logical_queue()?;
+        let checked = exports.call_check(store, key, &lower_leaves(argument, &[]))?;
         Ok(checked.map_err(|error| text::line(&error)))
     }
 
@@ -79,23 +94,27 @@ impl Guest {
         let (name, label, argument) = (&call.hook.name, call.label, lower_leaves(call.argument, &[]));
         Ok(match call.hook.role {
             Role::Match => {
-                Answer::Holds(self.logical_queue()?.call_matches(&mut self.store, name, label, &argument)?)
+                let (exports, store) = self.logical_queue()?;
+                Answer::Holds(exports.call_matches(store, name, label, &argument)?)
             }
             Role::Validate => {
-                match self.logical_queue()?.call_validate(&mut self.store, name, label, &argument)? {
+                let (exports, store) = self.logical_queue()?;
+                match exports.call_validate(store, name, label, &argument)? {
                     Ok(holds) => Answer::Holds(holds),
                     Err(message) => Answer::Refuse(text::line(&message)),
                 }
             }
             Role::Apply => {
-                let changes = self.logical_queue()?.call_apply(&mut self.store, name, label, &argument)?;
-                lift_changes(changes, &mut self.warnings)
+                let (exports, store) = self.logical_queue()?;
+                lift_changes(exports.call_apply(store, name, label, &argument)?, &mut self.warnings)
             }
             Role::Derive(_) => {
-                Answer::Value(self.derived_job()?.call_derive(&mut self.store, name)?.map(lift_value))
+                let (exports, store) = self.derived_job()?;
+                Answer::Value(exports.call_derive(store, name)?.map(lift_value))
             }
             Role::BeforeQueues | Role::AfterQueues => {
-                lift_changes(self.derived_job()?.call_run(&mut self.store, name)?, &mut self.warnings)
+                let (exports, store) = self.derived_job()?;
+                lift_changes(exports.call_run(store, name)?, &mut self.warnings)
             }
         })
     }
@@ -104,7 +123,8 @@ impl Guest {
 impl Instance for Guest {
     fn call(&mut self, call: &Call<'_>) -> Result<Answer, String> {
         let state = self.store.data_mut();
-        state.reads = call.hook.reads.iter().cloned().zip(call.reads.iter().cloned()).collect();
+        state.reads.clear();
+        state.reads.extend(call.hook.reads.iter().map(Text::from).zip(call.reads.iter().cloned()));
         state.inherited = call.inherited.cloned();
         state.console.take_last_words();
         self.dispatch(call).map_err(|error| self.describe(error))

@@ -1,5 +1,6 @@
 //! Runs WebAssembly extensions within limits, behind the traits of [`jobweir_policy::extension`].
 
+mod ahead;
 mod bindings;
 mod cache;
 mod console;
@@ -10,8 +11,10 @@ mod limits;
 mod manifest;
 mod program;
 mod script;
+mod stock;
 mod structure;
 mod text;
+mod threads;
 mod wasi;
 mod watchdog;
 
@@ -20,6 +23,7 @@ use std::sync::Arc;
 
 use jobweir_policy::extension::{Extension, Instance, Leaf, Manifest};
 
+use crate::ahead::Ahead;
 pub use crate::cache::{Cache, LARGE, Notice, check_writers};
 pub use crate::imports::Grants;
 use crate::instance::Guest;
@@ -34,6 +38,7 @@ pub struct Sandbox {
     grants: Arc<Grants>,
     manifest: Manifest,
     identity: u64,
+    ahead: Option<Ahead>,
 }
 
 /// Why a file cannot serve as an extension. The message follows the file's name.
@@ -79,7 +84,14 @@ impl Sandbox {
         let manifest = Guest::once(&program, &grants, Budget::LOAD, |guest| manifest::read(&program, guest))
             .map_err(LoadError::Declarations)?;
         let identity = BuildHasherDefault::<DefaultHasher>::new().hash_one((component, &grants));
-        Ok(Self { program, grants, manifest, identity })
+        Ok(Self { program, grants, manifest, identity, ahead: None })
+    }
+
+    /// Has a thread make instances before jobs need them and free them afterwards, for as long as this lasts. That
+    /// shortens a job's wait and changes no answer. It saves no work, so it is no use where every core is busy.
+    #[must_use]
+    pub fn with_instances_ahead(self) -> Self {
+        Self { ahead: Ahead::start(&self.program, &self.grants), ..self }
     }
 
     /// The extension points that it exports, by their names in the WIT.
@@ -114,6 +126,10 @@ impl Extension for Sandbox {
     }
 
     fn instantiate(&self) -> Result<Box<dyn Instance>, String> {
-        Ok(Box::new(Guest::new(&self.program, &self.grants, Budget::JOB).map_err(failure::describe)?))
+        let make = || Guest::new(&self.program, &self.grants, Budget::JOB);
+        Ok(match &self.ahead {
+            Some(ahead) => Box::new(ahead.take(make).map_err(failure::describe)?),
+            None => Box::new(make().map_err(failure::describe)?),
+        })
     }
 }

@@ -108,13 +108,16 @@ fn operator_cost() -> OperatorCost {
 #[derive(Default)]
 pub(crate) struct Usage {
     table_elements: usize,
+    /// The bytes of its memory and of its heap for exceptions.
+    pub(crate) memory: usize,
 }
 
 impl ResourceLimiter for Usage {
-    fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> Result<bool> {
+    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {
         if desired > MEMORY {
             return Err(Failure(format!("ran out of memory (the limit is {} MiB)", MEMORY / MIB)).into());
         }
+        self.memory = self.memory.saturating_add(desired.saturating_sub(current));
         Ok(true)
     }
 

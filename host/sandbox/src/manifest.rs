@@ -17,16 +17,17 @@ use crate::text;
 pub(crate) fn read(program: &Program, guest: &mut Guest) -> Result<Manifest> {
     let mut hooks = Vec::new();
     if program.logical_queue.is_some() {
-        for key in guest.logical_queue()?.call_keys(&mut guest.store)?.map_err(Failure)? {
+        let (exports, store) = guest.logical_queue()?;
+        for key in exports.call_keys(store)?.map_err(Failure)? {
             hooks.push(hook(&key.declaration, section(key.section)));
         }
     }
     if program.derived_job.is_some() {
-        let exports = guest.derived_job()?;
-        for field in exports.call_fields(&mut guest.store)?.map_err(Failure)? {
+        let (exports, store) = guest.derived_job()?;
+        for field in exports.call_fields(&mut *store)?.map_err(Failure)? {
             hooks.push(hook(&field.declaration, Role::Derive(kind(&field.kind)?)));
         }
-        for declared in exports.call_hooks(&mut guest.store)?.map_err(Failure)? {
+        for declared in exports.call_hooks(store)?.map_err(Failure)? {
             hooks.push(hook(&declared.declaration, stage(&declared.stage)?));
         }
     }

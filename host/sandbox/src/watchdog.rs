@@ -6,10 +6,10 @@
 use std::time::Duration;
 use std::{io, thread};
 
-use rustix::time::{ClockId, clock_gettime};
 use wasmtime::{Engine, Store, UpdateDeadline};
 
 use crate::failure::Failure;
+use crate::threads;
 
 /// How often a running guest's time is looked at. It may overrun its limit by two of these.
 const TICK: Duration = Duration::from_millis(50);
@@ -25,18 +25,23 @@ pub(crate) fn start(engine: Engine) -> io::Result<()> {
     thread::Builder::new().name("jobweir-tick".into()).spawn(tick).map(drop)
 }
 
-/// Limits a store that stays on this thread.
+/// Limits a store from here on. It may move to another thread only before it next runs.
 pub(crate) fn watch<T>(store: &mut Store<T>, limit: Duration) {
     // The count starts at the first tick, so that the usual guest, which sees none, costs no system call.
     let mut first_tick = None;
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(move |_| {
-        let now = Duration::try_from(clock_gettime(ClockId::ThreadCPUTime))?;
+        let now = threads::processor_time()?;
         if now.saturating_sub(*first_tick.get_or_insert(now)) > limit {
             return Err(Failure(format!("ran out of time (the limit is {limit:?})")).into());
         }
         Ok(UpdateDeadline::Continue(1))
     });
+}
+
+/// Passes over the ticks that came while a store stood idle, each of which would cost its job a system call.
+pub(crate) fn resume<T>(store: &mut Store<T>) {
+    store.set_epoch_deadline(1);
 }
 
 #[cfg(test)]

@@ -154,19 +154,23 @@
       (call $get (i32.add (local.get $name) (i32.const 4)) (i32.sub (local.get $length) (i32.const 4)) (i32.const 0))
       (i32.const 0))
 
-    ;; The hook fails on a wckey, and otherwise writes the setting `stamp` to Comment.
+    ;; The hook fails on a wckey, and otherwise writes the setting `stamp` to Comment. That is read at the start.
+    (global $stamp (mut i32) (i32.const 0))
+    (func $start
+      (call $settings (call $list (i32.const 300)) (i32.const 0))
+      (global.set $stamp (i32.load (i32.const 0))))
+    (start $start)
     (func (export "hooks") (result i32)
       (i32.const 0) (global.get $end)
       (call $pair (call $text (i32.const 280))) (call $declare (i32.const 300) (i32.const 360) (i32.const 380))
       (call $result (i32.const 1)))
     (func (export "run") (param i32 i32) (result i32)
       (if (call $is-specified (call $text (i32.const 360))) (then (call $fail (call $text (i32.const 420)))))
-      (call $settings (call $list (i32.const 300)) (i32.const 0))
       (global.set $end (i32.const 0x1000))
       (call $pair (call $text (i32.const 380)))
       (call $pair (i32.const 1) (i32.const 0)) ;; some
       (call $pair (i32.const 2) (i32.const 0)) ;; text
-      (call $pair (i32.load offset=8 (i32.load (i32.const 0))) (i32.load offset=12 (i32.load (i32.const 0))))
+      (call $pair (i32.load offset=8 (global.get $stamp)) (i32.load offset=12 (global.get $stamp)))
       (call $result (i32.const 0) (i32.const 0x1000) (i32.const 1))
       (call $pair (i32.const 0) (i32.const 0))) ;; no warnings
 

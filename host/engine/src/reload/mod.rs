@@ -22,6 +22,7 @@ use self::stamps::Watched;
 pub use self::trial::Trial;
 use self::writers::Writers;
 use crate::origin::{Disk, Origin};
+use crate::sources::Purpose;
 use crate::{ClusterFacts, Revision, inspection, read};
 
 /// How long files may go on changing before that counts as a failure.
@@ -208,7 +209,8 @@ fn has_new_large_module(policy: &Path, last_good: &Path) -> Option<bool> {
 }
 
 fn compile(policy: &Path, origin: &mut dyn Origin, cluster: &Arc<ClusterFacts>) -> Result<Revision, String> {
-    let load =
-        AssertUnwindSafe(|| Revision::load_from(policy, origin, cluster).map_err(|error| error.to_string()));
+    let load = AssertUnwindSafe(|| {
+        Revision::load_from(policy, origin, cluster, Purpose::Live).map_err(|error| error.to_string())
+    });
     panic::catch_unwind(load).unwrap_or_else(|_| Err("jobweir failed while loading it".into()))
 }

@@ -13,7 +13,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use self::latency::Latency;
 pub use self::live::{Event, Status, Verdict};
-pub use self::publish::{Files, HEARTBEAT};
+pub use self::publish::Files;
 pub use self::snapshot::{Calls, JournalState, LoadFailure, Loads, Snapshot};
 
 /// The time in Unix seconds.

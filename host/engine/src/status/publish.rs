@@ -12,7 +12,7 @@ use super::prometheus::Metrics;
 use super::{Snapshot, Status};
 
 /// The files are written at least this often, so that their age shows a controller that is down.
-pub const HEARTBEAT: Duration = Duration::from_secs(10);
+pub(super) const HEARTBEAT: Duration = Duration::from_secs(10);
 /// Counts are written at most this often. A load's outcome does not wait for it.
 const COUNTS_INTERVAL: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(100);

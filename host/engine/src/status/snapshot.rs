@@ -7,7 +7,8 @@ use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
 
-use super::{HEARTBEAT, Latency, now};
+use super::publish::HEARTBEAT;
+use super::{Latency, now};
 use crate::journal::Mode;
 use crate::read;
 
@@ -136,7 +137,7 @@ impl Snapshot {
 
 impl Calls {
     /// Each verdict's name and count.
-    pub fn by_verdict(&self) -> [(&'static str, u64); 4] {
+    pub(super) fn by_verdict(&self) -> [(&'static str, u64); 4] {
         [("accept", self.accept), ("reject", self.reject), ("fault", self.fault), ("unjudged", self.unjudged)]
     }
 }

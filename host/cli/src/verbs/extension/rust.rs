@@ -40,6 +40,7 @@ const SDK: Files = sdk_with_sources![
     "config.rs",
     "export.rs",
     "field.rs",
+    "heap.rs",
     "job.rs",
     "lib.rs",
     "points.rs",
@@ -57,11 +58,11 @@ const RUSTC: Tool = Tool { name: "rustc", variable: "RUSTC", install: INSTALL };
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
-/// A cargo profile of our own: small, and an overflow refuses the job where it would have wrapped round.
+/// A cargo profile of our own: fast, and an overflow refuses the job where it would have wrapped round.
 const PROFILE: &str = "jobweir-extension";
 const PROFILE_SETTINGS: [&str; 7] = [
     "inherits='release'",
-    "opt-level='s'",
+    "opt-level=3",
     "lto=true",
     "codegen-units=1",
     "panic='abort'",

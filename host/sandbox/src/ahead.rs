@@ -1,0 +1,107 @@
+//! Instances that are made before their jobs come. A guest runs exactly what it would if its job had made it.
+
+use std::sync::Arc;
+
+use jobweir_policy::extension::{Answer, Call, Instance};
+use rustix::process::{Resource, getrlimit};
+use wasmtime::Result;
+
+use crate::imports::Grants;
+use crate::instance::Guest;
+use crate::limits::Budget;
+use crate::program::Program;
+use crate::stock::{Item, Stock};
+use crate::{threads, watchdog};
+
+/// One extension's stock of instances.
+pub(crate) struct Ahead(Arc<Stock<Box<Guest>>>);
+
+/// An instance that leaves its freeing to the stock.
+pub(crate) struct Stocked {
+    /// It is there until this is dropped.
+    guest: Option<Box<Guest>>,
+    stock: Arc<Stock<Box<Guest>>>,
+}
+
+impl Ahead {
+    /// None if the process cannot spare a thread, or has a limit on the address space that idle instances would take.
+    pub(crate) fn start(program: &Arc<Program>, grants: &Arc<Grants>) -> Option<Self> {
+        if getrlimit(Resource::As).current.is_some() {
+            return None;
+        }
+        let (program, grants) = (Arc::clone(program), Arc::clone(grants));
+        Some(Self(Arc::new(Stock::start(move || make(&program, &grants)).ok()?)))
+    }
+
+    /// One that is ready, or else the one that `make` gives.
+    pub(crate) fn take(&self, make: impl FnOnce() -> Result<Guest>) -> Result<Stocked> {
+        threads::prepare();
+        let mut guest = self.0.take().map_or_else(|| make().map(Box::new), Ok)?;
+        watchdog::resume(&mut guest.store);
+        Ok(Stocked { guest: Some(guest), stock: Arc::clone(&self.0) })
+    }
+}
+
+/// An error is left for a job to meet again, and to report.
+fn make(program: &Arc<Program>, grants: &Arc<Grants>) -> Option<Box<Guest>> {
+    let mut guest = Box::new(Guest::new(program, grants, Budget::JOB).ok()?);
+    let _ = guest.logical_queue();
+    let _ = guest.derived_job();
+    // Processor time is a thread's own, so its count starts again.
+    watchdog::watch(&mut guest.store, Budget::JOB.time);
+    Some(guest)
+}
+
+impl Item for Box<Guest> {
+    fn size(&self) -> usize {
+        self.store.data().usage.memory
+    }
+}
+
+impl Instance for Stocked {
+    fn call(&mut self, call: &Call<'_>) -> Result<Answer, String> {
+        self.guest.as_mut().ok_or("is gone")?.call(call)
+    }
+
+    fn take_log(&mut self) -> Vec<String> {
+        self.guest.as_mut().map(|guest| guest.take_log()).unwrap_or_default()
+    }
+
+    fn fuel_used(&self) -> u64 {
+        self.guest.as_ref().map_or(0, |guest| guest.fuel_used())
+    }
+}
+
+impl Drop for Stocked {
+    fn drop(&mut self) {
+        if let Some(guest) = self.guest.take() {
+            self.stock.discard(guest);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::failure::Failure;
+
+    const CORI: &[u8] = include_bytes!("../../../site-policies/cori/extension/cori.wasm");
+
+    #[test]
+    fn one_made_ahead_has_spent_the_same_fuel_and_is_weighed_by_its_memory() {
+        let (program, grants) = (Arc::new(Program::compile(CORI).unwrap()), Arc::default());
+        let ahead = Ahead::start(&program, &grants).unwrap();
+        let take = |_| {
+            thread::sleep(Duration::from_millis(10));
+            ahead.take(|| Err(Failure("none is ready".into()).into())).ok()
+        };
+        let ready = (0..6000).find_map(take).unwrap();
+        let own = Guest::new(&program, &grants, Budget::JOB).unwrap();
+        assert!(own.fuel_used() > 1000);
+        assert_eq!(ready.fuel_used(), own.fuel_used());
+        assert!(ready.guest.as_ref().unwrap().size() > 1 << 20);
+    }
+}
