@@ -20,7 +20,7 @@ build: $(LUA)/lua-5.1.wasm
 	$(CARGO) build $(WORKSPACE)
 
 # Makes every version of Lua or, without clang 22, a note that says how to get it.
-$(LUA)/lua-5.1.wasm: $(shell find guest-lua -type f) wit/extension.wit Cargo.lock
+$(LUA)/lua-5.1.wasm: $(shell find guest-lua -type f) Cargo.lock
 	$(CARGO) build $(WORKSPACE) --bin build-lua
 	"$(BUILT)/build-lua" "$(LUA)"
 

@@ -47,13 +47,11 @@ fn main() -> Result<()> {
 
 fn write_bindings(folder: &Path) -> Result<()> {
     let mut resolve = Resolve::default();
-    let package = resolve.push_file(Path::new(HERE).join("../wit/extension.wit"))?;
-    let world = resolve.select_world(&[package], Some("job-submit-extension"))?;
-    let prefixes = [("slurm", "host"), ("report", "report"), ("job-submit", "script")];
+    let package = resolve.push_file(Path::new(HERE).join("interpreter.wit"))?;
+    let world = resolve.select_world(&[package], Some("interpreter"))?;
+    let prefixes = [("slurm", "host"), ("job-submit", "script")];
     let options = wit_bindgen_c::Opts {
-        rename: prefixes
-            .map(|(name, short)| (format!("jobweir:extension/{name}@1.0.0"), short.into()))
-            .into(),
+        rename: prefixes.map(|(name, short)| (format!("jobweir:script/{name}"), short.into())).into(),
         rename_world: Some("bindings".into()),
         ..Default::default()
     };

@@ -6,16 +6,15 @@ use jobweir_policy::script::{
 use wasmtime::component::{Linker, LinkerInstance};
 use wasmtime::{Result, Store, StoreContextMut};
 
-use self::generated::JobSubmitExtensionPre;
-use self::generated::jobweir::extension::slurm as wit;
-use crate::bindings::interface;
+use self::generated::InterpreterPre;
+use self::generated::jobweir::script::slurm as wit;
 use crate::failure::{self, Failure};
 use crate::imports::charge;
 use crate::limits::{Budget, Usage};
-use crate::{LoadError, program, text, watchdog};
+use crate::{LoadError, program, text, threads, watchdog};
 
 mod generated {
-    wasmtime::component::bindgen!({ path: "../../wit", world: "job-submit-extension" });
+    wasmtime::component::bindgen!({ path: "../../guest-lua/interpreter.wit", world: "interpreter" });
 }
 
 /// A script may rewrite the batch script, of which Slurm takes 4 MiB by default.
@@ -26,7 +25,7 @@ const LOOK_UP_FUEL: usize = 1500;
 const KEPT_BYTE_FUEL: usize = 8;
 
 /// A compiled interpreter. Any number of threads may use it at once.
-pub struct ScriptSandbox(JobSubmitExtensionPre<State>);
+pub struct ScriptSandbox(InterpreterPre<State>);
 
 struct State {
     session: Session,
@@ -37,26 +36,26 @@ type Context<'a> = StoreContextMut<'a, State>;
 type Raw = Vec<u8>;
 
 impl ScriptSandbox {
-    /// Compiles a component of the world `job-submit-extension`.
+    /// Compiles a component of the world `interpreter`.
     pub fn load(component: &[u8]) -> Result<Self, LoadError> {
         let component = program::compile(component)?;
         let link = || {
             let mut linker = Linker::new(component.engine());
-            add_slurm(linker.instance(&interface("slurm"))?)?;
-            add_report(linker.instance(&interface("report"))?)?;
-            JobSubmitExtensionPre::new(linker.instantiate_pre(&component)?)
+            add_slurm(linker.instance("jobweir:script/slurm")?)?;
+            InterpreterPre::new(linker.instantiate_pre(&component)?)
         };
         link().map(Self).map_err(|error| LoadError::Mismatch(text::line(&format!("{error:#}"))))
     }
 
     fn call(&self, store: &mut Store<State>, entry: Entry, path: &str) -> Result<Result<Returned, String>> {
+        threads::prepare();
         store.limiter(|state| &mut state.usage);
         store.set_hostcall_fuel(BUDGET.handover);
         store.set_max_component_handles(0);
         store.set_fuel(BUDGET.fuel)?;
         watchdog::watch(store, BUDGET.time);
         let instance = self.0.instantiate(&mut *store)?;
-        let guest = instance.jobweir_extension_job_submit();
+        let guest = instance.jobweir_script_job_submit();
         let verdict = match entry {
             Entry::Check => return Ok(guest.call_check(store, path)?.map(|()| Returned::default())),
             Entry::Submit => guest.call_submit(store, path)?,
@@ -86,11 +85,6 @@ fn add_slurm(mut slurm: LinkerInstance<'_, State>) -> Result<()> {
     slurm.func_wrap("tell", tell)?;
     slurm.func_wrap("log", log)?;
     slurm.func_wrap("open", open)
-}
-
-fn add_report(mut report: LinkerInstance<'_, State>) -> Result<()> {
-    report.func_wrap("log", |store, (line,): (String,)| log(store, (0, line.into())))?;
-    report.func_wrap("fail", |_, (message,): (String,)| Err::<(), _>(Failure(message).into()))
 }
 
 fn object(name: &str) -> Result<Object> {
