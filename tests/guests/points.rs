@@ -56,6 +56,30 @@ fn a_guest_reads_all_four_views_a_count_and_the_jobs_time() {
 
 #[test]
 #[ignore = "needs the wasm32 target"]
+fn a_guest_reads_declared_spank_options_and_on_an_update_those_that_are_recorded() {
+    const GIVEN: &str = r#"Some("tools:1") Some(true)"#;
+    const ENTRY: &str = "Settings: {Spank: true}";
+    const RULE: &str = "preprocess: [{Label: r, Apply: {CommentOnSpank: true}}]";
+    for (is_recorded, on_update) in [(true, GIVEN), (false, "None Some(true)")] {
+        let image = format!("image: {{Plugin: shifter, Record: {is_recorded}}}");
+        let site =
+            Site::new(ENTRY, &format!("spank: {{{image}, counters: {{Plugin: p, Value: none}}}}\n{RULE}"));
+        assert_eq!(text(&site.submit(named("a")), Field::Comment), "None Some(false)");
+
+        let (policy, mut first) = (site.0.policy(), submission(named("a")));
+        first.spank = [("--image=".into(), "tools:1".into()), ("--counters".into(), "true".into())].into();
+        let submitted = decide(policy, &first);
+        assert_eq!(text(&submitted, Field::Comment), GIVEN);
+
+        let record = Record::after(policy, &first, &submitted);
+        let updated = decide(policy, &first.update(Job::new().with(Field::Comment, "new"), record, "alice"));
+        assert_eq!(text(&updated, Field::Comment), on_update);
+    }
+    assert_says(&Site::mistakes(ENTRY, RULE), &["unknown SPANK option `image`"]);
+}
+
+#[test]
+#[ignore = "needs the wasm32 target"]
 fn a_class_overrides_built_in_keys_in_its_own_queues_and_can_call_the_inherited_ones() {
     let policy = "
 queues:

@@ -37,6 +37,9 @@ impl LogicalQueue for Probe {
         if site.setting::<Option<bool>>("Override")? == Some(true) {
             keys.extend(overrides());
         }
+        if site.setting::<Option<bool>>("Spank")? == Some(true) {
+            keys.push(comment_on_spank());
+        }
         if let Some(count) = site.setting::<Option<i64>>("Reads")? {
             let key = Key::criterion("Nosy", |_, holds: bool| holds);
             keys.push((0..count).fold(key, |key, _| key.reads(field::NAME)));
@@ -59,6 +62,16 @@ fn comment_on_views(job: &Job, _: Yaml) -> Result<Changes, String> {
     let now = job.get(field::NOW).unwrap_or(-1);
     let comment = format!("{} at {now}: {} gpus={gpus}", job.label(), views.join(" "));
     Ok(Changes::new().set(field::COMMENT, comment))
+}
+
+fn comment_on_spank() -> Key {
+    let image = || field::Field::<String>::named("Spank[image]");
+    let counters = || field::Field::<bool>::named("Spank[counters]");
+    let comment = move |job: &Job, _: Yaml| {
+        let comment = format!("{:?} {:?}", job.get(image()), job.get(counters()));
+        Ok(Changes::new().set(field::COMMENT, comment))
+    };
+    Key::action("CommentOnSpank", comment).reads(image()).reads(counters()).writes(field::COMMENT)
 }
 
 /// Built-in keys that treat a job named `vip` apart, and otherwise do as they did.
