@@ -40,7 +40,7 @@ tarball deb: with-lua build
 
 # Without clang, Lua is either missing or left from older sources.
 with-lua: $(LUA)/lua-5.1.wasm
-	@$(MAKE) --no-print-directory --question "$<" && test -f "$(LUA)/lua-5.4.wasm" || \
+	@MAKEFLAGS= $(MAKE) --no-print-directory --question "$<" && test -f "$(LUA)/lua-5.4.wasm" || \
 		{ echo "error: a package must hold Lua, which was not built; install clang 22, as the note above says" >&2; exit 1; }
 
 test:

@@ -74,7 +74,7 @@ impl Workshop {
 #[track_caller]
 fn reused_wasmtime(build: &Ran) {
     assert!(
-        build.stderr.contains("Compiling jobweir-") && !build.stderr.contains("Compiling wasmtime "),
+        build.stderr.contains("Finished `release`") && !build.stderr.contains("Compiling wasmtime "),
         "some dependency has other features than in the tests' build; `cargo tree -e features` shows which:\n{}",
         build.stderr
     );
@@ -119,6 +119,7 @@ fn make_install(workshop: &Workshop) {
     assert_eq!(Vec::from_iter(files_under(&prefix)), [logrotate]);
 }
 
+/// cargo takes those of our crates that the clone, which is of the same commit, has compiled.
 fn cargo_install(workshop: &Workshop) {
     let mut install =
         workshop.command(&format!("cargo install --locked --root cargo --config {CONFIG} jobweir --git"));
