@@ -4,7 +4,7 @@ use std::iter;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use jobweir_policy::{ClusterFacts, Input, Policy, Record, decide};
+use jobweir_policy::{ClusterFacts, Input, Policy, Record, Text, Value, Write, decide};
 use jobweir_slurm_text::Client;
 
 const ANY: &[&str] = &["-C haswell", "-C haswell", "-C knl", "-C knl,quad,cache", "-C haswell|knl", ""];
@@ -108,7 +108,12 @@ pub fn calls(
         let decision = Some(decide(policy, &input)).filter(|decision| decision.is_accepted())?;
         let record = Record::after(policy, &input, &decision);
         let request = client.update(pick(&mut random, &UPDATES), &record.job).unwrap();
-        Some(Call { input: input.update(request, record, &input.user), submission: Some(input) })
+        let update = input.update(request, record, &input.user);
+        // Slurm lets no script clear a member.
+        let clears =
+            |write: &Write| write.value.as_ref().and_then(Value::as_text).is_some_and(Text::is_empty);
+        let is_for_a_script = !decide(policy, &update).writes.iter().any(clears);
+        is_for_a_script.then_some(Call { input: update, submission: Some(input) })
     };
     iter::repeat_with(attempt).flatten()
 }

@@ -12,7 +12,7 @@ use crate::product::{Ran, built, checkout, command};
 
 #[allow(dead_code, reason = "the benchmarks use the rest")]
 #[path = "../benches/cori_parts.rs"]
-mod parts;
+pub mod parts;
 
 pub fn path(name: &str) -> PathBuf {
     checkout("site-policies/cori").join(name)
@@ -22,7 +22,7 @@ pub fn revision() -> Revision {
     Revision::load(&path("policy.yaml")).unwrap_or_else(|error| panic!("{error}"))
 }
 
-fn cluster() -> Arc<ClusterFacts> {
+pub fn cluster() -> Arc<ClusterFacts> {
     Arc::new(
         ClusterFacts::from_yaml("cluster.yaml", &fs::read_to_string(path("cluster.yaml")).unwrap()).unwrap(),
     )

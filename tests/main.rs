@@ -10,6 +10,7 @@ mod cli;
 mod components;
 mod controller;
 mod cori;
+mod cori_in_lua;
 mod docs;
 mod guests;
 mod install;

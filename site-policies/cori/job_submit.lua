@@ -1,9 +1,10 @@
 -- policy.yaml and its generated queues, as a script for Slurm's own Lua plugin (JobSubmitPlugins=lua). The
 -- benchmarks measure jobweir against it, and a test shows by replay that the two decide alike.
 --
--- It does less than the policy in these cases, which neither that test nor the benchmarks reach:
+-- It does less than the policy in these cases, on which it is neither compared nor timed:
 --   * a list of partitions or QOS is read as one name, --nodelist is not counted, and `-N 0` is one node;
 --   * a choice whose every branch names the same architecture, `(knl&a)|(knl&b)`, names none;
+--   * a script cannot clear a member, so it refuses to move a job whose only feature is `shared` to another queue;
 --   * Slurm lets no user's update write admin_comment, so the note is that of the submission, and an update takes
 --     the job's nodes and time from its record, even if Slurm filled them in.
 
@@ -588,7 +589,10 @@ function slurm_job_modify(job_desc, job_rec, part_list, modify_uid)
    -- Slurm fails an update that writes anything more to a job that has started.
    local is_pending = job_rec.job_state % 256 == 0
    for _, key in ipairs(REWRITTEN) do
-      if update[key] or is_pending and job[key] ~= held[key] then job_desc[key] = job[key] or "" end
+      if job[key] ~= text(update[key] or held[key]) and (update[key] or is_pending) then
+         if not job[key] then return refuse("this would clear the job's " .. key .. "; cancel it and resubmit it") end
+         job_desc[key] = job[key]
+      end
    end
    return slurm.SUCCESS
 end

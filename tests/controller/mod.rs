@@ -5,6 +5,7 @@ mod agreement;
 mod buffers;
 mod cori;
 mod cori_cluster;
+mod cori_on_lua;
 mod doctor;
 mod failures;
 mod federation;
