@@ -72,6 +72,22 @@ pub struct Write {
 }
 
 impl Decision {
+    /// An acceptance that says nothing yet.
+    pub(crate) fn empty() -> Self {
+        Self {
+            refusal: None,
+            queue: None,
+            job: Job::new(),
+            changes: Vec::new(),
+            writes: Vec::new(),
+            messages: Vec::new(),
+            note: None,
+            log: Vec::new(),
+            acted: Vec::new(),
+            script: None,
+        }
+    }
+
     /// Whether the call is accepted.
     pub fn is_accepted(&self) -> bool {
         self.refusal.is_none()

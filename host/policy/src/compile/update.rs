@@ -134,12 +134,16 @@ impl Update<'_> {
         b.arithmetic(limit, Arithmetic::Add, minutes)
     }
 
-    fn laid_over(&self, base: Source, field: Field) -> Id {
+    /// Whether the update sets a field that excludes this one.
+    fn is_displaced(&self, field: Field) -> Id {
         let b = self.b;
         let lower_end = Field::stored().filter(|lower| lower.row().upper_end == Some(field));
         let displacing = field.row().alternatives.iter().copied().chain(lower_end);
-        let is_displaced = b.any(displacing.map(|other| b.is_set(b.stored(Source::Request, other))));
-        b.cases([self.given(field), (is_displaced, Id::NONE)], b.stored(base, field))
+        b.any(displacing.map(|other| b.is_set(b.stored(Source::Request, other))))
+    }
+
+    fn laid_over(&self, base: Source, field: Field) -> Id {
+        self.b.cases([self.given(field), (self.is_displaced(field), Id::NONE)], self.b.stored(base, field))
     }
 
     /// What the user has now asked for.
@@ -186,11 +190,13 @@ impl Update<'_> {
             b.not(b.any([is_equal, b.all([b.is_unset(new), b.is_unset(old)])]))
         };
         let (new, recorded) = ends(Source::Record);
-        b.any([
+        let is_new = b.any([
             differs(ends(Source::Recalled)),
             differs(ends(Source::Held)),
             b.not(self.same(field, new, recorded)),
-        ])
+        ]);
+        // The first test is implied, and lets the fields that an update leaves alone be skipped.
+        b.all([b.any([self.given(field).0, self.is_displaced(field)]), is_new])
     }
 
     /// What becomes of a field that the policy writes.

@@ -20,6 +20,8 @@ const MOST_TALLIED: usize = 1 << 20;
 pub(crate) enum Index {
     /// Goes by the value of an expression.
     Ask { key: Id, branches: FxHashMap<Value, Self>, otherwise: Box<Self> },
+    /// Goes by whether a test holds: the second branch is for yes.
+    Test(Id, Box<[Self; 2]>),
     /// The sets of criteria that are left, in the policy's order.
     Try(Vec<Candidate>),
 }
@@ -118,8 +120,13 @@ impl<'f> Indexer<'f> {
             let room = branch.len() * room_for_each;
             self.tree(branch, room, depth - 1)
         };
-        let branches = branches.into_iter().map(|(value, branch)| (value.clone(), below(branch))).collect();
-        Index::Ask { key, branches, otherwise: Box::new(below(otherwise)) }
+        let mut branches: FxHashMap<_, _> =
+            branches.into_iter().map(|(value, branch)| (value.clone(), below(branch))).collect();
+        let otherwise = below(otherwise);
+        match (branches.len() == 1).then(|| branches.remove(&Value::Flag(true))).flatten() {
+            Some(holding) => Index::Test(key, Box::new([otherwise, holding])),
+            None => Index::Ask { key, branches, otherwise: Box::new(otherwise) },
+        }
     }
 
     fn tallies(&mut self, candidates: &[Candidate]) -> IndexMap<Id, Tally<'f>> {

@@ -3,10 +3,12 @@
 mod accounting;
 mod builder;
 mod expression;
+mod fold;
 mod index;
 mod operation;
 mod rule;
 mod shortcuts;
+mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -23,7 +25,8 @@ pub use self::rule::{
     Action, Assignment, Check, Claim, CriteriaSet, Effect, GuestCall, Inherited, Mention, Requirement, Rule,
     Stage, Subject, Test,
 };
-pub(crate) use self::shortcuts::Shortcuts;
+pub(crate) use self::shortcuts::{Overlay, Shortcuts};
+pub(crate) use self::steps::Step;
 pub use crate::compile::Sibling;
 pub use crate::compile::lowered::{Declarations, SERVICE_LEVEL_KEYS};
 pub use crate::compile::lowered::{License, OfferedModes, Outage};

@@ -1,20 +1,35 @@
 //! What is worked out at load so that a decision does less. A policy means the same without it.
 
+use super::fold::{Fold, Rest, folds};
 use super::index::Index;
-use super::{Expr, Form, Source, Stage};
+use super::steps::{Step, steps};
+use super::{Expr, Form, Id, Source, Stage};
+use crate::Field;
 use crate::job::set::FieldSet;
 
 /// The shortcuts of one form.
 pub(crate) struct Shortcuts {
     /// The index of each stage.
     indices: [Index; 4],
-    /// For each [`Expr::Shared`], the fields of the job as it stands that its value follows.
-    pub followed: Vec<FieldSet>,
+    /// How to work out each expression.
+    pub steps: Vec<Step>,
+    /// For each stored field of the job as it stands, the slots of the [`Expr::Shared`] whose values follow it.
+    pub followers: [Vec<usize>; Field::STORED],
+    /// For [`UpdateForm::merged`](super::UpdateForm::merged), which starts from what was asked before.
+    pub merged: Overlay,
+    /// For [`UpdateForm::left`](super::UpdateForm::left), which starts from what the record holds.
+    pub left: Overlay,
+    /// For the results of [`UpdateForm::settled`](super::UpdateForm::settled), likewise.
+    pub settled: Overlay,
 }
+
+/// The fields of a job after an update, each with its expression. One that has a set of fields too keeps its
+/// earlier value unless the request carries one of those.
+pub(crate) type Overlay = Vec<(Field, Id, Option<FieldSet>)>;
 
 impl Shortcuts {
     pub fn new(form: &Form) -> Self {
-        let mut followed = vec![FieldSet::default(); form.shared];
+        let mut followers = [const { Vec::new() }; Field::STORED];
         let mut reads: Vec<FieldSet> = Vec::new();
         let mut is_pure: Vec<bool> = Vec::new();
         for expression in &form.expressions {
@@ -27,14 +42,32 @@ impl Shortcuts {
             };
             let all = operands.iter().map(|id| reads[id.index()]).fold(own, FieldSet::union);
             if let Expr::Shared(slot, _) = expression {
-                followed[*slot] = all;
+                all.for_each(|field| followers[field as usize].push(*slot));
             }
             reads.push(all);
             let has_effect = matches!(expression, Expr::Guest(_) | Expr::Seen(..));
             is_pure.push(!has_effect && operands.iter().all(|id| is_pure[id.index()]));
         }
-        let stages = [Stage::Exempt, Stage::Preprocess, Stage::Queue, Stage::Postprocess];
-        Self { indices: stages.map(|stage| Index::new(form, form.stage(stage), &is_pure)), followed }
+        let [current, request] =
+            [Source::Current, Source::Request].map(|source| folds(form, source, &is_pure));
+        let overlaid = |base, (field, id): (Field, Id)| {
+            let is_kept = |fold: &&Fold| matches!(fold.rest, Rest::Like(rest) if *form.expression(rest) == Expr::Stored(base, field));
+            (field, id, request[id.index()].as_ref().filter(is_kept).map(|fold| fold.fields))
+        };
+        let (update, stages) =
+            (&form.update, [Stage::Exempt, Stage::Preprocess, Stage::Queue, Stage::Postprocess]);
+        Self {
+            indices: stages.map(|stage| Index::new(form, form.stage(stage), &is_pure)),
+            steps: steps(form, [(Source::Current, &current), (Source::Request, &request)]),
+            followers,
+            merged: update.merged.iter().map(|entry| overlaid(Source::Recalled, *entry)).collect(),
+            left: update.left.iter().map(|entry| overlaid(Source::Held, *entry)).collect(),
+            settled: update
+                .settled
+                .iter()
+                .map(|one| overlaid(Source::Held, (one.field, one.result)))
+                .collect(),
+        }
     }
 
     pub fn index(&self, stage: Stage) -> &Index {

@@ -73,8 +73,7 @@ pub struct Row {
 impl Field {
     /// The field that a policy or a JSON document calls by this name.
     pub fn named(name: &str) -> Option<Self> {
-        let name = if name == "AdvancedReservation" { "Reservation" } else { name };
-        Self::ALL.iter().copied().find(|field| field.name() == name)
+        Self::called(if name == "AdvancedReservation" { "Reservation" } else { name })
     }
 
     /// The fields that a [`Job`](super::Job) holds.

@@ -3,6 +3,7 @@
 pub(crate) mod field;
 pub(crate) mod note;
 pub(crate) mod set;
+mod stored_note;
 mod table;
 pub(crate) mod value;
 
@@ -13,7 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use self::set::FieldSet;
 pub use self::table::Field;
-use self::value::{Text, Value};
+use self::value::{Json, Text, Value};
 
 /// The values of a job's stored fields. A field that Slurm marks with a sentinel is simply absent.
 ///
@@ -33,12 +34,28 @@ impl Job {
 
     /// A job with copies of these fields' values.
     pub(crate) fn of<'v>(fields: FieldSet, value: impl Fn(Field) -> Option<&'v Value>) -> Self {
-        let mut job = Self { set: FieldSet::default(), values: Vec::with_capacity(fields.size_hint().0) };
-        for (field, value) in fields.filter_map(|field| Some((field, value(field)?))) {
-            job.set.put(field, true);
-            job.values.push(value.clone());
+        let mut job = Self { set: fields, values: Vec::with_capacity(fields.size_hint().0) };
+        for field in fields {
+            match value(field) {
+                Some(value) => job.values.push(value.clone()),
+                None => job.set.put(field, false),
+            }
         }
         job
+    }
+
+    /// The fields that are set.
+    #[inline]
+    pub(crate) fn fields(&self) -> FieldSet {
+        self.set
+    }
+
+    /// Sets a stored field that comes after all that are set.
+    fn append(&mut self, field: Field, value: Option<Value>) {
+        if let Some(value) = value {
+            self.set.put(field, true);
+            self.values.push(value);
+        }
     }
 
     /// Unsets every field.
@@ -120,7 +137,7 @@ impl fmt::Debug for Job {
 
 impl Serialize for Job {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.iter().map(|(field, value)| (field.name(), field.kind().to_json(value))))
+        serializer.collect_map(self.iter().map(|(field, value)| (field.name(), Json(field.kind(), value))))
     }
 }
 

@@ -1,43 +1,84 @@
-//! A set of stored fields, as the bits of one word.
+//! A set of stored fields, as bits.
 
 use super::Field;
+use super::field::Kept;
 
 /// Some of the fields that a job holds. It iterates in the order of the field table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct FieldSet(u128);
+pub(crate) struct FieldSet([u64; 2]);
 
-const _: () = assert!(Field::STORED <= u128::BITS as usize, "widen `FieldSet`");
+const _: () = assert!(Field::ALL.len() <= 128, "widen `FieldSet`");
 
 impl FieldSet {
     /// The set of one field; empty if that is not stored.
     #[inline]
     pub fn of(field: Field) -> Self {
-        Self(if field.is_stored() { 1 << field as usize } else { 0 })
+        let mut set = Self::default();
+        set.put(field, true);
+        set
     }
 
     #[inline]
     pub fn contains(self, field: Field) -> bool {
-        self.0 & Self::of(field).0 != 0
+        let (word, bit) = place(field);
+        self.0[word] & bit != 0
     }
 
     /// How many members come before a stored field.
     #[inline]
     pub fn rank(self, field: Field) -> usize {
-        (self.0 & Self::of(field).0.wrapping_sub(1)).count_ones() as usize
+        let (word, bit) = place(field);
+        ((self.0[word] & (bit - 1)).count_ones() + if word > 0 { self.0[0].count_ones() } else { 0 }) as usize
     }
 
     #[inline]
     pub fn put(&mut self, field: Field, is_member: bool) {
-        self.0 = if is_member { self.0 | Self::of(field).0 } else { self.0 & !Self::of(field).0 };
+        let (word, bit) = place(field);
+        self.0[word] = if is_member && field.is_stored() { self.0[word] | bit } else { self.0[word] & !bit };
     }
 
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0[0] | self.0[1] == 0
+    }
+
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        !self.intersection(other).is_empty()
+    }
+
+    #[inline]
     pub fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        Self([self.0[0] | other.0[0], self.0[1] | other.0[1]])
     }
 
+    #[inline]
     pub fn intersection(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        Self([self.0[0] & other.0[0], self.0[1] & other.0[1]])
     }
+
+    #[inline]
+    pub fn without(self, other: Self) -> Self {
+        Self([self.0[0] & !other.0[0], self.0[1] & !other.0[1]])
+    }
+
+    /// The stored fields that the record keeps in this way.
+    pub const fn kept(kept: Kept) -> Self {
+        let (mut words, mut index) = ([0; 2], 0);
+        while index < Field::STORED {
+            if Field::ALL[index].row().kept as u8 == kept as u8 {
+                let (word, bit) = place(Field::ALL[index]);
+                words[word] |= bit;
+            }
+            index += 1;
+        }
+        Self(words)
+    }
+}
+
+#[inline]
+const fn place(field: Field) -> (usize, u64) {
+    (field as usize / 64, 1 << (field as usize % 64))
 }
 
 impl Iterator for FieldSet {
@@ -45,19 +86,26 @@ impl Iterator for FieldSet {
 
     #[inline]
     fn next(&mut self) -> Option<Field> {
-        let first = (self.0 != 0).then(|| Field::ALL[self.0.trailing_zeros() as usize])?;
-        self.0 &= self.0 - 1;
-        Some(first)
+        let (word, start) = match &mut self.0 {
+            [0, 0] => return None,
+            [0, high] => (high, 64),
+            [low, _] => (low, 0),
+        };
+        let first = start + word.trailing_zeros() as usize;
+        *word &= *word - 1;
+        Field::ALL.get(first).copied()
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let size = self.0.count_ones() as usize;
+        let size = (self.0[0].count_ones() + self.0[1].count_ones()) as usize;
         (size, Some(size))
     }
 }
 
 impl FromIterator<Field> for FieldSet {
     fn from_iter<I: IntoIterator<Item = Field>>(fields: I) -> Self {
-        fields.into_iter().map(Self::of).fold(Self::default(), Self::union)
+        let mut set = Self::default();
+        fields.into_iter().for_each(|field| set.put(field, true));
+        set
     }
 }

@@ -66,9 +66,16 @@ macro_rules! fields {
             /// Every field, the stored ones first.
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
+            pub(super) fn called(name: &str) -> Option<Self> {
+                match name {
+                    $(stringify!($name) => Some(Self::$name),)*
+                    _ => None,
+                }
+            }
+
             /// The field's row of the table.
             #[doc(hidden)]
-            pub fn row(self) -> &'static Row {
+            pub const fn row(self) -> &'static Row {
                 static ROWS: [Row; Field::ALL.len()] = [$(Row {
                     name: stringify!($name),
                     kind: Kind::$kind,

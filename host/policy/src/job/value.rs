@@ -1,6 +1,6 @@
 //! The values that fields hold, and the kinds that say how each is spelled.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::syntax::units;
 
@@ -153,17 +153,14 @@ impl Kind {
 
     /// A value as JSON output holds it.
     pub fn to_json(self, value: &Value) -> serde_json::Value {
-        match value {
-            Value::Flag(flag) => (*flag).into(),
-            Value::Number(number) if *number != UNLIMITED && self != Self::Fraction => (*number).into(),
-            _ => self.show(value).as_str().into(),
-        }
+        serde_json::to_value(Json(self, value)).unwrap_or_default()
     }
 
     pub(crate) fn read_json(self, json: &serde_json::Value) -> Option<Value> {
         match json {
             serde_json::Value::String(text) => self.parse(text),
-            other => Value::deserialize(other).ok().filter(|value| self.admits(value)),
+            serde_json::Value::Bool(flag) => Some(Value::Flag(*flag)).filter(|value| self.admits(value)),
+            other => other.as_i64().map(Value::Number).filter(|value| self.admits(value)),
         }
     }
 
@@ -172,6 +169,20 @@ impl Kind {
             Value::Flag(_) => self == Self::Flag,
             Value::Number(_) => self.is_number(),
             Value::Text(_) => self.is_text(),
+        }
+    }
+}
+
+/// A value of some kind, as JSON holds it.
+pub(super) struct Json<'v>(pub Kind, pub &'v Value);
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.1 {
+            Value::Number(number) if *number == UNLIMITED || self.0 == Kind::Fraction => {
+                self.0.show(self.1).serialize(serializer)
+            }
+            value => value.serialize(serializer),
         }
     }
 }

@@ -44,14 +44,25 @@ impl<'e> Draft<'e> {
         self.set.filter_map(|field| Some((field, self.get(field)?)))
     }
 
-    /// The fields in which another draft differs from this one.
-    pub fn differences(&self, other: &Self) -> FieldSet {
-        self.set.union(other.set).filter(|field| !is_equal(self.get(*field), other.get(*field))).collect()
+    /// Those of some fields in which another draft differs from this one.
+    pub fn differences(&self, other: &Self, among: FieldSet) -> FieldSet {
+        let mut different = among.intersection(self.set.union(other.set));
+        for field in different.intersection(self.set).intersection(other.set) {
+            if is_equal(self.get(field), other.get(field)) {
+                different.put(field, false);
+            }
+        }
+        different
     }
 
     /// A job of its own with some of the fields.
     pub fn only(&self, fields: FieldSet) -> Job {
         Job::of(self.set.intersection(fields), |field| self.get(field))
+    }
+
+    /// A job of its own, as a decision shows it: without the script.
+    pub fn shown(&self) -> Job {
+        self.only(self.set.without(FieldSet::of(Field::Script)))
     }
 
     pub fn to_job(self) -> Job {
@@ -76,5 +87,10 @@ pub(super) fn flag(holds: bool) -> &'static Value {
 /// Like `==`, and at once for a value that was only passed on.
 #[inline]
 pub(super) fn is_equal(a: Option<&Value>, b: Option<&Value>) -> bool {
-    a.map(std::ptr::from_ref) == b.map(std::ptr::from_ref) || a == b
+    is_identical(a, b) || a == b
+}
+
+#[inline]
+pub(super) fn is_identical(a: Option<&Value>, b: Option<&Value>) -> bool {
+    a.map_or(std::ptr::null(), std::ptr::from_ref) == b.map_or(std::ptr::null(), std::ptr::from_ref)
 }

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::draft::{Draft, Values, is_equal};
+use super::draft::{Draft, Values, is_equal, is_identical};
 use super::effort::Effort;
 use super::guest::Guests;
 use super::{Event, Trace};
-use crate::form::{CHOICES, Form, Shortcuts};
+use crate::form::{CHOICES, Form, Shortcuts, Step};
 use crate::job::note::Recalled;
 use crate::syntax::names;
 use crate::{Field, Input, Note, Record, Text, Value};
@@ -35,6 +35,8 @@ pub(super) struct Evaluator<'e> {
     pub form: &'e Form,
     /// Without these every rule is tried, and every write makes all derived values be worked out again.
     pub shortcuts: Option<&'e Shortcuts>,
+    /// Those of the shortcuts, or none.
+    pub steps: &'e [Step],
     pub input: &'e Input,
     /// The request, as the policy reads it.
     pub request: Draft<'e>,
@@ -55,10 +57,13 @@ pub(super) struct Evaluator<'e> {
 }
 
 impl<'e> Evaluator<'e> {
+    /// One that has not read the request yet. It is large, so that is left until it is in its place.
+    #[inline]
     pub fn new(form: &'e Form, input: &'e Input, workspace: &'e Workspace) -> Self {
-        let mut eval = Self {
+        Self {
             form,
             shortcuts: None,
+            steps: &[],
             input,
             request: Draft::new(),
             recalled: &workspace.recalled,
@@ -71,22 +76,27 @@ impl<'e> Evaluator<'e> {
             choice: Choice::default(),
             has_lists: false,
             member: None,
-            shared: smallvec![None; form.shared],
+            shared: SmallVec::new(),
             seen: None,
-        };
-        for (field, value) in input.request.iter() {
-            let value = eval.normal(field, Some(value));
-            eval.request.put(field, value);
         }
-        if let Some((site, Some(_))) = eval.request.text(Field::AdminComment).map(|text| Note::split(text)) {
+    }
+
+    /// Reads the request, which comes before all else.
+    pub fn read_request(&mut self) {
+        self.shared.resize(self.form.shared, None);
+        for (field, value) in self.input.request.iter() {
+            let value = self.normal(field, Some(value));
+            self.request.put(field, value);
+        }
+        if let Some((site, Some(_))) = self.request.text(Field::AdminComment).map(|text| Note::split(text)) {
             // An administrator has pasted the whole comment back, with our note in it.
-            let site = (!site.is_empty()).then(|| eval.effort.keep(site.into()));
-            eval.request.put(Field::AdminComment, site);
+            let site = (!site.is_empty()).then(|| self.effort.keep(site.into()));
+            self.request.put(Field::AdminComment, site);
         }
-        eval
     }
 
     /// A value as the policy reads it: see [`Field::normal`].
+    #[inline]
     pub fn normal(&mut self, field: Field, value: Option<&'e Value>) -> Option<&'e Value> {
         Some(match field.normalised(value?)? {
             Cow::Borrowed(value) => value,
@@ -95,12 +105,14 @@ impl<'e> Evaluator<'e> {
     }
 
     /// Begins with the job that was asked for.
+    #[inline]
     pub fn start(&mut self, asked: Draft<'e>) {
         self.asked = asked;
         self.replace(asked);
     }
 
     /// Puts another job in place of the job as it stands.
+    #[inline]
     pub fn replace(&mut self, job: Draft<'e>) {
         self.job = job;
         self.shared.fill(None);
@@ -112,7 +124,7 @@ impl<'e> Evaluator<'e> {
     pub fn put(&mut self, field: Field, value: Option<&'e Value>) {
         self.job.put(field, value);
         self.forget(field);
-        if CHOICES.contains(&field) {
+        if CHOICES.contains(&field) && (self.has_lists || self.is_list(field)) {
             self.look_for_lists();
         }
     }
@@ -120,18 +132,22 @@ impl<'e> Evaluator<'e> {
     /// Forgets the derived values that follow a field.
     fn forget(&mut self, field: Field) {
         let Some(shortcuts) = self.shortcuts else { return self.shared.fill(None) };
-        for (known, followed) in self.shared.iter_mut().zip(&shortcuts.followed) {
-            if followed.contains(field) {
-                *known = None;
-            }
+        for slot in shortcuts.followers.get(field as usize).into_iter().flatten() {
+            self.shared[*slot] = None;
         }
     }
 
     /// Has the plain view read this partition and QOS.
+    #[inline]
     pub fn choose(&mut self, choice: Choice<'e>) {
+        if !is_identical(self.choice[0], choice[0]) || !is_identical(self.choice[1], choice[1]) {
+            self.choose_anew(choice);
+        }
+    }
+
+    fn choose_anew(&mut self, choice: Choice<'e>) {
         for index in [0, 1] {
-            if !is_equal(self.choice[index], choice[index]) {
-                self.choice[index] = choice[index];
+            if !is_equal(std::mem::replace(&mut self.choice[index], choice[index]), choice[index]) {
                 self.forget(CHOICES[index]);
             }
         }
@@ -149,25 +165,28 @@ impl<'e> Evaluator<'e> {
     }
 
     fn look_for_lists(&mut self) {
-        let mut is_list =
-            |list: &Text| self.effort.scan(list).is_none() || list.bytes().any(|byte| byte == b',');
-        self.has_lists = CHOICES.iter().any(|field| self.job.text(*field).is_some_and(&mut is_list));
+        self.has_lists = self.is_list(CHOICES[0]) || self.is_list(CHOICES[1]);
+    }
+
+    fn is_list(&mut self, field: Field) -> bool {
+        let list = self.job.text(field).map_or("", Text::as_str);
+        self.effort.scan(list).is_none() || list.bytes().any(|byte| byte == b',')
     }
 
     /// The choice itself as far as the job still lists its names, and otherwise the first that it does list.
+    #[inline]
     pub fn nearest(&mut self, choice: Choice<'e>) -> Choice<'e> {
-        self.only_choice().unwrap_or_else(|| {
-            [0, 1].map(|index| {
-                let list = self.job.text(CHOICES[index])?;
-                self.effort.parse(list)?;
-                let is_listed = |chosen: &&Value| {
-                    names::split(list).any(|name| chosen.as_text().is_some_and(|chosen| chosen == name))
-                };
-                choice[index]
-                    .filter(is_listed)
-                    .or_else(|| Some(self.effort.keep(names::split(list).next()?.into())))
-            })
-        })
+        self.only_choice()
+            .unwrap_or_else(|| [0, 1].map(|index| self.nearest_name(CHOICES[index], choice[index])))
+    }
+
+    fn nearest_name(&mut self, field: Field, chosen: Option<&'e Value>) -> Option<&'e Value> {
+        let list = self.job.text(field)?;
+        self.effort.parse(list)?;
+        let is_listed = |chosen: &&Value| {
+            names::split(list).any(|name| chosen.as_text().is_some_and(|chosen| chosen == name))
+        };
+        chosen.filter(is_listed).or_else(|| Some(self.effort.keep(names::split(list).next()?.into())))
     }
 
     /// Adds to the trace, if one is being kept.

@@ -28,9 +28,8 @@ impl<'e> Evaluator<'e> {
 
     /// Every arm is a load or a jump, so this needs no frame. The methods behind it are not inlined, to keep it so.
     #[inline(never)]
-    pub fn value(&mut self, id: Id) -> Option<&'e Value> {
-        self.effort.count_step()?;
-        match self.form.expressions.get(id.index())? {
+    pub(super) fn expression(&mut self, id: Id, expression: &'e Expr) -> Option<&'e Value> {
+        match expression {
             Expr::Constant(value) => value.as_ref(),
             Expr::Stored(Source::Current, field) => self.job.get(*field),
             Expr::Stored(source, field) => self.stored(*source, *field),
@@ -68,7 +67,7 @@ impl<'e> Evaluator<'e> {
 
     #[inline(never)]
     fn carries(&self, field: Field) -> Option<&'e Value> {
-        Some(flag(self.input.request.get(field).is_some()))
+        Some(flag(self.input.request.fields().contains(field)))
     }
 
     fn variable(&self, name: &Text) -> Option<Value> {

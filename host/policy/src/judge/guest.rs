@@ -40,38 +40,52 @@ struct Question {
 #[derive(Default)]
 pub(super) struct Outcome<'e> {
     pub writes: SmallVec<[(Field, Option<&'e Value>); 2]>,
+    /// What the user is told, which most actions leave out.
+    pub said: Option<Box<Said>>,
+}
+
+pub(super) struct Said {
     pub warnings: Vec<String>,
     pub refusal: Option<String>,
 }
 
 impl<'e> Evaluator<'e> {
-    /// What an effect would do. Returns nothing if it lacks a value or its extension has failed.
-    pub(super) fn outcome(&mut self, effect: &Effect) -> Option<Outcome<'e>> {
-        let mut outcome = Outcome::default();
-        match effect {
-            Effect::Write { lacks_value, .. } if self.holds(*lacks_value) => return None,
-            Effect::Write { assignments, .. } => {
-                for write in assignments {
-                    if self.holds(write.when) {
-                        outcome.writes.push((write.field, self.value(write.value)));
-                    }
-                }
+    /// Fills in what an effect would do. Returns nothing if it lacks a value or its extension has failed.
+    #[inline]
+    pub(super) fn outcome(&mut self, effect: &Effect, outcome: &mut Outcome<'e>) -> Option<()> {
+        let Effect::Write { lacks_value, assignments } = effect else {
+            return self.spoken(effect, outcome).map(|said| outcome.said = Some(Box::new(said)));
+        };
+        if self.holds(*lacks_value) {
+            return None;
+        }
+        for write in assignments {
+            if self.holds(write.when) {
+                outcome.writes.push((write.field, self.value(write.value)));
             }
-            Effect::Warn(message) => outcome.warnings.push(self.text(*message)?.to_string()),
-            Effect::Reject(message) => outcome.refusal = Some(self.text(*message)?.to_string()),
+        }
+        Some(())
+    }
+
+    /// The effects that may say something.
+    fn spoken(&mut self, effect: &Effect, outcome: &mut Outcome<'e>) -> Option<Said> {
+        let (warnings, refusal) = match effect {
+            Effect::Write { .. } => (Vec::new(), None),
+            Effect::Warn(message) => (vec![self.text(*message)?.to_string()], None),
+            Effect::Reject(message) => (Vec::new(), Some(self.text(*message)?.to_string())),
             Effect::Guest(call) => match self.ask(*call)? {
-                Answer::Refuse(message) => outcome.refusal = Some(message),
+                Answer::Refuse(message) => (Vec::new(), Some(message)),
                 Answer::Edits { edits, warnings } => {
                     let kept = |(field, value): (_, Option<_>)| {
                         (field, value.map(|value| self.effort.keep_new(value)))
                     };
-                    (outcome.writes, outcome.warnings) =
-                        (with_both_ends(edits).into_iter().map(kept).collect(), warnings);
+                    outcome.writes.extend(with_both_ends(edits).into_iter().map(kept));
+                    (warnings, None)
                 }
                 Answer::Holds(_) | Answer::Value(_) => return None,
             },
-        }
-        Some(outcome)
+        };
+        Some(Said { warnings, refusal })
     }
 
     /// The answer of a test or a derived field.
@@ -123,16 +137,19 @@ impl<'e> Evaluator<'e> {
         let inherited = match &call.inherited {
             None => None,
             Some(Inherited::Test(holds)) => Some(Answer::Holds(self.holds(*holds))),
-            Some(Inherited::Action(effect)) => Some(match self.outcome(effect)? {
-                Outcome { refusal: Some(message), .. } => Answer::Refuse(message),
-                Outcome { writes, warnings, .. } => {
-                    let edits = writes
-                        .into_iter()
-                        .map(|(field, value)| (field.name().to_owned(), value.cloned()))
-                        .collect();
-                    Answer::Edits { edits, warnings }
-                }
-            }),
+            Some(Inherited::Action(effect)) => {
+                let mut outcome = Outcome::default();
+                self.outcome(effect, &mut outcome)?;
+                let named =
+                    |(field, value): (Field, Option<&Value>)| (field.name().to_owned(), value.cloned());
+                let edits = outcome.writes.into_iter().map(named).collect();
+                Some(match outcome.said.map(|said| *said) {
+                    Some(Said { refusal: Some(message), .. }) => Answer::Refuse(message),
+                    said => {
+                        Answer::Edits { edits, warnings: said.map(|said| said.warnings).unwrap_or_default() }
+                    }
+                })
+            }
         };
         Some(Question { argument, reads, inherited })
     }

@@ -13,12 +13,13 @@ pub fn broken_invariants(policy: &Policy, input: &Input, job: &Job) -> Vec<(usiz
     let (workspace, job) = (Workspace::new(input), job.normal());
     let broken = |(index, invariant)| {
         let mut eval = Evaluator::new(&policy.form, input, &workspace);
+        eval.read_request();
         eval.start(eval.request);
         let mut job: Draft<'_> = job.iter().collect();
         // A decision's job comes without its script.
         job.put(crate::Field::Script, eval.request.get(crate::Field::Script));
         eval.replace(job);
-        Judge::new(eval).test(invariant).err().map(|refused| (index, refused.message))
+        Judge::new(eval).test(invariant).err().map(|refused| (index, refused.into_parts().1))
     };
     policy.form.invariants.iter().enumerate().filter_map(broken).collect()
 }

@@ -19,8 +19,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn check_list(&mut self, field: Field) -> Result<(), Refused> {
-        let is_counted = self.eval.form.counted.contains(field);
-        let Some(list) = self.eval.job.text(field).filter(|_| is_counted) else { return Ok(()) };
+        let Some(list) = self.eval.job.text(field) else { return Ok(()) };
         if self.eval.effort.parse(list).is_none() {
             return self.check_effort();
         }
@@ -61,6 +60,7 @@ impl Judge<'_> {
         self.refuse(rule, message, "ESLURM_INVALID_LICENSES")
     }
 
+    #[inline]
     pub(super) fn check_effort(&self) -> Result<(), Refused> {
         if self.eval.effort.is_spent() { Err(too_large()) } else { Ok(()) }
     }

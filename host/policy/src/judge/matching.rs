@@ -18,7 +18,6 @@ const MOST_CHOICES: usize = 512;
 pub(super) struct Match<'e> {
     pub choice: Choice<'e>,
     pub is_lasting: bool,
-    pub captures: Vec<Option<&'e Value>>,
 }
 
 pub(super) type Matches<'e> = SmallVec<[Match<'e>; 1]>;
@@ -48,17 +47,28 @@ impl<'e> Judge<'e> {
         Ok(partitions.iter().flat_map(|partition| qos.iter().map(|qos| [*partition, *qos])).collect())
     }
 
-    /// The first rule of a stage, from the one with the index `start` on, that matches for some choice.
+    /// The first rule of a stage, from the one with the index `start` on, that matches for some choice. Those
+    /// choices are left in `matches`.
     pub(super) fn first_match(
         &mut self,
         stage: Stage,
         start: usize,
-    ) -> Result<Option<(usize, Matches<'e>)>, Refused> {
-        if let Some(shortcuts) = self.eval.shortcuts
-            && let Some(choice) = self.eval.only_choice()
-        {
-            return self.look_up(shortcuts.index(stage), start, choice);
+        matches: &mut Matches<'e>,
+    ) -> Result<Option<usize>, Refused> {
+        matches.clear();
+        match self.eval.shortcuts.zip(self.eval.only_choice()) {
+            Some((shortcuts, choice)) => self.look_up(shortcuts.index(stage), start, choice, matches),
+            None => self.try_each(stage, start, matches),
         }
+    }
+
+    #[inline(never)]
+    fn try_each(
+        &mut self,
+        stage: Stage,
+        start: usize,
+        matches: &mut Matches<'e>,
+    ) -> Result<Option<usize>, Refused> {
         let rules = self.eval.form.stage(stage);
         let rules = rules.start.max(start)..rules.end;
         if rules.is_empty() {
@@ -66,9 +76,9 @@ impl<'e> Judge<'e> {
         }
         let choices = self.choices()?;
         for index in rules {
-            let matches = self.matches(index, &choices)?;
+            *matches = self.matches(index, &choices)?;
             if !matches.is_empty() {
-                return Ok(Some((index, matches)));
+                return Ok(Some(index));
             }
         }
         Ok(None)
@@ -79,22 +89,28 @@ impl<'e> Judge<'e> {
         mut index: &Index,
         start: usize,
         choice: Choice<'e>,
-    ) -> Result<Option<(usize, Matches<'e>)>, Refused> {
+        matches: &mut Matches<'e>,
+    ) -> Result<Option<usize>, Refused> {
         self.eval.choose(choice);
         let candidates = loop {
-            match index {
+            index = match index {
                 Index::Ask { key, branches, otherwise } => {
-                    index = self.eval.key(*key).and_then(|value| branches.get(value)).unwrap_or(otherwise);
+                    self.eval.key(*key).and_then(|value| branches.get(value)).unwrap_or(otherwise)
                 }
+                Index::Test(test, branches) => &branches[usize::from(self.eval.holds(*test))],
                 Index::Try(candidates) => break candidates,
-            }
+            };
         };
-        for candidate in &candidates[candidates.partition_point(|candidate| candidate.rule < start)..] {
+        let skipped =
+            if start == 0 { 0 } else { candidates.partition_point(|candidate| candidate.rule < start) };
+        for candidate in &candidates[skipped..] {
             let holds = candidate.tests.iter().all(|test| self.eval.holds(*test));
-            let found = holds.then(|| self.matched(choice, candidate.is_lasting));
-            self.check_fault(Some(&self.eval.form.rules[candidate.rule]))?;
-            if let Some(found) = found {
-                return Ok(Some((candidate.rule, smallvec![found])));
+            if holds {
+                matches.push(self.matched(choice, candidate.is_lasting));
+            }
+            self.check_fault(self.eval.form.rules.get(candidate.rule))?;
+            if holds {
+                return Ok(Some(candidate.rule));
             }
         }
         Ok(None)
@@ -129,16 +145,17 @@ impl<'e> Judge<'e> {
     }
 
     fn matched(&mut self, choice: Choice<'e>, is_lasting: Id) -> Match<'e> {
-        Match { choice, is_lasting: self.eval.holds(is_lasting), captures: Vec::new() }
+        Match { choice, is_lasting: self.eval.holds(is_lasting) }
     }
 
-    /// The refusal of a job whose listed names lead to different queues.
-    pub(super) fn divided(
-        &mut self,
-        index: usize,
-        first: Choice<'e>,
-        other: Choice<'e>,
-    ) -> Result<Refused, Refused> {
+    /// Refuses a job whose listed names lead to different queues.
+    pub(super) fn check_undivided(&mut self, index: usize, matches: &[Match<'e>]) -> Result<(), Refused> {
+        let choices = self.choices()?;
+        let is_unmatched = |choice: &&Choice<'_>| matches.iter().all(|found| found.choice != **choice);
+        let unmatched = (matches.len() < choices.len()).then(|| choices.iter().find(is_unmatched)).flatten();
+        let (Some(&Match { choice: first, .. }), Some(&other)) = (matches.first(), unmatched) else {
+            return Ok(());
+        };
         let form = self.eval.form;
         let mut elsewhere = "no queue".to_owned();
         for later in index + 1..form.stage(Stage::Queue).end {
@@ -154,7 +171,7 @@ impl<'e> Judge<'e> {
         let message = format!(
             "{noun} {first} leads to {here}, but {other} leads to {elsewhere}\ngive {option} only one of them"
         );
-        Ok(Refused::by_nobody(message, Some(field)))
+        Err(Refused::by_nobody(message, Some(field)))
     }
 }
 

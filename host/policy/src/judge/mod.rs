@@ -9,9 +9,11 @@ mod guest;
 mod invariant;
 mod limits;
 mod matching;
+mod nearest;
 mod record;
 mod rules;
 mod script;
+mod step;
 mod ties;
 mod trace;
 mod update;
@@ -27,7 +29,8 @@ pub use self::script::decide_live;
 pub use self::ties::tied_queues;
 pub use self::trace::{Event, Trace};
 use crate::form::{Policy, Shortcuts};
-use crate::{Change, Decision, Field, Input, Job, Kept, Note, Text, Value, Write};
+use crate::job::set::FieldSet;
+use crate::{Change, Decision, Field, Input, Kept, Note, Text, Value, Write};
 
 /// Judges one call. Nothing else happens: the same policy and input always give the same decision.
 pub fn decide(policy: &Policy, input: &Input) -> Decision {
@@ -64,88 +67,81 @@ fn run(
     let workspace = Workspace::new(input);
     let mut judge = Judge::new(Evaluator::new(&policy.form, input, &workspace));
     (judge.eval.shortcuts, judge.eval.trace) = (shortcuts, trace);
+    judge.eval.steps = shortcuts.map_or(&[], |shortcuts| &shortcuts.steps);
+    judge.eval.read_request();
+    let mut decision = Decision::empty();
     let outcome = match &input.record {
-        None => judge.submission(),
-        Some(record) => judge.update(record),
+        None => judge.submission(&mut decision),
+        Some(record) => judge.update(record, &mut decision),
     };
-    let mut decision = match outcome.and_then(|accepted| judge.accept(accepted)) {
-        Ok(decision) => decision,
-        Err(refused) => judge.reject(refused),
-    };
-    decision.job.put(Field::Script, None);
+    if let Err(refused) = outcome.and_then(|()| judge.accept(&mut decision)) {
+        decision = judge.reject(refused);
+    }
+    decision.queue = judge.queue.cloned();
+    decision.log = judge.eval.guests.take_log();
+    decision.acted = std::mem::take(&mut judge.acted);
     (decision, judge.eval.trace.take().map(|trace| trace.of(judge.eval.asked.to_job())))
 }
 
-/// What an accepted call comes to.
-struct Accepted<'e> {
-    job: Draft<'e>,
-    writes: Vec<Write>,
-    note: Option<Note>,
-}
-
 impl<'e> Judge<'e> {
-    fn submission(&mut self) -> Result<Accepted<'e>, Refused> {
+    /// Leaves the accepted job as the job that stands, and its writes and note in the decision.
+    fn submission(&mut self, decision: &mut Decision) -> Result<(), Refused> {
         self.eval.start(self.eval.request);
         if self.is_exempt()? {
-            return Ok(Accepted { job: self.eval.asked, writes: Vec::new(), note: None });
+            return Ok(());
         }
         self.judge(true)?;
         let seen = self.eval.all_seen();
         self.check_fault(None)?;
         let job = &self.eval.job;
-        let writes =
-            self.eval.asked.differences(job).map(|field| self.write(field, job.get(field))).collect();
-        let note = first_note(self.queue, &self.remembered(), job, seen);
-        Ok(Accepted { job: *job, writes, note: Some(note) })
+        let written = self.eval.asked.differences(job, self.rewritten());
+        decision.writes.reserve_exact(self.authors.len());
+        for field in written {
+            decision.writes.push(self.write(field, job.get(field)));
+        }
+        decision.note = Some(first_note(self.queue, &self.remembered(), job, seen));
+        Ok(())
     }
 
+    #[inline]
     fn write(&self, field: Field, value: Option<&Value>) -> Write {
         Write { field, value: value.cloned(), by: self.author(field).cloned() }
     }
 
-    fn accept(&mut self, Accepted { job, mut writes, note }: Accepted<'e>) -> Result<Decision, Refused> {
+    fn accept(&mut self, decision: &mut Decision) -> Result<(), Refused> {
         self.check_effort()?;
-        note.as_ref().map_or(Ok(()), limits::check_note)?;
-        writes.sort_by_key(|write| write.value.is_some());
-        let messages = self.warnings.drain(..).collect();
-        Ok(Decision { changes: self.changes(&job), writes, note, ..self.decision(job.to_job(), messages) })
+        decision.note.as_ref().map_or(Ok(()), limits::check_note)?;
+        if !decision.writes.is_sorted_by_key(|write| write.value.is_some()) {
+            decision.writes.sort_by_key(|write| write.value.is_some());
+        }
+        if let Some(warnings) = self.warnings.take() {
+            decision.messages.extend(warnings);
+        }
+        decision.changes = self.changes();
+        decision.job = self.eval.job.shown();
+        Ok(())
     }
 
     fn reject(&mut self, refused: Refused) -> Decision {
-        let Refused { refusal, message } = self.check_effort().err().unwrap_or(refused);
+        let (refusal, message) = self.check_effort().err().unwrap_or(refused).into_parts();
         let job = match self.eval.input.record {
             Some(_) => self.eval.recalled.held.clone(),
-            None => self.eval.request.to_job(),
+            None => self.eval.request.shown(),
         };
-        Decision { refusal: Some(refusal), ..self.decision(job, vec![message]) }
+        Decision { refusal: Some(refusal), job, messages: vec![message], ..Decision::empty() }
     }
 
-    fn decision(&mut self, job: Job, messages: Vec<String>) -> Decision {
-        Decision {
-            refusal: None,
-            queue: self.queue.cloned(),
-            job,
-            changes: Vec::new(),
-            writes: Vec::new(),
-            messages,
-            note: None,
-            log: self.eval.guests.take_log(),
-            acted: std::mem::take(&mut self.acted),
-            script: None,
+    fn changes(&self) -> Vec<Change> {
+        let Evaluator { asked, job, .. } = &self.eval;
+        let mut changes = Vec::new();
+        for field in asked.differences(job, asked.fields().union(job.fields())) {
+            let (from, to) = (asked.get(field), job.get(field));
+            if field.is_writable() && !field.same(from, to) {
+                let by = self.author(field).cloned().unwrap_or(Text::new_static("an earlier decision"));
+                changes.push(Change { field, from: from.cloned(), to: to.cloned(), by });
+            }
         }
-    }
-
-    fn changes(&self, job: &Draft<'e>) -> Vec<Change> {
-        let asked = &self.eval.asked;
-        let is_changed =
-            |field: &Field| field.is_writable() && !field.same(asked.get(*field), job.get(*field));
-        let change = |field| Change {
-            field,
-            from: asked.get(field).cloned(),
-            to: job.get(field).cloned(),
-            by: self.author(field).cloned().unwrap_or(Text::new_static("an earlier decision")),
-        };
-        asked.differences(job).filter(is_changed).map(change).collect()
+        changes
     }
 }
 
@@ -156,18 +152,14 @@ fn first_note(
     held: &Draft<'_>,
     seen: BTreeMap<Text, Value>,
 ) -> Note {
-    let rewritten = asked.differences(held);
-    let is_noted = |field: &Field| match field.row().kept {
-        Kept::Passing => false,
-        Kept::Verbatim => rewritten.contains(*field),
-        _ => true,
-    };
-    let mut note = Note {
+    let fields = asked.fields().union(held.fields()).without(const { FieldSet::kept(Kept::Passing) });
+    let rewritten = asked.differences(held, fields);
+    Note {
         queue: queue.cloned(),
-        asked: asked.only(asked.fields().filter(is_noted).collect()),
+        asked: asked.only(fields.without(const { FieldSet::kept(Kept::Verbatim) }).union(rewritten)),
+        rewritten,
+        wrote: held.only(rewritten),
+        before: BTreeMap::new(),
         seen,
-        ..Note::default()
-    };
-    note.wrote.extend(rewritten.filter(is_noted).map(|field| (field, held.get(field).cloned())));
-    note
+    }
 }

@@ -14,6 +14,7 @@ impl Record {
         }
         let workspace = Workspace::new(input);
         let mut evaluator = Evaluator::new(&policy.form, input, &workspace);
+        evaluator.read_request();
         evaluator.start(decision.job.iter().collect());
         let defaults: Job = policy
             .form

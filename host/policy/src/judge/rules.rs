@@ -1,40 +1,45 @@
 //! Takes a job through the stages, and carries out the rules and the queue that match.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::Event;
 use super::draft::{Draft, is_equal};
-use super::evaluator::{Choice, Evaluator};
-use super::matching::Matches;
+use super::evaluator::Evaluator;
+use super::guest::Outcome;
+use super::matching::{Match, Matches};
 use crate::form::{Action, Requirement, Rule, Stage};
+use crate::job::set::FieldSet;
 use crate::job::value::clipped;
 use crate::{Field, Refusal, Text, Value, codes};
 
 /// The most characters of a message, into which a template may have put a user's text.
 const LONGEST_MESSAGE: usize = 8192;
 
-/// A refusal with its message.
-pub(super) struct Refused {
-    pub refusal: Refusal,
-    pub message: String,
-}
+/// A refusal with its message. It is boxed since every step of a decision could return one.
+pub(super) struct Refused(Box<(Refusal, String)>);
 
 impl Refused {
+    fn new(by: Option<&Rule>, code: &'static str, is_fault: bool, message: String) -> Self {
+        Self(Box::new((Refusal { by: by.map(|rule| rule.label.clone()), code, is_fault }, message)))
+    }
+
     /// A refusal that no rule made, perhaps over one field.
     pub fn by_nobody(message: String, field: Option<Field>) -> Self {
-        let code = field.and_then(|field| field.row().code).unwrap_or(codes::DENIED);
-        Self { refusal: Refusal { by: None, code, is_fault: false }, message }
+        Self::new(None, field.and_then(|field| field.row().code).unwrap_or(codes::DENIED), false, message)
     }
 
     #[cold]
     pub fn by_fault(fault: &str, rule: Option<&Rule>) -> Self {
-        Self {
-            refusal: Refusal { by: rule.map(|rule| rule.label.clone()), code: codes::DENIED, is_fault: true },
-            message: format!("{fault}\nthis is a fault in the site's policy: please tell its administrators"),
-        }
+        let message =
+            format!("{fault}\nthis is a fault in the site's policy: please tell its administrators");
+        Self::new(rule, codes::DENIED, true, message)
+    }
+
+    pub fn into_parts(self) -> (Refusal, String) {
+        *self.0
     }
 }
 
@@ -43,22 +48,23 @@ pub(super) struct Judge<'e> {
     pub eval: Evaluator<'e>,
     pub queue: Option<&'e Text>,
     pub acted: Vec<usize>,
-    pub warnings: IndexSet<String>,
+    pub warnings: Option<IndexSet<String>>,
     /// The rule that last changed each field.
-    authors: SmallVec<[(Field, &'e Text); 8]>,
+    pub authors: SmallVec<[(Field, &'e Text); 8]>,
     /// The writes that count as asked from now on.
-    lasting: BTreeMap<Field, Option<&'e Value>>,
+    lasting: Vec<(Field, Option<&'e Value>)>,
 }
 
 impl<'e> Judge<'e> {
+    #[inline]
     pub fn new(eval: Evaluator<'e>) -> Self {
         Self {
             eval,
             queue: None,
-            acted: Vec::new(),
-            warnings: IndexSet::new(),
+            acted: Vec::with_capacity(8),
+            warnings: None,
             authors: SmallVec::new(),
-            lasting: BTreeMap::new(),
+            lasting: Vec::new(),
         }
     }
 
@@ -67,8 +73,16 @@ impl<'e> Judge<'e> {
         self.authors.iter().find(|(written, _)| *written == field).map(|(_, label)| *label)
     }
 
+    /// The fields that rules have changed.
+    pub fn rewritten(&self) -> FieldSet {
+        self.authors.iter().map(|(field, _)| *field).collect()
+    }
+
     /// What a later update will take as asked.
-    pub fn remembered(&self) -> Draft<'e> {
+    pub fn remembered(&self) -> Cow<'_, Draft<'e>> {
+        if self.lasting.is_empty() {
+            return Cow::Borrowed(&self.eval.asked);
+        }
         let mut asked = self.eval.asked;
         self.lasting.iter().for_each(|(field, value)| asked.put(*field, *value));
         // sbatch repeats `--cpus-per-task` as `--mincpus`, and the copy must not outlast the original.
@@ -76,12 +90,13 @@ impl<'e> Judge<'e> {
         if copy.is_some() && copy == self.eval.asked.get(Field::CpusPerTask) {
             asked.put(Field::CpusPerNodeAtLeast, asked.get(Field::CpusPerTask));
         }
-        asked
+        Cow::Owned(asked)
     }
 
     pub fn is_exempt(&mut self) -> Result<bool, Refused> {
         self.check_lists()?;
-        let Some((index, matches)) = self.first_match(Stage::Exempt, 0)? else { return Ok(false) };
+        let mut matches = Matches::new();
+        let Some(index) = self.first_match(Stage::Exempt, 0, &mut matches)? else { return Ok(false) };
         let is_exempt = matches.len() == self.choices()?.len();
         if is_exempt {
             self.acted.push(index);
@@ -101,29 +116,24 @@ impl<'e> Judge<'e> {
     }
 
     pub fn rules(&mut self, stage: Stage) -> Result<(), Refused> {
-        let mut next = 0;
-        while let Some((index, matches)) = self.first_match(stage, next)? {
-            self.act(index, matches)?;
+        let (mut next, mut matches) = (0, Matches::new());
+        while let Some(index) = self.first_match(stage, next, &mut matches)? {
+            self.act(index, &mut matches)?;
             next = index + 1;
         }
         Ok(())
     }
 
     fn queues(&mut self, needs_queue: bool) -> Result<bool, Refused> {
-        let form = self.eval.form;
-        let found = self.first_match(Stage::Queue, 0)?;
-        let choices = self.choices()?;
-        if let Some((index, matches)) = found {
-            let is_unmatched = |choice: &&Choice<'_>| matches.iter().all(|found| found.choice != **choice);
-            if matches.len() < choices.len()
-                && let Some(other) = choices.iter().find(is_unmatched)
-            {
-                return Err(self.divided(index, matches[0].choice, *other)?);
+        let (form, mut matches) = (self.eval.form, Matches::new());
+        if let Some(index) = self.first_match(Stage::Queue, 0, &mut matches)? {
+            if self.eval.only_choice().is_none() {
+                self.check_undivided(index, &matches)?;
             }
             self.queue = Some(&form.rules[index].label);
-            return self.act(index, matches).map(|()| true);
+            return self.act(index, &mut matches).map(|()| true);
         }
-        match choices.first() {
+        match self.choices()?.first() {
             Some(choice) if needs_queue && !form.stage(Stage::Queue).is_empty() => {
                 self.eval.choose(*choice);
                 let refused = self.eval.no_queue();
@@ -133,19 +143,27 @@ impl<'e> Judge<'e> {
         }
     }
 
-    fn act(&mut self, index: usize, mut matches: Matches<'e>) -> Result<(), Refused> {
+    fn act(&mut self, index: usize, matches: &mut [Match<'e>]) -> Result<(), Refused> {
         let rule = &self.eval.form.rules[index];
         self.acted.push(index);
-        for matched in &mut matches {
+        let mut captures = Vec::new();
+        for matched in &*matches {
             self.eval.choose(matched.choice);
             self.require(index)?;
-            matched.captures = rule.captures.iter().map(|capture| self.eval.value(*capture)).collect();
+            if !rule.captures.is_empty() {
+                captures.push(Vec::from_iter(rule.captures.iter().map(|capture| self.eval.value(*capture))));
+            }
         }
         for action in &rule.actions {
-            for matched in matches.iter().take(if action.is_repeated { usize::MAX } else { 1 }) {
+            for (number, matched) in matches.iter().enumerate() {
                 self.eval.choose(matched.choice);
-                self.eval.captures.clone_from(&matched.captures);
+                if let Some(captures) = captures.get(number) {
+                    self.eval.captures.clone_from(captures);
+                }
                 self.apply(rule, action, matched.is_lasting)?;
+                if !action.is_repeated {
+                    break;
+                }
             }
             matches.iter_mut().for_each(|matched| matched.choice = self.eval.nearest(matched.choice));
         }
@@ -175,48 +193,62 @@ impl<'e> Judge<'e> {
     }
 
     fn apply(&mut self, rule: &'e Rule, action: &Action, is_lasting: bool) -> Result<(), Refused> {
-        let outcome = self.eval.outcome(&action.effect);
+        let mut outcome = Outcome::default();
+        let has_value = self.eval.outcome(&action.effect, &mut outcome).is_some();
         self.check_fault(Some(rule))?;
-        let Some(outcome) = outcome else {
-            let message = format!(
-                "{} cannot apply `{}`: that has no usable value for this job",
-                rule.title(),
-                action.text
-            );
-            return self.refuse(rule, message, codes::DENIED);
-        };
-        for (field, value) in outcome.writes {
-            let value = self.eval.normal(field, value);
-            let displaced =
-                field.row().alternatives.iter().filter(|_| value.is_some()).map(|other| (*other, None));
-            for (field, value) in displaced.chain([(field, value)]) {
-                if field == Field::Licenses {
-                    self.check_alternatives(rule, value)?;
-                }
-                if is_lasting {
-                    self.lasting.insert(field, value);
-                }
-                self.put(rule, field, value);
-                self.check_list(field)?;
-            }
+        if !has_value {
+            return self.lacks_value(rule, action);
         }
-        outcome.warnings.into_iter().for_each(|warning| self.warn(warning));
-        outcome.refusal.map_or(Ok(()), |message| self.refuse(rule, message, codes::DENIED))
+        for &(field, value) in &outcome.writes {
+            let value = self.eval.normal(field, value);
+            if value.is_some() {
+                for displaced in field.row().alternatives {
+                    self.put(rule, *displaced, None, is_lasting)?;
+                }
+            }
+            self.put(rule, field, value, is_lasting)?;
+        }
+        let Some(said) = outcome.said else { return Ok(()) };
+        said.warnings.into_iter().for_each(|warning| self.warn(warning));
+        said.refusal.map_or(Ok(()), |message| self.refuse(rule, message, codes::DENIED))
     }
 
-    fn put(&mut self, rule: &'e Rule, field: Field, value: Option<&'e Value>) {
+    #[cold]
+    fn lacks_value(&mut self, rule: &Rule, action: &Action) -> Result<(), Refused> {
+        let message =
+            format!("{} cannot apply `{}`: that has no usable value for this job", rule.title(), action.text);
+        self.refuse(rule, message, codes::DENIED)
+    }
+
+    fn put(
+        &mut self,
+        rule: &'e Rule,
+        field: Field,
+        value: Option<&'e Value>,
+        is_lasting: bool,
+    ) -> Result<(), Refused> {
+        if field == Field::Licenses {
+            self.check_alternatives(rule, value)?;
+        }
+        if is_lasting {
+            self.lasting.retain(|(written, _)| *written != field);
+            self.lasting.push((field, value));
+        }
         let from = self.eval.job.get(field);
         if !is_equal(from, value) {
             self.eval.note(|| Event::Wrote { field, from: from.cloned(), to: value.cloned() });
-            self.authors.retain(|(written, _)| *written != field);
-            self.authors.push((field, &rule.label));
+            match self.authors.iter_mut().find(|(written, _)| *written == field) {
+                Some((_, author)) => *author = &rule.label,
+                None => self.authors.push((field, &rule.label)),
+            }
             self.eval.put(field, value);
         }
+        if self.eval.form.counted.contains(field) { self.check_list(field) } else { Ok(()) }
     }
 
     fn warn(&mut self, warning: String) {
         self.eval.effort.parse(&warning);
-        self.warnings.insert(clipped(warning.trim_end(), LONGEST_MESSAGE));
+        self.warnings.get_or_insert_default().insert(clipped(warning.trim_end(), LONGEST_MESSAGE));
     }
 
     /// Refuses the job or, for a rule on trial, warns that it would have.
@@ -227,7 +259,7 @@ impl<'e> Judge<'e> {
             self.warn(format!("accepted for now, but will be refused in future: {message}"));
             return Ok(());
         }
-        Err(Refused { refusal: Refusal { by: Some(rule.label.clone()), code, is_fault: false }, message })
+        Err(Refused::new(Some(rule), code, false, message))
     }
 
     /// A failed extension or too much work refuses the job, whatever the test in hand seemed to say.

@@ -61,7 +61,7 @@ pub(super) fn judge(
         }
         Err(failure) => {
             let fault = format!("script `{}` failed: {failure}", script.name);
-            let Refused { refusal, message } = Refused::by_fault(&fault, None);
+            let (refusal, message) = Refused::by_fault(&fault, None).into_parts();
             conduct.told = vec![message.as_str().into()];
             refuse(input, Refusal { by, ..refusal })
         }
@@ -114,16 +114,5 @@ fn refuse(input: &Input, refusal: Refusal) -> Decision {
 
 fn plain(mut job: Job) -> Decision {
     job.put(Field::Script, None);
-    Decision {
-        refusal: None,
-        queue: None,
-        job,
-        changes: Vec::new(),
-        writes: Vec::new(),
-        messages: Vec::new(),
-        note: None,
-        log: Vec::new(),
-        acted: Vec::new(),
-        script: None,
-    }
+    Decision { job, ..Decision::empty() }
 }

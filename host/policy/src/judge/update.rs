@@ -1,56 +1,79 @@
 //! Judges an update as a fresh submission of what the user has now asked for.
 
 use super::draft::Draft;
+use super::evaluator::Evaluator;
 use super::rules::{Judge, Refused};
-use super::{Accepted, Event, first_note};
-use crate::form::Id;
+use super::{Event, first_note};
+use crate::form::{Id, Overlay};
 use crate::job::note::Before;
-use crate::{Access, Field, Kept, Note, Record, Text, Write};
+use crate::{Access, Decision, Field, Job, Kept, Note, Record, Text, Write};
 
 impl<'e> Judge<'e> {
-    pub(super) fn update(&mut self, record: &'e Record) -> Result<Accepted<'e>, Refused> {
-        let form = &self.eval.form.update;
-        let asked = self.job_of(form.merged.iter().copied());
+    /// Leaves the accepted job as the job that stands, and its writes and note in the decision.
+    pub(super) fn update(&mut self, record: &'e Record, decision: &mut Decision) -> Result<(), Refused> {
+        let (form, recalled, shortcuts) = (&self.eval.form.update, self.eval.recalled, self.eval.shortcuts);
+        let asked =
+            self.job_of(form.merged.iter().copied(), shortcuts.map(|known| (&recalled.asked, &known.merged)));
         self.eval.start(asked);
-        if !self.eval.holds(form.is_judged) {
+        let is_judged = self.eval.holds(form.is_judged);
+        if !is_judged {
             self.eval.note(|| Event::Untouched);
             self.queue = record.note.as_ref().and_then(|note| note.queue.as_ref());
-            return Ok(self.left_to_slurm(record));
         }
-        if self.is_exempt()? {
-            return Ok(self.left_to_slurm(record));
+        if !is_judged || self.is_exempt()? {
+            decision.note = self.leave_to_slurm(record);
+            return Ok(());
         }
         let needs_queue = self.eval.holds(form.needs_queue);
         let has_queue = self.judge(needs_queue)?;
         self.check_denials()?;
 
-        let job = self.job_of(form.settled.iter().map(|settled| (settled.field, settled.result)));
-        let mut writes = Vec::new();
+        let results = form.settled.iter().map(|settled| (settled.field, settled.result));
+        let job = self.job_of(results, shortcuts.map(|known| (&recalled.held, &known.settled)));
         for settled in &form.settled {
             if self.eval.holds(settled.alters) {
                 let value = self.eval.value(settled.carried);
-                writes.push(self.write(settled.field, value));
+                decision.writes.push(self.write(settled.field, value));
             }
         }
         // A job from before the plugin that fits no queue stays without a note, or its next update would need one.
-        let note = has_queue.then(|| self.note(record, self.queue, &self.remembered(), &job, &writes));
-        Ok(Accepted { job, writes, note })
+        decision.note =
+            has_queue.then(|| self.note(record, self.queue, &self.remembered(), &job, &decision.writes));
+        self.eval.replace(job);
+        Ok(())
     }
 
-    fn job_of(&mut self, fields: impl Iterator<Item = (Field, Id)>) -> Draft<'e> {
-        fields.filter_map(|(field, id)| Some((field, self.eval.value(id)?))).collect()
+    /// The job whose fields have these values. The shortcut starts from an earlier job, most of which stays.
+    fn job_of(
+        &mut self,
+        fields: impl Iterator<Item = (Field, Id)>,
+        shortcut: Option<(&'e Job, &Overlay)>,
+    ) -> Draft<'e> {
+        let Some((earlier, overlay)) = shortcut else {
+            return fields.filter_map(|(field, id)| Some((field, self.eval.value(id)?))).collect();
+        };
+        let (mut job, carried) = (Draft::from_iter(earlier.iter()), self.eval.input.request.fields());
+        for (field, id, causes) in overlay {
+            if causes.is_none_or(|causes| causes.overlaps(carried)) {
+                job.put(*field, self.eval.value(*id));
+            }
+        }
+        job
     }
 
     /// Accepts the update as it is. The note still follows it: otherwise a value that was asked for could not
     /// be told from one that Slurm filled in.
-    fn left_to_slurm(&mut self, record: &Record) -> Accepted<'e> {
-        let job = self.job_of(self.eval.form.update.left.iter().copied());
-        let is_news = !job.iter().eq(self.eval.recalled.held.iter())
-            || !self.eval.asked.iter().eq(self.eval.recalled.asked.iter());
+    fn leave_to_slurm(&mut self, record: &Record) -> Option<Note> {
+        let Evaluator { form, recalled, shortcuts, .. } = self.eval;
+        let job = self
+            .job_of(form.update.left.iter().copied(), shortcuts.map(|known| (&recalled.held, &known.left)));
+        let is_news =
+            !job.iter().eq(recalled.held.iter()) || !self.eval.asked.iter().eq(recalled.asked.iter());
         let must_store = is_news || self.eval.input.request.get(Field::AdminComment).is_some();
         let note = record.note.as_ref().filter(|_| must_store);
         let note = note.map(|note| self.note(record, note.queue.as_ref(), &self.eval.asked, &job, &[]));
-        Accepted { job, writes: Vec::new(), note }
+        self.eval.replace(job);
+        note
     }
 
     fn check_denials(&mut self) -> Result<(), Refused> {
@@ -88,7 +111,8 @@ impl<'e> Judge<'e> {
         let seen = record.note.as_ref().map(|note| note.seen.clone()).unwrap_or_default();
         let mut note = first_note(queue, asked, held, seen);
         let old = &self.eval.recalled;
-        for field in Field::stored() {
+        let old_held = Draft::from_iter(old.held.iter());
+        for field in held.differences(&old_held, held.fields().union(old_held.fields())) {
             let [was_asked, was_held] = [&old.asked, &old.held].map(|job| job.get(field));
             let [asked, held] = [asked, held].map(|job| job.get(field));
             let row = field.row();
@@ -97,11 +121,7 @@ impl<'e> Judge<'e> {
             // Where the record is to stay as it is, it cannot tell whether Slurm took the update.
             let lower_end = Field::stored().filter(|lower| lower.row().upper_end == Some(field));
             let mut causes = row.alternatives.iter().copied().chain(lower_end).chain([field]);
-            if was_held != held
-                && is_in_record
-                && !record_suffices
-                && causes.any(|cause| self.is_sent(cause, writes))
-            {
+            if is_in_record && !record_suffices && causes.any(|cause| self.is_sent(cause, writes)) {
                 let before = Before {
                     record: record.job.get(field).cloned(),
                     asked: was_asked.cloned(),

@@ -1,15 +1,12 @@
 //! Words a failed test: for the user whose job it refuses, and for the administrator who asks why.
 
-use std::cmp::Reverse;
-
 use super::evaluator::Evaluator;
-use super::rules::Refused;
-use crate::form::{Check, Claim, Comparison, Id, Rule, Stage, Subject, Test};
+use crate::form::{Check, Claim, Comparison, Id, Rule, Subject, Test};
 use crate::job::value::clipped;
 use crate::{Field, Kind, MILLION, Value, spank};
 
 /// A message quotes no more of a user's text than this many characters.
-const LONGEST_QUOTE: usize = 120;
+pub(super) const LONGEST_QUOTE: usize = 120;
 
 impl Evaluator<'_> {
     /// What a failed test found: `Nodes is 5`.
@@ -176,49 +173,6 @@ impl Evaluator<'_> {
             Value::Text(text) => quoted(text),
             value => kind.show_with_unit(value).into(),
         })
-    }
-
-    /// The refusal of a job that matches no queue. It names the set of criteria that the job misses by least.
-    pub(super) fn no_queue(&mut self) -> Refused {
-        let form = self.form;
-        let sets = form.rules[form.stage(Stage::Queue)]
-            .iter()
-            .flat_map(|rule| rule.criteria.iter().map(move |set| (rule, set)));
-        let nearest = self.quietly(|eval| {
-            let misses = sets.filter_map(|(rule, set)| {
-                let failed: Vec<_> = set.tests.iter().filter(|test| !eval.holds(test.holds)).collect();
-                let first = *failed.first()?;
-                Some(((failed.len(), Reverse(eval.likeness(first)), Reverse(set.tests.len())), rule, first))
-            });
-            misses.min_by_key(|(distance, ..)| *distance)
-        });
-        let Some((_, rule, test)) = nearest else {
-            return Refused::by_nobody("no queue takes this job".to_owned(), None);
-        };
-        let field = if let Claim::About(subject, _) = &test.claim { subject.field } else { None };
-        Refused::by_nobody(
-            format!("no queue takes this job\nthe nearest: {}", self.refusal(rule, test)),
-            field,
-        )
-    }
-
-    /// How near a failed test came to holding, from 0 to 10: a name that is nearly right is likely a typo.
-    fn likeness(&mut self, test: &Test) -> usize {
-        let Claim::About(subject, check) = &test.claim else { return 5 };
-        match (self.text(subject.value), check) {
-            (Some(given), Check::OneOf(wanted)) if given.len() <= LONGEST_QUOTE => {
-                let wanted = wanted.iter().filter_map(|wanted| {
-                    let wanted = self.text(*wanted)?;
-                    self.effort.align(given, wanted).map(|()| wanted)
-                });
-                let likeness = |wanted: &crate::Text| {
-                    10 - 10 * strsim::osa_distance(given, wanted) / given.len().max(wanted.len()).max(1)
-                };
-                wanted.map(likeness).max().unwrap_or(0)
-            }
-            (_, Check::Bound(..)) => 10,
-            _ => 0,
-        }
     }
 }
 

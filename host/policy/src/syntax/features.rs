@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{cut, split_at_any};
+use super::{cut, split_at_any, trim};
 
 /// The names in an expression, without their counts.
 pub fn names(expression: &str) -> impl Iterator<Item = &str> {
@@ -12,6 +12,11 @@ pub fn names(expression: &str) -> impl Iterator<Item = &str> {
 
 /// Whether the job cannot run without a node that has this feature.
 pub fn demands(expression: &str, name: &str) -> bool {
+    let is_sign = |byte| byte == b',' || byte == b'&';
+    if !name.is_empty() && expression.bytes().all(|byte| byte.is_ascii_alphanumeric() || is_sign(byte)) {
+        // Plain names that are all wanted, as most jobs have them.
+        return split_at_any(expression, is_sign).any(|word| word == name);
+    }
     expression.contains(name) && fails_without(expression, |word| without_count(word) == name)
 }
 
@@ -119,7 +124,7 @@ fn tokens(expression: &str) -> impl Iterator<Item = &str> {
         (token, rest) = rest.split_at(end);
         (end > 0).then_some(token)
     });
-    pieces.filter(|token| !token.trim_start().is_empty())
+    pieces.filter(|token| !trim(token).is_empty())
 }
 
 fn is_operator(byte: u8) -> bool {
@@ -127,5 +132,5 @@ fn is_operator(byte: u8) -> bool {
 }
 
 fn without_count(word: &str) -> &str {
-    cut(word, b'*').0.trim()
+    trim(cut(word, b'*').0)
 }

@@ -20,6 +20,13 @@ fn split_at_any(text: &str, is_sign: impl Fn(u8) -> bool) -> impl Iterator<Item 
     })
 }
 
+/// Like `str::trim`, and at once for a word with no blank at either end.
+#[inline]
+fn trim(text: &str) -> &str {
+    let is_bare = |end: Option<&u8>| end.is_none_or(u8::is_ascii_graphic);
+    if is_bare(text.as_bytes().first()) && is_bare(text.as_bytes().last()) { text } else { text.trim() }
+}
+
 /// What stands before the first of an ASCII sign, and what stands after it if it is there.
 fn cut(text: &str, sign: u8) -> (&str, Option<&str>) {
     let at = text.bytes().position(|byte| byte == sign);

@@ -20,7 +20,7 @@ pub fn remove(list: &str, unwanted: &str) -> String {
 
 /// Whether two lists hold the same names. Slurm sorts a job's partitions by their priority.
 pub fn same(a: &str, b: &str) -> bool {
-    if !a.contains(',') && !b.contains(',') {
+    if !a.bytes().any(|byte| byte == b',') && !b.bytes().any(|byte| byte == b',') {
         return a == b;
     }
     split(a).collect::<IndexSet<_>>() == split(b).collect::<IndexSet<_>>()

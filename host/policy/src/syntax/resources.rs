@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{cut, split_at_any};
+use super::{cut, split_at_any, trim};
 use crate::UNLIMITED;
 
 /// One member of a list: `name[:type][:count]`.
@@ -36,7 +36,7 @@ pub fn terms(list: &str) -> impl Iterator<Item = Term<'_>> {
 
 /// A term without the prefix that Slurm's clients put before a generic resource.
 pub fn without_prefix(term: &str) -> &str {
-    let term = term.trim();
+    let term = trim(term);
     term.strip_prefix("gres:").or_else(|| term.strip_prefix("gres/")).unwrap_or(term)
 }
 
@@ -123,6 +123,9 @@ fn totals<'a>(terms: impl Iterator<Item = Term<'a>>) -> BTreeMap<(&'a str, Optio
 
 /// A count as Slurm reads one. A type may start with a digit too (`1g.5gb`), but is then no count.
 fn quantity(text: &str) -> Option<i64> {
+    if let [digit @ b'0'..=b'9'] = text.as_bytes() {
+        return Some((digit - b'0').into());
+    }
     // Slurm reads counts with `strtol`, which skips blanks, takes a sign, and reads nothing as 0.
     let text = text.trim_start();
     if text.is_empty() {

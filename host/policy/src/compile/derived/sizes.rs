@@ -143,7 +143,10 @@ impl Formulas<'_> {
             [b.arithmetic(self.gpus_in(Field::GresPerSocket), Scale, sockets)],
         );
         let per_job = self.gpus_in(Field::GresPerJob);
-        let asks_for_any = b.any([self.any_given(&GPU_LISTS), self.any_given(&[Field::TasksPerGpu])]);
+        let is_positive = |count| b.compare(count, Comparison::Greater, b.constant(0));
+        // `--gres` often lists other resources alone.
+        let others = [Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket, Field::TasksPerGpu];
+        let asks_for_any = b.any([self.any_given(&others), is_positive(self.gpus_in(Field::Gres))]);
         let totals = [0, 1].map(|end| {
             let others = [
                 b.arithmetic(each_node, Scale, nodes[end]),
@@ -153,7 +156,6 @@ impl Formulas<'_> {
             b.share(b.choose(asks_for_any, b.largest(per_job, others), b.constant(0)))
         });
         let per_node = b.largest(each_node, [b.arithmetic(totals[0], Spread, nodes[0])]);
-        let is_positive = |count| b.compare(count, Comparison::Greater, b.constant(0));
         self.derive(Field::Gpus, totals, is_positive(totals[0]), &GPU_LISTS);
         self.derive(Field::GpusPerNode, [per_node; 2], is_positive(per_node), &GPU_LISTS);
         self.derive_plainly(
