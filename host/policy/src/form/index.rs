@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::{Binary, Comparison, Expr, Form, Id, Unary};
+use super::{Binary, Comparison, CriteriaSet, Expr, Form, Id, Unary};
 use crate::Value;
 
 /// Asking about fewer sets than this saves nothing.
@@ -15,6 +15,9 @@ const DEEPEST: usize = 8;
 const COPIES_PER_SET: usize = 32;
 /// A set's values are counted again in each branch that it is copied to. Past this many, branches stay as they are.
 const MOST_TALLIED: usize = 1 << 20;
+
+/// The cost of an expression that takes a list apart or walks the cluster's facts.
+pub(super) const DEAR: usize = 16;
 
 /// A tree of questions about a job.
 pub(crate) enum Index {
@@ -44,24 +47,32 @@ struct Constraint<'f> {
 }
 
 impl Index {
-    /// `is_pure` tells the expressions that can be skipped or moved with no effect but on time.
-    pub fn new(form: &Form, rules: Range<usize>, is_pure: &[bool]) -> Self {
+    /// `is_pure` tells the expressions that can be skipped or moved with no effect but on time, and `costs`
+    /// about how long each takes.
+    pub fn new(form: &Form, rules: Range<usize>, is_pure: &[bool], costs: &[usize]) -> Self {
+        let cheapest_first = |set: &CriteriaSet| {
+            let mut tests: Vec<_> = set.tests.iter().map(|test| test.holds).collect();
+            let movable = tests.iter().take_while(|test| is_pure[test.index()]).count();
+            tests[..movable].sort_by_key(|test| costs[test.index()]);
+            tests
+        };
         let sets = rules.flat_map(|rule| {
             form.rules[rule].criteria.iter().map(move |set| Candidate {
                 rule,
-                tests: set.tests.iter().map(|test| test.holds).collect(),
+                tests: cheapest_first(set),
                 is_lasting: set.is_lasting,
             })
         });
         let sets: Vec<_> = sets.collect();
         let room = sets.len() * COPIES_PER_SET;
-        Indexer { form, is_pure, tallied: 0 }.tree(sets, room, DEEPEST)
+        Indexer { form, is_pure, costs, tallied: 0 }.tree(sets, room, DEEPEST)
     }
 }
 
 struct Indexer<'f> {
     form: &'f Form,
     is_pure: &'f [bool],
+    costs: &'f [usize],
     tallied: usize,
 }
 
@@ -137,6 +148,10 @@ impl<'f> Indexer<'f> {
             for (place, test) in movable.enumerate() {
                 let constraint = self.constraint(*test);
                 self.tallied += constraint.cost;
+                // A dear test waits for the cheaper ones, which may make it needless.
+                if place > 0 && self.costs[constraint.key.index()] >= DEAR {
+                    break;
+                }
                 let tally = tallies.entry(constraint.key).or_default();
                 if !tally.constraints.contains_key(&number) {
                     tally.branches.extend(constraint.values.iter().map(|value| (*value, Vec::new())));

@@ -1,9 +1,9 @@
 //! What is worked out at load so that a decision does less. A policy means the same without it.
 
 use super::fold::{Fold, Rest, folds};
-use super::index::Index;
+use super::index::{DEAR, Index};
 use super::steps::{Step, steps};
-use super::{Expr, Form, Id, Source, Stage};
+use super::{Expr, Fact, Form, Id, Source, Stage, Unary};
 use crate::Field;
 use crate::job::set::FieldSet;
 
@@ -32,6 +32,7 @@ impl Shortcuts {
         let mut followers = [const { Vec::new() }; Field::STORED];
         let mut reads: Vec<FieldSet> = Vec::new();
         let mut is_pure: Vec<bool> = Vec::new();
+        let mut costs: Vec<usize> = Vec::new();
         for expression in &form.expressions {
             let (own, operands) = match expression {
                 Expr::Stored(Source::Current, field) | Expr::Chosen(field) => {
@@ -45,6 +46,7 @@ impl Shortcuts {
                 all.for_each(|field| followers[field as usize].push(*slot));
             }
             reads.push(all);
+            costs.push(cost(expression, &costs));
             let has_effect = matches!(expression, Expr::Guest(_) | Expr::Seen(..));
             is_pure.push(!has_effect && operands.iter().all(|id| is_pure[id.index()]));
         }
@@ -57,7 +59,7 @@ impl Shortcuts {
         let (update, stages) =
             (&form.update, [Stage::Exempt, Stage::Preprocess, Stage::Queue, Stage::Postprocess]);
         Self {
-            indices: stages.map(|stage| Index::new(form, form.stage(stage), &is_pure)),
+            indices: stages.map(|stage| Index::new(form, form.stage(stage), &is_pure, &costs)),
             steps: steps(form, [(Source::Current, &current), (Source::Request, &request)]),
             followers,
             merged: update.merged.iter().map(|entry| overlaid(Source::Recalled, *entry)).collect(),
@@ -72,5 +74,20 @@ impl Shortcuts {
 
     pub fn index(&self, stage: Stage) -> &Index {
         &self.indices[stage as usize]
+    }
+}
+
+/// About how long an expression takes for a job that gives its main options. It only orders tests.
+fn cost(expression: &Expr, costs: &[usize]) -> usize {
+    let of = |id: &Id| costs[id.index()];
+    match expression {
+        Expr::First(options) => options.first().map_or(0, of),
+        // It is often known already.
+        Expr::Shared(_, inner) => of(inner) / 2,
+        Expr::Fact(Fact::Ancestors(_)) => 4 * DEAR,
+        Expr::Find(_, list, _) | Expr::Unary(Unary::Count(_) | Unary::Matches(_), list) => {
+            of(list).saturating_add(DEAR)
+        }
+        _ => expression.operands().iter().map(of).fold(1, usize::saturating_add),
     }
 }

@@ -25,6 +25,10 @@ pub(crate) enum Step {
     IsText(Id, Text),
     /// How a number compares with this one.
     Bound(Id, Comparison, i64),
+    /// Whether a number is missing or does not compare so.
+    NotBound(Id, Comparison, i64),
+    /// See [`Expr::Shared`].
+    Shared(usize, Id),
     /// Whether a list has this name.
     Lists(Kind, Id, Text),
     /// The value of `then` while the job as it stands, or the request, has none of the fields.
@@ -103,8 +107,10 @@ impl Steps<'_> {
             },
             Expr::Unary(Unary::Not, test) => match step(test) {
                 Step::Has(fields, has) => Step::Has(*fields, !has),
+                Step::Bound(number, comparison, bound) => Step::NotBound(*number, *comparison, *bound),
                 _ => return None,
             },
+            Expr::Shared(slot, inner) => Step::Shared(*slot, *inner),
             Expr::Any(tests) => {
                 let fields = tests.iter().try_fold(FieldSet::default(), |all, test| match step(test) {
                     Step::Has(fields, true) => Some(all.union(*fields)),

@@ -169,21 +169,29 @@ impl Field {
     }
 
     /// Whether two values mean the same to Slurm, which respells lists in its record.
+    #[inline]
     pub fn same(self, a: Option<&Value>, b: Option<&Value>) -> bool {
-        a == b
-            || match (
-                a.and_then(|a| self.normalised(a)).as_deref(),
-                b.and_then(|b| self.normalised(b)).as_deref(),
-            ) {
-                (Some(Value::Text(a)), Some(Value::Text(b))) if a != b => match self.kind() {
-                    Kind::Choice => names::same(a, b),
-                    Kind::Features => features::same(a, b),
-                    Kind::Resources => resources::same(a, b),
-                    Kind::Hosts => hosts::same(a, b),
-                    _ => false,
-                },
-                (a, b) => a == b,
-            }
+        a == b || self.same_once_normal(a, b)
+    }
+
+    fn same_once_normal(self, a: Option<&Value>, b: Option<&Value>) -> bool {
+        let (a, b) = (a.and_then(|a| self.normalised(a)), b.and_then(|b| self.normalised(b)));
+        self.same_as_normal(a.as_deref(), b.as_deref())
+    }
+
+    /// Like [`Self::same`], for values as the policy reads them.
+    #[inline]
+    pub(crate) fn same_as_normal(self, a: Option<&Value>, b: Option<&Value>) -> bool {
+        match (a, b) {
+            (Some(Value::Text(a)), Some(Value::Text(b))) if a != b => match self.kind() {
+                Kind::Choice => names::same(a, b),
+                Kind::Features => features::same(a, b),
+                Kind::Resources => resources::same(a, b),
+                Kind::Hosts => hosts::same(a, b),
+                _ => false,
+            },
+            (a, b) => a == b,
+        }
     }
 }
 

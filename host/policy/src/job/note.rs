@@ -121,9 +121,16 @@ impl Note {
     /// The bytes of users' text in it.
     pub(crate) fn text_length(&self) -> usize {
         let length = |value: &Value| value.as_text().map_or(0, Text::len);
-        let before = self.before.values().flat_map(|before| [&before.record, &before.asked, &before.held]);
-        let jobs = self.asked.values.iter().chain(&self.wrote.values);
-        jobs.chain(before.flatten()).chain(self.seen.values()).map(length).sum()
+        let jobs = [&self.asked, &self.wrote].map(|job| job.values.iter().map(length).sum::<usize>());
+        let mut sum = jobs[0] + jobs[1];
+        for before in self.before.values() {
+            sum += [&before.record, &before.asked, &before.held]
+                .into_iter()
+                .flatten()
+                .map(length)
+                .sum::<usize>();
+        }
+        self.seen.values().fold(sum, |sum, value| sum + length(value))
     }
 
     /// What the record should hold in a field.
@@ -147,7 +154,7 @@ impl Note {
 
     fn recall_field(&self, field: Field, record: Option<&Value>) -> (Option<Value>, Option<Value>) {
         let asked = self.asked.get(field);
-        let expected = self.expected(field);
+        let expected = if self.rewritten.contains(field) { self.wrote.get(field) } else { asked };
         let as_noted = || (asked.cloned(), expected.cloned());
         if field.same(expected, record) {
             return as_noted();

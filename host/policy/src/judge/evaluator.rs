@@ -4,8 +4,6 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use super::draft::{Draft, Values, is_equal, is_identical};
 use super::effort::Effort;
 use super::guest::Guests;
@@ -52,13 +50,13 @@ pub(super) struct Evaluator<'e> {
     /// Whether the job lists several partitions or QOS.
     has_lists: bool,
     pub member: Option<&'e Value>,
-    pub shared: SmallVec<[Option<Option<&'e Value>>; 16]>,
+    pub shared: Vec<Option<Option<&'e Value>>>,
     pub seen: Option<Rc<BTreeMap<&'e Text, Option<&'e Value>>>>,
 }
 
 impl<'e> Evaluator<'e> {
     /// One that has not read the request yet. It is large, so that is left until it is in its place.
-    #[inline]
+    #[inline(always)]
     pub fn new(form: &'e Form, input: &'e Input, workspace: &'e Workspace) -> Self {
         Self {
             form,
@@ -76,14 +74,13 @@ impl<'e> Evaluator<'e> {
             choice: Choice::default(),
             has_lists: false,
             member: None,
-            shared: SmallVec::new(),
+            shared: vec![None; form.shared],
             seen: None,
         }
     }
 
     /// Reads the request, which comes before all else.
     pub fn read_request(&mut self) {
-        self.shared.resize(self.form.shared, None);
         for (field, value) in self.input.request.iter() {
             let value = self.normal(field, Some(value));
             self.request.put(field, value);
@@ -106,15 +103,23 @@ impl<'e> Evaluator<'e> {
 
     /// Begins with the job that was asked for.
     #[inline]
-    pub fn start(&mut self, asked: Draft<'e>) {
-        self.asked = asked;
+    pub fn start(&mut self, asked: &Draft<'e>) {
+        self.asked = *asked;
         self.replace(asked);
+    }
+
+    /// Begins with the request, in a new evaluator.
+    pub fn start_submission(&mut self) {
+        self.asked = self.request;
+        self.job = self.request;
+        self.look_for_lists();
+        self.choose_first();
     }
 
     /// Puts another job in place of the job as it stands.
     #[inline]
-    pub fn replace(&mut self, job: Draft<'e>) {
-        self.job = job;
+    pub fn replace(&mut self, job: &Draft<'e>) {
+        self.job = *job;
         self.shared.fill(None);
         self.look_for_lists();
         self.choose_first();
@@ -138,13 +143,14 @@ impl<'e> Evaluator<'e> {
     }
 
     /// Has the plain view read this partition and QOS.
-    #[inline]
+    #[inline(always)]
     pub fn choose(&mut self, choice: Choice<'e>) {
         if !is_identical(self.choice[0], choice[0]) || !is_identical(self.choice[1], choice[1]) {
             self.choose_anew(choice);
         }
     }
 
+    #[inline(never)]
     fn choose_anew(&mut self, choice: Choice<'e>) {
         for index in [0, 1] {
             if !is_equal(std::mem::replace(&mut self.choice[index], choice[index]), choice[index]) {

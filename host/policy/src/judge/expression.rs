@@ -141,13 +141,19 @@ impl<'e> Evaluator<'e> {
         self.effort.binary(id, operation, a, b)
     }
 
+    #[inline(always)]
+    pub(super) fn shared(&mut self, slot: usize, inner: Id) -> Option<&'e Value> {
+        match self.shared.get(slot)? {
+            Some(known) => *known,
+            None => self.share(slot, inner),
+        }
+    }
+
     #[inline(never)]
-    fn shared(&mut self, slot: usize, inner: Id) -> Option<&'e Value> {
-        self.shared[slot].unwrap_or_else(|| {
-            let value = self.value(inner);
-            self.shared[slot] = Some(value);
-            value
-        })
+    fn share(&mut self, slot: usize, inner: Id) -> Option<&'e Value> {
+        let value = self.value(inner);
+        self.shared[slot] = Some(value);
+        value
     }
 
     #[inline(never)]

@@ -14,11 +14,11 @@ pub fn broken_invariants(policy: &Policy, input: &Input, job: &Job) -> Vec<(usiz
     let broken = |(index, invariant)| {
         let mut eval = Evaluator::new(&policy.form, input, &workspace);
         eval.read_request();
-        eval.start(eval.request);
+        eval.start_submission();
         let mut job: Draft<'_> = job.iter().collect();
         // A decision's job comes without its script.
         job.put(crate::Field::Script, eval.request.get(crate::Field::Script));
-        eval.replace(job);
+        eval.replace(&job);
         Judge::new(eval).test(invariant).err().map(|refused| (index, refused.into_parts().1))
     };
     policy.form.invariants.iter().enumerate().filter_map(broken).collect()

@@ -21,7 +21,7 @@ mod wording;
 
 use std::collections::BTreeMap;
 
-use self::draft::Draft;
+use self::draft::{Draft, is_identical};
 use self::evaluator::{Evaluator, Workspace};
 pub use self::invariant::broken_invariants;
 use self::rules::{Judge, Refused};
@@ -86,7 +86,7 @@ fn run(
 impl<'e> Judge<'e> {
     /// Leaves the accepted job as the job that stands, and its writes and note in the decision.
     fn submission(&mut self, decision: &mut Decision) -> Result<(), Refused> {
-        self.eval.start(self.eval.request);
+        self.eval.start_submission();
         if self.is_exempt()? {
             return Ok(());
         }
@@ -132,11 +132,14 @@ impl<'e> Judge<'e> {
     }
 
     fn changes(&self) -> Vec<Change> {
-        let Evaluator { asked, job, .. } = &self.eval;
-        let mut changes = Vec::new();
-        for field in asked.differences(job, asked.fields().union(job.fields())) {
+        let Evaluator { asked, job, input, .. } = &self.eval;
+        let (mut changes, is_update) = (Vec::new(), input.record.is_some());
+        let fields = if is_update { asked.fields().union(job.fields()) } else { self.rewritten() };
+        // An update's values may be from the note, which anyone could have spelled.
+        let same = if is_update { Field::same } else { Field::same_as_normal };
+        for field in fields {
             let (from, to) = (asked.get(field), job.get(field));
-            if field.is_writable() && !field.same(from, to) {
+            if field.is_writable() && !is_identical(from, to) && !same(field, from, to) {
                 let by = self.author(field).cloned().unwrap_or(Text::new_static("an earlier decision"));
                 changes.push(Change { field, from: from.cloned(), to: to.cloned(), by });
             }

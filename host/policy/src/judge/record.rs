@@ -15,7 +15,7 @@ impl Record {
         let workspace = Workspace::new(input);
         let mut evaluator = Evaluator::new(&policy.form, input, &workspace);
         evaluator.read_request();
-        evaluator.start(decision.job.iter().collect());
+        evaluator.start(&decision.job.iter().collect());
         let defaults: Job = policy
             .form
             .recorded

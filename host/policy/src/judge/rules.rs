@@ -56,7 +56,7 @@ pub(super) struct Judge<'e> {
 }
 
 impl<'e> Judge<'e> {
-    #[inline]
+    #[inline(always)]
     pub fn new(eval: Evaluator<'e>) -> Self {
         Self {
             eval,

@@ -32,18 +32,25 @@ impl<'e> Evaluator<'e> {
             Step::Constant(value) => value.as_ref(),
             Step::Field(field) => self.job.get(*field),
             Step::Has(fields, has) => Some(flag(self.job.fields().overlaps(*fields) == *has)),
-            Step::FieldOr(field, other) => self.job.get(*field).or_else(|| self.value(*other)),
-            Step::ChosenOr(which, other) => self.choice[*which & 1].or_else(|| self.value(*other)),
+            Step::FieldOr(field, other) => self.job.get(*field).or_else(|| self.instead(*other)),
+            Step::ChosenOr(which, other) => self.choice[*which & 1].or_else(|| self.instead(*other)),
+            Step::Shared(slot, inner) => self.shared(*slot, *inner),
             Step::IsText(text, wanted) => self.is_text(*text, wanted),
             Step::Bound(number, comparison, bound) => self.compares(*number, *comparison, *bound),
-            Step::Lists(kind, list, name) => Some(flag(self.lists(*kind, *list, name).is_some())),
+            Step::NotBound(number, comparison, bound) => self.fails(*number, *comparison, *bound),
+            Step::Lists(kind, list, name) => self.lists(*kind, *list, name),
             Step::Unless { source, fields, then, otherwise } => {
                 let set =
                     if *source == Source::Request { self.input.request.fields() } else { self.job.fields() };
-                self.value(if set.overlaps(*fields) { *otherwise } else { *then })
+                self.instead(if set.overlaps(*fields) { *otherwise } else { *then })
             }
             Step::Plain(expression) => self.expression(id, expression),
         }
+    }
+
+    #[inline(never)]
+    fn instead(&mut self, id: Id) -> Option<&'e Value> {
+        self.value(id)
     }
 
     #[inline(never)]
@@ -54,21 +61,21 @@ impl<'e> Evaluator<'e> {
 
     #[inline(never)]
     fn compares(&mut self, number: Id, comparison: Comparison, bound: i64) -> Option<&'e Value> {
-        Some(flag(comparison.holds(match self.value(number)? {
-            Value::Number(number) => number.cmp(&bound),
-            other => other.cmp(&Value::Number(bound)),
-        })))
+        Some(flag(comparison.holds(self.value(number)?.against(bound))))
     }
 
     #[inline(never)]
-    fn lists(&mut self, kind: Kind, list: Id, name: &str) -> Option<()> {
-        let list = self.text(list)?;
-        self.effort.parse(list)?;
-        let is_listed = match kind {
+    fn fails(&mut self, number: Id, comparison: Comparison, bound: i64) -> Option<&'e Value> {
+        Some(flag(self.value(number).is_none_or(|number| !comparison.holds(number.against(bound)))))
+    }
+
+    #[inline(never)]
+    fn lists(&mut self, kind: Kind, list: Id, name: &str) -> Option<&'e Value> {
+        let list = self.text(list).filter(|list| self.effort.parse(list).is_some());
+        Some(flag(list.is_some_and(|list| match kind {
             Kind::Features => features::names(list).any(|member| member == name),
             Kind::Resources => resources::any_member(list, |member| member == name),
             _ => names::split(list).any(|member| member == name),
-        };
-        is_listed.then_some(())
+        })))
     }
 }

@@ -15,7 +15,7 @@ pub fn tied_queues(policy: &Policy, input: &Input) -> Vec<(usize, usize)> {
     let workspace = Workspace::new(input);
     let mut eval = Evaluator::new(&policy.form, input, &workspace);
     eval.read_request();
-    eval.start(trace.asked().iter().collect());
+    eval.start(&trace.asked().iter().collect());
     Judge::new(eval).ties().unwrap_or_default()
 }
 

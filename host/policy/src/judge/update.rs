@@ -14,7 +14,7 @@ impl<'e> Judge<'e> {
         let (form, recalled, shortcuts) = (&self.eval.form.update, self.eval.recalled, self.eval.shortcuts);
         let asked =
             self.job_of(form.merged.iter().copied(), shortcuts.map(|known| (&recalled.asked, &known.merged)));
-        self.eval.start(asked);
+        self.eval.start(&asked);
         let is_judged = self.eval.holds(form.is_judged);
         if !is_judged {
             self.eval.note(|| Event::Untouched);
@@ -39,7 +39,7 @@ impl<'e> Judge<'e> {
         // A job from before the plugin that fits no queue stays without a note, or its next update would need one.
         decision.note =
             has_queue.then(|| self.note(record, self.queue, &self.remembered(), &job, &decision.writes));
-        self.eval.replace(job);
+        self.eval.replace(&job);
         Ok(())
     }
 
@@ -72,7 +72,7 @@ impl<'e> Judge<'e> {
         let must_store = is_news || self.eval.input.request.get(Field::AdminComment).is_some();
         let note = record.note.as_ref().filter(|_| must_store);
         let note = note.map(|note| self.note(record, note.queue.as_ref(), &self.eval.asked, &job, &[]));
-        self.eval.replace(job);
+        self.eval.replace(&job);
         note
     }
 

@@ -1,6 +1,8 @@
 //! Lists of generic resources and licences: `gpu:v100:2,craynetwork:1`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
 
 use super::{cut, split_at_any, trim};
 use crate::UNLIMITED;
@@ -20,18 +22,25 @@ pub struct Term<'a> {
 
 /// The terms of a list. Newer releases let licences be alternatives (`a|b`); each counts as asked for.
 pub fn terms(list: &str) -> impl Iterator<Item = Term<'_>> {
+    texts(list).map(Term::of)
+}
+
+fn texts(list: &str) -> impl Iterator<Item = &str> {
     split_at_any(list, |byte| matches!(byte, b',' | b';' | b'|'))
         .map(without_prefix)
         .filter(|text| !text.is_empty())
-        .map(|text| {
-            let last_sign = text.bytes().rposition(|byte| byte == b':' || byte == b'=');
-            let (head, count) = match last_sign.map(|at| (&text[..at], quantity(&text[at + 1..]))) {
-                Some((head, Some(count))) => (head, count),
-                _ => (text, 1),
-            };
-            let (name, model) = cut(head, b':');
-            Term { text, name, model: model.filter(|model| !model.is_empty()), count }
-        })
+}
+
+impl<'a> Term<'a> {
+    fn of(text: &'a str) -> Self {
+        let last_sign = text.bytes().rposition(|byte| byte == b':' || byte == b'=');
+        let (head, count) = match last_sign.map(|at| (&text[..at], quantity(&text[at + 1..]))) {
+            Some((head, Some(count))) => (head, count),
+            _ => (text, 1),
+        };
+        let (name, model) = cut(head, b':');
+        Self { text, name, model: model.filter(|model| !model.is_empty()), count }
+    }
 }
 
 /// A term without the prefix that Slurm's clients put before a generic resource.
@@ -43,7 +52,9 @@ pub fn without_prefix(term: &str) -> &str {
 /// How many of a resource a list asks for. `name` may be `name:type`; repeats add up.
 pub fn count(list: &str, name: &str) -> i64 {
     let (name, model) = cut(name, b':');
-    terms(list)
+    texts(list)
+        .filter(|text| text.starts_with(name))
+        .map(Term::of)
         .filter(|term| term.name == name && (model.is_none() || term.model == model))
         .fold(0, |sum: i64, term| sum.saturating_add(term.count))
 }
@@ -80,8 +91,8 @@ pub fn add(list: &str, new: &str) -> String {
 
 /// The list without the terms that have a name in `unwanted`.
 pub fn remove(list: &str, unwanted: &str) -> String {
-    let names: BTreeSet<_> = terms(unwanted).map(|term| term.name).collect();
-    let is_kept = |term: &Term<'_>| !names.contains(term.name);
+    let names: SmallVec<[_; 4]> = terms(unwanted).map(|term| term.name).collect();
+    let is_kept = |term: &Term<'_>| !names.contains(&term.name);
     if terms(list).all(|term| is_kept(&term)) {
         list.to_owned()
     } else {
@@ -91,7 +102,13 @@ pub fn remove(list: &str, unwanted: &str) -> String {
 
 /// Whether two lists ask for the same.
 pub fn same(a: &str, b: &str) -> bool {
-    totals(terms(a)) == totals(terms(b))
+    let (mut first, mut second) = (terms(a), terms(b));
+    match (first.next(), second.next()) {
+        (Some(a), Some(b)) if first.next().is_none() && second.next().is_none() => {
+            (a.name, a.model, a.count) == (b.name, b.model, b.count)
+        }
+        _ => totals(terms(a)) == totals(terms(b)),
+    }
 }
 
 /// Whether `new` takes away a resource of `old` by a count of zero, or by leaving nothing at all.
