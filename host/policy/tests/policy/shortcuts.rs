@@ -26,7 +26,7 @@ const TESTS: &[&[&str]] = &[
     &["MaxNodes: 2", "MinNodes: 3", "MaxCpusPerNode: 8", "MinTasks: 2"],
     &["MaxGpusPerNode: 1", "GpuType: v100", "MaxGpus: 3", "GpusSpecified: false"],
     &["MaxMemoryPerNode: 2G", "MemorySpecified: true"],
-    &["Features: knl", "Gres: gpu", "Licenses: scratch", "NodeList: n1", "MaxLicenses[scratch]: 1"],
+    &["Features: knl", "Gres: gpu", "Licenses: scratch", "NodeList: n1", "'MaxLicenses[scratch]': 1"],
     &["RequestNodesSpecified: true", "RequestQos: a", "MinRequestCpus: 2", "RequestGres: gpu"],
     &["RecordQos: a", "MinRecordNodes: 2", "MinAskedGpus: 1", "MaxAskedCpus: 4"],
 ];
