@@ -7,7 +7,7 @@ use jobweir_policy::Text;
 use crate::{Subject, Value};
 
 /// The account at the top of every tree, and the user that Slurm puts in it.
-pub const ROOT: &str = "root";
+pub(crate) const ROOT: &str = "root";
 
 /// The most levels in a tree of accounts.
 pub(crate) const DEEPEST: usize = 100;
@@ -60,7 +60,7 @@ pub enum Share {
 
 impl Share {
     /// The share that these settings state, if any. Slurm gives a new association 1.
-    pub fn stated_in(settings: &Settings) -> Option<Self> {
+    pub(crate) fn stated_in(settings: &Settings) -> Option<Self> {
         settings.get("Fairshare").map(|value| match value {
             Value::Count(count) => Self::Raw(u32::try_from(*count).unwrap_or(u32::MAX)),
             Value::Word(_) => Self::Parent,

@@ -64,7 +64,7 @@ impl Demand {
     }
 
     /// Puts the job above every quota.
-    pub fn add_unknown(&mut self) {
+    pub(crate) fn add_unknown(&mut self) {
         self.job = u64::MAX;
         self.has_directive = true;
         self.pools.insert(DEFAULT_POOL.into());

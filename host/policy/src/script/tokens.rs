@@ -12,7 +12,7 @@ pub(super) struct Token<'t> {
 
 impl Token<'_> {
     /// Whether the source indexes the token before this one with it: `table.name` or `table["name"]`.
-    pub fn is_member_of(&self, before: &Self, source: &str) -> bool {
+    pub(crate) fn is_member_of(&self, before: &Self, source: &str) -> bool {
         let between = source[before.at + before.text.len()..self.at].trim_matches([' ', '"', '\'']);
         between == if self.is_literal { "[" } else { "." }
     }

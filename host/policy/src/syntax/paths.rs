@@ -7,7 +7,7 @@ pub fn is_under(path: &str, directory: &str) -> bool {
 }
 
 /// A path as seen from a directory.
-pub fn from_directory(path: &str, directory: &str) -> String {
+pub(crate) fn from_directory(path: &str, directory: &str) -> String {
     if path.starts_with('/') { path.to_owned() } else { format!("{directory}/{path}") }
 }
 

@@ -62,7 +62,7 @@ impl Pattern {
 }
 
 /// If a Lua pattern looks as if it was meant as a regular expression, what to write instead.
-pub fn mistaken_for_regex(pattern: &str) -> Option<&'static str> {
+pub(crate) fn mistaken_for_regex(pattern: &str) -> Option<&'static str> {
     // Escapes and sets are blanked, since nothing in them is an operator.
     let mut bare = String::new();
     let (mut letters, mut in_set) = (pattern.chars().peekable(), false);
