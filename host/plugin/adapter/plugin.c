@@ -231,7 +231,9 @@ static const job_desc_msg_t *script_bearer(const job_desc_msg_t *desc)
 {
 	static __thread const job_desc_msg_t *leader;
 
-	if (desc->het_job_offset == 0 || desc->het_job_offset == NO_VAL || !leader)
+	if (desc->het_job_offset == NO_VAL)
+		return desc;
+	if (desc->het_job_offset == 0 || !leader)
 		leader = desc;
 	return leader;
 }

@@ -1,6 +1,7 @@
 //! What an accepted call changes in Slurm's request and record.
 
 use jobweir_policy::{Decision, Field, Input, Record, Value};
+use smallvec::SmallVec;
 
 use crate::slurm::{Call, Delivered, Raw};
 use crate::{comment, spelling};
@@ -8,7 +9,7 @@ use crate::{comment, spelling};
 /// Every change, worked out before the first is made.
 #[derive(Default)]
 pub struct Edits {
-    fields: Vec<(Field, Option<Value>)>,
+    fields: SmallVec<[(Field, Option<Value>); 8]>,
     requested_comment: Option<Option<Vec<u8>>>,
     recorded_comment: Option<Vec<u8>>,
 }
@@ -35,12 +36,10 @@ impl Edits {
     }
 
     pub fn commit(&self, call: Call<'_>) {
-        let mut writes: Vec<_> =
-            self.fields.iter().map(|(field, value)| (*field, value.as_ref().map(raw))).collect();
-        if let Some(comment) = &self.requested_comment {
-            writes.push((Field::AdminComment, comment.as_deref().map(Raw::Bytes)));
-        }
-        call.commit(&writes, self.recorded_comment.as_deref());
+        let fields = self.fields.iter().map(|(field, value)| (*field, value.as_ref().map(raw)));
+        let comment =
+            self.requested_comment.iter().map(|text| (Field::AdminComment, text.as_deref().map(Raw::Bytes)));
+        call.commit(fields.chain(comment), self.recorded_comment.as_deref());
     }
 
     fn repeat_cpus(&mut self, request: &Delivered<'_>, cpus: Option<i64>) {

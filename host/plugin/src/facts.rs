@@ -1,35 +1,49 @@
 //! The cluster's live facts, kept from call to call while they stay true.
 //!
-//! Slurm does not say when its accounting changes, and a large site has too many associations to read for
-//! each job. So a call checks their number, the owner's own and the accounts above those. Any change that
-//! this misses is noticed within [`TRUSTED_FOR`]. Usage changes all the time, and is read afresh for the owner.
+//! Slurm does not say when its accounting changes. So a call takes a digest of the short lists, and copies them only
+//! if that differs. A large site has too many associations for that: a call checks their number, the owner's own
+//! and the accounts above those, and any change that this misses is noticed within [`TRUSTED_FOR`]. Usage changes
+//! all the time, and is read afresh for the owner.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::iter;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use arc_swap::ArcSwapOption;
 use jobweir_policy::limits::{Allocations, Enforced, Millionths};
 use jobweir_policy::{
-    AccountFacts, AssociationFacts, ClusterFacts, PartitionFacts, QosFacts, Release, ReservationFacts, Text,
-    UserFacts,
+    AccountFacts, AssociationFacts, ClusterFacts, Input, PartitionFacts, QosFacts, Release, ReservationFacts,
+    Text, UserFacts,
 };
+use rustc_hash::FxHashMap;
+
+use crate::latest::Latest;
+use crate::scratch;
+use crate::tree::{Association, Tree};
 
 const TRUSTED_FOR: Duration = Duration::from_secs(60);
 
 /// Slurm's own lists.
 pub trait Lists {
-    fn partitions(&self, with_limits: bool) -> Vec<(Text, PartitionFacts)>;
-    fn qos(&self, with_limits: bool) -> Vec<Qos>;
-    fn maintenance(&self) -> Vec<(Text, ReservationFacts)>;
-    fn associations(&self) -> Vec<Association>;
+    fn short_lists(&self, with_limits: bool) -> ShortLists;
+    /// The digest that those would have, without the copying.
+    fn digest(&self, with_limits: bool) -> u64;
+    fn associations(&self, visit: impl FnMut(Association));
     fn association(&self, id: u32) -> Option<Association>;
     fn association_count(&self) -> usize;
     /// Of an association, and then of each above it.
     fn standing(&self, id: u32) -> Vec<Standing>;
-    fn enforced(&self) -> BTreeSet<Enforced>;
     fn user(&self, uid: u32, as_coordinator: bool) -> Option<User>;
+}
+
+/// What is cheap enough to look at for every job.
+#[derive(Default)]
+pub struct ShortLists {
+    pub partitions: BTreeMap<Text, PartitionFacts>,
+    pub qos: Vec<Qos>,
+    pub maintenance: BTreeMap<Text, ReservationFacts>,
+    /// Empty if limits and usage are not wanted.
+    pub enforced: BTreeSet<Enforced>,
+    pub digest: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,18 +52,6 @@ pub struct Qos {
     /// In lower case.
     pub name: Text,
     pub facts: QosFacts,
-}
-
-/// A place in the account tree: an account's own, or a user's in it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Association {
-    pub id: u32,
-    pub parent_id: u32,
-    pub uid: Option<u32>,
-    pub account: Text,
-    pub partition: Option<Text>,
-    /// 0 stands for the QOS named `normal`.
-    pub default_qos_id: u32,
 }
 
 /// How an association stands at this moment.
@@ -73,91 +75,118 @@ pub struct User {
 pub struct Facts {
     name: Option<Text>,
     release: Release,
-    latest: ArcSwapOption<Reading>,
+    latest: Latest<Reading>,
 }
 
 /// The facts as they were read at one time.
+#[derive(Clone)]
 pub struct Reading {
-    pub cluster: Arc<ClusterFacts>,
-    short_lists: ShortLists,
-    qos_names: HashMap<u32, Text>,
+    /// With the facts and the release, and nothing about a call.
+    pub blank: Input,
+    digest: u64,
+    with_limits: bool,
+    /// By id. 0 is there if the QOS `normal` is.
+    qos_names: FxHashMap<u32, Text>,
     tree: Arc<Tree>,
-}
-
-/// What is cheap enough to read for every job.
-#[derive(PartialEq)]
-struct ShortLists {
-    partitions: Vec<(Text, PartitionFacts)>,
-    qos: Vec<Qos>,
-    maintenance: Vec<(Text, ReservationFacts)>,
-    /// Absent if limits and usage are not wanted.
-    enforced: Option<BTreeSet<Enforced>>,
-}
-
-struct Tree {
-    by_id: HashMap<u32, Association>,
-    by_user: HashMap<u32, Vec<u32>>,
-    read_at: Instant,
+    tree_trusted_until: Instant,
 }
 
 impl Facts {
     pub fn new(name: Option<Text>, release: Release) -> Self {
-        Self { name, release, latest: ArcSwapOption::empty() }
+        Self { name, release, latest: Latest::default() }
     }
 
     /// The facts for a job of this user. Calls that race each make a true reading, and any may be kept.
-    pub fn read(&self, slurm: &impl Lists, uid: u32, with_limits: bool) -> Arc<Reading> {
-        let short_lists = ShortLists {
-            partitions: slurm.partitions(with_limits),
-            qos: slurm.qos(with_limits),
-            maintenance: slurm.maintenance(),
-            enforced: with_limits.then(|| slurm.enforced()),
+    pub fn read(&self, slurm: &impl Lists, uid: u32, with_limits: bool, now: Instant) -> Arc<Reading> {
+        let latest = self.latest.get();
+        let is_trusted =
+            |latest: &Arc<Reading>| now < latest.tree_trusted_until && latest.tree.holds_for(slurm, uid);
+        match latest.filter(is_trusted) {
+            Some(latest)
+                if (latest.with_limits, latest.digest) == (with_limits, slurm.digest(with_limits)) =>
+            {
+                latest
+            }
+            trusted => scratch::lasting(|| self.read_again(slurm, with_limits, trusted, now)),
+        }
+    }
+
+    /// Copies what has changed. `trusted` is the latest reading, if its tree is still good.
+    #[cold]
+    fn read_again(
+        &self,
+        slurm: &impl Lists,
+        with_limits: bool,
+        trusted: Option<Arc<Reading>>,
+        now: Instant,
+    ) -> Arc<Reading> {
+        let tree_trusted_until =
+            trusted.as_ref().map_or(now + TRUSTED_FOR, |latest| latest.tree_trusted_until);
+        let is_due = |latest: &Arc<Reading>| now >= latest.tree_trusted_until;
+        let reading = match trusted
+            .or_else(|| self.latest.get().filter(|latest| is_due(latest) && latest.tree.holds(slurm)))
+        {
+            Some(latest)
+                if (latest.with_limits, latest.digest) == (with_limits, slurm.digest(with_limits)) =>
+            {
+                Reading { tree_trusted_until, ..(*latest).clone() }
+            }
+            Some(latest) => self.copy(slurm, with_limits, Arc::clone(&latest.tree), tree_trusted_until),
+            None => self.copy(slurm, with_limits, Arc::new(Tree::read(slurm)), tree_trusted_until),
         };
-        let tree = match self.latest.load_full().filter(|latest| latest.tree.holds_for(slurm, uid)) {
-            Some(latest) if latest.short_lists == short_lists => return latest,
-            Some(latest) => Arc::clone(&latest.tree),
-            None => Arc::new(Tree::read(slurm)),
-        };
-        let cluster = Arc::new(self.cluster(&short_lists, &tree));
-        let qos_names = short_lists.qos.iter().map(|qos| (qos.id, qos.name.clone())).collect();
-        let reading = Arc::new(Reading { cluster, short_lists, qos_names, tree });
-        self.latest.store(Some(Arc::clone(&reading)));
+        let reading = Arc::new(reading);
+        self.latest.set(Arc::clone(&reading));
         reading
     }
 
-    fn cluster(&self, lists: &ShortLists, tree: &Tree) -> ClusterFacts {
+    fn copy(
+        &self,
+        slurm: &impl Lists,
+        with_limits: bool,
+        tree: Arc<Tree>,
+        tree_trusted_until: Instant,
+    ) -> Reading {
+        let ShortLists { partitions, qos, maintenance, enforced, digest } = slurm.short_lists(with_limits);
+        let mut qos_names = FxHashMap::from_iter(qos.iter().map(|qos| (qos.id, qos.name.clone())));
+        qos_names.extend(qos.iter().find(|qos| qos.name == "normal").map(|qos| (0, qos.name.clone())));
         let mut cluster = ClusterFacts::default();
-        cluster.name.clone_from(&self.name);
-        cluster.release = Some(self.release);
-        cluster.partitions = lists.partitions.iter().cloned().collect();
-        cluster.reservations = lists.maintenance.iter().cloned().collect();
-        cluster.enforce = lists.enforced.clone().unwrap_or_default();
-        cluster.qos = lists.qos.iter().map(|qos| (qos.name.clone(), qos.facts.clone())).collect();
-        for account in tree.by_id.values().filter(|association| association.uid.is_none()) {
+        (cluster.name, cluster.release) = (self.name.clone(), Some(self.release));
+        (cluster.partitions, cluster.reservations, cluster.enforce) = (partitions, maintenance, enforced);
+        cluster.qos = qos.into_iter().map(|qos| (qos.name, qos.facts)).collect();
+        for account in tree.accounts() {
             let mut facts = AccountFacts::default();
-            facts.parent = tree.by_id.get(&account.parent_id).map(|parent| parent.account.clone());
+            facts.parent = tree.parent(account).map(|parent| parent.account.clone());
             cluster.accounts.insert(account.account.clone(), facts);
         }
-        cluster
+        let mut blank = Input::default();
+        (blank.cluster, blank.release) = (Arc::new(cluster), self.release);
+        Reading { blank, digest, with_limits, qos_names, tree, tree_trusted_until }
     }
 }
 
 impl Reading {
     /// Gives a user's facts the associations and, in a reading with limits, how they stand at this moment.
     pub fn fill_in_owner(&self, slurm: &impl Lists, uid: u32, user: &mut UserFacts) {
-        let with_limits = self.short_lists.enforced.is_some();
-        // Staff may be in every account, and most of those allow the same QOS.
-        let mut lists = HashMap::new();
-        for association in self.tree.of_user(uid) {
+        let facts = |association: &Association| {
             let mut facts = AssociationFacts::default();
             facts.account = association.account.clone();
-            facts.partition = association.partition.as_ref().map(|name| self.cluster.partition_meant(name));
-            facts.default_qos = match association.default_qos_id {
-                0 => self.cluster.qos.get_key_value("normal").map(|(name, _)| name.clone()),
-                id => self.qos_names.get(&id).cloned(),
-            };
-            let mut lineage =
-                if with_limits { slurm.standing(association.id) } else { Vec::new() }.into_iter();
+            facts.partition =
+                association.partition.as_ref().map(|name| self.blank.cluster.partition_meant(name));
+            facts.default_qos = self.qos_names.get(&association.default_qos_id).cloned();
+            facts
+        };
+        user.associations.extend(self.tree.of_user(uid).map(facts));
+        if self.with_limits {
+            self.add_standing(slurm, uid, user);
+        }
+    }
+
+    #[inline(never)]
+    fn add_standing(&self, slurm: &impl Lists, uid: u32, user: &mut UserFacts) {
+        // Staff may be in every account, and most of those allow the same QOS.
+        let mut lists = FxHashMap::default();
+        for (association, facts) in self.tree.of_user(uid).zip(&mut user.associations) {
+            let mut lineage = slurm.standing(association.id).into_iter();
             if let Some(own) = lineage.next() {
                 facts.qos =
                     own.qos.map(|ids| lists.entry(ids).or_insert_with_key(|ids| self.qos_list(ids)).clone());
@@ -165,45 +194,18 @@ impl Reading {
             }
             let limited = lineage.filter(|above| !above.allocation.is_empty());
             user.allocations.extend(limited.map(|above| (above.account, above.allocation)));
-            user.associations.push(facts);
         }
     }
 
     fn qos_list(&self, ids: &[u32]) -> Text {
-        let mut names: Vec<_> =
-            ids.iter().filter_map(|id| self.qos_names.get(id)).map(Text::as_str).collect();
+        let mut names: Vec<_> = ids
+            .iter()
+            .filter(|id| **id != 0)
+            .filter_map(|id| self.qos_names.get(id))
+            .map(Text::as_str)
+            .collect();
         names.sort_unstable();
         names.join(",").into()
-    }
-}
-
-impl Tree {
-    fn read(slurm: &impl Lists) -> Self {
-        let associations = slurm.associations();
-        let mut by_user = HashMap::<_, Vec<_>>::new();
-        for association in &associations {
-            if let Some(uid) = association.uid {
-                by_user.entry(uid).or_default().push(association.id);
-            }
-        }
-        let by_id = associations.into_iter().map(|association| (association.id, association)).collect();
-        Self { by_id, by_user, read_at: Instant::now() }
-    }
-
-    fn of_user(&self, uid: u32) -> impl Iterator<Item = &Association> {
-        self.by_user.get(&uid).into_iter().flatten().filter_map(|id| self.by_id.get(id))
-    }
-
-    fn holds_for(&self, slurm: &impl Lists, uid: u32) -> bool {
-        // Each is checked once, which also keeps a damaged tree, with a cycle in it, from hanging the controller.
-        let mut checked = HashSet::new();
-        self.read_at.elapsed() < TRUSTED_FOR
-            && slurm.association_count() == self.by_id.len()
-            && self.of_user(uid).all(|leaf| {
-                iter::successors(Some(leaf), |child| self.by_id.get(&child.parent_id))
-                    .take_while(|known| checked.insert(known.id))
-                    .all(|known| slurm.association(known.id).as_ref() == Some(known))
-            })
     }
 }
 
@@ -246,24 +248,21 @@ mod tests {
 
         fn alice(&self, facts: &Facts) -> UserFacts {
             let mut user = UserFacts::default();
-            facts.read(self, ALICE, true).fill_in_owner(self, ALICE, &mut user);
+            facts.read(self, ALICE, true, Instant::now()).fill_in_owner(self, ALICE, &mut user);
             user
         }
     }
 
     impl Lists for Site {
-        fn partitions(&self, _: bool) -> Vec<(Text, PartitionFacts)> {
-            Vec::new()
+        fn short_lists(&self, with_limits: bool) -> ShortLists {
+            ShortLists { qos: self.qos.clone(), digest: self.digest(with_limits), ..ShortLists::default() }
         }
-        fn qos(&self, _: bool) -> Vec<Qos> {
-            self.qos.clone()
+        fn digest(&self, _: bool) -> u64 {
+            self.qos[0].facts.max_wall.unwrap_or(0).unsigned_abs()
         }
-        fn maintenance(&self) -> Vec<(Text, ReservationFacts)> {
-            Vec::new()
-        }
-        fn associations(&self) -> Vec<Association> {
+        fn associations(&self, visit: impl FnMut(Association)) {
             self.full_readings.set(self.full_readings.get() + 1);
-            self.associations.clone()
+            self.associations.iter().cloned().for_each(visit);
         }
         fn association(&self, id: u32) -> Option<Association> {
             self.associations.iter().find(|association| association.id == id).cloned()
@@ -278,9 +277,6 @@ mod tests {
                 Standing { account: "physics".into(), allocation, ..Standing::default() },
             ]
         }
-        fn enforced(&self) -> BTreeSet<Enforced> {
-            BTreeSet::new()
-        }
         fn user(&self, _: u32, _: bool) -> Option<User> {
             None
         }
@@ -289,9 +285,15 @@ mod tests {
     #[test]
     fn the_tree_is_read_once_while_it_stays_the_same() {
         let (mut site, facts) = (Site::new(), Facts::new(None, Release::default()));
-        assert!(Arc::ptr_eq(&facts.read(&site, ALICE, true), &facts.read(&site, ALICE, true)));
+        assert!(Arc::ptr_eq(
+            &facts.read(&site, ALICE, true, Instant::now()),
+            &facts.read(&site, ALICE, true, Instant::now())
+        ));
         site.qos[0].facts.max_wall = Some(30);
-        assert_eq!(facts.read(&site, ALICE, true).cluster.qos["normal"].max_wall, Some(30));
+        assert_eq!(
+            facts.read(&site, ALICE, true, Instant::now()).blank.cluster.qos["normal"].max_wall,
+            Some(30)
+        );
         assert_eq!(site.full_readings.get(), 1);
     }
 
@@ -301,7 +303,9 @@ mod tests {
         assert_eq!(site.alice(&facts).associations[0].default_qos.as_deref(), Some("normal"));
         site.associations[1].parent_id = 3;
         assert_eq!(
-            facts.read(&site, ALICE, true).cluster.accounts["physics"].parent.as_deref(),
+            facts.read(&site, ALICE, true, Instant::now()).blank.cluster.accounts["physics"]
+                .parent
+                .as_deref(),
             Some("chemistry")
         );
         site.associations.push(association(5, 3, "chemistry", Some(ALICE)));
@@ -309,10 +313,24 @@ mod tests {
     }
 
     #[test]
+    fn any_other_change_is_seen_within_a_minute_and_none_leaves_the_facts_alone() {
+        let (mut site, facts, start) = (Site::new(), Facts::new(None, Release::default()), Instant::now());
+        let after = |site: &Site, time| facts.read(site, ALICE, true, start + time).blank.cluster.clone();
+        let first = after(&site, Duration::ZERO);
+        assert!(Arc::ptr_eq(&first, &after(&site, TRUSTED_FOR)));
+        site.associations[2].parent_id = 2;
+        assert!(Arc::ptr_eq(&first, &after(&site, TRUSTED_FOR * 3 / 2)));
+        assert_eq!(after(&site, TRUSTED_FOR * 2).accounts["chemistry"].parent.as_deref(), Some("physics"));
+    }
+
+    #[test]
     fn a_tree_with_a_cycle_is_still_checked_to_the_end() {
         let (mut site, facts) = (Site::new(), Facts::new(None, Release::default()));
         site.associations[0].parent_id = 2;
-        assert!(Arc::ptr_eq(&facts.read(&site, ALICE, true), &facts.read(&site, ALICE, true)));
+        assert!(Arc::ptr_eq(
+            &facts.read(&site, ALICE, true, Instant::now()),
+            &facts.read(&site, ALICE, true, Instant::now())
+        ));
     }
 
     #[test]
@@ -320,18 +338,18 @@ mod tests {
         let (site, facts) = (Site::new(), Facts::new(None, Release::default()));
         assert!(!site.alice(&facts).allocations.is_empty());
         let mut alice = UserFacts::default();
-        facts.read(&site, ALICE, false).fill_in_owner(&site, ALICE, &mut alice);
+        facts.read(&site, ALICE, false, Instant::now()).fill_in_owner(&site, ALICE, &mut alice);
         assert!(alice.allocations.is_empty() && alice.associations[0].qos.is_none());
     }
 
     #[test]
     fn usage_is_read_afresh_and_leaves_the_shared_facts_alone() {
         let (mut site, facts) = (Site::new(), Facts::new(None, Release::default()));
-        let before = facts.read(&site, ALICE, true);
+        let before = facts.read(&site, ALICE, true, Instant::now());
         site.used = 60;
         let alice = site.alice(&facts);
         assert_eq!(alice.allocations["physics"][&Tres::Cpu].left(), 40);
         assert_eq!(alice.associations[0].qos.as_deref(), Some("normal"));
-        assert!(Arc::ptr_eq(&before, &facts.read(&site, ALICE, true)));
+        assert!(Arc::ptr_eq(&before, &facts.read(&site, ALICE, true, Instant::now())));
     }
 }

@@ -1,17 +1,20 @@
 //! Who owns a job and who is calling, as far as that is known without waiting.
 
-use jobweir_policy::{Field, Input, Policy, Text};
+use jobweir_policy::{Field, Input, Text};
+use smallvec::SmallVec;
 
 use crate::facts::Lists;
 use crate::logins::{Answer, Logins};
+use crate::needs::Needs;
 use crate::slurm::Call;
 
 /// The fields of an input that the name service has yet to give, each with the uid to ask about.
 #[derive(Default)]
-pub struct Gaps(Vec<(Field, u32)>);
+pub struct Gaps(SmallVec<[(Field, u32); 3]>);
 
-/// Fills in what Slurm knows. Until it is looked up, the name of a user whom accounting lacks is the uid.
-pub fn identify(call: &Call<'_>, policy: &Policy, wants_groups: bool, input: &mut Input) -> Gaps {
+/// Fills in what Slurm knows, and what the name service has said. Until it is looked up, the name of a user whom
+/// accounting lacks is the uid. Groups that only the journal wants are left for the recorder.
+pub fn identify(call: &Call<'_>, needs: &Needs, logins: &Logins, input: &mut Input) -> Gaps {
     let (owner, actor) = (call.owner(), call.actor());
     let mut gaps = Gaps::default();
     let mut name = |field, uid: u32, accounted: Option<Text>| {
@@ -20,7 +23,7 @@ pub fn identify(call: &Call<'_>, policy: &Policy, wants_groups: bool, input: &mu
             uid.to_string().into()
         })
     };
-    let caller = call.user(actor, policy.reads(Field::ActorIsCoordinator));
+    let caller = call.user(actor, needs.field(Field::ActorIsCoordinator));
     let user = if actor == owner { caller.clone() } else { call.user(owner, false) };
     input.user = name(Field::User, owner, user.as_ref().map(|user| user.name.clone()));
     input.actor = name(Field::Actor, actor, caller.as_ref().map(|caller| caller.name.clone()));
@@ -29,8 +32,13 @@ pub fn identify(call: &Call<'_>, policy: &Policy, wants_groups: bool, input: &mu
     input.user_facts.uid = Some(owner.into());
     input.user_facts.admin = call.owner_is_admin();
     input.user_facts.default_account = user.and_then(|user| user.default_account);
-    if wants_groups {
-        gaps.0.push((Field::Groups, owner));
+    let groups = (Field::Groups, owner);
+    if needs.field(Field::Groups) {
+        gaps.0.push(groups);
+        gaps.fill(logins, input);
+    } else {
+        gaps.fill(logins, input);
+        gaps.0.push(groups);
     }
     gaps
 }

@@ -7,14 +7,16 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use jobweir_engine::ClusterFacts;
 use jobweir_engine::cache::{self, Notice};
 use jobweir_engine::journal::Mode;
-use jobweir_engine::reload::{InForce, Outcome, Reloader};
+use jobweir_engine::reload::{Outcome, Reloader};
 use jobweir_engine::status::Status;
-use jobweir_engine::{ClusterFacts, Revision};
 
 use crate::heap;
+use crate::latest::Latest;
 use crate::log::Log;
+use crate::needs::Needs;
 use crate::slurm::Level;
 
 /// How long slurmctld's start waits for the policy. Clients retry if it takes longer.
@@ -30,7 +32,7 @@ pub struct Loader {
     policy: PathBuf,
     log: Log,
     status: Status,
-    in_force: InForce,
+    in_force: Latest<Needs>,
     has_tried: AtomicBool,
     is_observing: AtomicBool,
 }
@@ -53,7 +55,7 @@ impl Loader {
         let reloader = Reloader::new(policy, &state.join("last-good"), Instant::now()).on(cluster.into());
         let loader = Arc::new(Self {
             policy: policy.to_owned(),
-            in_force: reloader.in_force(),
+            in_force: Latest::default(),
             has_tried: AtomicBool::new(false),
             is_observing: AtomicBool::new(status.snapshot().mode == Mode::Observe),
             log,
@@ -67,8 +69,8 @@ impl Loader {
         Ok(loader)
     }
 
-    /// The last policy that loaded.
-    pub fn in_force(&self) -> Option<Arc<Revision>> {
+    /// The last policy that loaded. Dropping it never frees a revision: the reloader does that.
+    pub fn in_force(&self) -> Option<Arc<Needs>> {
         self.in_force.get()
     }
 
@@ -85,6 +87,7 @@ impl Loader {
 
     fn watch(&self, mut reloader: Reloader, tried: impl Fn()) {
         if let Some(digest) = reloader.stand_in() {
+            self.follow(&reloader);
             self.status.restored(&digest);
             let news =
                 format!("the policy has a new large extension; revision {digest} stands in until it loads");
@@ -92,7 +95,9 @@ impl Loader {
             tried();
         }
         loop {
-            if let Some(outcome) = reloader.poll(Instant::now()) {
+            let news = reloader.poll(Instant::now());
+            self.follow(&reloader);
+            if let Some(outcome) = news {
                 self.report(&outcome);
                 self.has_tried.store(true, Ordering::Release);
                 tried();
@@ -103,6 +108,14 @@ impl Loader {
             thread::sleep(POLL);
             let is_observing = self.is_observing.load(Ordering::Relaxed);
             self.status.set_mode(if is_observing { Mode::Observe } else { Mode::Enforce });
+        }
+    }
+
+    /// Offers calls the reloader's revision, if they do not have it yet.
+    fn follow(&self, reloader: &Reloader) {
+        let Some(revision) = reloader.in_force().get() else { return };
+        if self.in_force().is_none_or(|needs| !Arc::ptr_eq(&needs.revision, &revision)) {
+            self.in_force.set(Arc::new(Needs::of(revision)));
         }
     }
 
@@ -119,8 +132,8 @@ impl Loader {
             };
             self.status.load_failed(error);
             self.log.lines(Level::Error, &format!("policy {policy} did not load, so {meanwhile}\n{error}"));
-        } else if let Some(revision) = self.in_force() {
-            let (digest, warnings) = (revision.digest(), revision.policy().warnings());
+        } else if let Some(needs) = self.in_force() {
+            let (digest, warnings) = (needs.revision.digest(), needs.revision.policy().warnings());
             self.status.loaded(digest);
             self.log
                 .lines(Level::Info, &format!("policy {policy} is in force, revision {digest}\n{warnings}"));

@@ -49,8 +49,13 @@ impl Log {
         let end = text.floor_char_boundary(LONGEST_LINE);
         let line = printable(&text[..end]) + if end < text.len() { "..." } else { "" };
         if self.queue.try_send(Entry::Line(level, line)).is_err() {
-            self.dropped.fetch_add(1, Ordering::Relaxed);
+            self.miss();
         }
+    }
+
+    /// Counts a line that could not be queued.
+    pub fn miss(&self) {
+        self.dropped.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Queues each line of a text that no user wrote.

@@ -1,6 +1,5 @@
 //! Users' names and Unix groups. The name service may be slow or down, so only a background thread asks it.
 
-use std::collections::HashMap;
 use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,6 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use jobweir_policy::Text;
+use rustc_hash::FxHashMap;
 
 const REFRESH_EVERY: Duration = Duration::from_secs(300);
 const QUEUED_QUESTIONS: usize = 4096;
@@ -35,7 +35,7 @@ pub struct Logins {
 }
 
 #[derive(Default)]
-struct Answers(Mutex<HashMap<u32, Entry>>);
+struct Answers(Mutex<FxHashMap<u32, Entry>>);
 
 #[derive(Default)]
 struct Entry {
@@ -71,7 +71,7 @@ impl Logins {
 }
 
 impl Answers {
-    fn lock(&self) -> MutexGuard<'_, HashMap<u32, Entry>> {
+    fn lock(&self) -> MutexGuard<'_, FxHashMap<u32, Entry>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

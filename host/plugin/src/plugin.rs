@@ -5,21 +5,24 @@ use std::fs::DirBuilder;
 use std::io;
 use std::os::unix::fs::DirBuilderExt as _;
 use std::sync::Arc;
+use std::time::Instant;
 
 use jobweir_engine::journal::{Journal, Mode};
 use jobweir_engine::settings::Settings;
 use jobweir_engine::status::{self, Files, Status};
 use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, buffers, decide};
 
+use crate::clerk::Clerk;
 use crate::edits::Edits;
 use crate::facts::Facts;
 use crate::identity::{Gaps, identify};
 use crate::loader::Loader;
 use crate::log::{Log, printable};
 use crate::logins::{Answer, Logins};
+use crate::needs::Needs;
 use crate::recorder::{Case, Recorder};
 use crate::slurm::{Call, Delivered, Host, Level, Raw, library_path};
-use crate::{clock, name_service, report, script, spelling};
+use crate::{clock, name_service, script, spelling};
 
 /// Slurm checks lengths only after the plugin, and takes no field nearly this long but the script.
 const LONGEST_FIELD: usize = 1 << 20;
@@ -71,7 +74,7 @@ pub struct Plugin {
     loader: Arc<Loader>,
     facts: Facts,
     logins: Arc<Logins>,
-    recorder: Option<Recorder>,
+    clerk: Clerk,
 }
 
 /// Why a call cannot be put to the policy.
@@ -111,7 +114,7 @@ impl Plugin {
             Recorder::start(Journal::start(path, status.clone(), log.complaints())?, Arc::clone(&logins))
         };
         Ok(Self {
-            recorder: settings.journal.map(start_recorder).transpose()?,
+            clerk: Clerk::start(log.clone(), settings.journal.map(start_recorder).transpose()?)?,
             loader: Loader::start(&policy, host.cluster(), &folder, log.clone(), status.clone())?,
             facts: Facts::new(host.cluster_name.clone(), host.release),
             host,
@@ -123,27 +126,26 @@ impl Plugin {
 
     /// Gives what is queued for the journal and the log a moment to be written.
     pub fn flush(&self) {
-        self.recorder.iter().for_each(Recorder::flush);
-        self.log.flush();
+        self.clerk.flush();
     }
 
-    pub fn judge(&self, call: Call<'_>) -> Verdict {
+    pub fn judge(&self, call: Call<'_>, began: Instant) -> Verdict {
         let (job_id, mode) = (call.job_id(), call.mode());
         self.loader.note_mode(mode);
         // In this order, a load that ends in between is not taken for one that failed.
         let loading = self.loader.is_starting();
-        let Some(revision) = self.loader.in_force() else {
+        let Some(needs) = self.loader.in_force() else {
             return if loading { Verdict::Loading } else { Verdict::NoPolicy };
         };
-        let (policy, request) = (revision.policy(), call.request());
+        let (policy, request) = (needs.revision.policy(), call.request());
         if let Err(obstacle) = check_lengths(&request) {
             return self.turn_away(&call, obstacle);
         }
         // No rule sees a hold or a release, so one must not fail for want of the name service.
-        let is_hold = job_id.is_some() && matches!(request.values[..], [(Field::Hold, _)]);
-        let (mut input, gaps) = self.input(&call, &request, policy);
+        let is_hold = job_id.is_some() && request.values(|_| true).map(|(field, _)| field).eq([Field::Hold]);
+        let (mut input, gaps) = self.input(&call, &request, &needs, began);
 
-        let (verdict, decision) = match gaps.needed_for(|field| !is_hold && policy.reads(field)) {
+        let (verdict, decision) = match gaps.needed_for(|field| !is_hold && needs.field(field)) {
             // No client comes back in observe mode, so the recorder decides once it has the answer.
             Some(_) if mode == Mode::Observe => {
                 // By then the controller cannot be asked, so a script runs now too, for what it reads there.
@@ -162,17 +164,14 @@ impl Plugin {
                 (Verdict::of(&decision), Some(decision))
             }
         };
-        if let Some(recorder) = &self.recorder {
-            recorder.record(Case { input, gaps, revision, decision, job_id, mode });
-        }
+        self.clerk.hand(Box::new(Case { input, gaps, needs, decision, job_id, mode }));
         verdict
     }
 
     fn carry_out(&self, call: Call<'_>, input: &Input, decision: &Decision) {
         if call.mode() == Mode::Observe {
-            return report::observed(&self.log, call.job_id(), input, decision);
+            return;
         }
-        report::decision(&self.log, call.job_id(), input, decision);
         if let Some(conduct) = &decision.script {
             return script::carry_out(call, conduct);
         }
@@ -185,6 +184,7 @@ impl Plugin {
         }
     }
 
+    #[cold]
     fn turn_away(&self, call: &Call<'_>, Obstacle { verdict, message }: Obstacle) -> Verdict {
         self.log.line(Level::Info, &format!("call by uid {} not judged: {message}", call.actor()));
         call.tell(&message);
@@ -193,40 +193,38 @@ impl Plugin {
 
     /// All that any policy could read, since the journal's next reader may want more than this one. What is
     /// dear is left out unless this one reads it: the script, the environment, and accounting's limits.
-    fn input(&self, call: &Call<'_>, request: &Delivered<'_>, policy: &Policy) -> (Input, Gaps) {
-        let mut input = Input::default();
-        let wants_groups = self.recorder.is_some() || policy.reads(Field::Groups);
-        let mut gaps = identify(call, policy, wants_groups, &mut input);
-        gaps.fill(&self.logins, &mut input);
+    fn input(&self, call: &Call<'_>, request: &Delivered<'_>, needs: &Needs, now: Instant) -> (Input, Gaps) {
+        let facts = self.facts.read(call, call.owner(), needs.limits, now);
+        let (policy, mut input) = (needs.revision.policy(), facts.blank.clone());
+        let gaps = identify(call, needs, &self.logins, &mut input);
 
-        // A Lua script asks the controller for the batch script, if it ever wants it.
-        input.request = spelling::fields(request, policy.reads(Field::Script) && policy.script().is_none());
+        input.request = spelling::fields(request, needs.batch_script);
         spelling::drop_note(&mut input.request);
         if let Some(record) = call.record() {
             let mut job = spelling::recorded_fields(&record);
             spelling::add_command(&mut job, &record);
-            if buffers::are_read_by(policy) {
+            if needs.buffers {
                 spelling::add_buffers(&mut job, &record);
             }
             input.record = Some(Record::new(job, call.started()));
         } else {
             spelling::add_command(&mut input.request, request);
-            if buffers::are_read_by(policy) {
+            if needs.buffers {
                 spelling::add_buffers(&mut input.request, request);
                 buffers::settle(&mut input.request, policy);
             }
-            input.environment = variables(call, policy.variables());
-            input.spank = spank_options(call, policy);
+            if needs.environment {
+                input.environment = variables(call, policy.variables());
+                input.spank = spank_options(call, policy);
+            }
         }
 
-        let facts = self.facts.read(call, call.owner(), policy.reads_limits());
         facts.fill_in_owner(call, call.owner(), &mut input.user_facts);
-        input.cluster = Arc::clone(&facts.cluster);
-        input.release = self.host.release;
         input.now = clock::now();
         (input, gaps)
     }
 
+    #[cold]
     fn missing_login(&self, uid: u32) -> Obstacle {
         match self.logins.get(uid) {
             Answer::Unknown => Obstacle {
@@ -242,8 +240,8 @@ impl Plugin {
 }
 
 fn check_lengths(request: &Delivered<'_>) -> Result<(), Obstacle> {
-    for (field, value) in &request.values {
-        if *field != Field::Script && matches!(value, Raw::Bytes(bytes) if bytes.len() > LONGEST_FIELD) {
+    for (field, value) in request.values(|field| field != Field::Script) {
+        if matches!(value, Raw::Bytes(bytes) if bytes.len() > LONGEST_FIELD) {
             return Err(Obstacle {
                 verdict: Verdict::Unfit("ESLURM_PATHNAME_TOO_LONG"),
                 message: format!("the job's {} is longer than {LONGEST_FIELD} bytes", field.name()),
@@ -254,11 +252,13 @@ fn check_lengths(request: &Delivered<'_>) -> Result<(), Obstacle> {
 }
 
 /// The values that a batch job's environment gives these names.
+#[inline(never)]
 fn variables(call: &Call<'_>, names: &[Text]) -> BTreeMap<Text, Text> {
     names.iter().filter_map(|name| Some((name.clone(), value_of(name, call.environment())?))).collect()
 }
 
 /// Those that were not given are there too, so that a replay can tell them from those that nobody looked for.
+#[inline(never)]
 fn spank_options(call: &Call<'_>, policy: &Policy) -> BTreeMap<Text, Text> {
     let given = policy.form().spank.iter().map(|option| {
         let sent = value_of(&option.variable, call.spank_environment());

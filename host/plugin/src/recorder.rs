@@ -10,16 +10,16 @@ use std::sync::mpsc::{self, SyncSender, TrySendError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use jobweir_engine::Revision;
-use jobweir_engine::journal::{Decided, Journal, Mode};
-use jobweir_policy::{Decision, Field, Input, decide};
+use jobweir_engine::journal::{self, Decided, Journal, Mode};
+use jobweir_policy::{Decision, Input, decide};
 
 use crate::identity::Gaps;
 use crate::logins::Logins;
+use crate::needs::Needs;
 
 const WAITING_CALLS: usize = 256;
-/// With the number of calls, this bounds the memory that a stalled name service can take.
-const LARGEST_WAITING: usize = 128 << 10;
+/// The memory that a stalled name service can take.
+const WAITING_BYTES: usize = 32 << 20;
 const LOOK_UP_PATIENCE: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(5);
 const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
@@ -28,7 +28,7 @@ const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
 pub struct Case {
     pub input: Input,
     pub gaps: Gaps,
-    pub revision: Arc<Revision>,
+    pub needs: Arc<Needs>,
     /// Absent if the policy reads what is in the gaps. Only an observed call is recorded like that.
     pub decision: Option<Decision>,
     pub job_id: Option<u32>,
@@ -37,39 +37,52 @@ pub struct Case {
 
 pub struct Recorder {
     journal: Arc<Journal>,
-    waiting: SyncSender<(Box<Case>, Instant)>,
-    /// How many cases are in the queue or being completed.
+    logins: Arc<Logins>,
+    waiting: SyncSender<(Box<Case>, usize, Instant)>,
+    /// The weight of the cases that are in the queue or being completed.
     unwritten: Arc<AtomicUsize>,
 }
 
 impl Recorder {
     pub fn start(journal: Journal, logins: Arc<Logins>) -> io::Result<Self> {
         let (waiting, cases) = mpsc::sync_channel(WAITING_CALLS);
-        let recorder = Self { journal: Arc::new(journal), waiting, unwritten: Arc::default() };
+        let recorder = Self {
+            journal: Arc::new(journal),
+            logins: Arc::clone(&logins),
+            waiting,
+            unwritten: Arc::default(),
+        };
         let (journal, unwritten) = (Arc::clone(&recorder.journal), Arc::clone(&recorder.unwritten));
         thread::Builder::new().name("jobweir-record".into()).spawn(move || {
-            for (mut case, deadline) in cases {
+            for (mut case, weight, deadline) in cases {
                 case.complete(&logins, deadline);
                 case.write(&journal);
-                unwritten.fetch_sub(1, Ordering::Release);
+                unwritten.fetch_sub(weight, Ordering::Release);
             }
         })?;
         Ok(recorder)
     }
 
     /// This never waits.
-    pub fn record(&self, case: Case) {
-        let is_ready = case.gaps.is_empty() && self.unwritten.load(Ordering::Acquire) == 0;
-        if is_ready || case.size() > LARGEST_WAITING {
+    pub fn record(&self, mut case: Box<Case>) {
+        case.gaps.fill(&self.logins, &mut case.input);
+        let (weight, unwritten) = (case.weight(), self.unwritten.load(Ordering::Acquire));
+        let is_ready = case.gaps.is_empty() && case.decision.is_some() && unwritten == 0;
+        if is_ready || unwritten + weight > WAITING_BYTES {
             return case.write(&self.journal);
         }
-        self.unwritten.fetch_add(1, Ordering::Relaxed);
-        if let Err(TrySendError::Full((case, _)) | TrySendError::Disconnected((case, _))) =
-            self.waiting.try_send((Box::new(case), Instant::now() + LOOK_UP_PATIENCE))
+        self.unwritten.fetch_add(weight, Ordering::Relaxed);
+        if let Err(TrySendError::Full((case, ..)) | TrySendError::Disconnected((case, ..))) =
+            self.waiting.try_send((case, weight, Instant::now() + LOOK_UP_PATIENCE))
         {
-            self.unwritten.fetch_sub(1, Ordering::Relaxed);
+            self.unwritten.fetch_sub(weight, Ordering::Relaxed);
             case.write(&self.journal);
         }
+    }
+
+    /// Counts a call that never came this far.
+    pub fn miss(&self) {
+        self.journal.miss();
     }
 
     pub fn flush(&self) {
@@ -82,13 +95,9 @@ impl Recorder {
 }
 
 impl Case {
-    /// The bytes of text that the user chose.
-    fn size(&self) -> usize {
-        let jobs = [Some(&self.input.request), self.input.record.as_ref().map(|record| &record.job)];
-        let texts =
-            jobs.into_iter().flatten().flat_map(|job| Field::stored().filter_map(|field| job.text(field)));
-        let texts = texts.chain(self.input.environment.values()).chain(self.input.spank.values());
-        texts.map(|text| text.len()).sum::<usize>() + self.input.members.size()
+    /// About how much memory it holds.
+    pub fn weight(&self) -> usize {
+        journal::weight(&self.input, self.decision.as_ref())
     }
 
     /// A decision that was made stands: its policy read nothing that is filled in here.
@@ -97,22 +106,23 @@ impl Case {
             thread::sleep(POLL);
         }
         self.gaps.fill(logins, &mut self.input);
-        let policy = self.revision.policy();
-        if self.decision.is_none() && self.gaps.needed_for(|field| policy.reads(field)).is_none() {
-            self.decision = Some(decide(policy, &self.input));
+        if self.decision.is_none() && self.gaps.needed_for(|field| self.needs.field(field)).is_none() {
+            self.decision = Some(decide(self.needs.revision.policy(), &self.input));
         }
     }
 
     fn write(self, journal: &Journal) {
-        let Self { input, revision, decision, job_id, mode, .. } = self;
+        let Self { input, needs, decision, job_id, mode, .. } = self;
         let Some(decision) = decision else { return journal.miss() };
-        journal.record(Decided { input, decision, revision: revision.digest().into(), job_id, mode });
+        journal.record(Decided { input, decision, revision: needs.revision.digest().into(), job_id, mode });
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use jobweir_engine::Revision;
     use jobweir_engine::status::Status;
+    use jobweir_policy::Field;
 
     use super::*;
 
@@ -125,9 +135,16 @@ mod tests {
         let journal = Journal::start(folder.path().join("journal"), status.clone(), |_| {}).unwrap();
         let recorder = Recorder::start(journal, Logins::start(|_| Ok(None)).unwrap().into()).unwrap();
         let mut input = Input::default();
-        input.request.set(Field::Comment, "x".repeat(LARGEST_WAITING + 1));
-        let (gaps, revision) = (Gaps::default(), Revision::load(&policy).unwrap().into());
-        recorder.record(Case { input, gaps, revision, decision: None, job_id: None, mode: Mode::Observe });
+        input.request.set(Field::Comment, "x".repeat(WAITING_BYTES));
+        let (gaps, needs) = (Gaps::default(), Needs::of(Revision::load(&policy).unwrap().into()).into());
+        recorder.record(Box::new(Case {
+            input,
+            gaps,
+            needs,
+            decision: None,
+            job_id: None,
+            mode: Mode::Observe,
+        }));
         assert_eq!(status.snapshot().journal.unwrap().dropped, 1);
     }
 }

@@ -3,14 +3,14 @@
 use jobweir_policy::syntax::resources;
 use jobweir_policy::{Field, Job, Note, UNLIMITED, Value, buffers};
 
-use crate::slurm::{Delivered, Raw};
+use crate::slurm::{Delivered, Raw, lossy};
 
 /// The fields of a request, with bytes that are not UTF-8 replaced. A script is large, so it is
 /// copied only if wanted.
 pub fn fields(delivered: &Delivered<'_>, with_script: bool) -> Job {
-    let wanted = delivered.values.iter().filter(|(field, _)| with_script || *field != Field::Script);
-    let wanted = wanted.filter(|(field, _)| *field != Field::BufferLines);
-    wanted.filter_map(|(field, raw)| Some((*field, read(*field, *raw)?))).collect()
+    let wanted =
+        delivered.values(|field| field != Field::BufferLines && (with_script || field != Field::Script));
+    wanted.filter_map(|(field, raw)| Some((field, read(field, raw)?))).collect()
 }
 
 /// The fields of a record. Slurm keeps the empty text with which an update cleared one.
@@ -22,10 +22,10 @@ pub fn recorded_fields(delivered: &Delivered<'_>) -> Job {
 /// Adds what a submission or a record says about the command. An update says nothing about it.
 pub fn add_command(job: &mut Job, delivered: &Delivered<'_>) {
     if !delivered.batch {
-        job.set(Field::Interactive, true);
-    } else if let [_script, arguments @ ..] = delivered.argv.as_slice()
-        && !arguments.is_empty()
-    {
+        return job.set(Field::Interactive, true);
+    }
+    let arguments = Vec::from_iter(delivered.argv().skip(1));
+    if !arguments.is_empty() {
         job.set(Field::Arguments, &*String::from_utf8_lossy(&arguments.join(&b' ')));
         job.set(Field::ArgumentCount, i64::try_from(arguments.len()).unwrap_or(UNLIMITED));
     }
@@ -33,12 +33,7 @@ pub fn add_command(job: &mut Job, delivered: &Delivered<'_>) {
 
 /// Adds what a submission or a record says about burst buffers. Slurm lets no update set them.
 pub fn add_buffers(job: &mut Job, delivered: &Delivered<'_>) {
-    let text = |wanted| {
-        delivered.values.iter().find_map(|(field, raw)| match raw {
-            Raw::Bytes(bytes) if *field == wanted => Some(String::from_utf8_lossy(bytes)),
-            _ => None,
-        })
-    };
+    let text = |field| delivered.bytes(field).map(String::from_utf8_lossy);
     buffers::read(job, text(Field::Script).as_deref(), text(Field::BufferLines).as_deref());
 }
 
@@ -53,7 +48,7 @@ fn read(field: Field, raw: Raw<'_>) -> Option<Value> {
     let text = match raw {
         Raw::Number(number) => return Some(number.into()),
         Raw::Flag(flag) => return Some(flag.into()),
-        Raw::Bytes(bytes) => String::from_utf8_lossy(bytes),
+        Raw::Bytes(bytes) => lossy(bytes),
     };
     match field {
         Field::CpusPerGpu => per_gpu(&text).map(Value::from),
@@ -75,11 +70,13 @@ pub fn spell(field: Field, value: &Value, prefix: &str) -> Value {
         (Field::CpusPerGpu | Field::MemoryPerGpu, Value::Number(number)) => {
             format!("{prefix}gpu:{}", if *number == UNLIMITED { 0 } else { *number }).into()
         }
-        (_, Value::Text(list)) if is_gres(field) => resources::terms(list)
-            .map(|term| format!("{prefix}{}", term.text))
-            .collect::<Vec<_>>()
-            .join(",")
-            .into(),
+        (_, Value::Text(list)) if is_gres(field) => {
+            let mut spelled = String::with_capacity(list.len() + prefix.len());
+            for term in resources::terms(list) {
+                spelled.extend([if spelled.is_empty() { "" } else { "," }, prefix, term.text]);
+            }
+            spelled.into()
+        }
         _ => value.clone(),
     }
 }

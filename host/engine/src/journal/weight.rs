@@ -1,33 +1,36 @@
 //! Estimates the memory that a waiting decision holds, without serialising it.
 
 use jobweir_policy::script::{Bytes, Conduct};
-use jobweir_policy::{ClusterFacts, Decision, Field, Input, Job, Text, Value};
+use jobweir_policy::{ClusterFacts, Decision, Input, Job, Note, Text};
 
 /// One small record, with its share of the list or map that holds it.
 const MEMBER: usize = 128;
 
-/// The weight of a call and its decision, but for the cluster's facts, which calls share.
-pub(super) fn of_call(input: &Input, decision: &Decision) -> usize {
-    let record = input.record.as_ref();
-    let notes = [record.and_then(|record| record.note.as_ref()), decision.note.as_ref()];
-    let jobs = [&input.request, &decision.job]
-        .into_iter()
-        .chain(record.map(|record| &record.job))
-        .chain(notes.into_iter().flatten().map(|note| note.asked()));
-    let members = input.user_facts.groups.len()
-        + input.user_facts.associations.len()
-        + input.user_facts.allocations.len()
-        + input.actor_coordinates.len()
-        + input.environment.len()
-        + input.spank.len()
-        + decision.changes.len()
-        + decision.writes.len();
-    jobs.map(of_job).sum::<usize>()
+/// About how many bytes a call and its decision hold, but for the cluster's facts, which calls share.
+pub fn of_call(input: &Input, decision: Option<&Decision>) -> usize {
+    of_input(input) + decision.map_or(0, of_decision)
+}
+
+fn of_input(input: &Input) -> usize {
+    let user = &input.user_facts;
+    let members =
+        user.groups.len() + user.associations.len() + user.allocations.len() + input.actor_coordinates.len();
+    let variables = input.environment.values().chain(input.spank.values());
+    size_of::<Input>()
+        + of_job(&input.request)
+        + input.record.as_ref().map_or(0, |record| of_job(&record.job) + of_note(record.note.as_ref()))
         + members * MEMBER
-        + input.user_facts.associations.iter().flat_map(|facts| &facts.qos).map(Text::len).sum::<usize>()
+        + user.associations.iter().flat_map(|facts| &facts.qos).map(Text::len).sum::<usize>()
+        + variables.map(|value| MEMBER + value.len()).sum::<usize>()
         + input.members.size()
+}
+
+fn of_decision(decision: &Decision) -> usize {
+    size_of::<Decision>()
+        + of_job(&decision.job)
+        + of_note(decision.note.as_ref())
+        + (decision.changes.len() + decision.writes.len()) * MEMBER
         + decision.script.as_deref().map_or(0, of_conduct)
-        + input.environment.values().chain(input.spank.values()).map(Text::len).sum::<usize>()
         + decision.messages.iter().chain(&decision.log).map(String::len).sum::<usize>()
 }
 
@@ -44,7 +47,10 @@ fn of_conduct(conduct: &Conduct) -> usize {
     writes.chain(log).chain(conduct.told.iter().map(Bytes::size)).sum()
 }
 
+fn of_note(note: Option<&Note>) -> usize {
+    note.map_or(0, |note| of_job(note.asked()))
+}
+
 fn of_job(job: &Job) -> usize {
-    let texts = job.iter().filter_map(|(_, value)| value.as_text());
-    Field::ALL.len() * size_of::<Option<Value>>() + texts.map(Text::len).sum::<usize>()
+    job.iter().map(|(_, value)| MEMBER + value.as_text().map_or(0, Text::len)).sum()
 }

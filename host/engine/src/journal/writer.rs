@@ -85,7 +85,7 @@ impl Journal {
     /// Queues a decision, or drops and counts it. It never waits.
     pub fn record(&self, decided: Decided) {
         let facts = Arc::as_ptr(&decided.input.cluster).addr();
-        let mut weight = weight::of_call(&decided.input, &decided.decision);
+        let mut weight = weight::of_call(&decided.input, Some(&decided.decision));
         if self.last_facts.load(Relaxed) != facts {
             weight += weight::of_facts(&decided.input.cluster);
         }

@@ -1,5 +1,6 @@
 //! One call from slurmctld: what it carries, and how it is answered.
 
+use std::ffi::c_char;
 use std::ptr;
 
 use jobweir_engine::journal::Mode;
@@ -21,21 +22,39 @@ pub enum Raw<'a> {
     Bytes(&'a [u8]),
 }
 
-/// A request or a record, borrowed from Slurm.
+/// A request or a record, borrowed from Slurm. Its strings stay as they are for `'a`.
 #[derive(Default)]
 pub struct Delivered<'a> {
-    pub values: Vec<(Field, Raw<'a>)>,
-    /// The command: for a batch job, the script's name and then its arguments.
-    pub argv: Vec<&'a [u8]>,
+    fields: &'a [Field],
+    values: &'a [abi::Value],
+    argv: &'a [*const c_char],
     pub batch: bool,
 }
 
 impl<'a> Delivered<'a> {
-    pub fn bytes(&self, field: Field) -> Option<&'a [u8]> {
-        self.values.iter().find_map(|entry| match entry {
-            (found, Raw::Bytes(bytes)) if *found == field => Some(*bytes),
+    /// Those of the wanted fields that are set. The others' text is not even measured.
+    pub fn values(&self, is_wanted: impl Fn(Field) -> bool) -> impl Iterator<Item = (Field, Raw<'a>)> {
+        let raw = |value: &abi::Value| match value.kind {
+            abi::NUMBER => Some(Raw::Number(value.number)),
+            abi::FLAG => Some(Raw::Flag(value.number != 0)),
+            // SAFETY: the string is Slurm's, and stays as it is.
+            abi::TEXT => unsafe { bytes(value.text) }.map(Raw::Bytes),
             _ => None,
-        })
+        };
+        let rows = self.fields.iter().zip(self.values);
+        rows.filter(move |(field, value)| value.kind != abi::UNSET && is_wanted(**field))
+            .filter_map(move |(field, value)| Some((*field, raw(value)?)))
+    }
+
+    pub fn bytes(&self, field: Field) -> Option<&'a [u8]> {
+        let (_, Raw::Bytes(bytes)) = self.values(|found| found == field).next()? else { return None };
+        Some(bytes)
+    }
+
+    /// The command: for a batch job, the script's name and then its arguments.
+    pub fn argv(&self) -> impl Iterator<Item = &'a [u8]> {
+        // SAFETY: the strings are Slurm's, and stay as they are.
+        self.argv.iter().filter_map(|word| unsafe { bytes(*word) })
     }
 }
 
@@ -106,16 +125,10 @@ impl<'a> Call<'a> {
         // methods that consume the call, so no borrow of `self` sees that.
         unsafe {
             let job = job.as_ref()?;
-            let raw = |value: &abi::Value| match value.kind {
-                abi::NUMBER => Some(Raw::Number(value.number)),
-                abi::FLAG => Some(Raw::Flag(value.number != 0)),
-                abi::TEXT => bytes(value.text).map(Raw::Bytes),
-                _ => None,
-            };
-            let rows = self.host.fields.iter().zip(array(job.values, self.host.adapter.field_count));
             Some(Delivered {
-                values: rows.filter_map(|(field, value)| Some((*field, raw(value)?))).collect(),
-                argv: array(job.argv, job.argc).iter().filter_map(|word| bytes(*word)).collect(),
+                fields: &self.host.fields,
+                values: array(job.values, self.host.adapter.field_count),
+                argv: array(job.argv, job.argc),
                 batch: job.batch,
             })
         }
@@ -128,9 +141,13 @@ impl<'a> Call<'a> {
     }
 
     /// Alters the request and, on an update, the AdminComment in the job's record.
-    pub fn commit(self, writes: &[(Field, Option<Raw<'_>>)], recorded_comment: Option<&[u8]>) {
+    pub fn commit<'w>(
+        self,
+        writes: impl Iterator<Item = (Field, Option<Raw<'w>>)>,
+        recorded_comment: Option<&[u8]>,
+    ) {
         for (field, value) in writes {
-            self.write(*field, *value);
+            self.write(field, value);
         }
         if let Some(comment) = recorded_comment.filter(|_| self.job_id().is_some()) {
             // SAFETY: the context is this call's, which has a record, and the adapter copies the string.

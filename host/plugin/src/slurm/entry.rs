@@ -8,6 +8,7 @@ use jobweir_engine::status::Event;
 
 use super::{Call, Host, Level, abi, c_string};
 use crate::plugin::{Plugin, Verdict};
+use crate::scratch;
 
 static PLUGIN: OnceLock<Plugin> = OnceLock::new();
 
@@ -52,13 +53,15 @@ unsafe extern "C" fn jobweir_start(adapter: &'static abi::Host) -> bool {
 unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
     let Some(plugin) = PLUGIN.get() else { return abi::NO_POLICY };
     let began = Instant::now();
+    let _pages = scratch::lease();
     // SAFETY: the caller's promise. The second is made only after the first is gone, and only tells.
     let open = || unsafe { Call::new(&plugin.host, call) };
     // What threads share is replaced whole or guarded by a lock that tolerates a panic.
-    let verdict = panic::catch_unwind(AssertUnwindSafe(|| plugin.judge(open()))).unwrap_or_else(|_| {
-        open().tell("the job policy failed on this request; please tell the cluster's administrators");
-        Verdict::Fault("SLURM_ERROR")
-    });
+    let verdict =
+        panic::catch_unwind(AssertUnwindSafe(|| plugin.judge(open(), began))).unwrap_or_else(|_| {
+            open().tell("the job policy failed on this request; please tell the cluster's administrators");
+            Verdict::Fault("SLURM_ERROR")
+        });
     let event = if call.record.is_null() { Event::Submit } else { Event::Update };
     plugin.status.count(event, verdict.counts_as(), began.elapsed());
     match verdict {

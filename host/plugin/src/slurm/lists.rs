@@ -1,82 +1,44 @@
 //! Copies of slurmctld's lists of partitions, QOS, reservations, associations and users.
 
-use std::collections::BTreeSet;
 use std::ffi::c_void;
 
 use jobweir_policy::limits::Enforced;
 use jobweir_policy::{PartitionFacts, ReservationFacts, Text, UNLIMITED};
 
+use super::digest::Digest;
 use super::standing::{billing_weights, qos_facts, standing};
 use super::{Call, abi, array, text};
-use crate::facts::{Association, Lists, Qos, Standing, User};
+use crate::facts::{Lists, Qos, ShortLists, Standing, User};
+use crate::tree::Association;
 
 impl Lists for Call<'_> {
-    fn partitions(&self, with_limits: bool) -> Vec<(Text, PartitionFacts)> {
+    fn short_lists(&self, with_limits: bool) -> ShortLists {
+        let mut lists = ShortLists::default();
+        lists.digest = self.walk_short_lists(with_limits, Some(&mut lists));
+        lists
+    }
+
+    fn digest(&self, with_limits: bool) -> u64 {
+        self.walk_short_lists(with_limits, None)
+    }
+
+    fn associations(&self, mut visit: impl FnMut(Association)) {
         // SAFETY: during a call, the adapter hands the visitor a whole fact with live strings.
         unsafe {
-            collect(
-                |visit, sink| (self.host.adapter.partitions)(with_limits, visit, sink),
-                |partition: &abi::Partition| {
-                    let mut facts = PartitionFacts::default();
-                    facts.default = partition.is_default;
-                    facts.max_time = limit(partition.max_time);
-                    facts.default_time = limit(partition.default_time);
-                    facts.cpus_per_node =
-                        (partition.cpus_per_node > 0).then_some(partition.cpus_per_node.into());
-                    facts.qos = text(partition.qos).filter(|name| !name.is_empty()).map(folded);
-                    facts.billing_weights = billing_weights(partition);
-                    facts.bills_dearest = partition.has_weights && partition.bills_dearest;
-                    Some((text(partition.name)?, facts))
-                },
-            )
-        }
-    }
-
-    fn qos(&self, with_limits: bool) -> Vec<Qos> {
-        // SAFETY: as for partitions.
-        unsafe {
-            collect(
-                |visit, sink| (self.host.adapter.qos)(with_limits, visit, sink),
-                |qos: &abi::Qos| {
-                    Some(Qos {
-                        id: qos.id,
-                        name: folded(text(qos.name)?),
-                        facts: qos_facts(qos, with_limits),
-                    })
-                },
-            )
-        }
-    }
-
-    fn maintenance(&self) -> Vec<(Text, ReservationFacts)> {
-        // SAFETY: as for partitions.
-        unsafe {
-            collect(
-                |visit, sink| (self.host.adapter.maintenance)(visit, sink),
-                |reservation: &abi::Maintenance| {
-                    let mut facts = ReservationFacts::default();
-                    facts.start = reservation.start;
-                    facts.end = Some(reservation.end);
-                    facts.maintenance = true;
-                    Some((text(reservation.name)?, facts))
-                },
-            )
-        }
-    }
-
-    fn associations(&self) -> Vec<Association> {
-        // SAFETY: as for partitions.
-        unsafe {
-            collect(|visit, sink| (self.host.adapter.associations)(visit, sink), |fact| association(fact))
+            walk(|each, sink| (self.host.adapter.associations)(each, sink), |fact| visit(association(fact)))
         }
     }
 
     fn association(&self, id: u32) -> Option<Association> {
-        // SAFETY: as for partitions.
+        let mut found = None;
+        // SAFETY: as for associations.
         unsafe {
-            collect(|visit, sink| (self.host.adapter.association)(id, visit, sink), |fact| association(fact))
+            walk(
+                |each, sink| (self.host.adapter.association)(id, each, sink),
+                |fact| found = Some(association(fact)),
+            );
         }
-        .pop()
+        found
     }
 
     fn association_count(&self) -> usize {
@@ -85,34 +47,115 @@ impl Lists for Call<'_> {
     }
 
     fn standing(&self, id: u32) -> Vec<Standing> {
-        // SAFETY: as for partitions.
+        let mut lineage = Vec::new();
+        // SAFETY: as for associations.
         unsafe {
-            collect(|visit, sink| (self.host.adapter.standing)(id, visit, sink), |fact| Some(standing(fact)))
+            walk(
+                |each, sink| (self.host.adapter.standing)(id, each, sink),
+                |fact| lineage.push(standing(fact)),
+            );
         }
-    }
-
-    fn enforced(&self) -> BTreeSet<Enforced> {
-        // SAFETY: this is during a call.
-        let bits = unsafe { (self.host.adapter.enforced)() };
-        Enforced::ALL.into_iter().filter(|what| bits & (1 << *what as u32) != 0).collect()
+        lineage
     }
 
     fn user(&self, uid: u32, as_coordinator: bool) -> Option<User> {
-        // SAFETY: as for partitions.
+        let mut found = None;
+        // SAFETY: as for associations.
         unsafe {
-            collect(
-                |visit, sink| (self.host.adapter.user)(uid, as_coordinator, visit, sink),
-                |user: &abi::User| {
-                    let accounts = array(user.coordinates, user.coordinates_count).iter();
-                    Some(User {
-                        name: text(user.name)?,
-                        default_account: text(user.default_account),
-                        coordinates: accounts.filter_map(|account| text(*account)).collect(),
-                    })
-                },
-            )
+            walk(
+                |each, sink| (self.host.adapter.user)(uid, as_coordinator, each, sink),
+                |fact| found = user(fact),
+            );
         }
-        .pop()
+        found
+    }
+}
+
+impl Call<'_> {
+    /// Gives the lists' digest. A copy is made in the same pass, so that the digest is that of the copy.
+    fn walk_short_lists(&self, with_limits: bool, mut copy: Option<&mut ShortLists>) -> u64 {
+        let (adapter, mut digest) = (self.host.adapter, Digest::default());
+        // SAFETY: during a call, the adapter hands each visitor a whole fact with live strings.
+        unsafe {
+            walk(
+                |each, sink| (adapter.partitions)(with_limits, each, sink),
+                |fact| {
+                    digest.partition(fact);
+                    copy.iter_mut().for_each(|copy| copy.partitions.extend(partition(fact)));
+                },
+            );
+            walk(
+                |each, sink| (adapter.qos)(with_limits, each, sink),
+                |fact| {
+                    digest.qos(fact, with_limits);
+                    copy.iter_mut().for_each(|copy| copy.qos.extend(qos(fact, with_limits)));
+                },
+            );
+            walk(
+                |each, sink| (adapter.maintenance)(each, sink),
+                |fact| {
+                    digest.maintenance(fact);
+                    copy.iter_mut().for_each(|copy| copy.maintenance.extend(maintenance(fact)));
+                },
+            );
+        }
+        // SAFETY: this is during a call.
+        let bits = if with_limits { unsafe { (adapter.enforced)() } } else { 0 };
+        digest.word(bits.into());
+        if let Some(copy) = copy {
+            copy.enforced.extend(Enforced::ALL.into_iter().filter(|what| bits & (1 << *what as u32) != 0));
+        }
+        digest.0
+    }
+}
+
+/// # Safety
+/// The fact's strings are live.
+#[cold]
+unsafe fn partition(fact: &abi::Partition) -> Option<(Text, PartitionFacts)> {
+    // SAFETY: the caller's promise.
+    let (name, qos) = unsafe { (text(fact.name)?, text(fact.qos)) };
+    let mut facts = PartitionFacts::default();
+    facts.default = fact.is_default;
+    facts.max_time = limit(fact.max_time);
+    facts.default_time = limit(fact.default_time);
+    facts.cpus_per_node = (fact.cpus_per_node > 0).then_some(fact.cpus_per_node.into());
+    facts.qos = qos.map(folded);
+    facts.billing_weights = billing_weights(fact);
+    facts.bills_dearest = fact.has_weights && fact.bills_dearest;
+    Some((name, facts))
+}
+
+/// # Safety
+/// The fact's string is live.
+#[cold]
+unsafe fn qos(fact: &abi::Qos, with_limits: bool) -> Option<Qos> {
+    // SAFETY: the caller's promise.
+    let name = unsafe { text(fact.name)? };
+    Some(Qos { id: fact.id, name: folded(name), facts: qos_facts(fact, with_limits) })
+}
+
+/// # Safety
+/// The fact's string is live.
+#[cold]
+unsafe fn maintenance(fact: &abi::Maintenance) -> Option<(Text, ReservationFacts)> {
+    let mut facts = ReservationFacts::default();
+    (facts.start, facts.end, facts.maintenance) = (fact.start, Some(fact.end), true);
+    // SAFETY: the caller's promise.
+    Some((unsafe { text(fact.name)? }, facts))
+}
+
+/// # Safety
+/// The fact's strings and list are live.
+unsafe fn user(fact: &abi::User) -> Option<User> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let accounts = array(fact.coordinates, fact.coordinates_count).iter();
+        Some(User {
+            name: text(fact.name)?,
+            default_account: text(fact.default_account),
+            coordinates: accounts.filter_map(|account| text(*account)).collect(),
+        })
     }
 }
 
@@ -126,33 +169,27 @@ fn limit(minutes: i64) -> Option<i64> {
 
 /// # Safety
 /// The fact's strings are live.
-unsafe fn association(fact: &abi::Association) -> Option<Association> {
+unsafe fn association(fact: &abi::Association) -> Association {
     // SAFETY: the caller's promise.
     let (account, partition) = unsafe { (text(fact.account), text(fact.partition)) };
-    Some(Association {
+    Association {
         id: fact.id,
         parent_id: fact.parent_id,
         uid: fact.is_user.then_some(fact.uid),
         account: account.unwrap_or_default(),
         partition,
         default_qos_id: fact.default_qos_id,
-    })
+    }
 }
 
-/// Gathers a copy of each fact that `walk` visits. `copy` must not panic, since C is on the stack.
+/// Shows `see` each fact that `list` visits. `see` must not panic, since C is on the stack.
 ///
 /// # Safety
-/// `walk` calls the visitor only before it returns, with the sink that it was given and a valid fact.
-unsafe fn collect<Fact, T>(
-    walk: impl FnOnce(abi::Visit<Fact>, *mut c_void),
-    copy: impl Fn(&Fact) -> Option<T>,
-) -> Vec<T> {
-    unsafe extern "C" fn visit<Fact>(sink: *mut c_void, fact: *const Fact) {
-        // SAFETY: the sink is `keep` below, and the fact is valid.
-        unsafe { (*sink.cast::<&mut dyn FnMut(&Fact)>())(&*fact) }
+/// `list` calls the visitor only before it returns, with the sink that it was given and a valid fact.
+unsafe fn walk<Fact, See: FnMut(&Fact)>(list: impl FnOnce(abi::Visit<Fact>, *mut c_void), mut see: See) {
+    unsafe extern "C" fn visit<Fact, See: FnMut(&Fact)>(sink: *mut c_void, fact: *const Fact) {
+        // SAFETY: the sink is `see` below, and the fact is valid.
+        unsafe { (*sink.cast::<See>())(&*fact) }
     }
-    let mut copies = Vec::new();
-    let mut keep: &mut dyn FnMut(&Fact) = &mut |fact| copies.extend(copy(fact));
-    walk(visit::<Fact>, (&raw mut keep).cast());
-    copies
+    list(visit::<Fact, See>, (&raw mut see).cast());
 }

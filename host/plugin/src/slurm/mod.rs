@@ -3,6 +3,7 @@
 
 mod abi;
 mod call;
+mod digest;
 mod entry;
 mod host;
 mod label;
@@ -11,10 +12,12 @@ mod members;
 mod standing;
 mod system;
 
-use std::ffi::{CStr, CString, c_char};
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char};
 
 use jobweir_engine::journal::Mode;
 use jobweir_policy::Text;
+use smallvec::SmallVec;
 
 pub use self::abi::Level;
 pub use self::call::{Call, Delivered, Raw};
@@ -36,9 +39,16 @@ unsafe fn bytes<'a>(text: *const c_char) -> Option<&'a [u8]> {
 /// The pointer is null, or to a string.
 unsafe fn text(text: *const c_char) -> Option<Text> {
     // SAFETY: the caller's promise.
-    unsafe { bytes(text) }
-        .filter(|bytes| !bytes.is_empty())
-        .map(|bytes| String::from_utf8_lossy(bytes).into())
+    unsafe { bytes(text) }.filter(|bytes| !bytes.is_empty()).map(|bytes| Text::from(&*lossy(bytes)))
+}
+
+/// The text, with bytes that are not UTF-8 replaced.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    if bytes.is_ascii() {
+        // SAFETY: ASCII is UTF-8.
+        return unsafe { str::from_utf8_unchecked(bytes) }.into();
+    }
+    String::from_utf8_lossy(bytes)
 }
 
 /// A C array, which may be null if it is empty.
@@ -54,7 +64,18 @@ fn mode(observing: bool) -> Mode {
     if observing { Mode::Observe } else { Mode::Enforce }
 }
 
-/// Text for C, which cannot hold a NUL.
-fn c_string(text: &[u8]) -> CString {
-    CString::new(text.iter().copied().filter(|byte| *byte != 0).collect::<Vec<_>>()).unwrap_or_default()
+/// Text for C, which cannot hold a NUL. Most is short enough for the stack.
+struct Terminated(SmallVec<[u8; 256]>);
+
+fn c_string(text: &[u8]) -> Terminated {
+    let mut bytes = SmallVec::with_capacity(text.len() + 1);
+    text.split(|byte| *byte == 0).for_each(|part| bytes.extend_from_slice(part));
+    bytes.push(0);
+    Terminated(bytes)
+}
+
+impl Terminated {
+    fn as_ptr(&self) -> *const c_char {
+        self.0.as_ptr().cast()
+    }
 }

@@ -1,0 +1,37 @@
+//! A revision with what its policy needs of each call, which is worked out once.
+
+use std::sync::Arc;
+
+use jobweir_engine::Revision;
+use jobweir_policy::{Field, buffers};
+
+pub struct Needs {
+    pub revision: Arc<Revision>,
+    pub batch_script: bool,
+    pub buffers: bool,
+    /// Whether it names a variable or a SPANK option.
+    pub environment: bool,
+    pub limits: bool,
+    fields: [bool; Field::ALL.len()],
+}
+
+impl Needs {
+    pub fn of(revision: Arc<Revision>) -> Self {
+        let policy = revision.policy();
+        let mut fields = [false; Field::ALL.len()];
+        Field::ALL.iter().for_each(|field| fields[*field as usize] = policy.reads(*field));
+        Self {
+            // A Lua script asks the controller for the batch script, if it ever wants it.
+            batch_script: policy.reads(Field::Script) && policy.script().is_none(),
+            buffers: buffers::are_read_by(policy),
+            environment: !policy.variables().is_empty() || !policy.form().spank.is_empty(),
+            limits: policy.reads_limits(),
+            fields,
+            revision,
+        }
+    }
+
+    pub fn field(&self, field: Field) -> bool {
+        self.fields[field as usize]
+    }
+}
