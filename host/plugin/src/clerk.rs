@@ -18,7 +18,7 @@ use crate::log::Log;
 use crate::recorder::{Case, Recorder};
 use crate::report;
 
-const INTERVAL: Duration = Duration::from_millis(20);
+const INTERVAL: Duration = Duration::from_millis(10);
 const WAITING_CALLS: usize = 4096;
 const WAITING_BYTES: usize = 32 << 20;
 /// A call wakes the clerk if it finds this much waiting.

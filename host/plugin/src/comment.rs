@@ -7,9 +7,6 @@ pub fn with_note(comment: &[u8], note: &Note) -> Vec<u8> {
     if comment.is_empty() {
         return note.beside("").into_bytes();
     }
-    if let Some(comment) = str::from_utf8(comment).ok().filter(|comment| comment.is_ascii()) {
-        return note.beside(&Note::split(comment).0).into_bytes();
-    }
     // The site's text need not be UTF-8, so each of its bytes stands as one character. `beside` only appends,
     // or inserts before a last brace, so the start that it leaves alone is turned back the same way.
     let (site, _) = Note::split(&comment.iter().copied().map(char::from).collect::<String>());

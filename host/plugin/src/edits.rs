@@ -78,8 +78,14 @@ impl Edits {
         }
         let at_once = site.filter(|_| carried.is_none());
         if decision.note.is_some() || at_once.is_some() {
-            self.recorded_comment =
-                Some(noted(at_once.or(recorded.bytes(Field::AdminComment)).unwrap_or_default()));
+            let comment = at_once.or(recorded.bytes(Field::AdminComment)).unwrap_or_default();
+            self.recorded_comment = Some(match (note, record) {
+                // The input has the site's text without the old note, and ASCII came through that unharmed.
+                (Some(note), Some(record)) if at_once.is_none() && comment.is_ascii() => {
+                    note.beside(record.job.text(Field::AdminComment).map_or("", |site| site)).into_bytes()
+                }
+                _ => noted(comment),
+            });
         }
     }
 }

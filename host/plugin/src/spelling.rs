@@ -8,15 +8,19 @@ use crate::slurm::{Delivered, Raw, lossy};
 /// The fields of a request, with bytes that are not UTF-8 replaced. A script is large, so it is
 /// copied only if wanted.
 pub fn fields(delivered: &Delivered<'_>, with_script: bool) -> Job {
-    let wanted =
-        delivered.values(|field| field != Field::BufferLines && (with_script || field != Field::Script));
-    wanted.filter_map(|(field, raw)| Some((field, read(field, raw)?))).collect()
+    values(delivered, with_script).collect()
 }
 
 /// The fields of a record. Slurm keeps the empty text with which an update cleared one.
 pub fn recorded_fields(delivered: &Delivered<'_>) -> Job {
-    let job = fields(delivered, false);
-    job.only(|field| job.text(field).is_none_or(|text| !text.is_empty()))
+    values(delivered, false)
+        .filter(|(_, value)| value.as_text().is_none_or(|text| !text.is_empty()))
+        .collect()
+}
+
+fn values(delivered: &Delivered<'_>, with_script: bool) -> impl Iterator<Item = (Field, Value)> {
+    let is_wanted = move |field| field != Field::BufferLines && (with_script || field != Field::Script);
+    delivered.values(is_wanted).filter_map(|(field, raw)| Some((field, read(field, raw)?)))
 }
 
 /// Adds what a submission or a record says about the command. An update says nothing about it.
