@@ -40,6 +40,11 @@ impl Console {
         self.unfinished.iter_mut().for_each(|line| finish(line, log));
     }
 
+    /// Keeps what has been printed so far out of a failure's message.
+    pub(crate) fn forget_last_words(&mut self) {
+        self.last_words.clear();
+    }
+
     /// The end of what went to standard error since this was last called.
     pub(crate) fn take_last_words(&mut self) -> String {
         text::without_controls(&String::from_utf8_lossy(&std::mem::take(&mut self.last_words)))

@@ -126,7 +126,7 @@ impl Instance for Guest {
         state.reads.clear();
         state.reads.extend(call.hook.reads.iter().map(Text::from).zip(call.reads.iter().cloned()));
         state.inherited = call.inherited.cloned();
-        state.console.take_last_words();
+        state.console.forget_last_words();
         self.dispatch(call).map_err(|error| self.describe(error))
     }
 
