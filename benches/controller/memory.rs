@@ -13,24 +13,39 @@ const PLUGIN: &str = "JobSubmitPlugins=jobweir";
 
 /// The policy's files are in place.
 pub fn report(controller: &Controller) {
-    let without = resident_after_jobs(controller, &[], "--gres=craynetwork:1");
+    // The first start on fewer nodes takes more memory, to read the state of the others.
+    restart_empty(controller, &[]);
+    let without = before_and_after_jobs(controller, &[], "--gres=craynetwork:1");
+    let print = |title: &str, [before, after]: [f64; 2]| println!("  {title:<46}{before:>10.1}{after:>16.1}");
     println!(
-        "\nResident memory of slurmctld after {JOBS} jobs on 500 nodes, {without:.1} MB without a plugin"
+        "\n{:<48}{:>10}{:>16}",
+        "Resident MB of slurmctld on 500 nodes",
+        "at start",
+        format!("after {JOBS} jobs")
     );
+    print("without a plugin", without);
     controller.halt();
     fs::remove_dir_all(controller.path("save/jobweir")).unwrap();
-    for cache in ["an empty", "a warm"] {
-        let added = resident_after_jobs(controller, &[PLUGIN], "") - without;
-        println!("  added by Cori with its extension, with {cache} compile cache: {added:.1} MB");
+    for cache in ["empty", "warm"] {
+        let with = before_and_after_jobs(controller, &[PLUGIN], "");
+        print(
+            &format!("added by Cori with its extension, cache {cache}"),
+            [0, 1].map(|at| with[at] - without[at]),
+        );
     }
 }
 
-fn resident_after_jobs(controller: &Controller, lines: &[&str], options: &str) -> f64 {
+fn before_and_after_jobs(controller: &Controller, lines: &[&str], options: &str) -> [f64; 2] {
     restart_empty(controller, lines);
     if !lines.is_empty() {
         controller.log_until("is in force");
     }
+    let before = resident(controller);
     jobs::send(controller, JOBS, "j", options);
+    [before, resident(controller)]
+}
+
+fn resident(controller: &Controller) -> f64 {
     let pid = fs::read_to_string(controller.path("run/slurmctld.pid")).unwrap();
     let usage = fs::read_to_string(format!("/proc/{}/smaps_rollup", pid.trim())).unwrap();
     let kibibytes = usage.lines().find_map(|line| line.strip_prefix("Rss:")?.strip_suffix("kB")).unwrap();

@@ -68,7 +68,7 @@ pub fn compare(controller: &Controller, title: &str, jobs: usize) {
         let counted = || calls.iter().filter(|call| call.is_update == is_update && call.job >= WARM_UP);
         print_row(event, counted());
         // Only the first call in each second lists the jobs, so a quiet cluster has a greater share of those.
-        print_row("  but those that list the queue", counted().filter(|call| !call.found_jobs_changed));
+        print_row("  less those that list the queue", counted().filter(|call| !call.found_jobs_changed));
     }
 }
 
