@@ -25,8 +25,10 @@ pub(super) fn form(
     let others_named =
         Field::stored().filter(|field| *field != Field::Hold).map(|field| update.carries(field));
     let is_hold = b.all([update.carries(Field::Hold), b.not(b.any(others_named))]);
+    // In groups, so that the evaluator can skip one of which the update names no field.
+    let changes: Vec<_> = touched().map(|field| update.changes(field)).collect();
     let matters =
-        if watches_updates { Id::TRUE } else { b.any(touched().map(|field| update.changes(field))) };
+        if watches_updates { Id::TRUE } else { b.any(changes.chunks(6).map(|some| b.any(some.to_vec()))) };
     let left = |field| (field, update.laid_over(Source::Held, field));
     let settled = |field| match written.contains(&field) {
         true => update.settle(field),

@@ -40,7 +40,7 @@ use crate::{Field, Kind, Text};
 /// The fields of which a job may list several, for Slurm to choose from.
 pub const CHOICES: [Field; 2] = [Field::Partition, Field::Qos];
 
-/// A checked policy, ready to decide. It is the source design's `SiteConfig`.
+/// A checked policy, ready to decide.
 pub struct Policy {
     pub(crate) form: Form,
     pub(crate) shortcuts: Shortcuts,

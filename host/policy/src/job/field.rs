@@ -77,6 +77,7 @@ impl Field {
     }
 
     /// The fields that a [`Job`](super::Job) holds.
+    #[doc(hidden)]
     pub fn stored() -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied().take(Self::STORED)
     }
@@ -93,6 +94,7 @@ impl Field {
     }
 
     /// What it holds.
+    #[doc(hidden)]
     pub fn kind(self) -> Kind {
         self.row().kind
     }
@@ -108,6 +110,7 @@ impl Field {
     }
 
     /// Whether a policy may name it.
+    #[doc(hidden)]
     pub fn is_public(self) -> bool {
         self.row().access != Access::Internal
     }
@@ -119,6 +122,7 @@ impl Field {
     }
 
     /// Whether `false` is the same as not being set.
+    #[doc(hidden)]
     pub fn is_switch(self) -> bool {
         use Field::{Exclusive, Hold, Interactive, Overcommit, Oversubscribe, Resized};
         matches!(self, Exclusive | Oversubscribe | Overcommit | Hold | Interactive | Resized)
@@ -139,6 +143,7 @@ impl Field {
     }
 
     /// A value as the policy reads it: in lower case where Slurm ignores case, and absent if it says nothing.
+    #[doc(hidden)]
     pub fn normal(self, value: Option<&Value>) -> Option<Value> {
         self.normalised(value?).map(Cow::into_owned)
     }
@@ -158,6 +163,7 @@ impl Field {
     }
 
     /// Whether Slurm's member can hold this value.
+    #[doc(hidden)]
     pub fn fits(self, value: &Value) -> bool {
         match (self.kind(), value) {
             (Kind::Minutes | Kind::Megabytes, Value::Number(UNLIMITED)) => true,
@@ -170,6 +176,7 @@ impl Field {
 
     /// Whether two values mean the same to Slurm, which respells lists in its record.
     #[inline]
+    #[doc(hidden)]
     pub fn same(self, a: Option<&Value>, b: Option<&Value>) -> bool {
         a == b || self.same_once_normal(a, b)
     }

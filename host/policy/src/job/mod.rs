@@ -59,6 +59,7 @@ impl Job {
     }
 
     /// Unsets every field.
+    #[doc(hidden)]
     pub fn clear(&mut self) {
         self.set = FieldSet::default();
         self.values.clear();
@@ -118,6 +119,7 @@ impl Job {
 
     /// The same job with only some of its fields.
     #[must_use]
+    #[doc(hidden)]
     pub fn only(&self, keep: impl Fn(Field) -> bool) -> Self {
         Self::of(self.set.filter(|field| keep(*field)).collect(), |field| self.get(field))
     }

@@ -64,6 +64,7 @@ macro_rules! fields {
 
         impl Field {
             /// Every field, the stored ones first.
+            #[doc(hidden)]
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
             pub(super) fn called(name: &str) -> Option<Self> {
