@@ -2,13 +2,15 @@
 
 use std::hash::BuildHasher;
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::outcome::Outcome;
 
-/// About what an entry takes besides its key: its share of the table, and the allocator's bookkeeping.
+/// About what an entry takes besides its key: its share of the table, and room to grow.
 const BYTES_PER_ENTRY: usize = 80;
 
 /// Enough that a thread seldom finds a shelf locked.
@@ -25,9 +27,12 @@ pub(crate) struct Memory {
 #[derive(Default)]
 #[repr(align(128))]
 struct Shelf {
-    by_key: FxHashMap<Box<[u8]>, Arc<Outcome>>,
+    /// Where a key is, and the index of its outcome. Of two keys with one hash, only the first is remembered.
+    by_hash: FxHashMap<u64, (Range<usize>, usize)>,
+    /// End to end, so that no thread has to free what another has allocated, key by key.
+    keys: Vec<u8>,
     /// Many keys share few outcomes.
-    outcomes: FxHashSet<Arc<Outcome>>,
+    outcomes: IndexSet<Outcome, FxBuildHasher>,
     bytes: usize,
 }
 
@@ -39,32 +44,32 @@ impl Memory {
 
     /// Shows a remembered outcome to `look`, which other threads may be waiting for.
     pub fn recall<T>(&self, key: &[u8], look: impl FnOnce(&Outcome) -> T) -> Option<T> {
-        self.shelf(key).by_key.get(key).map(|outcome| look(outcome))
+        let hash = FxBuildHasher.hash_one(key);
+        let shelf = self.shelf(hash);
+        let (place, outcome) = shelf.by_hash.get(&hash)?;
+        (shelf.keys[place.clone()] == *key).then(|| look(&shelf.outcomes[*outcome]))
     }
 
     pub fn keep(&self, key: &[u8], outcome: Outcome) {
-        let (mut shelf, bytes) = (self.shelf(key), key.len() + BYTES_PER_ENTRY);
-        if bytes > self.bytes_per_shelf || shelf.by_key.contains_key(key) {
+        let (hash, bytes) = (FxBuildHasher.hash_one(key), key.len() + BYTES_PER_ENTRY);
+        let shelf = &mut *self.shelf(hash);
+        if bytes > self.bytes_per_shelf || shelf.by_hash.contains_key(&hash) {
             return;
         }
         if shelf.bytes + bytes > self.bytes_per_shelf {
-            shelf.by_key.clear();
+            shelf.by_hash.clear();
+            shelf.keys.clear();
             shelf.outcomes.clear();
             shelf.bytes = 0;
         }
-        let shared = shelf.outcomes.get(&outcome).cloned().unwrap_or_else(|| {
-            let shared = Arc::new(outcome);
-            shelf.outcomes.insert(Arc::clone(&shared));
-            shelf.bytes += size_of::<Outcome>();
-            shared
-        });
-        shelf.by_key.insert(key.into(), shared);
-        shelf.bytes += bytes;
+        let (outcome, is_new) = shelf.outcomes.insert_full(outcome);
+        let start = shelf.keys.len();
+        shelf.keys.extend_from_slice(key);
+        shelf.by_hash.insert(hash, (start..shelf.keys.len(), outcome));
+        shelf.bytes += bytes + usize::from(is_new) * size_of::<Outcome>();
     }
 
-    fn shelf(&self, key: &[u8]) -> MutexGuard<'_, Shelf> {
-        // A shelf's own table goes by the lowest and the highest bits of the same hash.
-        let place = usize::from((FxBuildHasher.hash_one(key) >> 32) as u16) % self.shelves.len();
-        self.shelves[place].lock().unwrap_or_else(PoisonError::into_inner)
+    fn shelf(&self, hash: u64) -> MutexGuard<'_, Shelf> {
+        self.shelves[hash as usize % self.shelves.len()].lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
