@@ -98,6 +98,10 @@ impl Loader {
             let news = reloader.poll(Instant::now());
             self.follow(&reloader);
             if let Some(outcome) = news {
+                // Trimming holds malloc's locks. Later on, a small guest's few MB are not worth that.
+                if self.is_starting() {
+                    heap::trim();
+                }
                 self.report(&outcome);
                 self.has_tried.store(true, Ordering::Release);
                 tried();
