@@ -158,7 +158,7 @@ impl Loader<'_> {
         for (source, text) in self.texts.clone().into_iter().map(|(_, text)| text).enumerate() {
             for pair in tokens::of(&text).windows(2) {
                 let [word, module] = pair else { continue };
-                let is_required = word.text == "require" && !word.is_literal && module.is_literal;
+                let is_required = word.text == "require" && module.is_argument_of(word, &text);
                 if is_required
                     && !LIBRARIES.contains(&module.text)
                     && !files::has_module(&self.files, module.text)

@@ -16,6 +16,15 @@ impl Token<'_> {
         let between = source[before.at + before.text.len()..self.at].trim_matches([' ', '"', '\'']);
         between == if self.is_literal { "[" } else { "." }
     }
+
+    /// Whether this is a literal with which the source calls the word before it: `f "text"` or `f("text")`.
+    pub(crate) fn is_argument_of(&self, before: &Self, source: &str) -> bool {
+        let between = &source[before.at + before.text.len()..self.at];
+        let opening = between.trim_start_matches(|letter: char| letter == '(' || letter.is_whitespace());
+        self.is_literal
+            && !before.is_literal
+            && (matches!(opening, "\"" | "'") || long_brackets(opening).is_some())
+    }
 }
 
 /// The tokens outside comments. Source that Lua would refuse gives some tokens too.
@@ -71,6 +80,13 @@ fn quoted(text: &str, quote: char) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_call_has_an_argument() {
+        let is_call = |source| of(source)[1].is_argument_of(&of(source)[0], source);
+        assert!(["f 'a'", "f(\"a\")", "f (\n[=[a]=])"].into_iter().all(is_call));
+        assert!(!["f = { 'a' }", "f = 'a'", "f['a']", "f(a)", "'f' 'a'"].into_iter().any(is_call));
+    }
 
     #[test]
     fn comments_are_skipped_and_literals_kept_whole() {
