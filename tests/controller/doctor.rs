@@ -87,6 +87,23 @@ fn a_sound_installation_passes_and_is_left_as_it_was() {
 
 #[test]
 #[ignore = "needs real Slurm"]
+fn slurm_conf_is_read_as_slurmctld_reads_it() {
+    on_both(|controller| {
+        controller.write("etc/site/o'brien#1.yaml", "queues: {all: {Apply: {ExecutionQos: debug}}}");
+        controller.write("etc/site/cori.conf", "#JobSubmitPlugins=lua,\\\r\ninclude plugins.conf\r\n");
+        controller.write(
+            if controller.release == "22.05" { "etc/site/plugins.conf" } else { "etc/plugins.conf" },
+            "jobsubmitplugins = \\\r\njobweir\r\nSlurmctldParameters=jobweir_journal=none,\\ # the policy\r\n\
+             jobweir_policy=site/o'brien\\#1.yaml\r\n",
+        );
+        controller.start_afresh(&["ClusterName=Cori", "INCLUDE site/%c.conf # ours"]);
+        controller.confirm(controller.submit("alice", ""), "QOS=debug");
+        is_sound(controller);
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
 fn an_adapter_for_another_micro_release_is_named_and_stops_slurmctld() {
     on_both(|controller| {
         let rebuild = Rebuild(controller);

@@ -1,8 +1,8 @@
 //! Reads slurm.conf, which tells how a controller is set up even while it is down.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, iter};
 
 use anyhow::{Context, Result, ensure};
 
@@ -23,7 +23,7 @@ impl SlurmConf {
 
     pub fn read(path: &Path) -> Result<Self> {
         let mut settings = BTreeMap::new();
-        read_settings(path, &mut settings, 0)?;
+        read_settings(path, path, &mut settings, 0)?;
         Ok(Self(settings))
     }
 
@@ -38,23 +38,84 @@ impl SlurmConf {
 }
 
 /// Gathers `Key=value` words by their keys in lower case. As in Slurm, the last of a key wins.
-fn read_settings(path: &Path, settings: &mut BTreeMap<String, String>, depth: usize) -> Result<()> {
+fn read_settings(
+    conf: &Path,
+    path: &Path,
+    settings: &mut BTreeMap<String, String>,
+    depth: usize,
+) -> Result<()> {
     ensure!(depth < DEEPEST_INCLUDE, "`{}` includes itself", path.display());
     let bytes = read_bytes(path).with_context(|| format!("cannot read `{}`", path.display()))?;
-    for line in String::from_utf8_lossy(&bytes).replace("\\\n", "").lines() {
-        let line = line.split('#').next().unwrap_or_default().trim();
-        match line.split_once(char::is_whitespace) {
+    for line in whole_lines(&String::from_utf8_lossy(&bytes)).lines() {
+        match line.trim().split_once(char::is_whitespace) {
             Some((word, name)) if word.eq_ignore_ascii_case("include") => {
-                let name = name.trim().replace("%c", settings.get("clustername").map_or("", String::as_str));
-                read_settings(&path.with_file_name("").join(name), settings, depth + 1)?;
+                let cluster = settings.get("clustername").map_or("", String::as_str).to_ascii_lowercase();
+                let name = name.trim().replace("%c", &cluster);
+                // Slurm 24.11 looks beside slurm.conf, and 22.05 beside the file that holds the line.
+                let [first, second] = [conf, path].map(|file| file.with_file_name("").join(&name));
+                let included = if !first.exists() && second.exists() { second } else { first };
+                read_settings(conf, &included, settings, depth + 1)?;
             }
             _ => {
-                let closed_up = line.split('=').map(str::trim).collect::<Vec<_>>().join("=");
-                let words = shlex::split(&closed_up).unwrap_or_default();
-                let pairs = words.iter().filter_map(|word| word.split_once('='));
-                settings.extend(pairs.map(|(key, value)| (key.to_ascii_lowercase(), value.to_owned())));
+                settings.extend(pairs(line).map(|(key, value)| (key.to_ascii_lowercase(), value.to_owned())))
             }
         }
     }
     Ok(())
+}
+
+/// The text without comments and escapes, and with each continued line joined to the next.
+fn whole_lines(text: &str) -> String {
+    let mut whole = String::new();
+    'lines: for line in text.lines() {
+        let mut letters = line.chars();
+        while let Some(letter) = letters.next().filter(|letter| *letter != '#') {
+            let rest = letters.as_str();
+            let is_last =
+                || !rest.starts_with('#') && matches!(rest.trim_start().chars().next(), None | Some('#'));
+            match letter {
+                '\\' if is_last() => continue 'lines,
+                '\\' => whole.extend(letters.next()),
+                _ => whole.push(letter),
+            }
+        }
+        whole.push('\n');
+    }
+    whole
+}
+
+/// A value ends at a space, unless all of it is in double quotes. No other quote means anything.
+fn pairs(mut line: &str) -> impl Iterator<Item = (&str, &str)> {
+    iter::from_fn(move || {
+        let (key, after) = line.split_once('=')?;
+        let after = after.trim_start();
+        let quoted = after.strip_prefix('"').and_then(|text| text.split_once('"'));
+        let value;
+        (value, line) = quoted.or_else(|| after.split_once(char::is_whitespace)).unwrap_or((after, ""));
+        Some((key.trim(), value))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_read_as_slurm_reads_it() {
+        for (text, expected) in [
+            ("A=b,\\\nc", "A b,c"),
+            ("A=b,\\\r\nc\r\n", "A b,c"),
+            ("A=b,\\ \t\nc", "A b,c"),
+            ("A=b,\\ # why\nc", "A b,c"),
+            ("#A=b,\\\nC=d", "C d"),
+            ("A=b\\\\\nC=d", "A b\\; C d"),
+            ("A=b\\#c#d", "A b#c"),
+            ("A=o'brien C = d=e", "A o'brien; C d=e"),
+            ("A=\"b = c\"\tD=\"\"", "A b = c; D "),
+        ] {
+            let whole = whole_lines(text);
+            let found = whole.lines().flat_map(pairs).map(|(key, value)| format!("{key} {value}"));
+            assert_eq!(Vec::from_iter(found).join("; "), expected, "{text:?}");
+        }
+    }
 }
