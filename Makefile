@@ -27,11 +27,12 @@ $(LUA)/lua-5.1.wasm: $(shell find guest-lua -type f) Cargo.lock
 install: build
 	packaging/install "$(TARGET)" "$(DESTDIR)$(PREFIX)" "$(DESTDIR)$(SYSCONFDIR)"
 
-# This leaves the logrotate file, which the site has edited and the journal still needs.
+# This leaves the logrotate file, which the site has edited and the journal still needs, and an adapter in lib/jobweir.
 uninstall:
-	cd "$(DESTDIR)$(PREFIX)" && rm -rf bin/jobweir lib/libjobweir.so lib/jobweir share/doc/jobweir \
+	cd "$(DESTDIR)$(PREFIX)/" && rm -rf bin/jobweir lib/libjobweir.so lib/jobweir/lua-*.wasm share/doc/jobweir \
 		share/man/man1/jobweir.1.gz share/man/man1/jobweir-*.1.gz share/bash-completion/completions/jobweir \
 		share/fish/vendor_completions.d/jobweir.fish share/zsh/site-functions/_jobweir
+	rmdir "$(DESTDIR)$(PREFIX)/lib/jobweir" 2>/dev/null || true
 
 dist: tarball deb
 

@@ -115,8 +115,10 @@ fn make_install(workshop: &Workshop) {
     finds_its_lua(&prefix.join("bin/jobweir"));
     fs::rename(workshop.path("away"), workshop.path("jobweir")).unwrap();
 
+    let adapter = "lib/jobweir/job_submit_jobweir.so";
+    fs::write(prefix.join(adapter), "").unwrap();
     must(&mut workshop.make("uninstall"));
-    assert_eq!(Vec::from_iter(files_under(&prefix)), [logrotate]);
+    assert_eq!(Vec::from_iter(files_under(&prefix)), [logrotate, adapter]);
 }
 
 /// cargo takes those of our crates that the clone, which is of the same commit, has compiled.
