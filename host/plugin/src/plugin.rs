@@ -10,7 +10,7 @@ use std::time::Instant;
 use jobweir_engine::journal::{Journal, Mode};
 use jobweir_engine::settings::Settings;
 use jobweir_engine::status::{self, Files, Status};
-use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, buffers, decide};
+use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, buffers};
 
 use crate::clerk::Clerk;
 use crate::edits::Edits;
@@ -158,7 +158,7 @@ impl Plugin {
             None => {
                 let decision = match policy.script() {
                     Some(_) => script::decide(&call, policy, &mut input),
-                    None => decide(policy, &input),
+                    None => needs.decide(&input),
                 };
                 self.carry_out(call, &input, &decision);
                 (Verdict::of(&decision), Some(decision))

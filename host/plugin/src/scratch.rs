@@ -59,6 +59,11 @@ pub fn lasting<T>(make: impl FnOnce() -> T) -> T {
     made
 }
 
+#[cfg(test)]
+pub fn pages_held() -> usize {
+    SCRATCH.live.iter().filter(|blocks| blocks.load(Relaxed) > 0).count()
+}
+
 fn this_thread() -> usize {
     // SAFETY: it only reads the thread's own pointer.
     unsafe { libc::pthread_self() as usize }
