@@ -22,7 +22,8 @@ pub struct Note {
     pub(crate) rewritten: FieldSet,
     /// What it should hold in those.
     pub(crate) wrote: Job,
-    pub(crate) before: BTreeMap<Field, Before>,
+    /// In the order of the field table.
+    pub(crate) before: Vec<(Field, Before)>,
     /// What the policy found in the script and the environment, which the record does not keep.
     pub(crate) seen: BTreeMap<Text, Value>,
 }
@@ -64,7 +65,7 @@ impl Note {
             let was_refused = |before: &Before| {
                 held.is_some() && !field.same(expected, held) && field.same(before.record.as_ref(), held)
             };
-            match self.before.get(&field) {
+            match self.before(field) {
                 Some(before) if was_refused(before) => before.asked.clone(),
                 _ if field.row().kept == Kept::Verbatim && !self.rewritten.contains(field) => {
                     asked.or(held).cloned()
@@ -123,7 +124,7 @@ impl Note {
         let length = |value: &Value| value.as_text().map_or(0, Text::len);
         let jobs = [&self.asked, &self.wrote].map(|job| job.values.iter().map(length).sum::<usize>());
         let mut sum = jobs[0] + jobs[1];
-        for before in self.before.values() {
+        for (_, before) in &self.before {
             sum += [&before.record, &before.asked, &before.held]
                 .into_iter()
                 .flatten()
@@ -131,6 +132,10 @@ impl Note {
                 .sum::<usize>();
         }
         self.seen.values().fold(sum, |sum, value| sum + length(value))
+    }
+
+    pub(super) fn before(&self, field: Field) -> Option<&Before> {
+        self.before.iter().find(|(changed, _)| *changed == field).map(|(_, before)| before)
     }
 
     /// What the record should hold in a field.
@@ -159,9 +164,7 @@ impl Note {
         if field.same(expected, record) {
             return as_noted();
         }
-        if let Some(before) =
-            self.before.get(&field).filter(|before| field.same(before.record.as_ref(), record))
-        {
+        if let Some(before) = self.before(field).filter(|before| field.same(before.record.as_ref(), record)) {
             return (before.asked.clone(), before.held.clone());
         }
         match field.row().kept {

@@ -1,7 +1,5 @@
 //! Calls extensions, and holds them to what they declared.
 
-use std::collections::BTreeMap;
-
 use smallvec::SmallVec;
 
 use super::Event;
@@ -13,9 +11,11 @@ use crate::{Field, Value};
 /// The extensions while they serve one job.
 #[derive(Default)]
 pub(super) struct Guests {
-    instances: BTreeMap<usize, Box<dyn Instance>>,
-    /// The last question of each call with its answer, so that the same question is not asked twice.
-    answers: BTreeMap<usize, (Question, Answer)>,
+    /// Each with the index of its extension.
+    instances: Vec<(usize, Box<dyn Instance>)>,
+    /// The last question of each call with its answer, so that the same question is not asked twice. They are
+    /// in the order of the calls' indices.
+    answers: Vec<(usize, Question, Answer)>,
     log: Vec<String>,
     /// How an extension failed. From then on no other is called, and the job is refused.
     pub fault: Option<String>,
@@ -104,8 +104,12 @@ impl<'e> Evaluator<'e> {
     fn ask(&mut self, index: usize) -> Option<Answer> {
         let call = &self.form.calls[index];
         let question = self.question(call).filter(|_| self.guests.fault.is_none())?;
-        if let Some((_, answer)) = self.guests.answers.get(&index).filter(|(asked, _)| *asked == question) {
-            return Some(answer.clone());
+        let place = self.guests.answers.partition_point(|(call, ..)| *call < index);
+        if let Some((_, asked, answer)) = self.guests.answers.get(place).filter(|(call, ..)| *call == index) {
+            if *asked == question {
+                return Some(answer.clone());
+            }
+            self.guests.answers.remove(place);
         }
         let (name, hook) = (&self.form.extensions[call.extension].0, self.form.hook(call));
         match self
@@ -113,11 +117,11 @@ impl<'e> Evaluator<'e> {
             .and_then(|answer| check(call, hook.role, &answer).map(|()| answer))
         {
             Ok(answer) => {
-                self.guests.answers.insert(index, (question, answer.clone()));
+                self.guests.answers.insert(place, (index, question, answer.clone()));
                 Some(answer)
             }
             Err(failure) => {
-                self.guests.instances.remove(&call.extension);
+                self.guests.instances.retain(|(extension, _)| *extension != call.extension);
                 self.guests.fault = Some(format!("extension `{name}` failed in `{}`: {failure}", hook.name));
                 None
             }
@@ -156,10 +160,15 @@ impl<'e> Evaluator<'e> {
 
     fn put_question(&mut self, call: &GuestCall, question: &Question) -> Result<Answer, String> {
         let ((name, extension), hook) = (&self.form.extensions[call.extension], self.form.hook(call));
-        let instance = match self.guests.instances.entry(call.extension) {
-            std::collections::btree_map::Entry::Occupied(entry) => entry.into_mut(),
-            std::collections::btree_map::Entry::Vacant(entry) => entry.insert(extension.instantiate()?),
-        };
+        let instances = &mut self.guests.instances;
+        let place = instances
+            .iter()
+            .position(|(extension, _)| *extension == call.extension)
+            .unwrap_or(instances.len());
+        if place == instances.len() {
+            instances.push((call.extension, extension.instantiate()?));
+        }
+        let instance = &mut instances[place].1;
         let Question { argument, reads, inherited } = question;
         let fuel_before = instance.fuel_used();
         let answer =

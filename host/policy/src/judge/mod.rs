@@ -162,7 +162,7 @@ fn first_note(
         asked: asked.only(fields.without(const { FieldSet::kept(Kept::Verbatim) }).union(rewritten)),
         rewritten,
         wrote: held.only(rewritten),
-        before: BTreeMap::new(),
+        before: Vec::new(),
         seen,
     }
 }

@@ -127,7 +127,7 @@ impl<'e> Judge<'e> {
                     asked: was_asked.cloned(),
                     held: was_held.cloned(),
                 };
-                note.before.insert(field, before);
+                note.before.push((field, before));
                 note.asked.put(field, asked.cloned());
             }
         }
