@@ -26,10 +26,7 @@ fn it_says_what_it_needs_to_run_and_then_lists_faults_with_fixes() {
     cannot_run("no such user");
 
     let me = rustix::process::geteuid().as_raw();
-    folder.write(
-        "slurm.conf",
-        format!("SlurmUser={me}\nPluginDir=/no/plugins\nSlurmctldParameters=jobweir\x1b[2J\n"),
-    );
+    folder.write("slurm.conf", format!("SlurmUser={me}\nPluginDir=/\nSlurmctldParameters=jobweir\x1b[2J\n"));
     let ran = doctor(&folder, "text");
     assert!(ran.status == 1 && ran.stdout.contains(r"`jobweir\u{1b}[2J`"), "{ran:?}");
     let report = doctor(&folder, "json").json();

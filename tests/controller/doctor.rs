@@ -145,6 +145,22 @@ fn an_adapter_for_another_micro_release_is_named_and_stops_slurmctld() {
 
 #[test]
 #[ignore = "needs real Slurm"]
+fn a_missing_folder_in_plugin_dir_is_named_and_stops_slurmctld() {
+    on_both(|controller| {
+        start(controller);
+        controller.halt();
+        shell(controller, "rm -rf gone; sed -i \"/^PluginDir/s|$|:$PWD/gone:|\" etc/slurm.conf");
+        let ran = controller.run("root", "timeout 20 slurmctld -D");
+        assert!(ran.status == 1 && ran.stderr.contains("PluginDir"), "{ran:?}");
+
+        apply(controller, &error(controller, "adapter", "/gone`, which is no folder"));
+        assert!(results(controller).iter().all(|result| result["outcome"] != "error"));
+        controller.restart(&CONF);
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
 fn each_part_of_a_policy_that_slurm_user_cannot_read_is_named_and_shuts_users_out() {
     on_both(|controller| {
         start(controller);

@@ -24,6 +24,17 @@ pub struct Adapter {
 
 pub fn examine(check: &mut Check<'_>, slurmctld: &Slurmctld) -> Option<Adapter> {
     let folders = &slurmctld.plugin_folders;
+    for folder in folders {
+        if !folder.is_dir() && check.can_reach(folder) {
+            check.error(
+                format!(
+                    "PluginDir names `{}`, which is no folder, so Slurm does not start",
+                    folder.display()
+                ),
+                format!("run `install -d {}`, or take it out of PluginDir", word(folder)),
+            );
+        }
+    }
     let candidates: Vec<_> = folders.iter().map(|folder| folder.join(ADAPTER)).collect();
     let Some(path) = candidates.iter().find(|path| path.exists()) else {
         if candidates.iter().all(|path| check.can_reach(path)) {

@@ -23,7 +23,9 @@ impl Slurmctld {
         let version =
             word.split(|letter: char| !letter.is_ascii_digit()).take(3).collect::<Vec<_>>().join(".");
         let plugin_folders = match conf.get("PluginDir") {
-            Some(folders) => folders.split(':').map(PathBuf::from).collect(),
+            Some(folders) => {
+                folders.split(':').filter(|folder| !folder.is_empty()).map(PathBuf::from).collect()
+            }
             None => vec![default_plugin_folder()?],
         };
         Ok(Self { version, plugin_folders })
