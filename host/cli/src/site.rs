@@ -1,14 +1,16 @@
 //! The options that most verbs share, and the policy and facts that they name.
 
+use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 use jobweir_engine::{LoadError, Revision};
 use jobweir_policy::ClusterFacts;
 use jobweir_policy::yaml::LARGEST_FILE;
+
+use crate::slurm_conf::SlurmConf;
 
 const POLICY: &str = "policy.yaml";
 
@@ -56,8 +58,8 @@ pub fn find_policy(named: Option<&Path>) -> Result<PathBuf> {
 }
 
 pub fn default_policy() -> Option<PathBuf> {
-    let beside_slurm_conf = match env::var_os("SLURM_CONF") {
-        Some(conf) => vec![Path::new(&conf).with_file_name(POLICY)],
+    let beside_slurm_conf = match SlurmConf::named() {
+        Some(conf) => vec![conf.with_file_name(POLICY)],
         None => ["/etc/slurm", "/usr/local/etc"].map(|folder| Path::new(folder).join(POLICY)).into(),
     };
     [PathBuf::from(POLICY)].into_iter().chain(beside_slurm_conf).find(|path| path.exists())

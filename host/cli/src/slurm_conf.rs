@@ -18,7 +18,12 @@ impl SlurmConf {
     /// The file that `SLURM_CONF` names, or else the one in a usual place.
     pub fn find() -> Option<PathBuf> {
         let usual = || USUAL_PLACES.into_iter().map(PathBuf::from).find(|path| path.exists());
-        env::var_os("SLURM_CONF").map(PathBuf::from).or_else(usual)
+        Self::named().or_else(usual)
+    }
+
+    /// The file that `SLURM_CONF` names. An empty variable names none.
+    pub fn named() -> Option<PathBuf> {
+        env::var_os("SLURM_CONF").filter(|path| !path.is_empty()).map(PathBuf::from)
     }
 
     pub fn read(path: &Path) -> Result<Self> {
