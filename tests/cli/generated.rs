@@ -119,8 +119,11 @@ fn the_reference_in_the_docs_is_fresh() {
 fn bash_completes_verbs_and_options() {
     let folder = Folder::with(&[]);
     folder.write("jobweir.bash", folder.jobweir("completions bash").stdout);
-    for (words, completed) in [("jobweir expl", "explain\n"), ("jobweir test --req", "--require-coverage\n")]
-    {
+    for (words, completed) in [
+        ("jobweir expl", "explain\n"),
+        ("jobweir test --req", "--require-coverage\n"),
+        ("jobweir manu", "\n"),
+    ] {
         let script = format!(
             "source jobweir.bash; COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
             _jobweir jobweir \"${{COMP_WORDS[-1]}}\" \"${{COMP_WORDS[-2]}}\"; echo \"${{COMPREPLY[@]}}\""

@@ -61,7 +61,11 @@ fn the_package_and_the_tarball_hold_the_same_files_and_both_work() {
         finds_its_lua(&jobweir);
     }
     let unzipped = |file: &str| must(command("zcat").arg(prefix.path().join("share").join(file))).stdout;
-    assert!(unzipped("man/man1/jobweir-plugin-build.1.gz").contains(r"slurm\-source"));
+    let page = unzipped("man/man1/jobweir-plugin-build.1.gz");
+    assert!(
+        page.contains(r"slurm\-source") && page.contains(concat!("jobweir ", env!("CARGO_PKG_VERSION"))),
+        "{page}"
+    );
     let notices = unzipped("doc/jobweir/THIRD-PARTY.gz");
     assert!(notices.contains("==== wasmtime ") && notices.contains("Lua.org"));
 }

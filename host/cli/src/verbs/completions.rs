@@ -14,8 +14,12 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Outcome> {
+    // The generator would offer hidden verbs too.
+    let all = crate::Arguments::command();
+    let verbs = all.get_subcommands().filter(|verb| !verb.is_hide_set()).cloned();
+    let mut shown = clap::Command::new("jobweir").version(env!("CARGO_PKG_VERSION")).subcommands(verbs);
     let mut script = Vec::new();
-    clap_complete::generate(options.shell, &mut crate::Arguments::command(), "jobweir", &mut script);
+    clap_complete::generate(options.shell, &mut shown, "jobweir", &mut script);
     std::io::stdout().write_all(&script)?;
     Ok(Outcome::Fine)
 }

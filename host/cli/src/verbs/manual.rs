@@ -1,7 +1,7 @@
 //! `jobweir manual`: a man page for the command and for each verb, from the same words as `--help`.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
@@ -15,8 +15,17 @@ pub struct Options {
 }
 
 pub fn run(Options { folder }: &Options) -> Result<Outcome> {
+    let mut command = crate::Arguments::command().disable_help_subcommand(true);
+    command.build();
     fs::create_dir_all(folder)
-        .and_then(|()| clap_mangen::generate_to(crate::Arguments::command(), folder))
+        .and_then(|()| write_pages(&command, folder))
         .with_context(|| format!("cannot write in `{}`", folder.display()))?;
     Ok(Outcome::Fine)
+}
+
+fn write_pages(command: &clap::Command, folder: &Path) -> io::Result<()> {
+    let footer = concat!("jobweir ", env!("CARGO_PKG_VERSION"));
+    clap_mangen::Man::new(command.clone()).source(footer).generate_to(folder)?;
+    let mut verbs = command.get_subcommands().filter(|verb| !verb.is_hide_set());
+    verbs.try_for_each(|verb| write_pages(verb, folder))
 }
