@@ -58,10 +58,7 @@ pub fn find_policy(named: Option<&Path>) -> Result<PathBuf> {
 }
 
 pub fn default_policy() -> Option<PathBuf> {
-    let beside_slurm_conf = match SlurmConf::named() {
-        Some(conf) => vec![conf.with_file_name(POLICY)],
-        None => ["/etc/slurm", "/usr/local/etc"].map(|folder| Path::new(folder).join(POLICY)).into(),
-    };
+    let beside_slurm_conf = SlurmConf::places().into_iter().map(|conf| conf.with_file_name(POLICY));
     [PathBuf::from(POLICY)].into_iter().chain(beside_slurm_conf).find(|path| path.exists())
 }
 

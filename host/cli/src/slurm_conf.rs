@@ -17,12 +17,16 @@ pub struct SlurmConf(BTreeMap<String, String>);
 impl SlurmConf {
     /// The file that `SLURM_CONF` names, or else the one in a usual place.
     pub fn find() -> Option<PathBuf> {
-        let usual = || USUAL_PLACES.into_iter().map(PathBuf::from).find(|path| path.exists());
-        Self::named().or_else(usual)
+        Self::named().or_else(|| Self::places().into_iter().find(|path| path.exists()))
+    }
+
+    /// Where the file may be: where `SLURM_CONF` says, or else in the usual places.
+    pub fn places() -> Vec<PathBuf> {
+        Self::named().map_or_else(|| USUAL_PLACES.map(PathBuf::from).into(), |path| vec![path])
     }
 
     /// The file that `SLURM_CONF` names. An empty variable names none.
-    pub fn named() -> Option<PathBuf> {
+    fn named() -> Option<PathBuf> {
         env::var_os("SLURM_CONF").filter(|path| !path.is_empty()).map(PathBuf::from)
     }
 
