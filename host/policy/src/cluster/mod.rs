@@ -1,12 +1,14 @@
 //! What is known about the cluster: read live in the controller, and from a file offline.
 
 mod file;
+pub mod hardware;
 pub mod limits;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use self::hardware::{NodeKind, OverSubscribe, SelectFacts, SizeSettings};
 pub(crate) use self::limits::{Allocation, Allocations, Amounts, Enforced, Limit, Millionths, QosFlag, Tres};
 use crate::{Field, Release, Text};
 
@@ -44,6 +46,10 @@ pub struct ClusterFacts {
     #[doc(hidden)]
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub enforce: BTreeSet<Enforced>,
+    /// How Slurm selects resources.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub select: Option<SelectFacts>,
     /// Partitions by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub partitions: BTreeMap<Text, PartitionFacts>,
@@ -79,6 +85,7 @@ macro_rules! facts {
         )*}
     )*};
 }
+use facts;
 
 facts! {
     /// A partition.
@@ -98,6 +105,30 @@ facts! {
         billing_weights: BTreeMap<Tres, Millionths>,
         /// Whether a job is billed for its dearest resource alone: `PriorityFlags=MAX_TRES`.
         bills_dearest: bool,
+        /// Its kinds of node. If there are none, nothing is known of its nodes.
+        #[doc(hidden)]
+        nodes: Vec<NodeKind>,
+        /// Its OverSubscribe.
+        #[doc(hidden)]
+        over_subscribe: OverSubscribe,
+        /// Its MinNodes, if that is above 1.
+        #[doc(hidden)]
+        min_nodes: Option<i64>,
+        /// Its MaxNodes.
+        #[doc(hidden)]
+        max_nodes: Option<i64>,
+        /// Its MaxCPUsPerNode.
+        #[doc(hidden)]
+        max_cpus_per_node: Option<i64>,
+        /// Whether it takes no new jobs: its State is INACTIVE or DRAIN.
+        #[doc(hidden)]
+        closed: bool,
+        /// The partition that gets its jobs while it is closed.
+        #[doc(hidden)]
+        alternate: Option<Text>,
+        /// The defaults and limits that it sets itself.
+        #[doc(hidden)]
+        sizes: SizeSettings,
     }
     /// A QOS.
     QosFacts {
@@ -177,6 +208,12 @@ facts! {
         end: Option<i64>,
         /// Whether it is for maintenance (MAINT) and holds all nodes (ALL_NODES).
         maintenance: bool,
+        /// The partition of a job that names this reservation and no partition.
+        #[doc(hidden)]
+        partition: Option<Text>,
+        /// Whether it draws in jobs that do not name it (MAGNETIC).
+        #[doc(hidden)]
+        magnetic: bool,
     }
 }
 

@@ -48,6 +48,7 @@ impl Facts<'_> {
             name: self.text(name),
             release,
             enforce: self.enforced(enforce),
+            select: None,
             partitions: self.partitions(partitions),
             qos: self.section(qos, lower_case, Self::qos),
             accounts: self.section(accounts, lower_case, Self::account),
@@ -94,6 +95,7 @@ impl Facts<'_> {
             qos: self.name(qos),
             billing_weights: self.weights(weights),
             bills_dearest: self.flag(dearest),
+            ..PartitionFacts::default()
         }
     }
 
@@ -150,6 +152,7 @@ impl Facts<'_> {
             start: self.limit(start, Kind::Count).unwrap_or_default(),
             end: self.limit(end, Kind::Count),
             maintenance: self.flag(maintenance),
+            ..ReservationFacts::default()
         }
     }
 
