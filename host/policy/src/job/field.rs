@@ -127,7 +127,7 @@ impl Field {
         use Field::{Exclusive, Hold, Interactive, Overcommit, Oversubscribe, Resized};
         matches!(self, Exclusive | Oversubscribe | Overcommit | Hold | Interactive | Resized)
             || self.kind() == Kind::Flag && crate::buffers::FIELDS.contains(&self)
-            || matches!(self, Self::Reboot | Self::SortPages)
+            || matches!(self, Self::Reboot | Self::SortPages | Self::UseMinNodes | Self::SpreadJob)
     }
 
     /// Whether the record that slurmctld shows a plugin lacks it, so that only the note can tell it on an update.
@@ -140,6 +140,7 @@ impl Field {
     fn ignores_zero(self) -> bool {
         use Field::{CpusPerGpu, CpusPerTask, SocketsPerNode, Tasks, TasksPerGpu, TasksPerNode};
         matches!(self, Tasks | TasksPerNode | TasksPerGpu | CpusPerTask | CpusPerGpu | SocketsPerNode)
+            || matches!(self, Self::TasksPerSocket | Self::TasksPerCore | Self::CoresPerSocket)
     }
 
     /// A value as the policy reads it: in lower case where Slurm ignores case, and absent if it says nothing.

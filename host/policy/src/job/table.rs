@@ -6,6 +6,7 @@ use super::field::{Access, Kept, Row};
 use super::value::{Kind, UNLIMITED};
 
 // Slurm keeps the top two values of each member for "not set" and "infinite".
+const MAX15: i64 = 0x7ffd;
 const MAX16: i64 = 0xfffd;
 const MAX32: i64 = 0xffff_fffd;
 const OFFSETS: RangeInclusive<i64> = -0x7fff_fffd..=0x7fff_fffd;
@@ -137,11 +138,19 @@ fields! {
             { range: 0..=MAX32, upper_end: Some(Field::NodesUpTo), code: NODES }
         /// The high end of a range of nodes.
         NodesUpTo(Count, "nodes", "--nodes", "NumNodes", Filled, Anyone) { range: 0..=MAX32, code: NODES }
+        /// Whether the job takes the fewest nodes of its range that will do, and not the most.
+        UseMinNodes(Flag, "the fewest nodes", "--use-min-nodes", "", Verbatim, Submission) {}
+        /// Whether the job is spread over as many nodes as possible.
+        SpreadJob(Flag, "spreading", "--spread-job", "", Verbatim, ReadOnly) {}
         /// The task count. If not given, nodes times tasks per node.
         Tasks(Count, "tasks", "--ntasks", "NumTasks", Reworked, Anyone) { range: 1..=MAX32, code: TASKS }
         /// Tasks on each node.
         TasksPerNode(Count, "tasks per node", "--ntasks-per-node", "TasksPerNode", Filled, Admin)
             { range: 1..=MAX16, code: TASKS }
+        /// The most tasks on each socket.
+        TasksPerSocket(Count, "tasks per socket", "--ntasks-per-socket", "", Filled, ReadOnly) { code: TASKS }
+        /// The most tasks on each core.
+        TasksPerCore(Count, "tasks per core", "--ntasks-per-core", "", Filled, ReadOnly) { code: TASKS }
         /// Tasks for each GPU.
         TasksPerGpu(Count, "tasks per GPU", "--ntasks-per-gpu", "", Reworked, ReadOnly) { code: TASKS }
         /// CPUs for each task. If not given, 1.
@@ -157,9 +166,17 @@ fields! {
             { code: CPUS }
         /// The sockets that each node must have.
         SocketsPerNode(Count, "sockets per node", "--sockets-per-node", "ReqSockets", Filled, ReadOnly) {}
+        /// The cores that each socket must have.
+        CoresPerSocket(Count, "cores per socket", "--cores-per-socket", "ReqCores", Noted, ReadOnly) {}
         /// The threads to use on each core.
         ThreadsPerCore(Count, "threads per core", "--threads-per-core", "ReqThreads", Filled, Anyone)
             { range: 1..=MAX16 }
+        /// The cores of each node that are set aside for the system.
+        CoreSpec(Count, "specialised cores", "--core-spec", "CoreSpec", Reworked, ReadOnly)
+            { range: 0..=MAX15, alternatives: &[Field::ThreadSpec] }
+        /// The threads of each node that are set aside for the system.
+        ThreadSpec(Count, "specialised threads", "--thread-spec", "ThreadSpec", Reworked, ReadOnly)
+            { range: 0..=MAX15, alternatives: &[Field::CoreSpec] }
         /// The time limit.
         TimeLimit(Minutes, "time limit", "--time", "TimeLimit", Filled, Anyone)
             { range: 1..=MAX32, code: TIME }
@@ -193,10 +210,13 @@ fields! {
         Deadline(Count, "deadline", "--deadline", "Deadline", Noted, Admin) { range: 1..=UNLIMITED - 1 }
         /// Whether the job takes whole nodes: not `=user` or `=mcs`.
         Exclusive(Flag, "whole nodes", "--exclusive", "OverSubscribe", Filled, Admin)
-            { alternatives: &[Field::Oversubscribe] }
+            { alternatives: &[Field::Oversubscribe, Field::ExclusiveMode] }
+        /// What `--exclusive=` names: `user`, `mcs` or `topo`. `ExecutionExclusive` clears it.
+        ExclusiveMode(Text, "kind of exclusive use", "--exclusive", "", Filled, ReadOnly)
+            { alternatives: &[Field::Exclusive, Field::Oversubscribe] }
         /// Whether the job may share its CPUs.
         Oversubscribe(Flag, "oversubscription", "--oversubscribe", "OverSubscribe", Filled, Admin)
-            { alternatives: &[Field::Exclusive] }
+            { alternatives: &[Field::Exclusive, Field::ExclusiveMode] }
         /// Whether the job's tasks may outnumber its CPUs.
         Overcommit(Flag, "overcommitting", "--overcommit", "", Verbatim, ReadOnly) {}
         /// Whether the job may be requeued.
