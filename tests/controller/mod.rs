@@ -28,6 +28,7 @@ mod priority;
 mod refusals;
 mod reloading;
 mod script;
+mod sizing;
 mod snapshot;
 mod soak;
 mod spank;

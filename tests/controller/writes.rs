@@ -29,6 +29,7 @@ const ROWS: &[Row] = &[
     ("Dependency", "", [("singleton", "Dependency=singleton(unfulfilled)"), ("after:1", "")]),
     ("Nodes", "-N 9", [("2", "NumNodes=2-2 NumCPUs=2"), ("3", "NumCPUs=3")]),
     ("NodesUpTo", "-N 1-9", [("2", ""), ("3", "")]),
+    ("UseMinNodes", "-N 1-9", [("true", ""), ("false", "")]),
     ("Tasks", "-n 9", [("2", "NumTasks=2 NumCPUs=2"), ("3", "NumTasks=3")]),
     ("TasksPerNode", "-N 1", [("2", "NtasksPerN:B:S:C=2:0:*:*"), ("3", "NtasksPerN:B:S:C=3:0:*:*")]),
     ("CpusPerTask", "-c 9", [("2", "CPUs/Task=2 NumCPUs=2 MinCPUsNode=2"), ("3", "CPUs/Task=3 MinCPUsNode=3")]),

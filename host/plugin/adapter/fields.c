@@ -8,6 +8,7 @@
 enum encoding {
 	TEXT,
 	COUNT,
+	LAYOUT,        /* a count, where INFINITE16 is not set either; never written */
 	MINUTES,       /* INFINITE is unlimited */
 	SECONDS,       /* the policy sees minutes */
 	OFFSET,        /* signed, around NICE_OFFSET */
@@ -18,6 +19,11 @@ enum encoding {
 	SWITCH,        /* one byte, which is 1 or says nothing; never written */
 	EXCLUSIVE,     /* one value of `shared` */
 	OVERSUBSCRIBE, /* another */
+	SHARING,       /* the other values, by name; only ever cleared */
+	FEWEST_NODES,  /* one bit of `bitflags` */
+	SPREADING,     /* another; never written */
+	SPARE_CORES,   /* without CORE_SPEC_THREAD; INFINITE16 is not set either; never written */
+	SPARE_THREADS, /* likewise, with CORE_SPEC_THREAD */
 	HOLD,          /* priority 0 holds, and INFINITE releases */
 	BINDING,       /* the kind of binding among the MEM_BIND bits; never written */
 	SORTING,       /* another of those bits */
@@ -93,6 +99,17 @@ static struct jw_value binding(uint64_t bits)
 	return name ? (struct jw_value) {.kind = JW_TEXT, .text = name} : unset;
 }
 
+static struct jw_value sharing(uint64_t shared)
+{
+	const char *name = shared == JOB_SHARED_USER ? "user" : shared == JOB_SHARED_MCS ? "mcs" : NULL;
+
+#ifdef JOB_SHARED_TOPO
+	if (shared == JOB_SHARED_TOPO)
+		name = "topo";
+#endif
+	return name ? (struct jw_value) {.kind = JW_TEXT, .text = name} : unset;
+}
+
 static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 {
 	if (row->encoding == TEXT) {
@@ -112,6 +129,8 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 	case COUNT:
 		/* NumNodes=ALL sends INFINITE. A narrow member takes its highest value as a count. */
 		return (infinite && row->width > 2) ? unset : number(raw);
+	case LAYOUT:
+		return infinite ? unset : number(raw);
 	case MINUTES:
 		return number(infinite ? JW_UNLIMITED : (int64_t) raw);
 	case SECONDS:
@@ -128,6 +147,16 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 		return raw == JOB_SHARED_NONE ? flag(true) : unset;
 	case OVERSUBSCRIBE:
 		return raw == JOB_SHARED_OK ? flag(true) : unset;
+	case SHARING:
+		return sharing(raw);
+	case FEWEST_NODES:
+		return (raw & USE_MIN_NODES) ? flag(true) : unset;
+	case SPREADING:
+		return (raw & SPREAD_JOB) ? flag(true) : unset;
+	case SPARE_CORES:
+		return (raw & CORE_SPEC_THREAD) ? unset : number(raw);
+	case SPARE_THREADS:
+		return ((raw & CORE_SPEC_THREAD) && !infinite) ? number(raw - CORE_SPEC_THREAD) : unset;
 	case HOLD:
 		return (!raw || infinite) ? flag(!raw) : unset;
 	case LATER:
@@ -207,7 +236,10 @@ void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *
 		*member = value->kind == JW_TEXT ? xstrdup(value->text) : NULL;
 	} else if (row->encoding == SORTING) {
 		write_sorting(desc, value->kind != JW_UNSET && value->number);
-	} else if (value->kind != JW_UNSET) {
+	} else if (row->encoding == FEWEST_NODES) {
+		desc->bitflags &= ~(uint64_t) USE_MIN_NODES;
+		desc->bitflags |= (value->kind != JW_UNSET && value->number) ? USE_MIN_NODES : 0;
+	} else if (value->kind != JW_UNSET && row->encoding != SHARING) {
 		store(desc, row, encode(row, value->number));
 	} else if (decode(desc, row).kind != JW_UNSET) {
 		/* Otherwise the member may hold another field, such as --exclusive=user. */
@@ -234,6 +266,14 @@ static uint16_t recorded_sharing(const job_record_t *job)
 {
 	if (job->details->whole_node == WHOLE_NODE_REQUIRED)
 		return JOB_SHARED_NONE;
+	if (job->details->whole_node == WHOLE_NODE_USER)
+		return JOB_SHARED_USER;
+	if (job->details->whole_node == WHOLE_NODE_MCS)
+		return JOB_SHARED_MCS;
+#ifdef JOB_SHARED_TOPO
+	if (job->details->whole_node == WHOLE_TOPO)
+		return JOB_SHARED_TOPO;
+#endif
 	return job->details->share_res == 1 ? JOB_SHARED_OK : NO_VAL16;
 }
 
@@ -281,22 +321,72 @@ bool asks_for_cpus(const job_desc_msg_t *desc)
 	return desc->min_cpus != NO_VAL && desc->min_cpus > derived_cpus(desc) && !derived_from_gpus;
 }
 
+#if SINCE(23, 2)
+/* A narrower range keeps those of the sizes listed with --nodes that are in it. Any other range replaces them. */
+static void follow_range(job_desc_msg_t *desc, const job_desc_msg_t *before)
+{
+	char *listed = desc->job_size_str;
+
+	if (!listed)
+		return;
+	desc->job_size_str = NULL;
+	if (desc->min_nodes >= before->min_nodes && desc->min_nodes <= desc->max_nodes &&
+	    desc->max_nodes <= before->max_nodes && desc->max_nodes < UINT16_MAX) {
+		bitstr_t *sizes = bit_alloc(UINT16_MAX);
+
+		if (!bit_unfmt(sizes, listed)) {
+			for (uint32_t size = desc->min_nodes; size <= desc->max_nodes; size++)
+				if (bit_test(sizes, size))
+					xstrfmtcat(desc->job_size_str, "%s%u", desc->job_size_str ? "," : "", size);
+			/* Slurm reads no list as any size, but refuses a job whose sizes are all below its range. */
+			if (!desc->job_size_str)
+				desc->job_size_str = xstrdup("0");
+		}
+		FREE_NULL_BITMAP(sizes);
+	}
+	xfree(listed);
+}
+#endif
+
+/* Each srun in a script reads the count that sbatch exported, which Slurm does not renew as the job starts. */
+static void follow_tasks_per_node(job_desc_msg_t *desc)
+{
+	char **entry = find_variable(desc, "SLURM_NTASKS_PER_NODE");
+
+	if (!entry)
+		return;
+	xfree(*entry);
+	if (desc->ntasks_per_node != NO_VAL16) {
+		*entry = xstrdup_printf("SLURM_NTASKS_PER_NODE=%u", desc->ntasks_per_node);
+	} else {
+		*entry = desc->environment[--desc->env_size];
+		desc->environment[desc->env_size] = NULL;
+	}
+}
+
 /*
  * The client derives some members from a job's size, and Slurm honours them. After the policy has resized a
  * submission, this gives them the values that the client would have sent for the new size.
+ * slurmctld itself raises min_cpus again to what the CPUs per GPU come to, from the GPUs as they now stand.
  */
 void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before)
 {
 	bool nodes_changed = desc->min_nodes != before->min_nodes || desc->max_nodes != before->max_nodes;
 	bool tasks_changed = desc->num_tasks != before->num_tasks;
 	bool cpus_changed = desc->cpus_per_task != before->cpus_per_task;
+	bool per_node_changed = desc->ntasks_per_node != before->ntasks_per_node;
 
-	if (!nodes_changed && !tasks_changed && !cpus_changed && desc->ntasks_per_node == before->ntasks_per_node)
+	if (!nodes_changed && !tasks_changed && !cpus_changed && !per_node_changed)
 		return;
 #if SINCE(23, 2)
 	if (nodes_changed)
-		xfree(desc->job_size_str);
+		follow_range(desc, before);
 #endif
+	if (per_node_changed)
+		follow_tasks_per_node(desc);
+	if (SINCE(23, 11) && desc->min_nodes == NO_VAL && desc->num_tasks != NO_VAL && desc->ntasks_per_node &&
+	    desc->ntasks_per_node != NO_VAL16)
+		desc->min_nodes = ((uint64_t) desc->num_tasks + desc->ntasks_per_node - 1) / desc->ntasks_per_node;
 	if (tasks_changed)
 		desc->bitflags = (desc->bitflags & ~JOB_NTASKS_SET) | (desc->num_tasks == NO_VAL ? 0 : JOB_NTASKS_SET);
 	if (cpus_changed) {

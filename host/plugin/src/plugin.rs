@@ -198,10 +198,10 @@ impl Plugin {
         let (policy, mut input) = (needs.revision.policy(), facts.blank.clone());
         let gaps = identify(call, needs, &self.logins, &mut input);
 
-        input.request = spelling::fields(request, needs.batch_script);
+        input.request = spelling::fields(request, needs.batch_script, &self.host.gres_prefix);
         spelling::drop_note(&mut input.request);
         if let Some(record) = call.record() {
-            let mut job = spelling::recorded_fields(&record);
+            let mut job = spelling::recorded_fields(&record, &self.host.gres_prefix);
             spelling::add_command(&mut job, &record);
             if needs.buffers {
                 spelling::add_buffers(&mut job, &record);

@@ -7,20 +7,24 @@ use crate::slurm::{Delivered, Raw, lossy};
 
 /// The fields of a request, with bytes that are not UTF-8 replaced. A script is large, so it is
 /// copied only if wanted.
-pub fn fields(delivered: &Delivered<'_>, with_script: bool) -> Job {
-    values(delivered, with_script).collect()
+pub fn fields(delivered: &Delivered<'_>, with_script: bool, prefix: &str) -> Job {
+    values(delivered, with_script, prefix).collect()
 }
 
 /// The fields of a record. Slurm keeps the empty text with which an update cleared one.
-pub fn recorded_fields(delivered: &Delivered<'_>) -> Job {
-    values(delivered, false)
+pub fn recorded_fields(delivered: &Delivered<'_>, prefix: &str) -> Job {
+    values(delivered, false, prefix)
         .filter(|(_, value)| value.as_text().is_none_or(|text| !text.is_empty()))
         .collect()
 }
 
-fn values(delivered: &Delivered<'_>, with_script: bool) -> impl Iterator<Item = (Field, Value)> {
+fn values(
+    delivered: &Delivered<'_>,
+    with_script: bool,
+    prefix: &str,
+) -> impl Iterator<Item = (Field, Value)> {
     let is_wanted = move |field| field != Field::BufferLines && (with_script || field != Field::Script);
-    delivered.values(is_wanted).filter_map(|(field, raw)| Some((field, read(field, raw)?)))
+    delivered.values(is_wanted).filter_map(move |(field, raw)| Some((field, read(field, raw, prefix)?)))
 }
 
 /// Adds what a submission or a record says about the command. An update says nothing about it.
@@ -48,21 +52,24 @@ pub fn drop_note(request: &mut Job) {
     }
 }
 
-fn read(field: Field, raw: Raw<'_>) -> Option<Value> {
+fn read(field: Field, raw: Raw<'_>, prefix: &str) -> Option<Value> {
     let text = match raw {
         Raw::Number(number) => return Some(number.into()),
         Raw::Flag(flag) => return Some(flag.into()),
         Raw::Bytes(bytes) => lossy(bytes),
     };
     match field {
-        Field::CpusPerGpu => per_gpu(&text).map(Value::from),
-        Field::MemoryPerGpu => per_gpu(&text).map(|size| if size == 0 { UNLIMITED } else { size }.into()),
+        Field::CpusPerGpu => resources::per_gpu(&text).map(Value::from),
+        Field::MemoryPerGpu => {
+            resources::per_gpu(&text).map(|size| if size == 0 { UNLIMITED } else { size }.into())
+        }
         // The record adds each dependency's state.
         Field::Dependency => Some(text.replace("(unfulfilled)", "").replace("(failed)", "").into()),
-        _ if is_gres(field) => {
+        _ if field.is_gres() => {
             let terms = text.split(',').filter(|term| field != Field::GresPerTask || !is_cpu_count(term));
-            let terms: Vec<_> = terms.map(without_prefix).collect();
-            (!terms.is_empty()).then(|| terms.join(",").into())
+            let is_given = terms.clone().next().is_some();
+            let read = terms.filter_map(|term| resources::after_prefix(term, prefix));
+            is_given.then(|| Vec::from_iter(read).join(",").into())
         }
         _ => Some((&*text).into()),
     }
@@ -74,7 +81,7 @@ pub fn spell(field: Field, value: &Value, prefix: &str) -> Value {
         (Field::CpusPerGpu | Field::MemoryPerGpu, Value::Number(number)) => {
             format!("{prefix}gpu:{}", if *number == UNLIMITED { 0 } else { *number }).into()
         }
-        (_, Value::Text(list)) if is_gres(field) => {
+        (_, Value::Text(list)) if field.is_gres() => {
             let mut spelled = String::with_capacity(list.len() + prefix.len());
             for term in resources::terms(list) {
                 spelled.extend([if spelled.is_empty() { "" } else { "," }, prefix, term.text]);
@@ -93,21 +100,8 @@ pub fn per_task_with_cpus(list: &str, cpus: Option<i64>) -> Option<String> {
     list.split(',').any(is_cpu_count).then(|| terms.join(","))
 }
 
-/// Slurm finds a generic resource wherever `gres` stands in a term, so nothing before that may hide one.
-fn without_prefix(term: &str) -> &str {
-    term.split_once("gres").map_or(term, |(_, rest)| rest.strip_prefix(['/', ':']).unwrap_or(rest))
-}
-
-fn is_gres(field: Field) -> bool {
-    matches!(field, Field::Gres | Field::GresPerJob | Field::GresPerTask | Field::GresPerSocket)
-}
-
 fn is_cpu_count(term: &str) -> bool {
     term.starts_with("cpu=") || term.starts_with("cpu:")
-}
-
-fn per_gpu(list: &str) -> Option<i64> {
-    resources::terms(list).find(|term| term.name == "gpu").map(|term| term.count)
 }
 
 #[cfg(test)]
@@ -128,8 +122,16 @@ mod tests {
             (Field::Name, b"caf\xe9", Some("caf\u{fffd}".into())),
         ];
         for (field, bytes, expected) in cases {
-            assert_eq!(read(field, Raw::Bytes(bytes)), expected, "{field:?}");
+            assert_eq!(read(field, Raw::Bytes(bytes), "gres/"), expected, "{field:?}");
         }
+    }
+
+    #[test]
+    fn a_term_that_slurm_skips_hides_no_other() {
+        let read = |list: &str, prefix| read(Field::GresPerTask, Raw::Bytes(list.as_bytes()), prefix);
+        assert_eq!(read("gres/gpu:8,gpu:1,license/a:1", "gres/"), Some("gpu:8,license/a:1".into()));
+        assert_eq!(read("gres:gpu:8,gres/gpu:1,gresgpu:1", "gres:"), Some("gpu:8".into()));
+        assert_eq!(read("gpu:1", "gres/"), Some("".into()));
     }
 
     #[test]

@@ -128,7 +128,11 @@ impl Compiler<'_> {
         let (b, kind) = (self.b, field.kind());
         let reading = self.derived_job(View::Plain).reading(field).clone();
         let current = |field| b.stored(Source::Current, field);
-        let is_free = b.not(b.any(field.row().alternatives.iter().map(|other| b.is_set(current(*other)))));
+        let rivals = field.row().alternatives.iter().filter(|other| other.is_writable());
+        let is_free = b.not(b.any(rivals.map(|other| b.is_set(current(*other)))));
+        // The evaluator would drop a repeat from the edited list, and the prover must count the same.
+        let written = b.literal(value).filter(|_| kind == Kind::Resources);
+        let value = field.normal(written.as_ref()).map_or(value, |list| b.constant(list));
         let edited = |edit| {
             let value = b.binary(Binary::Edit(kind, edit), current(field), value);
             let when = if edit == Edit::Replace {
@@ -162,7 +166,13 @@ impl Compiler<'_> {
                 )
             }
             Verb::Execution if kind == Kind::Resources && value != Id::NONE => edited(Edit::Replace),
+            Verb::Execution if field == Field::Exclusive => {
+                let (needs_value, mut writes) = set(Id::TRUE);
+                writes.push(Assignment { field: Field::ExclusiveMode, when: Id::TRUE, value: Id::NONE });
+                (needs_value, writes)
+            }
             Verb::Execution => set(Id::TRUE),
+            Verb::Default | Verb::Add if field == Field::Licenses => edited(Edit::Fill),
             Verb::Default if kind == Kind::Resources => edited(Edit::Add),
             Verb::Default => set(b.all([is_free, b.not(reading.is_set)])),
             Verb::Add => edited(Edit::Add),

@@ -224,6 +224,7 @@ impl Update<'_> {
 
         let emptied = match field.kind() {
             _ if NEVER_EMPTY.contains(&field) => b.first([self.plain.reading(field).low, b.constant("")]),
+            _ if field == Field::ExclusiveMode => b.choose(is_replaced, Id::NONE, b.constant("")),
             Kind::Flag => b.choose(is_replaced, Id::NONE, Id::FALSE),
             _ => b.constant(""),
         };
@@ -265,7 +266,7 @@ impl Update<'_> {
         let is_empty = self.same(field, sent, Id::NONE);
         let denial = match field {
             _ if NEVER_EMPTY.contains(&field) => (b.all([is_sent, is_empty]), "Slurm cannot leave it empty"),
-            Field::Exclusive => {
+            Field::Exclusive | Field::ExclusiveMode => {
                 // The record also shows whole nodes where only the job's partition gives them.
                 let is_new = b.not(self.same(field, sent, b.stored(Source::Held, field)));
                 (b.all([is_sent, is_new]), "Slurm cannot change that for a job that it already has")

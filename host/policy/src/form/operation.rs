@@ -66,6 +66,8 @@ pub enum Binary {
 pub enum Edit {
     /// Adds the members that are missing.
     Add,
+    /// Adds the resources that are missing or have a count of zero.
+    Fill,
     /// Takes members out.
     Remove,
     /// Puts resources in place of those of their names.
@@ -156,6 +158,7 @@ impl Edit {
     pub fn apply(self, kind: Kind, list: &str, operand: &str) -> Option<String> {
         Some(match (kind, self) {
             (Kind::Resources, Self::Add) => resources::add(list, operand),
+            (Kind::Resources, Self::Fill) => resources::fill(list, operand),
             (Kind::Resources, Self::Remove) => resources::remove(list, operand),
             (Kind::Resources, Self::Replace) => resources::replace(list, operand),
             (_, Self::Replace) => operand.to_owned(),
@@ -165,7 +168,7 @@ impl Edit {
             }
             (Kind::Hosts, Self::Add) => hosts::add(list, operand).ok()?,
             (Kind::Hosts, Self::Remove) => hosts::remove(list, operand).ok()?,
-            (_, Self::Add) => names::add(list, operand),
+            (_, Self::Add | Self::Fill) => names::add(list, operand),
             (_, Self::Remove) => names::remove(list, operand),
         })
     }

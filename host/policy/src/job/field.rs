@@ -136,6 +136,12 @@ impl Field {
         matches!(self, Self::Array | Self::MemoryBinding | Self::SortPages)
     }
 
+    /// Whether it is a list of generic resources.
+    #[doc(hidden)]
+    pub fn is_gres(self) -> bool {
+        self.kind() == Kind::Resources && self != Self::Licenses
+    }
+
     /// Whether Slurm takes 0 for not being set. Read as a number, it would make every total 0.
     fn ignores_zero(self) -> bool {
         use Field::{CpusPerGpu, CpusPerTask, SocketsPerNode, Tasks, TasksPerGpu, TasksPerNode};
@@ -143,7 +149,8 @@ impl Field {
             || matches!(self, Self::TasksPerSocket | Self::TasksPerCore | Self::CoresPerSocket)
     }
 
-    /// A value as the policy reads it: in lower case where Slurm ignores case, and absent if it says nothing.
+    /// A value as the policy reads it: in lower case where Slurm ignores case, without the generic resources
+    /// that Slurm overrides, and absent if it says nothing.
     #[doc(hidden)]
     pub fn normal(self, value: Option<&Value>) -> Option<Value> {
         self.normalised(value?).map(Cow::into_owned)
@@ -159,6 +166,9 @@ impl Field {
             Value::Text(text) if self.row().folded && text.bytes().any(|byte| byte.is_ascii_uppercase()) => {
                 Some(Cow::Owned(lower_case(text).into()))
             }
+            Value::Text(list) if self.is_gres() && list.contains(',') => Some(
+                resources::without_repeats(list).map_or(Cow::Borrowed(value), |list| Cow::Owned(list.into())),
+            ),
             value => Some(Cow::Borrowed(value)),
         }
     }

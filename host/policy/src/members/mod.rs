@@ -9,7 +9,7 @@ mod request;
 mod table;
 mod view;
 
-pub use self::request::bitflags;
+pub use self::request::{EXCLUSIVE_MODES, bitflags, put_core_spec, put_shared};
 use self::table::Row;
 pub use self::view::Held;
 use crate::script::{Bytes, Member, MemberWrite, Object, Takes};

@@ -13,9 +13,15 @@ const SOME_UID: u64 = 1000;
 const NOBODY: u64 = 99;
 
 /// The bits of `bitflags` that tell whether the request has a field: those that say yes, and those that say no.
-const FLAGS_IF_SET: [(Field, u32); 2] = [(Field::Tasks, 14), (Field::CpusPerTask, 15)];
+const FLAGS_IF_SET: [(Field, u32); 4] =
+    [(Field::SpreadJob, 8), (Field::UseMinNodes, 9), (Field::Tasks, 14), (Field::CpusPerTask, 15)];
 const FLAGS_IF_UNSET: [(Field, u32); 4] =
     [(Field::Account, 25), (Field::Partition, 26), (Field::Qos, 27), (Field::Wckey, 28)];
+
+/// The values of `shared` that `--exclusive=` names.
+pub const EXCLUSIVE_MODES: [(&str, u64); 3] = [("user", 2), ("mcs", 3), ("topo", 4)];
+/// The bit of `core_spec` that makes it a count of threads.
+const THREADS: u64 = 1 << 15;
 
 /// What a slot holds as the call arrives.
 pub(super) fn held(input: &Input, key: &str, slot: &str) -> Option<Held> {
@@ -58,13 +64,16 @@ pub(super) fn uid(input: &Input) -> u64 {
 pub(super) fn encode(job: &Job, field: Field, release: Release) -> Option<Held> {
     let sharers: &[Field] = match field {
         Field::Memory => &[Field::MemoryPerCpu],
-        Field::Exclusive => &[Field::Oversubscribe],
+        Field::Exclusive | Field::CoreSpec => field.row().alternatives,
         _ => &[],
     };
     let (field, value) = [field].iter().chain(sharers).find_map(|field| Some((*field, job.get(*field)?)))?;
     let prefix = gres_prefix(release);
     let number = match value {
-        Value::Text(list) if is_gres(field) => return Some(text(&with_prefixes(list, prefix))),
+        Value::Text(list) if field.is_gres() => return Some(text(&with_prefixes(list, prefix))),
+        Value::Text(name) if field == Field::ExclusiveMode => {
+            return EXCLUSIVE_MODES.iter().find(|mode| mode.0 == name).map(|mode| Held::Bits(mode.1));
+        }
         Value::Text(value) => return Some(text(value)),
         Value::Flag(flag) => i64::from(*flag),
         Value::Number(number) => *number,
@@ -76,6 +85,7 @@ pub(super) fn encode(job: &Job, field: Field, release: Release) -> Option<Held> 
         Field::MemoryPerCpu => size | MEM_PER_CPU,
         Field::Exclusive | Field::Oversubscribe if number == 0 => NO_VAL16,
         Field::Exclusive => 0,
+        Field::ThreadSpec => size | THREADS,
         Field::Hold if number == 0 => INFINITE,
         Field::Hold => 0,
         _ if number == UNLIMITED => INFINITE,
@@ -99,15 +109,29 @@ pub(super) fn put(job: &mut Job, row: &Row, held: Option<Held>, is_update: bool)
             job.put(field, bits.filter(|bits| bits & MEM_PER_CPU == 0).map(size));
             job.put(Field::MemoryPerCpu, bits.and_then(|bits| bits.checked_sub(MEM_PER_CPU)).map(size));
         }
-        Field::Exclusive => {
-            job.put(field, (bits == Some(0)).then_some(true.into()));
-            job.put(Field::Oversubscribe, (bits == Some(1)).then_some(true.into()));
-        }
+        Field::Exclusive => put_shared(job, bits),
+        Field::CoreSpec => put_core_spec(job, bits),
         // Only an update can release a job.
         Field::Hold if bits == Some(INFINITE) && is_update => job.set(field, false),
         Field::Hold => job.put(field, (bits == Some(0)).then_some(true.into())),
         _ => job.put(field, bits.and_then(|bits| decode_number(field, bits))),
     }
+}
+
+/// Sets the fields that the slot `shared` stands for.
+pub fn put_shared(job: &mut Job, bits: Option<u64>) {
+    let mode = EXCLUSIVE_MODES.iter().find(|mode| Some(mode.1) == bits);
+    job.put(Field::Exclusive, (bits == Some(0)).then_some(true.into()));
+    job.put(Field::Oversubscribe, (bits == Some(1)).then_some(true.into()));
+    job.put(Field::ExclusiveMode, mode.map(|mode| mode.0.into()));
+}
+
+/// Sets the fields that the slot `core_spec` stands for.
+pub fn put_core_spec(job: &mut Job, bits: Option<u64>) {
+    let bits = bits.filter(|bits| *bits < NO_VAL16);
+    let count = |bits: u64| Value::from(bits as i64);
+    job.put(Field::CoreSpec, bits.filter(|bits| bits & THREADS == 0).map(count));
+    job.put(Field::ThreadSpec, bits.and_then(|bits| bits.checked_sub(THREADS)).map(count));
 }
 
 fn decode_number(field: Field, bits: u64) -> Option<Value> {
@@ -117,17 +141,20 @@ fn decode_number(field: Field, bits: u64) -> Option<Value> {
         Field::Nice | Field::SiteFactor => (number - NICE_OFFSET).into(),
         Field::TimeLimit | Field::TimeMin | Field::DelayBoot if bits == INFINITE => UNLIMITED.into(),
         Field::DelayBoot => ((number + 59) / 60).into(),
+        Field::TasksPerSocket | Field::TasksPerCore | Field::CoresPerSocket if bits > NO_VAL16 => {
+            return None;
+        }
         _ if bits == INFINITE => return None,
         _ => number.into(),
     })
 }
 
 fn decode_text(field: Field, text: &str) -> Option<Value> {
-    let per_gpu = || resources::terms(text).find(|term| term.name == "gpu").map(|term| term.count);
+    let per_gpu = || resources::per_gpu(text);
     match field {
         Field::CpusPerGpu => per_gpu().map(Value::from),
         Field::MemoryPerGpu => per_gpu().map(|size| if size == 0 { UNLIMITED } else { size }.into()),
-        _ if is_gres(field) => {
+        _ if field.is_gres() => {
             let is_cpus = |term: &str| term.starts_with("cpu=") || term.starts_with("cpu:");
             let terms: Vec<_> =
                 text.split(',').filter(|term| !is_cpus(term)).map(resources::without_prefix).collect();
@@ -139,10 +166,6 @@ fn decode_text(field: Field, text: &str) -> Option<Value> {
 
 fn text(text: &str) -> Held {
     Held::Text(text.into())
-}
-
-fn is_gres(field: Field) -> bool {
-    matches!(field, Field::Gres | Field::GresPerJob | Field::GresPerTask | Field::GresPerSocket)
 }
 
 /// A term that has a type of its own, such as `license/matlab`, is no generic resource.

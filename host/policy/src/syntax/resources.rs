@@ -49,7 +49,40 @@ pub fn without_prefix(term: &str) -> &str {
     term.strip_prefix("gres:").or_else(|| term.strip_prefix("gres/")).unwrap_or(term)
 }
 
-/// How many of a resource a list asks for. `name` may be `name:type`; repeats add up.
+/// What follows the prefix in a term of Slurm's own list, unless Slurm skips the term for lack of one. It finds
+/// the prefix anywhere in a term, and from 23.11 needs only its letters.
+pub fn after_prefix<'a>(term: &'a str, prefix: &str) -> Option<&'a str> {
+    let found = term.split_once(prefix.trim_end_matches('/'));
+    let rest = found.map(|(_, rest)| rest.strip_prefix(['/', ':']).unwrap_or(rest));
+    // Such as `license/matlab`, which is no generic resource, but which Slurm does read.
+    let has_own_type = term.split_once('/').is_some_and(|(head, _)| !head.contains([':', '=']));
+    rest.or((has_own_type && !term.contains("gres")).then_some(term))
+}
+
+/// A list of generic resources as Slurm allocates it, if that is shorter. Of the terms with one name and type, the
+/// last that is not zero holds.
+pub fn without_repeats(list: &str) -> Option<String> {
+    let mut kept = indexmap::IndexMap::new();
+    let mut has_repeat = false;
+    for term in list.split(',').map(without_prefix).filter(|text| !text.is_empty()).map(Term::of) {
+        let key = (term.name, term.model);
+        let is_repeat = kept.contains_key(&key);
+        has_repeat |= is_repeat;
+        if term.count > 0 || !is_repeat {
+            kept.insert(key, term);
+        }
+    }
+    has_repeat.then(|| append("", kept.into_values()))
+}
+
+/// The count in a list of CPUs or of memory for each GPU, where likewise the last that is not zero holds.
+pub fn per_gpu(list: &str) -> Option<i64> {
+    let counts = terms(list).filter(|term| term.name == "gpu").map(|term| term.count);
+    counts.reduce(|earlier, later| if later > 0 { later } else { earlier })
+}
+
+/// How many of a resource a list asks for. `name` may be `name:type`. Types add up, and so do repeats, which only
+/// a list of licences still has when a policy reads it.
 pub fn count(list: &str, name: &str) -> i64 {
     let (name, model) = cut(name, b':');
     texts(list)
@@ -87,6 +120,11 @@ pub fn replace(list: &str, new: &str) -> String {
 /// The list with those of `new` whose names it lacks.
 pub fn add(list: &str, new: &str) -> String {
     append(list, terms(new).filter(|new| terms(list).all(|term| term.name != new.name)))
+}
+
+/// The list with those of `new` of which it holds none, be it by a count of zero.
+pub fn fill(list: &str, new: &str) -> String {
+    replace(list, &append("", terms(new).filter(|new| count(list, new.name) == 0)))
 }
 
 /// The list without the terms that have a name in `unwanted`.

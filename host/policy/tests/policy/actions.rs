@@ -56,6 +56,13 @@ fn resources_are_written_by_name() {
     check_actions(&[
         (["ExecutionGres: 'craynetwork:0'", "Gres=gpu:2,craynetwork:4"], "Gres=gpu:2,craynetwork:0"),
         (["ExecutionGres: 'gpu:1'", "Gres=gpu:v100:2"], "Gres=gpu:1"),
+        (["ExecutionComment: '${Gres[gpu]}'", "Gres=gpu:7,gpu:1"], "Comment=1"),
+        (["ExecutionComment: '${Licenses[a]}'", "Licenses=a:7,a:1"], "Comment=8"),
+        (["ExecutionGres: 'gpu:1'", "Gres=gpu:7,gpu:1"], ""),
+        (["AddLicenses: 'a:2'", "Licenses=a:0,b"], "Licenses=b,a:2"),
+        (["DefaultLicenses: 'a:2'", "Licenses=a:0"], "Licenses=a:2"),
+        (["AddLicenses: 'a:2'", "Licenses=a:0,a:1"], ""),
+        (["DefaultGres: 'craynetwork:1'", "Gres=craynetwork:0"], ""),
         (["ExecutionGres: None", "Gres=gpu:2"], "Gres="),
         (["DefaultGres: 'nic:1'", "Gres=gpu:2"], "Gres=gpu:2,nic:1"),
         (["DefaultGres: 'gpu:1'", "Gres=gpu:v100:2"], ""),
@@ -110,6 +117,14 @@ fn alternatives_displace_each_other() {
         (["ExecutionExclusive: false", "Exclusive=true"], "Exclusive="),
         (["DefaultExclusive: true", "Oversubscribe=true"], ""),
     ]);
+    let clears = |apply: &str| {
+        let decision = decide(&rule(&format!("Apply: {{{apply}}}")), &submission("ExclusiveMode=user"));
+        let is_written = decision.writes.iter().any(|write| write.field == Field::ExclusiveMode);
+        is_written && decision.job.get(Field::ExclusiveMode).is_none()
+    };
+    assert!(["true", "false", "None"].iter().all(|value| clears(&format!("ExecutionExclusive: {value}"))));
+    assert!(clears("ExecutionOversubscribe: true") && clears("DefaultExclusive: true"));
+    assert!(!clears("ExecutionOversubscribe: false") && !clears("DefaultExclusive: false"));
 }
 
 #[test]

@@ -78,6 +78,19 @@ fn resources_are_counted_as_slurm_reads_them() {
 }
 
 #[test]
+fn the_last_of_a_repeated_generic_resource_holds() {
+    let cases = [
+        (["gpu:7,nic,gpu"], "gpu,nic"),
+        (["gpu:2,gpu:0"], "gpu:2"),
+        (["gpu:0,gpu=3"], "gpu=3"),
+        (["gpu:a:1,gpu:b:2,gpu:a:4"], "gpu:a:4,gpu:b:2"),
+        (["gpu:a:1,gpu:b:2,nic:0"], "as it is"),
+    ];
+    check(&cases, |[list]| resources::without_repeats(list).unwrap_or_else(|| "as it is".to_owned()));
+    assert_eq!(resources::per_gpu("gres/gpu:1,gres/gpu:8,gres/gpu:0"), Some(8));
+}
+
+#[test]
 fn host_lists_expand_as_in_slurm() {
     let cases = [
         (["n[08-10],m"], "n08 n09 n10 m"),

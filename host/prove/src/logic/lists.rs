@@ -8,7 +8,6 @@ use jobweir_policy::form::{Binary, Edit};
 use jobweir_policy::syntax::{features, hosts, names, resources};
 use jobweir_policy::{Field, Kind, Value};
 
-use super::resources::Resource;
 use super::text::Node;
 use super::{Bit, Logic, Operation, Question, Shape, Sort, Term, Text};
 
@@ -137,7 +136,10 @@ impl Logic {
                 let added = written
                     .iter()
                     .map(|term| self.all([self.is_written(edit, list, term), has(term.text, shape)]));
-                return self.any(added.chain([has(list, if edit == Edit::Add { shape } else { &others })]));
+                return self.any(added.chain([has(
+                    list,
+                    if matches!(edit, Edit::Add | Edit::Fill) { shape } else { &others },
+                )]));
             }
             Node::Edited(Kind::Resources, ..) => {}
             Node::Edited(_, Edit::Remove, list, operand) => {
@@ -232,11 +234,8 @@ impl Logic {
                         .map(|name| !self.has(kind, list, &Sought::Named(self.literal(name)))),
                 ),
             ),
-            (Kind::Resources, Edit::Add | Edit::Remove) => {
-                let is_idle = |term: &Resource| {
-                    self.agree(self.names_resource(list, &term.name), (edit == Edit::Add).into())
-                };
-                Some(self.all(self.resources(operand)?.iter().map(is_idle)))
+            (Kind::Resources, Edit::Add | Edit::Fill | Edit::Remove) => {
+                Some(self.all(self.resources(operand)?.iter().map(|term| self.is_idle(edit, list, term))))
             }
             _ => None,
         }

@@ -49,7 +49,18 @@ impl Logic {
             Edit::Replace => Bit::TRUE,
             Edit::Remove => Bit::FALSE,
             Edit::Add => !self.names_resource(list, &term.name),
+            Edit::Fill => !self.less(self.number(0), self.count(list, &term.name)),
         }
+    }
+
+    /// Whether an edit other than a replacement leaves the list as it is, as far as this term goes.
+    pub(super) fn is_idle(&self, edit: Edit, list: Text, term: &Resource) -> Bit {
+        let is_named = self.names_resource(list, &term.name);
+        if edit != Edit::Fill {
+            return self.agree(is_named, (edit == Edit::Add).into());
+        }
+        let is_zero = !self.less(self.number(0), term.count);
+        self.any([!self.is_written(edit, list, term), self.all([is_named, is_zero])])
     }
 
     /// Whether a list has a term of this name, be its count 0.

@@ -26,7 +26,13 @@ const FAVOURITES: [Field; 9] = [
     Field::Nodes,
 ];
 
-const RARE: [Field; 12] = [
+const RARE: [Field; 18] = [
+    Field::SpreadJob,
+    Field::TasksPerSocket,
+    Field::TasksPerCore,
+    Field::CoresPerSocket,
+    Field::CoreSpec,
+    Field::ThreadSpec,
     Field::Overcommit,
     Field::TasksPerNode,
     Field::TasksPerGpu,
@@ -70,7 +76,7 @@ impl Origin {
                     || buffers::FIELDS.contains(&field)
                     || matches!(field, Field::Interactive | Field::Arguments | Field::ArgumentCount)
             }
-            Self::Update if field == Field::SortPages => false,
+            Self::Update if matches!(field, Field::SortPages | Field::UseMinNodes) => false,
             // scontrol takes `SiteFactor=`, but it never reaches a plugin.
             Self::Update => {
                 (!row.key.is_empty() || row.access == Access::Submission) && field != Field::SiteFactor
@@ -175,6 +181,13 @@ impl World<'_> {
         match row.kind {
             Kind::Flag if field.is_switch() => Bit::TRUE.into(),
             Kind::Flag => logic.free().into(),
+            _ if field == Field::ExclusiveMode => {
+                let has_topo = self.facts.release.unwrap_or_default() >= Release::new(24, 5);
+                let others = ["mcs"].into_iter().chain(has_topo.then_some("topo"));
+                others.fold(logic.constant("user"), |rest, mode| {
+                    logic.choose(logic.free(), logic.constant(mode), rest)
+                })
+            }
             kind if kind.is_number() => {
                 let (low, high) = (*row.range.start(), *row.range.end());
                 let largest = if field == Field::Deadline { LATEST_DEADLINE } else { LARGEST_COUNT };

@@ -121,11 +121,18 @@ pub const TOPICS: &[Topic] = &[
             "GresGlob: '`gpu*;n*`'",
         ],
         actions: &[
-            "`Execution;Default;Add`Gres: `gpu:1;gpu:v100:2;nic:1;nic:0`",
+            "`Execution;Default;Add`Gres: `gpu:1;gpu:v100:2;nic:1;nic:0;'gpu:2,gpu:1'`",
             "RemoveGres: `gpu;nic`",
             "ExecutionGres: `None;'nic:${Gres[gpu]}'`",
         ],
-        options: &["--gres=gpu", "--gres=gpu:1", "--gres=gpu:v100:2", "--gres=nic:1", "--gres=gpu:3,nic:0"],
+        options: &[
+            "--gres=gpu",
+            "--gres=gpu:1",
+            "--gres=gpu:v100:2",
+            "--gres=nic:1",
+            "--gres=gpu:3,nic:0",
+            "--gres=gpu:3,gpu:1",
+        ],
         updates: &["Gres=gpu:1", "Gres=gpu:v100:2,nic:1", "Gres=nic:1", "Gres=gpu:0"],
     },
     Topic {
@@ -133,8 +140,8 @@ pub const TOPICS: &[Topic] = &[
             "`;;Asked;Request;Record`Licenses: `x;y;[x, y];None`",
             "Holds: 'Licenses[x] `<;>;==` `1;2;Licenses[y]`'",
         ],
-        actions: &["`Execution;Default;Add`Licenses: `x;x:2;y:1`", "RemoveLicenses: `x;y`"],
-        options: &["-L x", "-L x:2", "-L y:1", "-L x,y,x"],
+        actions: &["`Execution;Default;Add`Licenses: `x;x:2;y:1;x:0`", "RemoveLicenses: `x;y`"],
+        options: &["-L x", "-L x:2", "-L y:1", "-L x,y,x", "-L x:0"],
         updates: &["Licenses=x", "Licenses=y,x:2", "Licenses="],
     },
     Topic {
@@ -180,7 +187,12 @@ pub const TOPICS: &[Topic] = &[
             "`Execution;Default;Cap;Floor``Memory;MemoryPerCpu`: `1G;2G`",
             "Execution`Exclusive;Oversubscribe;Requeue`: `true;false`",
         ],
-        options: &["--mem=1G", "--mem=0 --exclusive", "--mem-per-cpu=3G", "--oversubscribe --no-requeue"],
+        options: &[
+            "--mem=1G --exclusive=user",
+            "--mem=0 --exclusive",
+            "--mem-per-cpu=3G",
+            "--oversubscribe --no-requeue",
+        ],
         updates: &["MinMemoryNode=3072", "MinMemoryCPU=1024", "OverSubscribe=yes", "Requeue=0"],
     },
     Topic {

@@ -48,7 +48,7 @@ struct Demand<'a> {
 
 impl Lists {
     pub(super) fn new(options: &Options, per_task: Vec<String>, release: Release) -> Result<Self, LineError> {
-        let prefix = prefix(release);
+        let prefix = gres_prefix(release);
         let gpus = |option| -> Result<Vec<_>, LineError> {
             Ok(terms(options.text(option))?.iter().map(|term| format!("{prefix}gpu:{term}")).collect())
         };
@@ -133,7 +133,7 @@ impl Lists {
         ];
         let mut demands: Vec<Demand<'_>> = Vec::new();
         for (list, times, slot) in scopes {
-            for text in list.iter().filter_map(|term| term.strip_prefix(prefix(self.release))) {
+            for text in list.iter().filter_map(|term| term.strip_prefix(gres_prefix(self.release))) {
                 let Some(term) = self.read_term(text)?.filter(|term| term.count > 0) else { continue };
                 let known =
                     demands.iter().position(|demand| (demand.name, demand.model) == (term.name, term.model));
@@ -174,7 +174,7 @@ impl Lists {
     }
 }
 
-fn prefix(release: Release) -> &'static str {
+pub(crate) fn gres_prefix(release: Release) -> &'static str {
     if release < V23_11 { "gres:" } else { "gres/" }
 }
 

@@ -27,7 +27,7 @@ mod variables;
 use jobweir_policy::spank::SpankOption;
 use jobweir_policy::{Job, Release};
 
-pub(crate) use self::gres::without_prefixes;
+pub(crate) use self::gres::{gres_prefix, without_prefixes};
 use self::row::Command;
 use self::run::{ReadFile, Run};
 use crate::error::{quoted, refuse};

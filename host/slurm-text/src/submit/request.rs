@@ -1,6 +1,6 @@
 //! The request for one component, from the options in force.
 
-use jobweir_policy::{Field, Job, Value};
+use jobweir_policy::{Field, Job, Value, members};
 
 use super::gres::Lists;
 use super::options::Options;
@@ -13,7 +13,7 @@ use crate::LineError;
 use crate::releases::V23_11;
 use crate::slots::Slots;
 use crate::values::keywords::{self, Distribution};
-use crate::values::numbers::{in_16_bits, in_32_bits};
+use crate::values::numbers::{UNSET_16, in_16_bits, in_32_bits};
 use crate::values::{is_any, nodes};
 
 /// What sbatch, salloc and srun fill in alike.
@@ -39,6 +39,9 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     put_counts(&mut job, &shape);
     put_sharing(&mut job, &run.options);
     put_binding(&mut job, &run.options);
+    let threads = run.options.number("thread-spec").map(|threads| threads | 1 << 15);
+    let set_aside = threads.or(run.options.number("core-spec")).and_then(in_16_bits);
+    members::put_core_spec(&mut job, set_aside.map(i64::cast_unsigned));
     job.put(Field::Overcommit, run.options.has("overcommit").then_some(true.into()));
     if let Some(resources) = run.options.text("resources") {
         let licenses =
@@ -66,6 +69,14 @@ fn put_counts(job: &mut Job, shape: &Shape) {
         (Field::SocketsPerNode, shape.sockets),
         (Field::ThreadsPerCore, shape.threads),
     ];
+    let layout = [
+        (Field::TasksPerSocket, shape.tasks_per_socket),
+        (Field::TasksPerCore, shape.tasks_per_core),
+        (Field::CoresPerSocket, shape.cores),
+    ];
+    for (field, count) in layout {
+        job.put(field, count.and_then(in_16_bits).filter(|count| *count < UNSET_16).map(Value::from));
+    }
     for (field, count) in wide {
         job.put(field, count.and_then(in_32_bits).map(Value::from));
     }
@@ -84,6 +95,8 @@ fn put_sharing(job: &mut Job, options: &Options) {
         job.set(Field::Exclusive, true);
     } else if is_any(mode, &["oversubscribe"]) {
         job.set(Field::Oversubscribe, true);
+    } else if let Some((name, _)) = members::EXCLUSIVE_MODES.iter().find(|(name, _)| is_any(mode, &[name])) {
+        job.set(Field::ExclusiveMode, *name);
     }
 }
 

@@ -22,16 +22,13 @@ const TEXTS: &[(&str, &str)] = &[
     ("extra", "extra"),
     ("mcs-label", "mcs_label"),
 ];
-const NUMBERS: &[(&str, &str)] =
-    &[("begin", "begin_time"), ("core-spec", "core_spec"), ("segment", "segment_size")];
+const NUMBERS: &[(&str, &str)] = &[("begin", "begin_time"), ("segment", "segment_size")];
 
 /// The bits of `bitflags`: an option, a word of its value if one is needed, and the bit.
 const FLAGS: &[(&str, &str, u32)] = &[
     ("kill-on-invalid-dep", "yes", 0),
     ("kill-on-invalid-dep", "no", 1),
     ("gres-flags", "enforce-binding", 4),
-    ("spread-job", "", 8),
-    ("use-min-nodes", "", 9),
     ("gres-flags", "disable-binding", 19),
     ("gres-flags", "one-task-per-sharing", 38),
     ("gres-flags", "multiple-tasks-per-sharing", 39),
@@ -67,13 +64,11 @@ pub(super) fn build(run: &Run<'_>, shape: &Shape, counted: Counted, job: &Job) -
     NUMBERS.iter().for_each(|(option, slot)| slots.number(slot, options.number(option)));
     slots.number("bitflags", Some(flags(options, counted, job)));
     slots.number("contiguous", options.has("contiguous").then_some(1));
-    slots.number("core_spec", options.number("thread-spec").map(|threads| threads | 1 << 15));
-    slots.number("cores_per_socket", shape.cores);
     slots.number("immediate", options.number("immediate").map(|seconds| (seconds <= 1).into()));
     slots.number("mail_type", options.text("mail-type").and_then(keywords::mail_type));
     slots.number("min_cpus", Some(counted.cpus.max(cpus_for_gpus(job, release).unwrap_or(0))));
+    // `--hint=multithread` sends the highest value, which the field reads as not set.
     slots.number("ntasks_per_core", shape.tasks_per_core);
-    slots.number("ntasks_per_socket", shape.tasks_per_socket);
     slots.number("pn_min_tmp_disk", options.number("tmp").map(|size| if size > UNSET_32 { 0 } else { size }));
     slots.text("tres_bind", binding(options, job, release).as_deref());
     slots.text("tres_freq", options.text("gpu-freq").map(|frequency| format!("gpu:{frequency}")).as_deref());
@@ -82,14 +77,6 @@ pub(super) fn build(run: &Run<'_>, shape: &Shape, counted: Counted, job: &Job) -
     let priority = options.text("priority").filter(|_| run.client.is_admin && !options.has("hold"));
     let rank = |text| if is_any(text, &["top"]) { UNSET_32 - 1 } else { numbers::leading_or_zero(text).0 };
     slots.number("priority", priority.map(rank).filter(|priority| *priority != 0));
-    if options.latest(&["exclusive", "oversubscribe"]) == Some("exclusive") {
-        let is_asked =
-            |(mode, _): &(&str, i64)| is_any(options.text("exclusive").unwrap_or_default(), &[mode]);
-        slots.number(
-            "shared",
-            [("user", 2), ("mcs", 3), ("topo", 4)].into_iter().find(is_asked).map(|mode| mode.1),
-        );
-    }
     if let Some(switches) = options.text("switches") {
         let (count, wait) = switches.split_once('@').unzip();
         slots.number("req_switch", numbers::positive(count.unwrap_or(switches)));

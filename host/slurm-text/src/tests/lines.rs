@@ -21,6 +21,9 @@ fn options_are_spelled_as_getopt_allows() {
         ("..", "sbatch --requeue --no-requeue", "Requeue=false"),
         ("..23.02", "sbatch --extra=2", "Tasks=2 SocketsPerNode=2"),
         ("23.02..", "sbatch --extra=2", ""),
+        ("..", "salloc --use-min-nodes --spread-job -S 0", "UseMinNodes=true SpreadJob=true CoreSpec=0"),
+        ("..", "sbatch --thread-spec=2 --exclusive=User", "ThreadSpec=2 ExclusiveMode=user"),
+        ("..", "sbatch --ntasks-per-socket=3 --ntasks-per-core=2", "TasksPerSocket=3 TasksPerCore=2"),
     ]);
 }
 

@@ -6,14 +6,14 @@ mod words;
 
 use jobweir_policy::syntax::hosts::{self, HostListError};
 use jobweir_policy::syntax::resources;
-use jobweir_policy::{Field, Job, UNLIMITED, Value};
+use jobweir_policy::{Field, Job, UNLIMITED, Value, members};
 
 use self::keys::Reads;
 use self::words::Setting;
 use crate::error::{quoted, refuse};
 use crate::releases::{V23_02, V24_11};
 use crate::slots::Slots;
-use crate::submit::without_prefixes;
+use crate::submit::{gres_prefix, without_prefixes};
 use crate::values::numbers::{self, UNSET_16, UNSET_32};
 use crate::values::{after, dates, durations, is_any, keywords, nodes};
 use crate::{Client, LineError, limits};
@@ -90,6 +90,7 @@ impl Update<'_> {
         let value = match reads {
             Reads::Nodes => return self.set_nodes(text),
             Reads::Sharing => return self.set_sharing(text),
+            Reads::Reserved => return self.set_reserved(field, text),
             Reads::Priority => (numbers::below(text, UNSET_32)? == 0).then_some(true.into()),
             Reads::PerGpu => per_gpu(field, text).map(Value::from),
             _ => Some(self.value(reads, field, text)?),
@@ -121,16 +122,19 @@ impl Update<'_> {
             Reads::Switch => switch(text).map(Value::from),
             Reads::Requeue => numbers::below(text, UNSET_16).map(|number| (number != 0).into()),
             Reads::Throttle => text_if(numbers::leading_or_zero(text).0 >= 0),
-            Reads::Reserved => {
-                text_if(matches!(text, "-1" | "*") || numbers::below(text, UNSET_16).is_some())
-            }
             Reads::MailType => text_if(keywords::is_mail_type(text)),
             Reads::Hosts => text_if(hosts::check(text) != Err(HostListError::TooLong)),
             Reads::Gres if is_any(text, &["help", "list"]) => None,
             // Each of these adds to what the same update has already asked for per node.
             Reads::Gres | Reads::Tres => {
                 let earlier = self.request.text(Field::Gres).filter(|_| field == Some(Field::Gres));
-                let list = format!("{},{text}", earlier.map_or("", |earlier| earlier.as_str()));
+                let prefix = gres_prefix(self.client.release);
+                let read = text.split(',').filter_map(|term| match reads {
+                    Reads::Tres => resources::after_prefix(term, prefix),
+                    _ => Some(term),
+                });
+                let list =
+                    Vec::from_iter(earlier.map(|earlier| earlier.as_str()).into_iter().chain(read)).join(",");
                 (list.matches(',').count() <= limits::RESOURCES).then(|| without_prefixes(&list).into())
             }
             // The controller folds these two before it calls the plugin.
@@ -154,9 +158,14 @@ impl Update<'_> {
     }
 
     fn set_sharing(&mut self, text: &str) -> Option<()> {
-        let mode = switch(text)?;
-        self.request.put(Field::Exclusive, (mode == 0).then_some(true.into()));
-        self.request.put(Field::Oversubscribe, (mode == 1).then_some(true.into()));
+        members::put_shared(&mut self.request, Some(switch(text)?.cast_unsigned()));
+        Some(())
+    }
+
+    fn set_reserved(&mut self, field: Option<Field>, text: &str) -> Option<()> {
+        let count = if matches!(text, "-1" | "*") { None } else { Some(numbers::below(text, UNSET_16)?) };
+        let threads = if field == Some(Field::ThreadSpec) { 1 << 15 } else { 0 };
+        members::put_core_spec(&mut self.request, count.map(|count| count.cast_unsigned() | threads));
         Some(())
     }
 
@@ -180,9 +189,9 @@ impl Update<'_> {
     }
 }
 
-/// The first count for GPUs in a list, as the plugin reads it.
+/// The count for GPUs in a list, as the plugin reads it.
 fn per_gpu(field: Option<Field>, list: &str) -> Option<i64> {
-    let count = resources::terms(list).find(|term| term.name == "gpu")?.count;
+    let count = resources::per_gpu(list)?;
     Some(if field == Some(Field::MemoryPerGpu) { numbers::memory(count) } else { count })
 }
 

@@ -21,7 +21,6 @@ const SLOTS: &[(&str, &str)] = &[
     ("MinTmpDiskNode", "pn_min_tmp_disk"),
     ("OverSubscribe", "shared"),
     ("Priority", "priority"),
-    ("ReqCores", "cores_per_socket"),
     ("Shared", "shared"),
     ("StartTime", "begin_time"),
     ("StdIn", "std_in"),
