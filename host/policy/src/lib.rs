@@ -22,6 +22,8 @@ pub mod syntax;
 mod walks;
 pub mod yaml;
 
+#[doc(hidden)]
+pub use cluster::hardware;
 pub use cluster::limits;
 pub use cluster::{
     AccountFacts, AssociationFacts, CLUSTER_FIELDS, ClusterFacts, LOGIN_FIELDS, LicenseFacts, PartitionFacts,

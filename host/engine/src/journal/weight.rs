@@ -36,8 +36,10 @@ fn of_decision(decision: &Decision) -> usize {
 
 pub(super) fn of_facts(cluster: &ClusterFacts) -> usize {
     let ClusterFacts { partitions, qos, accounts, users, licenses, reservations, .. } = cluster;
-    MEMBER
-        * (partitions.len() + qos.len() + accounts.len() + users.len() + licenses.len() + reservations.len())
+    let members =
+        partitions.len() + qos.len() + accounts.len() + users.len() + licenses.len() + reservations.len();
+    let kinds = partitions.values().flat_map(|partition| &partition.nodes);
+    members * MEMBER + kinds.map(|kind| MEMBER + kind.names.as_ref().map_or(0, Text::len)).sum::<usize>()
 }
 
 /// Each write may be held again as a change.

@@ -2,6 +2,7 @@
 
 mod file;
 pub mod hardware;
+mod inventory;
 pub mod limits;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -73,8 +74,8 @@ pub struct ClusterFacts {
 
 /// Declares a group of facts, each of which is left out of a file when it has its default.
 macro_rules! facts {
-    ($(#[$doc:meta] $name:ident { $($(#[$member_meta:meta])+ $member:ident: $type:ty,)* })*) => {$(
-        #[$doc]
+    ($($(#[$meta:meta])+ $name:ident { $($(#[$member_meta:meta])+ $member:ident: $type:ty,)* })*) => {$(
+        $(#[$meta])+
         #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
         #[serde(default, rename_all = "PascalCase")]
         #[non_exhaustive]
@@ -119,7 +120,12 @@ facts! {
         max_nodes: Option<i64>,
         /// Its MaxCPUsPerNode.
         #[doc(hidden)]
+        #[serde(rename = "MaxCPUsPerNode")]
         max_cpus_per_node: Option<i64>,
+        /// Its MaxCPUsPerSocket.
+        #[doc(hidden)]
+        #[serde(rename = "MaxCPUsPerSocket")]
+        max_cpus_per_socket: Option<i64>,
         /// Whether it takes no new jobs: its State is INACTIVE or DRAIN.
         #[doc(hidden)]
         closed: bool,
@@ -128,6 +134,7 @@ facts! {
         alternate: Option<Text>,
         /// The defaults and limits that it sets itself.
         #[doc(hidden)]
+        #[serde(flatten)]
         sizes: SizeSettings,
     }
     /// A QOS.

@@ -101,13 +101,13 @@ fn distinct(list: &str) -> Result<BTreeSet<String>, HostListError> {
 }
 
 /// Spells sorted hosts with ranges.
-fn compress<'a>(hosts: impl Iterator<Item = &'a String>) -> String {
+pub(crate) fn compress<'a>(hosts: impl Iterator<Item = &'a (impl AsRef<str> + 'a)>) -> String {
     let mut parts = Vec::new();
     let mut families: BTreeMap<(&str, usize), Vec<(u64, u64)>> = BTreeMap::new();
-    for host in hosts {
+    for host in hosts.map(AsRef::as_ref) {
         let prefix = host.trim_end_matches(|letter: char| letter.is_ascii_digit());
         let Ok(number) = host[prefix.len()..].parse::<u64>() else {
-            parts.push(host.clone());
+            parts.push(host.to_owned());
             continue;
         };
         let runs = families.entry((prefix, host.len() - prefix.len())).or_default();

@@ -6,6 +6,7 @@ mod buffers;
 mod criteria;
 mod derived;
 mod files;
+mod hardware;
 mod levels;
 mod licences;
 mod limits;

@@ -1,9 +1,11 @@
 //! Reads the cluster's facts from a file that `jobweir snapshot` wrote or a person typed.
 
+mod hardware;
 mod limits;
 
 use std::collections::BTreeMap;
 
+use super::hardware::NodeKind;
 use super::{
     AccountFacts, AssociationFacts, ClusterFacts, LicenseFacts, PartitionFacts, ReservationFacts, UserFacts,
 };
@@ -30,6 +32,7 @@ impl Facts<'_> {
             "name",
             "release",
             "enforce",
+            "select",
             "partitions",
             "qos",
             "accounts",
@@ -37,8 +40,19 @@ impl Facts<'_> {
             "licenses",
             "reservations",
         ];
-        let [version, name, release, enforce, partitions, qos, accounts, users, licenses, reservations] =
-            self.0.sections(root, "the cluster's facts", keys);
+        let [
+            version,
+            name,
+            release,
+            enforce,
+            select,
+            partitions,
+            qos,
+            accounts,
+            users,
+            licenses,
+            reservations,
+        ] = self.0.sections(root, "the cluster's facts", keys);
         self.0.version(version);
         let release = given(release).and_then(|node| match self.0.text(node)?.parse::<crate::Release>() {
             Ok(release) => Some(release),
@@ -48,7 +62,7 @@ impl Facts<'_> {
             name: self.text(name),
             release,
             enforce: self.enforced(enforce),
-            select: None,
+            select: given(select).map(|node| self.select(node)),
             partitions: self.partitions(partitions),
             qos: self.section(qos, lower_case, Self::qos),
             accounts: self.section(accounts, lower_case, Self::account),
@@ -83,19 +97,37 @@ impl Facts<'_> {
     }
 
     fn partition(&mut self, node: &Node) -> PartitionFacts {
-        let keys =
-            ["Default", "MaxTime", "DefaultTime", "CpusPerNode", "Qos", "BillingWeights", "BillsDearest"];
-        let [default, max_time, default_time, cpus, qos, weights, dearest] =
+        #[rustfmt::skip]
+        let keys = [
+            "Default", "MaxTime", "DefaultTime", "CpusPerNode", "Qos", "BillingWeights", "BillsDearest",
+            "Nodes", "OverSubscribe", "MinNodes", "MaxNodes", "MaxCPUsPerNode", "MaxCPUsPerSocket",
+            "State", "Closed", "Alternate",
+            "DefMemPerCPU", "DefMemPerNode", "DefMemPerGPU", "DefCpuPerGPU", "MaxMemPerCPU", "MaxMemPerNode",
+            "SelectTypeParameters",
+        ];
+        let [default, max_time, default_time, cpus, qos, weights, dearest, rest @ ..] =
             self.0.members(node, "a partition", keys);
+        let [nodes, sharing, min_nodes, max_nodes, node_cpus, socket_cpus, rest @ ..] = rest;
+        let [state, closed, alternate, sizes @ ..] = rest;
+        let nodes = Vec::from_iter(items(nodes).iter().filter_map(|node| self.node_kind(node)));
+        let largest = nodes.iter().map(NodeKind::configured_cpus).max();
         PartitionFacts {
             default: self.flag(default),
             max_time: self.limit(max_time, Kind::Minutes),
             default_time: self.limit(default_time, Kind::Minutes),
-            cpus_per_node: self.limit(cpus, Kind::Count),
+            cpus_per_node: self.limit(cpus, Kind::Count).or(largest),
             qos: self.name(qos),
             billing_weights: self.weights(weights),
             bills_dearest: self.flag(dearest),
-            ..PartitionFacts::default()
+            nodes,
+            over_subscribe: self.over_subscribe(sharing).unwrap_or_default(),
+            min_nodes: self.limit(min_nodes, Kind::Count).filter(|nodes| *nodes > 1),
+            max_nodes: self.limit(max_nodes, Kind::Count),
+            max_cpus_per_node: self.limit(node_cpus, Kind::Count),
+            max_cpus_per_socket: self.limit(socket_cpus, Kind::Count),
+            closed: self.is_closed(state, closed),
+            alternate: self.text(alternate),
+            sizes: self.sizes(sizes),
         }
     }
 
@@ -146,13 +178,14 @@ impl Facts<'_> {
     }
 
     fn reservation(&mut self, node: &Node) -> ReservationFacts {
-        let [start, end, maintenance] =
-            self.0.members(node, "a reservation", ["Start", "End", "Maintenance"]);
+        let [start, end, maintenance, partition, magnetic] =
+            self.0.members(node, "a reservation", ["Start", "End", "Maintenance", "Partition", "Magnetic"]);
         ReservationFacts {
             start: self.limit(start, Kind::Count).unwrap_or_default(),
             end: self.limit(end, Kind::Count),
             maintenance: self.flag(maintenance),
-            ..ReservationFacts::default()
+            partition: self.text(partition),
+            magnetic: self.flag(magnetic),
         }
     }
 
