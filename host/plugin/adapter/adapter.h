@@ -61,11 +61,17 @@ bool facts_have_expected_layout(void);
 char *copy_qos_name(const job_record_t *job);
 void visit_partitions(bool with_limits, jw_visit visit, void *sink);
 void visit_qos(bool with_limits, jw_visit visit, void *sink);
-void visit_maintenance(jw_visit visit, void *sink);
+void visit_reservations(jw_visit visit, void *sink);
 void visit_associations(jw_visit visit, void *sink);
 void visit_association(uint32_t id, jw_visit visit, void *sink);
 uint32_t count_associations(void);
 void visit_user(uint32_t uid, bool as_coordinator, jw_visit visit, void *sink);
+
+/* hardware.c */
+void copy_partition_settings(struct jw_partition *to, const part_record_t *partition);
+void visit_select(jw_visit visit, void *sink);
+void visit_nodes(jw_visit visit, void *sink);
+uint64_t digest_nodes(void);
 
 /* standing.c */
 struct places find_places(void);

@@ -52,7 +52,10 @@ static bool members_have_size(void *list, size_t size)
 
 bool facts_have_expected_layout(void)
 {
-	return members_have_size(part_list, sizeof(part_record_t)) &&
+	node_record_t *node = next_node(&(int) {0});
+
+	return (!node || xsize(node) == sizeof(*node)) && members_have_size(config_list, sizeof(config_record_t)) &&
+	       members_have_size(part_list, sizeof(part_record_t)) &&
 	       members_have_size(resv_list, sizeof(slurmctld_resv_t));
 }
 
@@ -81,6 +84,7 @@ static int show_partition(void *item, void *to)
 		.is_default = partition == default_part_loc,
 	};
 
+	copy_partition_settings(&fact, partition);
 	if (places)
 		copy_partition_limits(&fact, partition, places);
 	return show(to, &fact);
@@ -97,14 +101,24 @@ void visit_partitions(bool with_limits, jw_visit visit, void *sink)
 	assoc_mgr_unlock(&qos_locks);
 }
 
-static int show_maintenance(void *item, void *to)
+static int show_reservation(void *item, void *to)
 {
 	slurmctld_resv_t *reservation = item;
-	struct jw_maintenance fact = {reservation->name, reservation->start_time, reservation->end_time};
+	bool floats = reservation->flags & RESERVE_FLAG_TIME_FLOAT;
+	struct jw_reservation fact = {
+		.name = reservation->name,
+		.partition = reservation->partition,
+		.start = reservation->start_time,
+		.end = reservation->end_time,
+		.maintenance = (reservation->flags & RESERVE_FLAG_MAINT) && (reservation->flags & RESERVE_FLAG_ALL_NODES),
+		.magnetic = reservation->flags & RESERVE_FLAG_MAGNETIC,
+	};
 
-	if (!(reservation->flags & RESERVE_FLAG_MAINT) || !(reservation->flags & RESERVE_FLAG_ALL_NODES))
-		return 0;
-	if (reservation->flags & RESERVE_FLAG_TIME_FLOAT) {
+	if (floats && !fact.maintenance) {
+		/* No rule reads its times, and they would make new facts every second. */
+		fact.start = 0;
+		fact.end = JW_UNLIMITED;
+	} else if (floats) {
 		/* It keeps a fixed distance from the present. */
 		fact.start += time(NULL);
 		if (reservation->duration && reservation->duration != NO_VAL)
@@ -113,9 +127,9 @@ static int show_maintenance(void *item, void *to)
 	return show(to, &fact);
 }
 
-void visit_maintenance(jw_visit visit, void *sink)
+void visit_reservations(jw_visit visit, void *sink)
 {
-	walk(resv_list, show_maintenance, visit, sink);
+	walk(resv_list, show_reservation, visit, sink);
 }
 
 static int show_qos(void *item, void *to)

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define JW_ABI 4
+#define JW_ABI 5
 
 /* An unlimited time, all of a node's memory, or no limit. */
 #define JW_UNLIMITED INT64_MAX
@@ -16,6 +16,7 @@ enum { JW_JOB_DESC, JW_JOB_REC, JW_ENVIRONMENT, JW_PARTITION, JW_RESERVATION, JW
 /* Resources, limits, flags and what is enforced are in the order of cluster/limits.rs in the policy crate. */
 enum { JW_NODE, JW_CPU, JW_GPU, JW_MEMORY, JW_BILLING, JW_TRES_COUNT };
 enum { JW_LIMIT_COUNT = 9, JW_FLAG_COUNT = 5 };
+enum { JW_SHARE_NO, JW_SHARE_EXCLUSIVE, JW_SHARE_YES, JW_SHARE_FORCE };
 enum { JW_ERROR, JW_INFO };
 enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY, JW_FAULT };
 
@@ -59,13 +60,52 @@ struct jw_call {
 	bool observing; /* the library is to write nothing, and its verdict and messages will be dropped */
 };
 
+/* What is not set is JW_UNLIMITED. */
+struct jw_sizes {
+	int64_t def_mem_per_cpu;
+	int64_t def_mem_per_node;
+	int64_t def_mem_per_gpu;
+	int64_t def_cpu_per_gpu;
+	int64_t max_mem_per_cpu;
+	int64_t max_mem_per_node;
+	uint32_t parameters; /* Slurm's bits for SelectTypeParameters */
+};
+
+struct jw_select {
+	const char *plugin;
+	struct jw_sizes sizes;
+	bool allow_spec_resources_usage;
+};
+
+struct jw_node {
+	const char *name;
+	const char *features;
+	const char *gres;
+	const char *const *partitions;
+	int64_t memory;
+	uint32_t partition_count;
+	uint32_t cpus;
+	uint32_t usable_cpus;
+	uint32_t sockets;
+	uint32_t cores_per_socket;
+	uint32_t threads_per_core;
+};
+
 struct jw_partition {
 	const char *name;
 	int64_t max_time;
 	int64_t default_time;
 	const char *qos;
 	double weights[JW_TRES_COUNT];
+	const char *alternate;
+	int64_t min_nodes;
+	int64_t max_nodes;
+	int64_t max_cpus_per_node;
+	int64_t max_cpus_per_socket;
+	struct jw_sizes sizes;
+	uint32_t over_subscribe;
 	uint32_t cpus_per_node;
+	bool closed;
 	bool is_default;
 	bool has_weights;
 	bool bills_dearest;
@@ -80,10 +120,13 @@ struct jw_qos {
 	bool flags[JW_FLAG_COUNT];
 };
 
-struct jw_maintenance {
+struct jw_reservation {
 	const char *name;
+	const char *partition;
 	int64_t start;
 	int64_t end;
+	bool maintenance;
+	bool magnetic;
 };
 
 struct jw_association {
@@ -144,7 +187,11 @@ struct jw_host {
 	/* Without limits, the members for resources, flags and a partition's QOS are zero. */
 	void (*partitions)(bool with_limits, jw_visit visit, void *sink);
 	void (*qos)(bool with_limits, jw_visit visit, void *sink);
-	void (*maintenance)(jw_visit visit, void *sink);
+	void (*reservations)(jw_visit visit, void *sink);
+	void (*select)(jw_visit visit, void *sink);
+	void (*nodes)(jw_visit visit, void *sink);
+	/* Changes when what `nodes` would show does. It costs little, however many they are. */
+	uint64_t (*nodes_digest)(void);
 	void (*associations)(jw_visit visit, void *sink);
 	void (*association)(uint32_t id, jw_visit visit, void *sink);
 	uint32_t (*association_count)(void);

@@ -3,12 +3,14 @@
 //! Slurm does not say when its accounting changes. So a call takes a digest of the short lists, and copies them only
 //! if that differs. A large site has too many associations for that: a call checks their number, the owner's own
 //! and the accounts above those, and any change that this misses is noticed within [`TRUSTED_FOR`]. Usage changes
-//! all the time, and is read afresh for the owner.
+//! all the time, and is read afresh for the owner. The nodes have a digest of their own, and are read only when
+//! that changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use jobweir_policy::hardware::{Inventory, SelectFacts};
 use jobweir_policy::limits::{Allocations, Enforced, Millionths};
 use jobweir_policy::{
     AccountFacts, AssociationFacts, ClusterFacts, Input, PartitionFacts, QosFacts, Release, ReservationFacts,
@@ -27,6 +29,7 @@ pub trait Lists {
     fn short_lists(&self, with_limits: bool) -> ShortLists;
     /// The digest that those would have, without the copying.
     fn digest(&self, with_limits: bool) -> u64;
+    fn nodes(&self) -> Inventory;
     fn associations(&self, visit: impl FnMut(Association));
     fn association(&self, id: u32) -> Option<Association>;
     fn association_count(&self) -> usize;
@@ -38,11 +41,15 @@ pub trait Lists {
 /// What is cheap enough to look at for every job.
 #[derive(Default)]
 pub struct ShortLists {
+    /// Without their nodes.
     pub partitions: BTreeMap<Text, PartitionFacts>,
     pub qos: Vec<Qos>,
-    pub maintenance: BTreeMap<Text, ReservationFacts>,
+    pub reservations: BTreeMap<Text, ReservationFacts>,
+    pub select: Option<SelectFacts>,
     /// Empty if limits and usage are not wanted.
     pub enforced: BTreeSet<Enforced>,
+    pub nodes_digest: u64,
+    /// Of all the above.
     pub digest: u64,
 }
 
@@ -84,6 +91,7 @@ pub struct Reading {
     /// With the facts and the release, and nothing about a call.
     pub blank: Input,
     digest: u64,
+    nodes_digest: u64,
     with_limits: bool,
     /// By id. 0 is there if the QOS `normal` is.
     qos_names: FxHashMap<u32, Text>,
@@ -146,21 +154,36 @@ impl Facts {
         tree: Arc<Tree>,
         tree_trusted_until: Instant,
     ) -> Reading {
-        let ShortLists { partitions, qos, maintenance, enforced, digest } = slurm.short_lists(with_limits);
+        let ShortLists { mut partitions, qos, reservations, select, enforced, nodes_digest, digest } =
+            slurm.short_lists(with_limits);
+        let latest = self.latest.get();
+        let mut kinds = match latest.as_ref().filter(|latest| latest.nodes_digest == nodes_digest) {
+            Some(latest) => {
+                let partitions = latest.blank.cluster.partitions.iter();
+                partitions.map(|(name, facts)| (name.clone(), facts.nodes.clone())).collect()
+            }
+            None => slurm.nodes().into_kinds(),
+        };
+        for (name, facts) in &mut partitions {
+            facts.nodes = kinds.remove(name).unwrap_or_default();
+        }
         let mut qos_names = FxHashMap::from_iter(qos.iter().map(|qos| (qos.id, qos.name.clone())));
         qos_names.extend(qos.iter().find(|qos| qos.name == "normal").map(|qos| (0, qos.name.clone())));
         let mut cluster = ClusterFacts::default();
         (cluster.name, cluster.release) = (self.name.clone(), Some(self.release));
-        (cluster.partitions, cluster.reservations, cluster.enforce) = (partitions, maintenance, enforced);
+        (cluster.partitions, cluster.reservations, cluster.enforce) = (partitions, reservations, enforced);
+        cluster.select = select;
         cluster.qos = qos.into_iter().map(|qos| (qos.name, qos.facts)).collect();
         for account in tree.accounts() {
             let mut facts = AccountFacts::default();
             facts.parent = tree.parent(account).map(|parent| parent.account.clone());
             cluster.accounts.insert(account.account.clone(), facts);
         }
+        // A digest may change where no fact does, and the journal knows facts by their address.
+        let same = latest.map(|latest| Arc::clone(&latest.blank.cluster)).filter(|old| **old == cluster);
         let mut blank = Input::default();
-        (blank.cluster, blank.release) = (Arc::new(cluster), self.release);
-        Reading { blank, digest, with_limits, qos_names, tree, tree_trusted_until }
+        (blank.cluster, blank.release) = (same.unwrap_or_else(|| Arc::new(cluster)), self.release);
+        Reading { blank, digest, nodes_digest, with_limits, qos_names, tree, tree_trusted_until }
     }
 }
 
@@ -213,6 +236,7 @@ impl Reading {
 mod tests {
     use std::cell::Cell;
 
+    use jobweir_policy::hardware::NodeKind;
     use jobweir_policy::limits::{Allocation, Tres};
 
     use super::*;
@@ -225,6 +249,9 @@ mod tests {
         qos: Vec<Qos>,
         used: i64,
         full_readings: Cell<u32>,
+        cpus: i64,
+        nodes_digest: u64,
+        node_readings: Cell<u32>,
     }
 
     fn association(id: u32, parent_id: u32, account: &str, uid: Option<u32>) -> Association {
@@ -243,6 +270,9 @@ mod tests {
                 qos: vec![Qos { id: 1, name: "normal".into(), facts: QosFacts::default() }],
                 used: 0,
                 full_readings: Cell::new(0),
+                cpus: 8,
+                nodes_digest: 0,
+                node_readings: Cell::new(0),
             }
         }
 
@@ -255,10 +285,23 @@ mod tests {
 
     impl Lists for Site {
         fn short_lists(&self, with_limits: bool) -> ShortLists {
-            ShortLists { qos: self.qos.clone(), digest: self.digest(with_limits), ..ShortLists::default() }
+            ShortLists {
+                partitions: [("main".into(), PartitionFacts::default())].into(),
+                nodes_digest: self.nodes_digest,
+                qos: self.qos.clone(),
+                digest: self.digest(with_limits),
+                ..ShortLists::default()
+            }
         }
         fn digest(&self, _: bool) -> u64 {
-            self.qos[0].facts.max_wall.unwrap_or(0).unsigned_abs()
+            self.qos[0].facts.max_wall.unwrap_or(0).unsigned_abs() + (self.nodes_digest << 32)
+        }
+        fn nodes(&self) -> Inventory {
+            self.node_readings.set(self.node_readings.get() + 1);
+            let (mut inventory, mut kind) = (Inventory::default(), NodeKind::default());
+            kind.cpus = self.cpus;
+            inventory.add(&"n1".into(), kind, ["main".into()].into_iter());
+            inventory
         }
         fn associations(&self, visit: impl FnMut(Association)) {
             self.full_readings.set(self.full_readings.get() + 1);
@@ -295,6 +338,20 @@ mod tests {
             Some(30)
         );
         assert_eq!(site.full_readings.get(), 1);
+    }
+
+    #[test]
+    fn nodes_are_read_only_when_their_digest_changes_and_equal_facts_stay_shared() {
+        let (mut site, facts) = (Site::new(), Facts::new(None, Release::default()));
+        let read = |site: &Site| facts.read(site, ALICE, true, Instant::now()).blank.cluster.clone();
+        read(&site);
+        site.qos[0].facts.max_wall = Some(30);
+        let before = read(&site);
+        assert_eq!((before.partitions["main"].nodes[0].cpus, site.node_readings.get()), (8, 1));
+        site.nodes_digest = 1;
+        assert!(Arc::ptr_eq(&before, &read(&site)));
+        (site.nodes_digest, site.cpus) = (2, 16);
+        assert_eq!((read(&site).partitions["main"].nodes[0].cpus, site.node_readings.get()), (16, 3));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 
 const TRES_COUNT: usize = 5;
 const LIMIT_COUNT: usize = 9;
@@ -35,6 +35,10 @@ pub enum Level {
     Error,
     Info,
 }
+
+pub const SHARE_EXCLUSIVE: u32 = 1;
+pub const SHARE_YES: u32 = 2;
+pub const SHARE_FORCE: u32 = 3;
 
 pub const ACCEPT: u32 = 0;
 pub const REFUSE: u32 = 1;
@@ -85,6 +89,40 @@ pub struct Call {
     pub observing: bool,
 }
 
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Sizes {
+    pub def_mem_per_cpu: i64,
+    pub def_mem_per_node: i64,
+    pub def_mem_per_gpu: i64,
+    pub def_cpu_per_gpu: i64,
+    pub max_mem_per_cpu: i64,
+    pub max_mem_per_node: i64,
+    pub parameters: u32,
+}
+
+#[repr(C)]
+pub struct Select {
+    pub plugin: *const c_char,
+    pub sizes: Sizes,
+    pub allow_spec_resources_usage: bool,
+}
+
+#[repr(C)]
+pub struct Node {
+    pub name: *const c_char,
+    pub features: *const c_char,
+    pub gres: *const c_char,
+    pub partitions: *const *const c_char,
+    pub memory: i64,
+    pub partition_count: u32,
+    pub cpus: u32,
+    pub usable_cpus: u32,
+    pub sockets: u32,
+    pub cores_per_socket: u32,
+    pub threads_per_core: u32,
+}
+
 #[repr(C)]
 pub struct Partition {
     pub name: *const c_char,
@@ -92,7 +130,15 @@ pub struct Partition {
     pub default_time: i64,
     pub qos: *const c_char,
     pub weights: [f64; TRES_COUNT],
+    pub alternate: *const c_char,
+    pub min_nodes: i64,
+    pub max_nodes: i64,
+    pub max_cpus_per_node: i64,
+    pub max_cpus_per_socket: i64,
+    pub sizes: Sizes,
+    pub over_subscribe: u32,
     pub cpus_per_node: u32,
+    pub closed: bool,
     pub is_default: bool,
     pub has_weights: bool,
     pub bills_dearest: bool,
@@ -109,10 +155,13 @@ pub struct Qos {
 }
 
 #[repr(C)]
-pub struct Maintenance {
+pub struct Reservation {
     pub name: *const c_char,
+    pub partition: *const c_char,
     pub start: i64,
     pub end: i64,
+    pub maintenance: bool,
+    pub magnetic: bool,
 }
 
 #[repr(C)]
@@ -172,7 +221,10 @@ pub struct Host {
 
     pub partitions: unsafe extern "C" fn(bool, Visit<Partition>, *mut c_void),
     pub qos: unsafe extern "C" fn(bool, Visit<Qos>, *mut c_void),
-    pub maintenance: unsafe extern "C" fn(Visit<Maintenance>, *mut c_void),
+    pub reservations: unsafe extern "C" fn(Visit<Reservation>, *mut c_void),
+    pub select: unsafe extern "C" fn(Visit<Select>, *mut c_void),
+    pub nodes: unsafe extern "C" fn(Visit<Node>, *mut c_void),
+    pub nodes_digest: unsafe extern "C" fn() -> u64,
     pub associations: unsafe extern "C" fn(Visit<Association>, *mut c_void),
     pub association: unsafe extern "C" fn(u32, Visit<Association>, *mut c_void),
     pub association_count: unsafe extern "C" fn() -> u32,

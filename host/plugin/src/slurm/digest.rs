@@ -1,4 +1,4 @@
-//! One number for all that the adapter says about partitions, QOS and maintenance.
+//! One number for all that the adapter says about partitions, QOS, reservations and the select plugin.
 //!
 //! Each fact is taken apart without `..`, so that a new member cannot be forgotten here.
 
@@ -27,15 +27,25 @@ impl Digest {
             default_time,
             qos,
             weights,
+            alternate,
+            min_nodes,
+            max_nodes,
+            max_cpus_per_node,
+            max_cpus_per_socket,
+            sizes,
+            over_subscribe,
             cpus_per_node,
+            closed,
             is_default,
             has_weights,
             bills_dearest,
         } = *fact;
         // SAFETY: the caller's promise.
-        unsafe { [name, qos].into_iter().for_each(|text| self.text(text)) };
-        self.numbers(&[max_time, default_time, cpus_per_node.into()]);
-        self.flags(&[is_default, has_weights, bills_dearest]);
+        unsafe { [name, qos, alternate].into_iter().for_each(|text| self.text(text)) };
+        self.numbers(&[max_time, default_time, cpus_per_node.into(), over_subscribe.into()]);
+        self.numbers(&[min_nodes, max_nodes, max_cpus_per_node, max_cpus_per_socket]);
+        self.sizes(sizes);
+        self.flags(&[closed, is_default, has_weights, bills_dearest]);
         if has_weights {
             weights.into_iter().for_each(|weight| self.word(weight.to_bits()));
         }
@@ -56,12 +66,37 @@ impl Digest {
     }
 
     /// # Safety
-    /// The fact's string is live.
-    pub unsafe fn maintenance(&mut self, fact: &abi::Maintenance) {
-        let abi::Maintenance { name, start, end } = *fact;
+    /// The fact's strings are live.
+    pub unsafe fn reservation(&mut self, fact: &abi::Reservation) {
+        let abi::Reservation { name, partition, start, end, maintenance, magnetic } = *fact;
         // SAFETY: the caller's promise.
-        unsafe { self.text(name) };
+        unsafe { [name, partition].into_iter().for_each(|text| self.text(text)) };
         self.numbers(&[start, end]);
+        self.flags(&[maintenance, magnetic]);
+    }
+
+    /// # Safety
+    /// The fact's string is live.
+    pub unsafe fn select(&mut self, fact: &abi::Select) {
+        let abi::Select { plugin, sizes, allow_spec_resources_usage } = *fact;
+        // SAFETY: the caller's promise.
+        unsafe { self.text(plugin) };
+        self.sizes(sizes);
+        self.flags(&[allow_spec_resources_usage]);
+    }
+
+    fn sizes(&mut self, sizes: abi::Sizes) {
+        let abi::Sizes {
+            def_mem_per_cpu,
+            def_mem_per_node,
+            def_mem_per_gpu,
+            def_cpu_per_gpu,
+            max_mem_per_cpu,
+            max_mem_per_node,
+            parameters,
+        } = sizes;
+        self.numbers(&[def_mem_per_cpu, def_mem_per_node, def_mem_per_gpu, def_cpu_per_gpu]);
+        self.numbers(&[max_mem_per_cpu, max_mem_per_node, parameters.into()]);
     }
 
     /// # Safety

@@ -1,13 +1,14 @@
-//! Copies of slurmctld's lists of partitions, QOS, reservations, associations and users.
+//! Copies of slurmctld's lists of partitions, nodes, QOS, reservations, associations and users.
 
 use std::ffi::c_void;
 
+use jobweir_policy::hardware::Inventory;
 use jobweir_policy::limits::Enforced;
 use jobweir_policy::{PartitionFacts, ReservationFacts, Text, UNLIMITED};
 
 use super::digest::Digest;
 use super::standing::{billing_weights, qos_facts, standing};
-use super::{Call, abi, array, text};
+use super::{Call, abi, array, hardware, text};
 use crate::facts::{Lists, Qos, ShortLists, Standing, User};
 use crate::tree::Association;
 
@@ -20,6 +21,18 @@ impl Lists for Call<'_> {
 
     fn digest(&self, with_limits: bool) -> u64 {
         self.walk_short_lists(with_limits, None)
+    }
+
+    fn nodes(&self) -> Inventory {
+        let mut inventory = Inventory::default();
+        // SAFETY: as for associations.
+        unsafe {
+            walk(
+                |each, sink| (self.host.adapter.nodes)(each, sink),
+                |fact| hardware::add_node(&mut inventory, fact),
+            );
+        }
+        inventory
     }
 
     fn associations(&self, mut visit: impl FnMut(Association)) {
@@ -92,17 +105,28 @@ impl Call<'_> {
                 },
             );
             walk(
-                |each, sink| (adapter.maintenance)(each, sink),
+                |each, sink| (adapter.reservations)(each, sink),
                 |fact| {
-                    digest.maintenance(fact);
-                    copy.iter_mut().for_each(|copy| copy.maintenance.extend(maintenance(fact)));
+                    digest.reservation(fact);
+                    copy.iter_mut().for_each(|copy| copy.reservations.extend(reservation(fact)));
+                },
+            );
+            walk(
+                |each, sink| (adapter.select)(each, sink),
+                |fact| {
+                    digest.select(fact);
+                    copy.iter_mut().for_each(|copy| copy.select = Some(hardware::select(fact)));
                 },
             );
         }
         // SAFETY: this is during a call.
         let bits = if with_limits { unsafe { (adapter.enforced)() } } else { 0 };
         digest.word(bits.into());
+        // SAFETY: this is during a call.
+        let nodes_digest = unsafe { (adapter.nodes_digest)() };
+        digest.word(nodes_digest);
         if let Some(copy) = copy {
+            copy.nodes_digest = nodes_digest;
             copy.enforced.extend(Enforced::ALL.into_iter().filter(|what| bits & (1 << *what as u32) != 0));
         }
         digest.0
@@ -114,7 +138,7 @@ impl Call<'_> {
 #[cold]
 unsafe fn partition(fact: &abi::Partition) -> Option<(Text, PartitionFacts)> {
     // SAFETY: the caller's promise.
-    let (name, qos) = unsafe { (text(fact.name)?, text(fact.qos)) };
+    let (name, qos, alternate) = unsafe { (text(fact.name)?, text(fact.qos), text(fact.alternate)) };
     let mut facts = PartitionFacts::default();
     facts.default = fact.is_default;
     facts.max_time = limit(fact.max_time);
@@ -123,6 +147,13 @@ unsafe fn partition(fact: &abi::Partition) -> Option<(Text, PartitionFacts)> {
     facts.qos = qos.map(folded);
     facts.billing_weights = billing_weights(fact);
     facts.bills_dearest = fact.has_weights && fact.bills_dearest;
+    facts.over_subscribe = hardware::over_subscribe(fact.over_subscribe);
+    facts.min_nodes = limit(fact.min_nodes).filter(|nodes| *nodes > 1);
+    facts.max_nodes = limit(fact.max_nodes);
+    facts.max_cpus_per_node = limit(fact.max_cpus_per_node);
+    facts.max_cpus_per_socket = limit(fact.max_cpus_per_socket);
+    (facts.closed, facts.alternate) = (fact.closed, alternate);
+    facts.sizes = hardware::sizes(&fact.sizes);
     Some((name, facts))
 }
 
@@ -136,13 +167,15 @@ unsafe fn qos(fact: &abi::Qos, with_limits: bool) -> Option<Qos> {
 }
 
 /// # Safety
-/// The fact's string is live.
+/// The fact's strings are live.
 #[cold]
-unsafe fn maintenance(fact: &abi::Maintenance) -> Option<(Text, ReservationFacts)> {
-    let mut facts = ReservationFacts::default();
-    (facts.start, facts.end, facts.maintenance) = (fact.start, Some(fact.end), true);
+unsafe fn reservation(fact: &abi::Reservation) -> Option<(Text, ReservationFacts)> {
     // SAFETY: the caller's promise.
-    Some((unsafe { text(fact.name)? }, facts))
+    let (name, partition) = unsafe { (text(fact.name)?, text(fact.partition)) };
+    let mut facts = ReservationFacts::default();
+    (facts.start, facts.end, facts.partition) = (fact.start, limit(fact.end), partition);
+    (facts.maintenance, facts.magnetic) = (fact.maintenance, fact.magnetic);
+    Some((name, facts))
 }
 
 /// # Safety
@@ -163,8 +196,8 @@ fn folded(name: Text) -> Text {
     if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase().into() } else { name }
 }
 
-fn limit(minutes: i64) -> Option<i64> {
-    (minutes != UNLIMITED).then_some(minutes)
+pub(super) fn limit(number: i64) -> Option<i64> {
+    (number != UNLIMITED).then_some(number)
 }
 
 /// # Safety

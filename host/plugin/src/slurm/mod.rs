@@ -5,6 +5,7 @@ mod abi;
 mod call;
 mod digest;
 mod entry;
+mod hardware;
 mod host;
 mod label;
 mod lists;

@@ -29,6 +29,7 @@ const SOURCES: &[(&str, &str)] = sources!(
     "accounting.c",
     "facts.c",
     "fields.c",
+    "hardware.c",
     "label.c",
     "members.c",
     "plugin.c",
