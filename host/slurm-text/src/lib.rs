@@ -1,7 +1,7 @@
 //! What Slurm's commands read and print. It opens no file and reads no clock: the caller supplies both.
 //!
 //! [`Client`] turns an sbatch, salloc, srun or `scontrol update` line into the request that the plugin would
-//! be handed. [`Snapshot`] reads a cluster's facts from what scontrol, sinfo and sacctmgr print.
+//! be handed. [`Snapshot`] reads a cluster's facts from what scontrol and sacctmgr print.
 //! [`history`] reads past jobs from what sacct prints.
 #![forbid(unsafe_code)]
 

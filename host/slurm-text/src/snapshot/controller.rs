@@ -1,12 +1,11 @@
-//! What slurmctld knows: its configuration, partitions, licences and reservations.
+//! What slurmctld knows: its configuration, partitions, nodes, licences and reservations.
 
 use jobweir_policy::limits::Enforced;
-use jobweir_policy::{ClusterFacts, LicenseFacts, PartitionFacts, ReservationFacts};
+use jobweir_policy::{ClusterFacts, LicenseFacts, PartitionFacts, ReservationFacts, Text};
 
-use super::{Run, Snapshot, SnapshotError, output, rows, standing, time_limit, unreadable};
-use crate::error::quoted;
+use super::{Run, Snapshot, SnapshotError, hardware, output, standing, time_limit, unreadable};
 
-const SCONTROL: &str = "scontrol";
+pub(super) const SCONTROL: &str = "scontrol";
 
 /// Returns whether the controller works out fair shares.
 pub(super) fn read(run: Run<'_>, snapshot: &mut Snapshot) -> Result<bool, SnapshotError> {
@@ -14,15 +13,17 @@ pub(super) fn read(run: Run<'_>, snapshot: &mut Snapshot) -> Result<bool, Snapsh
     let config = output(run, &[SCONTROL, "show", "config"])?;
     configuration(&config, snapshot)?;
     let bills_dearest = setting(&config, "PriorityFlags").is_some_and(|flags| flags.contains("MAX_TRES"));
-    partitions(&show("partitions")?, bills_dearest, &mut snapshot.facts)?;
-    let sizes = output(run, &["sinfo", "--local", "--all", "--exact", "--noheader", "--format=%R|%c"])?;
-    node_sizes(&sizes, snapshot)?;
+    snapshot.facts.select = Some(hardware::select(&config)?);
+    let partition_lines = show("partitions")?;
+    partitions(&partition_lines, bills_dearest, &mut snapshot.facts)?;
+    let node_lines = output(run, &[SCONTROL, "--all", "--future", "--oneliner", "show", "nodes"])?;
+    hardware::nodes(&node_lines, &partition_lines, snapshot)?;
     licenses(&show("licenses")?, &mut snapshot.facts)?;
     reservations(&show("reservations")?, &mut snapshot.facts)?;
     Ok(setting(&config, "PriorityType") == Some("priority/multifactor"))
 }
 
-fn setting<'t>(configuration: &'t str, name: &str) -> Option<&'t str> {
+pub(super) fn setting<'t>(configuration: &'t str, name: &str) -> Option<&'t str> {
     let mut pairs = configuration.lines().filter_map(|line| line.split_once('='));
     pairs.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
 }
@@ -65,23 +66,8 @@ fn partitions(text: &str, bills_dearest: bool, facts: &mut ClusterFacts) -> Resu
             (partition.billing_weights, partition.bills_dearest) =
                 (standing::billing_weights(weights)?, bills_dearest);
         }
+        hardware::settings(&record, &mut partition)?;
         facts.partitions.insert(record.name_before("AllowGroups")?.into(), partition);
-    }
-    Ok(())
-}
-
-/// sinfo prints a line for each size of node in each partition.
-fn node_sizes(text: &str, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
-    for [name, cpus] in rows("sinfo", text)? {
-        let cpus: i64 = cpus.trim().parse().map_err(|_| unreadable("sinfo", cpus))?;
-        if let Some(partition) = snapshot.facts.partitions.get_mut(name).filter(|_| cpus > 0) {
-            partition.cpus_per_node = partition.cpus_per_node.max(Some(cpus));
-        }
-    }
-    for (name, _) in snapshot.facts.partitions.iter().filter(|(_, facts)| facts.cpus_per_node.is_none()) {
-        snapshot
-            .notices
-            .push(format!("sinfo shows no node in partition {}, so it has no CpusPerNode", quoted(name)));
     }
     Ok(())
 }
@@ -98,35 +84,46 @@ fn licenses(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
 fn reservations(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
     for record in records(text, "ReservationName=") {
         let flags = record.value("Flags")?;
+        let is_set = |flag| flags.split(',').any(|set| set == flag);
         let mut reservation = ReservationFacts::default();
         reservation.start = record.number("StartTime")?;
         reservation.end = record.number("EndTime").ok();
-        reservation.maintenance =
-            ["MAINT", "ALL_NODES"].iter().all(|flag| flags.split(',').any(|set| set == *flag));
+        reservation.maintenance = is_set("MAINT") && is_set("ALL_NODES");
+        reservation.magnetic = is_set("MAGNETIC");
+        reservation.partition = record.text("PartitionName");
         facts.reservations.insert(record.name_before("StartTime")?.into(), reservation);
     }
     Ok(())
 }
 
 /// A line of `Key=value` items, from the first value on.
-struct Record<'t>(&'t str);
+pub(super) struct Record<'t>(&'t str);
 
 /// Other lines are such as "No reservations in the system".
-fn records<'t>(text: &'t str, first_key: &'t str) -> impl Iterator<Item = Record<'t>> {
+pub(super) fn records<'t>(text: &'t str, first_key: &'t str) -> impl Iterator<Item = Record<'t>> {
     text.lines().filter_map(move |line| line.strip_prefix(first_key).map(Record))
 }
 
 impl<'t> Record<'t> {
     /// The first value, which may hold spaces and so ends only at the second key.
-    fn name_before(&self, key: &str) -> Result<&'t str, SnapshotError> {
+    pub(super) fn name_before(&self, key: &str) -> Result<&'t str, SnapshotError> {
         self.around(key).map(|(name, _)| name)
     }
 
-    fn value(&self, key: &str) -> Result<&'t str, SnapshotError> {
+    pub(super) fn value(&self, key: &str) -> Result<&'t str, SnapshotError> {
         self.around(key).map(|(_, rest)| rest.split(' ').next().unwrap_or_default())
     }
 
-    fn number(&self, key: &str) -> Result<i64, SnapshotError> {
+    pub(super) fn first_word(&self) -> &'t str {
+        self.0.split(' ').next().unwrap_or_default()
+    }
+
+    /// A value that may be left out, or printed as `(null)`.
+    pub(super) fn text(&self, key: &str) -> Option<Text> {
+        self.value(key).ok().filter(|text| !matches!(*text, "" | "(null)")).map(Text::from)
+    }
+
+    pub(super) fn number(&self, key: &str) -> Result<i64, SnapshotError> {
         let value = self.value(key)?;
         value.parse().map_err(|_| unreadable(SCONTROL, &format!("{key}={value}")))
     }

@@ -1,7 +1,8 @@
-//! A cluster's facts, from what scontrol, sinfo, sacctmgr and sshare print.
+//! A cluster's facts, from what scontrol, sacctmgr and sshare print.
 
 mod accounting;
 mod controller;
+mod hardware;
 mod standing;
 
 use std::io;

@@ -1,4 +1,4 @@
-//! What is made of the output of scontrol, sinfo, sacctmgr and sshare.
+//! What is made of the output of scontrol, sacctmgr and sshare.
 
 use std::io;
 
@@ -12,20 +12,33 @@ pub(super) const OUTPUTS: &[(&str, &str)] = &[
         "config",
         "Configuration data as of 1900000000\nAccountingStorageType   = accounting_storage/slurmdbd\n\
          AccountingStorageEnforce = associations,limits,safe\nPriorityType = priority/multifactor\n\
-         PriorityFlags = MAX_TRES\nClusterName = elm\nPrivateData = jobs\nSlurmUser = sched(450)\nSLURM_VERSION = 23.11.4\n",
+         PriorityFlags = MAX_TRES\nClusterName = elm\nPrivateData = jobs\nSlurmUser = sched(450)\nSLURM_VERSION = 23.11.4\n\
+         SelectType = select/cons_tres\nSelectTypeParameters = CR_CORE_MEMORY,LL_SHARED_GRES\nDefMemPerCPU = 100\n\
+         MaxMemPerNode = UNLIMITED\nAllowSpecResourcesUsage = yes\nJobDefaults = DefCpuPerGPU=2\n",
     ),
     (
         "partitions",
-        "PartitionName=main AllowGroups=ALL Default=YES DefaultTime=00:00:30 MaxTime=3-12:00:00 Nodes=n[1-9] \
+        "PartitionName=main AllowGroups=ALL Default=YES DefaultTime=00:00:30 MaxTime=3-12:00:00 Nodes=n[1-3] \
+         OverSubscribe=EXCLUSIVE State=UP TotalNodes=3 MaxNodes=2 MinNodes=0 MaxCPUsPerNode=UNLIMITED \
+         JobDefaults=DefMemPerGPU=9,DefCpuPerGPU=4 DefMemPerNode=UNLIMITED MaxMemPerCPU=UNLIMITED \
          QoS=Short TRESBillingWeights=Mem=0.25G,GRES/gpu=2.9,license/cad=3\n\
-         PartitionName=007 AllowGroups=ALL Default=NO QoS=N/A DefaultTime=NONE MaxTime=UNLIMITED Nodes=(null)\n",
+         PartitionName=007 AllowGroups=ALL Default=NO QoS=N/A DefaultTime=NONE MaxTime=UNLIMITED Nodes=(null) \
+         Alternate=main OverSubscribe=FORCE:4 State=DRAIN TotalNodes=0 SelectTypeParameters=NONE JobDefaults=(null)\n",
     ),
-    ("sinfo", "main|128\nmain|48\n007|0\n"),
+    (
+        "nodes",
+        "NodeName=n1 Arch=x86_64 CoresPerSocket=32 CPUEfctv=124 CPUTot=128 AvailableFeatures=b,a Gres=gpu:a100:4(S:0,1) \
+         RealMemory=9000 Sockets=2 MemSpecLimit=1000 ThreadsPerCore=2 Partitions=main\n\
+         NodeName=n2 CoresPerSocket=32 CPUEfctv=124 CPUTot=128 AvailableFeatures=b,a Gres=gpu:a100:4(S:0) \
+         RealMemory=9000 Sockets=2 MemSpecLimit=1000 ThreadsPerCore=2 Partitions=main\n\
+         NodeName=n3 CoresPerSocket=48 CPUEfctv=48 CPUTot=48 AvailableFeatures=(null) Gres=(null) \
+         RealMemory=1 Sockets=1 ThreadsPerCore=1 Partitions=main Reason=no Gres=x\n",
+    ),
     ("licenses", "LicenseName=cad@db Total=12 Used=0\n"),
     (
         "reservations",
-        "ReservationName=all down StartTime=10 EndTime=20 Flags=MAINT,ALL_NODES Comment=Flags=x\n\
-         ReservationName=rack StartTime=30 EndTime=40 Flags=MAINT,SPEC_NODES\n",
+        "ReservationName=all down StartTime=10 EndTime=20 PartitionName=(null) Flags=MAINT,ALL_NODES Comment=Flags=x\n\
+         ReservationName=rack StartTime=30 EndTime=40 PartitionName=main Flags=MAINT,SPEC_NODES,MAGNETIC\n",
     ),
     (
         "qos",
@@ -57,7 +70,17 @@ fn every_kind_of_fact_is_read() {
         "name": "elm",
         "release": "23.11",
         "enforce": ["limits", "safe"],
-        "partitions": {"007": {}, "main": {
+        "select": {
+            "SelectType": "cons_tres", "SelectTypeParameters": "cr_core_memory", "AllowSpecResourcesUsage": true,
+            "DefMemPerCPU": 100, "DefCpuPerGPU": 2,
+        },
+        "partitions": {"007": {"OverSubscribe": "FORCE", "Closed": true, "Alternate": "main"}, "main": {
+            "OverSubscribe": "EXCLUSIVE", "MaxNodes": 2, "DefMemPerGPU": 9, "DefCpuPerGPU": 4, "MaxMemPerCPU": 0,
+            "Nodes": [
+                {"Names": "n3", "Count": 1, "Cpus": 48, "Sockets": 1, "CoresPerSocket": 48, "ThreadsPerCore": 1, "Memory": 1},
+                {"Names": "n[1-2]", "Count": 2, "Cpus": 124, "SpecializedCpus": 4, "Sockets": 2, "CoresPerSocket": 32,
+                 "ThreadsPerCore": 2, "Memory": 8000, "Features": "a,b", "Gres": "gpu:a100:4"},
+            ],
             "Default": true, "MaxTime": 5040, "DefaultTime": 1, "CpusPerNode": 128, "Qos": "short",
             "BillingWeights": {"cpu": 0.0, "gres/gpu": 2.9, "mem": 0.25}, "BillsDearest": true,
         }},
@@ -81,10 +104,26 @@ fn every_kind_of_fact_is_read() {
             "sched": {"Admin": true},
         },
         "licenses": {"cad@db": {"Count": 12}},
-        "reservations": {"all down": {"Start": 10, "End": 20, "Maintenance": true}, "rack": {"Start": 30, "End": 40}},
+        "reservations": {
+            "all down": {"Start": 10, "End": 20, "Maintenance": true},
+            "rack": {"Start": 30, "End": 40, "Partition": "main", "Magnetic": true},
+        },
     });
     assert_eq!(serde_json::to_value(&snapshot.facts).unwrap(), expected);
-    assert_eq!(snapshot.notices, ["sinfo shows no node in partition `007`, so it has no CpusPerNode"]);
+    assert_eq!(snapshot.notices, ["partition `007` has no nodes"]);
+}
+
+#[test]
+fn a_partition_with_nodes_that_are_not_shown_has_no_kinds() {
+    let snapshot = take(|text| text.replace("TotalNodes=3", "TotalNodes=5")).unwrap();
+    assert!(snapshot.facts.partitions["main"].nodes.is_empty());
+    assert!(snapshot.notices[0].starts_with("scontrol shows 3 of the 5 nodes of partition `main`"));
+}
+
+#[test]
+fn whole_nodes_are_known_as_later_releases_print_them() {
+    let edit = |text: &str| text.replace("OverSubscribe=EXCLUSIVE", "Exclusive=NODE OverSubscribe=NO");
+    assert_eq!(take(edit).unwrap(), take(str::to_owned).unwrap());
 }
 
 #[test]
