@@ -11,6 +11,7 @@ mod failures;
 mod federation;
 mod generated;
 mod guide;
+mod hardware;
 mod history;
 mod inputs;
 mod lab;

@@ -45,15 +45,18 @@ fn it_holds_every_kind_of_fact() {
             controller.must("alice", "env SLURM_TIME_FORMAT=relative SINFO_PARTITION=gpu jobweir snapshot");
         assert!(text.starts_with("version: 1\n"), "{text}");
         let facts = read(&text);
+        let gpu_nodes = json!({
+            "Names": "gpu[01-18]", "Count": 18, "Cpus": 80, "Sockets": 2, "CoresPerSocket": 20, "ThreadsPerCore": 2,
+            "Memory": 384_000, "Features": "gpu", "Gres": "craynetwork:4,gpu:v100:8",
+        });
         for (path, expected) in [
             ("/name", json!("cori")),
             ("/release", json!(controller.release)),
-            (
-                "/partitions/debug",
-                json!({"Default": true, "MaxTime": 30, "DefaultTime": 10, "CpusPerNode": 272}),
-            ),
-            ("/partitions/gpu", json!({"MaxTime": 240, "CpusPerNode": 80})),
-            ("/partitions/resv", json!({"CpusPerNode": 272})),
+            ("/partitions/debug/Default", json!(true)),
+            ("/partitions/debug/MaxTime", json!(30)),
+            ("/partitions/debug/DefaultTime", json!(10)),
+            ("/partitions/gpu", json!({"MaxTime": 240, "CpusPerNode": 80, "Nodes": [gpu_nodes]})),
+            ("/partitions/resv/CpusPerNode", json!(272)),
             ("/qos/debug", json!({"MaxWall": 30, "MaxNodes": 512})),
             ("/qos/special_m1", json!({"Limits": {"GrpTRES": {"node": 300}}})),
             ("/qos/premium/UsageFactor", json!(2.0)),
@@ -96,7 +99,7 @@ fn odd_names_read_back_and_the_default_qos_is_the_one_that_slurm_chooses() {
         controller.write("etc/policy.yaml", r#"preprocess: [{Apply: {Reject: "it would get <${Qos}>"}}]"#);
         controller.restart(&["JobSubmitPlugins=jobweir", "PartitionName=None Nodes=gpu01"]);
         let facts = snapshot(controller);
-        assert_eq!(facts["partitions"]["None"], json!({"CpusPerNode": 80}));
+        assert_eq!(facts["partitions"]["None"]["CpusPerNode"], 80);
         let associations = facts["users"]["bob"]["Associations"].as_array().unwrap();
         for (partition, listed, qos) in [("debug", Value::Null, "premium"), ("gpu", json!("gpu"), "no")] {
             let is_meant = |facts: &&Value| facts["Account"] == "007" && facts["Partition"] == listed;
