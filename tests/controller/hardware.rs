@@ -105,8 +105,16 @@ fn the_next_job_sees_each_change_and_a_job_that_starts_is_none() {
                       partitionname=shared nodecnt=1 flags=magnetic";
         let gpus = "craynetwork:4,gpu:v100:8";
         for (change, path, expected) in [
-            ("update nodename=gpu18 availablefeatures=gpu,x", "gpu/Nodes/0/Names", json!("gpu18")),
-            ("update nodename=gpu18 availablefeatures=gpu,y", "gpu/Nodes/0/Features", json!("gpu,y")),
+            (
+                "update nodename=gpu18 activefeatures=gpu availablefeatures=gpu,x",
+                "gpu/Nodes/0/Names",
+                json!("gpu18"),
+            ),
+            (
+                "update nodename=gpu18 activefeatures=gpu availablefeatures=gpu,y",
+                "gpu/Nodes/0/Features",
+                json!("gpu,y"),
+            ),
             ("update nodename=gpu18 gres=gpu:v100:8,craynetwork:2", "gpu/Nodes/1/Gres", json!(gpus)),
             (
                 "update nodename=gpu18 availablefeatures=gpu",
