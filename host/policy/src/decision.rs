@@ -1,7 +1,7 @@
 //! What a policy decided about one call.
 
 use crate::script::Conduct;
-use crate::{Field, Job, Note, Text, Value};
+use crate::{Field, Job, Note, Text, Totals, Value};
 
 /// The outcome of [`decide`](crate::decide).
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +27,12 @@ pub struct Decision {
     /// The rules and queues that matched, by their index in the compiled form.
     #[doc(hidden)]
     pub acted: Vec<usize>,
+    /// The fields that were written only to keep Slurm to the sizes and nodes for which the decision is right.
+    #[doc(hidden)]
+    pub confined: Vec<Field>,
+    /// For a component of a heterogeneous job, what it and those before it can get.
+    #[doc(hidden)]
+    pub totals: Totals,
     /// What else the policy did, if it is a script.
     #[doc(hidden)]
     pub script: Option<Box<Conduct>>,
@@ -84,6 +90,8 @@ impl Decision {
             note: None,
             log: Vec::new(),
             acted: Vec::new(),
+            confined: Vec::new(),
+            totals: Totals::new(),
             script: None,
         }
     }

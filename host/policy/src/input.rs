@@ -22,6 +22,10 @@ pub struct Input {
     #[doc(hidden)]
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub spank: crate::spank::Given,
+    /// For a later component of a heterogeneous job, the last component's [`Decision::totals`](crate::Decision).
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier: Totals,
     /// The job being updated; absent at submission.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record: Option<Record>,
@@ -47,6 +51,10 @@ pub struct Input {
     #[serde(skip_serializing_if = "Answers::is_empty")]
     pub members: Answers,
 }
+
+/// For each rule by its label, the most nodes, tasks, CPUs and GPUs of the components that it has acted on.
+#[doc(hidden)]
+pub type Totals = BTreeMap<Text, [i64; 4]>;
 
 /// Slurm's record of a job, with Slurm's defaults in it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -81,8 +89,8 @@ impl Input {
     /// An update to the same user's job, made by `actor`.
     #[must_use]
     pub fn update(&self, request: Job, record: Record, actor: &str) -> Self {
-        let (environment, spank, members) = Default::default();
-        let mut input = Self { request, record: Some(record), environment, spank, members, ..self.clone() };
+        let (environment, spank, members, earlier) = Default::default();
+        let mut input = Self { request, record: Some(record), environment, spank, members, earlier, ..self.clone() };
         input.act_as(actor);
         input
     }

@@ -4,6 +4,7 @@
 //! promised.
 #![forbid(unsafe_code)]
 
+mod allocation;
 pub mod buffers;
 mod cluster;
 mod codes;
@@ -24,6 +25,8 @@ pub mod yaml;
 
 #[doc(hidden)]
 pub use cluster::hardware;
+#[doc(hidden)]
+pub use allocation::SIZE_FIELDS;
 pub use cluster::limits;
 pub use cluster::{
     AccountFacts, AssociationFacts, CLUSTER_FIELDS, ClusterFacts, LOGIN_FIELDS, LicenseFacts, PartitionFacts,
@@ -33,7 +36,7 @@ pub use codes::ERROR_CODES;
 pub use compile::key;
 pub use decision::{Change, Decision, Refusal, Write};
 pub use form::Policy;
-pub use input::{Input, Record};
+pub use input::{Input, Record, Totals};
 pub use job::field::{Access, Kept, Row};
 pub use job::note::Note;
 #[doc(hidden)]

@@ -17,7 +17,8 @@ impl Rule {
     /// The expressions that bear on its verdict or its writes, but for the operands of an extension's call.
     pub fn operands(&self) -> impl Iterator<Item = Id> {
         let applied = self.actions.iter().flat_map(|action| action.effect.operands());
-        self.tests().map(|test| test.holds).chain(applied).chain(self.captures.iter().copied())
+        let bounds = self.bounds.iter().map(|bound| &bound.test);
+        self.tests().chain(bounds).map(|test| test.holds).chain(applied).chain(self.captures.iter().copied())
     }
 }
 

@@ -4,7 +4,7 @@ use super::Compiler;
 use super::key::{self, COMPOUND_TESTS};
 use super::rule::Body;
 use crate::extension::Role;
-use crate::form::{Claim, CriteriaSet, Expr, Id, Inherited, Requirement, Test};
+use crate::form::{Claim, CriteriaSet, Expr, Id, Inherited, Measure, Requirement, Test};
 use crate::yaml::{Entry, Node};
 use crate::{ERROR_CODES, codes};
 
@@ -65,6 +65,7 @@ impl Compiler<'_> {
                 );
             }
             let tests: Vec<_> = tests.filter_map(|entry| self.test(entry, Role::Validate, body)).collect();
+            body.measure = Measure::Bound;
             let message = member("Message").and_then(|node| self.message(node, body));
             let code = member("Code").and_then(|node| self.code(node));
             requirements.extend(tests.into_iter().map(|test| {
@@ -96,6 +97,7 @@ impl Compiler<'_> {
         let overrides = key.is_some_and(|key| self.guests.overrides_test(key));
         let hook = self.guests.key(&entry.key, role, overrides, body.class);
         let key = key.filter(|_| hook.is_none() || overrides);
+        body.measure = Measure::Bound;
         let test = |(holds, claim)| Test { span: entry.span, text: entry.summary(), holds, claim };
         let compiled = match (hook, key) {
             (None, None) => return self.unknown_test(entry, role),
@@ -105,6 +107,7 @@ impl Compiler<'_> {
                     Some(key) => Some(Box::new(test(self.builtin_test(key, entry, role, body)?))),
                     None => None,
                 };
+                body.measure = Measure::Bound;
                 let inherited = builtin.as_ref().map(|test| Inherited::Test(test.holds));
                 (
                     self.b.add(Expr::Guest(self.guest_key(hook, entry, inherited, body)?)),
@@ -139,7 +142,7 @@ impl Compiler<'_> {
                 body.is_lasting = b.any([was_lasting, now_lasting]);
                 Some((b.any(sets.iter().map(|set| self.matches(set))), Claim::AnyOf(summaries().collect())))
             }
-            "Holds" => self.comparison(&entry.value, body),
+            "Holds" => self.comparison(&entry.value, role == Role::Validate, body),
             _ => {
                 let key = key::test(key, |name| self.indexed_target(name))?;
                 self.field_test(&key, entry, role == Role::Validate, body)

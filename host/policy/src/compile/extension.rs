@@ -8,7 +8,7 @@ use super::overridable::Overridable;
 use super::reading::{Reading, Target};
 use super::rule::Body;
 use crate::extension::{ExtensionEntry, Hook, Leaf, Role};
-use crate::form::{Action, Effect, Expr, GuestCall, Id, Inherited, Rule, Stage};
+use crate::form::{Action, Effect, Expr, GuestCall, Id, Inherited, Measure, Rule, Stage};
 use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Field, Kind, Value};
 
@@ -26,7 +26,7 @@ pub(super) struct Guests {
     spans: Vec<Span>,
     fields: HashMap<String, HookId>,
     keys: HashMap<String, Vec<(Role, HookId)>>,
-    readings: HashMap<(View, HookId), (Reading, usize)>,
+    readings: HashMap<(View, Measure, HookId), (Reading, usize)>,
     /// The fields being compiled, each with the depth of those under it so far.
     deriving: Vec<(HookId, usize)>,
 }
@@ -209,7 +209,7 @@ impl Compiler<'_> {
             };
             let (span, label) =
                 (self.guests.spans[id.0], format!("{}.{}", self.form.extensions[id.0].0, hook.name));
-            let body = Body { label: label.into(), ..Body::default() };
+            let body = Body { label: label.into(), measure: Measure::Bound, ..Body::default() };
             if let Some(call) = self.call(id, View::Plain, &body) {
                 let action = Action {
                     span,
@@ -230,7 +230,7 @@ impl Compiler<'_> {
         inherited: Option<Inherited>,
         body: &Body,
     ) -> Option<usize> {
-        let mut call = self.call(id, View::Plain, body)?;
+        let mut call = self.call(id, View::Plain, &Body { measure: Measure::Bound, ..body.clone() })?;
         for (path, node) in scalars(&entry.value) {
             let text =
                 if node.is_none() { self.b.constant("None") } else { self.value(node, Kind::Text, body)? };
@@ -256,9 +256,9 @@ impl Compiler<'_> {
     }
 
     /// An extension's field. In another view, its plain reads are made in that view.
-    pub(super) fn guest_field(&mut self, view: View, extension: usize, hook: usize) -> Option<Reading> {
-        let id = (extension, hook);
-        let (reading, depth) = match self.guests.readings.get(&(view, id)) {
+    pub(super) fn guest_field(&mut self, view: View, measure: Measure, id: HookId) -> Option<Reading> {
+        let ((extension, hook), measure) = (id, if measure == Measure::Least { measure } else { Measure::Bound });
+        let (reading, depth) = match self.guests.readings.get(&(view, measure, id)) {
             Some(known) => known.clone(),
             None if self.guests.deriving.len() > DEEPEST_FIELD
                 || self.guests.deriving.iter().any(|(open, _)| *open == id) =>
@@ -267,12 +267,12 @@ impl Compiler<'_> {
             }
             None => {
                 self.guests.deriving.push((id, 0));
-                let call = self.call(id, view, &Body::default());
+                let call = self.call(id, view, &Body { measure, ..Body::default() });
                 let (_, depth) = self.guests.deriving.pop()?;
                 let value = self.b.share(self.b.add(Expr::Guest(self.add_call(call?))));
                 let known =
                     (Reading::new(self.guest_kind(extension, hook), value, self.b.is_set(value)), depth + 1);
-                self.guests.readings.insert((view, id), known.clone());
+                self.guests.readings.insert((view, measure, id), known.clone());
                 known
             }
         };

@@ -51,6 +51,7 @@ impl Compiler<'_> {
         let field = |id: &Id| match self.b.get(*id) {
             Expr::Stored(Source::Recalled | Source::Held, _) => None,
             Expr::Stored(_, field) | Expr::Carries(field) | Expr::Chosen(field) => Some(field),
+            Expr::FirstPartition => Some(Field::Partition),
             _ => None,
         };
         expressions.iter().filter_map(field).collect()

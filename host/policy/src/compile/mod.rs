@@ -5,6 +5,7 @@ mod criteria;
 mod derived;
 mod extension;
 mod federation;
+mod grant;
 mod graph;
 mod include;
 pub mod key;
@@ -30,7 +31,7 @@ pub use self::federation::Sibling;
 use self::key::View;
 use self::table::NamedTable;
 use crate::extension::{Extension, ExtensionEntry, Resources};
-use crate::form::{Builder, Expr, Form, Id, Mention, Policy, Shortcuts, Stage};
+use crate::form::{Builder, Expr, Form, Id, Measure, Mention, Policy, Shortcuts, Stage};
 use crate::syntax::features;
 use crate::yaml::{Diagnostics, Entry, Node, Reader};
 use crate::{Field, Kind, Text};
@@ -87,6 +88,7 @@ impl Policy {
         let (warnings, sources) = reader.finish()?;
         form.sources = sources;
         (form.expressions, form.shared) = builder.finish();
+        grant::find_choices(&mut form);
         Ok(Self { shortcuts: Shortcuts::new(&form), form, warnings, script: None })
     }
 
@@ -127,7 +129,7 @@ struct Compiler<'c> {
     /// The depth of each expression of the rules so far.
     depths: Vec<usize>,
     patterns: HashMap<(key::Suffix, Text), usize>,
-    views: HashMap<View, DerivedJob>,
+    views: HashMap<(View, Option<Measure>), DerivedJob>,
     guests: Guests,
     /// Those of the rule being compiled.
     mentions: Vec<Mention>,
@@ -232,7 +234,8 @@ impl<'c> Compiler<'c> {
     /// Adds what Slurm does with a job, now that it is known which fields the rules touch.
     fn slurm_semantics(&mut self) {
         let deciding = self.deciding();
-        let (mut read, written) = (self.fields_read(&deciding), self.fields_written());
+        let (mut read, mut written) = (self.fields_read(&deciding), self.fields_written());
+        self.describe_grants(&deciding, &mut read, &mut written);
         if read.contains(&Field::Licenses) {
             // `--tres-per-task` can ask for licences too.
             read.insert(Field::GresPerTask);

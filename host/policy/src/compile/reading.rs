@@ -4,7 +4,7 @@ use super::Compiler;
 use super::derived::DerivedJob;
 use super::key::{self, View};
 use super::rule::Body;
-use crate::form::{Comparison, Expr, Id, Mention, Unary};
+use crate::form::{Comparison, Expr, Id, Measure, Mention, Unary};
 use crate::yaml::Span;
 use crate::{Field, Kind, Text};
 
@@ -75,8 +75,16 @@ impl Reading {
 }
 
 impl Compiler<'_> {
+    /// A view whose sizes are estimates from the job's options.
     pub(super) fn derived_job(&mut self, view: View) -> &DerivedJob {
-        self.views.entry(view).or_insert_with(|| DerivedJob::new(self.b, view, &self.architectures))
+        self.measured_job(view, None)
+    }
+
+    /// Only the plain view is of what Slurm will grant. The others stay as typed.
+    pub(super) fn measured_job(&mut self, view: View, measure: Option<Measure>) -> &DerivedJob {
+        let measure = measure.filter(|_| view == View::Plain);
+        let make = || DerivedJob::new(self.b, view, measure, &self.architectures);
+        self.views.entry((view, measure)).or_insert_with(make)
     }
 
     /// What a name without a view stands for. An extension's field wins over a built-in one, so that a field
@@ -120,8 +128,7 @@ impl Compiler<'_> {
             Target::Builtin(Field::CpuPerNodeFraction) if let Some(arch) = &body.execution_arch => {
                 let body = Body { execution_arch: None, ..body.clone() };
                 let arch = if arch.is_none() { Id::NONE } else { self.value(arch, Kind::Text, &body)? };
-                self.derived_job(view);
-                self.views[&view].share_of(b, view, &self.architectures, arch)
+                self.measured_job(view, Some(body.measure)).clone().share_of(b, &self.architectures, arch)
             }
             Target::Builtin(Field::Cluster) if let Some(name) = self.resources.cluster() => {
                 let name = b.constant(name);
@@ -135,9 +142,9 @@ impl Compiler<'_> {
             }
             Target::Builtin(field) => {
                 self.form.reads.insert(*field);
-                self.derived_job(view).reading(*field).clone()
+                self.measured_job(view, Some(body.measure)).reading(*field).clone()
             }
-            Target::Guest(extension, hook) => self.guest_field(view, *extension, *hook)?,
+            Target::Guest(extension, hook) => self.guest_field(view, body.measure, (*extension, *hook))?,
             Target::Count(list, name) => {
                 let count = b.unary(Unary::Count(name.clone()), self.derived_job(view).reading(*list).low);
                 Reading::new(Kind::Count, count, b.compare(count, Comparison::Greater, b.constant(0)))

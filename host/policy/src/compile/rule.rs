@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Compiler;
 use super::action::APPEND_ACCOUNT;
 use super::key::{self, Verb};
-use crate::form::{Action, CriteriaSet, Expr, Id, Rule, Stage};
+use crate::form::{Action, CriteriaSet, Expr, Id, Measure, Rule, Stage};
 use crate::yaml::{Entry, Node, Span};
 use crate::{Field, Kind, Text};
 
@@ -29,6 +29,8 @@ pub(super) struct Body {
     pub is_lasting: Id,
     /// Whether the criteria being read act by failing: under `Not`, or as requirements.
     pub is_negated: bool,
+    /// How the key being read takes sizes.
+    pub measure: Measure,
 }
 
 impl Rule {
@@ -47,6 +49,7 @@ impl Rule {
             requirements: Vec::new(),
             captures: Vec::new(),
             actions: Vec::new(),
+            bounds: Vec::new(),
             mentions: Vec::new(),
         }
     }
@@ -170,7 +173,12 @@ impl Compiler<'_> {
         let fixed = (0..body.captures.len()).map(|index| self.b.add(Expr::Capture(index))).collect();
         rule.captures = std::mem::replace(&mut body.captures, fixed);
         self.used_captures.clear();
-        rule.actions = actions.iter().filter_map(|entry| self.action(entry, &body)).collect();
+        body.measure = Measure::Least;
+        for entry in actions {
+            let Some(action) = self.action(entry, &body) else { continue };
+            rule.bounds.extend(self.bound_of(&action, entry, &body));
+            rule.actions.push(action);
+        }
         rule.captures.truncate(self.used_captures.last().map_or(0, |last| last + 1));
         for (index, capture) in rule.captures.iter_mut().enumerate() {
             *capture = if self.used_captures.contains(&index) { *capture } else { Id::NONE };

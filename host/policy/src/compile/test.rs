@@ -4,7 +4,7 @@ use super::Compiler;
 use super::key::{self, Bound, Suffix, TestKey, View};
 use super::reading::{Reading, Target};
 use super::rule::Body;
-use crate::form::{Arithmetic, Binary, Check, Claim, Comparison, Expr, Id, Mention, Subject, Unary};
+use crate::form::{Arithmetic, Binary, Check, Claim, Comparison, Expr, Id, Measure, Mention, Subject, Unary};
 use crate::syntax::{hosts, units};
 use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Field, Kind, Value};
@@ -29,6 +29,13 @@ impl Compiler<'_> {
         is_requirement: bool,
         body: &mut Body,
     ) -> Option<(Id, Claim)> {
+        body.measure = match key.bound {
+            Bound::Exact => Measure::Exact,
+            // The fullest node decides a plain `Max`, but not a ratio.
+            Bound::Max if is_requirement && has_template(&entry.value, key.suffix) => Measure::EachNode,
+            Bound::Min if is_requirement => Measure::EachNode,
+            Bound::Min | Bound::Max => Measure::Bound,
+        };
         let mut reading = self.read(key.view, &key.target, body)?;
         let name = self.subject_name(key);
         self.mention_counted(&key.target, entry.span);
@@ -64,6 +71,7 @@ impl Compiler<'_> {
             Suffix::MultipleOf => self.multiple(&tested, body)?,
             Suffix::Length => self.length(&tested, comparison, body)?,
         };
+        let holds = if is_requirement { self.required(&tested, holds, &check, body) } else { holds };
         let Reading { field, kind, low, high, is_set, share, .. } = tested.reading;
         if field == Some(Field::Event) {
             let is_submit = matches!(&check, Check::OneOf(values) if *values == [self.b.constant("submit")]);

@@ -4,7 +4,7 @@ use super::Compiler;
 use super::key;
 use super::reading::Target;
 use super::rule::Body;
-use crate::form::{Arithmetic, Claim, Comparison, Expr, Id, Unary};
+use crate::form::{Arithmetic, Claim, Comparison, Expr, Id, Measure, Unary};
 use crate::syntax::template::{self, Formula, Piece};
 use crate::yaml::{Node, Span};
 use crate::{Field, Kind, MILLION, Value};
@@ -75,10 +75,16 @@ impl Compiler<'_> {
     }
 
     /// The value of `Holds`.
-    pub(super) fn comparison(&mut self, node: &Node, body: &Body) -> Option<(Id, Claim)> {
+    pub(super) fn comparison(&mut self, node: &Node, is_requirement: bool, body: &mut Body) -> Option<(Id, Claim)> {
         let b = self.b;
         let parsed = template::comparison(self.reader.text(node)?);
         let (left, sign, right) = parsed.map_err(|error| self.reader.error(node.span, error)).ok()?;
+        let is_order = !matches!(sign, Comparison::Equal | Comparison::NotEqual);
+        body.measure = match (is_order, is_requirement) {
+            (false, _) => Measure::Exact,
+            (true, false) => Measure::Bound,
+            (true, true) => Measure::EachNode,
+        };
         let unit = self.unit_of(&left).or_else(|| self.unit_of(&right)).unwrap_or(Kind::Count);
         let place = Place { span: node.span, body, unit, in_message: false };
         let (left, right) = (self.formula(&left, place), self.formula(&right, place));
@@ -88,7 +94,6 @@ impl Compiler<'_> {
                 self.check_literal(Some(field), &number, node.span, false)?;
             }
         }
-        let is_order = !matches!(sign, Comparison::Equal | Comparison::NotEqual);
         let kind = match sides.map(|side| side.kind) {
             kinds if is_order || kinds.iter().any(|kind| kind.is_number()) => unit,
             _ => Kind::Text,

@@ -1,6 +1,6 @@
 //! Builds expressions, sharing equal ones and folding the logic that is already decided.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use indexmap::IndexSet;
 
@@ -10,20 +10,21 @@ use crate::{Field, Value};
 /// The methods take `&self` so that calls can nest as the expressions do.
 pub(crate) struct Builder {
     expressions: RefCell<IndexSet<Expr>>,
-    shared: Cell<usize>,
+    /// What is shared, by its slot.
+    shared: RefCell<IndexSet<Id>>,
 }
 
 impl Default for Builder {
     fn default() -> Self {
         let constants = [None, Some(false.into()), Some(true.into())].map(Expr::Constant);
-        Self { expressions: RefCell::new(constants.into()), shared: Cell::new(0) }
+        Self { expressions: RefCell::new(constants.into()), shared: RefCell::default() }
     }
 }
 
 impl Builder {
     /// The expressions, and how many of them are shared.
     pub fn finish(self) -> (Vec<Expr>, usize) {
-        (self.expressions.into_inner().into_iter().collect(), self.shared.get())
+        (self.expressions.into_inner().into_iter().collect(), self.shared.into_inner().len())
     }
 
     pub fn add(&self, expression: Expr) -> Id {
@@ -57,7 +58,8 @@ impl Builder {
     }
 
     pub fn share(&self, id: Id) -> Id {
-        self.add(Expr::Shared(self.shared.replace(self.shared.get() + 1), id))
+        let slot = self.shared.borrow_mut().insert_full(id).0;
+        self.add(Expr::Shared(slot, id))
     }
 
     pub fn all(&self, conditions: impl IntoIterator<Item = Id>) -> Id {

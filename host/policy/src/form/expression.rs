@@ -1,6 +1,6 @@
 //! The one expression form. An expression has a value or has none; as a condition, only `true` holds.
 
-use super::{AssociationFact, Binary, PartitionFact, QosFact, Unary};
+use super::{AssociationFact, Binary, Granted, PartitionFact, QosFact, Size, Unary};
 use crate::cluster::Enforced;
 use crate::{Field, Kind, Text, Value};
 
@@ -85,6 +85,10 @@ pub enum Fact {
     DefaultTime(Id),
     /// Of a partition.
     CpusPerNode(Id),
+    /// The partition that takes the jobs of this one, if this one is closed.
+    Alternate(Id),
+    /// The partition of a reservation.
+    ReservedPartition(Id),
     /// Of a QOS.
     MaxWall(Id),
     /// An account and all above it, between commas.
@@ -114,6 +118,13 @@ pub enum Expr {
     Carries(Field),
     /// Which of the listed partitions or QOS the rule is being tried for.
     Chosen(Field),
+    /// The first partition that the job lists; it may have no value if the job lists only one.
+    FirstPartition,
+    /// Something that Slurm settles later. The job is first judged by the inner value, which is an estimate from its
+    /// options, and the decision is then held against all that Slurm can grant.
+    Granted(Granted, Id),
+    /// The most that the rule with this label has let the earlier components of a heterogeneous job have.
+    Earlier(Text, Size),
     /// A variable of the job's environment, or by its [key](crate::spank::is_key) an option of a SPANK plugin.
     Variable(Text),
     /// Something about the call.
@@ -162,11 +173,13 @@ impl Expr {
             | Self::Find(_, a, b)
             | Self::Fact(Fact::DefaultQos(a, b) | Fact::OfAssociation(_, a, b)) => vec![*a, *b],
             Self::Fact(Fact::MayUse(account, partition, qos)) => vec![*account, *partition, *qos],
-            Self::Unary(_, id) | Self::Seen(_, id) | Self::Assumed(_, id) | Self::Shared(_, id) => vec![*id],
+            Self::Unary(_, id) | Self::Seen(_, id) | Self::Assumed(_, id) | Self::Shared(_, id) | Self::Granted(_, id) => vec![*id],
             Self::Fact(
                 Fact::MaxTime(id)
                 | Fact::DefaultTime(id)
                 | Fact::CpusPerNode(id)
+                | Fact::Alternate(id)
+                | Fact::ReservedPartition(id)
                 | Fact::MaxWall(id)
                 | Fact::Ancestors(id)
                 | Fact::OfPartition(_, id)
@@ -177,6 +190,8 @@ impl Expr {
             | Self::Stored(..)
             | Self::Carries(_)
             | Self::Chosen(_)
+            | Self::FirstPartition
+            | Self::Earlier(..)
             | Self::Variable(_)
             | Self::Context(_)
             | Self::Member

@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::{Binary, Comparison, CriteriaSet, Expr, Form, Id, Unary};
+use super::{Binary, Choices, Comparison, CriteriaSet, Expr, Form, Id, Unary};
 use crate::Value;
 
 /// Asking about fewer sets than this saves nothing.
@@ -53,7 +53,7 @@ impl Index {
         let cheapest_first = |set: &CriteriaSet| {
             let mut tests: Vec<_> = set.tests.iter().map(|test| test.holds).collect();
             let movable = tests.iter().take_while(|test| is_pure[test.index()]).count();
-            tests[..movable].sort_by_key(|test| costs[test.index()]);
+            tests[..movable].sort_by_key(|test| (is_open(form, *test), costs[test.index()]));
             tests
         };
         let sets = rules.flat_map(|rule| {
@@ -67,6 +67,11 @@ impl Index {
         let room = sets.len() * COPIES_PER_SET;
         Indexer { form, is_pure, costs, tallied: 0 }.tree(sets, room, DEEPEST)
     }
+}
+
+/// Whether Slurm can still change a test's result for any job. A rule must not be skipped for failing such a test.
+fn is_open(form: &Form, test: Id) -> bool {
+    form.choices(test).overlaps(Choices::NODES.and(Choices::TIME))
 }
 
 struct Indexer<'f> {
@@ -144,7 +149,7 @@ impl<'f> Indexer<'f> {
         let (mut tallies, is_pure) = (IndexMap::<Id, Tally<'f>>::new(), self.is_pure);
         for (number, candidate) in candidates.iter().enumerate() {
             // A later test must not save an extension a call that it would have had.
-            let movable = candidate.tests.iter().take_while(|test| is_pure[test.index()]);
+            let movable = candidate.tests.iter().take_while(|test| is_pure[test.index()] && !is_open(self.form, **test));
             for (place, test) in movable.enumerate() {
                 let constraint = self.constraint(*test);
                 self.tallied += constraint.cost;

@@ -4,6 +4,7 @@ mod accounting;
 mod builder;
 mod expression;
 mod fold;
+mod grant;
 mod index;
 mod operation;
 mod rule;
@@ -19,6 +20,7 @@ use indexmap::IndexMap;
 pub use self::accounting::{AssociationFact, PartitionFact, QosFact};
 pub(crate) use self::builder::Builder;
 pub use self::expression::{Context, Expr, Fact, Id, Source};
+pub use self::grant::{Choices, GrantForm, Granted, Measure, Size};
 pub(crate) use self::index::Index;
 pub use self::operation::{Arithmetic, Binary, Comparison, Edit, Unary};
 pub use self::rule::{
@@ -128,6 +130,8 @@ pub struct Form {
     pub extensions: Vec<(Text, Arc<dyn Extension>)>,
     /// The calls to extensions, likewise.
     pub calls: Vec<GuestCall>,
+    /// What depends on the allocation that Slurm will choose.
+    pub grant: GrantForm,
     /// What an update means.
     pub update: UpdateForm,
     /// What Slurm puts in the record for a field that a submission leaves unset.

@@ -44,6 +44,8 @@ pub struct Rule {
     pub captures: Vec<Id>,
     /// What it then does.
     pub actions: Vec<Action>,
+    /// What its `Cap` and `Floor` actions mean for the nodes and tasks that Slurm may then give the job.
+    pub bounds: Vec<Requirement>,
     /// The names that it spells out, for `check` to compare with the cluster's.
     pub mentions: Vec<Mention>,
 }

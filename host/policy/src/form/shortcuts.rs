@@ -38,6 +38,8 @@ impl Shortcuts {
                 Expr::Stored(Source::Current, field) | Expr::Chosen(field) => {
                     (FieldSet::of(*field), Vec::new())
                 }
+                Expr::FirstPartition => (FieldSet::of(Field::Partition), Vec::new()),
+                Expr::Granted(_, estimate) => (FieldSet::SIZES.union(FieldSet::of(Field::Partition)), vec![*estimate]),
                 Expr::Guest(call) => (FieldSet::default(), form.calls[*call].operands()),
                 _ => (FieldSet::default(), expression.operands()),
             };

@@ -127,7 +127,7 @@ impl Field {
         use Field::{Exclusive, Hold, Interactive, Overcommit, Oversubscribe, Resized};
         matches!(self, Exclusive | Oversubscribe | Overcommit | Hold | Interactive | Resized)
             || self.kind() == Kind::Flag && crate::buffers::FIELDS.contains(&self)
-            || matches!(self, Self::Reboot | Self::SortPages | Self::UseMinNodes | Self::SpreadJob)
+            || matches!(self, Self::Reboot | Self::SortPages | Self::LaterComponent | Self::UseMinNodes | Self::SpreadJob)
     }
 
     /// Whether the record that slurmctld shows a plugin lacks it, so that only the note can tell it on an update.

@@ -10,6 +10,20 @@ pub(crate) struct FieldSet([u64; 2]);
 const _: () = assert!(Field::ALL.len() <= 128, "widen `FieldSet`");
 
 impl FieldSet {
+    /// The fields that decide what Slurm allocates, apart from the partition.
+    pub const SIZES: Self = Self::listed(&crate::SIZE_FIELDS);
+
+    /// The set of these stored fields.
+    pub const fn listed(mut fields: &[Field]) -> Self {
+        let mut words = [0; 2];
+        while let [field, rest @ ..] = fields {
+            let (word, bit) = place(*field);
+            words[word] |= bit;
+            fields = rest;
+        }
+        Self(words)
+    }
+
     /// The set of one field; empty if that is not stored.
     #[inline]
     pub fn of(field: Field) -> Self {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::draft::{Draft, Values, is_equal, is_identical};
 use super::effort::Effort;
+use super::grant::{Grant, Viewpoint};
 use super::guest::Guests;
 use super::{Event, Trace};
 use crate::form::{CHOICES, Form, Shortcuts, Step};
@@ -46,6 +47,12 @@ pub(super) struct Evaluator<'e> {
     pub guests: Guests,
     pub effort: Effort<'e>,
     pub trace: Option<Trace>,
+    /// Whether the trace is spared what is worked out.
+    pub is_quiet: bool,
+    /// The grant that a decision is being held against.
+    pub viewpoint: Option<Viewpoint<'e>>,
+    /// What the rules read in place of the estimate of the job's size, once that has proved wrong.
+    pub pinned: Vec<Grant<'e>>,
     pub choice: Choice<'e>,
     /// Whether the job lists several partitions or QOS.
     has_lists: bool,
@@ -71,6 +78,9 @@ impl<'e> Evaluator<'e> {
             guests: Guests::default(),
             effort: Effort::new(&workspace.values),
             trace: None,
+            is_quiet: false,
+            viewpoint: None,
+            pinned: Vec::new(),
             choice: Choice::default(),
             has_lists: false,
             member: None,
@@ -159,6 +169,12 @@ impl<'e> Evaluator<'e> {
         }
     }
 
+    /// The first partition that the job lists, if it lists several names.
+    #[inline(never)]
+    pub(super) fn first_partition(&mut self) -> Option<&'e Value> {
+        self.has_lists.then(|| self.nearest_name(Field::Partition, None))?
+    }
+
     /// Has the plain view read the first partition and QOS that the job lists.
     pub fn choose_first(&mut self) {
         let first = self.nearest(Choice::default());
@@ -197,9 +213,17 @@ impl<'e> Evaluator<'e> {
 
     /// Adds to the trace, if one is being kept.
     pub fn note(&mut self, event: impl FnOnce() -> Event) {
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = self.trace.as_mut().filter(|_| !self.is_quiet) {
             trace.push(event());
         }
+    }
+
+    /// Works something out without telling the trace.
+    pub fn unnoted<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
+        let result = work(self);
+        self.is_quiet = was_quiet;
+        result
     }
 
     /// Looks at values only to describe them. That is no part of the story that the trace tells, and it leaves

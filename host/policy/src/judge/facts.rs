@@ -44,6 +44,8 @@ impl Evaluator<'_> {
             }
             Fact::DefaultTime(name) => cluster.partitions.get(self.text(name)?)?.default_time?.into(),
             Fact::CpusPerNode(name) => cluster.partitions.get(self.text(name)?)?.cpus_per_node?.into(),
+            Fact::Alternate(name) => cluster.alternate(self.text(name)?)?.clone().into(),
+            Fact::ReservedPartition(name) => cluster.reservations.get(self.text(name)?)?.partition.clone()?.into(),
             Fact::MaxWall(name) => cluster.qos.get(self.text(name)?)?.max_wall?.into(),
             Fact::Ancestors(account) => cluster.ancestors(self.text(account)?).into(),
             Fact::DefaultQos(account, partition) => {
@@ -76,6 +78,14 @@ impl ClusterFacts {
             .values()
             .filter(|facts| facts.maintenance && facts.end.is_none_or(|end| end > now));
         ahead.map(|facts| facts.start.saturating_sub(now).max(0) / 60).min()
+    }
+
+    /// The partition that takes the jobs of a closed one: the first of its chain of alternates that is open.
+    #[doc(hidden)]
+    pub fn alternate(&self, partition: &Text) -> Option<&Text> {
+        let next = |name: &Text| self.partitions.get(name).filter(|facts| facts.closed)?.alternate.as_ref();
+        let chain = std::iter::successors(next(partition), |name| next(name)).take(self.partitions.len());
+        chain.last().filter(|name| self.partitions.get(*name).is_none_or(|facts| !facts.closed))
     }
 
     /// The account and all above it, between commas.

@@ -4,10 +4,10 @@ use indexmap::IndexSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Event;
-use super::evaluator::Choice;
+use super::evaluator::{Choice, Evaluator};
 use super::rules::{Judge, Refused};
 use super::wording::quoted;
-use crate::form::{CHOICES, Id, Index, Stage};
+use crate::form::{CHOICES, Choices, Id, Index, Stage, Test};
 use crate::syntax::names;
 use crate::{Field, Value};
 
@@ -56,7 +56,9 @@ impl<'e> Judge<'e> {
         matches: &mut Matches<'e>,
     ) -> Result<Option<usize>, Refused> {
         matches.clear();
-        match self.eval.shortcuts.zip(self.eval.only_choice()) {
+        // The index takes a job's constraint and its reservation to be settled.
+        let is_settled = |_: &_| !self.eval.has_alternatives(self.eval.form.grant.all);
+        match self.eval.shortcuts.filter(is_settled).zip(self.eval.only_choice()) {
             Some((shortcuts, choice)) => self.look_up(shortcuts.index(stage), start, choice, matches),
             None => self.try_each(stage, start, matches),
         }
@@ -104,7 +106,11 @@ impl<'e> Judge<'e> {
         let skipped =
             if start == 0 { 0 } else { candidates.partition_point(|candidate| candidate.rule < start) };
         for candidate in &candidates[skipped..] {
-            let holds = candidate.tests.iter().all(|test| self.eval.holds(*test));
+            let failed = candidate.tests.iter().find(|test| !self.eval.holds(**test));
+            let holds = failed.is_none();
+            if failed.is_none_or(|test| self.eval.is_open(self.eval.form.choices(*test))) {
+                self.put_off_rule(candidate.rule, holds);
+            }
             if holds {
                 matches.push(self.matched(choice, candidate.is_lasting));
             }
@@ -131,9 +137,13 @@ impl<'e> Judge<'e> {
             for (set, criteria) in rule.criteria.iter().enumerate() {
                 let Some(passed) = criteria.tests.iter().position(|test| !self.eval.holds(test.holds)) else {
                     self.eval.note(|| Event::Matched { rule: index, set });
+                    self.put_off_rule(index, true);
                     matches.push(self.matched(*choice, criteria.is_lasting));
                     break;
                 };
+                if self.could_still_match(&criteria.tests[passed..]) {
+                    self.put_off_rule(index, false);
+                }
                 if self.eval.trace.is_some() {
                     let failed = &criteria.tests[passed];
                     let found = self.eval.finding(failed);
@@ -142,6 +152,15 @@ impl<'e> Judge<'e> {
             }
         }
         self.check_fault(Some(rule)).map(|()| matches)
+    }
+
+    /// Whether Slurm can still turn all of these tests that fail, of which the first has just done so.
+    fn could_still_match(&mut self, tests: &[Test]) -> bool {
+        let form = self.eval.form;
+        let is_open = |eval: &Evaluator<'_>, test: &Test| eval.is_open(form.choices(test.holds));
+        let mut later = tests[1..].iter().take_while(|test| !form.choices(test.holds).overlaps(Choices::GUEST));
+        is_open(&self.eval, &tests[0])
+            && later.all(|test| is_open(&self.eval, test) || self.eval.unnoted(|eval| eval.holds(test.holds)))
     }
 
     fn matched(&mut self, choice: Choice<'e>, is_lasting: Id) -> Match<'e> {

@@ -5,6 +5,7 @@ mod effort;
 mod evaluator;
 mod expression;
 mod facts;
+mod grant;
 mod guest;
 mod invariant;
 mod limits;
@@ -118,6 +119,7 @@ impl<'e> Judge<'e> {
             decision.messages.extend(warnings);
         }
         decision.changes = self.changes();
+        (decision.confined, decision.totals) = (std::mem::take(&mut self.confined), self.sum_totals());
         decision.job = self.eval.job.shown();
         Ok(())
     }

@@ -8,12 +8,13 @@ use smallvec::SmallVec;
 use super::Event;
 use super::draft::{Draft, is_equal};
 use super::evaluator::Evaluator;
+use super::grant::{Condition, Kind};
 use super::guest::Outcome;
 use super::matching::{Match, Matches};
-use crate::form::{Action, Requirement, Rule, Stage};
+use crate::form::{Action, Choices, Effect, Requirement, Rule, Stage};
 use crate::job::set::FieldSet;
 use crate::job::value::clipped;
-use crate::{Field, Refusal, Text, Value, codes};
+use crate::{Field, Refusal, Text, Totals, Value, codes};
 
 /// The most characters of a message, into which a template may have put a user's text.
 const LONGEST_MESSAGE: usize = 8192;
@@ -24,6 +25,10 @@ pub(super) struct Refused(Box<(Refusal, String)>);
 impl Refused {
     fn new(by: Option<&Rule>, code: &'static str, is_fault: bool, message: String) -> Self {
         Self(Box::new((Refusal { by: by.map(|rule| rule.label.clone()), code, is_fault }, message)))
+    }
+
+    pub fn by(rule: &Rule, message: String, code: &'static str) -> Self {
+        Self::new(Some(rule), code, false, clipped(message.trim_end(), LONGEST_MESSAGE))
     }
 
     /// A refusal that no rule made, perhaps over one field.
@@ -51,6 +56,12 @@ pub(super) struct Judge<'e> {
     pub warnings: Option<IndexSet<String>>,
     /// The rule that last changed each field.
     pub authors: SmallVec<[(Field, &'e Text); 8]>,
+    /// What must hold of the job that Slurm starts, for the rules so far.
+    pub conditions: Vec<Condition<'e>>,
+    /// See [`Decision::confined`](crate::Decision::confined).
+    pub confined: Vec<Field>,
+    /// What this component of a heterogeneous job can get.
+    pub totals: Totals,
     /// The writes that count as asked from now on.
     lasting: Vec<(Field, Option<&'e Value>)>,
 }
@@ -64,8 +75,22 @@ impl<'e> Judge<'e> {
             acted: Vec::with_capacity(8),
             warnings: None,
             authors: SmallVec::new(),
+            conditions: Vec::new(),
+            confined: Vec::new(),
+            totals: Totals::new(),
             lasting: Vec::new(),
         }
+    }
+
+    /// Forgets what the rules have done, so that they can run again.
+    pub fn forget_run(&mut self) {
+        (self.queue, self.warnings) = (None, None);
+        self.acted.clear();
+        self.authors.clear();
+        self.conditions.clear();
+        self.lasting.clear();
+        self.eval.guests.take_log();
+        self.eval.viewpoint = None;
     }
 
     /// The rule that last changed a field.
@@ -96,17 +121,18 @@ impl<'e> Judge<'e> {
     pub fn is_exempt(&mut self) -> Result<bool, Refused> {
         self.check_lists()?;
         let mut matches = Matches::new();
-        let Some(index) = self.first_match(Stage::Exempt, 0, &mut matches)? else { return Ok(false) };
-        let is_exempt = matches.len() == self.choices()?.len();
-        if is_exempt {
+        let index = self.first_match(Stage::Exempt, 0, &mut matches)?;
+        let is_exempt = index.is_some() && matches.len() == self.choices()?.len() && self.is_surely_exempt()?;
+        self.conditions.clear();
+        if let Some(index) = index.filter(|_| is_exempt) {
             self.acted.push(index);
             self.eval.note(|| Event::Exempt);
         }
         Ok(is_exempt)
     }
 
-    /// Runs everything after `exempt`. Returns false if the job needed no queue and found none.
-    pub fn judge(&mut self, needs_queue: bool) -> Result<bool, Refused> {
+    /// Runs the rules after `exempt` once. Returns false if the job needed no queue and found none.
+    pub fn stages(&mut self, needs_queue: bool) -> Result<bool, Refused> {
         self.check_hidden_licences()?;
         self.rules(Stage::Preprocess)?;
         let has_queue = self.queues(needs_queue)?;
@@ -146,6 +172,7 @@ impl<'e> Judge<'e> {
     fn act(&mut self, index: usize, matches: &mut [Match<'e>]) -> Result<(), Refused> {
         let rule = &self.eval.form.rules[index];
         self.acted.push(index);
+        self.loosen_unmatched(index);
         let mut captures = Vec::new();
         for matched in &*matches {
             self.eval.choose(matched.choice);
@@ -160,6 +187,7 @@ impl<'e> Judge<'e> {
                 if let Some(captures) = captures.get(number) {
                     self.eval.captures.clone_from(captures);
                 }
+                self.put_off_action(index, action);
                 self.apply(rule, action, matched.is_lasting)?;
                 if !action.is_repeated {
                     break;
@@ -167,14 +195,48 @@ impl<'e> Judge<'e> {
             }
             matches.iter_mut().for_each(|matched| matched.choice = self.eval.nearest(matched.choice));
         }
+        for matched in matches.iter().filter(|_| !rule.bounds.is_empty() && !rule.is_trial) {
+            self.eval.choose(matched.choice);
+            self.put_off(index, Kind::Bounds);
+        }
         Ok(())
+    }
+
+    /// An action that reads the architecture must come out the same on every node, and an extension must not refuse
+    /// the job at another size.
+    fn put_off_action(&mut self, index: usize, action: &'e Action) {
+        let form = self.eval.form;
+        match &action.effect {
+            Effect::Write { assignments, .. } => {
+                for write in assignments.iter().filter(|write| form.choices(write.value).overlaps(Choices::KIND)) {
+                    if self.eval.holds(write.when) {
+                        let value = self.eval.value(write.value);
+                        self.put_off(index, Kind::Same(write.value, value));
+                    }
+                }
+            }
+            Effect::Guest(call) if !form.rules[index].is_trial => {
+                if form.calls[*call].reads.iter().any(|(read, _)| self.eval.is_open(form.choices(*read))) {
+                    self.put_off(index, Kind::Allows(&action.effect));
+                }
+            }
+            _ => {}
+        }
     }
 
     fn require(&mut self, index: usize) -> Result<(), Refused> {
         let rule = &self.eval.form.rules[index];
         for (number, requirement) in rule.requirements.iter().enumerate() {
             self.eval.guests.objection = None;
-            let holds = self.eval.holds(requirement.test.holds);
+            let is_put_off = self.eval.is_open(self.eval.form.choices(requirement.test.holds));
+            if is_put_off {
+                self.pass_requirements(index, number + 1);
+            }
+            if is_put_off && self.eval.trace.is_some() && !self.eval.form.choices(requirement.test.holds).overlaps(Choices::GUEST) {
+                // The trace tells which of Slurm's defaults the test reads.
+                self.eval.value(requirement.test.holds);
+            }
+            let holds = is_put_off || self.eval.holds(requirement.test.holds);
             self.check_fault(Some(rule))?;
             self.eval.note(|| Event::Required { rule: index, requirement: number, holds });
             if !holds {
@@ -220,7 +282,7 @@ impl<'e> Judge<'e> {
         self.refuse(rule, message, codes::DENIED)
     }
 
-    fn put(
+    pub(super) fn put(
         &mut self,
         rule: &'e Rule,
         field: Field,
@@ -254,12 +316,12 @@ impl<'e> Judge<'e> {
     /// Refuses the job or, for a rule on trial, warns that it would have.
     pub fn refuse(&mut self, rule: &Rule, message: String, code: &'static str) -> Result<(), Refused> {
         self.check_fault(Some(rule))?;
-        let message = clipped(message.trim_end(), LONGEST_MESSAGE);
         if rule.is_trial {
+            let message = clipped(message.trim_end(), LONGEST_MESSAGE);
             self.warn(format!("accepted for now, but will be refused in future: {message}"));
             return Ok(());
         }
-        Err(Refused::new(Some(rule), code, false, message))
+        Err(Refused::by(rule, message, code))
     }
 
     /// A failed extension or too much work refuses the job, whatever the test in hand seemed to say.

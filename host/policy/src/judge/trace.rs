@@ -69,6 +69,21 @@ pub enum Event {
         /// The default; absent if the cluster's facts do not say.
         value: Option<Value>,
     },
+    /// The job cannot get the size that its options suggest, so the rules were run for one that it can get.
+    Rejudged {
+        /// That allocation, in words.
+        allocation: String,
+    },
+    /// The writes that follow keep Slurm to the allocations for which a rule was judged rightly.
+    Confined {
+        /// The rule.
+        rule: usize,
+    },
+    /// The cluster's facts do not describe the nodes that the job may get, so its sizes are as it asked.
+    UnknownNodes {
+        /// Its partition, if that is known.
+        partition: Option<Text>,
+    },
     /// The update needs a write that Slurm would deny, or would only pretend to make.
     Denied {
         /// The field.
@@ -100,6 +115,18 @@ impl Trace {
 
     pub(super) fn of(self, asked: Job) -> Self {
         Self { asked, ..self }
+    }
+
+    pub(super) fn truncate(&mut self, events: usize) {
+        self.events.truncate(events);
+    }
+
+    /// Notes that a requirement that was put off has failed.
+    pub(super) fn fail(&mut self, rule: usize, requirement: usize) {
+        let passed = Event::Required { rule, requirement, holds: true };
+        if let Some(event) = self.events.iter_mut().find(|event| **event == passed) {
+            *event = Event::Required { rule, requirement, holds: false };
+        }
     }
 
     pub(super) fn push(&mut self, event: Event) {

@@ -42,9 +42,11 @@ impl Evaluator<'_> {
                     || self.is_unrecorded(subject);
                 let asked =
                     if says_it_all { String::new() } else { format!("; {}", self.asked_for(subject, check)) };
-                let advice =
-                    self.option(subject).map(|option| format!("\n{advice} {option}")).unwrap_or_default();
-                format!("{title} {demand}{asked}{advice}")
+                let earlier = self.earlier_share(rule, &test.claim);
+                let earlier = earlier.map(|count| format!(", on top of {count} for the job's earlier components"));
+                let advice = self.cause(subject).or_else(|| Some(format!("{advice} {}", self.option(subject)?)));
+                let advice = advice.map(|advice| format!("\n{advice}")).unwrap_or_default();
+                format!("{title} {demand}{asked}{}{advice}", earlier.unwrap_or_default())
             }
             Claim::Not(criteria) => format!("{title} does not take a job with `{criteria}`"),
             Claim::AnyOf(sets) => format!("{title} needs a job with `{}`", sets.join("` or `")),
@@ -139,6 +141,9 @@ impl Evaluator<'_> {
             subject.name == field.name() && self.job.get(field) != self.asked.get(field)
         });
         match value {
+            Some(value) if self.viewpoint.is_some() && self.is_open(self.form.choices(subject.value)) => {
+                format!("Slurm could give this job {value}")
+            }
             Some(value) if is_rewritten => format!("the policy made it {value}"),
             Some(value) if !has_option => format!("for this job it is {value}"),
             Some(value) if self.holds(subject.is_set) => format!("you asked for {value}"),

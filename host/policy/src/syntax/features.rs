@@ -20,6 +20,20 @@ pub fn demands(expression: &str, name: &str) -> bool {
     expression.contains(name) && fails_without(expression, |word| without_count(word) == name)
 }
 
+/// Whether a job with this expression can get a node that has these features. A count, as in `knl*4`, is met by
+/// some of the job's nodes, so it rules none out.
+pub fn allows(expression: &str, has: impl Fn(&str) -> bool) -> bool {
+    expression.contains(")*") || !fails_without(expression, |word| !word.contains('*') && !has(trim(word)))
+}
+
+/// The fewest nodes that the counts in an expression call for, and the most.
+pub fn counted_nodes(expression: &str) -> (i64, i64) {
+    let count = |rest: &str| split_at_any(rest, is_operator).next()?.trim().parse::<i64>().ok();
+    let counts = expression.split('*').skip(1).filter_map(count);
+    let (largest, sum) = counts.fold((0, 0), |(largest, sum), count| (count.max(largest), count.saturating_add(sum)));
+    (if expression.contains('[') && !expression.contains('|') { sum } else { largest }, sum)
+}
+
 /// The expression ANDed with `new`, leaving out what it already demands of every node.
 pub fn add(expression: &str, new: &str) -> String {
     let terms: Vec<String> = match has_outer_or(new) {

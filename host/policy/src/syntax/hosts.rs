@@ -74,6 +74,27 @@ pub fn count(list: &str) -> Result<usize, HostListError> {
     distinct(list).map(|hosts| hosts.len())
 }
 
+/// How many hosts of `all`, which has no repeats, are also in `some`. The work grows with `some` alone.
+pub(crate) fn common(some: &str, all: &str) -> i64 {
+    let (Ok(some), Ok(all)) = (distinct(some), parse(all)) else { return 0 };
+    some.iter().filter(|host| all.iter().any(|segments| spells(segments, host))).map(|_| 1).sum()
+}
+
+/// Whether one member of a list stands for this host.
+fn spells(segments: &[Segment<'_>], host: &str) -> bool {
+    let Some(((text, ranges), others)) = segments.split_first() else { return host.is_empty() };
+    let Some(rest) = host.strip_prefix(text) else { return false };
+    if ranges.is_empty() {
+        return spells(others, rest);
+    }
+    let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+    let is_listed = |number: &str| {
+        let is_padded = |range: &Range| number.len() == range.width || (number.len() > range.width && !number.starts_with('0'));
+        number.parse().is_ok_and(|n| ranges.iter().any(|range| (range.low..=range.high).contains(&n) && is_padded(range)))
+    };
+    is_listed(&rest[..digits]) && spells(others, &rest[digits..])
+}
+
 /// Whether two lists name the same hosts.
 pub fn same(a: &str, b: &str) -> bool {
     distinct(a).is_ok_and(|a| distinct(b) == Ok(a))

@@ -9,17 +9,27 @@ use super::key::View;
 use super::reading::Reading;
 use crate::cluster::Tres;
 use crate::form::Arithmetic::Min;
-use crate::form::{AssociationFact, Builder, Comparison, Context, Expr, Fact, Id, Source, Unary};
+use crate::form::{AssociationFact, Builder, Comparison, Context, Expr, Fact, Granted, Id, Measure, Size, Source, Unary};
 use crate::{Field, Kind, UNLIMITED};
 
 /// The fields of one view.
 #[derive(Clone)]
-pub(super) struct DerivedJob(BTreeMap<Field, Reading>);
+pub(super) struct DerivedJob {
+    fields: BTreeMap<Field, Reading>,
+    view: View,
+    measure: Option<Measure>,
+    /// See [`GrantForm::nodes`](crate::form::GrantForm::nodes).
+    pub nodes: [Id; 3],
+    /// The nodes that the job's tasks need.
+    pub needed_nodes: Id,
+}
 
 impl DerivedJob {
-    pub fn new(b: &Builder, view: View, architectures: &Architectures) -> Self {
-        let mut formulas = Formulas { b, view, architectures, fields: BTreeMap::new() };
+    /// With a measure, the fields are what Slurm will grant. Without, they are estimates from the job's options.
+    pub fn new(b: &Builder, view: View, measure: Option<Measure>, architectures: &Architectures) -> Self {
+        let mut formulas = Formulas { b, view, measure, architectures, fields: BTreeMap::new() };
         formulas.stored_fields();
+        formulas.choices();
         formulas.slurm_defaults();
         formulas.caller();
         formulas.partition_facts();
@@ -27,18 +37,19 @@ impl DerivedJob {
         formulas.architecture();
         formulas.sizes();
         formulas.share_of_a_node(Id::NONE);
-        Self(formulas.fields)
+        let (nodes, needed_nodes) = (formulas.node_choices(), formulas.needed_nodes());
+        Self { fields: formulas.fields, view, measure, nodes, needed_nodes }
     }
 
     pub fn reading(&self, field: Field) -> &Reading {
-        &self.0[&field]
+        &self.fields[&field]
     }
 
     /// `CpuPerNodeFraction` in a body whose `ExecutionArch` is `arch`.
-    pub fn share_of(&self, b: &Builder, view: View, architectures: &Architectures, arch: Id) -> Reading {
+    pub fn share_of(&self, b: &Builder, architectures: &Architectures, arch: Id) -> Reading {
         let needed = [Field::Arch, Field::CpusPerNode, Field::PartitionCpusPerNode];
         let fields = needed.map(|field| (field, self.reading(field).clone())).into();
-        let mut formulas = Formulas { b, view, architectures, fields };
+        let mut formulas = Formulas { b, view: self.view, measure: self.measure, architectures, fields };
         formulas.share_of_a_node(arch);
         formulas.fields[&Field::CpuPerNodeFraction].clone()
     }
@@ -59,6 +70,7 @@ type Ends = [Id; 2];
 struct Formulas<'f> {
     b: &'f Builder,
     view: View,
+    measure: Option<Measure>,
     architectures: &'f Architectures,
     fields: BTreeMap<Field, Reading>,
 }
@@ -94,6 +106,36 @@ impl Formulas<'_> {
         if matches!(self.view, View::Plain | View::Asked) {
             let count = b.first([self.given(Field::ArgumentCount), b.constant(0)]);
             self.revalue(Field::ArgumentCount, [count; 2]);
+        }
+    }
+
+    /// What Slurm will make of an estimate. A template in an action reads only sizes and the architecture so.
+    fn granted(&self, what: Granted, estimate: Id) -> Id {
+        let is_for_templates = matches!(what, Granted::Size(..) | Granted::Arch | Granted::Prefers);
+        match self.measure {
+            Some(measure) if measure != Measure::Least || is_for_templates => self.b.add(Expr::Granted(what, estimate)),
+            _ => estimate,
+        }
+    }
+
+    fn granted_size(&self, size: Size, estimate: Id) -> Id {
+        self.measure.map_or(estimate, |measure| self.granted(Granted::size(size, measure), estimate))
+    }
+
+    /// The constraint that Slurm goes by.
+    fn constraint(&self) -> Id {
+        let (b, prefer) = (self.b, self.given(Field::Prefer));
+        let prefers = b.all([b.is_set(prefer), self.granted(Granted::Prefers, Id::FALSE)]);
+        b.choose(prefers, prefer, self.given(Field::Features))
+    }
+
+    /// The stored fields that leave Slurm a choice, or that a partition can overrule.
+    fn choices(&mut self) {
+        if self.measure.is_some_and(|measure| measure != Measure::Least) {
+            self.revalue(Field::Features, [self.constraint(); 2]);
+        }
+        for (field, what) in [(Field::Exclusive, Granted::Exclusive), (Field::Reservation, Granted::Reservation)] {
+            self.revalue(field, [self.granted(what, self.value(field)); 2]);
         }
     }
 
@@ -145,23 +187,28 @@ impl Formulas<'_> {
             return;
         }
         let b = self.b;
-        let mut fill = |field: Field, default: Id| {
-            let given =
-                if field.kind() == Kind::Choice { b.add(Expr::Chosen(field)) } else { self.given(field) };
-            let value = b.first([given, b.share(b.add(Expr::Assumed(field, default)))]);
-            self.revalue(field, [value; 2]);
-            value
-        };
         let fact = |fact| b.add(Expr::Fact(fact));
-        let account = fill(Field::Account, b.context(Context::DefaultAccount));
-        let partition = fill(Field::Partition, b.context(Context::DefaultPartition));
-        let qos = fill(Field::Qos, fact(Fact::DefaultQos(account, partition)));
+        let assumed = |field, default| b.share(b.add(Expr::Assumed(field, default)));
+        let chosen = |field, default| b.first([b.add(Expr::Chosen(field)), assumed(field, default)]);
+        let serving = |partition| b.first([fact(Fact::Alternate(partition)), partition]);
+
+        let default_account = assumed(Field::Account, b.context(Context::DefaultAccount));
+        let account = b.first([self.given(Field::Account), default_account]);
+        let reserved = fact(Fact::ReservedPartition(self.given(Field::Reservation)));
+        let partition = chosen(Field::Partition, b.first([reserved, b.context(Context::DefaultPartition)]));
+        let partition = b.share(serving(partition));
+        let qos = chosen(Field::Qos, fact(Fact::DefaultQos(account, partition)));
         let [max_time, max_wall] = [Fact::MaxTime(partition), Fact::MaxWall(qos)]
             .map(|limit| b.first([fact(limit), b.constant(UNLIMITED)]));
-        fill(
-            Field::TimeLimit,
-            b.first([fact(Fact::DefaultTime(partition)), b.arithmetic(max_time, Min, max_wall)]),
-        );
+        // With `-p a,b`, the default time is that of `a` wherever the job runs.
+        let times = [serving(b.add(Expr::FirstPartition)), partition].map(|name| fact(Fact::DefaultTime(name)));
+        let time = assumed(Field::TimeLimit, b.first(times.into_iter().chain([b.arithmetic(max_time, Min, max_wall)])));
+        let time = b.first([self.given(Field::TimeLimit), self.granted(Granted::DefaultTime, time)]);
+        for (field, value) in
+            [(Field::Account, account), (Field::Partition, partition), (Field::Qos, qos), (Field::TimeLimit, time)]
+        {
+            self.revalue(field, [value; 2]);
+        }
     }
 
     fn caller(&mut self) {
@@ -227,18 +274,21 @@ impl Formulas<'_> {
     }
 
     fn architecture(&mut self) {
-        let b = self.b;
-        let demands = |name: &crate::Text| b.unary(Unary::Demands(name.clone()), self.given(Field::Features));
-        let names: Vec<_> = self.architectures.keys().collect();
-        let alone = names.iter().enumerate().map(|(index, name)| {
-            let another = b.any(names[index + 1..].iter().map(|other| demands(other)));
-            (demands(name), b.choose(another, Id::NONE, b.constant((*name).clone())))
-        });
-        let arch = b.cases(alone, Id::NONE);
-        self.derive_plainly(
-            Field::Arch,
-            if names.is_empty() { arch } else { b.share(arch) },
-            &[Field::Features],
-        );
+        let [named, in_force] = [self.given(Field::Features), self.constraint()]
+            .map(|features| named_arch(self.b, self.architectures, features));
+        let arch = if self.architectures.is_empty() { named } else { self.granted(Granted::Arch, in_force) };
+        self.derive(Field::Arch, [arch; 2], self.b.is_set(named), &[Field::Features]);
     }
+}
+
+/// The one architecture that a feature expression demands.
+pub(super) fn named_arch(b: &Builder, architectures: &Architectures, features: Id) -> Id {
+    let demands = |name: &crate::Text| b.unary(Unary::Demands(name.clone()), features);
+    let names: Vec<_> = architectures.keys().collect();
+    let alone = names.iter().enumerate().map(|(index, name)| {
+        let another = b.any(names[index + 1..].iter().map(|other| demands(other)));
+        (demands(name), b.choose(another, Id::NONE, b.constant((*name).clone())))
+    });
+    let arch = b.cases(alone, Id::NONE);
+    if names.is_empty() { arch } else { b.share(arch) }
 }

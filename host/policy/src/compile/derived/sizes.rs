@@ -1,10 +1,10 @@
 //! The formulas for a job's size: its nodes, CPUs, GPUs, memory and burst buffer.
 
-use super::{Ends, Formulas, mincpus_is_a_copy};
+use super::{Ends, Formulas, mincpus_is_a_copy, named_arch};
 use crate::compile::key::View;
 use crate::compile::reading::Reading;
-use crate::form::Arithmetic::{Add, Divide, Scale, Spread};
-use crate::form::{Binary, Comparison, Edit, Id, Source, Unary};
+use crate::form::Arithmetic::{Add, Divide, Min, Scale, Spread};
+use crate::form::{Binary, Comparison, Edit, Granted, Id, Size, Source, Unary};
 use crate::{Field, Kind, MILLION, UNLIMITED};
 
 const GPU_LISTS: [Field; 4] = [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket];
@@ -29,7 +29,8 @@ impl Formulas<'_> {
     pub(super) fn sizes(&mut self) {
         let b = self.b;
         let cpus_per_task = b.first([self.given(Field::CpusPerTask), b.constant(1)]);
-        let nodes = self.nodes(cpus_per_task);
+        let asked = self.nodes();
+        let nodes = if self.measure.is_some() { [self.granted_size(Size::Nodes, asked[0]); 2] } else { asked };
         // Slurm gives `-N 0` what the other options need, so only the field itself reads 0.
         let fewest = b.choose(self.asks_for_no_nodes(), b.constant(0), nodes[0]);
         let tasks_per_node = b.first([self.given(Field::TasksPerNode), b.constant(1)]);
@@ -37,8 +38,8 @@ impl Formulas<'_> {
             .map(|nodes| b.first([self.given(Field::Tasks), b.arithmetic(nodes, Scale, tasks_per_node)]));
         if self.view == View::Plain {
             self.revalue(Field::Nodes, [fewest, nodes[1]]);
-            self.revalue(Field::NodesUpTo, [nodes[1]; 2]);
-            self.revalue(Field::Tasks, tasks);
+            self.revalue(Field::NodesUpTo, [b.largest(nodes[1], [self.given(Field::NodesUpTo)]); 2]);
+            self.revalue(Field::Tasks, tasks.map(|tasks| self.granted_size(Size::Tasks, tasks)));
             self.revalue(Field::CpusPerTask, [cpus_per_task; 2]);
         }
         let (gpus, gpus_per_node) = self.gpus(nodes, tasks);
@@ -61,19 +62,18 @@ impl Formulas<'_> {
             b.first([self.given(Field::TasksPerNode), b.arithmetic(tasks[0], Spread, nodes[0])]);
         let at_least = [self.own_mincpus(), b.arithmetic(cpus[0], Spread, nodes[0])];
         let cpus_per_node = b.share(b.largest(cpus_for(gpus_per_node, tasks_per_node), at_least));
-        self.derive(Field::Cpus, cpus, self.any_given(&CPU_OPTIONS), &CPU_OPTIONS);
-        self.derive(Field::CpusPerNode, [cpus_per_node; 2], self.any_given(&CPU_OPTIONS), &CPU_OPTIONS);
+        let granted = cpus.map(|cpus| self.granted_size(Size::Cpus, cpus));
+        self.derive(Field::Cpus, granted, self.any_given(&CPU_OPTIONS), &CPU_OPTIONS);
+        let granted = self.granted_size(Size::CpusPerNode, cpus_per_node);
+        self.derive(Field::CpusPerNode, [granted; 2], self.any_given(&CPU_OPTIONS), &CPU_OPTIONS);
 
         let memory = b.first([
             self.given(Field::Memory),
             b.arithmetic(self.given(Field::MemoryPerCpu), Scale, cpus_per_node),
             b.arithmetic(self.given(Field::MemoryPerGpu), Scale, gpus_per_node),
         ]);
-        self.derive_plainly(
-            Field::MemoryPerNode,
-            memory,
-            &[Field::Memory, Field::MemoryPerCpu, Field::MemoryPerGpu],
-        );
+        let (granted, options) = (self.granted_size(Size::MemoryPerNode, memory), [Field::Memory, Field::MemoryPerCpu, Field::MemoryPerGpu]);
+        self.derive(Field::MemoryPerNode, [granted; 2], self.any_given(&options), &options);
     }
 
     fn buffer_capacity(&mut self, nodes: Ends) {
@@ -101,18 +101,47 @@ impl Formulas<'_> {
         }
     }
 
-    fn nodes(&self, cpus_per_task: Id) -> Ends {
-        let b = self.b;
-        let spread = |total, each| b.choose(b.is_set(total), b.arithmetic(total, Spread, each), Id::NONE);
-        let node_cpus =
-            b.first([self.cpus_of(self.value(Field::Arch)), self.value(Field::PartitionCpusPerNode)]);
+    fn spread(&self, total: Id, each: Id) -> Id {
+        self.b.choose(self.b.is_set(total), self.b.arithmetic(total, Spread, each), Id::NONE)
+    }
+
+    fn node_cpus(&self) -> Id {
+        let arch = named_arch(self.b, self.architectures, self.given(Field::Features));
+        self.b.first([self.cpus_of(arch), self.value(Field::PartitionCpusPerNode)])
+    }
+
+    /// The nodes that the job's tasks need, by `--ntasks-per-node` and by their CPUs.
+    fn nodes_for_tasks(&self) -> [Id; 2] {
+        let (b, tasks) = (self.b, self.given(Field::Tasks));
+        let cpus = b.arithmetic(tasks, Scale, b.first([self.given(Field::CpusPerTask), b.constant(1)]));
+        [self.spread(tasks, self.given(Field::TasksPerNode)), self.spread(cpus, self.node_cpus())]
+    }
+
+    pub(super) fn needed_nodes(&self) -> Id {
+        let (b, [by_count, by_cpus]) = (self.b, self.nodes_for_tasks());
+        b.largest(b.constant(1), [by_count, b.choose(self.given(Field::Overcommit), Id::NONE, by_cpus)])
+    }
+
+    /// Without a high end, a busy cluster may give a node to each task, or else to each GPU.
+    pub(super) fn node_choices(&self) -> [Id; 3] {
+        let (b, [low, _]) = (self.b, self.nodes());
+        let [tasks, up_to] = [Field::Tasks, Field::NodesUpTo].map(|field| self.given(field));
+        let loose_tasks = b.choose(b.is_set(self.given(Field::TasksPerNode)), Id::NONE, tasks);
+        let by_load = b.choose(b.is_set(tasks), loose_tasks, self.gpus_in(Field::GresPerJob));
+        let most = b.first([b.arithmetic(up_to, Min, tasks), up_to, by_load]);
+        [b.largest(b.constant(1), [self.given(Field::Nodes)]), low, b.share(b.largest(low, [most]))]
+    }
+
+    fn nodes(&self) -> Ends {
+        let (b, node_cpus, [by_count, by_cpus]) = (self.b, self.node_cpus(), self.nodes_for_tasks());
+        let spread = |total, each| self.spread(total, each);
         let job_gpus = self.gpus_in(Field::GresPerJob);
         let estimate = b.largest(
             b.constant(1),
             [
                 b.unary(Unary::Hosts, self.given(Field::NodeList)),
-                spread(self.given(Field::Tasks), self.given(Field::TasksPerNode)),
-                spread(b.arithmetic(self.given(Field::Tasks), Scale, cpus_per_task), node_cpus),
+                by_count,
+                by_cpus,
                 spread(b.arithmetic(job_gpus, Scale, self.given(Field::CpusPerGpu)), node_cpus),
                 spread(self.given(Field::CpusAtLeast), node_cpus),
             ],
@@ -156,8 +185,11 @@ impl Formulas<'_> {
             b.share(b.choose(asks_for_any, b.largest(per_job, others), b.constant(0)))
         });
         let per_node = b.largest(each_node, [b.arithmetic(totals[0], Spread, nodes[0])]);
-        self.derive(Field::Gpus, totals, is_positive(totals[0]), &GPU_LISTS);
-        self.derive(Field::GpusPerNode, [per_node; 2], is_positive(per_node), &GPU_LISTS);
+        let is_asked = b.any(GPU_LISTS.map(|list| is_positive(self.gpus_in(list))).into_iter().chain([b.all(
+            [Field::Tasks, Field::TasksPerGpu].map(|field| b.is_set(self.given(field))),
+        )]));
+        self.derive(Field::Gpus, totals.map(|gpus| self.granted_size(Size::Gpus, gpus)), is_asked, &GPU_LISTS);
+        self.derive(Field::GpusPerNode, [self.granted_size(Size::GpusPerNode, per_node); 2], is_asked, &GPU_LISTS);
         self.derive_plainly(
             Field::GpusPerJob,
             b.choose(is_positive(per_job), per_job, Id::NONE),
@@ -168,7 +200,8 @@ impl Formulas<'_> {
         let types = types
             .into_iter()
             .fold(Id::NONE, |all, more| b.binary(Binary::Edit(Kind::Names, Edit::Add), all, more));
-        self.derive_plainly(Field::GpuType, b.share(types), &GPU_LISTS);
+        let types = b.share(types);
+        self.derive(Field::GpuType, [self.granted(Granted::GpuType, types); 2], b.is_set(types), &GPU_LISTS);
         (totals, per_node)
     }
 
@@ -181,8 +214,11 @@ impl Formulas<'_> {
             .filter_map(|(name, cpus)| Some(((*cpus)?, name)))
             .min_by_key(|(cpus, _)| *cpus);
         let smallest = smallest.map_or(Id::NONE, |(_, name)| b.constant(name.clone()));
-        let arch = b.first([execution_arch, self.value(Field::Arch), smallest]);
-        let node_cpus = b.first([self.cpus_of(arch), self.value(Field::PartitionCpusPerNode)]);
+        let named = b.first([execution_arch, self.value(Field::Arch)]);
+        let unnamed = b.choose(b.is_set(named), Id::NONE, self.cpus_of(smallest));
+        let otherwise = b.first([unnamed, self.value(Field::PartitionCpusPerNode)]);
+        let node_cpus = b.first([self.cpus_of(named), self.granted_size(Size::NodeCpus, otherwise)]);
+        let arch = b.first([named, smallest]);
         let cpus = self.fields[&Field::CpusPerNode].clone();
         let parts = b.arithmetic(cpus.low, Scale, b.constant(MILLION));
         let high = b.arithmetic(parts, Spread, node_cpus);

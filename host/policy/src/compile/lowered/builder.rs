@@ -4,7 +4,7 @@ use super::Place;
 use crate::Text;
 use crate::compile::Compiler;
 use crate::compile::rule::Body;
-use crate::form::{Action, Claim, Effect, Id, Requirement, Rule, Stage, Test};
+use crate::form::{Action, Claim, Effect, Id, Measure, Requirement, Rule, Stage, Test};
 use crate::yaml::{Entry, Node, Shape, Span};
 
 /// The value of a key in a lowered rule.
@@ -134,6 +134,7 @@ impl Lowered<'_, '_> {
 
     /// Adds a key of `Apply`.
     pub fn apply(mut self, key: &str, value: impl Operand) -> Self {
+        self.body.measure = Measure::Least;
         let action = self.compiler.action(&entry(key, value, self.rule.span), &self.body);
         self.rule.actions.extend(action);
         self

@@ -1,0 +1,79 @@
+//! How many nodes Slurm can give a job in one partition.
+
+use smallvec::SmallVec;
+
+use super::{Fit, Gpus, Span, spread, times};
+use crate::UNLIMITED;
+
+/// For each of a partition's kinds of node, the counts at which the job can have a node of that kind, if any.
+///
+/// `also` is what the job's other options call for: a host list, counts of features, or resources for the whole job.
+pub(crate) fn node_counts(fits: &[Fit<'_>], also: Span) -> SmallVec<[Option<Span>; 4]> {
+    let counts = partition_count(fits, also);
+    let own = |fit: &Fit<'_>| {
+        let counts = counts.filter(|_| fit.most_tasks > 0)?;
+        // One node of this kind, and the rest of the largest.
+        let fewest = loads(fit).map(|(total, room)| {
+            let largest = fits.iter().filter(|fit| fit.most_tasks > 0).map(room).max().unwrap_or(1);
+            1 + spread(total - room(fit), largest)
+        });
+        let low = fewest.into_iter().fold(counts.low, i64::max);
+        (low <= counts.high).then_some(Span { low, ..counts })
+    };
+    fits.iter().map(own).collect()
+}
+
+type Room = fn(&Fit<'_>) -> i64;
+
+/// What must be shared out over the nodes: tasks, GPUs and CPUs. Each comes with the room for it on a node.
+fn loads(fit: &Fit<'_>) -> [(i64, Room); 3] {
+    let gpus = if let Gpus::PerJob(gpus) = fit.job.gpus { gpus } else { 0 };
+    [
+        (fit.job.tasks.unwrap_or(0), |fit| fit.most_tasks),
+        (gpus, |fit| fit.most_gpus),
+        (fit.job.cpus_at_least, |fit| fit.node.kind.cpus),
+    ]
+}
+
+fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
+    let usable: SmallVec<[&Fit<'_>; 4]> = fits.iter().filter(|fit| fit.most_tasks > 0).collect();
+    let first = *usable.first()?;
+    let (job, partition) = (&first.job, first.node.partition);
+    let mut fewest = job.nodes.low.max(also.low).max(partition.min_nodes.unwrap_or(1));
+    let mut most = also.high;
+    for (total, room) in loads(first).into_iter().filter(|(total, _)| *total > 0) {
+        fewest = fewest.max(fewest_nodes(&usable, total, room)?);
+        // A busy node may have room for only one, but a whole node is either free or not taken.
+        let is_filled = first.whole.is_some() && !job.spreads;
+        let smallest = usable.iter().map(|fit| if is_filled { room(fit) } else { 1 }).min();
+        most = most.max(spread(total, smallest.unwrap_or(1)));
+    }
+    if let Some((tasks, each)) = job.tasks.zip(job.tasks_per_node).filter(|_| !job.spreads) {
+        most = most.min(spread(tasks, each).max(also.high));
+    } else if job.overcommits && !job.spreads && !matches!(job.gpus, Gpus::PerJob(_) | Gpus::PerTask(_)) {
+        most = also.high;
+    }
+    let limits = [
+        job.nodes.high,
+        job.tasks.unwrap_or(UNLIMITED).max(also.low),
+        if let Gpus::PerJob(gpus) = job.gpus { gpus } else { UNLIMITED },
+        usable.iter().fold(0, |sum, fit| fit.node.count.saturating_add(sum)),
+        // A QOS can lift MaxNodes, but only for a job that gives its own high end.
+        partition.max_nodes.filter(|_| job.nodes.high == UNLIMITED).unwrap_or(UNLIMITED),
+    ];
+    let is_greedy = !job.takes_fewest || (job.spreads && job.nodes.high != UNLIMITED);
+    let high = limits.into_iter().fold(if is_greedy { UNLIMITED } else { most.max(fewest) }, i64::min);
+    (fewest <= high).then_some(Span { low: fewest, high })
+}
+
+/// The nodes that hold a load if the largest are taken first; `None` if all of them do not.
+fn fewest_nodes(fits: &[&Fit<'_>], mut left: i64, room: Room) -> Option<i64> {
+    let mut kinds: SmallVec<[_; 4]> = fits.iter().map(|fit| (room(fit), fit.node.count)).collect();
+    kinds.sort_unstable_by(|a, b| b.cmp(a));
+    let mut nodes = 0_i64;
+    for (room, count) in kinds {
+        let taken = spread(left, room).min(count);
+        (nodes, left) = (nodes.saturating_add(taken), left.saturating_sub(times(taken, room)));
+    }
+    (left <= 0).then_some(nodes)
+}

@@ -1,0 +1,210 @@
+//! A job on one kind of node, with the defaults, limits and units of its partition applied.
+
+use super::{Gpus, JobSize, Node, spread, times};
+use crate::cluster::hardware::OverSubscribe;
+use crate::{Field, UNLIMITED};
+
+/// Why a job gets whole nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Whole {
+    Exclusive,
+    Specialised,
+    Partition,
+}
+
+/// How a job's memory on a node is worked out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Memory {
+    /// It asked for none, and Slurm gives it no particular amount.
+    None,
+    PerNode(i64),
+    PerCpu(i64),
+    PerGpu(i64),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Fit<'f> {
+    pub job: JobSize,
+    pub node: Node<'f>,
+    pub whole: Option<Whole>,
+    pub memory: Memory,
+    /// The CPUs of each task and each GPU, and the fewest on a node, before any rounding.
+    pub cpus_per_task: i64,
+    pub cpus_per_gpu: i64,
+    pub cpus_per_node: i64,
+    /// Whether MaxMemPerCPU has raised those.
+    pub is_raised_for_memory: bool,
+    /// The CPUs of a core, and how many of them the job may use.
+    pub threads: i64,
+    pub used_threads: i64,
+    /// Whether no two tasks share a core.
+    pub separates_tasks: bool,
+    /// The CPUs that Slurm gives out together: 1, a core's or a socket's.
+    pub unit: i64,
+    /// The most tasks, and the most GPUs, that the job can have on one node. With 0 tasks it does not fit.
+    pub most_tasks: i64,
+    pub most_gpus: i64,
+}
+
+impl<'f> Fit<'f> {
+    pub fn new(job: JobSize, node: Node<'f>) -> Self {
+        let (kind, select) = (node.kind, node.select);
+        // A partition chooses the unit and memory, and the cluster all other parameters. Slurm's default is this.
+        let chosen = node.setting(|sizes| sizes.select_type_parameters.as_deref()).unwrap_or("cr_core_memory");
+        let common = select.and_then(|select| select.sizes.select_type_parameters.as_deref()).unwrap_or("");
+        let counts_memory = chosen.contains("_memory");
+        let threads = (kind.configured_cpus() / times(kind.sockets, kind.cores_per_socket).max(1)).max(1);
+        let tasks_per_core = job.tasks_per_core.or(common.contains("cr_one_task_per_core").then_some(1));
+        let mut fit = Self {
+            job,
+            node,
+            whole: whole(&job, &node),
+            memory: memory(&job, &node, counts_memory),
+            cpus_per_task: job.cpus_per_task.unwrap_or(1),
+            cpus_per_gpu: 0,
+            cpus_per_node: job.cpus_per_node_at_least,
+            is_raised_for_memory: false,
+            threads,
+            used_threads: threads.min(job.threads_per_core.unwrap_or(threads)),
+            separates_tasks: tasks_per_core == Some(1),
+            unit: match chosen {
+                _ if chosen.contains("cr_socket") => times(kind.cores_per_socket, threads),
+                _ if chosen.contains("cr_cpu") => 1,
+                _ => threads,
+            },
+            most_tasks: UNLIMITED,
+            most_gpus: node.usable_gpus,
+        };
+        fit.give_cpus_for_gpus();
+        fit.give_cpus_for_memory();
+        let by_tasks = tasks_per_core.map_or(threads, |tasks| times(tasks, fit.cpus_per_task));
+        fit.used_threads = fit.used_threads.min(by_tasks);
+        fit.find_room(counts_memory);
+        fit
+    }
+
+    /// The same job on nodes without limits, to judge one that Slurm cannot place.
+    pub fn unlimited(self) -> Self {
+        Self { most_tasks: UNLIMITED, most_gpus: UNLIMITED, ..self }
+    }
+
+    pub fn is_unlimited(&self) -> bool {
+        self.most_gpus == UNLIMITED
+    }
+
+    /// Whether the job gets whole nodes for some other reason than `--exclusive`.
+    pub fn is_whole_unasked(&self) -> bool {
+        self.whole.is_some_and(|reason| reason != Whole::Exclusive)
+    }
+
+    fn give_cpus_for_gpus(&mut self) {
+        let job = &self.job;
+        if job.gpus == Gpus::None {
+            return;
+        }
+        let default = self.node.setting(|sizes| sizes.def_cpu_per_gpu).filter(|_| job.takes_default_cpus);
+        let by_tasks = times(job.tasks_per_gpu.unwrap_or(0), self.cpus_per_task);
+        self.cpus_per_gpu = job.cpus_per_gpu.or(default).unwrap_or(0).max(by_tasks);
+    }
+
+    /// Slurm meets MaxMemPerCPU by adding CPUs.
+    fn give_cpus_for_memory(&mut self) {
+        let own = &self.node.partition.sizes;
+        let limit = self.node.setting(|sizes| sizes.max_mem_per_cpu).filter(|_| own.max_mem_per_node.is_none());
+        let Some(limit) = limit.filter(|limit| *limit > 0) else { return };
+        match self.memory {
+            Memory::PerCpu(each) if each > limit => {
+                let ratio = spread(each, limit);
+                (self.cpus_per_task, self.memory) =
+                    (times(self.cpus_per_task, ratio), Memory::PerCpu(spread(each, ratio)));
+            }
+            Memory::PerNode(all) if spread(all, limit) > self.cpus_per_node => {
+                let (cpus, nodes) = (spread(all, limit), self.job.nodes.low);
+                self.cpus_per_node = cpus;
+                let by_node = self.job.tasks_per_node.map(|tasks| spread(cpus, tasks));
+                if let Some(each) = by_node.or(self.job.tasks.map(|tasks| spread(times(cpus, nodes), tasks))) {
+                    self.cpus_per_task = self.cpus_per_task.max(each);
+                    self.cpus_per_node = cpus.max(times(each, self.job.tasks_on(nodes)) / nodes);
+                }
+            }
+            _ => return,
+        }
+        self.is_raised_for_memory = true;
+    }
+
+    fn find_room(&mut self, counts_memory: bool) {
+        let (job, kind) = (self.job, self.node.kind);
+        let cores = kind.cpus.min(self.node.partition.max_cpus_per_node.unwrap_or(UNLIMITED)) / self.threads;
+        let (mut cpus, memory) = (times(cores, self.used_threads), kind.memory);
+        let has_memory = match self.memory {
+            _ if memory == 0 || !counts_memory => true,
+            Memory::None => true,
+            Memory::PerNode(all) => all <= memory,
+            Memory::PerCpu(each) => {
+                cpus = cpus.min(memory / each.max(1));
+                self.whole.is_none() || times(each, times(cores, self.used_threads)) <= memory
+            }
+            Memory::PerGpu(each) => {
+                self.most_gpus = self.most_gpus.min(memory / each.max(1));
+                true
+            }
+        };
+        self.most_gpus = self.most_gpus.min(cpus.checked_div(self.cpus_per_gpu).unwrap_or(UNLIMITED));
+        let (by_gpus, fewest_gpus) = match job.gpus {
+            Gpus::None => (UNLIMITED, 0),
+            Gpus::PerNode(gpus) => (UNLIMITED, gpus),
+            Gpus::PerSocket(gpus) => (UNLIMITED, times(gpus, job.sockets)),
+            Gpus::PerTask(gpus) => (self.most_gpus / gpus, gpus),
+            Gpus::PerJob(_) => (UNLIMITED, 1),
+        };
+        let by_cpus = if job.overcommits { UNLIMITED } else { cpus / self.cpus_of_a_task() };
+        let by_sockets = job.tasks_per_socket.map_or(UNLIMITED, |tasks| times(tasks, kind.sockets));
+        let most = by_cpus.min(by_gpus).min(by_sockets);
+        let each_node = job.tasks_per_node.map(|tasks| tasks.min(job.tasks.unwrap_or(tasks)));
+        let fits = has_memory
+            && fewest_gpus <= self.most_gpus
+            && self.cpus_per_node <= cpus
+            && each_node.unwrap_or(1) <= most
+            && job.sockets <= kind.sockets
+            && job.cores_per_socket <= kind.cores_per_socket
+            && job.threads_per_core.is_none_or(|threads| threads <= kind.threads_per_core);
+        self.most_tasks = if fits { each_node.unwrap_or(most) } else { 0 };
+    }
+
+    /// The usable CPUs that one task keeps from the others.
+    pub(super) fn cpus_of_a_task(&self) -> i64 {
+        let step = if self.separates_tasks { self.used_threads } else { 1 };
+        times(spread(self.cpus_per_task, step), step).max(1)
+    }
+}
+
+fn whole(job: &JobSize, node: &Node<'_>) -> Option<Whole> {
+    let is_linear = node.select.is_some_and(|select| select.select_type.as_deref() == Some("linear"));
+    let sharing = node.partition.over_subscribe;
+    if job.is_specialised && node.select.is_some_and(|select| select.allow_spec_resources_usage) {
+        Some(Whole::Specialised)
+    } else if sharing == OverSubscribe::Exclusive || is_linear {
+        Some(Whole::Partition)
+    } else {
+        job.is_exclusive.then_some(Whole::Exclusive)
+    }
+}
+
+fn memory(job: &JobSize, node: &Node<'_>, counts_memory: bool) -> Memory {
+    let all = Memory::PerNode(if node.kind.memory == 0 { UNLIMITED } else { node.kind.memory });
+    match job.memory {
+        Some((_, UNLIMITED)) => return all,
+        Some((Field::Memory, size)) => return Memory::PerNode(size),
+        Some((Field::MemoryPerCpu, size)) => return Memory::PerCpu(size),
+        Some((_, size)) => return Memory::PerGpu(size),
+        None if !job.takes_default_memory => return Memory::None,
+        None => {}
+    }
+    let per_gpu = node.setting(|sizes| sizes.def_mem_per_gpu).filter(|size| *size > 0 && job.gpus != Gpus::None);
+    let other = node.setting(|sizes| {
+        sizes.def_mem_per_cpu.map(Memory::PerCpu).or(sizes.def_mem_per_node.map(Memory::PerNode))
+    });
+    let other = other.filter(|memory| !matches!(memory, Memory::PerCpu(0) | Memory::PerNode(0)));
+    let without_default = if counts_memory && node.kind.memory > 0 { all } else { Memory::None };
+    per_gpu.map(Memory::PerGpu).or(other).unwrap_or(without_default)
+}

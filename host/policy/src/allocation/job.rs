@@ -1,0 +1,172 @@
+//! The options that decide a job's size, with what slurmctld derives from them.
+
+use super::{Span, spread, times};
+use crate::syntax::resources;
+use crate::{Field, UNLIMITED, Value};
+
+/// The fields that [`JobSize`] and the choice of nodes read.
+pub const SIZE_FIELDS: [Field; 33] = [
+    Field::Nodes,
+    Field::NodesUpTo,
+    Field::UseMinNodes,
+    Field::SpreadJob,
+    Field::Resized,
+    Field::Tasks,
+    Field::TasksPerNode,
+    Field::TasksPerSocket,
+    Field::TasksPerCore,
+    Field::TasksPerGpu,
+    Field::CpusPerTask,
+    Field::CpusPerGpu,
+    Field::CpusAtLeast,
+    Field::CpusPerNodeAtLeast,
+    Field::SocketsPerNode,
+    Field::CoresPerSocket,
+    Field::ThreadsPerCore,
+    Field::CoreSpec,
+    Field::ThreadSpec,
+    Field::Memory,
+    Field::MemoryPerCpu,
+    Field::MemoryPerGpu,
+    Field::Exclusive,
+    Field::Overcommit,
+    Field::Gres,
+    Field::GresPerJob,
+    Field::GresPerTask,
+    Field::GresPerSocket,
+    Field::Features,
+    Field::Prefer,
+    Field::NodeList,
+    Field::ExcludeNodes,
+    Field::Reservation,
+];
+
+/// How a job's GPUs follow from its nodes or tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Gpus {
+    None,
+    PerNode(i64),
+    PerSocket(i64),
+    PerTask(i64),
+    PerJob(i64),
+}
+
+/// What a job asks for, whichever nodes it gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct JobSize {
+    /// The nodes that it accepts. Without `--nodes` the high end is [`UNLIMITED`].
+    pub nodes: Span,
+    /// Whether Slurm takes as few of them as will do, and not as many as it can get.
+    pub takes_fewest: bool,
+    pub spreads: bool,
+    pub tasks: Option<i64>,
+    pub tasks_per_node: Option<i64>,
+    pub tasks_per_socket: Option<i64>,
+    pub tasks_per_core: Option<i64>,
+    pub cpus_per_task: Option<i64>,
+    pub cpus_per_gpu: Option<i64>,
+    pub tasks_per_gpu: Option<i64>,
+    pub cpus_at_least: i64,
+    pub cpus_per_node_at_least: i64,
+    pub sockets: i64,
+    pub cores_per_socket: i64,
+    pub threads_per_core: Option<i64>,
+    pub gpus: Gpus,
+    /// The memory option that was given, with its value.
+    pub memory: Option<(Field, i64)>,
+    pub is_exclusive: bool,
+    pub is_specialised: bool,
+    pub overcommits: bool,
+    /// Whether the partition's default memory, and its CPUs per GPU, apply. They do not if a later rule sets those.
+    pub takes_default_memory: bool,
+    pub takes_default_cpus: bool,
+}
+
+impl JobSize {
+    pub fn read<'v>(get: impl Fn(Field) -> Option<&'v Value>) -> Self {
+        let number = |field| get(field).and_then(Value::as_number).filter(|number| *number > 0);
+        let gpus = |field| {
+            get(field).and_then(Value::as_text).map(|list| resources::count(list, "gpu")).filter(|n| *n > 0)
+        };
+        let fewest = number(Field::Nodes).unwrap_or(1);
+        let most = number(Field::NodesUpTo).map(|most| most.max(fewest));
+        let memory = [Field::Memory, Field::MemoryPerCpu, Field::MemoryPerGpu];
+        let memory = memory.into_iter().find_map(|field| Some((field, number(field)?)));
+        let mut job = Self {
+            nodes: Span { low: fewest, high: most.unwrap_or(UNLIMITED) },
+            takes_fewest: most.is_none() || get(Field::UseMinNodes).is_some(),
+            spreads: get(Field::SpreadJob).is_some(),
+            tasks: number(Field::Tasks),
+            tasks_per_node: number(Field::TasksPerNode),
+            tasks_per_socket: number(Field::TasksPerSocket),
+            tasks_per_core: number(Field::TasksPerCore),
+            cpus_per_task: number(Field::CpusPerTask),
+            cpus_per_gpu: number(Field::CpusPerGpu),
+            tasks_per_gpu: number(Field::TasksPerGpu),
+            cpus_at_least: number(Field::CpusAtLeast).unwrap_or(0),
+            cpus_per_node_at_least: number(Field::CpusPerNodeAtLeast).unwrap_or(1),
+            sockets: number(Field::SocketsPerNode).unwrap_or(1),
+            cores_per_socket: number(Field::CoresPerSocket).unwrap_or(1),
+            threads_per_core: number(Field::ThreadsPerCore),
+            gpus: Gpus::None,
+            memory,
+            is_exclusive: get(Field::Exclusive).is_some(),
+            is_specialised: get(Field::CoreSpec).or(get(Field::ThreadSpec)).is_some(),
+            overcommits: get(Field::Overcommit).is_some(),
+            takes_default_memory: memory.is_none(),
+            takes_default_cpus: get(Field::CpusPerTask).or(get(Field::CpusPerGpu)).is_none(),
+        };
+        job.count_gpus([Field::Gres, Field::GresPerSocket, Field::GresPerTask, Field::GresPerJob].map(gpus));
+        job
+    }
+
+    /// Two GPU options together fix the nodes or the tasks. sbatch works that out too, but not under `--clusters`.
+    fn count_gpus(&mut self, [per_node, per_socket, per_task, per_job]: [Option<i64>; 4]) {
+        if let Some((all, each)) = per_job.zip(per_node) {
+            self.nodes = Span::of(spread(all, each));
+        }
+        if let Some(each) = per_task {
+            self.tasks = self.tasks.or(per_job.map(|all| spread(all, each)));
+            self.tasks_per_node = self.tasks_per_node.or(per_node.map(|all| spread(all, each)));
+            self.tasks_per_socket = self.tasks_per_socket.or(per_socket.map(|all| spread(all, each)));
+        }
+        let by_tasks = self.tasks.zip(self.tasks_per_gpu).map(|(tasks, each)| spread(tasks, each));
+        let gpus = (per_node.map(Gpus::PerNode))
+            .or(per_task.map(Gpus::PerTask))
+            .or(per_socket.map(Gpus::PerSocket))
+            .or(per_job.or(by_tasks).map(Gpus::PerJob));
+        self.gpus = gpus.unwrap_or(Gpus::None);
+        match (self.gpus, self.tasks_per_gpu) {
+            (Gpus::PerJob(gpus), Some(each)) => self.tasks = Some(times(gpus, each)),
+            (Gpus::PerNode(gpus), Some(each)) => self.tasks = Some(times(times(gpus, each), self.nodes.low)),
+            _ => {}
+        }
+    }
+
+    /// The job with the same share on each of so many nodes; `None` if its options allow no such layout.
+    pub fn evenly(self, nodes: i64) -> Option<Self> {
+        let mut even = Self { nodes: Span::of(nodes), ..self };
+        if let Gpus::PerJob(gpus) = self.gpus {
+            even.gpus = (gpus % nodes == 0).then_some(Gpus::PerNode(gpus / nodes))?;
+        }
+        if let (Some(tasks), None) = (self.tasks, self.tasks_per_node)
+            && nodes > 1
+            && tasks > nodes
+        {
+            let each = spread(tasks, nodes);
+            // Slurm refuses `--ntasks-per-node` beside `--ntasks-per-gpu`.
+            let is_possible = spread(tasks, each) == nodes && self.tasks_per_gpu.is_none();
+            even.tasks_per_node = Some(is_possible.then_some(each)?);
+        }
+        Some(even)
+    }
+
+    pub fn has_gpus(&self) -> bool {
+        self.gpus != Gpus::None
+    }
+
+    /// The tasks of the job if it gets so many nodes.
+    pub fn tasks_on(&self, nodes: i64) -> i64 {
+        self.tasks.unwrap_or_else(|| times(nodes, self.tasks_per_node.unwrap_or(1)))
+    }
+}

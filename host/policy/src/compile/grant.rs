@@ -1,0 +1,103 @@
+//! Compiles what a policy needs in order to hold its decisions against the job that Slurm will start.
+
+use std::collections::BTreeSet;
+
+use super::Compiler;
+use super::derived::named_arch;
+use super::key::{self, Bound, Suffix, TestKey, Verb, View};
+use super::reading::Target;
+use super::rule::Body;
+use super::test::Tested;
+use crate::form::{
+    Action, Arithmetic, Check, Choices, Comparison, Effect, Expr, Form, Id, Measure, Requirement, Size, Source, Test,
+};
+use crate::yaml::Entry;
+use crate::{Field, SIZE_FIELDS, codes};
+
+impl Compiler<'_> {
+    /// What a test comes to as a requirement, which asks more than a criterion in two cases.
+    pub(super) fn required(&self, tested: &Tested<'_>, holds: Id, check: &Check, body: &Body) -> Id {
+        let b = self.b;
+        let size = match (tested.reading.field.filter(|_| tested.view == View::Plain), check) {
+            // `--exclusive=user` takes no whole node, but keeps other users off it.
+            (Some(Field::Exclusive), Check::OneOf(values)) if *values == [Id::FALSE] => {
+                return b.all([holds, b.is_unset(b.stored(Source::Current, Field::ExclusiveMode))]);
+            }
+            (Some(Field::Nodes), _) => Size::Nodes,
+            (Some(Field::Tasks), _) => Size::Tasks,
+            (Some(Field::Cpus), _) => Size::Cpus,
+            (Some(Field::Gpus), _) => Size::Gpus,
+            _ => return holds,
+        };
+        let Check::Bound(Comparison::AtMost, limit) = *check else { return holds };
+        let is_a_size = |id: &Id| self.b.get(*id).choices().overlaps(Choices::COUNT);
+        // A ratio that holds for each component holds for their sums too.
+        if self.underlying(vec![limit]).iter().any(is_a_size) {
+            return holds;
+        }
+        let earlier = b.add(Expr::Earlier(body.label.clone(), size));
+        let total = b.arithmetic(earlier, Arithmetic::Add, tested.reading.high);
+        b.all([holds, b.any([b.is_unset(earlier), b.compare(total, Comparison::AtMost, limit)])])
+    }
+
+    /// `CapNodes: 2` rewrites `-N 4`, but has nothing to rewrite in `-n 32`. So it also requires `MaxNodes: 2`.
+    pub(super) fn bound_of(&mut self, action: &Action, entry: &Entry, body: &Body) -> Option<Requirement> {
+        let (verb, field) = key::action(&entry.key).filter(|_| matches!(action.effect, Effect::Write { .. }))?;
+        let bound = match (verb, field) {
+            (Verb::Cap, Field::Nodes | Field::Tasks) => Bound::Max,
+            (Verb::Floor, Field::Nodes | Field::Tasks) => Bound::Min,
+            _ => return None,
+        };
+        let key = TestKey { bound, view: View::Plain, target: Target::Builtin(field), suffix: Suffix::Bare };
+        let (holds, claim) = self.field_test(&key, entry, false, &mut body.clone())?;
+        let test = Test { span: entry.span, text: action.text.clone(), holds, claim };
+        Some(Requirement { test, message: None, code: field.row().code.unwrap_or(codes::DENIED) })
+    }
+
+    /// Fills in the form's account of Slurm's choices, and adds the fields behind them to those that an update must be
+    /// judged for, and may need written.
+    pub(super) fn describe_grants(
+        &mut self,
+        deciding: &BTreeSet<Id>,
+        read: &mut BTreeSet<Field>,
+        written: &mut BTreeSet<Field>,
+    ) {
+        let (b, plain) = (self.b, self.derived_job(View::Plain).clone());
+        let bounded = self.measured_job(View::Plain, Some(Measure::Bound));
+        let totals = [Field::Nodes, Field::Tasks, Field::Cpus, Field::Gpus].map(|field| bounded.reading(field).high);
+        let grant = &mut self.form.grant;
+        grant.totals = totals;
+        grant.all = deciding.iter().map(|id| b.get(*id).choices()).fold(Choices::default(), Choices::and);
+        [grant.partition, grant.time_limit] = [Field::Partition, Field::TimeLimit].map(|field| plain.reading(field).low);
+        (grant.nodes, grant.needed_nodes) = (plain.nodes, plain.needed_nodes);
+        grant.named_arch = [Field::Features, Field::Prefer]
+            .map(|field| named_arch(b, &self.architectures, b.stored(Source::Current, field)));
+        if grant.all.overlaps(Choices::NODES.and(Choices::LEAST)) {
+            read.extend(SIZE_FIELDS.into_iter().chain([Field::Partition]));
+        }
+        if grant.all.overlaps(Choices::NODES) {
+            // An update cannot write `UseMinNodes` or `TasksPerNode`, so the record keeps what it has of those.
+            written.extend([Field::Nodes, Field::NodesUpTo, Field::Gres, Field::Features, Field::ExcludeNodes]);
+        }
+        if grant.all.overlaps(Choices::NODES.and(Choices::PREFER)) {
+            written.insert(Field::Prefer);
+        }
+    }
+}
+
+/// Works out which of Slurm's choices each expression and each rule depends on.
+pub(super) fn find_choices(form: &mut Form) {
+    let mut choices: Vec<Choices> = Vec::with_capacity(form.expressions.len());
+    for expression in &form.expressions {
+        let operands = match expression {
+            Expr::Guest(call) => form.calls[*call].operands(),
+            _ => expression.operands(),
+        };
+        choices.push(operands.iter().map(|id| choices[id.index()]).fold(expression.choices(), Choices::and));
+    }
+    let of_rule = |rule: &crate::form::Rule| {
+        rule.tests().map(|test| choices[test.holds.index()]).fold(Choices::default(), Choices::and)
+    };
+    form.grant.of_rules = form.rules.iter().chain(&form.invariants).map(of_rule).collect();
+    form.grant.choices = choices;
+}

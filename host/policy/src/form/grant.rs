@@ -1,0 +1,175 @@
+//! The values that Slurm settles after the plugin has run, and which expressions depend on them.
+
+use super::{Expr, Form, Id, Rule};
+
+/// A size of the job that Slurm starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Size {
+    /// Its nodes.
+    Nodes,
+    /// Its tasks.
+    Tasks,
+    /// Its CPUs.
+    Cpus,
+    /// Its GPUs.
+    Gpus,
+    /// Its CPUs on a node.
+    CpusPerNode,
+    /// Its GPUs on a node.
+    GpusPerNode,
+    /// Its memory on a node.
+    MemoryPerNode,
+    /// All the CPUs that the node has.
+    NodeCpus,
+}
+
+impl Size {
+    /// Those that add up over the components of a heterogeneous job.
+    pub const TOTALS: [Self; 4] = [Self::Nodes, Self::Tasks, Self::Cpus, Self::Gpus];
+}
+
+/// How a test or a template reads a size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Measure {
+    /// As Slurm allocates it. A size on a node is that of the fullest.
+    Bound,
+    /// Likewise, on each node.
+    EachNode,
+    /// Like [`Self::Bound`], but before CPUs are rounded up to cores.
+    Exact,
+    /// The least that [`Self::Exact`] can be for the job as it stands.
+    #[default]
+    Least,
+}
+
+/// Something that Slurm settles after the plugin has run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Granted {
+    /// A size.
+    Size(Size, Measure),
+    /// The architecture of a node.
+    Arch,
+    /// The types of its GPUs.
+    GpuType,
+    /// Whether the job gets whole nodes.
+    Exclusive,
+    /// Whether `--prefer` takes the place of `--constraint`.
+    Prefers,
+    /// Which of the listed reservations the job runs in.
+    Reservation,
+    /// The time limit of a job that gives none.
+    DefaultTime,
+}
+
+impl Granted {
+    /// A size, under the first of the measures that give the same for it.
+    pub(crate) fn size(size: Size, measure: Measure) -> Self {
+        let is_same = match (size, measure) {
+            (_, Measure::Least) | (Size::CpusPerNode | Size::MemoryPerNode, _) => false,
+            (Size::Cpus, measure) => measure == Measure::EachNode,
+            (Size::GpusPerNode, measure) => measure == Measure::Exact,
+            _ => true,
+        };
+        Self::Size(size, if is_same { Measure::Bound } else { measure })
+    }
+
+    fn choices(self) -> Choices {
+        match self {
+            Self::Size(_, Measure::Least) => Choices::LEAST,
+            Self::Size(Size::Nodes | Size::Tasks, _) => Choices::COUNT,
+            Self::Size(_, Measure::EachNode) => Choices::COUNT.and(Choices::KIND).and(Choices::NODE),
+            Self::Size(..) => Choices::COUNT.and(Choices::KIND),
+            Self::Arch | Self::GpuType | Self::Exclusive => Choices::KIND,
+            Self::Prefers => Choices::PREFER,
+            Self::Reservation => Choices::RESERVATION,
+            Self::DefaultTime => Choices::TIME,
+        }
+    }
+}
+
+/// A set of the choices that Slurm makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Choices(u16);
+
+impl Choices {
+    /// How many nodes, and how the job is laid out on them.
+    pub const COUNT: Self = Self(1);
+    /// Which kind of node.
+    pub const KIND: Self = Self(2);
+    /// Which of the job's nodes is looked at.
+    pub const NODE: Self = Self(4);
+    /// `--prefer` or `--constraint`.
+    pub const PREFER: Self = Self(8);
+    /// Which reservation.
+    pub const RESERVATION: Self = Self(16);
+    /// The default time.
+    pub const TIME: Self = Self(32);
+    /// None, but the value is a [`Measure::Least`], which depends on the cluster's nodes too.
+    pub const LEAST: Self = Self(64);
+    /// None, but it counts the earlier components of a heterogeneous job.
+    pub const TOTAL: Self = Self(128);
+    /// None, but it asks an extension.
+    pub const GUEST: Self = Self(256);
+    /// Those that Slurm has for any job.
+    pub const NODES: Self = Self::COUNT.and(Self::KIND).and(Self::NODE);
+
+    /// The union.
+    #[must_use]
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// Whether the two have a choice in common.
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// What the rules' dependence on Slurm's choices comes to, and the expressions that describe those choices.
+#[derive(Default)]
+pub struct GrantForm {
+    /// For each expression, the choices that it depends on.
+    pub(crate) choices: Vec<Choices>,
+    /// For each rule and then each invariant, those that its criteria and requirements depend on.
+    pub(crate) of_rules: Vec<Choices>,
+    /// Those that any decision depends on.
+    pub all: Choices,
+    /// The partition that the job runs in.
+    pub partition: Id,
+    /// Its time limit there.
+    pub time_limit: Id,
+    /// The architecture that `--constraint` names, and the one that `--prefer` does.
+    pub(crate) named_arch: [Id; 2],
+    /// Where the cluster's nodes are not known: the fewest nodes that it asks for, their estimate, and the most.
+    pub nodes: [Id; 3],
+    /// Likewise, the [`Size::TOTALS`].
+    pub(crate) totals: [Id; 4],
+    /// Likewise, the nodes that its tasks need.
+    pub(crate) needed_nodes: Id,
+}
+
+impl Form {
+    /// A rule by its index. The invariants follow the rules.
+    pub(crate) fn rule(&self, index: usize) -> &Rule {
+        self.rules.get(index).unwrap_or_else(|| &self.invariants[index - self.rules.len()])
+    }
+
+    /// The choices of Slurm's that an expression depends on.
+    #[inline]
+    pub fn choices(&self, id: Id) -> Choices {
+        self.grant.choices.get(id.index()).copied().unwrap_or_default()
+    }
+}
+
+impl Expr {
+    /// The choices that this node itself depends on, apart from its operands.
+    pub(crate) fn choices(&self) -> Choices {
+        match self {
+            Self::Granted(granted, _) => granted.choices(),
+            Self::Earlier(..) => Choices::TOTAL,
+            Self::Guest(_) => Choices::GUEST,
+            _ => Choices::default(),
+        }
+    }
+}

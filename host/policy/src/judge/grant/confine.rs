@@ -1,0 +1,182 @@
+//! Finds the widest bounds within which all that Slurm can grant keeps the conditions of a decision.
+
+use super::super::rules::Judge;
+use super::condition::Failure;
+use super::place::Places;
+use super::{Condition, Grant};
+use crate::allocation::{Gpus, JobSize, Share, Span, spread};
+use crate::{Field, UNLIMITED};
+
+/// How many node counts are tried for an even layout, and how many parts of a range for a higher low end.
+const MOST_TRIES: usize = 512;
+
+/// Bounds on what Slurm may choose.
+pub(super) struct Confinement<'e> {
+    /// The job's size within the bounds.
+    pub size: JobSize,
+    /// The places that it is kept from.
+    pub barred: Vec<usize>,
+    /// What Slurm can then grant.
+    pub grants: Vec<Grant<'e>>,
+    /// The rule that needs the bounds; `None` if there are none.
+    pub rule: Option<usize>,
+}
+
+impl<'e> Judge<'e> {
+    /// The node count is bounded first, since that takes least from the job. Kinds of node are barred only if no count
+    /// is right for them.
+    pub(super) fn confine(&mut self, conditions: &[Condition<'e>], places: &Places<'e>) -> Option<Confinement<'e>> {
+        let Some(failure) = self.first_failure(conditions, &places.grants, places) else {
+            return Some(Confinement { size: places.size, barred: Vec::new(), grants: places.grants.clone(), rule: None });
+        };
+        let rule = Some(conditions[failure.condition].rule);
+        let mut search = Search { judge: self, conditions, places, barred: Vec::new(), alone: None };
+        let (size, grants) = search.nodes(&places.grants, failure).or_else(|| search.kinds())?;
+        Some(Confinement { size, barred: search.barred, grants, rule })
+    }
+}
+
+type Found<'e> = Option<(JobSize, Vec<Grant<'e>>)>;
+
+struct Search<'s, 'e> {
+    judge: &'s mut Judge<'e>,
+    conditions: &'s [Condition<'e>],
+    places: &'s Places<'e>,
+    barred: Vec<usize>,
+    /// The one place that is being tried by itself.
+    alone: Option<usize>,
+}
+
+impl<'e> Search<'_, 'e> {
+    fn grants(&mut self, size: JobSize) -> Vec<Grant<'e>> {
+        self.judge.eval.effort.spend(40 * self.places.all.len());
+        self.places.grants_for(size, |place| self.alone.map_or(!self.barred.contains(&place), |alone| alone == place))
+    }
+
+    fn failure(&mut self, grants: &[Grant<'e>]) -> Option<Failure<'e>> {
+        self.judge.first_failure(self.conditions, grants, self.places)
+    }
+
+    /// The fewest nodes with which the job can run wherever it must be able to.
+    fn fewest(&self, grants: &[Grant<'e>]) -> Option<i64> {
+        match self.alone {
+            Some(_) => grants.first().map(|grant| grant.share.nodes.low),
+            None => self.places.fewest_everywhere(grants),
+        }
+    }
+
+    /// The size with its grants, if the job can run so and all of them are right.
+    fn confirmed(&mut self, size: JobSize, even: Option<i64>) -> Found<'e> {
+        let mut grants = self.grants(size);
+        grants.iter_mut().for_each(|grant| grant.even = even);
+        (self.fewest(&grants).is_some() && self.failure(&grants).is_none()).then_some((size, grants))
+    }
+
+    /// Bounds that leave the job the places that are not barred.
+    fn within_places(&mut self) -> Found<'e> {
+        let grants = self.grants(self.places.size);
+        self.fewest(&grants)?;
+        match self.failure(&grants) {
+            Some(failure) => self.nodes(&grants, failure),
+            None => Some((self.places.size, grants)),
+        }
+    }
+
+    /// Bounds on the number of nodes and on the layout, for grants that fail so.
+    fn nodes(&mut self, grants: &[Grant<'e>], failure: Failure<'e>) -> Found<'e> {
+        let (size, fewest) = (self.places.size, self.fewest(grants)?);
+        let needed = self.places.all.iter().map(|place| place.needs.nodes.low).fold(size.nodes.low, i64::max);
+        if failure.nodes > fewest {
+            let nodes = Span { low: needed.min(fewest), high: failure.nodes - 1 };
+            return self.confirmed(JobSize { nodes, ..size }, None);
+        }
+        let most = grants.iter().map(|grant| grant.share.nodes.high).max()?;
+        let even = self.even(Span { low: fewest, high: most });
+        let most = even.as_ref().map_or(most, |(size, _)| size.nodes.low);
+        let raised = (failure.nodes < most).then(|| self.raised(grants, Span { low: failure.nodes + 1, high: most }, &mut 0));
+        raised.flatten().or(even)
+    }
+
+    /// The same share on each node, at the count that Slurm would try first.
+    fn even(&mut self, counts: Span) -> Found<'e> {
+        let (size, eval) = (self.places.size, &self.judge.eval);
+        let gpus = if let Gpus::PerJob(gpus) = size.gpus { gpus } else { 0 };
+        let tasks = size.tasks.filter(|_| size.tasks_per_node.is_none()).unwrap_or(0);
+        let shared_out = tasks.max(gpus);
+        // Only an administrator's update may change the tasks per node.
+        let may_write_tasks = eval.input.record.is_none();
+        let are_known = self.places.all.iter().all(|place| place.node.is_some());
+        let has_one_type = eval.job.text(Field::GresPerJob).is_none_or(|list| list.matches("gpu").count() <= 1);
+        if shared_out < 2 || !are_known || !has_one_type {
+            return None;
+        }
+        // The next count at which the fullest node has less.
+        let next = |nodes: &i64| Some(spread(shared_out, spread(shared_out, *nodes) - 1).max(nodes + 1));
+        let fitting = std::iter::successors(Some(counts.low.max(2)), next).take_while(|nodes| *nodes <= counts.high);
+        let mut tried: Vec<_> = fitting.take(MOST_TRIES).collect();
+        if !size.takes_fewest {
+            tried.reverse();
+        }
+        tried.into_iter().find_map(|nodes| {
+            let even = size.evenly(nodes).filter(|even| may_write_tasks || even.tasks_per_node == size.tasks_per_node)?;
+            self.confirmed(even, Some(nodes))
+        })
+    }
+
+    /// A range that starts at the first of these counts that is right.
+    fn raised(&mut self, grants: &[Grant<'e>], counts: Span, tries: &mut usize) -> Found<'e> {
+        let from = |counts: Span| {
+            let overlapping = grants.iter().filter(|grant| counts.low <= grant.share.nodes.high && grant.share.nodes.low <= counts.high);
+            Vec::from_iter(overlapping.map(|grant| Grant { share: Share::of(counts.within(grant.share.nodes)), ..*grant }))
+        };
+        *tries += 1;
+        if *tries > MOST_TRIES {
+            return None;
+        }
+        if !counts.is_single() {
+            let mut covering = from(counts);
+            covering.retain(|grant| grant.share.nodes == counts);
+            if self.judge.fails_throughout(self.conditions, &covering, self.places) {
+                return None;
+            }
+            return counts.halves().into_iter().find_map(|half| self.raised(grants, half, tries));
+        }
+        let (size, onwards) = (self.places.size, from(Span { high: UNLIMITED, ..counts }));
+        let most = onwards.iter().map(|grant| grant.share.nodes.high).max()?;
+        let high = self.failure(&onwards).map_or(most, |failure| failure.nodes - 1);
+        (counts.low <= high).then(|| self.confirmed(JobSize { nodes: Span { high, ..counts }, ..size }, None))?
+    }
+
+    /// Bars the preference, or the kinds of node, for which no bounds will do.
+    fn kinds(&mut self) -> Found<'e> {
+        let all = &self.places.all;
+        if all.len() < 2 {
+            return None;
+        }
+        let mut is_wrong = |place: &usize| {
+            self.alone = Some(*place);
+            self.within_places().is_none()
+        };
+        let mut wrong: Vec<_> = self.places.grants.iter().map(|grant| grant.place).filter(&mut is_wrong).collect();
+        self.alone = None;
+        let preferred = Vec::from_iter((0..all.len()).filter(|place| all[*place].grant.prefers));
+        let is_preference_wrong = wrong.iter().any(|place| all[*place].grant.prefers);
+        wrong.retain(|place| !all[*place].grant.prefers);
+        let can_be_barred = |place: &usize| {
+            let place = &all[*place];
+            !place.needs.is_mixed && place.node.is_some_and(|node| node.named == 0 && node.kind.names.is_some())
+        };
+        if !wrong.iter().all(can_be_barred) {
+            return None;
+        }
+        // A host list bars a kind under the preference too.
+        let is_barred_kind = |place: &usize| wrong.iter().any(|other| all[*other].is_same_kind(&all[*place]));
+        let alike = (0..all.len()).filter(is_barred_kind);
+        self.barred = alike.collect();
+        if !is_preference_wrong && !wrong.is_empty() && let Some(found) = self.within_places() {
+            return Some(found);
+        }
+        self.barred.extend(&preferred);
+        (!preferred.is_empty()).then(|| self.within_places())?
+    }
+}

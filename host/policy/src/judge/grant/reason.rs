@@ -1,0 +1,255 @@
+//! Refuses a job that cannot be confined, and says why in the user's terms.
+
+use super::super::Event;
+use super::super::evaluator::Evaluator;
+use super::super::rules::{Judge, Refused};
+use super::super::wording::quoted;
+use super::condition::{Failure, least_of};
+use super::place::Places;
+use super::{Condition, Grant, Kind, Verdict};
+use crate::allocation::{Gpus, Memory, Whole};
+use crate::form::{Choices, Claim, Effect, Requirement, Rule, Subject};
+use crate::job::set::FieldSet;
+use crate::{Field, Text, Value, codes};
+
+impl<'e> Judge<'e> {
+    /// Whether rules have changed a field that bears on the job's size.
+    pub(super) fn is_resized(&self) -> bool {
+        let is_left_over = self.eval.recalled.held.get(Field::UseMinNodes).is_some()
+            && self.eval.form.grant.all.overlaps(Choices::NODES);
+        is_left_over || self.rewritten().overlaps(FieldSet::SIZES) && self.eval.size_of(&self.eval.job) != self.eval.size_of(&self.eval.asked)
+    }
+
+    /// Refuses a job that would have fitted its nodes, had the policy not changed its size. Slurm would refuse it too,
+    /// or leave it waiting, and the user could not tell why.
+    pub(super) fn misfit(&mut self, places: &Places<'e>) -> Option<Refused> {
+        if places.all.iter().any(|place| place.estimate.is_none()) {
+            return None;
+        }
+        let (form, mut rewritten) = (self.eval.form, self.rewritten().intersection(FieldSet::SIZES));
+        let (field, eval) = (rewritten.clone().find(|field| field.kind().is_number()).or(rewritten.next())?, &mut self.eval);
+        let asked = eval.size_of(&eval.asked);
+        let would_have_fitted = places.all.iter().any(|place| match place.node {
+            Some(_) => eval.fits_in(place.grant.partition, asked, false).iter().any(|(_, nodes)| nodes.is_some()),
+            None => {
+                let needed = eval.value(form.grant.needed_nodes).and_then(Value::as_number).unwrap_or(1);
+                (places.size.nodes.high + 1..=asked.nodes.high).contains(&needed) && asked.tasks == places.size.tasks
+            }
+        });
+        let value = places.job.get(field).map(|value| field.kind().show_with_unit(value));
+        let (label, row) = (self.author(field).filter(|_| would_have_fitted)?, field.row());
+        let rule = form.rules.iter().find(|rule| rule.label == *label)?;
+        let written = value.map_or_else(|| format!("takes away the job's {}", row.noun), |value| format!("sets the job's {} to {value}", row.noun));
+        let message = format!("{} {written}, and the job then does not fit its nodes\nask for fewer tasks, CPUs or GPUs, or less memory", rule.title());
+        self.refuse(rule, message, row.code.unwrap_or(codes::DENIED)).err()
+    }
+
+    /// What becomes of a job that cannot be confined: the first condition that cannot be kept decides.
+    pub(super) fn failure(&mut self, conditions: &[Condition<'e>], places: &Places<'e>) -> Verdict<'e> {
+        let last = conditions.len() - 1;
+        let index = (0..last).find(|index| self.confine(&conditions[..=*index], places).is_none()).unwrap_or(last);
+        let (earlier, condition) = (&conditions[..index], &conditions[index]);
+        let grants = self.confine(earlier, places).map_or_else(|| places.grants.clone(), |so_far| so_far.grants);
+        let own = std::slice::from_ref(condition);
+        let Some(failure) = self.first_failure(own, &grants, places).or_else(|| self.first_failure(conditions, &places.grants, places)) else {
+            return Verdict::Refused(Refused::by_nobody("this job's size cannot be judged".to_owned(), None));
+        };
+        let (is_misjudged, refused) = self.broken(condition, &failure, places);
+        if !is_misjudged {
+            return Verdict::Refused(refused);
+        }
+        let mut pinned = least_of(&places.grants);
+        pinned.sort_by_key(|grant| grant.place != failure.place);
+        if let Some(first) = pinned.first_mut() {
+            first.share.nodes = crate::allocation::Span::of(failure.nodes);
+        }
+        Verdict::Misjudged(pinned, Some(refused))
+    }
+
+    /// The refusal for a condition that fails so, and whether it is the rule's criteria that came out wrongly.
+    fn broken(&mut self, condition: &Condition<'e>, failure: &Failure<'e>, places: &Places<'e>) -> (bool, Refused) {
+        let rule = self.eval.form.rule(condition.rule);
+        self.eval.return_to(condition, Some(failure.seen));
+        let is_misjudged = match condition.kind {
+            Kind::Rule { matched, is_strict: true, .. } => self.eval.matching(rule) != Some(matched),
+            kind => matches!(kind, Kind::Same(..)),
+        };
+        let (number, message, code) = match is_misjudged {
+            true => (None, self.eval.unsettled(condition.rule, places), codes::DENIED),
+            false => self.words(condition, failure),
+        };
+        (is_misjudged, self.refusal_at(condition, number, message, code))
+    }
+
+    /// The words for a condition that fails so: in terms of what was asked, if it fails for that too.
+    fn words(&mut self, condition: &Condition<'e>, failure: &Failure<'e>) -> (Option<usize>, String, &'static str) {
+        let rule = self.eval.form.rule(condition.rule);
+        self.eval.return_to(condition, None);
+        let fails_as_asked = self.eval.matching(rule) == Some(true)
+            && rule.requirements.iter().any(|required| !self.eval.holds(required.test.holds));
+        self.eval.return_to(condition, (!fails_as_asked).then_some(failure.seen));
+        self.objection_to(condition)
+    }
+
+    /// How a job breaks an invariant.
+    pub(super) fn breach(&mut self, condition: &Condition<'e>, failure: &Failure<'e>) -> Refused {
+        let (_, message, code) = self.words(condition, failure);
+        Refused::by(self.eval.form.rule(condition.rule), message, code)
+    }
+
+    /// The refusal for a requirement that was put off, if it fails even at the size by which the rules were run.
+    pub(super) fn broken_as_judged(&mut self, condition: &Condition<'e>) -> Option<Refused> {
+        let rule = self.eval.form.rule(condition.rule);
+        let Kind::Rule { matched: true, passed, .. } = condition.kind else { return None };
+        self.eval.return_to(condition, None);
+        let number = rule.requirements[..passed].iter().position(|required| {
+            self.eval.guests.objection = None;
+            !rule.is_trial && !self.eval.holds(required.test.holds)
+        })?;
+        let message = self.objection(rule, &rule.requirements[number]);
+        Some(self.refusal_at(condition, Some(number), message, rule.requirements[number].code))
+    }
+
+    /// Takes the decision back to where it was when the rule was tried, and refuses there.
+    fn refusal_at(&mut self, condition: &Condition<'e>, requirement: Option<usize>, message: String, code: &'static str) -> Refused {
+        let (index, rule) = (condition.rule, self.eval.form.rule(condition.rule));
+        self.acted.truncate(condition.acted);
+        if self.acted.last() != Some(&index) {
+            self.acted.push(index);
+        }
+        self.queue = if rule.stage == crate::form::Stage::Queue { Some(&rule.label) } else { condition.queue };
+        if let Some(trace) = &mut self.eval.trace {
+            trace.truncate(condition.events);
+            let passed = (0..requirement.unwrap_or(0)).map(|number| (number, true));
+            for (requirement, holds) in passed.chain(requirement.map(|number| (number, false))) {
+                trace.push(Event::Required { rule: index, requirement, holds });
+            }
+        }
+        Refused::by(rule, message, code)
+    }
+
+    /// The words for what fails under the grant in force, with the number of the requirement if it is one.
+    fn objection_to(&mut self, condition: &Condition<'e>) -> (Option<usize>, String, &'static str) {
+        let rule = self.eval.form.rule(condition.rule);
+        let is_bounds = matches!(condition.kind, Kind::Bounds);
+        let effects = match condition.kind {
+            Kind::Allows(effect) => vec![effect],
+            _ => rule.actions.iter().map(|action| &action.effect).filter(|effect| matches!(effect, Effect::Reject(_))).collect(),
+        };
+        let requirements: &[Requirement] = if is_bounds { &rule.bounds } else { &rule.requirements };
+        for is_high in [false, true] {
+            self.eval.go_to_end(is_high);
+            let failed = requirements.iter().position(|required| {
+                self.eval.guests.objection = None;
+                !self.eval.holds(required.test.holds)
+            });
+            if let Some(number) = failed {
+                let message = self.objection(rule, &requirements[number]);
+                return ((!is_bounds).then_some(number), message, requirements[number].code);
+            }
+            for effect in &effects {
+                let mut outcome = super::super::guest::Outcome::default();
+                self.eval.outcome(effect, &mut outcome);
+                if let Some(message) = outcome.said.and_then(|said| said.refusal) {
+                    return (None, message, codes::DENIED);
+                }
+            }
+        }
+        let unsure = requirements.iter().position(|required| self.eval.truth(required.test.holds) != Some(true));
+        let test = unsure.map_or("its requirements", |number| &requirements[number].test.text);
+        let message = format!("{} needs `{test}`, which Slurm may not keep to on every node\ngive --nodes and the same share for each", rule.title());
+        (unsure.filter(|_| !is_bounds), message, codes::DENIED)
+    }
+
+    /// A rule on trial confines no job. It warns of one that it could not have confined.
+    pub(super) fn warn_of_trials(&mut self, conditions: &[Condition<'e>], places: &Places<'e>) {
+        let form = self.eval.form;
+        for condition in conditions.iter().filter(|condition| form.rules[condition.rule].is_trial) {
+            let Kind::Rule { matched, .. } = condition.kind else { continue };
+            let trial = [Condition { kind: Kind::Trial { matched }, captures: Vec::new(), ..*condition }];
+            if self.confine(&trial, places).is_none() && let Some(failure) = self.first_failure(&trial, &places.grants, places) {
+                let rule = form.rule(condition.rule);
+                let (number, message, code) = self.words(&trial[0], &failure);
+                if let Some((trace, requirement)) = self.eval.trace.as_mut().zip(number) {
+                    trace.fail(condition.rule, requirement);
+                }
+                drop(self.refuse(rule, message, code));
+            }
+        }
+    }
+
+    /// Tells the trace of each partition for which a size could only be estimated.
+    pub(super) fn note_unknown_nodes(&mut self, conditions: &[Condition<'e>], places: &Places<'e>) {
+        let Some(trace) = &mut self.eval.trace else { return };
+        let (form, cluster) = (self.eval.form, &self.eval.input.cluster);
+        let reads_kinds = conditions.iter().any(|condition| form.grant.of_rules[condition.rule].overlaps(Choices::KIND));
+        let is_unknown = |name: Option<&Text>| name.and_then(|name| cluster.partitions.get(name)).is_none_or(|facts| facts.nodes.is_empty());
+        let matters = |grant: &&Grant<'e>| reads_kinds || !conditions.is_empty() && !grant.share.nodes.is_single() && places.size.takes_fewest;
+        if let Some(grant) = places.grants.iter().filter(matters).find(|grant| is_unknown(grant.partition)) {
+            trace.push(Event::UnknownNodes { partition: grant.partition.cloned() });
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    /// The refusal of a job for which a rule's criteria come out one way or the other as Slurm pleases.
+    fn unsettled(&mut self, index: usize, places: &Places<'_>) -> String {
+        let (form, rule) = (self.form, self.form.rule(index));
+        let open = rule.criteria_tests().filter(|test| self.is_open(form.choices(test.holds)));
+        let open: indexmap::IndexSet<_> = open.map(|test| test.text.as_str()).collect();
+        let choices = form.grant.of_rules[index];
+        let advice = match () {
+            () if choices.overlaps(Choices::RESERVATION) && places.reservations > 1 => "give --reservation only one name",
+            () if choices.overlaps(Choices::TIME) && places.job.get(Field::TimeLimit).is_none() => "add --time",
+            () => "say exactly what the job needs, with --nodes, --ntasks-per-node and --constraint",
+        };
+        let tests = if open.is_empty() { "what it writes".to_owned() } else { format!("`{}`", Vec::from_iter(open).join("`, `")) };
+        format!("{} goes by {tests}, and Slurm could start this job on either side of that\n{advice}", rule.title())
+    }
+
+    /// If a test was held against a grant: why Slurm would give the job that, and what the user can do about it.
+    pub(in crate::judge) fn cause(&mut self, subject: &Subject) -> Option<String> {
+        let grant = self.viewpoint.as_ref().filter(|_| self.is_open(self.form.choices(subject.value)))?.grant;
+        if subject.field == Some(Field::Reservation) {
+            return None;
+        }
+        let (field, partition) = (subject.field?, grant.partition.map_or_else(|| "the partition".to_owned(), |name| format!("partition {}", quoted(name))));
+        if let Some(prefer) = self.job.text(Field::Prefer).filter(|_| grant.prefers) {
+            return Some(format!("--prefer={} takes the place of --constraint; leave it out", quoted(prefer).trim_matches('`')));
+        }
+        if field == Field::TimeLimit {
+            return Some(format!("that is the default of {partition}; add --time"));
+        }
+        let fit = grant.fit?;
+        let (node, is_memory) = (fit.node, field == Field::MemoryPerNode);
+        let is_gpus = matches!(field, Field::Gpus | Field::GpusPerNode | Field::GpuType);
+        let all = if is_gpus { format!("all {} GPUs", node.gpus) } else { format!("all {} CPUs", node.kind.cpus) };
+        let nodes = grant.share.nodes.low;
+        Some(match (field, fit.whole, fit.memory) {
+            (Field::Nodes | Field::NodesUpTo | Field::Tasks, ..) => format!("what the job asks for takes {nodes} nodes of {partition}"),
+            (Field::Arch, ..) => format!("the job may run on such nodes of {partition}; change --constraint"),
+            (Field::GpuType, None, _) => "the job names no type of GPU, and fits only on such nodes".to_owned(),
+            (_, _, Memory::PerNode(_)) if is_memory && fit.job.memory.is_none() => format!("that is the default of {partition}; add --mem"),
+            (_, _, Memory::PerNode(_)) if is_memory => "--mem=0 is all the memory of a node".to_owned(),
+            (_, Some(Whole::Exclusive), _) => format!("--exclusive gives you {all} of each node"),
+            (_, Some(Whole::Specialised), _) => format!("--core-spec and --thread-spec give you {all} of each node"),
+            (_, Some(Whole::Partition), _) => format!("{partition} gives you {all} of each node"),
+            (_, _, Memory::PerCpu(each)) if is_memory && fit.job.memory.is_none() => format!("{partition} gives {each} MB for each CPU; add --mem"),
+            (_, _, Memory::PerGpu(each)) if is_memory && fit.job.memory.is_none() => format!("{partition} gives {each} MB for each GPU; add --mem"),
+            _ if is_gpus && matches!(fit.job.gpus, Gpus::PerSocket(_)) => "Slurm gives that many GPUs on every socket that the job uses".to_owned(),
+            _ if is_gpus => format!("the job takes {nodes} nodes of {partition}"),
+            _ if fit.is_raised_for_memory => format!("{partition} limits the memory for each CPU, so Slurm adds CPUs; lower the memory"),
+            _ if fit.job.takes_default_cpus && fit.cpus_per_gpu > 0 => format!("{partition} gives {} CPUs for each GPU; add --cpus-per-gpu", fit.cpus_per_gpu),
+            _ if fit.unit > fit.threads => format!("Slurm gives out whole sockets, of {} CPUs", fit.unit),
+            _ if fit.threads > 1 => format!("Slurm gives out whole cores on each node, and a core is {} CPUs", fit.threads),
+            _ => format!("the job takes {nodes} nodes of {partition}"),
+        })
+    }
+
+    /// What the earlier components of a heterogeneous job add to a total that a rule bounds.
+    pub(in crate::judge) fn earlier_share(&self, rule: &Rule, claim: &Claim) -> Option<i64> {
+        let Claim::About(subject, _) = claim else { return None };
+        let place = [Field::Nodes, Field::Tasks, Field::Cpus, Field::Gpus].iter().position(|field| field.name() == subject.name)?;
+        Some(self.input.earlier.get(&rule.label)?[place]).filter(|earlier| *earlier > 0)
+    }
+}

@@ -1,0 +1,160 @@
+//! The value of what Slurm settles later, under one of the ways in which it can settle it.
+
+use std::fmt;
+
+use super::super::draft::{Draft, flag, is_equal};
+use super::super::evaluator::{Choice, Evaluator};
+use crate::allocation::{Fit, JobSize, Share, Span};
+use crate::form::{Granted, Id, Measure, Size};
+use crate::syntax::names;
+use crate::{Field, Text, Value};
+
+/// Some of the allocations that Slurm can choose: those on one kind of node, with a range of nodes.
+#[derive(Clone, Copy)]
+pub(in crate::judge) struct Grant<'e> {
+    /// Its index in [`Places::all`](super::place::Places::all).
+    pub(super) place: usize,
+    pub(super) choice: Choice<'e>,
+    pub(super) partition: Option<&'e Text>,
+    /// The job as the rules left it, on the node; `None` if the facts do not describe the partition's nodes.
+    pub(super) fit: Option<Fit<'e>>,
+    pub(super) share: Share,
+    /// The number of nodes over which the job is to be laid out evenly.
+    pub(super) even: Option<i64>,
+    pub(super) prefers: bool,
+    /// The node's architecture, and the one that the job's constraint names.
+    pub(super) arch: Option<&'e Value>,
+    pub(super) named_arch: Option<&'e Value>,
+    /// The types of GPU that Slurm picks for a job that names none.
+    pub(super) gpu_type: Option<&'e Value>,
+    /// The place of the reservation in the job's list.
+    pub(super) reservation: usize,
+    /// The job's time limit, if that is a default.
+    pub(super) default_time: Option<&'e Value>,
+}
+
+/// A grant while expressions are worked out for it.
+#[derive(Clone, Copy)]
+pub(in crate::judge) struct Viewpoint<'e> {
+    pub(super) grant: Grant<'e>,
+    /// Whether a size is read as the most that the grant allows, and not the least.
+    pub(super) is_high: bool,
+}
+
+impl<'e> Grant<'e> {
+    /// The same nodes for the job as an earlier rule saw it. Slurm's defaults apply only if no later rule has set
+    /// what they stand in for.
+    pub(super) fn for_job(mut self, mut job: JobSize) -> Self {
+        let Some(last) = self.fit else { return self };
+        job.takes_default_memory &= last.job.takes_default_memory;
+        job.takes_default_cpus &= last.job.takes_default_cpus;
+        self.share.nodes = self.share.nodes.within(job.nodes);
+        let fit = Fit::new(self.even.and_then(|nodes| job.evenly(nodes)).unwrap_or(job), last.node);
+        Self { fit: Some(if fit.most_tasks == 0 || last.is_unlimited() { fit.unlimited() } else { fit }), ..self }
+    }
+}
+
+impl fmt::Display for Grant<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nodes = self.share.nodes.low;
+        write!(f, "{nodes} node{}", if nodes == 1 { "" } else { "s" })?;
+        if let Some(names) = self.fit.and_then(|fit| fit.node.kind.names.as_ref()) {
+            write!(f, " among {}", crate::clipped(names, 60))?;
+        }
+        self.partition.map_or(Ok(()), |name| write!(f, " in partition {name}"))
+    }
+}
+
+impl<'e> Evaluator<'e> {
+    /// Has expressions read this job, under this grant.
+    pub(super) fn look_at(&mut self, job: &Draft<'e>, grant: Option<Grant<'e>>) {
+        self.replace(job);
+        self.viewpoint = grant.map(|grant| Viewpoint { grant, is_high: false });
+    }
+
+    /// The options behind a job's size. sbatch's copy of `--cpus-per-task` goes where the policy takes the original.
+    pub(super) fn size_of(&self, job: &Draft<'e>) -> JobSize {
+        let is_a_copy = is_equal(self.asked.get(Field::CpusPerNodeAtLeast), self.asked.get(Field::CpusPerTask));
+        JobSize::read(|field| match field {
+            Field::CpusPerNodeAtLeast if is_a_copy => None,
+            // An update cannot take these back, so the record keeps them.
+            Field::UseMinNodes | Field::TasksPerNode => job.get(field).or(self.recalled.held.get(field)),
+            _ => job.get(field),
+        })
+    }
+
+    /// The grant in force: the one being checked, or in a later run of the rules, the one that they are run for.
+    fn grant(&self) -> Option<&Grant<'e>> {
+        let pinned = || self.pinned.iter().find(|grant| is_equal(grant.choice[0], self.choice[0]));
+        self.viewpoint.as_ref().map(|view| &view.grant).or_else(|| pinned().or(self.pinned.first()))
+    }
+
+    #[inline(never)]
+    pub(in crate::judge) fn granted(&mut self, what: Granted, estimate: Id) -> Option<&'e Value> {
+        match (what, self.grant()) {
+            (Granted::Size(size, Measure::Least), _) => self.least(size, estimate),
+            (Granted::Reservation, grant) => {
+                let (place, list) = (grant.map_or(0, |grant| grant.reservation), self.value(estimate)?);
+                let Some(names) = list.as_text().filter(|list| list.contains(',')) else { return Some(list) };
+                self.effort.parse(names)?;
+                let name = names::split(names).nth(place).or(names::split(names).next())?;
+                Some(self.effort.keep(name.into()))
+            }
+            (_, None) => self.value(estimate),
+            (Granted::Size(size, measure), Some(_)) => {
+                let Some(span) = self.size(size, measure) else { return self.value(estimate) };
+                let is_high = self.viewpoint.as_ref().is_some_and(|view| view.is_high);
+                span.map(|span| self.effort.keep(if is_high { span.high } else { span.low }.into()))
+            }
+            (Granted::Prefers, Some(grant)) => Some(flag(grant.prefers)),
+            (Granted::DefaultTime, Some(grant)) => grant.default_time.or_else(|| self.value(estimate)),
+            (Granted::Exclusive, Some(grant)) => {
+                let is_whole = grant.fit.is_some_and(|fit| fit.is_whole_unasked());
+                if is_whole { Some(flag(true)) } else { self.value(estimate) }
+            }
+            (Granted::Arch, Some(&Grant { fit, arch, named_arch, .. })) => {
+                let named = self.value(estimate);
+                // A rule is not held to an architecture that a later rule has put in place of the one that it saw.
+                if fit.is_some() && is_equal(named, named_arch) { arch } else { named }
+            }
+            (Granted::GpuType, Some(&Grant { gpu_type, .. })) => gpu_type.or_else(|| self.value(estimate)),
+        }
+    }
+
+    /// A size under the grant in force, which may be none. Without facts about nodes, only their count is known, and
+    /// the policy's own formulas give the rest.
+    pub(super) fn size(&mut self, size: Size, measure: Measure) -> Option<Option<Span>> {
+        let grant = match &self.viewpoint {
+            Some(view) => &view.grant,
+            None => &self.grant()?.for_job(self.size_of(&self.job)),
+        };
+        if let Some(fit) = &grant.fit {
+            return Some(fit.size(size, measure, &grant.share));
+        }
+        let nodes = Some(grant.share.nodes).filter(|_| size == Size::Nodes)?;
+        let [fewest, _, most] = self.form.grant.nodes;
+        let [low, high] = [fewest, most].map(|end| self.value(end).and_then(Value::as_number));
+        Some(Some(nodes.within(Span { low: low?, high: high? })))
+    }
+
+    /// The estimate, unless the job as it stands cannot get so little.
+    fn least(&mut self, size: Size, estimate: Id) -> Option<&'e Value> {
+        let value = self.value(estimate);
+        let partition = self.text(self.form.grant.partition);
+        let sizes = self.fits_in(partition, self.size_of(&self.job), false).into_iter().filter_map(|(fit, nodes)| {
+            Some(fit.size(size, Measure::Least, &Share::of(Span::of(nodes?.low)))?.low)
+        });
+        match sizes.min() {
+            Some(least) if value.and_then(Value::as_number).is_none_or(|estimate| estimate < least) => {
+                Some(self.effort.keep(least.into()))
+            }
+            _ => value,
+        }
+    }
+
+    #[inline(never)]
+    pub(in crate::judge) fn earlier(&mut self, rule: &Text, size: Size) -> Option<&'e Value> {
+        let place = Size::TOTALS.iter().position(|total| *total == size)?;
+        Some(self.effort.keep(self.input.earlier.get(rule)?[place].into()))
+    }
+}
