@@ -167,7 +167,7 @@ impl Compiler<'_> {
             }
             Verb::Execution if kind == Kind::Resources && value != Id::NONE => edited(Edit::Replace),
             Verb::Execution if field == Field::Exclusive => {
-                let (needs_value, mut writes) = set(Id::TRUE);
+                let (needs_value, mut writes): (_, Vec<_>) = set(Id::TRUE);
                 writes.push(Assignment { field: Field::ExclusiveMode, when: Id::TRUE, value: Id::NONE });
                 (needs_value, writes)
             }
