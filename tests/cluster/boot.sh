@@ -25,7 +25,7 @@ EOF
 # a node ends, slurmctld looks the node up, and on 22.05 each failure stalls it for ten seconds.
 confine_name_lookups() {
     echo "127.0.0.1 localhost $(hostname) $(hostname -s)" >"$STATE/etc/hosts"
-    printf '127.0.0.2 %s\n' knl{0001..9685} hsw{0001..2385} gpu{01..18} >>"$STATE/etc/hosts"
+    printf '127.0.0.2 %s\n' knl{0001..9685} hsw{0001..2385} gpu{01..18} spare >>"$STATE/etc/hosts"
     printf '%s: files\n' passwd group hosts >"$STATE/etc/nsswitch.conf"
     mount --bind "$STATE/etc/hosts" /etc/hosts
     mount --bind "$STATE/etc/nsswitch.conf" /etc/nsswitch.conf
@@ -87,18 +87,25 @@ controller_answers_or_died() {
 }
 
 restart_controller() {
-    local pid
+    local pid preload=()
     stop_daemon slurmctld
     # 24.11.5 can crash as it starts if it has messages for slurmdbd left to send.
     rm -f "$STATE/save/dbd.messages"
+    forget_mixed_nodes "$1"
     write_slurm_conf "$@"
-    start_daemon slurmctld slurmctld -D
+    if [[ $1 == mixed* ]]; then
+        cc -Wall -Wextra -Werror -shared -fPIC -o "$STATE/plugins/short_sleep.so" "${SELF%/*}/short_sleep.c"
+        preload=(env "LD_PRELOAD=$STATE/plugins/short_sleep.so")
+    fi
+    start_daemon slurmctld "${preload[@]}" slurmctld -D
     pid=$!
     wait_for controller_answers_or_died "$pid"
     if [ ! -e "/proc/$pid/exe" ]; then
         tail -n 8 "$STATE/log/slurmctld.out" >&2
         die "slurmctld did not start"
     fi
+    # Power saving runs once, a second after the start, and shows no sign of it. It must find no node allocated.
+    [[ $1 != mixed* ]] || sleep 2
 }
 
 real_node_is_idle() {

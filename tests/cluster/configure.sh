@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Writes the configuration of a cluster shaped like Cori.
+# Writes a cluster's configuration, but for the nodes and partitions of its shape.
 
 write_slurmdbd_conf() {
     cat >"$STATE/etc/slurmdbd.conf" <<EOF
@@ -22,15 +22,9 @@ EOF
     chmod 600 "$STATE/etc/slurmdbd.conf"
 }
 
-# Takes the size, then lines to add. slurmctld starts several times faster on a small cluster.
+# Takes the shape, then lines to add.
 write_slurm_conf() {
-    local knl haswell
-    case $1 in
-        full) knl='knl[0001-9685]' haswell='hsw[0001-2385]' ;;
-        small) knl='knl[0001-0400]' haswell='hsw[0001-0100]' ;;
-        *) die "unknown size '$1'; use full or small" ;;
-    esac
-    local compute=$knl,$haswell
+    local line
     cat >"$SLURM_CONF" <<EOF
 ClusterName=cori
 SlurmctldHost=$(hostname -s)(127.0.0.1)
@@ -80,24 +74,20 @@ SuspendProgram=/bin/true
 ResumeProgram=/bin/true
 SuspendTime=864000
 ResumeTimeout=3600
-NodeName=$knl State=CLOUD Port=16830 Sockets=1 CoresPerSocket=68 ThreadsPerCore=4 RealMemory=96000 Features=knl,quad,cache Gres=craynetwork:4
-NodeName=$haswell State=CLOUD Port=16830 Sockets=2 CoresPerSocket=16 ThreadsPerCore=2 RealMemory=128000 Features=haswell,shared Gres=craynetwork:4
-NodeName=gpu[01-18] State=CLOUD Port=16830 Sockets=2 CoresPerSocket=20 ThreadsPerCore=2 RealMemory=384000 Features=gpu Gres=gpu:v100:8,craynetwork:4
+EOF
+    echo 'NodeName=real1 Name=craynetwork Count=4 Flags=CountOnly' >"$STATE/etc/gres.conf"
+    add_shape "$1"
+    cat >>"$SLURM_CONF" <<EOF
 NodeName=real1 NodeAddr=127.0.0.1 NodeHostname=$(hostname -s) CPUs=8 RealMemory=8000 Features=real Gres=craynetwork:4
-
-PartitionName=debug Nodes=$compute Default=YES MaxTime=30 DefaultTime=10 OverSubscribe=EXCLUSIVE
-PartitionName=regular Nodes=$compute MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
-PartitionName=regularx Nodes=$compute MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
-PartitionName=knl Nodes=$knl MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
-PartitionName=knl_reboot Nodes=$knl MaxTime=2-0 DefaultTime=10 OverSubscribe=EXCLUSIVE
-PartitionName=shared Nodes=hsw[0001-0060] MaxTime=2-0 DefaultTime=10 MaxNodes=1
-PartitionName=resv Nodes=$compute Hidden=YES
-PartitionName=resv_shared Nodes=$compute Hidden=YES
-PartitionName=gpu Nodes=gpu[01-18] MaxTime=4:00:00
 PartitionName=real Nodes=real1 MaxTime=60
 EOF
-    printf '%s\n' "${@:2}" >>"$SLURM_CONF"
-    echo 'NodeName=real1 Name=craynetwork Count=4 Flags=CountOnly' >"$STATE/etc/gres.conf"
+    for line in "${@:2}"; do
+        # Every command complains of a setting that is there twice.
+        case $line in
+            SelectTypeParameters=* | AccountingStorageEnforce=*) sed -i "/^${line%%=*}=/d" "$SLURM_CONF" ;;
+        esac
+        echo "$line" >>"$SLURM_CONF"
+    done
     if [ "$SUITE" = bookworm ]; then
         # 22.05 hides powered-down cloud nodes without this.
         echo 'PrivateData=cloud' >>"$SLURM_CONF"
