@@ -132,6 +132,7 @@ def feature_options(random: Random, job: Job) -> list[str]:
 
 
 def rare_options(random: Random, job: Job) -> list[str]:
+    """`--exclusive=user` is left out: a make-believe node keeps its owner after the job is cancelled."""
     name, first, last = job.host_format
     start = random.randint(first, max(first, last - job.nodes))
     ways = [
@@ -145,7 +146,6 @@ def rare_options(random: Random, job: Job) -> list[str]:
         "--spread-job",
         "--use-min-nodes",
         "--core-spec=2",
-        "--exclusive=user",
         "-w " + name.format(start, min(last, start + job.nodes - 1)),
         "-x " + name.format(first, start),
         "-M cori",
