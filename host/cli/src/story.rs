@@ -115,7 +115,7 @@ impl Story<'_> {
         let mut author = "";
         for event in call.trace.events().iter().filter(|_| !call.is_refused()) {
             match event {
-                Event::Tried { rule, .. } => author = &self.form.rules[*rule].label,
+                Event::Tried { rule, .. } | Event::Confined { rule } => author = &self.form.rules[*rule].label,
                 Event::Called { extension, .. } if call.decision.script.is_some() => author = extension,
                 Event::Wrote { field, from, to } => {
                     let [from, to] = [from, to].map(|value| shown(*field, value.as_ref()));
@@ -179,6 +179,13 @@ fn assumptions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
                 )?;
             }
             Event::Untouched => writeln!(f, "  the update changes nothing that the policy reads or writes")?,
+            Event::Rejudged { allocation } => {
+                writeln!(f, "  the rules went by what Slurm would give the job: {}", plain(allocation))?;
+            }
+            Event::UnknownNodes { partition } => {
+                let place = partition.as_ref().map(|name| format!(" in partition {}", plain(name))).unwrap_or_default();
+                writeln!(f, "  the cluster's facts (--cluster) give no Nodes{place}, so sizes are as asked")?;
+            }
             Event::Exempt => writeln!(f, "  the job is exempt")?,
             _ => {}
         }

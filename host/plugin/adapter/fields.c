@@ -27,7 +27,7 @@ enum encoding {
 	HOLD,          /* priority 0 holds, and INFINITE releases */
 	BINDING,       /* the kind of binding among the MEM_BIND bits; never written */
 	SORTING,       /* another of those bits */
-	LATER,         /* a position, of which the policy sees only that it is not the first; never written */
+	LATER,         /* a position among components, of which the policy sees only whether it is the first; never written */
 };
 
 const char *const field_names[FIELD_COUNT] = {
@@ -160,7 +160,7 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 	case HOLD:
 		return (!raw || infinite) ? flag(!raw) : unset;
 	case LATER:
-		return raw ? flag(true) : unset;
+		return flag(raw);
 	case BINDING:
 		return binding(raw);
 	case SORTING:

@@ -171,7 +171,10 @@ impl<'p> Prover<'p> {
             }
             let draft =
                 Draft::new(&scene.world, &scene.requests, scene.actor, self.reads_the_clock(), values);
-            let (verdicts, shown) = self.shown(question, &draft)?;
+            let is_sized = self.policies.iter().any(|policy| policy.form().reads_sizes());
+            let variants = draft.variants(self.facts()).filter(|_| is_sized && values.is_settled && !question.is_exact());
+            let mut drafts = std::iter::once(draft.clone()).chain(variants);
+            let (draft, (verdicts, shown)) = drafts.find_map(|draft| self.shown(question, &draft).map(|shown| (draft, shown)))?;
             let is_alike = |draft: &Draft| {
                 self.shown(question, draft).is_some_and(|other| other.0 == verdicts && other.1 == shown)
             };

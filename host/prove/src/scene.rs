@@ -98,6 +98,7 @@ impl<'s> Scene<'s> {
     fn natural(&self) -> Vec<Bit> {
         let (world, logic) = (&self.world, &self.world.logic);
         let mut wishes = vec![logic.equal(self.actor, world.user), world.is_ordinary(world.user)];
+        wishes.extend(world.plain_grants.borrow().iter().copied());
         wishes.extend(self.requests.iter().rev().flat_map(|request| world.wish_for_short(request)));
         wishes.extend(world.variables.borrow().values().map(|variable| !logic.is_set(*variable)));
         wishes.extend(self.requests.iter().flat_map(|request| world.wish_for_few(request)));

@@ -83,6 +83,7 @@ impl Scenario {
             let mut input = owner.clone();
             (input.request, input.environment) = (request, submission.environment.clone());
             input.spank = spank;
+            input.earlier = calls.last().map(|call: &Call| call.decision.totals.clone()).unwrap_or_default();
             jobweir_policy::buffers::settle(&mut input.request, policy);
             calls.push(self.call(policy, input, slots));
             if calls.iter().any(Call::is_refused) {

@@ -69,7 +69,10 @@ impl Compiler<'_> {
         grant.totals = totals;
         grant.all = deciding.iter().map(|id| b.get(*id).choices()).fold(Choices::default(), Choices::and);
         [grant.partition, grant.time_limit] = [Field::Partition, Field::TimeLimit].map(|field| plain.reading(field).low);
-        (grant.nodes, grant.needed_nodes) = (plain.nodes, plain.needed_nodes);
+        let ([fewest, most_anywhere], [estimate, most]) = (plain.nodes_anywhere, plain.nodes);
+        (grant.nodes_anywhere, grant.nodes) = ([fewest, most_anywhere], [fewest, estimate, most]);
+        grant.needed_nodes = plain.needed_nodes;
+        grant.has_node_cpus = self.architectures.values().any(Option::is_some);
         grant.named_arch = [Field::Features, Field::Prefer]
             .map(|field| named_arch(b, &self.architectures, b.stored(Source::Current, field)));
         if grant.all.overlaps(Choices::NODES.and(Choices::LEAST)) {

@@ -1,6 +1,7 @@
 //! The values that Slurm settles after the plugin has run, and which expressions depend on them.
 
 use super::{Expr, Form, Id, Rule};
+use crate::ClusterFacts;
 
 /// A size of the job that Slurm starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -141,10 +142,14 @@ pub struct GrantForm {
     pub time_limit: Id,
     /// The architecture that `--constraint` names, and the one that `--prefer` does.
     pub(crate) named_arch: [Id; 2],
-    /// Where the cluster's nodes are not known: the fewest nodes that it asks for, their estimate, and the most.
+    /// The fewest and the most nodes that its options allow, on nodes of any size.
+    pub nodes_anywhere: [Id; 2],
+    /// Whether `architectures` gives the CPUs of some node.
+    pub(crate) has_node_cpus: bool,
+    /// Where the cluster's nodes are not known: that fewest, the estimate of its nodes, and the most.
     pub nodes: [Id; 3],
     /// Likewise, the [`Size::TOTALS`].
-    pub(crate) totals: [Id; 4],
+    pub totals: [Id; 4],
     /// Likewise, the nodes that its tasks need.
     pub(crate) needed_nodes: Id,
 }
@@ -153,6 +158,16 @@ impl Form {
     /// A rule by its index. The invariants follow the rules.
     pub(crate) fn rule(&self, index: usize) -> &Rule {
         self.rules.get(index).unwrap_or_else(|| &self.invariants[index - self.rules.len()])
+    }
+
+    /// Whether a rule or an invariant reads what depends on the cluster's nodes.
+    pub fn reads_sizes(&self) -> bool {
+        self.grant.of_rules.iter().chain([&self.grant.all]).any(|choices| choices.overlaps(Choices::NODES))
+    }
+
+    /// Whether the estimate of a job's nodes can depend on where it runs.
+    pub fn knows_node_cpus(&self, facts: &ClusterFacts) -> bool {
+        self.grant.has_node_cpus || facts.partitions.values().any(|facts| facts.cpus_per_node.is_some())
     }
 
     /// The choices of Slurm's that an expression depends on.

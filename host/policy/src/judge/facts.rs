@@ -80,6 +80,12 @@ impl ClusterFacts {
         ahead.map(|facts| facts.start.saturating_sub(now).max(0) / 60).min()
     }
 
+    /// Whether the facts tell the kinds of node of any partition.
+    #[doc(hidden)]
+    pub fn describes_nodes(&self) -> bool {
+        self.partitions.values().any(|facts| !facts.nodes.is_empty())
+    }
+
     /// The partition that takes the jobs of a closed one: the first of its chain of alternates that is open.
     #[doc(hidden)]
     pub fn alternate(&self, partition: &Text) -> Option<&Text> {

@@ -32,6 +32,10 @@ impl Judge<'_> {
                 }
             }
         }
+        for (matched, bound) in matches.iter().flat_map(|matched| rule.bounds.iter().map(move |bound| (matched, bound))) {
+            self.frame.choose(matched.pair.choice, matched.captures.clone());
+            refusals.push(logic.all([matched.holds, !self.frame.holds(bound.test.holds)]));
+        }
         trial.refuses = if rule.is_trial { Bit::FALSE } else { logic.all([trial.acts, logic.any(refusals)]) };
     }
 

@@ -155,6 +155,13 @@ impl Frame<'_> {
             }
             Fact::CpusPerNode(name) => world
                 .by_name(self.value(name), &facts.partitions, |facts| logic.optional(facts.cpus_per_node)),
+            Fact::Alternate(name) => {
+                let names = facts.partitions.keys().map(|name| (name, name));
+                world.by_name(self.value(name), names, |name| logic.optional(facts.alternate(name).cloned()))
+            }
+            Fact::ReservedPartition(name) => {
+                world.by_name(self.value(name), &facts.reservations, |facts| logic.optional(facts.partition.clone()))
+            }
             Fact::MaxWall(name) => {
                 world.by_name(self.value(name), &facts.qos, |facts| logic.optional(facts.max_wall))
             }

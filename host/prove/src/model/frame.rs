@@ -26,7 +26,11 @@ pub(super) struct Frame<'f> {
     pub asked: Job,
     /// Change it through [`Self::put`].
     pub job: Job,
-    choice: [Term; 2],
+    /// Whether no rule will change the job any more.
+    pub is_final: bool,
+    /// What the allocation is a function of, once that has been worked out for the job as it stands.
+    pub causes: Option<Vec<Term>>,
+    pub choice: [Term; 2],
     captures: Vec<Term>,
     known: FxHashMap<Id, Term>,
 }
@@ -49,6 +53,8 @@ impl<'f> Frame<'f> {
             foretells: false,
             asked: Job::empty(),
             job: Job::empty(),
+            is_final: false,
+            causes: None,
             choice: [Term::None; 2],
             captures: Vec::new(),
             known: FxHashMap::default(),
@@ -58,22 +64,27 @@ impl<'f> Frame<'f> {
     /// Begins with what was asked, and the job as it stands.
     pub fn start(&mut self, asked: &Job, job: &Job) {
         (self.asked, self.job) = (asked.clone(), job.clone());
-        self.known.clear();
+        self.forget();
         self.choose(self.first_choice(), Vec::new());
     }
 
     pub fn put(&mut self, field: Field, value: Term) {
         if self.job[field] != value {
             self.job[field] = value;
-            self.known.clear();
+            self.forget();
         }
     }
 
     pub fn choose(&mut self, choice: [Term; 2], captures: Vec<Term>) {
         if (&self.choice, &self.captures) != (&choice, &captures) {
             (self.choice, self.captures) = (choice, captures);
-            self.known.clear();
+            self.forget();
         }
+    }
+
+    fn forget(&mut self) {
+        self.known.clear();
+        self.causes = None;
     }
 
     /// The first partition and the first QOS that the job lists.
@@ -110,6 +121,10 @@ impl<'f> Frame<'f> {
             Expr::Stored(source, field) => self.stored(*source, *field),
             Expr::Carries(field) => self.request.carries[*field as usize].into(),
             Expr::Chosen(field) => self.choice[usize::from(*field == CHOICES[1])],
+            Expr::FirstPartition => self.first_choice()[0],
+            Expr::Granted(what, estimate) => self.granted(*what, *estimate),
+            // A proof is of a job that has one component.
+            Expr::Earlier(..) => Term::None,
             Expr::Variable(name) if jobweir_policy::spank::is_key(name) => self.world.variable(name),
             Expr::Variable(name) => self.of_batch_job(self.world.variable(name)),
             Expr::Context(context) => self.context(*context),

@@ -13,6 +13,7 @@ mod actions;
 mod call;
 mod facts;
 mod frame;
+mod grant;
 mod guest;
 mod inputs;
 mod rules;
@@ -22,6 +23,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
+use indexmap::IndexSet;
 use jobweir_policy::form::{CHOICES, Effect, Expr, Form, Id, Test};
 use jobweir_policy::{ClusterFacts, Field, Text, buffers};
 
@@ -71,6 +73,9 @@ pub struct World<'w> {
     room: [usize; 2],
     /// For each of the two, the findings that call for a name of their own.
     needs: RefCell<[HashSet<Vec<Term>>; 2]>,
+    causes: grant::Causes,
+    /// That Slurm gives a job just what its options suggest, which makes the best examples.
+    pub plain_grants: RefCell<IndexSet<Bit>>,
     pub user: Term,
     pub now: Term,
     pub script: Term,
@@ -81,8 +86,10 @@ pub struct World<'w> {
 impl<'w> World<'w> {
     pub fn new(forms: Vec<&'w Form>, facts: &'w ClusterFacts, room: [usize; 2]) -> Self {
         let logic = Rc::new(Logic::default());
-        let fields = forms.iter().flat_map(|form| fields_of(form)).collect();
+        let fields = forms.iter().flat_map(|form| fields_of(form, facts)).collect();
         let mut world = Self {
+            causes: grant::Causes::new(&forms, facts, &fields),
+            plain_grants: RefCell::default(),
             now: logic.any_number(0..=u32::MAX.into()),
             logic,
             forms,
@@ -149,6 +156,7 @@ pub fn turns_on_a_guest(form: &Form, test: &Test) -> bool {
 pub fn fields_read(form: &Form, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Field> {
     let field = |expression: &Expr| match expression {
         Expr::Stored(_, field) | Expr::Carries(field) | Expr::Chosen(field) => Some(*field),
+        Expr::FirstPartition => Some(Field::Partition),
         _ => None,
     };
     within(form, roots).filter_map(field).collect()
@@ -164,11 +172,14 @@ fn copies_a_list(form: &Form) -> bool {
     })
 }
 
-fn fields_of(form: &Form) -> BTreeSet<Field> {
+fn fields_of(form: &Form, facts: &ClusterFacts) -> BTreeSet<Field> {
     let mut roots: Vec<Id> = form.calls.iter().flat_map(|call| call.operands()).collect();
     roots.extend(form.rules.iter().chain(&form.invariants).flat_map(|rule| rule.operands()));
     let mut fields = fields_read(form, roots);
-    fields.extend(form.written());
+    fields.extend(form.written().chain(grant::hidden_sizes(form, facts)));
+    if fields.contains(&Field::Nodes) {
+        fields.insert(Field::NodesUpTo);
+    }
     // It decides whether an update outlasts a deadline, though no rule need read it.
     fields.extend(
         form.update.denials.iter().map(|denial| denial.field).filter(|field| *field == Field::TimeMin),

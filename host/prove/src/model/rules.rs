@@ -103,7 +103,7 @@ impl Frame<'_> {
         };
         for rule in &form.rules[form.stage(Stage::Exempt)] {
             let (matches, mut trial) = judge.try_rule(rule, Bit::TRUE);
-            run.is_exempt = logic.all(trial.matches.iter().copied());
+            run.is_exempt = logic.all(trial.matches.iter().copied().chain([judge.frame.is_surely_exempt(rule)]));
             judge.count_need(&matches, &trial.matches, vec![run.is_exempt.into()]);
             trial.acts = run.is_exempt;
             run.trials.push(trial);
@@ -125,6 +125,7 @@ impl Frame<'_> {
     /// For the job that the frame was started with: whether a rule's criteria match, and whether it then refuses.
     pub fn test(&self, rule: &Rule) -> (Bit, Bit) {
         let mut judge = Judge { frame: self.clone(), remembered: Job::empty() };
+        judge.frame.is_final = true;
         let (mut matches, mut trial) = judge.try_rule(rule, Bit::TRUE);
         (trial.acts, judge.require(rule, &mut matches, &mut trial))
     }
@@ -297,7 +298,7 @@ impl Judge<'_> {
             let mut is_tested = logic.all([trial.acts, matched.holds]);
             for requirement in &rule.requirements {
                 let holds = self.frame.holds(requirement.test.holds);
-                failures.push(logic.all([matched.holds, !holds]));
+                failures.push(logic.all([matched.holds, !holds, self.frame.is_possible()]));
                 if place == 0 {
                     trial.failures.push(logic.all([is_tested, !holds]));
                     trial.probes.extend(self.probe(&requirement.test, is_tested));

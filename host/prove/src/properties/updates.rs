@@ -94,7 +94,9 @@ impl Inconsistency<'_> {
 }
 
 fn differing_field(update: &Decision, fresh: &Decision) -> Option<Field> {
-    compared().find(|field| {
+    // An update cannot write all the bounds that a submission can, so it may keep to the same sizes by other means.
+    let is_a_bound = |field: &Field| update.confined.contains(field) || fresh.confined.contains(field);
+    compared().filter(|field| !is_a_bound(field)).find(|field| {
         differ(*field, update.job.get(*field), fresh.job.get(*field))
             && (fresh.job.get(*field).is_some() || !keeps_its_value(*field))
     })

@@ -13,6 +13,9 @@ use serde::Serialize;
 use crate::logic::{Term, Values};
 use crate::model::{Request, World};
 
+/// The most partitions in which a witness is tried anew.
+const MOST_PARTITIONS: usize = 16;
+
 /// A job and its updates, in the terms that `jobweir explain` takes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -107,6 +110,30 @@ impl Draft {
                 .collect(),
             needs_directory: world.matters(Field::WorkDir),
         }
+    }
+
+    /// The formulas know that the cluster's nodes can give a job more than it asks for, but not how. These are the
+    /// usual ways, in each partition.
+    pub fn variants<'d>(&'d self, facts: &'d ClusterFacts) -> impl Iterator<Item = Self> + 'd {
+        let is_free = |name: &Text| self.requests[0].text(Field::Partition).is_none_or(|own| own == name || !facts.partitions.contains_key(own));
+        let partitions = facts.partitions.iter().filter(move |(name, facts)| is_free(name) && !facts.nodes.is_empty());
+        partitions.take(MOST_PARTITIONS).flat_map(move |(name, facts)| {
+            let nodes = facts.nodes.iter().map(|kind| kind.count).sum::<i64>();
+            let ways: [&[(Field, Value)]; 6] = [
+                &[],
+                &[(Field::Exclusive, true.into())],
+                &[(Field::ThreadsPerCore, 1.into())],
+                &[(Field::Tasks, nodes.into())],
+                &[(Field::GresPerJob, "gpu:2".into())],
+                &[(Field::Exclusive, true.into()), (Field::Nodes, nodes.into()), (Field::NodesUpTo, nodes.into())],
+            ];
+            ways.map(|options| {
+                let mut draft = self.clone();
+                draft.requests[0].put(Field::Partition, Some(name.clone().into()));
+                options.iter().for_each(|(field, value)| draft.requests[0].put(*field, Some(value.clone())));
+                draft
+            })
+        })
     }
 
     pub fn witness(&self) -> Witness {

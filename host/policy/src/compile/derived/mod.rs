@@ -18,8 +18,9 @@ pub(super) struct DerivedJob {
     fields: BTreeMap<Field, Reading>,
     view: View,
     measure: Option<Measure>,
-    /// See [`GrantForm::nodes`](crate::form::GrantForm::nodes).
-    pub nodes: [Id; 3],
+    /// The estimate of the job's nodes and the most that it can get: in its partition, and on nodes of any size.
+    pub nodes: Ends,
+    pub nodes_anywhere: Ends,
     /// The nodes that the job's tasks need.
     pub needed_nodes: Id,
 }
@@ -37,8 +38,9 @@ impl DerivedJob {
         formulas.architecture();
         formulas.sizes();
         formulas.share_of_a_node(Id::NONE);
-        let (nodes, needed_nodes) = (formulas.node_choices(), formulas.needed_nodes());
-        Self { fields: formulas.fields, view, measure, nodes, needed_nodes }
+        let [nodes, nodes_anywhere] = [formulas.node_cpus(), Id::NONE].map(|cpus| formulas.node_choices(cpus));
+        let needed_nodes = formulas.needed_nodes();
+        Self { fields: formulas.fields, view, measure, nodes, nodes_anywhere, needed_nodes }
     }
 
     pub fn reading(&self, field: Field) -> &Reading {

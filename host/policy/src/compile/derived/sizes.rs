@@ -29,7 +29,7 @@ impl Formulas<'_> {
     pub(super) fn sizes(&mut self) {
         let b = self.b;
         let cpus_per_task = b.first([self.given(Field::CpusPerTask), b.constant(1)]);
-        let asked = self.nodes();
+        let asked = self.nodes(self.node_cpus());
         let nodes = if self.measure.is_some() { [self.granted_size(Size::Nodes, asked[0]); 2] } else { asked };
         // Slurm gives `-N 0` what the other options need, so only the field itself reads 0.
         let fewest = b.choose(self.asks_for_no_nodes(), b.constant(0), nodes[0]);
@@ -105,35 +105,35 @@ impl Formulas<'_> {
         self.b.choose(self.b.is_set(total), self.b.arithmetic(total, Spread, each), Id::NONE)
     }
 
-    fn node_cpus(&self) -> Id {
+    pub(super) fn node_cpus(&self) -> Id {
         let arch = named_arch(self.b, self.architectures, self.given(Field::Features));
         self.b.first([self.cpus_of(arch), self.value(Field::PartitionCpusPerNode)])
     }
 
     /// The nodes that the job's tasks need, by `--ntasks-per-node` and by their CPUs.
-    fn nodes_for_tasks(&self) -> [Id; 2] {
+    fn nodes_for_tasks(&self, node_cpus: Id) -> [Id; 2] {
         let (b, tasks) = (self.b, self.given(Field::Tasks));
         let cpus = b.arithmetic(tasks, Scale, b.first([self.given(Field::CpusPerTask), b.constant(1)]));
-        [self.spread(tasks, self.given(Field::TasksPerNode)), self.spread(cpus, self.node_cpus())]
+        [self.spread(tasks, self.given(Field::TasksPerNode)), self.spread(cpus, node_cpus)]
     }
 
     pub(super) fn needed_nodes(&self) -> Id {
-        let (b, [by_count, by_cpus]) = (self.b, self.nodes_for_tasks());
+        let (b, [by_count, by_cpus]) = (self.b, self.nodes_for_tasks(self.node_cpus()));
         b.largest(b.constant(1), [by_count, b.choose(self.given(Field::Overcommit), Id::NONE, by_cpus)])
     }
 
     /// Without a high end, a busy cluster may give a node to each task, or else to each GPU.
-    pub(super) fn node_choices(&self) -> [Id; 3] {
-        let (b, [low, _]) = (self.b, self.nodes());
+    pub(super) fn node_choices(&self, node_cpus: Id) -> Ends {
+        let (b, [low, _]) = (self.b, self.nodes(node_cpus));
         let [tasks, up_to] = [Field::Tasks, Field::NodesUpTo].map(|field| self.given(field));
         let loose_tasks = b.choose(b.is_set(self.given(Field::TasksPerNode)), Id::NONE, tasks);
         let by_load = b.choose(b.is_set(tasks), loose_tasks, self.gpus_in(Field::GresPerJob));
         let most = b.first([b.arithmetic(up_to, Min, tasks), up_to, by_load]);
-        [b.largest(b.constant(1), [self.given(Field::Nodes)]), low, b.share(b.largest(low, [most]))]
+        [low, b.share(b.largest(low, [most]))]
     }
 
-    fn nodes(&self) -> Ends {
-        let (b, node_cpus, [by_count, by_cpus]) = (self.b, self.node_cpus(), self.nodes_for_tasks());
+    fn nodes(&self, node_cpus: Id) -> Ends {
+        let (b, [by_count, by_cpus]) = (self.b, self.nodes_for_tasks(node_cpus));
         let spread = |total, each| self.spread(total, each);
         let job_gpus = self.gpus_in(Field::GresPerJob);
         let estimate = b.largest(

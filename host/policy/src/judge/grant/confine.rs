@@ -85,6 +85,10 @@ impl<'e> Search<'_, 'e> {
     /// Bounds on the number of nodes and on the layout, for grants that fail so.
     fn nodes(&mut self, grants: &[Grant<'e>], failure: Failure<'e>) -> Found<'e> {
         let (size, fewest) = (self.places.size, self.fewest(grants)?);
+        // slurmctld 24.11 can crash on `--spread-job` with `--gpus` and a fixed layout, so no write may come near that.
+        if size.spreads && matches!(size.gpus, Gpus::PerJob(_)) {
+            return None;
+        }
         let needed = self.places.all.iter().map(|place| place.needs.nodes.low).fold(size.nodes.low, i64::max);
         if failure.nodes > fewest {
             let nodes = Span { low: needed.min(fewest), high: failure.nodes - 1 };
@@ -149,7 +153,7 @@ impl<'e> Search<'_, 'e> {
 
     /// Bars the preference, or the kinds of node, for which no bounds will do.
     fn kinds(&mut self) -> Found<'e> {
-        let all = &self.places.all;
+        let (all, grants) = (&self.places.all, &self.places.grants);
         if all.len() < 2 {
             return None;
         }
@@ -157,7 +161,7 @@ impl<'e> Search<'_, 'e> {
             self.alone = Some(*place);
             self.within_places().is_none()
         };
-        let mut wrong: Vec<_> = self.places.grants.iter().map(|grant| grant.place).filter(&mut is_wrong).collect();
+        let mut wrong: Vec<_> = grants.iter().map(|grant| grant.place).filter(&mut is_wrong).collect();
         self.alone = None;
         let preferred = Vec::from_iter((0..all.len()).filter(|place| all[*place].grant.prefers));
         let is_preference_wrong = wrong.iter().any(|place| all[*place].grant.prefers);

@@ -134,15 +134,11 @@ impl<'e> Judge<'e> {
                     self.add_places(&mut places, true, is_forced);
                 }
             }
-            if places.all.iter().any(|place| place.estimate.is_none()) || !self.knows_nodes() {
+            if places.all.iter().any(|place| place.estimate.is_none()) || !self.eval.input.cluster.describes_nodes() {
                 break;
             }
         }
         self.check_effort().map(|()| places)
-    }
-
-    fn knows_nodes(&self) -> bool {
-        self.eval.input.cluster.partitions.values().any(|facts| !facts.nodes.is_empty())
     }
 
     fn add_places(&mut self, places: &mut Places<'e>, prefers: bool, is_forced: bool) {

@@ -1,0 +1,263 @@
+//! The allocation that Slurm chooses, as unknowns.
+//!
+//! The evaluator accepts a job only if the rules come out alike for every allocation that it leaves Slurm. So the
+//! formulas run the rules on one of those, whichever it may be, and what is proved holds for the job that starts. Each
+//! part of it is an unknown function of the job's options, held within what the options allow. The bounds that the
+//! evaluator writes need no formulas: all that they do is rule out the allocations for which the rules here refuse
+//! the job, or take it another way.
+
+use std::collections::BTreeSet;
+
+use jobweir_policy::form::{Arithmetic, Choices, Form, Granted, Id, Measure, Rule, Size};
+use jobweir_policy::hardware::OverSubscribe;
+use jobweir_policy::syntax::resources;
+use jobweir_policy::{ClusterFacts, Field, Kept, Kind, SIZE_FIELDS, UNLIMITED};
+
+use super::frame::Frame;
+use super::{World, fields_read};
+use crate::logic::{Bit, Domain, Operation, Sort, Term};
+
+/// The fields that an allocation is a function of.
+#[derive(Default)]
+pub struct Causes {
+    /// These count as the user asked for them. Whatever the rules make of them, all rules get the same nodes.
+    asked: Vec<Field>,
+    /// These count as they stand, so that a rule sees the size that earlier ones have written.
+    standing: Vec<Field>,
+}
+
+impl Causes {
+    pub fn new(forms: &[&Form], facts: &ClusterFacts, matter: &BTreeSet<Field>) -> Self {
+        let (mut judged, mut lasting) = (BTreeSet::new(), BTreeSet::new());
+        for form in forms {
+            let rules = || form.rules.iter().filter(|rule| !rule.foretells);
+            let calls = form.calls.iter().flat_map(|call| call.operands());
+            judged.extend(fields_read(form, rules().flat_map(Rule::operands).chain(calls)));
+            judged.extend(form.written().chain(hidden_sizes(form, facts)));
+            let lasts = |rule: &&Rule| rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE);
+            lasting.extend(rules().filter(lasts).flat_map(|rule| form.written_in(rule)));
+        }
+        let is_size = |field: &Field| SIZE_FIELDS.contains(field) && (!field.kind().is_text() || field.kind() == Kind::Resources);
+        let kept = || matter.iter().copied().filter(|field| field.row().kept != Kept::Passing);
+        Self {
+            asked: kept().filter(|field| judged.contains(field) && !lasting.contains(field) && !is_size(field)).collect(),
+            standing: kept().filter(|field| is_size(field) || lasting.contains(field)).collect(),
+        }
+    }
+}
+
+/// The options that bear on a policy's sizes only through the cluster's nodes.
+pub fn hidden_sizes(form: &Form, facts: &ClusterFacts) -> impl Iterator<Item = Field> + use<> {
+    let is_sized = facts.describes_nodes() && form.grant.all.overlaps(Choices::NODES.and(Choices::LEAST));
+    SIZE_FIELDS.into_iter().chain([Field::Partition]).filter(move |_| is_sized)
+}
+
+impl World<'_> {
+    /// Notes that an example is best if this does not hold, and returns it.
+    fn unwished(&self, bit: Bit) -> Bit {
+        self.plain_grants.borrow_mut().insert(!bit);
+        bit
+    }
+
+    /// Whether a job's default time can be another in the end than when a rule saw it.
+    fn moves_default_times(&self) -> bool {
+        let has_times = self.facts.partitions.values().any(|facts| facts.default_time.or(facts.max_time).is_some())
+            || self.facts.qos.values().any(|facts| facts.max_wall.is_some());
+        let moves = |field| matches!(field, Field::Partition | Field::Qos | Field::Account | Field::Reservation);
+        has_times && self.forms.iter().any(|form| form.written().any(moves))
+    }
+}
+
+impl Frame<'_> {
+    pub(super) fn granted(&mut self, what: Granted, estimate: Id) -> Term {
+        let (logic, world) = (self.logic, self.world);
+        let has_nodes = world.facts.describes_nodes();
+        let estimate = self.value(estimate);
+        match what {
+            Granted::Size(Size::Nodes, measure) if measure != Measure::Least => self.nodes(estimate),
+            Granted::Prefers => self.departs(what).into(),
+            Granted::Reservation => {
+                let is_a_list = logic.all([logic.is_set(estimate), logic.matches(",", logic.text(estimate))]);
+                let one = Sort::Text(Domain { is_never_empty: true, ..Domain::default() });
+                logic.choose(world.unwished(is_a_list), self.unknown("reservation", one), estimate)
+            }
+            Granted::DefaultTime if world.moves_default_times() && !self.is_final => {
+                logic.choose(self.departs(what), self.default_time(), estimate)
+            }
+            Granted::DefaultTime => estimate,
+            _ if !has_nodes => estimate,
+            Granted::Size(size, _) => self.size(what, size, estimate),
+            Granted::Exclusive => logic.any([estimate.holds(), logic.all([self.may_get_whole_nodes(), self.departs(what)])]).into(),
+            Granted::Arch => {
+                let is_open = !self.names_every_nodes_arch();
+                let any = self.one_of("arch", self.form.architectures.iter().map(ToString::to_string).collect());
+                logic.choose(logic.all([is_open, self.departs(what)]), any, estimate)
+            }
+            Granted::GpuType => {
+                let kinds = world.facts.partitions.values().flat_map(|facts| &facts.nodes);
+                let types = kinds.filter_map(|kind| Some(resources::models(kind.gres.as_ref()?, "gpu")));
+                let any = self.one_of("GPU type", types.filter(|types| !types.is_empty()).collect());
+                logic.choose(self.departs(what), any, estimate)
+            }
+        }
+    }
+
+    /// A part of the allocation.
+    fn unknown(&mut self, part: &str, sort: Sort) -> Term {
+        let logic = self.logic;
+        if self.causes.is_none() {
+            let standing = self.world.causes.standing.iter().map(|field| match field.kind() {
+                Kind::Resources if *field != Field::Licenses => logic.count(logic.text(self.job[*field]), "gpu"),
+                _ => self.job[*field],
+            });
+            let asked = self.world.causes.asked.iter().map(|field| self.asked[*field]);
+            let mut causes: Vec<_> = standing.chain(asked).map(|term| logic.atoms(term)).collect();
+            causes.extend(self.own_partition().map(|name| logic.atoms(name)));
+            self.causes = Some(causes);
+        }
+        logic.apply(Operation::Unknown(format!("granted {part}").into()), self.causes.as_deref().unwrap_or_default(), sort)
+    }
+
+    /// Each partition of `-p a,b` has an allocation of its own, unless the rules put one partition in their place.
+    fn own_partition(&self) -> Option<Term> {
+        let (logic, world) = (self.logic, self.world);
+        let is_own = logic.all([self.lists_partitions(self.asked[Field::Partition]), !self.is_moved()]);
+        ((world.facts.describes_nodes() || world.moves_default_times()) && is_own != Bit::FALSE).then(|| logic.only_if(is_own, self.choice[0]))
+    }
+
+    fn lists_partitions(&self, list: Term) -> Bit {
+        let logic = self.logic;
+        logic.any(logic.members(logic.text(list)).into_iter().skip(1).map(|(is_listed, _)| is_listed))
+    }
+
+    /// Whether the rules will leave the job one partition. [`Self::is_possible`] holds it to that.
+    fn is_moved(&self) -> Bit {
+        let logic = self.logic;
+        if !self.world.forms.iter().any(|form| form.written().any(|field| field == Field::Partition)) {
+            return Bit::FALSE;
+        }
+        let causes: Vec<_> = self.world.causes.asked.iter().map(|field| logic.atoms(self.asked[*field])).collect();
+        logic.apply(Operation::Unknown("granted move".into()), &causes, Sort::Flag).holds()
+    }
+
+    /// Whether Slurm gives the job something else than its options suggest.
+    fn departs(&mut self, what: Granted) -> Bit {
+        self.world.unwished(self.unknown(&format!("other {what:?}"), Sort::Flag).holds())
+    }
+
+    fn one_of(&mut self, part: &str, names: BTreeSet<String>) -> Term {
+        let logic = self.logic;
+        let each = names.into_iter().map(|name| (self.unknown(&format!("{part} {name}"), Sort::Flag).holds(), logic.constant(name)));
+        logic.first_of(each, Term::None)
+    }
+
+    fn default_time(&mut self) -> Term {
+        let is_unlimited = self.unknown("unlimited time", Sort::Flag).holds();
+        self.logic.choose(is_unlimited, self.logic.number(UNLIMITED), self.unknown("time", Sort::COUNT))
+    }
+
+    fn within(&self, number: Term, low: Term, high: Term) -> Term {
+        let logic = self.logic;
+        logic.arithmetic(logic.arithmetic(number, Arithmetic::Min, high), Arithmetic::Max, low)
+    }
+
+    /// Any count from the fewest to the most that the options allow, whichever partition the job ends up in.
+    fn nodes(&mut self, estimate: Term) -> Term {
+        let (logic, world) = (self.logic, self.world);
+        let [fewest, most] = self.form.grant.nodes_anywhere.map(|end| self.value(end));
+        let mut nodes = fewest;
+        if fewest != most {
+            let number = self.unknown("nodes", Sort::COUNT);
+            nodes = self.within(number, fewest, most);
+        }
+        if world.facts.describes_nodes() || self.form.knows_node_cpus(world.facts) {
+            let [asked, up_to, is_resized] = [Field::Nodes, Field::NodesUpTo, Field::Resized].map(|field| self.job[field]);
+            let has_large_tasks = logic.any([Field::CpusPerTask, Field::CpusPerGpu, Field::CpusAtLeast].map(|field| logic.is_set(self.job[field])));
+            let is_unbounded = logic.any([has_large_tasks, world.facts.describes_nodes().into()]);
+            let is_open = logic.any([is_resized.holds(), logic.all([is_unbounded, !logic.is_set(up_to)])]);
+            let number = self.unknown("more nodes", Sort::COUNT);
+            let lowest = if world.facts.describes_nodes() { logic.or_else(asked, logic.number(1)) } else { fewest };
+            let more = logic.arithmetic(number, Arithmetic::Max, lowest);
+            let departs = self.departs(Granted::Size(Size::Nodes, Measure::Bound));
+            nodes = logic.choose(logic.all([is_open, departs]), more, nodes);
+        }
+        world.unwished(!logic.equal(nodes, estimate));
+        nodes
+    }
+
+    fn size(&mut self, what: Granted, size: Size, estimate: Term) -> Term {
+        let logic = self.logic;
+        let mut other = self.unknown(&format!("{what:?}"), Sort::Bits { width: 48, is_signed: false });
+        let mut departs = self.departs(what);
+        match size {
+            Size::CpusPerNode | Size::GpusPerNode if what != Granted::Size(size, Measure::Least) => {
+                let total = self.value(self.form.grant.totals[if size == Size::CpusPerNode { 2 } else { 3 }]);
+                other = logic.arithmetic(other, Arithmetic::Min, total);
+            }
+            Size::MemoryPerNode => {
+                let asked = self.job[Field::Memory];
+                departs = logic.all([departs, logic.any([!logic.is_set(asked), logic.is_unlimited(asked)])]);
+            }
+            Size::NodeCpus => other = logic.arithmetic(other, Arithmetic::Max, logic.number(1)),
+            _ => {}
+        }
+        logic.choose(departs, other, estimate)
+    }
+
+    fn may_get_whole_nodes(&self) -> Bit {
+        let (logic, facts) = (self.logic, self.world.facts);
+        let is_linear = facts.select.as_ref().is_some_and(|select| select.select_type.as_deref() == Some("linear"));
+        let is_whole = is_linear || facts.partitions.values().any(|facts| facts.over_subscribe == OverSubscribe::Exclusive);
+        logic.any([is_whole.into(), logic.is_set(self.job[Field::CoreSpec]), logic.is_set(self.job[Field::ThreadSpec])])
+    }
+
+    /// Whether the constraint in force demands an architecture of every node, and not of some, as `knl*4` does.
+    fn names_every_nodes_arch(&mut self) -> Bit {
+        let (logic, prefer) = (self.logic, self.job[Field::Prefer]);
+        let prefers = logic.all([logic.is_set(prefer), self.departs(Granted::Prefers)]);
+        let features = logic.choose(prefers, prefer, self.job[Field::Features]);
+        let demands = self.form.architectures.iter().map(|name| logic.demands(logic.text(features), name, true));
+        logic.all([logic.is_set(features), logic.any(demands)])
+    }
+
+    /// Whether a job that matches `exempt` at this allocation does so at all others too.
+    pub(super) fn is_surely_exempt(&mut self, rule: &Rule) -> Bit {
+        let (logic, form) = (self.logic, self.form);
+        let reads = |choices| rule.criteria_tests().any(|test| form.choices(test.holds).overlaps(choices));
+        let mut is_open = Vec::new();
+        if reads(Choices::NODES) {
+            let [_, low, most] = form.grant.nodes.map(|end| self.value(end));
+            is_open.extend([!logic.equal(low, most), self.world.facts.describes_nodes().into()]);
+        }
+        is_open.extend(reads(Choices::PREFER).then(|| logic.is_set(self.job[Field::Prefer])));
+        let listed = self.job[Field::Reservation];
+        is_open.extend(reads(Choices::RESERVATION).then(|| logic.all([logic.is_set(listed), logic.matches(",", logic.text(listed))])));
+        match logic.any(is_open) {
+            Bit::FALSE => Bit::TRUE,
+            is_open => !logic.all([is_open, self.world.unwished(self.unknown("doubt", Sort::Flag).holds())]),
+        }
+    }
+
+    /// For the job as the rules left it: whether the unknowns agree with where it has ended up.
+    pub(super) fn is_possible(&mut self) -> Bit {
+        let (logic, world, grant) = (self.logic, self.world, &self.form.grant);
+        let mut agrees = Vec::new();
+        if !self.is_final {
+            return Bit::TRUE;
+        }
+        if self.own_partition().is_some() {
+            agrees.push(logic.any([self.lists_partitions(self.job[Field::Partition]), self.is_moved(), !self.lists_partitions(self.asked[Field::Partition])]));
+        }
+        if world.moves_default_times() && grant.all.overlaps(Choices::TIME) {
+            let (judged, real) = (self.default_time(), self.value(grant.time_limit));
+            let is_real = logic.all([self.departs(Granted::DefaultTime), logic.equal(judged, real)]);
+            agrees.push(logic.any([logic.is_set(self.job[Field::TimeLimit]), is_real]));
+        }
+        if !world.facts.describes_nodes() && self.form.knows_node_cpus(world.facts) && world.matters(Field::Nodes) {
+            let [_, low, most] = grant.nodes.map(|end| self.value(end));
+            let nodes = self.nodes(low);
+            agrees.extend([!logic.less(nodes, low), !logic.less(most, nodes)]);
+        }
+        logic.all(agrees)
+    }
+}
