@@ -1,19 +1,22 @@
-# Every target uses the release profile and the whole workspace, so that wasmtime is compiled once.
+# Every target builds the whole workspace, so that wasmtime is compiled once for each profile.
+# `make lint` and `make test` use only the dev profile. `make install PROFILE=dev` installs what they built.
 
 PREFIX ?= /usr/local
 SYSCONFDIR ?= $(PREFIX)/etc
 CARGO ?= cargo
+PROFILE = release
 TARGET := $(or $(CARGO_TARGET_DIR),target)
-BUILT := $(TARGET)/release
+BUILT = $(TARGET)/$(PROFILE:dev=debug)
 # The programs look for Lua in ../lib/jobweir, from their own folder.
 LUA := $(TARGET)/lib/jobweir
-WORKSPACE := --release --workspace --locked
+WORKSPACE = --profile $(PROFILE) --workspace --locked
 # Part of the SDK exists only in WebAssembly, and another rustc may build that.
-GUESTS := -p jobweir-guest -p jobweir-cori -p jobweir-probe --target wasm32-unknown-unknown \
+# The dev profile would spend minutes optimising its macros.
+GUESTS := --release -p jobweir-guest -p jobweir-cori -p jobweir-probe --target wasm32-unknown-unknown \
 	--target-dir $(TARGET)/guest-lint
 SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/cluster/cluster $(wildcard tests/cluster/*.sh packaging/*)
 
-.PHONY: build install uninstall dist tarball deb with-lua test soak lint lint-c bench
+.PHONY: build install uninstall dist tarball deb with-lua test release-check soak lint lint-c bench
 .DELETE_ON_ERROR:
 
 build: $(LUA)/lua-5.1.wasm
@@ -25,7 +28,7 @@ $(LUA)/lua-5.1.wasm: $(shell find guest-lua -type f) Cargo.lock
 	"$(BUILT)/build-lua" "$(LUA)"
 
 install: build
-	packaging/install "$(TARGET)" "$(DESTDIR)$(PREFIX)" "$(DESTDIR)$(SYSCONFDIR)"
+	packaging/install "$(BUILT)" "$(DESTDIR)$(PREFIX)" "$(DESTDIR)$(SYSCONFDIR)"
 
 # This leaves the logrotate file, which the site has edited and the journal still needs, and an adapter in lib/jobweir.
 uninstall:
@@ -36,6 +39,7 @@ uninstall:
 
 dist: tarball deb
 
+tarball deb: override PROFILE = release
 tarball deb: with-lua build
 	packaging/$@ "$(TARGET)"
 
@@ -44,27 +48,32 @@ with-lua: $(LUA)/lua-5.1.wasm
 	@MAKEFLAGS= $(MAKE) --no-print-directory --question "$<" && test -f "$(LUA)/lua-5.4.wasm" || \
 		{ echo "error: a package must hold Lua, which was not built; install clang 22, as the note above says" >&2; exit 1; }
 
+# What every change must pass, with `make lint`.
 test:
 	tests/run
 
-# The long form of a test that `make test` runs briefly.
+# What a release must pass.
+release-check: lint
+	JOBWEIR_TIER=full tests/run
+
 soak:
-	JOBWEIR_SOAK=full tests/run --nocapture controller::soak::
+	JOBWEIR_TIER=full tests/run --nocapture controller::soak::
+
+lint lint-c: override PROFILE = dev
 
 # The C adapter is compiled with warnings denied by the tests, which have Slurm's source.
 lint: lint-c
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy $(WORKSPACE) --all-targets -- -D warnings
-	tools=$$(tests/guest-rustc) && PATH=$${tools%/*}:$$PATH cargo clippy --release --locked $(GUESTS) -- -D warnings
-	clang=$$(tests/guest-clang) && CLANG=$$clang CLANG_FLAGS=-Werror $(MAKE) -B $(LUA)/lua-5.1.wasm
-	test -f $(LUA)/lua-5.1.wasm
+	tools=$$(tests/guest-rustc) && PATH=$${tools%/*}:$$PATH cargo clippy --locked $(GUESTS) -- -D warnings
 	tests/guest-lint
 	shellcheck -x $(SCRIPTS)
 
 # The C SDK needs its generated bindings, so jobweir itself runs the compiler.
 lint-c:
-	tests/guest-clang
-	$(MAKE) build
+	$(CARGO) build $(WORKSPACE)
+	clang=$$(tests/guest-clang) && CLANG=$$clang CLANG_FLAGS=-Werror $(MAKE) -B PROFILE=dev $(LUA)/lua-5.1.wasm
+	test -f $(LUA)/lua-5.1.wasm
 	for guest in guest-sdk/templates/c tests/guests/conformance/c; do \
 		mkdir -p "$(BUILT)/lint-c" && cp $$guest/extension.c "$(BUILT)/lint-c" && \
 		CLANG_FLAGS=-Werror "$(BUILT)/jobweir" extension build "$(BUILT)/lint-c" || exit; \
@@ -73,6 +82,6 @@ lint-c:
 bench:
 	benches/lua-libraries
 	tests/guest-clang
-	$(MAKE) build
+	$(MAKE) build PROFILE=release
 	tools=$$(tests/guest-tools) && rustc=$$(tests/guest-rustc) && PATH=$$tools:$$PATH JOBWEIR_GUEST_RUSTC=$$rustc \
 		$(CARGO) bench --workspace --locked --bench '*'

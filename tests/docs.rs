@@ -1,4 +1,4 @@
-//! Runs the examples in the README and in docs/.
+//! Runs the examples in the README, the changelog and docs/.
 //!
 //! Each page has a scratch folder. A block marked `title=NAME` is written there as that file, and checked if it
 //! is a policy. In a `console` block, each `$` line is run there and must print the lines after it, where `...`
@@ -20,7 +20,7 @@ pub struct Block {
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(checkout("docs")).unwrap().map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"))
-        .chain([checkout("README.md")])
+        .chain(["README.md", "CHANGELOG.md"].map(checkout))
         .collect()
 }
 
@@ -154,7 +154,7 @@ fn the_architecture_names_each_crate_with_those_that_it_uses() {
 fn the_readme_leads_to_every_page() {
     let readme = fs::read_to_string(checkout("README.md")).unwrap();
     for page in pages().iter().filter(|page| !page.ends_with("README.md")) {
-        let link = format!("](docs/{}", page.file_name().unwrap().display());
+        let link = format!("]({}", page.strip_prefix(checkout("")).unwrap().display());
         assert!(readme.contains(&link), "the README lacks {}", page.display());
     }
 }

@@ -1,6 +1,7 @@
 //! Tests of the whole product, through the built command and library.
 //!
 //! A suite that needs more than cargo is marked `ignore`; `make test` sets up what it needs and runs it.
+//! `tests/run` lists the few that only `make release-check` runs.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a failed step fails the test")]
 
 mod api;

@@ -19,6 +19,11 @@ pub fn built(name: &str) -> PathBuf {
     path
 }
 
+/// Whether this is the full tier of tests, which `make release-check` runs, and not the quick one of `make test`.
+pub fn is_full_tier() -> bool {
+    std::env::var("JOBWEIR_TIER").is_ok_and(|tier| tier == "full")
+}
+
 /// A command whose environment says nothing about Slurm.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);

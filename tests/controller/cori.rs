@@ -2,7 +2,7 @@
 
 use super::agreement::{Story, confirm, refusal};
 use super::cori_cluster::enforce;
-use super::lab::{eventually, on_both};
+use super::lab::{always_on_both, eventually, on_both};
 
 #[test]
 #[ignore = "needs real Slurm"]
@@ -64,7 +64,7 @@ fn the_examples_of_each_queue_hold() {
 #[test]
 #[ignore = "needs real Slurm"]
 fn a_job_moves_between_queues_as_it_grows_and_shrinks() {
-    on_both(|controller| {
+    always_on_both(|controller| {
         enforce(controller);
         confirm(
             controller,

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::failures::{Rebuild, admits_only_administrators};
 use super::guide::is_match;
-use super::lab::{Controller, eventually, on_both};
+use super::lab::{Controller, always_on_both, eventually, on_both};
 use crate::components::large;
 use crate::docs::blocks;
 use crate::product::{Folder, Ran, checkout, command};
@@ -88,7 +88,7 @@ fn a_sound_installation_passes_and_is_left_as_it_was() {
 #[test]
 #[ignore = "needs real Slurm"]
 fn slurm_conf_is_read_as_slurmctld_reads_it() {
-    on_both(|controller| {
+    always_on_both(|controller| {
         controller.write("etc/site/o'brien#1.yaml", "queues: {all: {Apply: {ExecutionQos: debug}}}");
         controller.write("etc/site/cori.conf", "#JobSubmitPlugins=lua,\\\r\ninclude plugins.conf\r\n");
         controller.write(

@@ -7,33 +7,41 @@ use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Once;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::product::{Ran, built, checkout, command};
+use crate::product::{Ran, built, checkout, command, is_full_tier};
 
 /// Keeps a job pending without holding it. The make-believe nodes cannot run one.
 pub const LATER: &str = "--begin=now+1day";
 
-/// Debian's suites, each with its release of Slurm.
+/// Debian's suites, each with its release of Slurm. The newest is last.
 pub const SUITES: [(&str, &str); 2] = [("bookworm", "22.05"), ("trixie", "24.11")];
 
-/// Runs a test on Slurm 22.05 and 24.11 at once.
+/// Runs a test on Slurm 24.11 and, in the full tier, on 22.05 at the same time.
 pub fn on_both(test: impl Fn(&Controller) + Sync) {
-    static INSTALLED: [Mutex<bool>; 2] = [Mutex::new(false), Mutex::new(false)];
+    on_newest(if is_full_tier() { SUITES.len() } else { 1 }, test);
+}
+
+/// Runs a test on both releases even in the quick tier, because it is about 22.05 or needs two controllers.
+pub fn always_on_both(test: impl Fn(&Controller) + Sync) {
+    on_newest(SUITES.len(), test);
+}
+
+fn on_newest(count: usize, test: impl Fn(&Controller) + Sync) {
+    static INSTALLED: [Once; SUITES.len()] = [const { Once::new() }; SUITES.len()];
     let test = &test;
     thread::scope(|scope| {
-        for ((suite, release), installed) in SUITES.into_iter().zip(&INSTALLED) {
+        for ((suite, release), installed) in SUITES.into_iter().zip(&INSTALLED).rev().take(count) {
             let run = move || {
-                let mut installed = installed.lock().unwrap_or_else(PoisonError::into_inner);
                 let controller = Controller::new(suite, release);
-                if !*installed {
-                    controller.install();
-                    *installed = true;
-                }
+                // A lock on a file, since `tests/run` has two processes that use the clusters.
+                let lock = File::create(controller.base.join("test.lock")).unwrap();
+                lock.lock().unwrap();
+                installed.call_once_force(|_| controller.install());
                 controller.cancel_all();
                 test(&controller);
             };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::guide::follow;
-use super::lab::{Controller, LATER, on_both};
+use super::lab::{Controller, LATER, always_on_both, on_both};
 use crate::guests::conformance::FAULTS;
 use crate::guests::languages::{C, JS, PYTHON, RUST};
 use crate::product::{Folder, checkout, compiled_code};
@@ -50,7 +50,7 @@ fn judge_with(controller: &Controller, site: &Folder) {
 fn each_language_judges_jobs_and_its_faults_refuse_only_one() {
     let [old, new] = [[&C, &PYTHON], [&RUST, &JS]].map(|half| half.map(|language| language.conformance()));
     // The sandbox knows no Slurm release, so the two controllers share the work.
-    on_both(|controller| {
+    always_on_both(|controller| {
         for site in if controller.is_old() { &old } else { &new } {
             judge_with(controller, site);
         }

@@ -1,4 +1,6 @@
 //! Each way to install gives a product that works away from the checkout.
+//!
+//! These tests need the release build, so only `make release-check` runs them.
 
 pub mod package;
 mod source;
@@ -10,13 +12,14 @@ use std::process::Command;
 use crate::product::{Folder, Ran, command};
 
 /// What an installation holds under its prefix, beside the man pages of the other verbs.
-const FILES: [&str; 13] = [
+const FILES: [&str; 14] = [
     "bin/jobweir",
     "lib/libjobweir.so",
     "lib/jobweir/lua-5.1.wasm",
     "lib/jobweir/lua-5.4.wasm",
     "etc/logrotate.d/jobweir",
     "share/bash-completion/completions/jobweir",
+    "share/doc/jobweir/CHANGELOG.md",
     "share/doc/jobweir/LICENSE-APACHE",
     "share/doc/jobweir/LICENSE-MIT",
     "share/doc/jobweir/THIRD-PARTY.gz",

@@ -58,7 +58,7 @@ impl Workshop {
     fn command(&self, words: &str) -> Command {
         let mut words = words.split(' ');
         let mut command = command(words.next().unwrap());
-        // `make test` would pass its own variables on.
+        // `make release-check` would pass its own variables on.
         command.args(words).current_dir(self.0.path()).env_remove("MAKEFLAGS");
         command.env("CARGO_TARGET_DIR", self.path("target")).env("CARGO_TERM_COLOR", "never");
         command

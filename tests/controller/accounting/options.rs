@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Site;
-use crate::controller::lab::on_both;
+use crate::controller::lab::{always_on_both, on_both};
 
 /// Two values as a policy has them, each with what sacctmgr shows.
 type Samples = [(&'static str, &'static str); 2];
@@ -115,7 +115,7 @@ fn setting_or_clearing_one_resource_leaves_the_limits_on_the_others() {
 #[test]
 #[ignore = "needs real Slurm"]
 fn a_qos_that_no_longer_preempts_can_be_preempted() {
-    on_both(|controller| {
+    always_on_both(|controller| {
         let site = Site::new(controller);
         site.declare(&json!({"qos": {"p1": {"Preempt": "p2,p3"}, "p2": {}, "p3": {}}}));
         site.apply("");

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Site;
 use crate::controller::guide::follow;
-use crate::controller::lab::{LATER, eventually, on_both};
+use crate::controller::lab::{LATER, always_on_both, eventually, on_both};
 use crate::product::checkout;
 
 #[test]
@@ -280,7 +280,7 @@ fn no_qos_is_pruned_while_another_clusters_controller_is_down() {
 #[test]
 #[ignore = "needs real Slurm"]
 fn removing_a_qos_leaves_the_rest_of_each_list() {
-    on_both(|controller| {
+    always_on_both(|controller| {
         let site = Site::new(controller);
         let mut qos = json!({"q1": {}, "q2": {}, "q3": {}});
         let accounts = json!({"lists": {"Qos": "normal,q1,q2,q3", "Users": {"ann": {"Qos": "-q1,-q2,-q3"}}}});

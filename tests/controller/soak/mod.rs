@@ -1,6 +1,6 @@
 //! Everything at once: parallel submitters, reloads, a misbehaving guest, a full disk and `kill -9`.
 //!
-//! `make test` runs a short form. `make soak` sets `JOBWEIR_SOAK=full`.
+//! `make release-check` runs it with the other tests, and `make soak` alone.
 
 mod audit;
 mod memory;
@@ -20,16 +20,11 @@ use super::lab::{Controller, eventually, on_both};
 use crate::journal::Contents;
 use crate::product::{Ran, checkout, command};
 
-struct Scale {
-    jobs: u64,
-    reloads: u32,
-    /// A reload that fails, so that the restart after it needs the stored revision.
-    kill_after: u32,
-    disk: &'static str,
-}
-
-const SHORT: Scale = Scale { jobs: 1000, reloads: 10, kill_after: 1, disk: "64m" };
-const FULL: Scale = Scale { jobs: 20_000, reloads: 100, kill_after: 9, disk: "256m" };
+const JOBS: u64 = 20_000;
+const RELOADS: u32 = 100;
+/// A reload that fails, so that the restart after it needs the stored revision.
+const KILL_AFTER: u32 = 9;
+const DISK_SIZE: &str = "256m";
 
 /// Under this name it is left out with the other tests that need the wasm32 target.
 mod guests {
@@ -38,20 +33,19 @@ mod guests {
     #[test]
     #[ignore = "needs real Slurm and the wasm32 target"]
     fn nothing_crashes_mixes_grows_or_disagrees() {
-        let scale = if std::env::var("JOBWEIR_SOAK").is_ok_and(|form| form == "full") { FULL } else { SHORT };
         let probe = fs::read(crate::guests::probe()).unwrap();
-        on_both(|controller| soak(controller, &scale, &probe));
+        on_both(|controller| soak(controller, &probe));
     }
 }
 
-fn soak(controller: &Controller, scale: &Scale, probe: &[u8]) {
-    let mut run = Run::start(controller, scale, probe);
+fn soak(controller: &Controller, probe: &[u8]) {
+    let mut run = Run::start(controller, probe);
     let (mut first, mut before_kill) = (None, None);
     let tally = Submitters::during(controller, |submitters| {
-        for number in 1..=scale.reloads {
+        for number in 1..=RELOADS {
             run.reload(number);
             submitters.let_some_pass();
-            match number.checked_sub(scale.kill_after) {
+            match number.checked_sub(KILL_AFTER) {
                 Some(0) => before_kill = Some(submitters.during_outage(|| run.kill_and_restart())),
                 Some(1) => first = Some(submitters.paused(|| run.meter.read(run.pid))),
                 Some(3) => run.fill_disk(),
@@ -59,7 +53,7 @@ fn soak(controller: &Controller, scale: &Scale, probe: &[u8]) {
                 _ => {}
             }
         }
-        submitters.wait_for(scale.jobs);
+        submitters.wait_for(JOBS);
     });
     let (first, last) = (first.unwrap(), run.meter.read(run.pid));
     let journal = run.final_journal();
@@ -68,7 +62,7 @@ fn soak(controller: &Controller, scale: &Scale, probe: &[u8]) {
         "{}: {} jobs, {} reloads, {} lines, {} lost; {first:?} then {last:?}; p50 {} µs, p99 {} µs",
         controller.release,
         tally,
-        scale.reloads,
+        RELOADS,
         journal.entries.len(),
         journal.lost,
         status.latency.p50_us,
@@ -96,11 +90,11 @@ struct Run<'r> {
 }
 
 impl<'r> Run<'r> {
-    fn start(controller: &'r Controller, scale: &Scale, probe: &'r [u8]) -> Self {
+    fn start(controller: &'r Controller, probe: &'r [u8]) -> Self {
         let mut run = Self {
             controller,
             probe,
-            disk: Disk::mount(controller, scale.disk),
+            disk: Disk::mount(controller, DISK_SIZE),
             meter: Meter::build(controller),
             status_file: PathBuf::new(),
             pid: 0,

@@ -1,4 +1,4 @@
-//! The prover against brute force, on thousands of small random policies.
+//! The prover against brute force, on small random policies: 200, or 2,000 under `make release-check`.
 //!
 //! `JOBWEIR_SEEDS=5000..9000` tries other policies.
 
@@ -16,7 +16,8 @@ use crate::history::{History, SOME_DAY, Sights, Site};
 use crate::sketch::policy_and_mutant;
 use crate::topics::{CLUSTER, PREAMBLE, TOPICS, Topic};
 
-const SEEDS: Range<u64> = 0..2000;
+const QUICK_SEEDS: Range<u64> = 0..200;
+const FULL_SEEDS: Range<u64> = 0..2000;
 
 /// A few policies would take most of the time. An answer that this cuts short is `unknown`, which is never wrong.
 const BRIEFLY: Duration = Duration::from_millis(100);
@@ -154,7 +155,10 @@ impl Tally {
 }
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("JOBWEIR_SEEDS") else { return SEEDS };
+    let Ok(range) = std::env::var("JOBWEIR_SEEDS") else {
+        let is_full_tier = std::env::var("JOBWEIR_TIER").is_ok_and(|tier| tier == "full");
+        return if is_full_tier { FULL_SEEDS } else { QUICK_SEEDS };
+    };
     let (first, end) = range.split_once("..").unwrap();
     first.parse().unwrap()..end.parse().unwrap()
 }
