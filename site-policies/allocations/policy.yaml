@@ -16,6 +16,8 @@ preprocess:
       Message: |
         QOS express needs a fair-share factor of 0.25, and yours is ${FairShare}
         a coordinator of ${Account} can move the job there for you
+    # A requeued job is not judged again, so it could run here after its owner's fair share has fallen.
+    Apply: {ExecutionRequeue: false}
 
 settings:
   RefuseEarly: true

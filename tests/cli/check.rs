@@ -21,6 +21,43 @@ fn assert_findings(cases: &[(&str, &[&str])]) {
 }
 
 #[test]
+fn a_refusal_that_a_requeue_gets_round_is_a_warning() {
+    assert_findings(&[
+        (
+            "preprocess: {Requirements: {RequireMaxNow: 1900000000}}",
+            &["reads the clock, and a job that is requeued"],
+        ),
+        ("preprocess: {Requirements: {RequireMinGpuBalance: 60}}", &["`GrpTRESMins=gres/gpu=…` on the QOS"]),
+        ("preprocess: {Requirements: {RequireMinGpuBalance: 60}, Apply: {ExecutionRequeue: false}}", &[]),
+        ("preprocess: {MatchingCriteria: {MinNow: 1900000000}, Apply: {Warn: late}}", &[]),
+        ("preprocess: {MatchingCriteria: {Event: submit}, Requirements: {RequireMaxNodes: 2}}", &[]),
+    ]);
+}
+
+#[test]
+fn a_rule_that_a_magnetic_reservation_gets_round_is_a_warning() {
+    let folder = site();
+    folder.write("cluster.yaml", "reservations: {pull: {Start: 1, Magnetic: true}, plain: {Start: 1}}");
+    let bounds = "Requirements: {RequireMaxCpus: 4, RequireMaxNodes: 1, RequireMaxTimeLimit: 1h}";
+    for (rule, expected) in [
+        (
+            format!("MatchingCriteria: {{Reservation: pull}}, {bounds}"),
+            Some("`MaxTRESPerJob=cpu=4,node=1 MaxWall=60`"),
+        ),
+        (format!("MatchingCriteria: {{Reservation: true}}, {bounds}"), Some("reservation `pull` draws in")),
+        ("Requirements: {RequireReservation: None}".to_owned(), Some("take the flag MAGNETIC off")),
+        (format!("MatchingCriteria: {{Reservation: plain}}, {bounds}"), None),
+        (format!("MatchingCriteria: {{Reservation: false}}, {bounds}"), None),
+        ("Requirements: {RequireReservation: true}".to_owned(), None),
+    ] {
+        folder.write("policy.yaml", &format!("preprocess: {{{rule}}}"));
+        let found =
+            folder.jobweir("check --cluster cluster.yaml --format json").json()["diagnostics"].to_string();
+        assert!(expected.map_or(found == "[]", |text| found.contains(text)), "{rule}: {found}");
+    }
+}
+
+#[test]
 fn names_that_the_cluster_lacks_are_errors_if_written_and_warnings_if_tested() {
     assert_findings(&[
         (

@@ -58,6 +58,9 @@ impl Story<'_> {
         for events in tried {
             if let [Event::Tried { rule, listed }, ..] = events {
                 let rule = &self.form.rules[*rule];
+                if rule.is_implied && !events.iter().any(|event| matches!(event, Event::Matched { .. })) {
+                    continue;
+                }
                 let kind = if rule.stage == Stage::Queue { "queue" } else { "rule " };
                 let listed = listed.as_ref().map(|names| format!(" (for {names})")).unwrap_or_default();
                 rows.push((plain(&format!("{kind} {}{listed}", rule.label)), self.findings(events)));

@@ -10,6 +10,7 @@ mod clock;
 mod comment;
 mod edits;
 mod facts;
+mod first_component;
 mod heap;
 mod identity;
 mod latest;

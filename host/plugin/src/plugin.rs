@@ -158,6 +158,9 @@ impl Plugin {
             None => {
                 let decision = match policy.script() {
                     Some(_) => script::decide(&call, policy, &mut input),
+                    None if job_id.is_none() && policy.reads(Field::FirstLicenses) => {
+                        crate::first_component::with_its_licenses(&mut input, |input| needs.decide(input))
+                    }
                     None => needs.decide(&input),
                 };
                 self.carry_out(call, &input, &decision);

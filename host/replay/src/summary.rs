@@ -177,7 +177,11 @@ impl<'s> Summary<'s> {
                 queues.push(queue(name.clone()));
             }
         }
-        let unused = form.rules.iter().enumerate().filter(|(index, _)| !self.acted.contains(index));
+        let unused = form
+            .rules
+            .iter()
+            .enumerate()
+            .filter(|(index, rule)| !self.acted.contains(index) && !rule.is_implied);
         let refusals = self.refusals.ranked(|refuser| format!("refused {}", refuser.title()));
         let has_baseline = self.comparison.against.is_some() || self.comparison.compared > 0;
         let comparison = Comparison {

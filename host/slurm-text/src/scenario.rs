@@ -83,6 +83,10 @@ impl Scenario {
             let mut input = owner.clone();
             (input.request, input.environment) = (request, submission.environment.clone());
             input.spank = spank;
+            if let Some(Call { decision, .. }) = calls.first().filter(|_| policy.reads(Field::FirstLicenses))
+            {
+                input.request.put(Field::FirstLicenses, decision.job.get(Field::Licenses).cloned());
+            }
             jobweir_policy::buffers::settle(&mut input.request, policy);
             calls.push(self.call(policy, input, slots));
             if calls.iter().any(Call::is_refused) {

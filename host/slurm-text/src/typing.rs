@@ -47,6 +47,9 @@ pub fn submission(job: &Job, variables: &BTreeMap<Text, Text>) -> Vec<String> {
             (Field::MemoryBinding, Value::Text(kind)) if kind.ends_with("_mem") => {
                 Some(format!("--mem-bind={kind}:1"))
             }
+            (Field::GresPerTask, Value::Text(list)) if has_licenses(list) => {
+                Some(format!("--tres-per-task={}", per_task(list)))
+            }
             _ if field.row().option.is_empty() => None,
             (_, Value::Flag(_)) => Some(field.row().option.to_owned()),
             _ => spelled(job, field).map(|value| format!("{}={value}", field.row().option)),
@@ -73,6 +76,18 @@ pub fn submission(job: &Job, variables: &BTreeMap<Text, Text>) -> Vec<String> {
     words
 }
 
+fn has_licenses(list: &str) -> bool {
+    resources::terms(list).any(|term| term.name.starts_with("license"))
+}
+
+/// A list as `--tres-per-task` takes it.
+fn per_task(list: &str) -> String {
+    let prefixed = |term: resources::Term<'_>| {
+        format!("{}{}", if has_licenses(term.text) { "" } else { "gres/" }, term.text)
+    };
+    Vec::from_iter(resources::terms(list).map(prefixed)).join(",")
+}
+
 fn arguments(job: &Job) -> Vec<String> {
     let count = job.number(Field::ArgumentCount).map(|count| count.clamp(1, 10_000) as usize);
     let given = job.text(Field::Arguments).into_iter().flat_map(|text| text.splitn(count.unwrap_or(1), ' '));
@@ -88,6 +103,9 @@ pub fn update(job: &Job) -> String {
             (Field::Hold, Value::Flag(true)) => return Some("Priority=0".to_owned()),
             (Field::Hold, _) => return Some("Priority=-1".to_owned()),
             (Field::Array, _) => return Some(format!("ArrayTaskThrottle={}", spelled(job, field)?)),
+            (Field::GresPerTask, Value::Text(list)) => {
+                return Some(format!("TresPerTask={}", per_task(list)));
+            }
             (Field::Exclusive, _) => "no".to_owned(),
             (Field::Oversubscribe, _) => "yes".to_owned(),
             (_, Value::Flag(flag)) => u8::from(*flag).to_string(),

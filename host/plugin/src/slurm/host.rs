@@ -11,9 +11,9 @@ use jobweir_policy::{ClusterFacts, ERROR_CODES, Field, Release, Text};
 use super::{Level, abi, array, bytes, c_string, mode, text};
 
 /// The stored fields that are not in the adapter's table: a job's `argv` and `batch` give the first three,
-/// and the policy works out the last.
-const WITHOUT_A_ROW: [Field; 4] =
-    [Field::Interactive, Field::Arguments, Field::ArgumentCount, Field::Resized];
+/// and jobweir works out the others.
+const WITHOUT_A_ROW: [Field; 5] =
+    [Field::Interactive, Field::Arguments, Field::ArgumentCount, Field::Resized, Field::FirstLicenses];
 
 /// The controller that has loaded this library.
 pub struct Host {

@@ -67,7 +67,8 @@ impl Compiler<'_> {
         } else {
             b.unary(Unary::Fit(field), value)
         };
-        let (applies, assignments) = self.assignments(verb, field, checked);
+        let (applies, mut assignments) = self.assignments(verb, field, checked);
+        assignments.extend(self.in_prefer(verb, field, applies, checked));
         let lacks_value = if value == Id::NONE { Id::FALSE } else { b.all([applies, b.is_unset(checked)]) };
         Some(Effect::Write { lacks_value, assignments })
     }

@@ -11,6 +11,8 @@ pub mod key;
 pub mod lowered;
 mod overridable;
 mod pattern;
+mod per_task;
+mod prefer;
 mod proof;
 mod reading;
 mod rule;
@@ -135,6 +137,8 @@ struct Compiler<'c> {
     used_captures: BTreeSet<usize>,
     /// Whether some rule asks if the call is an update, and so must see them all.
     watches_updates: bool,
+    /// How often `Licenses` is read in a way that misses those asked for per task.
+    reads_missing_per_task: usize,
 }
 
 impl<'c> Compiler<'c> {
@@ -159,6 +163,7 @@ impl<'c> Compiler<'c> {
             mentions: Vec::new(),
             used_captures: BTreeSet::new(),
             watches_updates: false,
+            reads_missing_per_task: 0,
         }
     }
 
@@ -233,10 +238,6 @@ impl<'c> Compiler<'c> {
     fn slurm_semantics(&mut self) {
         let deciding = self.deciding();
         let (mut read, written) = (self.fields_read(&deciding), self.fields_written());
-        if read.contains(&Field::Licenses) {
-            // `--tres-per-task` can ask for licences too.
-            read.insert(Field::GresPerTask);
-        }
         let late = self.outlasting_a_deadline();
         read.extend(late.iter().map(|denial| denial.field));
         self.form.seen =

@@ -4,7 +4,7 @@ use super::Compiler;
 use super::derived::DerivedJob;
 use super::key::{self, View};
 use super::rule::Body;
-use crate::form::{Comparison, Expr, Id, Mention, Unary};
+use crate::form::{Comparison, Expr, Id, Mention};
 use crate::yaml::Span;
 use crate::{Field, Kind, Text};
 
@@ -133,13 +133,16 @@ impl Compiler<'_> {
                     ..self.derived_job(view).reading(Field::Cluster).clone()
                 }
             }
+            Target::Builtin(Field::Licenses) if matches!(view, View::Plain | View::Asked) => {
+                self.all_licenses(view)
+            }
             Target::Builtin(field) => {
                 self.form.reads.insert(*field);
                 self.derived_job(view).reading(*field).clone()
             }
             Target::Guest(extension, hook) => self.guest_field(view, *extension, *hook)?,
             Target::Count(list, name) => {
-                let count = b.unary(Unary::Count(name.clone()), self.derived_job(view).reading(*list).low);
+                let count = self.resource_count(view, *list, name);
                 Reading::new(Kind::Count, count, b.compare(count, Comparison::Greater, b.constant(0)))
             }
             Target::Spank { name, .. } => self.spank_reading(view, name),

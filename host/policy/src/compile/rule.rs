@@ -43,6 +43,7 @@ impl Rule {
             is_trial: false,
             foretells: false,
             is_lowered: false,
+            is_implied: false,
             criteria: vec![CriteriaSet { span, tests: Vec::new(), is_lasting: Id::FALSE }],
             requirements: Vec::new(),
             captures: Vec::new(),

@@ -64,6 +64,7 @@ impl Compiler<'_> {
             Suffix::MultipleOf => self.multiple(&tested, body)?,
             Suffix::Length => self.length(&tested, comparison, body)?,
         };
+        let holds = self.or_licenses_per_task(&tested, &check, holds);
         let Reading { field, kind, low, high, is_set, share, .. } = tested.reading;
         if field == Some(Field::Event) {
             let is_submit = matches!(&check, Check::OneOf(values) if *values == [self.b.constant("submit")]);

@@ -100,7 +100,7 @@ impl<'f> Folder<'f> {
             }
             Binary::Edit(kind, _) => kind == Kind::Hosts,
             Binary::Same(field) => field.kind() == Kind::Hosts,
-            Binary::Under | Binary::FromDirectory | Binary::Zeroes => false,
+            Binary::Under | Binary::FromDirectory | Binary::Zeroes | Binary::Covers => false,
         };
         Some(operation.apply(self.operand(a, are_hosts)?, self.operand(b, are_hosts)?))
     }

@@ -157,8 +157,12 @@ impl Form {
     pub fn written_by(&self, effect: &Effect) -> Vec<Field> {
         match effect {
             Effect::Write { assignments, .. } => assignments.iter().map(|write| write.field).collect(),
-            Effect::Guest(call) => self.calls[*call].writes.clone(),
-            Effect::Warn(_) | Effect::Reject(_) => Vec::new(),
+            Effect::Guest(call) => {
+                let declared = &self.calls[*call].writes;
+                let prefer = declared.contains(&Field::Features).then_some(Field::Prefer);
+                declared.iter().copied().chain(prefer).collect()
+            }
+            Effect::Warn(_) | Effect::Reject(_) | Effect::RejectIf { .. } => Vec::new(),
         }
     }
 

@@ -59,6 +59,8 @@ pub enum Binary {
     Edit(Kind, Edit),
     /// Whether going from the first list of resources to the second takes a count to zero.
     Zeroes,
+    /// Whether the first list of resources has at least as many of each as the second.
+    Covers,
 }
 
 /// A change to a list.
@@ -146,6 +148,11 @@ impl Binary {
             Self::Under => Some(paths::is_under(a?.as_text()?, b?.as_text()?).into()),
             Self::FromDirectory => Some(paths::from_directory(a?.as_text()?, b?.as_text()?).into()),
             Self::Edit(kind, edit) => unless_empty(edit.apply(kind, list, b?.as_text()?)?),
+            Self::Covers => {
+                let (held, needed) = (a?.as_text()?, b?.as_text()?);
+                let is_held = |name| resources::count(held, name) >= resources::count(needed, name);
+                Some(resources::terms(needed).all(|term| is_held(term.name)).into())
+            }
             Self::Zeroes => {
                 Some(resources::zeroes(list, b.and_then(Value::as_text).map_or("", |new| new)).into())
             }

@@ -36,6 +36,8 @@ pub struct Rule {
     pub is_lowered: bool,
     /// Whether it only tells a submission what Slurm's accounting would do. No update can get round that.
     pub foretells: bool,
+    /// Whether it follows from what the other rules read or write. Reports name it only where it acts.
+    pub is_implied: bool,
     /// It matches if any set does.
     pub criteria: Vec<CriteriaSet>,
     /// What must then hold.
@@ -185,6 +187,15 @@ pub enum Effect {
     Warn(Id),
     /// Refuses the job.
     Reject(Id),
+    /// Refuses the job if a condition holds.
+    RejectIf {
+        /// The condition.
+        when: Id,
+        /// What the user is told. It has a value whenever the condition holds.
+        message: Id,
+        /// The Slurm error.
+        code: &'static str,
+    },
     /// Makes one of [`Form::calls`](super::Form::calls), and does as it answers.
     Guest(usize),
 }
@@ -235,8 +246,14 @@ impl Effect {
             Self::Write { lacks_value, assignments } => {
                 assignments.iter().flat_map(|write| [write.when, write.value]).chain([*lacks_value]).collect()
             }
+            Self::RejectIf { when, .. } => vec![*when],
             Self::Warn(_) | Self::Reject(_) | Self::Guest(_) => Vec::new(),
         }
+    }
+
+    /// The Slurm error if it refuses the job.
+    pub fn code(&self) -> &'static str {
+        if let Self::RejectIf { code, .. } = self { code } else { crate::codes::DENIED }
     }
 }
 

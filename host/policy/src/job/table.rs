@@ -274,6 +274,8 @@ fields! {
         BufferLines(Text, "burst buffer option", "", "", Passing, Internal) {}
         /// Whether the job is a component of a heterogeneous job, and not the first.
         LaterComponent(Flag, "a later component", "", "", Verbatim, Internal) {}
+        /// For such a component, the licences with which the first was accepted.
+        FirstLicenses(Resources, "licence", "", "", Reworked, Internal) {}
         /// The batch script.
         Script(Text, "batch script", "", "", Passing, ReadOnly) {}
         /// In an update, the new end; in the record of a running job, the present one. Unix seconds.

@@ -153,7 +153,7 @@ impl<'e> Effort<'e> {
                 self.expand(left).and(self.expand(right))?
             }
             Binary::Edit(Kind::Hosts, _) => self.expand(left).and(self.expand(right))?,
-            Binary::Edit(Kind::Features | Kind::Resources, _) => {
+            Binary::Edit(Kind::Features | Kind::Resources, _) | Binary::Covers => {
                 // Each member of the operand is looked for in the list.
                 let members = 1 + right.bytes().filter(|byte| b",;&|".contains(byte)).count();
                 self.spend(members.saturating_mul((left.len() + right.len()) / PARSED_PER_STEP))?;

@@ -73,13 +73,15 @@ impl<'e> Evaluator<'e> {
             Effect::Write { .. } => (Vec::new(), None),
             Effect::Warn(message) => (vec![self.text(*message)?.to_string()], None),
             Effect::Reject(message) => (Vec::new(), Some(self.text(*message)?.to_string())),
+            Effect::RejectIf { when, .. } if !self.holds(*when) => (Vec::new(), None),
+            Effect::RejectIf { message, .. } => (Vec::new(), Some(self.text(*message)?.to_string())),
             Effect::Guest(call) => match self.ask(*call)? {
                 Answer::Refuse(message) => (Vec::new(), Some(message)),
                 Answer::Edits { edits, warnings } => {
                     let kept = |(field, value): (_, Option<_>)| {
                         (field, value.map(|value| self.effort.keep_new(value)))
                     };
-                    outcome.writes.extend(with_both_ends(edits).into_iter().map(kept));
+                    outcome.writes.extend(as_writes(edits).into_iter().map(kept));
                     (warnings, None)
                 }
                 Answer::Holds(_) | Answer::Value(_) => return None,
@@ -208,10 +210,13 @@ fn check(call: &GuestCall, role: Role, answer: &Answer) -> Result<(), String> {
     }
 }
 
-/// Edits as writes. Like `ExecutionNodes`, an edit of one end of a range sets both, unless both are given.
-fn with_both_ends(edits: Vec<(String, Option<Value>)>) -> Vec<(Field, Option<Value>)> {
+/// Edits as writes. Like `ExecutionNodes`, an edit of one end of a range sets both, unless both are given. Like
+/// `ExecutionFeatures`, an edit of `Features` unsets `Prefer`, unless that is given.
+fn as_writes(edits: Vec<(String, Option<Value>)>) -> Vec<(Field, Option<Value>)> {
     let writes: Vec<_> =
         edits.into_iter().filter_map(|(name, value)| Some((Field::named(&name)?, value))).collect();
     let upper_ends = writes.iter().filter_map(|(field, value)| Some((field.row().upper_end?, value.clone())));
-    upper_ends.chain(writes.iter().cloned()).collect()
+    let is_written = |wanted| writes.iter().any(|(field, _)| *field == wanted);
+    let prefer = (is_written(Field::Features) && !is_written(Field::Prefer)).then_some((Field::Prefer, None));
+    upper_ends.chain(prefer).chain(writes.iter().cloned()).collect()
 }

@@ -1,9 +1,8 @@
 //! Refuses the jobs that are too large to judge, or that Slurm would read otherwise than the policy.
 
 use super::rules::{Judge, Refused};
-use crate::form::Rule;
 use crate::syntax::{hosts, resources};
-use crate::{Field, Kind, Note, UNLIMITED, Value};
+use crate::{Field, Kind, Note, UNLIMITED};
 
 /// The most text that the note may hold. Slurm's database keeps 64 KiB of an AdminComment.
 const LONGEST_NOTE: usize = 10_000;
@@ -33,31 +32,6 @@ impl Judge<'_> {
         };
         let refusal = |fault| Refused::by_nobody(format!("{} {fault}", field.row().option), Some(field));
         fault.map(refusal).map_or(Ok(()), Err)
-    }
-
-    /// Slurm adds `--tres-per-task=license/x` to a job's licences, where no test of `Licenses` would see it.
-    pub(super) fn check_hidden_licences(&self) -> Result<(), Refused> {
-        let list = self.eval.job.text(Field::GresPerTask).filter(|list| list.contains("license/"));
-        if list.is_none() || !self.eval.form.reads.contains(&Field::Licenses) {
-            return Ok(());
-        }
-        let message = "this site's policy cannot judge licences per task\nask for them with --licenses";
-        Err(Refused::by_nobody(message.to_owned(), Some(Field::Licenses)))
-    }
-
-    /// An edit joins a list's terms by commas, and that of an alias adds them up, so `a|b` would ask for both.
-    pub(super) fn check_alternatives(&mut self, rule: &Rule, new: Option<&Value>) -> Result<(), Refused> {
-        let old = self.eval.job.text(Field::Licenses).filter(|old| old.contains('|'));
-        let Some((old, new)) = old.zip(new.and_then(Value::as_text)) else { return Ok(()) };
-        if old == new || !(rule.is_lowered || new.contains(',')) {
-            return Ok(());
-        }
-        let message = format!(
-            "{} must change this job's licences, and cannot keep the choice in `{old}`\n\
-             ask for them without `|`",
-            rule.title()
-        );
-        self.refuse(rule, message, "ESLURM_INVALID_LICENSES")
     }
 
     #[inline]

@@ -107,7 +107,6 @@ impl<'e> Judge<'e> {
 
     /// Runs everything after `exempt`. Returns false if the job needed no queue and found none.
     pub fn judge(&mut self, needs_queue: bool) -> Result<bool, Refused> {
-        self.check_hidden_licences()?;
         self.rules(Stage::Preprocess)?;
         let has_queue = self.queues(needs_queue)?;
         self.rules(Stage::Postprocess)?;
@@ -210,7 +209,7 @@ impl<'e> Judge<'e> {
         }
         let Some(said) = outcome.said else { return Ok(()) };
         said.warnings.into_iter().for_each(|warning| self.warn(warning));
-        said.refusal.map_or(Ok(()), |message| self.refuse(rule, message, codes::DENIED))
+        said.refusal.map_or(Ok(()), |message| self.refuse(rule, message, action.effect.code()))
     }
 
     #[cold]
@@ -227,9 +226,6 @@ impl<'e> Judge<'e> {
         value: Option<&'e Value>,
         is_lasting: bool,
     ) -> Result<(), Refused> {
-        if field == Field::Licenses {
-            self.check_alternatives(rule, value)?;
-        }
         if is_lasting {
             self.lasting.retain(|(written, _)| *written != field);
             self.lasting.push((field, value));

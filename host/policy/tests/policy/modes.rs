@@ -105,7 +105,7 @@ fn an_update_is_held_to_the_same() {
     let mut queued = Queued::submit(&policy, "Features=haswell");
     assert_eq!(queued.writes("Features=knl"), "Features=knl&quad&cache Partition=knl");
     assert_eq!(queued.writes("Features=knl,snc4"), "refused");
-    assert_eq!(queued.writes("Prefer=flat"), "Partition=knl_reboot");
+    assert_eq!(queued.writes("Prefer=flat"), "Partition=knl_reboot Prefer=flat&quad");
     assert_eq!(queued.writes("Account=m2"), "refused");
     let mut other = Queued::submit(&policy, "Features=knl Account=m2");
     assert!(!other.update_as("operator", job("Reboot=true")).is_accepted());

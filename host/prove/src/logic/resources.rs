@@ -112,6 +112,16 @@ impl Logic {
         )
     }
 
+    /// The same as [`Binary::Covers`].
+    pub fn covers_resources(&self, held: Term, needed: Term) -> Term {
+        if held == Term::None {
+            return Term::None;
+        }
+        let operands = [held, needed].map(|list| self.atoms(list));
+        let covers = self.apply(Operation::Binary(Binary::Covers), &operands, Sort::Flag);
+        self.only_if(self.all([self.is_set(held), self.is_set(needed)]), covers)
+    }
+
     /// The same as [`Binary::Zeroes`].
     pub fn zeroes(&self, old: Term, new: Term) -> Bit {
         let operands = [old, new].map(|list| self.atoms(list));

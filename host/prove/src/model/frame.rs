@@ -272,6 +272,7 @@ impl<'f> Frame<'f> {
             Binary::Under => test(logic.is_under(logic.text(a), logic.text(b))),
             Binary::FromDirectory => logic.seen_from(logic.text(a), logic.text(b)),
             Binary::Edit(kind, edit) => logic.edit(kind, edit, logic.text(a), logic.text(b)),
+            Binary::Covers => logic.covers_resources(a, b),
             Binary::Zeroes => logic.zeroes(a, b).into(),
         }
     }

@@ -36,6 +36,7 @@ impl Frame<'_> {
             }
             Effect::Warn(_) => Outcome { refuses: Bit::FALSE, writes: Vec::new() },
             Effect::Reject(_) => Outcome { refuses: Bit::TRUE, writes: Vec::new() },
+            Effect::RejectIf { when, .. } => Outcome { refuses: self.holds(*when), writes: Vec::new() },
             Effect::Guest(call) => {
                 let call = &self.form.calls[*call];
                 let question = self.question(call);
@@ -47,7 +48,12 @@ impl Frame<'_> {
                         self.fit(*field, self.answer(&question, field.name(), Sort::Optional(field.kind())));
                     (*field, logic.all([!refuses, is_edited]), value)
                 };
-                Outcome { refuses, writes: call.writes.iter().map(write).collect() }
+                let mut writes: Vec<_> = call.writes.iter().map(write).collect();
+                if let Some(&(_, when, _)) = writes.iter().find(|(field, ..)| *field == Field::Features) {
+                    // It comes first, so that the extension's own edit of `Prefer` stands.
+                    writes.insert(0, (Field::Prefer, when, Term::None));
+                }
+                Outcome { refuses, writes }
             }
         }
     }

@@ -70,7 +70,7 @@ impl Origin {
         match self {
             _ if row.kept == Kept::Passing => false,
             // A witness is one job, so proofs are of jobs that stand alone or come first.
-            _ if field == Field::LaterComponent => false,
+            _ if matches!(field, Field::LaterComponent | Field::FirstLicenses) => false,
             Self::Submission => {
                 !row.option.is_empty()
                     || buffers::FIELDS.contains(&field)

@@ -5,6 +5,7 @@ mod audit;
 mod buffers;
 mod corners;
 mod history;
+mod implied;
 mod random;
 mod refusals;
 mod sites;

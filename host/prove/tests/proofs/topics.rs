@@ -141,7 +141,7 @@ pub const TOPICS: &[Topic] = &[
             "Holds: 'Licenses[x] `<;>;==` `1;2;Licenses[y]`'",
         ],
         actions: &["`Execution;Default;Add`Licenses: `x;x:2;y:1;x:0`", "RemoveLicenses: `x;y`"],
-        options: &["-L x", "-L x:2", "-L y:1", "-L x,y,x", "-L x:0"],
+        options: &["-L x", "-L x:2", "-L y:1", "-L x,y,x", "-L x:0", "-L x|y", "--tres-per-task=license/x:2"],
         updates: &["Licenses=x", "Licenses=y,x:2", "Licenses="],
     },
     Topic {

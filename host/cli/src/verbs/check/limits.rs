@@ -40,7 +40,7 @@ impl Lint<'_> {
     }
 
     /// The numbers up to which a rule lets a field go, or to which it sets it.
-    fn limits(&self, rule: &Rule) -> Vec<(Field, i64, Span)> {
+    pub(super) fn limits(&self, rule: &Rule) -> Vec<(Field, i64, Span)> {
         let number = |id: Id| match self.form.expression(id) {
             Expr::Constant(Some(Value::Number(number))) => Some(*number),
             _ => None,

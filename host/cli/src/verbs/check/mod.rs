@@ -5,6 +5,7 @@ mod names;
 mod proofs;
 mod siblings;
 mod spank;
+mod unseen;
 mod updates;
 
 use std::io::Write;
@@ -68,7 +69,8 @@ fn summary(revision: Option<&Revision>, findings: &Diagnostics) -> String {
         parts.push(format!("a Lua script with {}", count(granted(script).count(), "file")));
     } else if let Some(form) = revision.map(|revision| revision.policy().form()) {
         let queues = form.stage(Stage::Queue).len();
-        parts.extend([count(queues, "queue"), count(form.rules.len() - queues, "rule")]);
+        let all = form.rules.iter().filter(|rule| !rule.is_implied).count();
+        parts.extend([count(queues, "queue"), count(all - queues, "rule")]);
     }
     parts.push(count(found(Severity::Error), "error"));
     parts.push(count(found(Severity::Warning), "warning"));
@@ -103,6 +105,8 @@ fn lint(revision: &Revision, path: &Path, facts: &Arc<ClusterFacts>) -> Result<D
     lint.limits_above_the_qos();
     lint.bounds_on_one_memory_option();
     lint.writes_denied_on_update();
+    lint.magnetic_reservations();
+    lint.requeues();
     lint.spank_options_of_slurms_own();
     let (refuted, is_decided) = proofs::quick(policy, facts)?;
     if !is_decided {

@@ -56,7 +56,10 @@ impl<'q> Queue<'q> {
     /// The limits of the later rules that name its QOS or partition.
     pub fn later_limits(&self, form: &Form) -> Vec<String> {
         let mut limits = Vec::new();
-        for rule in form.rules[form.stage(Stage::Postprocess)].iter().filter(|rule| !rule.foretells) {
+        for rule in form.rules[form.stage(Stage::Postprocess)]
+            .iter()
+            .filter(|rule| !rule.foretells && !rule.is_implied)
+        {
             for set in &rule.criteria {
                 let verdicts = Vec::from_iter(set.tests.iter().map(|test| self.share_passing(form, test)));
                 if verdicts.iter().all(Option::is_none) || verdicts.contains(&Some(Share::None)) {

@@ -66,8 +66,10 @@ impl Coverage {
     /// without a test noticing.
     pub fn report(&self, form: &Form) -> Report {
         let mut report = Report::default();
-        // An early refusal is Slurm's limit, and no choice of the policy's.
-        for (index, rule) in form.rules.iter().enumerate().filter(|(_, rule)| !rule.foretells) {
+        // An early refusal is Slurm's limit, and no choice of the policy's. Nor is an implied rule.
+        for (index, rule) in
+            form.rules.iter().enumerate().filter(|(_, rule)| !rule.foretells && !rule.is_implied)
+        {
             let title = rule.title();
             let gap = |kind, span, description| Gap {
                 kind,

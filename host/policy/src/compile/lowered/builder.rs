@@ -109,6 +109,12 @@ impl Lowered<'_, '_> {
         self
     }
 
+    /// Marks it as [implied](Rule::is_implied).
+    pub fn implied(mut self) -> Self {
+        self.rule.is_implied = true;
+        self
+    }
+
     /// Adds `Requirements` that the site typed.
     pub fn requirements(mut self, typed: &Node) -> Self {
         let required = self.compiler.requirements(typed, &mut self.body);

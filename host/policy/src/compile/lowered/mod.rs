@@ -4,6 +4,7 @@ mod access;
 mod builder;
 mod deadline;
 mod declarations;
+mod implied;
 mod level;
 mod licenses;
 mod modes;
@@ -13,6 +14,7 @@ mod spank;
 
 pub use self::declarations::{Declarations, SERVICE_LEVEL_KEYS};
 use self::level::Level;
+pub(super) use self::licenses::NAMES_AT_ONCE;
 pub use self::licenses::{License, Outage};
 pub use self::modes::OfferedModes;
 use super::Compiler;
@@ -43,6 +45,7 @@ impl Compiler<'_> {
         self.write_out_the_default(levels);
         self.deadlines(levels);
         self.outages();
+        self.implied_rules();
         self.early_refusals(sections);
     }
 

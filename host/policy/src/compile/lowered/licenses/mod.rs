@@ -20,6 +20,9 @@ const LONGEST_NAME: usize = 100;
 /// For each licence.
 const MOST_ALIASES: usize = 16;
 
+/// The work counted for an edit grows with the square of the names in it.
+pub(in crate::compile) const NAMES_AT_ONCE: usize = 64;
+
 /// One entry of `licenses`.
 #[derive(Clone, Debug)]
 pub struct License {

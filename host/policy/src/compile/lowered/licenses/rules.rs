@@ -1,6 +1,6 @@
 //! The rules that `licenses` stands for.
 
-use super::{License, Outage};
+use super::{License, NAMES_AT_ONCE, Outage};
 use crate::compile::Compiler;
 use crate::compile::lowered::Place;
 use crate::compile::lowered::builder::Name;
@@ -14,9 +14,6 @@ const CODE: &str = "ESLURM_INVALID_LICENSES";
 
 /// A longer list in a refusal has names alone.
 const MOST_DESCRIBED: usize = 20;
-
-/// The work counted for an edit grows with the square of the names in it.
-const NAMES_AT_ONCE: usize = 64;
 
 impl Compiler<'_> {
     /// Puts a job's licences right before the site's own rules read them.
@@ -58,6 +55,13 @@ impl Compiler<'_> {
         };
         let rest = b.constant(format!("`\nthe licences here are:{list}"));
         let message = b.join([b.constant("unknown licence `"), unknown, rest]);
+        // The policy cannot rewrite `--tres-per-task`, so an alias is no name there.
+        let known = Vec::from_iter(licenses.iter().map(|license| &license.name));
+        let is_unknown_per_task = self.has_licenses_per_task(Source::Current, &known);
+        let per_task =
+            b.constant(format!("unknown licence in --tres-per-task\nthe licences here are:{list}"));
+        let asks = b.any([b.is_set(b.stored(Source::Current, Field::Licenses)), is_unknown_per_task]);
+        let are_known = b.all([b.is_unset(unknown), b.not(is_unknown_per_task)]);
         self.mentions.extend(licenses.iter().map(|license| Mention {
             field: Field::Licenses,
             text: license.name.clone(),
@@ -66,8 +70,8 @@ impl Compiler<'_> {
             is_negated: false,
         }));
         self.lowered(Place::First, &["licenses", "known"], first.span)
-            .when_holds("the job asks for licences", b.is_set(b.stored(Source::Current, Field::Licenses)))
-            .require_holds("each is in `licenses`", b.is_unset(unknown), message, CODE)
+            .when_holds("the job asks for licences", asks)
+            .require_holds("each is in `licenses`", are_known, b.first([message, per_task]), CODE)
             .add();
     }
 
@@ -98,19 +102,20 @@ impl Compiler<'_> {
             .add();
     }
 
-    /// It is written, and not added, because a count of 0 would get the job round it. Slurm 24.11 refuses a
-    /// heterogeneous job with a licence on any component but the first.
+    /// It is written, and not added, because a count of 0 would get the job round it. The first component of a
+    /// heterogeneous job holds the licence for all.
     fn license_by_path(&mut self, license: &License) {
         if license.paths.is_empty() {
             return;
         }
         let b = self.b;
         let lacks_it = b.not(self.has_license(Source::Current, license));
-        let is_later = b.is_set(b.stored(Source::Current, Field::LaterComponent));
+        let first = b.stored(Source::Current, Field::FirstLicenses);
+        let first_has_it = b.binary(Binary::Covers, first, b.constant(license.name.clone()));
         self.lowered(Place::First, &["licenses", &license.name, "paths"], license.span)
             .when("WorkDirUnder", Vec::from_iter(license.paths.iter().map(|path| Name(path))))
             .when_holds(&format!("Not: {{Licenses: {}}}", license.name), lacks_it)
-            .when_holds("it is no later component of a heterogeneous job", b.not(is_later))
+            .when_holds("no earlier component has the licence", b.not(first_has_it))
             .apply("ExecutionLicenses", Name(&license.name))
             .add();
     }
@@ -133,7 +138,7 @@ impl Compiler<'_> {
             return rule.effect("Down: warn", Effect::Warn(told(""))).add();
         }
         let is_new = b.not(b.context(Context::IsUpdate));
-        let is_named = b.add(Expr::Carries(Field::Licenses));
+        let is_named = b.any([Field::Licenses, Field::GresPerTask].map(|field| b.add(Expr::Carries(field))));
         let is_left_running = b.all([b.context(Context::HasStarted), b.not(is_named)]);
         let when = b.any([is_new, b.not(b.any([had_it, is_left_running]))]);
         let held = told("\nthis job is held; release it with `scontrol release` when that is back");
@@ -147,7 +152,8 @@ impl Compiler<'_> {
     fn has_license(&self, job: Source, license: &License) -> Id {
         let b = self.b;
         let count = b.unary(Unary::Count(license.name.clone()), b.stored(job, Field::Licenses));
-        b.compare(count, Comparison::Greater, b.constant(0))
+        let is_listed = b.compare(count, Comparison::Greater, b.constant(0));
+        b.any([is_listed, self.has_license_per_task(job, &license.name)])
     }
 
     /// The job's licences, less those of these names.

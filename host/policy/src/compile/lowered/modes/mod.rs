@@ -6,13 +6,13 @@ mod section;
 
 use self::asking::OPTIONS;
 pub use self::offered::OfferedModes;
-use self::section::Architecture;
+use self::section::{Architecture, Group};
 use super::Place;
 use super::builder::{Lowered, Name};
 use crate::compile::Compiler;
-use crate::form::{Context, Id, Source};
+use crate::form::{Assignment, Binary, Context, Edit, Effect, Id, Mention, Source};
 use crate::yaml::{Entry, Span};
-use crate::{Field, Release};
+use crate::{Field, Kind, Release};
 
 /// From this release on, srun refuses `--mem-bind=sort`.
 const WITHOUT_SORTING: Release = Release::new(25, 11);
@@ -80,11 +80,33 @@ impl<'c> Compiler<'c> {
         for group in &own.groups {
             let named = Vec::from_iter(group.offered().map(|mode| self.names_feature(Field::Features, mode)));
             let is_open = self.b.not(self.b.any(named));
+            let effect = self.default_mode(own, group);
+            self.mentions.push(Mention {
+                field: Field::Features,
+                text: group.default.clone(),
+                span: group.span,
+                is_written: true,
+                is_negated: false,
+            });
             self.for_architecture(own, &format!("default-{}", group.name), group.span)
                 .when_holds(&format!("--constraint names no {} mode", group.name), is_open)
-                .apply("AddFeatures", Name(&group.default))
+                .effect(&format!("AddFeatures: {}", group.default), effect)
                 .add();
         }
+    }
+
+    /// `--prefer` gets the default too, unless it names a mode of the group or another architecture.
+    fn default_mode(&mut self, own: &Architecture<'_>, group: &Group<'_>) -> Effect {
+        let b = self.b;
+        let mut choices = Vec::from_iter(group.offered().map(|mode| self.names_feature(Field::Prefer, mode)));
+        choices.push(self.prefers_another(Field::Arch, b.constant(own.name.clone())));
+        let is_open = b.all([b.is_set(b.stored(Source::Current, Field::Prefer)), b.not(b.any(choices))]);
+        let add = |(field, when)| {
+            let (list, mode) = (b.stored(Source::Current, field), b.constant(group.default.clone()));
+            Assignment { field, when, value: b.binary(Binary::Edit(Kind::Features, Edit::Add), list, mode) }
+        };
+        let assignments = [(Field::Features, Id::TRUE), (Field::Prefer, is_open)].map(add).into();
+        Effect::Write { lacks_value: Id::FALSE, assignments }
     }
 
     fn route_by_modes(&mut self, own: &Architecture<'_>, reboots: Id) {
