@@ -58,6 +58,9 @@ impl Story<'_> {
         for events in tried {
             if let [Event::Tried { rule, listed }, ..] = events {
                 let rule = &self.form.rules[*rule];
+                if rule.is_implied && !events.iter().any(|event| matches!(event, Event::Matched { .. })) {
+                    continue;
+                }
                 let kind = if rule.stage == Stage::Queue { "queue" } else { "rule " };
                 let listed = listed.as_ref().map(|names| format!(" (for {names})")).unwrap_or_default();
                 rows.push((plain(&format!("{kind} {}{listed}", rule.label)), self.findings(events)));
@@ -115,7 +118,9 @@ impl Story<'_> {
         let mut author = "";
         for event in call.trace.events().iter().filter(|_| !call.is_refused()) {
             match event {
-                Event::Tried { rule, .. } | Event::Confined { rule } => author = &self.form.rules[*rule].label,
+                Event::Tried { rule, .. } | Event::Confined { rule } => {
+                    author = &self.form.rules[*rule].label
+                }
                 Event::Called { extension, .. } if call.decision.script.is_some() => author = extension,
                 Event::Wrote { field, from, to } => {
                     let [from, to] = [from, to].map(|value| shown(*field, value.as_ref()));
@@ -183,7 +188,10 @@ fn assumptions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
                 writeln!(f, "  the rules went by what Slurm would give the job: {}", plain(allocation))?;
             }
             Event::UnknownNodes { partition } => {
-                let place = partition.as_ref().map(|name| format!(" in partition {}", plain(name))).unwrap_or_default();
+                let place = partition
+                    .as_ref()
+                    .map(|name| format!(" in partition {}", plain(name)))
+                    .unwrap_or_default();
                 writeln!(f, "  the cluster's facts (--cluster) give no Nodes{place}, so sizes are as asked")?;
             }
             Event::Exempt => writeln!(f, "  the job is exempt")?,

@@ -8,6 +8,7 @@
 mod clerk;
 mod clock;
 mod comment;
+mod components;
 mod edits;
 mod facts;
 mod heap;

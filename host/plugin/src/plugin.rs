@@ -13,6 +13,7 @@ use jobweir_engine::status::{self, Files, Status};
 use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, buffers};
 
 use crate::clerk::Clerk;
+use crate::components::Components;
 use crate::edits::Edits;
 use crate::facts::Facts;
 use crate::identity::{Gaps, identify};
@@ -75,6 +76,7 @@ pub struct Plugin {
     facts: Facts,
     logins: Arc<Logins>,
     clerk: Clerk,
+    components: Components,
 }
 
 /// Why a call cannot be put to the policy.
@@ -117,6 +119,7 @@ impl Plugin {
             clerk: Clerk::start(log.clone(), settings.journal.map(start_recorder).transpose()?)?,
             loader: Loader::start(&policy, host.cluster(), &folder, log.clone(), status.clone())?,
             facts: Facts::new(host.cluster_name.clone(), host.release),
+            components: Components::default(),
             host,
             log,
             status,
@@ -158,6 +161,9 @@ impl Plugin {
             None => {
                 let decision = match policy.script() {
                     Some(_) => script::decide(&call, policy, &mut input),
+                    None if job_id.is_none() && input.request.get(Field::LaterComponent).is_some() => {
+                        self.components.decide(policy, &mut input, |input| needs.decide(input))
+                    }
                     None => needs.decide(&input),
                 };
                 self.carry_out(call, &input, &decision);

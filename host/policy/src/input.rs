@@ -90,7 +90,8 @@ impl Input {
     #[must_use]
     pub fn update(&self, request: Job, record: Record, actor: &str) -> Self {
         let (environment, spank, members, earlier) = Default::default();
-        let mut input = Self { request, record: Some(record), environment, spank, members, earlier, ..self.clone() };
+        let mut input =
+            Self { request, record: Some(record), environment, spank, members, earlier, ..self.clone() };
         input.act_as(actor);
         input
     }

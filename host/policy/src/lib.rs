@@ -24,9 +24,9 @@ mod walks;
 pub mod yaml;
 
 #[doc(hidden)]
-pub use cluster::hardware;
-#[doc(hidden)]
 pub use allocation::SIZE_FIELDS;
+#[doc(hidden)]
+pub use cluster::hardware;
 pub use cluster::limits;
 pub use cluster::{
     AccountFacts, AssociationFacts, CLUSTER_FIELDS, ClusterFacts, LOGIN_FIELDS, LicenseFacts, PartitionFacts,

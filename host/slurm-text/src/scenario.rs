@@ -84,6 +84,10 @@ impl Scenario {
             (input.request, input.environment) = (request, submission.environment.clone());
             input.spank = spank;
             input.earlier = calls.last().map(|call: &Call| call.decision.totals.clone()).unwrap_or_default();
+            if let Some(Call { decision, .. }) = calls.first().filter(|_| policy.reads(Field::FirstLicenses))
+            {
+                input.request.put(Field::FirstLicenses, decision.job.get(Field::Licenses).cloned());
+            }
             jobweir_policy::buffers::settle(&mut input.request, policy);
             calls.push(self.call(policy, input, slots));
             if calls.iter().any(Call::is_refused) {

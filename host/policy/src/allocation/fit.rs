@@ -50,7 +50,8 @@ impl<'f> Fit<'f> {
     pub fn new(job: JobSize, node: Node<'f>) -> Self {
         let (kind, select) = (node.kind, node.select);
         // A partition chooses the unit and memory, and the cluster all other parameters. Slurm's default is this.
-        let chosen = node.setting(|sizes| sizes.select_type_parameters.as_deref()).unwrap_or("cr_core_memory");
+        let chosen =
+            node.setting(|sizes| sizes.select_type_parameters.as_deref()).unwrap_or("cr_core_memory");
         let common = select.and_then(|select| select.sizes.select_type_parameters.as_deref()).unwrap_or("");
         let counts_memory = chosen.contains("_memory");
         let threads = (kind.configured_cpus() / times(kind.sockets, kind.cores_per_socket).max(1)).max(1);
@@ -110,7 +111,8 @@ impl<'f> Fit<'f> {
     /// Slurm meets MaxMemPerCPU by adding CPUs.
     fn give_cpus_for_memory(&mut self) {
         let own = &self.node.partition.sizes;
-        let limit = self.node.setting(|sizes| sizes.max_mem_per_cpu).filter(|_| own.max_mem_per_node.is_none());
+        let limit =
+            self.node.setting(|sizes| sizes.max_mem_per_cpu).filter(|_| own.max_mem_per_node.is_none());
         let Some(limit) = limit.filter(|limit| *limit > 0) else { return };
         match self.memory {
             Memory::PerCpu(each) if each > limit => {
@@ -122,7 +124,8 @@ impl<'f> Fit<'f> {
                 let (cpus, nodes) = (spread(all, limit), self.job.nodes.low);
                 self.cpus_per_node = cpus;
                 let by_node = self.job.tasks_per_node.map(|tasks| spread(cpus, tasks));
-                if let Some(each) = by_node.or(self.job.tasks.map(|tasks| spread(times(cpus, nodes), tasks))) {
+                if let Some(each) = by_node.or(self.job.tasks.map(|tasks| spread(times(cpus, nodes), tasks)))
+                {
                     self.cpus_per_task = self.cpus_per_task.max(each);
                     self.cpus_per_node = cpus.max(times(each, self.job.tasks_on(nodes)) / nodes);
                 }
@@ -200,7 +203,8 @@ fn memory(job: &JobSize, node: &Node<'_>, counts_memory: bool) -> Memory {
         None if !job.takes_default_memory => return Memory::None,
         None => {}
     }
-    let per_gpu = node.setting(|sizes| sizes.def_mem_per_gpu).filter(|size| *size > 0 && job.gpus != Gpus::None);
+    let per_gpu =
+        node.setting(|sizes| sizes.def_mem_per_gpu).filter(|size| *size > 0 && job.gpus != Gpus::None);
     let other = node.setting(|sizes| {
         sizes.def_mem_per_cpu.map(Memory::PerCpu).or(sizes.def_mem_per_node.map(Memory::PerNode))
     });

@@ -48,17 +48,20 @@ impl<'f> Node<'f> {
                 let is_it = |own: &resources::Term<'_>| {
                     own.name == term.name && (term.model.is_none() || own.model == term.model)
                 };
-                let has = resources::terms(offered).filter(is_it).fold(0, |sum, own| own.count.saturating_add(sum));
+                let has =
+                    resources::terms(offered).filter(is_it).fold(0, |sum, own| own.count.saturating_add(sum));
                 // The count for the whole job, which is the second list's, may be made up on other nodes.
                 if has < term.count && place != 1 {
                     return None;
                 }
                 if term.name == "gpu" && term.model.is_some() && term.count > 0 {
-                    (typed, self.usable_gpus) = (typed.saturating_add(has), typed.saturating_add(has).min(self.gpus));
+                    (typed, self.usable_gpus) =
+                        (typed.saturating_add(has), typed.saturating_add(has).min(self.gpus));
                 }
             }
         }
-        let own = |list: Option<&Text>| list.zip(self.kind.names.as_ref()).map_or(0, |(a, b)| hosts::common(a, b));
+        let own =
+            |list: Option<&Text>| list.zip(self.kind.names.as_ref()).map_or(0, |(a, b)| hosts::common(a, b));
         (self.count, self.named) = (self.count - own(wanted.excluded), own(wanted.required));
         (self.count > 0).then_some(self)
     }

@@ -34,14 +34,20 @@ impl Fit<'_> {
         let on_a_node = || {
             let [tasks, gpus] = self.on_a_node(nodes, measure == Measure::EachNode, share);
             let cpus = |tasks, gpus| self.allocated(self.needed(tasks, gpus), rounds);
-            let gpus_given = if self.whole.is_some() { Span::of(self.node.gpus).map(|all| all.max(gpus.low)) } else { gpus };
+            let gpus_given = if self.whole.is_some() {
+                Span::of(self.node.gpus).map(|all| all.max(gpus.low))
+            } else {
+                gpus
+            };
             (Span { low: cpus(tasks.low, gpus.low), high: cpus(tasks.high, gpus.high) }, gpus_given)
         };
         Some(match size {
             Size::Nodes => Span::of(nodes),
             Size::Tasks => Span::of(self.job.tasks_on(nodes)),
             Size::Cpus => self.cpus(nodes, rounds),
-            Size::Gpus if self.whole.is_some() => self.gpus(nodes).map(|gpus| gpus.max(times(nodes, self.node.gpus))),
+            Size::Gpus if self.whole.is_some() => {
+                self.gpus(nodes).map(|gpus| gpus.max(times(nodes, self.node.gpus)))
+            }
             Size::Gpus => self.gpus(nodes),
             Size::CpusPerNode => on_a_node().0,
             Size::GpusPerNode => on_a_node().1,
@@ -69,7 +75,9 @@ impl Fit<'_> {
         let gpus = match self.job.gpus {
             Gpus::None => Span::of(0),
             Gpus::PerNode(gpus) => Span::of(gpus),
-            Gpus::PerSocket(gpus) => self.sockets().map(|sockets| times(sockets, gpus).min(self.most_gpus.max(gpus))),
+            Gpus::PerSocket(gpus) => {
+                self.sockets().map(|sockets| times(sockets, gpus).min(self.most_gpus.max(gpus)))
+            }
             Gpus::PerTask(gpus) => tasks.map(|tasks| times(tasks, gpus)),
             Gpus::PerJob(gpus) => part(gpus, self.most_gpus.max(1), share.gpus),
         };
@@ -115,7 +123,11 @@ impl Fit<'_> {
 
     /// Those of so many CPUs that bring memory. The threads that `--threads-per-core` leaves idle do not.
     fn with_memory(&self, cpus: i64, rounds: bool) -> i64 {
-        match self.job.threads_per_core.filter(|used| *used < self.threads && (rounds || self.whole.is_some())) {
+        match self
+            .job
+            .threads_per_core
+            .filter(|used| *used < self.threads && (rounds || self.whole.is_some()))
+        {
             Some(used) => times(spread(cpus, self.threads), used),
             None => cpus,
         }
@@ -124,8 +136,10 @@ impl Fit<'_> {
     fn cpus(&self, nodes: i64, rounds: bool) -> Span {
         let all = Share::of(Span::ANY);
         let [tasks, gpus] = self.on_a_node(nodes, true, &all);
-        let [emptiest, fullest] = [(tasks.low, gpus.low), (tasks.high, gpus.high)].map(|(t, g)| self.needed(t, g));
-        let each = Span { low: emptiest, high: fullest }.map(|cpus| times(self.allocated(cpus, rounds), nodes));
+        let [emptiest, fullest] =
+            [(tasks.low, gpus.low), (tasks.high, gpus.high)].map(|(t, g)| self.needed(t, g));
+        let each =
+            Span { low: emptiest, high: fullest }.map(|cpus| times(self.allocated(cpus, rounds), nodes));
         let (all_tasks, all_gpus) = (self.job.tasks_on(nodes), self.gpus(nodes));
         let least = self.needed(all_tasks, all_gpus.low).max(self.job.cpus_at_least);
         let least = each.low.max(if rounds { self.rounded(least) } else { least });
@@ -136,10 +150,12 @@ impl Fit<'_> {
         }
         // The sum is largest where one node has all that can be moved, and the others their fewest.
         let others = nodes - 1;
-        let crowded = self.needed(all_tasks - others, all_gpus.high - times(others, gpus.low).min(all_gpus.high));
+        let crowded =
+            self.needed(all_tasks - others, all_gpus.high - times(others, gpus.low).min(all_gpus.high));
         let mut most = crowded.saturating_add(times(others, self.needed(1, gpus.low)));
         if !tasks.is_single() && !gpus.is_single() && matches!(self.job.gpus, Gpus::PerJob(_)) {
-            let apart = self.needed(all_tasks - others, 0).saturating_add(self.needed(0, all_gpus.high - others));
+            let apart =
+                self.needed(all_tasks - others, 0).saturating_add(self.needed(0, all_gpus.high - others));
             most = most.max(apart.saturating_add(times(others - 1, self.needed(1, 1))));
         }
         let most = if rounds { self.rounded_on(nodes, most) } else { most };
@@ -148,7 +164,8 @@ impl Fit<'_> {
 
     /// The most that rounding on each of so many nodes makes of some usable CPUs.
     fn rounded_on(&self, nodes: i64, needed: i64) -> i64 {
-        let (step, cpus) = (times(self.unit.max(self.threads) / self.threads, self.used_threads), self.rounded(1));
+        let (step, cpus) =
+            (times(self.unit.max(self.threads) / self.threads, self.used_threads), self.rounded(1));
         let parts = [self.cpus_of_a_task(), self.cpus_per_gpu, self.cpus_per_node.max(self.cpus_of_a_task())];
         if cpus == 1 || parts.iter().all(|part| part % step == 0) {
             return self.rounded(needed);

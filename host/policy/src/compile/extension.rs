@@ -257,7 +257,8 @@ impl Compiler<'_> {
 
     /// An extension's field. In another view, its plain reads are made in that view.
     pub(super) fn guest_field(&mut self, view: View, measure: Measure, id: HookId) -> Option<Reading> {
-        let ((extension, hook), measure) = (id, if measure == Measure::Least { measure } else { Measure::Bound });
+        let ((extension, hook), measure) =
+            (id, if measure == Measure::Least { measure } else { Measure::Bound });
         let (reading, depth) = match self.guests.readings.get(&(view, measure, id)) {
             Some(known) => known.clone(),
             None if self.guests.deriving.len() > DEEPEST_FIELD

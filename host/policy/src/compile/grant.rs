@@ -9,7 +9,8 @@ use super::reading::Target;
 use super::rule::Body;
 use super::test::Tested;
 use crate::form::{
-    Action, Arithmetic, Check, Choices, Comparison, Effect, Expr, Form, Id, Measure, Requirement, Size, Source, Test,
+    Action, Arithmetic, Check, Choices, Comparison, Effect, Expr, Form, Id, Measure, Requirement, Size,
+    Source, Test,
 };
 use crate::yaml::Entry;
 use crate::{Field, SIZE_FIELDS, codes};
@@ -42,7 +43,8 @@ impl Compiler<'_> {
 
     /// `CapNodes: 2` rewrites `-N 4`, but has nothing to rewrite in `-n 32`. So it also requires `MaxNodes: 2`.
     pub(super) fn bound_of(&mut self, action: &Action, entry: &Entry, body: &Body) -> Option<Requirement> {
-        let (verb, field) = key::action(&entry.key).filter(|_| matches!(action.effect, Effect::Write { .. }))?;
+        let (verb, field) =
+            key::action(&entry.key).filter(|_| matches!(action.effect, Effect::Write { .. }))?;
         let bound = match (verb, field) {
             (Verb::Cap, Field::Nodes | Field::Tasks) => Bound::Max,
             (Verb::Floor, Field::Nodes | Field::Tasks) => Bound::Min,
@@ -64,11 +66,13 @@ impl Compiler<'_> {
     ) {
         let (b, plain) = (self.b, self.derived_job(View::Plain).clone());
         let bounded = self.measured_job(View::Plain, Some(Measure::Bound));
-        let totals = [Field::Nodes, Field::Tasks, Field::Cpus, Field::Gpus].map(|field| bounded.reading(field).high);
+        let totals =
+            [Field::Nodes, Field::Tasks, Field::Cpus, Field::Gpus].map(|field| bounded.reading(field).high);
         let grant = &mut self.form.grant;
         grant.totals = totals;
         grant.all = deciding.iter().map(|id| b.get(*id).choices()).fold(Choices::default(), Choices::and);
-        [grant.partition, grant.time_limit] = [Field::Partition, Field::TimeLimit].map(|field| plain.reading(field).low);
+        [grant.partition, grant.time_limit] =
+            [Field::Partition, Field::TimeLimit].map(|field| plain.reading(field).low);
         let ([fewest, most_anywhere], [estimate, most]) = (plain.nodes_anywhere, plain.nodes);
         (grant.nodes_anywhere, grant.nodes) = ([fewest, most_anywhere], [fewest, estimate, most]);
         grant.needed_nodes = plain.needed_nodes;
@@ -80,7 +84,13 @@ impl Compiler<'_> {
         }
         if grant.all.overlaps(Choices::NODES) {
             // An update cannot write `UseMinNodes` or `TasksPerNode`, so the record keeps what it has of those.
-            written.extend([Field::Nodes, Field::NodesUpTo, Field::Gres, Field::Features, Field::ExcludeNodes]);
+            written.extend([
+                Field::Nodes,
+                Field::NodesUpTo,
+                Field::Gres,
+                Field::Features,
+                Field::ExcludeNodes,
+            ]);
         }
         if grant.all.overlaps(Choices::NODES.and(Choices::PREFER)) {
             written.insert(Field::Prefer);

@@ -12,6 +12,8 @@ pub mod key;
 pub mod lowered;
 mod overridable;
 mod pattern;
+mod per_task;
+mod prefer;
 mod proof;
 mod reading;
 mod rule;
@@ -137,6 +139,8 @@ struct Compiler<'c> {
     used_captures: BTreeSet<usize>,
     /// Whether some rule asks if the call is an update, and so must see them all.
     watches_updates: bool,
+    /// How often `Licenses` is read in a way that misses those asked for per task.
+    reads_missing_per_task: usize,
 }
 
 impl<'c> Compiler<'c> {
@@ -161,6 +165,7 @@ impl<'c> Compiler<'c> {
             mentions: Vec::new(),
             used_captures: BTreeSet::new(),
             watches_updates: false,
+            reads_missing_per_task: 0,
         }
     }
 
@@ -236,10 +241,6 @@ impl<'c> Compiler<'c> {
         let deciding = self.deciding();
         let (mut read, mut written) = (self.fields_read(&deciding), self.fields_written());
         self.describe_grants(&deciding, &mut read, &mut written);
-        if read.contains(&Field::Licenses) {
-            // `--tres-per-task` can ask for licences too.
-            read.insert(Field::GresPerTask);
-        }
         let late = self.outlasting_a_deadline();
         read.extend(late.iter().map(|denial| denial.field));
         self.form.seen =

@@ -71,6 +71,7 @@ impl Compiler<'_> {
             Suffix::MultipleOf => self.multiple(&tested, body)?,
             Suffix::Length => self.length(&tested, comparison, body)?,
         };
+        let holds = self.or_licenses_per_task(&tested, &check, holds);
         let holds = if is_requirement { self.required(&tested, holds, &check, body) } else { holds };
         let Reading { field, kind, low, high, is_set, share, .. } = tested.reading;
         if field == Some(Field::Event) {

@@ -75,7 +75,12 @@ impl Compiler<'_> {
     }
 
     /// The value of `Holds`.
-    pub(super) fn comparison(&mut self, node: &Node, is_requirement: bool, body: &mut Body) -> Option<(Id, Claim)> {
+    pub(super) fn comparison(
+        &mut self,
+        node: &Node,
+        is_requirement: bool,
+        body: &mut Body,
+    ) -> Option<(Id, Claim)> {
         let b = self.b;
         let parsed = template::comparison(self.reader.text(node)?);
         let (left, sign, right) = parsed.map_err(|error| self.reader.error(node.span, error)).ok()?;

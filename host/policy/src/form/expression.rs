@@ -173,7 +173,11 @@ impl Expr {
             | Self::Find(_, a, b)
             | Self::Fact(Fact::DefaultQos(a, b) | Fact::OfAssociation(_, a, b)) => vec![*a, *b],
             Self::Fact(Fact::MayUse(account, partition, qos)) => vec![*account, *partition, *qos],
-            Self::Unary(_, id) | Self::Seen(_, id) | Self::Assumed(_, id) | Self::Shared(_, id) | Self::Granted(_, id) => vec![*id],
+            Self::Unary(_, id)
+            | Self::Seen(_, id)
+            | Self::Assumed(_, id)
+            | Self::Shared(_, id)
+            | Self::Granted(_, id) => vec![*id],
             Self::Fact(
                 Fact::MaxTime(id)
                 | Fact::DefaultTime(id)

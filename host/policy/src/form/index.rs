@@ -149,7 +149,10 @@ impl<'f> Indexer<'f> {
         let (mut tallies, is_pure) = (IndexMap::<Id, Tally<'f>>::new(), self.is_pure);
         for (number, candidate) in candidates.iter().enumerate() {
             // A later test must not save an extension a call that it would have had.
-            let movable = candidate.tests.iter().take_while(|test| is_pure[test.index()] && !is_open(self.form, **test));
+            let movable = candidate
+                .tests
+                .iter()
+                .take_while(|test| is_pure[test.index()] && !is_open(self.form, **test));
             for (place, test) in movable.enumerate() {
                 let constraint = self.constraint(*test);
                 self.tallied += constraint.cost;

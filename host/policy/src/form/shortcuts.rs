@@ -39,7 +39,9 @@ impl Shortcuts {
                     (FieldSet::of(*field), Vec::new())
                 }
                 Expr::FirstPartition => (FieldSet::of(Field::Partition), Vec::new()),
-                Expr::Granted(_, estimate) => (FieldSet::SIZES.union(FieldSet::of(Field::Partition)), vec![*estimate]),
+                Expr::Granted(_, estimate) => {
+                    (FieldSet::SIZES.union(FieldSet::of(Field::Partition)), vec![*estimate])
+                }
                 Expr::Guest(call) => (FieldSet::default(), form.calls[*call].operands()),
                 _ => (FieldSet::default(), expression.operands()),
             };

@@ -45,7 +45,9 @@ impl Evaluator<'_> {
             Fact::DefaultTime(name) => cluster.partitions.get(self.text(name)?)?.default_time?.into(),
             Fact::CpusPerNode(name) => cluster.partitions.get(self.text(name)?)?.cpus_per_node?.into(),
             Fact::Alternate(name) => cluster.alternate(self.text(name)?)?.clone().into(),
-            Fact::ReservedPartition(name) => cluster.reservations.get(self.text(name)?)?.partition.clone()?.into(),
+            Fact::ReservedPartition(name) => {
+                cluster.reservations.get(self.text(name)?)?.partition.clone()?.into()
+            }
             Fact::MaxWall(name) => cluster.qos.get(self.text(name)?)?.max_wall?.into(),
             Fact::Ancestors(account) => cluster.ancestors(self.text(account)?).into(),
             Fact::DefaultQos(account, partition) => {

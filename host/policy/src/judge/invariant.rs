@@ -23,4 +23,3 @@ pub fn broken_invariants(policy: &Policy, input: &Input, job: &Job) -> Vec<(usiz
     };
     (0..policy.form.invariants.len()).filter_map(broken).collect()
 }
-

@@ -158,7 +158,8 @@ impl<'e> Judge<'e> {
     fn could_still_match(&mut self, tests: &[Test]) -> bool {
         let form = self.eval.form;
         let is_open = |eval: &Evaluator<'_>, test: &Test| eval.is_open(form.choices(test.holds));
-        let mut later = tests[1..].iter().take_while(|test| !form.choices(test.holds).overlaps(Choices::GUEST));
+        let mut later =
+            tests[1..].iter().take_while(|test| !form.choices(test.holds).overlaps(Choices::GUEST));
         is_open(&self.eval, &tests[0])
             && later.all(|test| is_open(&self.eval, test) || self.eval.unnoted(|eval| eval.holds(test.holds)))
     }

@@ -122,7 +122,8 @@ impl<'e> Judge<'e> {
         self.check_lists()?;
         let mut matches = Matches::new();
         let index = self.first_match(Stage::Exempt, 0, &mut matches)?;
-        let is_exempt = index.is_some() && matches.len() == self.choices()?.len() && self.is_surely_exempt()?;
+        let is_exempt =
+            index.is_some() && matches.len() == self.choices()?.len() && self.is_surely_exempt()?;
         self.conditions.clear();
         if let Some(index) = index.filter(|_| is_exempt) {
             self.acted.push(index);
@@ -133,7 +134,6 @@ impl<'e> Judge<'e> {
 
     /// Runs the rules after `exempt` once. Returns false if the job needed no queue and found none.
     pub fn stages(&mut self, needs_queue: bool) -> Result<bool, Refused> {
-        self.check_hidden_licences()?;
         self.rules(Stage::Preprocess)?;
         let has_queue = self.queues(needs_queue)?;
         self.rules(Stage::Postprocess)?;
@@ -208,7 +208,9 @@ impl<'e> Judge<'e> {
         let form = self.eval.form;
         match &action.effect {
             Effect::Write { assignments, .. } => {
-                for write in assignments.iter().filter(|write| form.choices(write.value).overlaps(Choices::KIND)) {
+                for write in
+                    assignments.iter().filter(|write| form.choices(write.value).overlaps(Choices::KIND))
+                {
                     if self.eval.holds(write.when) {
                         let value = self.eval.value(write.value);
                         self.put_off(index, Kind::Same(write.value, value));
@@ -232,7 +234,10 @@ impl<'e> Judge<'e> {
             if is_put_off {
                 self.pass_requirements(index, number + 1);
             }
-            if is_put_off && self.eval.trace.is_some() && !self.eval.form.choices(requirement.test.holds).overlaps(Choices::GUEST) {
+            if is_put_off
+                && self.eval.trace.is_some()
+                && !self.eval.form.choices(requirement.test.holds).overlaps(Choices::GUEST)
+            {
                 // The trace tells which of Slurm's defaults the test reads.
                 self.eval.value(requirement.test.holds);
             }
@@ -272,7 +277,7 @@ impl<'e> Judge<'e> {
         }
         let Some(said) = outcome.said else { return Ok(()) };
         said.warnings.into_iter().for_each(|warning| self.warn(warning));
-        said.refusal.map_or(Ok(()), |message| self.refuse(rule, message, codes::DENIED))
+        said.refusal.map_or(Ok(()), |message| self.refuse(rule, message, action.effect.code()))
     }
 
     #[cold]
@@ -289,9 +294,6 @@ impl<'e> Judge<'e> {
         value: Option<&'e Value>,
         is_lasting: bool,
     ) -> Result<(), Refused> {
-        if field == Field::Licenses {
-            self.check_alternatives(rule, value)?;
-        }
         if is_lasting {
             self.lasting.retain(|(written, _)| *written != field);
             self.lasting.push((field, value));

@@ -43,8 +43,10 @@ impl Evaluator<'_> {
                 let asked =
                     if says_it_all { String::new() } else { format!("; {}", self.asked_for(subject, check)) };
                 let earlier = self.earlier_share(rule, &test.claim);
-                let earlier = earlier.map(|count| format!(", on top of {count} for the job's earlier components"));
-                let advice = self.cause(subject).or_else(|| Some(format!("{advice} {}", self.option(subject)?)));
+                let earlier =
+                    earlier.map(|count| format!(", on top of {count} for the job's earlier components"));
+                let advice =
+                    self.cause(subject).or_else(|| Some(format!("{advice} {}", self.option(subject)?)));
                 let advice = advice.map(|advice| format!("\n{advice}")).unwrap_or_default();
                 format!("{title} {demand}{asked}{}{advice}", earlier.unwrap_or_default())
             }

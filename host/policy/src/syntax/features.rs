@@ -30,7 +30,8 @@ pub fn allows(expression: &str, has: impl Fn(&str) -> bool) -> bool {
 pub fn counted_nodes(expression: &str) -> (i64, i64) {
     let count = |rest: &str| split_at_any(rest, is_operator).next()?.trim().parse::<i64>().ok();
     let counts = expression.split('*').skip(1).filter_map(count);
-    let (largest, sum) = counts.fold((0, 0), |(largest, sum), count| (count.max(largest), count.saturating_add(sum)));
+    let (largest, sum) =
+        counts.fold((0, 0), |(largest, sum), count| (count.max(largest), count.saturating_add(sum)));
     (if expression.contains('[') && !expression.contains('|') { sum } else { largest }, sum)
 }
 

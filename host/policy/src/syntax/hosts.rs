@@ -89,8 +89,12 @@ fn spells(segments: &[Segment<'_>], host: &str) -> bool {
     }
     let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
     let is_listed = |number: &str| {
-        let is_padded = |range: &Range| number.len() == range.width || (number.len() > range.width && !number.starts_with('0'));
-        number.parse().is_ok_and(|n| ranges.iter().any(|range| (range.low..=range.high).contains(&n) && is_padded(range)))
+        let is_padded = |range: &Range| {
+            number.len() == range.width || (number.len() > range.width && !number.starts_with('0'))
+        };
+        number.parse().is_ok_and(|n| {
+            ranges.iter().any(|range| (range.low..=range.high).contains(&n) && is_padded(range))
+        })
     };
     is_listed(&rest[..digits]) && spells(others, &rest[digits..])
 }

@@ -32,7 +32,9 @@ impl Judge<'_> {
                 }
             }
         }
-        for (matched, bound) in matches.iter().flat_map(|matched| rule.bounds.iter().map(move |bound| (matched, bound))) {
+        for (matched, bound) in
+            matches.iter().flat_map(|matched| rule.bounds.iter().map(move |bound| (matched, bound)))
+        {
             self.frame.choose(matched.pair.choice, matched.captures.clone());
             refusals.push(logic.all([matched.holds, !self.frame.holds(bound.test.holds)]));
         }

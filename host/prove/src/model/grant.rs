@@ -37,10 +37,14 @@ impl Causes {
             let lasts = |rule: &&Rule| rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE);
             lasting.extend(rules().filter(lasts).flat_map(|rule| form.written_in(rule)));
         }
-        let is_size = |field: &Field| SIZE_FIELDS.contains(field) && (!field.kind().is_text() || field.kind() == Kind::Resources);
+        let is_size = |field: &Field| {
+            SIZE_FIELDS.contains(field) && (!field.kind().is_text() || field.kind() == Kind::Resources)
+        };
         let kept = || matter.iter().copied().filter(|field| field.row().kept != Kept::Passing);
         Self {
-            asked: kept().filter(|field| judged.contains(field) && !lasting.contains(field) && !is_size(field)).collect(),
+            asked: kept()
+                .filter(|field| judged.contains(field) && !lasting.contains(field) && !is_size(field))
+                .collect(),
             standing: kept().filter(|field| is_size(field) || lasting.contains(field)).collect(),
         }
     }
@@ -61,9 +65,11 @@ impl World<'_> {
 
     /// Whether a job's default time can be another in the end than when a rule saw it.
     fn moves_default_times(&self) -> bool {
-        let has_times = self.facts.partitions.values().any(|facts| facts.default_time.or(facts.max_time).is_some())
-            || self.facts.qos.values().any(|facts| facts.max_wall.is_some());
-        let moves = |field| matches!(field, Field::Partition | Field::Qos | Field::Account | Field::Reservation);
+        let has_times =
+            self.facts.partitions.values().any(|facts| facts.default_time.or(facts.max_time).is_some())
+                || self.facts.qos.values().any(|facts| facts.max_wall.is_some());
+        let moves =
+            |field| matches!(field, Field::Partition | Field::Qos | Field::Account | Field::Reservation);
         has_times && self.forms.iter().any(|form| form.written().any(moves))
     }
 }
@@ -87,10 +93,13 @@ impl Frame<'_> {
             Granted::DefaultTime => estimate,
             _ if !has_nodes => estimate,
             Granted::Size(size, _) => self.size(what, size, estimate),
-            Granted::Exclusive => logic.any([estimate.holds(), logic.all([self.may_get_whole_nodes(), self.departs(what)])]).into(),
+            Granted::Exclusive => logic
+                .any([estimate.holds(), logic.all([self.may_get_whole_nodes(), self.departs(what)])])
+                .into(),
             Granted::Arch => {
                 let is_open = !self.names_every_nodes_arch();
-                let any = self.one_of("arch", self.form.architectures.iter().map(ToString::to_string).collect());
+                let any =
+                    self.one_of("arch", self.form.architectures.iter().map(ToString::to_string).collect());
                 logic.choose(logic.all([is_open, self.departs(what)]), any, estimate)
             }
             Granted::GpuType => {
@@ -107,7 +116,9 @@ impl Frame<'_> {
         let logic = self.logic;
         if self.causes.is_none() {
             let standing = self.world.causes.standing.iter().map(|field| match field.kind() {
-                Kind::Resources if *field != Field::Licenses => logic.count(logic.text(self.job[*field]), "gpu"),
+                Kind::Resources if *field != Field::Licenses => {
+                    logic.count(logic.text(self.job[*field]), "gpu")
+                }
                 _ => self.job[*field],
             });
             let asked = self.world.causes.asked.iter().map(|field| self.asked[*field]);
@@ -115,14 +126,19 @@ impl Frame<'_> {
             causes.extend(self.own_partition().map(|name| logic.atoms(name)));
             self.causes = Some(causes);
         }
-        logic.apply(Operation::Unknown(format!("granted {part}").into()), self.causes.as_deref().unwrap_or_default(), sort)
+        logic.apply(
+            Operation::Unknown(format!("granted {part}").into()),
+            self.causes.as_deref().unwrap_or_default(),
+            sort,
+        )
     }
 
     /// Each partition of `-p a,b` has an allocation of its own, unless the rules put one partition in their place.
     fn own_partition(&self) -> Option<Term> {
         let (logic, world) = (self.logic, self.world);
         let is_own = logic.all([self.lists_partitions(self.asked[Field::Partition]), !self.is_moved()]);
-        ((world.facts.describes_nodes() || world.moves_default_times()) && is_own != Bit::FALSE).then(|| logic.only_if(is_own, self.choice[0]))
+        ((world.facts.describes_nodes() || world.moves_default_times()) && is_own != Bit::FALSE)
+            .then(|| logic.only_if(is_own, self.choice[0]))
     }
 
     fn lists_partitions(&self, list: Term) -> Bit {
@@ -136,7 +152,8 @@ impl Frame<'_> {
         if !self.world.forms.iter().any(|form| form.written().any(|field| field == Field::Partition)) {
             return Bit::FALSE;
         }
-        let causes: Vec<_> = self.world.causes.asked.iter().map(|field| logic.atoms(self.asked[*field])).collect();
+        let causes: Vec<_> =
+            self.world.causes.asked.iter().map(|field| logic.atoms(self.asked[*field])).collect();
         logic.apply(Operation::Unknown("granted move".into()), &causes, Sort::Flag).holds()
     }
 
@@ -147,7 +164,9 @@ impl Frame<'_> {
 
     fn one_of(&mut self, part: &str, names: BTreeSet<String>) -> Term {
         let logic = self.logic;
-        let each = names.into_iter().map(|name| (self.unknown(&format!("{part} {name}"), Sort::Flag).holds(), logic.constant(name)));
+        let each = names
+            .into_iter()
+            .map(|name| (self.unknown(&format!("{part} {name}"), Sort::Flag).holds(), logic.constant(name)));
         logic.first_of(each, Term::None)
     }
 
@@ -171,12 +190,17 @@ impl Frame<'_> {
             nodes = self.within(number, fewest, most);
         }
         if world.facts.describes_nodes() || self.form.knows_node_cpus(world.facts) {
-            let [asked, up_to, is_resized] = [Field::Nodes, Field::NodesUpTo, Field::Resized].map(|field| self.job[field]);
-            let has_large_tasks = logic.any([Field::CpusPerTask, Field::CpusPerGpu, Field::CpusAtLeast].map(|field| logic.is_set(self.job[field])));
+            let [asked, up_to, is_resized] =
+                [Field::Nodes, Field::NodesUpTo, Field::Resized].map(|field| self.job[field]);
+            let has_large_tasks = logic.any(
+                [Field::CpusPerTask, Field::CpusPerGpu, Field::CpusAtLeast]
+                    .map(|field| logic.is_set(self.job[field])),
+            );
             let is_unbounded = logic.any([has_large_tasks, world.facts.describes_nodes().into()]);
             let is_open = logic.any([is_resized.holds(), logic.all([is_unbounded, !logic.is_set(up_to)])]);
             let number = self.unknown("more nodes", Sort::COUNT);
-            let lowest = if world.facts.describes_nodes() { logic.or_else(asked, logic.number(1)) } else { fewest };
+            let lowest =
+                if world.facts.describes_nodes() { logic.or_else(asked, logic.number(1)) } else { fewest };
             let more = logic.arithmetic(number, Arithmetic::Max, lowest);
             let departs = self.departs(Granted::Size(Size::Nodes, Measure::Bound));
             nodes = logic.choose(logic.all([is_open, departs]), more, nodes);
@@ -206,9 +230,15 @@ impl Frame<'_> {
 
     fn may_get_whole_nodes(&self) -> Bit {
         let (logic, facts) = (self.logic, self.world.facts);
-        let is_linear = facts.select.as_ref().is_some_and(|select| select.select_type.as_deref() == Some("linear"));
-        let is_whole = is_linear || facts.partitions.values().any(|facts| facts.over_subscribe == OverSubscribe::Exclusive);
-        logic.any([is_whole.into(), logic.is_set(self.job[Field::CoreSpec]), logic.is_set(self.job[Field::ThreadSpec])])
+        let is_linear =
+            facts.select.as_ref().is_some_and(|select| select.select_type.as_deref() == Some("linear"));
+        let is_whole = is_linear
+            || facts.partitions.values().any(|facts| facts.over_subscribe == OverSubscribe::Exclusive);
+        logic.any([
+            is_whole.into(),
+            logic.is_set(self.job[Field::CoreSpec]),
+            logic.is_set(self.job[Field::ThreadSpec]),
+        ])
     }
 
     /// Whether the constraint in force demands an architecture of every node, and not of some, as `knl*4` does.
@@ -216,7 +246,8 @@ impl Frame<'_> {
         let (logic, prefer) = (self.logic, self.job[Field::Prefer]);
         let prefers = logic.all([logic.is_set(prefer), self.departs(Granted::Prefers)]);
         let features = logic.choose(prefers, prefer, self.job[Field::Features]);
-        let demands = self.form.architectures.iter().map(|name| logic.demands(logic.text(features), name, true));
+        let demands =
+            self.form.architectures.iter().map(|name| logic.demands(logic.text(features), name, true));
         logic.all([logic.is_set(features), logic.any(demands)])
     }
 
@@ -231,7 +262,10 @@ impl Frame<'_> {
         }
         is_open.extend(reads(Choices::PREFER).then(|| logic.is_set(self.job[Field::Prefer])));
         let listed = self.job[Field::Reservation];
-        is_open.extend(reads(Choices::RESERVATION).then(|| logic.all([logic.is_set(listed), logic.matches(",", logic.text(listed))])));
+        is_open.extend(
+            reads(Choices::RESERVATION)
+                .then(|| logic.all([logic.is_set(listed), logic.matches(",", logic.text(listed))])),
+        );
         match logic.any(is_open) {
             Bit::FALSE => Bit::TRUE,
             is_open => !logic.all([is_open, self.world.unwished(self.unknown("doubt", Sort::Flag).holds())]),
@@ -246,14 +280,21 @@ impl Frame<'_> {
             return Bit::TRUE;
         }
         if self.own_partition().is_some() {
-            agrees.push(logic.any([self.lists_partitions(self.job[Field::Partition]), self.is_moved(), !self.lists_partitions(self.asked[Field::Partition])]));
+            agrees.push(logic.any([
+                self.lists_partitions(self.job[Field::Partition]),
+                self.is_moved(),
+                !self.lists_partitions(self.asked[Field::Partition]),
+            ]));
         }
         if world.moves_default_times() && grant.all.overlaps(Choices::TIME) {
             let (judged, real) = (self.default_time(), self.value(grant.time_limit));
             let is_real = logic.all([self.departs(Granted::DefaultTime), logic.equal(judged, real)]);
             agrees.push(logic.any([logic.is_set(self.job[Field::TimeLimit]), is_real]));
         }
-        if !world.facts.describes_nodes() && self.form.knows_node_cpus(world.facts) && world.matters(Field::Nodes) {
+        if !world.facts.describes_nodes()
+            && self.form.knows_node_cpus(world.facts)
+            && world.matters(Field::Nodes)
+        {
             let [_, low, most] = grant.nodes.map(|end| self.value(end));
             let nodes = self.nodes(low);
             agrees.extend([!logic.less(nodes, low), !logic.less(most, nodes)]);

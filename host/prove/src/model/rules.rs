@@ -103,7 +103,8 @@ impl Frame<'_> {
         };
         for rule in &form.rules[form.stage(Stage::Exempt)] {
             let (matches, mut trial) = judge.try_rule(rule, Bit::TRUE);
-            run.is_exempt = logic.all(trial.matches.iter().copied().chain([judge.frame.is_surely_exempt(rule)]));
+            run.is_exempt =
+                logic.all(trial.matches.iter().copied().chain([judge.frame.is_surely_exempt(rule)]));
             judge.count_need(&matches, &trial.matches, vec![run.is_exempt.into()]);
             trial.acts = run.is_exempt;
             run.trials.push(trial);

@@ -115,8 +115,13 @@ impl Draft {
     /// The formulas know that the cluster's nodes can give a job more than it asks for, but not how. These are the
     /// usual ways, in each partition.
     pub fn variants<'d>(&'d self, facts: &'d ClusterFacts) -> impl Iterator<Item = Self> + 'd {
-        let is_free = |name: &Text| self.requests[0].text(Field::Partition).is_none_or(|own| own == name || !facts.partitions.contains_key(own));
-        let partitions = facts.partitions.iter().filter(move |(name, facts)| is_free(name) && !facts.nodes.is_empty());
+        let is_free = |name: &Text| {
+            self.requests[0]
+                .text(Field::Partition)
+                .is_none_or(|own| own == name || !facts.partitions.contains_key(own))
+        };
+        let partitions =
+            facts.partitions.iter().filter(move |(name, facts)| is_free(name) && !facts.nodes.is_empty());
         partitions.take(MOST_PARTITIONS).flat_map(move |(name, facts)| {
             let nodes = facts.nodes.iter().map(|kind| kind.count).sum::<i64>();
             let ways: [&[(Field, Value)]; 6] = [
@@ -125,7 +130,11 @@ impl Draft {
                 &[(Field::ThreadsPerCore, 1.into())],
                 &[(Field::Tasks, nodes.into())],
                 &[(Field::GresPerJob, "gpu:2".into())],
-                &[(Field::Exclusive, true.into()), (Field::Nodes, nodes.into()), (Field::NodesUpTo, nodes.into())],
+                &[
+                    (Field::Exclusive, true.into()),
+                    (Field::Nodes, nodes.into()),
+                    (Field::NodesUpTo, nodes.into()),
+                ],
             ];
             ways.map(|options| {
                 let mut draft = self.clone();

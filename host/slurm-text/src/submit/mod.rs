@@ -60,8 +60,10 @@ pub(crate) fn read(
     };
     if !run.options.has("test-only") {
         node_list::exclude_each_other(&mut submission.components);
-        for later in submission.components.iter_mut().skip(1) {
-            later.set(jobweir_policy::Field::LaterComponent, true);
+        if let components @ [_, _, ..] = submission.components.as_mut_slice() {
+            for (index, component) in components.iter_mut().enumerate() {
+                component.set(jobweir_policy::Field::LaterComponent, index > 0);
+            }
         }
         if let slots @ [_, _, ..] = submission.slots.as_mut_slice() {
             (0..).zip(slots).for_each(|(index, slots)| slots.number("het_job_offset", Some(index)));

@@ -9,7 +9,9 @@ use super::key::View;
 use super::reading::Reading;
 use crate::cluster::Tres;
 use crate::form::Arithmetic::Min;
-use crate::form::{AssociationFact, Builder, Comparison, Context, Expr, Fact, Granted, Id, Measure, Size, Source, Unary};
+use crate::form::{
+    AssociationFact, Builder, Comparison, Context, Expr, Fact, Granted, Id, Measure, Size, Source, Unary,
+};
 use crate::{Field, Kind, UNLIMITED};
 
 /// The fields of one view.
@@ -38,7 +40,8 @@ impl DerivedJob {
         formulas.architecture();
         formulas.sizes();
         formulas.share_of_a_node(Id::NONE);
-        let [nodes, nodes_anywhere] = [formulas.node_cpus(), Id::NONE].map(|cpus| formulas.node_choices(cpus));
+        let [nodes, nodes_anywhere] =
+            [formulas.node_cpus(), Id::NONE].map(|cpus| formulas.node_choices(cpus));
         let needed_nodes = formulas.needed_nodes();
         Self { fields: formulas.fields, view, measure, nodes, nodes_anywhere, needed_nodes }
     }
@@ -115,7 +118,9 @@ impl Formulas<'_> {
     fn granted(&self, what: Granted, estimate: Id) -> Id {
         let is_for_templates = matches!(what, Granted::Size(..) | Granted::Arch | Granted::Prefers);
         match self.measure {
-            Some(measure) if measure != Measure::Least || is_for_templates => self.b.add(Expr::Granted(what, estimate)),
+            Some(measure) if measure != Measure::Least || is_for_templates => {
+                self.b.add(Expr::Granted(what, estimate))
+            }
             _ => estimate,
         }
     }
@@ -136,7 +141,9 @@ impl Formulas<'_> {
         if self.measure.is_some_and(|measure| measure != Measure::Least) {
             self.revalue(Field::Features, [self.constraint(); 2]);
         }
-        for (field, what) in [(Field::Exclusive, Granted::Exclusive), (Field::Reservation, Granted::Reservation)] {
+        for (field, what) in
+            [(Field::Exclusive, Granted::Exclusive), (Field::Reservation, Granted::Reservation)]
+        {
             self.revalue(field, [self.granted(what, self.value(field)); 2]);
         }
     }
@@ -203,12 +210,19 @@ impl Formulas<'_> {
         let [max_time, max_wall] = [Fact::MaxTime(partition), Fact::MaxWall(qos)]
             .map(|limit| b.first([fact(limit), b.constant(UNLIMITED)]));
         // With `-p a,b`, the default time is that of `a` wherever the job runs.
-        let times = [serving(b.add(Expr::FirstPartition)), partition].map(|name| fact(Fact::DefaultTime(name)));
-        let time = assumed(Field::TimeLimit, b.first(times.into_iter().chain([b.arithmetic(max_time, Min, max_wall)])));
+        let times =
+            [serving(b.add(Expr::FirstPartition)), partition].map(|name| fact(Fact::DefaultTime(name)));
+        let time = assumed(
+            Field::TimeLimit,
+            b.first(times.into_iter().chain([b.arithmetic(max_time, Min, max_wall)])),
+        );
         let time = b.first([self.given(Field::TimeLimit), self.granted(Granted::DefaultTime, time)]);
-        for (field, value) in
-            [(Field::Account, account), (Field::Partition, partition), (Field::Qos, qos), (Field::TimeLimit, time)]
-        {
+        for (field, value) in [
+            (Field::Account, account),
+            (Field::Partition, partition),
+            (Field::Qos, qos),
+            (Field::TimeLimit, time),
+        ] {
             self.revalue(field, [value; 2]);
         }
     }

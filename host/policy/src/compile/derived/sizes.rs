@@ -30,7 +30,8 @@ impl Formulas<'_> {
         let b = self.b;
         let cpus_per_task = b.first([self.given(Field::CpusPerTask), b.constant(1)]);
         let asked = self.nodes(self.node_cpus());
-        let nodes = if self.measure.is_some() { [self.granted_size(Size::Nodes, asked[0]); 2] } else { asked };
+        let nodes =
+            if self.measure.is_some() { [self.granted_size(Size::Nodes, asked[0]); 2] } else { asked };
         // Slurm gives `-N 0` what the other options need, so only the field itself reads 0.
         let fewest = b.choose(self.asks_for_no_nodes(), b.constant(0), nodes[0]);
         let tasks_per_node = b.first([self.given(Field::TasksPerNode), b.constant(1)]);
@@ -72,7 +73,10 @@ impl Formulas<'_> {
             b.arithmetic(self.given(Field::MemoryPerCpu), Scale, cpus_per_node),
             b.arithmetic(self.given(Field::MemoryPerGpu), Scale, gpus_per_node),
         ]);
-        let (granted, options) = (self.granted_size(Size::MemoryPerNode, memory), [Field::Memory, Field::MemoryPerCpu, Field::MemoryPerGpu]);
+        let (granted, options) = (
+            self.granted_size(Size::MemoryPerNode, memory),
+            [Field::Memory, Field::MemoryPerCpu, Field::MemoryPerGpu],
+        );
         self.derive(Field::MemoryPerNode, [granted; 2], self.any_given(&options), &options);
     }
 
@@ -185,11 +189,24 @@ impl Formulas<'_> {
             b.share(b.choose(asks_for_any, b.largest(per_job, others), b.constant(0)))
         });
         let per_node = b.largest(each_node, [b.arithmetic(totals[0], Spread, nodes[0])]);
-        let is_asked = b.any(GPU_LISTS.map(|list| is_positive(self.gpus_in(list))).into_iter().chain([b.all(
-            [Field::Tasks, Field::TasksPerGpu].map(|field| b.is_set(self.given(field))),
-        )]));
-        self.derive(Field::Gpus, totals.map(|gpus| self.granted_size(Size::Gpus, gpus)), is_asked, &GPU_LISTS);
-        self.derive(Field::GpusPerNode, [self.granted_size(Size::GpusPerNode, per_node); 2], is_asked, &GPU_LISTS);
+        let is_asked = b.any(
+            GPU_LISTS
+                .map(|list| is_positive(self.gpus_in(list)))
+                .into_iter()
+                .chain([b.all([Field::Tasks, Field::TasksPerGpu].map(|field| b.is_set(self.given(field))))]),
+        );
+        self.derive(
+            Field::Gpus,
+            totals.map(|gpus| self.granted_size(Size::Gpus, gpus)),
+            is_asked,
+            &GPU_LISTS,
+        );
+        self.derive(
+            Field::GpusPerNode,
+            [self.granted_size(Size::GpusPerNode, per_node); 2],
+            is_asked,
+            &GPU_LISTS,
+        );
         self.derive_plainly(
             Field::GpusPerJob,
             b.choose(is_positive(per_job), per_job, Id::NONE),

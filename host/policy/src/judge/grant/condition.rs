@@ -64,7 +64,8 @@ impl<'e> Evaluator<'e> {
     #[inline]
     pub(in crate::judge) fn has_alternatives(&self, choices: Choices) -> bool {
         choices.overlaps(Choices::PREFER) && self.job.get(Field::Prefer).is_some()
-            || choices.overlaps(Choices::RESERVATION) && self.job.text(Field::Reservation).is_some_and(|list| list.contains(','))
+            || choices.overlaps(Choices::RESERVATION)
+                && self.job.text(Field::Reservation).is_some_and(|list| list.contains(','))
     }
 
     /// Whether a rule's criteria match under the grant in force.
@@ -73,7 +74,13 @@ impl<'e> Evaluator<'e> {
             let (form, tests) = (self.form, || set.tests.iter().map(|test| test.holds));
             // The tests that Slurm cannot turn are cheap, and rule most sets out.
             let is_fixed = |test: &Id| !form.choices(*test).overlaps(Choices::NODES.and(Choices::GUEST));
-            connect(tests().filter(is_fixed).chain(tests().filter(|test| !is_fixed(test))).map(|test| self.truth(test)), false)
+            connect(
+                tests()
+                    .filter(is_fixed)
+                    .chain(tests().filter(|test| !is_fixed(test)))
+                    .map(|test| self.truth(test)),
+                false,
+            )
         });
         connect(sets, true)
     }
@@ -92,7 +99,11 @@ impl<'e> Evaluator<'e> {
         let rule = self.form.rule(condition.rule);
         match condition.kind {
             Kind::Rule { matched: false, is_strict: true, .. } => {
-                if is_final { Some(true) } else { self.matching(rule).map(|matches| !matches) }
+                if is_final {
+                    Some(true)
+                } else {
+                    self.matching(rule).map(|matches| !matches)
+                }
             }
             Kind::Rule { is_strict: true, .. } => {
                 let matches = if is_final { Some(true) } else { self.matching(rule) };
@@ -111,7 +122,8 @@ impl<'e> Evaluator<'e> {
                 let [low, high] = [false, true].map(|is_high| {
                     self.go_to_end(is_high);
                     let mut outcome = Outcome::default();
-                    self.outcome(effect, &mut outcome).is_some() && outcome.said.is_none_or(|said| said.refusal.is_none())
+                    self.outcome(effect, &mut outcome).is_some()
+                        && outcome.said.is_none_or(|said| said.refusal.is_none())
                 });
                 (low == high).then_some(low)
             }
@@ -124,7 +136,8 @@ impl<'e> Evaluator<'e> {
         if matches == Some(false) {
             return Some(true);
         }
-        let rejects = !has_matched && rule.actions.iter().any(|action| matches!(action.effect, Effect::Reject(_)));
+        let rejects =
+            !has_matched && rule.actions.iter().any(|action| matches!(action.effect, Effect::Reject(_)));
         let meets = if rejects { Some(false) } else { self.meeting(&rule.requirements, has_matched) };
         connect([matches.map(|matches| !matches), meets], true)
     }
@@ -219,7 +232,8 @@ impl<'e> Judge<'e> {
         let is_this = |last: &mut Condition<'e>| last.rule == index && last.choice == self.eval.choice;
         self.conditions.pop_if(is_this);
         let rule = &form.rules[index];
-        let writes = |action: &crate::form::Action| matches!(action.effect, Effect::Write { .. } | Effect::Guest(_));
+        let writes =
+            |action: &crate::form::Action| matches!(action.effect, Effect::Write { .. } | Effect::Guest(_));
         let is_strict = matches!(rule.stage, Stage::Exempt | Stage::Queue) || rule.actions.iter().any(writes);
         self.put_off(index, Kind::Rule { matched, is_strict, passed: 0 });
     }
@@ -289,7 +303,8 @@ impl<'e> Judge<'e> {
                 if let Some(part) = self.eval.failing(&check, share, &mut 0) {
                     let nodes = Span::of(part.nodes.low).within(check.limits);
                     let seen = Grant { share: Share { nodes, ..part }, ..seen };
-                    first = Some(Failure { condition: index, seen, place: grant.place, nodes: part.nodes.low });
+                    first =
+                        Some(Failure { condition: index, seen, place: grant.place, nodes: part.nodes.low });
                 }
             }
         }
@@ -297,7 +312,12 @@ impl<'e> Judge<'e> {
     }
 
     /// Whether some condition fails for every allocation of some grant.
-    pub(super) fn fails_throughout(&mut self, conditions: &[Condition<'e>], grants: &[Grant<'e>], places: &Places<'e>) -> bool {
+    pub(super) fn fails_throughout(
+        &mut self,
+        conditions: &[Condition<'e>],
+        grants: &[Grant<'e>],
+        places: &Places<'e>,
+    ) -> bool {
         conditions.iter().any(|condition| {
             self.as_seen(condition, grants, places).any(|(_, seen, is_final)| {
                 self.eval.return_to(condition, Some(seen));
@@ -318,14 +338,19 @@ impl<'e> Judge<'e> {
         let is_contrary = conditions.any(|condition| {
             let (form, Kind::Rule { matched, .. }) = (self.eval.form, condition.kind) else { return false };
             let rule = form.rule(condition.rule);
-            if !rule.criteria_tests().any(|test| form.choices(test.holds).overlaps(Choices::NODES.and(Choices::TIME))) {
+            if !rule
+                .criteria_tests()
+                .any(|test| form.choices(test.holds).overlaps(Choices::NODES.and(Choices::TIME)))
+            {
                 return false;
             }
-            let mut views = self.as_seen(condition, &places.grants, places).filter(|(.., is_final)| !is_final).peekable();
-            views.peek().is_some() && views.all(|(_, seen, _)| {
-                self.eval.return_to(condition, Some(seen));
-                self.eval.matching(rule) == Some(!matched)
-            })
+            let mut views =
+                self.as_seen(condition, &places.grants, places).filter(|(.., is_final)| !is_final).peekable();
+            views.peek().is_some()
+                && views.all(|(_, seen, _)| {
+                    self.eval.return_to(condition, Some(seen));
+                    self.eval.matching(rule) == Some(!matched)
+                })
         });
         is_contrary.then(|| least_of(&places.grants))
     }
@@ -339,9 +364,13 @@ pub(super) fn least_of<'e>(grants: &[Grant<'e>]) -> Vec<Grant<'e>> {
 /// With `-p a,b`, what was judged for `a` need not hold in `b`, as long as the job still lists both.
 fn bears_on(condition: &Condition<'_>, grant: &Grant<'_>, last: &Draft<'_>) -> bool {
     let lists = |job: &Draft<'_>, field, name: Option<&Value>| {
-        job.text(field).zip(name.and_then(Value::as_text)).is_some_and(|(list, name)| names::split(list).any(|own| own == name))
+        job.text(field)
+            .zip(name.and_then(Value::as_text))
+            .is_some_and(|(list, name)| names::split(list).any(|own| own == name))
     };
-    crate::form::CHOICES.into_iter().zip(condition.choice.into_iter().zip(grant.choice)).all(|(field, (then, now))| {
-        is_equal(then, now) || !lists(&condition.job, field, now) || !lists(last, field, then)
-    })
+    crate::form::CHOICES.into_iter().zip(condition.choice.into_iter().zip(grant.choice)).all(
+        |(field, (then, now))| {
+            is_equal(then, now) || !lists(&condition.job, field, now) || !lists(last, field, then)
+        },
+    )
 }

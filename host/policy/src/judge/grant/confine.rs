@@ -25,9 +25,18 @@ pub(super) struct Confinement<'e> {
 impl<'e> Judge<'e> {
     /// The node count is bounded first, since that takes least from the job. Kinds of node are barred only if no count
     /// is right for them.
-    pub(super) fn confine(&mut self, conditions: &[Condition<'e>], places: &Places<'e>) -> Option<Confinement<'e>> {
+    pub(super) fn confine(
+        &mut self,
+        conditions: &[Condition<'e>],
+        places: &Places<'e>,
+    ) -> Option<Confinement<'e>> {
         let Some(failure) = self.first_failure(conditions, &places.grants, places) else {
-            return Some(Confinement { size: places.size, barred: Vec::new(), grants: places.grants.clone(), rule: None });
+            return Some(Confinement {
+                size: places.size,
+                barred: Vec::new(),
+                grants: places.grants.clone(),
+                rule: None,
+            });
         };
         let rule = Some(conditions[failure.condition].rule);
         let mut search = Search { judge: self, conditions, places, barred: Vec::new(), alone: None };
@@ -50,7 +59,9 @@ struct Search<'s, 'e> {
 impl<'e> Search<'_, 'e> {
     fn grants(&mut self, size: JobSize) -> Vec<Grant<'e>> {
         self.judge.eval.effort.spend(40 * self.places.all.len());
-        self.places.grants_for(size, |place| self.alone.map_or(!self.barred.contains(&place), |alone| alone == place))
+        self.places.grants_for(size, |place| {
+            self.alone.map_or(!self.barred.contains(&place), |alone| alone == place)
+        })
     }
 
     fn failure(&mut self, grants: &[Grant<'e>]) -> Option<Failure<'e>> {
@@ -97,7 +108,8 @@ impl<'e> Search<'_, 'e> {
         let most = grants.iter().map(|grant| grant.share.nodes.high).max()?;
         let even = self.even(Span { low: fewest, high: most });
         let most = even.as_ref().map_or(most, |(size, _)| size.nodes.low);
-        let raised = (failure.nodes < most).then(|| self.raised(grants, Span { low: failure.nodes + 1, high: most }, &mut 0));
+        let raised = (failure.nodes < most)
+            .then(|| self.raised(grants, Span { low: failure.nodes + 1, high: most }, &mut 0));
         raised.flatten().or(even)
     }
 
@@ -110,19 +122,23 @@ impl<'e> Search<'_, 'e> {
         // Only an administrator's update may change the tasks per node.
         let may_write_tasks = eval.input.record.is_none();
         let are_known = self.places.all.iter().all(|place| place.node.is_some());
-        let has_one_type = eval.job.text(Field::GresPerJob).is_none_or(|list| list.matches("gpu").count() <= 1);
+        let has_one_type =
+            eval.job.text(Field::GresPerJob).is_none_or(|list| list.matches("gpu").count() <= 1);
         if shared_out < 2 || !are_known || !has_one_type {
             return None;
         }
         // The next count at which the fullest node has less.
         let next = |nodes: &i64| Some(spread(shared_out, spread(shared_out, *nodes) - 1).max(nodes + 1));
-        let fitting = std::iter::successors(Some(counts.low.max(2)), next).take_while(|nodes| *nodes <= counts.high);
+        let fitting =
+            std::iter::successors(Some(counts.low.max(2)), next).take_while(|nodes| *nodes <= counts.high);
         let mut tried: Vec<_> = fitting.take(MOST_TRIES).collect();
         if !size.takes_fewest {
             tried.reverse();
         }
         tried.into_iter().find_map(|nodes| {
-            let even = size.evenly(nodes).filter(|even| may_write_tasks || even.tasks_per_node == size.tasks_per_node)?;
+            let even = size
+                .evenly(nodes)
+                .filter(|even| may_write_tasks || even.tasks_per_node == size.tasks_per_node)?;
             self.confirmed(even, Some(nodes))
         })
     }
@@ -130,8 +146,13 @@ impl<'e> Search<'_, 'e> {
     /// A range that starts at the first of these counts that is right.
     fn raised(&mut self, grants: &[Grant<'e>], counts: Span, tries: &mut usize) -> Found<'e> {
         let from = |counts: Span| {
-            let overlapping = grants.iter().filter(|grant| counts.low <= grant.share.nodes.high && grant.share.nodes.low <= counts.high);
-            Vec::from_iter(overlapping.map(|grant| Grant { share: Share::of(counts.within(grant.share.nodes)), ..*grant }))
+            let overlapping = grants
+                .iter()
+                .filter(|grant| counts.low <= grant.share.nodes.high && grant.share.nodes.low <= counts.high);
+            Vec::from_iter(
+                overlapping
+                    .map(|grant| Grant { share: Share::of(counts.within(grant.share.nodes)), ..*grant }),
+            )
         };
         *tries += 1;
         if *tries > MOST_TRIES {
@@ -148,7 +169,8 @@ impl<'e> Search<'_, 'e> {
         let (size, onwards) = (self.places.size, from(Span { high: UNLIMITED, ..counts }));
         let most = onwards.iter().map(|grant| grant.share.nodes.high).max()?;
         let high = self.failure(&onwards).map_or(most, |failure| failure.nodes - 1);
-        (counts.low <= high).then(|| self.confirmed(JobSize { nodes: Span { high, ..counts }, ..size }, None))?
+        (counts.low <= high)
+            .then(|| self.confirmed(JobSize { nodes: Span { high, ..counts }, ..size }, None))?
     }
 
     /// Bars the preference, or the kinds of node, for which no bounds will do.
@@ -168,7 +190,8 @@ impl<'e> Search<'_, 'e> {
         wrong.retain(|place| !all[*place].grant.prefers);
         let can_be_barred = |place: &usize| {
             let place = &all[*place];
-            !place.needs.is_mixed && place.node.is_some_and(|node| node.named == 0 && node.kind.names.is_some())
+            !place.needs.is_mixed
+                && place.node.is_some_and(|node| node.named == 0 && node.kind.names.is_some())
         };
         if !wrong.iter().all(can_be_barred) {
             return None;
@@ -177,7 +200,10 @@ impl<'e> Search<'_, 'e> {
         let is_barred_kind = |place: &usize| wrong.iter().any(|other| all[*other].is_same_kind(&all[*place]));
         let alike = (0..all.len()).filter(is_barred_kind);
         self.barred = alike.collect();
-        if !is_preference_wrong && !wrong.is_empty() && let Some(found) = self.within_places() {
+        if !is_preference_wrong
+            && !wrong.is_empty()
+            && let Some(found) = self.within_places()
+        {
             return Some(found);
         }
         self.barred.extend(&preferred);

@@ -70,8 +70,10 @@ impl<'e> Evaluator<'e> {
     }
 
     fn known(&mut self, id: Id) -> Known<'e> {
-        let is_one_size = |view: &Viewpoint<'_>| view.grant.fit.is_none() && view.grant.share.nodes.is_single();
-        if !self.form.choices(id).overlaps(Choices::COUNT) || self.viewpoint.as_ref().is_none_or(is_one_size) {
+        let is_one_size =
+            |view: &Viewpoint<'_>| view.grant.fit.is_none() && view.grant.share.nodes.is_single();
+        if !self.form.choices(id).overlaps(Choices::COUNT) || self.viewpoint.as_ref().is_none_or(is_one_size)
+        {
             return Known::of(self.value(id));
         }
         if self.effort.count_step().is_none() {
@@ -97,7 +99,11 @@ impl<'e> Evaluator<'e> {
                 each.find(|known| *known != Known::Is(None)).unwrap_or(Known::Is(None))
             }
             Expr::Cases(cases, otherwise) => {
-                match cases.iter().map(|(when, then)| (self.truth(*when), *then)).find(|(holds, _)| *holds != Some(false)) {
+                match cases
+                    .iter()
+                    .map(|(when, then)| (self.truth(*when), *then))
+                    .find(|(holds, _)| *holds != Some(false))
+                {
                     Some((None, _)) => Known::Nothing,
                     found => self.known(found.map_or(*otherwise, |(_, then)| then)),
                 }
@@ -105,9 +111,15 @@ impl<'e> Evaluator<'e> {
             Expr::Binary(operation @ (Binary::Compare(_) | Binary::Arithmetic(_)), a, b) => {
                 match (self.known(*a), self.known(*b), *operation) {
                     (Known::Is(None), ..) | (_, Known::Is(None), _) => Known::Is(None),
-                    (Known::Number(a), Known::Number(b), Binary::Compare(sign)) => Known::from_truth(compare(a, sign, b)),
-                    (Known::Number(a), Known::Number(b), Binary::Arithmetic(operator)) => calculate(a, operator, b),
-                    (Known::Is(a), Known::Is(b), _) => Known::of(operation.apply(a, b).map(|value| self.effort.keep(value))),
+                    (Known::Number(a), Known::Number(b), Binary::Compare(sign)) => {
+                        Known::from_truth(compare(a, sign, b))
+                    }
+                    (Known::Number(a), Known::Number(b), Binary::Arithmetic(operator)) => {
+                        calculate(a, operator, b)
+                    }
+                    (Known::Is(a), Known::Is(b), _) => {
+                        Known::of(operation.apply(a, b).map(|value| self.effort.keep(value)))
+                    }
                     _ => Known::Nothing,
                 }
             }
@@ -130,19 +142,24 @@ impl<'e> Evaluator<'e> {
 
 fn compare(a: Span, sign: Comparison, b: Span) -> Option<bool> {
     let [first, last] = [a.low.cmp(&b.high), a.high.cmp(&b.low)];
-    let is_sure = first == last || (sign.holds(first) == sign.holds(last) && sign.holds(first) == sign.holds(std::cmp::Ordering::Equal));
+    let is_sure = first == last
+        || (sign.holds(first) == sign.holds(last)
+            && sign.holds(first) == sign.holds(std::cmp::Ordering::Equal));
     is_sure.then(|| sign.holds(first))
 }
 
 fn calculate<'e>(a: Span, operator: Arithmetic, b: Span) -> Known<'e> {
     if a.is_single() && b.is_single() {
-        return operator.apply(a.low, b.low).map_or(Known::Is(None), |result| Known::Number(Span::of(result)));
+        return operator
+            .apply(a.low, b.low)
+            .map_or(Known::Is(None), |result| Known::Number(Span::of(result)));
     }
     let divides = matches!(operator, Arithmetic::Divide | Arithmetic::Spread);
     if operator == Arithmetic::Remainder || (divides && b.low <= 0 && b.high >= 0) {
         return Known::Nothing;
     }
     let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
-    let results = corners.map(|(a, b)| operator.apply(a, b).map_or(Known::Nothing, |n| Known::Number(Span::of(n))));
+    let results =
+        corners.map(|(a, b)| operator.apply(a, b).map_or(Known::Nothing, |n| Known::Number(Span::of(n))));
     results.into_iter().reduce(Known::hull).unwrap_or(Known::Nothing)
 }

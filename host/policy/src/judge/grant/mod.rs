@@ -51,7 +51,9 @@ impl<'e> Judge<'e> {
                     self.restart(trace.clone(), grants);
                     continue;
                 }
-                (Verdict::Refused(refused) | Verdict::Misjudged(_, Some(refused)), _) | (_, Err(refused)) => refused,
+                (Verdict::Refused(refused) | Verdict::Misjudged(_, Some(refused)), _) | (_, Err(refused)) => {
+                    refused
+                }
                 (_, Ok(has_queue)) => return Ok(has_queue),
             };
             if run == 1 || !is_refused_as_asked {
@@ -116,7 +118,9 @@ impl<'e> Judge<'e> {
         self.eval.look_at(&job, None);
         self.note_unknown_nodes(&conditions, &places);
         match outcome {
-            Ok(confinement) => self.write_bounds(&confinement, &places).err().map_or(Verdict::Stands, Verdict::Refused),
+            Ok(confinement) => {
+                self.write_bounds(&confinement, &places).err().map_or(Verdict::Stands, Verdict::Refused)
+            }
             Err(verdict) => verdict,
         }
     }
@@ -127,8 +131,13 @@ impl<'e> Judge<'e> {
         if self.conditions.is_empty() {
             return Verdict::Stands;
         }
-        let (conditions, pinned) = (std::mem::take(&mut self.conditions), std::mem::take(&mut self.eval.pinned));
-        let grants = self.places().ok().filter(|_| may_run_again).and_then(|places| self.contrary(conditions.iter(), &places));
+        let (conditions, pinned) =
+            (std::mem::take(&mut self.conditions), std::mem::take(&mut self.eval.pinned));
+        let grants = self
+            .places()
+            .ok()
+            .filter(|_| may_run_again)
+            .and_then(|places| self.contrary(conditions.iter(), &places));
         if let Some(grants) = grants {
             return Verdict::Misjudged(grants, None);
         }
@@ -138,7 +147,12 @@ impl<'e> Judge<'e> {
     }
 
     /// A rule that only refuses or warns needs no second run to be enforced. It gets one to warn the right jobs.
-    fn misjudged(&mut self, conditions: &[Condition<'e>], places: &Places<'e>, is_first: bool) -> Option<Vec<Grant<'e>>> {
+    fn misjudged(
+        &mut self,
+        conditions: &[Condition<'e>],
+        places: &Places<'e>,
+        is_first: bool,
+    ) -> Option<Vec<Grant<'e>>> {
         let is_loose = |condition: &&Condition<'_>| is_first && !condition.is_strict();
         self.contrary(conditions.iter().filter(is_loose), places)
     }

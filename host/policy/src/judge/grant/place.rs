@@ -54,7 +54,8 @@ impl<'e> Evaluator<'e> {
         let (job, cluster) = (self.job, &*self.input.cluster);
         let wanted = Wanted {
             features: job.text(if prefers { Field::Prefer } else { Field::Features }),
-            resources: [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket].map(|f| job.text(f)),
+            resources: [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket]
+                .map(|f| job.text(f)),
             required: job.text(Field::NodeList),
             excluded: job.text(Field::ExcludeNodes),
         };
@@ -62,11 +63,18 @@ impl<'e> Evaluator<'e> {
         let shared_out = wanted.resources[1].iter().flat_map(|list| resources::terms(list));
         let most = shared_out.filter(|term| term.name != "gpu").map(|term| term.count).fold(most, i64::max);
         let mut needs = Needs { nodes: Span { low: fewest, high: most }, named: 0, is_mixed: fewest > 0 };
-        let Some(facts) = partition.and_then(|name| cluster.partitions.get(name)) else { return (SmallVec::new(), needs) };
+        let Some(facts) = partition.and_then(|name| cluster.partitions.get(name)) else {
+            return (SmallVec::new(), needs);
+        };
 
         let lists = wanted.resources.into_iter().chain([wanted.features]).flatten().map(|list| list.len());
-        let hosts = [wanted.required, wanted.excluded].into_iter().flatten().map(|list| 12 * hosts::parts(list));
-        if self.effort.spend(facts.nodes.len().saturating_mul(STEPS_PER_KIND + lists.chain(hosts).sum::<usize>())).is_none() {
+        let hosts =
+            [wanted.required, wanted.excluded].into_iter().flatten().map(|list| 12 * hosts::parts(list));
+        if self
+            .effort
+            .spend(facts.nodes.len().saturating_mul(STEPS_PER_KIND + lists.chain(hosts).sum::<usize>()))
+            .is_none()
+        {
             return (SmallVec::new(), needs);
         }
         let kinds = facts.nodes.iter().map(|kind| Node::new(kind, facts, cluster.select.as_ref()));
@@ -76,11 +84,17 @@ impl<'e> Evaluator<'e> {
             Some(list) if list.contains('{') => needs.nodes.high = UNLIMITED,
             Some(list) => {
                 let named = hosts::count(list).map_or(0, |count| count.try_into().unwrap_or(UNLIMITED));
-                let asked = job.get(Field::Nodes).and_then(Value::as_number).filter(|_| job.get(Field::Resized).is_none());
+                let asked = job
+                    .get(Field::Nodes)
+                    .and_then(Value::as_number)
+                    .filter(|_| job.get(Field::Resized).is_none());
                 if asked.is_some_and(|asked| asked < named) && self.input.release >= Release::new(23, 2) {
                     // With more hosts than nodes, it is a list to choose from.
                     nodes.retain(|node| node.named > 0 || node.kind.names.is_none());
-                    nodes.iter_mut().filter(|node| node.named > 0).for_each(|node| (node.count, node.named) = (node.named, 0));
+                    nodes
+                        .iter_mut()
+                        .filter(|node| node.named > 0)
+                        .for_each(|node| (node.count, node.named) = (node.named, 0));
                 } else {
                     (needs.named, needs.nodes) = (named, needs.nodes.map(|nodes| nodes.max(named)));
                 }
@@ -134,7 +148,9 @@ impl<'e> Judge<'e> {
                     self.add_places(&mut places, true, is_forced);
                 }
             }
-            if places.all.iter().any(|place| place.estimate.is_none()) || !self.eval.input.cluster.describes_nodes() {
+            if places.all.iter().any(|place| place.estimate.is_none())
+                || !self.eval.input.cluster.describes_nodes()
+            {
                 break;
             }
         }
@@ -166,11 +182,16 @@ impl<'e> Judge<'e> {
             for (fit, counts) in fits {
                 let grant = self.on_node(Grant { place: places.all.len(), ..blank }, &fit.node);
                 places.all.push(Place { group, node: Some(fit.node), estimate: None, needs, grant });
-                places.grants.extend(counts.map(|counts| Grant { fit: Some(fit), share: Share::of(counts), ..grant }));
+                places.grants.extend(counts.map(|counts| Grant {
+                    fit: Some(fit),
+                    share: Share::of(counts),
+                    ..grant
+                }));
             }
             return;
         }
-        let facts = partition.and_then(|name| cluster.partitions.get(name)).filter(|facts| !facts.nodes.is_empty());
+        let facts =
+            partition.and_then(|name| cluster.partitions.get(name)).filter(|facts| !facts.nodes.is_empty());
         if prefers && facts.is_some() && !is_forced {
             return;
         }
@@ -201,11 +222,19 @@ impl<'e> Judge<'e> {
         if node.gpus > 0 {
             let fit = Fit::new(eval.size_of(&eval.job), *node);
             let lists = [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket];
-            let terms = lists.into_iter().filter_map(|list| eval.job.text(list)).flat_map(|list| resources::terms(list));
+            let terms = lists
+                .into_iter()
+                .filter_map(|list| eval.job.text(list))
+                .flat_map(|list| resources::terms(list));
             let mut gpus = terms.filter(|term| term.name == "gpu" && term.count > 0).peekable();
-            let is_open = if gpus.peek().is_some() { gpus.any(|term| term.model.is_none()) } else { fit.job.has_gpus() };
+            let is_open = if gpus.peek().is_some() {
+                gpus.any(|term| term.model.is_none())
+            } else {
+                fit.job.has_gpus()
+            };
             let types = resources::models(node.kind.gres.as_deref().unwrap_or_default(), "gpu");
-            grant.gpu_type = ((is_open || fit.whole.is_some()) && !types.is_empty()).then(|| eval.effort.keep_new(types.into()));
+            grant.gpu_type = ((is_open || fit.whole.is_some()) && !types.is_empty())
+                .then(|| eval.effort.keep_new(types.into()));
         }
         grant
     }
@@ -226,7 +255,8 @@ impl<'e> Places<'e> {
             if let Some(estimate) = group[0].estimate {
                 let is_as_asked = size.nodes == self.size.nodes;
                 let (low, high) = (estimate.low.max(size.nodes.low), estimate.high.min(size.nodes.high));
-                let nodes = if is_as_asked { Some(estimate) } else { (low <= high).then_some(Span { low, high }) };
+                let nodes =
+                    if is_as_asked { Some(estimate) } else { (low <= high).then_some(Span { low, high }) };
                 grants.extend(allowed().filter_map(|place| {
                     let fit = place.node.map(|node| Fit::new(size, node).unlimited());
                     Some(Grant { fit, share: Share::of(nodes?), ..place.grant })
@@ -250,6 +280,8 @@ impl<'e> Places<'e> {
     /// The fewest nodes with which the job can run in every partition that it lists; `None` if there is no such count.
     pub fn fewest_everywhere(&self, grants: &[Grant<'e>]) -> Option<i64> {
         let in_group = |group| grants.iter().filter(move |grant| self.all[grant.place].group == group);
-        self.groups().try_fold(1, |most, group| Some(in_group(group).map(|grant| grant.share.nodes.low).min()?.max(most)))
+        self.groups().try_fold(1, |most, group| {
+            Some(in_group(group).map(|grant| grant.share.nodes.low).min()?.max(most))
+        })
     }
 }

@@ -3,8 +3,8 @@
 use super::super::draft::Draft;
 use super::super::rules::Judge;
 use super::confine::Confinement;
-use super::{Condition, Kind};
 use super::place::Places;
+use super::{Condition, Kind};
 use crate::allocation::{JobSize, Span};
 use crate::form::{Choices, Measure, Size};
 use crate::{Field, Value};
@@ -16,18 +16,31 @@ impl<'e> Judge<'e> {
     }
 
     /// Keeps a component to its fewest nodes under a rule that bounds a total, to leave the rest to those after it.
-    pub(super) fn leave_room(&mut self, wide: Confinement<'e>, conditions: &[Condition<'e>], places: &Places<'e>) -> Confinement<'e> {
+    pub(super) fn leave_room(
+        &mut self,
+        wide: Confinement<'e>,
+        conditions: &[Condition<'e>],
+        places: &Places<'e>,
+    ) -> Confinement<'e> {
         let form = self.eval.form;
-        let bounds_a_total = |rule: &usize| form.grant.of_rules[*rule].overlaps(Choices::TOTAL) && !form.rules[*rule].is_trial;
-        let acted = conditions.iter().filter(|condition| matches!(condition.kind, Kind::Rule { matched: true, .. }));
-        let rule = acted.map(|condition| condition.rule).find(bounds_a_total).filter(|_| self.is_a_component());
-        let Some((rule, fewest)) = rule.and_then(|rule| Some((rule, places.fewest_everywhere(&wide.grants)?))) else { return wide };
+        let bounds_a_total =
+            |rule: &usize| form.grant.of_rules[*rule].overlaps(Choices::TOTAL) && !form.rules[*rule].is_trial;
+        let acted =
+            conditions.iter().filter(|condition| matches!(condition.kind, Kind::Rule { matched: true, .. }));
+        let rule =
+            acted.map(|condition| condition.rule).find(bounds_a_total).filter(|_| self.is_a_component());
+        let Some((rule, fewest)) =
+            rule.and_then(|rule| Some((rule, places.fewest_everywhere(&wide.grants)?)))
+        else {
+            return wide;
+        };
         if !wide.size.takes_fewest || wide.grants.iter().all(|grant| grant.share.nodes.high <= fewest) {
             return wide;
         }
         let size = JobSize { nodes: Span::of(fewest), ..wide.size };
         let grants = places.grants_for(size, |place| !wide.barred.contains(&place));
-        let is_right = places.fewest_everywhere(&grants).is_some() && self.first_failure(conditions, &grants, places).is_none();
+        let is_right = places.fewest_everywhere(&grants).is_some()
+            && self.first_failure(conditions, &grants, places).is_none();
         if is_right { Confinement { size, grants, rule: Some(rule), ..wide } } else { wide }
     }
 
@@ -42,7 +55,12 @@ impl<'e> Judge<'e> {
     }
 
     /// Notes the most that this component can get, under each rule that may act on it.
-    pub(super) fn count_totals(&mut self, conditions: &[Condition<'e>], confinement: &Confinement<'e>, job: &Draft<'e>) {
+    pub(super) fn count_totals(
+        &mut self,
+        conditions: &[Condition<'e>],
+        confinement: &Confinement<'e>,
+        job: &Draft<'e>,
+    ) {
         if !self.is_a_component() {
             return;
         }
@@ -59,7 +77,10 @@ impl<'e> Judge<'e> {
                 let most = own.entry(rule.label.clone()).or_default();
                 for ((size, total), most) in Size::TOTALS.into_iter().zip(form.grant.totals).zip(most) {
                     let known = self.eval.size(size, Measure::Bound).flatten().map(|span| span.high);
-                    *most = known.or_else(|| self.eval.value(total).and_then(Value::as_number)).unwrap_or(0).max(*most);
+                    *most = known
+                        .or_else(|| self.eval.value(total).and_then(Value::as_number))
+                        .unwrap_or(0)
+                        .max(*most);
                 }
             }
         }

@@ -50,7 +50,10 @@ impl<'e> Grant<'e> {
         job.takes_default_cpus &= last.job.takes_default_cpus;
         self.share.nodes = self.share.nodes.within(job.nodes);
         let fit = Fit::new(self.even.and_then(|nodes| job.evenly(nodes)).unwrap_or(job), last.node);
-        Self { fit: Some(if fit.most_tasks == 0 || last.is_unlimited() { fit.unlimited() } else { fit }), ..self }
+        Self {
+            fit: Some(if fit.most_tasks == 0 || last.is_unlimited() { fit.unlimited() } else { fit }),
+            ..self
+        }
     }
 }
 
@@ -74,7 +77,8 @@ impl<'e> Evaluator<'e> {
 
     /// The options behind a job's size. sbatch's copy of `--cpus-per-task` goes where the policy takes the original.
     pub(super) fn size_of(&self, job: &Draft<'e>) -> JobSize {
-        let is_a_copy = is_equal(self.asked.get(Field::CpusPerNodeAtLeast), self.asked.get(Field::CpusPerTask));
+        let is_a_copy =
+            is_equal(self.asked.get(Field::CpusPerNodeAtLeast), self.asked.get(Field::CpusPerTask));
         JobSize::read(|field| match field {
             Field::CpusPerNodeAtLeast if is_a_copy => None,
             // An update cannot take these back, so the record keeps them.
@@ -141,9 +145,10 @@ impl<'e> Evaluator<'e> {
     fn least(&mut self, size: Size, estimate: Id) -> Option<&'e Value> {
         let value = self.value(estimate);
         let partition = self.text(self.form.grant.partition);
-        let sizes = self.fits_in(partition, self.size_of(&self.job), false).into_iter().filter_map(|(fit, nodes)| {
-            Some(fit.size(size, Measure::Least, &Share::of(Span::of(nodes?.low)))?.low)
-        });
+        let sizes =
+            self.fits_in(partition, self.size_of(&self.job), false).into_iter().filter_map(|(fit, nodes)| {
+                Some(fit.size(size, Measure::Least, &Share::of(Span::of(nodes?.low)))?.low)
+            });
         match sizes.min() {
             Some(least) if value.and_then(Value::as_number).is_none_or(|estimate| estimate < least) => {
                 Some(self.effort.keep(least.into()))

@@ -12,7 +12,11 @@ use crate::{Field, Text, UNLIMITED, Value};
 type Writes = Vec<(Field, Option<Value>)>;
 
 impl<'e> Judge<'e> {
-    pub(super) fn write_bounds(&mut self, confinement: &Confinement<'e>, places: &Places<'e>) -> Result<(), Refused> {
+    pub(super) fn write_bounds(
+        &mut self,
+        confinement: &Confinement<'e>,
+        places: &Places<'e>,
+    ) -> Result<(), Refused> {
         let mut writes = Writes::new();
         self.bound_nodes(confinement, places, &mut writes);
         self.lay_out(confinement, places, &mut writes);
@@ -22,7 +26,8 @@ impl<'e> Judge<'e> {
         let Some(index) = index else { return Ok(()) };
         let rule = &self.eval.form.rules[index];
         // No update is judged by a rule for submissions, so its bounds count as asked.
-        let is_lasting = confinement.rule.is_some() && rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE);
+        let is_lasting =
+            confinement.rule.is_some() && rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE);
         self.eval.is_quiet = false;
         self.eval.note(|| Event::Confined { rule: index });
         for (field, value) in writes {
@@ -43,17 +48,23 @@ impl<'e> Judge<'e> {
             return;
         }
         if nodes.high == UNLIMITED {
-            nodes.high = confinement.grants.iter().map(|grant| grant.share.nodes.high).fold(nodes.low, i64::max);
+            nodes.high =
+                confinement.grants.iter().map(|grant| grant.share.nodes.high).fold(nodes.low, i64::max);
         }
         // A range makes Slurm take as many nodes as it can, where the job would have taken as few.
         let has_flag = places.job.get(Field::UseMinNodes).is_some() || held(Field::UseMinNodes);
         if asked.takes_fewest && !nodes.is_single() && !has_flag {
             match eval.input.record {
                 None => writes.push((Field::UseMinNodes, Some(true.into()))),
-                Some(_) => nodes = Span::of(places.fewest_everywhere(&confinement.grants).unwrap_or(nodes.low)),
+                Some(_) => {
+                    nodes = Span::of(places.fewest_everywhere(&confinement.grants).unwrap_or(nodes.low))
+                }
             }
         }
-        writes.splice(..0, [(Field::Nodes, Some(nodes.low.into())), (Field::NodesUpTo, Some(nodes.high.into()))]);
+        writes.splice(
+            ..0,
+            [(Field::Nodes, Some(nodes.low.into())), (Field::NodesUpTo, Some(nodes.high.into()))],
+        );
     }
 
     fn lay_out(&self, confinement: &Confinement<'e>, places: &Places<'e>, writes: &mut Writes) {
@@ -85,11 +96,14 @@ impl<'e> Judge<'e> {
                 && confinement.grants.iter().all(|grant| grant.fit.is_some_and(|fit| fit.node.has(name)))
         };
         let text = |field| places.job.text(field).map_or("", Text::as_str);
-        if let Some(arch) = self.eval.form.architectures.iter().find(tells_apart).filter(|_| !keeps_preference) {
+        if let Some(arch) =
+            self.eval.form.architectures.iter().find(tells_apart).filter(|_| !keeps_preference)
+        {
             return writes.push((Field::Features, Some(features::add(text(Field::Features), arch).into())));
         }
         let names = barred.iter().filter_map(|node| node.kind.names.as_deref());
-        let lists: indexmap::IndexSet<_> = [text(Field::ExcludeNodes)].into_iter().chain(names).filter(|list| !list.is_empty()).collect();
+        let lists: indexmap::IndexSet<_> =
+            [text(Field::ExcludeNodes)].into_iter().chain(names).filter(|list| !list.is_empty()).collect();
         writes.push((Field::ExcludeNodes, Some(Vec::from_iter(lists).join(",").into())));
     }
 }
