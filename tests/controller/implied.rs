@@ -23,13 +23,11 @@ fn times(controller: &Controller) {
     controller.must("alice", &format!("scontrol update job={id} Name=cap"));
     controller.confirm(id, "TimeLimit=00:05:00 TimeMin=00:05:00");
 
-    for (options, told) in
-        [("-t 25", "time limit is invalid"), ("-t 5 -J floor", "cannot end by its deadline")]
-    {
-        let said =
-            controller.refused("alice", &format!("sbatch -H --deadline=now+20minutes {options} job.sh"));
-        assert!(said.contains(told), "{said}");
-    }
+    let late = "sbatch -H --deadline=now+20minutes";
+    // 22.05 takes such a job at submission.
+    assert_eq!(controller.run("alice", &format!("{late} -t 25 job.sh")).status == 0, controller.is_old());
+    let told = controller.refused("alice", &format!("{late} -t 5 -J floor job.sh"));
+    assert!(told.contains("cannot end by its deadline"), "{told}");
 }
 
 fn options_per_gpu(controller: &Controller) {
@@ -42,10 +40,15 @@ fn options_per_gpu(controller: &Controller) {
 }
 
 fn preferences(controller: &Controller) {
-    for (name, nodes) in [("other", "nodes knl"), ("arch", "nodes hsw")] {
-        let ran =
-            controller.run("alice", &format!("sbatch --test-only -J {name} -C haswell --prefer=knl job.sh"));
-        assert!(ran.stderr.contains(nodes), "{ran:?}");
+    for (name, kind) in [("other", "knl"), ("arch", "hsw")] {
+        let id =
+            controller.must("alice", &format!("sbatch --parsable -J {name} -C haswell --prefer=knl job.sh"));
+        let nodes = eventually("the job to get nodes", || {
+            let mut shown = controller.show(id.trim());
+            shown.remove("NodeList").filter(|_| shown["JobState"] != "PENDING")
+        });
+        controller.must("alice", &format!("scancel {id}"));
+        assert!(nodes.starts_with(kind), "{name}: {nodes}");
     }
 }
 
@@ -69,6 +72,12 @@ fn components(controller: &Controller) {
 }
 
 fn licences_per_task(controller: &Controller) {
+    // Slurm takes a licence per task only if accounting tracks it.
+    let tracked = "AccountingStorageTRES=gres/craynetwork,gres/gpu,license/matlab";
+    controller.restart(&["JobSubmitPlugins=jobweir", tracked]);
+    controller.log_until("is in force");
+    let told = controller.refused("alice", "sbatch -H --tres-per-task=license:matlab:2 job.sh");
+    assert!(told.contains("write each as license/NAME:COUNT"), "{told}");
     for options in ["", "-n 3 -L matlab", "-N 2", "-N 2-4 --ntasks-per-node=2", "--ntasks-per-node=3"] {
         let id = controller.submit("alice", &format!("-J count --tres-per-task=license/matlab:2 {options}"));
         let shown = controller.show(id);

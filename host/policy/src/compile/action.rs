@@ -145,7 +145,8 @@ impl Compiler<'_> {
         };
         let ends =
             || [(field, reading.low)].into_iter().chain(field.row().upper_end.map(|end| (end, reading.high)));
-        let set = |when| (when, ends().map(|(field, _)| Assignment { field, when, value }).collect());
+        let set =
+            |when| (when, ends().map(|(field, _)| Assignment { field, when, value }).collect::<Vec<_>>());
         let moved = |fails: &dyn Fn(Id) -> Id| {
             (
                 is_free,

@@ -52,9 +52,12 @@ pub fn without_prefix(term: &str) -> &str {
 /// What follows the prefix in a term of Slurm's own list, unless Slurm skips the term for lack of one. It finds
 /// the prefix anywhere in a term, and from 23.11 needs only its letters.
 pub fn after_prefix<'a>(term: &'a str, prefix: &str) -> Option<&'a str> {
+    if term.starts_with("license") {
+        return Some(term);
+    }
     let found = term.split_once(prefix.trim_end_matches('/'));
     let rest = found.map(|(_, rest)| rest.strip_prefix(['/', ':']).unwrap_or(rest));
-    // Such as `license/matlab`, which is no generic resource, but which Slurm does read.
+    // Such as `fs/disk`, which is no generic resource, but which Slurm does read.
     let has_own_type = term.split_once('/').is_some_and(|(head, _)| !head.contains([':', '=']));
     rest.or((has_own_type && !term.contains("gres")).then_some(term))
 }
@@ -65,7 +68,8 @@ pub fn without_repeats(list: &str) -> Option<String> {
     let mut kept = indexmap::IndexMap::new();
     let mut has_repeat = false;
     for term in list.split(',').map(without_prefix).filter(|text| !text.is_empty()).map(Term::of) {
-        let key = (term.name, term.model);
+        // Licences per task add up.
+        let key = (term.name, term.model, term.name.starts_with("license").then_some(kept.len()));
         let is_repeat = kept.contains_key(&key);
         has_repeat |= is_repeat;
         if term.count > 0 || !is_repeat {

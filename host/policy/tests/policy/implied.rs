@@ -81,6 +81,7 @@ fn licences_per_task_are_counted_as_slurm_multiplies_them() {
         (["GresPerTask=gpu=1,license/x=2 Tasks=3 Licenses=x"], "7"),
         (["GresPerTask=license/x TasksPerNode=3 Nodes=2 NodesUpTo=9"], "6"),
         (["GresPerTask=license/x TasksPerNode=3"], "3"),
+        (["GresPerTask=license/x:5,license/x:1"], "6"),
         (["GresPerTask=license/xy Tasks=3"], "0"),
     ];
     let policy = rule("Apply: {ExecutionComment: '${Licenses[x]}'}");

@@ -57,7 +57,7 @@ impl Compiler<'_> {
             _ => None,
         };
         let when = match value {
-            Some(Expr::Binary(Binary::Edit(_, Edit::Add), ..)) => Id::FALSE,
+            Some(Expr::Binary(Binary::Edit(_, Edit::Add | Edit::Fill), ..)) => Id::FALSE,
             Some(Expr::Binary(Binary::Edit(..), _, names))
                 if let Some(Value::Text(names)) = b.literal(names) =>
             {
