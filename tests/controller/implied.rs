@@ -76,8 +76,6 @@ fn licences_per_task(controller: &Controller) {
     let tracked = "AccountingStorageTRES=gres/craynetwork,gres/gpu,license/matlab";
     controller.restart(&["JobSubmitPlugins=jobweir", tracked]);
     controller.log_until("is in force");
-    let told = controller.refused("alice", "sbatch -H --tres-per-task=license:matlab:2 job.sh");
-    assert!(told.contains("write each as license/NAME:COUNT"), "{told}");
     for options in ["", "-n 3 -L matlab", "-N 2", "-N 2-4 --ntasks-per-node=2", "--ntasks-per-node=3"] {
         let id = controller.submit("alice", &format!("-J count --tres-per-task=license/matlab:2 {options}"));
         let shown = controller.show(id);

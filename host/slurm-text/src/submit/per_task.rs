@@ -35,8 +35,8 @@ impl PerTask {
             if NOT_PER_TASK.iter().any(|name| after(term, name).is_some()) {
                 refuse!("`--tres-per-task` cannot ask for {}", quoted(term));
             }
-            if let Some(resource) = term.strip_prefix("gres:") {
-                *term = format!("gres/{resource}");
+            if let Some((kind @ ("gres" | "license"), resource)) = term.split_once(':') {
+                *term = format!("{kind}/{resource}");
             }
         }
         for (name, count) in gpus(options, release)? {
