@@ -32,11 +32,6 @@ impl Span {
         Self { low: number, high: number }
     }
 
-    /// The span between two numbers, in either order.
-    pub fn between(a: i64, b: i64) -> Self {
-        Self { low: a.min(b), high: a.max(b) }
-    }
-
     pub fn is_single(self) -> bool {
         self.low == self.high
     }

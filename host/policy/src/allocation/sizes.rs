@@ -76,17 +76,15 @@ impl Fit<'_> {
             Gpus::None => Span::of(0),
             Gpus::PerNode(gpus) => Span::of(gpus),
             Gpus::PerSocket(gpus) => {
-                self.sockets().map(|sockets| times(sockets, gpus).min(self.most_gpus.max(gpus)))
+                // They come with each socket on which the job has a core, whatever `--sockets-per-node` says.
+                let cores = spread(self.needed(tasks.high, gpus), self.used_threads);
+                let sockets = Span { low: 1, high: cores.min(self.node.kind.sockets).max(self.job.sockets) };
+                sockets.map(|sockets| times(sockets, gpus).min(self.most_gpus.max(gpus)))
             }
             Gpus::PerTask(gpus) => tasks.map(|tasks| times(tasks, gpus)),
             Gpus::PerJob(gpus) => part(gpus, self.most_gpus.max(1), share.gpus),
         };
         [tasks, gpus]
-    }
-
-    /// `--sockets-per-node` is only the fewest.
-    fn sockets(&self) -> Span {
-        Span::between(self.job.sockets, self.node.kind.sockets.max(self.job.sockets))
     }
 
     fn gpus(&self, nodes: i64) -> Span {

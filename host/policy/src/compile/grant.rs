@@ -92,6 +92,9 @@ impl Compiler<'_> {
                 Field::ExcludeNodes,
             ]);
         }
+        if grant.all.overlaps(Choices::NODES.and(Choices::TIME)) {
+            written.insert(Field::Partition);
+        }
         if grant.all.overlaps(Choices::NODES.and(Choices::PREFER)) {
             written.insert(Field::Prefer);
         }

@@ -17,6 +17,7 @@ use crate::{Field, Text, Value};
 const MOST_PARTS: usize = 4096;
 
 /// A part of a decision that Slurm's choices could turn.
+#[derive(Clone)]
 pub(in crate::judge) struct Condition<'e> {
     pub rule: usize,
     pub kind: Kind<'e>,

@@ -10,6 +10,7 @@
 mod condition;
 mod confine;
 mod interval;
+mod partitions;
 mod place;
 mod reason;
 mod totals;
@@ -17,7 +18,7 @@ mod value;
 mod write;
 
 pub(super) use self::condition::{Condition, Kind};
-use self::place::Places;
+use self::partitions::Confined;
 pub(super) use self::value::{Grant, Viewpoint};
 use super::Event;
 use super::rules::{Judge, Refused};
@@ -95,34 +96,37 @@ impl<'e> Judge<'e> {
         if self.conditions.is_empty() && !self.is_resized() {
             return Verdict::Stands;
         }
-        let (job, conditions) = (self.eval.job, std::mem::take(&mut self.conditions));
-        let pinned = std::mem::take(&mut self.eval.pinned);
-        let places = match self.places() {
-            Ok(places) => places,
-            Err(refused) => return Verdict::Refused(refused),
+        let job = self.eval.job;
+        let (conditions, places, confinement) = match self.confined(is_first) {
+            Ok(confined) => confined,
+            Err(verdict) => return verdict,
         };
-        if let Some(refused) = self.misfit(&places) {
-            return Verdict::Refused(refused);
-        }
-        self.eval.pinned = pinned;
-        let outcome = match self.misjudged(&conditions, &places, is_first) {
-            Some(grants) => Err(Verdict::Misjudged(grants, None)),
-            None => self.confine(&conditions, &places).ok_or_else(|| self.failure(&conditions, &places)),
-        };
-        let outcome = outcome.map(|confinement| self.leave_room(confinement, &conditions, &places));
-        if let Ok(confinement) = &outcome {
-            self.warn_of_trials(&conditions, &places);
-            self.count_totals(&conditions, confinement, &job);
-        }
+        let confinement = self.leave_room(confinement, &conditions, &places);
+        self.warn_of_trials(&conditions, &places);
+        self.count_totals(&conditions, &confinement, &places.job);
+        self.note_unknown_nodes(&conditions, &places);
         self.eval.pinned.clear();
         self.eval.look_at(&job, None);
-        self.note_unknown_nodes(&conditions, &places);
-        match outcome {
-            Ok(confinement) => {
-                self.write_bounds(&confinement, &places).err().map_or(Verdict::Stands, Verdict::Refused)
-            }
-            Err(verdict) => verdict,
+        self.write_bounds(&confinement, &places).err().map_or(Verdict::Stands, Verdict::Refused)
+    }
+
+    fn confined(&mut self, is_first: bool) -> Result<Confined<'e>, Verdict<'e>> {
+        let (conditions, pinned) =
+            (std::mem::take(&mut self.conditions), std::mem::take(&mut self.eval.pinned));
+        let places = self.places().map_err(Verdict::Refused)?;
+        if let Some(refused) = self.misfit(&places) {
+            return Err(Verdict::Refused(refused));
         }
+        self.eval.pinned = pinned;
+        // A rule that only refuses or warns needs no second run to be enforced. It gets one to warn the right jobs.
+        let is_loose = |condition: &&Condition<'_>| is_first && !condition.is_strict();
+        if let Some(grants) = self.contrary(conditions.iter().filter(is_loose), &places) {
+            return Err(Verdict::Misjudged(grants, None));
+        }
+        if let Some(confinement) = self.confine(&conditions, &places) {
+            return Ok((conditions, places, confinement));
+        }
+        self.in_fewer_partitions(&conditions, &places).ok_or_else(|| self.failure(&conditions, &places))
     }
 
     /// Checks whether a refusal is the right one: a requirement that was put off may have failed before it, and
@@ -144,17 +148,6 @@ impl<'e> Judge<'e> {
         self.eval.pinned = pinned;
         let earlier = conditions.iter().find_map(|condition| self.broken_as_judged(condition));
         earlier.map_or(Verdict::Stands, Verdict::Refused)
-    }
-
-    /// A rule that only refuses or warns needs no second run to be enforced. It gets one to warn the right jobs.
-    fn misjudged(
-        &mut self,
-        conditions: &[Condition<'e>],
-        places: &Places<'e>,
-        is_first: bool,
-    ) -> Option<Vec<Grant<'e>>> {
-        let is_loose = |condition: &&Condition<'_>| is_first && !condition.is_strict();
-        self.contrary(conditions.iter().filter(is_loose), places)
     }
 
     /// Refuses the job as it stands if Slurm can start it so that it breaks an invariant.

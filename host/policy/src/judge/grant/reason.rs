@@ -8,7 +8,7 @@ use super::condition::{Failure, least_of};
 use super::place::Places;
 use super::{Condition, Grant, Kind, Verdict};
 use crate::allocation::{Gpus, Memory, Whole};
-use crate::form::{Choices, Claim, Effect, Requirement, Rule, Subject};
+use crate::form::{Choices, Claim, Effect, Measure, Requirement, Rule, Size, Subject};
 use crate::job::set::FieldSet;
 use crate::{Field, Text, Value, codes};
 
@@ -38,7 +38,8 @@ impl<'e> Judge<'e> {
             }
             None => {
                 let needed = eval.value(form.grant.needed_nodes).and_then(Value::as_number).unwrap_or(1);
-                (places.size.nodes.high + 1..=asked.nodes.high).contains(&needed)
+                places.size.nodes.high < needed
+                    && needed <= asked.nodes.high
                     && asked.tasks == places.size.tasks
             }
         });
@@ -109,12 +110,17 @@ impl<'e> Judge<'e> {
         condition: &Condition<'e>,
         failure: &Failure<'e>,
     ) -> (Option<usize>, String, &'static str) {
-        let rule = self.eval.form.rule(condition.rule);
-        self.eval.return_to(condition, None);
-        let fails_as_asked = self.eval.matching(rule) == Some(true)
-            && rule.requirements.iter().any(|required| !self.eval.holds(required.test.holds));
+        let fails_as_asked = self.fails_as_asked(condition);
         self.eval.return_to(condition, (!fails_as_asked).then_some(failure.seen));
         self.objection_to(condition)
+    }
+
+    /// Whether a rule's requirement fails even at the size by which the rules were run.
+    pub(super) fn fails_as_asked(&mut self, condition: &Condition<'e>) -> bool {
+        let rule = self.eval.form.rule(condition.rule);
+        self.eval.return_to(condition, None);
+        self.eval.matching(rule) == Some(true)
+            && rule.requirements.iter().any(|required| !self.eval.holds(required.test.holds))
     }
 
     /// How a job breaks an invariant.
@@ -294,10 +300,14 @@ impl Evaluator<'_> {
         let is_gpus = matches!(field, Field::Gpus | Field::GpusPerNode | Field::GpuType);
         let all =
             if is_gpus { format!("all {} GPUs", node.gpus) } else { format!("all {} CPUs", node.kind.cpus) };
-        let nodes = grant.share.nodes.low;
+        let (nodes, size) =
+            (grant.share.nodes.low, if field == Field::Cpus { Size::Cpus } else { Size::CpusPerNode });
+        let count = |nodes| format!("{nodes} node{} of {partition}", if nodes == 1 { "" } else { "s" });
+        let is_rounded =
+            fit.size(size, Measure::Bound, &grant.share) != fit.size(size, Measure::Exact, &grant.share);
         Some(match (field, fit.whole, fit.memory) {
             (Field::Nodes | Field::NodesUpTo | Field::Tasks, ..) => {
-                format!("what the job asks for takes {nodes} nodes of {partition}")
+                format!("what the job asks for takes {}", count(nodes))
             }
             (Field::Arch, ..) => format!("the job may run on such nodes of {partition}; change --constraint"),
             (Field::GpuType, None, _) => {
@@ -321,18 +331,19 @@ impl Evaluator<'_> {
             _ if is_gpus && matches!(fit.job.gpus, Gpus::PerSocket(_)) => {
                 "Slurm gives that many GPUs on every socket that the job uses".to_owned()
             }
-            _ if is_gpus => format!("the job takes {nodes} nodes of {partition}"),
+            _ if is_gpus => format!("that is what its options come to on {}", count(nodes)),
             _ if fit.is_raised_for_memory => {
                 format!("{partition} limits the memory for each CPU, so Slurm adds CPUs; lower the memory")
             }
             _ if fit.job.takes_default_cpus && fit.cpus_per_gpu > 0 => {
                 format!("{partition} gives {} CPUs for each GPU; add --cpus-per-gpu", fit.cpus_per_gpu)
             }
+            _ if !is_rounded => format!("that is what its options come to on {}", count(nodes)),
             _ if fit.unit > fit.threads => format!("Slurm gives out whole sockets, of {} CPUs", fit.unit),
-            _ if fit.threads > 1 => {
-                format!("Slurm gives out whole cores on each node, and a core is {} CPUs", fit.threads)
+            _ if fit.used_threads < fit.threads => {
+                format!("each core is {} CPUs, which count even if the job leaves them idle", fit.threads)
             }
-            _ => format!("the job takes {nodes} nodes of {partition}"),
+            _ => format!("Slurm gives out whole cores on each node, and a core is {} CPUs", fit.threads),
         })
     }
 

@@ -18,6 +18,9 @@ impl<'e> Judge<'e> {
         places: &Places<'e>,
     ) -> Result<(), Refused> {
         let mut writes = Writes::new();
+        if places.job.get(Field::Partition) != self.eval.job.get(Field::Partition) {
+            writes.push((Field::Partition, places.job.get(Field::Partition).cloned()));
+        }
         self.bound_nodes(confinement, places, &mut writes);
         self.lay_out(confinement, places, &mut writes);
         self.bar_places(confinement, places, &mut writes);
