@@ -62,7 +62,7 @@ queues:
     Description: Up to half of each Haswell node in a reservation
     MatchingCriteria:
       - {Reservation: true, Exclusive: false}
-    Requirements: {RequireMaxCpuPerNodeFraction: 0.5}
+    Requirements: {RequireMaxCpuPerNodeFraction: 0.5, RequireExclusive: false}
     Apply:
       ExecutionQos: resv_shared
       ExecutionPartition: resv_shared

@@ -1,7 +1,7 @@
 //! Walks over the parts of compiled rules, for the compiler and for the tools that reason about a policy.
 
 use crate::Field;
-use crate::form::{Form, Id, Rule, Test};
+use crate::form::{Effect, Form, Id, Rule, Test};
 
 impl Rule {
     /// The tests of all its sets of criteria.
@@ -12,6 +12,11 @@ impl Rule {
     /// Those, and then the tests of its requirements.
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
         self.criteria_tests().chain(self.requirements.iter().map(|required| &required.test))
+    }
+
+    /// Whether one of its actions is `Reject`.
+    pub fn rejects(&self) -> bool {
+        self.actions.iter().any(|action| matches!(action.effect, Effect::Reject(_)))
     }
 
     /// The expressions that bear on its verdict or its writes, but for the operands of an extension's call.

@@ -77,8 +77,9 @@ impl Compiler<'_> {
         (grant.nodes_anywhere, grant.nodes) = ([fewest, most_anywhere], [fewest, estimate, most]);
         grant.needed_nodes = plain.needed_nodes;
         grant.has_node_cpus = self.architectures.values().any(Option::is_some);
-        grant.named_arch = [Field::Features, Field::Prefer]
+        let [named, preferred] = [Field::Features, Field::Prefer]
             .map(|field| named_arch(b, &self.architectures, b.stored(Source::Current, field)));
+        grant.named_arch = [named, b.first([preferred, named])];
         if grant.all.overlaps(Choices::NODES.and(Choices::LEAST)) {
             read.extend(SIZE_FIELDS.into_iter().chain([Field::Partition]));
         }

@@ -11,7 +11,7 @@ use super::evaluator::Evaluator;
 use super::grant::{Condition, Kind};
 use super::guest::Outcome;
 use super::matching::{Match, Matches};
-use crate::form::{Action, Choices, Effect, Requirement, Rule, Stage};
+use crate::form::{Action, Choices, Requirement, Rule, Stage};
 use crate::job::set::FieldSet;
 use crate::job::value::clipped;
 use crate::{Field, Refusal, Text, Totals, Value, codes};
@@ -173,15 +173,15 @@ impl<'e> Judge<'e> {
         let rule = &self.eval.form.rules[index];
         self.acted.push(index);
         self.loosen_unmatched(index);
-        let mut captures = Vec::new();
+        let (mut captures, is_put_off) = (Vec::new(), self.may_be_avoided(rule));
         for matched in &*matches {
             self.eval.choose(matched.choice);
-            self.require(index)?;
+            self.require(index, is_put_off)?;
             if !rule.captures.is_empty() {
                 captures.push(Vec::from_iter(rule.captures.iter().map(|capture| self.eval.value(*capture))));
             }
         }
-        for action in &rule.actions {
+        for action in rule.actions.iter().filter(|_| !is_put_off) {
             for (number, matched) in matches.iter().enumerate() {
                 self.eval.choose(matched.choice);
                 if let Some(captures) = captures.get(number) {
@@ -202,35 +202,12 @@ impl<'e> Judge<'e> {
         Ok(())
     }
 
-    /// An action that reads the architecture must come out the same on every node, and an extension must not refuse
-    /// the job at another size.
-    fn put_off_action(&mut self, index: usize, action: &'e Action) {
-        let form = self.eval.form;
-        match &action.effect {
-            Effect::Write { assignments, .. } => {
-                for write in
-                    assignments.iter().filter(|write| form.choices(write.value).overlaps(Choices::KIND))
-                {
-                    if self.eval.holds(write.when) {
-                        let value = self.eval.value(write.value);
-                        self.put_off(index, Kind::Same(write.value, value));
-                    }
-                }
-            }
-            Effect::Guest(call) if !form.rules[index].is_trial => {
-                if form.calls[*call].reads.iter().any(|(read, _)| self.eval.is_open(form.choices(*read))) {
-                    self.put_off(index, Kind::Allows(&action.effect));
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn require(&mut self, index: usize) -> Result<(), Refused> {
+    fn require(&mut self, index: usize, puts_all_off: bool) -> Result<(), Refused> {
         let rule = &self.eval.form.rules[index];
         for (number, requirement) in rule.requirements.iter().enumerate() {
             self.eval.guests.objection = None;
-            let is_put_off = self.eval.is_open(self.eval.form.choices(requirement.test.holds));
+            let is_put_off =
+                puts_all_off || self.eval.is_open(self.eval.form.choices(requirement.test.holds));
             if is_put_off {
                 self.pass_requirements(index, number + 1);
             }
@@ -248,6 +225,9 @@ impl<'e> Judge<'e> {
                 let message = self.objection(rule, requirement);
                 self.refuse(rule, message, requirement.code)?;
             }
+        }
+        if puts_all_off {
+            self.pass_requirements(index, usize::MAX);
         }
         Ok(())
     }

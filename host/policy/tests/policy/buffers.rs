@@ -137,7 +137,7 @@ fn the_total_counts_swap_space_on_every_node() {
             &["", "JobBufferCapacity=6G PersistentBufferCapacity=4G", "BufferSwap=5 Nodes=2"],
             &[
                 "JobBufferCapacity=6G PersistentBufferCapacity=4097",
-                "BufferSwap=5 Nodes=2 NodesUpTo=3",
+                "BufferSwap=5 Nodes=3",
                 "JobBufferCapacity=all",
                 "BufferSwap=4294967295 Nodes=4000000000",
             ],

@@ -35,12 +35,22 @@ fn missing_sizes_are_estimated_but_not_set() {
 }
 
 #[test]
-fn max_reads_the_high_end_of_a_range() {
-    let range = &["Nodes=2 NodesUpTo=4 Gres=gpu:1"];
-    check_criteria(&[
-        ("Nodes: 2, MinNodes: 2, MaxNodes: 4, NodesUpTo: 4, Gpus: 2, MaxGpus: 4", range, &[]),
-        ("AnyOf: [{MinNodes: 3}, {MaxNodes: 3}, {MaxCpus: 3}, {MaxTasks: 3}, {MaxGpus: 3}]", &[], range),
-        ("NodesUpTo: 3", &["Nodes=3"], &[]),
+fn a_range_is_kept_from_the_sizes_that_a_rule_rejects() {
+    let range = "Nodes=2 NodesUpTo=4 Gres=gpu:1";
+    check_rules(&[
+        (
+            "MatchingCriteria: {MinNodes: 2, MaxNodes: 4, NodesUpTo: 4, MaxGpus: 4}, Apply: {Reject: no}",
+            range,
+            "refused",
+        ),
+        ("MatchingCriteria: {Nodes: 2}, Apply: {Reject: no}", range, "Nodes=3"),
+        ("MatchingCriteria: {MinGpus: 4}, Apply: {Reject: no}", range, "NodesUpTo=3"),
+        (
+            "MatchingCriteria: [{MaxCpus: 2}, {MinTasks: 4}], Apply: {Reject: no}",
+            range,
+            "Nodes=3 NodesUpTo=3",
+        ),
+        ("MatchingCriteria: {NodesUpTo: 3}, Apply: {Reject: no}", "Nodes=3", "refused"),
     ]);
 }
 
@@ -61,7 +71,7 @@ fn gpus_count_every_way_to_ask() {
     check_values(&[
         (["Gpus GpusPerNode GpusPerJob", ""], "0 0 none"),
         (["Gpus GpusPerNode", "Nodes=2 Gres=gpu"], "2 1"),
-        (["Gpus GpusPerNode", "Gres=gres:gpu:2,gres/gpu:a100:1,gpu:v100,gpu=2"], "6 6"),
+        (["Gpus GpusPerNode", "Gres=gres:gpu:2,gres/gpu:a100:1,gpu:v100,gpu=2"], "4 4"),
         (["Gpus GpusPerNode GpusPerJob", "Nodes=2 GresPerJob=gpu:5"], "5 3 5"),
         (["Gpus GpusPerNode", "Nodes=2 Tasks=4 GresPerTask=gpu:2"], "8 4"),
         (["Gpus GpusPerNode", "Nodes=2 SocketsPerNode=2 GresPerSocket=gpu:2"], "8 4"),

@@ -128,8 +128,10 @@ fn a_personal_reservation_needs_a_qos_that_names_it() {
         ([qos, "Qos=b Reservation=own_b Nodes=3"], ""),
         ([qos, "Qos=b Reservation=own_a"], "refused"),
         ([qos, "Qos=a,normal Reservation=own_a"], "refused"),
-        ([qos, "Qos=a Reservation=x,own_a,y"], "refused"),
-        ([qos, "Qos=b Reservation=own_b,"], "refused"),
+        ([qos, "Qos=a Reservation=x,own_a,y"], ""),
+        ([qos, "Qos=a Reservation=x,own_a,y Nodes=3"], "refused"),
+        ([qos, "Qos=b Reservation=own_b,"], ""),
+        ([qos, "Qos=b Reservation=own_b,own_a"], "refused"),
         ([qos, "Qos=a Reservation=x,y Nodes=3"], ""),
     ]);
 }

@@ -40,7 +40,7 @@ fn a_preference_gets_the_default_modes_that_it_leaves_open() {
     let policy = policy(&format!("modes: {{knl: {{Groups: {groups}}}}}"));
     let cases = [
         (["Features=knl Prefer=knl&flat"], "Features=knl&quad&cache Prefer=knl&flat&quad"),
-        (["Features=knl Prefer=haswell"], "Features=knl&quad&cache"),
+        (["Features=knl Prefer=haswell"], "Features=knl&quad&cache Prefer="),
     ];
     check(&cases, |[job]| outcome(&decide(&policy, &submission(job))));
 }

@@ -53,7 +53,7 @@ fn no_chain_of_updates_dodges_a_rule() {
         QUEUES,
         &[
             (["Qos=debug; Nodes=5"], "refused"),
-            (["Qos=debug; Nodes=1 NodesUpTo=5"], "refused"),
+            (["Qos=debug; Nodes=1 NodesUpTo=5"], "NodesUpTo=4"),
             (["Qos=regular; Nodes=5; Qos=debug"], "refused"),
             (["Qos=regular; Qos=regular_0"], "refused"),
             (["Qos=regular; Qos=regular_1"], "refused"),
@@ -250,7 +250,7 @@ fn a_lone_node_count_moves_both_ends_of_the_recorded_range() {
     let policy = policy(QUEUES);
     let mut queued = Queued::submit(&policy, "Qos=regular Nodes=50 NodesUpTo=50");
     assert!(queued.update_as("root", job("Nodes=2")).writes.is_empty());
-    assert_eq!(queued.writes("Qos=debug"), "refused");
+    assert_eq!(queued.writes("Qos=debug"), "NodesUpTo=4");
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn holds_compares_numbers_and_texts() {
         ("Holds: Nodes < 2", &["Nodes=1"], &["Nodes=2"]),
         ("Holds: Nodes > 2", &["Nodes=3"], &["Nodes=2"]),
         ("Holds: Nodes >= 2", &["Nodes=2"], &["Nodes=1"]),
-        ("Holds: Cpus == 14 * Gpus", &["Gres=gpu:2 Tasks=28 Nodes=1"], &["Gres=gpu:2"]),
+        ("Holds: Cpus == 14 * Gpus", &["Gres=gpu:2 Tasks=28 Nodes=1 NodesUpTo=1"], &["Gres=gpu:2"]),
         ("Holds: Name != User", &["Name=bob"], &["Name=alice", ""]),
         ("Holds: 'Account == \"M1\"'", &[""], &["Account=m2"]),
         ("Holds: Memory >= 4G", &["Memory=all"], &["Memory=1G", ""]),

@@ -8,7 +8,7 @@ use crate::site::{Queued, check, policy, rule, submission};
 fn a_refusal_names_the_rule_the_limit_the_value_and_the_option() {
     let cases = [
         (
-            ["RequireMaxNodes: 4", "Nodes=2 NodesUpTo=5"],
+            ["RequireMaxNodes: 4", "Nodes=5 NodesUpTo=5"],
             "allows at most 4 nodes; you asked for 5\nlower --nodes",
         ),
         (["RequireMinGpus: 1", ""], "needs at least 1 GPU; you asked for none\nadd --gres or --gpus"),

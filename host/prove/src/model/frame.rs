@@ -28,8 +28,6 @@ pub(super) struct Frame<'f> {
     pub job: Job,
     /// Whether no rule will change the job any more.
     pub is_final: bool,
-    /// What the allocation is a function of, once that has been worked out for the job as it stands.
-    pub causes: Option<Vec<Term>>,
     pub choice: [Term; 2],
     captures: Vec<Term>,
     known: FxHashMap<Id, Term>,
@@ -54,7 +52,6 @@ impl<'f> Frame<'f> {
             asked: Job::empty(),
             job: Job::empty(),
             is_final: false,
-            causes: None,
             choice: [Term::None; 2],
             captures: Vec::new(),
             known: FxHashMap::default(),
@@ -64,27 +61,22 @@ impl<'f> Frame<'f> {
     /// Begins with what was asked, and the job as it stands.
     pub fn start(&mut self, asked: &Job, job: &Job) {
         (self.asked, self.job) = (asked.clone(), job.clone());
-        self.forget();
+        self.known.clear();
         self.choose(self.first_choice(), Vec::new());
     }
 
     pub fn put(&mut self, field: Field, value: Term) {
         if self.job[field] != value {
             self.job[field] = value;
-            self.forget();
+            self.known.clear();
         }
     }
 
     pub fn choose(&mut self, choice: [Term; 2], captures: Vec<Term>) {
         if (&self.choice, &self.captures) != (&choice, &captures) {
             (self.choice, self.captures) = (choice, captures);
-            self.forget();
+            self.known.clear();
         }
-    }
-
-    fn forget(&mut self) {
-        self.known.clear();
-        self.causes = None;
     }
 
     /// The first partition and the first QOS that the job lists.

@@ -18,12 +18,14 @@ use super::{World, fields_read};
 use crate::logic::{Bit, Domain, Operation, Sort, Term};
 
 /// The fields that an allocation is a function of.
-#[derive(Default)]
 pub struct Causes {
     /// These count as the user asked for them. Whatever the rules make of them, all rules get the same nodes.
     asked: Vec<Field>,
-    /// These count as they stand, so that a rule sees the size that earlier ones have written.
-    standing: Vec<Field>,
+    /// These count as they stand, since what is written to them counts as asked from then on.
+    lasting: Vec<Field>,
+    /// These count as they stand too, but only for what the job gets on its nodes: a rule sees the CPUs and the
+    /// memory that earlier ones have written.
+    sizes: Vec<Field>,
 }
 
 impl Causes {
@@ -37,16 +39,21 @@ impl Causes {
             let lasts = |rule: &&Rule| rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE);
             lasting.extend(rules().filter(lasts).flat_map(|rule| form.written_in(rule)));
         }
+        let kept = matter
+            .iter()
+            .copied()
+            .filter(|field| field.row().kept != Kept::Passing && judged.contains(field));
+        let (lasting, asked): (Vec<_>, Vec<_>) = kept.partition(|field| lasting.contains(field));
         let is_size = |field: &Field| {
             SIZE_FIELDS.contains(field) && (!field.kind().is_text() || field.kind() == Kind::Resources)
         };
-        let kept = || matter.iter().copied().filter(|field| field.row().kept != Kept::Passing);
-        Self {
-            asked: kept()
-                .filter(|field| judged.contains(field) && !lasting.contains(field) && !is_size(field))
-                .collect(),
-            standing: kept().filter(|field| is_size(field) || lasting.contains(field)).collect(),
-        }
+        let is_written = |field: &Field| {
+            forms.iter().any(|form| {
+                form.written().any(|written| written == *field || written.row().alternatives.contains(field))
+            })
+        };
+        let sizes = asked.iter().copied().filter(is_size).filter(is_written).collect();
+        Self { asked, lasting, sizes }
     }
 }
 
@@ -85,7 +92,7 @@ impl Frame<'_> {
             Granted::Reservation => {
                 let is_a_list = logic.all([logic.is_set(estimate), logic.matches(",", logic.text(estimate))]);
                 let one = Sort::Text(Domain { is_never_empty: true, ..Domain::default() });
-                logic.choose(world.unwished(is_a_list), self.unknown("reservation", one), estimate)
+                logic.choose(world.unwished(is_a_list), self.chosen("reservation", one), estimate)
             }
             Granted::DefaultTime if world.moves_default_times() && !self.is_final => {
                 logic.choose(self.departs(what), self.default_time(), estimate)
@@ -111,34 +118,34 @@ impl Frame<'_> {
         }
     }
 
-    /// A part of the allocation.
-    fn unknown(&mut self, part: &str, sort: Sort) -> Term {
-        let logic = self.logic;
-        if self.causes.is_none() {
-            let standing = self.world.causes.standing.iter().map(|field| match field.kind() {
-                Kind::Resources if *field != Field::Licenses => {
-                    logic.count(logic.text(self.job[*field]), "gpu")
-                }
-                _ => self.job[*field],
-            });
-            let asked = self.world.causes.asked.iter().map(|field| self.asked[*field]);
-            let mut causes: Vec<_> = standing.chain(asked).map(|term| logic.atoms(term)).collect();
-            causes.extend(self.own_partition().map(|name| logic.atoms(name)));
-            self.causes = Some(causes);
-        }
-        logic.apply(
-            Operation::Unknown(format!("granted {part}").into()),
-            self.causes.as_deref().unwrap_or_default(),
-            sort,
-        )
+    /// A part of the allocation that is the same for all rules.
+    fn chosen(&self, part: &str, sort: Sort) -> Term {
+        self.function(part, self.world.facts.describes_nodes().then(|| self.own_partition()), sort)
+    }
+
+    /// A part that follows the job's size as it stands.
+    fn sized(&self, part: &str, sort: Sort) -> Term {
+        let (logic, job) = (self.logic, &self.job);
+        let sizes = self.world.causes.sizes.iter().map(|field| match field.kind() {
+            Kind::Resources => logic.count(logic.text(job[*field]), "gpu"),
+            _ => job[*field],
+        });
+        self.function(part, sizes.chain([self.own_partition()]), sort)
+    }
+
+    fn function(&self, part: &str, more: impl IntoIterator<Item = Term>, sort: Sort) -> Term {
+        let (logic, Causes { asked, lasting, .. }) = (self.logic, &self.world.causes);
+        let causes =
+            asked.iter().map(|field| self.asked[*field]).chain(lasting.iter().map(|field| self.job[*field]));
+        let causes = Vec::from_iter(causes.chain(more).map(|term| logic.atoms(term)));
+        logic.apply(Operation::Unknown(format!("granted {part}").into()), &causes, sort)
     }
 
     /// Each partition of `-p a,b` has an allocation of its own, unless the rules put one partition in their place.
-    fn own_partition(&self) -> Option<Term> {
-        let (logic, world) = (self.logic, self.world);
-        let is_own = logic.all([self.lists_partitions(self.asked[Field::Partition]), !self.is_moved()]);
-        ((world.facts.describes_nodes() || world.moves_default_times()) && is_own != Bit::FALSE)
-            .then(|| logic.only_if(is_own, self.choice[0]))
+    fn own_partition(&self) -> Term {
+        let is_listed = self.lists_partitions(self.asked[Field::Partition]);
+        let is_own = || self.logic.all([is_listed, !self.is_moved()]);
+        if is_listed == Bit::FALSE { Term::None } else { self.logic.only_if(is_own(), self.choice[0]) }
     }
 
     fn lists_partitions(&self, list: Term) -> Bit {
@@ -148,31 +155,36 @@ impl Frame<'_> {
 
     /// Whether the rules will leave the job one partition. [`Self::is_possible`] holds it to that.
     fn is_moved(&self) -> Bit {
-        let logic = self.logic;
-        if !self.world.forms.iter().any(|form| form.written().any(|field| field == Field::Partition)) {
-            return Bit::FALSE;
-        }
-        let causes: Vec<_> =
-            self.world.causes.asked.iter().map(|field| logic.atoms(self.asked[*field])).collect();
-        logic.apply(Operation::Unknown("granted move".into()), &causes, Sort::Flag).holds()
+        let is_written =
+            self.world.forms.iter().any(|form| form.written().any(|field| field == Field::Partition));
+        if is_written { self.function("move", [], Sort::Flag).holds() } else { Bit::FALSE }
     }
 
     /// Whether Slurm gives the job something else than its options suggest.
-    fn departs(&mut self, what: Granted) -> Bit {
-        self.world.unwished(self.unknown(&format!("other {what:?}"), Sort::Flag).holds())
+    fn departs(&self, what: Granted) -> Bit {
+        let part = format!("other {what:?}");
+        let departs = match what {
+            Granted::Size(size, _) if size != Size::Nodes => self.sized(&part, Sort::Flag),
+            Granted::GpuType => self.sized(&part, Sort::Flag),
+            Granted::DefaultTime => self.function(&part, [self.own_partition()], Sort::Flag),
+            _ => self.chosen(&part, Sort::Flag),
+        };
+        self.world.unwished(departs.holds())
     }
 
-    fn one_of(&mut self, part: &str, names: BTreeSet<String>) -> Term {
+    fn one_of(&self, part: &str, names: BTreeSet<String>) -> Term {
         let logic = self.logic;
-        let each = names
-            .into_iter()
-            .map(|name| (self.unknown(&format!("{part} {name}"), Sort::Flag).holds(), logic.constant(name)));
-        logic.first_of(each, Term::None)
+        let is_it = |name: &str| self.chosen(&format!("{part} {name}"), Sort::Flag).holds();
+        logic.first_of(names.into_iter().map(|name| (is_it(&name), logic.constant(name))), Term::None)
     }
 
-    fn default_time(&mut self) -> Term {
-        let is_unlimited = self.unknown("unlimited time", Sort::Flag).holds();
-        self.logic.choose(is_unlimited, self.logic.number(UNLIMITED), self.unknown("time", Sort::COUNT))
+    fn default_time(&self) -> Term {
+        let part = |name, sort| self.function(name, [self.own_partition()], sort);
+        self.logic.choose(
+            part("unlimited time", Sort::Flag).holds(),
+            self.logic.number(UNLIMITED),
+            part("time", Sort::COUNT),
+        )
     }
 
     fn within(&self, number: Term, low: Term, high: Term) -> Term {
@@ -186,7 +198,7 @@ impl Frame<'_> {
         let [fewest, most] = self.form.grant.nodes_anywhere.map(|end| self.value(end));
         let mut nodes = fewest;
         if fewest != most {
-            let number = self.unknown("nodes", Sort::COUNT);
+            let number = self.chosen("nodes", Sort::COUNT);
             nodes = self.within(number, fewest, most);
         }
         if world.facts.describes_nodes() || self.form.knows_node_cpus(world.facts) {
@@ -198,7 +210,7 @@ impl Frame<'_> {
             );
             let is_unbounded = logic.any([has_large_tasks, world.facts.describes_nodes().into()]);
             let is_open = logic.any([is_resized.holds(), logic.all([is_unbounded, !logic.is_set(up_to)])]);
-            let number = self.unknown("more nodes", Sort::COUNT);
+            let number = self.chosen("more nodes", Sort::COUNT);
             let lowest =
                 if world.facts.describes_nodes() { logic.or_else(asked, logic.number(1)) } else { fewest };
             let more = logic.arithmetic(number, Arithmetic::Max, lowest);
@@ -211,7 +223,7 @@ impl Frame<'_> {
 
     fn size(&mut self, what: Granted, size: Size, estimate: Term) -> Term {
         let logic = self.logic;
-        let mut other = self.unknown(&format!("{what:?}"), Sort::Bits { width: 48, is_signed: false });
+        let mut other = self.sized(&format!("{what:?}"), Sort::Bits { width: 48, is_signed: false });
         let mut departs = self.departs(what);
         match size {
             Size::CpusPerNode | Size::GpusPerNode if what != Granted::Size(size, Measure::Least) => {
@@ -242,7 +254,7 @@ impl Frame<'_> {
     }
 
     /// Whether the constraint in force demands an architecture of every node, and not of some, as `knl*4` does.
-    fn names_every_nodes_arch(&mut self) -> Bit {
+    fn names_every_nodes_arch(&self) -> Bit {
         let (logic, prefer) = (self.logic, self.job[Field::Prefer]);
         let prefers = logic.all([logic.is_set(prefer), self.departs(Granted::Prefers)]);
         let features = logic.choose(prefers, prefer, self.job[Field::Features]);
@@ -268,7 +280,7 @@ impl Frame<'_> {
         );
         match logic.any(is_open) {
             Bit::FALSE => Bit::TRUE,
-            is_open => !logic.all([is_open, self.world.unwished(self.unknown("doubt", Sort::Flag).holds())]),
+            is_open => !logic.all([is_open, self.world.unwished(self.chosen("doubt", Sort::Flag).holds())]),
         }
     }
 
@@ -279,7 +291,7 @@ impl Frame<'_> {
         if !self.is_final {
             return Bit::TRUE;
         }
-        if self.own_partition().is_some() {
+        if self.is_moved() != Bit::FALSE {
             agrees.push(logic.any([
                 self.lists_partitions(self.job[Field::Partition]),
                 self.is_moved(),
@@ -290,14 +302,6 @@ impl Frame<'_> {
             let (judged, real) = (self.default_time(), self.value(grant.time_limit));
             let is_real = logic.all([self.departs(Granted::DefaultTime), logic.equal(judged, real)]);
             agrees.push(logic.any([logic.is_set(self.job[Field::TimeLimit]), is_real]));
-        }
-        if !world.facts.describes_nodes()
-            && self.form.knows_node_cpus(world.facts)
-            && world.matters(Field::Nodes)
-        {
-            let [_, low, most] = grant.nodes.map(|end| self.value(end));
-            let nodes = self.nodes(low);
-            agrees.extend([!logic.less(nodes, low), !logic.less(most, nodes)]);
         }
         logic.all(agrees)
     }

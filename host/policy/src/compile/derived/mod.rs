@@ -292,7 +292,9 @@ impl Formulas<'_> {
     fn architecture(&mut self) {
         let [named, in_force] = [self.given(Field::Features), self.constraint()]
             .map(|features| named_arch(self.b, self.architectures, features));
-        let arch = if self.architectures.is_empty() { named } else { self.granted(Granted::Arch, in_force) };
+        // A preference for `quad` beside a constraint of `knl` is taken to mean such nodes, unless the facts tell.
+        let estimate = if in_force == named { named } else { self.b.first([in_force, named]) };
+        let arch = if self.architectures.is_empty() { named } else { self.granted(Granted::Arch, estimate) };
         self.derive(Field::Arch, [arch; 2], self.b.is_set(named), &[Field::Features]);
     }
 }

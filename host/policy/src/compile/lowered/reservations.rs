@@ -53,15 +53,8 @@ impl Compiler<'_> {
         Some(Grant { qos: &level.name, span: entry.span, names: names?, requirements })
     }
 
-    /// Slurm takes a list of reservations and may pick any, so a personal one is looked for in each position.
     fn reservations_need_their_qos(&mut self, grants: &[Grant<'_>], span: Span) {
-        let patterns = || grants.iter().flat_map(|grant| grant.names.items());
-        let in_a_list = patterns().flat_map(|pattern| {
-            [("*,", ""), ("", ",*"), ("*,", ",*")].map(|(before, after)| {
-                format!("{before}{}{after}", pattern.summary()).as_str().at(pattern.span)
-            })
-        });
-        let anywhere: Vec<Node> = patterns().cloned().chain(in_a_list).collect();
+        let patterns = Vec::from_iter(grants.iter().flat_map(|grant| grant.names.items()));
         let granted = |grant: &Grant<'_>| {
             map([("Qos", Name(grant.qos).at(span)), ("ReservationGlob", grant.names.clone())], span)
         };
@@ -71,10 +64,8 @@ impl Compiler<'_> {
             "reservation `${{Reservation}}` cannot be used with this job's QOS\npersonal reservations go with QOS {}",
             names.join(" or ")
         );
-        let alone = "a personal reservation cannot be one of a list\nname it alone";
         self.lowered(Place::Last, &["qos", "reservations"], span)
-            .when("ReservationGlob", Vec::from_iter(&anywhere))
-            .require("RequireNot", ("ReservationGlob", "*,*"), alone, CODE)
+            .when("ReservationGlob", patterns)
             .require("RequireAnyOf", Vec::from_iter(&granted), &message, CODE)
             .add();
     }

@@ -8,7 +8,7 @@ use super::Grant;
 use super::interval::connect;
 use super::place::Places;
 use crate::allocation::{Gpus, JobSize, Share, Span};
-use crate::form::{Choices, Effect, Id, Requirement, Rule, Stage};
+use crate::form::{Choices, Effect, Id, Requirement, Rule};
 use crate::job::set::FieldSet;
 use crate::syntax::names;
 use crate::{Field, Text, Value};
@@ -34,7 +34,8 @@ pub(in crate::judge) struct Condition<'e> {
 #[derive(Clone, Copy)]
 pub(in crate::judge) enum Kind<'e> {
     /// A rule's criteria and requirements. If it is strict, the criteria must come out as they did. If not, the rule
-    /// changes no job, and it is enough that it refuses none.
+    /// changes no job, and it is enough that it refuses none. `passed` counts the requirements that were put off or
+    /// have held, and is the highest number if its `Reject` was put off too.
     Rule { matched: bool, is_strict: bool, passed: usize },
     /// The requirements of a rule on trial.
     Trial { matched: bool },
@@ -114,7 +115,7 @@ impl<'e> Evaluator<'e> {
                 connect([matches, self.meeting(&rule.requirements, true)], false)
             }
             Kind::Rule { .. } if rule.is_trial => Some(true),
-            Kind::Rule { matched, .. } => self.allowing(rule, matched),
+            Kind::Rule { matched, passed, .. } => self.allowing(rule, matched && passed != usize::MAX),
             Kind::Trial { matched } => self.allowing(rule, matched),
             _ if is_final => Some(true),
             Kind::Bounds => self.meeting(&rule.bounds, false),
@@ -137,8 +138,7 @@ impl<'e> Evaluator<'e> {
         if matches == Some(false) {
             return Some(true);
         }
-        let rejects =
-            !has_matched && rule.actions.iter().any(|action| matches!(action.effect, Effect::Reject(_)));
+        let rejects = !has_matched && rule.rejects();
         let meets = if rejects { Some(false) } else { self.meeting(&rule.requirements, has_matched) };
         connect([matches.map(|matches| !matches), meets], true)
     }
@@ -207,57 +207,6 @@ pub(super) struct Failure<'e> {
 }
 
 impl<'e> Judge<'e> {
-    /// Puts off a part of the decision about the rule in hand.
-    pub(in crate::judge) fn put_off(&mut self, rule: usize, kind: Kind<'e>) {
-        let eval = &mut self.eval;
-        eval.effort.spend(Field::STORED);
-        self.conditions.push(Condition {
-            rule,
-            kind,
-            job: eval.job,
-            choice: eval.choice,
-            captures: if matches!(kind, Kind::Rule { .. }) { Vec::new() } else { eval.captures.clone() },
-            acted: self.acted.len(),
-            events: eval.trace.as_ref().map_or(0, |trace| trace.events().len()),
-            queue: self.queue,
-        });
-    }
-
-    /// Puts off a rule that has just been tried for the choice in hand, if Slurm can still turn the outcome.
-    #[inline]
-    pub(in crate::judge) fn put_off_rule(&mut self, index: usize, matched: bool) {
-        let form = self.eval.form;
-        if !self.eval.is_open(form.grant.of_rules[index]) {
-            return;
-        }
-        let is_this = |last: &mut Condition<'e>| last.rule == index && last.choice == self.eval.choice;
-        self.conditions.pop_if(is_this);
-        let rule = &form.rules[index];
-        let writes =
-            |action: &crate::form::Action| matches!(action.effect, Effect::Write { .. } | Effect::Guest(_));
-        let is_strict = matches!(rule.stage, Stage::Exempt | Stage::Queue) || rule.actions.iter().any(writes);
-        self.put_off(index, Kind::Rule { matched, is_strict, passed: 0 });
-    }
-
-    /// A rule acts if it matches for any listed name, so it no longer matters whether it matches for the others.
-    pub(in crate::judge) fn loosen_unmatched(&mut self, index: usize) {
-        for condition in self.conditions.iter_mut().rev().take_while(|condition| condition.rule == index) {
-            if let Kind::Rule { matched: false, is_strict, .. } = &mut condition.kind {
-                *is_strict = false;
-            }
-        }
-    }
-
-    /// Notes that the rule in hand has got past so many of its requirements, for the choice in hand.
-    pub(in crate::judge) fn pass_requirements(&mut self, index: usize, count: usize) {
-        let own = self.conditions.iter_mut().rev().take_while(|condition| condition.rule == index);
-        for condition in own.filter(|condition| condition.choice == self.eval.choice) {
-            if let Kind::Rule { passed, .. } = &mut condition.kind {
-                *passed = count;
-            }
-        }
-    }
-
     /// The size of the job as a rule saw it, if later rules have changed that.
     fn size_then(&self, condition: &Condition<'e>, places: &Places<'e>) -> Option<JobSize> {
         let is_same = condition.job.differences(&places.job, FieldSet::SIZES).is_empty();

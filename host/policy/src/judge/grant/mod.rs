@@ -9,6 +9,7 @@
 
 mod condition;
 mod confine;
+mod defer;
 mod interval;
 mod partitions;
 mod place;

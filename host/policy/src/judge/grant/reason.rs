@@ -120,7 +120,8 @@ impl<'e> Judge<'e> {
         let rule = self.eval.form.rule(condition.rule);
         self.eval.return_to(condition, None);
         self.eval.matching(rule) == Some(true)
-            && rule.requirements.iter().any(|required| !self.eval.holds(required.test.holds))
+            && (rule.rejects()
+                || rule.requirements.iter().any(|required| !self.eval.holds(required.test.holds)))
     }
 
     /// How a job breaks an invariant.
@@ -134,12 +135,13 @@ impl<'e> Judge<'e> {
         let rule = self.eval.form.rule(condition.rule);
         let Kind::Rule { matched: true, passed, .. } = condition.kind else { return None };
         self.eval.return_to(condition, None);
-        let number = rule.requirements[..passed].iter().position(|required| {
-            self.eval.guests.objection = None;
-            !rule.is_trial && !self.eval.holds(required.test.holds)
-        })?;
-        let message = self.objection(rule, &rule.requirements[number]);
-        Some(self.refusal_at(condition, Some(number), message, rule.requirements[number].code))
+        let fails =
+            rule.requirements.iter().take(passed).any(|required| !self.eval.holds(required.test.holds));
+        if rule.is_trial || !(fails || passed == usize::MAX && rule.rejects()) {
+            return None;
+        }
+        let (number, message, code) = self.objection_to(condition);
+        Some(self.refusal_at(condition, number, message, code))
     }
 
     /// Takes the decision back to where it was when the rule was tried, and refuses there.

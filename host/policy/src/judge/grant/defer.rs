@@ -1,0 +1,92 @@
+//! Puts off the parts of a decision that Slurm's choices could turn, while the rules run.
+
+use super::super::rules::Judge;
+use super::{Condition, Kind};
+use crate::Field;
+use crate::form::{Action, Choices, Effect, Rule, Stage};
+
+impl<'e> Judge<'e> {
+    /// Puts off a part of the decision about the rule in hand.
+    pub(in crate::judge) fn put_off(&mut self, rule: usize, kind: Kind<'e>) {
+        let eval = &mut self.eval;
+        eval.effort.spend(Field::STORED);
+        self.conditions.push(Condition {
+            rule,
+            kind,
+            job: eval.job,
+            choice: eval.choice,
+            captures: if matches!(kind, Kind::Rule { .. }) { Vec::new() } else { eval.captures.clone() },
+            acted: self.acted.len(),
+            events: eval.trace.as_ref().map_or(0, |trace| trace.events().len()),
+            queue: self.queue,
+        });
+    }
+
+    /// Puts off a rule that has just been tried for the choice in hand, if Slurm can still turn the outcome.
+    #[inline]
+    pub(in crate::judge) fn put_off_rule(&mut self, index: usize, matched: bool) {
+        let form = self.eval.form;
+        if !self.eval.is_open(form.grant.of_rules[index]) {
+            return;
+        }
+        let is_this = |last: &mut Condition<'e>| last.rule == index && last.choice == self.eval.choice;
+        self.conditions.pop_if(is_this);
+        let rule = &form.rules[index];
+        let only_tells = |action: &Action| matches!(action.effect, Effect::Warn(_) | Effect::Reject(_));
+        let is_strict =
+            matches!(rule.stage, Stage::Exempt | Stage::Queue) || !rule.actions.iter().all(only_tells);
+        self.put_off(index, Kind::Rule { matched, is_strict, passed: 0 });
+    }
+
+    /// A rule acts if it matches for any listed name, so it no longer matters whether it matches for the others.
+    pub(in crate::judge) fn loosen_unmatched(&mut self, index: usize) {
+        for condition in self.conditions.iter_mut().rev().take_while(|condition| condition.rule == index) {
+            if let Kind::Rule { matched: false, is_strict, .. } = &mut condition.kind {
+                *is_strict = false;
+            }
+        }
+    }
+
+    /// Notes that the rule in hand has got past so many of its requirements, for the choice in hand.
+    pub(in crate::judge) fn pass_requirements(&mut self, index: usize, count: usize) {
+        let own = self.conditions.iter_mut().rev().take_while(|condition| condition.rule == index);
+        for condition in own.filter(|condition| condition.choice == self.eval.choice) {
+            if let Kind::Rule { passed, .. } = &mut condition.kind {
+                *passed = count;
+            }
+        }
+    }
+
+    /// Whether a rule can only refuse, and Slurm could yet start the job so that it does not match. All its refusals
+    /// then wait until that is known.
+    pub(in crate::judge) fn may_be_avoided(&self, rule: &Rule) -> bool {
+        rule.stage != Stage::Queue
+            && !rule.is_trial
+            && rule.actions.iter().all(|action| matches!(action.effect, Effect::Reject(_)))
+            && rule.criteria_tests().any(|test| self.eval.is_open(self.eval.form.choices(test.holds)))
+    }
+
+    /// An action that reads the architecture must come out the same on every node, and an extension must not refuse
+    /// the job at another size.
+    pub(in crate::judge) fn put_off_action(&mut self, index: usize, action: &'e Action) {
+        let form = self.eval.form;
+        match &action.effect {
+            Effect::Write { assignments, .. } => {
+                for write in
+                    assignments.iter().filter(|write| form.choices(write.value).overlaps(Choices::KIND))
+                {
+                    if self.eval.holds(write.when) {
+                        let value = self.eval.value(write.value);
+                        self.put_off(index, Kind::Same(write.value, value));
+                    }
+                }
+            }
+            Effect::Guest(call) if !form.rules[index].is_trial => {
+                if form.calls[*call].reads.iter().any(|(read, _)| self.eval.is_open(form.choices(*read))) {
+                    self.put_off(index, Kind::Allows(&action.effect));
+                }
+            }
+            _ => {}
+        }
+    }
+}
