@@ -15,6 +15,9 @@ use crate::findings::{self, ProofOptions, Tests};
 use crate::site::{self, Format, SiteOptions};
 use crate::story::{BAD, GOOD, plain};
 
+/// What a proof covers if the cluster's nodes are not known.
+const ANY_NODES: &str = "a proof covers any number of nodes, but each gives just what was asked";
+
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
@@ -46,9 +49,17 @@ pub fn run(options: Options) -> Result<Outcome> {
         .filter(|property| options.properties.is_empty() || options.properties.contains(property));
     let findings = jobweir_prove::prove(policy, &Vec::from_iter(wanted), &setting)?;
     let mut out = anstream::stdout().lock();
+    let scope = match &options.site.cluster {
+        None => Some(format!("without --cluster, {ANY_NODES}, and no user has groups or defaults")),
+        Some(_) if facts.describes_nodes() || !policy.form().reads_sizes() => None,
+        Some(_) => Some(format!("the facts give no Nodes, so {ANY_NODES}")),
+    };
     match options.site.format {
-        Format::Json => writeln!(out, "{:#}", json!({"results": findings}))?,
-        Format::Text => print(&mut out, policy.form(), &findings)?,
+        Format::Json => writeln!(out, "{:#}", json!({"results": findings, "scope": scope}))?,
+        Format::Text => {
+            print(&mut out, policy.form(), &findings)?;
+            scope.map_or(Ok(()), |scope| writeln!(out, "note: {scope}"))?;
+        }
     }
     let tests = Tests { policy, facts: &facts, cluster: options.site.cluster.as_deref() };
     options.proof.save(&findings, &tests)?;

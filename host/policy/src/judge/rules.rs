@@ -11,7 +11,7 @@ use super::evaluator::Evaluator;
 use super::grant::{Condition, Kind};
 use super::guest::Outcome;
 use super::matching::{Match, Matches};
-use crate::form::{Action, Choices, Requirement, Rule, Stage};
+use crate::form::{Action, Requirement, Rule, Stage};
 use crate::job::set::FieldSet;
 use crate::job::value::clipped;
 use crate::{Field, Refusal, Text, Totals, Value, codes};
@@ -211,11 +211,8 @@ impl<'e> Judge<'e> {
             if is_put_off {
                 self.pass_requirements(index, number + 1);
             }
-            if is_put_off
-                && self.eval.trace.is_some()
-                && !self.eval.form.choices(requirement.test.holds).overlaps(Choices::GUEST)
-            {
-                // The trace tells which of Slurm's defaults the test reads.
+            if is_put_off && self.eval.trace.is_some() {
+                // The trace tells which of Slurm's defaults the test reads, and which extensions it asks.
                 self.eval.value(requirement.test.holds);
             }
             let holds = is_put_off || self.eval.holds(requirement.test.holds);

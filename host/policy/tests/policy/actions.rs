@@ -66,7 +66,7 @@ fn resources_are_written_by_name() {
         (["ExecutionGres: None", "Gres=gpu:2"], "Gres="),
         (["DefaultGres: 'nic:1'", "Gres=gpu:2"], "Gres=gpu:2,nic:1"),
         (["DefaultGres: 'gpu:1'", "Gres=gpu:v100:2"], ""),
-        (["AddLicenses: [a, b]", "Licenses=a:0"], "Licenses=a:0,b"),
+        (["AddLicenses: [a, b]", "Licenses=a:0"], "Licenses=a,b"),
         (["RemoveLicenses: a", "Licenses=a:2,b,a"], "Licenses=b"),
         (["AddGresPerJob: 'prio:${Cpus}'", "Tasks=4"], "GresPerJob=prio:4"),
     ]);

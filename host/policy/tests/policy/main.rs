@@ -2,6 +2,7 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a failed step fails the test")]
 
 mod actions;
+mod allocation;
 mod buffers;
 mod criteria;
 mod derived;

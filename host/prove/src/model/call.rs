@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use jobweir_policy::form::{Expr, Id, Rule, Source};
+use jobweir_policy::form::{Choices, Expr, Id, Rule, Source};
 use jobweir_policy::{Field, Kept};
 
 use super::frame::Frame;
@@ -171,7 +171,11 @@ impl World<'_> {
         let is_passed = logic.all([is_judged, !run.is_exempt, run.is_accepted]);
         let is_denied =
             logic.all([is_passed, logic.any(form.denials.iter().map(|denial| frame.holds(denial.when)))]);
-        let settled = frame.job_of(form.settled.iter().map(|settled| (settled.field, settled.result)));
+        let mut settled = frame.job_of(form.settled.iter().map(|settled| (settled.field, settled.result)));
+        if frame.form.grant.all.overlaps(Choices::NODES) {
+            // A range that the rules no longer write is replaced by one that leaves the job the sizes that they allow.
+            [Field::Nodes, Field::NodesUpTo].into_iter().for_each(|end| settled[end] = run.job[end]);
+        }
 
         let mut altered = BTreeMap::new();
         let (mut sent, mut is_sent) = (request.job.clone(), request.carries.clone());

@@ -17,6 +17,9 @@ use super::frame::Frame;
 use super::{World, fields_read};
 use crate::logic::{Bit, Domain, Operation, Sort, Term};
 
+/// The fields that decide a job's partition and its default time.
+const PLACING: [Field; 4] = [Field::Partition, Field::Qos, Field::Account, Field::Reservation];
+
 /// The fields that an allocation is a function of.
 pub struct Causes {
     /// These count as the user asked for them. Whatever the rules make of them, all rules get the same nodes.
@@ -43,7 +46,8 @@ impl Causes {
             .iter()
             .copied()
             .filter(|field| field.row().kept != Kept::Passing && judged.contains(field));
-        let (lasting, asked): (Vec<_>, Vec<_>) = kept.partition(|field| lasting.contains(field));
+        let (mut lasting, asked): (Vec<_>, Vec<_>) = kept.partition(|field| lasting.contains(field));
+        lasting.retain(|field| SIZE_FIELDS.contains(field) || PLACING.contains(field));
         let is_size = |field: &Field| {
             SIZE_FIELDS.contains(field) && (!field.kind().is_text() || field.kind() == Kind::Resources)
         };
@@ -75,8 +79,7 @@ impl World<'_> {
         let has_times =
             self.facts.partitions.values().any(|facts| facts.default_time.or(facts.max_time).is_some())
                 || self.facts.qos.values().any(|facts| facts.max_wall.is_some());
-        let moves =
-            |field| matches!(field, Field::Partition | Field::Qos | Field::Account | Field::Reservation);
+        let moves = |field| PLACING.contains(&field);
         has_times && self.forms.iter().any(|form| form.written().any(moves))
     }
 }
@@ -91,7 +94,7 @@ impl Frame<'_> {
             Granted::Prefers => self.departs(what).into(),
             Granted::Reservation => {
                 let is_a_list = logic.all([logic.is_set(estimate), logic.matches(",", logic.text(estimate))]);
-                let one = Sort::Text(Domain { is_never_empty: true, ..Domain::default() });
+                let one = Sort::Text(Domain { is_never_empty: true, is_one_name: true, ..Domain::default() });
                 logic.choose(world.unwished(is_a_list), self.chosen("reservation", one), estimate)
             }
             Granted::DefaultTime if world.moves_default_times() && !self.is_final => {

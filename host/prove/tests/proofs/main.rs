@@ -1,6 +1,7 @@
 //! The prover's answers, held against the real evaluator.
 #![cfg(test)]
 
+mod allocation;
 mod audit;
 mod buffers;
 mod corners;

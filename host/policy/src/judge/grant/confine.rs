@@ -102,7 +102,10 @@ impl<'e> Search<'_, 'e> {
         }
         let needed = self.places.all.iter().map(|place| place.needs.nodes.low).fold(size.nodes.low, i64::max);
         if failure.nodes > fewest {
-            let nodes = Span { low: needed.min(fewest), high: failure.nodes - 1 };
+            // A count in the job takes the place of the estimate, so it must not be lower.
+            let estimated =
+                self.places.all.iter().map(|place| place.estimate.map_or(0, |nodes| nodes.low)).min();
+            let nodes = Span { low: needed.max(estimated.unwrap_or(0)).min(fewest), high: failure.nodes - 1 };
             return self.confirmed(JobSize { nodes, ..size }, None);
         }
         let most = grants.iter().map(|grant| grant.share.nodes.high).max()?;
@@ -191,6 +194,7 @@ impl<'e> Search<'_, 'e> {
         let can_be_barred = |place: &usize| {
             let place = &all[*place];
             !place.needs.is_mixed
+                && place.estimate.is_none()
                 && place.node.is_some_and(|node| node.named == 0 && node.kind.names.is_some())
         };
         if !wrong.iter().all(can_be_barred) {

@@ -115,10 +115,12 @@ impl<'e> Judge<'e> {
         let (conditions, pinned) =
             (std::mem::take(&mut self.conditions), std::mem::take(&mut self.eval.pinned));
         let places = self.places().map_err(Verdict::Refused)?;
-        if let Some(refused) = self.misfit(&places) {
-            return Err(Verdict::Refused(refused));
-        }
+        let misfit = self.misfit(&places);
         self.eval.pinned = pinned;
+        if let Some(refused) = misfit {
+            let earlier = conditions.iter().find_map(|condition| self.broken_as_judged(condition));
+            return Err(Verdict::Refused(earlier.unwrap_or(refused)));
+        }
         // A rule that only refuses or warns needs no second run to be enforced. It gets one to warn the right jobs.
         let is_loose = |condition: &&Condition<'_>| is_first && !condition.is_strict();
         if let Some(grants) = self.contrary(conditions.iter().filter(is_loose), &places) {

@@ -15,8 +15,9 @@ use crate::{Field, Text, Value, codes};
 impl<'e> Judge<'e> {
     /// Whether rules have changed a field that bears on the job's size.
     pub(super) fn is_resized(&self) -> bool {
-        let is_left_over = self.eval.recalled.held.get(Field::UseMinNodes).is_some()
-            && self.eval.form.grant.all.overlaps(Choices::NODES);
+        let is_left_over = self.eval.form.grant.all.overlaps(Choices::NODES)
+            && self.eval.recalled.held.get(Field::NodesUpTo).is_some()
+            && self.eval.job.get(Field::NodesUpTo).is_none();
         is_left_over
             || self.rewritten().overlaps(FieldSet::SIZES)
                 && self.eval.size_of(&self.eval.job) != self.eval.size_of(&self.eval.asked)

@@ -5,7 +5,7 @@ use super::super::rules::{Judge, Refused};
 use super::confine::Confinement;
 use super::place::{Place, Places};
 use crate::allocation::{Gpus, Span};
-use crate::form::Id;
+use crate::form::{Choices, Id};
 use crate::syntax::{features, resources};
 use crate::{Field, Text, UNLIMITED, Value};
 
@@ -24,8 +24,12 @@ impl<'e> Judge<'e> {
         self.bound_nodes(confinement, places, &mut writes);
         self.lay_out(confinement, places, &mut writes);
         self.bar_places(confinement, places, &mut writes);
-        // A range that an earlier call wrote is renewed on behalf of the last rule that acted.
-        let index = confinement.rule.or(self.acted.last().copied()).filter(|_| !writes.is_empty());
+        // A range that an earlier call wrote is replaced in the name of the first rule that reads a size.
+        let is_sized = |choices: &Choices| choices.overlaps(Choices::NODES);
+        let index = confinement.rule.or_else(|| {
+            self.eval.form.grant.of_rules.iter().position(is_sized).or(self.acted.last().copied())
+        });
+        let index = index.filter(|index| !writes.is_empty() && *index < self.eval.form.rules.len());
         let Some(index) = index else { return Ok(()) };
         let rule = &self.eval.form.rules[index];
         // No update is judged by a rule for submissions, so its bounds count as asked.

@@ -1,0 +1,434 @@
+//! A rule holds for all that Slurm can grant. `tests/allocation` holds the same against real controllers.
+
+use std::sync::{Arc, LazyLock};
+
+use jobweir_policy::{ClusterFacts, Field, Input, Policy, broken_invariants, decide, explain_plainly};
+
+use crate::site::{Queued, check, job, outcome, policy, rule, without_facts};
+
+const CLUSTER: &str = "
+x-hsw: &hsw {Names: 'h[001-200]', Sockets: 2, CoresPerSocket: 16, ThreadsPerCore: 2, Memory: 128000, Features: haswell}
+x-knl: &knl {Names: 'k[001-100]', CoresPerSocket: 68, ThreadsPerCore: 4, Memory: 96000, Features: 'knl,quad'}
+x-v100: &v100 {Names: 'v[01-14]', Sockets: 2, CoresPerSocket: 20, ThreadsPerCore: 2, Memory: 384000, Gres: 'gpu:v100:8'}
+x-a100: &a100 {Names: 'a[01-04]', Sockets: 2, CoresPerSocket: 20, ThreadsPerCore: 2, Memory: 384000, Gres: 'gpu:a100:4'}
+release: 24.11
+select: {SelectTypeParameters: CR_Core_Memory, DefMemPerCPU: 100, AllowSpecResourcesUsage: true}
+partitions:
+  cpu: {Default: true, DefaultTime: 10, Nodes: [*hsw]}
+  long: {DefaultTime: 2-0, Nodes: [*hsw]}
+  whole: {OverSubscribe: EXCLUSIVE, Nodes: [*hsw]}
+  single: {MaxNodes: 1, Nodes: [*hsw]}
+  threads: {SelectTypeParameters: CR_CPU_Memory, Nodes: [*hsw]}
+  memcap: {MaxMemPerCPU: 2000, Nodes: [*hsw]}
+  old: {State: INACTIVE, Alternate: gpu, Nodes: [*hsw]}
+  knl: {Nodes: [*knl]}
+  mixed: {Nodes: [*hsw, *knl]}
+  gpu: {Nodes: [*v100, *a100]}
+  gpudef: {DefCpuPerGPU: 10, DefMemPerGPU: 40000, Nodes: [*v100]}
+reservations:
+  course: {Partition: gpu}
+";
+
+static FACTS: LazyLock<Arc<ClusterFacts>> =
+    LazyLock::new(|| Arc::new(ClusterFacts::from_yaml("cluster.yaml", CLUSTER).unwrap()));
+
+/// `N=2` stands for both ends of the range, as sbatch sends `-N 2`.
+fn submission(fields: &str) -> Input {
+    let spelled = fields.split_whitespace().map(|field| match field.strip_prefix("N=") {
+        Some(nodes) => format!("Nodes={nodes} NodesUpTo={nodes}"),
+        None => field.to_owned(),
+    });
+    Input::submission(job(&Vec::from_iter(spelled).join(" ")), "alice", Arc::clone(&FACTS))
+}
+
+#[track_caller]
+fn check_policy(policy: &Policy, cases: &[(&str, &str)]) {
+    let cases = Vec::from_iter(cases.iter().map(|(job, expected)| ([*job], *expected)));
+    check(&cases, |[job]| outcome(&decide(policy, &submission(job))));
+}
+
+#[track_caller]
+fn check_requirement(requirements: &str, cases: &[(&str, &str)]) {
+    check_policy(&rule(&format!("Requirements: {{{requirements}}}")), cases);
+}
+
+#[test]
+fn a_job_is_confined_to_the_most_nodes_that_keep_a_bound() {
+    check_requirement(
+        "RequireMaxNodes: 2",
+        &[
+            ("", ""),
+            ("Tasks=2", ""),
+            ("Tasks=32", "Nodes=1 NodesUpTo=2 UseMinNodes=true"),
+            ("Tasks=128", "Nodes=1 NodesUpTo=2 UseMinNodes=true"),
+            ("Tasks=129", "refused"),
+            ("Tasks=32 Partition=single", ""),
+            ("Tasks=100 Exclusive=true", ""),
+            ("Tasks=3 CpusPerTask=40", "refused"),
+            ("Tasks=64 MemoryPerCpu=60G", "refused"),
+            ("Nodes=1 NodesUpTo=8", "NodesUpTo=2"),
+            ("Nodes=1 NodesUpTo=8 Tasks=200", "refused"),
+            ("Partition=gpu GresPerJob=gpu:16", "Nodes=1 NodesUpTo=2 UseMinNodes=true"),
+            ("Partition=gpu GresPerJob=gpu:a100:16", "refused"),
+            ("Partition=gpu GresPerJob=gpu:64 Gres=gpu:4", "refused"),
+            ("Partition=mixed Features=[knl*4&haswell*4]", "refused"),
+            ("N=1 NodeList=h[001-008]", ""),
+            ("N=5000", "refused"),
+        ],
+    );
+    check_requirement(
+        "RequireMinNodes: 4",
+        &[("Tasks=8", "Nodes=4 NodesUpTo=8 UseMinNodes=true"), ("Tasks=3", "refused")],
+    );
+    check_requirement("RequireNodes: 1", &[("Tasks=8", "Nodes=1 NodesUpTo=1")]);
+    check_requirement("RequireMaxAskedNodes: 2", &[("Tasks=32", ""), ("Nodes=1 NodesUpTo=8", "refused")]);
+}
+
+#[test]
+fn cpus_and_memory_are_what_the_partition_makes_of_the_request() {
+    check_requirement(
+        "RequireMaxCpus: 15",
+        &[
+            ("CpusPerTask=14", ""),
+            ("CpusPerTask=15", "refused"),
+            ("CpusPerTask=15 Partition=threads", ""),
+            ("CpusPerTask=8 ThreadsPerCore=1", "refused"),
+            ("N=1 Tasks=40 Overcommit=true", ""),
+            ("Exclusive=true", "refused"),
+            ("CoreSpec=1", "refused"),
+            ("Partition=whole", "refused"),
+            ("Partition=cpu,whole", "Partition=cpu"),
+            ("Partition=memcap Memory=28000", ""),
+            ("Partition=memcap Memory=30000", "refused"),
+            ("Partition=gpudef Gres=gpu:2", "refused"),
+            ("Partition=gpudef Gres=gpu:2 CpusPerGpu=4", ""),
+        ],
+    );
+    check_requirement(
+        "RequireMaxMemoryPerNode: 8G",
+        &[
+            ("MemoryPerCpu=4G", ""),
+            ("MemoryPerCpu=8G", "refused"),
+            ("Partition=gpudef Gres=gpu:1", "refused"),
+        ],
+    );
+    check_requirement("RequireCpus: 1", &[("", ""), ("Exclusive=true", "refused")]);
+}
+
+#[test]
+fn an_uneven_layout_is_made_even() {
+    check_requirement(
+        "RequireMaxCpusPerNode: 32, RequireMaxGpusPerNode: 4",
+        &[
+            ("N=2 Tasks=33", ""),
+            ("N=2 Tasks=64", "TasksPerNode=32"),
+            ("N=2 Tasks=65", "refused"),
+            ("Tasks=64", "Nodes=2 NodesUpTo=2 TasksPerNode=32"),
+            ("Partition=gpu N=2 GresPerJob=gpu:v100:8", "Gres=gpu:v100:4"),
+        ],
+    );
+    check_requirement("RequireMinCpusPerNode: 32", &[("N=2 Tasks=64", "TasksPerNode=32")]);
+}
+
+#[test]
+fn a_ratio_compares_one_allocation_with_itself() {
+    check_requirement(
+        "RequireMaxCpus: '${Gpus * 10}'",
+        &[
+            ("Partition=gpu Nodes=1 NodesUpTo=18 Gres=gpu:1 TasksPerNode=10", ""),
+            ("Partition=gpu Gres=gpu:1 CpusPerTask=12", "refused"),
+            ("Partition=gpu Exclusive=true", "ExcludeNodes=a[01-04]"),
+        ],
+    );
+    check_requirement(
+        "RequireMaxMemoryPerNode: '${GpusPerNode * 10G}'",
+        &[
+            ("Partition=gpu N=2 GresPerJob=gpu:7 MemoryPerGpu=10G", ""),
+            ("Partition=gpu N=2 GresPerJob=gpu:3 Memory=20G", "refused"),
+        ],
+    );
+}
+
+const QUEUES: &str = "
+queues:
+  large:
+    MatchingCriteria: {MinNodes: 100}
+    Requirements: {RequireMaxTimeLimit: 12h}
+    Apply: {ExecutionQos: large, ExecutionPartition: cpu}
+  small: {Apply: {ExecutionQos: small, ExecutionPartition: cpu}}
+";
+
+#[test]
+fn a_job_gets_the_queue_of_the_size_at_which_it_runs() {
+    check_policy(
+        &policy(QUEUES),
+        &[
+            ("Nodes=2 NodesUpTo=8", "Partition=cpu Qos=small"),
+            ("Nodes=99 NodesUpTo=200 TimeLimit=1-0", "NodesUpTo=99 Partition=cpu Qos=small"),
+            // The estimate is for the large nodes that the job asked for, and not for those that it is sent to.
+            ("Partition=knl Tasks=12800", "Partition=cpu Qos=large"),
+            ("Partition=knl Tasks=12800 TimeLimit=1-0", "refused"),
+            ("Tasks=6400 Overcommit=true", "Partition=cpu Qos=small"),
+        ],
+    );
+    let circular =
+        "queues: {a: {MatchingCriteria: {MaxCpus: 16}, Apply: {ExecutionPartition: whole}}, b: {}}";
+    check_policy(&policy(circular), &[("", "refused"), ("CpusPerTask=20", "")]);
+}
+
+#[test]
+fn a_requirement_is_held_against_the_job_that_all_rules_leave() {
+    let with_later = |action: &str| {
+        policy(&format!(
+            "preprocess: [{{Requirements: {{RequireMaxCpus: 16, RequireMaxMemoryPerNode: 8G, RequireMaxTimeLimit: 1h}}}}, {{Apply: {{{action}}}}}]"
+        ))
+    };
+    check_policy(&with_later("ExecutionPartition: cpu"), &[("Partition=whole", "Partition=cpu")]);
+    check_policy(&with_later("ExecutionPartition: whole"), &[("TimeLimit=5", "refused")]);
+    check_policy(
+        &with_later("ExecutionPartition: long"),
+        &[("", "refused"), ("TimeLimit=5", "Partition=long")],
+    );
+    check_policy(
+        &with_later("DefaultMemoryPerCpu: 2G"),
+        &[("CpusPerTask=4", "MemoryPerCpu=2048"), ("CpusPerTask=6", "refused")],
+    );
+}
+
+#[test]
+fn a_job_is_kept_from_the_nodes_on_which_it_would_break_a_rule() {
+    check_policy(
+        &rule("MatchingCriteria: {Arch: knl}, Requirements: {RequireMaxNodes: 2}"),
+        &[
+            ("Partition=mixed N=2 Prefer=knl", ""),
+            ("Partition=mixed N=8", "Features=haswell"),
+            ("Partition=mixed N=8 Features=haswell Prefer=knl", "Prefer="),
+            ("Partition=mixed N=8 Features=quad", "refused"),
+            ("Partition=mixed N=8 NodeList=k001", "refused"),
+            ("Partition=mixed Nodes=8 NodeList=h[001-008]", ""),
+            ("Partition=knl N=8", "refused"),
+        ],
+    );
+    check_requirement(
+        "RequireGpuType: a100",
+        &[("Partition=gpu Gres=gpu:2", "ExcludeNodes=v[01-14]"), ("Partition=gpu Gres=gpu:6", "refused")],
+    );
+    check_requirement("RequireNot: {Features: knl}", &[("Partition=mixed Prefer=knl", "Prefer=")]);
+    check_requirement(
+        "RequireExclusive: false",
+        &[("ExclusiveMode=user", "refused"), ("Partition=whole", "refused")],
+    );
+}
+
+#[test]
+fn the_partition_and_the_default_time_are_those_that_slurm_picks() {
+    check_policy(
+        &rule("MatchingCriteria: {Partition: gpu}, Requirements: {RequireMinGpus: 1}"),
+        &[
+            ("Reservation=course", "refused"),
+            ("Reservation=course Partition=cpu", ""),
+            ("Partition=old", "refused"),
+        ],
+    );
+    check_policy(
+        &rule("MatchingCriteria: {Partition: cpu}, Requirements: {RequireMaxTimeLimit: 30}"),
+        &[("Partition=long,cpu", "refused"), ("Partition=cpu,long", "")],
+    );
+    check_policy(
+        &rule("MatchingCriteria: {Reservation: own}, Requirements: {RequireMaxCpus: 4}"),
+        &[("Reservation=own, CpusPerTask=8", "refused"), ("Reservation=other,own CpusPerTask=8", "refused")],
+    );
+}
+
+#[test]
+fn a_cap_bounds_what_slurm_picks_and_never_leaves_a_job_that_does_not_fit() {
+    let cap = rule("Apply: {CapNodes: 2}");
+    check_policy(
+        &cap,
+        &[("Tasks=32", "Nodes=1 NodesUpTo=2 UseMinNodes=true"), ("N=4", "Nodes=2 NodesUpTo=2")],
+    );
+    assert_eq!(
+        decide(&cap, &submission("N=4 Tasks=200")).messages,
+        [
+            "rule `r` sets the job's nodes to 2, and the job then does not fit its nodes\nask for fewer tasks, CPUs or GPUs, or less memory"
+        ]
+    );
+}
+
+#[test]
+fn exemptions_trials_and_templates_go_by_the_allocation_too() {
+    let exempt = policy("exempt: {MaxNodes: 2}\npreprocess: [{Apply: {ExecutionQos: big}}]");
+    check_policy(&exempt, &[("Tasks=2", ""), ("Tasks=3", "Qos=big")]);
+    let trial = rule("Requirements: {RequireMaxCpus: 16}, Enforce: warn");
+    let warnings = |job| {
+        let decision = decide(&trial, &submission(job));
+        (outcome(&decision), decision.messages.len())
+    };
+    assert_eq!([warnings("Tasks=16"), warnings("Exclusive=true")], [(String::new(), 0), (String::new(), 1)]);
+    check_policy(
+        &rule("Apply: {ExecutionComment: '${Nodes}/${Cpus}'}"),
+        &[
+            ("Tasks=3", "Comment=1/3"),
+            ("Partition=gpu GresPerJob=gpu:64", "Comment=8/8"),
+            ("Exclusive=true", "Comment=1/64"),
+        ],
+    );
+}
+
+#[test]
+fn a_refusal_says_why_slurm_would_give_more() {
+    let cases = [
+        (
+            ["RequireMaxGpus: 4", "Partition=gpudef Exclusive=true"],
+            "--exclusive gives you all 8 GPUs of each node",
+        ),
+        (["RequireMaxCpus: 4", "Partition=whole"], "partition `whole` gives you all 64 CPUs of each node"),
+        (
+            ["RequireMaxCpus: 3", "CpusPerTask=3"],
+            "Slurm gives out whole cores on each node, and a core is 2 CPUs",
+        ),
+        (
+            ["RequireMaxCpus: 4", "Partition=gpudef Gres=gpu:1"],
+            "partition `gpudef` gives 10 CPUs for each GPU; add --cpus-per-gpu",
+        ),
+        (
+            ["RequireMaxNodes: 2", "Partition=gpu GresPerJob=gpu:64"],
+            "what the job asks for takes 8 nodes of partition `gpu`",
+        ),
+        (["RequireMaxNodes: 2", "N=3"], "lower --nodes"),
+    ];
+    check(&cases, |[test, job]| {
+        let decision = decide(&rule(&format!("Requirements: {{{test}}}")), &submission(job));
+        decision.messages.concat().lines().last().unwrap_or_default().to_owned()
+    });
+}
+
+#[test]
+fn a_total_counts_the_earlier_components_that_the_rule_acted_on() {
+    let policy = rule("MatchingCriteria: {Partition: cpu}, Requirements: {RequireMaxNodes: 3}");
+    let components = |jobs: &[&str]| {
+        let mut earlier = jobweir_policy::Totals::new();
+        let outcomes = jobs.iter().enumerate().map(|(index, job)| {
+            let mut input = submission(&format!("{job} LaterComponent={}", index > 0));
+            input.earlier = std::mem::take(&mut earlier);
+            let decision = decide(&policy, &input);
+            earlier.clone_from(&decision.totals);
+            outcome(&decision)
+        });
+        Vec::from_iter(outcomes).join(" : ")
+    };
+    assert_eq!(components(&["N=2", "N=2"]), " : refused");
+    assert_eq!(components(&["N=2", "N=9 Partition=long", "N=1", "N=1"]), " :  :  : refused");
+    assert_eq!(
+        components(&["Tasks=8", "Tasks=100"]),
+        "Nodes=1 NodesUpTo=1 : Nodes=1 NodesUpTo=2 UseMinNodes=true"
+    );
+}
+
+#[test]
+fn an_update_keeps_a_job_confined_with_what_slurm_lets_it_write() {
+    let policy =
+        rule("MatchingCriteria: {Qos: small}, Requirements: {RequireMaxNodes: 2, RequireMaxCpusPerNode: 32}");
+    let mut confined = Queued::new(&policy, submission("Qos=small Tasks=8"));
+    assert_eq!(confined.writes("Tasks=16"), "");
+    assert_eq!(confined.writes("Tasks=200"), "refused");
+    assert_eq!(confined.writes("Qos=large"), "NodesUpTo=16");
+    let mut free = Queued::new(&policy, submission("Qos=large Tasks=8"));
+    assert_eq!(free.writes("Qos=small"), "NodesUpTo=1");
+    let mut uneven = Queued::new(&policy, submission("Qos=large N=2 Tasks=64"));
+    assert_eq!(uneven.writes("Qos=small"), "refused");
+    assert_eq!(uneven.writes("Exclusive=true"), "refused");
+}
+
+#[test]
+fn without_facts_only_the_number_of_nodes_is_a_range() {
+    let policy = rule("Requirements: {RequireMaxGpus: 4, RequireMaxCpus: 16}");
+    let cases = [(["Tasks=8 Gres=gpu:2"], "Nodes=1 NodesUpTo=2 UseMinNodes=true"), (["Exclusive=true"], "")];
+    check(&cases, |[job]| outcome(&decide(&policy, &without_facts(job))));
+}
+
+/// Each is also an invariant, which is tested on the job as it was confined.
+const REQUIREMENTS: [&str; 9] = [
+    "RequireMaxNodes: 3",
+    "RequireMinNodes: 3",
+    "RequireMaxCpus: 40",
+    "RequireMaxGpus: 6, RequireMaxGpusPerNode: 4",
+    "RequireMinCpusPerNode: 8",
+    "RequireMaxMemoryPerNode: 16G",
+    "RequireMaxCpus: '${Gpus * 10}'",
+    "RequireArch: haswell, RequireMaxCpuPerNodeFraction: 0.5",
+    "RequireGpuType: a100, RequireNodesMultipleOf: 2",
+];
+
+fn random_job(random: &mut fastrand::Rng) -> String {
+    const NUMBERS: [&str; 14] = [
+        "N",
+        "Tasks",
+        "Tasks",
+        "TasksPerNode",
+        "TasksPerCore",
+        "TasksPerSocket",
+        "TasksPerGpu",
+        "CpusPerTask",
+        "CpusPerGpu",
+        "CpusPerNodeAtLeast",
+        "CpusAtLeast",
+        "ThreadsPerCore",
+        "SocketsPerNode",
+        "Nodes=1 NodesUpTo",
+    ];
+    const COUNTS: [&str; 7] = [
+        "Gres=gpu:",
+        "GresPerJob=gpu:",
+        "GresPerTask=gpu:",
+        "GresPerSocket=gpu:",
+        "Memory=",
+        "MemoryPerCpu=",
+        "Features=knl*",
+    ];
+    const OTHERS: [&str; 7] = [
+        "Exclusive=true",
+        "Overcommit=true",
+        "SpreadJob=true",
+        "Prefer=knl",
+        "Features=haswell",
+        "NodeList=h001",
+        "ExcludeNodes=v[01-14]",
+    ];
+    let partitions =
+        ["cpu", "whole", "threads", "memcap", "mixed", "gpu", "gpudef", "cpu,whole", "gpu,mixed", "unknown"];
+    let mut job = format!("Partition={}", random.choice(partitions).unwrap());
+    for _ in 0..random.usize(..5) {
+        let huge = [65_533, 4_294_967_293_i64, i64::MAX - 1];
+        let largest = 1 << random.u8(1..8);
+        let number =
+            if random.u8(..20) == 0 { random.choice(huge).unwrap() } else { random.i64(1..=largest) };
+        job += &match random.u8(..6) {
+            0..3 => format!(" {}={}", random.choice(NUMBERS).unwrap(), number.min(huge[1])),
+            3..5 => format!(" {}{number}", random.choice(COUNTS).unwrap()),
+            _ => format!(" {}", random.choice(OTHERS).unwrap()),
+        };
+    }
+    job
+}
+
+#[test]
+fn an_accepted_job_keeps_its_rule_as_it_was_confined() {
+    let (mut random, mut confined) = (fastrand::Rng::with_seed(1), 0);
+    for requirements in REQUIREMENTS {
+        let body = format!("[{{Label: r, Requirements: {{{requirements}}}}}]");
+        let policy = policy(&format!("preprocess: {body}\ninvariants: {body}"));
+        for _ in 0..1500 {
+            let fields = random_job(&mut random);
+            let input = submission(&fields);
+            let decision = decide(&policy, &input);
+            assert_eq!(decision, explain_plainly(&policy, &input).0, "{requirements}: {fields}");
+            if decision.is_accepted() {
+                assert_eq!(broken_invariants(&policy, &input, &decision.job), [], "{requirements}: {fields}");
+                confined +=
+                    usize::from(decision.job.get(Field::NodesUpTo) != input.request.get(Field::NodesUpTo));
+            }
+        }
+    }
+    assert!(confined > 300, "only {confined} jobs were confined");
+}
