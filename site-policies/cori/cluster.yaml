@@ -1,16 +1,46 @@
 # The facts of the cluster that policy.yaml is tested on. Like the policy, they are a reconstruction.
 version: 1
 name: cori
+select: {SelectType: cons_tres, SelectTypeParameters: CR_Core_Memory, DefMemPerCPU: 100}
 partitions:
-  debug: {Default: true, MaxTime: 30, DefaultTime: 10, CpusPerNode: 272}
-  regular: {MaxTime: 2-0, DefaultTime: 10, CpusPerNode: 272}
-  regularx: {MaxTime: 2-0, DefaultTime: 10, CpusPerNode: 272}
-  knl: {MaxTime: 2-0, DefaultTime: 10, CpusPerNode: 272}
-  knl_reboot: {MaxTime: 2-0, DefaultTime: 10, CpusPerNode: 272}
-  shared: {MaxTime: 2-0, DefaultTime: 10, CpusPerNode: 64}
-  resv: {CpusPerNode: 272}
-  resv_shared: {CpusPerNode: 272}
-  gpu: {MaxTime: "4:00:00", CpusPerNode: 80}
+  debug:
+    Default: true
+    MaxTime: 30
+    DefaultTime: 10
+    OverSubscribe: EXCLUSIVE
+    Nodes: &compute
+      - &knl
+        Names: knl[0001-9685]
+        CoresPerSocket: 68
+        ThreadsPerCore: 4
+        Memory: 96000
+        Features: [knl, quad, cache]
+        Gres: craynetwork:4
+      - Names: hsw[0001-2385]
+        <<: &haswell
+          Sockets: 2
+          CoresPerSocket: 16
+          ThreadsPerCore: 2
+          Memory: 128000
+          Features: [haswell, shared]
+          Gres: craynetwork:4
+  regular: &regular {MaxTime: 2-0, DefaultTime: 10, OverSubscribe: EXCLUSIVE, Nodes: *compute}
+  regularx: *regular
+  knl: &knl-only {MaxTime: 2-0, DefaultTime: 10, OverSubscribe: EXCLUSIVE, Nodes: [*knl]}
+  knl_reboot: *knl-only
+  shared: {MaxTime: 2-0, DefaultTime: 10, MaxNodes: 1, Nodes: [{Names: "hsw[0001-0060]", <<: *haswell}]}
+  resv: {Nodes: *compute}
+  resv_shared: {Nodes: *compute}
+  gpu:
+    MaxTime: "4:00:00"
+    Nodes:
+      - Names: gpu[01-18]
+        Sockets: 2
+        CoresPerSocket: 20
+        ThreadsPerCore: 2
+        Memory: 384000
+        Features: [gpu]
+        Gres: gpu:v100:8,craynetwork:4
 qos:
   # Slurm's own default, in which no job runs. The 44 execution QOS follow.
   normal: {}
