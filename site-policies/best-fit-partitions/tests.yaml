@@ -83,6 +83,7 @@ tests:
   - {Submit: srun -t 240 -c 48 bash, Expect: {Job: {Qos: interact}}}
   - {Submit: srun -t 241 bash, Expect: {Job: {Qos: cpu48}}}
   - {Submit: salloc -N 7 -c 7, Expect: {Job: {Qos: cpu48}}}
+  - {Submit: salloc -N 1-7 -c 7, Expect: {Job: {Qos: cpu48, NodesUpTo: 7}}}
   - {Submit: salloc -N 4 --gres=gpu:1, Expect: {Job: {Qos: interact}}}
   - {Submit: salloc -N 5 --gres=gpu:1, Expect: {Job: {Qos: gpu48}}}
   - {Submit: salloc -q CPU48, Expect: {Job: {Qos: cpu48}}}

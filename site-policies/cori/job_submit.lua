@@ -60,6 +60,7 @@ local REGULAR = { regular = true, regularx = true }
 
 local NAMES_ARCH = { "has_arch", true, "name an architecture, with -C haswell or -C knl" }
 local HALF_NODE = { "max_cpus_per_node", ARCH_CPUS.haswell / 2, "ask for at most 32 CPUs per node" }
+local HALF_MEMORY = { "max_memory", 64000, "ask for at most 64000 MB per node" }
 local BOOTED = EXTENSION_CHECKS and { "modes", { quad = true, cache = true }, "the node modes are quad and cache" }
    or nil
 
@@ -117,7 +118,7 @@ local QUEUES = {
    {
       name = "reservation_shared", priority = 2500,
       match = { { reservation = true, exclusive = false } },
-      needs = { HALF_NODE },
+      needs = { HALF_NODE, HALF_MEMORY },
       apply = { qos = "resv_shared", partition = "resv_shared", arch = "haswell", network = 0 },
    },
    {
@@ -149,6 +150,7 @@ local QUEUES = {
          { "no_feature", "knl", "the shared queue has only haswell nodes" },
          HALF_NODE, max_nodes(1),
          { "exclusive", false, "take out --exclusive" },
+         HALF_MEMORY,
       },
       apply = { qos = "shared", partition = "shared", feature = "shared", network = 0 },
    },
@@ -298,6 +300,8 @@ local function request(job_desc)
       min_cpus_per_node = number(job_desc.pn_min_cpus, NO_VAL16),
       sockets = number(job_desc.sockets_per_node, NO_VAL16),
       shared = number(job_desc.shared, NO_VAL16),
+      memory = job_desc.min_mem_per_node,
+      memory_per_cpu = job_desc.min_mem_per_cpu,
    }
 end
 
@@ -418,6 +422,11 @@ local TESTS = {
    min_gpus = function(job, least) return job.gpus >= least end,
    max_gpus = function(job, most) return job.gpus_up_to <= most end,
    max_cpus_per_node = function(job, most) return job.cpus_per_node <= most end,
+   -- On Haswell, where a job gets both threads of a core. 0 asks for all the memory.
+   max_memory = function(job, most)
+      local memory = job.memory or job.memory_per_cpu and job.memory_per_cpu * 2 * ceil(job.cpus_per_node / 2)
+      return not memory or memory > 0 and memory <= most
+   end,
    max_time = function(job, most) return (job.time_limit or 0) <= most end,
    has_time_min = function(job, wanted) return (job.time_min ~= nil) == wanted end,
    max_time_min = function(job, most) return (job.time_min or 0) <= most end,
@@ -539,6 +548,8 @@ local function recall(job_rec)
       max_nodes = job_rec.max_nodes,
       time_limit = number(job_rec.time_limit, NO_VAL),
       time_min = number(job_rec.time_min, 0),
+      memory = job_rec.min_mem_per_node,
+      memory_per_cpu = job_rec.min_mem_per_cpu,
    }
    local note = (job_rec.admin_comment or ""):match("v1(;queue=.*)") or ""
    for key, value in note:gmatch(";([%w_]+)=([^;]*)") do
@@ -579,6 +590,7 @@ function slurm_job_modify(job_desc, job_rec, part_list, modify_uid)
 
    local job, held = recall(job_rec)
    if update.min_nodes then job.max_nodes = nil end
+   if update.memory_per_cpu then job.memory = nil end
    for key, value in pairs(update) do job[key] = text(value) end
 
    local refusal = judge(job)

@@ -31,6 +31,9 @@ architectures:
 # others. Queues that are not for KNL test this too, since `-C flat` alone would get KNL nodes.
 x-booted: &booted [quad, cache]
 
+# Half of a Haswell node's memory, in MB.
+x-half-memory: &half-memory 64000
+
 defaults:
   Gres: craynetwork:1
 
@@ -62,7 +65,7 @@ queues:
     Description: Up to half of each Haswell node in a reservation
     MatchingCriteria:
       - {Reservation: true, Exclusive: false}
-    Requirements: {RequireMaxCpuPerNodeFraction: 0.5, RequireExclusive: false}
+    Requirements: {RequireMaxCpuPerNodeFraction: 0.5, RequireExclusive: false, RequireMaxMemoryPerNode: *half-memory}
     Apply:
       ExecutionQos: resv_shared
       ExecutionPartition: resv_shared
@@ -127,6 +130,7 @@ queues:
     Requirements:
       - {RequireNot: {Features: knl}, Message: "the shared queue has only haswell nodes"}
       - {RequireMaxCpuPerNodeFraction: 0.5, RequireMaxNodes: 1, RequireExclusive: false}
+      - {RequireMaxMemoryPerNode: *half-memory}
     Apply:
       ExecutionQos: shared
       ExecutionPartition: shared

@@ -13,7 +13,13 @@ tests:
 
   # Regular jobs, by QOS and by the old partitions.
   - {Submit: sbatch -q regular -N 5, Expect: {Queue: regular, Job: {Qos: regular_1}, Warned: false}}
-  - {Submit: sbatch -q regular -N 5000, Expect: {Queue: regular_large, Job: {Qos: regular_0}}}
+  - {Submit: sbatch -q regular -N 2000, Expect: {Queue: regular_large, Job: {Qos: regular_0, Features: haswell}}}
+  - Name: only KNL has so many nodes
+    Submit: sbatch -q regular -N 5000
+    Expect: {Queue: regular_knl_large, Job: {Features: knl}}
+  - Name: a range stays on the side of its low end
+    Submit: sbatch -q regular -C knl -N 1000-2000
+    Expect: {Queue: regular_knl, Job: {Nodes: 1000, NodesUpTo: 1399}}
   - {Submit: sbatch -p regular, Expect: {Queue: regular}}
   - {Submit: sbatch -p regularx -N 1400, Expect: {Queue: regular_large, Job: {Partition: regular}}}
   - {Submit: sbatch -p regular -C knl, Expect: {Queue: regular_knl}}
@@ -36,6 +42,14 @@ tests:
   - {Submit: sbatch -q shared -c 36, Expect: {Refused: at most 32 CPUs}}
   - {Submit: sbatch -p shared -N 2, Expect: {RefusedBy: shared}}
   - {Submit: sbatch -q shared --exclusive, Expect: {RefusedBy: shared}}
+  - {Submit: sbatch -q shared --exclusive=user, Expect: {RefusedBy: shared}}
+  - {Submit: sbatch -q shared -c 32 --threads-per-core=1, Expect: {Refused: at most 32 CPUs}}
+  - {Submit: sbatch -q shared -c 32 --mem-per-cpu=2000, Expect: {Queue: shared}}
+  - {Submit: sbatch -q shared --mem=64001, Expect: {Refused: memory per node}}
+  - {Submit: sbatch -q shared --mem=0, Expect: {Refused: memory per node}}
+  - Name: one CPU takes a core, and the memory of both its threads
+    Submit: sbatch -q shared --mem-per-cpu=40000
+    Expect: {Refused: memory per node}
   - {Submit: sbatch -q shared -C knl, Expect: {Refused: only haswell nodes}}
 
   # Reservations and special QOS.
@@ -43,6 +57,9 @@ tests:
   - {Submit: sbatch --reservation=r --exclusive, Expect: {RefusedBy: reservation}}
   - {Submit: sbatch --reservation=r -C knl -c 32, Expect: {Queue: reservation_shared, Job: {Features: haswell}}}
   - {Submit: sbatch --reservation=r -c 33, Expect: {RefusedBy: reservation_shared}}
+  - {Submit: sbatch --reservation=r --mem=0, Expect: {RefusedBy: reservation_shared}}
+  - {Submit: sbatch --reservation=r --exclusive=user, Expect: {RefusedBy: reservation_shared}}
+  - {Submit: sbatch --reservation=r -N 2 -n 64, Expect: {Queue: reservation_shared, Job: {TasksPerNode: 32}}}
   - {Submit: sbatch -q special -A resgroup1, Expect: {Queue: special, Job: {Qos: special_resgroup1}}}
 
   # Interactive.
@@ -57,6 +74,7 @@ tests:
   - {Submit: sbatch -C gpu --gpus=65, Expect: {RefusedBy: gpu_a}}
   - {Submit: sbatch --gres=gpu:1 -C knl, Expect: {RefusedBy: gpu_a}}
   - {User: bob, Submit: sbatch -q gpu --gpus=16, Expect: {Queue: gpu_b, Job: {Qos: gpu_b}}}
+  - {User: bob, Submit: sbatch -q gpu --gres=gpu:1 -N 3 --exclusive, Expect: {Refused: all 8 GPUs}}
   - {User: bob, Submit: sbatch -p gpu, Expect: {RefusedBy: gpu_b}}
   - {User: bob, Submit: sbatch -C gpu --gpus=17, Expect: {RefusedBy: gpu_b}}
   - {User: bob, Submit: sbatch --gres=gpu:1 -C knl, Expect: {RefusedBy: gpu_b}}

@@ -11,7 +11,7 @@ x-use-space: &use-space
 
 preprocess:
   - Label: nodes-are-shared
-    MatchingCriteria: {Exclusive: true}
+    MatchingCriteria: {AskedExclusive: true}
     Apply: {ExecutionOversubscribe: true}
 
   - Label: time-limit

@@ -12,7 +12,7 @@ preprocess:
     Requirements:
       RequireMemory: [None, all]
       RequireMemoryPerCpu: [None, all]
-      Message: a job on ${Partition} gets all of its nodes' memory; leave out --mem and --mem-per-cpu
+      Message: a job on ${Partition} gets whole nodes; leave out --mem and --mem-per-cpu
     Apply: {ExecutionExclusive: true}
 
   - Label: one-task-for-each-gpu
@@ -29,7 +29,12 @@ preprocess:
 
   - Label: serial-is-shared
     MatchingCriteria: {Partition: serial}
-    Requirements: {RequireExclusive: false, RequireMaxNodes: 1}
+    Requirements:
+      # `RequireExclusive: false` would also forbid --exclusive=user.
+      - RequireNot: {Exclusive: true}
+        Message: a job on serial shares its node; leave out --exclusive and --core-spec
+      # The first keeps `-n 8` on one node. The second refuses `-N 1-2`, which the first would narrow.
+      - {RequireMaxNodes: 1, RequireMaxAskedNodes: 1}
 
   - Label: several-nodes-are-whole
     MatchingCriteria: {Not: {Partition: [cpu, bigmem, gpu, serial]}, MinNodesUpTo: 2}

@@ -32,6 +32,8 @@ tests:
   # serial and the others.
   - {Submit: sbatch -p serial -q normal -t 60 --exclusive=user}
   - {Submit: sbatch -p serial -q normal -t 60 --exclusive, Expect: {RefusedBy: serial-is-shared}}
+  - {Submit: sbatch -p serial -q normal -t 60 -n 8, Expect: {Job: {NodesUpTo: 1}}}
+  - {Submit: sbatch -p serial -q normal -t 60 -N 2, Expect: {RefusedBy: serial-is-shared}}
   - {Submit: sbatch -p serial -q normal -t 60 -N 1-2, Expect: {RefusedBy: serial-is-shared}}
   - {Submit: "sbatch -p serial,cpu -q normal -t 60", Expect: {RefusedBy: serial-is-shared}}
   - {Submit: sbatch -p maint -q normal -t 60 -N 1}

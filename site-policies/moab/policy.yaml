@@ -33,11 +33,9 @@ qos:
       Requirements:
         RequireMaxTimeLimit: 2h
         RequireMaxTasks: 5
-        # Each of these is another way to ask for CPUs.
+        RequireMaxCpus: 5
         RequireMaxCpusPerTask: 1
-        RequireMaxCpusAtLeast: 5
         RequireMaxCpusPerNodeAtLeast: 1
-        RequireCpusPerGpuSpecified: false
         RequireExclusive: false
 
 accounts:

@@ -31,10 +31,12 @@ preprocess:
     MatchingCriteria: {Partition: bigmem}
     Requirements: {RequireMinCpus: 96}
 
+  # The bound on each node keeps the layout even, and counts the threads that a job holds but leaves idle.
   - Label: train-ratios
     MatchingCriteria: {Partition: train}
     Requirements:
       RequireCpus: ${Gpus * 14}
+      RequireMaxCpusPerNode: ${GpusPerNode * 14}
       RequireMaxMemoryPerCpu: 9200
       RequireMaxMemoryPerGpu: 128800
       RequireMemory: [None, "${Cpus * 9200}"]
@@ -43,6 +45,7 @@ preprocess:
     MatchingCriteria: {Partition: infer}
     Requirements:
       RequireCpus: ${Gpus * 64}
+      RequireMaxCpusPerNode: ${GpusPerNode * 64}
       RequireMaxMemoryPerCpu: 3000
       RequireMaxMemoryPerGpu: 192000
       RequireMemory: [None, "${Cpus * 3000}"]

@@ -38,6 +38,7 @@ tests:
   - {Submit: sbatch -A lab -p train --gres=gpu:1 -n 14 --mem-per-gpu=128801, Expect: {RefusedBy: train-ratios}}
   - {Submit: sbatch -A lab -p train --gres=gpu:1 -n 14 --mem=128801, Expect: {RefusedBy: train-ratios}}
   - {Submit: sbatch -A hep -p train --gres=gpu:1 -n 14 --mem=0, Expect: {RefusedBy: train-ratios}}
+  - {Submit: sbatch -A lab -p train --gres=gpu:1 -n 14 --mincpus=15, Expect: {RefusedBy: train-ratios}}
 
   # infer.
   - {Submit: sbatch -A lab -p infer --gres=gpu:1 -n 64 --mem=192000}
@@ -45,6 +46,7 @@ tests:
   - {Submit: sbatch -A lab -p infer --gres=gpu:1 -n 64 --mem-per-cpu=3001, Expect: {RefusedBy: infer-ratios}}
   - {Submit: sbatch -A lab -p infer --gres=gpu:1 -n 64 --mem-per-gpu=192001, Expect: {RefusedBy: infer-ratios}}
   - {Submit: "sbatch -A lab -p train,infer --gres=gpu:1 -n 14", Expect: {RefusedBy: infer-ratios}}
+  - {Submit: sbatch -A lab -p infer --gres=gpu:1 -n 64 --mincpus=65, Expect: {RefusedBy: infer-ratios}}
 
   # Maintenance is from 08:00 to 20:00.
   - {Now: "2030-01-20T06:00Z", Submit: sbatch -A lab -p cpu -t 120, Expect: {Warned: false}}

@@ -1,4 +1,5 @@
-# A partition belongs to the family that its name starts with. Large jobs must fill their nodes.
+# A partition belongs to the family that its name starts with. Large jobs must fill their nodes, whose
+# cores have one thread each.
 #
 # Most rules match `Event: submit`: they leave updates alone, and what they write stays.
 version: 1
@@ -79,6 +80,14 @@ preprocess:
   - Label: fill-c96
     MatchingCriteria: {Event: submit, PartitionGlob: c96*}
     Requirements: {RequireHolds: Tasks * CpusPerTask == NodesUpTo * 96, Message: *fill}
+
+  - Label: fill-with-a-core-for-each-task
+    MatchingCriteria:
+      - {Event: submit, PartitionGlob: [c24*, fat32*], MinNodesUpTo: 2}
+      - {Event: submit, PartitionGlob: [c40*, c56*, c96*]}
+    Requirements:
+      RequireOvercommit: false
+      Message: --overcommit gives the job only one core of each node; leave it out
 
   # Gres[gpu] counts --gres and --gpus-per-node, and not --gpus.
   - Label: gpu-families-need-gpus

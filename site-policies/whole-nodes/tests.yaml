@@ -46,12 +46,12 @@ tests:
   - {Submit: sbatch -p fat32_4t --mem=700G -N 2 -n 64}
   - {Submit: sbatch -p fat32_4t --mem=700G -N 2 -n 63, Expect: {RefusedBy: fill-fat32}}
   - {Submit: sbatch -p c40 -N 2 -n 20 -c 4, Expect: {Warned: false}}
-  - {Submit: sbatch -p c40 -n 80, Expect: {RefusedBy: fill-c40}}
+  - {Submit: sbatch -p c40 -n 80, Expect: {RefusedBy: default-nodes}}
   - {Submit: "sbatch -p c24,c40_new -n 24", Expect: {Refused: every core of its nodes on c40_new}}
   - {Submit: sbatch -p c56 -n 56}
   - {Submit: "sbatch -p c40,c56 -n 40", Expect: {RefusedBy: fill-c56}}
   - {Submit: sbatch -p c96 -c 96}
-  - {Submit: sbatch -p c96 -n 97, Expect: {RefusedBy: fill-c96}}
+  - {Submit: sbatch -p c96 -n 95, Expect: {RefusedBy: fill-c96}}
 
   # GPUs.
   - {Submit: sbatch -p ga -N 2 --gres=gpu}
@@ -76,3 +76,8 @@ tests:
       - {Update: NumTasks=2, Actor: oper, Expect: {RefusedBy: shape-is-fixed}}
       - {Update: Partition=c40, Actor: root, Expect: {Job: {Partition: c40, Tasks: 1}}}
       - {Update: Comment=x, Expect: {Job: {Partition: c40}}}
+
+  # With --overcommit, tasks fill no node.
+  - {Submit: sbatch -p c24 -n 24 --overcommit}
+  - {Submit: sbatch -p c24 -N 2 -n 48 --overcommit, Expect: {RefusedBy: fill-with-a-core-for-each-task}}
+  - {Submit: sbatch -p c40 -n 40 --overcommit, Expect: {RefusedBy: fill-with-a-core-for-each-task}}
