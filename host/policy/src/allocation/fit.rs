@@ -2,6 +2,7 @@
 
 use super::{Gpus, JobSize, Node, spread, times};
 use crate::cluster::hardware::OverSubscribe;
+use crate::syntax::names;
 use crate::{Field, UNLIMITED};
 
 /// Why a job gets whole nodes.
@@ -53,9 +54,10 @@ impl<'f> Fit<'f> {
         let chosen =
             node.setting(|sizes| sizes.select_type_parameters.as_deref()).unwrap_or("cr_core_memory");
         let common = select.and_then(|select| select.sizes.select_type_parameters.as_deref()).unwrap_or("");
-        let counts_memory = chosen.contains("_memory");
+        let has = |list, start| names::split(list).any(|word| word.starts_with(start));
+        let counts_memory = names::split(chosen).any(|word| word.ends_with("_memory"));
         let threads = (kind.configured_cpus() / times(kind.sockets, kind.cores_per_socket).max(1)).max(1);
-        let tasks_per_core = job.tasks_per_core.or(common.contains("cr_one_task_per_core").then_some(1));
+        let tasks_per_core = job.tasks_per_core.or(has(common, "cr_one_task_per_core").then_some(1));
         let mut fit = Self {
             job,
             node,
@@ -69,8 +71,8 @@ impl<'f> Fit<'f> {
             used_threads: threads.min(job.threads_per_core.unwrap_or(threads)),
             separates_tasks: tasks_per_core == Some(1),
             unit: match chosen {
-                _ if chosen.contains("cr_socket") => times(kind.cores_per_socket, threads),
-                _ if chosen.contains("cr_cpu") => 1,
+                _ if has(chosen, "cr_socket") => times(kind.cores_per_socket, threads),
+                _ if has(chosen, "cr_cpu") => 1,
                 _ => threads,
             },
             most_tasks: UNLIMITED,

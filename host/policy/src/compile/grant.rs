@@ -70,6 +70,8 @@ impl Compiler<'_> {
             [Field::Nodes, Field::Tasks, Field::Cpus, Field::Gpus].map(|field| bounded.reading(field).high);
         let grant = &mut self.form.grant;
         grant.totals = totals;
+        let counts = [Field::Nodes, Field::NodesUpTo, Field::NodeList, Field::GresPerJob];
+        grant.recounts = counts.iter().any(|field| written.contains(field));
         grant.all = deciding.iter().map(|id| b.get(*id).choices()).fold(Choices::default(), Choices::and);
         [grant.partition, grant.time_limit] =
             [Field::Partition, Field::TimeLimit].map(|field| plain.reading(field).low);
@@ -110,11 +112,14 @@ pub(super) fn find_choices(form: &mut Form) {
             Expr::Guest(call) => form.calls[*call].operands(),
             _ => expression.operands(),
         };
-        choices.push(operands.iter().map(|id| choices[id.index()]).fold(expression.choices(), Choices::and));
+        let of_operands =
+            operands.iter().map(|id| choices[id.index()]).fold(Choices::default(), Choices::and);
+        choices.push(expression.choices_with(of_operands));
     }
-    let of_rule = |rule: &crate::form::Rule| {
-        rule.tests().map(|test| choices[test.holds.index()]).fold(Choices::default(), Choices::and)
-    };
-    form.grant.of_rules = form.rules.iter().chain(&form.invariants).map(of_rule).collect();
+    let with_test = |all: Choices, test: &Test| all.and(choices[test.holds.index()]);
+    let rules = || form.rules.iter().chain(&form.invariants);
+    form.grant.of_rules = rules().map(|rule| rule.tests().fold(Choices::default(), with_test)).collect();
+    form.grant.of_criteria =
+        rules().map(|rule| rule.criteria_tests().fold(Choices::default(), with_test)).collect();
     form.grant.choices = choices;
 }

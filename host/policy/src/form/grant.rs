@@ -77,13 +77,22 @@ impl Granted {
     fn choices(self) -> Choices {
         match self {
             Self::Size(_, Measure::Least) => Choices::LEAST,
-            Self::Size(Size::Nodes | Size::Tasks, _) => Choices::COUNT,
-            Self::Size(_, Measure::EachNode) => Choices::COUNT.and(Choices::KIND).and(Choices::NODE),
-            Self::Size(..) => Choices::COUNT.and(Choices::KIND),
-            Self::Arch | Self::GpuType | Self::Exclusive => Choices::KIND,
+            Self::Size(Size::Nodes | Size::Tasks, _) => Choices::COUNT.and(self.subject()),
+            Self::Size(_, Measure::EachNode) => Choices::NODES.and(self.subject()),
+            Self::Size(..) => Choices::COUNT.and(Choices::KIND).and(self.subject()),
+            Self::Arch | Self::GpuType | Self::Exclusive => Choices::KIND.and(self.subject()),
             Self::Prefers => Choices::PREFER,
             Self::Reservation => Choices::RESERVATION,
             Self::DefaultTime => Choices::TIME,
+        }
+    }
+
+    fn subject(self) -> Choices {
+        match self {
+            Self::Size(Size::Nodes, _) => Choices::READS_NODES,
+            Self::Arch => Choices::READS_ARCH,
+            Self::Size(Size::Gpus | Size::GpusPerNode, _) | Self::GpuType => Choices::READS_GPUS,
+            _ => Choices::READS_OTHER,
         }
     }
 }
@@ -111,6 +120,11 @@ impl Choices {
     pub const TOTAL: Self = Self(128);
     /// None, but it asks an extension.
     pub const GUEST: Self = Self(256);
+    /// What it reads of the nodes that Slurm picks. A job's own options can settle all but the last.
+    pub(crate) const READS_NODES: Self = Self(512);
+    pub(crate) const READS_ARCH: Self = Self(1024);
+    pub(crate) const READS_GPUS: Self = Self(2048);
+    pub(crate) const READS_OTHER: Self = Self(4096);
     /// Those that Slurm has for any job.
     pub const NODES: Self = Self::COUNT.and(Self::KIND).and(Self::NODE);
 
@@ -118,6 +132,12 @@ impl Choices {
     #[must_use]
     pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    /// The difference.
+    #[must_use]
+    pub(crate) const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 
     /// Whether the two have a choice in common.
@@ -134,6 +154,10 @@ pub struct GrantForm {
     pub(crate) choices: Vec<Choices>,
     /// For each rule and then each invariant, those that its criteria and requirements depend on.
     pub(crate) of_rules: Vec<Choices>,
+    /// Likewise, for its criteria alone.
+    pub(crate) of_criteria: Vec<Choices>,
+    /// Whether some rule writes a field that can change a node count that the job gave.
+    pub(crate) recounts: bool,
     /// Those that any decision depends on.
     pub all: Choices,
     /// The partition that the job runs in.
@@ -178,6 +202,17 @@ impl Form {
 }
 
 impl Expr {
+    /// The choices that this node depends on, given those of its operands.
+    pub(crate) fn choices_with(&self, mut operands: Choices) -> Choices {
+        if let Self::Granted(..) = self {
+            // What its estimate is worked out from is not what the test is about.
+            let subjects =
+                [Choices::READS_NODES, Choices::READS_ARCH, Choices::READS_GPUS, Choices::READS_OTHER];
+            operands = subjects.into_iter().fold(operands, Choices::without);
+        }
+        self.choices().and(operands)
+    }
+
     /// The choices that this node itself depends on, apart from its operands.
     pub(crate) fn choices(&self) -> Choices {
         match self {

@@ -3,7 +3,7 @@
 use super::fold::{Fold, Rest, folds};
 use super::index::{DEAR, Index};
 use super::steps::{Step, steps};
-use super::{Expr, Fact, Form, Id, Source, Stage, Unary};
+use super::{Choices, Expr, Fact, Form, Id, Source, Stage, Unary};
 use crate::Field;
 use crate::job::set::FieldSet;
 
@@ -15,6 +15,8 @@ pub(crate) struct Shortcuts {
     pub steps: Vec<Step>,
     /// For each stored field of the job as it stands, the slots of the [`Expr::Shared`] whose values follow it.
     pub followers: [Vec<usize>; Field::STORED],
+    /// Likewise, those that follow what Slurm grants.
+    pub granted: Vec<usize>,
     /// For [`UpdateForm::merged`](super::UpdateForm::merged), which starts from what was asked before.
     pub merged: Overlay,
     /// For [`UpdateForm::left`](super::UpdateForm::left), which starts from what the record holds.
@@ -30,6 +32,7 @@ pub(crate) type Overlay = Vec<(Field, Id, Option<FieldSet>)>;
 impl Shortcuts {
     pub fn new(form: &Form) -> Self {
         let mut followers = [const { Vec::new() }; Field::STORED];
+        let mut granted = Vec::new();
         let mut reads: Vec<FieldSet> = Vec::new();
         let mut is_pure: Vec<bool> = Vec::new();
         let mut costs: Vec<usize> = Vec::new();
@@ -46,7 +49,8 @@ impl Shortcuts {
                 _ => (FieldSet::default(), expression.operands()),
             };
             let all = operands.iter().map(|id| reads[id.index()]).fold(own, FieldSet::union);
-            if let Expr::Shared(slot, _) = expression {
+            if let Expr::Shared(slot, inner) = expression {
+                granted.extend((form.choices(*inner) != Choices::default()).then_some(*slot));
                 all.for_each(|field| followers[field as usize].push(*slot));
             }
             reads.push(all);
@@ -66,6 +70,7 @@ impl Shortcuts {
             indices: stages.map(|stage| Index::new(form, form.stage(stage), &is_pure, &costs)),
             steps: steps(form, [(Source::Current, &current), (Source::Request, &request)]),
             followers,
+            granted,
             merged: update.merged.iter().map(|entry| overlaid(Source::Recalled, *entry)).collect(),
             left: update.left.iter().map(|entry| overlaid(Source::Held, *entry)).collect(),
             settled: update

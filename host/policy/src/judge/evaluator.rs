@@ -135,6 +135,21 @@ impl<'e> Evaluator<'e> {
         self.choose_first();
     }
 
+    /// Like [`Self::replace`], for a job that has most of its values from the one that stands.
+    pub fn change_to(&mut self, job: &Draft<'e>) {
+        for field in self.job.fields().union(job.fields()) {
+            if !is_identical(self.job.get(field), job.get(field)) {
+                self.put(field, job.get(field));
+            }
+        }
+    }
+
+    /// Forgets the derived values that follow what Slurm grants.
+    pub fn forget_grant(&mut self) {
+        let Some(shortcuts) = self.shortcuts else { return self.shared.fill(None) };
+        shortcuts.granted.iter().for_each(|slot| self.shared[*slot] = None);
+    }
+
     /// Sets or unsets a field of the job as it stands.
     pub fn put(&mut self, field: Field, value: Option<&'e Value>) {
         self.job.put(field, value);

@@ -157,11 +157,12 @@ impl<'e> Judge<'e> {
     /// Whether Slurm can still turn all of these tests that fail, of which the first has just done so.
     fn could_still_match(&mut self, tests: &[Test]) -> bool {
         let form = self.eval.form;
-        let is_open = |eval: &Evaluator<'_>, test: &Test| eval.is_open(form.choices(test.holds));
+        let is_open = |eval: &mut Evaluator<'_>, test: &Test| eval.is_open(form.choices(test.holds));
         let mut later =
             tests[1..].iter().take_while(|test| !form.choices(test.holds).overlaps(Choices::GUEST));
-        is_open(&self.eval, &tests[0])
-            && later.all(|test| is_open(&self.eval, test) || self.eval.unnoted(|eval| eval.holds(test.holds)))
+        is_open(&mut self.eval, &tests[0])
+            && later
+                .all(|test| is_open(&mut self.eval, test) || self.eval.unnoted(|eval| eval.holds(test.holds)))
     }
 
     fn matched(&mut self, choice: Choice<'e>, is_lasting: Id) -> Match<'e> {

@@ -173,7 +173,7 @@ impl<'e> Judge<'e> {
         let rule = &self.eval.form.rules[index];
         self.acted.push(index);
         self.loosen_unmatched(index);
-        let (mut captures, is_put_off) = (Vec::new(), self.may_be_avoided(rule));
+        let (mut captures, is_put_off) = (Vec::new(), self.may_be_avoided(index));
         for matched in &*matches {
             self.eval.choose(matched.choice);
             self.require(index, is_put_off)?;

@@ -1,7 +1,7 @@
 //! Finds the widest bounds within which all that Slurm can grant keeps the conditions of a decision.
 
 use super::super::rules::Judge;
-use super::condition::Failure;
+use super::failure::Failure;
 use super::place::Places;
 use super::{Condition, Grant};
 use crate::allocation::{Gpus, JobSize, Share, Span, spread};
@@ -107,6 +107,10 @@ impl<'e> Search<'_, 'e> {
                 self.places.all.iter().map(|place| place.estimate.map_or(0, |nodes| nodes.low)).min();
             let nodes = Span { low: needed.max(estimated.unwrap_or(0)).min(fewest), high: failure.nodes - 1 };
             return self.confirmed(JobSize { nodes, ..size }, None);
+        }
+        let failed = std::slice::from_ref(&self.conditions[failure.condition]);
+        if self.judge.fails_throughout(failed, grants, self.places) {
+            return None;
         }
         let most = grants.iter().map(|grant| grant.share.nodes.high).max()?;
         let even = self.even(Span { low: fewest, high: most });

@@ -3,16 +3,22 @@
 use super::super::rules::Judge;
 use super::{Condition, Kind};
 use crate::Field;
-use crate::form::{Action, Choices, Effect, Rule, Stage};
+use crate::form::{Action, Choices, Effect, Stage};
 
 impl<'e> Judge<'e> {
     /// Puts off a part of the decision about the rule in hand.
     pub(in crate::judge) fn put_off(&mut self, rule: usize, kind: Kind<'e>) {
         let eval = &mut self.eval;
         eval.effort.spend(Field::STORED);
+        let criteria = eval.form.grant.of_criteria[rule];
+        let needs_gpus = matches!(kind, Kind::Rule { matched: false, .. })
+            && criteria.overlaps(Choices::READS_GPUS)
+            && !eval.is_open(criteria.without(Choices::READS_GPUS))
+            && !eval.asks_for_gpus();
         self.conditions.push(Condition {
             rule,
             kind,
+            needs_gpus,
             job: eval.job,
             choice: eval.choice,
             captures: if matches!(kind, Kind::Rule { .. }) { Vec::new() } else { eval.captures.clone() },
@@ -59,11 +65,12 @@ impl<'e> Judge<'e> {
 
     /// Whether a rule can only refuse, and Slurm could yet start the job so that it does not match. All its refusals
     /// then wait until that is known.
-    pub(in crate::judge) fn may_be_avoided(&self, rule: &Rule) -> bool {
+    pub(in crate::judge) fn may_be_avoided(&mut self, index: usize) -> bool {
+        let (form, rule) = (self.eval.form, &self.eval.form.rules[index]);
         rule.stage != Stage::Queue
             && !rule.is_trial
             && rule.actions.iter().all(|action| matches!(action.effect, Effect::Reject(_)))
-            && rule.criteria_tests().any(|test| self.eval.is_open(self.eval.form.choices(test.holds)))
+            && self.eval.is_open(form.grant.of_criteria[index])
     }
 
     /// An action that reads the architecture must come out the same on every node, and an extension must not refuse

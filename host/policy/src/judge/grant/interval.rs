@@ -65,7 +65,7 @@ impl<'e> Evaluator<'e> {
     pub(super) fn go_to_end(&mut self, is_high: bool) {
         if let Some(view) = self.viewpoint.as_mut().filter(|view| view.is_high != is_high) {
             view.is_high = is_high;
-            self.shared.fill(None);
+            self.forget_grant();
         }
     }
 

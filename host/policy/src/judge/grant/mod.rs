@@ -7,10 +7,13 @@
 //! 4. If that cannot be done because the estimate was wrong, the rules run again on what Slurm would grant.
 //!    Otherwise the job is refused.
 
+mod cause;
 mod condition;
 mod confine;
 mod defer;
+mod failure;
 mod interval;
+mod open;
 mod partitions;
 mod place;
 mod reason;
@@ -94,6 +97,9 @@ impl<'e> Judge<'e> {
 
     /// Checks an accepted job, and confines it if need be.
     fn settle(&mut self, is_first: bool) -> Verdict<'e> {
+        if self.conditions.iter().any(|condition| condition.needs_gpus) && !self.eval.may_find_gpus() {
+            self.conditions.retain(|condition| !condition.needs_gpus);
+        }
         if self.conditions.is_empty() && !self.is_resized() {
             return Verdict::Stands;
         }

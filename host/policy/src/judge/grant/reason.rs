@@ -1,14 +1,11 @@
-//! Refuses a job that cannot be confined, and says why in the user's terms.
+//! Refuses a job that cannot be confined, in the name of the rule that it would break.
 
 use super::super::Event;
-use super::super::evaluator::Evaluator;
 use super::super::rules::{Judge, Refused};
-use super::super::wording::quoted;
-use super::condition::{Failure, least_of};
+use super::failure::{Failure, least_of};
 use super::place::Places;
 use super::{Condition, Grant, Kind, Verdict};
-use crate::allocation::{Gpus, Memory, Whole};
-use crate::form::{Choices, Claim, Effect, Measure, Requirement, Rule, Size, Subject};
+use crate::form::{Choices, Effect, Requirement};
 use crate::job::set::FieldSet;
 use crate::{Field, Text, Value, codes};
 
@@ -18,8 +15,12 @@ impl<'e> Judge<'e> {
         let is_left_over = self.eval.form.grant.all.overlaps(Choices::NODES)
             && self.eval.recalled.held.get(Field::NodesUpTo).is_some()
             && self.eval.job.get(Field::NodesUpTo).is_none();
+        let counts = |field: Field| {
+            let texts = [self.eval.job.text(field), self.eval.asked.text(field)];
+            !field.kind().is_text() || texts.into_iter().flatten().any(|list| list.contains("gpu"))
+        };
         is_left_over
-            || self.rewritten().overlaps(FieldSet::SIZES)
+            || self.rewritten().intersection(FieldSet::SIZES).any(counts)
                 && self.eval.size_of(&self.eval.job) != self.eval.size_of(&self.eval.asked)
     }
 
@@ -247,115 +248,5 @@ impl<'e> Judge<'e> {
         if let Some(grant) = places.grants.iter().filter(matters).find(|grant| is_unknown(grant.partition)) {
             trace.push(Event::UnknownNodes { partition: grant.partition.cloned() });
         }
-    }
-}
-
-impl Evaluator<'_> {
-    /// The refusal of a job for which a rule's criteria come out one way or the other as Slurm pleases.
-    fn unsettled(&mut self, index: usize, places: &Places<'_>) -> String {
-        let (form, rule) = (self.form, self.form.rule(index));
-        let open = rule.criteria_tests().filter(|test| self.is_open(form.choices(test.holds)));
-        let open: indexmap::IndexSet<_> = open.map(|test| test.text.as_str()).collect();
-        let choices = form.grant.of_rules[index];
-        let advice = match () {
-            () if choices.overlaps(Choices::RESERVATION) && places.reservations > 1 => {
-                "give --reservation only one name"
-            }
-            () if choices.overlaps(Choices::TIME) && places.job.get(Field::TimeLimit).is_none() => {
-                "add --time"
-            }
-            () => "say exactly what the job needs, with --nodes, --ntasks-per-node and --constraint",
-        };
-        let tests = if open.is_empty() {
-            "what it writes".to_owned()
-        } else {
-            format!("`{}`", Vec::from_iter(open).join("`, `"))
-        };
-        format!(
-            "{} goes by {tests}, and Slurm could start this job on either side of that\n{advice}",
-            rule.title()
-        )
-    }
-
-    /// If a test was held against a grant: why Slurm would give the job that, and what the user can do about it.
-    pub(in crate::judge) fn cause(&mut self, subject: &Subject) -> Option<String> {
-        let grant = self.viewpoint.as_ref().filter(|_| self.is_open(self.form.choices(subject.value)))?.grant;
-        if subject.field == Some(Field::Reservation) {
-            return None;
-        }
-        let (field, partition) = (
-            subject.field?,
-            grant
-                .partition
-                .map_or_else(|| "the partition".to_owned(), |name| format!("partition {}", quoted(name))),
-        );
-        if let Some(prefer) = self.job.text(Field::Prefer).filter(|_| grant.prefers) {
-            return Some(format!(
-                "--prefer={} takes the place of --constraint; leave it out",
-                quoted(prefer).trim_matches('`')
-            ));
-        }
-        if field == Field::TimeLimit {
-            return Some(format!("that is the default of {partition}; add --time"));
-        }
-        let fit = grant.fit?;
-        let (node, is_memory) = (fit.node, field == Field::MemoryPerNode);
-        let is_gpus = matches!(field, Field::Gpus | Field::GpusPerNode | Field::GpuType);
-        let all =
-            if is_gpus { format!("all {} GPUs", node.gpus) } else { format!("all {} CPUs", node.kind.cpus) };
-        let (nodes, size) =
-            (grant.share.nodes.low, if field == Field::Cpus { Size::Cpus } else { Size::CpusPerNode });
-        let count = |nodes| format!("{nodes} node{} of {partition}", if nodes == 1 { "" } else { "s" });
-        let is_rounded =
-            fit.size(size, Measure::Bound, &grant.share) != fit.size(size, Measure::Exact, &grant.share);
-        Some(match (field, fit.whole, fit.memory) {
-            (Field::Nodes | Field::NodesUpTo | Field::Tasks, ..) => {
-                format!("what the job asks for takes {}", count(nodes))
-            }
-            (Field::Arch, ..) => format!("the job may run on such nodes of {partition}; change --constraint"),
-            (Field::GpuType, None, _) => {
-                "the job names no type of GPU, and fits only on such nodes".to_owned()
-            }
-            (_, _, Memory::PerNode(_)) if is_memory && fit.job.memory.is_none() => {
-                format!("that is the default of {partition}; add --mem")
-            }
-            (_, _, Memory::PerNode(_)) if is_memory => "--mem=0 is all the memory of a node".to_owned(),
-            (_, Some(Whole::Exclusive), _) => format!("--exclusive gives you {all} of each node"),
-            (_, Some(Whole::Specialised), _) => {
-                format!("--core-spec and --thread-spec give you {all} of each node")
-            }
-            (_, Some(Whole::Partition), _) => format!("{partition} gives you {all} of each node"),
-            (_, _, Memory::PerCpu(each)) if is_memory && fit.job.memory.is_none() => {
-                format!("{partition} gives {each} MB for each CPU; add --mem")
-            }
-            (_, _, Memory::PerGpu(each)) if is_memory && fit.job.memory.is_none() => {
-                format!("{partition} gives {each} MB for each GPU; add --mem")
-            }
-            _ if is_gpus && matches!(fit.job.gpus, Gpus::PerSocket(_)) => {
-                "Slurm gives that many GPUs on every socket that the job uses".to_owned()
-            }
-            _ if is_gpus => format!("that is what its options come to on {}", count(nodes)),
-            _ if fit.is_raised_for_memory => {
-                format!("{partition} limits the memory for each CPU, so Slurm adds CPUs; lower the memory")
-            }
-            _ if fit.job.takes_default_cpus && fit.cpus_per_gpu > 0 => {
-                format!("{partition} gives {} CPUs for each GPU; add --cpus-per-gpu", fit.cpus_per_gpu)
-            }
-            _ if !is_rounded => format!("that is what its options come to on {}", count(nodes)),
-            _ if fit.unit > fit.threads => format!("Slurm gives out whole sockets, of {} CPUs", fit.unit),
-            _ if fit.used_threads < fit.threads => {
-                format!("each core is {} CPUs, which count even if the job leaves them idle", fit.threads)
-            }
-            _ => format!("Slurm gives out whole cores on each node, and a core is {} CPUs", fit.threads),
-        })
-    }
-
-    /// What the earlier components of a heterogeneous job add to a total that a rule bounds.
-    pub(in crate::judge) fn earlier_share(&self, rule: &Rule, claim: &Claim) -> Option<i64> {
-        let Claim::About(subject, _) = claim else { return None };
-        let place = [Field::Nodes, Field::Tasks, Field::Cpus, Field::Gpus]
-            .iter()
-            .position(|field| field.name() == subject.name)?;
-        Some(self.input.earlier.get(&rule.label)?[place]).filter(|earlier| *earlier > 0)
     }
 }

@@ -71,7 +71,9 @@ impl fmt::Display for Grant<'_> {
 impl<'e> Evaluator<'e> {
     /// Has expressions read this job, under this grant.
     pub(super) fn look_at(&mut self, job: &Draft<'e>, grant: Option<Grant<'e>>) {
-        self.replace(job);
+        self.change_to(job);
+        self.choose_first();
+        self.forget_grant();
         self.viewpoint = grant.map(|grant| Viewpoint { grant, is_high: false });
     }
 

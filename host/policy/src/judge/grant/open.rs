@@ -1,0 +1,65 @@
+//! Tells which of Slurm's choices a job's own options leave open.
+
+use super::super::evaluator::Evaluator;
+use crate::form::Choices;
+use crate::job::set::FieldSet;
+use crate::{Field, Value};
+
+const GPU_LISTS: [Field; 4] = [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket];
+
+impl Evaluator<'_> {
+    /// Whether any of these choices is open for the job as it stands.
+    #[inline]
+    pub(in crate::judge) fn is_open(&mut self, choices: Choices) -> bool {
+        choices != Choices::default()
+            && (choices.overlaps(Choices::READS_OTHER.and(Choices::READS_GPUS))
+                || choices.overlaps(Choices::TIME) && self.job.get(Field::TimeLimit).is_none()
+                || self.has_alternatives(choices)
+                || choices.overlaps(Choices::READS_NODES) && !self.has_one_node_count()
+                || choices.overlaps(Choices::READS_ARCH) && !self.names_its_arch())
+    }
+
+    /// Likewise, for `--prefer` and a list of reservations alone.
+    #[inline]
+    pub(in crate::judge) fn has_alternatives(&self, choices: Choices) -> bool {
+        choices.overlaps(Choices::PREFER) && self.job.get(Field::Prefer).is_some()
+            || choices.overlaps(Choices::RESERVATION)
+                && self.job.text(Field::Reservation).is_some_and(|list| list.contains(','))
+    }
+
+    /// A component of a heterogeneous job is left out, since its nodes must be added up.
+    fn has_one_node_count(&self) -> bool {
+        let (job, nodes) = (&self.job, self.job.get(Field::Nodes));
+        !self.form.grant.recounts
+            && nodes.and_then(Value::as_number).is_some_and(|nodes| nodes > 0)
+            && nodes == job.get(Field::NodesUpTo)
+            && !job
+                .fields()
+                .overlaps(const { FieldSet::listed(&[Field::Resized, Field::NodeList, Field::GresPerJob]) })
+            && !self.input.request.fields().contains(Field::LaterComponent)
+    }
+
+    fn names_its_arch(&mut self) -> bool {
+        self.value(self.form.grant.named_arch[0]).is_some()
+    }
+
+    pub(super) fn asks_for_gpus(&self) -> bool {
+        self.job.get(Field::TasksPerGpu).is_some()
+            || GPU_LISTS.iter().filter_map(|list| self.job.text(*list)).any(|list| list.contains("gpu"))
+    }
+
+    /// Whether whole nodes could bring the job GPUs.
+    pub(super) fn may_find_gpus(&mut self) -> bool {
+        let Some(choice) = self.only_choice() else { return true };
+        self.choose(choice);
+        let facts =
+            self.text(self.form.grant.partition).and_then(|name| self.input.cluster.partitions.get(name));
+        match facts.filter(|facts| !facts.nodes.is_empty()) {
+            Some(facts) => {
+                facts.nodes.iter().filter_map(|kind| kind.gres.as_ref()).any(|list| list.contains("gpu"))
+            }
+            // No decision can depend on unknown nodes, but a trace tells that they are missing.
+            None => self.trace.is_some(),
+        }
+    }
+}
