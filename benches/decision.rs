@@ -1,6 +1,6 @@
 //! The time of one Cori decision on mixed jobs: beside the same policy in Lua, and as the policy grows.
 //!
-//! Arguments choose among `lua`, `extension`, `queues` and `tables`. Without any, all run.
+//! Arguments choose among `lua`, `extension`, `nodes`, `queues` and `tables`. Without any, all run.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a failed step fails the benchmark")]
 
 #[allow(dead_code, reason = "the other benchmarks use the rest")]
@@ -38,8 +38,8 @@ preprocess:
 
 fn main() {
     let cori = cori_parts::compiled(&cori_parts::in_yaml_alone(&folder()));
-    let parts = [beside_lua, with_extension, more_queues, large_tables];
-    for (name, part) in ["lua", "extension", "queues", "tables"].into_iter().zip(parts) {
+    let parts = [beside_lua, with_extension, more_nodes, more_queues, large_tables];
+    for (name, part) in ["lua", "extension", "nodes", "queues", "tables"].into_iter().zip(parts) {
         if turns::is_chosen(name) {
             part(&cori);
         }
@@ -56,7 +56,7 @@ fn beside_lua(cori: &Policy) {
         let calls: Vec<_> = mixed(cori).filter(is_wanted).take(CALLS).collect();
         let decisions = decisions(cori, &calls);
         let [lua, jit] = [LUA_5_1, LUAJIT].map(|library| Script::new(library, &source, &calls));
-        [&lua, &jit].iter().for_each(|script| script.assert_decides(&decisions));
+        [&lua, &jit].iter().for_each(|script| script.assert_decides(cori, &calls));
         let [own, lua, jit] = turns::take([
             &mut || decide_all(cori, &calls),
             &mut || timed(|| lua.make_all_calls()),
@@ -78,7 +78,7 @@ fn with_extension(cori: &Policy) {
     let (whole, source) = (revision.policy(), fs::read_to_string(folder().join("job_submit.lua")).unwrap());
     let calls: Vec<_> = mixed(whole).take(CALLS).collect();
     let lua = Script::new(LUA_5_1, &source, &calls);
-    lua.assert_decides(&decisions(whole, &calls));
+    lua.assert_decides(whole, &calls);
     let [alone, whole, lua] =
         turns::take([&mut || decide_all(cori, &calls), &mut || decide_all(whole, &calls), &mut || {
             timed(|| lua.make_all_calls())
@@ -87,6 +87,16 @@ fn with_extension(cori: &Policy) {
         "\n| YAML alone | With the extension | Ratio | Lua 5.1 with its checks | Ratio |\n|---|---|---|---|---|"
     );
     println!("| {} | {} | {} |", each(&alone), beside(&whole, &alone), beside(&lua, &alone));
+}
+
+fn more_nodes(cori: &Policy) {
+    let facts = fs::read_to_string(folder().join("cluster.yaml")).unwrap();
+    let tenfold = facts.replace("0001-9685", "00001-96850").replace("0001-2385", "00001-23850");
+    assert_ne!(facts, tenfold);
+    let [few, many] = [facts, tenfold].map(|facts| Vec::from_iter(mixed_on(cori, &facts).take(CALLS)));
+    let [few, many] = turns::take([&mut || decide_all(cori, &few), &mut || decide_all(cori, &many)]);
+    println!("\n| 12,070 nodes | 120,700 nodes | Ratio |\n|---|---|---|");
+    println!("| {} | {} |", each(&few), beside(&many, &few));
 }
 
 fn more_queues(cori: &Policy) {
@@ -144,8 +154,11 @@ fn folder() -> PathBuf {
 }
 
 fn mixed(policy: &Policy) -> impl Iterator<Item = Call> {
-    let facts = fs::read_to_string(folder().join("cluster.yaml")).unwrap();
-    let facts = Arc::new(ClusterFacts::from_yaml("cluster.yaml", &facts).unwrap());
+    mixed_on(policy, &fs::read_to_string(folder().join("cluster.yaml")).unwrap())
+}
+
+fn mixed_on<'p>(policy: &'p Policy, facts: &str) -> impl Iterator<Item = Call> + use<'p> {
+    let facts = Arc::new(ClusterFacts::from_yaml("cluster.yaml", facts).unwrap());
     mixed_jobs::calls(policy, facts, MISTAKES_IN_PERCENT)
 }
 

@@ -46,7 +46,7 @@ const KINDS: [(usize, &str, &[&str], u32, u32); 25] = [
 ];
 
 /// Each overrides what the line said before, and some queue refuses it.
-const MISTAKES: [&str; 19] = [
+const MISTAKES: [&str; 21] = [
     "-N 2",
     "-N 1-9500",
     "-N 9500 -t 2-0",
@@ -55,6 +55,8 @@ const MISTAKES: [&str; 19] = [
     "-t 12:00:00 --time-min=3:00:00",
     "-c 36",
     "--exclusive",
+    "--exclusive=user",
+    "--mem=100G",
     "--gres=gpu:2",
     "-C haswell",
     "-C knl",
@@ -86,6 +88,13 @@ pub struct Call {
     pub input: Input,
     /// For an update, how the job was submitted.
     pub submission: Option<Input>,
+}
+
+impl Call {
+    /// Whether the policy bounds what Slurm may choose for the job, which the script never does.
+    pub fn is_confined(&self, policy: &Policy) -> bool {
+        self.submission.iter().chain([&self.input]).any(|input| !decide(policy, input).confined.is_empty())
+    }
 }
 
 /// The same calls each time, without end. An update's record is as `policy` left it.

@@ -6,7 +6,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
 
 use jobweir_policy::script::{Member, Object};
-use jobweir_policy::{Decision, Field, Input, Value, members};
+use jobweir_policy::{Field, Input, Policy, Value, decide, members};
 use libloading::Library;
 
 use crate::mixed_jobs::Call;
@@ -40,9 +40,10 @@ impl Script {
         self.0.run("make_all()");
     }
 
-    /// Fails unless each call is refused by the same rule as in its decision, or ends with the same fields.
-    pub fn assert_decides(&self, decisions: &[Decision]) {
-        for (number, decision) in (1..).zip(decisions) {
+    /// Fails unless each call is refused by the same rule as under the policy, or ends with the same fields.
+    pub fn assert_decides(&self, policy: &Policy, calls: &[Call]) {
+        for (number, call) in (1..).zip(calls).filter(|(_, call)| !call.is_confined(policy)) {
+            let decision = decide(policy, &call.input);
             let outcome = self.0.run(&format!("return outcome({number})"));
             let lines: Vec<_> = outcome.split('\n').collect();
             let is_same = |(field, line): (&Field, &&str)| {

@@ -30,7 +30,11 @@ fn sample(policy: &Policy) -> Vec<Call> {
         *count += 1;
         *count <= most
     };
-    mixed_jobs::calls(policy, cluster(), 50).take(30_000).filter(is_wanted).collect()
+    mixed_jobs::calls(policy, cluster(), 50)
+        .take(30_000)
+        .filter(|call| !call.is_confined(policy))
+        .filter(is_wanted)
+        .collect()
 }
 
 /// A folder with the script, the policy, and a journal of the calls.

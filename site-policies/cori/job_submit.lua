@@ -2,6 +2,7 @@
 -- benchmarks measure jobweir against it, and a test shows by replay that the two decide alike.
 --
 -- It does less than the policy in these cases, on which it is neither compared nor timed:
+--   * it judges what was typed, and never keeps Slurm to a range of nodes or a layout;
 --   * a list of partitions or QOS is read as one name, --nodelist is not counted, and `-N 0` is one node;
 --   * a choice whose every branch names the same architecture, `(knl&a)|(knl&b)`, names none;
 --   * a script cannot clear a member, so it refuses to move a job whose only feature is `shared` to another queue;
@@ -60,6 +61,7 @@ local REGULAR = { regular = true, regularx = true }
 
 local NAMES_ARCH = { "has_arch", true, "name an architecture, with -C haswell or -C knl" }
 local HALF_NODE = { "max_cpus_per_node", ARCH_CPUS.haswell / 2, "ask for at most 32 CPUs per node" }
+local SHARES_ITS_NODE = { "shares", true, "take out --exclusive" }
 local HALF_MEMORY = { "max_memory", 64000, "ask for at most 64000 MB per node" }
 local BOOTED = EXTENSION_CHECKS and { "modes", { quad = true, cache = true }, "the node modes are quad and cache" }
    or nil
@@ -118,7 +120,7 @@ local QUEUES = {
    {
       name = "reservation_shared", priority = 2500,
       match = { { reservation = true, exclusive = false } },
-      needs = { HALF_NODE, HALF_MEMORY },
+      needs = { HALF_NODE, SHARES_ITS_NODE, HALF_MEMORY },
       apply = { qos = "resv_shared", partition = "resv_shared", arch = "haswell", network = 0 },
    },
    {
@@ -149,8 +151,7 @@ local QUEUES = {
       needs = {
          { "no_feature", "knl", "the shared queue has only haswell nodes" },
          HALF_NODE, max_nodes(1),
-         { "exclusive", false, "take out --exclusive" },
-         HALF_MEMORY,
+         SHARES_ITS_NODE, HALF_MEMORY,
       },
       apply = { qos = "shared", partition = "shared", feature = "shared", network = 0 },
    },
@@ -412,6 +413,7 @@ local TESTS = {
    end,
    reservation = function(job, wanted) return (job.reservation ~= nil) == wanted end,
    exclusive = function(job, wanted) return (job.shared == 0) == wanted end,
+   shares = function(job, wanted) return (job.shared == nil or job.shared == 1) == wanted end,
    interactive = function(job, wanted) return (job.interactive ~= nil) == wanted end,
    arch = function(job, name) return job.arch == name end,
    has_arch = function(job, wanted) return (job.arch ~= nil) == wanted end,

@@ -52,6 +52,9 @@ preprocess:
     Apply: {ExecutionPartition: regular}
 
 # Users ask with -q. A criteria set with `Qos: None` keeps the old interface, -p, working.
+#
+# As on the slides, only a job that asks for KNL gets a KNL queue. Without `ArchSpecified`, `Arch: knl` would mean the
+# nodes that the job gets, and every other job would be kept off KNL.
 queues:
   reservation:
     Description: Whole nodes in a reservation, under the reservation's own limits
@@ -181,10 +184,10 @@ queues:
     EvaluationPriority: 200
 
   regular_knl_large:
-    Description: Capability jobs on KNL, at half the charge
+    Description: Capability jobs that ask for KNL, at half the charge
     MatchingCriteria:
-      - {Qos: regular, Arch: knl, MinNodes: 1400}
-      - {Qos: None, Partition: [regular, regularx], Arch: knl, MinNodes: 1400}
+      - {Qos: regular, ArchSpecified: true, Arch: knl, MinNodes: 1400}
+      - {Qos: None, Partition: [regular, regularx], ArchSpecified: true, Arch: knl, MinNodes: 1400}
       - {Qos: None, Partition: knl, MinNodes: 1400}
     Requirements: {RequireNodeMode: *booted}
     Apply: {ExecutionQos: regular_knl_0, ExecutionPartition: regular}
@@ -200,10 +203,10 @@ queues:
     EvaluationPriority: 100
 
   regular_knl:
-    Description: Everyday work on KNL
+    Description: Everyday work that asks for KNL
     MatchingCriteria:
-      - {Qos: regular, Arch: knl}
-      - {Qos: None, Partition: [regular, regularx], Arch: knl}
+      - {Qos: regular, ArchSpecified: true, Arch: knl}
+      - {Qos: None, Partition: [regular, regularx], ArchSpecified: true, Arch: knl}
       - {Qos: None, Partition: knl}
     Requirements: {RequireNodeMode: *booted}
     Apply: {ExecutionQos: regular_knl_1, ExecutionPartition: regular}
@@ -219,11 +222,11 @@ queues:
     EvaluationPriority: 10
 
   debug_knl:
-    Description: Short trials on KNL
+    Description: Short trials that ask for KNL
     MatchingCriteria:
-      - {Qos: debug, Arch: knl}
-      - {Qos: None, Partition: None, Arch: knl}
-      - {Qos: None, Partition: debug, Arch: knl}
+      - {Qos: debug, ArchSpecified: true, Arch: knl}
+      - {Qos: None, Partition: None, ArchSpecified: true, Arch: knl}
+      - {Qos: None, Partition: debug, ArchSpecified: true, Arch: knl}
     Requirements: {RequireMaxNodes: 512, RequireNodeMode: *booted}
     Apply: {ExecutionQos: debug_knl, ExecutionPartition: debug}
     EvaluationPriority: 2

@@ -13,10 +13,7 @@ tests:
 
   # Regular jobs, by QOS and by the old partitions.
   - {Submit: sbatch -q regular -N 5, Expect: {Queue: regular, Job: {Qos: regular_1}, Warned: false}}
-  - {Submit: sbatch -q regular -N 2000, Expect: {Queue: regular_large, Job: {Qos: regular_0, Features: haswell}}}
-  - Name: only KNL has so many nodes
-    Submit: sbatch -q regular -N 5000
-    Expect: {Queue: regular_knl_large, Job: {Features: knl}}
+  - {Submit: sbatch -q regular -N 5000, Expect: {Queue: regular_large, Job: {Qos: regular_0}}}
   - Name: a range stays on the side of its low end
     Submit: sbatch -q regular -C knl -N 1000-2000
     Expect: {Queue: regular_knl, Job: {Nodes: 1000, NodesUpTo: 1399}}

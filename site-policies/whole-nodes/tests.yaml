@@ -46,7 +46,7 @@ tests:
   - {Submit: sbatch -p fat32_4t --mem=700G -N 2 -n 64}
   - {Submit: sbatch -p fat32_4t --mem=700G -N 2 -n 63, Expect: {RefusedBy: fill-fat32}}
   - {Submit: sbatch -p c40 -N 2 -n 20 -c 4, Expect: {Warned: false}}
-  - {Submit: sbatch -p c40 -n 80, Expect: {RefusedBy: default-nodes}}
+  - {Submit: sbatch -p c40 -n 80, Expect: {RefusedBy: fill-c40}}
   - {Submit: "sbatch -p c24,c40_new -n 24", Expect: {Refused: every core of its nodes on c40_new}}
   - {Submit: sbatch -p c56 -n 56}
   - {Submit: "sbatch -p c40,c56 -n 40", Expect: {RefusedBy: fill-c56}}

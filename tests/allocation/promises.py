@@ -138,9 +138,9 @@ CORI = Example(
             tries=["--gres=gpu:1 -N 3 --exclusive", "--gres=gpu:1 -N 3 --core-spec=1", "--gres=gpu:8 -n 200"],
         ),
         Promise(
-            "regular_knl is for work on KNL, and regular for other work",
+            "regular_knl is for work that asks for KNL",
             "sbatch -q regular",
-            lambda job: all_on(job, {"regular_knl_1": "knl", "regular_1": "hsw"}[job.qos]),
+            lambda job: all_on(job, "knl") if job.qos == "regular_knl_1" else job.qos == "regular_1",
             starts=["", "-N 5", "-C knl -n 300", "-c 100", "--mem=0", "-w knl0001", *ARCHITECTURES],
         ),
         Promise(
@@ -217,7 +217,9 @@ STRICT_RATIOS = Example(
         Promise(
             "a GPU job takes CPUs and memory in the proportions of its node",
             "sbatch -A m1 -p train",
-            lambda job: job.cpus == 14 * job.gpus and all(n.memory <= 128800 * n.gpu_count for n in job.nodes),
+            lambda job: (
+                job.cpus == 14 * job.gpus and all(n.memory <= 128800 * n.gpu_count for n in job.nodes)
+            ),
             starts=[
                 "--gres=gpu:1 -c 14",
                 "--gres=gpu:2 -n 4 -c 7 -N 1 --mem=257600",
@@ -226,7 +228,10 @@ STRICT_RATIOS = Example(
                 "--gres=gpu:4 -N 2 --ntasks-per-node=4 -c 14",
             ],
             tries=[
-                *(f"--gres=gpu:1 -n 14 {more}" for more in ["--exclusive", "--threads-per-core=1", "-O", "-N 1-4"]),
+                *(
+                    f"--gres=gpu:1 -n 14 {more}"
+                    for more in ["--exclusive", "--threads-per-core=1", "-O", "-N 1-4"]
+                ),
                 "--gres=gpu:1 -c 14 --mincpus=40",
                 "--gres=gpu:1 -N 2 -n 28 --mem-per-cpu=9200",
             ],
@@ -258,7 +263,9 @@ BEST_FIT = Example(
         Promise(
             "a job runs only in a partition that it fits",
             "sbatch -p spill0",
-            lambda job: len(job.nodes) <= 2 and all(n.cpus <= 2 * 20 and n.memory <= 180 * 1024 for n in job.nodes),
+            lambda job: (
+                len(job.nodes) <= 2 and all(n.cpus <= 2 * 20 and n.memory <= 180 * 1024 for n in job.nodes)
+            ),
             starts=["", "-c 20 --mem=180G", "-n 20 --mem-per-cpu=4G", "-N 2 --ntasks-per-node=20"],
             tries=[*GREEDY, "-N 2 -n 40"],
         ),
@@ -274,7 +281,13 @@ GPU_PARTITIONS = Example(
             "GPU jobs go to gpu and get an allowed type; no other job runs there",
             "sbatch",
             lambda job: job.gpu_types == ({"a100"} if job.partition == "gpu" else set()),
-            starts=["-p cpu", "--gpus=1", "--gres=gpu:4 -N 2", "-n 2 --gpus-per-task=a100:1", "-G 1 --exclusive"],
+            starts=[
+                "-p cpu",
+                "--gpus=1",
+                "--gres=gpu:4 -N 2",
+                "-n 2 --gpus-per-task=a100:1",
+                "-G 1 --exclusive",
+            ],
             tries=["--gres=gpu:8", "--gpus=v100:1", "-p gpu", "-p gpu,cpu", "-p gpu --exclusive"],
         )
     ],
@@ -310,9 +323,15 @@ PER_GPU = Example(
         Promise(
             "16 CPUs and 120G for each GPU",
             "sbatch -p a100",
-            lambda job: job.cpus <= 16 * job.gpus and all(n.memory <= 120 * 1024 * n.gpu_count for n in job.nodes),
+            lambda job: (
+                job.cpus <= 16 * job.gpus and all(n.memory <= 120 * 1024 * n.gpu_count for n in job.nodes)
+            ),
             starts=["--gpus=1", "--gpus=2 -c 32", "--gres=gpu:1 -n 16", "--gpus=2 -N 1 --mem=240G"],
-            tries=[*(f"--gres=gpu:1 {more}" for more in GREEDY), "--gpus=4 -N 2 --mem=240G", "--gpus=2 -n 2 --mem=240G"],
+            tries=[
+                *(f"--gres=gpu:1 {more}" for more in GREEDY),
+                "--gpus=4 -N 2 --mem=240G",
+                "--gpus=2 -n 2 --mem=240G",
+            ],
         )
     ],
 )

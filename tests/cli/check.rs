@@ -50,7 +50,7 @@ fn a_rule_that_a_magnetic_reservation_gets_round_is_a_warning() {
         (format!("MatchingCriteria: {{Reservation: false}}, {bounds}"), None),
         ("Requirements: {RequireReservation: true}".to_owned(), None),
     ] {
-        folder.write("policy.yaml", &format!("preprocess: {{{rule}}}"));
+        folder.write("policy.yaml", format!("preprocess: {{{rule}}}"));
         let found =
             folder.jobweir("check --cluster cluster.yaml --format json").json()["diagnostics"].to_string();
         assert!(expected.map_or(found == "[]", |text| found.contains(text)), "{rule}: {found}");

@@ -79,7 +79,7 @@ fn what_shadows_a_queue_is_named_by_prove_and_by_check() {
     let proved = folder.jobweir("prove --property reachable");
     assert_eq!(proved.status, 1);
     assert_eq!(
-        proved.stdout,
+        proved.stdout.split_once("note: without --cluster").unwrap().0,
         "proved   reachable: 1 of 2 queues and rules
 refuted  reachable: large (policy.yaml:4)
          it is shadowed by queue `medium`

@@ -76,11 +76,14 @@ impl World<'_> {
 
     /// Whether a job's default time can be another in the end than when a rule saw it.
     fn moves_default_times(&self) -> bool {
-        let has_times =
-            self.facts.partitions.values().any(|facts| facts.default_time.or(facts.max_time).is_some())
-                || self.facts.qos.values().any(|facts| facts.max_wall.is_some());
-        let moves = |field| PLACING.contains(&field);
-        has_times && self.forms.iter().any(|form| form.written().any(moves))
+        let by_partition =
+            self.facts.partitions.values().any(|facts| facts.default_time.or(facts.max_time).is_some());
+        let by_qos = self.facts.qos.values().any(|facts| facts.max_wall.is_some());
+        let moves = |field| match field {
+            Field::Partition | Field::Reservation => by_partition || by_qos,
+            field => by_qos && PLACING.contains(&field),
+        };
+        self.forms.iter().any(|form| form.written().any(moves))
     }
 }
 

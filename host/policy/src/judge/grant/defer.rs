@@ -89,7 +89,8 @@ impl<'e> Judge<'e> {
                 }
             }
             Effect::Guest(call) if !form.rules[index].is_trial => {
-                if form.calls[*call].reads.iter().any(|(read, _)| self.eval.is_open(form.choices(*read))) {
+                let reads = form.calls[*call].reads.iter().map(|(read, _)| form.choices(*read));
+                if self.eval.is_open(reads.fold(Choices::default(), Choices::and)) {
                     self.put_off(index, Kind::Allows(&action.effect));
                 }
             }

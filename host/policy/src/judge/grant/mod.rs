@@ -135,7 +135,14 @@ impl<'e> Judge<'e> {
         if let Some(confinement) = self.confine(&conditions, &places) {
             return Ok((conditions, places, confinement));
         }
-        self.in_fewer_partitions(&conditions, &places).ok_or_else(|| self.failure(&conditions, &places))
+        if let Some(confined) = self.in_fewer_partitions(&conditions, &places) {
+            return Ok(confined);
+        }
+        // A job that fits no node is best told what is wrong with its own options.
+        let fits_nowhere = places.all.iter().all(|place| place.estimate.is_some() && place.node.is_some());
+        let mut candidates = conditions.iter().filter(|_| fits_nowhere);
+        let refused = candidates.find_map(|condition| self.broken_as_judged(condition));
+        Err(refused.map_or_else(|| self.failure(&conditions, &places), Verdict::Refused))
     }
 
     /// Checks whether a refusal is the right one: a requirement that was put off may have failed before it, and
