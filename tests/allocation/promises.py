@@ -49,7 +49,7 @@ GREEDY = [
 
 @dataclass(frozen=True)
 class Promise:
-    """`holds` for whatever `command` is given. With the options in `starts` it must start; with `tries` it may."""
+    """`holds` for whatever `command` is given. With `starts` it must start; with `tries` it may."""
 
     prose: str
     command: str

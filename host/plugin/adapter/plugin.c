@@ -308,6 +308,7 @@ static int judge_update(struct context *context, uint32_t caller)
 
 	request.script = NULL;
 	request.array_inx = NULL; /* here it is ArrayTaskThrottle */
+	request.het_job_offset = NO_VAL; /* an update leaves it 0 */
 	read_fields(&request, values);
 	read_record(job, qos, recorded);
 
