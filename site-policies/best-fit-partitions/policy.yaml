@@ -5,41 +5,41 @@ tables:
   blocked: [mallory]
 
 # What fits each partition. Memory is bounded both per node and per CPU.
-# `Holds` counts the CPUs that a job uses; `MaxCpusPerNode` would add the idle threads of its cores.
+# A CPU is a core here. On nodes with two threads a core, double each bound: idle threads count.
 # `MaxAskedNodes` drops a partition that is too small for a range; `MaxNodes` would narrow the range.
 x-fits: &fits
   - Partition: small
     MaxGpus: 0
-    Holds: CpusPerNode <= 48
+    MaxCpusPerNode: 48
     MaxAskedNodes: 524
     MaxMemoryPerNode: ${min(180G, 16G * CpusPerNode)}
   - Partition: medium
     MaxGpus: 0
-    Holds: CpusPerNode <= 48
+    MaxCpusPerNode: 48
     MaxAskedNodes: 40
     MinMemoryPerNode: ${max(10G, 4G * CpusPerNode)}
     MaxMemoryPerNode: ${min(369G, 64G * CpusPerNode)}
   - Partition: large
     MaxGpus: 0
-    Holds: CpusPerNode <= 96
+    MaxCpusPerNode: 96
     MaxAskedNodes: 4
     MinMemoryPerNode: ${max(40G, 10G * CpusPerNode)}
     MaxMemoryPerNode: 3014G
   - Partition: spill2
     MaxGpus: 0
-    Holds: CpusPerNode <= 64
+    MaxCpusPerNode: 64
     MaxAskedNodes: 20
     MaxMemoryPerNode: ${min(500G, 120G * CpusPerNode)}
     MaxTimeLimit: 4h
   - Partition: spill1
     MaxGpus: 0
-    Holds: CpusPerNode <= 16
+    MaxCpusPerNode: 16
     MaxAskedNodes: 4
     MaxMemoryPerNode: ${min(200G, 60G * CpusPerNode)}
     MaxTimeLimit: 4h
   - Partition: spill0
     MaxGpus: 0
-    Holds: CpusPerNode <= 20
+    MaxCpusPerNode: 20
     MaxAskedNodes: 2
     MaxMemoryPerNode: 180G
     MaxTimeLimit: 4h
@@ -47,27 +47,27 @@ x-fits: &fits
   - Partition: tr
     Not: {GpuType: [tv, ta]}
     AnyOf: &48-core-node
-      - {GpusPerNode: 1, Holds: CpusPerNode <= 20, MaxMemoryPerNode: 200G}
-      - {GpusPerNode: 2, Holds: CpusPerNode <= 24, MaxMemoryPerNode: 300G}
-      - {GpusPerNode: 3, Holds: CpusPerNode <= 44, MaxMemoryPerNode: 350G}
-      - {GpusPerNode: 4, Holds: CpusPerNode <= 48, MaxMemoryPerNode: 369G}
+      - {GpusPerNode: 1, MaxCpusPerNode: 20, MaxMemoryPerNode: 200G}
+      - {GpusPerNode: 2, MaxCpusPerNode: 24, MaxMemoryPerNode: 300G}
+      - {GpusPerNode: 3, MaxCpusPerNode: 44, MaxMemoryPerNode: 350G}
+      - {GpusPerNode: 4, MaxCpusPerNode: 48, MaxMemoryPerNode: 369G}
   - Partition: tv
     Not: {GpuType: [tr, ta]}
     AnyOf: *48-core-node
   - Partition: [ta2, ta1]
     Not: {GpuType: [tr, tv]}
     AnyOf:
-      - {GpusPerNode: 1, Holds: CpusPerNode <= 28, MaxMemoryPerNode: 250G}
-      - {GpusPerNode: 2, Holds: CpusPerNode <= 32, MaxMemoryPerNode: 300G}
-      - {GpusPerNode: 3, Holds: CpusPerNode <= 60, MaxMemoryPerNode: 400G}
-      - {GpusPerNode: 4, Holds: CpusPerNode <= 64, MaxMemoryPerNode: 500G}
+      - {GpusPerNode: 1, MaxCpusPerNode: 28, MaxMemoryPerNode: 250G}
+      - {GpusPerNode: 2, MaxCpusPerNode: 32, MaxMemoryPerNode: 300G}
+      - {GpusPerNode: 3, MaxCpusPerNode: 60, MaxMemoryPerNode: 400G}
+      - {GpusPerNode: 4, MaxCpusPerNode: 64, MaxMemoryPerNode: 500G}
   - Partition: oldv
     Not: {GpuType: [tr, ta]}
     AnyOf:
-      - {GpusPerNode: 1, Holds: CpusPerNode <= 10, MaxMemoryPerNode: 200G}
-      - {GpusPerNode: 2, Holds: CpusPerNode <= 12, MaxMemoryPerNode: 300G}
-      - {GpusPerNode: 3, Holds: CpusPerNode <= 15, MaxMemoryPerNode: 350G}
-      - {GpusPerNode: 4, Holds: CpusPerNode <= 20, MaxMemoryPerNode: 369G}
+      - {GpusPerNode: 1, MaxCpusPerNode: 10, MaxMemoryPerNode: 200G}
+      - {GpusPerNode: 2, MaxCpusPerNode: 12, MaxMemoryPerNode: 300G}
+      - {GpusPerNode: 3, MaxCpusPerNode: 15, MaxMemoryPerNode: 350G}
+      - {GpusPerNode: 4, MaxCpusPerNode: 20, MaxMemoryPerNode: 369G}
 
 exempt: {Event: update, Actor: root}
 
@@ -143,7 +143,7 @@ queues:
       # The high end of a range counts, and so does what --exclusive gives.
       MaxAskedCpus: 48
       MaxAskedGpus: 4
-      Holds: Cpus <= 48
+      MaxCpus: 48
       MaxGpus: 4
     Apply: {ExecutionQos: interact}
     EvaluationPriority: 5

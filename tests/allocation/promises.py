@@ -23,7 +23,7 @@ NODES = [
     for names, hardware in {
         C24: "CoresPerSocket=12 ThreadsPerCore=1 RealMemory=96000",
         C40: "CoresPerSocket=20 ThreadsPerCore=1 RealMemory=96000",
-        C48: "CoresPerSocket=24 ThreadsPerCore=2 RealMemory=384000",
+        C48: "CoresPerSocket=24 ThreadsPerCore=1 RealMemory=384000",
         FAT: "CoresPerSocket=48 ThreadsPerCore=2 RealMemory=3100000",
         TRAIN: "CoresPerSocket=28 ThreadsPerCore=2 RealMemory=1030400 Gres=gpu:8",
     }.items()
@@ -251,7 +251,8 @@ BEST_FIT = Example(
     qos="cpu48",
     partitions={
         **dict.fromkeys(["small", "medium"], f"Nodes={C48}"),
-        **dict.fromkeys(["large", "spill2", "spill1", "spill0"], f"Nodes={FAT}"),
+        "large": f"Nodes={FAT}",
+        **dict.fromkeys(["spill2", "spill1", "spill0"], f"Nodes={C48}"),
     },
     promises=[
         Promise(
@@ -264,7 +265,7 @@ BEST_FIT = Example(
             "a job runs only in a partition that it fits",
             "sbatch -p spill0",
             lambda job: (
-                len(job.nodes) <= 2 and all(n.cpus <= 2 * 20 and n.memory <= 180 * 1024 for n in job.nodes)
+                len(job.nodes) <= 2 and all(n.cpus <= 20 and n.memory <= 180 * 1024 for n in job.nodes)
             ),
             starts=["", "-c 20 --mem=180G", "-n 20 --mem-per-cpu=4G", "-N 2 --ntasks-per-node=20"],
             tries=[*GREEDY, "-N 2 -n 40"],

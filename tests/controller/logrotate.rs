@@ -48,7 +48,13 @@ fn rotate_under_load(method: &str) -> (u64, Vec<String>) {
     let read_alone = |ending| {
         let text = Ran::of(Command::new("zcat").arg("-f").arg(format!("{}{ending}", bench.path.display())));
         let contents = Contents::of(text.stdout.as_bytes());
-        assert!(text.status == 0 && contents.unreadable.is_empty(), "{ending}: {:?}", contents.unreadable);
+        // logrotate's copy may end inside the line that is being written.
+        let may_be_cut = usize::from(method == "copytruncate" && !text.stdout.ends_with('\n'));
+        assert!(
+            text.status == 0 && contents.unreadable.len() <= may_be_cut,
+            "{ending}: {:?}",
+            contents.unreadable
+        );
         contents.jobs()
     };
     let (written, dropped) = bench.settle();

@@ -54,8 +54,8 @@ fn the_request_and_the_record_show_each_option() {
             }
         }
         let steps = [
-            ("-B 1:3", "ReqB:S:C:T=0:1:3:*"),
-            ("ReqCores=2", "ReqB:S:C:T=0:1:2:*"),
+            ("--cores-per-socket=3", "ReqB:S:C:T=0:0:3:*"),
+            ("ReqCores=2", "ReqB:S:C:T=0:0:2:*"),
             ("CoreSpec=1", "CoreSpec=1"),
             ("ThreadSpec=2", "ThreadSpec=2"),
         ];
@@ -123,7 +123,7 @@ fn a_resized_job_is_the_job_that_sbatch_would_have_sent() {
             "ExecutionNodes: 2, ExecutionNodesUpTo: 4, ExecutionUseMinNodes: true",
             "-n 100 -N 2-4 --use-min-nodes",
         ),
-        ("-N 2-8 -c 2", "FloorNodes: 3, CapNodesUpTo: 5", "-N 3-5 -c 2"),
+        ("-N 2-8 -n 8 -c 2", "FloorNodes: 3, CapNodesUpTo: 5", "-N 3-5 -n 8 -c 2"),
         ("-n 9 -c 2", "ExecutionTasksPerNode: 4", "-n 9 -c 2 --ntasks-per-node=4"),
         (
             "-p gpu -G 4 --cpus-per-gpu=6",
