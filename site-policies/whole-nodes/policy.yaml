@@ -87,7 +87,7 @@ preprocess:
       - {Event: submit, PartitionGlob: [c40*, c56*, c96*]}
     Requirements:
       RequireOvercommit: false
-      Message: --overcommit gives the job only one core of each node; leave it out
+      Message: --overcommit gives the job only one task's cores of each node; leave it out
 
   # Gres[gpu] counts --gres and --gpus-per-node, and not --gpus.
   - Label: gpu-families-need-gpus

@@ -97,8 +97,11 @@ impl Fit<'_> {
 
     /// The usable CPUs for so many tasks and GPUs on one node.
     fn needed(&self, tasks: i64, gpus: i64) -> i64 {
-        let for_tasks = if self.job.overcommits { 1 } else { times(tasks, self.cpus_of_a_task()) };
-        for_tasks.max(times(gpus, self.cpus_per_gpu)).max(self.cpus_per_node)
+        // Under `--overcommit` a node gives the CPUs of one task, and `--mincpus` only says which nodes will do.
+        let overcommits = self.job.overcommits;
+        let at_least = if overcommits && !self.is_raised_for_memory { 1 } else { self.cpus_per_node };
+        let for_tasks = times(if overcommits { 1 } else { tasks }, self.cpus_of_a_task());
+        for_tasks.max(times(gpus, self.cpus_per_gpu)).max(at_least)
     }
 
     /// The CPUs of one node that Slurm takes for those.
