@@ -91,9 +91,12 @@ pub struct Call {
 }
 
 impl Call {
-    /// Whether the policy bounds what Slurm may choose for the job, which the script never does.
-    pub fn is_confined(&self, policy: &Policy) -> bool {
-        self.submission.iter().chain([&self.input]).any(|input| !decide(policy, input).confined.is_empty())
+    /// Whether the policy confines or refuses the job for what Slurm could give it, which the script cannot know.
+    pub fn is_beyond_a_script(&self, policy: &Policy) -> bool {
+        let mut decisions = self.submission.iter().chain([&self.input]).map(|input| decide(policy, input));
+        decisions.any(|decision| {
+            !decision.confined.is_empty() || decision.messages.concat().contains("Slurm could")
+        })
     }
 }
 

@@ -42,7 +42,7 @@ impl Script {
 
     /// Fails unless each call is refused by the same rule as under the policy, or ends with the same fields.
     pub fn assert_decides(&self, policy: &Policy, calls: &[Call]) {
-        for (number, call) in (1..).zip(calls).filter(|(_, call)| !call.is_confined(policy)) {
+        for (number, call) in (1..).zip(calls).filter(|(_, call)| !call.is_beyond_a_script(policy)) {
             let decision = decide(policy, &call.input);
             let outcome = self.0.run(&format!("return outcome({number})"));
             let lines: Vec<_> = outcome.split('\n').collect();

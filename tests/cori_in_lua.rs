@@ -32,7 +32,7 @@ fn sample(policy: &Policy) -> Vec<Call> {
     };
     mixed_jobs::calls(policy, cluster(), 50)
         .take(30_000)
-        .filter(|call| !call.is_confined(policy))
+        .filter(|call| !call.is_beyond_a_script(policy))
         .filter(is_wanted)
         .collect()
 }

@@ -57,7 +57,7 @@ preprocess:
     MatchingCriteria: {Reservation: true, Not: {Qos: short}}
     Requirements:
       # Slurm takes a list of reservations too.
-      - RequireNot: {ReservationGlob: [quick, "quick,*", "*,quick", "*,quick,*"]}
+      - RequireNot: {Reservation: quick}
         Message: the reservation quick is for --qos=short
       - RequireQos: reservation
 

@@ -63,7 +63,8 @@ tests:
       - {Update: NumCPUs=6, Expect: {RefusedBy: qos/prsv/reservations}}
       - {Update: MinCPUsNode=6, Expect: {RefusedBy: qos/prsv/reservations}}
   - {Submit: sbatch -q med --reservation=personal_bob, Expect: {Refused: go with QOS `prsv`}}
-  - {Submit: "sbatch -q prsv --reservation=course,personal_bob", Expect: {Refused: name it alone}}
+  - {Submit: "sbatch -q med --reservation=course,personal_bob", Expect: {Refused: go with QOS `prsv`}}
+  - {Submit: "sbatch -q prsv --reservation=course,personal_bob -n 6", Expect: {RefusedBy: qos/prsv/reservations}}
   - Name: other reservations are free of the limits
     Submit: sbatch -q prsv --reservation=course -n 6
     Updates:

@@ -52,6 +52,7 @@ extern const char *const field_names[FIELD_COUNT];
 void read_fields(const job_desc_msg_t *desc, struct jw_value *values);
 void read_record(const job_record_t *job, const char *qos, struct jw_value *values);
 void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *value);
+bool lists_sizes(const job_desc_msg_t *desc);
 bool asks_for_cpus(const job_desc_msg_t *desc);
 void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before);
 void repeat_gpus(job_desc_msg_t *desc, const job_record_t *job);

@@ -22,6 +22,7 @@ enum encoding {
 	SHARING,       /* the other values, by name; only ever cleared */
 	FEWEST_NODES,  /* one bit of `bitflags` */
 	SPREADING,     /* another; never written */
+	GRES_BINDING,  /* likewise */
 	SPARE_CORES,   /* without CORE_SPEC_THREAD; INFINITE16 is not set either; never written */
 	SPARE_THREADS, /* likewise, with CORE_SPEC_THREAD */
 	HOLD,          /* priority 0 holds, and INFINITE releases */
@@ -110,6 +111,17 @@ static struct jw_value sharing(uint64_t shared)
 	return name ? (struct jw_value) {.kind = JW_TEXT, .text = name} : unset;
 }
 
+/* Slurm tries the largest of such a list first, even under --use-min-nodes. */
+bool lists_sizes(const job_desc_msg_t *desc)
+{
+#if SINCE(23, 2)
+	return desc->job_size_str;
+#else
+	(void) desc;
+	return false;
+#endif
+}
+
 static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 {
 	if (row->encoding == TEXT) {
@@ -150,7 +162,9 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 	case SHARING:
 		return sharing(raw);
 	case FEWEST_NODES:
-		return (raw & USE_MIN_NODES) ? flag(true) : unset;
+		return ((raw & USE_MIN_NODES) && !lists_sizes(desc)) ? flag(true) : unset;
+	case GRES_BINDING:
+		return (raw & GRES_ENFORCE_BIND) ? flag(true) : unset;
 	case SPREADING:
 		return (raw & SPREAD_JOB) ? flag(true) : unset;
 	case SPARE_CORES:
@@ -245,6 +259,15 @@ void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *
 		/* Otherwise the member may hold another field, such as --exclusive=user. */
 		store(desc, row, not_set(row));
 	}
+}
+
+static uint64_t recorded_flags(const job_record_t *job)
+{
+#if SINCE(23, 2)
+	if (job->details->job_size_bitmap)
+		return job->bit_flags & ~(uint64_t) USE_MIN_NODES;
+#endif
+	return job->bit_flags;
 }
 
 /* The scheduler works on pn_min_memory. 0 is also what a cluster without a default leaves. */

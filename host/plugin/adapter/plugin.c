@@ -276,8 +276,17 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 		.actor_is_admin = is_admin,
 	});
 
-	if (!context.raw)
-		follow_resize(desc, &before);
+	if (context.raw)
+		return result;
+	/* Slurm's own word for a job that none of the remaining sizes can hold would not explain it. */
+	if (lists_sizes(desc) && (desc->min_nodes != before.min_nodes || desc->max_nodes != before.max_nodes)) {
+		char *text = xstrdup_printf("the job policy allows this job %u to %u nodes, so its other sizes are dropped",
+					    desc->min_nodes, desc->max_nodes);
+
+		tell(&context, text);
+		xfree(text);
+	}
+	follow_resize(desc, &before);
 	return result;
 }
 

@@ -1,6 +1,7 @@
 //! Answers "is there a job for which…", by going through the scenes from the simplest on.
 
 use std::cell::OnceCell;
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use jobweir_policy::form::{Context, Expr, Form};
@@ -16,6 +17,9 @@ use crate::{Options, Witness};
 
 /// The most names that a proof makes room for in a list of partitions or QOS.
 const MOST_ROOM: usize = 12;
+
+/// How long a witness with one update is looked for before a proof is tried.
+const GLIMPSE: Duration = Duration::from_secs(1);
 
 /// How a job comes to the call in question.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,12 +95,21 @@ impl<'p> Prover<'p> {
     pub fn settle<Q: Question>(&self, question: &Q) -> Found<(Witness, Q::Shown)> {
         let deadline = self.options.after_part(1);
         let mut doubt = None;
-        for setting in
-            SETTINGS.into_iter().filter(|setting| *setting != Setting::Anyhow || self.policies.len() > 1)
-        {
+        let is_of_use = |setting: &Setting| *setting != Setting::Anyhow || self.policies.len() > 1;
+        let (mut settings, mut tried_proof) =
+            (VecDeque::from_iter(SETTINGS.into_iter().filter(is_of_use)), false);
+        while let Some(setting) = settings.pop_front() {
             let is_a_proof = matches!(setting, Setting::Lists(0) | Setting::Ever);
+            // A proof is often quicker than a vain search for a witness, so a long search waits until after it.
+            let may_wait = !tried_proof && matches!(setting, Setting::Everyday(1) | Setting::Plain(1));
+            let deadline = if may_wait { deadline.min(Instant::now() + GLIMPSE) } else { deadline };
+            tried_proof |= setting == Setting::Ever;
             match self.ask(question, setting, deadline) {
                 Found::Example(example) => return Found::Example(example),
+                Found::Undecided(OUT_OF_TIME) if may_wait => {
+                    let place = settings.iter().position(|later| *later == Setting::Plain(2));
+                    settings.insert(place.unwrap_or(settings.len()), setting);
+                }
                 Found::Undecided(reason) if is_a_proof => doubt = doubt.or(Some(reason)),
                 Found::Nothing
                     if setting == Setting::Anyhow

@@ -139,7 +139,17 @@ impl<'f> Fit<'f> {
 
     fn find_room(&mut self, counts_memory: bool) {
         let (job, kind) = (self.job, self.node.kind);
-        let cores = kind.cpus.min(self.node.partition.max_cpus_per_node.unwrap_or(UNLIMITED)) / self.threads;
+        let partition = self.node.partition;
+        let spare = match job.spare.filter(|_| self.whole == Some(Whole::Specialised)) {
+            Some((Field::CoreSpec, cores)) => cores,
+            Some((_, threads)) => spread(threads, self.threads),
+            None => 0,
+        };
+        let of_a_socket = partition.max_cpus_per_socket.unwrap_or(UNLIMITED) / self.threads;
+        let cores = (kind.cpus / self.threads - spare)
+            .min(partition.max_cpus_per_node.unwrap_or(UNLIMITED) / self.threads)
+            .min(times(of_a_socket, kind.sockets))
+            .max(0);
         let (mut cpus, memory) = (times(cores, self.used_threads), kind.memory);
         let has_memory = match self.memory {
             _ if memory == 0 || !counts_memory => true,
@@ -186,7 +196,7 @@ impl<'f> Fit<'f> {
 fn whole(job: &JobSize, node: &Node<'_>) -> Option<Whole> {
     let is_linear = node.select.is_some_and(|select| select.select_type.as_deref() == Some("linear"));
     let sharing = node.partition.over_subscribe;
-    if job.is_specialised && node.select.is_some_and(|select| select.allow_spec_resources_usage) {
+    if job.spare.is_some() && node.select.is_some_and(|select| select.allow_spec_resources_usage) {
         Some(Whole::Specialised)
     } else if sharing == OverSubscribe::Exclusive || is_linear {
         Some(Whole::Partition)

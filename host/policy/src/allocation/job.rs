@@ -5,7 +5,7 @@ use crate::syntax::resources;
 use crate::{Field, UNLIMITED, Value};
 
 /// The fields that [`JobSize`] and the choice of nodes read.
-pub const SIZE_FIELDS: [Field; 33] = [
+pub const SIZE_FIELDS: [Field; 34] = [
     Field::Nodes,
     Field::NodesUpTo,
     Field::UseMinNodes,
@@ -30,6 +30,7 @@ pub const SIZE_FIELDS: [Field; 33] = [
     Field::MemoryPerGpu,
     Field::Exclusive,
     Field::Overcommit,
+    Field::BindsGres,
     Field::Gres,
     Field::GresPerJob,
     Field::GresPerTask,
@@ -75,8 +76,12 @@ pub(crate) struct JobSize {
     /// The memory option that was given, with its value.
     pub memory: Option<(Field, i64)>,
     pub is_exclusive: bool,
-    pub is_specialised: bool,
+    /// The cores, or else the threads, of each node that it sets aside for the system.
+    pub spare: Option<(Field, i64)>,
+    pub binds_gres: bool,
     pub overcommits: bool,
+    /// Whether a node may give fewer CPUs than its share of `--gpus` calls for, as in Slurm 22.05.
+    pub may_lack_gpu_cpus: bool,
     /// Whether the partition's default memory, and its CPUs per GPU, apply. They do not if a later rule sets those.
     pub takes_default_memory: bool,
     pub takes_default_cpus: bool,
@@ -111,8 +116,12 @@ impl JobSize {
             gpus: Gpus::None,
             memory,
             is_exclusive: get(Field::Exclusive).is_some(),
-            is_specialised: get(Field::CoreSpec).or(get(Field::ThreadSpec)).is_some(),
+            spare: [Field::CoreSpec, Field::ThreadSpec]
+                .into_iter()
+                .find_map(|field| Some((field, get(field)?.as_number()?))),
+            binds_gres: get(Field::BindsGres).is_some(),
             overcommits: get(Field::Overcommit).is_some(),
+            may_lack_gpu_cpus: false,
             takes_default_memory: memory.is_none(),
             takes_default_cpus: get(Field::CpusPerTask).or(get(Field::CpusPerGpu)).is_none(),
         };
@@ -122,7 +131,8 @@ impl JobSize {
 
     /// Two GPU options together fix the nodes or the tasks. sbatch works that out too, but not under `--clusters`.
     fn count_gpus(&mut self, [per_node, per_socket, per_task, per_job]: [Option<i64>; 4]) {
-        if let Some((all, each)) = per_job.zip(per_node) {
+        if let Some((all, each)) = per_job.zip(per_node.or(per_socket.map(|each| times(each, self.sockets))))
+        {
             self.nodes = Span::of(spread(all, each));
         }
         if let Some(each) = per_task {

@@ -26,25 +26,38 @@ impl Fit<'_> {
     pub fn size(&self, size: Size, measure: Measure, share: &Share) -> Option<Span> {
         let at = |nodes| self.size_at(size, measure, nodes, share);
         let low = at(share.nodes.low)?;
-        Some(if share.nodes.is_single() { low } else { low.hull(at(share.nodes.high)?) })
+        let mut span = if share.nodes.is_single() { low } else { low.hull(at(share.nodes.high)?) };
+        let follows_the_fullest = self.shares_out_cpus(share.nodes.high) || self.job.binds_gres;
+        if size == Size::Cpus && follows_the_fullest && !share.nodes.is_single() {
+            // This total peaks inside a range: more nodes make the fullest less full.
+            let fullest = self.size_at(Size::CpusPerNode, measure, share.nodes.low, &Share::of(Span::ANY))?;
+            span.high = span.high.max(times(fullest.high, share.nodes.high));
+        }
+        Some(span)
     }
 
     fn size_at(&self, size: Size, measure: Measure, nodes: i64, share: &Share) -> Option<Span> {
         let rounds = matches!(measure, Measure::Bound | Measure::EachNode);
         let on_a_node = || {
             let [tasks, gpus] = self.on_a_node(nodes, measure == Measure::EachNode, share);
-            let cpus = |tasks, gpus| self.allocated(self.needed(tasks, gpus), rounds);
             let gpus_given = if self.whole.is_some() {
                 Span::of(self.node.gpus).map(|all| all.max(gpus.low))
             } else {
                 gpus
             };
-            (Span { low: cpus(tasks.low, gpus.low), high: cpus(tasks.high, gpus.high) }, gpus_given)
+            let served = self.served(nodes, gpus);
+            let low = self.allocated(self.surely_needed(tasks.low, served.low), rounds);
+            let high = self.allocated(self.needed(tasks.high, served.high), rounds);
+            (Span { low, high: high.max(self.beside_gpus(gpus.high, rounds)) }, gpus_given)
         };
         Some(match size {
             Size::Nodes => Span::of(nodes),
             Size::Tasks => Span::of(self.job.tasks_on(nodes)),
-            Size::Cpus => self.cpus(nodes, rounds),
+            Size::Cpus => {
+                let cpus = self.cpus(nodes, rounds);
+                let [_, gpus] = self.on_a_node(nodes, false, share);
+                Span { high: cpus.high.max(times(nodes, self.beside_gpus(gpus.high, rounds))), ..cpus }
+            }
             Size::Gpus if self.whole.is_some() => {
                 self.gpus(nodes).map(|gpus| gpus.max(times(nodes, self.node.gpus)))
             }
@@ -95,6 +108,43 @@ impl Fit<'_> {
         }
     }
 
+    /// Whether the job gets CPUs for GPUs that Slurm shares out over its nodes as it likes.
+    fn shares_out_cpus(&self, nodes: i64) -> bool {
+        nodes > 1 && self.cpus_per_gpu > 0 && matches!(self.job.gpus, Gpus::PerJob(_))
+    }
+
+    /// For how many GPUs a node gives CPUs, if it has these. Every node may give as many as the fullest.
+    fn served(&self, nodes: i64, gpus: Span) -> Span {
+        if !self.shares_out_cpus(nodes) {
+            return gpus;
+        }
+        let [_, fullest] = self.on_a_node(nodes, false, &Share::of(Span::ANY));
+        Span { low: if self.job.may_lack_gpu_cpus { 1 } else { gpus.low }, high: fullest.high }
+    }
+
+    /// The CPUs that Slurm may take on a node just to be near so many GPUs, whatever the job needs.
+    fn beside_gpus(&self, gpus: i64, rounds: bool) -> i64 {
+        let job = &self.job;
+        let goes_by_sockets = self.unit > self.threads || matches!(job.gpus, Gpus::PerSocket(_));
+        match () {
+            () if !rounds || gpus == 0 => 0,
+            () if goes_by_sockets && self.cpus_per_gpu > self.used_threads => self.node.kind.cpus,
+            () if job.binds_gres && job.tasks.is_none() => self.node.kind.cpus,
+            () if job.binds_gres => times(gpus, self.unit.max(self.threads)).min(self.node.kind.cpus),
+            () => 0,
+        }
+    }
+
+    /// Like [`Self::needed`], without what Slurm does not always give: the CPUs for MaxMemPerCPU, and `--mincpus`
+    /// beside a count of tasks.
+    fn surely_needed(&self, tasks: i64, gpus: i64) -> i64 {
+        if !self.is_raised_for_memory && (self.job.tasks.is_none() || self.cpus_per_node == 1) {
+            return self.needed(tasks, gpus);
+        }
+        Self { cpus_per_task: self.job.cpus_per_task.unwrap_or(1), cpus_per_node: 1, ..*self }
+            .needed(tasks, gpus)
+    }
+
     /// The usable CPUs for so many tasks and GPUs on one node.
     fn needed(&self, tasks: i64, gpus: i64) -> i64 {
         // Under `--overcommit` a node gives the CPUs of one task, and `--mincpus` only says which nodes will do.
@@ -137,28 +187,25 @@ impl Fit<'_> {
     fn cpus(&self, nodes: i64, rounds: bool) -> Span {
         let all = Share::of(Span::ANY);
         let [tasks, gpus] = self.on_a_node(nodes, true, &all);
-        let [emptiest, fullest] =
-            [(tasks.low, gpus.low), (tasks.high, gpus.high)].map(|(t, g)| self.needed(t, g));
+        let (gpus, is_shared_out) = (self.served(nodes, gpus), self.shares_out_cpus(nodes));
+        let (emptiest, fullest) =
+            (self.surely_needed(tasks.low, gpus.low), self.needed(tasks.high, gpus.high));
         let each =
             Span { low: emptiest, high: fullest }.map(|cpus| times(self.allocated(cpus, rounds), nodes));
         let (all_tasks, all_gpus) = (self.job.tasks_on(nodes), self.gpus(nodes));
-        let least = self.needed(all_tasks, all_gpus.low).max(self.job.cpus_at_least);
+        let served = if is_shared_out && self.job.may_lack_gpu_cpus { nodes } else { all_gpus.low };
+        let least = self.surely_needed(all_tasks, served).max(self.job.cpus_at_least);
         let least = each.low.max(if rounds { self.rounded(least) } else { least });
         // With `--ntasks-per-node`, Slurm takes that many CPUs on the last node too.
         let is_padded = self.job.tasks_per_node.is_some();
-        if each.is_single() || self.whole.is_some() || is_padded {
+        if each.is_single() || self.whole.is_some() || is_padded || is_shared_out {
             return Span { low: least, high: each.high.max(least) };
         }
         // The sum is largest where one node has all that can be moved, and the others their fewest.
         let others = nodes - 1;
         let crowded =
             self.needed(all_tasks - others, all_gpus.high - times(others, gpus.low).min(all_gpus.high));
-        let mut most = crowded.saturating_add(times(others, self.needed(1, gpus.low)));
-        if !tasks.is_single() && !gpus.is_single() && matches!(self.job.gpus, Gpus::PerJob(_)) {
-            let apart =
-                self.needed(all_tasks - others, 0).saturating_add(self.needed(0, all_gpus.high - others));
-            most = most.max(apart.saturating_add(times(others - 1, self.needed(1, 1))));
-        }
+        let most = crowded.saturating_add(times(others, self.needed(1, gpus.low)));
         let most = if rounds { self.rounded_on(nodes, most) } else { most };
         Span { low: least, high: most.min(each.high).max(least) }
     }

@@ -118,7 +118,7 @@ impl Field {
     /// Whether it describes the job as Slurm has it, and is no working value of ours.
     #[doc(hidden)]
     pub fn is_of_the_job(self) -> bool {
-        self.is_public() || self == Self::LaterComponent
+        self.is_public() || matches!(self, Self::LaterComponent | Self::BindsGres)
     }
 
     /// Whether `false` is the same as not being set.
@@ -131,6 +131,7 @@ impl Field {
                 self,
                 Self::Reboot | Self::SortPages | Self::LaterComponent | Self::UseMinNodes | Self::SpreadJob
             )
+            || self == Self::BindsGres
     }
 
     /// Whether the record that slurmctld shows a plugin lacks it, so that only the note can tell it on an update.

@@ -272,6 +272,8 @@ fields! {
         StagesOut(Flag, "staging out", "", "", Reworked, ReadOnly) { code: BUFFER_USE }
         /// Slurm's `burst_buffer` member, from which the plugin works out the fields above.
         BufferLines(Text, "burst buffer option", "", "", Passing, Internal) {}
+        /// Whether the job gave `--gres-flags=enforce-binding`.
+        BindsGres(Flag, "binding to generic resources", "", "", Verbatim, Internal) {}
         /// Whether the job is a component of a heterogeneous job, and not the first. In a request, the first has `false`.
         LaterComponent(Flag, "a later component", "", "", Verbatim, Internal) {}
         /// For such a component, the licences with which the first was accepted.

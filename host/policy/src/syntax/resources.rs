@@ -79,10 +79,11 @@ pub fn without_repeats(list: &str) -> Option<String> {
     has_repeat.then(|| append("", kept.into_values()))
 }
 
-/// The count in a list of CPUs or of memory for each GPU, where likewise the last that is not zero holds.
+/// The count in a list of CPUs or of memory for each GPU, where repeats are likewise dropped. Of several types, it
+/// is the highest.
 pub fn per_gpu(list: &str) -> Option<i64> {
-    let counts = terms(list).filter(|term| term.name == "gpu").map(|term| term.count);
-    counts.reduce(|earlier, later| if later > 0 { later } else { earlier })
+    let shorter = without_repeats(list);
+    terms(shorter.as_deref().unwrap_or(list)).filter(|term| term.name == "gpu").map(|term| term.count).max()
 }
 
 /// How many of a resource a list asks for. `name` may be `name:type`. Types add up, and so do repeats, which only

@@ -64,6 +64,7 @@ fn a_job_is_confined_to_the_most_nodes_that_keep_a_bound() {
             ("Tasks=129", "refused"),
             ("Tasks=32 Partition=single", ""),
             ("Tasks=100 Exclusive=true", ""),
+            ("Tasks=128 CoreSpec=4", "refused"),
             ("Tasks=3 CpusPerTask=40", "refused"),
             ("Tasks=64 MemoryPerCpu=60G", "refused"),
             ("Nodes=1 NodesUpTo=8", "NodesUpTo=2"),
@@ -103,6 +104,9 @@ fn cpus_and_memory_are_what_the_partition_makes_of_the_request() {
             ("Partition=cpu,whole", "Partition=cpu"),
             ("Partition=memcap Memory=28000", ""),
             ("Partition=memcap Memory=30000", "refused"),
+            ("Partition=gpu N=2 GresPerJob=gpu:6 CpusPerGpu=2", "Gres=gpu:3"),
+            ("Partition=gpu Gres=gpu:1 BindsGres=true", "refused"),
+            ("Partition=gpu Gres=gpu:2 Tasks=1 BindsGres=true", ""),
             ("Partition=gpudef Gres=gpu:2", "refused"),
             ("Partition=gpudef Gres=gpu:2 CpusPerGpu=4", ""),
         ],
@@ -114,6 +118,10 @@ fn cpus_and_memory_are_what_the_partition_makes_of_the_request() {
             ("MemoryPerCpu=8G", "refused"),
             ("Partition=gpudef Gres=gpu:1", "refused"),
         ],
+    );
+    check_requirement(
+        "RequireMinCpus: 16",
+        &[("CpusPerNodeAtLeast=16", ""), ("N=1 Tasks=4 CpusPerNodeAtLeast=16", "refused")],
     );
     check_requirement("RequireCpus: 1", &[("", ""), ("Exclusive=true", "refused")]);
 }

@@ -8,10 +8,12 @@
 
 use std::collections::BTreeSet;
 
-use jobweir_policy::form::{Arithmetic, Choices, Form, Granted, Id, Measure, Rule, Size};
+use jobweir_policy::form::{
+    Arithmetic, Assignment, Choices, Effect, Expr, Form, Granted, Id, Measure, Rule, Size, Stage,
+};
 use jobweir_policy::hardware::OverSubscribe;
 use jobweir_policy::syntax::resources;
-use jobweir_policy::{ClusterFacts, Field, Kept, Kind, SIZE_FIELDS, UNLIMITED};
+use jobweir_policy::{ClusterFacts, Field, Kept, Kind, SIZE_FIELDS, UNLIMITED, Value};
 
 use super::frame::Frame;
 use super::{World, fields_read};
@@ -29,6 +31,30 @@ pub struct Causes {
     /// These count as they stand too, but only for what the job gets on its nodes: a rule sees the CPUs and the
     /// memory that earlier ones have written.
     sizes: Vec<Field>,
+    /// Whether every accepted job ends up in one partition, however many it listed.
+    is_always_moved: bool,
+}
+
+/// Whether every queue names one partition, and nothing lets a job past the queues or moves it afterwards.
+fn always_moves(form: &Form) -> bool {
+    let rules = |stage| &form.rules[form.stage(stage)];
+    let names_one = |write: &Assignment| {
+        let is_one = |name: &Value| name.as_text().is_some_and(|name| !name.contains(','));
+        write.when == Id::TRUE
+            && matches!(form.expression(write.value), Expr::Constant(Some(name)) if is_one(name))
+    };
+    let moves = |queue: &Rule| {
+        let last =
+            queue.actions.iter().rfind(|action| form.written_by(&action.effect).contains(&Field::Partition));
+        matches!(last.map(|action| &action.effect), Some(Effect::Write { assignments, .. }) if assignments.iter().all(names_one))
+    };
+    rules(Stage::Exempt).is_empty()
+        && !rules(Stage::Queue).is_empty()
+        && rules(Stage::Queue).iter().all(moves)
+        && rules(Stage::Postprocess)
+            .iter()
+            .flat_map(|rule| form.written_in(rule))
+            .all(|field| field != Field::Partition)
 }
 
 impl Causes {
@@ -57,7 +83,7 @@ impl Causes {
             })
         };
         let sizes = asked.iter().copied().filter(is_size).filter(is_written).collect();
-        Self { asked, lasting, sizes }
+        Self { asked, lasting, sizes, is_always_moved: forms.iter().all(|form| always_moves(form)) }
     }
 }
 
@@ -143,8 +169,16 @@ impl Frame<'_> {
         let (logic, Causes { asked, lasting, .. }) = (self.logic, &self.world.causes);
         let causes =
             asked.iter().map(|field| self.asked[*field]).chain(lasting.iter().map(|field| self.job[*field]));
-        let causes = Vec::from_iter(causes.chain(more).map(|term| logic.atoms(term)));
-        logic.apply(Operation::Unknown(format!("granted {part}").into()), &causes, sort)
+        let causes = Vec::from_iter(causes.map(|term| logic.atoms(term)));
+        // Jobs are numbered, so that the solver finds out only once, and not for each part, that two are alike.
+        let job = logic.apply(
+            Operation::Unknown("job".into()),
+            &causes,
+            Sort::Bits { width: 10, is_signed: false },
+        );
+        let operands =
+            Vec::from_iter([job].into_iter().chain(more.into_iter().map(|term| logic.atoms(term))));
+        logic.apply(Operation::Unknown(format!("granted {part}").into()), &operands, sort)
     }
 
     /// Each partition of `-p a,b` has an allocation of its own, unless the rules put one partition in their place.
@@ -161,6 +195,9 @@ impl Frame<'_> {
 
     /// Whether the rules will leave the job one partition. [`Self::is_possible`] holds it to that.
     fn is_moved(&self) -> Bit {
+        if self.world.causes.is_always_moved {
+            return Bit::TRUE;
+        }
         let is_written =
             self.world.forms.iter().any(|form| form.written().any(|field| field == Field::Partition));
         if is_written { self.function("move", [], Sort::Flag).holds() } else { Bit::FALSE }

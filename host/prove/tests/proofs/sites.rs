@@ -31,6 +31,11 @@ const EQUIVALENT: &[(&str, &str, &str)] = &[
     ("nesi", "EvaluationPriority: 4", "`postgraduate` ties with `proposal-development`, which comes first"),
     ("nesi", "EvaluationPriority: 5", "`proposal-development` was the highest already"),
     ("strict-ratios", "MatchingCriteria: {TimeUntilMaintenance: 1}", "the rule only warns"),
+    (
+        "strict-ratios",
+        "MatchingCriteria: {MinTimeUntilMaintenance: 2, Holds: TimeUntilMaintenance < TimeLimit}",
+        "likewise",
+    ),
     ("whole-nodes", "DefaultTimeLimit: 5h", "the next action caps it at 4h"),
 ];
 

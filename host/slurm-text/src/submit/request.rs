@@ -10,7 +10,7 @@ use super::shape::Shape;
 use super::slots::{self, Counted};
 use super::{conflicts, node_list};
 use crate::LineError;
-use crate::releases::V23_11;
+use crate::releases::{V23_02, V23_11};
 use crate::slots::Slots;
 use crate::values::keywords::{self, Distribution};
 use crate::values::numbers::{UNSET_16, in_16_bits, in_32_bits};
@@ -43,6 +43,14 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     let set_aside = threads.or(run.options.number("core-spec")).and_then(in_16_bits);
     members::put_core_spec(&mut job, set_aside.map(i64::cast_unsigned));
     job.put(Field::Overcommit, run.options.has("overcommit").then_some(true.into()));
+    job.put(
+        Field::BindsGres,
+        slots::is_asked(&run.options, "gres-flags", "enforce-binding").then_some(true.into()),
+    );
+    // Slurm tries the largest of a list of sizes first, whatever this flag says.
+    if release >= V23_02 && run.options.text("nodes").is_some_and(|text| text.contains([',', ':'])) {
+        job.put(Field::UseMinNodes, None);
+    }
     if let Some(resources) = run.options.text("resources") {
         let licenses =
             run.options.text("licenses").map(|licenses| format!("{licenses},")).unwrap_or_default();

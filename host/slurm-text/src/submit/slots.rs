@@ -86,13 +86,20 @@ pub(super) fn build(run: &Run<'_>, shape: &Shape, counted: Counted, job: &Job) -
     slots
 }
 
-fn flags(options: &Options, counted: Counted, job: &Job) -> i64 {
-    let is_asked = |option, word: &str| match options.text(option) {
+/// Whether an option is given, and has this word if it takes a list.
+pub(super) fn is_asked(options: &Options, option: &'static str, word: &str) -> bool {
+    match options.text(option) {
         Some(list) => parts(list, ',').any(|part| is_any(part, &[word])),
         None => options.has(option),
-    };
-    let asked: i64 =
-        FLAGS.iter().filter(|(option, word, _)| is_asked(option, word)).map(|flag| 1 << flag.2).sum();
+    }
+}
+
+fn flags(options: &Options, counted: Counted, job: &Job) -> i64 {
+    let asked: i64 = FLAGS
+        .iter()
+        .filter(|(option, word, _)| is_asked(options, option, word))
+        .map(|flag| 1 << flag.2)
+        .sum();
     let is_given = |field| match field {
         Field::Tasks => counted.has_tasks,
         Field::CpusPerTask => counted.has_cpus_per_task,

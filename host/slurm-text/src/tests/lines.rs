@@ -22,6 +22,8 @@ fn options_are_spelled_as_getopt_allows() {
         ("..23.02", "sbatch --extra=2", "Tasks=2 SocketsPerNode=2"),
         ("23.02..", "sbatch --extra=2", ""),
         ("..", "salloc --use-min-nodes --spread-job -S 0", "UseMinNodes=true SpreadJob=true CoreSpec=0"),
+        ("23.02..", "sbatch --use-min-nodes -N 1,8", "Nodes=1 NodesUpTo=8"),
+        ("..", "sbatch --gres-flags=enforce-binding", "BindsGres=true"),
         ("..", "sbatch --thread-spec=2 --exclusive=User", "ThreadSpec=2 ExclusiveMode=user"),
         ("..", "sbatch --ntasks-per-socket=3 --ntasks-per-core=2", "TasksPerSocket=3 TasksPerCore=2"),
     ]);
@@ -88,7 +90,7 @@ fn the_client_works_out_counts() {
         ("..", "sbatch -N 3 -B '2:*:4'", "Nodes=3 NodesUpTo=3 Tasks=24 SocketsPerNode=2 ThreadsPerCore=4"),
         ("..", "SLURM_JOB_NUM_NODES=4 srun -m block,pack x", "Nodes=1 NodesUpTo=4"),
         ("..", "srun -B '2:*:4' x", "SocketsPerNode=2 ThreadsPerCore=4"),
-        ("..", "sbatch -N 3 --hint=memory_bound", "Nodes=3 NodesUpTo=3 Tasks=3 ThreadsPerCore=1"),
+        ("..", "sbatch -N 3 --hint=memory_bound", "Nodes=3 NodesUpTo=3 Tasks=3 CoresPerSocket=1 ThreadsPerCore=1"),
         ("..", "sbatch --hint=nomultithread --threads-per-core=2", "ThreadsPerCore=2"),
     ]);
 }

@@ -59,6 +59,7 @@ fn show(job: &Job) -> String {
         "WorkDir=/home/u",
         "Interactive=true",
         "LaterComponent=true",
+        "LaterComponent=false",
     ];
     let fields = job.iter().filter(|(field, _)| *field != Field::Script);
     let words = fields.map(|(field, value)| format!("{}={}", field.name(), field.kind().show(value)));

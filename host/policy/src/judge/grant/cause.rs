@@ -58,8 +58,12 @@ impl Evaluator<'_> {
         let fit = grant.fit?;
         let (node, is_memory) = (fit.node, field == Field::MemoryPerNode);
         let is_gpus = matches!(field, Field::Gpus | Field::GpusPerNode | Field::GpuType);
-        let all =
-            if is_gpus { format!("all {} GPUs", node.gpus) } else { format!("all {} CPUs", node.kind.cpus) };
+        let counts_gpus = is_gpus || is_memory && matches!(fit.memory, Memory::PerGpu(_));
+        let all = if counts_gpus {
+            format!("all {} GPUs", node.gpus)
+        } else {
+            format!("all {} CPUs", node.kind.cpus)
+        };
         let (nodes, size) =
             (grant.share.nodes.low, if field == Field::Cpus { Size::Cpus } else { Size::CpusPerNode });
         let count = |nodes| format!("{nodes} node{} of {partition}", if nodes == 1 { "" } else { "s" });
@@ -95,7 +99,11 @@ impl Evaluator<'_> {
             _ if fit.is_raised_for_memory => {
                 format!("{partition} limits the memory for each CPU, so Slurm adds CPUs; lower the memory")
             }
-            _ if fit.job.takes_default_cpus && fit.cpus_per_gpu > 0 => {
+            _ if fit.job.binds_gres && fit.job.has_gpus() => {
+                "--gres-flags=enforce-binding takes the cores beside each GPU; add --ntasks, or leave it out"
+                    .to_owned()
+            }
+            _ if fit.job.takes_default_cpus && fit.cpus_per_gpu > 0 && fit.job.tasks_per_gpu.is_none() => {
                 format!("{partition} gives {} CPUs for each GPU; add --cpus-per-gpu", fit.cpus_per_gpu)
             }
             _ if !is_rounded => format!("that is what its options come to on {}", count(nodes)),

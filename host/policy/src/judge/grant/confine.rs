@@ -80,7 +80,12 @@ impl<'e> Search<'_, 'e> {
     fn confirmed(&mut self, size: JobSize, even: Option<i64>) -> Found<'e> {
         let mut grants = self.grants(size);
         grants.iter_mut().for_each(|grant| grant.even = even);
-        (self.fewest(&grants).is_some() && self.failure(&grants).is_none()).then_some((size, grants))
+        // Slurm 22.05 rejects a job whose preference cannot be met.
+        let prefers = |grant: &Grant<'e>| grant.prefers && !self.barred.contains(&grant.place);
+        let loses_preference =
+            self.alone.is_none() && self.places.grants.iter().any(prefers) && !grants.iter().any(prefers);
+        (!loses_preference && self.fewest(&grants).is_some() && self.failure(&grants).is_none())
+            .then_some((size, grants))
     }
 
     /// Bounds that leave the job the places that are not barred.

@@ -135,7 +135,7 @@ impl<'e> Judge<'e> {
                     let seen = Grant { share: Share { nodes, ..part }, ..view.grant };
                     first =
                         Some(Failure { condition: index, seen, place: grant.place, nodes: part.nodes.low });
-                    most = part.nodes.low - 1;
+                    most = part.nodes.low.saturating_sub(1);
                 }
                 false
             });

@@ -39,8 +39,10 @@ impl Evaluator<'_> {
             && !self.input.request.fields().contains(Field::LaterComponent)
     }
 
-    fn names_its_arch(&mut self) -> bool {
-        self.value(self.form.grant.named_arch[0]).is_some()
+    /// `knl*4` asks it of only some of the job's nodes.
+    pub(super) fn names_its_arch(&mut self) -> bool {
+        self.job.text(Field::Features).is_some_and(|features| !features.contains('*'))
+            && self.value(self.form.grant.named_arch[0]).is_some()
     }
 
     pub(super) fn asks_for_gpus(&self) -> bool {

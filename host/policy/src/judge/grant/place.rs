@@ -215,7 +215,9 @@ impl<'e> Judge<'e> {
         let (form, eval) = (self.eval.form, &mut self.eval);
         let mut own = form.architectures.iter().filter(|name| node.has(name));
         grant.arch = match (grant.named_arch.and_then(Value::as_text), own.next(), own.next()) {
-            (Some(named), ..) if node.has(named) => grant.named_arch,
+            (Some(named), ..) if node.has(named) || !grant.prefers && eval.names_its_arch() => {
+                grant.named_arch
+            }
             (_, Some(only), None) => Some(eval.effort.keep(only.clone().into())),
             _ => None,
         };

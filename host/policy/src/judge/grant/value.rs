@@ -7,7 +7,7 @@ use super::super::evaluator::{Choice, Evaluator};
 use crate::allocation::{Fit, JobSize, Share, Span};
 use crate::form::{Granted, Id, Measure, Size};
 use crate::syntax::names;
-use crate::{Field, Text, Value};
+use crate::{Field, Release, Text, Value};
 
 /// Some of the allocations that Slurm can choose: those on one kind of node, with a range of nodes.
 #[derive(Clone, Copy)]
@@ -81,12 +81,13 @@ impl<'e> Evaluator<'e> {
     pub(super) fn size_of(&self, job: &Draft<'e>) -> JobSize {
         let is_a_copy =
             is_equal(self.asked.get(Field::CpusPerNodeAtLeast), self.asked.get(Field::CpusPerTask));
-        JobSize::read(|field| match field {
+        let size = JobSize::read(|field| match field {
             Field::CpusPerNodeAtLeast if is_a_copy => None,
             // An update cannot take these back, so the record keeps them.
             Field::UseMinNodes | Field::TasksPerNode => job.get(field).or(self.recalled.held.get(field)),
             _ => job.get(field),
-        })
+        });
+        JobSize { may_lack_gpu_cpus: self.input.release < Release::new(23, 2), ..size }
     }
 
     /// The grant in force: the one being checked, or in a later run of the rules, the one that they are run for.
