@@ -64,6 +64,14 @@ pub trait Question {
         Vec::new()
     }
 
+    /// A part of the question that is quicker to answer, and whose witnesses answer the whole.
+    fn easiest(&self) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
     /// Whether the goal is about exact numbers, which [`Self::shown`] cannot see.
     fn is_exact(&self) -> bool {
         false

@@ -67,7 +67,11 @@ where
     let (mut kinds, mut findings) = (Vec::new(), Vec::new());
     // Only a list of differences is meant to be whole. For the others one flaw settles the outcome.
     let longest = if property == Property::Equivalent { AS_ALLOWED } else { BRIEFLY };
-    let mut found = prover.settle(&question(Vec::new()));
+    let first = question(Vec::new());
+    let mut found = match first.easiest().map(|part| prover.look(&part, BRIEFLY)) {
+        Some(example @ Found::Example(_)) => example,
+        _ => prover.settle(&first),
+    };
     loop {
         match found {
             Found::Example(_) if kinds.len() == MOST_KINDS => {

@@ -123,6 +123,14 @@ impl Question for Inconsistency<'_> {
         )
     }
 
+    fn easiest(&self) -> Option<Self> {
+        (self.sought.len() > 1).then(|| Self {
+            sought: &[Flaw::Admitted],
+            known: self.known.clone(),
+            ..*self
+        })
+    }
+
     fn shown(&self, plays: &[Played]) -> Option<Self::Shown> {
         let (call, fresh) = self.compare(&plays[0])?;
         let flaw = match (call.decision.is_accepted(), fresh.is_accepted()) {
