@@ -194,6 +194,12 @@ fn assumptions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
                     .unwrap_or_default();
                 writeln!(f, "  the cluster's facts (--cluster) give no Nodes{place}, so sizes are as asked")?;
             }
+            Event::Waived { what } => {
+                writeln!(f, "  the job was past {} before, and the update makes that no worse", plain(what))?;
+            }
+            Event::Granted { field } => {
+                writeln!(f, "  the job keeps the {} that it was granted", field.name())?
+            }
             Event::Exempt => writeln!(f, "  the job is exempt")?,
             _ => {}
         }

@@ -38,6 +38,10 @@ struct context {
 	bool observing;
 	bool faulted;
 	bool raw; /* a script has judged the call */
+	bool changed[FIELD_COUNT]; /* see jw_host.changes */
+	bool wrote_nice;
+	bool annotated;
+	char *old_comment; /* the record's AdminComment before that */
 };
 
 /* Where Slurm's arrays have each resource of jobweir.h. */
@@ -92,6 +96,13 @@ void keep_raw(void *context);
 /* accounting.c */
 char *copy_accounting_member(uint32_t uid, const char *key, const char *name);
 bool find_qos_priority(const char *name, uint32_t *priority);
+
+/* order.c */
+bool sets_priority(const job_desc_msg_t *desc);
+int keep_whole(struct context *context);
+
+/* plugin.c */
+void tell(void *context, const char *text);
 
 /* reuse.c */
 bool shares_updates(const job_record_t *job);

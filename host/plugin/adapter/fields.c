@@ -28,6 +28,7 @@ enum encoding {
 	HOLD,          /* priority 0 holds, and INFINITE releases */
 	BINDING,       /* the kind of binding among the MEM_BIND bits; never written */
 	SORTING,       /* another of those bits */
+	RECORD_ONLY,   /* nothing in a request; see read_record() */
 	LATER,         /* a position among components, of which the policy sees only whether it is the first; never written */
 };
 
@@ -173,6 +174,8 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 		return ((raw & CORE_SPEC_THREAD) && !infinite) ? number(raw - CORE_SPEC_THREAD) : unset;
 	case HOLD:
 		return (!raw || infinite) ? flag(!raw) : unset;
+	case RECORD_ONLY:
+		return unset;
 	case LATER:
 		return flag(raw);
 	case BINDING:
@@ -320,6 +323,8 @@ void read_record(const job_record_t *job, const char *qos, struct jw_value *valu
 #include "fields.def"
 #undef FIELD
 	read_fields(&as_request, values);
+	if (!(job->bit_flags & JOB_MEM_SET))
+		values[FIELD_MemoryIsDefault] = flag(true);
 }
 
 /* The min_cpus that Slurm's clients derive from a job's size. */

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define JW_ABI 5
+#define JW_ABI 6
 
 /* An unlimited time, all of a node's memory, or no limit. */
 #define JW_UNLIMITED INT64_MAX
@@ -48,6 +48,9 @@ struct jw_call {
 	const struct jw_job *record; /* NULL at submission */
 	char *const *environment;
 	char *const *spank_environment;
+	const char *owner_name; /* with its groups, if the client vouches for them; else NULL */
+	char *const *groups;
+	uint32_t group_count;
 	uint32_t environment_size;
 	uint32_t spank_environment_size;
 	uint32_t job_id;
@@ -201,6 +204,8 @@ struct jw_host {
 	void (*user)(uint32_t uid, bool as_coordinator, jw_visit visit, void *sink);
 	void (*write)(void *context, uint32_t field, const struct jw_value *value);
 	void (*annotate_record)(void *context, const char *admin_comment);
+	/* Says that an update changes this field, and that Slurm must change all such fields or none. */
+	void (*changes)(void *context, uint32_t field);
 	void (*tell)(void *context, const char *message);
 
 	/* Likewise, for a policy that is a script. Each visit gets a jw_member; there is none for a nil. */

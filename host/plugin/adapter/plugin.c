@@ -59,18 +59,27 @@ static void write_request(void *to, uint32_t field, const struct jw_value *value
 	struct context *context = to;
 
 	write_field(context->desc, field, value);
+	context->wrote_nice |= field == FIELD_Nice;
+}
+
+static void note_change(void *to, uint32_t field)
+{
+	struct context *context = to;
+
+	context->changed[field] = true;
 }
 
 static void annotate_record(void *to, const char *admin_comment)
 {
 	struct context *context = to;
 
-	xfree(context->job->admin_comment);
+	context->old_comment = context->job->admin_comment;
+	context->annotated = true;
 	context->job->admin_comment = xstrdup(admin_comment);
 	last_job_update = time(NULL);
 }
 
-static void tell(void *to, const char *text)
+void tell(void *to, const char *text)
 {
 	struct context *context = to;
 	char **message = context->message;
@@ -106,6 +115,7 @@ static struct jw_host host = {
 	.user = visit_user,
 	.write = write_request,
 	.annotate_record = annotate_record,
+	.changes = note_change,
 	.tell = tell,
 	.member = visit_member,
 	.keys = visit_keys,
@@ -194,14 +204,41 @@ static bool only_holds_or_releases(const struct jw_call *call)
 	return call->record != NULL;
 }
 
+/* Whether the job's note says that the policy has a say in its release. */
+static bool awaits_the_policy(const job_record_t *job)
+{
+	return xstrstr(job->admin_comment, "\"held_by\":") || xstrstr(job->admin_comment, "\"guarded\":");
+}
+
+/* With `use_client_ids`, the controller need not know its users: their names and groups come with each job. */
+static void vouch_for_owner(struct jw_call *call)
+{
+#if SINCE(23, 11)
+	const struct context *context = call->context;
+	const identity_t *id = context->job ? context->job->id : context->desc->id;
+
+	if (!id || id->uid != call->owner || !id->pw_name || !id->gr_names || id->ngids <= 0 ||
+	    !xstrstr(slurm_conf.authinfo, "use_client_ids"))
+		return;
+	call->owner_name = id->pw_name;
+	call->groups = id->gr_names;
+	call->group_count = id->ngids;
+#else
+	(void) call;
+#endif
+}
+
 static int ask_library(struct jw_call *call)
 {
 	struct context *context = call->context;
-	bool trusted = call->actor_is_admin || only_holds_or_releases(call);
+	bool releases = call->record && context->desc->priority == INFINITE;
+	bool is_harmless = only_holds_or_releases(call) && !(releases && awaits_the_policy(context->job));
+	bool trusted = call->actor_is_admin || is_harmless;
 	int32_t error_code = SLURM_ERROR;
 
 	call->caller = context->caller;
 	call->observing = context->observing;
+	vouch_for_owner(call);
 
 	uint32_t verdict = judge ? judge(call, &error_code) : JW_NO_POLICY;
 
@@ -218,7 +255,9 @@ static int ask_library(struct jw_call *call)
 	case JW_RETRY:
 		return EAGAIN;
 	case JW_LOADING:
-		return unjudged(context, trusted, EAGAIN, "this cluster's job policy is loading; try again");
+		/* A job without a note may be held by the policy too. */
+		return unjudged(context, call->actor_is_admin || (is_harmless && !releases), EAGAIN,
+				"this cluster's job policy is loading; try again");
 	default:
 		return unjudged(context, trusted, ESLURM_SUBMISSIONS_DISABLED,
 				"this cluster's job policy did not load, so only administrators' jobs are accepted; "
@@ -318,6 +357,8 @@ static int judge_update(struct context *context, uint32_t caller)
 	request.script = NULL;
 	request.array_inx = NULL; /* here it is ArrayTaskThrottle */
 	request.het_job_offset = NO_VAL; /* an update leaves it 0 */
+	if (sets_priority(&request))
+		request.nice = NICE_OFFSET;
 	read_fields(&request, values);
 	read_record(job, qos, recorded);
 
@@ -375,11 +416,20 @@ static int modify(job_desc_msg_t *desc, job_record_t *job, uint32_t caller, char
 	if (!may_update(desc, job, caller))
 		return ESLURM_USER_ID_MISSING;
 	result = judge_update(&context, caller);
-	if (!context.raw)
+	if (!context.raw && result == SLURM_SUCCESS) {
 		repeat_gpus(desc, job);
+		result = keep_whole(&context);
+	}
+	if (context.annotated && result != SLURM_SUCCESS) {
+		xfree(job->admin_comment);
+		job->admin_comment = context.old_comment;
+	} else {
+		xfree(context.old_comment);
+	}
 	/* Before the next task's call, Slurm would take a site factor left in the request for the user's own. */
 	if (shares_updates(job) && desc->site_factor != NO_VAL) {
-		job->site_factor = desc->site_factor;
+		if (context.raw)
+			job->site_factor = desc->site_factor;
 		desc->site_factor = NO_VAL;
 	}
 	return result;

@@ -1,8 +1,9 @@
 //! What an accepted call changes in Slurm's request and record.
 
-use jobweir_policy::{Decision, Field, Input, Record, Value};
+use jobweir_policy::{Decision, Field, Input, Note, Record, Value};
 use smallvec::SmallVec;
 
+use crate::seal::Seal;
 use crate::slurm::{Call, Delivered, Raw};
 use crate::{comment, spelling};
 
@@ -15,7 +16,13 @@ pub struct Edits {
 }
 
 impl Edits {
-    pub fn new(call: &Call<'_>, input: &Input, decision: &Decision, gres_prefix: &str) -> Self {
+    pub fn new(
+        call: &Call<'_>,
+        input: &Input,
+        decision: &Decision,
+        gres_prefix: &str,
+        seal: Option<&Seal>,
+    ) -> Self {
         let request = call.request();
         let mut edits = Self::default();
         for write in decision.writes.iter().filter(|write| write.field != Field::AdminComment) {
@@ -31,15 +38,24 @@ impl Edits {
                 edits.repeat_cpus(&request, write.value.as_ref().and_then(Value::as_number));
             }
         }
-        edits.keep_note(&request, call.record().as_ref(), input.record.as_ref(), decision);
+        edits.fields.extend(decision.derived.iter().map(|(field, count)| (*field, Some((*count).into()))));
+        let note = decision.note.as_ref().or_else(|| input.record.as_ref()?.note.as_ref());
+        let sealed = note.and_then(|note| note.sealed(|text| seal?.close(text)));
+        edits.keep_note(
+            &request,
+            call.record().as_ref(),
+            input.record.as_ref(),
+            decision,
+            sealed.as_ref().or(note),
+        );
         edits
     }
 
-    pub fn commit(&self, call: Call<'_>) {
+    pub fn commit(&self, call: Call<'_>, changed: &[Field]) {
         let fields = self.fields.iter().map(|(field, value)| (*field, value.as_ref().map(raw)));
         let comment =
             self.requested_comment.iter().map(|text| (Field::AdminComment, text.as_deref().map(Raw::Bytes)));
-        call.commit(fields.chain(comment), self.recorded_comment.as_deref());
+        call.commit(fields.chain(comment), self.recorded_comment.as_deref(), changed);
     }
 
     fn repeat_cpus(&mut self, request: &Delivered<'_>, cpus: Option<i64>) {
@@ -58,8 +74,8 @@ impl Edits {
         delivered_record: Option<&Delivered<'_>>,
         record: Option<&Record>,
         decision: &Decision,
+        note: Option<&Note>,
     ) {
-        let note = decision.note.as_ref().or_else(|| record?.note.as_ref());
         let noted = |site: &[u8]| note.map_or_else(|| site.to_vec(), |note| comment::with_note(site, note));
         let carried = request.bytes(Field::AdminComment);
         let write = decision.writes.iter().rfind(|write| write.field == Field::AdminComment);

@@ -16,9 +16,10 @@ pub struct Gaps(SmallVec<[(Field, u32); 3]>);
 /// accounting lacks is the uid. Groups that only the journal wants are left for the recorder.
 pub fn identify(call: &Call<'_>, needs: &Needs, logins: &Logins, input: &mut Input) -> Gaps {
     let (owner, actor) = (call.owner(), call.actor());
-    let mut gaps = Gaps::default();
+    let (mut gaps, sent) = (Gaps::default(), call.owner_login());
     let mut name = |field, uid: u32, accounted: Option<Text>| {
-        accounted.unwrap_or_else(|| {
+        let known = accounted.or_else(|| Some(sent.as_ref().filter(|_| uid == owner)?.name.clone()));
+        known.unwrap_or_else(|| {
             gaps.0.push((field, uid));
             uid.to_string().into()
         })
@@ -33,7 +34,10 @@ pub fn identify(call: &Call<'_>, needs: &Needs, logins: &Logins, input: &mut Inp
     input.user_facts.admin = call.owner_is_admin();
     input.user_facts.default_account = user.and_then(|user| user.default_account);
     let groups = (Field::Groups, owner);
-    if needs.field(Field::Groups) {
+    if let Some(login) = sent {
+        input.user_facts.groups = login.groups;
+        gaps.fill(logins, input);
+    } else if needs.field(Field::Groups) {
         gaps.0.push(groups);
         gaps.fill(logins, input);
     } else {

@@ -24,6 +24,8 @@ mod recorder;
 mod report;
 mod scratch;
 mod script;
+mod seal;
 mod slurm;
 mod spelling;
+mod stored_logins;
 mod tree;

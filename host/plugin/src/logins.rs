@@ -1,6 +1,8 @@
 //! Users' names and Unix groups. The name service may be slow or down, so only a background thread asks it.
 
 use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -9,7 +11,11 @@ use std::time::{Duration, Instant};
 use jobweir_policy::Text;
 use rustc_hash::FxHashMap;
 
+use crate::stored_logins;
+
 const REFRESH_EVERY: Duration = Duration::from_secs(300);
+/// The file is written no more often, however many users are new.
+const SAVE_EVERY: Duration = Duration::from_secs(1);
 const QUEUED_QUESTIONS: usize = 4096;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -34,8 +40,11 @@ pub struct Logins {
     questions: SyncSender<u32>,
 }
 
-#[derive(Default)]
-struct Answers(Mutex<FxHashMap<u32, Entry>>);
+struct Answers {
+    entries: Mutex<FxHashMap<u32, Entry>>,
+    file: Option<PathBuf>,
+    is_unsaved: AtomicBool,
+}
 
 #[derive(Default)]
 struct Entry {
@@ -45,10 +54,16 @@ struct Entry {
 }
 
 impl Logins {
-    /// `look_up` gives `Ok(None)` for a user who does not exist, and an error if it cannot tell.
-    pub fn start(look_up: impl Fn(u32) -> io::Result<Option<Login>> + Send + 'static) -> io::Result<Self> {
+    /// `look_up` gives `Ok(None)` for a user who does not exist, and an error if it cannot tell. The answers in `file`
+    /// serve until it has been asked again.
+    pub fn start(
+        file: Option<PathBuf>,
+        look_up: impl Fn(u32) -> io::Result<Option<Login>> + Send + 'static,
+    ) -> io::Result<Self> {
         let (questions, asked) = mpsc::sync_channel(QUEUED_QUESTIONS);
-        let answers = Arc::<Answers>::default();
+        let known = |(uid, login)| (uid, Entry { answer: Answer::Known(Arc::new(login)), is_asked: false });
+        let entries = Mutex::new(file.iter().flat_map(|path| stored_logins::load(path)).map(known).collect());
+        let answers = Arc::new(Answers { entries, file, is_unsaved: AtomicBool::new(false) });
         let logins = Self { answers: Arc::clone(&answers), questions };
         thread::Builder::new().name("jobweir-logins".into()).spawn(move || answers.serve(&asked, look_up))?;
         Ok(logins)
@@ -64,6 +79,11 @@ impl Logins {
         entry.answer.clone()
     }
 
+    /// Writes the answers that the file lacks.
+    pub fn save(&self) {
+        self.answers.save();
+    }
+
     /// Whether a question about this user is waiting for its answer.
     pub fn is_asking(&self, uid: u32) -> bool {
         self.answers.lock().get(&uid).is_some_and(|entry| entry.is_asked)
@@ -72,20 +92,39 @@ impl Logins {
 
 impl Answers {
     fn lock(&self) -> MutexGuard<'_, FxHashMap<u32, Entry>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// If this fails, users' first calls after a restart are only retried.
+    fn save(&self) {
+        let Some(path) = self.file.as_ref().filter(|_| self.is_unsaved.swap(false, Ordering::Relaxed)) else {
+            return;
+        };
+        let known = |(uid, entry): (&u32, &Entry)| match &entry.answer {
+            Answer::Known(login) => Some((*uid, Arc::clone(login))),
+            _ => None,
+        };
+        let logins = Vec::from_iter(self.lock().iter().filter_map(known));
+        let _ = stored_logins::save(path, &logins);
     }
 
     /// Answers questions, and in between refreshes what is known.
     fn serve(&self, asked: &Receiver<u32>, look_up: impl Fn(u32) -> io::Result<Option<Login>>) {
-        let mut next_round = Instant::now() + REFRESH_EVERY;
-        let mut stale = Vec::new();
+        let (mut next_round, mut next_save) = (Instant::now() + REFRESH_EVERY, Instant::now());
+        let mut stale =
+            Vec::from_iter(self.lock().iter().filter(|(_, entry)| !entry.is_asked).map(|(uid, _)| *uid));
         loop {
+            if Instant::now() >= next_save && self.is_unsaved.load(Ordering::Relaxed) {
+                self.save();
+                next_save = Instant::now() + SAVE_EVERY;
+            }
             if stale.is_empty() && Instant::now() >= next_round {
                 stale.extend(self.lock().keys().copied());
                 next_round = Instant::now() + REFRESH_EVERY;
             }
             let idle = if stale.is_empty() {
-                next_round.saturating_duration_since(Instant::now())
+                let next = if self.is_unsaved.load(Ordering::Relaxed) { next_save } else { next_round };
+                next.saturating_duration_since(Instant::now())
             } else {
                 Duration::ZERO
             };
@@ -106,7 +145,11 @@ impl Answers {
         let entry = entries.entry(uid).or_default();
         entry.is_asked = false;
         match found {
-            Some(Some(login)) => entry.answer = Answer::Known(Arc::new(login)),
+            Some(Some(login)) => {
+                let answer = Answer::Known(Arc::new(login));
+                self.is_unsaved.fetch_or(answer != entry.answer, Ordering::Relaxed);
+                entry.answer = answer;
+            }
             Some(None) if entry.answer == Answer::Pending => entry.answer = Answer::Unknown,
             _ => {}
         }
@@ -118,9 +161,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn answers_outlast_a_restart_while_the_name_service_is_down() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, login) = (Some(folder.path().join("logins.json")), || Login {
+            name: "alice".into(),
+            groups: vec!["hpc".into()],
+        });
+        let first = Logins::start(file.clone(), move |_| Ok(Some(login()))).unwrap();
+        while first.get(1) == Answer::Pending || !file.as_ref().unwrap().exists() {
+            thread::yield_now();
+        }
+        let second = Logins::start(file, |_| Err(io::ErrorKind::TimedOut.into())).unwrap();
+        assert_eq!([1, 2].map(|uid| second.get(uid)), [Answer::Known(login().into()), Answer::Pending]);
+    }
+
+    #[test]
     fn only_a_real_answer_ends_the_wait() {
         let (reply, replies) = mpsc::sync_channel(0);
-        let logins = Logins::start(move |_| replies.recv().unwrap_or(Ok(None))).unwrap();
+        let logins = Logins::start(None, move |_| replies.recv().unwrap_or(Ok(None))).unwrap();
         let login = || Login { name: "alice".into(), groups: vec!["hpc".into()] };
         for uid in [1, 1, 1, 2, 3, 4] {
             assert_eq!(logins.get(uid), Answer::Pending);

@@ -22,6 +22,7 @@ use crate::log::{Log, printable};
 use crate::logins::{Answer, Logins};
 use crate::needs::Needs;
 use crate::recorder::{Case, Recorder};
+use crate::seal::Seal;
 use crate::slurm::{Call, Delivered, Host, Level, Raw, library_path};
 use crate::{clock, name_service, script, spelling};
 
@@ -77,6 +78,7 @@ pub struct Plugin {
     logins: Arc<Logins>,
     clerk: Clerk,
     components: Components,
+    seal: Option<Seal>,
 }
 
 /// Why a call cannot be put to the policy.
@@ -94,7 +96,6 @@ impl Plugin {
             name_service::look_up(uid)
                 .inspect_err(|error| complain(&format!("cannot look up uid {uid}: {error}")))
         };
-        let logins = Arc::new(Logins::start(look_up)?);
         let settings = Settings::new(&host.parameters, host.log_path.as_deref());
         settings.mistakes.iter().for_each(|mistake| log.line(Level::Error, mistake));
 
@@ -108,6 +109,14 @@ impl Plugin {
         let folder = host.state_path.join("jobweir").join(status.snapshot().host);
         // If this fails, those who write there say so.
         let _ = DirBuilder::new().recursive(true).mode(0o755).create(&folder);
+        let logins = Arc::new(Logins::start(Some(folder.join("logins.json")), look_up)?);
+        let seal = Seal::in_folder(&host.state_path.join("jobweir")).inspect_err(|error| {
+            let effect = "updates cannot see text from jobs' scripts and environments";
+            log.line(
+                Level::Error,
+                &format!("cannot use jobweir/note.key in StateSaveLocation, so {effect}: {error}"),
+            );
+        });
         let mut files = Files::in_folder(&folder);
         files.prometheus = settings.metrics.unwrap_or(files.prometheus);
         status.publish(files, log.complaints())?;
@@ -120,6 +129,7 @@ impl Plugin {
             loader: Loader::start(&policy, host.cluster(), &folder, log.clone(), status.clone())?,
             facts: Facts::new(host.cluster_name.clone(), host.release),
             components: Components::default(),
+            seal: seal.ok(),
             host,
             log,
             status,
@@ -130,6 +140,7 @@ impl Plugin {
     /// Gives what is queued for the journal and the log a moment to be written.
     pub fn flush(&self) {
         self.clerk.flush();
+        self.logins.save();
     }
 
     pub fn judge(&self, call: Call<'_>, began: Instant) -> Verdict {
@@ -144,34 +155,58 @@ impl Plugin {
         if let Err(obstacle) = check_lengths(&request) {
             return self.turn_away(&call, obstacle);
         }
-        // No rule sees a hold or a release, so one must not fail for want of the name service.
-        let is_hold = job_id.is_some() && request.values(|_| true).map(|(field, _)| field).eq([Field::Hold]);
         let (mut input, gaps) = self.input(&call, &request, &needs, began);
-
-        let (verdict, decision) = match gaps.needed_for(|field| !is_hold && needs.field(field)) {
+        if policy.script().is_none() && input.record.as_ref().is_some_and(|record| record.note.is_none()) {
+            self.status.count_missing_note();
+        }
+        let (verdict, decision) = match self.decide(&call, &needs, &mut input, &gaps) {
+            Ok(decision) => {
+                self.carry_out(call, &input, &decision);
+                (Verdict::of(&decision), Some(decision))
+            }
             // No client comes back in observe mode, so the recorder decides once it has the answer.
-            Some(_) if mode == Mode::Observe => {
+            Err(_) if mode == Mode::Observe => {
                 // By then the controller cannot be asked, so a script runs now too, for what it reads there.
                 if policy.script().is_some() {
                     script::decide(&call, policy, &mut input);
                 }
                 (Verdict::Retry, None)
             }
-            Some(uid) => return self.turn_away(&call, self.missing_login(uid)),
-            None => {
-                let decision = match policy.script() {
-                    Some(_) => script::decide(&call, policy, &mut input),
-                    None if job_id.is_none() && input.request.get(Field::LaterComponent).is_some() => {
-                        self.components.decide(policy, &mut input, |input| needs.decide(input))
-                    }
-                    None => needs.decide(&input),
-                };
-                self.carry_out(call, &input, &decision);
-                (Verdict::of(&decision), Some(decision))
-            }
+            Err(uid) => return self.turn_away(&call, self.missing_login(uid)),
         };
         self.clerk.hand(Box::new(Case { input, gaps, needs, decision, job_id, mode }));
         verdict
+    }
+
+    /// Fails with a uid if the decision turns on what the name service has yet to say of it.
+    fn decide(
+        &self,
+        call: &Call<'_>,
+        needs: &Needs,
+        input: &mut Input,
+        gaps: &Gaps,
+    ) -> Result<Decision, u32> {
+        let policy = needs.revision.policy();
+        let needs_answer = |reads: &dyn Fn(Field) -> bool| gaps.needed_for(reads).map_or(Ok(()), Err);
+        // No rule sees a hold, and none a release unless the policy holds jobs.
+        let is_hold =
+            input.record.is_some() && input.request.iter().map(|(field, _)| field).eq([Field::Hold]);
+        let is_seen = !is_hold || needs.holds && input.request.get(Field::Hold) == Some(&false.into());
+        if policy.script().is_some() {
+            needs_answer(&|field| is_seen && needs.field(field))?;
+            return Ok(script::decide(call, policy, input));
+        }
+        needs_answer(&|field| is_seen && field != Field::Groups && needs.field(field))?;
+        let mut reads_groups = false;
+        let mut decide = |input: &Input| {
+            let decision;
+            (decision, reads_groups) = needs.decide(input);
+            decision
+        };
+        let is_component = input.record.is_none() && input.request.get(Field::LaterComponent).is_some();
+        let decision =
+            if is_component { self.components.decide(policy, input, decide) } else { decide(input) };
+        needs_answer(&|field| reads_groups && field == Field::Groups).map(|()| decision)
     }
 
     fn carry_out(&self, call: Call<'_>, input: &Input, decision: &Decision) {
@@ -186,7 +221,8 @@ impl Plugin {
             call.tell(printable(line));
         }
         if decision.is_accepted() {
-            Edits::new(&call, input, decision, &self.host.gres_prefix).commit(call);
+            Edits::new(&call, input, decision, &self.host.gres_prefix, self.seal.as_ref())
+                .commit(call, &decision.changed);
         }
     }
 
@@ -212,7 +248,8 @@ impl Plugin {
             if needs.buffers {
                 spelling::add_buffers(&mut job, &record);
             }
-            input.record = Some(Record::new(job, call.started()));
+            let record = input.record.insert(Record::new(job, call.started()));
+            record.note.iter_mut().for_each(|note| note.unseal(|sealed| self.seal.as_ref()?.open(sealed)));
         } else {
             spelling::add_command(&mut input.request, request);
             if needs.buffers {

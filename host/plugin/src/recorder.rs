@@ -133,7 +133,7 @@ mod tests {
         std::fs::write(&policy, "exempt: {Groups: staff}").unwrap();
         let status = Status::new(&policy, Mode::Observe);
         let journal = Journal::start(folder.path().join("journal"), status.clone(), |_| {}).unwrap();
-        let recorder = Recorder::start(journal, Logins::start(|_| Ok(None)).unwrap().into()).unwrap();
+        let recorder = Recorder::start(journal, Logins::start(None, |_| Ok(None)).unwrap().into()).unwrap();
         let mut input = Input::default();
         input.request.set(Field::Comment, "x".repeat(WAITING_BYTES));
         let (gaps, needs) = (Gaps::default(), Needs::of(Revision::load(&policy).unwrap().into()).into());

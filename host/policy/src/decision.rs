@@ -33,6 +33,12 @@ pub struct Decision {
     /// For a component of a heterogeneous job, what it and those before it can get.
     #[doc(hidden)]
     pub totals: Totals,
+    /// For an update that was judged, the fields that it changes and the policy goes by. Slurm must change all or none.
+    #[doc(hidden)]
+    pub changed: Vec<Field>,
+    /// Likewise, the totals to send with it, so that Slurm does not keep those of the job's old size.
+    #[doc(hidden)]
+    pub derived: Vec<(Field, i64)>,
     /// What else the policy did, if it is a script.
     #[doc(hidden)]
     pub script: Option<Box<Conduct>>,
@@ -92,6 +98,8 @@ impl Decision {
             acted: Vec::new(),
             confined: Vec::new(),
             totals: Totals::new(),
+            changed: Vec::new(),
+            derived: Vec::new(),
             script: None,
         }
     }

@@ -44,6 +44,6 @@ pub use job::value::clipped;
 pub use job::value::{Kind, MILLION, Text, UNLIMITED, Value};
 pub use job::{Field, Job};
 pub use judge::{Event, Trace, decide, explain};
-pub use judge::{broken_invariants, explain_plainly, tied_queues};
+pub use judge::{broken_invariants, decide_watching_groups, explain_plainly, tied_queues};
 pub use release::{Release, UnknownRelease};
 pub use yaml::{Diagnostic, Diagnostics, Severity};

@@ -38,6 +38,8 @@ pub struct SpankOption {
     pub argument: Argument,
     /// Whether the note holds its value, and not just what the rules found in it.
     pub is_recorded: bool,
+    /// Whether its value is treated like a variable of the environment.
+    pub is_secret: bool,
     /// Its name in `spank_job_env`.
     pub variable: Text,
     /// What an input and an expression call it: `--name=`, or `--name` if it has no value. A value follows
@@ -53,7 +55,8 @@ impl SpankOption {
             span,
             description: None,
             argument,
-            is_recorded: true,
+            is_recorded: false,
+            is_secret: false,
             variable: format!("_SLURM_SPANK_OPTION_{tail}").into(),
             key: format!("--{name}{}", if argument == Argument::None { "" } else { "=" }).into(),
         }

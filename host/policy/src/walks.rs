@@ -1,9 +1,14 @@
 //! Walks over the parts of compiled rules, for the compiler and for the tools that reason about a policy.
 
 use crate::Field;
-use crate::form::{Effect, Form, Id, Rule, Test};
+use crate::form::{Effect, Form, Id, Requirement, Rule, Test};
 
 impl Rule {
+    /// A requirement by its number. The [bounds](Self::bounds) follow the requirements.
+    pub(crate) fn requirement(&self, number: usize) -> Option<&Requirement> {
+        self.requirements.iter().chain(&self.bounds).nth(number)
+    }
+
     /// The tests of all its sets of criteria.
     pub fn criteria_tests(&self) -> impl Iterator<Item = &Test> {
         self.criteria.iter().flat_map(|set| &set.tests)

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use jobweir_policy::form::{Form, Stage};
+use jobweir_policy::form::{FILLED, Form, Stage};
 use jobweir_policy::{Field, Kept};
 
 use crate::logic::{Bit, Found, OUT_OF_TIME, Term};
@@ -144,9 +144,13 @@ fn any_state(world: &World<'_>, guesses: &[Guess]) -> State {
         held[field] = logic.choose(is_fresh, value, anything(field));
     }
     let is_filled = |field: Field| field.row().kept == Kept::Filled && world.matters(field);
+    let default = |field| match FILLED.iter().find(|(own, filled)| *own == field && world.matters(*filled)) {
+        Some((_, filled)) => logic.or_else(asked[*filled], anything(*filled)),
+        None => anything(field),
+    };
     let record =
         Job::new(
-            |field| if is_filled(field) { logic.or_else(held[field], anything(field)) } else { held[field] },
+            |field| if is_filled(field) { logic.or_else(held[field], default(field)) } else { held[field] },
         );
     let any_queue = logic.only_if(logic.free(), world.person("queue"));
     // Only an exempt submission leaves no note.

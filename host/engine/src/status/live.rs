@@ -46,6 +46,7 @@ pub(super) struct Shared {
     calls: [[AtomicU64; 4]; 2],
     latency: Histogram,
     lines_dropped: AtomicU64,
+    updates_without_note: AtomicU64,
     /// All that only background threads change.
     rest: Mutex<Snapshot>,
 }
@@ -70,6 +71,11 @@ impl Status {
     pub fn count(&self, event: Event, verdict: Verdict, took: Duration) {
         self.0.calls[event as usize][verdict as usize].fetch_add(1, Relaxed);
         self.0.latency.add(took);
+    }
+
+    /// Counts an update to a job that has no note.
+    pub fn count_missing_note(&self) {
+        self.0.updates_without_note.fetch_add(1, Relaxed);
     }
 
     /// Notes a change of mode.
@@ -113,6 +119,7 @@ impl Status {
         if let Some(journal) = &mut snapshot.journal {
             journal.dropped = self.0.lines_dropped.load(Relaxed);
         }
+        snapshot.updates_without_note = self.0.updates_without_note.load(Relaxed);
         Snapshot { written: now(), latency: self.0.latency.read(), ..snapshot }
     }
 

@@ -52,6 +52,8 @@ impl Metrics<'_> {
                 writeln!(f, "jobweir_calls_total{{event=\"{event}\",verdict=\"{verdict}\"}} {count}")?;
             }
         }
+        family(f, "updates_without_note_total", "counter", "Updates to jobs that had no note.")?;
+        writeln!(f, "jobweir_updates_without_note_total {}", self.0.updates_without_note)?;
         if let Some(journal) = journal {
             family(f, "journal_lines_total", "counter", "Decisions given to the journal.")?;
             writeln!(f, "jobweir_journal_lines_total{{result=\"written\"}} {}", journal.written)?;

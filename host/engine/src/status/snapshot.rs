@@ -50,6 +50,9 @@ pub struct Snapshot {
     pub submit: Calls,
     /// How updates ended.
     pub update: Calls,
+    /// Those of them that were to jobs without a note.
+    #[serde(default)]
+    pub updates_without_note: u64,
     /// The time that they took.
     pub latency: Latency,
     /// The journal; absent if there is none.

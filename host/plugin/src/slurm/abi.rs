@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-pub const VERSION: u32 = 5;
+pub const VERSION: u32 = 6;
 
 const TRES_COUNT: usize = 5;
 const LIMIT_COUNT: usize = 9;
@@ -77,6 +77,9 @@ pub struct Call {
     pub record: *const Job,
     pub environment: *const *const c_char,
     pub spank_environment: *const *const c_char,
+    pub owner_name: *const c_char,
+    pub groups: *const *const c_char,
+    pub group_count: u32,
     pub environment_size: u32,
     pub spank_environment_size: u32,
     pub job_id: u32,
@@ -233,6 +236,7 @@ pub struct Host {
     pub user: unsafe extern "C" fn(u32, bool, Visit<User>, *mut c_void),
     pub write: unsafe extern "C" fn(*mut c_void, u32, *const Value),
     pub annotate_record: unsafe extern "C" fn(*mut c_void, *const c_char),
+    pub changes: unsafe extern "C" fn(*mut c_void, u32),
     pub tell: unsafe extern "C" fn(*mut c_void, *const c_char),
 
     pub member:

@@ -6,7 +6,8 @@ use std::ptr;
 use jobweir_engine::journal::Mode;
 use jobweir_policy::Field;
 
-use super::{Host, abi, array, bytes, c_string, mode};
+use super::{Host, abi, array, bytes, c_string, mode, text};
+use crate::logins::Login;
 
 /// A call in progress. It cannot leave its thread, which holds slurmctld's locks.
 pub struct Call<'a> {
@@ -67,6 +68,15 @@ impl<'a> Call<'a> {
 
     pub fn owner(&self) -> u32 {
         self.call.owner
+    }
+
+    /// The owner's name and groups, where Slurm takes the client's word for them.
+    pub fn owner_login(&self) -> Option<Login> {
+        // SAFETY: these are strings of the request or the record, which nothing changes during the call.
+        unsafe {
+            let groups = array(self.call.groups, self.call.group_count).iter().filter_map(|name| text(*name));
+            Some(Login { name: text(self.call.owner_name)?, groups: groups.collect() })
+        }
     }
 
     pub fn actor(&self) -> u32 {
@@ -140,12 +150,18 @@ impl<'a> Call<'a> {
         unsafe { (self.host.adapter.tell)(self.call.context, c_string(message.as_ref()).as_ptr()) }
     }
 
-    /// Alters the request and, on an update, the AdminComment in the job's record.
+    /// Alters the request and, on an update, the AdminComment in the job's record. The adapter sees to it that Slurm
+    /// changes all of `changed` or none.
     pub fn commit<'w>(
         self,
         writes: impl Iterator<Item = (Field, Option<Raw<'w>>)>,
         recorded_comment: Option<&[u8]>,
+        changed: &[Field],
     ) {
+        for row in changed.iter().filter_map(|field| self.row(*field)) {
+            // SAFETY: the context is this call's, and the row is in the adapter's table.
+            unsafe { (self.host.adapter.changes)(self.call.context, row) }
+        }
         for (field, value) in writes {
             self.write(field, value);
         }
@@ -155,8 +171,12 @@ impl<'a> Call<'a> {
         }
     }
 
+    fn row(&self, field: Field) -> Option<u32> {
+        (0..).zip(&self.host.fields).find_map(|(row, found)| (*found == field).then_some(row))
+    }
+
     fn write(&self, field: Field, value: Option<Raw<'_>>) {
-        let Some((row, _)) = (0..).zip(&self.host.fields).find(|(_, found)| **found == field) else { return };
+        let Some(row) = self.row(field) else { return };
         let owned;
         let (kind, number, text) = match value {
             Some(Raw::Flag(false)) if field.is_switch() => (abi::UNSET, 0, ptr::null()),

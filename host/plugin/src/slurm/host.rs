@@ -12,8 +12,17 @@ use super::{Level, abi, array, bytes, c_string, mode, text};
 
 /// The stored fields that are not in the adapter's table: a job's `argv` and `batch` give the first three,
 /// and jobweir works out the others.
-const WITHOUT_A_ROW: [Field; 5] =
-    [Field::Interactive, Field::Arguments, Field::ArgumentCount, Field::Resized, Field::FirstLicenses];
+const WITHOUT_A_ROW: [Field; 9] = [
+    Field::Interactive,
+    Field::Arguments,
+    Field::ArgumentCount,
+    Field::Resized,
+    Field::FirstLicenses,
+    Field::FilledAccount,
+    Field::FilledQos,
+    Field::FilledPartition,
+    Field::FilledTimeLimit,
+];
 
 /// The controller that has loaded this library.
 pub struct Host {

@@ -171,6 +171,23 @@ impl JobSize {
         Some(even)
     }
 
+    /// The total of CPUs that follows from its other options, at its fewest nodes.
+    pub fn total_cpus(&self) -> i64 {
+        let nodes = self.nodes.low;
+        let tasks = self.tasks_on(nodes);
+        let gpus = match self.gpus {
+            Gpus::None => 0,
+            Gpus::PerNode(each) => times(each, nodes),
+            Gpus::PerSocket(each) => times(times(each, self.sockets), nodes),
+            Gpus::PerTask(each) => times(each, tasks),
+            Gpus::PerJob(all) => all,
+        };
+        let for_tasks = if self.overcommits { nodes } else { times(tasks, self.cpus_per_task.unwrap_or(1)) };
+        for_tasks
+            .max(times(gpus, self.cpus_per_gpu.unwrap_or(0)))
+            .max(times(nodes, self.cpus_per_node_at_least))
+    }
+
     pub fn has_gpus(&self) -> bool {
         self.gpus != Gpus::None
     }

@@ -22,7 +22,8 @@ mod test;
 mod update;
 mod value;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
@@ -86,11 +87,13 @@ impl Policy {
         if let Some(root) = compiler.reader.parse(name, text) {
             compiler.policy(name, &root);
         }
-        let Compiler { reader, mut form, .. } = compiler;
+        let Compiler { reader, mut form, old_keys, .. } = compiler;
+        form.old_keys = old_keys.into_inner();
         let (warnings, sources) = reader.finish()?;
         form.sources = sources;
         (form.expressions, form.shared) = builder.finish();
         grant::find_choices(&mut form);
+        update::finish(&mut form);
         Ok(Self { shortcuts: Shortcuts::new(&form), form, warnings, script: None })
     }
 
@@ -133,6 +136,8 @@ struct Compiler<'c> {
     patterns: HashMap<(key::Suffix, Text), usize>,
     views: HashMap<(View, Option<Measure>), DerivedJob>,
     guests: Guests,
+    /// See [`Form::old_keys`].
+    old_keys: RefCell<BTreeMap<Text, Text>>,
     /// Those of the rule being compiled.
     mentions: Vec<Mention>,
     /// The captures that its actions name.
@@ -162,6 +167,7 @@ impl<'c> Compiler<'c> {
             patterns: HashMap::new(),
             views: HashMap::new(),
             guests,
+            old_keys: RefCell::default(),
             mentions: Vec::new(),
             used_captures: BTreeSet::new(),
             watches_updates: false,
@@ -243,6 +249,7 @@ impl<'c> Compiler<'c> {
         self.describe_grants(&deciding, &mut read, &mut written);
         let late = self.outlasting_a_deadline();
         read.extend(late.iter().map(|denial| denial.field));
+        let needs_note = update::outlasts_the_record(self.b, &deciding);
         self.form.seen =
             deciding.into_iter().filter(|id| matches!(self.b.get(*id), Expr::Seen(..))).collect();
         self.form.seen.extend(self.recorded_spank_options());
@@ -251,6 +258,7 @@ impl<'c> Compiler<'c> {
         let plain = self.derived_job(View::Plain).clone();
         self.form.update = update::form(self.b, &plain, &read, &written, self.watches_updates);
         self.form.update.denials.extend(late);
+        self.form.update.needs_note = needs_note;
         self.form.recorded = update::recorded(self.b, &plain);
         self.form.reads.extend(read);
         let is_counted = |field: &Field| matches!(field.kind(), Kind::Hosts | Kind::Resources);

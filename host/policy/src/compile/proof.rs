@@ -1,4 +1,4 @@
-//! The sections that speak to `jobweir prove` and have no part in a decision: `invariants` and `settings`.
+//! The sections that add no rule: `invariants` and `settings`.
 
 use std::collections::HashMap;
 
@@ -54,8 +54,9 @@ impl Compiler<'_> {
     }
 
     pub(super) fn settings(&mut self, section: &Node) {
-        let keys = ["Waive", "TrustAdministrators", super::lowered::refusals::SETTING];
-        let [waive, trust, _] = self.reader.members(section, "`settings`", keys);
+        let keys = ["Waive", "TrustAdministrators", "Note", super::lowered::refusals::SETTING];
+        let [waive, trust, note, _] = self.reader.members(section, "`settings`", keys);
+        self.form.settings.keeps_note = note.and_then(|node| self.reader.flag(node)).unwrap_or(true);
         self.form.settings.trusts_administrators =
             trust.and_then(|node| self.reader.flag(node)).unwrap_or(false);
         for entry in waive.map_or(&[][..], |node| self.reader.map(node, "`Waive`")) {

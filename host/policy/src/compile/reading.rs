@@ -23,7 +23,7 @@ pub(super) enum Target {
     /// An option of a SPANK plugin, which may not have been declared.
     Spank {
         name: Text,
-        is_recorded: bool,
+        is_secret: bool,
     },
 }
 

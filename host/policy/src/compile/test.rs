@@ -1,5 +1,7 @@
 //! Compiles a test of one field.
 
+use sha2::{Digest as _, Sha256};
+
 use super::Compiler;
 use super::key::{self, Bound, Suffix, TestKey, View};
 use super::reading::{Reading, Target};
@@ -21,6 +23,27 @@ pub(super) struct Tested<'t> {
     pub needs_all: bool,
 }
 
+/// The key under which jobs' notes keep `what` a test found. It is a stored format, so it depends neither on how the
+/// test is laid out nor on how messages word it. It is a digest, since a test that holds would give its value away.
+fn stored_key(test: &Entry, what: &str) -> String {
+    fn scalars<'n>(node: &'n Node, found: &mut Vec<&'n str>) {
+        match &node.shape {
+            Shape::Scalar { text, .. } => found.push(if node.is_none() { "" } else { text }),
+            Shape::List(items) => items.iter().for_each(|item| scalars(item, found)),
+            Shape::Map(entries) => entries.iter().for_each(|entry| scalars(&entry.value, found)),
+        }
+    }
+    let mut values = Vec::new();
+    if what != " (set)" {
+        scalars(&test.value, &mut values);
+    }
+    values.sort_unstable();
+    let name = test.key.strip_prefix("Require").unwrap_or(&test.key).replace([' ', '"', '\''], "");
+    let digest =
+        Sha256::digest([name.as_str(), what].into_iter().chain(values).collect::<Vec<_>>().join("\0"));
+    hex::encode(&digest[..6])
+}
+
 impl Compiler<'_> {
     pub(super) fn field_test(
         &mut self,
@@ -39,7 +62,7 @@ impl Compiler<'_> {
         let mut reading = self.read(key.view, &key.target, body)?;
         let name = self.subject_name(key);
         self.mention_counted(&key.target, entry.span);
-        if matches!(key.target, Target::Variable(_) | Target::Spank { is_recorded: false, .. })
+        if matches!(key.target, Target::Variable(_) | Target::Spank { is_secret: true, .. })
             && has_template(&entry.value, key.suffix)
         {
             // An update can change what it is compared with, so the finding would not do.
@@ -102,8 +125,10 @@ impl Compiler<'_> {
         if !tested.reading.is_passing {
             return found;
         }
-        let key = tested.entry.summary();
-        self.remember(&format!("{}{what}", key.strip_prefix("Require").unwrap_or(&key)), found)
+        let (key, as_typed) = (stored_key(tested.entry, what), tested.entry.summary());
+        let old_key = format!("{}{what}", as_typed.strip_prefix("Require").unwrap_or(&as_typed));
+        self.old_keys.borrow_mut().insert(key.as_str().into(), old_key.into());
+        self.remember(&key, found)
     }
 
     fn is_set(&self, tested: &Tested<'_>) -> Id {

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use super::derived::{DerivedJob, mincpus_is_a_copy};
 use crate::form::{
-    Arithmetic, Binary, Builder, Comparison, Context, Denial, Expr, Id, Settled, Source, Unary, UpdateForm,
+    Arithmetic, Binary, Builder, Comparison, Context, Denial, Effect, Expr, FILLED, Form, Id, Reads, Settled,
+    Source, Unary, UpdateForm,
 };
+use crate::job::set::FieldSet;
 use crate::{Access, Field, Kept, Kind, Release};
 
 /// Slurm fails an update that would leave one of these empty.
@@ -31,6 +33,11 @@ pub(super) fn form(
         if watches_updates { Id::TRUE } else { b.any(changes.chunks(6).map(|some| b.any(some.to_vec()))) };
     let left = |field| (field, update.laid_over(Source::Held, field));
     let settled = |field| match written.contains(&field) {
+        // The evaluator holds a job, since that turns on what the job was let past before.
+        true if field == Field::Hold => {
+            let result = b.first([Source::Current, Source::Held].map(|source| b.stored(source, field)));
+            Settled { field, result, alters: Id::FALSE, carried: Id::NONE }
+        }
         true => update.settle(field),
         false if field == Field::CpusPerNodeAtLeast && touched().any(|field| field == Field::CpusPerTask) => {
             update.settle_mincpus()
@@ -45,33 +52,77 @@ pub(super) fn form(
         _ => settled(field),
     };
     let settled: Vec<_> = kept().map(settled).collect();
+    let merged = |field| {
+        (field, if counts_nodes { update.merged(field) } else { update.laid_over(Source::Recalled, field) })
+    };
+    let is_a_stuck_number = |field: &Field| {
+        // A range of nodes that the rules no longer write is replaced.
+        field.kind().is_number() && !matches!(field, Field::Nodes | Field::NodesUpTo) && read.contains(field)
+    };
+    let stuck: Vec<_> =
+        written.iter().copied().filter(is_a_stuck_number).map(|field| (field, update.kept(field))).collect();
+    let denials = settled
+        .iter()
+        .filter(|settled| bears_on_rules(settled.field))
+        .flat_map(|settled| update.denials(settled));
+    let still_stuck = stuck.iter().map(|(field, kept)| Denial {
+        field: *field,
+        when: b.is_set(*kept),
+        reason: "Slurm cannot unset it",
+    });
+    let holds = written.contains(&Field::Hold);
     UpdateForm {
         merged: kept()
-            .map(|field| {
-                (
-                    field,
-                    if counts_nodes {
-                        update.merged(field)
-                    } else {
-                        update.laid_over(Source::Recalled, field)
-                    },
-                )
-            })
+            .map(merged)
+            .chain(FILLED.map(|(field, filled)| (filled, update.filled(field))))
             .collect(),
         is_judged: b.all([b.not(is_hold), matters]),
-        needs_queue: b.any([
-            b.context(Context::HasNote),
-            update.carries(Field::Qos),
-            update.carries(Field::Partition),
-        ]),
         left: kept().map(left).collect(),
-        denials: settled
-            .iter()
-            .filter(|settled| bears_on_rules(settled.field))
-            .flat_map(|settled| update.denials(settled))
-            .collect(),
+        denials: denials.chain(still_stuck).collect(),
+        kept: stuck,
+        touched: touched().chain(read.contains(&Field::TimeLimit).then_some(Field::EndTime)).collect(),
+        sees_all: watches_updates || holds,
+        counts_cpus: touched().any(|field| matches!(field, Field::Nodes | Field::Tasks | Field::CpusPerTask)),
+        holds,
         settled,
+        ..UpdateForm::default()
     }
+}
+
+/// Whether these expressions can tell what a job asked for from what its record shows.
+pub(super) fn outlasts_the_record(b: &Builder, deciding: &BTreeSet<Id>) -> bool {
+    use Field::{DelayBoot, Hold, MailUser, Nice, Requeue, SiteFactor, Wckey};
+    let is_filled = |field: Field| FILLED.iter().any(|(own, _)| *own == field);
+    deciding.iter().any(|id| match b.get(*id) {
+        Expr::Seen(..) => true,
+        Expr::Stored(_, field) if field.is_dropped() => true,
+        Expr::Stored(_, DelayBoot | Hold | MailUser | Nice | Requeue | SiteFactor | Wckey) => true,
+        Expr::Stored(Source::Asked, field) => is_filled(field),
+        Expr::Unary(Unary::IsSet, operand) => {
+            matches!(b.get(operand), Expr::Stored(_, field) if is_filled(field))
+        }
+        _ => false,
+    })
+}
+
+/// Fills in what can be told only from the finished expressions.
+pub(super) fn finish(form: &mut Form) {
+    form.update.reads = Reads::of_each(form);
+    form.update.needs_note |= !form.seen.is_empty();
+    let mut bound = FieldSet::default();
+    for rule in form.rules.iter().filter(|rule| !rule.is_trial && !rule.foretells) {
+        // A default takes nothing from a job that has a value.
+        let binding = rule.actions.iter().filter(|action| {
+            !matches!(action.effect, Effect::Warn(_)) && !action.text.starts_with("Default")
+        });
+        let (reads, binding) = (form.reads_of(rule.operands()), Vec::from_iter(binding));
+        if reads.script && !(binding.is_empty() && rule.requirements.is_empty()) {
+            bound = bound
+                .union(reads.fields)
+                .union(binding.iter().flat_map(|action| form.written_by(&action.effect)).collect());
+        }
+    }
+    form.update.bound_by_script = bound;
 }
 
 /// What Slurm puts in the record for the fields that a submission leaves unset, as it is usually configured.
@@ -116,12 +167,76 @@ impl Update<'_> {
                     b.first([request(field), request(Field::CpusPerTask)]),
                 )
             }
+            // Repeating what squeue shows asks for nothing, though the policy may have written it.
+            Field::Qos => (self.differs_from_record(field), request(field)),
+            Field::Partition => {
+                let is_named = b.all([self.carries(field), self.differs_from_record(Field::Qos)]);
+                (b.any([self.differs_from_record(field), is_named]), request(field))
+            }
+            // Memory per node or per CPU outranks it, and no update can take those back.
+            Field::MemoryPerGpu => {
+                let others =
+                    [Source::Held, Source::Request].map(|source| b.not(self.has_plain_memory(source)));
+                (b.all([self.carries(field), others[0], others[1]]), request(field))
+            }
+            // Slurm counts the tasks anew when a job with tasks per node gets another number of nodes.
+            Field::Tasks => {
+                let each =
+                    b.first([request(Field::TasksPerNode), b.stored(Source::Held, Field::TasksPerNode)]);
+                let is_a_range =
+                    b.compare(request(Field::NodesUpTo), Comparison::Greater, request(Field::Nodes));
+                let has_tasks = b.is_set(b.stored(Source::Held, field));
+                let follows =
+                    b.all([self.carries(Field::Nodes), b.is_set(each), has_tasks, b.not(is_a_range)]);
+                let tasks = b.arithmetic(request(Field::Nodes), Arithmetic::Scale, each);
+                (b.any([self.carries(field), follows]), b.choose(self.carries(field), request(field), tasks))
+            }
             Field::TimeLimit => {
                 let by_end = self.time_to_new_end();
                 (b.any([self.carries(field), b.is_set(by_end)]), b.first([by_end, request(field)]))
             }
             _ => (self.carries(field), request(field)),
         }
+    }
+
+    fn differs_from_record(&self, field: Field) -> Id {
+        let [given, recorded] = [Source::Request, Source::Record].map(|source| self.b.stored(source, field));
+        self.b.all([self.carries(field), self.b.not(self.b.compare(given, Comparison::Equal, recorded))])
+    }
+
+    fn has_plain_memory(&self, source: Source) -> Id {
+        self.b.any(
+            [Field::Memory, Field::MemoryPerCpu].map(|field| self.b.is_set(self.b.stored(source, field))),
+        )
+    }
+
+    /// The value that Slurm filled in for a field, unless the update has it choose anew.
+    fn filled(&self, field: Field) -> Id {
+        let b = self.b;
+        let is_cleared = b.all([self.carries(field), b.is_unset(b.stored(Source::Request, field))]);
+        let is_slurms = b.all([b.is_unset(b.stored(Source::Held, field)), b.not(is_cleared)]);
+        b.choose(is_slurms, b.stored(Source::Record, field), Id::NONE)
+    }
+
+    /// The recorded value of a number, if the rules have left the job without one.
+    fn kept(&self, field: Field) -> Id {
+        let b = self.b;
+        let is_replaced = match field {
+            Field::Memory | Field::MemoryPerCpu => self.has_plain_memory(Source::Current),
+            _ => b.any(
+                field
+                    .row()
+                    .alternatives
+                    .iter()
+                    .chain([&field])
+                    .map(|own| b.is_set(b.stored(Source::Current, *own))),
+            ),
+        };
+        b.choose(
+            b.any([is_replaced, b.context(Context::HasStarted)]),
+            Id::NONE,
+            b.stored(Source::Held, field),
+        )
     }
 
     /// The time limit that `EndTime=` amounts to, rounded as Slurm does.
@@ -140,7 +255,9 @@ impl Update<'_> {
     fn is_displaced(&self, field: Field) -> Id {
         let b = self.b;
         let lower_end = Field::stored().filter(|lower| lower.row().upper_end == Some(field));
-        let displacing = field.row().alternatives.iter().copied().chain(lower_end);
+        let outranking =
+            field.row().alternatives.iter().copied().filter(|other| *other != Field::MemoryPerGpu);
+        let displacing = outranking.chain(lower_end);
         b.any(displacing.map(|other| b.is_set(b.stored(Source::Request, other))))
     }
 
@@ -214,8 +331,8 @@ impl Update<'_> {
                 b.any([b.not(has_started), self.carries(*other)]),
             ])
         }));
-        // Slurm has no way to unset a number, nor to take back a hold.
-        let can_be_unset = field.kind().is_text() || (field.is_switch() && field != Field::Hold);
+        // Slurm has no way to unset a number.
+        let can_be_unset = field.kind().is_text() || field.is_switch();
         let is_stuck = b.any([
             b.all([has_started, b.not(is_named)]),
             if can_be_unset { Id::FALSE } else { b.is_unset(wanted) },
@@ -230,8 +347,6 @@ impl Update<'_> {
         };
         let value = b.first([wanted, emptied]);
         let is_recorded = match field {
-            // A hold in the record may be the user's own, which they can release.
-            Field::Hold => Id::FALSE,
             // The record never shows it.
             Field::SortPages => Id::FALSE,
             _ => self.same(field, value, record),

@@ -214,7 +214,7 @@ impl Compiler<'_> {
             Target::Variable(name) if !place.in_message => {
                 self.remember(&format!("Env[{name}]"), reading.low)
             }
-            Target::Spank { name, is_recorded: false } if !place.in_message => {
+            Target::Spank { name, is_secret: true } if !place.in_message => {
                 self.remember(&crate::spank::field(&name), reading.low)
             }
             Target::Builtin(_) if reading.is_passing => {

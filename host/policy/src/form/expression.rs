@@ -58,8 +58,6 @@ pub enum Context {
     IsUpdate,
     /// Whether the job is no longer pending.
     HasStarted,
-    /// Whether the record came with a note.
-    HasNote,
     /// Whether the controller's release is this one or later.
     Since(crate::Release),
     /// The time, in Unix seconds.

@@ -7,6 +7,7 @@ mod fold;
 mod grant;
 mod index;
 mod operation;
+mod reads;
 mod rule;
 mod shortcuts;
 mod steps;
@@ -23,6 +24,7 @@ pub use self::expression::{Context, Expr, Fact, Id, Source};
 pub use self::grant::{Choices, GrantForm, Granted, Measure, Size};
 pub(crate) use self::index::Index;
 pub use self::operation::{Arithmetic, Binary, Comparison, Edit, Unary};
+pub(crate) use self::reads::Reads;
 pub use self::rule::{
     Action, Assignment, Check, Claim, CriteriaSet, Effect, GuestCall, Inherited, Mention, Requirement, Rule,
     Stage, Subject, Test,
@@ -41,6 +43,14 @@ use crate::{Field, Kind, Text};
 
 /// The fields of which a job may list several, for Slurm to choose from.
 pub const CHOICES: [Field; 2] = [Field::Partition, Field::Qos];
+
+/// The fields that Slurm fills in once and for all, each with the one that carries that value through an update.
+pub const FILLED: [(Field, Field); 4] = [
+    (Field::Account, Field::FilledAccount),
+    (Field::Qos, Field::FilledQos),
+    (Field::Partition, Field::FilledPartition),
+    (Field::TimeLimit, Field::FilledTimeLimit),
+];
 
 /// A checked policy, ready to decide.
 pub struct Policy {
@@ -138,6 +148,8 @@ pub struct Form {
     pub recorded: Vec<(Field, Id)>,
     /// The [`Expr::Seen`] expressions, all of which an accepted submission must remember.
     pub seen: Vec<Id>,
+    /// For the key of such an expression, the one under which the notes of jobweir 0.1 have its value.
+    pub(crate) old_keys: BTreeMap<Text, Text>,
     /// How many [`Expr::Shared`] there are.
     pub shared: usize,
     /// The files that spans point into.
@@ -193,13 +205,21 @@ impl Form {
     }
 }
 
-/// What a site tells the prover.
-#[derive(Debug, Default)]
+/// The `settings` section.
+#[derive(Debug)]
 pub struct Settings {
+    /// `Note`.
+    pub keeps_note: bool,
     /// The properties that need not hold, each with the reason.
     pub waivers: BTreeMap<Text, Text>,
     /// `TrustAdministrators`.
     pub trusts_administrators: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { keeps_note: true, waivers: BTreeMap::new(), trusts_administrators: false }
+    }
 }
 
 /// The meaning of an update, as expressions over the request, the record and what was recalled.
@@ -209,14 +229,28 @@ pub struct UpdateForm {
     pub merged: Vec<(Field, Id)>,
     /// Whether the policy judges the update at all.
     pub is_judged: Id,
-    /// Whether matching no queue refuses it.
-    pub needs_queue: Id,
+    /// For each number that Slurm cannot unset, its recorded value if the rules have left it unset.
+    pub kept: Vec<(Field, Id)>,
     /// Each field of the job after an update that is left to Slurm.
     pub left: Vec<(Field, Id)>,
     /// Each field after one that was judged.
     pub settled: Vec<Settled>,
     /// The updates that Slurm cannot carry out.
     pub denials: Vec<Denial>,
+    /// The fields that the rules read or write.
+    pub(crate) touched: FieldSet,
+    /// Whether the rules see every update, or every release.
+    pub(crate) sees_all: bool,
+    /// Whether they read or write the fields from which Slurm derives a total of CPUs.
+    pub(crate) counts_cpus: bool,
+    /// Whether some rule holds jobs.
+    pub(crate) holds: bool,
+    /// Whether they want to know more of every job than its record tells.
+    pub(crate) needs_note: bool,
+    /// The fields that the rules which read the script or the environment go by or override.
+    pub(crate) bound_by_script: FieldSet,
+    /// What each expression reads.
+    pub(crate) reads: Vec<Reads>,
 }
 
 /// What becomes of one field once the rules have accepted an update.

@@ -2,6 +2,7 @@
 
 pub(crate) mod field;
 pub(crate) mod note;
+pub(crate) mod recall;
 pub(crate) mod set;
 mod stored_note;
 mod table;

@@ -24,25 +24,34 @@ pub struct Note {
     pub(crate) wrote: Job,
     /// In the order of the field table.
     pub(crate) before: Vec<(Field, Before)>,
-    /// What the policy found in the script and the environment, which the record does not keep.
+    /// The results of the policy's tests of the script and the environment, which the record does not keep, and the
+    /// SPANK options that it records.
     pub(crate) seen: BTreeMap<Text, Value>,
+    /// Text from those that later updates need. Every user can read AdminComment, so it goes there only sealed.
+    pub(crate) private: BTreeMap<Text, Value>,
+    pub(crate) sealed: Option<Text>,
+    /// Whether some of the last three is missing, since the note was made or changed without it.
+    pub(crate) is_unseen: bool,
+    /// The fields whose values the job may keep although the policy would write others.
+    pub(crate) granted: FieldSet,
+    /// The rule that holds the job.
+    pub(crate) held_by: Option<Text>,
+    /// Whether the job was let past the rules that would hold it.
+    pub(crate) is_approved: bool,
+    /// Whether the job stays held if Slurm refuses the last update.
+    pub(crate) is_guarded: bool,
+    /// Whether it only keeps an approval for a job that had no note. All else is then worked out from the record.
+    pub(crate) is_guessed: bool,
 }
 
 /// A field as it was before the last update.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Before {
+    /// Whether the update was to change the record. If not, `record` is empty.
+    pub(crate) is_sent: bool,
     pub(crate) record: Option<Value>,
     pub(crate) asked: Option<Value>,
     pub(crate) held: Option<Value>,
-}
-
-/// A job as its note and its record together tell it.
-#[derive(Default)]
-pub(crate) struct Recalled {
-    /// What the user has asked for.
-    pub(crate) asked: Job,
-    /// What the record holds, without what Slurm filled in.
-    pub(crate) held: Job,
 }
 
 impl Note {
@@ -63,7 +72,10 @@ impl Note {
             let (asked, held) = (self.asked.get(field), record.get(field));
             let expected = self.expected(field);
             let was_refused = |before: &Before| {
-                held.is_some() && !field.same(expected, held) && field.same(before.record.as_ref(), held)
+                before.is_sent
+                    && held.is_some()
+                    && !field.same(expected, held)
+                    && field.same(before.record.as_ref(), held)
             };
             match self.before(field) {
                 Some(before) if was_refused(before) => before.asked.clone(),
@@ -81,12 +93,31 @@ impl Note {
         Self::cut(comment).map_or_else(|| (comment.to_owned(), None), |(site, note)| (site, Some(note)))
     }
 
-    /// The AdminComment that holds this note and the site's text. A JSON object stays a JSON object.
+    /// The same note with its text from the script and the environment in the form that `seal` gives it; `None` if it
+    /// has no such text.
+    #[doc(hidden)]
+    pub fn sealed(&self, seal: impl FnOnce(&[u8]) -> Option<String>) -> Option<Self> {
+        let text = (!self.private.is_empty()).then(|| serde_json::to_vec(&self.private).ok())??;
+        Some(Self { sealed: seal(&text).map(Text::from), ..self.clone() })
+    }
+
+    /// Undoes [`Self::sealed`].
+    #[doc(hidden)]
+    pub fn unseal(&mut self, open: impl FnOnce(&str) -> Option<Vec<u8>>) {
+        if let Some(sealed) = self.sealed.take() {
+            let private = open(&sealed).and_then(|text| serde_json::from_slice(&text).ok());
+            self.is_unseen |= private.is_none();
+            self.private = private.unwrap_or_default();
+        }
+    }
+
+    /// The AdminComment that holds this note and the site's text. A JSON object stays a JSON object. Text from the
+    /// job's script or environment is left out.
     pub fn beside(&self, site: &str) -> String {
         let mut member = Vec::with_capacity(256);
         member.extend(MARKER.bytes());
         // Nothing in a note is beyond JSON, and a vector takes any bytes.
-        let _ = serde_json::to_writer(&mut member, self);
+        let _ = serde_json::to_writer(&mut member, &super::stored_note::Public(self));
         let member = String::from_utf8(member).unwrap_or_default();
         let is_object =
             || serde_json::from_str::<serde_json::Map<_, _>>(site).is_ok_and(|map| !map.is_empty());
@@ -131,7 +162,7 @@ impl Note {
                 .map(length)
                 .sum::<usize>();
         }
-        self.seen.values().fold(sum, |sum, value| sum + length(value))
+        self.seen.values().chain(self.private.values()).fold(sum, |sum, value| sum + length(value))
     }
 
     pub(super) fn before(&self, field: Field) -> Option<&Before> {
@@ -139,42 +170,7 @@ impl Note {
     }
 
     /// What the record should hold in a field.
-    fn expected(&self, field: Field) -> Option<&Value> {
+    pub(super) fn expected(&self, field: Field) -> Option<&Value> {
         if self.rewritten.contains(field) { self.wrote.get(field) } else { self.asked.get(field) }
-    }
-
-    /// Looks each field up by what the record holds.
-    pub(crate) fn recall(&self, record: &Job) -> Recalled {
-        let fields = record.set.union(self.asked.set).union(self.rewritten);
-        let fields = fields.without(const { FieldSet::kept(Kept::Passing) });
-        let room = || Job { set: FieldSet::default(), values: Vec::with_capacity(fields.size_hint().0) };
-        let mut recalled = Recalled { asked: room(), held: room() };
-        for field in fields {
-            let (asked, held) = self.recall_field(field, record.get(field));
-            recalled.asked.append(field, asked);
-            recalled.held.append(field, held);
-        }
-        recalled
-    }
-
-    fn recall_field(&self, field: Field, record: Option<&Value>) -> (Option<Value>, Option<Value>) {
-        let asked = self.asked.get(field);
-        let expected = if self.rewritten.contains(field) { self.wrote.get(field) } else { asked };
-        let as_noted = || (asked.cloned(), expected.cloned());
-        if field.same(expected, record) {
-            return as_noted();
-        }
-        if let Some(before) = self.before(field).filter(|before| field.same(before.record.as_ref(), record)) {
-            return (before.asked.clone(), before.held.clone());
-        }
-        match field.row().kept {
-            // The job may have come in under a policy that did not look at its buffers.
-            _ if expected.is_none() && crate::buffers::FIELDS.contains(&field) => {
-                (field.normal(record), field.normal(record))
-            }
-            Kept::Reworked => as_noted(),
-            Kept::Filled if expected.is_none() => as_noted(),
-            _ => (field.normal(record), field.normal(record)),
-        }
     }
 }

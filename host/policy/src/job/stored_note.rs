@@ -31,8 +31,23 @@ fn by_name(fields: FieldSet) -> SmallVec<[Field; 32]> {
     fields
 }
 
+/// A note as AdminComment holds it.
+pub(super) struct Public<'n>(pub &'n Note);
+
+impl Serialize for Public<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.write(serializer, true)
+    }
+}
+
 impl Serialize for Note {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.write(serializer, false)
+    }
+}
+
+impl Note {
+    fn write<S: Serializer>(&self, serializer: S, is_public: bool) -> Result<S::Ok, S::Error> {
         fn json(field: Field, value: Option<&Value>) -> Option<Json<'_>> {
             value.map(|value| Json(field.kind(), value))
         }
@@ -48,19 +63,40 @@ impl Serialize for Note {
                 &Members(self.rewritten, |field| json(field, self.wrote.get(field))),
             )?;
         }
-        if !self.before.is_empty() {
+        for (name, is_sent) in [("before", true), ("unsent", false)] {
+            let changed = self.before.iter().filter(|(_, before)| before.is_sent == is_sent);
+            let fields: FieldSet = changed.map(|(field, _)| *field).collect();
             let states = |field| {
-                let Before { record, asked, held } = self.before(field)?;
+                let Before { record, asked, held, .. } = self.before(field)?;
                 Some([record, asked, held].map(|value| json(field, value.as_ref())))
             };
-            map.serialize_entry(
-                "before",
-                &Members(self.before.iter().map(|(field, _)| *field).collect(), states),
-            )?;
+            if !fields.is_empty() {
+                map.serialize_entry(name, &Members(fields, states))?;
+            }
         }
         if !self.seen.is_empty() {
             map.serialize_entry("seen", &self.seen)?;
         }
+        let loses_text = is_public && !self.private.is_empty() && self.sealed.is_none();
+        if !is_public && !self.private.is_empty() {
+            map.serialize_entry("private", &self.private)?;
+        }
+        for (name, text) in [("sealed", &self.sealed), ("held_by", &self.held_by)] {
+            text.iter().try_for_each(|text| map.serialize_entry(name, text))?;
+        }
+        if !self.granted.is_empty() {
+            map.serialize_entry("granted", by_name(self.granted).as_slice())?;
+        }
+        let marks = [
+            ("unseen", self.is_unseen || loses_text),
+            ("approved", self.is_approved),
+            ("guarded", self.is_guarded),
+            ("guessed", self.is_guessed),
+        ];
+        marks
+            .iter()
+            .filter(|(_, is_set)| *is_set)
+            .try_for_each(|(name, _)| map.serialize_entry(name, &true))?;
         map.end()
     }
 }
@@ -90,30 +126,48 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Known<T> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Stored {
     v: u32,
-    #[serde(default)]
     queue: Option<Text>,
-    #[serde(default)]
     asked: Known<serde_json::Value>,
-    #[serde(default)]
     wrote: Known<serde_json::Value>,
-    #[serde(default)]
     before: Known<[serde_json::Value; 3]>,
-    #[serde(default)]
+    unsent: Known<[serde_json::Value; 3]>,
     seen: BTreeMap<Text, Value>,
+    private: BTreeMap<Text, Value>,
+    sealed: Option<Text>,
+    held_by: Option<Text>,
+    granted: Vec<Text>,
+    unseen: bool,
+    approved: bool,
+    guarded: bool,
+    guessed: bool,
 }
 
 impl<'de> Deserialize<'de> for Note {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Stored { v, queue, asked, wrote, before, seen } = Stored::deserialize(deserializer)?;
+        let stored = Stored::deserialize(deserializer)?;
+        let Stored { v, queue, asked, wrote, before, unsent, seen, private, sealed, held_by, .. } = stored;
         if v != VERSION {
             return Err(D::Error::custom(format!(
                 "the note has version {v}, and this jobweir reads {VERSION}"
             )));
         }
-        let mut note = Self { queue, seen, ..Self::default() };
+        let mut note = Self {
+            queue,
+            seen,
+            private,
+            sealed,
+            held_by,
+            granted: stored.granted.iter().filter_map(|name| Field::named(name)).collect(),
+            is_unseen: stored.unseen,
+            is_approved: stored.approved,
+            is_guarded: stored.guarded,
+            is_guessed: stored.guessed,
+            ..Self::default()
+        };
         for &(field, ref json) in &asked.0 {
             note.asked.put(field, field.kind().read_json(json));
         }
@@ -121,11 +175,12 @@ impl<'de> Deserialize<'de> for Note {
             note.rewritten.put(field, true);
             note.wrote.put(field, field.kind().read_json(json));
         }
-        for &(field, ref states) in &before.0 {
+        let changes = before.0.iter().map(|one| (one, true)).chain(unsent.0.iter().map(|one| (one, false)));
+        for (&(field, ref states), is_sent) in changes {
             let [record, asked, held] = states.each_ref().map(|json| field.kind().read_json(json));
             note.before.retain(|(other, _)| *other != field);
             let place = note.before.partition_point(|(other, _)| *other < field);
-            note.before.insert(place, (field, Before { record, asked, held }));
+            note.before.insert(place, (field, Before { is_sent, record, asked, held }));
         }
         Ok(note)
     }

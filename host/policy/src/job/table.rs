@@ -221,7 +221,7 @@ fields! {
         Overcommit(Flag, "overcommitting", "--overcommit", "", Verbatim, ReadOnly) {}
         /// Whether the job may be requeued.
         Requeue(Flag, "requeueing", "--requeue or --no-requeue", "Requeue", Filled, Anyone) {}
-        /// Whether the job is submitted held.
+        /// Whether the job is submitted held. The owner cannot release a hold that the policy writes.
         Hold(Flag, "a hold", "--hold", "", Reworked, Submission) {}
         /// The names in the constraint.
         Features(Features, "feature", "--constraint", "Features", Noted, Anyone) { code: FEATURE }
@@ -282,6 +282,16 @@ fields! {
         Script(Text, "batch script", "", "", Passing, ReadOnly) {}
         /// In an update, the new end; in the record of a running job, the present one. Unix seconds.
         EndTime(Count, "end time", "", "EndTime", Passing, Internal) {}
+        /// In a record, whether Slurm chose the memory. It chooses anew for each partition.
+        MemoryIsDefault(Flag, "default memory", "", "", Passing, Internal) {}
+        /// On an update, the account that Slurm filled in and keeps, whatever the default is by now.
+        FilledAccount(Text, "account", "", "", Passing, Internal) { folded: true }
+        /// Likewise, the QOS.
+        FilledQos(Choice, "QOS", "", "", Passing, Internal) { folded: true }
+        /// Likewise, the partition.
+        FilledPartition(Choice, "partition", "", "", Passing, Internal) {}
+        /// Likewise, the time limit.
+        FilledTimeLimit(Minutes, "time limit", "", "", Passing, Internal) { range: 1..=MAX32 }
         /// Whether an update has sized the job by its CPUs or its node list.
         Resized(Flag, "a new size", "", "", Reworked, Internal) {}
     }

@@ -1,6 +1,7 @@
 //! The state of one call while it is judged: the job in each view, and what has been worked out from it.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -8,11 +9,12 @@ use super::draft::{Draft, Values, is_equal, is_identical};
 use super::effort::Effort;
 use super::grant::{Grant, Viewpoint};
 use super::guest::Guests;
+use super::update::{Breach, recall};
 use super::{Event, Trace};
 use crate::form::{CHOICES, Form, Shortcuts, Step};
-use crate::job::note::Recalled;
+use crate::job::recall::Recalled;
 use crate::syntax::names;
-use crate::{Field, Input, Note, Record, Text, Value};
+use crate::{Field, Input, Note, Text, Value};
 
 /// One of the job's partitions and one of its QOS.
 pub(super) type Choice<'e> = [Option<&'e Value>; 2];
@@ -21,12 +23,21 @@ pub(super) type Choice<'e> = [Option<&'e Value>; 2];
 pub(super) struct Workspace {
     values: Values,
     recalled: Recalled,
+    /// Whether a test of the owner's groups has been reached.
+    pub reads_groups: Cell<bool>,
 }
 
 impl Workspace {
-    pub fn new(input: &Input) -> Self {
-        let recalled = input.record.as_ref().map(Record::recall).unwrap_or_default();
-        Self { values: Values::with_capacity(32), recalled }
+    pub fn new(form: &Form, shortcuts: Option<&Shortcuts>, input: &Input) -> Self {
+        let mut workspace = Self::recalling(Recalled::default());
+        if let Some(record) = &input.record {
+            workspace.recalled = recall(form, shortcuts, input, record, &workspace.reads_groups);
+        }
+        workspace
+    }
+
+    pub fn recalling(recalled: Recalled) -> Self {
+        Self { values: Values::with_capacity(32), recalled, reads_groups: Cell::new(false) }
     }
 }
 
@@ -40,6 +51,9 @@ pub(super) struct Evaluator<'e> {
     /// The request, as the policy reads it.
     pub request: Draft<'e>,
     pub recalled: &'e Recalled,
+    pub reads_groups: &'e Cell<bool>,
+    /// What the job may break, since it did before.
+    pub waived: Vec<Breach>,
     pub asked: Draft<'e>,
     /// Change it through [`Self::put`], which knows what depends on it.
     pub job: Draft<'e>,
@@ -72,6 +86,8 @@ impl<'e> Evaluator<'e> {
             input,
             request: Draft::new(),
             recalled: &workspace.recalled,
+            reads_groups: &workspace.reads_groups,
+            waived: Vec::new(),
             asked: Draft::new(),
             job: Draft::new(),
             captures: Vec::new(),
@@ -87,6 +103,12 @@ impl<'e> Evaluator<'e> {
             shared: vec![None; form.shared],
             seen: None,
         }
+    }
+
+    #[inline]
+    pub fn take_shortcuts(&mut self, shortcuts: Option<&'e Shortcuts>) {
+        self.shortcuts = shortcuts;
+        self.steps = shortcuts.map_or(&[], |shortcuts| &shortcuts.steps);
     }
 
     /// Reads the request, which comes before all else.

@@ -213,8 +213,8 @@ impl<'e> Evaluator<'e> {
 
     #[inline(never)]
     fn seen(&mut self, key: &'e Text, inner: Id) -> Option<&'e Value> {
-        if let Some(record) = &self.input.record {
-            return record.note.as_ref()?.seen.get(key);
+        if let Some(found) = &self.recalled.seen {
+            return found.get(key).or_else(|| found.get(self.form.old_keys.get(key)?));
         }
         let value = self.value(inner);
         let seen = self.seen.get_or_insert_default();

@@ -16,13 +16,15 @@ impl Evaluator<'_> {
         let value: Value = match context {
             Context::User => input.user.clone().into(),
             Context::Uid => input.user_facts.uid?.into(),
-            Context::Groups => input.user_facts.groups.join(",").into(),
+            Context::Groups => {
+                self.reads_groups.set(true);
+                input.user_facts.groups.join(",").into()
+            }
             Context::Actor => input.actor.clone().into(),
             Context::ActorIsAdmin => input.actor_is_admin.into(),
             Context::Cluster => cluster.name.clone()?.into(),
             Context::IsUpdate => input.record.is_some().into(),
             Context::HasStarted => input.record.as_ref().is_some_and(|record| record.started).into(),
-            Context::HasNote => input.record.as_ref().is_some_and(|record| record.note.is_some()).into(),
             Context::Since(release) => (input.release >= release).into(),
             Context::Now => input.now.into(),
             Context::UntilMaintenance => cluster.until_maintenance(input.now)?.into(),

@@ -10,7 +10,7 @@ use crate::{Input, Job};
 /// was asked for.
 #[doc(hidden)]
 pub fn broken_invariants(policy: &Policy, input: &Input, job: &Job) -> Vec<(usize, String)> {
-    let (workspace, job) = (Workspace::new(input), job.normal());
+    let (workspace, job) = (Workspace::new(&policy.form, None, input), job.normal());
     let broken = |index| {
         let mut eval = Evaluator::new(&policy.form, input, &workspace);
         eval.read_request();

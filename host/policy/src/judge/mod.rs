@@ -11,6 +11,7 @@ mod invariant;
 mod limits;
 mod matching;
 mod nearest;
+mod note;
 mod record;
 mod rules;
 mod script;
@@ -20,9 +21,7 @@ mod trace;
 mod update;
 mod wording;
 
-use std::collections::BTreeMap;
-
-use self::draft::{Draft, is_identical};
+use self::draft::is_identical;
 use self::evaluator::{Evaluator, Workspace};
 pub use self::invariant::broken_invariants;
 use self::rules::{Judge, Refused};
@@ -30,8 +29,7 @@ pub use self::script::decide_live;
 pub use self::ties::tied_queues;
 pub use self::trace::{Event, Trace};
 use crate::form::{Policy, Shortcuts};
-use crate::job::set::FieldSet;
-use crate::{Change, Decision, Field, Input, Kept, Note, Text, Value, Write};
+use crate::{Change, Decision, Field, Input, Text, Value, Write};
 
 /// Judges one call. Nothing else happens: the same policy and input always give the same decision.
 pub fn decide(policy: &Policy, input: &Input) -> Decision {
@@ -39,6 +37,13 @@ pub fn decide(policy: &Policy, input: &Input) -> Decision {
         Some(script) => script::judge(policy, script, input, None).0,
         None => run(policy, input, Some(&policy.shortcuts), None).0,
     }
+}
+
+/// Like [`decide`], and also tells whether a test of the owner's groups was reached. If not, they need not be known.
+#[doc(hidden)]
+pub fn decide_watching_groups(policy: &Policy, input: &Input) -> (Decision, bool) {
+    let (decision, _, reads_groups) = run(policy, input, Some(&policy.shortcuts), None);
+    (decision, reads_groups)
 }
 
 /// Like [`decide`], and also tells how the decision came about.
@@ -55,7 +60,7 @@ pub fn explain(policy: &Policy, input: &Input) -> (Decision, Trace) {
 /// Like [`explain`], without any of the shortcuts that make [`decide`] fast. Tests hold the two equal.
 #[doc(hidden)]
 pub fn explain_plainly(policy: &Policy, input: &Input) -> (Decision, Trace) {
-    let (decision, trace) = run(policy, input, None, Some(Trace::default()));
+    let (decision, trace, _) = run(policy, input, None, Some(Trace::default()));
     (decision, trace.unwrap_or_default())
 }
 
@@ -64,11 +69,11 @@ fn run(
     input: &Input,
     shortcuts: Option<&Shortcuts>,
     trace: Option<Trace>,
-) -> (Decision, Option<Trace>) {
-    let workspace = Workspace::new(input);
+) -> (Decision, Option<Trace>, bool) {
+    let workspace = Workspace::new(&policy.form, shortcuts, input);
     let mut judge = Judge::new(Evaluator::new(&policy.form, input, &workspace));
-    (judge.eval.shortcuts, judge.eval.trace) = (shortcuts, trace);
-    judge.eval.steps = shortcuts.map_or(&[], |shortcuts| &shortcuts.steps);
+    judge.eval.take_shortcuts(shortcuts);
+    judge.eval.trace = trace;
     judge.eval.read_request();
     let mut decision = Decision::empty();
     let outcome = match &input.record {
@@ -81,7 +86,8 @@ fn run(
     decision.queue = judge.queue.cloned();
     decision.log = judge.eval.guests.take_log();
     decision.acted = std::mem::take(&mut judge.acted);
-    (decision, judge.eval.trace.take().map(|trace| trace.of(judge.eval.asked.to_job())))
+    let trace = judge.eval.trace.take().map(|trace| trace.of(judge.eval.asked.to_job()));
+    (decision, trace, workspace.reads_groups.get())
 }
 
 impl<'e> Judge<'e> {
@@ -91,7 +97,7 @@ impl<'e> Judge<'e> {
         if self.is_exempt()? {
             return Ok(());
         }
-        self.judge(true)?;
+        self.judge()?;
         let seen = self.eval.all_seen();
         self.check_fault(None)?;
         let job = &self.eval.job;
@@ -100,7 +106,9 @@ impl<'e> Judge<'e> {
         for field in written {
             decision.writes.push(self.write(field, job.get(field)));
         }
-        decision.note = Some(first_note(self.queue, &self.remembered(), job, seen));
+        let mut note = self.new_note(self.queue, &self.remembered(), job, seen);
+        note.held_by = self.holder.map(|rule| rule.label.clone());
+        decision.note = self.if_worth_keeping(note, false);
         Ok(())
     }
 
@@ -147,24 +155,5 @@ impl<'e> Judge<'e> {
             }
         }
         changes
-    }
-}
-
-/// A note of what was asked and what the record is about to hold, with nothing of an earlier state.
-fn first_note(
-    queue: Option<&Text>,
-    asked: &Draft<'_>,
-    held: &Draft<'_>,
-    seen: BTreeMap<Text, Value>,
-) -> Note {
-    let fields = asked.fields().union(held.fields()).without(const { FieldSet::kept(Kept::Passing) });
-    let rewritten = asked.differences(held, fields);
-    Note {
-        queue: queue.cloned(),
-        asked: asked.only(fields.without(const { FieldSet::kept(Kept::Verbatim) }).union(rewritten)),
-        rewritten,
-        wrote: held.only(rewritten),
-        before: Vec::new(),
-        seen,
     }
 }

@@ -13,6 +13,10 @@ type Distance = (usize, Reverse<usize>, Reverse<usize>);
 impl Evaluator<'_> {
     /// The refusal of a job that matches no queue. It names the set of criteria that the job misses by least.
     pub(super) fn no_queue(&mut self) -> Refused {
+        self.nearest_queue().over(super::update::Breach::NoQueue)
+    }
+
+    fn nearest_queue(&mut self) -> Refused {
         let form = self.form;
         let sets = form.rules[form.stage(Stage::Queue)]
             .iter()

@@ -2,7 +2,7 @@
 
 use super::evaluator::{Evaluator, Workspace};
 use crate::form::Policy;
-use crate::job::note::Recalled;
+use crate::job::recall::Recalled;
 use crate::{Decision, Field, Input, Job, Record};
 
 impl Record {
@@ -12,10 +12,11 @@ impl Record {
         if !decision.is_accepted() {
             return record;
         }
-        let workspace = Workspace::new(input);
+        let workspace = Workspace::recalling(Recalled::default());
         let mut evaluator = Evaluator::new(&policy.form, input, &workspace);
         evaluator.read_request();
         evaluator.start(&decision.job.iter().collect());
+        let was_held = record.job.get(Field::Hold).cloned();
         let defaults: Job = policy
             .form
             .recorded
@@ -39,6 +40,15 @@ impl Record {
             };
             record.job.put(field, value);
         }
+        if input.record.is_some() {
+            let written = decision
+                .writes
+                .iter()
+                .find(|write| write.field == Field::Hold)
+                .and_then(|write| write.value.as_ref());
+            let hold = written.or(input.request.get(Field::Hold)).or(was_held.as_ref());
+            record.job.put(Field::Hold, Field::Hold.normal(hold));
+        }
         record.note = decision.note.clone().or(record.note);
         record
     }
@@ -59,12 +69,6 @@ impl Record {
     }
 
     pub(super) fn recall(&self) -> Recalled {
-        match &self.note {
-            Some(note) => note.recall(&self.job),
-            None => {
-                let job = self.job.normal().only(|field| field.row().kept != crate::Kept::Passing);
-                Recalled { asked: job.clone(), held: job }
-            }
-        }
+        Recalled::new(&self.job, self.note.as_ref().filter(|note| !note.is_guessed))
     }
 }

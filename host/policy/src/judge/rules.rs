@@ -11,6 +11,7 @@ use super::evaluator::Evaluator;
 use super::grant::{Condition, Kind};
 use super::guest::Outcome;
 use super::matching::{Match, Matches};
+use super::update::{Breach, Exception};
 use crate::form::{Action, Requirement, Rule, Stage};
 use crate::job::set::FieldSet;
 use crate::job::value::clipped;
@@ -20,15 +21,32 @@ use crate::{Field, Refusal, Text, Totals, Value, codes};
 const LONGEST_MESSAGE: usize = 8192;
 
 /// A refusal with its message. It is boxed since every step of a decision could return one.
-pub(super) struct Refused(Box<(Refusal, String)>);
+pub(super) struct Refused(Box<(Refusal, String, Option<Breach>)>);
 
 impl Refused {
     fn new(by: Option<&Rule>, code: &'static str, is_fault: bool, message: String) -> Self {
-        Self(Box::new((Refusal { by: by.map(|rule| rule.label.clone()), code, is_fault }, message)))
+        Self(Box::new((Refusal { by: by.map(|rule| rule.label.clone()), code, is_fault }, message, None)))
     }
 
     pub fn by(rule: &Rule, message: String, code: &'static str) -> Self {
-        Self::new(Some(rule), code, false, clipped(message.trim_end(), LONGEST_MESSAGE))
+        Self::by_requirement(rule, None, message, code)
+    }
+
+    /// A refusal by a rule, perhaps over its [requirement](Rule::requirement) of this number.
+    pub fn by_requirement(rule: &Rule, number: Option<usize>, message: String, code: &'static str) -> Self {
+        let label = rule.label.clone();
+        Self::new(Some(rule), code, false, clipped(message.trim_end(), LONGEST_MESSAGE)).over(
+            if let Some(number) = number { Breach::Requirement(label, number) } else { Breach::Rule(label) },
+        )
+    }
+
+    pub fn over(mut self, breach: Breach) -> Self {
+        self.0.2 = Some(breach);
+        self
+    }
+
+    pub fn into_breach(self) -> Option<Breach> {
+        self.0.2
     }
 
     /// A refusal that no rule made, perhaps over one field.
@@ -44,7 +62,7 @@ impl Refused {
     }
 
     pub fn into_parts(self) -> (Refusal, String) {
-        *self.0
+        (self.0.0, self.0.1)
     }
 }
 
@@ -62,6 +80,11 @@ pub(super) struct Judge<'e> {
     pub confined: Vec<Field>,
     /// What this component of a heterogeneous job can get.
     pub totals: Totals,
+    /// The rule that holds the job.
+    pub holder: Option<&'e Rule>,
+    pub exceptions: Vec<Exception>,
+    /// For each waived requirement that was reached, by how much it fails: 0 if it holds, `None` if that has no measure.
+    pub excesses: Vec<(Breach, Option<i128>)>,
     /// The writes that count as asked from now on.
     lasting: Vec<(Field, Option<&'e Value>)>,
 }
@@ -78,13 +101,18 @@ impl<'e> Judge<'e> {
             conditions: Vec::new(),
             confined: Vec::new(),
             totals: Totals::new(),
+            holder: None,
+            exceptions: Vec::new(),
+            excesses: Vec::new(),
             lasting: Vec::new(),
         }
     }
 
     /// Forgets what the rules have done, so that they can run again.
     pub fn forget_run(&mut self) {
-        (self.queue, self.warnings) = (None, None);
+        (self.queue, self.warnings, self.holder) = (None, None, None);
+        self.confined.clear();
+        self.excesses.clear();
         self.acted.clear();
         self.authors.clear();
         self.conditions.clear();
@@ -101,6 +129,10 @@ impl<'e> Judge<'e> {
     /// The fields that rules have changed.
     pub fn rewritten(&self) -> FieldSet {
         self.authors.iter().map(|(field, _)| *field).collect()
+    }
+
+    pub fn has_lasting_writes(&self) -> bool {
+        !self.lasting.is_empty()
     }
 
     /// What a later update will take as asked.
@@ -132,13 +164,13 @@ impl<'e> Judge<'e> {
         Ok(is_exempt)
     }
 
-    /// Runs the rules after `exempt` once. Returns false if the job needed no queue and found none.
-    pub fn stages(&mut self, needs_queue: bool) -> Result<bool, Refused> {
+    /// Runs the rules after `exempt` once.
+    pub fn stages(&mut self) -> Result<(), Refused> {
         self.rules(Stage::Preprocess)?;
-        let has_queue = self.queues(needs_queue)?;
+        self.queues()?;
         self.rules(Stage::Postprocess)?;
         self.eval.choose_first();
-        Ok(has_queue)
+        Ok(())
     }
 
     pub fn rules(&mut self, stage: Stage) -> Result<(), Refused> {
@@ -150,22 +182,26 @@ impl<'e> Judge<'e> {
         Ok(())
     }
 
-    fn queues(&mut self, needs_queue: bool) -> Result<bool, Refused> {
+    fn queues(&mut self) -> Result<(), Refused> {
         let (form, mut matches) = (self.eval.form, Matches::new());
         if let Some(index) = self.first_match(Stage::Queue, 0, &mut matches)? {
             if self.eval.only_choice().is_none() {
                 self.check_undivided(index, &matches)?;
             }
             self.queue = Some(&form.rules[index].label);
-            return self.act(index, &mut matches).map(|()| true);
+            return self.act(index, &mut matches);
         }
         match self.choices()?.first() {
-            Some(choice) if needs_queue && !form.stage(Stage::Queue).is_empty() => {
+            _ if self.eval.waived.contains(&Breach::NoQueue) => {
+                self.eval.note(|| Event::Waived { what: "the need for a queue".to_owned() });
+                Ok(())
+            }
+            Some(choice) if !form.stage(Stage::Queue).is_empty() => {
                 self.eval.choose(*choice);
                 let refused = self.eval.no_queue();
                 self.check_fault(None).and(Err(refused))
             }
-            _ => Ok(form.stage(Stage::Queue).is_empty()),
+            _ => Ok(()),
         }
     }
 
@@ -198,6 +234,9 @@ impl<'e> Judge<'e> {
         for matched in matches.iter().filter(|_| !rule.bounds.is_empty() && !rule.is_trial) {
             self.eval.choose(matched.choice);
             self.put_off(index, Kind::Bounds);
+            for number in rule.requirements.len()..rule.requirements.len() + rule.bounds.len() {
+                self.is_waived(index, number);
+            }
         }
         Ok(())
     }
@@ -205,6 +244,9 @@ impl<'e> Judge<'e> {
     fn require(&mut self, index: usize, puts_all_off: bool) -> Result<(), Refused> {
         let rule = &self.eval.form.rules[index];
         for (number, requirement) in rule.requirements.iter().enumerate() {
+            if self.is_waived(index, number) {
+                continue;
+            }
             self.eval.guests.objection = None;
             let is_put_off =
                 puts_all_off || self.eval.is_open(self.eval.form.choices(requirement.test.holds));
@@ -220,13 +262,24 @@ impl<'e> Judge<'e> {
             self.eval.note(|| Event::Required { rule: index, requirement: number, holds });
             if !holds {
                 let message = self.objection(rule, requirement);
-                self.refuse(rule, message, requirement.code)?;
+                self.refuse_over(rule, Some(number), message, requirement.code)?;
             }
         }
         if puts_all_off {
             self.pass_requirements(index, usize::MAX);
         }
         Ok(())
+    }
+
+    /// Whether the job may break a requirement. If so, it is later measured by how much it does.
+    fn is_waived(&mut self, index: usize, number: usize) -> bool {
+        let rule = &self.eval.form.rules[index];
+        let waived = rule.requirement(number).filter(|_| self.eval.waives(rule, Some(number)));
+        if let Some(required) = waived {
+            self.eval.note(|| Event::Waived { what: format!("`{}`", required.test.text) });
+            self.put_off(index, Kind::Waived(number));
+        }
+        waived.is_some()
     }
 
     /// The words for a requirement that has just failed: the site's, else its extension's, else our own.
@@ -245,6 +298,9 @@ impl<'e> Judge<'e> {
         }
         for &(field, value) in &outcome.writes {
             let value = self.eval.normal(field, value);
+            if self.displaces_an_exception(field) {
+                continue;
+            }
             if value.is_some() {
                 for displaced in field.row().alternatives {
                     self.put(rule, *displaced, None, is_lasting)?;
@@ -271,6 +327,10 @@ impl<'e> Judge<'e> {
         value: Option<&'e Value>,
         is_lasting: bool,
     ) -> Result<(), Refused> {
+        let value = if self.exceptions.is_empty() { value } else { self.excepted(field, value) };
+        if field == Field::Hold {
+            self.holder = value.map(|_| rule);
+        }
         if is_lasting {
             self.lasting.retain(|(written, _)| *written != field);
             self.lasting.push((field, value));
@@ -294,13 +354,27 @@ impl<'e> Judge<'e> {
 
     /// Refuses the job or, for a rule on trial, warns that it would have.
     pub fn refuse(&mut self, rule: &Rule, message: String, code: &'static str) -> Result<(), Refused> {
+        if self.eval.waives(rule, None) {
+            self.eval.note(|| Event::Waived { what: rule.title() });
+            return self.check_fault(Some(rule));
+        }
+        self.refuse_over(rule, None, message, code)
+    }
+
+    fn refuse_over(
+        &mut self,
+        rule: &Rule,
+        requirement: Option<usize>,
+        message: String,
+        code: &'static str,
+    ) -> Result<(), Refused> {
         self.check_fault(Some(rule))?;
         if rule.is_trial {
             let message = clipped(message.trim_end(), LONGEST_MESSAGE);
             self.warn(format!("accepted for now, but will be refused in future: {message}"));
             return Ok(());
         }
-        Err(Refused::by(rule, message, code))
+        Err(Refused::by_requirement(rule, requirement, message, code))
     }
 
     /// A failed extension or too much work refuses the job, whatever the test in hand seemed to say.

@@ -12,7 +12,7 @@ pub fn tied_queues(policy: &Policy, input: &Input) -> Vec<(usize, usize)> {
     if trace.events().iter().any(|event| matches!(event, super::Event::Untouched | super::Event::Exempt)) {
         return Vec::new();
     }
-    let workspace = Workspace::new(input);
+    let workspace = Workspace::new(&policy.form, None, input);
     let mut eval = Evaluator::new(&policy.form, input, &workspace);
     eval.read_request();
     eval.start(&trace.asked().iter().collect());

@@ -89,6 +89,16 @@ pub enum Event {
         /// The field.
         field: Field,
     },
+    /// The job broke this before the update, and may go on doing so.
+    Waived {
+        /// The requirement as typed, or what else it broke.
+        what: String,
+    },
+    /// The job keeps a value that it was granted, in place of the one that the rule writes.
+    Granted {
+        /// The field.
+        field: Field,
+    },
     /// An extension was called.
     Called {
         /// Its name.

@@ -170,9 +170,8 @@ impl Evaluator<'_> {
 
     /// Whether it is a SPANK option whose value the site keeps out of the note, and so out of the log too.
     fn is_unrecorded(&self, subject: &Subject) -> bool {
-        spank::option_of(&subject.name).is_some_and(|name| {
-            self.form.spank.iter().any(|option| option.name == name && !option.is_recorded)
-        })
+        spank::option_of(&subject.name)
+            .is_some_and(|name| self.form.spank.iter().any(|option| option.name == name && option.is_secret))
     }
 
     fn shown(&mut self, id: Id, kind: Kind) -> Option<String> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use jobweir_policy::form::{Choices, Expr, Id, Rule, Source};
+use jobweir_policy::form::{Choices, Expr, FILLED, Id, Rule, Source};
 use jobweir_policy::{Field, Kept};
 
 use super::frame::Frame;
@@ -111,7 +111,7 @@ impl World<'_> {
         let mut frame = Frame::new(self, policy, &request, None, self.user);
         frame.foretells = foretells;
         frame.start(asked, asked);
-        let run = frame.run(Bit::TRUE);
+        let run = frame.run();
         let mut ending = |when: Bit, job: &Job, remembered: &Job, queue, has_note: bool| {
             frame.start(job, job);
             let mut record = job.clone();
@@ -163,11 +163,15 @@ impl World<'_> {
     pub fn update(&self, policy: usize, before: &State, request: &Request, actor: Term) -> Call {
         let (logic, form) = (&self.logic, &self.forms[policy].update);
         let mut frame = Frame::new(self, policy, request, Some(before), actor);
-        let asked = frame.job_of(form.merged.iter().copied());
-        frame.start(&asked, &asked);
-        let (is_judged, needs_queue) = (frame.holds(form.is_judged), frame.holds(form.needs_queue));
-        let left = frame.job_of(form.left.iter().copied());
-        let run = frame.run(needs_queue);
+        let named = frame.job_of(form.merged.iter().copied());
+        frame.start(&named, &named);
+        let (is_judged, left) = (frame.holds(form.is_judged), frame.job_of(form.left.iter().copied()));
+        let (asked, run) = frame.run_with_kept(&named);
+        let remembers =
+            !form.kept.is_empty() || frame.form.written().next().is_some() || !frame.form.seen.is_empty();
+        if !frame.form.settings.keeps_note && remembers {
+            logic.doubt("with `Note: false`, what a job asked for is guessed from its record");
+        }
         let is_passed = logic.all([is_judged, !run.is_exempt, run.is_accepted]);
         let is_denied =
             logic.all([is_passed, logic.any(form.denials.iter().map(|denial| frame.holds(denial.when)))]);
@@ -204,22 +208,23 @@ impl World<'_> {
         // An untouched update repeats what the rules read, and saying so lets the solver see that it changes nothing.
         let watched = self.watched(policy);
         let unwatched = |new: &Job, old: &Job| {
-            Job::new(|field| if watched.contains(&field) { old[field] } else { new[field] })
+            Job::new(
+                |field| if watched.contains(&field) || is_filled(field) { old[field] } else { new[field] },
+            )
         };
-        let has_note = logic.any([before.has_note, run.has_queue]);
         let record = self.record(before, &settled, &Request { job: sent, carries: is_sent });
         let mut endings = vec![
             left_to_slurm(
                 !is_judged,
-                &unwatched(&asked, &before.asked),
+                &unwatched(&named, &before.asked),
                 &unwatched(&left, &before.held),
                 before.queue,
             ),
-            left_to_slurm(logic.all([is_judged, run.is_exempt]), &asked, &left, Term::None),
+            left_to_slurm(logic.all([is_judged, run.is_exempt]), &named, &left, Term::None),
             Ending {
                 when: logic.all([is_passed, !is_denied]),
                 asked: asked.clone(),
-                after: self.state(&run.remembered, &settled, record, [has_note, before.has_seen], run.queue),
+                after: self.state(&run.remembered, &settled, record, [Bit::TRUE, before.has_seen], run.queue),
                 job: settled,
                 queue: run.queue,
             },
@@ -271,7 +276,27 @@ impl World<'_> {
     }
 }
 
+/// Whether a field carries what Slurm filled in for another.
+pub fn is_filled(field: Field) -> bool {
+    FILLED.iter().any(|(_, filled)| *filled == field)
+}
+
 impl Frame<'_> {
+    /// Runs the rules, and again if they leave unset a number that the record keeps. Returns what then counts as asked.
+    fn run_with_kept(&mut self, named: &Job) -> (Job, Run) {
+        let (logic, first, mut asked) = (self.logic, self.run(), named.clone());
+        let is_passed = logic.all([!first.is_exempt, first.is_accepted]);
+        for (field, kept) in self.form.update.kept.iter().filter(|(field, _)| self.world.matters(*field)) {
+            asked[*field] = logic.or_else(named[*field], logic.only_if(is_passed, self.value(*kept)));
+        }
+        if asked == *named {
+            return (asked, first);
+        }
+        self.start(&asked, &asked);
+        let second = self.run();
+        (asked, Run { is_exempt: first.is_exempt, ..second })
+    }
+
     fn job_of(&mut self, fields: impl Iterator<Item = (Field, Id)>) -> Job {
         let mut job = Job::empty();
         for (field, id) in fields.filter(|(field, _)| self.world.matters(*field)) {

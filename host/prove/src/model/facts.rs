@@ -129,7 +129,6 @@ impl Frame<'_> {
             Context::Cluster => logic.optional(world.facts.name.clone()),
             Context::IsUpdate => Bit::from(self.before.is_some()).into(),
             Context::HasStarted => Bit::FALSE.into(),
-            Context::HasNote => self.before.map_or(Bit::FALSE, |state| state.has_note).into(),
             Context::Since(release) => Bit::from(world.facts.release.unwrap_or_default() >= release).into(),
             Context::Now => world.now,
             Context::UntilMaintenance => world.until_maintenance(),

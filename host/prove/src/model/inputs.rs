@@ -68,7 +68,7 @@ impl Origin {
     fn gives(self, field: Field) -> bool {
         let row = field.row();
         match self {
-            _ if row.kept == Kept::Passing => false,
+            _ if row.kept == Kept::Passing => self == Self::History && super::is_filled(field),
             // A witness is one job, so proofs are of jobs that stand alone or come first.
             _ if matches!(field, Field::LaterComponent | Field::FirstLicenses) => false,
             Self::Submission => {
@@ -212,6 +212,7 @@ impl World<'_> {
             is_never_empty: true,
             is_lower_case: row.folded,
             is_one_name: row.kind == Kind::Choice
+                || field == Field::FilledAccount
                 || (field == Field::Account && !self.may_be_written(field, origin)),
             is_absolute: origin == Origin::Submission && row.kind == Kind::Path,
             is_several: false,

@@ -27,7 +27,7 @@ use indexmap::IndexSet;
 use jobweir_policy::form::{CHOICES, Effect, Expr, Form, Id, Test};
 use jobweir_policy::{ClusterFacts, Field, Text, buffers};
 
-pub use self::call::{Call, Ending, State};
+pub use self::call::{Call, Ending, State, is_filled};
 pub use self::inputs::{Origin, Request};
 pub use self::rules::Probe;
 use crate::logic::{Bit, Logic, Term};

@@ -89,7 +89,7 @@ pub(super) struct Judge<'j> {
 
 impl Frame<'_> {
     /// Runs every stage on the job that the frame was started with, and leaves the result in the frame.
-    pub fn run(&mut self, needs_queue: Bit) -> Run {
+    pub fn run(&mut self) -> Run {
         let (logic, form) = (self.logic, self.form);
         let mut judge = Judge { frame: self.clone(), remembered: self.asked.clone() };
         let mut run = Run {
@@ -110,7 +110,7 @@ impl Frame<'_> {
             run.trials.push(trial);
         }
         judge.rules(Stage::Preprocess, &mut run);
-        judge.queues(needs_queue, &mut run);
+        judge.queues(&mut run);
         judge.rules(Stage::Postprocess, &mut run);
 
         let (asked, mut remembered) = (self.asked.clone(), judge.remembered);
@@ -154,7 +154,7 @@ impl Judge<'_> {
         }
     }
 
-    fn queues(&mut self, needs_queue: Bit, run: &mut Run) {
+    fn queues(&mut self, run: &mut Run) {
         let (logic, form, world) = (self.frame.logic, self.frame.form, self.frame.world);
         let queues = &form.rules[form.stage(Stage::Queue)];
         let (mut is_open, mut refusals, mut outcomes) = (Bit::TRUE, Vec::new(), Vec::new());
@@ -175,8 +175,7 @@ impl Judge<'_> {
             run.trials.push(trial);
         }
         run.has_queue = if queues.is_empty() { Bit::TRUE } else { !is_open };
-        run.is_accepted =
-            logic.all([run.is_accepted, !logic.any(refusals), logic.implies(needs_queue, run.has_queue)]);
+        run.is_accepted = logic.all([run.is_accepted, !logic.any(refusals), run.has_queue]);
         let mut job = self.frame.job.clone();
         for (is_chosen, label, own, remembered) in outcomes.into_iter().rev() {
             run.queue = logic.choose(is_chosen, label, run.queue);

@@ -41,7 +41,18 @@ pub(crate) fn read(client: &Client, line: &str, record: &Job) -> Result<(Job, Sl
     }
     let mut update = Update { client, record, request: Job::new() };
     settings.iter().try_for_each(|setting| update.apply(setting))?;
-    Ok((update.request, slots::build(client, &settings)))
+    let mut slots = slots::build(client, &settings);
+    // A priority other than 0 sets the nice value to 0, even where Slurm then refuses it.
+    if settings.iter().any(|setting| setting.key.reads == Reads::Priority)
+        && update.request.get(Field::Hold).is_none()
+    {
+        slots.number(
+            "nice",
+            Some(update.request.number(Field::Nice).map_or(UNSET_32, |nice| nice + (1 << 31))),
+        );
+        update.request.set(Field::Nice, 0);
+    }
+    Ok((update.request, slots))
 }
 
 fn without<'a>(words: &'a [String], first: &str) -> &'a [String] {

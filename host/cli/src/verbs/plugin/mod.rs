@@ -32,6 +32,7 @@ const SOURCES: &[(&str, &str)] = sources!(
     "hardware.c",
     "label.c",
     "members.c",
+    "order.c",
     "plugin.c",
     "reuse.c",
     "standing.c"

@@ -130,7 +130,8 @@ fn settings() -> Json {
         "anyOf": [to("value"), kinds],
         "description": "Whether a job that Slurm's accounting would never start is told so at submission.",
     });
-    let keys = [("Waive", waivers), ("TrustAdministrators", trust), ("RefuseEarly", early)];
+    let note = described("value", "Whether jobweir keeps a note in each job's AdminComment.");
+    let keys = [("Waive", waivers), ("TrustAdministrators", trust), ("Note", note), ("RefuseEarly", early)];
     closed(keys.map(|(key, schema)| (key.to_owned(), schema)))
 }
 

@@ -21,7 +21,7 @@ pub fn describe(Controller { status, stale, .. }: &Controller) -> String {
         ("revision", revision(status)),
         ("loads", format!("{} succeeded, {} failed", loads.succeeded, loads.failed)),
         ("submissions", calls(&status.submit)),
-        ("updates", calls(&status.update)),
+        ("updates", calls(&status.update) + &without_note(status.updates_without_note)),
         ("latency", latency(&status.latency)),
         ("journal", status.journal.as_ref().map_or_else(|| "none".into(), journal)),
     ]);
@@ -54,6 +54,10 @@ fn revision(status: &Snapshot) -> String {
 
 fn calls(Calls { accept, reject, fault, unjudged, .. }: &Calls) -> String {
     format!("{accept} accepted, {reject} refused, {fault} failed, {unjudged} not judged")
+}
+
+fn without_note(count: u64) -> String {
+    if count == 0 { String::new() } else { format!("; {count} to jobs without a note") }
 }
 
 fn latency(Latency { count, p50_us, p99_us, max_us, .. }: &Latency) -> String {

@@ -10,7 +10,8 @@ use super::reading::Reading;
 use crate::cluster::Tres;
 use crate::form::Arithmetic::Min;
 use crate::form::{
-    AssociationFact, Builder, Comparison, Context, Expr, Fact, Granted, Id, Measure, Size, Source, Unary,
+    AssociationFact, Builder, Comparison, Context, Expr, FILLED, Fact, Granted, Id, Measure, Size, Source,
+    Unary,
 };
 use crate::{Field, Kind, UNLIMITED};
 
@@ -197,7 +198,14 @@ impl Formulas<'_> {
         }
         let b = self.b;
         let fact = |fact| b.add(Expr::Fact(fact));
-        let assumed = |field, default| b.share(b.add(Expr::Assumed(field, default)));
+        let filled = |field| {
+            FILLED
+                .iter()
+                .find(|(own, _)| *own == field)
+                .map_or(Id::NONE, |(_, filled)| b.stored(Source::Asked, *filled))
+        };
+        let assumed =
+            |field, default| b.share(b.first([filled(field), b.add(Expr::Assumed(field, default))]));
         let chosen = |field, default| b.first([b.add(Expr::Chosen(field)), assumed(field, default)]);
         let serving = |partition| b.first([fact(Fact::Alternate(partition)), partition]);
 
@@ -216,7 +224,11 @@ impl Formulas<'_> {
             Field::TimeLimit,
             b.first(times.into_iter().chain([b.arithmetic(max_time, Min, max_wall)])),
         );
-        let time = b.first([self.given(Field::TimeLimit), self.granted(Granted::DefaultTime, time)]);
+        let time = b.first([
+            self.given(Field::TimeLimit),
+            filled(Field::TimeLimit),
+            self.granted(Granted::DefaultTime, time),
+        ]);
         for (field, value) in [
             (Field::Account, account),
             (Field::Partition, partition),

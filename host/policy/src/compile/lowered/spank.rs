@@ -73,9 +73,11 @@ impl Compiler<'_> {
             self.reader.error_with(entry.span, format!("`--{name}` needs the name of its plugin"), help);
         }
         let argument = value.and_then(|node| self.spank_argument(node)).unwrap_or(Argument::Required);
+        let is_recorded = record.and_then(|node| self.reader.flag(node));
         let option = SpankOption {
             description: description.and_then(|node| self.reader.text(node).cloned()),
-            is_recorded: record.and_then(|node| self.reader.flag(node)).unwrap_or(true),
+            is_recorded: is_recorded.unwrap_or(argument == Argument::None),
+            is_secret: is_recorded == Some(false),
             ..SpankOption::new(&plugin, name, argument, entry.span)
         };
         if let Some(node) = record.filter(|_| !option.is_recorded && argument == Argument::None) {
@@ -137,7 +139,7 @@ impl Compiler<'_> {
         let name = bare(index);
         Target::Spank {
             name: name.into(),
-            is_recorded: self.declared_option(name).is_none_or(|it| it.is_recorded),
+            is_secret: self.declared_option(name).is_some_and(|it| it.is_secret),
         }
     }
 
@@ -152,7 +154,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// A recorded option is read through the note, so an update finds it as a submission does. Any other is
+    /// An option is read through the note, so an update finds it as a submission does. A secret one is
     /// treated like a variable of the environment.
     pub(in crate::compile) fn spank_reading(&self, view: View, name: &str) -> Reading {
         let (b, option) = (self.b, self.declared_option(name));
@@ -163,7 +165,7 @@ impl Compiler<'_> {
                 Reading::new(Kind::Flag, b.is_set(value), b.is_set(value))
             }
             _ => Reading {
-                is_passing: option.is_some_and(|option| !option.is_recorded),
+                is_passing: option.is_some_and(|option| option.is_secret),
                 ..Reading::new(Kind::Text, value, b.is_set(value))
             },
         }
@@ -177,7 +179,7 @@ impl Compiler<'_> {
 
     fn spank_value(&self, option: &SpankOption) -> Id {
         let sent = self.b.add(Expr::Variable(option.key.clone()));
-        if option.is_recorded { self.remember(&spank::field(&option.name), sent) } else { sent }
+        if option.is_secret { sent } else { self.remember(&spank::field(&option.name), sent) }
     }
 
     fn declared_option(&self, name: &str) -> Option<&SpankOption> {

@@ -39,6 +39,15 @@ pub(in crate::judge) enum Kind<'e> {
     Same(Id, Option<&'e Value>),
     /// An extension's action must not refuse the job.
     Allows(&'e Effect),
+    /// The requirement of this number need not hold, but is measured.
+    Waived(usize),
+}
+
+/// A rule's requirements, or else its bounds, each with its [number](Rule::requirement).
+pub(super) fn numbered(rule: &Rule, are_bounds: bool) -> impl Iterator<Item = (usize, &Requirement)> {
+    let (first, own) =
+        if are_bounds { (rule.requirements.len(), &rule.bounds) } else { (0, &rule.requirements) };
+    (first..).zip(own)
 }
 
 impl Condition<'_> {
@@ -65,9 +74,11 @@ impl<'e> Evaluator<'e> {
         connect(sets, true)
     }
 
-    fn meeting(&mut self, requirements: &[Requirement], only_open: bool) -> Option<bool> {
-        let truths = requirements.iter().map(|required| {
-            let has_held = only_open && !self.is_open(self.form.choices(required.test.holds));
+    /// Whether a rule's requirements hold, or else its bounds.
+    fn meeting(&mut self, rule: &Rule, are_bounds: bool, only_open: bool) -> Option<bool> {
+        let truths = numbered(rule, are_bounds).map(|(number, required)| {
+            let has_held = self.waives(rule, Some(number))
+                || only_open && !self.is_open(self.form.choices(required.test.holds));
             if has_held { Some(true) } else { self.truth(required.test.holds) }
         });
         connect(truths, false)
@@ -90,13 +101,15 @@ impl<'e> Evaluator<'e> {
                 if matches == Some(false) || rule.is_trial {
                     return matches;
                 }
-                connect([matches, self.meeting(&rule.requirements, true)], false)
+                connect([matches, self.meeting(rule, false, true)], false)
             }
             Kind::Rule { .. } if rule.is_trial => Some(true),
             Kind::Rule { matched, passed, .. } => self.allowing(rule, matched && passed != usize::MAX),
             Kind::Trial { matched } => self.allowing(rule, matched),
             _ if is_final => Some(true),
-            Kind::Bounds => self.meeting(&rule.bounds, false),
+            Kind::Bounds => self.meeting(rule, true, false),
+            Kind::Waived(_) => Some(true),
+            _ if self.waives(rule, None) => Some(true),
             Kind::Same(id, value) => Some(is_equal(self.value(id), value)),
             Kind::Allows(effect) => {
                 let [low, high] = [false, true].map(|is_high| {
@@ -116,8 +129,8 @@ impl<'e> Evaluator<'e> {
         if matches == Some(false) {
             return Some(true);
         }
-        let rejects = !has_matched && rule.rejects();
-        let meets = if rejects { Some(false) } else { self.meeting(&rule.requirements, has_matched) };
+        let rejects = !has_matched && self.rejects(rule);
+        let meets = if rejects { Some(false) } else { self.meeting(rule, false, has_matched) };
         connect([matches.map(|matches| !matches), meets], true)
     }
 

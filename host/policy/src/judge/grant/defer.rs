@@ -41,6 +41,7 @@ impl<'e> Judge<'e> {
         let only_tells = |action: &Action| matches!(action.effect, Effect::Warn(_) | Effect::Reject(_));
         let is_strict =
             matches!(rule.stage, Stage::Exempt | Stage::Queue) || !rule.actions.iter().all(only_tells);
+        let is_strict = is_strict && !self.eval.waives(rule, None);
         self.put_off(index, Kind::Rule { matched, is_strict, passed: 0 });
     }
 

@@ -81,7 +81,7 @@ impl<'e> Judge<'e> {
     /// Has expressions read each grant that bears on a condition, as its rule is to read it, until `stop` says so.
     /// That gets the original grant, and whether the view is of the job as all the rules left it and not as this one
     /// saw it.
-    fn any_view(
+    pub(super) fn any_view(
         &mut self,
         condition: &Condition<'e>,
         grants: &[Grant<'e>],

@@ -11,6 +11,7 @@ mod cause;
 mod condition;
 mod confine;
 mod defer;
+mod excess;
 mod failure;
 mod interval;
 mod open;
@@ -39,15 +40,15 @@ enum Verdict<'e> {
 }
 
 impl<'e> Judge<'e> {
-    /// Runs everything after `exempt`. Returns false if the job needed no queue and found none.
-    pub fn judge(&mut self, needs_queue: bool) -> Result<bool, Refused> {
+    /// Runs everything after `exempt`.
+    pub fn judge(&mut self) -> Result<(), Refused> {
         let trace = self.eval.trace.clone();
         let mut is_refused_as_asked = false;
         for run in 1.. {
-            let outcome = self.stages(needs_queue);
+            let outcome = self.stages();
             let verdict = match &outcome {
                 _ if self.check_fault(None).is_err() => Verdict::Stands,
-                Ok(_) => self.quietly(|judge| judge.settle(run == 1))?,
+                Ok(()) => self.quietly(|judge| judge.settle(run == 1))?,
                 Err(_) => self.quietly(|judge| judge.review_refusal(run == 1))?,
             };
             is_refused_as_asked |= run == 1 && outcome.is_err();
@@ -59,7 +60,7 @@ impl<'e> Judge<'e> {
                 (Verdict::Refused(refused) | Verdict::Misjudged(_, Some(refused)), _) | (_, Err(refused)) => {
                     refused
                 }
-                (_, Ok(has_queue)) => return Ok(has_queue),
+                (_, Ok(())) => return Ok(()),
             };
             if run == 1 || !is_refused_as_asked {
                 return Err(refused);
@@ -68,7 +69,7 @@ impl<'e> Judge<'e> {
         }
         // No size does better, so the user hears what is wrong with the one that they asked for.
         self.restart(trace, Vec::new());
-        let outcome = self.stages(needs_queue);
+        let outcome = self.stages();
         match self.quietly(|judge| judge.review_refusal(false))? {
             Verdict::Refused(refused) => Err(refused),
             _ => outcome,
@@ -110,6 +111,7 @@ impl<'e> Judge<'e> {
         };
         let confinement = self.leave_room(confinement, &conditions, &places);
         self.warn_of_trials(&conditions, &places);
+        self.measure_excesses(&conditions, &confinement.grants, &places);
         self.count_totals(&conditions, &confinement, &places.job);
         self.note_unknown_nodes(&conditions, &places);
         self.eval.pinned.clear();

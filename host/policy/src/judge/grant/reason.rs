@@ -2,10 +2,11 @@
 
 use super::super::Event;
 use super::super::rules::{Judge, Refused};
+use super::condition::numbered;
 use super::failure::{Failure, least_of};
 use super::place::Places;
 use super::{Condition, Grant, Kind, Verdict};
-use crate::form::{Choices, Effect, Requirement};
+use crate::form::{Choices, Effect, Requirement, Rule};
 use crate::job::set::FieldSet;
 use crate::{Field, Text, Value, codes};
 
@@ -122,8 +123,12 @@ impl<'e> Judge<'e> {
         let rule = self.eval.form.rule(condition.rule);
         self.eval.return_to(condition, None);
         self.eval.matching(rule) == Some(true)
-            && (rule.rejects()
-                || rule.requirements.iter().any(|required| !self.eval.holds(required.test.holds)))
+            && (self.eval.rejects(rule) || numbered(rule, false).any(|required| self.fails(rule, required)))
+    }
+
+    fn fails(&mut self, rule: &Rule, (number, required): (usize, &Requirement)) -> bool {
+        self.eval.guests.objection = None;
+        !self.eval.waives(rule, Some(number)) && !self.eval.holds(required.test.holds)
     }
 
     /// How a job breaks an invariant.
@@ -137,9 +142,8 @@ impl<'e> Judge<'e> {
         let rule = self.eval.form.rule(condition.rule);
         let Kind::Rule { matched: true, passed, .. } = condition.kind else { return None };
         self.eval.return_to(condition, None);
-        let fails =
-            rule.requirements.iter().take(passed).any(|required| !self.eval.holds(required.test.holds));
-        if rule.is_trial || !(fails || passed == usize::MAX && rule.rejects()) {
+        let fails = numbered(rule, false).take(passed).any(|required| self.fails(rule, required));
+        if rule.is_trial || !(fails || passed == usize::MAX && self.eval.rejects(rule)) {
             return None;
         }
         let (number, message, code) = self.objection_to(condition);
@@ -163,12 +167,13 @@ impl<'e> Judge<'e> {
             if rule.stage == crate::form::Stage::Queue { Some(&rule.label) } else { condition.queue };
         if let Some(trace) = &mut self.eval.trace {
             trace.truncate(condition.events);
-            let passed = (0..requirement.unwrap_or(0)).map(|number| (number, true));
-            for (requirement, holds) in passed.chain(requirement.map(|number| (number, false))) {
+            let failed = requirement.filter(|number| *number < rule.requirements.len());
+            let passed = (0..failed.unwrap_or(0)).map(|number| (number, true));
+            for (requirement, holds) in passed.chain(failed.map(|number| (number, false))) {
                 trace.push(Event::Required { rule: index, requirement, holds });
             }
         }
-        Refused::by(rule, message, code)
+        Refused::by_requirement(rule, requirement, message, code)
     }
 
     /// The words for what fails under the grant in force, with the number of the requirement if it is one.
@@ -184,16 +189,12 @@ impl<'e> Judge<'e> {
                 .filter(|effect| matches!(effect, Effect::Reject(_)))
                 .collect(),
         };
-        let requirements: &[Requirement] = if is_bounds { &rule.bounds } else { &rule.requirements };
         for is_high in [false, true] {
             self.eval.go_to_end(is_high);
-            let failed = requirements.iter().position(|required| {
-                self.eval.guests.objection = None;
-                !self.eval.holds(required.test.holds)
-            });
-            if let Some(number) = failed {
-                let message = self.objection(rule, &requirements[number]);
-                return ((!is_bounds).then_some(number), message, requirements[number].code);
+            if let Some((number, required)) =
+                numbered(rule, is_bounds).find(|required| self.fails(rule, *required))
+            {
+                return (Some(number), self.objection(rule, required), required.code);
             }
             for effect in &effects {
                 let mut outcome = super::super::guest::Outcome::default();
@@ -203,14 +204,15 @@ impl<'e> Judge<'e> {
                 }
             }
         }
-        let unsure =
-            requirements.iter().position(|required| self.eval.truth(required.test.holds) != Some(true));
-        let test = unsure.map_or("its requirements", |number| &requirements[number].test.text);
+        let unsure = numbered(rule, is_bounds).find(|(number, required)| {
+            !self.eval.waives(rule, Some(*number)) && self.eval.truth(required.test.holds) != Some(true)
+        });
+        let test = unsure.map_or("its requirements", |(_, required)| &required.test.text);
         let message = format!(
             "{} needs `{test}`, which Slurm may not keep to on every node\ngive --nodes and the same share for each",
             rule.title()
         );
-        (unsure.filter(|_| !is_bounds), message, codes::DENIED)
+        (unsure.map(|(number, _)| number), message, codes::DENIED)
     }
 
     /// A rule on trial confines no job. It warns of one that it could not have confined.

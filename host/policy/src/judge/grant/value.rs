@@ -78,7 +78,7 @@ impl<'e> Evaluator<'e> {
     }
 
     /// The options behind a job's size. sbatch's copy of `--cpus-per-task` goes where the policy takes the original.
-    pub(super) fn size_of(&self, job: &Draft<'e>) -> JobSize {
+    pub(in crate::judge) fn size_of(&self, job: &Draft<'e>) -> JobSize {
         let is_a_copy =
             is_equal(self.asked.get(Field::CpusPerNodeAtLeast), self.asked.get(Field::CpusPerTask));
         let size = JobSize::read(|field| match field {

@@ -120,8 +120,8 @@ impl Compiler<'_> {
             .add();
     }
 
-    /// Only a submission can be held. An update that brings a job to the resource is denied for needing that write,
-    /// and a job that was there before is only told.
+    /// A submission is held, and so is an update that brings a job to the resource. A job that was there before is only
+    /// told.
     fn tell_of_outage(&mut self, license: &License, outage: Outage) {
         let b = self.b;
         let notice = license.notice.as_ref().map(|notice| format!(": {notice}")).unwrap_or_default();
@@ -145,7 +145,7 @@ impl Compiler<'_> {
         let assignments = vec![Assignment { field: Field::Hold, when, value: Id::TRUE }];
         rule.lasting()
             .effect("ExecutionHold: true", Effect::Write { lacks_value: Id::FALSE, assignments })
-            .effect("Down: hold", Effect::Warn(b.choose(is_new, held, told(""))))
+            .effect("Down: hold", Effect::Warn(b.choose(when, held, told(""))))
             .add();
     }
 

@@ -1,0 +1,67 @@
+//! What each expression reads of a job and of the call.
+
+use super::{Context, Expr, Form, Granted, Id, Source};
+use crate::Field;
+use crate::job::set::FieldSet;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Reads {
+    pub fields: FieldSet,
+    /// Whether it reads the script or the environment.
+    pub script: bool,
+    /// Whether it tells one call from another that leaves the same job.
+    pub call: bool,
+}
+
+impl Reads {
+    fn and(self, other: Self) -> Self {
+        Self {
+            fields: self.fields.union(other.fields),
+            script: self.script || other.script,
+            call: self.call || other.call,
+        }
+    }
+
+    fn of(expression: &Expr) -> Self {
+        let (mut fields, mut call) = (FieldSet::default(), false);
+        match expression {
+            Expr::Stored(source, field) => {
+                (fields, call) = (FieldSet::of(*field), matches!(source, Source::Request | Source::Record));
+            }
+            Expr::Carries(field) => (fields, call) = (FieldSet::of(*field), true),
+            Expr::Chosen(field) => fields = FieldSet::of(*field),
+            Expr::FirstPartition => fields = FieldSet::of(Field::Partition),
+            Expr::Granted(Granted::Size(..), _) => {
+                fields = FieldSet::SIZES.union(FieldSet::of(Field::Partition))
+            }
+            Expr::Granted(Granted::Arch | Granted::GpuType | Granted::Exclusive, _) => {
+                fields = FieldSet::listed(&[Field::Partition, Field::NodeList, Field::ExcludeNodes]);
+            }
+            Expr::Context(Context::IsUpdate) => call = true,
+            _ => {}
+        }
+        Self { fields, script: matches!(expression, Expr::Seen(..)), call }
+    }
+
+    /// For each of a form's expressions, with all inside it.
+    pub fn of_each(form: &Form) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::with_capacity(form.expressions.len());
+        for expression in &form.expressions {
+            let operands = match expression {
+                Expr::Guest(call) => form.calls[*call].operands(),
+                _ => expression.operands(),
+            };
+            all.push(operands.iter().map(|id| all[id.index()]).fold(Self::of(expression), Self::and));
+        }
+        all
+    }
+}
+
+impl Form {
+    pub(crate) fn reads_of(&self, expressions: impl IntoIterator<Item = Id>) -> Reads {
+        expressions
+            .into_iter()
+            .filter_map(|id| self.update.reads.get(id.index()).copied())
+            .fold(Reads::default(), Reads::and)
+    }
+}

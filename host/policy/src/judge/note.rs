@@ -1,0 +1,51 @@
+//! What the note of an accepted call holds, and whether the job needs one.
+
+use std::collections::BTreeMap;
+
+use super::draft::Draft;
+use super::rules::Judge;
+use crate::job::set::FieldSet;
+use crate::{Kept, Note, Text, Value, spank};
+
+impl Judge<'_> {
+    /// A note of what was asked and what the record is about to hold, with nothing of an earlier state.
+    pub(super) fn new_note(
+        &self,
+        queue: Option<&Text>,
+        asked: &Draft<'_>,
+        held: &Draft<'_>,
+        found: BTreeMap<Text, Value>,
+    ) -> Note {
+        let fields = asked.fields().union(held.fields()).without(const { FieldSet::kept(Kept::Passing) });
+        let rewritten = asked.differences(held, fields);
+        let is_recorded = |key: &str| {
+            let option = spank::option_of(key);
+            self.eval.form.spank.iter().any(|own| own.is_recorded && Some(own.name.as_str()) == option)
+        };
+        let (seen, private) =
+            found.into_iter().partition(|(key, value)| matches!(value, Value::Flag(_)) || is_recorded(key));
+        Note {
+            queue: queue.cloned(),
+            asked: asked.only(fields.without(const { FieldSet::kept(Kept::Verbatim) }).union(rewritten)),
+            rewritten,
+            wrote: held.only(rewritten),
+            seen,
+            private,
+            ..Note::default()
+        }
+    }
+
+    /// A job goes without a note if its record tells the policy all that it wants to know.
+    pub(super) fn if_worth_keeping(&self, note: Note, replaces_one: bool) -> Option<Note> {
+        let form = self.eval.form;
+        let is_needed = replaces_one
+            || form.update.needs_note
+            || note.queue.is_some()
+            || !note.rewritten.is_empty()
+            || note.held_by.is_some()
+            || note.is_approved
+            || note.is_guarded
+            || self.has_lasting_writes();
+        (form.settings.keeps_note && is_needed).then_some(note)
+    }
+}

@@ -1,0 +1,95 @@
+//! What a job asked for, before an update. Where it has no note, that is worked out from its record.
+
+use std::cell::Cell;
+
+use super::past::History;
+use crate::form::{CHOICES, Check, Claim, CriteriaSet, Effect, Expr, Form, Id, Rule, Shortcuts, Stage};
+use crate::job::recall::Recalled;
+use crate::{Field, Input, Job, Record, Value};
+
+/// How many requests are tried for a job without a note.
+const MOST_GUESSES: usize = 32;
+
+pub(in crate::judge) fn recall(
+    form: &Form,
+    shortcuts: Option<&Shortcuts>,
+    update: &Input,
+    record: &Record,
+    reads_groups: &Cell<bool>,
+) -> Recalled {
+    let note = record.note.as_ref().filter(|_| form.settings.keeps_note);
+    let is_approved = note.is_some_and(|note| note.is_approved);
+    let note = note.filter(|note| !note.is_guessed);
+    let mut recalled = Recalled { is_approved, ..Recalled::new(&record.job, note) };
+    if form.update.counts_cpus && !record.started {
+        recalled.take_sizes(&record.job);
+    }
+    let matters = update.request.fields().overlaps(form.update.touched) || form.update.sees_all;
+    if note.is_none() && matters {
+        let history = History { form, shortcuts, update, recalled: &recalled, reads_groups };
+        if let Some(asked) = history.find_request() {
+            recalled.asked = asked;
+        }
+    }
+    recalled
+}
+
+impl History<'_> {
+    /// A request for which some queue writes the QOS or partition that the record holds. One that breaks no rule is
+    /// best, since the job could otherwise pass for one of a queue that it may not use.
+    fn find_request(&self) -> Option<Job> {
+        let (form, held) = (self.form, &self.recalled.held);
+        let queues = form.rules[form.stage(Stage::Queue)].iter().filter(|queue| may_write(form, queue, held));
+        let mut guesses =
+            queues.flat_map(|queue| queue.criteria.iter().map(move |set| (queue, set))).peekable();
+        guesses.peek()?;
+        if self.judge(held, &[]).ok()?.is_exempt {
+            return None;
+        }
+        let mut second_best = None;
+        for (queue, set) in guesses.take(MOST_GUESSES) {
+            let asked = request_for(form, queue, set, held);
+            let past = self.judge(&asked, &[]).ok()?;
+            let is_as_held = |field: &Field| field.same(past.job.get(*field), held.get(*field));
+            if past.queue.as_ref() == Some(&queue.label) && CHOICES.iter().all(is_as_held) {
+                if past.breaches.is_empty() {
+                    return Some(asked);
+                }
+                second_best.get_or_insert(asked);
+            }
+        }
+        second_best
+    }
+}
+
+/// Whether a queue writes the QOS or the partition, and no other name than the job has.
+fn may_write(form: &Form, queue: &Rule, held: &Job) -> bool {
+    let differs = |field: Field| {
+        let last = queue.actions.iter().rfind(|action| form.written_by(&action.effect).contains(&field));
+        let Some(Effect::Write { assignments, .. }) = last.map(|action| &action.effect) else { return false };
+        let always = assignments.iter().filter(|write| write.field == field && write.when == Id::TRUE);
+        always
+            .filter_map(|write| constant(form, write.value))
+            .any(|name| !field.same(Some(name), held.get(field)))
+    };
+    form.written_in(queue).any(|field| CHOICES.contains(&field)) && !CHOICES.into_iter().any(differs)
+}
+
+/// The job with the QOS and partition that a set of criteria asks for, in place of those that its queue writes.
+fn request_for(form: &Form, queue: &Rule, set: &CriteriaSet, held: &Job) -> Job {
+    let mut asked = held.clone();
+    for test in &set.tests {
+        if let Claim::About(subject, Check::OneOf(values)) = &test.claim
+            && let Some(field) = subject.field.filter(|field| CHOICES.contains(field))
+            && form.written_in(queue).any(|written| written == field)
+            && !values.iter().any(|value| field.same(constant(form, *value), held.get(field)))
+        {
+            asked.put(field, values.iter().find_map(|value| constant(form, *value)).cloned());
+        }
+    }
+    asked
+}
+
+fn constant(form: &Form, id: Id) -> Option<&Value> {
+    if let Expr::Constant(value) = form.expression(id) { value.as_ref() } else { None }
+}
