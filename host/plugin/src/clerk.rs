@@ -122,7 +122,7 @@ mod tests {
         let (written, logged) = mpsc::channel();
         let log = Log::start(move |_, line| drop(written.send(line.to_owned()))).unwrap();
         let writer = Journal::start(journal.clone(), Status::new(&policy, Mode::Enforce), |_| {}).unwrap();
-        let recorder = Recorder::start(writer, Logins::start(|_| Ok(None)).unwrap().into()).unwrap();
+        let recorder = Recorder::start(writer, Logins::start(None, |_| Ok(None)).unwrap().into()).unwrap();
         let clerk = Clerk::start(log, Some(recorder)).unwrap();
 
         let names = Vec::from_iter((0..500).map(|number| format!("job-{number}-")));

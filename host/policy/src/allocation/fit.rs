@@ -156,7 +156,9 @@ impl<'f> Fit<'f> {
             Memory::None => true,
             Memory::PerNode(all) => all <= memory,
             Memory::PerCpu(each) => {
-                cpus = cpus.min(memory / each.max(1));
+                // An idle thread brings memory too, unless `--threads-per-core` left it idle.
+                let paid = if job.threads_per_core.is_some() { self.used_threads } else { self.threads };
+                cpus = cpus.min(times(memory / each.max(1), self.used_threads) / paid.max(1));
                 self.whole.is_none() || times(each, times(cores, self.used_threads)) <= memory
             }
             Memory::PerGpu(each) => {
@@ -172,6 +174,17 @@ impl<'f> Fit<'f> {
             Gpus::PerTask(gpus) => (self.most_gpus / gpus, gpus),
             Gpus::PerJob(_) => (UNLIMITED, 1),
         };
+        if let Gpus::PerNode(gpus) = job.gpus
+            && self.cpus_per_gpu > 0
+            && job.nodes.high == UNLIMITED
+            && job.cpus_per_task.is_none()
+            && !job.may_lack_gpu_cpus
+        {
+            // The tasks of a node must do with the CPUs of its GPUs.
+            cpus = cpus.min(
+                times(gpus, self.cpus_per_gpu).max(self.cpus_per_node).max(job.tasks_per_node.unwrap_or(0)),
+            );
+        }
         let by_cpus = if job.overcommits { UNLIMITED } else { cpus / self.cpus_of_a_task() };
         let by_sockets = job.tasks_per_socket.map_or(UNLIMITED, |tasks| times(tasks, kind.sockets));
         let most = by_cpus.min(by_gpus).min(by_sockets);

@@ -129,6 +129,7 @@ impl Fit<'_> {
         match () {
             () if !rounds || gpus == 0 => 0,
             () if goes_by_sockets && self.cpus_per_gpu > self.used_threads => self.node.kind.cpus,
+            () if self.unit > self.threads && gpus > 1 => self.node.kind.cpus,
             () if job.binds_gres && job.tasks.is_none() => self.node.kind.cpus,
             () if job.binds_gres => times(gpus, self.unit.max(self.threads)).min(self.node.kind.cpus),
             () => 0,
@@ -195,7 +196,12 @@ impl Fit<'_> {
         let (all_tasks, all_gpus) = (self.job.tasks_on(nodes), self.gpus(nodes));
         let served = if is_shared_out && self.job.may_lack_gpu_cpus { nodes } else { all_gpus.low };
         let least = self.surely_needed(all_tasks, served).max(self.job.cpus_at_least);
-        let least = each.low.max(if rounds { self.rounded(least) } else { least });
+        let least = match rounds {
+            // Where Slurm counts single CPUs, its total leaves out the idle threads that the job holds.
+            true if self.unit == 1 && self.whole.is_none() => least.max(times(emptiest, nodes)),
+            true => each.low.max(self.rounded(least)),
+            false => each.low.max(least),
+        };
         // With `--ntasks-per-node`, Slurm takes that many CPUs on the last node too.
         let is_padded = self.job.tasks_per_node.is_some();
         if each.is_single() || self.whole.is_some() || is_padded || is_shared_out {

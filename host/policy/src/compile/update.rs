@@ -157,7 +157,13 @@ impl Update<'_> {
             // `Priority=0` and `ArrayTaskThrottle=` arrive in these members, but ask for no other job.
             _ if field.row().access == Access::Submission => (Id::FALSE, Id::NONE),
             Field::Resized => {
-                (b.any([b.is_set(request(Field::CpusAtLeast)), b.is_set(request(Field::NodeList))]), Id::TRUE)
+                let needs_all = b.all([b.is_set(request(Field::NodeList)), b.not(self.chooses_from_hosts())]);
+                (b.any([b.is_set(request(Field::CpusAtLeast)), needs_all]), Id::TRUE)
+            }
+            Field::Nodes => {
+                let keeps_count = b.all([b.is_set(request(Field::NodeList)), self.chooses_from_hosts()]);
+                let is_first = b.all([keeps_count, b.is_unset(b.stored(Source::Recalled, field))]);
+                (b.any([self.carries(field), is_first]), b.first([request(field), b.constant(1)]))
             }
             Field::CpusPerNodeAtLeast => {
                 let follows =
@@ -197,6 +203,11 @@ impl Update<'_> {
             }
             _ => (self.carries(field), request(field)),
         }
+    }
+
+    /// Whether a new host list leaves the job's number of nodes alone, and is a list to choose those from.
+    fn chooses_from_hosts(&self) -> Id {
+        self.b.context(Context::Since(Release::new(23, 2)))
     }
 
     fn differs_from_record(&self, field: Field) -> Id {

@@ -84,10 +84,7 @@ impl<'e> Evaluator<'e> {
             Some(list) if list.contains('{') => needs.nodes.high = UNLIMITED,
             Some(list) => {
                 let named = hosts::count(list).map_or(0, |count| count.try_into().unwrap_or(UNLIMITED));
-                let asked = job
-                    .get(Field::Nodes)
-                    .and_then(Value::as_number)
-                    .filter(|_| job.get(Field::Resized).is_none());
+                let asked = job.get(Field::Nodes).and_then(Value::as_number);
                 if asked.is_some_and(|asked| asked < named) && self.input.release >= Release::new(23, 2) {
                     // With more hosts than nodes, it is a list to choose from.
                     nodes.retain(|node| node.named > 0 || node.kind.names.is_none());
