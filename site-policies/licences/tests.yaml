@@ -26,8 +26,10 @@ tests:
       - {Update: WorkDir=/scratch/alice, Expect: {Job: {Licenses: SCRATCH}}}
       - {Update: Licenses=, Expect: {Job: {Licenses: SCRATCH}}}
       - {Update: Licenses=abaqus, Expect: {RefusedBy: licenses/known}}
-      - {Update: WorkDir=/project/m1, Expect: {Refused: "`licenses/project/down` must change `Hold`"}}
+      - {Update: WorkDir=/project/m1, Expect: {Job: {Licenses: project, Hold: true}}}
+      - {Update: release, Expect: {RefusedBy: licenses/project/down}}
       - {Update: WorkDir=/home/alice, Expect: {Job: {Licenses: None}}}
+      - {Update: release, Expect: {Job: {Hold: None}}}
 
   # The queues.
   - {Submit: sbatch -q debug, Expect: {Queue: debug}}

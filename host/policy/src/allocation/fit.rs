@@ -1,7 +1,6 @@
 //! A job on one kind of node, with the defaults, limits and units of its partition applied.
 
 use super::{Gpus, JobSize, Node, spread, times};
-use crate::cluster::hardware::OverSubscribe;
 use crate::syntax::names;
 use crate::{Field, UNLIMITED};
 
@@ -208,10 +207,9 @@ impl<'f> Fit<'f> {
 
 fn whole(job: &JobSize, node: &Node<'_>) -> Option<Whole> {
     let is_linear = node.select.is_some_and(|select| select.select_type.as_deref() == Some("linear"));
-    let sharing = node.partition.over_subscribe;
     if job.spare.is_some() && node.select.is_some_and(|select| select.allow_spec_resources_usage) {
         Some(Whole::Specialised)
-    } else if sharing == OverSubscribe::Exclusive || is_linear {
+    } else if node.is_whole || is_linear {
         Some(Whole::Partition)
     } else {
         job.is_exclusive.then_some(Whole::Exclusive)

@@ -95,7 +95,6 @@ pub(super) fn outlasts_the_record(b: &Builder, deciding: &BTreeSet<Id>) -> bool 
     let is_filled = |field: Field| FILLED.iter().any(|(own, _)| *own == field);
     deciding.iter().any(|id| match b.get(*id) {
         Expr::Seen(..) => true,
-        Expr::Stored(_, field) if field.is_dropped() => true,
         Expr::Stored(_, DelayBoot | Hold | MailUser | Nice | Requeue | SiteFactor | Wckey) => true,
         Expr::Stored(Source::Asked, field) => is_filled(field),
         Expr::Unary(Unary::IsSet, operand) => {
@@ -129,9 +128,13 @@ pub(super) fn finish(form: &mut Form) {
 pub(super) fn recorded(b: &Builder, plain: &DerivedJob) -> Vec<(Field, Id)> {
     use Field::{Account, CpusPerTask, DelayBoot, Nice, Nodes, Partition, Qos, SiteFactor, TimeLimit};
     let read = |field| plain.reading(field).low;
-    let visible = [Account, Partition, Qos, TimeLimit, Nodes, CpusPerTask].map(|field| (field, read(field)));
+    let visible = [Account, Partition, Qos, TimeLimit, CpusPerTask].map(|field| (field, read(field)));
     let zeros = [Nice, SiteFactor, DelayBoot].map(|field| (field, b.constant(0)));
-    let others = [(Field::MailUser, read(Field::User)), (Field::Requeue, b.not(read(Field::Interactive)))];
+    let others = [
+        (Nodes, b.constant(1)),
+        (Field::MailUser, read(Field::User)),
+        (Field::Requeue, b.not(read(Field::Interactive))),
+    ];
     [&visible[..], &zeros, &others].concat()
 }
 
@@ -176,7 +179,9 @@ impl Update<'_> {
             // Repeating what squeue shows asks for nothing, though the policy may have written it.
             Field::Qos => (self.differs_from_record(field), request(field)),
             Field::Partition => {
-                let is_named = b.all([self.carries(field), self.differs_from_record(Field::Qos)]);
+                let is_slurms = b.is_unset(b.stored(Source::Held, field));
+                let is_named =
+                    b.all([self.carries(field), b.any([is_slurms, self.differs_from_record(Field::Qos)])]);
                 (b.any([self.differs_from_record(field), is_named]), request(field))
             }
             // Memory per node or per CPU outranks it, and no update can take those back.

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use super::draft::Draft;
 use super::rules::Judge;
 use crate::job::set::FieldSet;
-use crate::{Kept, Note, Text, Value, spank};
+use crate::{Field, Kept, Note, Text, Value, spank};
+
+/// Slurm works these out anew, but its record still tells all that a rule can read of them.
+const RECOVERED: FieldSet = FieldSet::listed(&[Field::Tasks, Field::CpusAtLeast, Field::CpusPerNodeAtLeast]);
 
 impl Judge<'_> {
     /// A note of what was asked and what the record is about to hold, with nothing of an earlier state.
@@ -38,7 +41,9 @@ impl Judge<'_> {
     /// A job goes without a note if its record tells the policy all that it wants to know.
     pub(super) fn if_worth_keeping(&self, note: Note, replaces_one: bool) -> Option<Note> {
         let form = self.eval.form;
+        let is_lost = |field: Field| field.row().kept == Kept::Reworked && !RECOVERED.contains(field);
         let is_needed = replaces_one
+            || note.asked.fields().intersection(form.update.touched).any(is_lost)
             || form.update.needs_note
             || note.queue.is_some()
             || !note.rewritten.is_empty()

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use jobweir_policy::{ClusterFacts, Field, Input, Policy, broken_invariants, decide, explain_plainly};
+use jobweir_policy::{
+    ClusterFacts, Field, Input, Policy, Release, broken_invariants, decide, explain_plainly,
+};
 
 use crate::site::{Queued, check, job, outcome, policy, rule, without_facts};
 
@@ -442,4 +444,14 @@ fn an_accepted_job_keeps_its_rule_as_it_was_confined() {
         }
     }
     assert!(confined > 300, "only {confined} jobs were confined");
+}
+
+#[test]
+fn an_older_slurm_carries_whole_nodes_from_one_listed_partition_to_another() {
+    let policy = rule("MatchingCriteria: {Partition: cpu}, Requirements: {RequireMaxCpus: 4}");
+    for (release, expected) in [(Release::new(22, 5), "refused"), (Release::new(24, 11), "")] {
+        let mut input = submission("Partition=whole,cpu");
+        input.release = release;
+        assert_eq!(outcome(&decide(&policy, &input)), expected);
+    }
 }

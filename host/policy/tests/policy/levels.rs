@@ -31,7 +31,7 @@ fn a_job_does_not_take_its_account_s_default_to_another_account() {
     let listed = policy("qos: {low: {Access: {Accounts: m2}}}");
     assert_eq!(Queued::submit(&listed, "Account=m2").writes("Account=m1"), "Qos=normal");
     let granted = policy("qos: {low: {Reservations: {Names: own}}}");
-    assert_eq!(Queued::submit(&granted, "").writes("Account=m2 Reservation=own"), "Qos=low");
+    assert_eq!(Queued::submit(&granted, "").writes("Account=m2 Reservation=own"), "refused");
 }
 
 #[test]

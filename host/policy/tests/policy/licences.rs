@@ -99,10 +99,10 @@ fn an_outage_sees_a_licence_that_a_rule_adds() {
 }
 
 #[test]
-fn an_update_brings_no_job_to_a_held_resource_and_stops_none_that_was_there() {
+fn an_update_holds_a_job_that_comes_to_a_held_resource_and_stops_none_that_was_there() {
     let (up, held) = (down("no"), down("hold"));
-    assert_eq!(Queued::submit(&held, "WorkDir=/home").writes("WorkDir=/fs"), "refused");
-    assert_eq!(Queued::submit(&held, "WorkDir=/home").writes("Licenses=fs"), "refused");
+    assert_eq!(Queued::submit(&held, "WorkDir=/home").writes("WorkDir=/fs"), "Hold=true Licenses=fs");
+    assert_eq!(Queued::submit(&held, "WorkDir=/home").writes("Licenses=fs"), "Hold=true");
     assert_eq!(Queued::submit(&held, "WorkDir=/fs").writes("WorkDir=/fs/b"), "");
 
     let mut earlier = Queued { policy: &held, ..Queued::submit(&up, "WorkDir=/fs") };

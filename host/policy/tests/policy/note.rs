@@ -77,3 +77,40 @@ fn a_list_that_slurm_respells_is_still_the_policys_write() {
     queued.record.job.set(Field::Partition, "gpu,short");
     assert_eq!(queued.writes("Nodes=2"), "Licenses=a Partition=short");
 }
+
+#[test]
+fn what_version_1_saw_in_a_script_still_counts() {
+    let policy = rule("MatchingCriteria: {ScriptRegexMatch: x}, Requirements: {RequireMaxNodes: 100}");
+    let fields =
+        job("Qos=regular_0 Nodes=100 Reservation=big Gres=nic:1").with(Field::AdminComment, VERSION_1);
+    let mut queued = Queued { policy: &policy, input: submission(""), record: Record::new(fields, false) };
+    assert_eq!(queued.writes("Nodes=101"), "refused");
+}
+
+#[test]
+fn what_was_seen_survives_another_spelling_of_the_policy() {
+    let [first, second] = ["ScriptRegexMatch: small", "MinNodes: 1, ScriptRegexMatch:   \"small\""]
+        .map(|test| rule(&format!("MatchingCriteria: {{{test}}}, Requirements: {{RequireMaxNodes: 4}}")));
+    let mut queued = Queued::submit(&first, "Script=small");
+    queued.policy = &second;
+    assert_eq!(queued.writes("Nodes=5"), "refused");
+}
+
+#[test]
+fn text_from_a_script_is_in_the_comment_only_sealed() {
+    let policy = rule(
+        "MatchingCriteria: {ScriptRegexMatch: 'key=(%w+)'}, Requirements: {RequireAccount: [m1, '${1}']}",
+    );
+    let note = decide(&policy, &submission("Script=key=secret")).note.unwrap();
+    assert!(!note.beside("").contains("secret"));
+    let sealed = note.sealed(|_| Some("scrambled".to_owned())).unwrap().beside("");
+    assert!(sealed.contains("scrambled") && !sealed.contains("secret"), "{sealed}");
+}
+
+#[test]
+fn a_value_that_slurm_refused_leaves_the_note() {
+    let policy = policy(QUEUES);
+    let mut queued = Queued::submit(&policy, "Qos=regular Nodes=2");
+    queued.update_in_part("Nodes=50", &[]);
+    assert_eq!(queued.update("TimeLimit=10").note.unwrap().asked().number(Field::Nodes), Some(2));
+}

@@ -75,7 +75,7 @@ fn mistakes_in_invariants_and_settings() {
 
 #[test]
 fn the_trace_tells_what_was_asked_and_what_slurm_would_deny() {
-    let policy = rule("MatchingCriteria: {MinNodes: 2}, Apply: {ExecutionExclusive: true}");
+    let policy = rule("MatchingCriteria: {MinNodes: 2, AskedQos: a}, Apply: {ExecutionExclusive: true}");
     let queued = Queued::submit(&policy, "Qos=a");
     let (_, trace) = explain(&policy, &queued.input.update(job("Nodes=2"), queued.record, "alice"));
     assert_eq!(*trace.asked(), job("Qos=a Nodes=2"));

@@ -173,7 +173,8 @@ proptest! {
         let mut asked = "Qos=regular".to_owned();
         let mut queued = Queued::submit(&POLICY, &asked);
         for update in updates {
-            let merged = format!("{asked} {update}");
+            let repeats_the_qos = job(update).get(Field::Qos).is_some_and(|qos| queued.record.job.get(Field::Qos) == Some(qos));
+            let merged = if repeats_the_qos { asked.clone() } else { format!("{asked} {update}") };
             let (fresh, updated) = (decide(&POLICY, &submission(&merged)), queued.update_as("alice", job(update)));
             prop_assert_eq!((fresh.is_accepted(), &fresh.queue), (updated.is_accepted(), &updated.queue));
             if fresh.is_accepted() {

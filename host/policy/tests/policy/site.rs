@@ -165,6 +165,12 @@ impl<'p> Queued<'p> {
         spelled(decision.writes.iter().map(|write| (write.field, write.value.as_ref())))
     }
 
+    /// The same job once another tool has overwritten its AdminComment.
+    pub fn without_note(mut self) -> Self {
+        self.record.note = None;
+        self
+    }
+
     /// An update that the policy accepts, of which Slurm then applies only some fields.
     pub fn update_in_part(&mut self, fields: &str, applied: &[Field]) {
         let mut kept = self.record.job.clone();
@@ -176,6 +182,11 @@ impl<'p> Queued<'p> {
 
 /// The record with its note written into a comment and read back.
 fn stored(mut record: Record) -> Record {
-    record.note = record.note.map(|note| Note::split(&note.beside("")).1.unwrap());
+    record.note = record.note.map(|note| {
+        let sealed = note.sealed(|text| String::from_utf8(text.to_vec()).ok()).unwrap_or(note);
+        let mut note = Note::split(&sealed.beside("")).1.unwrap();
+        note.unseal(|text| Some(text.into()));
+        note
+    });
     record
 }

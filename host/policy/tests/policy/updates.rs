@@ -1,6 +1,6 @@
 //! An update is judged as a fresh submission of what the user has now asked for.
 
-use jobweir_policy::{Field, Input, Record, Release, decide};
+use jobweir_policy::{Field, Input, Release, decide};
 
 use crate::site::{Queued, check, job, policy, rule, submission};
 
@@ -20,14 +20,23 @@ queues:
     Requirements: {RequireMaxNodes: 4, RequireMaxTimeLimit: 60}
 ";
 
-/// Each case is a submission and its updates, between semicolons, and what the last is given.
+/// Each case is a submission and its updates, between semicolons, and what the last is given. An update after `root:`
+/// is root's, and `forget` overwrites the note.
 #[track_caller]
-fn check_chains(sections: &str, cases: &[([&str; 1], &str)]) {
+pub fn check_chains(sections: &str, cases: &[([&str; 1], &str)]) {
     let policy = policy(sections);
     check(cases, |[chain]| {
         let mut steps = chain.split(';');
         let mut queued = Queued::submit(&policy, steps.next().unwrap());
-        steps.map(|update| queued.writes(update)).fold(String::new(), |_, last| last)
+        let mut last = String::new();
+        for step in steps.map(str::trim) {
+            match step.strip_prefix("root:") {
+                Some(fields) => assert!(queued.update_as("root", job(fields)).is_accepted(), "{chain}"),
+                None if step == "forget" => queued = queued.without_note(),
+                None => last = queued.writes(step),
+            }
+        }
+        last
     });
 }
 
@@ -56,11 +65,12 @@ fn no_chain_of_updates_dodges_a_rule() {
             (["Qos=debug; Nodes=1 NodesUpTo=5"], "NodesUpTo=4"),
             (["Qos=regular; Nodes=5; Qos=debug"], "refused"),
             (["Qos=regular; Qos=regular_0"], "refused"),
-            (["Qos=regular; Qos=regular_1"], "refused"),
+            (["Qos=regular; Qos=regular_1"], ""),
+            (["Qos=regular Nodes=100; Qos=regular_0 Nodes=1"], "Qos=regular_1 Reservation="),
             (["Qos=debug; Hold=true Nodes=5"], "refused"),
             (["Qos=debug; Tasks=500"], "refused"),
             (["Qos=debug Nodes=1; CpusAtLeast=500"], "refused"),
-            (["Qos=debug Nodes=1; NodeList=n[1-5]"], "refused"),
+            (["Qos=debug; Nodes=5 NodeList=n[1-5]"], "refused"),
             (["Qos=debug; Qos=debug,regular"], "refused"),
             (["Qos=debug; Nodes=5; TimeLimit=10"], ""),
         ],
@@ -134,16 +144,17 @@ fn slurms_defaults_do_not_count_as_asked_and_an_administrators_change_does() {
     let policy = policy(QUEUES);
     let mut queued = Queued::submit(&policy, "Qos=regular Nodes=50");
     assert!(queued.update_as("root", job("Qos=debug")).writes.is_empty());
-    assert_eq!(queued.writes("Nodes=5"), "refused");
+    assert_eq!(queued.writes("Nodes=51"), "refused");
 }
 
 #[test]
-fn a_job_from_before_the_plugin_needs_a_queue_only_for_a_new_qos_or_partition() {
+fn a_new_host_list_sets_the_number_of_nodes_only_where_slurm_needs_them_all() {
     let policy = policy(QUEUES);
-    let record = Record::new(job("Qos=old Partition=batch Nodes=1 Gres=nic:1"), false);
-    let mut queued = Queued { policy: &policy, input: submission(""), record };
-    let updates = ["Nodes=5", "Nodes=6", "Partition=gpu", "Qos=debug", "Qos=regular"];
-    assert_eq!(updates.map(|update| queued.writes(update)), ["", "", "refused", "refused", "Qos=regular_1"]);
+    for (release, expected) in [(Release::new(22, 5), "refused"), (Release::new(24, 11), "")] {
+        let mut queued = Queued::submit(&policy, "Qos=debug Nodes=1");
+        queued.input.release = release;
+        assert_eq!(queued.writes("NodeList=n[1-5]"), expected);
+    }
 }
 
 #[test]
@@ -167,7 +178,6 @@ fn a_write_that_slurm_would_deny_or_pretend_refuses_the_update() {
         ),
         (["ExecutionOversubscribe: true"], "`Oversubscribe`, but only an administrator may change it"),
         (["ExecutionNice: -5"], "`Nice`, but only an administrator may make it negative"),
-        (["ExecutionHold: true"], "`Hold`, but it can be set only at submission"),
         (["ExecutionGres: 'gpu:0'"], "`Gres`, but Slurm cannot lower a resource to zero"),
     ];
     check(&cases, |[action]| {
@@ -220,7 +230,7 @@ fn a_capture_that_nothing_uses_is_not_remembered() {
     let policy =
         rule("MatchingCriteria: {'Env[PROJECT]RegexMatch': '^key_(.*)'}, Apply: {ExecutionName: '${User}'}");
     let note = decide(&policy, &with_variable("", "key_secret")).note.unwrap().beside("");
-    assert!(note.contains("RegexMatch") && !note.contains("secret"), "{note}");
+    assert!(note.contains(r#""seen":{"d5278f7a1234":true}"#) && !note.contains("secret"), "{note}");
 }
 
 #[test]
@@ -273,9 +283,13 @@ fn licences_per_task_do_not_get_round_a_rule_on_licences() {
 }
 
 #[test]
-fn whole_nodes_that_slurm_filled_in_do_not_let_an_update_ask_for_them() {
-    let policy = rule("MatchingCriteria: {Exclusive: false}, Requirements: {RequireMaxNodes: 1}");
+fn whole_nodes_that_slurm_filled_in_go_with_the_job() {
+    let policy = policy(
+        "queues: {a: {MatchingCriteria: {Partition: batch}}, \
+                  b: {MatchingCriteria: {Partition: gpu}, Requirements: {RequireExclusive: false}}}",
+    );
+    assert_eq!(Queued::submit(&policy, "").writes("Partition=gpu"), "");
     let mut queued = Queued::submit(&policy, "");
     queued.record.job.set(Field::Exclusive, true);
-    assert_eq!(queued.writes("Exclusive=true"), "refused");
+    assert_eq!(queued.writes("Partition=gpu"), "refused");
 }

@@ -99,7 +99,11 @@ impl Site {
             records[1] = after(other, input, &theirs);
             let is_moot =
                 slurm_denies(input, &trace, &theirs) || slurm_denies(input, &their_trace, &decision);
-            if !is_moot && !end_alike(&decision, &theirs, |_| true) {
+            // Without a note, what Slurm filled in counts as asked, which changes nothing for the job.
+            let recorded =
+                |side: usize, field| records[side].as_ref().and_then(|record| record.job.get(field));
+            let shows = |field: Field| field.is_dropped() || recorded(0, field) != recorded(1, field);
+            if !is_moot && !end_alike(&decision, &theirs, shows) {
                 sights.push(Sight::Difference);
             }
         }

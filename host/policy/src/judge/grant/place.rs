@@ -7,6 +7,7 @@ use super::super::evaluator::Evaluator;
 use super::super::rules::{Judge, Refused};
 use super::Grant;
 use crate::allocation::{Fit, JobSize, Node, Share, Span, Wanted, node_counts};
+use crate::cluster::hardware::OverSubscribe;
 use crate::syntax::{features, hosts, names, resources};
 use crate::{Field, Release, Text, UNLIMITED, Value};
 
@@ -101,6 +102,14 @@ impl<'e> Evaluator<'e> {
         (nodes, needs)
     }
 
+    /// Before 24.05, a job that Slurm has tried in a partition of whole nodes gets whole nodes in its others too.
+    fn may_keep_whole_nodes(&self) -> bool {
+        let listed = self.job.text(Field::Partition).into_iter().flat_map(|list| names::split(list));
+        let mut facts = listed.filter_map(|name| self.input.cluster.partitions.get(name));
+        self.input.release < Release::new(24, 5)
+            && facts.any(|facts| facts.over_subscribe == OverSubscribe::Exclusive)
+    }
+
     /// The job on each kind of node that it may get in a partition, with the node counts at which it can.
     pub(super) fn fits_in(&mut self, partition: Option<&Text>, size: JobSize, prefers: bool) -> Fits<'e> {
         let (nodes, needs) = self.nodes_in(partition, prefers);
@@ -134,15 +143,18 @@ impl<'e> Judge<'e> {
         let size = self.eval.size_of(&job);
         let mut places = Places { job, size, all: Vec::new(), grants: Vec::new(), reservations };
         let choices = self.choices()?;
+        let may_be_whole = choices.len() > 1 && self.eval.may_keep_whole_nodes();
         // Only if the job fits nowhere is it judged on nodes that cannot hold it.
         for is_forced in [false, true] {
             places.all.clear();
             places.grants.clear();
             for choice in &choices {
                 self.eval.choose(*choice);
-                self.add_places(&mut places, false, is_forced);
-                if job.get(Field::Prefer).is_some() {
-                    self.add_places(&mut places, true, is_forced);
+                for is_whole in [false, true].into_iter().take(1 + usize::from(may_be_whole)) {
+                    self.add_places(&mut places, false, is_forced, is_whole);
+                    if job.get(Field::Prefer).is_some() {
+                        self.add_places(&mut places, true, is_forced, is_whole);
+                    }
                 }
             }
             if places.all.iter().any(|place| place.estimate.is_none())
@@ -154,7 +166,7 @@ impl<'e> Judge<'e> {
         self.check_effort().map(|()| places)
     }
 
-    fn add_places(&mut self, places: &mut Places<'e>, prefers: bool, is_forced: bool) {
+    fn add_places(&mut self, places: &mut Places<'e>, prefers: bool, is_forced: bool, is_whole: bool) {
         let (eval, group) = (&mut self.eval, places.all.len());
         let (form, cluster) = (&eval.form.grant, &*eval.input.cluster);
         let partition = eval.text(form.partition);
@@ -174,6 +186,10 @@ impl<'e> Judge<'e> {
             default_time: if is_default { eval.value(form.time_limit) } else { None },
         };
         let (mut nodes, needs) = eval.nodes_in(partition, prefers);
+        if is_whole && nodes.iter().all(|node| node.is_whole) {
+            return;
+        }
+        nodes.iter_mut().for_each(|node| node.is_whole |= is_whole);
         let fits = fits(nodes.iter().copied(), places.size, needs);
         if fits.iter().any(|(_, counts)| counts.is_some()) {
             for (fit, counts) in fits {
@@ -189,7 +205,7 @@ impl<'e> Judge<'e> {
         }
         let facts =
             partition.and_then(|name| cluster.partitions.get(name)).filter(|facts| !facts.nodes.is_empty());
-        if prefers && facts.is_some() && !is_forced {
+        if is_whole || prefers && facts.is_some() && !is_forced {
             return;
         }
         if let Some(facts) = facts.filter(|_| nodes.is_empty()) {

@@ -24,6 +24,9 @@ pub(in crate::judge) fn recall(
     if form.update.counts_cpus && !record.started {
         recalled.take_sizes(&record.job);
     }
+    if form.update.touched.contains(Field::Exclusive) && !record.started {
+        recalled.take_whole_nodes(&record.job);
+    }
     let matters = update.request.fields().overlaps(form.update.touched) || form.update.sees_all;
     if note.is_none() && matters {
         let history = History { form, shortcuts, update, recalled: &recalled, reads_groups };
