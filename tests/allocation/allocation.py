@@ -81,6 +81,9 @@ def component(record: str) -> Component:
         for hostlist, ids, memory, gres in shares
         for host in hosts(hostlist)
     ]
+    # An update can give a job more nodes than tasks. Slurm then charges for nodes on which it grants nothing.
+    shared = {node.host for node in nodes}
+    nodes += [Node(host, 0, {}, 0) for host in hosts(value(record, "NodeList")) if host not in shared]
     tres = dict(term.split("=") for term in value(record, "(?:Alloc)?TRES").split(","))
     names = (value(record, key) for key in ("Partition", "QOS", "OverSubscribe"))
     found = Component(*names, int(tres["cpu"]), nodes)
