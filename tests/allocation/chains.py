@@ -10,7 +10,7 @@ from lines import GPU_PARTITIONS, Aim
 
 ADMINISTRATORS = ("root", "oper")
 HELD, DEFERRED, ARRAY = "-H", "--begin=now+1hour", "--array=0-1"
-# Slurm fails each of these for the owner, at different points of an update, after it has made the earlier changes.
+# Slurm fails each of these at another point of an update by the owner, and keeps the earlier changes.
 FAILING = (
     "CPUsPerTask=0",
     "CPUsPerTask=0",

@@ -47,6 +47,13 @@ class Playback:
         return [played.step for played in self.steps[:count] if played.took_effect]
 
 
+def resume_idle_nodes() -> None:
+    """When a running job shrinks, Slurm finds that the make-believe nodes which it gave up do not respond."""
+    if idle := controller.must("sinfo", "-h", "-p", "all", "--states=idle", "-o", "%N").strip():
+        controller.must("scontrol", "update", f"NodeName={idle}", "State=DOWN", "Reason=test")
+        controller.must("scontrol", "update", f"NodeName={idle}", "State=RESUME")
+
+
 class Job:
     def __init__(self, number: str, line: list[str]) -> None:
         self.number = number
@@ -59,7 +66,11 @@ class Job:
         self.tasks, is_eligible = records.read(self.number)
         if is_eligible and not self.is_deferred:
             controller.pass_main_scheduler()
-            self.tasks, _ = records.read(self.number)
+            self.tasks, is_eligible = records.read(self.number)
+            if is_eligible:
+                resume_idle_nodes()
+                controller.pass_main_scheduler()
+                self.tasks, _ = records.read(self.number)
 
     def command(self, step: Step) -> Played:
         before, done = self.tasks, controller.run_as(step.user, *step.words(self.number))

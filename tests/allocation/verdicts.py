@@ -1,5 +1,6 @@
 """Judges a chain by the jobs that Slurm started, and by what Slurm does with the same commands alone."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -36,6 +37,8 @@ COLUMNS = {
 FAULTS = tuple(column for column in COLUMNS if column.isupper())
 # The keys that leave a job's size as it is.
 NO_SIZE = {"TimeLimit", "QOS", "Account", "Comment", "AdminComment"}
+# Slurm declines to resize an array whose tasks have records of their own, or a job that it has just resized.
+SLURMS_OWN = re.compile("not supported for job arrays|DB index is being set")
 
 # A column, and for a fault what shows it.
 Finding = tuple[str, str]
@@ -165,18 +168,20 @@ class Case:
     def judge_grants(self) -> Iterator[Finding]:
         """An amount that an administrator set may fall only if the owner names something that bears on it."""
         for task in self.ours.last:
-            granted: set[str] = set()
+            granted: dict[str, int] = {}
             for played in (one for one in self.ours.steps + self.ours.ending if one.step.reaches(task)):
                 keys, before, after = played.step.changes.keys(), played.before[task], played.after[task]
                 if played.step.user != USER:
-                    granted |= set() if played.error else keys & {"TimeLimit", "NumNodes"}
+                    given = set() if played.error else keys & {"TimeLimit", "NumNodes"}
+                    granted |= {key: int(played.step.changes[key].split("-")[0]) for key in given}
                     continue
                 if played.took_effect and keys & {"QOS", "Account", "Partition"}:
                     granted.clear()
                 elif played.took_effect:
-                    granted -= keys | ({"NumNodes"} if keys - NO_SIZE - {"StartTime"} else set())
-                for key in sorted(granted):
-                    if (after.amount(key) or 0) < (before.amount(key) or 0):
+                    named = keys | ({"NumNodes"} if keys - NO_SIZE - {"StartTime"} else set())
+                    granted = {key: amount for key, amount in granted.items() if key not in named}
+                for key, amount in sorted(granted.items()):
+                    if (after.amount(key) or 0) < amount <= (before.amount(key) or 0):
                         yield "UNDONE", f"{key} was {before.values[key]}, and is {after.values[key]}"
 
     def judge_shrinks(self) -> Iterator[Finding]:
@@ -185,8 +190,7 @@ class Case:
             if not only_shrinks(played):
                 continue
             yield "shrinks", ""
-            # scontrol itself declines to resize an array whose tasks have records of their own.
-            if played.took_effect or "not supported for job arrays" in played.error:
+            if played.took_effect or SLURMS_OWN.search(played.error):
                 continue
             steps = self.ours.effective(count)
             alone = play(self.chain.line, [*steps, with_both_ends(played.step)])
