@@ -3,6 +3,7 @@ version: 1
 
 spank:
   image:
+    Record: true
     Plugin: shifter
     Description: The container image to run in
     Requirements:

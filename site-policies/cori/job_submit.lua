@@ -546,7 +546,8 @@ local function recall(job_rec)
       gres_per_task = job_rec.tres_per_task,
       gres_per_socket = job_rec.tres_per_socket,
       cpus_per_gpu = job_rec.cpus_per_tres,
-      min_nodes = job_rec.min_nodes,
+      -- Slurm records one node for a job that named no number.
+      min_nodes = (job_rec.min_nodes > 1 or job_rec.max_nodes > 0) and job_rec.min_nodes or nil,
       max_nodes = job_rec.max_nodes,
       time_limit = number(job_rec.time_limit, NO_VAL),
       time_min = number(job_rec.time_min, 0),

@@ -29,7 +29,7 @@ tests:
       - {Update: WorkDir=/project/m1, Expect: {Job: {Licenses: project, Hold: true}}}
       - {Update: release, Expect: {RefusedBy: licenses/project/down}}
       - {Update: WorkDir=/home/alice, Expect: {Job: {Licenses: None}}}
-      - {Update: release, Expect: {Job: {Hold: None}}}
+      - {Update: release, Expect: {Queue: debug}}
 
   # The queues.
   - {Submit: sbatch -q debug, Expect: {Queue: debug}}

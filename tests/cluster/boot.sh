@@ -126,6 +126,9 @@ boot() {
     ip route change local 127.0.0.1 dev lo table local proto kernel scope host src 127.0.0.1 quickack 1 || true
     confine_name_lookups
     add_users
+    # With auth/slurm, slurmctld keeps a socket there.
+    mount -t tmpfs none /run
+    install -d -o slurm /run/slurmctld
     write_slurmdbd_conf
     write_slurm_conf small
     start_munge

@@ -87,6 +87,7 @@ impl Story {
         assert!(live.len() == offline.len() || cut_short, "{self:?}: live {live:#?}, offline {offline:#?}");
         for (number, (live, offline)) in live.into_iter().zip(offline).enumerate() {
             offline["request"].as_object_mut().unwrap().remove("Script");
+            let live = without_defaults(live, offline);
             for key in ["event", "request", "verdict", "messages", "queue", "job", "changes"] {
                 let (here, there) = (&live[key], &offline[key]);
                 assert!(
@@ -97,6 +98,23 @@ impl Story {
             }
         }
     }
+}
+
+/// For a job without a note, the policy counts Slurm's defaults as asked. `explain` leaves them out.
+fn without_defaults(live: &Value, offline: &Value) -> Value {
+    let mut live = live.clone();
+    if live["event"] == "update" && live["note"]["queue"].is_null() {
+        let record = live["record"].clone();
+        let is_default =
+            |field: &str, value: &Value| record[field] == *value && offline["job"][field].is_null();
+        live["job"].as_object_mut().unwrap().retain(|field, value| !is_default(field, value));
+        for (change, theirs) in live["changes"].as_array_mut().unwrap().iter_mut().zip(0..) {
+            if offline["changes"][theirs]["from"].is_null() {
+                change["from"].take();
+            }
+        }
+    }
+    live
 }
 
 impl Step {

@@ -90,6 +90,48 @@ fn groups_are_looked_up_while_the_client_retries() {
 
 #[test]
 #[ignore = "needs real Slurm"]
+fn groups_are_waited_for_only_once_and_only_where_a_rule_tests_them() {
+    on_both(|controller| {
+        controller
+            .enforce("preprocess: [{MatchingCriteria: {Qos: premium}, Requirements: {RequireGroups: hpc}}]");
+        let first_job = |options| controller.run("alice", &format!("sbatch -H {options} job.sh"));
+        assert_eq!(first_job("").stderr, "");
+        assert_eq!(first_job("-q premium").status, 0);
+        controller.restart(&["JobSubmitPlugins=jobweir"]);
+        assert_eq!(first_job("-q premium").stderr, "");
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn groups_are_taken_from_the_request_where_slurm_sends_them() {
+    on_both(|controller| {
+        if controller.is_old() {
+            return;
+        }
+        controller.write("etc/policy.yaml", "preprocess: [{Requirements: {RequireGroups: staff_gpu}}]");
+        controller.write("etc/slurm.key", [7; 64]);
+        controller.must("root", "sh -c 'chown slurm ../etc/slurm.key && chmod 600 ../etc/slurm.key'");
+        controller.must("root", "install -d -o slurm ../save/without-accounting");
+        controller.start_afresh(&[
+            "JobSubmitPlugins=jobweir",
+            &format!("StateSaveLocation={}", controller.path("save/without-accounting").display()),
+            "AuthType=auth/slurm",
+            "CredType=cred/slurm",
+            "AuthInfo=use_client_ids",
+            "AccountingStorageType=accounting_storage/none",
+            "AccountingStorageEnforce=nosteps",
+            "AccountingStorageTRES=cpu",
+        ]);
+        let first = controller.run("alice", "sbatch -H job.sh");
+        assert_eq!((first.status, first.stderr.as_str()), (0, ""));
+        controller.refused("bob", "sbatch -H job.sh");
+        controller.restart(&[]);
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
 fn bytes_that_are_not_utf8_are_judged_and_kept() {
     on_both(|controller| {
         controller.enforce(r#"preprocess: [{MatchingCriteria: {NameGlob: "caf*", ScriptRegexMatch: tr}, Apply: {ExecutionQos: debug, CapNodes: 3}}]"#);

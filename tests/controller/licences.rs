@@ -38,9 +38,10 @@ fn components(controller: &Controller) {
 }
 
 fn outages(controller: &Controller) {
-    let steps = Story::new("alice", "-D /tmp", &["Licenses=abaqus", "WorkDir=/project", "Licenses=cfs"])
+    let steps = Story::new("alice", "-D /tmp", &["Licenses=abaqus"])
         .tell(controller, |_, id, _| controller.confirm(id.unwrap(), "Licenses= WorkDir=/tmp"));
-    assert_eq!(Vec::from_iter(steps.iter().map(|step| step.client.status == 0)), [true, false, false, false]);
+    assert_eq!(Vec::from_iter(steps.iter().map(|step| step.client.status == 0)), [true, false]);
+    confirm(controller, "alice", &[("-D /tmp", "Licenses="), ("Licenses=cfs", "Priority=0")]);
 
     let warned = controller.run("alice", &format!("sbatch --parsable {LATER} -L matlab job.sh"));
     assert!(warned.stderr.contains("the MATLAB licence server (licence `matlab`) is down"), "{warned:?}");
@@ -50,7 +51,8 @@ fn outages(controller: &Controller) {
     let held =
         [("-D /project/m1", "Licenses=project Reason=JobHeldUser"), ("WorkDir=/project/m2", "Priority=0")];
     let id = confirm(controller, "alice", &held);
-    controller.must("alice", &format!("scontrol release {id}"));
+    controller.refused("alice", &format!("scontrol release {id}"));
+    controller.must("oper", &format!("scontrol release {id}"));
     controller.must("alice", &format!("scontrol update job={id} WorkDir=/project/m1"));
     assert_ne!(controller.show(id)["Priority"], "0");
 }

@@ -13,6 +13,7 @@ mod generated;
 mod guide;
 mod hardware;
 mod history;
+mod holds;
 mod implied;
 mod inputs;
 mod lab;

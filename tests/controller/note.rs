@@ -32,9 +32,9 @@ fn the_note_is_as_the_manual_shows_it() {
     on_both(|controller| {
         controller.enforce(POLICY);
         let id = controller.submit("alice", "-q regular -N 5");
-        let manual = std::fs::read_to_string(crate::product::checkout("docs/slurm.md")).unwrap();
+        let manual = std::fs::read_to_string(crate::product::checkout("docs/updates.md")).unwrap();
         let shown = &controller.show(id)["AdminComment"];
-        assert!(manual.contains(shown), "docs/slurm.md should show {shown}");
+        assert!(manual.contains(shown), "docs/updates.md should show {shown}");
     });
 }
 
@@ -95,5 +95,19 @@ fn an_exempt_change_counts_as_asked() {
         controller.confirm(id, "QOS=regular_1");
         controller.must("alice", &format!("scontrol update job={id} qos=regular Name=tagged"));
         controller.confirm(id, "QOS=regular_0");
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn a_variable_is_hidden_from_other_users_and_still_known_after_a_restart() {
+    on_both(|controller| {
+        controller.enforce(r#"preprocess: [{Requirements: {RequireHolds: "Env[BANNED] != Name"}}]"#);
+        let id = controller.must("alice", "env BANNED=classified sbatch --parsable -H job.sh");
+        let id = id.trim();
+        assert!(!controller.must("bob", &format!("scontrol show job {id}")).contains("classified"));
+        controller.restart(&["JobSubmitPlugins=jobweir"]);
+        controller.refused("alice", &format!("scontrol update job={id} Name=classified"));
+        controller.must("alice", &format!("scontrol update job={id} Name=other"));
     });
 }

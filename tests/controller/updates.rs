@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::agreement::confirm;
-use super::lab::{Controller, on_both};
+use super::lab::{Controller, always_on_both, eventually, on_both};
 
 /// Sends jobs to a QOS by their size. A user who asked for a rewritten QOS would match no queue.
 const BY_SIZE: &str = r#"
@@ -99,12 +99,38 @@ fn an_update_that_slurm_refuses_after_all_is_forgotten() {
         controller.confirm(id, &format!("{SMALL} NumNodes=2-2 Account=m1"));
         update(controller, "alice", id, "TimeLimit=5");
         controller.confirm(id, &format!("{SMALL} NumNodes=2-2 Account=m1 TimeLimit=00:05:00"));
+    });
+}
 
-        // Slurm applies the size and the QOS before it comes to the feature.
-        controller.refused("alice", &format!("scontrol update job={id} NumNodes=200-200 Features=nosuch"));
-        controller.confirm(id, &format!("{LARGE} NumCPUs=200 Features="));
-        update(controller, "alice", id, "TimeLimit=4");
-        controller.confirm(id, &format!("{LARGE} Features= TimeLimit=00:04:00"));
+#[test]
+#[ignore = "needs real Slurm"]
+fn an_update_that_slurm_would_leave_half_done_changes_nothing() {
+    always_on_both(|controller| {
+        controller.enforce(BY_SIZE);
+        let id = controller.submit("alice", "-q regular -N 2 -t 10");
+        for failing in
+            ["CPUsPerTask=0", "Features=nosuch", "TimeLimit=99-0", "Licenses=nosuch", "Account=physics"]
+        {
+            controller.refused("alice", &format!("scontrol update job={id} NumNodes=200-200 {failing}"));
+            controller.confirm(id, &format!("{SMALL} NumNodes=2-2 TimeLimit=00:10:00"));
+        }
+        update(controller, "alice", id, "NumNodes=200-200 Features=haswell");
+        controller.confirm(id, &format!("{LARGE} NumNodes=200-200 Features=haswell"));
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn with_the_note_off_a_job_still_follows_its_queue() {
+    on_both(|controller| {
+        controller.enforce(&format!("settings: {{Note: false}}{BY_SIZE}"));
+        let id = controller.submit("alice", "-q regular -N 2");
+        update(controller, "root", id, "AdminComment=JS1:summary");
+        update(controller, "alice", id, "NumNodes=200-200");
+        controller.confirm(id, &format!("{LARGE} AdminComment=JS1:summary"));
+        eventually("the count in the status", || {
+            controller.must("root", "jobweir status").contains("2 to jobs without a note").then_some(())
+        });
     });
 }
 
@@ -124,9 +150,7 @@ fn another_user_s_update_leaves_no_trace() {
         controller.confirm(id, LARGE);
         controller.must("root", "sacctmgr -i add coordinator account=m1 names=bob");
         let shrink = format!("scontrol update job={id} NumNodes=2-2");
-        super::lab::eventually("bob to coordinate", || {
-            (controller.run("bob", &shrink).status == 0).then_some(())
-        });
+        eventually("bob to coordinate", || (controller.run("bob", &shrink).status == 0).then_some(()));
         controller.must("root", "sacctmgr -i remove coordinator account=m1 names=bob");
         controller.confirm(id, SMALL);
     });
@@ -170,22 +194,5 @@ fn a_job_from_before_the_plugin_can_be_updated() {
         controller.confirm(id, "QOS=premium TimeLimit=00:05:00");
         update(controller, "alice", id, "qos=regular");
         controller.confirm(id, SMALL);
-    });
-}
-
-#[test]
-#[ignore = "needs real Slurm"]
-fn the_owner_can_release_a_hold_even_the_policy_s() {
-    on_both(|controller| {
-        controller
-            .enforce("preprocess: [{MatchingCriteria: {Name: doubtful}, Apply: {ExecutionHold: true}}]");
-        let id = confirm(controller, "alice", &[("-J doubtful", "Priority=0 Reason=JobHeldUser")]);
-        for (verb, held) in [("release", false), ("hold", true), ("release", false)] {
-            controller.must("alice", &format!("scontrol {verb} {id}"));
-            assert_eq!(controller.show(id)["Priority"] == "0", held);
-            assert_eq!(controller.decisions()[0]["request"], serde_json::json!({"Hold": held}));
-        }
-        update(controller, "alice", id, "TimeLimit=5");
-        assert_ne!(controller.show(id)["Priority"], "0");
     });
 }

@@ -213,6 +213,27 @@ static bool is_valid_constraint(const job_record_t *job, const char *text, bool 
 	return is_valid;
 }
 
+/* Likewise. Slurm would also make another job ready to be expanded, so that kind is left out. */
+static bool is_valid_dependency(const job_record_t *job, const char *text)
+{
+	job_record_t copy = *job;
+	__typeof__(*job->details) details = *job->details;
+
+	if (!text || xstrcasestr(text, "expand"))
+		return true;
+	copy.details = &details;
+	details.dependency = NULL;
+	details.depend_list = NULL;
+
+	char *own = xstrdup(text);
+	bool is_valid = !update_job_dependency(&copy, own);
+
+	FREE_NULL_LIST(details.depend_list);
+	xfree(details.dependency);
+	xfree(own);
+	return is_valid;
+}
+
 static bool is_valid_wckey(const job_record_t *job, char *name)
 {
 	slurmdb_wckey_rec_t wanted = {.uid = job->user_id, .name = name}, *found;
@@ -242,7 +263,9 @@ static int check_the_rest(const struct update *update)
 	FAILS(TASKS_PER_NODE, by_user && (desc->ntasks_per_node != NO_VAL16 || desc->ntasks_per_socket != NO_VAL16),
 	      ESLURM_ACCESS_DENIED, "only an operator may change TasksPerNode");
 	MAY_FAIL(TASKS_PER_NODE, by_user && counts_tasks, "the resources of a job with GPUs per task");
-	MAY_FAIL(DEPENDENCY, desc->dependency && *desc->dependency, "Dependency");
+	FAILS(DEPENDENCY, !is_valid_dependency(job, desc->dependency), ESLURM_DEPENDENCY,
+	      "Slurm does not accept the job's new Dependency");
+	MAY_FAIL(DEPENDENCY, desc->dependency && (job->fed_details || xstrcasestr(desc->dependency, "expand")), "Dependency");
 	return SLURM_SUCCESS;
 }
 

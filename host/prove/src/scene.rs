@@ -48,7 +48,7 @@ impl<'s> Scene<'s> {
                     .chain([scene.premise, !scene.calls_differ()]),
             );
             let update = |(policy, call): (usize, &Rc<Call>)| {
-                Rc::new(world.update(policy, &world.after(call), &request, scene.actor))
+                Rc::new(world.update(policy, &world.after(call), &request, scene.actor, false))
             };
             scene.calls = scene.calls.iter().enumerate().map(update).collect();
             scene.requests.push(request);
@@ -61,7 +61,9 @@ impl<'s> Scene<'s> {
     /// One update to a job in this state.
     pub fn update_in(mut self, state: State) -> Self {
         let request = self.world.request(Origin::Update);
-        let update = |policy| Rc::new(self.world.update(policy, &state, &request, self.actor));
+        // Two policies that decide alike may still differ in what they tolerate of a job that is past a rule.
+        let tolerates = self.world.forms.len() == 1;
+        let update = |policy| Rc::new(self.world.update(policy, &state, &request, self.actor, tolerates));
         self.calls = (0..self.world.forms.len()).map(update).collect();
         // Simple jobs spare the solver arithmetic when it is only to find that there is some job.
         self.wishes = [

@@ -68,6 +68,21 @@ pub struct Played {
     pub clusters: Option<String>,
 }
 
+/// A job between two commands.
+struct Queued {
+    record: Record,
+    /// The defaults that Slurm gave it, in the fields that nobody has named since.
+    filled: Job,
+}
+
+impl Queued {
+    fn after(submission: &Call, policy: &Policy) -> Self {
+        let record = submission.record(policy);
+        let is_filled = |field| policy.script().is_none() && submission.decision.job.get(field).is_none();
+        Self { filled: record.job.only(is_filled), record }
+    }
+}
+
 impl Scenario {
     /// Fails if Slurm's own command would refuse one of the lines.
     pub fn play(&self, policy: &Policy, read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>) -> Result<Played> {
@@ -94,11 +109,11 @@ impl Scenario {
                 break;
             }
         }
-        let mut records: Vec<_> = calls.iter().map(|call| call.record(policy)).collect();
+        let mut jobs: Vec<_> = calls.iter().map(|call| Queued::after(call, policy)).collect();
         let mut steps = vec![Step { command: command_line(&self.words), is_heterogeneous, calls }];
         if !steps[0].is_refused() {
             for update in &self.updates {
-                let step = self.update(policy, &owner, update, &mut records);
+                let step = self.update(policy, &owner, update, &mut jobs);
                 steps.push(step.map_err(|error| error.within(&format!("in the update `{}`", update.line)))?);
             }
         }
@@ -121,15 +136,9 @@ impl Scenario {
     }
 
     /// Slurm updates each component of a heterogeneous job on its own.
-    fn update(
-        &self,
-        policy: &Policy,
-        owner: &Input,
-        update: &Update,
-        records: &mut [Record],
-    ) -> Result<Step> {
+    fn update(&self, policy: &Policy, owner: &Input, update: &Update, jobs: &mut [Queued]) -> Result<Step> {
         let mut calls = Vec::new();
-        for record in records {
+        for Queued { record, filled } in jobs {
             if update.is_running && !record.started {
                 *record = record.clone().started_at(owner.now);
             }
@@ -137,8 +146,12 @@ impl Scenario {
                 owner.update(Job::new(), record.clone(), update.actor.as_ref().unwrap_or(&self.user));
             let (request, slots) = crate::update::read(&self.client_of(&input), &update.line, &record.job)?;
             input.request = request;
-            let call = self.call(policy, input, &slots);
+            let mut call = self.call(policy, input, &slots);
             *record = call.record(policy);
+            if !call.is_refused() {
+                *filled = filled.only(|field| call.input.request.get(field).is_none());
+            }
+            call.leave_out(filled);
             calls.push(call);
         }
         Ok(Step { command: update.line.clone(), is_heterogeneous: calls.len() > 1, calls })
@@ -163,6 +176,18 @@ fn as_typed(word: &str) -> Cow<'_, str> {
 impl Call {
     fn record(&self, policy: &Policy) -> Record {
         Record::after(policy, &self.input, &self.decision)
+    }
+
+    /// Takes Slurm's defaults out of what is shown. For a job without a note, the policy counts them as asked.
+    fn leave_out(&mut self, filled: &Job) {
+        let Decision { job, changes, .. } = &mut self.decision;
+        for (field, default) in filled.iter() {
+            match changes.iter_mut().find(|change| change.field == field) {
+                Some(change) => drop(change.from.take_if(|from| from == default)),
+                None if job.get(field) == Some(default) => job.put(field, None),
+                None => {}
+            }
+        }
     }
 
     /// Whether the policy refuses it.

@@ -10,7 +10,7 @@ use crate::product::{Ran, checkout};
 
 const POLICY: &str = "
 spank:
-  box-image: {Plugin: site-tools, Apply: {AddFeatures: haswell}}
+  box-image: {Plugin: site-tools, Record: true, Apply: {AddFeatures: haswell}}
   token: {Plugin: site-tools, Record: false}
   trace: {Plugin: site-tools, Value: optional}
   counters: {Plugin: site-tools, Value: none}

@@ -70,16 +70,6 @@ impl Recalled {
         recalled
     }
 
-    /// A job can keep the whole nodes of a partition in which Slurm has tried or run it, wherever it is moved.
-    pub fn take_whole_nodes(&mut self, record: &Job) {
-        if record.get(Field::Exclusive) == Some(&Value::Flag(true))
-            && self.held.get(Field::Exclusive).is_none()
-        {
-            self.asked.set(Field::Exclusive, true);
-            self.held.set(Field::Exclusive, true);
-        }
-    }
-
     /// Takes from the record the counts that Slurm has raised by itself, or kept from an earlier size.
     pub fn take_sizes(&mut self, record: &Job) {
         let mut take = |field, count: Option<i64>| {

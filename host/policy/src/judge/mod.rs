@@ -28,7 +28,7 @@ use self::rules::{Judge, Refused};
 pub use self::script::decide_live;
 pub use self::ties::tied_queues;
 pub use self::trace::{Event, Trace};
-use crate::form::{Policy, Shortcuts};
+use crate::form::{FILLED, Policy, Shortcuts};
 use crate::{Change, Decision, Field, Input, Text, Value, Write};
 
 /// Judges one call. Nothing else happens: the same policy and input always give the same decision.
@@ -86,7 +86,8 @@ fn run(
     decision.queue = judge.queue.cloned();
     decision.log = judge.eval.guests.take_log();
     decision.acted = std::mem::take(&mut judge.acted);
-    let trace = judge.eval.trace.take().map(|trace| trace.of(judge.eval.asked.to_job()));
+    let asked = || judge.eval.asked.to_job().only(|field| FILLED.iter().all(|(_, filled)| *filled != field));
+    let trace = judge.eval.trace.take().map(|trace| trace.of(asked()));
     (decision, trace, workspace.reads_groups.get())
 }
 

@@ -38,7 +38,9 @@ impl Judge<'_> {
             self.frame.choose(matched.pair.choice, matched.captures.clone());
             refusals.push(logic.all([matched.holds, !self.frame.holds(bound.test.holds)]));
         }
-        trial.refuses = if rule.is_trial { Bit::FALSE } else { logic.all([trial.acts, logic.any(refusals)]) };
+        let fails = if rule.is_trial { Bit::FALSE } else { logic.any(refusals) };
+        trial.refuses = logic.all([trial.acts, fails]);
+        trial.objects = logic.all([logic.any(trial.matches.iter().copied()), fails]);
     }
 
     fn removes(&self, action: &Action) -> bool {

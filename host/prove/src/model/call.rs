@@ -159,8 +159,25 @@ impl World<'_> {
         State { asked, held, record, has_note, has_seen, queue }
     }
 
-    /// Someone updates a job.
-    pub fn update(&self, policy: usize, before: &State, request: &Request, actor: Term) -> Call {
+    /// Whether an update may be accepted because the job was already past each rule that objects to it. That also
+    /// takes the job to be no worse than before, which is left open.
+    fn is_tolerated(&self, policy: usize, before: &State, run: &Run) -> Bit {
+        let (logic, fresh) = (&self.logic, self.submit(policy, &before.asked));
+        let rules = run.trials.iter().zip(&fresh.run.trials);
+        let no_new = rules.map(|(now, before)| logic.implies(now.objects, before.objects));
+        let has_queue = logic.implies(fresh.run.has_queue, run.has_queue);
+        logic.all(no_new.chain([has_queue, !self.is_accepted(&fresh), logic.free()]))
+    }
+
+    /// Someone updates a job. With `tolerates`, the job may be past a rule.
+    pub fn update(
+        &self,
+        policy: usize,
+        before: &State,
+        request: &Request,
+        actor: Term,
+        tolerates: bool,
+    ) -> Call {
         let (logic, form) = (&self.logic, &self.forms[policy].update);
         let mut frame = Frame::new(self, policy, request, Some(before), actor);
         let named = frame.job_of(form.merged.iter().copied());
@@ -172,7 +189,8 @@ impl World<'_> {
         if !frame.form.settings.keeps_note && remembers {
             logic.doubt("with `Note: false`, what a job asked for is guessed from its record");
         }
-        let is_passed = logic.all([is_judged, !run.is_exempt, run.is_accepted]);
+        let is_tolerated = if tolerates { self.is_tolerated(policy, before, &run) } else { Bit::FALSE };
+        let is_passed = logic.all([is_judged, !run.is_exempt, logic.any([run.is_accepted, is_tolerated])]);
         let is_denied =
             logic.all([is_passed, logic.any(form.denials.iter().map(|denial| frame.holds(denial.when)))]);
         let mut settled = frame.job_of(form.settled.iter().map(|settled| (settled.field, settled.result)));

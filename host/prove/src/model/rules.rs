@@ -30,6 +30,8 @@ pub struct Trial {
     pub matches: Vec<Bit>,
     pub acts: Bit,
     pub refuses: Bit,
+    /// Whether it would refuse if the rules before it did not.
+    pub objects: Bit,
     /// For each set of criteria, whether the rule acts through it.
     pub sets: Vec<Bit>,
     /// For each requirement, whether it is tested and fails.
@@ -44,6 +46,7 @@ impl Trial {
             matches: vec![Bit::FALSE],
             acts: Bit::FALSE,
             refuses: Bit::FALSE,
+            objects: Bit::FALSE,
             sets: vec![Bit::FALSE; rule.criteria.len()],
             failures: vec![Bit::FALSE; rule.requirements.len()],
             probes: Vec::new(),
@@ -170,6 +173,7 @@ impl Judge<'_> {
             matches.iter_mut().for_each(|matched| matched.holds = Bit::TRUE);
             own.act(queue, matches, &mut trial);
             refusals.push(trial.refuses);
+            trial.objects = logic.all([is_open, for_any, logic.any([trial.objects, !for_all])]);
             outcomes.push((for_any, logic.constant(queue.label.clone()), own.frame.job, own.remembered));
             is_open = logic.all([is_open, !for_any]);
             run.trials.push(trial);
@@ -246,6 +250,7 @@ impl Judge<'_> {
                 matches: each,
                 acts,
                 refuses: Bit::FALSE,
+                objects: Bit::FALSE,
                 sets,
                 failures: Vec::new(),
                 probes,

@@ -68,3 +68,13 @@ fn the_other_choices_of_slurms_count_too() {
         assert_eq!(outcome(NODES, rules, invariant), expected, "{rules}");
     }
 }
+
+#[test]
+fn an_invariant_is_not_proved_where_a_job_that_is_past_a_rule_can_break_it() {
+    // Another user may take a job past `own`, outside the QOS `x`. Its owner may then move it there.
+    let own = "{Label: own, MatchingCriteria: {Holds: Actor == User}, Requirements: {RequireMaxTasks: 8}}";
+    let invariant = "MatchingCriteria: {Qos: x}, Requirements: {RequireMaxTasks: 8}";
+    let others = "{MatchingCriteria: {Holds: Actor != User, Qos: x}, Apply: {Reject: no}}";
+    assert_ne!(outcome("{}", &format!("{own}, {others}"), invariant), Outcome::Proved);
+    assert_eq!(outcome("{}", &format!("{own}, {{{invariant}}}"), invariant), Outcome::Proved);
+}

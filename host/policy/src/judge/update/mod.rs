@@ -12,7 +12,7 @@ mod tolerance;
 
 pub(super) use self::recall::recall;
 pub(super) use self::tolerance::{Breach, Exception};
-use super::draft::Draft;
+use super::draft::{Draft, flag};
 use super::evaluator::Evaluator;
 use super::rules::{Judge, Refused};
 use super::{Event, Trace};
@@ -45,7 +45,10 @@ impl<'e> Judge<'e> {
         self.check_denials()?;
 
         let results = form.settled.iter().map(|settled| (settled.field, settled.result));
-        let job = self.job_of(results, shortcuts.map(|known| (&recalled.held, &known.settled)));
+        let mut job = self.job_of(results, shortcuts.map(|known| (&recalled.held, &known.settled)));
+        if self.brings_whole_nodes() {
+            job.put(Field::Exclusive, Some(flag(true)));
+        }
         for settled in &form.settled {
             if self.eval.holds(settled.alters) {
                 let value = self.eval.value(settled.carried);
@@ -61,7 +64,7 @@ impl<'e> Judge<'e> {
     }
 
     /// Runs the rules on what was asked. If they no longer set a number that Slurm cannot unset, its recorded value
-    /// counts as asked, and they run again.
+    /// counts as asked, and they run again. So do whole nodes that the job takes to another partition.
     fn attempt(&mut self, asked: &Draft<'e>, trace: &Option<Trace>) -> Result<(), Refused> {
         self.start_again(asked, trace.clone());
         self.judge()?;
@@ -69,11 +72,19 @@ impl<'e> Judge<'e> {
         for (field, kept) in &self.eval.form.update.kept {
             with_kept.put(*field, self.eval.value(*kept).or(asked.get(*field)));
         }
+        if self.brings_whole_nodes() {
+            with_kept.put(Field::Exclusive, Some(flag(true)));
+        }
         if with_kept.fields() == asked.fields() {
             return Ok(());
         }
         self.start_again(&with_kept, trace.clone());
         self.judge()
+    }
+
+    fn brings_whole_nodes(&self) -> bool {
+        let Evaluator { form, input, job, .. } = &self.eval;
+        recall::brings_whole_nodes(form, input, job.text(Field::Partition).or(job.text(Field::FilledPartition)))
     }
 
     fn start_again(&mut self, asked: &Draft<'e>, trace: Option<Trace>) {

@@ -3,9 +3,10 @@
 use std::cell::Cell;
 
 use super::past::History;
+use crate::cluster::hardware::OverSubscribe;
 use crate::form::{CHOICES, Check, Claim, CriteriaSet, Effect, Expr, Form, Id, Rule, Shortcuts, Stage};
 use crate::job::recall::Recalled;
-use crate::{Field, Input, Job, Record, Value};
+use crate::{Field, Input, Job, Record, Text, Value};
 
 /// How many requests are tried for a job without a note.
 const MOST_GUESSES: usize = 32;
@@ -24,8 +25,9 @@ pub(in crate::judge) fn recall(
     if form.update.counts_cpus && !record.started {
         recalled.take_sizes(&record.job);
     }
-    if form.update.touched.contains(Field::Exclusive) && !record.started {
-        recalled.take_whole_nodes(&record.job);
+    if brings_whole_nodes(form, update, record.job.text(Field::Partition)) {
+        recalled.asked.set(Field::Exclusive, true);
+        recalled.held.set(Field::Exclusive, true);
     }
     let matters = update.request.fields().overlaps(form.update.touched) || form.update.sees_all;
     if note.is_none() && matters {
@@ -35,6 +37,16 @@ pub(in crate::judge) fn recall(
         }
     }
     recalled
+}
+
+/// Whether the job has whole nodes in a partition that would not give them. It can keep those of a partition in
+/// which Slurm has tried or run it, wherever it is moved.
+pub(super) fn brings_whole_nodes(form: &Form, update: &Input, partition: Option<&Text>) -> bool {
+    let has_them = |record: &Record| !record.started && record.job.get(Field::Exclusive) == Some(&true.into());
+    let facts = || partition.and_then(|name| update.cluster.partitions.get(name));
+    form.update.touched.contains(Field::Exclusive)
+        && update.record.as_ref().is_some_and(has_them)
+        && facts().is_none_or(|facts| facts.over_subscribe != OverSubscribe::Exclusive)
 }
 
 impl History<'_> {
