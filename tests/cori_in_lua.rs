@@ -113,8 +113,11 @@ fn replay_finds_no_difference_on_jobs_that_reach_every_queue_and_refusal() {
     let revision = revision();
     let calls = sample(revision.policy());
     assert_reach_everything(revision.policy(), &calls);
-    let updates = calls.iter().filter(|call| call.submission.is_some()).count();
     for [policy, script] in [whole(), yaml_alone()] {
+        let own = Revision::load(&site(&policy, &script, &[]).path().join("policy.yaml")).unwrap();
+        let calls =
+            Vec::from_iter(calls.iter().filter(|call| !call.is_beyond_a_script(own.policy())).cloned());
+        let updates = calls.iter().filter(|call| call.submission.is_some()).count();
         let report = replayed(&site(&policy, &script, &calls));
         assert_eq!(json!([report["compared"], report["updates"]]), json!([calls.len(), updates]));
         assert!(report["accepted"].as_u64().unwrap() > 400 && report["rejected"].as_u64().unwrap() > 200);

@@ -59,6 +59,7 @@ void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *
 bool lists_sizes(const job_desc_msg_t *desc);
 bool asks_for_cpus(const job_desc_msg_t *desc);
 void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before);
+void insist_on_cpus(const job_desc_msg_t *desc, job_record_t *job);
 void repeat_gpus(job_desc_msg_t *desc, const job_record_t *job);
 
 /* facts.c */

@@ -425,6 +425,16 @@ void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before)
 	desc->min_cpus = MAX(derived_cpus(desc), asks_for_cpus(before) ? before->min_cpus : 0);
 }
 
+/*
+ * Slurm drops a total of CPUs that equals the record's, and may then put the number of tasks in its place. So the
+ * record's is lowered for the moment. If the update fails, Slurm restores it from orig_min_cpus.
+ */
+void insist_on_cpus(const job_desc_msg_t *desc, job_record_t *job)
+{
+	if (SINCE(23, 2) && IS_JOB_PENDING(job) && desc->min_cpus == job->details->min_cpus && desc->min_cpus > 1)
+		job->details->min_cpus--;
+}
+
 /* 22.05 refuses an update to the memory per GPU unless it also says how many GPUs there are. */
 void repeat_gpus(job_desc_msg_t *desc, const job_record_t *job)
 {

@@ -419,6 +419,8 @@ static int modify(job_desc_msg_t *desc, job_record_t *job, uint32_t caller, char
 	if (!context.raw && result == SLURM_SUCCESS) {
 		repeat_gpus(desc, job);
 		result = keep_whole(&context);
+		if (result == SLURM_SUCCESS)
+			insist_on_cpus(desc, job);
 	}
 	if (context.annotated && result != SLURM_SUCCESS) {
 		xfree(job->admin_comment);

@@ -49,13 +49,13 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
         most = most.max(spread(total, smallest.unwrap_or(1)));
     }
     if let Some((tasks, each)) = job.tasks.zip(job.tasks_per_node).filter(|_| !job.spreads) {
-        most = most.min(spread(tasks, each).max(also.high));
+        most = most.min(spread(tasks.max(job.cpus_at_least), each).max(also.high));
     } else if job.overcommits && !job.spreads && !matches!(job.gpus, Gpus::PerJob(_) | Gpus::PerTask(_)) {
         most = also.high;
     }
     let limits = [
         job.nodes.high,
-        job.tasks.unwrap_or(UNLIMITED).max(also.low),
+        job.tasks.unwrap_or(UNLIMITED).max(also.low).max(job.cpus_at_least),
         if let Gpus::PerJob(gpus) = job.gpus { gpus } else { UNLIMITED },
         usable.iter().fold(0, |sum, fit| fit.node.count.saturating_add(sum)),
         // A QOS can lift MaxNodes, but only for a job that gives its own high end.

@@ -47,7 +47,10 @@ impl Fit<'_> {
             };
             let served = self.served(nodes, gpus);
             let low = self.allocated(self.surely_needed(tasks.low, served.low), rounds);
-            let high = self.allocated(self.needed(tasks.high, served.high), rounds);
+            // Slurm may put all the CPUs that no task needs on one node.
+            let unneeded = self.job.cpus_at_least - times(nodes - 1, self.surely_needed(1, served.low));
+            let most = self.needed(tasks.high, served.high).max(unneeded.min(self.node.kind.cpus));
+            let high = self.allocated(most, rounds);
             (Span { low, high: high.max(self.beside_gpus(gpus.high, rounds)) }, gpus_given)
         };
         Some(match size {
@@ -195,7 +198,10 @@ impl Fit<'_> {
             Span { low: emptiest, high: fullest }.map(|cpus| times(self.allocated(cpus, rounds), nodes));
         let (all_tasks, all_gpus) = (self.job.tasks_on(nodes), self.gpus(nodes));
         let served = if is_shared_out && self.job.may_lack_gpu_cpus { nodes } else { all_gpus.low };
-        let least = self.surely_needed(all_tasks, served).max(self.job.cpus_at_least);
+        // Beside `--ntasks-per-node`, a total of CPUs may bring more nodes, or nothing.
+        let is_padded = self.job.tasks_per_node.is_some();
+        let total = self.job.cpus_at_least;
+        let least = self.surely_needed(all_tasks, served).max(if is_padded { 0 } else { total });
         let least = match rounds {
             // Where Slurm counts single CPUs, its total leaves out the idle threads that the job holds.
             true if self.unit == 1 && self.whole.is_none() => least.max(times(emptiest, nodes)),
@@ -203,9 +209,9 @@ impl Fit<'_> {
             false => each.low.max(least),
         };
         // With `--ntasks-per-node`, Slurm takes that many CPUs on the last node too.
-        let is_padded = self.job.tasks_per_node.is_some();
+        let at_least = if rounds && total > 0 { self.rounded(total).max(least) } else { total.max(least) };
         if each.is_single() || self.whole.is_some() || is_padded || is_shared_out {
-            return Span { low: least, high: each.high.max(least) };
+            return Span { low: least, high: each.high.max(at_least) };
         }
         // The sum is largest where one node has all that can be moved, and the others their fewest.
         let others = nodes - 1;
@@ -213,7 +219,7 @@ impl Fit<'_> {
             self.needed(all_tasks - others, all_gpus.high - times(others, gpus.low).min(all_gpus.high));
         let most = crowded.saturating_add(times(others, self.needed(1, gpus.low)));
         let most = if rounds { self.rounded_on(nodes, most) } else { most };
-        Span { low: least, high: most.min(each.high).max(least) }
+        Span { low: least, high: most.min(each.high).max(at_least) }
     }
 
     /// The most that rounding on each of so many nodes makes of some usable CPUs.

@@ -190,17 +190,24 @@ impl Update<'_> {
                     [Source::Held, Source::Request].map(|source| b.not(self.has_plain_memory(source)));
                 (b.all([self.carries(field), others[0], others[1]]), request(field))
             }
-            // Slurm counts the tasks anew when a job with tasks per node gets another number of nodes.
+            // Slurm counts the tasks anew when a job with tasks per node gets another number of nodes, and gives every
+            // node a task.
             Field::Tasks => {
                 let each =
-                    b.first([request(Field::TasksPerNode), b.stored(Source::Held, Field::TasksPerNode)]);
+                    b.first([request(Field::TasksPerNode), b.stored(Source::Recalled, Field::TasksPerNode)]);
                 let is_a_range =
                     b.compare(request(Field::NodesUpTo), Comparison::Greater, request(Field::Nodes));
-                let has_tasks = b.is_set(b.stored(Source::Held, field));
+                let had = b.stored(Source::Held, field);
+                let has_tasks = b.is_set(had);
                 let follows =
                     b.all([self.carries(Field::Nodes), b.is_set(each), has_tasks, b.not(is_a_range)]);
                 let tasks = b.arithmetic(request(Field::Nodes), Arithmetic::Scale, each);
-                (b.any([self.carries(field), follows]), b.choose(self.carries(field), request(field), tasks))
+                let are_too_few = b.all([
+                    b.compare(had, Comparison::Less, request(Field::Nodes)),
+                    b.not(b.context(Context::HasStarted)),
+                ]);
+                let cases = [(self.carries(field), request(field)), (follows, tasks)];
+                (b.any([self.carries(field), follows, are_too_few]), b.cases(cases, request(Field::Nodes)))
             }
             Field::TimeLimit => {
                 let by_end = self.time_to_new_end();
@@ -274,6 +281,11 @@ impl Update<'_> {
         let outranking =
             field.row().alternatives.iter().copied().filter(|other| *other != Field::MemoryPerGpu);
         let displacing = outranking.chain(lower_end);
+        if field == Field::NodeList {
+            // A running job that shrinks gives up nodes whether or not it named them.
+            return b
+                .all([b.context(Context::HasStarted), b.is_set(b.stored(Source::Request, Field::Nodes))]);
+        }
         b.any(displacing.map(|other| b.is_set(b.stored(Source::Request, other))))
     }
 

@@ -2,12 +2,24 @@
 
 use std::collections::BTreeMap;
 
+use sha2::{Digest as _, Sha256};
+
 use super::field::Kept;
 use super::set::FieldSet;
 use super::value::{Text, Value};
 use super::{Field, Job};
 
 const MARKER: &str = "\"jobweir\":";
+
+/// Slurm changes these before it has checked the rest of an update. The adapter's `order.c` agrees.
+pub(crate) const CHANGED_FIRST: [Field; 4] =
+    [Field::ExcludeNodes, Field::NodeList, Field::AdminComment, Field::Comment];
+
+/// See [`Note::guard`].
+pub(crate) fn guard_of(record: &Job) -> Text {
+    let texts = CHANGED_FIRST.map(|field| record.text(field).map_or("", Text::as_str));
+    hex::encode(&Sha256::digest(texts.join("\0"))[..12]).into()
+}
 
 /// What jobweir remembers about a job between calls.
 ///
@@ -38,8 +50,8 @@ pub struct Note {
     pub(crate) held_by: Option<Text>,
     /// Whether the job was let past the rules that would hold it.
     pub(crate) is_approved: bool,
-    /// Whether the job stays held if Slurm refuses the last update.
-    pub(crate) is_guarded: bool,
+    /// If the job stays held when Slurm refuses the last update: a digest of [what Slurm changes first](CHANGED_FIRST).
+    pub(crate) guard: Option<Text>,
     /// Whether it only keeps an approval for a job that had no note. All else is then worked out from the record.
     pub(crate) is_guessed: bool,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::field::Kept;
-use super::note::Note;
+use super::note::{Note, guard_of};
 use super::set::FieldSet;
 use super::value::{Text, Value};
 use super::{Field, Job};
@@ -26,6 +26,8 @@ pub(crate) struct Recalled {
     pub is_approved: bool,
     /// Whether Slurm carried out only a part of the last update.
     pub is_half_applied: bool,
+    /// Whether a job that is judged as a submission is already queued, and so gets only what an update can write.
+    pub is_queued: bool,
 }
 
 impl Recalled {
@@ -44,6 +46,7 @@ impl Recalled {
         };
         let (took, refused) = note.evidence(record);
         let is_held = record.get(Field::Hold).is_some();
+        let took_the_first = note.guard.as_ref().is_some_and(|guard| *guard != guard_of(record));
         let mut recalled = Self {
             queue: note.queue.clone(),
             seen: Some(
@@ -57,7 +60,7 @@ impl Recalled {
             granted: note.granted,
             held_by: note.held_by.clone(),
             is_approved: note.is_approved,
-            is_half_applied: took && refused || note.is_guarded && is_held && !took,
+            is_half_applied: took && refused || is_held && !took && took_the_first,
             ..Self::default()
         };
         let changed = note.before.iter().map(|(field, _)| *field).collect();

@@ -81,7 +81,7 @@ impl Note {
         if !is_public && !self.private.is_empty() {
             map.serialize_entry("private", &self.private)?;
         }
-        for (name, text) in [("sealed", &self.sealed), ("held_by", &self.held_by)] {
+        for (name, text) in [("sealed", &self.sealed), ("held_by", &self.held_by), ("guarded", &self.guard)] {
             text.iter().try_for_each(|text| map.serialize_entry(name, text))?;
         }
         if !self.granted.is_empty() {
@@ -90,7 +90,6 @@ impl Note {
         let marks = [
             ("unseen", self.is_unseen || loses_text),
             ("approved", self.is_approved),
-            ("guarded", self.is_guarded),
             ("guessed", self.is_guessed),
         ];
         marks
@@ -142,7 +141,7 @@ struct Stored {
     granted: Vec<Text>,
     unseen: bool,
     approved: bool,
-    guarded: bool,
+    guarded: Option<Text>,
     guessed: bool,
 }
 
@@ -164,7 +163,7 @@ impl<'de> Deserialize<'de> for Note {
             granted: stored.granted.iter().filter_map(|name| Field::named(name)).collect(),
             is_unseen: stored.unseen,
             is_approved: stored.approved,
-            is_guarded: stored.guarded,
+            guard: stored.guarded,
             is_guessed: stored.guessed,
             ..Self::default()
         };

@@ -49,7 +49,7 @@ impl Judge<'_> {
             || !note.rewritten.is_empty()
             || note.held_by.is_some()
             || note.is_approved
-            || note.is_guarded
+            || note.guard.is_some()
             || self.has_lasting_writes();
         (form.settings.keeps_note && is_needed).then_some(note)
     }

@@ -298,7 +298,10 @@ impl<'e> Judge<'e> {
         }
         for &(field, value) in &outcome.writes {
             let value = self.eval.normal(field, value);
-            if self.displaces_an_exception(field) {
+            // If the job is let past this rule, a new size from it is one that the job cannot have.
+            if self.displaces_an_exception(field)
+                || self.eval.waives(rule, None) && FieldSet::SIZES.contains(field)
+            {
                 continue;
             }
             if value.is_some() {

@@ -132,7 +132,7 @@ impl<'e> Search<'_, 'e> {
         let tasks = size.tasks.filter(|_| size.tasks_per_node.is_none()).unwrap_or(0);
         let shared_out = tasks.max(gpus);
         // Only an administrator's update may change the tasks per node.
-        let may_write_tasks = eval.input.record.is_none();
+        let may_write_tasks = eval.input.record.is_none() && !eval.recalled.is_queued;
         let are_known = self.places.all.iter().all(|place| place.node.is_some());
         let has_one_type =
             eval.job.text(Field::GresPerJob).is_none_or(|list| list.matches("gpu").count() <= 1);

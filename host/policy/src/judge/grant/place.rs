@@ -111,7 +111,12 @@ impl<'e> Evaluator<'e> {
     }
 
     /// The job on each kind of node that it may get in a partition, with the node counts at which it can.
-    pub(super) fn fits_in(&mut self, partition: Option<&Text>, size: JobSize, prefers: bool) -> Fits<'e> {
+    pub(in crate::judge) fn fits_in(
+        &mut self,
+        partition: Option<&Text>,
+        size: JobSize,
+        prefers: bool,
+    ) -> Fits<'e> {
         let (nodes, needs) = self.nodes_in(partition, prefers);
         fits(nodes.into_iter(), size, needs)
     }

@@ -7,6 +7,7 @@ mod hold;
 mod note;
 mod past;
 mod recall;
+mod runnable;
 mod sent;
 mod tolerance;
 
@@ -36,6 +37,7 @@ impl<'e> Judge<'e> {
         self.check_release(record)?;
         if !is_judged || self.is_exempt()? {
             let job = self.left_to_slurm();
+            decision.derived.extend(self.kept_tasks(record));
             decision.note = self.note_of_unjudged(record, &job, is_judged);
             self.eval.replace(&job);
             return Ok(());
@@ -57,6 +59,7 @@ impl<'e> Judge<'e> {
         }
         let hold = self.settle_hold(record, past.as_ref(), &mut decision.writes)?;
         decision.derived = self.derived_counts(record, &job, &decision.writes);
+        self.check_runnable(record, &job, decision)?;
         decision.changed = self.changed(record, decision);
         decision.note = self.note_of_judged(record, &job, decision, hold);
         self.eval.replace(&job);
@@ -84,7 +87,11 @@ impl<'e> Judge<'e> {
 
     fn brings_whole_nodes(&self) -> bool {
         let Evaluator { form, input, job, .. } = &self.eval;
-        recall::brings_whole_nodes(form, input, job.text(Field::Partition).or(job.text(Field::FilledPartition)))
+        recall::brings_whole_nodes(
+            form,
+            input,
+            job.text(Field::Partition).or(job.text(Field::FilledPartition)),
+        )
     }
 
     fn start_again(&mut self, asked: &Draft<'e>, trace: Option<Trace>) {

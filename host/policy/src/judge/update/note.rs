@@ -3,12 +3,9 @@
 use super::super::draft::Draft;
 use super::super::rules::Judge;
 use super::hold::Hold;
-use crate::job::note::Before;
+use crate::job::note::{Before, CHANGED_FIRST, guard_of};
 use crate::job::set::FieldSet;
 use crate::{Access, Decision, Field, Kept, Note, Record, Text, Write};
-
-/// Slurm changes these before it has checked the rest of an update. The adapter's `order.c` agrees.
-const CHANGED_FIRST: [Field; 4] = [Field::ExcludeNodes, Field::NodeList, Field::AdminComment, Field::Comment];
 
 impl Judge<'_> {
     pub(super) fn note_of_judged(
@@ -20,8 +17,9 @@ impl Judge<'_> {
     ) -> Option<Note> {
         let mut note = self.note_after(record, self.queue, &self.remembered(), job, &decision.writes);
         note.granted = self.exceptions.iter().map(|exception| exception.field).collect();
-        note.is_guarded =
+        let is_guarded =
             decision.changed.len() > 1 && decision.changed.iter().any(|field| CHANGED_FIRST.contains(field));
+        note.guard = is_guarded.then(|| guard_of(&record.job));
         self.finished(record, note, hold)
     }
 

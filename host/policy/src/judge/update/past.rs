@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::super::draft::Draft;
 use super::super::evaluator::{Evaluator, Workspace};
 use super::super::rules::{Judge, Refused};
 use super::{Breach, Exception};
@@ -15,6 +16,7 @@ const MOST_BREACHES: usize = 32;
 /// What the policy makes of the job as it was.
 #[derive(Default)]
 pub(super) struct Past {
+    pub asked: Job,
     pub job: Job,
     pub queue: Option<Text>,
     pub is_exempt: bool,
@@ -49,8 +51,12 @@ impl History<'_> {
     /// Only a fault ends it.
     pub fn judge(&self, asked: &Job, exceptions: &[Exception]) -> Result<Past, Refused> {
         let input = self.submission(asked);
-        let workspace =
-            Workspace::recalling(Recalled { seen: self.recalled.seen.clone(), ..Recalled::default() });
+        let workspace = Workspace::recalling(Recalled {
+            seen: self.recalled.seen.clone(),
+            held: self.recalled.held.only(|field| matches!(field, Field::TasksPerNode | Field::UseMinNodes)),
+            is_queued: true,
+            ..Recalled::default()
+        });
         let mut judge = Judge::new(Evaluator::new(self.form, &input, &workspace));
         judge.eval.take_shortcuts(self.shortcuts);
         judge.eval.read_request();
@@ -58,7 +64,7 @@ impl History<'_> {
         judge.exceptions = exceptions.to_vec();
         let past = judge.past();
         self.reads_groups.set(self.reads_groups.get() || workspace.reads_groups.get());
-        judge.check_fault(None).map(|()| past)
+        judge.check_fault(None).map(|()| Past { asked: asked.clone(), ..past })
     }
 
     fn submission(&self, asked: &Job) -> Input {
@@ -86,7 +92,20 @@ impl History<'_> {
     }
 }
 
-impl Judge<'_> {
+impl<'e> Judge<'e> {
+    /// A refused job is not confined, so a bound that it could have kept may be named before the one that it breaks.
+    fn waive_only_the_needed(&mut self, asked: &Draft<'e>) {
+        for place in (0..self.eval.waived.len() - 1).rev() {
+            let breach = self.eval.waived.remove(place);
+            self.start_again(asked, None);
+            if self.judge().is_err() {
+                self.eval.waived.insert(place, breach);
+            }
+        }
+        self.start_again(asked, None);
+        let _ = self.judge();
+    }
+
     fn past(&mut self) -> Past {
         let asked = self.eval.asked;
         if matches!(self.is_exempt(), Ok(true)) {
@@ -104,6 +123,9 @@ impl Judge<'_> {
                 None => break false,
             }
         };
+        if is_complete && self.eval.waived.len() > 1 {
+            self.waive_only_the_needed(&asked);
+        }
         let measured = |breach: &Breach| (breach.clone(), self.excess(breach));
         let breaches = self.eval.waived.iter().map(measured).collect();
         let warnings =
@@ -118,12 +140,12 @@ impl Judge<'_> {
         Past {
             job: self.eval.job.to_job(),
             queue: self.queue.cloned(),
-            is_exempt: false,
             is_complete,
             breaches,
             confined: self.confined.clone(),
             holder: self.holder.map(|rule| rule.label.clone()),
             advice,
+            ..Past::default()
         }
     }
 }

@@ -33,6 +33,8 @@ pub(in crate::judge) fn recall(
     if note.is_none() && matters {
         let history = History { form, shortcuts, update, recalled: &recalled, reads_groups };
         if let Some(asked) = history.find_request() {
+            let is_found = |field: &Field| asked.get(*field) != recalled.held.get(*field);
+            recalled.granted = recalled.granted.without(CHOICES.into_iter().filter(is_found).collect());
             recalled.asked = asked;
         }
     }
@@ -42,7 +44,8 @@ pub(in crate::judge) fn recall(
 /// Whether the job has whole nodes in a partition that would not give them. It can keep those of a partition in
 /// which Slurm has tried or run it, wherever it is moved.
 pub(super) fn brings_whole_nodes(form: &Form, update: &Input, partition: Option<&Text>) -> bool {
-    let has_them = |record: &Record| !record.started && record.job.get(Field::Exclusive) == Some(&true.into());
+    let has_them =
+        |record: &Record| !record.started && record.job.get(Field::Exclusive) == Some(&true.into());
     let facts = || partition.and_then(|name| update.cluster.partitions.get(name));
     form.update.touched.contains(Field::Exclusive)
         && update.record.as_ref().is_some_and(has_them)
@@ -51,7 +54,8 @@ pub(super) fn brings_whole_nodes(form: &Form, update: &Input, partition: Option<
 
 impl History<'_> {
     /// A request for which some queue writes the QOS or partition that the record holds. One that breaks no rule is
-    /// best, since the job could otherwise pass for one of a queue that it may not use.
+    /// best, since the job could otherwise pass for one of a queue that it may not use. The last resort is one that
+    /// such a queue takes at another size.
     fn find_request(&self) -> Option<Job> {
         let (form, held) = (self.form, &self.recalled.held);
         let queues = form.rules[form.stage(Stage::Queue)].iter().filter(|queue| may_write(form, queue, held));
@@ -61,7 +65,7 @@ impl History<'_> {
         if self.judge(held, &[]).ok()?.is_exempt {
             return None;
         }
-        let mut second_best = None;
+        let (mut second_best, mut in_another_queue) = (None, None);
         for (queue, set) in guesses.take(MOST_GUESSES) {
             let asked = request_for(form, queue, set, held);
             let past = self.judge(&asked, &[]).ok()?;
@@ -71,9 +75,11 @@ impl History<'_> {
                     return Some(asked);
                 }
                 second_best.get_or_insert(asked);
+            } else if past.queue.as_ref().is_some_and(|own| *own != queue.label) && past.breaches.is_empty() {
+                in_another_queue.get_or_insert(asked);
             }
         }
-        second_best
+        second_best.or(in_another_queue)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::super::draft::Draft;
 use super::super::rules::Judge;
 use crate::job::set::FieldSet;
-use crate::{Decision, Field, Record, Value, Write};
+use crate::{Decision, Field, Record, Release, Value, Write};
 
 /// The fields from which Slurm's clients derive a job's total of CPUs.
 const COUNTS: [Field; 7] = [
@@ -38,14 +38,43 @@ impl Judge<'_> {
             || record.started
             || !(COUNTS.into_iter().any(is_sent) || has_other_gpus)
         {
-            return Vec::new();
+            return Vec::from_iter(self.kept_tasks(record));
         }
         let size = self.eval.size_of(job);
-        let is_news = |tasks: &i64| !is_sent(Field::Tasks) && record.job.number(Field::Tasks) != Some(*tasks);
-        let tasks =
-            size.tasks.filter(|_| job.get(Field::Tasks).is_some() && is_sent(Field::Nodes)).filter(is_news);
+        let has_tasks =
+            size.tasks.is_some() || size.tasks_per_node.and(record.job.get(Field::Tasks)).is_some();
+        let tasks = size.tasks_on(size.nodes.low).min(*Field::Tasks.row().range.end());
         let cpus = size.total_cpus().max(size.cpus_at_least).min(*Field::Tasks.row().range.end());
-        tasks.map(|tasks| (Field::Tasks, tasks)).into_iter().chain([(Field::CpusAtLeast, cpus)]).collect()
+        let mut counts =
+            Vec::from_iter((has_tasks && !is_sent(Field::Tasks)).then_some((Field::Tasks, tasks)));
+        counts.push((Field::CpusAtLeast, cpus));
+        // With fewer CPUs on a node than its tasks need, Slurm 22.05 gives it fewer.
+        let for_tasks =
+            size.tasks_per_node.map(|each| each.min(tasks).saturating_mul(size.cpus_per_task.unwrap_or(1)));
+        let is_too_low = |needed: &i64| {
+            let sent = self.sent(Field::CpusPerNodeAtLeast, writes).and_then(Value::as_number);
+            !size.overcommits && sent.is_some_and(|sent| sent < *needed) && *needed < i64::from(u16::MAX - 1)
+        };
+        counts.extend(for_tasks.filter(is_too_low).map(|needed| (Field::CpusPerNodeAtLeast, needed)));
+        counts
+    }
+
+    /// From 23.02, any update that names no number of tasks, even a release, has Slurm count them anew from the tasks
+    /// per node or per GPU. So it is given the number that the job was judged with.
+    pub(super) fn kept_tasks(&self, record: &Record) -> Option<(Field, i64)> {
+        let (input, recorded) = (self.eval.input, |field| record.job.number(field));
+        let each = recorded(Field::TasksPerNode).or(recorded(Field::TasksPerGpu))?;
+        let is_resized =
+            [Field::Nodes, Field::Tasks, Field::TasksPerNode].map(|field| input.request.get(field));
+        let is_at_risk = self.eval.form.update.counts_cpus
+            && input.release >= Release::new(23, 2)
+            && !record.started
+            && is_resized == [None; 3];
+        let would_change =
+            |tasks: &i64| recorded(Field::Nodes).unwrap_or(1).checked_mul(each) != Some(*tasks);
+        recorded(Field::Tasks)
+            .filter(|tasks| is_at_risk && would_change(tasks))
+            .map(|tasks| (Field::Tasks, tasks))
     }
 
     /// See [`Decision::changed`].

@@ -29,6 +29,8 @@ const AMOUNTS: FieldSet = FieldSet::listed(&[
     Field::MemoryPerGpu,
 ]);
 
+const RANGE: [Field; 2] = [Field::Nodes, Field::NodesUpTo];
+
 /// A reason for which the policy refuses a job.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::judge) enum Breach {
@@ -76,14 +78,27 @@ impl<'e> Judge<'e> {
         }
         let history = self.eval.history();
         let mut past = history.judge(&recalled.asked, &[])?;
-        self.exceptions = self.exceptions_in(&past, asked);
+        let (mut asked, mut asked_before) = (*asked, recalled.asked.clone());
+        // A waived rule confines nothing, and the job must not get back the nodes that it was kept from.
+        if !past.breaches.is_empty()
+            && RANGE.iter().any(|end| asked_before.get(*end) != recalled.held.get(*end))
+        {
+            for end in RANGE {
+                asked_before.put(end, recalled.held.get(end).cloned());
+                if self.eval.input.request.get(Field::Nodes).is_none() {
+                    asked.put(end, recalled.held.get(end));
+                }
+            }
+            past = history.judge(&asked_before, &[])?;
+        }
+        self.exceptions = self.exceptions_in(&past, &asked);
         if !self.exceptions.is_empty() {
-            past = history.judge(&recalled.asked, &self.exceptions)?;
+            past = history.judge(&asked_before, &self.exceptions)?;
         } else if past.breaches.is_empty() {
             return strict.map(|()| Some(past));
         }
         self.eval.waived = past.breaches.iter().map(|(breach, _)| breach.clone()).collect();
-        self.attempt_until_no_worse(asked, &trace, &past).map(|()| Some(past))
+        self.attempt_until_no_worse(&asked, &trace, &past).map(|()| Some(past))
     }
 
     fn attempt_until_no_worse(
@@ -108,9 +123,8 @@ impl<'e> Judge<'e> {
     fn exceptions_in(&self, past: &Past, asked: &Draft<'_>) -> Vec<Exception> {
         let recalled = self.eval.recalled;
         // A bound that confines the job follows from its other sizes, so it is waived only while those do not grow.
-        let is_no_larger = |field| {
-            self.growth(FieldSet::SIZES.without(FieldSet::of(field)), &recalled.asked, asked).is_none()
-        };
+        let is_no_larger =
+            |field| self.growth(FieldSet::SIZES.without(FieldSet::of(field)), &past.asked, asked).is_none();
         let exception = |field: Field| {
             let (written, held) = (past.job.get(field), recalled.held.get(field)?);
             let applies = field != Field::Hold
@@ -169,7 +183,7 @@ impl<'e> Judge<'e> {
     /// Whether the update leaves these fields as they were, or lower, both as asked and as the rules wrote them.
     pub(super) fn only_shrinks(&self, fields: FieldSet, past: &Past) -> bool {
         let bounds = past.confined.iter().chain(&self.confined).copied().collect();
-        self.growth(fields, &self.eval.recalled.asked, &self.eval.asked).is_none()
+        self.growth(fields, &past.asked, &self.eval.asked).is_none()
             && self.growth(fields.without(bounds), &past.job, &self.eval.job).is_none()
     }
 

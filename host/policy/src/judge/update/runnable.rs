@@ -1,0 +1,49 @@
+//! Refuses an update after which, with what the policy sends beside it, the job could never start.
+
+use super::super::draft::Draft;
+use super::super::rules::{Judge, Refused};
+use crate::syntax::names;
+use crate::{Decision, Field, Record, Text};
+
+impl<'e> Judge<'e> {
+    pub(super) fn check_runnable(
+        &mut self,
+        record: &'e Record,
+        job: &Draft<'e>,
+        decision: &Decision,
+    ) -> Result<(), Refused> {
+        let is_resized = decision.derived.iter().any(|(field, _)| *field == Field::CpusAtLeast);
+        if record.started || !is_resized && decision.writes.is_empty() {
+            return Ok(());
+        }
+        let size = self.eval.size_of(job);
+        if let Some(tasks) = size.tasks.filter(|tasks| is_resized && *tasks < size.nodes.low) {
+            let message = format!(
+                "the job would have more nodes than tasks ({} and {tasks})\nchange NumNodes and NumTasks together",
+                size.nodes.low
+            );
+            return Err(Refused::by_nobody(message, Some(Field::Tasks)));
+        }
+        if self.fits(record, job) || !self.fits(record, &self.eval.recalled.held.iter().collect()) {
+            return Ok(());
+        }
+        let message = "after this update no node of the job's partition could run it\n\
+                       change its nodes, tasks, CPUs and memory together, or cancel it and resubmit it";
+        Err(Refused::by_nobody(message.into(), Some(Field::Nodes)))
+    }
+
+    /// True where the facts cannot tell.
+    fn fits(&mut self, record: &'e Record, job: &Draft<'e>) -> bool {
+        let Some(listed) = job.text(Field::Partition).or(record.job.text(Field::Partition)) else {
+            return true;
+        };
+        let (size, facts) = (self.eval.size_of(job), &self.eval.input.cluster);
+        let judged = std::mem::replace(&mut self.eval.job, *job);
+        let fits = names::split(listed).map(Text::from).any(|name| {
+            facts.partitions.get(&name).is_none_or(|partition| partition.nodes.is_empty())
+                || self.eval.fits_in(Some(&name), size, false).iter().any(|(_, nodes)| nodes.is_some())
+        });
+        self.eval.job = judged;
+        fits
+    }
+}
