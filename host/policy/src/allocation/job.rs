@@ -82,6 +82,9 @@ pub(crate) struct JobSize {
     pub overcommits: bool,
     /// Whether a node may give fewer CPUs than its share of `--gpus` calls for, as in Slurm 22.05.
     pub may_lack_gpu_cpus: bool,
+    /// Whether a node may give the GPUs of a task for each of its CPUs. 22.05 does for typed GPUs with their own CPUs.
+    pub may_gain_gpus: bool,
+    pub has_typed_gpus_per_task: bool,
     /// Whether the partition's default memory, and its CPUs per GPU, apply. They do not if a later rule sets those.
     pub takes_default_memory: bool,
     pub takes_default_cpus: bool,
@@ -122,11 +125,28 @@ impl JobSize {
             binds_gres: get(Field::BindsGres).is_some(),
             overcommits: get(Field::Overcommit).is_some(),
             may_lack_gpu_cpus: false,
+            may_gain_gpus: false,
+            has_typed_gpus_per_task: get(Field::GresPerTask).and_then(Value::as_text).is_some_and(|list| {
+                resources::terms(list).any(|term| term.name == "gpu" && term.model.is_some())
+            }),
             takes_default_memory: memory.is_none(),
             takes_default_cpus: get(Field::CpusPerTask).or(get(Field::CpusPerGpu)).is_none(),
         };
         job.count_gpus([Field::Gres, Field::GresPerSocket, Field::GresPerTask, Field::GresPerJob].map(gpus));
         job
+    }
+
+    /// The job as Slurm 22.05 takes it. That also gives each node the CPUs of its tasks per node, however few tasks the job has.
+    pub fn before_23_02(self) -> Self {
+        let has_fewer = |each: &i64| !self.overcommits && self.tasks.is_some_and(|tasks| tasks < *each);
+        let for_tasks =
+            times(self.tasks_per_node.filter(has_fewer).unwrap_or(0), self.cpus_per_task.unwrap_or(1));
+        Self {
+            cpus_per_node_at_least: self.cpus_per_node_at_least.max(for_tasks),
+            may_lack_gpu_cpus: true,
+            may_gain_gpus: self.has_typed_gpus_per_task && self.cpus_per_gpu.is_some(),
+            ..self
+        }
     }
 
     /// Two GPU options together fix the nodes or the tasks. sbatch works that out too, but not under `--clusters`.

@@ -97,6 +97,11 @@ impl Fit<'_> {
                 let sockets = Span { low: 1, high: cores.min(self.node.kind.sockets).max(self.job.sockets) };
                 sockets.map(|sockets| times(sockets, gpus).min(self.most_gpus.max(gpus)))
             }
+            Gpus::PerTask(gpus) if self.job.may_gain_gpus => {
+                let asked = tasks.map(|tasks| times(tasks, gpus));
+                let most = times(times(asked.high, self.cpus_per_gpu), gpus).min(self.most_gpus);
+                Span { high: most.max(asked.high), ..asked }
+            }
             Gpus::PerTask(gpus) => tasks.map(|tasks| times(tasks, gpus)),
             Gpus::PerJob(gpus) => part(gpus, self.most_gpus.max(1), share.gpus),
         };
@@ -106,6 +111,13 @@ impl Fit<'_> {
     fn gpus(&self, nodes: i64) -> Span {
         match self.job.gpus {
             Gpus::PerJob(gpus) => Span::of(gpus),
+            Gpus::PerTask(gpus) if self.job.may_gain_gpus => {
+                let (low, fullest) = (
+                    times(self.job.tasks_on(nodes), gpus),
+                    self.on_a_node(nodes, false, &Share::of(Span::ANY)),
+                );
+                Span { low, high: times(fullest[1].high, nodes).max(low) }
+            }
             Gpus::PerTask(gpus) => Span::of(times(self.job.tasks_on(nodes), gpus)),
             _ => self.on_a_node(nodes, false, &Share::of(Span::ANY))[1].map(|gpus| times(gpus, nodes)),
         }
@@ -118,6 +130,10 @@ impl Fit<'_> {
 
     /// For how many GPUs a node gives CPUs, if it has these. Every node may give as many as the fullest.
     fn served(&self, nodes: i64, gpus: Span) -> Span {
+        if let (Gpus::PerTask(each), true) = (self.job.gpus, self.job.may_gain_gpus) {
+            let [tasks, _] = self.on_a_node(nodes, false, &Share::of(Span::ANY));
+            return Span { high: gpus.high.min(times(tasks.high, each)).max(gpus.low), ..gpus };
+        }
         if !self.shares_out_cpus(nodes) {
             return gpus;
         }

@@ -455,3 +455,35 @@ fn an_older_slurm_carries_whole_nodes_from_one_listed_partition_to_another() {
         assert_eq!(outcome(&decide(&policy, &input)), expected);
     }
 }
+
+#[test]
+fn slurm_22_05_grants_more_than_some_options_ask_for() {
+    for (requirement, job) in [
+        ("RequireMaxGpus: 4", "Partition=gpu Tasks=1 CpusPerGpu=8 GresPerTask=gpu:v100:1"),
+        ("RequireMaxCpus: 8", "N=1 Tasks=2 TasksPerNode=64"),
+    ] {
+        let (policy, mut input) = (rule(&format!("Requirements: {{{requirement}}}")), submission(job));
+        assert_eq!(outcome(&decide(&policy, &input)), "", "{job}");
+        input.release = Release::new(22, 5);
+        assert_ne!(outcome(&decide(&policy, &input)), "", "{job}");
+    }
+}
+
+#[test]
+fn an_update_leaves_no_job_that_cannot_run_or_that_slurm_would_enlarge() {
+    let policy = rule("Requirements: {RequireMaxNodes: 8, RequireMaxCpusPerNode: 32}");
+    let cases = [
+        (["N=4 Tasks=4 CpusPerTask=32", "Nodes=1 NodesUpTo=1"], "refused"),
+        (["N=4 Tasks=4", "Tasks=2"], "refused"),
+        (["N=2 CpusPerTask=16", "CpusAtLeast=64"], "refused"),
+        (["N=2 TasksPerNode=2", "CpusAtLeast=8"], "refused"),
+        (["N=2 Tasks=2", "Nodes=4 NodesUpTo=4"], "Tasks=4 CpusAtLeast=4"),
+        (["N=2", "CpusPerTask=8"], "CpusAtLeast=16 CpusPerNodeAtLeast=8"),
+        (["N=1 Tasks=2 TasksPerNode=64", "Hold=false"], "Tasks=2"),
+    ];
+    check(&cases, |[first, update]| {
+        let decision = Queued::new(&policy, submission(first)).update(update);
+        let sent = decision.derived.iter().map(|(field, count)| format!("{}={count}", field.name()));
+        if decision.is_accepted() { Vec::from_iter(sent).join(" ") } else { "refused".into() }
+    });
+}

@@ -49,6 +49,14 @@ fn what_was_given_up_is_not_given_back() {
 }
 
 #[test]
+fn a_grant_waives_only_the_requirement_that_it_breaks() {
+    check_chains(
+        "exempt: {ActorIsAdmin: true}\npreprocess: {Requirements: {RequireMinNodes: 4, RequireMaxTimeLimit: 120}}",
+        &[(["Tasks=24; root: TimeLimit=230; Nodes=2 NodesUpTo=2"], "refused")],
+    );
+}
+
+#[test]
 fn an_administrators_grant_outlasts_the_owners_updates() {
     check_chains(
         "exempt: {ActorIsAdmin: true}\npreprocess: {Apply: {CapTimeLimit: 600, CapNodes: 8}}",
@@ -86,6 +94,7 @@ fn a_job_that_no_queue_would_have_written_may_shrink_or_join_one() {
             ([record, "Nodes=6"], "refused"),
             ([record, "Qos=debug"], "refused"),
             ([record, "Qos=regular"], "Qos=regular_1"),
+            (["Qos=regular_0 Nodes=5 Gres=nic:1", "Nodes=4"], "Qos=regular_1"),
         ],
     );
 }

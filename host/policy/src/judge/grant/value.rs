@@ -87,7 +87,7 @@ impl<'e> Evaluator<'e> {
             Field::UseMinNodes | Field::TasksPerNode => job.get(field).or(self.recalled.held.get(field)),
             _ => job.get(field),
         });
-        JobSize { may_lack_gpu_cpus: self.input.release < Release::new(23, 2), ..size }
+        if self.input.release >= Release::new(23, 2) { size } else { size.before_23_02() }
     }
 
     /// The grant in force: the one being checked, or in a later run of the rules, the one that they are run for.

@@ -17,6 +17,13 @@ impl<'e> Judge<'e> {
             return Ok(());
         }
         let size = self.eval.size_of(job);
+        let names_cpus = self.eval.input.request.get(Field::CpusAtLeast).is_some();
+        if is_resized && names_cpus && size.tasks_per_node.is_some() && size.cpus_at_least > size.total_cpus()
+        {
+            let message = "NumCPUs cannot add CPUs to a job with a number of tasks per node\n\
+                           change NumNodes or CPUsPerTask";
+            return Err(Refused::by_nobody(message.into(), Some(Field::CpusAtLeast)));
+        }
         if let Some(tasks) = size.tasks.filter(|tasks| is_resized && *tasks < size.nodes.low) {
             let message = format!(
                 "the job would have more nodes than tasks ({} and {tasks})\nchange NumNodes and NumTasks together",

@@ -43,20 +43,23 @@ impl Judge<'_> {
         let size = self.eval.size_of(job);
         let has_tasks =
             size.tasks.is_some() || size.tasks_per_node.and(record.job.get(Field::Tasks)).is_some();
-        let tasks = size.tasks_on(size.nodes.low).min(*Field::Tasks.row().range.end());
-        let cpus = size.total_cpus().max(size.cpus_at_least).min(*Field::Tasks.row().range.end());
-        let mut counts =
-            Vec::from_iter((has_tasks && !is_sent(Field::Tasks)).then_some((Field::Tasks, tasks)));
-        counts.push((Field::CpusAtLeast, cpus));
-        // With fewer CPUs on a node than its tasks need, Slurm 22.05 gives it fewer.
-        let for_tasks =
-            size.tasks_per_node.map(|each| each.min(tasks).saturating_mul(size.cpus_per_task.unwrap_or(1)));
-        let is_too_low = |needed: &i64| {
-            let sent = self.sent(Field::CpusPerNodeAtLeast, writes).and_then(Value::as_number);
-            !size.overcommits && sent.is_some_and(|sent| sent < *needed) && *needed < i64::from(u16::MAX - 1)
-        };
-        counts.extend(for_tasks.filter(is_too_low).map(|needed| (Field::CpusPerNodeAtLeast, needed)));
-        counts
+        let (tasks, of_a_task) = (size.tasks_on(size.nodes.low), size.cpus_per_task.unwrap_or(1));
+        let extra = if size.tasks_per_node.is_some() { 0 } else { size.cpus_at_least };
+        let cpus = size.total_cpus().max(extra).max(size.nodes.low.saturating_mul(of_a_task));
+        // Below what a node's tasks need, Slurm gives it too few CPUs, or none.
+        let on_a_node = of_a_task
+            .saturating_mul(size.tasks_per_node.filter(|_| !size.overcommits).unwrap_or(1).min(tasks));
+        let least =
+            self.sent(Field::CpusPerNodeAtLeast, writes).or(record.job.get(Field::CpusPerNodeAtLeast));
+        let counts = [
+            (Field::Tasks, tasks, has_tasks && !is_sent(Field::Tasks)),
+            (Field::CpusAtLeast, cpus, true),
+            (Field::CpusPerNodeAtLeast, on_a_node, least.and_then(Value::as_number).unwrap_or(1) < on_a_node),
+        ];
+        let due = counts.into_iter().filter(|(.., is_due)| *is_due);
+        due.map(|(field, count, _)| (field, count.min(*Field::Tasks.row().range.end())))
+            .filter(|(field, count)| field.row().range.contains(count))
+            .collect()
     }
 
     /// From 23.02, any update that names no number of tasks, even a release, has Slurm count them anew from the tasks
