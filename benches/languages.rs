@@ -42,7 +42,7 @@ fn main() {
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let folder = scratch.path();
     jobweir_engine::cache::keep_in(folder.join("compiled"), drop);
-    jobweir_engine::script::installed_with(program());
+    jobweir_engine::installation::installed_with(program());
 
     let mut policies = Vec::new();
     println!("| Language | Size | Build | First load | Later loads |\n|---|---|---|---|---|");

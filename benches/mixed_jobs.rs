@@ -95,7 +95,9 @@ impl Call {
     pub fn is_beyond_a_script(&self, policy: &Policy) -> bool {
         let mut decisions = self.submission.iter().chain([&self.input]).map(|input| decide(policy, input));
         decisions.any(|decision| {
-            !decision.confined.is_empty() || decision.messages.concat().contains("Slurm could")
+            let says = |words| decision.messages.concat().contains(words);
+            !decision.confined.is_empty()
+                || ["Slurm could", "could run it", "than tasks"].into_iter().any(says)
         })
     }
 }

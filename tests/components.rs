@@ -10,13 +10,22 @@ pub fn generating(items: &str, instructions: &str) -> Vec<u8> {
     generating_beside("", items, instructions)
 }
 
-/// The same, large enough to count as slow to compile, though it is not.
+/// The same, large enough for its compiling to be logged.
 pub fn large(instructions: &str) -> Vec<u8> {
     let mut component = generating("", instructions);
     // A custom section of 2 MiB, whose name is empty.
     component.extend([0, 0x80, 0x80, 0x80, 1]);
     component.resize(component.len() + (2 << 20), 0);
     component
+}
+
+/// A valid one of 100 KB. Each of its variables is live in each of its loops, which takes the compiler gigabytes.
+pub fn too_dear_to_compile() -> Vec<u8> {
+    const COUNT: usize = 8000;
+    let steps =
+        String::from_iter((0..COUNT).map(|n| format!("local.get {n} i32.const 1 i32.add local.set {n} ")));
+    let (loops, ends) = ("loop ".repeat(COUNT), "local.get 0 br_if 0 end ".repeat(COUNT));
+    generating(&format!("(func (export \"dear\") (local {}) {loops}{steps}{ends})", "i32 ".repeat(COUNT)), "")
 }
 
 /// Like `generating`, with more `definitions` in the component itself.

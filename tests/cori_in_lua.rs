@@ -44,7 +44,7 @@ fn site(policy: &str, script: &str, calls: &[Call]) -> Folder {
         folder.write(name, fs::read(path(name)).unwrap());
     }
     cache_compiled_code();
-    jobweir_engine::script::installed_with(built("jobweir"));
+    jobweir_engine::installation::installed_with(built("jobweir"));
     let [policy, script] = ["policy.yaml", "job_submit.lua"]
         .map(|name| Revision::load(&folder.path().join(name)).unwrap_or_else(|error| panic!("{error}")));
     let file = folder.path().join("journal");
@@ -52,7 +52,14 @@ fn site(policy: &str, script: &str, calls: &[Call]) -> Folder {
     for call in calls {
         let input = with_both_notes(call, script.policy());
         let (decision, revision) = (decide(policy.policy(), &input), policy.digest().into());
-        journal.record(Decided { input, decision, revision, job_id: None, mode: Mode::Enforce });
+        journal.record(Decided {
+            input,
+            decision,
+            revision,
+            job_id: None,
+            mode: Mode::Enforce,
+            also: Vec::new(),
+        });
     }
     journal.flush(Duration::from_secs(60));
     folder

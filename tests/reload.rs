@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 use jobweir_engine::Revision;
 use jobweir_engine::reload::{Outcome, Reloader, SETTLING_TIME};
 
-use crate::components::{generating, large};
+use crate::components::generating;
 use crate::product::Folder;
 
 const POLICY: &str = "
@@ -69,7 +69,7 @@ impl Site {
     }
 
     fn digest(&self) -> Option<String> {
-        self.reloader.in_force().get().map(|revision| revision.digest().to_owned())
+        self.reloader.in_force().map(|revision| revision.digest().to_owned())
     }
 
     /// Expects the files, as they are now, to come into force.
@@ -278,7 +278,7 @@ fn a_revision_that_cannot_be_stored_runs_and_is_stored_later() {
 #[test]
 fn an_old_revision_is_freed_by_the_reloader_and_not_by_its_last_user() {
     let mut site = Site::new();
-    let in_use = site.reloader.in_force().get().unwrap();
+    let in_use = site.reloader.in_force().unwrap();
     let old = Arc::downgrade(&in_use);
     site.folder.write("etc/staff.txt", "bob");
     site.follows_the_files();
@@ -290,27 +290,13 @@ fn an_old_revision_is_freed_by_the_reloader_and_not_by_its_last_user() {
 }
 
 #[test]
-fn at_a_start_the_stored_revision_stands_in_only_for_a_new_large_module() {
+fn at_a_start_the_stored_revision_stands_in_until_the_files_have_loaded() {
     let mut site = Site::new();
-    for (module, stands_in) in [(generating("", "nop"), false), (large(""), true), (large(""), false)] {
-        let stored = site.digest();
-        site.folder.write("etc/site.wasm", module);
-        site.restart();
-        assert_eq!(site.reloader.stand_in(), stored.clone().filter(|_| stands_in));
-        assert_eq!(site.digest(), stored.filter(|_| stands_in));
-        site.follows_the_files();
-    }
-}
-
-#[test]
-fn it_stands_in_for_a_large_module_that_an_included_file_names() {
-    let mut site = Site::new();
-    site.folder.write("etc/part.yaml", POLICY);
-    site.folder.write("etc/policy.yaml", "include: part.yaml");
-    let stored = site.follows_the_files();
-    site.folder.write("etc/site.wasm", large(""));
+    let stored = site.digest();
+    site.folder.write("etc/site.wasm", generating("", "nop"));
     site.restart();
-    assert_eq!(site.reloader.stand_in(), Some(stored));
+    assert_eq!([site.reloader.stand_in(), site.digest()], [stored.clone(), stored.clone()]);
+    assert_ne!(Some(site.follows_the_files()), stored);
 }
 
 #[test]

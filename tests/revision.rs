@@ -180,10 +180,35 @@ fn a_link_in_a_granted_folder_is_followed_only_if_it_stays_inside() {
 }
 
 #[test]
-fn text_that_is_not_utf8_is_refused() {
+fn utf16_reads_like_utf8() {
+    let folder = site();
+    let policy = folder.path().join("policy.yaml");
+    let digest = || Revision::load(&policy).unwrap().digest().to_owned();
+    let before = digest();
+    for name in ["policy.yaml", "staff.txt"] {
+        let text = format!("\u{feff}{}", std::fs::read_to_string(folder.path().join(name)).unwrap());
+        folder.write(name, Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    }
+    assert_eq!(digest(), before);
+}
+
+#[test]
+fn the_marks_count_among_the_first_and_the_last_comments() {
+    let folder = site();
+    let whole = "# schema\n---\n# jobweir: begin\nqueues: {a: {}}\n# jobweir: end\n\n# vim: et\n";
+    folder.write("policy.yaml", whole);
+    Revision::load(&folder.path().join("policy.yaml")).unwrap();
+    for cut in [whole.replace("# jobweir: end", ""), format!("{whole}defaults: {{}}\n")] {
+        folder.write("policy.yaml", cut);
+        assert_refused(&folder, "policy.yaml", "cut off");
+    }
+}
+
+#[test]
+fn other_text_that_is_not_utf8_is_refused_with_its_line() {
     for name in ["policy.yaml", "staff.txt"] {
         let folder = site();
-        folder.write(name, b"\xff\xfe");
-        assert_refused(&folder, name, "UTF-8");
+        folder.write(name, b"# staff\n# caf\xe9\n");
+        assert_refused(&folder, name, "line 2 is not UTF-8");
     }
 }

@@ -65,10 +65,10 @@ fn explain_tells_fields_other_members_and_the_number_returned() {
 #[test]
 #[ignore = "needs Lua, which needs clang"]
 fn check_points_at_the_line_in_the_script_or_its_module() {
-    let folder = site("local users = io.popen('getent passwd') -- os.execute");
+    let folder = site("local users = job.qos == 'a' and io.popen('getent passwd') -- os.execute");
     let ran = run(&folder, "check", "");
     assert!(ran.status == 0 && ran.stdout.contains("1 warning"), "{ran:?}");
-    assert!(ran.stderr.contains("`io.popen` fails here") && ran.stderr.contains("etc/job_submit.lua:2:18"));
+    assert!(ran.stderr.contains("`io.popen` fails here") && ran.stderr.contains("etc/job_submit.lua:2:37"));
 
     folder.write("etc/lib/rules.lua", "\n\n  local = 1\n");
     for (source, place) in [
@@ -196,4 +196,36 @@ fn replay_shows_where_a_port_differs_even_in_what_yaml_cannot_write() {
     assert_eq!((ran.status, &ran.json()["changed"]), (1, &json!(1)), "{ran:?}");
     let rows = fs::read_to_string(folder.path().join("changed.csv")).unwrap();
     assert!(rows.contains(r#""changed in `mail_type`","mail_type: 4 -> as asked""#), "{rows}");
+}
+
+#[test]
+#[ignore = "needs Lua, which needs clang"]
+fn check_refuses_only_a_script_that_can_do_nothing_but_fail() {
+    for (body, status) in [
+        ("require 'no_such_module'", 1),
+        ("return nosuch.member", 1),
+        ("if not job.partition then error('name one') end", 0),
+        ("local limits = {} local most = limits[uid].nodes", 0),
+    ] {
+        let ran = run(&site(body), "check", "");
+        assert_eq!(ran.status, status, "{body}: {ran:?}");
+        assert_eq!(ran.stderr.contains("fails on every job"), status == 1, "{body}: {ran:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Lua, which needs clang"]
+fn a_fault_passes_only_a_test_that_asks_for_one() {
+    let folder = site("if job.partition == 'closed' then error('broken') end");
+    for (line, expected, status) in [
+        ("-p closed", "Refused: true", 1),
+        ("-p closed", "Fault: true", 0),
+        ("-p closed", "Fault: broken", 0),
+        ("-p closed", "Fault: other", 1),
+        ("-p open", "Fault: true", 1),
+    ] {
+        folder.write("etc/tests.yaml", format!("tests: [{{Submit: sbatch {line}, Expect: {{{expected}}}}}]"));
+        let ran = run(&folder, "test", "");
+        assert_eq!(ran.status, status, "{line} {expected}: {ran:?}");
+    }
 }

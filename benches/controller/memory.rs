@@ -9,6 +9,7 @@ use crate::lab::Controller;
 use crate::{jobs, restart_empty};
 
 const JOBS: usize = 200;
+const RELOADS: usize = 500;
 const PLUGIN: &str = "JobSubmitPlugins=jobweir";
 
 /// The policy's files are in place.
@@ -32,6 +33,22 @@ pub fn report(controller: &Controller) {
             &format!("added by Cori with its extension, cache {cache}"),
             [0, 1].map(|at| with[at] - without[at]),
         );
+    }
+}
+
+/// Each reload is of a new revision, which then judges a job that is only tried.
+pub fn over_reloads(controller: &Controller) {
+    restart_empty(controller, &[PLUGIN]);
+    controller.log_until("is in force");
+    let policy = fs::read_to_string(controller.path("etc/policy.yaml")).unwrap();
+    println!("\nResident MB of slurmctld on 500 nodes, under Cori with its extension");
+    for number in 1..=RELOADS {
+        controller.write("etc/policy.yaml", format!("# {number}\n{policy}"));
+        controller.log_until("is in force");
+        controller.must("alice", "sbatch --test-only -q regular -N 2 job.sh");
+        if number % 100 == 0 || number == 20 {
+            println!("  after {number:>3} reloads{:>10.1}", resident(controller));
+        }
     }
 }
 

@@ -72,6 +72,12 @@ pub fn compare(controller: &Controller, title: &str, jobs: usize) {
     }
 }
 
+/// The time of all the calls since slurmctld started.
+pub fn seconds_so_far(controller: &Controller) -> f64 {
+    let calls = fs::read_to_string(controller.path(CALLS)).unwrap();
+    calls.lines().filter_map(Call::read).map(|call| call.microseconds / 1e6).sum()
+}
+
 fn print_row<'c>(title: &str, calls: impl Iterator<Item = &'c Call>) {
     let (lua, ours): (Vec<_>, Vec<_>) = calls.partition(|call| call.is_lua);
     print!("  {title:<32} {:>6}", lua.len().min(ours.len()));

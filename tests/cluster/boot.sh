@@ -25,6 +25,7 @@ EOF
 # a node ends, slurmctld looks the node up, and on 22.05 each failure stalls it for ten seconds.
 confine_name_lookups() {
     echo "127.0.0.1 localhost $(hostname) $(hostname -s)" >"$STATE/etc/hosts"
+    echo "127.0.0.3 backup" >>"$STATE/etc/hosts"
     printf '127.0.0.2 %s\n' knl{0001..9685} hsw{0001..2385} gpu{01..18} spare >>"$STATE/etc/hosts"
     printf '%s: files\n' passwd group hosts >"$STATE/etc/nsswitch.conf"
     mount --bind "$STATE/etc/hosts" /etc/hosts

@@ -109,6 +109,7 @@ fn an_adapter_from_another_source_tree_touches_nothing() {
         controller.refused("alice", &format!("scontrol update job={id} qos=premium"));
         controller.log_until("built from another source tree");
         assert_eq!(controller.show(id)["AdminComment"], before["AdminComment"]);
+        super::health::is_found(controller, "wrong_layout", "another source tree");
     });
 }
 

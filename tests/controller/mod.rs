@@ -2,7 +2,9 @@
 
 mod accounting;
 mod agreement;
+mod budget;
 mod buffers;
+mod compiling;
 mod cori;
 mod cori_cluster;
 mod cori_on_lua;
@@ -12,6 +14,7 @@ mod federation;
 mod generated;
 mod guide;
 mod hardware;
+mod health;
 mod history;
 mod holds;
 mod implied;

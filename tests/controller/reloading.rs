@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io::Write as _;
 
 use super::lab::{Controller, eventually, on_both};
-use crate::components::large;
 
 const POLICY: &str = "
 tables: {qos: {File: qos.txt}}
@@ -74,27 +73,5 @@ fn slurm_conf_says_where_the_journal_and_the_metrics_go() {
         assert!(lines.contains(r#""Groups":["hpc","staff_gpu"]"#) && !lines.contains("secret"), "{lines}");
         holding(&metrics, "jobweir_");
         assert!(!controller.path("log/jobweir.jsonl").exists());
-    });
-}
-
-#[test]
-#[ignore = "needs real Slurm"]
-fn a_large_module_is_compiled_once_and_the_stored_revision_stands_in_meanwhile() {
-    on_both(|controller| {
-        let restart = || {
-            controller.restart(&["JobSubmitPlugins=jobweir"]);
-            controller.log_until("is in force")
-        };
-        controller.write("etc/large.wasm", large(""));
-        controller.start_with("extensions: {large: {Module: large.wasm}}");
-        assert!(controller.log_until("is in force").contains("compiling an extension of 2 MB"));
-        let again = restart();
-        assert!(!again.contains("compiling") && !again.contains("stands in"), "{again}");
-
-        controller.halt();
-        controller.write("etc/large.wasm", large("nop"));
-        let changed = restart();
-        assert!(changed.contains("stands in until it loads") && changed.contains("compiling"), "{changed}");
-        controller.submit("alice", "");
     });
 }

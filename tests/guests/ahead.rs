@@ -20,7 +20,7 @@ fn live(policy: &Path) -> Arc<Revision> {
     let mut reloader = Reloader::new(policy, &state.path().join("last-good"), began);
     let mut polls = (1..1000).filter_map(|poll| reloader.poll(began + poll * SETTLING_TIME));
     polls.find(|outcome| outcome.revision.is_some()).unwrap();
-    reloader.in_force().get().unwrap()
+    reloader.in_force().unwrap()
 }
 
 /// The stories hold each call's fuel and log. Bursts on several threads use up what is ready, and pauses restore it.

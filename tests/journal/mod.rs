@@ -47,7 +47,14 @@ impl Bench {
 
     fn record(&self, policy: &Policy, input: Input) {
         let (decision, job_id) = (decide(policy, &input), input.record.is_some().then_some(7));
-        self.journal.record(Decided { input, decision, revision: "r".into(), job_id, mode: Mode::Enforce });
+        self.journal.record(Decided {
+            input,
+            decision,
+            revision: "r".into(),
+            job_id,
+            mode: Mode::Enforce,
+            also: Vec::new(),
+        });
     }
 
     /// Waits for the writer, and gives the numbers of lines written and dropped.

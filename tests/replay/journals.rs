@@ -34,7 +34,14 @@ fn journalled_with(facts: &str) -> (Folder, String) {
     let journal = Journal::start(path.clone(), Status::new(&path, Mode::Enforce), |_| {}).unwrap();
     for input in inputs {
         let (decision, revision) = (decide(policy, &input), revision.digest().into());
-        journal.record(Decided { input, decision, revision, job_id: None, mode: Mode::Enforce });
+        journal.record(Decided {
+            input,
+            decision,
+            revision,
+            job_id: None,
+            mode: Mode::Enforce,
+            also: Vec::new(),
+        });
     }
     journal.flush(Duration::from_secs(60));
     (site, fs::read_to_string(path).unwrap())

@@ -26,6 +26,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let verb = Arguments::parse().verb;
+    std::env::current_exe().into_iter().for_each(jobweir_engine::cache::compile_with);
     if verb.keeps_compiled_code() {
         cache::set_up();
     }

@@ -105,7 +105,7 @@ pub fn read_facts(path: &Path) -> Result<Arc<ClusterFacts>> {
 
 /// A file that a person typed.
 pub fn read_text(path: &Path) -> Result<String> {
-    let text = read_bytes(path).and_then(|bytes| io::read_to_string(bytes.as_slice()));
+    let text = read_bytes(path).and_then(|bytes| jobweir_engine::text::decode(&bytes));
     text.with_context(|| format!("cannot read `{}`", path.display()))
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use jobweir_sandbox::Cache;
-pub use jobweir_sandbox::{Notice, check_writers};
+pub use jobweir_sandbox::{Notice, check_writers, compile_for_parent, compile_with, limit_this_process};
 
 use crate::{read, room};
 

@@ -12,21 +12,31 @@ pub mod cache;
 #[doc(hidden)]
 pub mod inspection;
 #[doc(hidden)]
+pub mod installation;
+#[doc(hidden)]
 pub mod journal;
 mod origin;
+#[doc(hidden)]
+pub mod plain_jobs;
 mod read;
 #[cfg(target_os = "linux")]
 #[doc(hidden)]
 pub mod reload;
 mod revision;
 mod room;
-#[doc(hidden)]
-pub mod script;
+mod script;
 #[doc(hidden)]
 pub mod settings;
 mod sources;
 #[doc(hidden)]
 pub mod status;
+#[doc(hidden)]
+pub mod supervision {
+    //! Lets a caller measure and stop the guests that run for it.
+    pub use jobweir_sandbox::{processor_time, supervised};
+}
+#[doc(hidden)]
+pub mod text;
 
 pub use jobweir_policy::{
     AccountFacts, AssociationFacts, Change, ClusterFacts, Decision, Diagnostic, Diagnostics, Field, Input,

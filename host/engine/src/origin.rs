@@ -8,8 +8,8 @@ use jobweir_policy::script::Candidate;
 
 use crate::read;
 
-/// A file cut off at the end of a line is often still valid. One that starts with the first of these lines
-/// promises to end with the second.
+/// A file cut off at the end of a line is often still valid. One with the first of these lines among its leading
+/// comments promises to have the second among its last.
 const BEGIN: &str = "# jobweir: begin";
 const END: &str = "# jobweir: end";
 
@@ -26,10 +26,10 @@ pub(crate) trait Origin {
 
     /// The policy, or a table file.
     fn text(&mut self, path: &Path) -> io::Result<String> {
-        let text = io::read_to_string(self.bytes(path, read::TEXT_SIZE)?.as_slice())?;
+        let text = crate::text::decode(&self.bytes(path, read::TEXT_SIZE)?)?;
         if is_cut_off(&text) {
             return Err(io::Error::other(format!(
-                "it is cut off: its first line is `{BEGIN}`, but its last is not `{END}`"
+                "it is cut off: it starts with `{BEGIN}`, but does not end with `{END}`"
             )));
         }
         Ok(text)
@@ -54,10 +54,11 @@ impl Origin for Disk {
 }
 
 fn is_cut_off(text: &str) -> bool {
-    let is = |line: Option<&str>, mark: &str| {
-        let letters = |text: &str| text.split_whitespace().collect::<String>().to_ascii_lowercase();
-        line.is_some_and(|line| letters(line) == letters(mark))
+    let letters = |text: &str| text.split_whitespace().collect::<String>().to_ascii_lowercase();
+    let has = |lines: &mut dyn Iterator<Item = &str>, mark: &str| {
+        let is_empty = |line: &&str| matches!(*line, "" | "---" | "...") || line.starts_with(['#', '%']);
+        lines.map(str::trim).take_while(is_empty).any(|line| letters(line) == letters(mark))
     };
-    let mut lines = text.trim_start_matches('\u{feff}').trim().lines();
-    is(lines.next(), BEGIN) && !is(lines.next_back(), END)
+    let lines = || text.split(['\n', '\r']);
+    has(&mut lines(), BEGIN) && !has(&mut lines().rev(), END)
 }

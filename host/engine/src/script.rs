@@ -1,28 +1,20 @@
 //! Loads a job_submit.lua as a policy: finds Lua, and reads the files that the script names.
 
 use std::collections::BTreeMap;
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jobweir_policy::script::{Candidate, Files, Interpreter, Surroundings, Unreadable};
 use jobweir_policy::{ClusterFacts, Diagnostics, Policy};
 use jobweir_sandbox::ScriptSandbox;
 
+use crate::installation::interpreters;
 use crate::origin::Origin;
 use crate::{read, sources};
 
-/// Names the folder of the interpreters, where they are not installed beside the program.
-const FOLDER_VARIABLE: &str = "JOBWEIR_LUA_DIR";
 /// The size of all the files that a script names, each as often as it is read.
 const TOTAL_SIZE: usize = 64 * read::MIB as usize;
-
-static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
-
-/// Looks for the interpreters from this library's place, and not from that of the process's executable.
-pub fn installed_with(library: PathBuf) {
-    let _ = PROGRAM.set(library);
-}
 
 /// Whether a policy's name marks it as a script: `job_submit.lua`, or a copy such as `job_submit.lua.old`.
 pub(crate) fn is_script(path: &Path) -> bool {
@@ -93,15 +85,6 @@ impl Surroundings for Place<'_> {
     fn cluster(&self) -> Arc<ClusterFacts> {
         Arc::clone(self.cluster)
     }
-}
-
-/// PREFIX/lib/jobweir, for a program in PREFIX/bin and a library in PREFIX/lib.
-pub fn interpreters() -> io::Result<PathBuf> {
-    if let Some(folder) = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()) {
-        return Ok(folder.into());
-    }
-    let program = PROGRAM.get().map_or_else(std::env::current_exe, |library| library.canonicalize())?;
-    Ok(program.ancestors().nth(2).unwrap_or(Path::new("/")).join("lib/jobweir"))
 }
 
 fn compile(path: &Path) -> Result<ScriptSandbox, String> {

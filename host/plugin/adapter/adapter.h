@@ -36,7 +36,9 @@ struct context {
 	size_t earlier; /* how much of the message was there before this call added to it */
 	bool told;
 	bool observing;
-	bool faulted;
+	bool continues; /* see jw_call */
+	uint64_t origin;
+	bool abandons;
 	bool raw; /* a script has judged the call */
 	bool changed[FIELD_COUNT]; /* see jw_host.changes */
 	bool wrote_nice;
@@ -107,8 +109,16 @@ void tell(void *context, const char *text);
 
 /* reuse.c */
 bool shares_updates(const job_record_t *job);
+bool was_seen(const job_desc_msg_t *desc);
 int renew_request(job_desc_msg_t *desc);
 void abandon_request(int error_code);
+
+/* request.c */
+void begin_submission(struct context *context);
+void begin_update(struct context *context);
+void end_call(const struct context *context);
+const job_desc_msg_t *script_bearer(const struct context *context);
+bool was_abandoned(void);
 
 #pragma GCC visibility pop
 

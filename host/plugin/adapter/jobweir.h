@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define JW_ABI 6
+#define JW_ABI 7
 
 /* An unlimited time, all of a node's memory, or no limit. */
 #define JW_UNLIMITED INT64_MAX
@@ -18,7 +18,7 @@ enum { JW_NODE, JW_CPU, JW_GPU, JW_MEMORY, JW_BILLING, JW_TRES_COUNT };
 enum { JW_LIMIT_COUNT = 9, JW_FLAG_COUNT = 5 };
 enum { JW_SHARE_NO, JW_SHARE_EXCLUSIVE, JW_SHARE_YES, JW_SHARE_FORCE };
 enum { JW_ERROR, JW_INFO };
-enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY, JW_FAULT };
+enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY, JW_ABANDON };
 
 /* Numbers are in the policy's units. Text is as Slurm spells it, and borrowed. */
 struct jw_value {
@@ -50,6 +50,7 @@ struct jw_call {
 	char *const *spank_environment;
 	const char *owner_name; /* with its groups, if the client vouches for them; else NULL */
 	char *const *groups;
+	uint64_t origin; /* the thread's processor time, less what the plugin has spent on this request, in ns */
 	uint32_t group_count;
 	uint32_t environment_size;
 	uint32_t spank_environment_size;
@@ -60,6 +61,8 @@ struct jw_call {
 	bool owner_is_admin;
 	bool actor_is_admin;
 	bool started;
+	bool continues; /* this thread's last call was for the same request */
+	bool one_of_several; /* it updates a task of an array or a component of a job */
 	bool observing; /* the library is to write nothing, and its verdict and messages will be dropped */
 };
 
@@ -219,8 +222,10 @@ struct jw_host {
 uint32_t jobweir_abi(void);
 /* False if the library cannot work with this adapter; it has then logged why. */
 bool jobweir_start(const struct jw_host *host);
-/* Returns a verdict. With JW_REFUSE, or JW_FAULT for a failure, `error` is set to Slurm's number for it. */
+/* Returns a verdict. JW_ABANDON also refuses the request's remaining jobs. With it and JW_REFUSE, `error` is set. */
 uint32_t jobweir_judge(const struct jw_call *call, int32_t *error);
+/* Counts a call that the adapter could not read. */
+void jobweir_wrong_layout(bool is_update);
 /* Gives queued lines of the log and the journal a moment to be written. */
 void jobweir_flush(void);
 

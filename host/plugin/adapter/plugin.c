@@ -33,6 +33,7 @@ static const struct jw_code codes[] = {
 /* NULL unless the library has started. */
 static __typeof__(jobweir_judge) *judge;
 static __typeof__(jobweir_flush) *flush;
+static __typeof__(jobweir_wrong_layout) *count_wrong_layout;
 
 static void log_line(uint32_t level, const char *line)
 {
@@ -150,6 +151,7 @@ static bool start_library(void)
 	if (!start(&host))
 		return false;
 	flush = dlsym(library, "jobweir_flush");
+	count_wrong_layout = dlsym(library, "jobweir_wrong_layout");
 	judge = dlsym(library, "jobweir_judge");
 	return true;
 }
@@ -185,14 +187,16 @@ static int unjudged(struct context *context, bool trusted, int error_code, const
 }
 
 /* A source tree that differs from the running slurmctld's shows in the sizes of Slurm's records. */
-static int wrong_layout(struct context *context, uint32_t caller)
+static int wrong_layout(struct context *context)
 {
 	static bool reported;
 
 	if (!__atomic_exchange_n(&reported, true, __ATOMIC_RELAXED))
 		error("jobweir: the adapter was built from another source tree than this slurmctld, so no job can be "
 		      "judged; run `jobweir plugin build` with the right one");
-	return unjudged(context, validate_operator(caller), ESLURM_SUBMISSIONS_DISABLED,
+	if (count_wrong_layout)
+		count_wrong_layout(context->job != NULL);
+	return unjudged(context, validate_operator(context->caller), ESLURM_SUBMISSIONS_DISABLED,
 			"this cluster's job policy was built for another Slurm; please tell its administrators");
 }
 
@@ -238,19 +242,18 @@ static int ask_library(struct jw_call *call)
 
 	call->caller = context->caller;
 	call->observing = context->observing;
+	call->continues = context->continues;
+	call->origin = context->origin;
 	vouch_for_owner(call);
 
 	uint32_t verdict = judge ? judge(call, &error_code) : JW_NO_POLICY;
 
-	context->faulted = verdict == JW_FAULT;
+	context->abandons = verdict == JW_ABANDON || verdict == JW_RETRY;
 	switch (context->observing ? JW_ACCEPT : verdict) {
 	case JW_ACCEPT:
 		return SLURM_SUCCESS;
 	case JW_REFUSE:
-		return error_code;
-	case JW_FAULT:
-		if (call->record)
-			abandon_request(error_code);
+	case JW_ABANDON:
 		return error_code;
 	case JW_RETRY:
 		return EAGAIN;
@@ -265,32 +268,11 @@ static int ask_library(struct jw_call *call)
 	}
 }
 
-/*
- * Only the first component of a heterogeneous job carries the script and the environment. Slurm numbers the
- * components itself, and submits them in order on one thread, so the first outlives the calls for the rest.
- */
-static const job_desc_msg_t *script_bearer(const job_desc_msg_t *desc)
+static int judge_submission(struct context *context)
 {
-	static __thread const job_desc_msg_t *leader;
-
-	if (desc->het_job_offset == NO_VAL)
-		return desc;
-	if (desc->het_job_offset == 0 || !leader)
-		leader = desc;
-	return leader;
-}
-
-extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
-{
-	struct context context = {
-		.desc = desc, .caller = submit_uid, .message = err_msg, .observing = has_parameter(OBSERVE)
-	};
+	job_desc_msg_t *desc = context->desc;
 	struct jw_value values[FIELD_COUNT];
-
-	if (xsize(desc) != sizeof(*desc) || !facts_have_expected_layout())
-		return wrong_layout(&context, submit_uid);
-
-	const job_desc_msg_t before = *desc, *bearer = script_bearer(desc);
+	const job_desc_msg_t before = *desc, *bearer = script_bearer(context);
 	job_desc_msg_t request = *desc;
 
 	request.script = bearer->script;
@@ -303,7 +285,7 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 	/* In a federation, root submits to the siblings for the owner. */
 	bool is_admin = validate_operator(desc->user_id);
 	int result = ask_library(&(struct jw_call) {
-		.context = &context,
+		.context = context,
 		.request = &(struct jw_job) {values, bearer->argv, bearer->argc, bearer->script != NULL},
 		.environment = bearer->environment,
 		.environment_size = bearer->env_size,
@@ -315,17 +297,33 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 		.actor_is_admin = is_admin,
 	});
 
-	if (context.raw)
+	if (context->raw)
 		return result;
 	/* Slurm's own word for a job that none of the remaining sizes can hold would not explain it. */
 	if (lists_sizes(desc) && (desc->min_nodes != before.min_nodes || desc->max_nodes != before.max_nodes)) {
 		char *text = xstrdup_printf("the job policy allows this job %u to %u nodes, so its other sizes are dropped",
 					    desc->min_nodes, desc->max_nodes);
 
-		tell(&context, text);
+		tell(context, text);
 		xfree(text);
 	}
 	follow_resize(desc, &before);
+	return result;
+}
+
+extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
+{
+	struct context context = {
+		.desc = desc, .caller = submit_uid, .message = err_msg, .observing = has_parameter(OBSERVE)
+	};
+
+	if (xsize(desc) != sizeof(*desc) || !facts_have_expected_layout())
+		return wrong_layout(&context);
+	begin_submission(&context);
+
+	int result = context.observing && was_abandoned() ? SLURM_SUCCESS : judge_submission(&context);
+
+	end_call(&context);
 	return result;
 }
 
@@ -372,28 +370,45 @@ static int judge_update(struct context *context, uint32_t caller)
 		.owner_is_admin = validate_operator(job->user_id),
 		.actor_is_admin = validate_operator(caller),
 		.started = !IS_JOB_PENDING(job),
+		.one_of_several = shares_updates(job),
 	});
 
 	xfree(qos);
 	return result;
 }
 
-/*
- * An observed request gets no mark, so its later calls are known by their caller and job, and by following at once.
- * They are skipped after a fault, as they are refused when enforcing. Updates run under the job write lock.
- */
-static void observe_update(struct context *context, uint32_t caller)
+static int enforce_update(struct context *context)
 {
-	static struct { uint32_t caller, leader; time_t at; } abandoned;
+	job_desc_msg_t *desc = context->desc;
 	job_record_t *job = context->job;
-	uint32_t leader = job->het_job_id ? job->het_job_id : job->array_job_id;
+	int result = shares_updates(job) ? renew_request(desc) : SLURM_SUCCESS;
 
-	if (leader && leader == abandoned.leader && caller == abandoned.caller && time(NULL) - abandoned.at <= 1)
-		return;
-	if (may_update(context->desc, job, caller))
-		judge_update(context, caller);
-	if (context->faulted)
-		abandoned = (__typeof__(abandoned)) {caller, leader, time(NULL)};
+	if (result != SLURM_SUCCESS)
+		return result;
+	if (!may_update(desc, job, context->caller))
+		return ESLURM_USER_ID_MISSING;
+	result = judge_update(context, context->caller);
+	if (context->abandons && result != SLURM_SUCCESS && shares_updates(job))
+		abandon_request(result);
+	if (!context->raw && result == SLURM_SUCCESS) {
+		repeat_gpus(desc, job);
+		result = keep_whole(context);
+		if (result == SLURM_SUCCESS)
+			insist_on_cpus(desc, job);
+	}
+	if (context->annotated && result != SLURM_SUCCESS) {
+		xfree(job->admin_comment);
+		job->admin_comment = context->old_comment;
+	} else {
+		xfree(context->old_comment);
+	}
+	/* Before the next task's call, Slurm would take a site factor left in the request for the user's own. */
+	if (shares_updates(job) && desc->site_factor != NO_VAL) {
+		if (context->raw)
+			job->site_factor = desc->site_factor;
+		desc->site_factor = NO_VAL;
+	}
+	return result;
 }
 
 static int modify(job_desc_msg_t *desc, job_record_t *job, uint32_t caller, char **err_msg)
@@ -401,39 +416,16 @@ static int modify(job_desc_msg_t *desc, job_record_t *job, uint32_t caller, char
 	struct context context = {
 		.desc = desc, .job = job, .caller = caller, .message = err_msg, .observing = has_parameter(OBSERVE)
 	};
+	int result = SLURM_SUCCESS;
 
 	if (!record_has_expected_layout(job) || !facts_have_expected_layout())
-		return wrong_layout(&context, caller);
-	if (context.observing) {
-		observe_update(&context, caller);
-		return SLURM_SUCCESS;
-	}
-
-	int result = shares_updates(job) ? renew_request(desc) : SLURM_SUCCESS;
-
-	if (result != SLURM_SUCCESS)
-		return result;
-	if (!may_update(desc, job, caller))
-		return ESLURM_USER_ID_MISSING;
-	result = judge_update(&context, caller);
-	if (!context.raw && result == SLURM_SUCCESS) {
-		repeat_gpus(desc, job);
-		result = keep_whole(&context);
-		if (result == SLURM_SUCCESS)
-			insist_on_cpus(desc, job);
-	}
-	if (context.annotated && result != SLURM_SUCCESS) {
-		xfree(job->admin_comment);
-		job->admin_comment = context.old_comment;
-	} else {
-		xfree(context.old_comment);
-	}
-	/* Before the next task's call, Slurm would take a site factor left in the request for the user's own. */
-	if (shares_updates(job) && desc->site_factor != NO_VAL) {
-		if (context.raw)
-			job->site_factor = desc->site_factor;
-		desc->site_factor = NO_VAL;
-	}
+		return wrong_layout(&context);
+	begin_update(&context);
+	if (!context.observing)
+		result = enforce_update(&context);
+	else if (!was_abandoned() && may_update(desc, job, caller))
+		judge_update(&context, caller);
+	end_call(&context);
 	return result;
 }
 

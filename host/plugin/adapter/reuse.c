@@ -61,10 +61,16 @@ bool shares_updates(const job_record_t *job)
 	return job->array_job_id || job->array_recs || job->het_job_id;
 }
 
+/* Whether this update has been here before, for another of its jobs. */
+bool was_seen(const job_desc_msg_t *desc)
+{
+	return process_mark[0] && desc->script && !strncmp(desc->script, process_mark, strlen(process_mark));
+}
+
 /* Saves a request that is new, and restores one that is not. Returns an error if it is not to be judged. */
 int renew_request(job_desc_msg_t *desc)
 {
-	if (!process_mark[0] || !desc->script || strncmp(desc->script, process_mark, strlen(process_mark))) {
+	if (!was_seen(desc)) {
 		mark(desc);
 		copy_request(&saved, desc);
 		abandoned_with = SLURM_SUCCESS;
@@ -73,7 +79,8 @@ int renew_request(job_desc_msg_t *desc)
 	/* 22.05 may drop the lock and try an update again, and another can come in between. */
 	if (strcmp(desc->script, request_mark))
 		return EAGAIN;
-	copy_request(desc, &saved);
+	if (abandoned_with == SLURM_SUCCESS)
+		copy_request(desc, &saved);
 	return abandoned_with;
 }
 

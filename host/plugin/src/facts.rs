@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use arc_swap::ArcSwapOption;
 use jobweir_policy::hardware::{Inventory, SelectFacts};
 use jobweir_policy::limits::{Allocations, Enforced, Millionths};
 use jobweir_policy::{
@@ -18,8 +19,6 @@ use jobweir_policy::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::latest::Latest;
-use crate::scratch;
 use crate::tree::{Association, Tree};
 
 const TRUSTED_FOR: Duration = Duration::from_secs(60);
@@ -82,7 +81,7 @@ pub struct User {
 pub struct Facts {
     name: Option<Text>,
     release: Release,
-    latest: Latest<Reading>,
+    latest: ArcSwapOption<Reading>,
 }
 
 /// The facts as they were read at one time.
@@ -101,12 +100,12 @@ pub struct Reading {
 
 impl Facts {
     pub fn new(name: Option<Text>, release: Release) -> Self {
-        Self { name, release, latest: Latest::default() }
+        Self { name, release, latest: ArcSwapOption::empty() }
     }
 
     /// The facts for a job of this user. Calls that race each make a true reading, and any may be kept.
     pub fn read(&self, slurm: &impl Lists, uid: u32, with_limits: bool, now: Instant) -> Arc<Reading> {
-        let latest = self.latest.get();
+        let latest = self.latest.load_full();
         let is_trusted =
             |latest: &Arc<Reading>| now < latest.tree_trusted_until && latest.tree.holds_for(slurm, uid);
         match latest.filter(is_trusted) {
@@ -115,7 +114,7 @@ impl Facts {
             {
                 latest
             }
-            trusted => scratch::lasting(|| self.read_again(slurm, with_limits, trusted, now)),
+            trusted => self.read_again(slurm, with_limits, trusted, now),
         }
     }
 
@@ -132,7 +131,7 @@ impl Facts {
             trusted.as_ref().map_or(now + TRUSTED_FOR, |latest| latest.tree_trusted_until);
         let is_due = |latest: &Arc<Reading>| now >= latest.tree_trusted_until;
         let reading = match trusted
-            .or_else(|| self.latest.get().filter(|latest| is_due(latest) && latest.tree.holds(slurm)))
+            .or_else(|| self.latest.load_full().filter(|latest| is_due(latest) && latest.tree.holds(slurm)))
         {
             Some(latest)
                 if (latest.with_limits, latest.digest) == (with_limits, slurm.digest(with_limits)) =>
@@ -143,7 +142,7 @@ impl Facts {
             None => self.copy(slurm, with_limits, Arc::new(Tree::read(slurm)), tree_trusted_until),
         };
         let reading = Arc::new(reading);
-        self.latest.set(Arc::clone(&reading));
+        self.latest.store(Some(Arc::clone(&reading)));
         reading
     }
 
@@ -156,7 +155,7 @@ impl Facts {
     ) -> Reading {
         let ShortLists { mut partitions, qos, reservations, select, enforced, nodes_digest, digest } =
             slurm.short_lists(with_limits);
-        let latest = self.latest.get();
+        let latest = self.latest.load_full();
         let mut kinds = match latest.as_ref().filter(|latest| latest.nodes_digest == nodes_digest) {
             Some(latest) => {
                 let partitions = latest.blank.cluster.partitions.iter();

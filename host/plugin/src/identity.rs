@@ -13,7 +13,7 @@ use crate::slurm::Call;
 pub struct Gaps(SmallVec<[(Field, u32); 3]>);
 
 /// Fills in what Slurm knows, and what the name service has said. Until it is looked up, the name of a user whom
-/// accounting lacks is the uid. Groups that only the journal wants are left for the recorder.
+/// accounting lacks is the uid. Groups that only the journal wants are left for its thread.
 pub fn identify(call: &Call<'_>, needs: &Needs, logins: &Logins, input: &mut Input) -> Gaps {
     let (owner, actor) = (call.owner(), call.actor());
     let (mut gaps, sent) = (Gaps::default(), call.owner_login());
@@ -69,9 +69,5 @@ impl Gaps {
     /// Whether an answer that may fill a gap is on its way.
     pub fn are_closing(&self, logins: &Logins) -> bool {
         self.0.iter().any(|(_, uid)| logins.is_asking(*uid))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
     }
 }

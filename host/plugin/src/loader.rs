@@ -7,32 +7,32 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use jobweir_engine::ClusterFacts;
+use arc_swap::ArcSwapOption;
 use jobweir_engine::cache::{self, Notice};
 use jobweir_engine::journal::Mode;
-use jobweir_engine::reload::{Outcome, Reloader};
+use jobweir_engine::reload::{Outcome, Reloader, Upgrade};
 use jobweir_engine::status::Status;
+use jobweir_engine::{ClusterFacts, installation};
 
 use crate::heap;
-use crate::latest::Latest;
 use crate::log::Log;
 use crate::needs::Needs;
 use crate::slurm::Level;
 
-/// How long slurmctld's start waits for the policy. Clients retry if it takes longer.
-const START_PATIENCE: Duration = Duration::from_secs(10);
+/// How long slurmctld's start waits for the stored revision. After an upgrade, its code may have to be compiled again.
+const STORED_PATIENCE: Duration = Duration::from_secs(60);
+/// How long it then waits for the policy's files, with a revision in force and without. Clients retry without one.
+const PATIENCE_WITH_STORED: Duration = Duration::from_secs(3);
+const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(200);
-/// Compiling an extension needs more than a thread's default.
+/// Loading an extension needs more than a thread's default.
 const STACK: usize = 16 << 20;
-
-/// Whether the load under way has compiled a large guest.
-static HAS_COMPILED: AtomicBool = AtomicBool::new(false);
 
 pub struct Loader {
     policy: PathBuf,
     log: Log,
     status: Status,
-    in_force: Latest<Needs>,
+    in_force: ArcSwapOption<Needs>,
     has_tried: AtomicBool,
     is_observing: AtomicBool,
 }
@@ -48,30 +48,42 @@ impl Loader {
     ) -> io::Result<Arc<Self>> {
         let notices = log.clone();
         cache::keep_in(state.join("compiled"), move |notice| {
-            HAS_COMPILED.store(true, Ordering::Relaxed);
             let level = if matches!(notice, Notice::NotKept(..)) { Level::Error } else { Level::Info };
             notices.line(level, &notice.to_string());
         });
         let reloader = Reloader::new(policy, &state.join("last-good"), Instant::now()).on(cluster.into());
         let loader = Arc::new(Self {
             policy: policy.to_owned(),
-            in_force: Latest::default(),
+            in_force: ArcSwapOption::empty(),
             has_tried: AtomicBool::new(false),
             is_observing: AtomicBool::new(status.snapshot().mode == Mode::Observe),
             log,
             status,
         });
-        let (tried, first_try) = mpsc::sync_channel(1);
+        let command = installation::command().ok();
+        cache::compile_with(command.clone().unwrap_or_default());
+        let upgrade = command.map(|command| Upgrade::new(&command, state, Instant::now()));
+        let (tried, tries) = mpsc::sync_channel(2);
         let watcher = Arc::clone(&loader);
-        let watch = move || watcher.watch(reloader, || _ = tried.try_send(()));
+        let watch = move || watcher.watch(reloader, upgrade, || _ = tried.try_send(()));
         thread::Builder::new().name("jobweir-load".into()).stack_size(STACK).spawn(watch)?;
-        let _ = first_try.recv_timeout(START_PATIENCE);
+        if tries.recv_timeout(STORED_PATIENCE).is_ok() {
+            let stored = loader.in_force();
+            let is_slow =
+                tries.recv_timeout(if stored.is_some() { PATIENCE_WITH_STORED } else { PATIENCE }).is_err();
+            if let Some(digest) = stored.as_ref().filter(|_| is_slow).map(|needs| needs.revision.digest()) {
+                loader.log.line(
+                    Level::Info,
+                    &format!("the policy is slow; revision {digest} stands in until it loads"),
+                );
+            }
+        }
         Ok(loader)
     }
 
     /// The last policy that loaded. Dropping it never frees a revision: the reloader does that.
     pub fn in_force(&self) -> Option<Arc<Needs>> {
-        self.in_force.get()
+        self.in_force.load_full()
     }
 
     /// Whether the first attempt to load is still under way.
@@ -85,30 +97,23 @@ impl Loader {
         self.is_observing.store(mode == Mode::Observe, Ordering::Relaxed);
     }
 
-    fn watch(&self, mut reloader: Reloader, tried: impl Fn()) {
+    /// Says when the stored revision has been tried, and when the files have.
+    fn watch(&self, mut reloader: Reloader, mut upgrade: Option<Upgrade>, tried: impl Fn()) {
         if let Some(digest) = reloader.stand_in() {
             self.follow(&reloader);
             self.status.restored(&digest);
-            let news =
-                format!("the policy has a new large extension; revision {digest} stands in until it loads");
-            self.log.line(Level::Info, &news);
-            tried();
         }
+        tried();
         loop {
             let news = reloader.poll(Instant::now());
             self.follow(&reloader);
             if let Some(outcome) = news {
-                // Trimming holds malloc's locks. Later on, a small guest's few MB are not worth that.
-                if self.is_starting() {
-                    heap::trim();
-                }
                 self.report(&outcome);
                 self.has_tried.store(true, Ordering::Release);
                 tried();
-            }
-            if HAS_COMPILED.swap(false, Ordering::Relaxed) {
                 heap::trim();
             }
+            upgrade.iter_mut().for_each(|upgrade| upgrade.poll(Instant::now()));
             thread::sleep(POLL);
             let is_observing = self.is_observing.load(Ordering::Relaxed);
             self.status.set_mode(if is_observing { Mode::Observe } else { Mode::Enforce });
@@ -117,9 +122,9 @@ impl Loader {
 
     /// Offers calls the reloader's revision, if they do not have it yet.
     fn follow(&self, reloader: &Reloader) {
-        let Some(revision) = reloader.in_force().get() else { return };
+        let Some(revision) = reloader.in_force() else { return };
         if self.in_force().is_none_or(|needs| !Arc::ptr_eq(&needs.revision, &revision)) {
-            self.in_force.set(Arc::new(Needs::of(revision)));
+            self.in_force.store(Some(Arc::new(Needs::of(revision))));
         }
     }
 

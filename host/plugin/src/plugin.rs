@@ -1,19 +1,22 @@
 //! Judges one call: gathers the input, decides, and carries the decision out.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs::DirBuilder;
 use std::io;
 use std::os::unix::fs::DirBuilderExt as _;
+use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jobweir_engine::journal::{Journal, Mode};
 use jobweir_engine::settings::Settings;
-use jobweir_engine::status::{self, Files, Status};
-use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, buffers};
+use jobweir_engine::status::{Files, Status};
+use jobweir_engine::supervision::supervised;
+use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, buffers, decide_watching_groups};
 
-use crate::clerk::Clerk;
-use crate::components::Components;
+use crate::budget::{Budget, Debts};
+use crate::case::{Case, Others, Queued};
 use crate::edits::Edits;
 use crate::facts::Facts;
 use crate::identity::{Gaps, identify};
@@ -21,53 +24,13 @@ use crate::loader::Loader;
 use crate::log::{Log, printable};
 use crate::logins::{Answer, Logins};
 use crate::needs::Needs;
-use crate::recorder::{Case, Recorder};
 use crate::seal::Seal;
-use crate::slurm::{Call, Delivered, Host, Level, Raw, library_path};
-use crate::{clock, name_service, script, spelling};
+use crate::sharing::Sharing;
+use crate::slurm::{Call, Delivered, Host, Level, library_path};
+use crate::verdict::{Obstacle, Verdict, check_lengths};
+use crate::{clock, components, name_service, script, spelling};
 
-/// Slurm checks lengths only after the plugin, and takes no field nearly this long but the script.
-const LONGEST_FIELD: usize = 1 << 20;
-
-/// In observe mode, the adapter accepts the call whatever this says.
-pub enum Verdict {
-    Accept,
-    /// With one of [`jobweir_policy::ERROR_CODES`].
-    Refuse(&'static str),
-    /// A script's refusal, with Slurm's number.
-    Returned(i32),
-    /// A refusal because an extension or jobweir itself failed.
-    Fault(&'static str),
-    /// A refusal of a call that could not be put to the policy.
-    Unfit(&'static str),
-    /// The client should send the call again.
-    Retry,
-    /// There is no policy yet.
-    Loading,
-    /// The policy did not load.
-    NoPolicy,
-}
-
-impl Verdict {
-    fn of(decision: &Decision) -> Self {
-        let returned = decision.script.as_ref().and_then(|conduct| conduct.returned.as_ref());
-        match (&decision.refusal, returned) {
-            (None, _) => Self::Accept,
-            (Some(refusal), _) if refusal.is_fault => Self::Fault(refusal.code),
-            (Some(_), Some(returned)) => Self::Returned(returned.code),
-            (Some(refusal), None) => Self::Refuse(refusal.code),
-        }
-    }
-
-    pub fn counts_as(&self) -> status::Verdict {
-        match self {
-            Self::Accept => status::Verdict::Accept,
-            Self::Refuse(_) | Self::Returned(_) => status::Verdict::Reject,
-            Self::Fault(_) => status::Verdict::Fault,
-            Self::Unfit(_) | Self::Retry | Self::Loading | Self::NoPolicy => status::Verdict::Unjudged,
-        }
-    }
-}
+const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Plugin {
     pub host: Arc<Host>,
@@ -76,15 +39,10 @@ pub struct Plugin {
     loader: Arc<Loader>,
     facts: Facts,
     logins: Arc<Logins>,
-    clerk: Clerk,
-    components: Components,
+    journal: Option<Journal>,
+    debts: Debts,
+    sharing: Sharing,
     seal: Option<Seal>,
-}
-
-/// Why a call cannot be put to the policy.
-struct Obstacle {
-    verdict: Verdict,
-    message: String,
 }
 
 impl Plugin {
@@ -99,7 +57,7 @@ impl Plugin {
         let settings = Settings::new(&host.parameters, host.log_path.as_deref());
         settings.mistakes.iter().for_each(|mistake| log.line(Level::Error, mistake));
 
-        library_path().into_iter().for_each(jobweir_engine::script::installed_with);
+        library_path().into_iter().for_each(jobweir_engine::installation::installed_with);
 
         let policy = settings
             .policy
@@ -121,14 +79,13 @@ impl Plugin {
         files.prometheus = settings.metrics.unwrap_or(files.prometheus);
         status.publish(files, log.complaints())?;
 
-        let start_recorder = |path| {
-            Recorder::start(Journal::start(path, status.clone(), log.complaints())?, Arc::clone(&logins))
-        };
+        let start_journal = |path| Journal::start(path, status.clone(), log.complaints());
         Ok(Self {
-            clerk: Clerk::start(log.clone(), settings.journal.map(start_recorder).transpose()?)?,
+            journal: settings.journal.map(start_journal).transpose()?,
             loader: Loader::start(&policy, host.cluster(), &folder, log.clone(), status.clone())?,
             facts: Facts::new(host.cluster_name.clone(), host.release),
-            components: Components::default(),
+            debts: Debts::default(),
+            sharing: Sharing::default(),
             seal: seal.ok(),
             host,
             log,
@@ -139,43 +96,107 @@ impl Plugin {
 
     /// Gives what is queued for the journal and the log a moment to be written.
     pub fn flush(&self) {
-        self.clerk.flush();
+        self.journal.iter().for_each(|journal| _ = journal.flush(FLUSH_PATIENCE));
+        self.log.flush();
         self.logins.save();
     }
 
     pub fn judge(&self, call: Call<'_>, began: Instant) -> Verdict {
-        let (job_id, mode) = (call.job_id(), call.mode());
-        self.loader.note_mode(mode);
+        self.loader.note_mode(call.mode());
         // In this order, a load that ends in between is not taken for one that failed.
         let loading = self.loader.is_starting();
         let Some(needs) = self.loader.in_force() else {
             return if loading { Verdict::Loading } else { Verdict::NoPolicy };
         };
-        let (policy, request) = (needs.revision.policy(), call.request());
-        if let Err(obstacle) = check_lengths(&request) {
+        let debtor = (!call.actor_is_admin()).then(|| call.actor());
+        let budget = match Budget::open(&self.debts, debtor, call.origin(), call.is_first()) {
+            Ok(budget) => Rc::new(budget),
+            Err(overrun) => return self.turn_away(&call, overrun.into()),
+        };
+        let verdict = self.judge_within(call, needs, &budget, began);
+        let _ = budget.charge();
+        verdict
+    }
+
+    fn judge_within(
+        &self,
+        call: Call<'_>,
+        needs: Arc<Needs>,
+        budget: &Rc<Budget>,
+        began: Instant,
+    ) -> Verdict {
+        let request = call.request();
+        if let Err(obstacle) = check_lengths(&request, call.job_id().is_some()) {
             return self.turn_away(&call, obstacle);
         }
         let (mut input, gaps) = self.input(&call, &request, &needs, began);
-        if policy.script().is_none() && input.record.as_ref().is_some_and(|record| record.note.is_none()) {
+        let is_a_script = needs.revision.policy().script().is_some();
+        if !is_a_script && input.record.as_ref().is_some_and(|record| record.note.is_none()) {
             self.status.count_missing_note();
         }
-        let (verdict, decision) = match self.decide(&call, &needs, &mut input, &gaps) {
-            Ok(decision) => {
-                self.carry_out(call, &input, &decision);
-                (Verdict::of(&decision), Some(decision))
-            }
-            // No client comes back in observe mode, so the recorder decides once it has the answer.
-            Err(_) if mode == Mode::Observe => {
-                // By then the controller cannot be asked, so a script runs now too, for what it reads there.
-                if policy.script().is_some() {
-                    script::decide(&call, policy, &mut input);
-                }
-                (Verdict::Retry, None)
-            }
-            Err(uid) => return self.turn_away(&call, self.missing_login(uid)),
-        };
-        self.clerk.hand(Box::new(Case { input, gaps, needs, decision, job_id, mode }));
+        if call.is_one_of_several() && call.is_first() {
+            self.sharing.begin();
+        }
+        let (job_id, mode, revision) = (call.job_id(), call.mode(), needs.revision.digest());
+        if let Some(case) =
+            call.is_one_of_several().then(|| self.sharing.join(&call, &input, revision)).flatten()
+        {
+            return self.carry_out(call, &case);
+        }
+        let decision =
+            match self.supervise(&call, &needs, budget, || self.decide(&call, &needs, &mut input, &gaps)) {
+                Ok(decision) => Some(decision),
+                // No client comes back in observe mode, so the journal's thread decides once it has the answer.
+                Err(_) if mode == Mode::Observe => None,
+                Err(uid) => return self.turn_away(&call, self.missing_login(uid)),
+            };
+        let (revision, others) = (revision.into(), Others::new(call.is_one_of_several()));
+        let case = Arc::new(Case { input, decision, revision, job_id, mode, others });
+        if call.is_one_of_several() {
+            self.sharing.offer(&case);
+        }
+        budget.take_journal_space(case.weight());
+        let verdict = self.carry_out(call, &case);
+        self.record(case, gaps, needs, began);
         verdict
+    }
+
+    /// Stops the policy's guests when the request's time is up, and tells the status how they did.
+    fn supervise(
+        &self,
+        call: &Call<'_>,
+        needs: &Needs,
+        budget: &Rc<Budget>,
+        decide: impl FnOnce() -> Result<Decision, u32>,
+    ) -> Result<Decision, u32> {
+        if !needs.has_guests {
+            return decide();
+        }
+        // Whether a guest has run, and was left to end by itself.
+        let has_run = Rc::new(Cell::new(false));
+        let (budget, own) = (Rc::clone(budget), Rc::clone(&has_run));
+        let supervisor = move || {
+            let verdict = budget.charge();
+            own.set(verdict.is_ok());
+            verdict.map_err(|overrun| format!("was stopped: {}", overrun.message()))
+        };
+        let decision = supervised(Rc::new(supervisor), decide)?;
+        if has_run.get() {
+            let is_fault = decision.refusal.as_ref().is_some_and(|refusal| refusal.is_fault);
+            let failure =
+                decision.messages.first().filter(|_| is_fault).and_then(|message| message.lines().next());
+            self.status.note_guests(call.event(), failure);
+        }
+        Ok(decision)
+    }
+
+    /// Without a journal there is no thread to leave the wording of the log to.
+    fn record(&self, case: Arc<Case>, gaps: Gaps, needs: Arc<Needs>, since: Instant) {
+        let Some(journal) = &self.journal else { return case.log(&self.log, 0) };
+        let (logins, log) = (Arc::clone(&self.logins), self.log.clone());
+        if !journal.record(Queued { case, gaps, needs, logins, log, since }) {
+            self.log.miss();
+        }
     }
 
     /// Fails with a uid if the decision turns on what the name service has yet to say of it.
@@ -193,23 +214,35 @@ impl Plugin {
             input.record.is_some() && input.request.iter().map(|(field, _)| field).eq([Field::Hold]);
         let is_seen = !is_hold || needs.holds && input.request.get(Field::Hold) == Some(&false.into());
         if policy.script().is_some() {
-            needs_answer(&|field| is_seen && needs.field(field))?;
-            return Ok(script::decide(call, policy, input));
+            let answer = needs_answer(&|field| is_seen && needs.field(field));
+            // An observed call is decided later, when the controller cannot be asked. So the script runs now too.
+            if answer.is_err() && call.mode() == Mode::Observe {
+                script::decide(call, policy, input);
+            }
+            return answer.map(|()| script::decide(call, policy, input));
         }
         needs_answer(&|field| is_seen && field != Field::Groups && needs.field(field))?;
         let mut reads_groups = false;
         let mut decide = |input: &Input| {
             let decision;
-            (decision, reads_groups) = needs.decide(input);
+            (decision, reads_groups) = decide_watching_groups(policy, input);
             decision
         };
         let is_component = input.record.is_none() && input.request.get(Field::LaterComponent).is_some();
-        let decision =
-            if is_component { self.components.decide(policy, input, decide) } else { decide(input) };
+        let decision = if is_component { components::decide(policy, input, decide) } else { decide(input) };
         needs_answer(&|field| reads_groups && field == Field::Groups).map(|()| decision)
     }
 
-    fn carry_out(&self, call: Call<'_>, input: &Input, decision: &Decision) {
+    fn carry_out(&self, call: Call<'_>, case: &Case) -> Verdict {
+        let Some(decision) = &case.decision else { return Verdict::Undecided };
+        if let Some(refusal) = &decision.refusal {
+            self.status.count_refusal(refusal.by.as_deref().unwrap_or_default(), refusal.is_fault);
+        }
+        self.answer(call, &case.input, decision);
+        Verdict::of(decision)
+    }
+
+    fn answer(&self, call: Call<'_>, input: &Input, decision: &Decision) {
         if call.mode() == Mode::Observe {
             return;
         }
@@ -229,7 +262,7 @@ impl Plugin {
     #[cold]
     fn turn_away(&self, call: &Call<'_>, Obstacle { verdict, message }: Obstacle) -> Verdict {
         self.log.line(Level::Info, &format!("call by uid {} not judged: {message}", call.actor()));
-        call.tell(&message);
+        message.lines().for_each(|line| call.tell(line));
         verdict
     }
 
@@ -280,18 +313,6 @@ impl Plugin {
             },
         }
     }
-}
-
-fn check_lengths(request: &Delivered<'_>) -> Result<(), Obstacle> {
-    for (field, value) in request.values(|field| field != Field::Script) {
-        if matches!(value, Raw::Bytes(bytes) if bytes.len() > LONGEST_FIELD) {
-            return Err(Obstacle {
-                verdict: Verdict::Unfit("ESLURM_PATHNAME_TOO_LONG"),
-                message: format!("the job's {} is longer than {LONGEST_FIELD} bytes", field.name()),
-            });
-        }
-    }
-    Ok(())
 }
 
 /// The values that a batch job's environment gives these names.

@@ -7,8 +7,7 @@ use crate::log::Log;
 use crate::slurm::Level;
 
 /// Logs each write, warning and refusal, with the queue or rule behind it.
-pub fn decision(log: &Log, job_id: Option<u32>, input: &Input, decision: &Decision) {
-    let subject = subject(job_id, input);
+pub fn decision(log: &Log, subject: &str, input: &Input, decision: &Decision) {
     for line in &decision.log {
         log.line(Level::Info, &format!("{subject}: {line}"));
     }
@@ -39,16 +38,18 @@ pub fn decision(log: &Log, job_id: Option<u32>, input: &Input, decision: &Decisi
 }
 
 /// Logs only a failure. What a decision would have done belongs in the journal, since it did not happen.
-pub fn observed(log: &Log, job_id: Option<u32>, input: &Input, decision: &Decision) {
+pub fn observed(log: &Log, subject: &str, _: &Input, decision: &Decision) {
     if decision.refusal.as_ref().is_some_and(|refusal| refusal.is_fault) {
-        let (subject, reason) = (subject(job_id, input), json!(decision.messages.join("\n")));
+        let reason = json!(decision.messages.join("\n"));
         decision.log.iter().for_each(|line| log.line(Level::Info, &format!("{subject}: {line}")));
         log.line(Level::Error, &format!("{subject}: would have been refused: {reason}"));
     }
 }
 
-fn subject(job_id: Option<u32>, input: &Input) -> String {
+/// `others` is how many more jobs share the decision.
+pub fn subject(job_id: Option<u32>, others: usize, input: &Input) -> String {
     match job_id {
+        Some(id) if others > 0 => format!("update of JobId={id} and {others} more by {}", input.actor),
         Some(id) => format!("update of JobId={id} by {}", input.actor),
         None => {
             format!("submission of {} by {}", shown(Field::Name, input.request.get(Field::Name)), input.user)

@@ -3,7 +3,7 @@
 use jobweir_policy::syntax::resources;
 use jobweir_policy::{Field, Job, Note, UNLIMITED, Value, buffers};
 
-use crate::slurm::{Delivered, Raw, lossy};
+use crate::slurm::{Delivered, Raw};
 
 /// The fields of a request, with bytes that are not UTF-8 replaced. A script is large, so it is
 /// copied only if wanted.
@@ -56,7 +56,7 @@ fn read(field: Field, raw: Raw<'_>, prefix: &str) -> Option<Value> {
     let text = match raw {
         Raw::Number(number) => return Some(number.into()),
         Raw::Flag(flag) => return Some(flag.into()),
-        Raw::Bytes(bytes) => lossy(bytes),
+        Raw::Bytes(bytes) => String::from_utf8_lossy(bytes),
     };
     match field {
         Field::CpusPerGpu => resources::per_gpu(&text).map(Value::from),

@@ -8,7 +8,6 @@ use jobweir_policy::Text;
 use rustc_hash::FxHashMap;
 
 use crate::facts::Lists;
-use crate::scratch;
 
 /// A place in the account tree: an account's own, or a user's in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,10 +71,8 @@ impl Tree {
 
     /// Whether Slurm has as many associations, and the same for this user and above.
     pub fn holds_for(&self, slurm: &impl Lists, uid: u32) -> bool {
-        let lineage = self
-            .by_user
-            .get(&uid)
-            .map(|member| member.lineage.get_or_init(|| scratch::lasting(|| self.above(&member.own))));
+        let lineage =
+            self.by_user.get(&uid).map(|member| member.lineage.get_or_init(|| self.above(&member.own)));
         let mut known = lineage.into_iter().flatten().map(|place| &self.all[*place]);
         slurm.association_count() == self.all.len()
             && known.all(|known| slurm.association(known.id).as_ref() == Some(known))

@@ -11,7 +11,7 @@ use crate::instance::Guest;
 use crate::limits::Budget;
 use crate::program::Program;
 use crate::stock::{Item, Stock};
-use crate::{threads, watchdog};
+use crate::watchdog;
 
 /// One extension's stock of instances.
 pub(crate) struct Ahead(Arc<Stock<Box<Guest>>>);
@@ -35,7 +35,6 @@ impl Ahead {
 
     /// One that is ready, or else the one that `make` gives.
     pub(crate) fn take(&self, make: impl FnOnce() -> Result<Guest>) -> Result<Stocked> {
-        threads::prepare();
         let mut guest = self.0.take().map_or_else(|| make().map(Box::new), Ok)?;
         watchdog::resume(&mut guest.store);
         Ok(Stocked { guest: Some(guest), stock: Arc::clone(&self.0) })

@@ -12,7 +12,7 @@ use crate::imports::{Grants, State};
 use crate::limits::{Budget, HANDLES};
 use crate::program::Program;
 use crate::text::{self, Lines};
-use crate::{threads, watchdog};
+use crate::{supervisor, watchdog};
 
 /// A running guest. Nothing in it outlives the job, or the step of loading, that it was made for.
 pub(crate) struct Guest {
@@ -29,7 +29,6 @@ pub(crate) struct Guest {
 
 impl Guest {
     pub(crate) fn new(program: &Arc<Program>, grants: &Arc<Grants>, budget: Budget) -> Result<Self> {
-        threads::prepare();
         let state = State { grants: Arc::clone(grants), ..State::default() };
         let mut store = Store::new(program.linked.engine(), state);
         store.limiter(|state| &mut state.usage);
@@ -51,6 +50,7 @@ impl Guest {
         budget: Budget,
         step: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T, String> {
+        supervisor::ask()?;
         let mut guest = Self::new(program, grants, budget).map_err(failure::describe)?;
         step(&mut guest).map_err(|error| guest.describe(error))
     }

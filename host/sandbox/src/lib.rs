@@ -3,6 +3,7 @@
 mod ahead;
 mod bindings;
 mod cache;
+mod compiler;
 mod console;
 mod failure;
 mod imports;
@@ -13,6 +14,7 @@ mod program;
 mod script;
 mod stock;
 mod structure;
+mod supervisor;
 mod text;
 mod threads;
 mod wasi;
@@ -24,12 +26,15 @@ use std::sync::Arc;
 use jobweir_policy::extension::{Extension, Instance, Leaf, Manifest};
 
 use crate::ahead::Ahead;
-pub use crate::cache::{Cache, LARGE, Notice, check_writers};
+pub use crate::cache::{Cache, Notice, check_writers};
+pub use crate::compiler::{compile_for_parent, compile_with, limit_this_process};
 pub use crate::imports::Grants;
 use crate::instance::Guest;
 use crate::limits::Budget;
 use crate::program::Program;
 pub use crate::script::ScriptSandbox;
+pub use crate::supervisor::{Supervisor, supervised};
+pub use crate::threads::processor_time;
 
 /// A compiled component with its settings and files. Any number of threads may use it at once; each needs
 /// 512 KiB of stack to spare.
@@ -72,6 +77,9 @@ pub enum LoadError {
     /// It failed, or objected to its settings, when asked for its declarations.
     #[error("failed to load: {0}")]
     Declarations(String),
+    /// The compiler passed a limit, was stopped or could not be run.
+    #[error("was not compiled: {0}")]
+    NotCompiled(String),
     /// WebAssembly cannot run on this machine.
     #[error("cannot be run here: {0}")]
     Engine(String),
@@ -126,6 +134,7 @@ impl Extension for Sandbox {
     }
 
     fn instantiate(&self) -> Result<Box<dyn Instance>, String> {
+        supervisor::ask()?;
         let make = || Guest::new(&self.program, &self.grants, Budget::JOB);
         Ok(match &self.ahead {
             Some(ahead) => Box::new(ahead.take(make).map_err(failure::describe)?),

@@ -59,7 +59,7 @@ pub(crate) fn compile(bytes: &[u8]) -> Result<Component, LoadError> {
     }
     structure::check(bytes)?;
     let engine = limits::engine().map_err(LoadError::Engine)?;
-    cache::component(engine, bytes).map_err(|error| LoadError::Invalid(words(&error)))
+    cache::component(engine, bytes)
 }
 
 /// Refuses an import that the host lacks, and an extension point of a later release, whose rules would be
@@ -97,6 +97,6 @@ fn probe<T>(
     export.map(|_| find(linked).map_err(|error| LoadError::Mismatch(words(&error)))).transpose()
 }
 
-fn words(error: &wasmtime::Error) -> String {
+pub(crate) fn words(error: &wasmtime::Error) -> String {
     text::line(&format!("{error:#}"))
 }

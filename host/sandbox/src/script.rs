@@ -11,7 +11,7 @@ use self::generated::jobweir::script::slurm as wit;
 use crate::failure::{self, Failure};
 use crate::imports::charge;
 use crate::limits::{Budget, Usage};
-use crate::{LoadError, program, text, threads, watchdog};
+use crate::{LoadError, program, supervisor, text, watchdog};
 
 mod generated {
     wasmtime::component::bindgen!({ path: "../../guest-lua/interpreter.wit", world: "interpreter" });
@@ -48,7 +48,7 @@ impl ScriptSandbox {
     }
 
     fn call(&self, store: &mut Store<State>, entry: Entry, path: &str) -> Result<Result<Returned, String>> {
-        threads::prepare();
+        supervisor::ask().map_err(Failure)?;
         store.limiter(|state| &mut state.usage);
         store.set_hostcall_fuel(BUDGET.handover);
         store.set_max_component_handles(0);

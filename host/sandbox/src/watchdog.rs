@@ -9,7 +9,7 @@ use std::{io, thread};
 use wasmtime::{Engine, Store, UpdateDeadline};
 
 use crate::failure::Failure;
-use crate::threads;
+use crate::{supervisor, threads};
 
 /// How often a running guest's time is looked at. It may overrun its limit by two of these.
 const TICK: Duration = Duration::from_millis(50);
@@ -31,6 +31,7 @@ pub(crate) fn watch<T>(store: &mut Store<T>, limit: Duration) {
     let mut first_tick = None;
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(move |_| {
+        supervisor::ask().map_err(Failure)?;
         let now = threads::processor_time()?;
         if now.saturating_sub(*first_tick.get_or_insert(now)) > limit {
             return Err(Failure(format!("ran out of time (the limit is {limit:?})")).into());

@@ -3,6 +3,7 @@
 //! `make release-check` runs it with the other tests, and `make soak` alone.
 
 mod audit;
+mod handover;
 mod memory;
 mod revisions;
 mod submitters;
@@ -35,6 +36,16 @@ mod guests {
     fn nothing_crashes_mixes_grows_or_disagrees() {
         let probe = fs::read(crate::guests::probe()).unwrap();
         on_both(|controller| soak(controller, &probe));
+    }
+
+    #[test]
+    #[ignore = "needs real Slurm and the wasm32 target"]
+    fn jobs_are_judged_through_reconfigurations_and_a_takeover() {
+        let probe = fs::read(crate::guests::probe()).unwrap();
+        on_both(|controller| {
+            handover::run(controller, &probe);
+            controller.start_afresh(&[]);
+        });
     }
 }
 

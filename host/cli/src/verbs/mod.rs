@@ -2,6 +2,7 @@
 
 mod accounting;
 mod check;
+mod compile;
 mod completions;
 mod diff;
 mod docs;
@@ -82,6 +83,9 @@ pub enum Verb {
     /// Write the man pages, as `make install` does
     #[command(hide = true)]
     Manual(manual::Options),
+    /// Compile a component within limits, as the plugin and the other verbs have it do
+    #[command(hide = true)]
+    Compile(compile::Options),
 }
 
 impl Verb {
@@ -90,6 +94,7 @@ impl Verb {
         match self {
             #[cfg(target_os = "linux")]
             Self::Doctor(_) => false,
+            Self::Compile(_) => false,
             _ => true,
         }
     }
@@ -106,6 +111,7 @@ impl Verb {
             Self::Reference => reference::run(),
             Self::Completions(options) => completions::run(&options),
             Self::Manual(options) => manual::run(&options),
+            Self::Compile(options) => compile::run(options),
             Self::Check(options) => check::run(options),
             Self::Explain(options) => explain::run(options),
             Self::Route(options) => route::run(&options),

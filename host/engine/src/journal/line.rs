@@ -34,6 +34,9 @@ pub struct Entry {
     /// The job that was updated. Slurm numbers a submission only after the plugin has passed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub job_id: Option<u32>,
+    /// The other jobs of that update which had the same input, as ranges of ids.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<[u32; 2]>,
     /// The digest of the revision that decided.
     pub revision: Text,
     /// Whether the decision was carried out.
@@ -64,9 +67,21 @@ pub(super) struct Loss {
 
 impl Entry {
     pub(super) fn new(decided: super::Decided, facts: Text) -> Self {
-        let super::Decided { mut input, decision, revision, job_id, mode } = decided;
+        let super::Decided { mut input, decision, revision, job_id, mode, mut also } = decided;
+        also.sort_unstable();
+        let runs = also.chunk_by(|id, next| next - id <= 1);
+        let also = runs.filter_map(|run| Some([*run.first()?, *run.last()?])).collect();
         input.cluster = Default::default();
-        Self { journal: VERSION, decision: Outcome::of(&decision), job_id, revision, mode, facts, input }
+        Self {
+            journal: VERSION,
+            decision: Outcome::of(&decision),
+            job_id,
+            also,
+            revision,
+            mode,
+            facts,
+            input,
+        }
     }
 }
 

@@ -13,4 +13,4 @@ pub use self::line::{Entry, Mode};
 pub use self::outcome::{Changed, Outcome, Refused, Written};
 pub use self::reader::{Batch, Item, Reader, is_journal};
 pub use self::weight::of_call as weight;
-pub use self::writer::{Decided, Journal};
+pub use self::writer::{Decided, Journal, Pending};

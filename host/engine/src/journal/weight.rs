@@ -46,7 +46,7 @@ pub(super) fn of_facts(cluster: &ClusterFacts) -> usize {
 fn of_conduct(conduct: &Conduct) -> usize {
     let writes = conduct.writes.iter().map(|write| 2 * (MEMBER + write.name.size() + write.value.size()));
     let log = conduct.log.iter().map(|line| line.text.len());
-    writes.chain(log).chain(conduct.told.iter().map(Bytes::size)).sum()
+    writes.chain(log).chain(conduct.told.iter().map(Bytes::size)).chain([conduct.consulted.size()]).sum()
 }
 
 fn of_note(note: Option<&Note>) -> usize {

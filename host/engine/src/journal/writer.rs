@@ -1,5 +1,6 @@
 //! Takes decisions from the submit path without waiting, and writes them on a thread of its own.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,6 +20,7 @@ const QUEUED_LINES: usize = 4096;
 const QUEUED_BYTES: usize = 32 << 20;
 /// Waiting lines are written together, up to about this much. A reader's batch is larger.
 const BURST: usize = 256 << 10;
+const LONGEST_BURST: Duration = Duration::from_millis(100);
 /// How often an idle writer tries to record a loss.
 const RETRY: Duration = Duration::from_secs(1);
 /// A disk that is nearly full may fail and recover with every line.
@@ -36,6 +38,34 @@ pub struct Decided {
     pub job_id: Option<u32>,
     /// Whether it is carried out.
     pub mode: Mode,
+    /// The other jobs of the same update that had the same input, and so this decision.
+    pub also: Vec<u32>,
+}
+
+/// A call that waits for its line.
+pub trait Pending: Send {
+    /// About how much memory it holds, but for the cluster's facts.
+    fn weight(&self) -> usize;
+
+    /// Those facts.
+    fn cluster(&self) -> &Arc<ClusterFacts>;
+
+    /// Completes it, on the journal's thread. It may wait a little. Without a decision, the line counts as dropped.
+    fn finish(self: Box<Self>) -> Option<Decided>;
+}
+
+impl Pending for Decided {
+    fn weight(&self) -> usize {
+        weight::of_call(&self.input, Some(&self.decision))
+    }
+
+    fn cluster(&self) -> &Arc<ClusterFacts> {
+        &self.input.cluster
+    }
+
+    fn finish(self: Box<Self>) -> Option<Decided> {
+        Some(*self)
+    }
 }
 
 /// The writing end of a journal. When it is dropped, its thread writes what is waiting and ends.
@@ -47,7 +77,7 @@ pub struct Journal {
 }
 
 enum Message {
-    Line { decided: Box<Decided>, weight: usize },
+    Line { call: Box<dyn Pending>, weight: usize },
     Flush(SyncSender<()>),
 }
 
@@ -82,25 +112,22 @@ impl Journal {
         Ok(Self { queue, backlog, last_facts: AtomicUsize::new(0) })
     }
 
-    /// Queues a decision, or drops and counts it. It never waits.
-    pub fn record(&self, decided: Decided) {
-        let facts = Arc::as_ptr(&decided.input.cluster).addr();
-        let mut weight = weight::of_call(&decided.input, Some(&decided.decision));
+    /// Queues a call, or drops and counts it, and says which. It never waits.
+    pub fn record(&self, call: impl Pending + 'static) -> bool {
+        let (facts, mut weight) = (Arc::as_ptr(call.cluster()).addr(), call.weight());
         if self.last_facts.load(Relaxed) != facts {
-            weight += weight::of_facts(&decided.input.cluster);
+            weight += weight::of_facts(call.cluster());
         }
         let has_room = self.backlog.bytes.fetch_add(weight, Relaxed) + weight <= QUEUED_BYTES;
-        if has_room && self.queue.try_send(Message::Line { decided: Box::new(decided), weight }).is_ok() {
+        let is_queued =
+            has_room && self.queue.try_send(Message::Line { call: Box::new(call), weight }).is_ok();
+        if is_queued {
             self.last_facts.store(facts, Relaxed);
         } else {
             self.backlog.bytes.fetch_sub(weight, Relaxed);
             self.backlog.lose(1);
         }
-    }
-
-    /// Counts a decision that was due but could not be made in time.
-    pub fn miss(&self) {
-        self.backlog.lose(1);
+        is_queued
     }
 
     /// Waits at most this long for what is queued to be written or dropped, and says whether it was.
@@ -140,6 +167,7 @@ struct EncodedFacts {
 struct Burst {
     lines: Vec<u8>,
     count: u64,
+    began: Option<Instant>,
 }
 
 impl Writer {
@@ -156,13 +184,19 @@ impl Writer {
 
     fn take(&mut self, message: Message) {
         match message {
-            Message::Line { decided, weight } => {
-                if let Err(error) = self.encode(*decided) {
+            Message::Line { call, weight } => {
+                // The next call is not to suffer for a panic in this one.
+                let decided = panic::catch_unwind(AssertUnwindSafe(|| call.finish())).ok().flatten();
+                let decided =
+                    decided.ok_or_else(|| io::Error::other("its call could not be decided in time"));
+                if let Err(error) = decided.and_then(|decided| self.encode(decided)) {
                     self.backlog.lose(1);
                     self.report(&format!("dropped a line: {error}"));
                 }
                 self.backlog.bytes.fetch_sub(weight, Relaxed);
-                if self.burst.lines.len() >= BURST {
+                if self.burst.lines.len() >= BURST
+                    || self.burst.began.get_or_insert_with(Instant::now).elapsed() > LONGEST_BURST
+                {
                     self.write();
                 }
             }

@@ -3,11 +3,13 @@
 //! The file is a line with the format's version, the SHA-256 digest of the rest, and an [`Archive`] in
 //! postcard's encoding.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write as _};
 use std::os::unix::fs::{DirBuilderExt as _, OpenOptionsExt as _};
 use std::path::Path;
+use std::rc::Rc;
 
 use jobweir_policy::script::Candidate;
 use serde::{Deserialize, Serialize};
@@ -88,16 +90,16 @@ impl Origin for Archive {
 /// Reads from the disk, and keeps each file's content and how it looked just before.
 pub(super) struct Recorder {
     pub(super) archive: Archive,
-    pub(super) stamps: Stamps,
+    pub(super) stamps: Rc<RefCell<Stamps>>,
 }
 
 impl Recorder {
     pub(super) fn new(policy: &Path) -> Self {
-        Self { archive: Archive { policy: key(policy), ..Archive::default() }, stamps: Stamps::new() }
+        Self { archive: Archive { policy: key(policy), ..Archive::default() }, stamps: Rc::default() }
     }
 
     fn stamp(&mut self, path: &Path) {
-        self.stamps.entry(path.to_owned()).or_insert_with(|| Stamp::of(path));
+        self.stamps.borrow_mut().entry(path.to_owned()).or_insert_with(|| Stamp::of(path));
     }
 }
 
@@ -124,12 +126,12 @@ impl Origin for Recorder {
             // Any word in a script might become a file, but only so many can be looked for at each poll.
             Err(error) if read::is_absence(error) => {
                 let is_likely = place.may_be_folder || place.path.contains('.');
-                matches!(stamp, Stamp::Missing(_)) && is_likely && self.stamps.len() < MOST_WATCHED
+                matches!(stamp, Stamp::Missing(_)) && is_likely && self.stamps.borrow().len() < MOST_WATCHED
             }
             _ => true,
         };
         if is_watched {
-            self.stamps.entry(path).or_insert(stamp);
+            self.stamps.borrow_mut().entry(path).or_insert(stamp);
         }
         content.inspect(|content| {
             drop(self.archive.folders.insert(key_of_place(folder, place), content.clone()))

@@ -1,45 +1,35 @@
 //! Keeps a policy in force: loads its files again when they change, and falls back on the last that loaded.
 //!
 //! One background thread owns the [`Reloader`] and does all the reading, compiling and freeing. Those that
-//! judge jobs only take a revision from [`InForce`].
+//! judge jobs are only handed its revision.
 
 mod archive;
 mod stamps;
 mod trial;
+mod upgrade;
 mod writers;
 
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use arc_swap::ArcSwapOption;
-
 use self::archive::{Archive, Recorder};
 pub use self::stamps::SETTLING_TIME;
-use self::stamps::Watched;
+use self::stamps::{Stamp, Watched};
 pub use self::trial::Trial;
+pub use self::upgrade::Upgrade;
 use self::writers::Writers;
-use crate::origin::{Disk, Origin};
+use crate::origin::Origin;
 use crate::sources::Purpose;
-use crate::{ClusterFacts, Revision, inspection, read};
+use crate::{ClusterFacts, Revision, plain_jobs};
 
 /// How long files may go on changing before that counts as a failure.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// A failure may pass with no change to the files, as when the process has run out of descriptors.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
-
-/// The revision that judges jobs.
-#[derive(Clone, Default)]
-pub struct InForce(Arc<ArcSwapOption<Revision>>);
-
-impl InForce {
-    /// The revision for one whole call. This never waits, and dropping the result never frees a revision.
-    pub fn get(&self) -> Option<Arc<Revision>> {
-        self.0.load_full()
-    }
-}
 
 /// How things stand after an attempt to load.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -59,7 +49,7 @@ pub struct Reloader {
     policy: PathBuf,
     last_good: PathBuf,
     cluster: Arc<ClusterFacts>,
-    in_force: InForce,
+    in_force: Option<Arc<Revision>>,
     /// Revisions that a call may still be using.
     retired: Vec<Arc<Revision>>,
     watched: Watched,
@@ -80,7 +70,7 @@ impl Reloader {
             policy: policy.to_owned(),
             last_good: last_good.to_owned(),
             cluster: Arc::default(),
-            in_force: InForce::default(),
+            in_force: None,
             retired: Vec::new(),
             watched,
             writers,
@@ -97,20 +87,16 @@ impl Reloader {
         Self { cluster, ..self }
     }
 
-    /// A handle for those that judge jobs.
-    pub fn in_force(&self) -> InForce {
+    /// The revision that judges jobs. Dropping the result never frees it: a later poll does that.
+    pub fn in_force(&self) -> Option<Arc<Revision>> {
         self.in_force.clone()
     }
 
-    /// Before the first poll, puts the stored revision in force if the policy has since gained a large module, so
-    /// that jobs are judged while that compiles, as they would be without a restart. Gives that revision's digest.
+    /// Before the first poll, puts the stored revision in force, so that jobs are judged however long the files take
+    /// to load. Gives that revision's digest.
     pub fn stand_in(&mut self) -> Option<String> {
-        let policy = self.policy.as_path();
-        let is_needed = || has_new_large_module(policy, &self.last_good) == Some(true);
-        if panic::catch_unwind(AssertUnwindSafe(is_needed)).unwrap_or(false) {
-            // Whatever is wrong with the copy is reported if the policy then fails to load.
-            let _ = self.restore();
-        }
+        // Whatever is wrong with the copy is reported if the policy then fails to load.
+        let _ = self.restore();
         self.outcome.revision.clone()
     }
 
@@ -148,9 +134,9 @@ impl Reloader {
     /// Loads the files. False if that showed nothing, good or bad, because they were changing.
     fn load(&mut self, now: Instant) -> bool {
         let (began, mut recorder) = (Instant::now(), Recorder::new(&self.policy));
-        let loaded = compile(&self.policy, &mut recorder, &self.cluster);
+        let loaded = load_files(&self.policy, &mut recorder, &self.cluster);
         let now = now + began.elapsed();
-        self.watched.replace(recorder.stamps, now);
+        self.watched.replace(recorder.stamps.take(), now);
         self.writers.watch(self.watched.paths());
         if self.watched.look(now) || !self.watched.are_settled(now) || self.writers.unfinished().is_some() {
             return false;
@@ -173,7 +159,7 @@ impl Reloader {
 
     fn enforce(&mut self, revision: Revision) {
         self.outcome.revision = Some(revision.digest().to_owned());
-        self.retired.extend(self.in_force.0.swap(Some(Arc::new(revision))));
+        self.retired.extend(self.in_force.replace(Arc::new(revision)));
     }
 
     fn fail(&mut self, error: String) {
@@ -197,20 +183,35 @@ impl Reloader {
     }
 }
 
-fn has_new_large_module(policy: &Path, last_good: &Path) -> Option<bool> {
-    let (folder, entries) = (policy.parent()?, inspection::entries_in(policy, &Disk.text(policy).ok()?));
-    let modules = entries.iter().map(|entry| folder.join(&entry.module));
-    let is_large =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() >= jobweir_sandbox::LARGE as u64);
-    let mut large = modules.filter(is_large).peekable();
-    let mut stored = large.peek().and_then(|_| Archive::open(last_good).ok())?;
-    let content = |origin: &mut dyn Origin, path: &Path| origin.bytes(path, read::MODULE_SIZE).ok();
-    Some(large.any(|path| content(&mut stored, &path) != content(&mut Disk, &path)))
+/// Has the code of the stored revision compiled, and so kept in this process's cache.
+pub fn prepare(last_good: &Path) -> Result<(), String> {
+    let mut archive = Archive::open(last_good).map_err(|error| error.to_string())?;
+    compile(&PathBuf::from(&archive.policy), &mut archive, &Arc::default()).map(drop)
+}
+
+/// Loads a policy's files. That stops as soon as one that was read has changed.
+fn load_files(
+    policy: &Path,
+    recorder: &mut Recorder,
+    cluster: &Arc<ClusterFacts>,
+) -> Result<Revision, String> {
+    let stamps = Rc::clone(&recorder.stamps);
+    let is_current = move || match stamps.borrow().iter().find(|(path, stamp)| Stamp::of(path) != **stamp) {
+        Some((path, _)) => Err(format!("`{}` has changed meanwhile", path.display())),
+        None => Ok(()),
+    };
+    let revision = jobweir_sandbox::supervised(Rc::new(is_current), || compile(policy, recorder, cluster))?;
+    without_panic(|| plain_jobs::try_on(revision.policy(), cluster))?;
+    Ok(revision)
 }
 
 fn compile(policy: &Path, origin: &mut dyn Origin, cluster: &Arc<ClusterFacts>) -> Result<Revision, String> {
-    let load = AssertUnwindSafe(|| {
+    without_panic(|| {
         Revision::load_from(policy, origin, cluster, Purpose::Live).map_err(|error| error.to_string())
-    });
-    panic::catch_unwind(load).unwrap_or_else(|_| Err("jobweir failed while loading it".into()))
+    })
+}
+
+fn without_panic<T>(step: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(step))
+        .unwrap_or_else(|_| Err("jobweir failed while loading it".into()))
 }

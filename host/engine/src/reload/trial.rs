@@ -17,7 +17,7 @@ impl Trial {
     /// Tries a policy, with these facts for a script's top level.
     pub fn of(policy: &Path, cluster: ClusterFacts) -> Self {
         let mut recorder = Recorder::new(policy);
-        let loaded = super::compile(policy, &mut recorder, &cluster.into());
-        Self { loaded, paths: recorder.stamps.into_keys().collect() }
+        let loaded = super::load_files(policy, &mut recorder, &cluster.into());
+        Self { loaded, paths: recorder.stamps.take().into_keys().collect() }
     }
 }

@@ -1,19 +1,25 @@
-//! The status as the plugin feeds it. The submit path touches only atomics.
+//! The status as the plugin feeds it. An accepted call touches only atomics.
 
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{io, process};
 
 use super::latency::Histogram;
 use super::snapshot::{VERSION, host_name};
-use super::{Calls, JournalState, LoadFailure, Snapshot, now};
+use super::{Calls, JournalState, LoadFailure, Refusals, Snapshot, now};
 use crate::journal::Mode;
 
 /// The log has the whole of a longer load error.
 const LONGEST_ERROR: usize = 16 << 10;
+
+/// Code that has worked under a revision counts as failing after so many failures, since one job may cause a few.
+const FAILURES_IN_A_ROW: u64 = 3;
+/// Further rules are counted together, with the refusals that are by none.
+const MOST_RULES: usize = 1000;
 
 /// The kind of call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,8 +53,19 @@ pub(super) struct Shared {
     latency: Histogram,
     lines_dropped: AtomicU64,
     updates_without_note: AtomicU64,
+    wrong_layout: AtomicBool,
+    /// For each kind of call, how its guests have done under the revision in force.
+    guests: [Guests; 2],
+    by_rule: Mutex<BTreeMap<String, Refusals>>,
     /// All that only background threads change.
     rest: Mutex<Snapshot>,
+}
+
+#[derive(Default)]
+struct Guests {
+    have_worked: AtomicBool,
+    failures_in_a_row: AtomicU64,
+    last_failure: Mutex<String>,
 }
 
 impl Status {
@@ -73,6 +90,32 @@ impl Status {
         self.0.latency.add(took);
     }
 
+    /// Counts a refusal under the name of its rule.
+    pub fn count_refusal(&self, rule: &str, is_fault: bool) {
+        let mut rules = lock(&self.0.by_rule);
+        let rule = if rules.len() < MOST_RULES || rules.contains_key(rule) { rule } else { "" };
+        let counts = rules.entry(rule.to_owned()).or_default();
+        *(if is_fault { &mut counts.fault } else { &mut counts.reject }) += 1;
+    }
+
+    /// Notes how a call went that ran a script or an extension.
+    pub fn note_guests(&self, event: Event, failure: Option<&str>) {
+        let guests = &self.0.guests[event as usize];
+        if let Some(failure) = failure {
+            failure.clone_into(&mut lock(&guests.last_failure));
+            guests.failures_in_a_row.fetch_add(1, Relaxed);
+        } else {
+            guests.have_worked.store(true, Relaxed);
+            guests.failures_in_a_row.store(0, Relaxed);
+        }
+    }
+
+    /// Counts a call that the adapter could not read.
+    pub fn count_wrong_layout(&self, event: Event) {
+        self.0.wrong_layout.store(true, Relaxed);
+        self.count(event, Verdict::Unjudged, Duration::ZERO);
+    }
+
     /// Counts an update to a job that has no note.
     pub fn count_missing_note(&self) {
         self.0.updates_without_note.fetch_add(1, Relaxed);
@@ -86,14 +129,14 @@ impl Status {
     /// Notes that the policy's files loaded, as this revision. That clears the load error.
     pub fn loaded(&self, revision: &str) {
         let mut rest = self.rest();
-        put_in_force(&mut rest, revision, false);
+        self.put_in_force(&mut rest, revision, false);
         rest.load_error = None;
         rest.loads.succeeded += 1;
     }
 
     /// Notes that the stored last good revision is in force. The load error stays.
     pub fn restored(&self, revision: &str) {
-        put_in_force(&mut self.rest(), revision, true);
+        self.put_in_force(&mut self.rest(), revision, true);
     }
 
     /// Notes that the policy's files did not load. The revision in force stays.
@@ -120,6 +163,14 @@ impl Status {
             journal.dropped = self.0.lines_dropped.load(Relaxed);
         }
         snapshot.updates_without_note = self.0.updates_without_note.load(Relaxed);
+        snapshot.wrong_layout = self.0.wrong_layout.load(Relaxed);
+        snapshot.by_rule = lock(&self.0.by_rule).clone();
+        snapshot.failing = self.0.guests.iter().zip(["submission", "update"]).find_map(|(guests, call)| {
+            let enough = if guests.have_worked.load(Relaxed) { FAILURES_IN_A_ROW } else { 1 };
+            let how =
+                || format!("every {call} that reaches the site's code fails: {}", lock(&guests.last_failure));
+            (guests.failures_in_a_row.load(Relaxed) >= enough).then(how)
+        });
         Snapshot { written: now(), latency: self.0.latency.read(), ..snapshot }
     }
 
@@ -140,14 +191,22 @@ impl Status {
     }
 
     fn rest(&self) -> MutexGuard<'_, Snapshot> {
-        self.0.rest.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.rest)
+    }
+
+    fn put_in_force(&self, status: &mut Snapshot, revision: &str, from_store: bool) {
+        if status.revision.as_deref() != Some(revision) {
+            status.revision = Some(revision.to_owned());
+            status.in_force_since = Some(now());
+            for guests in &self.0.guests {
+                guests.have_worked.store(false, Relaxed);
+                guests.failures_in_a_row.store(0, Relaxed);
+            }
+        }
+        status.from_store = from_store;
     }
 }
 
-fn put_in_force(status: &mut Snapshot, revision: &str, from_store: bool) {
-    if status.revision.as_deref() != Some(revision) {
-        status.revision = Some(revision.to_owned());
-        status.in_force_since = Some(now());
-    }
-    status.from_store = from_store;
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,6 +3,7 @@
 //! The plugin feeds a [`Status`], which writes a [`Snapshot`] to two files in the background.
 //! `docs/journal.md` gives their formats.
 
+mod health;
 mod latency;
 mod live;
 mod prometheus;
@@ -11,10 +12,11 @@ mod snapshot;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use self::health::Finding;
 pub use self::latency::Latency;
 pub use self::live::{Event, Status, Verdict};
 pub use self::publish::Files;
-pub use self::snapshot::{Calls, JournalState, LoadFailure, Loads, Snapshot};
+pub use self::snapshot::{Calls, JournalState, LoadFailure, Loads, Refusals, Snapshot};
 
 /// The time in Unix seconds.
 pub(crate) fn now() -> i64 {

@@ -4,7 +4,6 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{Latency, Snapshot};
 
-/// No label holds free text, so none needs escaping.
 pub(super) struct Metrics<'s>(pub &'s Snapshot);
 
 impl Display for Metrics<'_> {
@@ -38,6 +37,10 @@ impl Metrics<'_> {
             family(f, name, "gauge", help)?;
             writeln!(f, "jobweir_{name} {value}")?;
         }
+        family(f, "finding", "gauge", "Whether `jobweir status` finds this wrong.")?;
+        for (name, finding) in self.0.checks() {
+            writeln!(f, "jobweir_finding{{name=\"{name}\"}} {}", u8::from(finding.is_some()))?;
+        }
         Ok(())
     }
 
@@ -50,6 +53,13 @@ impl Metrics<'_> {
         for (event, calls) in [("submit", submit), ("update", update)] {
             for (verdict, count) in calls.by_verdict() {
                 writeln!(f, "jobweir_calls_total{{event=\"{event}\",verdict=\"{verdict}\"}} {count}")?;
+            }
+        }
+        family(f, "refusals_total", "counter", "Refusals, by the rule or queue behind them.")?;
+        for (rule, counts) in &self.0.by_rule {
+            let rule = rule.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+            for (verdict, count) in [("reject", counts.reject), ("fault", counts.fault)] {
+                writeln!(f, "jobweir_refusals_total{{rule=\"{rule}\",verdict=\"{verdict}\"}} {count}")?;
             }
         }
         family(f, "updates_without_note_total", "counter", "Updates to jobs that had no note.")?;

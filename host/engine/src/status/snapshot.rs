@@ -1,5 +1,6 @@
 //! The status at one moment, which is also the JSON file's format.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
@@ -53,6 +54,15 @@ pub struct Snapshot {
     /// Those of them that were to jobs without a note.
     #[serde(default)]
     pub updates_without_note: u64,
+    /// Both, by the rule, queue or script that refused them.
+    #[serde(default)]
+    pub by_rule: BTreeMap<String, Refusals>,
+    /// How the script or the extensions fail, while they do so on every submission or on every update.
+    #[serde(default)]
+    pub failing: Option<String>,
+    /// Whether the adapter has found that it was built from another source tree than slurmctld.
+    #[serde(default)]
+    pub wrong_layout: bool,
     /// The time that they took.
     pub latency: Latency,
     /// The journal; absent if there is none.
@@ -91,6 +101,16 @@ pub struct Calls {
     pub fault: u64,
     /// Not put to a policy.
     pub unjudged: u64,
+}
+
+/// The calls that one rule refused.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Refusals {
+    /// As it was meant to.
+    pub reject: u64,
+    /// Because an extension or a script failed.
+    pub fault: u64,
 }
 
 /// How the journal is doing.

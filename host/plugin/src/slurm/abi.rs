@@ -1,8 +1,10 @@
 //! The C ABI between the adapter and this library. It mirrors `adapter/jobweir.h`, which documents it.
+//!
+//! `layout.rs` holds the two equal.
 
 use std::ffi::{c_char, c_void};
 
-pub const VERSION: u32 = 6;
+pub const VERSION: u32 = 7;
 
 const TRES_COUNT: usize = 5;
 const LIMIT_COUNT: usize = 9;
@@ -45,7 +47,7 @@ pub const REFUSE: u32 = 1;
 pub const RETRY: u32 = 2;
 pub const LOADING: u32 = 3;
 pub const NO_POLICY: u32 = 4;
-pub const FAULT: u32 = 5;
+pub const ABANDON: u32 = 5;
 
 #[repr(C)]
 pub struct Value {
@@ -79,6 +81,7 @@ pub struct Call {
     pub spank_environment: *const *const c_char,
     pub owner_name: *const c_char,
     pub groups: *const *const c_char,
+    pub origin: u64,
     pub group_count: u32,
     pub environment_size: u32,
     pub spank_environment_size: u32,
@@ -89,6 +92,8 @@ pub struct Call {
     pub owner_is_admin: bool,
     pub actor_is_admin: bool,
     pub started: bool,
+    pub continues: bool,
+    pub one_of_several: bool,
     pub observing: bool,
 }
 

@@ -2,8 +2,10 @@
 
 use std::ffi::c_char;
 use std::ptr;
+use std::time::Duration;
 
 use jobweir_engine::journal::Mode;
+use jobweir_engine::status::Event;
 use jobweir_policy::Field;
 
 use super::{Host, abi, array, bytes, c_string, mode, text};
@@ -94,6 +96,25 @@ impl<'a> Call<'a> {
     /// The job being updated. A submission has no id yet.
     pub fn job_id(&self) -> Option<u32> {
         (!self.call.record.is_null()).then_some(self.call.job_id)
+    }
+
+    pub fn event(&self) -> Event {
+        if self.call.record.is_null() { Event::Submit } else { Event::Update }
+    }
+
+    /// Whether it is the first call of its request.
+    pub fn is_first(&self) -> bool {
+        !self.call.continues
+    }
+
+    /// Whether it updates a task of an array or a component of a job.
+    pub fn is_one_of_several(&self) -> bool {
+        self.call.one_of_several
+    }
+
+    /// The thread's processor time, less what the plugin has spent on this request.
+    pub fn origin(&self) -> Duration {
+        Duration::from_nanos(self.call.origin)
     }
 
     /// Whether the job is no longer pending.

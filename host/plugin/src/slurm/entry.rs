@@ -7,8 +7,8 @@ use std::time::Instant;
 use jobweir_engine::status::Event;
 
 use super::{Call, Host, Level, abi, c_string};
-use crate::plugin::{Plugin, Verdict};
-use crate::scratch;
+use crate::plugin::Plugin;
+use crate::verdict::Verdict;
 
 static PLUGIN: OnceLock<Plugin> = OnceLock::new();
 
@@ -53,8 +53,7 @@ unsafe extern "C" fn jobweir_start(adapter: &'static abi::Host) -> bool {
 unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
     let Some(plugin) = PLUGIN.get() else { return abi::NO_POLICY };
     let began = Instant::now();
-    let _pages = scratch::lease();
-    // SAFETY: the caller's promise. The second is made only after the first is gone, and only tells.
+    // SAFETY: the caller's promise. A later one is made only after the first is gone, and alters nothing.
     let open = || unsafe { Call::new(&plugin.host, call) };
     // What threads share is replaced whole or guarded by a lock that tolerates a panic.
     let verdict =
@@ -62,10 +61,9 @@ unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
             open().tell("the job policy failed on this request; please tell the cluster's administrators");
             Verdict::Fault("SLURM_ERROR")
         });
-    let event = if call.record.is_null() { Event::Submit } else { Event::Update };
-    plugin.status.count(event, verdict.counts_as(), began.elapsed());
+    plugin.status.count(open().event(), verdict.counts_as(), began.elapsed());
     match verdict {
-        Verdict::Accept => abi::ACCEPT,
+        Verdict::Accept | Verdict::Undecided => abi::ACCEPT,
         Verdict::Retry => abi::RETRY,
         Verdict::Loading => abi::LOADING,
         Verdict::NoPolicy => abi::NO_POLICY,
@@ -76,9 +74,16 @@ unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
         Verdict::Refuse(code) | Verdict::Unfit(code) | Verdict::Fault(code) => {
             // The adapter has put its general error there.
             *error = plugin.host.error_number(code).unwrap_or(*error);
-            if matches!(verdict, Verdict::Fault(_)) { abi::FAULT } else { abi::REFUSE }
+            if matches!(verdict, Verdict::Refuse(_)) { abi::REFUSE } else { abi::ABANDON }
         }
     }
+}
+
+/// Counts a call that the adapter could not read.
+#[unsafe(no_mangle)]
+extern "C" fn jobweir_wrong_layout(is_update: bool) {
+    let event = if is_update { Event::Update } else { Event::Submit };
+    PLUGIN.get().inspect(|plugin| plugin.status.count_wrong_layout(event));
 }
 
 /// Gives queued lines of the log and the journal a moment to be written, as slurmctld stops.

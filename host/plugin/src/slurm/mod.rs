@@ -8,12 +8,13 @@ mod entry;
 mod hardware;
 mod host;
 mod label;
+#[cfg(test)]
+mod layout;
 mod lists;
 mod members;
 mod standing;
 mod system;
 
-use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 
 use jobweir_engine::journal::Mode;
@@ -40,16 +41,9 @@ unsafe fn bytes<'a>(text: *const c_char) -> Option<&'a [u8]> {
 /// The pointer is null, or to a string.
 unsafe fn text(text: *const c_char) -> Option<Text> {
     // SAFETY: the caller's promise.
-    unsafe { bytes(text) }.filter(|bytes| !bytes.is_empty()).map(|bytes| Text::from(&*lossy(bytes)))
-}
-
-/// The text, with bytes that are not UTF-8 replaced.
-pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    if bytes.is_ascii() {
-        // SAFETY: ASCII is UTF-8.
-        return unsafe { str::from_utf8_unchecked(bytes) }.into();
-    }
-    String::from_utf8_lossy(bytes)
+    unsafe { bytes(text) }
+        .filter(|bytes| !bytes.is_empty())
+        .map(|bytes| Text::from(&*String::from_utf8_lossy(bytes)))
 }
 
 /// A C array, which may be null if it is empty.

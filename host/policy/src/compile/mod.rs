@@ -18,6 +18,7 @@ mod proof;
 mod reading;
 mod rule;
 mod table;
+mod table_lines;
 mod test;
 mod update;
 mod value;
@@ -86,6 +87,7 @@ impl Policy {
         let mut compiler = Compiler::new(&builder, resources, guests);
         if let Some(root) = compiler.reader.parse(name, text) {
             compiler.policy(name, &root);
+            compiler.check_tables_of_names();
         }
         let Compiler { reader, mut form, old_keys, .. } = compiler;
         form.old_keys = old_keys.into_inner();
@@ -130,6 +132,9 @@ struct Compiler<'c> {
     /// The table that each literal host list became.
     host_tables: HashMap<Id, usize>,
     hosts_named: usize,
+    /// The entries of all the tables, and the bytes of all the compiled patterns.
+    table_entries: usize,
+    pattern_size: usize,
     variables: IndexSet<Text>,
     /// The depth of each expression of the rules so far.
     depths: Vec<usize>,
@@ -153,7 +158,7 @@ impl<'c> Compiler<'c> {
         Self {
             b,
             resources,
-            reader: Reader::default(),
+            reader: Reader::for_a_policy(),
             folders: HashMap::new(),
             form: Form::default(),
             architectures: Architectures::new(),
@@ -162,6 +167,8 @@ impl<'c> Compiler<'c> {
             checked_tables: HashSet::new(),
             host_tables: HashMap::new(),
             hosts_named: 0,
+            table_entries: 0,
+            pattern_size: 0,
             variables: IndexSet::new(),
             depths: Vec::new(),
             patterns: HashMap::new(),

@@ -13,6 +13,8 @@ use crate::{Kind, Text};
 /// A capture is named by one digit.
 const MOST_CAPTURES: usize = 10;
 
+const PATTERN_SIZE: usize = 128 << 20;
+
 impl Compiler<'_> {
     pub(super) fn patterns(
         &mut self,
@@ -79,9 +81,14 @@ impl Compiler<'_> {
         if let Some(known) = self.patterns.get(&(suffix, text.clone())) {
             return Ok(*known);
         }
+        if self.pattern_size > PATTERN_SIZE {
+            return Err(format!("the policy's patterns take more than {} MiB in all", PATTERN_SIZE >> 20));
+        }
         let pattern = if suffix == Suffix::Glob { Pattern::glob(text) } else { Pattern::lua(text) };
-        let index = self.form.patterns.len();
-        self.form.patterns.push(pattern.map_err(|error| format!("the pattern {error}"))?);
+        let (pattern, index) =
+            (pattern.map_err(|error| format!("the pattern {error}"))?, self.form.patterns.len());
+        self.pattern_size += pattern.size();
+        self.form.patterns.push(pattern);
         self.patterns.insert((suffix, text.clone()), index);
         Ok(index)
     }

@@ -1,10 +1,12 @@
 //! The `tables` section: named sets and maps, inline or from a file.
 
 use super::Compiler;
+use super::reading::Reading;
+use super::table_lines::entry_lines;
 use crate::form::Table;
 use crate::job::field::lower_case;
 use crate::yaml::{Entry, Node, Shape, Span};
-use crate::{Kind, Text};
+use crate::{Field, Kind, Text};
 
 /// A table as the compiler knows it.
 pub(super) struct NamedTable {
@@ -13,7 +15,24 @@ pub(super) struct NamedTable {
     folded: Option<usize>,
     /// Whether it is a set of names, with nothing to look up.
     is_set: bool,
+    doubts: Doubts,
+    /// Whether a rule tests for a key, and whether one reads the values.
+    is_tested: bool,
+    is_looked_up: bool,
+    /// Whether it is tested for something that has no spaces or commas, such as a user.
+    holds_single_words: bool,
 }
+
+/// The first entries that suggest that a table has names which a test for them would miss.
+#[derive(Default)]
+pub(super) struct Doubts {
+    /// A value that could be a further name.
+    pub value: Option<(Span, Text)>,
+    pub name: Option<(Span, Text)>,
+}
+
+/// The copy that is made for a field without letter case counts too.
+const MOST_ENTRIES: usize = 4_000_000;
 
 impl Compiler<'_> {
     pub(super) fn tables(&mut self, section: &Node) {
@@ -38,9 +57,17 @@ impl Compiler<'_> {
                 }
                 _ => Some(self.table(&entry.value)),
             };
-            let table = table.unwrap_or_default();
+            let (table, doubts) = table.unwrap_or_default();
             let is_set = !table.is_empty() && table.values().all(Option::is_none);
-            let named = NamedTable { index: self.form.tables.len(), folded: None, is_set };
+            let named = NamedTable {
+                index: self.form.tables.len(),
+                folded: None,
+                is_set,
+                doubts,
+                is_tested: false,
+                is_looked_up: false,
+                holds_single_words: false,
+            };
             self.table_names.insert(named.index, entry.key.clone());
             self.form.tables.push(table);
             if self.tables.insert(entry.key.clone(), named).is_some() {
@@ -49,7 +76,18 @@ impl Compiler<'_> {
         }
     }
 
-    fn table(&mut self, node: &Node) -> Table {
+    fn table(&mut self, node: &Node) -> (Table, Doubts) {
+        let keys = self.reader.list(node).iter().flat_map(|item| match &item.shape {
+            Shape::Map(entries) => Vec::from_iter(entries.iter().map(|entry| (entry.span, &entry.key))),
+            Shape::Scalar { text, .. } => vec![(item.span, text)],
+            Shape::List(_) => Vec::new(),
+        });
+        let name =
+            keys.into_iter().find(|(_, key)| is_no_single_word(key)).map(|(span, key)| (span, key.clone()));
+        (self.entries(node), Doubts { name, value: None })
+    }
+
+    fn entries(&mut self, node: &Node) -> Table {
         let Shape::Map(entries) = &node.shape else {
             return self
                 .reader
@@ -66,14 +104,15 @@ impl Compiler<'_> {
         entries.iter().map(|entry| (entry.key.clone(), joined(&entry.value))).collect()
     }
 
-    fn table_file(&mut self, node: &Node) -> Option<Table> {
+    fn table_file(&mut self, node: &Node) -> Option<(Table, Doubts)> {
         let path = &self.path(node)?;
         let text = self.resources.read(path);
         let text = text
             .map_err(|error| self.reader.error(node.span, format!("cannot read `{path}`: {error}")))
             .ok()?;
-        // Some spreadsheets end a line with a carriage return alone.
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        // Some spreadsheets end a line with a carriage return alone. Files that were joined keep their byte order marks.
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace("\n\u{feff}", "\n");
+        let text = text.replace(['\r', '\u{feff}', '\u{1a}'], "\n");
         if entry_lines(&text).next().is_none() {
             self.reader.warn(
                 node.span,
@@ -94,47 +133,59 @@ impl Compiler<'_> {
         self.table_lines(path, &text)
     }
 
-    /// One entry a line: a name, or a name and its value.
-    fn table_lines(&mut self, path: &str, text: &str) -> Option<Table> {
-        let (start, text) = self.reader.open(path, text)?;
-        let mut table = Table::new();
-        let mut has_values = None;
-        for (number, line) in entry_lines(text) {
-            let span = Span { line: number, length: usize::MAX, ..start };
-            let (name, value) = split_entry(line);
-            if *has_values.get_or_insert(value.is_some()) != value.is_some() {
-                let help = "give every line a value, or none; start a title or comment with `#`";
-                return self.reader.fail_with(
-                    span,
-                    "some lines of this table have a value and some do not",
+    /// Makes room for so many more entries.
+    pub(super) fn count_entries(&mut self, entries: usize, span: Span) -> Option<()> {
+        self.table_entries += entries;
+        if self.table_entries > MOST_ENTRIES {
+            return self
+                .reader
+                .fail(span, format!("the policy's tables have more than {MOST_ENTRIES} entries in all"));
+        }
+        Some(())
+    }
+
+    /// Reports each table that is tested for a name, and in which some name would be missed.
+    pub(super) fn check_tables_of_names(&mut self) {
+        for named in self.tables.values().filter(|named| named.is_tested) {
+            let Doubts { value, name } = &named.doubts;
+            if let Some((span, value)) = value.as_ref().filter(|_| !named.is_looked_up) {
+                let help = "put one name on each line; write a remark after `#`, and a value after `:`";
+                self.reader.error_with(
+                    *span,
+                    format!("`{value}` would be read as a value, which nothing uses"),
                     help,
                 );
             }
-            if table
-                .insert(name.into(), value.map(Text::from))
-                .is_some_and(|earlier| earlier.as_deref() != value)
-            {
-                self.reader.error(span, format!("`{name}` already has another value"));
+            if let Some((span, name)) = name.as_ref().filter(|_| named.holds_single_words) {
+                let help = "give each name as an entry of its own, in full";
+                self.reader.error_with(*span, format!("`{name}` is not one whole name"), help);
             }
         }
-        if let (1, Some((name, Some(value)))) = (table.len(), table.first())
-            && value.contains([',', ';', ' '])
-        {
-            let message = format!("this table has the one name `{name}`, whose value is `{value}`");
-            self.reader.warn(start, message, "for a set of names, put one on each line");
+    }
+
+    /// Like [`Self::set_table`], for a test of whether the table has a field's value.
+    pub(super) fn tested_table(&mut self, name: &str, reading: &Reading, span: Span) -> Option<usize> {
+        use Field::{Account, Actor, Groups, Partition, Qos, Reservation, Uid, User};
+        if let Some(named) = self.tables.get_mut(name) {
+            named.is_tested = true;
+            named.holds_single_words |= matches!(
+                reading.field,
+                Some(User | Actor | Uid | Groups | Account | Partition | Qos | Reservation)
+            );
         }
-        Some(table)
+        self.set_table(name, reading.is_folded(), span)
     }
 
     /// The index of a table whose keys are to be compared with a field, in lower case if the field is.
-    pub(super) fn set_table(&mut self, name: &str, is_folded: bool, span: Span) -> Option<usize> {
-        let Some(named) = self.tables.get_mut(name) else {
+    fn set_table(&mut self, name: &str, is_folded: bool, span: Span) -> Option<usize> {
+        let Some(&NamedTable { index, folded, .. }) = self.tables.get(name) else {
             self.reader.unknown(span, "table", name, self.tables.keys());
             return None;
         };
-        if is_folded && named.folded.is_none() {
+        if is_folded && folded.is_none() {
+            self.count_entries(self.form.tables[index].len(), span)?;
             let mut folded = Table::new();
-            for (key, value) in &self.form.tables[named.index] {
+            for (key, value) in &self.form.tables[index] {
                 if folded.insert(lower_case(key), value.clone()).is_some_and(|earlier| earlier != *value) {
                     self.reader.error(
                         span,
@@ -142,17 +193,18 @@ impl Compiler<'_> {
                     );
                 }
             }
-            named.folded = Some(self.form.tables.len());
+            self.tables[name].folded = Some(self.form.tables.len());
             self.table_names.insert(self.form.tables.len(), name.into());
             self.form.tables.push(folded);
         }
-        if is_folded { named.folded } else { Some(named.index) }
+        if is_folded { self.tables[name].folded } else { Some(index) }
     }
 
-    /// Likewise, for a table whose values are to be read.
+    /// Like [`Self::set_table`], for a table whose values are to be read.
     pub(super) fn map_table(&mut self, name: &str, is_folded: bool, span: Span) -> Option<usize> {
         let index = self.set_table(name, is_folded, span)?;
-        if self.tables.get(name)?.is_set {
+        self.tables[name].is_looked_up = true;
+        if self.tables[name].is_set {
             let help = format!("to test for a member, write `{{Table: {name}}}`");
             return self.reader.fail_with(span, format!("table `{name}` has names but no values"), help);
         }
@@ -181,21 +233,7 @@ fn names_a_file(entry: &Entry) -> bool {
     entry.key.eq_ignore_ascii_case("File") && entry.value.summary().contains(['.', '/'])
 }
 
-/// The lines that say something, with their numbers. A spreadsheet saves an empty row as its separators.
-fn entry_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).map(|(number, line)| {
-        let line = line.split_once(" #").map_or(line, |(entry, _)| entry);
-        (number, line.trim().trim_end_matches([',', ';']))
-    });
-    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
-}
-
-fn split_entry(line: &str) -> (&str, Option<&str>) {
-    const SEPARATORS: [char; 6] = [' ', '\t', ',', ';', ':', '='];
-    fn unquoted(text: &str) -> &str {
-        text.trim().trim_matches(['"', '\''])
-    }
-    let quoted = line.strip_prefix('"').and_then(|rest| rest.split_once('"'));
-    let (name, value) = quoted.or_else(|| line.split_once(SEPARATORS)).unwrap_or((line, ""));
-    (unquoted(name), Some(unquoted(value.trim_start_matches(SEPARATORS))).filter(|value| !value.is_empty()))
+/// Whether a key is several names, or one that sacctmgr has cut short.
+pub(super) fn is_no_single_word(key: &str) -> bool {
+    key.contains([',', ';', '|']) || key.contains(char::is_whitespace) || key.ends_with('+')
 }

@@ -281,7 +281,7 @@ impl Compiler<'_> {
             self.reader.fail_with(node.span, "expected a value or a table", "write `{Table: NAME}`")
         })?;
         let (span, name) = (name.span, self.reader.text(name)?);
-        let table = self.set_table(name, reading.is_folded(), span)?;
+        let table = self.tested_table(name, reading, span)?;
         let as_text =
             |value| if reading.kind.is_text() { value } else { b.unary(Unary::Show(reading.kind), value) };
         Some((

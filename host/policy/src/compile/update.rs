@@ -191,14 +191,22 @@ impl Update<'_> {
                 (b.all([self.carries(field), others[0], others[1]]), request(field))
             }
             // Slurm counts the tasks anew when a job with tasks per node gets another number of nodes, and gives every
-            // node a task.
+            // node a task. Before 23.02 only its clients count so.
             Field::Tasks => {
                 let each =
                     b.first([request(Field::TasksPerNode), b.stored(Source::Recalled, Field::TasksPerNode)]);
                 let is_a_range =
                     b.compare(request(Field::NodesUpTo), Comparison::Greater, request(Field::Nodes));
                 let had = b.stored(Source::Held, field);
-                let has_tasks = b.is_set(had);
+                let were_counted = b.any([
+                    b.context(Context::Since(Release::new(23, 2))),
+                    b.compare(
+                        had,
+                        Comparison::Equal,
+                        b.arithmetic(b.stored(Source::Held, Field::Nodes), Arithmetic::Scale, each),
+                    ),
+                ]);
+                let has_tasks = b.all([b.is_set(had), were_counted]);
                 let follows =
                     b.all([self.carries(Field::Nodes), b.is_set(each), has_tasks, b.not(is_a_range)]);
                 let tasks = b.arithmetic(request(Field::Nodes), Arithmetic::Scale, each);

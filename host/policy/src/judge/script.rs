@@ -66,6 +66,7 @@ pub(super) fn judge(
             refuse(input, Refusal { by, ..refusal })
         }
     };
+    conduct.consulted = std::mem::take(&mut session.consulted);
     (conduct.returned, conduct.log) = (returned.ok(), std::mem::take(&mut session.log));
     (with_conduct(decision, script, conduct), session.take_answers())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Member, Object};
+use super::{Bytes, Controller, Member, Object};
 
 /// The members that a script read, and that the rest of an [`Input`](crate::Input) would give otherwise. With
 /// them a journal's line is decided as it was in the controller.
@@ -39,6 +39,14 @@ impl Answers {
     /// Says by how many seconds the controller's clocks are ahead of UTC.
     pub fn set_utc_offset(&mut self, seconds: i32) {
         self.insert(Object::Call, b"", b"utc_offset", Some(Member::Number(seconds.into())));
+    }
+
+    /// Whether a controller now gives each of them.
+    pub fn are_given_by(&self, controller: &dyn Controller) -> bool {
+        self.values
+            .iter()
+            .all(|((object, key, name), value)| controller.get(*object, &key.0, &name.0) == *value)
+            && self.keys.iter().all(|(object, keys)| controller.keys(*object) == *keys)
     }
 
     /// About how many bytes they take.

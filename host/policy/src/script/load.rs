@@ -58,6 +58,7 @@ impl Policy {
         // The empty policy knows what Slurm makes of a request, and of an update.
         let mut policy = Self::from_yaml("{}")?;
         policy.form.reads = Field::stored().chain([Field::Uid]).chain(loader.mentioned).collect();
+        policy.form.sources = loader.sources;
         policy.form.variables = loader.variables.into_iter().collect();
         Ok(Self { script, warnings: found, ..policy })
     }

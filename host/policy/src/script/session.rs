@@ -56,6 +56,7 @@ pub struct Session {
     /// How many ordinary lines were offered, and how many for debugging.
     logged: [usize; 2],
     pub(crate) saw_clock: bool,
+    pub(crate) consulted: Answers,
 }
 
 impl Session {
@@ -71,6 +72,7 @@ impl Session {
             log: Vec::new(),
             logged: [0; 2],
             saw_clock: false,
+            consulted: Answers::default(),
         }
     }
 
@@ -100,6 +102,9 @@ impl Session {
             return derived;
         };
         let live = controller.get(object, key, name);
+        if self.input.record.is_some() {
+            self.consulted.insert(object, key, name, live.clone());
+        }
         if live != derived {
             self.input.members.insert(object, key, name, live.clone());
         }
@@ -133,6 +138,9 @@ impl Session {
             return derived;
         };
         live.sort();
+        if self.input.record.is_some() {
+            self.consulted.insert_keys(object, live.clone());
+        }
         if live != derived {
             self.input.members.insert_keys(object, live.clone());
         }

@@ -25,6 +25,11 @@ impl Pattern {
         Self::build(pattern, |pattern| Ok(translate_glob(pattern)))
     }
 
+    /// About how much memory it takes, with the least that matching adds.
+    pub fn size(&self) -> usize {
+        self.regex.memory_usage() + 4096
+    }
+
     fn build(pattern: &str, translate: fn(&str) -> Result<String, String>) -> Result<Self, String> {
         if pattern.len() > LONGEST {
             return Err(format!("is longer than {LONGEST} bytes"));

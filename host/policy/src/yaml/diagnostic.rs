@@ -16,6 +16,13 @@ pub struct Span {
     pub(crate) length: usize,
 }
 
+impl Span {
+    /// The first line of the first source, for what is said of a policy as a whole.
+    pub fn start() -> Self {
+        Self { line: 1, ..Self::default() }
+    }
+}
+
 /// Whether a finding stops the file from being used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -10,6 +10,10 @@ pub use self::tree::{Entry, LARGEST_FILE, Node, Shape};
 use crate::job::value::clipped;
 use crate::{Kind, Text, Value};
 
+/// All the YAML of a policy: its own, and what it includes, generates and has as tables. Loading takes up to a hundred
+/// times as much memory.
+const LARGEST_POLICY: usize = 4 << 20;
+
 /// After this many findings, more would only be noise.
 const MOST_FINDINGS: usize = 200;
 
@@ -27,6 +31,10 @@ pub struct Reader {
     found: Vec<Diagnostic>,
     said: HashSet<(Span, String)>,
     errors: usize,
+    /// The values that aliases have added.
+    aliased: usize,
+    /// For a policy, the bytes of YAML that it may yet have.
+    room: Option<usize>,
 }
 
 impl Reader {
@@ -35,9 +43,25 @@ impl Reader {
         Self { sources, ..Self::default() }
     }
 
+    /// A reader for a policy, which slurmctld must have the memory for.
+    pub(crate) fn for_a_policy() -> Self {
+        Self { room: Some(LARGEST_POLICY), ..Self::default() }
+    }
+
     /// Reads a file's text.
     pub fn parse(&mut self, name: &str, text: &str) -> Option<Node> {
         let (start, text) = self.open(name, text)?;
+        if let Some(room) = &mut self.room {
+            let Some(left) = room.checked_sub(text.len()) else {
+                let message = format!("this takes the policy's YAML past {} MiB", LARGEST_POLICY >> 20);
+                return self.fail_with(
+                    start,
+                    message,
+                    "keep a large table in a file with one entry on each line",
+                );
+            };
+            *room = left;
+        }
         tree::parse(self, start.source, text)
     }
 

@@ -14,7 +14,7 @@ use crate::Text;
 /// The largest file, in bytes.
 pub const LARGEST_FILE: usize = 32 << 20;
 const DEEPEST: usize = 48;
-/// How many values aliases may add to a document. A long scalar counts for several.
+/// How many values aliases may add to the files of one reader. A long scalar counts for several.
 const ALIAS_BUDGET: usize = 1_000_000;
 
 /// A value in a document.
@@ -108,13 +108,11 @@ struct Builder<'a, 'r> {
     reader: &'r mut Reader,
     source: usize,
     anchors: HashMap<usize, Measured>,
-    aliased: usize,
 }
 
 /// Reads the one document of a source. Returns nothing after a mistake that leaves the rest unreadable.
 pub(super) fn parse(reader: &mut Reader, source: usize, text: &str) -> Option<Node> {
-    let mut builder =
-        Builder { parser: Parser::new_from_str(text), reader, source, anchors: HashMap::new(), aliased: 0 };
+    let mut builder = Builder { parser: Parser::new_from_str(text), reader, source, anchors: HashMap::new() };
     let start = Span { source, line: 1, ..Span::default() };
     let mut root = Node { span: start, shape: Shape::Scalar { text: Text::default(), plain: true } };
     loop {
@@ -205,8 +203,8 @@ impl<'a> Builder<'a, '_> {
         let Some(measured) = self.anchors.get(&anchor) else {
             return self.reader.fail(span, "an alias stands inside its own anchor");
         };
-        self.aliased += measured.size;
-        if self.aliased > ALIAS_BUDGET {
+        self.reader.aliased += measured.size;
+        if self.reader.aliased > ALIAS_BUDGET {
             return self.reader.fail(span, format!("aliases expand to more than {ALIAS_BUDGET} values"));
         }
         Some(measured.clone())

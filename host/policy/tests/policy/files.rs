@@ -97,14 +97,8 @@ fn a_table_file_is_yaml_or_one_entry_a_line() {
 
 #[test]
 fn a_table_file_that_may_not_say_what_was_meant_draws_a_warning() {
-    let cases = [
-        (["# staff\n"], "1:20 `t.txt` has no entries | if that is meant, write `[]` in it"),
-        (["[]"], ""),
-        (
-            ["a, b, c"],
-            "1:1 this table has the one name `a`, whose value is `b, c` | for a set of names, put one on each line",
-        ),
-    ];
+    let cases =
+        [(["# staff\n"], "1:20 `t.txt` has no entries | if that is meant, write `[]` in it"), (["[]"], "")];
     check(&cases, |[text]| {
         briefly(
             Policy::load("policy.yaml", "tables: {t: {File: t.txt}}", &mut OneFile(text)).unwrap().warnings(),
@@ -145,4 +139,39 @@ fn mistakes_in_cluster_facts_have_their_place() {
         ),
     ];
     check(&cases, |[text]| briefly(&ClusterFacts::from_yaml("cluster.yaml", text).unwrap_err()));
+}
+
+#[test]
+fn a_list_of_users_loses_no_name() {
+    let policy = "tables: {banned: {File: t.txt}}
+preprocess: [{MatchingCriteria: {User: {Table: banned}}, Apply: {Reject: banned}}]";
+    let cases = [
+        (["ann# since May\nalice# June\n"], "refused"),
+        (["User|\nann|\nalice|\n"], "refused"),
+        (["      User \n---------- \n       ann \n     alice \n"], "refused"),
+        (["\u{feff}ann\r\n\u{feff}alice\r\n\u{1a}"], "refused"),
+        (["\u{feff}ann\u{feff}alice"], "refused"),
+        (["ann\u{a0}\n\u{a0}alice\n"], "refused"),
+        (["ann: left\nalice = misuse\n"], "refused"),
+        (["ann 2026-05-01\nalice 2026-06-01\n"], "refused"),
+        (["ann\nbob\n"], ""),
+        (["ann, alice\ncat, dan\n"], "1:1 `alice` would be read as a value"),
+        (["ann alice"], "1:1 `alice` would be read as a value"),
+        (["Account|User\nm1|alice\n"], "1:1 `User` would be read as a value"),
+        (["ann\nalice_long+\n"], "2:1 `alice_long+` is not one whole name"),
+        (["- ann, alice\n"], "1:3 `ann, alice` is not one whole name"),
+        (["ann\nalice\u{200b}\n"], "2:1 this name has the hidden character U+200B"),
+    ];
+    check(&cases, |[text]| match Policy::load("policy.yaml", policy, &mut OneFile(text)) {
+        Ok(policy) => outcome(&decide(&policy, &submission(""))),
+        Err(mistakes) => briefly(&mistakes).split(" | ").next().unwrap().replace(", which nothing uses", ""),
+    });
+}
+
+#[test]
+fn a_policy_too_large_for_slurmctld_is_refused() {
+    let table = "- name\n".repeat(600_000);
+    let mistakes =
+        Policy::load("policy.yaml", "tables: {t: {File: t.yaml}}", &mut OneFile(&table)).unwrap_err();
+    assert!(briefly(&mistakes).contains("past 4 MiB"), "{mistakes}");
 }

@@ -57,10 +57,10 @@ impl Folder {
     pub(super) fn write(
         &self,
         name: &str,
-        parts: &[&[u8]],
+        entry: &[u8],
         check_room: fn(&File, u64) -> io::Result<()>,
     ) -> io::Result<()> {
-        let size = parts.iter().map(|part| part.len() as u64).sum();
+        let size = entry.len() as u64;
         let others = SIZE.checked_sub(size);
         self.shrink(others.ok_or_else(|| io::Error::other(format!("it is over {} MiB", SIZE >> 20)))?)?;
 
@@ -68,7 +68,7 @@ impl Folder {
         let file = self.0.open_with(&draft, OpenOptions::new().write(true).create_new(true).mode(0o600))?;
         let mut file = file.into_std();
         check_room(&file, size)
-            .and_then(|()| parts.iter().try_for_each(|part| file.write_all(part)))
+            .and_then(|()| file.write_all(entry))
             .and_then(|()| self.0.rename(&draft, &self.0, format!("{name}{ENDING}")))
             .inspect_err(|_| drop(self.0.remove_file(&draft)))
     }

@@ -13,15 +13,16 @@ use std::sync::OnceLock;
 use std::{fmt, io};
 
 use sha2::{Digest, Sha256};
+use wasmtime::Engine;
 use wasmtime::component::Component;
-use wasmtime::{Engine, Result};
 
 use self::folder::Folder;
 pub use self::folder::check_writers;
+use crate::{LoadError, compiler};
 
 const HEADER: &[u8] = b"jobweir compiled 1\n";
 /// From this size on, a component may take many seconds to compile.
-pub const LARGE: usize = 2 << 20;
+const LARGE: usize = 2 << 20;
 
 static CACHE: OnceLock<Cache> = OnceLock::new();
 
@@ -62,11 +63,26 @@ impl fmt::Display for Notice {
 }
 
 /// The compiled component, by way of the process's cache if it has one.
-pub(crate) fn component(engine: &Engine, bytes: &[u8]) -> Result<Component> {
-    match CACHE.get() {
-        Some(cache) => cache.component(engine, bytes),
-        None => Component::from_binary(engine, bytes),
+pub(crate) fn component(engine: &Engine, bytes: &[u8]) -> Result<Component, LoadError> {
+    let name = name(engine, bytes);
+    let cache = CACHE.get().map(|cache| (cache, Folder::open(&cache.folder)));
+    let kept = cache.as_ref().and_then(|(_, folder)| folder.as_ref().ok()?.read(&name).ok());
+    if let Some(component) = kept.and_then(|entry| load(engine, &name, &entry)) {
+        return Ok(component);
     }
+    let tell = |notice| {
+        if let Some(cache) = CACHE.get().filter(|_| bytes.len() >= LARGE) {
+            (cache.tell)(notice);
+        }
+    };
+    tell(Notice::Compiling(bytes.len()));
+    let entry = compiler::entry(engine, &name, bytes)?;
+    if let Some((cache, folder)) = cache
+        && let Err(error) = folder.and_then(|folder| folder.write(&name, &entry, cache.check_room))
+    {
+        tell(Notice::NotKept(cache.folder.clone(), error));
+    }
+    load(engine, &name, &entry).ok_or_else(|| LoadError::Engine("its code could not be loaded".into()))
 }
 
 impl Cache {
@@ -74,33 +90,10 @@ impl Cache {
     pub fn install(self) {
         CACHE.get_or_init(|| self);
     }
-
-    fn component(&self, engine: &Engine, bytes: &[u8]) -> Result<Component> {
-        let (name, folder) = (name(engine, bytes), Folder::open(&self.folder));
-        if let Some(kept) = folder.as_ref().ok().and_then(|folder| load(engine, folder, &name)) {
-            return Ok(kept);
-        }
-        let tell = |notice| {
-            if bytes.len() >= LARGE {
-                (self.tell)(notice);
-            }
-        };
-        tell(Notice::Compiling(bytes.len()));
-        let component = Component::from_binary(engine, bytes)?;
-        if let Err(error) = folder.and_then(|folder| self.store(&folder, &name, &component)) {
-            tell(Notice::NotKept(self.folder.clone(), error));
-        }
-        Ok(component)
-    }
-
-    fn store(&self, folder: &Folder, name: &str, component: &Component) -> io::Result<()> {
-        let code = component.serialize().map_err(io::Error::other)?;
-        folder.write(name, &[HEADER, &checksum(name, &code), &code], self.check_room)
-    }
 }
 
 /// The compiler's part covers its exact version, its settings and the processor's features.
-fn name(engine: &Engine, component: &[u8]) -> String {
+pub(crate) fn name(engine: &Engine, component: &[u8]) -> String {
     let mut compiler = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut compiler);
     let digest = Sha256::new_with_prefix(HEADER).chain_update(compiler.finish().to_le_bytes());
@@ -115,17 +108,21 @@ fn checksum(name: &str, code: &[u8]) -> [u8; 4] {
     checksum.finalize().to_le_bytes()
 }
 
-/// The entry of this name, if it is there and whole.
-#[expect(unsafe_code, reason = "an entry is native code")]
-fn load(engine: &Engine, folder: &Folder, name: &str) -> Option<Component> {
-    let entry = folder.read(name).ok()?;
+pub(crate) fn entry_of(name: &str, code: &[u8]) -> Vec<u8> {
+    [HEADER, &checksum(name, code), code].concat()
+}
+
+/// The code in an entry, if that is whole and was made for this name.
+pub(crate) fn code_in<'e>(name: &str, entry: &'e [u8]) -> Option<&'e [u8]> {
     let (sum, code) = entry.strip_prefix(HEADER)?.split_first_chunk()?;
-    if *sum != checksum(name, code) {
-        return None;
-    }
-    // SAFETY: these bytes are what `Component::serialize` gave for this component and these engine settings.
-    // Only this user or root could have written them, and the checksum shows that they are still the same.
-    unsafe { Component::deserialize(engine, code) }.ok()
+    (*sum == checksum(name, code)).then_some(code)
+}
+
+#[expect(unsafe_code, reason = "an entry is native code")]
+fn load(engine: &Engine, name: &str, entry: &[u8]) -> Option<Component> {
+    // SAFETY: these bytes are what the compiler gave for this component and these engine settings. Only this user or
+    // root could have written them, and the checksum shows that they are still the same.
+    unsafe { Component::deserialize(engine, code_in(name, entry)?) }.ok()
 }
 
 #[cfg(test)]

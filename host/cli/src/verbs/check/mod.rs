@@ -92,10 +92,13 @@ impl Lint<'_> {
 
 fn lint(revision: &Revision, path: &Path, facts: &Arc<ClusterFacts>) -> Result<Diagnostics> {
     let policy = revision.policy();
-    if policy.script().is_some() {
-        return Ok(policy.warnings().clone());
-    }
     let mut lint = Lint { form: policy.form(), facts, found: policy.warnings().iter().cloned().collect() };
+    if let Err(failure) = jobweir_engine::plain_jobs::try_on(policy, facts) {
+        lint.report(Severity::Error, Span::start(), failure, None);
+    }
+    if policy.script().is_some() {
+        return Ok(lint.found.into_iter().collect());
+    }
     if let Err(mistakes) = jobweir_accounting::declared(policy) {
         lint.found.extend(mistakes.iter().cloned());
     }

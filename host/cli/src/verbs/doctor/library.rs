@@ -1,4 +1,4 @@
-//! Loads the library as the adapter does, and looks for the Lua that is installed with it.
+//! Loads the library as the adapter does, and looks for the command and the Lua that are installed with it.
 
 use std::ffi::{CStr, c_char};
 use std::fs;
@@ -57,9 +57,26 @@ fn ask(path: &Path) -> Result<(u32, String)> {
     }
 }
 
+/// The plugin has the command that is installed with it compile extensions.
+pub fn examine_compiler(check: &mut Check<'_>) {
+    // This fails only without a library, which has been reported.
+    let Ok(path) = jobweir_engine::installation::command() else { return };
+    check.trusts(&path);
+    if let Err(error) = rustix::fs::access(&path, rustix::fs::Access::EXEC_OK) {
+        check.error(
+            format!(
+                "SlurmUser cannot run `{}`, so no extension or script can be compiled: {error}",
+                path.display()
+            ),
+            "install jobweir whole, where SlurmUser can read it",
+        );
+    }
+    check.otherwise(format!("SlurmUser can run `{}`", path.display()));
+}
+
 pub fn examine_lua(check: &mut Check<'_>) {
     // This fails only without a library, which has been reported.
-    let Ok(folder) = jobweir_engine::script::interpreters() else { return };
+    let Ok(folder) = jobweir_engine::installation::interpreters() else { return };
     for version in ["5.1", "5.4"] {
         let path = folder.join(format!("lua-{version}.wasm"));
         if check.can_read(&path) && !path.exists() {

@@ -52,7 +52,8 @@ pub fn run(options: &Options) -> Result<Outcome> {
     let adapter = report.check("adapter", |check| adapter::examine(check, &slurmctld));
     if let Some(adapter) = adapter {
         report.check("library", |check| library::examine(check, &adapter));
-        jobweir_engine::script::installed_with(adapter.library);
+        jobweir_engine::installation::installed_with(adapter.library);
+        report.check("compiler", library::examine_compiler);
         report.check("lua", library::examine_lua);
     }
     let revision = report.check("policy", |check| policy::examine(check, &policy, cluster));

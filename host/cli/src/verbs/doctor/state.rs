@@ -90,22 +90,14 @@ pub fn examine_status(check: &mut Check<'_>, folder: &Path, revision: Option<&st
         );
     }
     let look = "run `jobweir status` for the reason; a changed policy takes a moment to load";
-    match &status.revision {
-        None => check.error("no policy is in force, so no job is judged", look),
-        Some(running) if Some(running.as_str()) != revision => {
-            check.warning(
-                format!("slurmctld runs revision {running:.12}, which is not that of the files"),
-                look,
-            );
-        }
-        Some(_) => {}
+    if let Some(running) = status.revision.as_deref().filter(|running| Some(*running) != revision) {
+        check.warning(format!("slurmctld runs revision {running:.12}, which is not that of the files"), look);
     }
-    let journal_error = status.journal.and_then(|journal| journal.error);
-    for error in status.store_error.into_iter().chain(journal_error) {
-        check.error(
-            format!("its last write failed: {error}"),
-            "mend any errors above, and see that the disk has room",
-        );
+    // Files that do not load have been reported with the policy.
+    for finding in
+        status.findings().into_iter().filter(|finding| finding.name != "load_failed" || revision.is_some())
+    {
+        check.error(finding.problem, finding.remedy);
     }
     let doing = if status.mode == Mode::Observe { "observes with" } else { "enforces" };
     check.otherwise(format!("slurmctld (pid {}) {doing} that revision", status.pid));

@@ -34,6 +34,7 @@ const SOURCES: &[(&str, &str)] = sources!(
     "members.c",
     "order.c",
     "plugin.c",
+    "request.c",
     "reuse.c",
     "standing.c"
 );

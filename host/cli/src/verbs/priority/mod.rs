@@ -144,7 +144,7 @@ fn stand(
     dampening: f64,
 ) -> Result<(Standings, Option<Standings>)> {
     let algorithm = options.algorithm.map_or(in_use, Algorithm::from);
-    if let Some(declared) = declared.filter(|_| !options.offline) {
+    if let Some(declared) = declared {
         tree.check_parents(declared)?;
     }
     let proposed = declared.map(|declared| tree.with(declared)).transpose()?;

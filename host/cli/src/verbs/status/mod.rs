@@ -6,7 +6,7 @@ mod text;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use jobweir_engine::status::Snapshot;
+use jobweir_engine::status::{Finding, Snapshot};
 use serde::Serialize;
 
 use super::Outcome;
@@ -27,6 +27,7 @@ struct Controller {
     file: String,
     /// Why the file no longer describes a running controller.
     stale: Option<String>,
+    findings: Vec<Finding>,
     #[serde(flatten)]
     status: Snapshot,
 }
@@ -35,7 +36,12 @@ pub fn run(options: Options) -> Result<Outcome> {
     let files = if options.files.is_empty() { finding::status_files()? } else { options.files };
     let read = |path: &PathBuf| {
         let status = Snapshot::read(path).with_context(|| format!("cannot read `{}`", path.display()))?;
-        Ok(Controller { file: path.display().to_string(), stale: status.staleness(), status })
+        Ok(Controller {
+            file: path.display().to_string(),
+            stale: status.staleness(),
+            findings: status.findings(),
+            status,
+        })
     };
     let controllers = files.iter().map(read).collect::<Result<Vec<_>>>()?;
     let report = match options.format {
@@ -46,8 +52,6 @@ pub fn run(options: Options) -> Result<Outcome> {
 
     // A controller that was retired leaves its file behind, which is no finding while another runs.
     let running: Vec<_> = controllers.iter().filter(|controller| controller.stale.is_none()).collect();
-    let has_failed = running
-        .iter()
-        .any(|controller| controller.status.load_error.is_some() || controller.status.store_error.is_some());
+    let has_failed = running.iter().any(|controller| !controller.findings.is_empty());
     Ok(Outcome::finding_if(running.is_empty() || has_failed))
 }

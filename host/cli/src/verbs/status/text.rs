@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use jobweir_engine::journal::Mode;
-use jobweir_engine::status::{Calls, JournalState, Latency, Snapshot};
+use jobweir_engine::status::{Calls, Finding, JournalState, Latency, Snapshot};
 
 use super::Controller;
 
-pub fn describe(Controller { status, stale, .. }: &Controller) -> String {
+pub fn describe(Controller { status, stale, findings, .. }: &Controller) -> String {
     let Snapshot { host, pid, jobweir, loads, .. } = status;
     let mut rows = Vec::new();
     let started = time(status.started);
@@ -26,13 +26,14 @@ pub fn describe(Controller { status, stale, .. }: &Controller) -> String {
         ("journal", status.journal.as_ref().map_or_else(|| "none".into(), journal)),
     ]);
     let mut lines: Vec<_> = rows.iter().map(|(name, text)| format!("{name:<12} {text}")).collect();
-    lines.extend(status.store_error.iter().map(|error| format!("\n{error}")));
-    if let Some(failure) = &status.load_error {
-        lines.push(format!(
-            "\nthe last load failed, at {}:\n{}",
-            time(failure.at),
-            failure.message.trim_end()
-        ));
+    for Finding { name, problem, remedy } in findings {
+        let problem = match &status.load_error {
+            Some(failure) if *name == "load_failed" => {
+                problem.replacen(':', &format!(", at {}:", time(failure.at)), 1)
+            }
+            _ => problem.clone(),
+        };
+        lines.push(format!("\n{problem}\nfix: {remedy}"));
     }
     lines.join("\n").replace(|character: char| character.is_control() && character != '\n', " ")
 }
@@ -67,9 +68,8 @@ fn latency(Latency { count, p50_us, p99_us, max_us, .. }: &Latency) -> String {
     format!("p50 within {p50_us} µs, p99 within {p99_us} µs, longest {max_us} µs")
 }
 
-fn journal(JournalState { path, written, dropped, error, .. }: &JournalState) -> String {
-    let trouble = error.as_ref().map(|error| format!("; cannot write now: {error}")).unwrap_or_default();
-    format!("{path}: {written} written, {dropped} dropped{trouble}")
+fn journal(JournalState { path, written, dropped, .. }: &JournalState) -> String {
+    format!("{path}: {written} written, {dropped} dropped")
 }
 
 fn time(seconds: i64) -> String {

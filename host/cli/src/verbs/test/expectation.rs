@@ -13,6 +13,8 @@ pub struct Expectation {
     pub refused: Told,
     pub refused_by: Option<Text>,
     pub warned: Option<Told>,
+    /// Of a script or an extension.
+    pub fault: Told,
 }
 
 /// What the user is expected to be told.
@@ -41,6 +43,12 @@ impl Difference {
 
 impl Expectation {
     pub fn differences(&self, decision: &Decision) -> Vec<Difference> {
+        let is_fault = decision.refusal.as_ref().is_some_and(|refusal| refusal.is_fault);
+        if let Some(difference) =
+            self.fault.difference("fault", if is_fault { &decision.messages } else { &[] })
+        {
+            return vec![difference];
+        }
         let verdict = |is_accepted| if is_accepted { "accepted" } else { "refused" };
         let expects_acceptance = self.refused == Told::Nothing;
         if expects_acceptance != decision.is_accepted() {

@@ -171,11 +171,16 @@ impl TestFile<'_> {
     }
 
     fn expectation(&mut self, node: &Node) -> Expectation {
-        let [queue, job, refused, refused_by, warned] =
-            self.reader.members(node, "`Expect`", ["Queue", "Job", "Refused", "RefusedBy", "Warned"]);
+        let [queue, job, refused, refused_by, warned, fault] = self.reader.members(
+            node,
+            "`Expect`",
+            ["Queue", "Job", "Refused", "RefusedBy", "Warned", "Fault"],
+        );
         let fields = job.map_or(&[][..], |node| self.reader.map(node, "`Job`"));
         let refused_by = refused_by.and_then(|node| self.label(node, "rule or queue", |_| true));
-        let implied = if refused_by.is_some() { Told::Anything } else { Told::Nothing };
+        let fault = fault.and_then(|node| self.told(node)).unwrap_or_default();
+        let implied =
+            if refused_by.is_some() || fault != Told::Nothing { Told::Anything } else { Told::Nothing };
         Expectation {
             queue: queue.map(|node| {
                 if node.is_none() { None } else { self.label(node, "queue", |stage| stage == Stage::Queue) }
@@ -184,6 +189,7 @@ impl TestFile<'_> {
             refused: refused.and_then(|node| self.told(node)).unwrap_or(implied),
             warned: warned.and_then(|node| self.told(node)),
             refused_by,
+            fault,
         }
     }
 

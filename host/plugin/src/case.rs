@@ -1,0 +1,192 @@
+//! A judged call on its way to the log and the journal.
+//!
+//! The journal's thread completes it, after slurmctld has had its reply. A user's first call waits there for the name
+//! service, and a task of an array for the others that may share its line. Later calls queue behind it, in order.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use jobweir_engine::journal::{self, Decided, Mode, Pending};
+use jobweir_policy::{ClusterFacts, Decision, Input, Text, decide};
+
+use crate::identity::Gaps;
+use crate::log::Log;
+use crate::logins::Logins;
+use crate::needs::Needs;
+use crate::report;
+
+const LOOK_UP_PATIENCE: Duration = Duration::from_secs(5);
+/// Nothing tells a plugin that an update has no more tasks, except that none comes for so long.
+const TASK_PATIENCE: Duration = Duration::from_millis(50);
+const POLL: Duration = Duration::from_millis(5);
+
+/// One call, as it was put to a revision.
+pub struct Case {
+    pub input: Input,
+    /// Absent if the policy reads what the name service has yet to give. Only an observed call is recorded like that.
+    pub decision: Option<Decision>,
+    pub revision: Text,
+    pub job_id: Option<u32>,
+    pub mode: Mode,
+    pub others: Mutex<Others>,
+}
+
+/// The other jobs that share a decision.
+#[derive(Default)]
+pub struct Others {
+    ids: Vec<u32>,
+    /// When the last came; `None` once no more may.
+    latest: Option<Instant>,
+}
+
+impl Others {
+    pub fn new(are_awaited: bool) -> Mutex<Self> {
+        Mutex::new(Self { ids: Vec::new(), latest: are_awaited.then(Instant::now) })
+    }
+}
+
+impl Case {
+    /// Adds a job, unless the case is closed.
+    pub fn add(&self, job_id: u32) -> bool {
+        let mut others = self.others();
+        let is_open = others.latest.is_some();
+        if is_open {
+            others.ids.push(job_id);
+            others.latest = Some(Instant::now());
+        }
+        is_open
+    }
+
+    pub fn close(&self) {
+        self.others().latest = None;
+    }
+
+    /// About how much memory it holds.
+    pub fn weight(&self) -> usize {
+        journal::weight(&self.input, self.decision.as_ref())
+    }
+
+    pub fn log(&self, log: &Log, others: usize) {
+        if let Some(decision) = &self.decision {
+            let report = if self.mode == Mode::Observe { report::observed } else { report::decision };
+            report(log, &report::subject(self.job_id, others, &self.input), &self.input, decision);
+        }
+    }
+
+    fn wait_for_others(&self) -> Vec<u32> {
+        loop {
+            let mut others = self.others();
+            if others.latest.is_none_or(|latest| latest.elapsed() >= TASK_PATIENCE) {
+                return std::mem::take(&mut *others).ids;
+            }
+            drop(others);
+            thread::sleep(POLL);
+        }
+    }
+
+    fn others(&self) -> MutexGuard<'_, Others> {
+        self.others.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A case in the journal's queue.
+pub struct Queued {
+    pub case: Arc<Case>,
+    pub gaps: Gaps,
+    pub needs: Arc<Needs>,
+    pub logins: Arc<Logins>,
+    pub log: Log,
+    pub since: Instant,
+}
+
+impl Pending for Queued {
+    fn weight(&self) -> usize {
+        self.case.weight()
+    }
+
+    fn cluster(&self) -> &Arc<ClusterFacts> {
+        &self.case.input.cluster
+    }
+
+    /// A decision that was made stands: its policy read nothing that is filled in here.
+    fn finish(self: Box<Self>) -> Option<Decided> {
+        let Self { case, mut gaps, needs, logins, log, since } = *self;
+        let (also, mut input) = (case.wait_for_others(), case.input.clone());
+        case.log(&log, also.len());
+        gaps.fill(&logins, &mut input);
+        while gaps.are_closing(&logins) && since.elapsed() < LOOK_UP_PATIENCE {
+            thread::sleep(POLL);
+        }
+        gaps.fill(&logins, &mut input);
+        let is_complete = gaps.needed_for(|field| needs.field(field)).is_none();
+        let decision =
+            case.decision.clone().or_else(|| is_complete.then(|| decide(needs.revision.policy(), &input)))?;
+        Some(Decided {
+            input,
+            decision,
+            revision: case.revision.clone(),
+            job_id: case.job_id,
+            mode: case.mode,
+            also,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::sync::mpsc;
+
+    use jobweir_engine::Revision;
+    use jobweir_engine::journal::Journal;
+    use jobweir_engine::status::Status;
+    use jobweir_policy::Field;
+
+    use super::*;
+
+    #[test]
+    fn a_flush_finds_each_call_in_the_log_and_the_journal_in_order() {
+        let folder = tempfile::tempdir().unwrap();
+        let [policy, file] = ["policy.yaml", "journal"].map(|name| folder.path().join(name));
+        fs::write(&policy, "defaults: {TimeLimit: 30}").unwrap();
+        let needs = Arc::new(Needs::of(Revision::load(&policy).unwrap().into()));
+        let (written, logged) = mpsc::channel();
+        let log = Log::start(move |_, line| drop(written.send(line.to_owned()))).unwrap();
+        let journal = Journal::start(file.clone(), Status::new(&policy, Mode::Enforce), |_| {}).unwrap();
+        let (logins, blank) = (Arc::new(Logins::start(None, |_| Ok(None)).unwrap()), Input::default());
+
+        let names = Vec::from_iter((0..500).map(|number| format!("job-{number}-")));
+        for name in &names {
+            let mut input = blank.clone();
+            input.request.set(Field::Name, name.as_str());
+            let (decision, revision) = (Some(decide(needs.revision.policy(), &input)), "r".into());
+            let case = Case {
+                input,
+                decision,
+                revision,
+                job_id: None,
+                mode: Mode::Enforce,
+                others: Others::new(false),
+            };
+            let (needs, logins, log) = (Arc::clone(&needs), Arc::clone(&logins), log.clone());
+            let since = Instant::now();
+            assert!(journal.record(Queued {
+                case: case.into(),
+                gaps: Gaps::default(),
+                needs,
+                logins,
+                log,
+                since
+            }));
+        }
+        assert!(journal.flush(Duration::from_secs(60)));
+        log.flush();
+
+        let journalled = fs::read_to_string(file).unwrap().lines().skip(1).map(String::from).collect();
+        for lines in [Vec::from_iter(logged.try_iter()), journalled] {
+            assert_eq!(lines.len(), names.len());
+            assert!(lines.iter().zip(&names).all(|(line, name)| line.contains(name)));
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! How a call ends, and the reasons for not putting one to the policy.
+
+use jobweir_engine::status;
+use jobweir_policy::{Decision, Field};
+
+use crate::budget::Overrun;
+use crate::slurm::{Delivered, Raw};
+
+/// Slurm checks lengths only after the plugin, and takes no field nearly this long but the script.
+const LONGEST_FIELD: usize = 1 << 20;
+/// An update may be for thousands of tasks. Of a submission, Slurm takes 4 KiB or less in all other fields than these.
+const LONGEST_IN_UPDATES: usize = 16 << 10;
+const MAY_BE_LONG: [Field; 4] =
+    [Field::NodeList, Field::ExcludeNodes, Field::Dependency, Field::AdminComment];
+
+/// In observe mode, the adapter accepts the call whatever this says.
+pub enum Verdict {
+    Accept,
+    /// With one of [`jobweir_policy::ERROR_CODES`].
+    Refuse(&'static str),
+    /// A script's refusal, with Slurm's number.
+    Returned(i32),
+    /// A refusal because an extension or jobweir itself failed.
+    Fault(&'static str),
+    /// A refusal of a call that could not be put to the policy.
+    Unfit(&'static str),
+    /// The client should send the call again.
+    Retry,
+    /// It was observed, and is decided once the name service has answered.
+    Undecided,
+    /// There is no policy yet.
+    Loading,
+    /// The policy did not load.
+    NoPolicy,
+}
+
+impl Verdict {
+    pub fn of(decision: &Decision) -> Self {
+        let returned = decision.script.as_ref().and_then(|conduct| conduct.returned.as_ref());
+        match (&decision.refusal, returned) {
+            (None, _) => Self::Accept,
+            (Some(refusal), _) if refusal.is_fault => Self::Fault(refusal.code),
+            (Some(_), Some(returned)) => Self::Returned(returned.code),
+            (Some(refusal), None) => Self::Refuse(refusal.code),
+        }
+    }
+
+    pub fn counts_as(&self) -> status::Verdict {
+        match self {
+            Self::Accept => status::Verdict::Accept,
+            Self::Refuse(_) | Self::Returned(_) => status::Verdict::Reject,
+            Self::Fault(_) => status::Verdict::Fault,
+            Self::Unfit(_) | Self::Retry | Self::Undecided | Self::Loading | Self::NoPolicy => {
+                status::Verdict::Unjudged
+            }
+        }
+    }
+}
+
+/// Why a call cannot be put to the policy.
+pub struct Obstacle {
+    pub verdict: Verdict,
+    pub message: String,
+}
+
+impl From<Overrun> for Obstacle {
+    fn from(overrun: Overrun) -> Self {
+        let verdict =
+            if overrun == Overrun::Debt { Verdict::Retry } else { Verdict::Unfit("ESLURM_NOT_SUPPORTED") };
+        Self { verdict, message: overrun.message() }
+    }
+}
+
+pub fn check_lengths(request: &Delivered<'_>, is_update: bool) -> Result<(), Obstacle> {
+    for (field, value) in request.values(|field| field != Field::Script) {
+        let longest =
+            if is_update && !MAY_BE_LONG.contains(&field) { LONGEST_IN_UPDATES } else { LONGEST_FIELD };
+        if matches!(value, Raw::Bytes(bytes) if bytes.len() > longest) {
+            return Err(Obstacle {
+                verdict: Verdict::Unfit("ESLURM_PATHNAME_TOO_LONG"),
+                message: format!("the job's {} is longer than {longest} bytes", field.name()),
+            });
+        }
+    }
+    Ok(())
+}
