@@ -26,6 +26,7 @@ COLUMNS = {
     "held": "chains ended with a job that is rightly held, and that an operator could release",
     "stuck": "chains ended with a job that does not start without the plugin either",
     "needless": "of those would start if they were submitted afresh",
+    "resized": "chains ended with a job that an administrator had made too large for the nodes it was confined to",
     "shrinks": "updates only shrank or shortened a job",
     "BROKE": "chains started a job that broke its rule, or was in the wrong queue",
     "ESCAPED": "chains started a job that only an operator may release",
@@ -159,11 +160,17 @@ class Case:
             forced = self.ours.forced.get(task)
             if has_reason and forced and forced.granted and not self.fresh.get(task, keeps):
                 yield "held", ""
+            elif self.is_resized_by_administrator(task) and self.starts_afresh(task) is False:
+                yield "resized", ""
             else:
                 fresh = {True: "starts", False: "does not start", None: "was not tried"}[self.fresh.get(task)]
                 ours = f"task {task}: {self.ours.last[task]}\n  a fresh submission {fresh}"
                 fault = "IMPOSSIBLE" if self.starts_afresh(task) is False else "STRANDED"
                 yield fault, f"{ours}\n  without the plugin: {alone[task]}"
+
+    def is_resized_by_administrator(self, task: int) -> bool:
+        steps = [step for step in self.ours.effective() if step.user != USER and step.reaches(task)]
+        return any(step.changes.keys() - NO_SIZE and "NumNodes" not in step.changes for step in steps)
 
     def judge_grants(self) -> Iterator[Finding]:
         """An amount that an administrator set may fall only if the owner names something that bears on it."""

@@ -14,11 +14,10 @@ queues:
   short: {MatchingCriteria: {MaxTimeLimit: 5}, Apply: {ExecutionQos: debug}, EvaluationPriority: 1}
   long: {Requirements: {RequireMaxTimeLimit: 20}, Apply: {ExecutionQos: normal}}";
 
-/// Each call takes most of the fuel that it may have. A job named `each` gets a comment with its own id.
+/// Each update takes milliseconds. A job named `each` gets a comment with its own id.
 const SLOW: &str = r#"
 local function work() local sum = 0 for n = 1, 300000 do sum = sum + n end end
 function slurm_job_submit(job, parts, uid)
-    if job.name == "endless" then while true do end end
     return slurm.SUCCESS
 end
 function slurm_job_modify(job, record, parts, uid)
@@ -110,14 +109,16 @@ mod lua {
     fn a_user_who_keeps_exhausting_it_must_wait_and_others_need_not() {
         on_both(|controller| {
             start(controller, "site.lua", SLOW);
-            let attempts = "sh -c 'for n in $(seq 20); do timeout 0.9 sbatch -H -J endless job.sh; done'";
+            let update = format!("scontrol update job={} TimeLimit=5", array(controller, "-J each"));
             eventually("alice to be put off", || {
-                controller.run("alice", attempts).stderr.contains("retrying").then_some(())
+                controller.refused("alice", &update).contains("temporarily unavailable").then_some(())
             });
             for user in ["bob", "oper"] {
                 assert_eq!(controller.run(user, "sbatch -H job.sh").stderr, "");
             }
+            // Her sbatch tries again by itself.
             controller.submit("alice", "");
+            forget_jobs(controller);
         });
     }
 }

@@ -34,8 +34,8 @@ impl Recalled {
     pub fn new(record: &Job, note: Option<&Note>) -> Self {
         let Some(note) = note else {
             let job = as_asked(record);
-            // Nothing tells who gave the job its values.
-            let granted = job.fields();
+            // Nothing tells who gave the job its values. Its QOS and partition must be those of the queue that judges it.
+            let granted = job.fields().without(FieldSet::listed(&[Field::Qos, Field::Partition]));
             return Self {
                 asked: job.clone(),
                 held: job,
@@ -99,6 +99,12 @@ fn extra_cpus(record: &Job) -> Option<i64> {
         .filter(|cpus| *cpus > JobSize::read(|field| record.get(field)).total_cpus())
 }
 
+/// With a range of nodes and tasks per node, the record counts the tasks of the low end, and the job may get more.
+fn has_tasks_of_its_fewest_nodes(record: &Job) -> bool {
+    let [fewest, most, each] = [Field::Nodes, Field::NodesUpTo, Field::TasksPerNode].map(|field| record.number(field));
+    fewest < most && fewest.zip(each).is_some_and(|(nodes, each)| nodes.checked_mul(each) == record.number(Field::Tasks))
+}
+
 /// A record without the values that Slurm gives a job which asks for nothing.
 fn as_asked(record: &Job) -> Job {
     let has_default_memory = record.get(Field::MemoryIsDefault).is_some();
@@ -107,6 +113,7 @@ fn as_asked(record: &Job) -> Job {
     record.normal().only(|field| match field {
         Field::Memory | Field::MemoryPerCpu => !has_default_memory,
         Field::MemoryPerGpu => !has_memory,
+        Field::Tasks => !has_tasks_of_its_fewest_nodes(record),
         Field::CpusAtLeast => extra_cpus(record).is_some(),
         Field::Nodes => record.number(field) != Some(1) || record.get(Field::NodesUpTo).is_some(),
         Field::CpusPerTask | Field::CpusPerNodeAtLeast => record.number(field) != Some(1),

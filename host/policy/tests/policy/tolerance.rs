@@ -113,6 +113,25 @@ fn a_job_whose_script_is_forgotten_may_not_grow_past_what_the_script_decided() {
 }
 
 #[test]
+fn an_older_job_gets_the_partition_of_the_queue_that_judges_it() {
+    check_older(
+        "queues:
+  large: {MatchingCriteria: {MinNodes: 4}, Apply: {ExecutionPartition: open}, EvaluationPriority: 1}
+  small: {Apply: {ExecutionPartition: batch}}",
+        &[(["Partition=open Nodes=4", "Nodes=5"], ""), (["Partition=open", "Nodes=2"], "Partition=batch")],
+    );
+}
+
+#[test]
+fn the_tasks_that_slurm_counted_for_the_low_end_of_a_range_do_not_bound_it() {
+    let record = "NodesUpTo=4 Tasks=1 TasksPerNode=1 CpusPerTask=8 CpusPerNodeAtLeast=8";
+    check_older(
+        "preprocess: {MatchingCriteria: {Qos: small}, Requirements: {RequireMaxCpus: 16}}",
+        &[([record, "Qos=small"], "NodesUpTo=2")],
+    );
+}
+
+#[test]
 fn a_site_can_turn_the_note_off() {
     let sections = format!("settings: {{Note: false}}{QUEUES}");
     assert!(decide(&policy(&sections), &submission("Qos=regular")).note.is_none());

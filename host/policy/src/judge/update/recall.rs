@@ -33,8 +33,6 @@ pub(in crate::judge) fn recall(
     if note.is_none() && matters {
         let history = History { form, shortcuts, update, recalled: &recalled, reads_groups };
         if let Some(asked) = history.find_request() {
-            let is_found = |field: &Field| asked.get(*field) != recalled.held.get(*field);
-            recalled.granted = recalled.granted.without(CHOICES.into_iter().filter(is_found).collect());
             recalled.asked = asked;
         }
     }
