@@ -23,7 +23,7 @@ impl Snapshot {
             (
                 "no_policy",
                 self.revision.is_none().then(|| "no policy is in force, so no job is judged".into()),
-                "mend the policy if its load has failed; otherwise it is still loading",
+                "correct the policy if its load has failed; otherwise it is still loading",
             ),
             (
                 "wrong_layout",
@@ -35,12 +35,12 @@ impl Snapshot {
             (
                 "failing",
                 self.failing.clone(),
-                "mend it, or put the earlier revision back; `jobweir replay` on the journal repeats the failure",
+                "correct it, or put the earlier revision back; `jobweir replay` on the journal repeats the failure",
             ),
             (
                 "load_failed",
                 self.load_error.as_ref().map(|failure| format!("the last load failed:\n{}", failure.message.trim_end())),
-                "mend that, and run `jobweir check`",
+                "correct it, and run `jobweir check`",
             ),
             ("store_failed", self.store_error.clone(), "see that SlurmUser can write there, and that the disk has room"),
             (

@@ -101,8 +101,12 @@ fn extra_cpus(record: &Job) -> Option<i64> {
 
 /// With a range of nodes and tasks per node, the record counts the tasks of the low end, and the job may get more.
 fn has_tasks_of_its_fewest_nodes(record: &Job) -> bool {
-    let [fewest, most, each] = [Field::Nodes, Field::NodesUpTo, Field::TasksPerNode].map(|field| record.number(field));
-    fewest < most && fewest.zip(each).is_some_and(|(nodes, each)| nodes.checked_mul(each) == record.number(Field::Tasks))
+    let [fewest, most, each] =
+        [Field::Nodes, Field::NodesUpTo, Field::TasksPerNode].map(|field| record.number(field));
+    fewest < most
+        && fewest
+            .zip(each)
+            .is_some_and(|(nodes, each)| nodes.checked_mul(each) == record.number(Field::Tasks))
 }
 
 /// A record without the values that Slurm gives a job which asks for nothing.

@@ -32,8 +32,11 @@ impl<'e> Judge<'e> {
             return Err(Refused::by_nobody(message, Some(Field::Tasks)));
         }
         let gpus = |list| job.text(list).map(|list| resources::count(list, "gpu")).filter(|gpus| *gpus > 0);
-        let by_tasks = size.tasks.zip(gpus(Field::GresPerTask)).map(|(tasks, each)| tasks.saturating_mul(each));
-        if let Some((all, by_tasks)) = gpus(Field::GresPerJob).zip(by_tasks).filter(|(all, by_tasks)| all != by_tasks) {
+        let by_tasks =
+            size.tasks.zip(gpus(Field::GresPerTask)).map(|(tasks, each)| tasks.saturating_mul(each));
+        if let Some((all, by_tasks)) =
+            gpus(Field::GresPerJob).zip(by_tasks).filter(|(all, by_tasks)| all != by_tasks)
+        {
             let message = format!("the job would ask for {all} GPUs in all, and for {by_tasks} by its tasks");
             return Err(Refused::by_nobody(message, Some(Field::GresPerJob)));
         }

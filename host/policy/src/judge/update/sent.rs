@@ -42,8 +42,11 @@ impl Judge<'_> {
         }
         let size = self.eval.size_of(job);
         // A number of tasks would also keep a job with a range of nodes to its low end.
-        let are_stale = |(each, recorded): (i64, i64)| size.nodes.is_single() || recorded > size.nodes.high.saturating_mul(each);
-        let has_tasks = size.tasks.is_some() || size.tasks_per_node.zip(record.job.number(Field::Tasks)).is_some_and(are_stale);
+        let are_stale = |(each, recorded): (i64, i64)| {
+            size.nodes.is_single() || recorded > size.nodes.high.saturating_mul(each)
+        };
+        let has_tasks = size.tasks.is_some()
+            || size.tasks_per_node.zip(record.job.number(Field::Tasks)).is_some_and(are_stale);
         let (tasks, of_a_task) = (size.tasks_on(size.nodes.low), size.cpus_per_task.unwrap_or(1));
         let extra = if size.tasks_per_node.is_some() { 0 } else { size.cpus_at_least };
         let cpus = size.total_cpus().max(extra).max(size.nodes.low.saturating_mul(of_a_task));
