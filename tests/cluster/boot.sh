@@ -88,7 +88,7 @@ controller_answers_or_died() {
 }
 
 restart_controller() {
-    local pid preload=()
+    local pid wrapper preload=()
     stop_daemon slurmctld
     # 24.11.5 can crash as it starts if it has messages for slurmdbd left to send.
     rm -f "$STATE/save/dbd.messages"
@@ -98,7 +98,8 @@ restart_controller() {
         cc -Wall -Wextra -Werror -shared -fPIC -o "$STATE/plugins/short_sleep.so" "${SELF%/*}/short_sleep.c"
         preload=(env "LD_PRELOAD=$STATE/plugins/short_sleep.so")
     fi
-    start_daemon slurmctld "${preload[@]}" slurmctld -D
+    read -ra wrapper <<<"${JOBWEIR_LAB_WRAPPER:-}"
+    start_daemon slurmctld "${preload[@]}" "${wrapper[@]}" slurmctld -D
     pid=$!
     wait_for controller_answers_or_died "$pid"
     if [ ! -e "/proc/$pid/exe" ]; then

@@ -10,7 +10,7 @@ HOST_PACKAGES=(
 )
 SLURM_PACKAGES=(
     slurmctld slurmdbd slurmd slurm-client libslurm-dev
-    slurm-wlm-basic-plugins slurm-wlm-mysql-plugin liblua5.1-0
+    slurm-wlm-basic-plugins slurm-wlm-mysql-plugin liblua5.1-0 libc6-dbg
 )
 
 install_host_packages() {
@@ -102,6 +102,14 @@ relocate_binaries() {
     done
 }
 
+# Valgrind needs the loader's symbols, and outside /usr/lib/debug it looks for them only beside the loader.
+link_loader_symbols() {
+    local loader id
+    loader=$(patchelf --print-interpreter "$BASE/bin/slurmctld")
+    id=$(readelf --notes "$loader" | sed -n 's/.*Build ID: //p')
+    ln -sf "$ROOT/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" "$LIBS"
+}
+
 # The tree that the binaries were built from, with Debian's patches applied.
 unpack_source() {
     mkdir "$BASE/apt/source"
@@ -117,6 +125,7 @@ fetch() {
         prepare_private_apt
         unpack_binaries
         relocate_binaries
+        link_loader_symbols
         unpack_source
         rm -rf "$BASE/apt"
         echo "${SLURM_PACKAGES[*]}" >"$BASE/fetched"
