@@ -14,7 +14,7 @@ WORKSPACE = --profile $(PROFILE) --workspace --locked
 # The dev profile would spend minutes optimising its macros.
 GUESTS := --release -p jobweir-guest -p jobweir-cori -p jobweir-probe --target wasm32-unknown-unknown \
 	--target-dir $(TARGET)/guest-lint
-SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/valgrind tests/cluster/cluster $(wildcard tests/cluster/*.sh packaging/*)
+SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/fuzz/run tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/valgrind tests/cluster/cluster $(wildcard tests/cluster/*.sh packaging/*)
 
 .PHONY: build install uninstall dist tarball deb with-lua test release-check soak lint lint-c bench
 .DELETE_ON_ERROR:

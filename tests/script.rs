@@ -204,7 +204,10 @@ fn check_refuses_only_a_script_that_can_do_nothing_but_fail() {
     for (body, status) in [
         ("require 'no_such_module'", 1),
         ("return nosuch.member", 1),
+        ("error('broken')", 1),
+        ("local name = job.name nosuch(name)", 1),
         ("if not job.partition then error('name one') end", 0),
+        ("if not job.work_dir:find('^/home') then error('submit from /home') end", 0),
         ("local limits = {} local most = limits[uid].nodes", 0),
     ] {
         let ran = run(&site(body), "check", "");

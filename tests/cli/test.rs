@@ -185,7 +185,14 @@ fn junit_is_well_formed_whatever_the_names() {
         match reader.read_event().unwrap() {
             Event::Start(element) | Event::Empty(element) => {
                 let attribute = |name| {
-                    Some(element.try_get_attribute(name).unwrap()?.unescape_value().unwrap().into_owned())
+                    Some(
+                        element
+                            .try_get_attribute(name)
+                            .unwrap()?
+                            .normalized_value(quick_xml::XmlVersion::Implicit1_0)
+                            .unwrap()
+                            .into_owned(),
+                    )
                 };
                 let tag = String::from_utf8_lossy(element.name().0).into_owned();
                 elements.push(json!([tag, attribute("name"), attribute("failures")]));

@@ -100,6 +100,10 @@ mod lua {
             let done = comments("each");
             let distinct = std::collections::BTreeSet::from_iter(&done).len();
             assert!((2..TASKS as usize).contains(&done.len()) && distinct == done.len(), "{done:?}");
+            controller.must("oper", &format!("scontrol hold {tasks}"));
+            let priorities = controller.must("root", "squeue -rh --name=each --format=%Q");
+            assert_eq!(priorities.lines().filter(|priority| *priority == "0").count() as u64, TASKS);
+            assert!(!controller.log_until("not judged").contains("was stopped"));
             forget_jobs(controller);
         });
     }

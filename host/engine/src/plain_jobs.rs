@@ -12,18 +12,21 @@ pub fn try_on(policy: &Policy, cluster: &Arc<ClusterFacts>) -> Result<(), String
     let failure = |input: &Input| {
         let decision = decide(policy, input);
         decision.refusal.filter(|refusal| refusal.is_fault)?;
-        Some(decision.messages.concat().lines().next()?.to_owned())
+        let failure = decision.messages.concat().lines().next()?.to_owned();
+        let saw_job = decision.script.is_some_and(|script| script.saw_job);
+        (!may_spare_real_jobs(&failure, saw_job)).then_some(failure)
     };
     let [bare, full] = submissions(cluster);
-    match failure(&bare).filter(|first| !may_lack_a_fact(first) && failure(&full).as_ref() == Some(first)) {
+    match failure(&bare).filter(|first| failure(&full).as_ref() == Some(first)) {
         Some(how) => Err(format!("it fails on every job that was tried, so it would refuse them all: {how}")),
         None => Ok(()),
     }
 }
 
-/// These jobs' users and accounts are made up, so a script's own tables may well not have them.
-fn may_lack_a_fact(failure: &str) -> bool {
-    failure.contains("nil") && !failure.contains("global")
+/// These jobs are made up, so a script's own tables may lack their users, and its checks may raise errors for them.
+fn may_spare_real_jobs(failure: &str, saw_job: bool) -> bool {
+    let lacks_code = failure.contains("global") || failure.contains("module '");
+    !lacks_code && (failure.contains("nil") || saw_job && failure.contains(".lua:"))
 }
 
 /// A job that gives nothing, and one that gives all the usual options.

@@ -61,8 +61,12 @@ pub enum Overrun {
 }
 
 impl Overrun {
-    pub fn message(self) -> String {
-        let advice = "change fewer jobs at once, such as a part of an array; those before this one are done";
+    pub fn message(self, is_update: bool) -> String {
+        let advice = if is_update {
+            "change fewer jobs at once, such as a part of an array; those before this one are done"
+        } else {
+            "submit fewer jobs at once"
+        };
         match self {
             Self::Time => format!("the job policy may spend at most {TIME:?} on one request\n{advice}"),
             Self::JournalSpace => format!("this request is too large for the job policy to record\n{advice}"),

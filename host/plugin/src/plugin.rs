@@ -13,9 +13,9 @@ use jobweir_engine::journal::{Journal, Mode};
 use jobweir_engine::settings::Settings;
 use jobweir_engine::status::{Files, Status};
 use jobweir_engine::supervision::supervised;
-use jobweir_policy::{Decision, Field, Input, Policy, Record, Text, buffers, decide_watching_groups};
+use jobweir_policy::{Decision, Field, Input, Job, Policy, Record, Text, buffers, decide_watching_groups};
 
-use crate::budget::{Budget, Debts};
+use crate::budget::{Budget, Debts, Overrun};
 use crate::case::{Case, Others, Queued};
 use crate::edits::Edits;
 use crate::facts::Facts;
@@ -111,7 +111,7 @@ impl Plugin {
         let debtor = (!call.actor_is_admin()).then(|| call.actor());
         let budget = match Budget::open(&self.debts, debtor, call.origin(), call.is_first()) {
             Ok(budget) => Rc::new(budget),
-            Err(overrun) => return self.turn_away(&call, overrun.into()),
+            Err(overrun) => return self.stop(&call, overrun),
         };
         let verdict = self.judge_within(call, needs, &budget, began);
         let _ = budget.charge();
@@ -145,10 +145,11 @@ impl Plugin {
         }
         let decision =
             match self.supervise(&call, &needs, budget, || self.decide(&call, &needs, &mut input, &gaps)) {
-                Ok(decision) => Some(decision),
+                Err(overrun) => return self.stop(&call, overrun),
+                Ok(Ok(decision)) => Some(decision),
                 // No client comes back in observe mode, so the journal's thread decides once it has the answer.
-                Err(_) if mode == Mode::Observe => None,
-                Err(uid) => return self.turn_away(&call, self.missing_login(uid)),
+                Ok(Err(_)) if mode == Mode::Observe => None,
+                Ok(Err(uid)) => return self.turn_away(&call, self.missing_login(uid)),
             };
         let (revision, others) = (revision.into(), Others::new(call.is_one_of_several()));
         let case = Arc::new(Case { input, decision, revision, job_id, mode, others });
@@ -168,20 +169,20 @@ impl Plugin {
         needs: &Needs,
         budget: &Rc<Budget>,
         decide: impl FnOnce() -> Result<Decision, u32>,
-    ) -> Result<Decision, u32> {
+    ) -> Result<Result<Decision, u32>, Overrun> {
         if !needs.has_guests {
-            return decide();
+            return Ok(decide());
         }
-        // Whether a guest has run, and was left to end by itself.
-        let has_run = Rc::new(Cell::new(false));
-        let (budget, own) = (Rc::clone(budget), Rc::clone(&has_run));
+        // The budget's last answer. There is none if no guest has run.
+        let answer = Rc::new(Cell::new(None));
+        let (budget, own) = (Rc::clone(budget), Rc::clone(&answer));
         let supervisor = move || {
-            let verdict = budget.charge();
-            own.set(verdict.is_ok());
-            verdict.map_err(|overrun| format!("was stopped: {}", overrun.message()))
+            let answer = budget.charge();
+            own.set(Some(answer));
+            answer.map_err(|_| "was stopped".to_owned())
         };
-        let decision = supervised(Rc::new(supervisor), decide)?;
-        if has_run.get() {
+        let decision = supervised(Rc::new(supervisor), decide);
+        if let (Some(()), Ok(decision)) = (answer.get().transpose()?, &decision) {
             let is_fault = decision.refusal.as_ref().is_some_and(|refusal| refusal.is_fault);
             let failure =
                 decision.messages.first().filter(|_| is_fault).and_then(|message| message.lines().next());
@@ -259,9 +260,19 @@ impl Plugin {
         }
     }
 
+    /// Ends a request that is past its budget. Holds still pass, so that a whole array can always be stopped.
+    fn stop(&self, call: &Call<'_>, overrun: Overrun) -> Verdict {
+        let (is_update, request) = (call.job_id().is_some(), call.request());
+        let hold = Job::new().with(Field::Hold, true);
+        if is_update && spelling::fields(&request, false, &self.host.gres_prefix) == hold {
+            return Verdict::Undecided;
+        }
+        self.turn_away(call, Obstacle::of(overrun, is_update))
+    }
+
     #[cold]
     fn turn_away(&self, call: &Call<'_>, Obstacle { verdict, message }: Obstacle) -> Verdict {
-        self.log.line(Level::Info, &format!("call by uid {} not judged: {message}", call.actor()));
+        self.log.lines(Level::Info, &format!("call by uid {} not judged: {message}", call.actor()));
         message.lines().for_each(|line| call.tell(line));
         verdict
     }

@@ -26,7 +26,7 @@ pub enum Verdict {
     Unfit(&'static str),
     /// The client should send the call again.
     Retry,
-    /// It was observed, and is decided once the name service has answered.
+    /// It passes with no decision: an observed call that waits for the name service, or a hold past the budget.
     Undecided,
     /// There is no policy yet.
     Loading,
@@ -63,11 +63,11 @@ pub struct Obstacle {
     pub message: String,
 }
 
-impl From<Overrun> for Obstacle {
-    fn from(overrun: Overrun) -> Self {
+impl Obstacle {
+    pub fn of(overrun: Overrun, is_update: bool) -> Self {
         let verdict =
             if overrun == Overrun::Debt { Verdict::Retry } else { Verdict::Unfit("ESLURM_NOT_SUPPORTED") };
-        Self { verdict, message: overrun.message() }
+        Self { verdict, message: overrun.message(is_update) }
     }
 }
 

@@ -134,6 +134,7 @@ struct Compiler<'c> {
     hosts_named: usize,
     /// The entries of all the tables, and the bytes of all the compiled patterns.
     table_entries: usize,
+    table_bytes: usize,
     pattern_size: usize,
     variables: IndexSet<Text>,
     /// The depth of each expression of the rules so far.
@@ -168,6 +169,7 @@ impl<'c> Compiler<'c> {
             host_tables: HashMap::new(),
             hosts_named: 0,
             table_entries: 0,
+            table_bytes: 0,
             pattern_size: 0,
             variables: IndexSet::new(),
             depths: Vec::new(),

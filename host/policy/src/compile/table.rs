@@ -32,7 +32,8 @@ pub(super) struct Doubts {
 }
 
 /// The copy that is made for a field without letter case counts too.
-const MOST_ENTRIES: usize = 4_000_000;
+const MOST_ENTRIES: usize = 2_000_000;
+const MOST_BYTES: usize = 64 << 20;
 
 impl Compiler<'_> {
     pub(super) fn tables(&mut self, section: &Node) {
@@ -84,7 +85,12 @@ impl Compiler<'_> {
         });
         let name =
             keys.into_iter().find(|(_, key)| is_no_single_word(key)).map(|(span, key)| (span, key.clone()));
-        (self.entries(node), Doubts { name, value: None })
+        let is_a_list = |entry: &&Entry| matches!(entry.value.shape, Shape::List(_));
+        let listed =
+            if let Shape::Map(entries) = &node.shape { entries.iter().find(is_a_list) } else { None };
+        let table = self.entries(node);
+        let value = listed.and_then(|entry| Some((entry.value.span, table.get(&entry.key)?.clone()?)));
+        (table, Doubts { name, value })
     }
 
     fn entries(&mut self, node: &Node) -> Table {
@@ -106,10 +112,20 @@ impl Compiler<'_> {
 
     fn table_file(&mut self, node: &Node) -> Option<(Table, Doubts)> {
         let path = &self.path(node)?;
+        // Only the first file past the limit is reported.
+        if self.table_bytes > MOST_BYTES {
+            return None;
+        }
         let text = self.resources.read(path);
         let text = text
             .map_err(|error| self.reader.error(node.span, format!("cannot read `{path}`: {error}")))
             .ok()?;
+        self.table_bytes += text.len();
+        if self.table_bytes > MOST_BYTES {
+            return self
+                .reader
+                .fail(node.span, format!("this takes the tables past {} MiB", MOST_BYTES >> 20));
+        }
         // Some spreadsheets end a line with a carriage return alone. Files that were joined keep their byte order marks.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace("\n\u{feff}", "\n");
         let text = text.replace(['\r', '\u{feff}', '\u{1a}'], "\n");
@@ -130,11 +146,13 @@ impl Compiler<'_> {
                 return Some(self.table(&root));
             }
         }
-        self.table_lines(path, &text)
+        let entries = entry_lines(&text).count();
+        self.count_entries(entries, node.span)?;
+        self.table_lines(path, &text, entries)
     }
 
     /// Makes room for so many more entries.
-    pub(super) fn count_entries(&mut self, entries: usize, span: Span) -> Option<()> {
+    fn count_entries(&mut self, entries: usize, span: Span) -> Option<()> {
         self.table_entries += entries;
         if self.table_entries > MOST_ENTRIES {
             return self
@@ -184,7 +202,7 @@ impl Compiler<'_> {
         };
         if is_folded && folded.is_none() {
             self.count_entries(self.form.tables[index].len(), span)?;
-            let mut folded = Table::new();
+            let mut folded = Table::with_capacity(self.form.tables[index].len());
             for (key, value) in &self.form.tables[index] {
                 if folded.insert(lower_case(key), value.clone()).is_some_and(|earlier| earlier != *value) {
                     self.reader.error(
@@ -235,5 +253,5 @@ fn names_a_file(entry: &Entry) -> bool {
 
 /// Whether a key is several names, or one that sacctmgr has cut short.
 pub(super) fn is_no_single_word(key: &str) -> bool {
-    key.contains([',', ';', '|']) || key.contains(char::is_whitespace) || key.ends_with('+')
+    key.contains([',', ';', '|', '(', ')']) || key.contains(char::is_whitespace) || key.ends_with('+')
 }

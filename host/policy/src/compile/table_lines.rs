@@ -8,12 +8,12 @@ use crate::yaml::Span;
 
 impl Compiler<'_> {
     /// Each line has a name, or a name and its value.
-    pub(super) fn table_lines(&mut self, path: &str, text: &str) -> Option<(Table, Doubts)> {
+    pub(super) fn table_lines(&mut self, path: &str, text: &str, entries: usize) -> Option<(Table, Doubts)> {
         let (start, text) = self.reader.open(path, text)?;
-        let (mut table, mut doubts, mut has_values) = (Table::new(), Doubts::default(), None);
+        let (mut table, mut doubts, mut has_values) =
+            (Table::with_capacity(entries), Doubts::default(), None);
         for (number, line) in entry_lines(text) {
             let span = Span { line: number, length: usize::MAX, ..start };
-            self.count_entries(1, span)?;
             let Line { name, value, is_a_pair } = Line::read(line);
             if let Some(hidden) = name.chars().find(|letter| is_hidden(*letter)) {
                 let message = format!("this name has the hidden character U+{:04X}", u32::from(hidden));
@@ -29,9 +29,14 @@ impl Compiler<'_> {
             }
             let is_a_number = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
             // After a word, a lone number or date is no further name.
-            let is_a_figure =
-                |value: &str| is_a_number(value) && !is_a_number(name) && !is_no_single_word(value);
-            if let Some(value) = value.filter(|value| !is_a_pair && !is_a_figure(value)) {
+            let is_a_figure = |value: &str| {
+                is_a_number(value)
+                    && !is_a_number(name)
+                    && !is_no_single_word(value)
+                    && value.matches(char::is_alphabetic).count() <= 1
+            };
+            let is_one_value = |value: &str| is_a_pair && !value.contains([',', ';']) || is_a_figure(value);
+            if let Some(value) = value.filter(|value| !is_one_value(value)) {
                 doubts.value.get_or_insert_with(|| (span, value.into()));
             }
             if is_no_single_word(name) {
@@ -48,13 +53,15 @@ impl Compiler<'_> {
     }
 }
 
-/// The lines that say something, with their numbers. A heading does not, if a line of dashes is under it.
+/// The lines that say something, with their numbers. A heading does not: it has a capital, and dashes under it.
 pub(super) fn entry_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let is_a_rule = |line: &str| line.contains("----") && line.chars().all(|letter| "- ".contains(letter));
+    let is_a_heading =
+        move |line: &str, next| is_a_rule(next) && line.trim_start().starts_with(char::is_uppercase);
     let next_lines = text.lines().skip(1).chain([""]);
     let lines = (1..)
         .zip(text.lines().zip(next_lines))
-        .filter(move |(_, (line, next))| !is_a_rule(line) && !is_a_rule(next));
+        .filter(move |(_, (line, next))| !is_a_rule(line) && !is_a_heading(line, next));
     // A spreadsheet saves an empty row as its separators, and sacctmgr ends a line with one.
     let is_empty = |letter: char| letter.is_whitespace() || ",;|".contains(letter);
     let lines = lines.map(move |(number, (line, _))| (number, without_comment(line).trim_matches(is_empty)));
@@ -85,7 +92,7 @@ struct Line<'l> {
 impl<'l> Line<'l> {
     fn read(line: &'l str) -> Self {
         let is_separator = |letter: char| letter.is_whitespace() || ",;|:=".contains(letter);
-        let unquoted = |text: &'l str| text.trim().trim_matches(['"', '\'']);
+        let unquoted = |text: &'l str| text.trim().trim_matches(['"', '\'', '“', '”', '‘', '’']);
         let quoted = line.strip_prefix('"').and_then(|rest| rest.split_once('"'));
         let (name, rest) =
             quoted.unwrap_or_else(|| line.split_at(line.find(is_separator).unwrap_or(line.len())));

@@ -44,7 +44,8 @@ pub(super) fn judge(
     let entry = if input.record.is_some() { Entry::Modify } else { Entry::Submit };
     let Run { returned, mut session, fuel } =
         script.run(entry, Session::new(input.clone(), Arc::clone(&script.files), controller));
-    let mut conduct = Conduct { fuel, saw_clock: session.saw_clock, ..Conduct::default() };
+    let mut conduct =
+        Conduct { fuel, saw_clock: session.saw_clock, saw_job: session.saw_job, ..Conduct::default() };
     if entry == Entry::Submit || input.release >= TELLS_OF_UPDATES {
         conduct.told = std::mem::take(&mut session.told);
     }

@@ -104,6 +104,8 @@ pub struct Conduct {
     pub fuel: u64,
     /// Whether it asked for the time.
     pub saw_clock: bool,
+    /// Whether it read anything of the request.
+    pub saw_job: bool,
     /// For an update, all that it asked the controller. Another job with these answers and its input gets its decision.
     pub consulted: Answers,
 }

@@ -56,6 +56,7 @@ pub struct Session {
     /// How many ordinary lines were offered, and how many for debugging.
     logged: [usize; 2],
     pub(crate) saw_clock: bool,
+    pub(crate) saw_job: bool,
     pub(crate) consulted: Answers,
 }
 
@@ -72,6 +73,7 @@ impl Session {
             log: Vec::new(),
             logged: [0; 2],
             saw_clock: false,
+            saw_job: false,
             consulted: Answers::default(),
         }
     }
@@ -84,6 +86,7 @@ impl Session {
         if object != Object::JobDesc {
             return self.delivered(object, key, name);
         }
+        self.saw_job = true;
         let key = members::key(name, |member| self.get(object, b"", member));
         self.delivered(object, &key.0, name)
     }

@@ -154,7 +154,13 @@ preprocess: [{MatchingCriteria: {User: {Table: banned}}, Apply: {Reject: banned}
         (["ann\u{a0}\n\u{a0}alice\n"], "refused"),
         (["ann: left\nalice = misuse\n"], "refused"),
         (["ann 2026-05-01\nalice 2026-06-01\n"], "refused"),
+        (["ann\nalice\n--------\ncarl\n"], "refused"),
+        (["“alice”\n"], "refused"),
         (["ann\nbob\n"], ""),
+        (["Users=ann,alice\n"], "1:1 `ann,alice` would be read as a value"),
+        (["{users: [alice]}"], "1:9 `alice` would be read as a value"),
+        (["ann 2bob"], "1:1 `2bob` would be read as a value"),
+        (["alice(left)"], "1:1 `alice(left)` is not one whole name"),
         (["ann, alice\ncat, dan\n"], "1:1 `alice` would be read as a value"),
         (["ann alice"], "1:1 `alice` would be read as a value"),
         (["Account|User\nm1|alice\n"], "1:1 `User` would be read as a value"),
@@ -174,4 +180,11 @@ fn a_policy_too_large_for_slurmctld_is_refused() {
     let mistakes =
         Policy::load("policy.yaml", "tables: {t: {File: t.yaml}}", &mut OneFile(&table)).unwrap_err();
     assert!(briefly(&mistakes).contains("past 4 MiB"), "{mistakes}");
+    let policy = "tables: {a: {File: a}, b: {File: b}, c: {File: c}}";
+    for (table, limit) in
+        [("n\n".repeat(2_000_001), "2000000 entries"), ("n".repeat(22 << 20), "past 64 MiB")]
+    {
+        let mistakes = Policy::load("policy.yaml", policy, &mut OneFile(&table)).unwrap_err();
+        assert!(briefly(&mistakes).contains(limit), "{limit}");
+    }
 }

@@ -7,7 +7,7 @@ use super::super::evaluator::Evaluator;
 use super::super::rules::{Judge, Refused};
 use super::super::{Event, Trace};
 use super::past::Past;
-use crate::form::{Effect, Form, Rule, Stage};
+use crate::form::{CHOICES, Effect, Form, Rule, Stage};
 use crate::job::set::FieldSet;
 use crate::syntax::resources;
 use crate::{Field, Job, Kept, Text, Value};
@@ -125,11 +125,18 @@ impl<'e> Judge<'e> {
         // A bound that confines the job follows from its other sizes, so it is waived only while those do not grow.
         let is_no_larger =
             |field| self.growth(FieldSet::SIZES.without(FieldSet::of(field)), &past.asked, asked).is_none();
+        // Nor is it waived in a queue to which the policy now moves the job.
+        let stays = CHOICES.into_iter().all(|field| {
+            let written = past.job.get(field);
+            recalled.granted.contains(field)
+                || written.is_none()
+                || field.same(written, recalled.held.get(field))
+        });
         let exception = |field: Field| {
             let (written, held) = (past.job.get(field), recalled.held.get(field)?);
             let applies = field != Field::Hold
                 && !field.same(written, Some(held))
-                && (!past.confined.contains(&field) || is_no_larger(field));
+                && (!past.confined.contains(&field) || stays && is_no_larger(field));
             applies.then(|| Exception { field, written: written.cloned(), held: held.clone() })
         };
         recalled.granted.filter_map(exception).collect()

@@ -1,0 +1,4 @@
+//! libFuzzer supplies `main`.
+#![no_main]
+
+use jobweir_fuzz as _;
