@@ -70,7 +70,8 @@ void begin_update(struct context *context)
 
 void end_call(const struct context *context)
 {
-	request.spent = processor_time() - context->origin;
+	if (request.component || request.is_cron || request.leader)
+		request.spent = processor_time() - context->origin;
 	request.at = time(NULL);
 	request.is_abandoned |= context->abandons;
 }

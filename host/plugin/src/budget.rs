@@ -15,7 +15,7 @@ const TIME: Duration = Duration::from_millis(1500);
 /// By [`jobweir_engine::journal::weight`], which is several times the length of an ordinary line.
 const JOURNAL_SPACE: usize = 128 << 20;
 /// So much of each request is not held against its user.
-const FREE_TIME: Duration = Duration::from_millis(2);
+pub const FREE_TIME: Duration = Duration::from_millis(2);
 /// A user with this much against them must wait. It is forgiven at one part in [`SHARE`] of the time that passes.
 const MOST_DEBT: Duration = Duration::from_secs(4);
 const SHARE: u32 = 4;

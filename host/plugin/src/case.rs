@@ -93,6 +93,7 @@ impl Case {
 /// A case in the journal's queue.
 pub struct Queued {
     pub case: Arc<Case>,
+    pub weight: usize,
     pub gaps: Gaps,
     pub needs: Arc<Needs>,
     pub logins: Arc<Logins>,
@@ -102,7 +103,7 @@ pub struct Queued {
 
 impl Pending for Queued {
     fn weight(&self) -> usize {
-        self.case.weight()
+        self.weight
     }
 
     fn cluster(&self) -> &Arc<ClusterFacts> {
@@ -111,7 +112,7 @@ impl Pending for Queued {
 
     /// A decision that was made stands: its policy read nothing that is filled in here.
     fn finish(self: Box<Self>) -> Option<Decided> {
-        let Self { case, mut gaps, needs, logins, log, since } = *self;
+        let Self { case, mut gaps, needs, logins, log, since, .. } = *self;
         let (also, mut input) = (case.wait_for_others(), case.input.clone());
         case.log(&log, also.len());
         gaps.fill(&logins, &mut input);
@@ -172,6 +173,7 @@ mod tests {
             let (needs, logins, log) = (Arc::clone(&needs), Arc::clone(&logins), log.clone());
             let since = Instant::now();
             assert!(journal.record(Queued {
+                weight: case.weight(),
                 case: case.into(),
                 gaps: Gaps::default(),
                 needs,

@@ -119,7 +119,6 @@ impl Facts {
     }
 
     /// Copies what has changed. `trusted` is the latest reading, if its tree is still good.
-    #[cold]
     fn read_again(
         &self,
         slurm: &impl Lists,
@@ -203,7 +202,6 @@ impl Reading {
         }
     }
 
-    #[inline(never)]
     fn add_standing(&self, slurm: &impl Lists, uid: u32, user: &mut UserFacts) {
         // Staff may be in every account, and most of those allow the same QOS.
         let mut lists = FxHashMap::default();

@@ -15,7 +15,7 @@ use jobweir_engine::status::{Files, Status};
 use jobweir_engine::supervision::supervised;
 use jobweir_policy::{Decision, Field, Input, Job, Policy, Record, Text, buffers, decide_watching_groups};
 
-use crate::budget::{Budget, Debts, Overrun};
+use crate::budget::{Budget, Debts, FREE_TIME, Overrun};
 use crate::case::{Case, Others, Queued};
 use crate::edits::Edits;
 use crate::facts::Facts;
@@ -113,8 +113,11 @@ impl Plugin {
             Ok(budget) => Rc::new(budget),
             Err(overrun) => return self.stop(&call, overrun),
         };
+        let is_later = !call.is_first();
         let verdict = self.judge_within(call, needs, &budget, began);
-        let _ = budget.charge();
+        if is_later || began.elapsed() > FREE_TIME {
+            let _ = budget.charge();
+        }
         verdict
     }
 
@@ -156,9 +159,10 @@ impl Plugin {
         if call.is_one_of_several() {
             self.sharing.offer(&case);
         }
-        budget.take_journal_space(case.weight());
+        let weight = case.weight();
+        budget.take_journal_space(weight);
         let verdict = self.carry_out(call, &case);
-        self.record(case, gaps, needs, began);
+        self.record(case, weight, gaps, needs, began);
         verdict
     }
 
@@ -192,10 +196,10 @@ impl Plugin {
     }
 
     /// Without a journal there is no thread to leave the wording of the log to.
-    fn record(&self, case: Arc<Case>, gaps: Gaps, needs: Arc<Needs>, since: Instant) {
+    fn record(&self, case: Arc<Case>, weight: usize, gaps: Gaps, needs: Arc<Needs>, since: Instant) {
         let Some(journal) = &self.journal else { return case.log(&self.log, 0) };
         let (logins, log) = (Arc::clone(&self.logins), self.log.clone());
-        if !journal.record(Queued { case, gaps, needs, logins, log, since }) {
+        if !journal.record(Queued { case, weight, gaps, needs, logins, log, since }) {
             self.log.miss();
         }
     }
@@ -270,7 +274,6 @@ impl Plugin {
         self.turn_away(call, Obstacle::of(overrun, is_update))
     }
 
-    #[cold]
     fn turn_away(&self, call: &Call<'_>, Obstacle { verdict, message }: Obstacle) -> Verdict {
         self.log.lines(Level::Info, &format!("call by uid {} not judged: {message}", call.actor()));
         message.lines().for_each(|line| call.tell(line));
@@ -311,7 +314,6 @@ impl Plugin {
         (input, gaps)
     }
 
-    #[cold]
     fn missing_login(&self, uid: u32) -> Obstacle {
         match self.logins.get(uid) {
             Answer::Unknown => Obstacle {
@@ -327,13 +329,11 @@ impl Plugin {
 }
 
 /// The values that a batch job's environment gives these names.
-#[inline(never)]
 fn variables(call: &Call<'_>, names: &[Text]) -> BTreeMap<Text, Text> {
     names.iter().filter_map(|name| Some((name.clone(), value_of(name, call.environment())?))).collect()
 }
 
 /// Those that were not given are there too, so that a replay can tell them from those that nobody looked for.
-#[inline(never)]
 fn spank_options(call: &Call<'_>, policy: &Policy) -> BTreeMap<Text, Text> {
     let given = policy.form().spank.iter().map(|option| {
         let sent = value_of(&option.variable, call.spank_environment());

@@ -7,7 +7,6 @@ use crate::log::printable;
 use crate::slurm::{Call, utc_offset};
 
 /// Decides, and adds to the input what the script saw of the controller.
-#[inline(never)]
 pub fn decide(call: &Call<'_>, policy: &Policy, input: &mut Input) -> Decision {
     input.members.set_utc_offset(utc_offset(input.now));
     if call.caller() != call.owner() {
@@ -17,7 +16,6 @@ pub fn decide(call: &Call<'_>, policy: &Policy, input: &mut Input) -> Decision {
 }
 
 /// Tells the user what the script said, and makes its writes. It leaves no note.
-#[inline(never)]
 pub fn carry_out(call: Call<'_>, conduct: &Conduct) {
     for message in &conduct.told {
         // Sites colour and indent their messages. But one may quote a job's text, so only its owner gets it raw.

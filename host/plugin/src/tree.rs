@@ -79,7 +79,6 @@ impl Tree {
     }
 
     /// Each is taken once, which also keeps a damaged tree, with a cycle in it, from hanging the controller.
-    #[cold]
     fn above(&self, leaves: &[usize]) -> Vec<usize> {
         let mut found = BTreeSet::new();
         for leaf in leaves {

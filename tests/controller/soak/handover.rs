@@ -77,7 +77,9 @@ fn in_force(controller: &Controller, host: &str, before: Option<&str>) -> String
 }
 
 fn start(controller: &Controller, words: &str) -> Daemon {
-    Daemon(controller.command("root", words).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+    let errors =
+        fs::File::options().create(true).append(true).open(controller.path("log/slurmctld.out")).unwrap();
+    Daemon(controller.command("root", words).stdout(Stdio::null()).stderr(errors).spawn().unwrap())
 }
 
 /// With the options of each release's unit file. The socket is the one that systemd would listen on.

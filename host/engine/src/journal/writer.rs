@@ -20,6 +20,7 @@ const QUEUED_LINES: usize = 4096;
 const QUEUED_BYTES: usize = 32 << 20;
 /// Waiting lines are written together, up to about this much. A reader's batch is larger.
 const BURST: usize = 256 << 10;
+const POLL: Duration = Duration::from_millis(10);
 const LONGEST_BURST: Duration = Duration::from_millis(100);
 /// How often an idle writer tries to record a loss.
 const RETRY: Duration = Duration::from_secs(1);
@@ -172,9 +173,19 @@ struct Burst {
 
 impl Writer {
     fn run(mut self, messages: &Receiver<Message>) {
+        let mut last_message = Instant::now();
         loop {
-            match messages.recv_timeout(RETRY) {
-                Ok(first) => [first].into_iter().chain(messages.try_iter()).for_each(|next| self.take(next)),
+            // While calls keep coming this thread looks for them, since waking it would slow each one.
+            let is_busy = last_message.elapsed() < RETRY;
+            match messages.recv_timeout(if is_busy { Duration::ZERO } else { RETRY }) {
+                Ok(first) => {
+                    [first].into_iter().chain(messages.try_iter()).for_each(|next| self.take(next));
+                    last_message = Instant::now();
+                }
+                Err(RecvTimeoutError::Timeout) if is_busy => {
+                    thread::sleep(POLL);
+                    continue;
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }

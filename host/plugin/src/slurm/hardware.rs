@@ -35,7 +35,6 @@ pub(super) fn over_subscribe(number: u32) -> OverSubscribe {
 
 /// # Safety
 /// The fact's string is live.
-#[cold]
 pub(super) unsafe fn select(fact: &abi::Select) -> SelectFacts {
     let mut facts = SelectFacts::default();
     // SAFETY: the caller's promise.

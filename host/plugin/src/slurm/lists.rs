@@ -135,7 +135,6 @@ impl Call<'_> {
 
 /// # Safety
 /// The fact's strings are live.
-#[cold]
 unsafe fn partition(fact: &abi::Partition) -> Option<(Text, PartitionFacts)> {
     // SAFETY: the caller's promise.
     let (name, qos, alternate) = unsafe { (text(fact.name)?, text(fact.qos), text(fact.alternate)) };
@@ -159,7 +158,6 @@ unsafe fn partition(fact: &abi::Partition) -> Option<(Text, PartitionFacts)> {
 
 /// # Safety
 /// The fact's string is live.
-#[cold]
 unsafe fn qos(fact: &abi::Qos, with_limits: bool) -> Option<Qos> {
     // SAFETY: the caller's promise.
     let name = unsafe { text(fact.name)? };
@@ -168,7 +166,6 @@ unsafe fn qos(fact: &abi::Qos, with_limits: bool) -> Option<Qos> {
 
 /// # Safety
 /// The fact's strings are live.
-#[cold]
 unsafe fn reservation(fact: &abi::Reservation) -> Option<(Text, ReservationFacts)> {
     // SAFETY: the caller's promise.
     let (name, partition) = unsafe { (text(fact.name)?, text(fact.partition)) };

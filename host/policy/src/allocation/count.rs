@@ -50,7 +50,11 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     }
     if let Some((tasks, each)) = job.tasks.zip(job.tasks_per_node).filter(|_| !job.spreads) {
         most = most.min(spread(tasks.max(job.cpus_at_least), each).max(also.high));
-    } else if job.overcommits && !job.spreads && !matches!(job.gpus, Gpus::PerJob(_) | Gpus::PerTask(_)) {
+    } else if job.overcommits
+        && job.cpus_at_least <= job.total_cpus()
+        && !job.spreads
+        && !matches!(job.gpus, Gpus::PerJob(_) | Gpus::PerTask(_))
+    {
         most = also.high;
     }
     let limits = [

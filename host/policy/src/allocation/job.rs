@@ -82,7 +82,8 @@ pub(crate) struct JobSize {
     pub overcommits: bool,
     /// Whether a node may give fewer CPUs than its share of `--gpus` calls for, as in Slurm 22.05.
     pub may_lack_gpu_cpus: bool,
-    /// Whether a node may give the GPUs of a task for each of its CPUs. 22.05 does for typed GPUs with their own CPUs.
+    /// Whether a node may give the GPUs of a task for each of its CPUs. 22.05 does for GPUs with their own CPUs, if
+    /// they have a type or an update has added CPUs per task.
     pub may_gain_gpus: bool,
     pub has_typed_gpus_per_task: bool,
     /// Whether the partition's default memory, and its CPUs per GPU, apply. They do not if a later rule sets those.
@@ -144,7 +145,8 @@ impl JobSize {
         Self {
             cpus_per_node_at_least: self.cpus_per_node_at_least.max(for_tasks),
             may_lack_gpu_cpus: true,
-            may_gain_gpus: self.has_typed_gpus_per_task && self.cpus_per_gpu.is_some(),
+            may_gain_gpus: (self.has_typed_gpus_per_task || self.cpus_per_task > Some(1))
+                && self.cpus_per_gpu.is_some(),
             ..self
         }
     }

@@ -27,10 +27,8 @@ pub(super) fn form(
     let others_named =
         Field::stored().filter(|field| *field != Field::Hold).map(|field| update.carries(field));
     let is_hold = b.all([update.carries(Field::Hold), b.not(b.any(others_named))]);
-    // In groups, so that the evaluator can skip one of which the update names no field.
-    let changes: Vec<_> = touched().map(|field| update.changes(field)).collect();
     let matters =
-        if watches_updates { Id::TRUE } else { b.any(changes.chunks(6).map(|some| b.any(some.to_vec()))) };
+        if watches_updates { Id::TRUE } else { b.any(touched().map(|field| update.changes(field))) };
     let left = |field| (field, update.laid_over(Source::Held, field));
     let settled = |field| match written.contains(&field) {
         // The evaluator holds a job, since that turns on what the job was let past before.

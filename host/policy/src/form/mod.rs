@@ -3,14 +3,12 @@
 mod accounting;
 mod builder;
 mod expression;
-mod fold;
 mod grant;
 mod index;
 mod operation;
 mod reads;
 mod rule;
 mod shortcuts;
-mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -30,7 +28,6 @@ pub use self::rule::{
     Stage, Subject, Test,
 };
 pub(crate) use self::shortcuts::{Overlay, Shortcuts};
-pub(crate) use self::steps::Step;
 pub use crate::compile::Sibling;
 pub use crate::compile::lowered::{Declarations, SERVICE_LEVEL_KEYS};
 pub use crate::compile::lowered::{License, OfferedModes, Outage};

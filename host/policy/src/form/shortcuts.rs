@@ -1,18 +1,14 @@
 //! What is worked out at load so that a decision does less. A policy means the same without it.
 
-use super::fold::{Fold, Rest, folds};
 use super::index::{DEAR, Index};
-use super::steps::{Step, steps};
 use super::{Choices, Expr, Fact, Form, Id, Source, Stage, Unary};
-use crate::Field;
 use crate::job::set::FieldSet;
+use crate::{Field, Kept};
 
 /// The shortcuts of one form.
 pub(crate) struct Shortcuts {
     /// The index of each stage.
     indices: [Index; 4],
-    /// How to work out each expression.
-    pub steps: Vec<Step>,
     /// For each stored field of the job as it stands, the slots of the [`Expr::Shared`] whose values follow it.
     pub followers: [Vec<usize>; Field::STORED],
     /// Likewise, those that follow what Slurm grants.
@@ -34,6 +30,7 @@ impl Shortcuts {
         let mut followers = [const { Vec::new() }; Field::STORED];
         let mut granted = Vec::new();
         let mut reads: Vec<FieldSet> = Vec::new();
+        let mut named: Vec<FieldSet> = Vec::new();
         let mut is_pure: Vec<bool> = Vec::new();
         let mut costs: Vec<usize> = Vec::new();
         for expression in &form.expressions {
@@ -54,30 +51,27 @@ impl Shortcuts {
                 all.for_each(|field| followers[field as usize].push(*slot));
             }
             reads.push(all);
+            named.push(match expression {
+                Expr::Stored(Source::Request, field) | Expr::Carries(field) => FieldSet::of(*field),
+                _ => operands.iter().map(|id| named[id.index()]).fold(FieldSet::default(), FieldSet::union),
+            });
             costs.push(cost(expression, &costs));
             let has_effect = matches!(expression, Expr::Guest(_) | Expr::Seen(..));
             is_pure.push(!has_effect && operands.iter().all(|id| is_pure[id.index()]));
         }
-        let [current, request] =
-            [Source::Current, Source::Request].map(|source| folds(form, source, &is_pure));
-        let overlaid = |base, (field, id): (Field, Id)| {
-            let is_kept = |fold: &&Fold| matches!(fold.rest, Rest::Like(rest) if *form.expression(rest) == Expr::Stored(base, field));
-            (field, id, request[id.index()].as_ref().filter(is_kept).map(|fold| fold.fields))
+        let overlaid = |(field, id): (Field, Id)| {
+            let follows_the_request = field.row().kept != Kept::Passing && reads[id.index()].is_empty();
+            (field, id, follows_the_request.then(|| named[id.index()]))
         };
         let (update, stages) =
             (&form.update, [Stage::Exempt, Stage::Preprocess, Stage::Queue, Stage::Postprocess]);
         Self {
             indices: stages.map(|stage| Index::new(form, form.stage(stage), &is_pure, &costs)),
-            steps: steps(form, [(Source::Current, &current), (Source::Request, &request)]),
             followers,
             granted,
-            merged: update.merged.iter().map(|entry| overlaid(Source::Recalled, *entry)).collect(),
-            left: update.left.iter().map(|entry| overlaid(Source::Held, *entry)).collect(),
-            settled: update
-                .settled
-                .iter()
-                .map(|one| overlaid(Source::Held, (one.field, one.result)))
-                .collect(),
+            merged: update.merged.iter().map(|entry| overlaid(*entry)).collect(),
+            left: update.left.iter().map(|entry| overlaid(*entry)).collect(),
+            settled: update.settled.iter().map(|one| overlaid((one.field, one.result))).collect(),
         }
     }
 

@@ -17,6 +17,8 @@ use self::set::FieldSet;
 pub use self::table::Field;
 use self::value::{Json, Text, Value};
 
+const USUAL_FIELDS: usize = 24;
+
 /// The values of a job's stored fields. A field that Slurm marks with a sentinel is simply absent.
 ///
 /// In an update's request, an empty text means that the field is being cleared.
@@ -128,7 +130,8 @@ impl Job {
 
 impl FromIterator<(Field, Value)> for Job {
     fn from_iter<I: IntoIterator<Item = (Field, Value)>>(fields: I) -> Self {
-        fields.into_iter().fold(Self::new(), |job, (field, value)| job.with(field, value))
+        let empty = Self { values: Vec::with_capacity(USUAL_FIELDS), ..Self::new() };
+        fields.into_iter().fold(empty, |job, (field, value)| job.with(field, value))
     }
 }
 

@@ -1,7 +1,5 @@
 //! The values that fields hold, and the kinds that say how each is spelled.
 
-use std::cmp::Ordering;
-
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::syntax::units;
@@ -37,16 +35,6 @@ impl Value {
     /// The number, if this is a number.
     pub fn as_number(&self) -> Option<i64> {
         if let Self::Number(number) = self { Some(*number) } else { None }
-    }
-
-    /// Like `cmp` with a number.
-    #[inline]
-    pub(crate) fn against(&self, number: i64) -> Ordering {
-        match self {
-            Self::Flag(_) => Ordering::Less,
-            Self::Number(own) => own.cmp(&number),
-            Self::Text(_) => Ordering::Greater,
-        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -85,12 +85,10 @@ pub(super) fn flag(holds: bool) -> &'static Value {
 }
 
 /// Like `==`, and at once for a value that was only passed on.
-#[inline]
 pub(super) fn is_equal(a: Option<&Value>, b: Option<&Value>) -> bool {
     is_identical(a, b) || a == b
 }
 
-#[inline]
 pub(super) fn is_identical(a: Option<&Value>, b: Option<&Value>) -> bool {
     a.map_or(std::ptr::null(), std::ptr::from_ref) == b.map_or(std::ptr::null(), std::ptr::from_ref)
 }

@@ -48,7 +48,6 @@ impl<'e> Effort<'e> {
     }
 
     /// Keeps a value until the call ends. That counts as work, which bounds the call's memory too.
-    #[inline]
     pub fn keep(&mut self, value: Value) -> &'e Value {
         if let Value::Flag(holds) = value {
             return flag(holds);

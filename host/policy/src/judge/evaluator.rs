@@ -11,7 +11,7 @@ use super::grant::{Grant, Viewpoint};
 use super::guest::Guests;
 use super::update::{Breach, recall};
 use super::{Event, Trace};
-use crate::form::{CHOICES, Form, Shortcuts, Step};
+use crate::form::{CHOICES, Form, Shortcuts};
 use crate::job::recall::Recalled;
 use crate::syntax::names;
 use crate::{Field, Input, Note, Text, Value};
@@ -45,8 +45,6 @@ pub(super) struct Evaluator<'e> {
     pub form: &'e Form,
     /// Without these every rule is tried, and every write makes all derived values be worked out again.
     pub shortcuts: Option<&'e Shortcuts>,
-    /// Those of the shortcuts, or none.
-    pub steps: &'e [Step],
     pub input: &'e Input,
     /// The request, as the policy reads it.
     pub request: Draft<'e>,
@@ -77,12 +75,10 @@ pub(super) struct Evaluator<'e> {
 
 impl<'e> Evaluator<'e> {
     /// One that has not read the request yet. It is large, so that is left until it is in its place.
-    #[inline(always)]
     pub fn new(form: &'e Form, input: &'e Input, workspace: &'e Workspace) -> Self {
         Self {
             form,
             shortcuts: None,
-            steps: &[],
             input,
             request: Draft::new(),
             recalled: &workspace.recalled,
@@ -105,12 +101,6 @@ impl<'e> Evaluator<'e> {
         }
     }
 
-    #[inline]
-    pub fn take_shortcuts(&mut self, shortcuts: Option<&'e Shortcuts>) {
-        self.shortcuts = shortcuts;
-        self.steps = shortcuts.map_or(&[], |shortcuts| &shortcuts.steps);
-    }
-
     /// Reads the request, which comes before all else.
     pub fn read_request(&mut self) {
         for (field, value) in self.input.request.iter() {
@@ -125,7 +115,6 @@ impl<'e> Evaluator<'e> {
     }
 
     /// A value as the policy reads it: see [`Field::normal`].
-    #[inline]
     pub fn normal(&mut self, field: Field, value: Option<&'e Value>) -> Option<&'e Value> {
         Some(match field.normalised(value?)? {
             Cow::Borrowed(value) => value,
@@ -134,7 +123,6 @@ impl<'e> Evaluator<'e> {
     }
 
     /// Begins with the job that was asked for.
-    #[inline]
     pub fn start(&mut self, asked: &Draft<'e>) {
         self.asked = *asked;
         self.replace(asked);
@@ -149,7 +137,6 @@ impl<'e> Evaluator<'e> {
     }
 
     /// Puts another job in place of the job as it stands.
-    #[inline]
     pub fn replace(&mut self, job: &Draft<'e>) {
         self.job = *job;
         self.shared.fill(None);
@@ -190,14 +177,12 @@ impl<'e> Evaluator<'e> {
     }
 
     /// Has the plain view read this partition and QOS.
-    #[inline(always)]
     pub fn choose(&mut self, choice: Choice<'e>) {
         if !is_identical(self.choice[0], choice[0]) || !is_identical(self.choice[1], choice[1]) {
             self.choose_anew(choice);
         }
     }
 
-    #[inline(never)]
     fn choose_anew(&mut self, choice: Choice<'e>) {
         for index in [0, 1] {
             if !is_equal(std::mem::replace(&mut self.choice[index], choice[index]), choice[index]) {
@@ -207,7 +192,6 @@ impl<'e> Evaluator<'e> {
     }
 
     /// The first partition that the job lists, if it lists several names.
-    #[inline(never)]
     pub(super) fn first_partition(&mut self) -> Option<&'e Value> {
         self.has_lists.then(|| self.nearest_name(Field::Partition, None))?
     }
@@ -233,7 +217,6 @@ impl<'e> Evaluator<'e> {
     }
 
     /// The choice itself as far as the job still lists its names, and otherwise the first that it does list.
-    #[inline]
     pub fn nearest(&mut self, choice: Choice<'e>) -> Choice<'e> {
         self.only_choice()
             .unwrap_or_else(|| [0, 1].map(|index| self.nearest_name(CHOICES[index], choice[index])))

@@ -11,7 +11,6 @@ use crate::syntax::{features, names, resources};
 use crate::{Field, Kind, Text, Value};
 
 impl<'e> Evaluator<'e> {
-    #[inline(always)]
     pub fn holds(&mut self, id: Id) -> bool {
         matches!(self.value(id), Some(Value::Flag(true)))
     }
@@ -26,14 +25,12 @@ impl<'e> Evaluator<'e> {
         self.value(id).filter(|value| value.as_text().is_none_or(|text| self.effort.scan(text).is_some()))
     }
 
-    /// Every arm is a load or a jump, so this needs no frame. The methods behind it are not inlined, to keep it so.
-    #[inline(never)]
-    pub(super) fn expression(&mut self, id: Id, expression: &'e Expr) -> Option<&'e Value> {
-        match expression {
+    pub fn value(&mut self, id: Id) -> Option<&'e Value> {
+        self.effort.count_step()?;
+        match self.form.expressions.get(id.index())? {
             Expr::Constant(value) => value.as_ref(),
-            Expr::Stored(Source::Current, field) => self.job.get(*field),
             Expr::Stored(source, field) => self.stored(*source, *field),
-            Expr::Carries(field) => self.carries(*field),
+            Expr::Carries(field) => Some(flag(self.input.request.fields().contains(*field))),
             Expr::Chosen(field) => self.choice[usize::from(*field == CHOICES[1])],
             Expr::FirstPartition => self.first_partition(),
             Expr::Granted(what, estimate) => self.granted(*what, *estimate),
@@ -44,10 +41,10 @@ impl<'e> Evaluator<'e> {
             Expr::All(conditions) => self.connect(conditions, false),
             Expr::Any(conditions) => self.connect(conditions, true),
             Expr::Cases(cases, otherwise) => self.cases(cases, *otherwise),
-            Expr::First(options) => self.first(options),
+            Expr::First(options) => options.iter().find_map(|option| self.value(*option)),
             Expr::Join(texts) => self.kept(|eval| eval.join(texts)),
-            Expr::Unary(Unary::Not, condition) => self.not(*condition),
-            Expr::Unary(Unary::IsSet, operand) => self.is_set(*operand),
+            Expr::Unary(Unary::Not, condition) => Some(flag(!self.holds(*condition))),
+            Expr::Unary(Unary::IsSet, operand) => Some(flag(self.value(*operand).is_some())),
             Expr::Unary(operation, operand) => self.unary(id, operation, *operand),
             Expr::Binary(Binary::Compare(comparison), a, b) => self.compare(*a, *comparison, *b),
             Expr::Binary(Binary::Arithmetic(operator), a, b) => self.calculate(*a, *operator, *b),
@@ -62,15 +59,10 @@ impl<'e> Evaluator<'e> {
         }
     }
 
-    /// Keeps a value that is made afresh.
+    /// Keeps a value that is made afresh. It is not inlined, since [`Self::value`] recurses and needs a small frame.
     #[inline(never)]
     fn kept(&mut self, make: impl FnOnce(&mut Self) -> Option<Value>) -> Option<&'e Value> {
         make(self).map(|value| self.effort.keep_new(value))
-    }
-
-    #[inline(never)]
-    fn carries(&self, field: Field) -> Option<&'e Value> {
-        Some(flag(self.input.request.fields().contains(field)))
     }
 
     fn variable(&self, name: &Text) -> Option<Value> {
@@ -79,39 +71,20 @@ impl<'e> Evaluator<'e> {
     }
 
     /// `All` or `Any`, by the answer that one condition is enough to give.
-    #[inline(never)]
     fn connect(&mut self, conditions: &[Id], decisive: bool) -> Option<&'e Value> {
         Some(flag(conditions.iter().any(|condition| self.holds(*condition) == decisive) == decisive))
     }
 
-    #[inline(never)]
     fn cases(&mut self, cases: &[(Id, Id)], otherwise: Id) -> Option<&'e Value> {
         let then = cases.iter().find(|(when, _)| self.holds(*when)).map_or(otherwise, |(_, then)| *then);
         self.value(then)
     }
 
-    #[inline(never)]
-    fn first(&mut self, options: &[Id]) -> Option<&'e Value> {
-        options.iter().find_map(|option| self.value(*option))
-    }
-
-    #[inline(never)]
-    fn not(&mut self, condition: Id) -> Option<&'e Value> {
-        Some(flag(!self.holds(condition)))
-    }
-
-    #[inline(never)]
-    fn is_set(&mut self, operand: Id) -> Option<&'e Value> {
-        Some(flag(self.value(operand).is_some()))
-    }
-
-    #[inline(never)]
     fn unary(&mut self, id: Id, operation: &Unary, operand: Id) -> Option<&'e Value> {
         let operand = self.value(operand);
         self.effort.unary(self.form, id, operation, operand)
     }
 
-    #[inline(never)]
     fn compare(&mut self, a: Id, comparison: Comparison, b: Id) -> Option<&'e Value> {
         let (a, b) = self.value(a).zip(self.value(b))?;
         let order = match (a, b) {
@@ -127,7 +100,6 @@ impl<'e> Evaluator<'e> {
         Some(flag(comparison.holds(order)))
     }
 
-    #[inline(never)]
     fn calculate(&mut self, a: Id, operator: Arithmetic, b: Id) -> Option<&'e Value> {
         let (left, right) = self.value(a).zip(self.value(b))?;
         let (a, b) = (left.as_number()?, right.as_number()?);
@@ -138,28 +110,20 @@ impl<'e> Evaluator<'e> {
         })
     }
 
-    #[inline(never)]
     fn binary(&mut self, id: Id, operation: Binary, a: Id, b: Id) -> Option<&'e Value> {
         let (a, b) = (self.value(a), self.value(b));
         self.effort.binary(id, operation, a, b)
     }
 
-    #[inline(always)]
-    pub(super) fn shared(&mut self, slot: usize, inner: Id) -> Option<&'e Value> {
-        match self.shared.get(slot)? {
-            Some(known) => *known,
-            None => self.share(slot, inner),
+    fn shared(&mut self, slot: usize, inner: Id) -> Option<&'e Value> {
+        if let Some(known) = self.shared.get(slot)? {
+            return *known;
         }
-    }
-
-    #[inline(never)]
-    fn share(&mut self, slot: usize, inner: Id) -> Option<&'e Value> {
         let value = self.value(inner);
         self.shared[slot] = Some(value);
         value
     }
 
-    #[inline(never)]
     fn stored(&mut self, source: Source, field: Field) -> Option<&'e Value> {
         match source {
             Source::Current => self.job.get(field),
@@ -202,7 +166,6 @@ impl<'e> Evaluator<'e> {
         std::mem::replace(&mut self.member, outer).filter(|_| is_found)
     }
 
-    #[inline(never)]
     fn assumed(&mut self, field: Field, inner: Id) -> Option<&'e Value> {
         let value = self.value(inner);
         if field.is_stored() || value.is_none() {
@@ -211,7 +174,6 @@ impl<'e> Evaluator<'e> {
         value
     }
 
-    #[inline(never)]
     fn seen(&mut self, key: &'e Text, inner: Id) -> Option<&'e Value> {
         if let Some(found) = &self.recalled.seen {
             return found.get(key).or_else(|| found.get(self.form.old_keys.get(key)?));

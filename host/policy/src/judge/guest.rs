@@ -51,7 +51,6 @@ pub(super) struct Said {
 
 impl<'e> Evaluator<'e> {
     /// Fills in what an effect would do. Returns nothing if it lacks a value or its extension has failed.
-    #[inline]
     pub(super) fn outcome(&mut self, effect: &Effect, outcome: &mut Outcome<'e>) -> Option<()> {
         let Effect::Write { lacks_value, assignments } = effect else {
             return self.spoken(effect, outcome).map(|said| outcome.said = Some(Box::new(said)));

@@ -34,13 +34,11 @@ impl Judge<'_> {
         fault.map(refusal).map_or(Ok(()), Err)
     }
 
-    #[inline]
     pub(super) fn check_effort(&self) -> Result<(), Refused> {
         if self.eval.effort.is_spent() { Err(too_large()) } else { Ok(()) }
     }
 }
 
-#[cold]
 fn too_large() -> Refused {
     let advice = "list fewer partitions, QOS or nodes, or shorten its other options or its script";
     Refused::by_nobody(format!("this job is too large for the policy to judge\n{advice}"), None)

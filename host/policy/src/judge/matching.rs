@@ -64,7 +64,6 @@ impl<'e> Judge<'e> {
         }
     }
 
-    #[inline(never)]
     fn try_each(
         &mut self,
         stage: Stage,

@@ -15,7 +15,6 @@ mod note;
 mod record;
 mod rules;
 mod script;
-mod step;
 mod ties;
 mod trace;
 mod update;
@@ -72,7 +71,7 @@ fn run(
 ) -> (Decision, Option<Trace>, bool) {
     let workspace = Workspace::new(&policy.form, shortcuts, input);
     let mut judge = Judge::new(Evaluator::new(&policy.form, input, &workspace));
-    judge.eval.take_shortcuts(shortcuts);
+    judge.eval.shortcuts = shortcuts;
     judge.eval.trace = trace;
     judge.eval.read_request();
     let mut decision = Decision::empty();
@@ -113,7 +112,6 @@ impl<'e> Judge<'e> {
         Ok(())
     }
 
-    #[inline]
     fn write(&self, field: Field, value: Option<&Value>) -> Write {
         Write { field, value: value.cloned(), by: self.author(field).cloned() }
     }

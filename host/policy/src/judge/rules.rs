@@ -54,7 +54,6 @@ impl Refused {
         Self::new(None, field.and_then(|field| field.row().code).unwrap_or(codes::DENIED), false, message)
     }
 
-    #[cold]
     pub fn by_fault(fault: &str, rule: Option<&Rule>) -> Self {
         let message =
             format!("{fault}\nthis is a fault in the site's policy: please tell its administrators");
@@ -90,7 +89,6 @@ pub(super) struct Judge<'e> {
 }
 
 impl<'e> Judge<'e> {
-    #[inline(always)]
     pub fn new(eval: Evaluator<'e>) -> Self {
         Self {
             eval,
@@ -316,7 +314,6 @@ impl<'e> Judge<'e> {
         said.refusal.map_or(Ok(()), |message| self.refuse(rule, message, action.effect.code()))
     }
 
-    #[cold]
     fn lacks_value(&mut self, rule: &Rule, action: &Action) -> Result<(), Refused> {
         let message =
             format!("{} cannot apply `{}`: that has no usable value for this job", rule.title(), action.text);
@@ -381,7 +378,6 @@ impl<'e> Judge<'e> {
     }
 
     /// A failed extension or too much work refuses the job, whatever the test in hand seemed to say.
-    #[inline]
     pub fn check_fault(&self, rule: Option<&Rule>) -> Result<(), Refused> {
         self.check_effort()?;
         self.eval.guests.fault.as_ref().map_or(Ok(()), |fault| Err(Refused::by_fault(fault, rule)))

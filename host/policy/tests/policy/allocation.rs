@@ -476,6 +476,7 @@ fn an_update_leaves_no_job_that_cannot_run_or_that_slurm_would_enlarge() {
         (["N=4 Tasks=4 CpusPerTask=32", "Nodes=1 NodesUpTo=1"], "refused"),
         (["N=4 Tasks=4", "Tasks=2"], "refused"),
         (["N=2 CpusPerTask=16", "CpusAtLeast=64"], "refused"),
+        (["Tasks=4 CpusPerTask=4 Overcommit=true", "Nodes=2 NodesUpTo=2"], "refused"),
         (["N=2 TasksPerNode=2", "CpusAtLeast=8"], "refused"),
         (["Partition=gpu Tasks=6 CpusPerGpu=2 GresPerTask=gpu:1", "GresPerJob=gpu:4"], "refused"),
         (["N=2 Tasks=2", "Nodes=4 NodesUpTo=4"], "Tasks=4 CpusAtLeast=4"),

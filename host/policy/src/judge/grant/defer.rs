@@ -29,7 +29,6 @@ impl<'e> Judge<'e> {
     }
 
     /// Puts off a rule that has just been tried for the choice in hand, if Slurm can still turn the outcome.
-    #[inline]
     pub(in crate::judge) fn put_off_rule(&mut self, index: usize, matched: bool) {
         let form = self.eval.form;
         if !self.eval.is_open(form.grant.of_rules[index]) {

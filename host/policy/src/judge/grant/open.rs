@@ -9,7 +9,6 @@ const GPU_LISTS: [Field; 4] = [Field::Gres, Field::GresPerJob, Field::GresPerTas
 
 impl Evaluator<'_> {
     /// Whether any of these choices is open for the job as it stands.
-    #[inline]
     pub(in crate::judge) fn is_open(&mut self, choices: Choices) -> bool {
         choices != Choices::default()
             && (choices.overlaps(Choices::READS_OTHER.and(Choices::READS_GPUS))
@@ -20,7 +19,6 @@ impl Evaluator<'_> {
     }
 
     /// Likewise, for `--prefer` and a list of reservations alone.
-    #[inline]
     pub(in crate::judge) fn has_alternatives(&self, choices: Choices) -> bool {
         choices.overlaps(Choices::PREFER) && self.job.get(Field::Prefer).is_some()
             || choices.overlaps(Choices::RESERVATION)

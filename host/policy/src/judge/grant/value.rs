@@ -96,7 +96,6 @@ impl<'e> Evaluator<'e> {
         self.viewpoint.as_ref().map(|view| &view.grant).or_else(|| pinned().or(self.pinned.first()))
     }
 
-    #[inline(never)]
     pub(in crate::judge) fn granted(&mut self, what: Granted, estimate: Id) -> Option<&'e Value> {
         match (what, self.grant()) {
             (Granted::Size(size, Measure::Least), _) => self.least(size, estimate),
@@ -160,7 +159,6 @@ impl<'e> Evaluator<'e> {
         }
     }
 
-    #[inline(never)]
     pub(in crate::judge) fn earlier(&mut self, rule: &Text, size: Size) -> Option<&'e Value> {
         let place = Size::TOTALS.iter().position(|total| *total == size)?;
         Some(self.effort.keep(self.input.earlier.get(rule)?[place].into()))

@@ -58,7 +58,7 @@ impl History<'_> {
             ..Recalled::default()
         });
         let mut judge = Judge::new(Evaluator::new(self.form, &input, &workspace));
-        judge.eval.take_shortcuts(self.shortcuts);
+        judge.eval.shortcuts = self.shortcuts;
         judge.eval.read_request();
         judge.eval.start_submission();
         judge.exceptions = exceptions.to_vec();

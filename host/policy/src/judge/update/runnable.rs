@@ -1,4 +1,4 @@
-//! Refuses an update after which, with what the policy sends beside it, the job could never start.
+//! Refuses an update after which the job could never start, or would get CPUs that it was not judged with.
 
 use super::super::draft::Draft;
 use super::super::rules::{Judge, Refused};
@@ -30,6 +30,17 @@ impl<'e> Judge<'e> {
                 size.nodes.low
             );
             return Err(Refused::by_nobody(message, Some(Field::Tasks)));
+        }
+        // Slurm forgets `--overcommit` when it is sent a number of nodes.
+        let for_tasks = size.tasks.unwrap_or(0).saturating_mul(size.cpus_per_task.unwrap_or(1));
+        let is_recounted =
+            is_resized && size.overcommits && self.sent(Field::Nodes, &decision.writes).is_some();
+        if is_recounted && for_tasks > size.total_cpus().max(size.cpus_at_least) {
+            let message = format!(
+                "with a new number of nodes, Slurm gives each task of an overcommitted job its own CPUs\n\
+                 add NumCPUs={for_tasks}, or cancel the job and resubmit it"
+            );
+            return Err(Refused::by_nobody(message, Some(Field::CpusAtLeast)));
         }
         let gpus = |list| job.text(list).map(|list| resources::count(list, "gpu")).filter(|gpus| *gpus > 0);
         let by_tasks =

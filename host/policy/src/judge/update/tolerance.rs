@@ -51,7 +51,6 @@ pub(in crate::judge) struct Exception {
 
 impl Evaluator<'_> {
     /// Whether the job may break this requirement of a rule, or with `None`, be refused by it otherwise.
-    #[inline]
     pub(in crate::judge) fn waives(&self, rule: &Rule, requirement: Option<usize>) -> bool {
         self.waived.iter().any(|breach| match breach {
             Breach::Requirement(label, number) => Some(*number) == requirement && *label == rule.label,
