@@ -16,7 +16,7 @@ GUESTS := --release -p jobweir-guest -p jobweir-cori -p jobweir-probe --target w
 	--target-dir $(TARGET)/guest-lint
 SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/fuzz/run tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/valgrind tests/cluster/cluster $(wildcard tests/cluster/*.sh packaging/*)
 
-.PHONY: build install uninstall dist tarball deb with-lua test release-check soak lint lint-c bench
+.PHONY: build generate install uninstall dist tarball deb with-lua test release-check soak lint lint-c bench
 .DELETE_ON_ERROR:
 
 build: $(LUA)/lua-5.1.wasm
@@ -85,3 +85,10 @@ bench:
 	$(MAKE) build PROFILE=release
 	tools=$$(tests/guest-tools) && rustc=$$(tests/guest-rustc) && PATH=$$tools:$$PATH JOBWEIR_GUEST_RUSTC=$$rustc \
 		$(CARGO) bench --workspace --locked --bench '*'
+
+# The adapter's table, the SDKs' constants and the reference follow from the field table.
+generate: override PROFILE = dev
+generate:
+	JOBWEIR_GENERATE=1 $(CARGO) test $(WORKSPACE) --test policy generated::
+	$(CARGO) build $(WORKSPACE) --bins
+	$(BUILT)/jobweir reference >docs/fields.md

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
 
+use jobweir_lua_host::members;
 use jobweir_policy::script::{Member, Object};
-use jobweir_policy::{Field, Input, Policy, Value, decide, members};
+use jobweir_policy::{Field, Input, Policy, Value, decide};
 use libloading::Library;
 
 use crate::mixed_jobs::Call;

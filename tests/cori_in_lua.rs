@@ -7,7 +7,7 @@ use std::time::Duration;
 use jobweir_engine::journal::{Decided, Journal, Mode};
 use jobweir_engine::status::Status;
 use jobweir_engine::{Field, Input, Policy, Revision, decide};
-use jobweir_policy::form::Stage;
+use jobweir_policy::ir::Stage;
 use jobweir_policy::{Event, explain};
 use serde_json::{Value, json};
 
@@ -103,12 +103,11 @@ fn assert_reach_everything(policy: &Policy, calls: &[Call]) {
         }));
     }
     assert_eq!(accepting.len(), 22, "only these queues accept a job: {accepting:?}");
-    let form = policy.form();
-    let rules =
-        [Stage::Preprocess, Stage::Queue, Stage::Postprocess].into_iter().flat_map(|it| form.stage(it));
-    let all = rules.flat_map(|rule| (0..form.rules[rule].requirements.len()).map(move |index| (rule, index)));
+    let ir = policy.ir();
+    let rules = [Stage::Preprocess, Stage::Queue, Stage::Postprocess].into_iter().flat_map(|it| ir.stage(it));
+    let all = rules.flat_map(|rule| (0..ir.rules[rule].requirements.len()).map(move |index| (rule, index)));
     let name = |(rule, index): (usize, usize)| {
-        format!("{}: {}", form.rules[rule].label, form.rules[rule].requirements[index].test.text)
+        format!("{}: {}", ir.rules[rule].label, ir.rules[rule].requirements[index].test.text)
     };
     let unreached: Vec<_> = all.filter(|requirement| !failed.contains(requirement)).map(name).collect();
     assert!(unreached.is_empty(), "no job fails {unreached:#?}");

@@ -175,32 +175,3 @@ fields! {
     BILLING_BALANCE: ReadOnly Minutes = "BillingBalance";
     FAIR_SHARE: ReadOnly Millionths = "FairShare";
 }
-
-#[cfg(test)]
-mod tests {
-    use jobweir_policy::{Field, Kind};
-
-    #[test]
-    fn the_constants_are_the_public_rows_of_the_field_table() {
-        let row = |field: &Field| {
-            let kind = match field.kind() {
-                Kind::Count => "count",
-                Kind::Minutes => "minutes",
-                Kind::Megabytes => "megabytes",
-                Kind::Fraction => "fraction",
-                Kind::Flag => "flag",
-                Kind::Names => "names",
-                _ => "text",
-            };
-            (
-                field.name(),
-                kind,
-                if field.is_stored() && field.is_writable() { "Writable" } else { "ReadOnly" },
-            )
-        };
-        let rows: Vec<_> = Field::ALL.iter().filter(|field| field.is_public()).map(row).collect();
-        let missing: Vec<_> = rows.iter().filter(|row| !super::ALL.contains(row)).collect();
-        let extra: Vec<_> = super::ALL.iter().filter(|constant| !rows.contains(constant)).collect();
-        assert_eq!((missing, extra), (vec![], vec![]), "(missing from the SDK, unknown to the core)");
-    }
-}

@@ -112,7 +112,7 @@ fn the_schema_of_a_policy_has_its_extensions_keys() {
 fn the_reference_in_the_docs_is_fresh() {
     let printed = Folder::with(&[]).jobweir("reference").stdout;
     let page = fs::read_to_string(checkout("docs/fields.md")).unwrap();
-    assert!(printed == page, "run `jobweir reference > docs/fields.md`");
+    assert!(printed == page, "docs/fields.md is stale; run `make generate`");
 }
 
 #[test]

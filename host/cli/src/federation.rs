@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use jobweir_policy::form::Form;
+use jobweir_policy::ir::Ir;
 use jobweir_policy::yaml::suggest;
 use jobweir_policy::{ClusterFacts, Text};
 
@@ -19,7 +19,7 @@ pub struct Cluster {
 
 /// The clusters of the policy in this file, in its order.
 pub fn clusters(path: &Path) -> Result<Vec<Cluster>> {
-    let clusters = named_by(site::load(path, &Arc::default())?.policy().form(), path);
+    let clusters = named_by(site::load(path, &Arc::default())?.policy().ir(), path);
     ensure!(
         !clusters.is_empty(),
         "`{}` names no clusters; list them in a `federation` section, each as `NAME: {{Policy: PATH}}`",
@@ -29,9 +29,9 @@ pub fn clusters(path: &Path) -> Result<Vec<Cluster>> {
 }
 
 /// The same, for a policy that is loaded already.
-pub fn named_by(form: &Form, path: &Path) -> Vec<Cluster> {
+pub fn named_by(ir: &Ir, path: &Path) -> Vec<Cluster> {
     let beside = |file: &Text| path.parent().unwrap_or(Path::new("")).join(file.as_str());
-    let clusters = form.federation.iter().map(|sibling| Cluster {
+    let clusters = ir.federation.iter().map(|sibling| Cluster {
         name: sibling.name.clone(),
         policy: beside(&sibling.policy),
         facts: sibling.facts.as_ref().map(beside),

@@ -110,7 +110,7 @@ impl Tests<'_> {
         let mut expected = played.steps.iter().flat_map(|step| step.calls.first()).map(expectation);
         writeln!(text, "  - Name: {}\n    User: {}", json!(name), json!(witness.user))?;
         witness.now.map_or(Ok(()), |now| writeln!(text, "    Now: {now}"))?;
-        let is_declared = |key: &String| self.policy.form().spank.iter().any(|option| option.key == key);
+        let is_declared = |key: &String| self.policy.ir().spank.iter().any(|option| option.key == key);
         if !witness.spank_options.iter().all(is_declared) {
             writeln!(text, "    SpankOptions: {}", json!(witness.spank_options))?;
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};
 
 use anstyle::{AnsiColor, Style};
-use jobweir_policy::form::{CriteriaSet, Form, Stage};
+use jobweir_policy::ir::{CriteriaSet, Ir, Stage};
 use jobweir_policy::script::Returned;
 use jobweir_policy::{Event, Field, Value};
 use jobweir_slurm_text::scenario::{Call, Step};
@@ -21,7 +21,7 @@ const LONGEST_QUOTE: usize = 100;
 
 /// The account of one command.
 pub struct Story<'s> {
-    pub form: &'s Form,
+    pub ir: &'s Ir,
     pub step: &'s Step,
 }
 
@@ -57,7 +57,7 @@ impl Story<'_> {
         let mut rows = Vec::new();
         for events in tried {
             if let [Event::Tried { rule, listed }, ..] = events {
-                let rule = &self.form.rules[*rule];
+                let rule = &self.ir.rules[*rule];
                 if rule.is_implied && !events.iter().any(|event| matches!(event, Event::Matched { .. })) {
                     continue;
                 }
@@ -90,16 +90,13 @@ impl Story<'_> {
                     (FAINT, format!("fails {}: {found}", quoted(test)))
                 }
                 Event::Missed { test, found: None, .. } => (FAINT, format!("fails {}", quoted(test))),
-                Event::Matched { rule, set } => match &self.form.rules[*rule].criteria[*set] {
+                Event::Matched { rule, set } => match &self.ir.rules[*rule].criteria[*set] {
                     set if set.tests.is_empty() => (BOLD, "matches every job".to_owned()),
                     set => (BOLD, format!("matches {}", quoted_set(set))),
                 },
                 Event::Required { rule, requirement, holds: false } => {
-                    let test = &self.form.rules[*rule].requirements[*requirement].test;
-                    (
-                        BAD,
-                        format!("but fails {} ({})", quoted(&test.text), self.form.sources.place(test.span)),
-                    )
+                    let test = &self.ir.rules[*rule].requirements[*requirement].test;
+                    (BAD, format!("but fails {} ({})", quoted(&test.text), self.ir.sources.place(test.span)))
                 }
                 Event::Called { extension, log, .. } => {
                     findings.extend(log.iter().map(|line| (FAINT, format!("{extension} logs: {line}"))));
@@ -118,9 +115,7 @@ impl Story<'_> {
         let mut author = "";
         for event in call.trace.events().iter().filter(|_| !call.is_refused()) {
             match event {
-                Event::Tried { rule, .. } | Event::Confined { rule } => {
-                    author = &self.form.rules[*rule].label
-                }
+                Event::Tried { rule, .. } | Event::Confined { rule } => author = &self.ir.rules[*rule].label,
                 Event::Called { extension, .. } if call.decision.script.is_some() => author = extension,
                 Event::Wrote { field, from, to } => {
                     let [from, to] = [from, to].map(|value| shown(*field, value.as_ref()));
@@ -129,7 +124,7 @@ impl Story<'_> {
                 _ => {}
             }
         }
-        for (member, value) in call.decision.script.iter().flat_map(|conduct| &conduct.members) {
+        for (member, value) in call.decision.script.iter().flat_map(|effects| &effects.members) {
             let value = value.as_ref().map_or_else(|| "nil".to_owned(), |value| quoted(&value.to_string()));
             writeln!(f, "  write job_desc.{} = {}, by {}", plain(member), plain(&value), plain(author))?;
         }
@@ -224,7 +219,7 @@ fn verdict(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
     match (&decision.refusal, &decision.queue) {
         (Some(refusal), _) => {
             let by = refusal.by.as_ref().map(|by| format!(" by {}", plain(by))).unwrap_or_default();
-            let returned = match decision.script.as_ref().and_then(|conduct| conduct.returned.as_ref()) {
+            let returned = match decision.script.as_ref().and_then(|effects| effects.returned.as_ref()) {
                 Some(Returned { code, name }) if name.is_empty() => format!(", which returned {code}"),
                 Some(Returned { name, .. }) => format!(", which returned {name}"),
                 None => String::new(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use jobweir_policy::script::Candidate;
+use jobweir_lua_host::Candidate;
 
 use crate::read;
 

@@ -6,7 +6,7 @@ use jobweir_policy::{ClusterFacts, Field, Input, Job, Policy, Text, Value, decid
 
 /// Says how the policy fails, if it does so alike for jobs that have nothing in common.
 pub fn try_on(policy: &Policy, cluster: &Arc<ClusterFacts>) -> Result<(), String> {
-    if policy.script().is_none() && policy.form().extensions.is_empty() {
+    if !policy.has_guests() {
         return Ok(());
     }
     let failure = |input: &Input| {

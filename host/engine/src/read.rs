@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt as _;
 use std::path::Path;
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt as _};
-use jobweir_policy::script::Candidate;
+use jobweir_lua_host::Candidate;
 
 use crate::origin::Folder;
 

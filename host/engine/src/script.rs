@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use jobweir_policy::script::{Candidate, Files, Interpreter, Surroundings, Unreadable};
+use jobweir_lua_host::{Candidate, Files, Interpreter, ScriptResources, Unreadable};
 use jobweir_policy::{ClusterFacts, Diagnostics, Policy};
 use jobweir_sandbox::ScriptSandbox;
 
@@ -33,8 +33,8 @@ pub(crate) fn load(
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let mut place = Place { origin, folder, cluster, size: 0 };
-    let policy = Policy::load_script(&path.to_string_lossy(), &name, source, &mut place)?;
-    let digest = sources::digest_of_script(&name, policy.script().into_iter().flat_map(|it| it.files()));
+    let (policy, files) = jobweir_lua_host::load(&path.to_string_lossy(), &name, source, &mut place)?;
+    let digest = sources::digest_of_script(&name, files.iter());
     Ok((policy, digest))
 }
 
@@ -45,7 +45,7 @@ struct Place<'p> {
     size: usize,
 }
 
-impl Surroundings for Place<'_> {
+impl ScriptResources for Place<'_> {
     fn files(&mut self, candidate: &Candidate) -> Result<Files, Unreadable> {
         if self.size > TOTAL_SIZE {
             return Ok(Files::new());

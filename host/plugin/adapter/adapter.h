@@ -21,7 +21,7 @@
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 enum field {
-#define FIELD(name, encoding, member, recorded) FIELD_##name,
+#define FIELD(name, encoding, member, recorded, ...) FIELD_##name,
 #include "fields.def"
 #undef FIELD
 	FIELD_COUNT

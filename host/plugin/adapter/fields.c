@@ -33,7 +33,7 @@ enum encoding {
 };
 
 const char *const field_names[FIELD_COUNT] = {
-#define FIELD(name, encoding, member, recorded) #name,
+#define FIELD(name, encoding, member, recorded, ...) #name,
 #include "fields.def"
 #undef FIELD
 };
@@ -43,7 +43,7 @@ static const struct row {
 	size_t offset;
 	size_t width;
 } rows[FIELD_COUNT] = {
-#define FIELD(name, encoding, member, recorded) \
+#define FIELD(name, encoding, member, recorded, ...) \
 	{encoding, offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *) 0)->member)},
 #include "fields.def"
 #undef FIELD
@@ -319,7 +319,7 @@ void read_record(const job_record_t *job, const char *qos, struct jw_value *valu
 	const multi_core_data_t *cores = details->mc_ptr;
 	job_desc_msg_t as_request = {0};
 
-#define FIELD(name, encoding, member, recorded) as_request.member = (recorded);
+#define FIELD(name, encoding, member, recorded, ...) as_request.member = (recorded);
 #include "fields.def"
 #undef FIELD
 	read_fields(&as_request, values);

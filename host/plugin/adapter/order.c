@@ -28,32 +28,13 @@ enum step {
 	SHARING, CORE_SPEC, FEATURES, PREFER, GRES, WCKEY, SHRINK, TASKS_PER_NODE, DEPENDENCY, LICENSES,
 };
 
-static const enum step steps[FIELD_COUNT] = {
-	[FIELD_ExcludeNodes] = FIRST, [FIELD_NodeList] = FIRST, [FIELD_AdminComment] = FIRST, [FIELD_Comment] = FIRST,
-	[FIELD_Qos] = PLACE, [FIELD_Account] = PLACE, [FIELD_Partition] = PLACE, [FIELD_Reservation] = PLACE,
-	[FIELD_CpusAtLeast] = CPUS, [FIELD_CpusPerNodeAtLeast] = CPUS,
-	[FIELD_CpusPerTask] = CPUS_PER_TASK,
-	[FIELD_Nodes] = NODES, [FIELD_NodesUpTo] = NODES,
-	[FIELD_Tasks] = TASKS,
-	[FIELD_TimeLimit] = TIME,
-	[FIELD_TimeMin] = TIME_MIN,
-	[FIELD_EndTime] = END, [FIELD_Deadline] = END,
-	[FIELD_DelayBoot] = REQUEUE, [FIELD_Requeue] = REQUEUE,
-	[FIELD_Hold] = PRIORITY,
-	[FIELD_Nice] = NICE,
-	[FIELD_Memory] = MEMORY, [FIELD_MemoryPerCpu] = MEMORY, [FIELD_SocketsPerNode] = MEMORY,
-	[FIELD_CoresPerSocket] = MEMORY, [FIELD_ThreadsPerCore] = MEMORY,
-	[FIELD_Exclusive] = SHARING, [FIELD_ExclusiveMode] = SHARING, [FIELD_Oversubscribe] = SHARING,
-	[FIELD_CoreSpec] = CORE_SPEC, [FIELD_ThreadSpec] = CORE_SPEC,
-	[FIELD_Features] = FEATURES,
-	[FIELD_Prefer] = PREFER,
-	[FIELD_Gres] = GRES, [FIELD_GresPerJob] = GRES, [FIELD_GresPerTask] = GRES, [FIELD_GresPerSocket] = GRES,
-	[FIELD_CpusPerGpu] = GRES, [FIELD_MemoryPerGpu] = GRES,
-	[FIELD_Name] = GRES, [FIELD_WorkDir] = GRES, [FIELD_Output] = GRES, [FIELD_Error] = GRES,
-	[FIELD_Wckey] = WCKEY,
-	[FIELD_TasksPerNode] = TASKS_PER_NODE,
-	[FIELD_Dependency] = DEPENDENCY,
-	[FIELD_Licenses] = LICENSES,
+static const struct {
+	enum step step;
+	bool while_running;
+} fields[FIELD_COUNT] = {
+#define FIELD(name, encoding, member, recorded, step, while_running) {step, while_running},
+#include "fields.def"
+#undef FIELD
 };
 
 struct update {
@@ -272,18 +253,13 @@ static int check_the_rest(const struct update *update)
 /* Most of a running job cannot be changed, and Slurm finds that out field by field. */
 static int check_running(const struct update *update)
 {
-	static const bool allowed[FIELD_COUNT] = {
-		[FIELD_NodeList] = true, [FIELD_Comment] = true, [FIELD_AdminComment] = true, [FIELD_Reservation] = true,
-		[FIELD_Nodes] = true, [FIELD_NodesUpTo] = true, [FIELD_TimeLimit] = true, [FIELD_TimeMin] = true,
-		[FIELD_Requeue] = true, [FIELD_DelayBoot] = true, [FIELD_Hold] = true, [FIELD_Nice] = true,
-		[FIELD_Name] = true,
-	};
 	const job_desc_msg_t *desc = update->desc;
 	struct jw_value values[FIELD_COUNT];
 
 	read_fields(desc, values);
 	for (int field = 0; field < FIELD_COUNT; field++)
-		MAY_FAIL(steps[field], values[field].kind != JW_UNSET && !allowed[field], "each field of a running job");
+		MAY_FAIL(fields[field].step, values[field].kind != JW_UNSET && !fields[field].while_running,
+			 "each field of a running job");
 	MAY_FAIL(CPUS, desc->max_cpus != NO_VAL, "NumCPUs");
 	MAY_FAIL(NODES, desc->max_nodes != NO_VAL && desc->max_nodes != desc->min_nodes, "NumNodes");
 	MAY_FAIL(MEMORY, desc->pn_min_tmp_disk != NO_VAL, "MinTmpDiskNode");
@@ -333,7 +309,7 @@ int keep_whole(struct context *context)
 	int changes = 0, error_code;
 
 	for (int field = 0; field < FIELD_COUNT; field++) {
-		enum step step = (steps[field] == NODES && !IS_JOB_PENDING(job)) ? SHRINK : steps[field];
+		enum step step = (fields[field].step == NODES && !IS_JOB_PENDING(job)) ? SHRINK : fields[field].step;
 
 		if (context->changed[field] && step != NO_STEP) {
 			update->first = changes++ ? MIN(update->first, step) : step;

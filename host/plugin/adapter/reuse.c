@@ -32,7 +32,7 @@ static void copy_text(char **to, char *const *from)
 
 static void copy_request(job_desc_msg_t *to, const job_desc_msg_t *from)
 {
-#define FIELD(name, encoding, member, recorded) COPY(member);
+#define FIELD(name, encoding, member, recorded, ...) COPY(member);
 #include "fields.def"
 #undef FIELD
 	/* No policy sees these, but Slurm derives them from the fields. */

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jobweir_engine::Revision;
-use jobweir_policy::{Field, buffers};
+use jobweir_policy::Field;
 
 pub struct Needs {
     pub revision: Arc<Revision>,
@@ -24,15 +24,15 @@ impl Needs {
         let policy = revision.policy();
         let mut fields = [false; Field::ALL.len()];
         Field::ALL.iter().for_each(|field| fields[*field as usize] = policy.reads(*field));
-        let holds = policy.form().written().any(|field| field == Field::Hold);
+        let holds = policy.ir().written().any(|field| field == Field::Hold);
         Self {
             // A Lua script asks the controller for the batch script, if it ever wants it.
             batch_script: policy.reads(Field::Script) && policy.script().is_none(),
-            buffers: buffers::are_read_by(policy),
-            environment: !policy.variables().is_empty() || !policy.form().spank.is_empty(),
+            buffers: policy.reads_buffers(),
+            environment: !policy.variables().is_empty() || !policy.ir().spank.is_empty(),
             limits: policy.reads_limits(),
             holds,
-            has_guests: policy.script().is_some() || !policy.form().extensions.is_empty(),
+            has_guests: policy.has_guests(),
             fields,
             revision,
         }

@@ -13,7 +13,7 @@ use jobweir_engine::journal::{Journal, Mode};
 use jobweir_engine::settings::Settings;
 use jobweir_engine::status::{Files, Status};
 use jobweir_engine::supervision::supervised;
-use jobweir_policy::{Decision, Field, Input, Job, Policy, Record, Text, buffers, decide_watching_groups};
+use jobweir_policy::{Decision, Field, Input, Job, Policy, Record, Text, decide_watching_groups};
 
 use crate::budget::{Budget, Debts, FREE_TIME, Overrun};
 use crate::case::{Case, Others, Queued};
@@ -251,8 +251,8 @@ impl Plugin {
         if call.mode() == Mode::Observe {
             return;
         }
-        if let Some(conduct) = &decision.script {
-            return script::carry_out(call, conduct);
+        if let Some(effects) = &decision.script {
+            return script::carry_out(call, effects);
         }
         // A message may quote a job's text, and the terminal may be an administrator's.
         for line in decision.messages.iter().flat_map(|message| message.lines()) {
@@ -301,7 +301,7 @@ impl Plugin {
             spelling::add_command(&mut input.request, request);
             if needs.buffers {
                 spelling::add_buffers(&mut input.request, request);
-                buffers::settle(&mut input.request, policy);
+                policy.settle_buffers(&mut input.request);
             }
             if needs.environment {
                 input.environment = variables(call, policy.variables());
@@ -335,7 +335,7 @@ fn variables(call: &Call<'_>, names: &[Text]) -> BTreeMap<Text, Text> {
 
 /// Those that were not given are there too, so that a replay can tell them from those that nobody looked for.
 fn spank_options(call: &Call<'_>, policy: &Policy) -> BTreeMap<Text, Text> {
-    let given = policy.form().spank.iter().map(|option| {
+    let given = policy.ir().spank.iter().map(|option| {
         let sent = value_of(&option.variable, call.spank_environment());
         (option.key.clone(), sent.map(|sent| option.value(&sent)).unwrap_or_default())
     });

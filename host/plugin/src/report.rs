@@ -26,7 +26,7 @@ pub fn decision(log: &Log, subject: &str, input: &Input, decision: &Decision) {
         };
         log.line(Level::Info, &format!("{subject}: {by} {change}"));
     }
-    for (member, value) in decision.script.iter().flat_map(|conduct| &conduct.members) {
+    for (member, value) in decision.script.iter().flat_map(|effects| &effects.members) {
         // A variable or a batch script may be long, or a user's secret.
         let is_private = member == "script" || member.starts_with("environment.");
         let to = if is_private { String::new() } else { format!(" to {}", json!(value)) };

@@ -1,7 +1,7 @@
 //! Puts a call to a policy that is a script, and does what it did.
 
-use jobweir_policy::script::{Conduct, Member, Object, decide_live};
-use jobweir_policy::{Decision, Input, Policy};
+use jobweir_policy::script::{Member, Object, ScriptEffects};
+use jobweir_policy::{Decision, Input, Policy, decide_live};
 
 use crate::log::printable;
 use crate::slurm::{Call, utc_offset};
@@ -16,8 +16,8 @@ pub fn decide(call: &Call<'_>, policy: &Policy, input: &mut Input) -> Decision {
 }
 
 /// Tells the user what the script said, and makes its writes. It leaves no note.
-pub fn carry_out(call: Call<'_>, conduct: &Conduct) {
-    for message in &conduct.told {
+pub fn carry_out(call: Call<'_>, effects: &ScriptEffects) {
+    for message in &effects.told {
         // Sites colour and indent their messages. But one may quote a job's text, so only its owner gets it raw.
         if call.caller() == call.owner() {
             call.tell(&message.0);
@@ -25,5 +25,5 @@ pub fn carry_out(call: Call<'_>, conduct: &Conduct) {
             message.lossy().lines().for_each(|line| call.tell(printable(line)));
         }
     }
-    call.commit_members(&conduct.writes);
+    call.commit_members(&effects.writes);
 }

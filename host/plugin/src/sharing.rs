@@ -28,7 +28,7 @@ impl Sharing {
             case.revision == revision
                 && are_alike(&case.input, input)
                 && consulted
-                    .is_none_or(|conduct| call.with_controller(|live| conduct.consulted.are_given_by(&*live)))
+                    .is_none_or(|effects| call.with_controller(|live| effects.consulted.are_given_by(&*live)))
         };
         let job_id = call.job_id()?;
         self.cases().iter().rev().filter(is_alike).find(|case| case.add(job_id)).cloned()

@@ -1,17 +1,15 @@
 //! How a call ends, and the reasons for not putting one to the policy.
 
 use jobweir_engine::status;
-use jobweir_policy::{Decision, Field};
+use jobweir_policy::{Decision, Field, Trait};
 
 use crate::budget::Overrun;
 use crate::slurm::{Delivered, Raw};
 
 /// Slurm checks lengths only after the plugin, and takes no field nearly this long but the script.
 const LONGEST_FIELD: usize = 1 << 20;
-/// An update may be for thousands of tasks. Of a submission, Slurm takes 4 KiB or less in all other fields than these.
+/// An update may be for thousands of tasks. Of a submission, Slurm takes 4 KiB or less in most fields.
 const LONGEST_IN_UPDATES: usize = 16 << 10;
-const MAY_BE_LONG: [Field; 4] =
-    [Field::NodeList, Field::ExcludeNodes, Field::Dependency, Field::AdminComment];
 
 /// In observe mode, the adapter accepts the call whatever this says.
 pub enum Verdict {
@@ -36,7 +34,7 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn of(decision: &Decision) -> Self {
-        let returned = decision.script.as_ref().and_then(|conduct| conduct.returned.as_ref());
+        let returned = decision.script.as_ref().and_then(|effects| effects.returned.as_ref());
         match (&decision.refusal, returned) {
             (None, _) => Self::Accept,
             (Some(refusal), _) if refusal.is_fault => Self::Fault(refusal.code),
@@ -74,7 +72,7 @@ impl Obstacle {
 pub fn check_lengths(request: &Delivered<'_>, is_update: bool) -> Result<(), Obstacle> {
     for (field, value) in request.values(|field| field != Field::Script) {
         let longest =
-            if is_update && !MAY_BE_LONG.contains(&field) { LONGEST_IN_UPDATES } else { LONGEST_FIELD };
+            if is_update && !field.is(Trait::MayBeLong) { LONGEST_IN_UPDATES } else { LONGEST_FIELD };
         if matches!(value, Raw::Bytes(bytes) if bytes.len() > longest) {
             return Err(Obstacle {
                 verdict: Verdict::Unfit("ESLURM_PATHNAME_TOO_LONG"),

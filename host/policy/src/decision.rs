@@ -1,6 +1,6 @@
 //! What a policy decided about one call.
 
-use crate::script::Conduct;
+use crate::script::ScriptEffects;
 use crate::{Field, Job, Note, Text, Totals, Value};
 
 /// The outcome of [`decide`](crate::decide).
@@ -41,7 +41,7 @@ pub struct Decision {
     pub derived: Vec<(Field, i64)>,
     /// What else the policy did, if it is a script.
     #[doc(hidden)]
-    pub script: Option<Box<Conduct>>,
+    pub script: Option<Box<ScriptEffects>>,
 }
 
 /// Who refused a call, and how Slurm should report it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::script::Answers;
+use crate::members::Answers;
 use crate::{ClusterFacts, Field, Job, Note, Release, Text, UserFacts};
 
 /// One call from Slurm.

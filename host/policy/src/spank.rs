@@ -75,7 +75,7 @@ impl SpankOption {
     }
 }
 
-/// Whether the name of an [`Expr::Variable`](crate::form::Expr::Variable) is an option's key.
+/// Whether the name of an [`Expr::Variable`](crate::ir::Expr::Variable) is an option's key.
 pub fn is_key(name: &str) -> bool {
     name.starts_with("--")
 }

@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use jobweir_policy::form::{FILLED, Form, Stage};
-use jobweir_policy::{Field, Kept};
+use jobweir_policy::ir::{FILLED, Ir, Stage};
+use jobweir_policy::{Field, Storage};
 
 use crate::logic::{Bit, Found, OUT_OF_TIME, Term};
 use crate::model::{Call, Ending, Job, Origin, State, World};
@@ -37,11 +37,11 @@ pub struct Induction<'i> {
 
 /// The scene of an update after any number of others. `build` makes an [`Induction`] in a world that is large enough.
 pub fn any_history<'i>(
-    form: &Form,
+    ir: &Ir,
     build: impl Fn(&[Guess]) -> Induction<'i>,
     deadline: impl Fn() -> Instant,
 ) -> Scene<'i> {
-    let (mut guesses, mut was_rushed) = (guesses(form), false);
+    let (mut guesses, mut was_rushed) = (guesses(ir), false);
     loop {
         let Induction { scene, failures } = build(&guesses);
         let mut is_impossible = |failure: &Bit| {
@@ -96,7 +96,7 @@ impl<'i> Induction<'i> {
             .iter()
             .map(|ending| &ending.asked)
             .chain([&update.asked])
-            .filter(|_| world.forms.len() == 1)
+            .filter(|_| world.irs.len() == 1)
         {
             world.submit(0, asked);
         }
@@ -105,20 +105,20 @@ impl<'i> Induction<'i> {
 }
 
 /// The fields that may be otherwise than was asked.
-fn written(form: &Form) -> Vec<Field> {
+fn written(ir: &Ir) -> Vec<Field> {
     // An update can move the high end of a range of nodes without any rule.
-    let fields: BTreeSet<_> = form.written().chain([Field::NodesUpTo]).collect();
+    let fields: BTreeSet<_> = ir.written().chain([Field::NodesUpTo]).collect();
     let is_written = |field: &Field| {
         fields.contains(field) || field.row().alternatives.iter().any(|other| fields.contains(other))
     };
     Field::stored().filter(is_written).collect()
 }
 
-fn guesses(form: &Form) -> Vec<Guess> {
-    let loosely = written(form).into_iter().filter(|field| keeps_its_value(*field)).map(Guess::ValueIfAny);
+fn guesses(ir: &Ir) -> Vec<Guess> {
+    let loosely = written(ir).into_iter().filter(|field| keeps_its_value(*field)).map(Guess::ValueIfAny);
     [Guess::Accepted, Guess::Queue, Guess::Note]
         .into_iter()
-        .chain(written(form).into_iter().map(Guess::Value))
+        .chain(written(ir).into_iter().map(Guess::Value))
         .chain(loosely)
         .collect()
 }
@@ -135,7 +135,7 @@ fn any_state(world: &World<'_>, guesses: &[Guess]) -> State {
         if guesses.is_empty() { Term::None } else { world.ended(&fresh(), part) }
     };
     let mut held = asked.clone();
-    for field in written(world.forms[0]).into_iter().filter(|field| world.matters(*field)) {
+    for field in written(world.irs[0]).into_iter().filter(|field| world.matters(*field)) {
         let value = afresh(&|ending| ending.job[field]);
         let is_fresh = logic.any([
             is_assumed(Guess::Value(field)),
@@ -143,7 +143,7 @@ fn any_state(world: &World<'_>, guesses: &[Guess]) -> State {
         ]);
         held[field] = logic.choose(is_fresh, value, anything(field));
     }
-    let is_filled = |field: Field| field.row().kept == Kept::Filled && world.matters(field);
+    let is_filled = |field: Field| field.row().storage == Storage::Defaulted && world.matters(field);
     let default = |field| match FILLED.iter().find(|(own, filled)| *own == field && world.matters(*filled)) {
         Some((_, filled)) => logic.or_else(asked[*filled], anything(*filled)),
         None => anything(field),
@@ -154,7 +154,7 @@ fn any_state(world: &World<'_>, guesses: &[Guess]) -> State {
         );
     let any_queue = logic.only_if(logic.free(), world.person("queue"));
     // Only an exempt submission leaves no note.
-    let has_seen = if world.forms[0].stage(Stage::Exempt).is_empty() { Bit::TRUE } else { logic.free() };
+    let has_seen = if world.irs[0].stage(Stage::Exempt).is_empty() { Bit::TRUE } else { logic.free() };
     State {
         queue: logic.choose(is_assumed(Guess::Queue), afresh(&|ending| ending.queue), any_queue),
         has_note: logic.any([has_seen, logic.free()]),

@@ -141,7 +141,7 @@ impl From<Property> for &str {
 
 /// Decides these properties of a policy. Fails only if no thread can be started.
 pub fn prove(policy: &Policy, wanted: &[Property], options: &Options) -> std::io::Result<Vec<Finding>> {
-    let settings = &policy.form().settings;
+    let settings = &policy.ir().settings;
     let mut findings = with_room_to_recurse(|| {
         let anyone = Prover::new(vec![policy], options, false);
         let ordinary = Prover::new(vec![policy], options, true);

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use jobweir_policy::form::{Context, Expr, Form};
+use jobweir_policy::ir::{Context, Expr, Ir};
 use jobweir_policy::{ClusterFacts, Field, Policy};
 use jobweir_slurm_text::scenario::Played;
 
@@ -91,8 +91,8 @@ impl<'p> Prover<'p> {
         Self { policies, options, is_ordinary, scenes: Default::default() }
     }
 
-    pub fn form(&self) -> &'p Form {
-        self.policies[0].form()
+    pub fn ir(&self) -> &'p Ir {
+        self.policies[0].ir()
     }
 
     pub fn facts(&self) -> &'p ClusterFacts {
@@ -192,7 +192,7 @@ impl<'p> Prover<'p> {
             }
             let draft =
                 Draft::new(&scene.world, &scene.requests, scene.actor, self.reads_the_clock(), values);
-            let is_sized = self.policies.iter().any(|policy| policy.form().reads_sizes());
+            let is_sized = self.policies.iter().any(|policy| policy.ir().reads_sizes());
             let variants = draft
                 .variants(self.facts())
                 .filter(|_| is_sized && values.is_settled && !question.is_exact());
@@ -232,15 +232,15 @@ impl<'p> Prover<'p> {
     fn reads_the_clock(&self) -> bool {
         let has_maintenance = self.options.facts.reservations.values().any(|facts| facts.maintenance);
         self.policies.iter().any(|policy| {
-            let form = policy.form();
-            let tests = form.invariants.iter().flat_map(|rule| rule.tests());
+            let ir = policy.ir();
+            let tests = ir.invariants.iter().flat_map(|rule| rule.tests());
             let is_clock = |expression: &Expr| {
                 matches!(expression, Expr::Context(Context::Now | Context::UntilMaintenance))
             };
             policy.reads(Field::Now)
                 || policy.reads(Field::Deadline)
                 || (has_maintenance && policy.reads(Field::TimeUntilMaintenance))
-                || crate::model::within(form, tests.map(|test| test.holds)).any(is_clock)
+                || crate::model::within(ir, tests.map(|test| test.holds)).any(is_clock)
         })
     }
 
@@ -262,13 +262,13 @@ impl<'p> Prover<'p> {
                 }
                 Setting::Lists(updates) => after(self.world([2, 2]), updates),
                 Setting::Anyhow => induction(&[]).scene,
-                Setting::Ever => any_history(self.form(), induction, || self.options.after_part(10)),
+                Setting::Ever => any_history(self.ir(), induction, || self.options.after_part(10)),
             }
         })
     }
 
     fn world(&self, room: [usize; 2]) -> World<'p> {
-        World::new(self.policies.iter().map(|policy| policy.form()).collect(), &self.options.facts, room)
+        World::new(self.policies.iter().map(|policy| policy.ir()).collect(), &self.options.facts, room)
     }
 
     /// Builds something with as much room in lists as a proof about it needs, which shows only once it is built.

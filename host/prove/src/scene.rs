@@ -35,7 +35,7 @@ impl<'s> Scene<'s> {
         let mut scene = Self::new(world, is_ordinary);
         let (world, logic) = (&scene.world, &scene.world.logic);
         scene.requests.push(world.request(Origin::Submission));
-        scene.calls = (0..world.forms.len())
+        scene.calls = (0..world.irs.len())
             .map(|policy| world.submit_to_slurm(policy, &scene.requests[0].job))
             .collect();
         for _ in 0..updates {
@@ -62,9 +62,9 @@ impl<'s> Scene<'s> {
     pub fn update_in(mut self, state: State) -> Self {
         let request = self.world.request(Origin::Update);
         // Two policies that decide alike may still differ in what they tolerate of a job that is past a rule.
-        let tolerates = self.world.forms.len() == 1;
+        let tolerates = self.world.irs.len() == 1;
         let update = |policy| Rc::new(self.world.update(policy, &state, &request, self.actor, tolerates));
-        self.calls = (0..self.world.forms.len()).map(update).collect();
+        self.calls = (0..self.world.irs.len()).map(update).collect();
         // Simple jobs spare the solver arithmetic when it is only to find that there is some job.
         self.wishes = [
             self.world.wish_for_few(&request),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use jobweir_engine::journal;
-use jobweir_policy::form::Stage;
+use jobweir_policy::ir::Stage;
 use jobweir_policy::script::Member;
 use jobweir_policy::{Decision, Field, Policy, Text, Value, decide};
 
@@ -33,7 +33,7 @@ impl<'d> Decisions<'d> {
         let recorded = call.recorded.filter(|_| setup.against.is_none());
         let now = decide(setup.policy.policy, call.input);
         let old = setup.against.map(|old| decide(old.policy, call.input));
-        let saw_clock = old.iter().chain([&now]).flat_map(|it| &it.script).any(|conduct| conduct.saw_clock);
+        let saw_clock = old.iter().chain([&now]).flat_map(|it| &it.script).any(|effects| effects.saw_clock);
         let old = old.map(|old| Cow::Owned(journal::Outcome::of(&old)));
         Self {
             now,
@@ -115,7 +115,7 @@ impl<'d> Decisions<'d> {
 
     fn members(&self) -> &Members {
         static NONE: Members = Members::new();
-        self.now.script.as_ref().map_or(&NONE, |conduct| &conduct.members)
+        self.now.script.as_ref().map_or(&NONE, |effects| &effects.members)
     }
 
     fn differing_members(&self, before: &journal::Outcome) -> Vec<Text> {
@@ -156,5 +156,5 @@ fn refuser(by: &Option<Text>, is_fault: bool) -> Refuser {
 }
 
 fn has_queues(policy: &Policy) -> bool {
-    !policy.form().stage(Stage::Queue).is_empty()
+    !policy.ir().stage(Stage::Queue).is_empty()
 }

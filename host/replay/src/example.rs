@@ -43,7 +43,7 @@ fn scenario(input: &Input, setup: &Setup<'_>, sight: &Sight) -> Scenario {
         }
     };
     let note = input.record.as_ref().and_then(|record| record.note.as_ref());
-    let options = setup.policy.policy.form().spank.iter().filter_map(|option| {
+    let options = setup.policy.policy.ir().spank.iter().filter_map(|option| {
         let value = input.spank.get(&option.key).or_else(|| option.recorded_in(note?))?;
         Some((option.key.clone(), value.clone()))
     });

@@ -3,52 +3,46 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jobweir_policy::Field;
-use jobweir_policy::form::{Claim, Effect, Expr, Form, Id, Test};
+use jobweir_policy::ir::{self, Claim, Effect, Expr, Id, Ir, Test};
 
 /// All that judging a submission may work out.
-pub(crate) fn expressions(form: &Form) -> impl Iterator<Item = &Expr> {
-    reached(form, |_| true).into_iter().map(|id| form.expression(id))
+pub(crate) fn expressions(ir: &Ir) -> impl Iterator<Item = &Expr> {
+    reached(ir, |_| true).into_iter().map(|id| ir.expression(id))
 }
 
 /// The stored fields that the rules are about. A test of `Nodes` needs that field, and not all those from which
 /// a missing one is estimated.
-pub(crate) fn needed_fields(form: &Form) -> BTreeSet<Field> {
+pub(crate) fn needed_fields(ir: &Ir) -> BTreeSet<Field> {
     let subject = |test: &Test| match &test.claim {
         Claim::About(subject, _) => Some((subject.value, subject.field.filter(|field| field.is_stored())?)),
         _ => None,
     };
-    let subjects: BTreeMap<Id, Field> = tests(form).filter_map(subject).collect();
-    let is_default = |id| matches!(form.expression(id), Expr::Assumed(field, _) if field.is_stored());
-    let field = |id: Id| match form.expression(id) {
+    let subjects: BTreeMap<Id, Field> = tests(ir).filter_map(subject).collect();
+    let is_default = |id| matches!(ir.expression(id), Expr::Assumed(field, _) if field.is_stored());
+    let field = |id: Id| match ir.expression(id) {
         Expr::Stored(_, field) | Expr::Carries(field) | Expr::Chosen(field) => Some(*field),
         _ => subjects.get(&id).copied(),
     };
-    reached(form, |id| !subjects.contains_key(&id) && !is_default(id)).into_iter().filter_map(field).collect()
+    reached(ir, |id| !subjects.contains_key(&id) && !is_default(id)).into_iter().filter_map(field).collect()
 }
 
-fn tests(form: &Form) -> impl Iterator<Item = &Test> {
-    form.rules.iter().flat_map(|rule| {
+fn tests(ir: &Ir) -> impl Iterator<Item = &Test> {
+    ir.rules.iter().flat_map(|rule| {
         let criteria = rule.criteria.iter().flat_map(|set| &set.tests);
         criteria.chain(rule.requirements.iter().map(|requirement| &requirement.test))
     })
 }
 
-fn reached(form: &Form, looks_inside: impl Fn(Id) -> bool) -> BTreeSet<Id> {
-    let mut pending: Vec<Id> = tests(form).map(|test| test.holds).collect();
-    pending.extend(form.calls.iter().flat_map(|call| call.operands()));
-    pending.extend(form.rules.iter().flat_map(|rule| &rule.captures));
-    for action in form.rules.iter().flat_map(|rule| &rule.actions) {
+fn reached(ir: &Ir, looks_inside: impl Fn(Id) -> bool) -> BTreeSet<Id> {
+    let mut pending: Vec<Id> = tests(ir).map(|test| test.holds).collect();
+    pending.extend(ir.calls.iter().flat_map(|call| call.operands()));
+    pending.extend(ir.rules.iter().flat_map(|rule| &rule.captures));
+    for action in ir.rules.iter().flat_map(|rule| &rule.actions) {
         match &action.effect {
             // A message that has no value refuses the job.
             Effect::Warn(message) | Effect::Reject(message) => pending.push(*message),
             effect => pending.extend(effect.operands()),
         }
     }
-    let mut visited = BTreeSet::new();
-    while let Some(id) = pending.pop() {
-        if visited.insert(id) && looks_inside(id) {
-            pending.extend(form.expression(id).operands());
-        }
-    }
-    visited
+    ir::reached(pending, |id| if looks_inside(id) { ir.expression(id).operands() } else { Vec::new() })
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use jobweir_policy::form::{Context, Expr, Fact};
+use jobweir_policy::ir::{Context, Expr, Fact};
 use jobweir_policy::script::Script;
 use jobweir_policy::spank::SpankOption;
-use jobweir_policy::{Field, Input, Kept, Policy, UserFacts, Value};
+use jobweir_policy::{Field, Input, Policy, Storage, UserFacts, Value};
 
 use crate::reach;
 
@@ -43,9 +43,9 @@ impl Sight {
     pub fn of<'p>(policies: impl IntoIterator<Item = &'p Policy>) -> Self {
         let mut sight = Self::default();
         for policy in policies {
-            let form = policy.form();
+            let ir = policy.ir();
             sight.variables.extend(policy.variables().iter().map(ToString::to_string));
-            for option in &form.spank {
+            for option in &ir.spank {
                 if sight.spank.iter().all(|known| known.key != option.key) {
                     sight.spank.push(option.clone());
                 }
@@ -55,24 +55,25 @@ impl Sight {
                 continue;
             }
             sight.sees_limits |= policy.reads_limits();
-            sight.sees_buffers |= jobweir_policy::buffers::are_read_by(policy);
+            sight.sees_buffers |= policy.reads_buffers();
             sight.read.extend(Field::ALL.iter().filter(|field| policy.reads(**field)));
-            let actions = form.rules.iter().flat_map(|rule| &rule.actions);
-            for field in actions.flat_map(|action| form.written_by(&action.effect)) {
+            let actions = ir.rules.iter().flat_map(|rule| &rule.actions);
+            for field in actions.flat_map(|action| ir.written_by(&action.effect)) {
                 sight.written.extend(field.row().alternatives.iter().chain([&field]));
             }
-            reach::expressions(form).for_each(|expression| sight.notice(expression));
-            sight.needed.extend(reach::needed_fields(form));
+            reach::expressions(ir).for_each(|expression| sight.notice(expression));
+            sight.needed.extend(reach::needed_fields(ir));
         }
         // All but verbatim fields go into the note, whose length can refuse a job.
-        let matters =
-            |field: Field| sight.has_script || sight.touches(field) || field.row().kept != Kept::Verbatim;
+        let matters = |field: Field| {
+            sight.has_script || sight.touches(field) || field.row().storage != Storage::Verbatim
+        };
         sight.matters = Field::stored().map(matters).collect();
         sight
     }
 
     /// What its text mentions is what is worth telling a person about.
-    fn notice_script(&mut self, script: &Script) {
+    fn notice_script(&mut self, script: &dyn Script) {
         let mentioned = || Field::stored().filter(|field| script.mentions(*field));
         self.read.extend(mentioned().chain([Field::Uid]));
         self.needed.extend(mentioned());

@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Read};
 use std::rc::Rc;
 
 use jobweir_engine::journal;
-use jobweir_policy::{CLUSTER_FIELDS, Kept, spank};
+use jobweir_policy::{Field, Storage, Trait, spank};
 use jobweir_slurm_text::history;
 
 use crate::Setup;
@@ -92,7 +92,7 @@ impl<'b> Source<'b> {
     /// What the policies need and the file lacks. For a journal, that depends on the line.
     pub fn gaps(&self, setup: &Setup<'_>, sight: &Sight) -> Gaps {
         let Reader::Accounting(reader) = &self.reader else { return Gaps::default() };
-        let facts = CLUSTER_FIELDS.iter().filter(|_| setup.cluster_file.is_none());
+        let facts = Field::having(Trait::FromFacts).filter(|_| setup.cluster_file.is_none());
         let variables = sight.variables.iter().map(|name| format!("Env[{name}]"));
         let mut gaps = Gaps { always: variables.collect(), without_note: Vec::new() };
         for option in &sight.spank {
@@ -102,8 +102,8 @@ impl<'b> Source<'b> {
         if sight.sees_limits && setup.cluster_file.is_none() {
             gaps.always.push(crate::sight::LIMITS.to_owned());
         }
-        for field in reader.missing().iter().chain(facts).filter(|field| sight.needs(**field)) {
-            let is_noted = !matches!(field.row().kept, Kept::Verbatim | Kept::Passing);
+        for field in reader.missing().iter().copied().chain(facts).filter(|field| sight.needs(*field)) {
+            let is_noted = !matches!(field.row().storage, Storage::Verbatim | Storage::Transient);
             if is_noted { &mut gaps.without_note } else { &mut gaps.always }.push(field.name().to_owned());
         }
         gaps

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use jobweir_policy::form::Stage;
+use jobweir_policy::ir::Stage;
 
 use crate::Setup;
 use crate::call::{Specimen, hours};
@@ -163,21 +163,21 @@ impl<'s> Summary<'s> {
 
     pub fn report(mut self) -> Report {
         self.add_caveats();
-        let form = self.setup.policy.policy.form();
+        let ir = self.setup.policy.policy.ir();
         let jobs_in = |place| self.by_place.get(&place).copied().unwrap_or(0);
         let (jobs, rejected) = (self.by_place.values().sum(), jobs_in(Place::Refused));
         let queue = |name: String| Count { jobs: jobs_in(Place::Queue(name.clone())), name };
         let mut queues: Vec<_> =
-            form.rules[form.stage(Stage::Queue)].iter().map(|rule| queue(rule.label.to_string())).collect();
+            ir.rules[ir.stage(Stage::Queue)].iter().map(|rule| queue(rule.label.to_string())).collect();
         // An update that the policy leaves alone stays in the queue that its note names, which may be gone.
         for place in self.by_place.keys() {
             if let Place::Queue(name) = place
-                && form.rules[form.stage(Stage::Queue)].iter().all(|rule| rule.label != *name)
+                && ir.rules[ir.stage(Stage::Queue)].iter().all(|rule| rule.label != *name)
             {
                 queues.push(queue(name.clone()));
             }
         }
-        let unused = form
+        let unused = ir
             .rules
             .iter()
             .enumerate()

@@ -49,7 +49,7 @@ impl<'w> Worker<'w> {
             is_listing,
             memory,
             key: Vec::new(),
-            has_acted: vec![false; setup.policy.policy.form().rules.len()],
+            has_acted: vec![false; setup.policy.policy.ir().rules.len()],
             file: String::new(),
             tally: Tally::default(),
         };

@@ -1,8 +1,7 @@
 //! Runs a component that exports `job-submit`, which interprets a site's script as the whole policy.
 
-use jobweir_policy::script::{
-    Bytes, Entry, Interpreter, Member, MemberWrite, Object, Returned, Run, Session, Takes,
-};
+use jobweir_lua_host::{Entry, Interpreter, Run, Session};
+use jobweir_policy::script::{Bytes, Member, MemberWrite, Object, Returned, Takes};
 use wasmtime::component::{Linker, LinkerInstance};
 use wasmtime::{Result, Store, StoreContextMut};
 

@@ -89,7 +89,7 @@ impl Scenario {
         let mut owner = Input::submission(Job::new(), &self.user, self.cluster.clone());
         (owner.now, owner.release) = (self.client.now, self.client.release);
         let submission =
-            self.client_of(&owner).submission_with(&policy.form().spank, &self.words, read_file)?;
+            self.client_of(&owner).submission_with(&policy.ir().spank, &self.words, read_file)?;
         let is_heterogeneous = submission.components.len() > 1;
         let mut calls = Vec::new();
         for ((request, slots), spank) in
@@ -103,7 +103,7 @@ impl Scenario {
             {
                 input.request.put(Field::FirstLicenses, decision.job.get(Field::Licenses).cloned());
             }
-            jobweir_policy::buffers::settle(&mut input.request, policy);
+            policy.settle_buffers(&mut input.request);
             calls.push(self.call(policy, input, slots));
             if calls.iter().any(Call::is_refused) {
                 break;

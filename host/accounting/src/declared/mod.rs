@@ -5,7 +5,7 @@ mod users;
 
 use std::collections::{BTreeMap, HashMap};
 
-use jobweir_policy::form::SERVICE_LEVEL_KEYS;
+use jobweir_policy::ir::SERVICE_LEVEL_KEYS;
 use jobweir_policy::yaml::{Entry, Node, Reader, Shape, Span};
 use jobweir_policy::{Diagnostics, Policy, Severity, Text};
 

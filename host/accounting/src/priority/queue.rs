@@ -14,9 +14,6 @@ use crate::{Accounting, Value};
 const JOB_COLUMNS: &str = "--Format=JobID:|,JobArrayID:|,State:|,UserName:|,Account:|,Partition:|,QOS:|,\
     PriorityLong:|,AccrueTime:|,NumNodes:|,NumCPUs:|,TimeLimit:|,Nice:|,tres-alloc:";
 
-/// The first release in which a job can list several QOS.
-const QOS_LISTS: Release = Release::new(24, 11);
-
 /// Jobs, with the parts of a cluster that weigh on them.
 #[derive(Clone, Debug)]
 pub struct Queue {
@@ -132,7 +129,7 @@ impl Queue {
     }
 
     pub(super) fn reported(&self, job: &Job, partition: &str, qos: &str) -> Option<&Reported> {
-        let qos = if self.config.release >= QOS_LISTS { qos } else { "" };
+        let qos = if self.config.release.has_qos_lists() { qos } else { "" };
         self.reported.get(&(job.record.clone(), partition.to_owned(), qos.to_owned()))
     }
 }
@@ -201,7 +198,7 @@ fn jobs(run: Run<'_>, ids: &[String]) -> Result<Vec<Job>, Error> {
 }
 
 fn reported(run: Run<'_>, release: Release) -> Result<HashMap<(String, String, String), Reported>, Error> {
-    let qos = if release >= QOS_LISTS { "%n" } else { "" };
+    let qos = if release.has_qos_lists() { "%n" } else { "" };
     let format = format!("--format=%i|%r|{qos}|%Y|%A|%B|%F|%J|%P|%Q|%S|%N|%j|%T");
     let text = output(run, &["sprio", "--local", "--noheader", &format])?;
     let line = |row: Result<[&str; 14], Error>| {

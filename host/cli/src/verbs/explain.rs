@@ -49,7 +49,7 @@ pub fn run(options: Options) -> Result<Outcome> {
         )?,
         Format::Text => {
             let stories =
-                played.steps.iter().map(|step| Story { form: revision.policy().form(), step }.to_string());
+                played.steps.iter().map(|step| Story { ir: revision.policy().ir(), step }.to_string());
             write!(out, "{}", stories.collect::<Vec<_>>().join("\n"))?;
         }
     }
@@ -96,9 +96,9 @@ fn call_json(call: &Call) -> Json {
     if !calls.is_empty() {
         step["calls"] = calls.into();
     }
-    if let Some(conduct) = &decision.script {
-        step["returned"] = json!(conduct.returned.as_ref().map(|returned| returned.code));
-        step["members"] = json!(conduct.members);
+    if let Some(effects) = &decision.script {
+        step["returned"] = json!(effects.returned.as_ref().map(|returned| returned.code));
+        step["members"] = json!(effects.members);
     }
     step
 }

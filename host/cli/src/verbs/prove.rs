@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anstyle::AnsiColor;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jobweir_policy::form::Form;
+use jobweir_policy::ir::Ir;
 use jobweir_prove::{Finding, Outcome as Proof, Property};
 use serde_json::json;
 
@@ -51,13 +51,13 @@ pub fn run(options: Options) -> Result<Outcome> {
     let mut out = anstream::stdout().lock();
     let scope = match &options.site.cluster {
         None => Some(format!("without --cluster, {ANY_NODES}, and no user has groups or defaults")),
-        Some(_) if facts.describes_nodes() || !policy.form().reads_sizes() => None,
+        Some(_) if facts.describes_nodes() || !policy.ir().reads_sizes() => None,
         Some(_) => Some(format!("the facts give no Nodes, so {ANY_NODES}")),
     };
     match options.site.format {
         Format::Json => writeln!(out, "{:#}", json!({"results": findings, "scope": scope}))?,
         Format::Text => {
-            print(&mut out, policy.form(), &findings)?;
+            print(&mut out, policy.ir(), &findings)?;
             scope.map_or(Ok(()), |scope| writeln!(out, "note: {scope}"))?;
         }
     }
@@ -71,7 +71,7 @@ pub fn run(options: Options) -> Result<Outcome> {
     Ok(findings::outcome(&findings))
 }
 
-fn print(out: &mut impl Write, form: &Form, findings: &[Finding]) -> io::Result<()> {
+fn print(out: &mut impl Write, ir: &Ir, findings: &[Finding]) -> io::Result<()> {
     for alike in findings.chunk_by(|a, b| a.property == b.property) {
         let is_summed_up =
             |finding: &&Finding| finding.property == Property::Reachable && finding.outcome == Proof::Proved;
@@ -82,12 +82,12 @@ fn print(out: &mut impl Write, form: &Form, findings: &[Finding]) -> io::Result<
         alike
             .iter()
             .filter(|finding| !is_summed_up(finding))
-            .try_for_each(|finding| print_one(out, form, finding))?;
+            .try_for_each(|finding| print_one(out, ir, finding))?;
     }
     Ok(())
 }
 
-fn print_one(out: &mut impl Write, form: &Form, finding: &Finding) -> io::Result<()> {
+fn print_one(out: &mut impl Write, ir: &Ir, finding: &Finding) -> io::Result<()> {
     let (style, outcome) = match finding.outcome {
         Proof::Proved => (GOOD, "proved "),
         Proof::Refuted => (BAD, "refuted"),
@@ -97,7 +97,7 @@ fn print_one(out: &mut impl Write, form: &Form, finding: &Finding) -> io::Result
     let place = finding
         .span
         .filter(|_| finding.outcome != Proof::Proved)
-        .map(|span| format!(" ({})", form.sources.place(span)));
+        .map(|span| format!(" ({})", ir.sources.place(span)));
     writeln!(
         out,
         "{style}{outcome}{style:#}  {}{subject}{}",

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use jobweir_policy::{Access, ERROR_CODES, Field};
+use jobweir_policy::{Access, ERROR_CODES, Field, Trait};
 
 use super::Outcome;
 
@@ -39,7 +39,7 @@ fn table(out: &mut impl Write, title: &str, belongs: impl Fn(Field) -> bool) -> 
     for field in Field::ALL.iter().filter(|field| field.is_public() && belongs(**field)) {
         let row = field.row();
         let mark = if matches!(row.access, Access::Admin | Access::Submission) { "¹" } else { "" };
-        let case = if row.folded { ", in lower case" } else { "" };
+        let case = if field.is(Trait::Folded) { ", in lower case" } else { "" };
         let (kind, option, key) = (row.kind.describe(), code(row.option), code(row.key));
         writeln!(out, "| `{}`{mark} | {kind}{case} | {option} | {key} | {} |", row.name, row.description)?;
     }

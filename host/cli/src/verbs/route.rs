@@ -64,7 +64,7 @@ pub fn run(options: &Options) -> Result<Outcome> {
     let mut answers = Vec::new();
     for ((cluster, revision), mut scenario) in clusters.iter().zip(&revisions).zip(scenarios) {
         // One command reads the line for all of them, so it has the options that any of them declares.
-        for option in revisions.iter().flat_map(|revision| &revision.policy().form().spank) {
+        for option in revisions.iter().flat_map(|revision| &revision.policy().ir().spank) {
             allow(&mut scenario.client.spank_options, option);
         }
         let answer = ask(cluster, &clusters, revision.policy(), scenario, &files);

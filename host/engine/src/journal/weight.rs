@@ -1,6 +1,6 @@
 //! Estimates the memory that a waiting decision holds, without serialising it.
 
-use jobweir_policy::script::{Bytes, Conduct};
+use jobweir_policy::script::{Bytes, ScriptEffects};
 use jobweir_policy::{ClusterFacts, Decision, Input, Job, Note, Text};
 
 /// One small record, with its share of the list or map that holds it.
@@ -30,7 +30,7 @@ fn of_decision(decision: &Decision) -> usize {
         + of_job(&decision.job)
         + of_note(decision.note.as_ref())
         + (decision.changes.len() + decision.writes.len()) * MEMBER
-        + decision.script.as_deref().map_or(0, of_conduct)
+        + decision.script.as_deref().map_or(0, of_effects)
         + decision.messages.iter().chain(&decision.log).map(String::len).sum::<usize>()
 }
 
@@ -43,10 +43,10 @@ pub(super) fn of_facts(cluster: &ClusterFacts) -> usize {
 }
 
 /// Each write may be held again as a change.
-fn of_conduct(conduct: &Conduct) -> usize {
-    let writes = conduct.writes.iter().map(|write| 2 * (MEMBER + write.name.size() + write.value.size()));
-    let log = conduct.log.iter().map(|line| line.text.len());
-    writes.chain(log).chain(conduct.told.iter().map(Bytes::size)).chain([conduct.consulted.size()]).sum()
+fn of_effects(effects: &ScriptEffects) -> usize {
+    let writes = effects.writes.iter().map(|write| 2 * (MEMBER + write.name.size() + write.value.size()));
+    let log = effects.log.iter().map(|line| line.text.len());
+    writes.chain(log).chain(effects.told.iter().map(Bytes::size)).chain([effects.consulted.size()]).sum()
 }
 
 fn of_note(note: Option<&Note>) -> usize {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jobweir_engine::journal::Mode;
 use jobweir_engine::status::Event;
-use jobweir_policy::Field;
+use jobweir_policy::{Field, Trait};
 
 use super::{Host, abi, array, bytes, c_string, mode, text};
 use crate::logins::Login;
@@ -200,7 +200,7 @@ impl<'a> Call<'a> {
         let Some(row) = self.row(field) else { return };
         let owned;
         let (kind, number, text) = match value {
-            Some(Raw::Flag(false)) if field.is_switch() => (abi::UNSET, 0, ptr::null()),
+            Some(Raw::Flag(false)) if field.is(Trait::Switch) => (abi::UNSET, 0, ptr::null()),
             None => (abi::UNSET, 0, ptr::null()),
             Some(Raw::Number(number)) => (abi::NUMBER, number, ptr::null()),
             Some(Raw::Flag(flag)) => (abi::FLAG, flag.into(), ptr::null()),

@@ -10,20 +10,6 @@ use jobweir_policy::{ClusterFacts, ERROR_CODES, Field, Release, Text};
 
 use super::{Level, abi, array, bytes, c_string, mode, text};
 
-/// The stored fields that are not in the adapter's table: a job's `argv` and `batch` give the first three,
-/// and jobweir works out the others.
-const WITHOUT_A_ROW: [Field; 9] = [
-    Field::Interactive,
-    Field::Arguments,
-    Field::ArgumentCount,
-    Field::Resized,
-    Field::FirstLicenses,
-    Field::FilledAccount,
-    Field::FilledQos,
-    Field::FilledPartition,
-    Field::FilledTimeLimit,
-];
-
 /// The controller that has loaded this library.
 pub struct Host {
     pub(super) adapter: &'static abi::Host,
@@ -71,9 +57,7 @@ impl Host {
                 gres_prefix: text(adapter.gres_prefix).unwrap_or_default(),
             }
         };
-        let fields =
-            Field::stored().filter(|field| !WITHOUT_A_ROW.contains(field) && !host.fields.contains(field));
-        let fields = fields.filter(|field| !jobweir_policy::buffers::FIELDS.contains(field));
+        let fields = Field::stored().filter(|field| field.row().c.is_some() && !host.fields.contains(field));
         let codes = ERROR_CODES.iter().copied().filter(|code| !host.codes.contains_key(*code));
         match fields.map(Field::name).chain(codes).next() {
             Some(name) => Err(format!("the adapter lacks `{name}`")),

@@ -5,8 +5,8 @@ use std::ffi::{CString, c_void};
 use std::ptr;
 use std::rc::Rc;
 
+use jobweir_lua_host::members::{self, SlotValue};
 use jobweir_policy::Release;
-use jobweir_policy::members::{self, Held};
 use jobweir_policy::script::{Bytes, Controller, Member, MemberWrite, Object};
 
 use super::{Call, abi, array, bytes};
@@ -32,7 +32,7 @@ impl Drop for Lease {
 enum Answer {
     Flag(bool),
     Signed(i64),
-    Held(Held),
+    SlotValue(SlotValue),
 }
 
 impl Call<'_> {
@@ -56,7 +56,7 @@ impl Call<'_> {
                     self.write_member(
                         abi::Object::Environment,
                         &write.name.0,
-                        Some(Held::Text(value.clone())),
+                        Some(SlotValue::Text(value.clone())),
                     );
                 }
                 (.., Some((slot, held))) => self.write_member(abi::Object::JobDesc, slot.as_bytes(), held),
@@ -67,15 +67,15 @@ impl Call<'_> {
         unsafe { (self.host.adapter.keep_raw)(self.call.context) }
     }
 
-    fn write_member(&self, object: abi::Object, name: &[u8], held: Option<Held>) {
+    fn write_member(&self, object: abi::Object, name: &[u8], held: Option<SlotValue>) {
         let owned;
         let (kind, number, text) = match held {
-            Some(Held::Bits(bits)) => (abi::UNSIGNED, bits.cast_signed(), ptr::null()),
-            Some(Held::Text(text)) => {
+            Some(SlotValue::Bits(bits)) => (abi::UNSIGNED, bits.cast_signed(), ptr::null()),
+            Some(SlotValue::Text(text)) => {
                 owned = until_nul(&text.0);
                 (abi::TEXT, 0, owned.as_ptr())
             }
-            Some(Held::Texts(_)) | None => (abi::UNSET, 0, ptr::null()),
+            Some(SlotValue::Texts(_)) | None => (abi::UNSET, 0, ptr::null()),
         };
         let value = abi::Member { kind, number, text, texts: ptr::null() };
         // SAFETY: the context is this call's, and the adapter copies the strings.
@@ -102,18 +102,18 @@ impl Controller for Live {
         if object == Object::JobDesc {
             return members::slot_read(self.release, name, |slot| {
                 match self.ask(object, key, slot.as_bytes())? {
-                    Answer::Flag(flag) => Some(Held::Bits(flag.into())),
-                    Answer::Signed(number) => Some(Held::Bits(number.cast_unsigned())),
-                    Answer::Held(held) => Some(held),
+                    Answer::Flag(flag) => Some(SlotValue::Bits(flag.into())),
+                    Answer::Signed(number) => Some(SlotValue::Bits(number.cast_unsigned())),
+                    Answer::SlotValue(held) => Some(held),
                 }
             });
         }
         Some(match self.ask(object, key, name)? {
             Answer::Flag(flag) => Member::Flag(flag),
             Answer::Signed(number) => Member::Number(number as f64),
-            Answer::Held(Held::Bits(bits)) => Member::Number(bits as f64),
-            Answer::Held(Held::Text(text)) => Member::Text(text),
-            Answer::Held(Held::Texts(texts)) => Member::Texts(texts),
+            Answer::SlotValue(SlotValue::Bits(bits)) => Member::Number(bits as f64),
+            Answer::SlotValue(SlotValue::Text(text)) => Member::Text(text),
+            Answer::SlotValue(SlotValue::Texts(texts)) => Member::Texts(texts),
         })
     }
 
@@ -123,7 +123,8 @@ impl Controller for Live {
             // SAFETY: the call is in progress on this thread, and the sink is what `copy` expects.
             unsafe { (self.adapter.keys)(context, object, copy, sink(&mut answers)) }
         }
-        let text = |answer| if let Answer::Held(Held::Text(key)) = answer { Some(key) } else { None };
+        let text =
+            |answer| if let Answer::SlotValue(SlotValue::Text(key)) = answer { Some(key) } else { None };
         let mut keys: Vec<_> = answers.into_iter().filter_map(text).collect();
         keys.sort_unstable();
         keys
@@ -162,12 +163,12 @@ unsafe extern "C" fn copy(sink: *mut c_void, member: *const abi::Member) {
         let answer = match member.kind {
             abi::FLAG => Some(Answer::Flag(member.number != 0)),
             abi::NUMBER => Some(Answer::Signed(member.number)),
-            abi::UNSIGNED => Some(Answer::Held(Held::Bits(member.number.cast_unsigned()))),
+            abi::UNSIGNED => Some(Answer::SlotValue(SlotValue::Bits(member.number.cast_unsigned()))),
             abi::TEXTS => {
                 let texts = array(member.texts, member.number as u32).iter().map_while(|entry| text(*entry));
-                Some(Answer::Held(Held::Texts(texts.collect())))
+                Some(Answer::SlotValue(SlotValue::Texts(texts.collect())))
             }
-            _ => text(member.text).map(Held::Text).map(Answer::Held),
+            _ => text(member.text).map(SlotValue::Text).map(Answer::SlotValue),
         };
         (*sink.cast::<Vec<Answer>>()).extend(answer);
     }

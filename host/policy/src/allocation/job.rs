@@ -4,44 +4,6 @@ use super::{Span, spread, times};
 use crate::syntax::resources;
 use crate::{Field, UNLIMITED, Value};
 
-/// The fields that [`JobSize`] and the choice of nodes read.
-pub const SIZE_FIELDS: [Field; 34] = [
-    Field::Nodes,
-    Field::NodesUpTo,
-    Field::UseMinNodes,
-    Field::SpreadJob,
-    Field::Resized,
-    Field::Tasks,
-    Field::TasksPerNode,
-    Field::TasksPerSocket,
-    Field::TasksPerCore,
-    Field::TasksPerGpu,
-    Field::CpusPerTask,
-    Field::CpusPerGpu,
-    Field::CpusAtLeast,
-    Field::CpusPerNodeAtLeast,
-    Field::SocketsPerNode,
-    Field::CoresPerSocket,
-    Field::ThreadsPerCore,
-    Field::CoreSpec,
-    Field::ThreadSpec,
-    Field::Memory,
-    Field::MemoryPerCpu,
-    Field::MemoryPerGpu,
-    Field::Exclusive,
-    Field::Overcommit,
-    Field::BindsGres,
-    Field::Gres,
-    Field::GresPerJob,
-    Field::GresPerTask,
-    Field::GresPerSocket,
-    Field::Features,
-    Field::Prefer,
-    Field::NodeList,
-    Field::ExcludeNodes,
-    Field::Reservation,
-];
-
 /// How a job's GPUs follow from its nodes or tasks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Gpus {
@@ -138,7 +100,7 @@ impl JobSize {
     }
 
     /// The job as Slurm 22.05 takes it. That also gives each node the CPUs of its tasks per node, however few tasks the job has.
-    pub fn before_23_02(self) -> Self {
+    pub fn as_old_slurm_takes_it(self) -> Self {
         let has_fewer = |each: &i64| !self.overcommits && self.tasks.is_some_and(|tasks| tasks < *each);
         let for_tasks =
             times(self.tasks_per_node.filter(has_fewer).unwrap_or(0), self.cpus_per_task.unwrap_or(1));

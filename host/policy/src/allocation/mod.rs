@@ -7,13 +7,14 @@
 mod count;
 mod fit;
 mod job;
+mod measure;
 mod node;
 mod sizes;
 
 pub(crate) use self::count::node_counts;
 pub(crate) use self::fit::{Fit, Memory, Whole};
-pub use self::job::SIZE_FIELDS;
 pub(crate) use self::job::{Gpus, JobSize};
+pub use self::measure::{Measure, Size};
 pub(crate) use self::node::{Node, Wanted};
 pub(crate) use self::sizes::Share;
 use crate::UNLIMITED;

@@ -4,7 +4,7 @@
 //! the number of nodes, so those of a range of nodes are found at its two ends.
 
 use super::{Fit, Gpus, Memory, Span, spread, times};
-use crate::form::{Measure, Size};
+use super::{Measure, Size};
 
 /// Some of the ways in which a job can be laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

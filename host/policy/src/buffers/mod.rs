@@ -11,23 +11,8 @@ mod option;
 use self::demand::Demand;
 use self::lines::Dialect;
 pub use self::option::spliced;
-use crate::{Field, Job, Policy};
-
-/// The stored fields that [`read`] fills in.
-pub const FIELDS: [Field; 9] = [
-    Field::BurstBuffer,
-    Field::JobBufferCapacity,
-    Field::PersistentBufferCapacity,
-    Field::BufferSwap,
-    Field::BufferPool,
-    Field::UsesPersistentBuffer,
-    Field::DestroysPersistentBuffer,
-    Field::StagesIn,
-    Field::StagesOut,
-];
-
-/// The largest capacity, in MB, that is not taken for all there is.
-pub const LARGEST: i64 = 1 << 40;
+use crate::job::LARGEST_BUFFER as LARGEST;
+use crate::{Field, Job, Trait};
 
 /// Stands in `BufferPool` for a buffer that names no pool.
 pub const DEFAULT_POOL: &str = "default";
@@ -60,25 +45,9 @@ pub fn read(job: &mut Job, script: Option<&str>, option: Option<&str>) {
     demand.put_in(job);
 }
 
-/// Whether a policy needs the fields. A Lua script reads Slurm's own members instead.
-pub fn are_read_by(policy: &Policy) -> bool {
-    policy.script().is_none()
-        && FIELDS.iter().chain([&Field::BufferCapacity]).any(|field| policy.reads(*field))
-}
-
-/// Leaves a submission's fields to a policy that reads them, and to no other. For the first, a job without a
-/// buffer says so, which lets a journal's reader tell it from one that nobody looked at.
-pub fn settle(request: &mut Job, policy: &Policy) {
-    if !are_read_by(policy) {
-        FIELDS.iter().for_each(|field| request.put(*field, None));
-    } else if request.get(Field::BurstBuffer).is_none() {
-        request.set(Field::BurstBuffer, false);
-    }
-}
-
-/// Whether a field is one of [`FIELDS`] or their total.
+/// Whether a field is one of those that [`read`] fills in, or their total.
 pub fn is_about_them(field: Field) -> bool {
-    field == Field::BufferCapacity || FIELDS.contains(&field)
+    field == Field::BufferCapacity || field.is(Trait::Buffer)
 }
 
 /// What C's `isspace` takes for a space.

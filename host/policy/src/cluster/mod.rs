@@ -11,25 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use self::hardware::{NodeKind, OverSubscribe, SelectFacts, SizeSettings};
 pub(crate) use self::limits::{Allocation, Allocations, Amounts, Enforced, Limit, Millionths, QosFlag, Tres};
-use crate::{Field, Release, Text};
-
-/// The fields that only the cluster's facts can give.
-pub const CLUSTER_FIELDS: [Field; 11] = [
-    Field::AccountAncestor,
-    Field::Cluster,
-    Field::PartitionMaxTime,
-    Field::PartitionCpusPerNode,
-    Field::TimeUntilMaintenance,
-    Field::ActorIsCoordinator,
-    Field::CpuBalance,
-    Field::GpuBalance,
-    Field::NodeBalance,
-    Field::BillingBalance,
-    Field::FairShare,
-];
-
-/// The fields that the name service gives. Offline they come from the cluster's facts, or from a job's history.
-pub const LOGIN_FIELDS: [Field; 2] = [Field::Groups, Field::Uid];
+use crate::{Release, Text};
 
 /// The cluster's facts. Every part is optional. Names of QOS and accounts are in lower case, times are
 /// minutes, and an absent limit is no limit.

@@ -4,7 +4,7 @@ use super::Compiler;
 use super::key::{self, OTHER_ACTIONS, Verb, View};
 use super::rule::Body;
 use crate::extension::Role;
-use crate::form::{Action, Assignment, Binary, Comparison, Edit, Effect, Id, Inherited, Source, Unary};
+use crate::ir::{Action, Assignment, Binary, Comparison, Edit, Effect, Id, Inherited, Source, Unary};
 use crate::syntax::features;
 use crate::yaml::{Entry, Node};
 use crate::{Field, Kind, Value};
@@ -208,7 +208,7 @@ impl Compiler<'_> {
             let help = format!("did you mean `Execution{0}` or `Default{0}`?", entry.key);
             return self.reader.fail_with(entry.span, format!("unknown key `{}`", entry.key), help);
         }
-        let hooks = self.form.hooks().filter(|hook| hook.role == Role::Apply).map(|hook| hook.name.clone());
+        let hooks = self.ir.hooks().filter(|hook| hook.role == Role::Apply).map(|hook| hook.name.clone());
         let known = key::actions().map(|(key, ..)| key).chain(OTHER_ACTIONS.map(String::from)).chain(hooks);
         self.reader.unknown(entry.span, "key", &entry.key, known);
         None

@@ -4,7 +4,7 @@ use super::Compiler;
 use super::key::{self, COMPOUND_TESTS};
 use super::rule::Body;
 use crate::extension::Role;
-use crate::form::{Claim, CriteriaSet, Expr, Id, Inherited, Measure, Requirement, Test};
+use crate::ir::{Claim, CriteriaSet, Expr, Id, Inherited, Measure, Requirement, Test};
 use crate::yaml::{Entry, Node};
 use crate::{ERROR_CODES, codes};
 
@@ -27,10 +27,10 @@ impl Compiler<'_> {
         let before = body.captures.clone();
         let (mut sets, mut captures) = (Vec::new(), Vec::new());
         for map in node.items() {
-            body.is_lasting = Id::FALSE;
+            body.is_persistent = Id::FALSE;
             let entries = self.reader.map(map, "a set of criteria");
             let tests = entries.iter().filter_map(|entry| self.test(entry, Role::Match, body)).collect();
-            sets.push(CriteriaSet { span: map.span, tests, is_lasting: body.is_lasting });
+            sets.push(CriteriaSet { span: map.span, tests, is_persistent: body.is_persistent });
             captures.push(std::mem::replace(&mut body.captures, before.clone()));
         }
         let nth = |index| {
@@ -135,11 +135,11 @@ impl Compiler<'_> {
                 Some((b.not(b.any(sets.iter().map(|set| self.matches(set)))), claim))
             }
             "AnyOf" => {
-                let was_lasting = body.is_lasting;
+                let was_lasting = body.is_persistent;
                 let sets = self.criteria(&entry.value, body);
                 let now_lasting =
-                    b.cases(sets.iter().map(|set| (self.matches(set), set.is_lasting)), Id::FALSE);
-                body.is_lasting = b.any([was_lasting, now_lasting]);
+                    b.cases(sets.iter().map(|set| (self.matches(set), set.is_persistent)), Id::FALSE);
+                body.is_persistent = b.any([was_lasting, now_lasting]);
                 Some((b.any(sets.iter().map(|set| self.matches(set))), Claim::AnyOf(summaries().collect())))
             }
             "Holds" => self.comparison(&entry.value, role == Role::Validate, body),
@@ -171,7 +171,7 @@ impl Compiler<'_> {
         let tests = readable.iter().flat_map(|(name, kind)| key::tests_of(name, *kind)).map(|(key, _)| key);
         let tests = tests.chain(COMPOUND_TESTS.map(String::from)).map(|key| format!("{prefix}{key}"));
         let beside = ["Message", "Code"].into_iter().filter(|_| role == Role::Validate);
-        let hooks = self.form.hooks().filter(|hook| hook.role == role).map(|hook| hook.name.as_str());
+        let hooks = self.ir.hooks().filter(|hook| hook.role == role).map(|hook| hook.name.as_str());
         self.reader.unknown(entry.span, "key", key, tests.chain(hooks.chain(beside).map(String::from)));
         None
     }

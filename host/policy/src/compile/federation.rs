@@ -2,24 +2,12 @@
 
 use super::Compiler;
 use crate::Text;
+use crate::ir::Sibling;
 use crate::job::value::clipped;
-use crate::yaml::{Entry, Node, Span};
+use crate::yaml::{Entry, Node};
 
 /// Slurm's own limit.
 const MOST_CLUSTERS: usize = 63;
-
-/// One cluster of a federation. Its paths start from the policy's folder, and loading opens neither.
-#[derive(Clone, Debug)]
-pub struct Sibling {
-    /// Its ClusterName, in lower case as Slurm has it.
-    pub name: Text,
-    /// The place of the name.
-    pub span: Span,
-    /// The file of its policy.
-    pub policy: Text,
-    /// The file of its facts.
-    pub facts: Option<Text>,
-}
 
 impl Compiler<'_> {
     pub(super) fn federation(&mut self, section: &Node) {
@@ -31,9 +19,9 @@ impl Compiler<'_> {
         }
         for entry in entries {
             let Some(sibling) = self.sibling(entry) else { continue };
-            match self.form.federation.iter().find(|other| other.name == sibling.name) {
+            match self.ir.federation.iter().find(|other| other.name == sibling.name) {
                 Some(first) => self.given_twice("federation", entry, first.span),
-                None => self.form.federation.push(sibling),
+                None => self.ir.federation.push(sibling),
             }
         }
     }

@@ -8,12 +8,12 @@ use super::key::{self, Bound, Suffix, TestKey, Verb, View};
 use super::reading::Target;
 use super::rule::Body;
 use super::test::Tested;
-use crate::form::{
-    Action, Arithmetic, Check, Choices, Comparison, Effect, Expr, Form, Id, Measure, Requirement, Size,
-    Source, Test,
+use crate::ir::{
+    Action, Arithmetic, Check, Choices, Comparison, Effect, Expr, Id, Ir, Measure, Requirement, Size, Source,
+    Test,
 };
 use crate::yaml::Entry;
-use crate::{Field, SIZE_FIELDS, codes};
+use crate::{Field, Trait, codes};
 
 impl Compiler<'_> {
     /// What a test comes to as a requirement, which asks more than a criterion in two cases.
@@ -68,7 +68,7 @@ impl Compiler<'_> {
         let bounded = self.measured_job(View::Plain, Some(Measure::Bound));
         let totals =
             [Field::Nodes, Field::Tasks, Field::Cpus, Field::Gpus].map(|field| bounded.reading(field).high);
-        let grant = &mut self.form.grant;
+        let grant = &mut self.ir.grant;
         grant.totals = totals;
         let counts = [Field::Nodes, Field::NodesUpTo, Field::NodeList, Field::GresPerJob];
         grant.recounts = counts.iter().any(|field| written.contains(field));
@@ -83,7 +83,7 @@ impl Compiler<'_> {
             .map(|field| named_arch(b, &self.architectures, b.stored(Source::Current, field)));
         grant.named_arch = [named, b.first([preferred, named])];
         if grant.all.overlaps(Choices::NODES.and(Choices::LEAST)) {
-            read.extend(SIZE_FIELDS.into_iter().chain([Field::Partition]));
+            read.extend(Field::having(Trait::Size).chain([Field::Partition]));
         }
         if grant.all.overlaps(Choices::NODES) {
             // An update cannot write `UseMinNodes` or `TasksPerNode`, so the record keeps what it has of those.
@@ -105,11 +105,11 @@ impl Compiler<'_> {
 }
 
 /// Works out which of Slurm's choices each expression and each rule depends on.
-pub(super) fn find_choices(form: &mut Form) {
-    let mut choices: Vec<Choices> = Vec::with_capacity(form.expressions.len());
-    for expression in &form.expressions {
+pub(super) fn find_choices(ir: &mut Ir) {
+    let mut choices: Vec<Choices> = Vec::with_capacity(ir.expressions.len());
+    for expression in &ir.expressions {
         let operands = match expression {
-            Expr::Guest(call) => form.calls[*call].operands(),
+            Expr::Guest(call) => ir.calls[*call].operands(),
             _ => expression.operands(),
         };
         let of_operands =
@@ -117,9 +117,9 @@ pub(super) fn find_choices(form: &mut Form) {
         choices.push(expression.choices_with(of_operands));
     }
     let with_test = |all: Choices, test: &Test| all.and(choices[test.holds.index()]);
-    let rules = || form.rules.iter().chain(&form.invariants);
-    form.grant.of_rules = rules().map(|rule| rule.tests().fold(Choices::default(), with_test)).collect();
-    form.grant.of_criteria =
+    let rules = || ir.rules.iter().chain(&ir.invariants);
+    ir.grant.of_rules = rules().map(|rule| rule.tests().fold(Choices::default(), with_test)).collect();
+    ir.grant.of_criteria =
         rules().map(|rule| rule.criteria_tests().fold(Choices::default(), with_test)).collect();
-    form.grant.choices = choices;
+    ir.grant.choices = choices;
 }

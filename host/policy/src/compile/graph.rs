@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Compiler;
 use crate::Field;
-use crate::form::{Expr, Id, Rule, Source};
+use crate::ir::{Expr, Id, Rule, Source, reached};
 use crate::yaml::Span;
 
 /// The deepest expression. The evaluator recurses, on a controller's thread with 1 MiB of stack.
@@ -15,10 +15,7 @@ impl Compiler<'_> {
     pub(super) fn check_depth(&mut self, span: Span) {
         let checked = self.depths.len();
         for id in self.b.ids_from(checked) {
-            let operands = match self.b.get(id) {
-                Expr::Guest(call) => self.form.calls[call].operands(),
-                expression => expression.operands(),
-            };
+            let operands = self.ir.operands(&self.b.get(id));
             self.depths.push(1 + operands.iter().map(|id| self.depths[id.index()]).max().unwrap_or(0));
         }
         if self.depths[checked..].iter().any(|depth| *depth > DEEPEST) {
@@ -30,26 +27,20 @@ impl Compiler<'_> {
 
     /// The expressions on which some verdict or write depends. What only foretells has no part in an update.
     pub(super) fn deciding(&self) -> BTreeSet<Id> {
-        let mut pending: Vec<Id> = self.form.calls.iter().flat_map(|call| call.operands()).collect();
-        pending.extend(self.form.rules.iter().filter(|rule| !rule.foretells).flat_map(Rule::operands));
+        let mut pending: Vec<Id> = self.ir.calls.iter().flat_map(|call| call.operands()).collect();
+        pending.extend(self.ir.rules.iter().filter(|rule| !rule.is_precheck).flat_map(Rule::operands));
         self.underlying(pending)
     }
 
     /// These expressions, and all inside them.
-    pub(super) fn underlying(&self, mut pending: Vec<Id>) -> BTreeSet<Id> {
-        let mut visited = BTreeSet::new();
-        while let Some(id) = pending.pop() {
-            if visited.insert(id) {
-                pending.extend(self.b.get(id).operands());
-            }
-        }
-        visited
+    pub(super) fn underlying(&self, roots: Vec<Id>) -> BTreeSet<Id> {
+        reached(roots, |id| self.b.get(id).operands())
     }
 
     /// The stored fields that some of these expressions read.
     pub(super) fn fields_read(&self, expressions: &BTreeSet<Id>) -> BTreeSet<Field> {
         let field = |id: &Id| match self.b.get(*id) {
-            Expr::Stored(Source::Recalled | Source::Held, _) => None,
+            Expr::Stored(Source::PreviouslyAsked | Source::RecordWithoutDefaults, _) => None,
             Expr::Stored(_, field) | Expr::Carries(field) | Expr::Chosen(field) => Some(field),
             Expr::FirstPartition => Some(Field::Partition),
             _ => None,
@@ -59,9 +50,6 @@ impl Compiler<'_> {
 
     /// The fields that some action may set or unset.
     pub(super) fn fields_written(&self) -> BTreeSet<Field> {
-        self.form
-            .written()
-            .flat_map(|field| field.row().alternatives.iter().copied().chain([field]))
-            .collect()
+        self.ir.written().flat_map(|field| field.row().alternatives.iter().copied().chain([field])).collect()
     }
 }

@@ -146,8 +146,8 @@ pub fn takes_action(field: Field, verb: Verb) -> bool {
 
 /// Every key that tests a field of this name and kind, without `Require`.
 pub fn tests_of(name: &str, kind: Kind) -> impl Iterator<Item = (String, TestKey<()>)> {
-    let forms = BOUNDS.into_iter().flat_map(|bound| SUFFIXES.map(|suffix| (bound, suffix)));
-    forms.filter(move |((_, bound), (_, suffix))| takes_test(kind, *bound, *suffix)).flat_map(
+    let irs = BOUNDS.into_iter().flat_map(|bound| SUFFIXES.map(|suffix| (bound, suffix)));
+    irs.filter(move |((_, bound), (_, suffix))| takes_test(kind, *bound, *suffix)).flat_map(
         move |((before, bound), (after, suffix))| {
             VIEWS.map(|(word, view)| {
                 (format!("{before}{word}{name}{after}"), TestKey { bound, view, target: (), suffix })
@@ -162,4 +162,20 @@ pub fn actions() -> impl Iterator<Item = (String, Verb, Field)> {
     pairs
         .filter(|((_, verb), field)| takes_action(*field, *verb))
         .map(|((word, verb), field)| (format!("{word}{}", field.name()), verb, field))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The longest name in a key wins, so a field `MinRacks` would take that key from an extension's field `Racks`.
+    #[test]
+    fn no_built_in_field_begins_or_ends_with_a_word_of_the_grammar() {
+        for field in Field::ALL.iter().filter(|field| field.is_public()) {
+            let part = test(field.name(), |name| (name != field.name() && !name.is_empty()).then_some(()));
+            assert!(part.is_none() && !field.name().starts_with("Require"), "{field:?}: {part:?}");
+        }
+        let part = test("MinRacks", |name| (name != "MinRacks").then_some(())).unwrap();
+        assert_eq!((part.bound, part.view, part.suffix), (Bound::Min, View::Plain, Suffix::Bare));
+    }
 }

@@ -9,8 +9,7 @@ mod grant;
 mod graph;
 mod include;
 pub mod key;
-pub mod lowered;
-mod overridable;
+mod lowered;
 mod pattern;
 mod per_task;
 mod prefer;
@@ -31,14 +30,14 @@ use indexmap::{IndexMap, IndexSet};
 
 use self::derived::DerivedJob;
 use self::extension::Guests;
-pub use self::federation::Sibling;
 use self::key::View;
 use self::table::NamedTable;
 use crate::extension::{Extension, ExtensionEntry, Resources};
-use crate::form::{Builder, Expr, Form, Id, Measure, Mention, Policy, Shortcuts, Stage};
+use crate::ir::{Builder, Expr, Id, Ir, Measure, Mention, Optimizations, Policy, Stage};
+use crate::script::Script;
 use crate::syntax::features;
-use crate::yaml::{Diagnostics, Entry, Node, Reader};
-use crate::{Field, Kind, Text};
+use crate::yaml::{Diagnostics, Entry, Node, Reader, Sources};
+use crate::{Field, Kind, Text, Trait};
 
 /// The top-level keys of a policy.
 const SECTIONS: [&str; 18] = [
@@ -74,29 +73,39 @@ impl Policy {
     /// Compiles the text of the file called `name`, which gets the files that it names from `resources`.
     #[doc(hidden)]
     pub fn load(name: &str, text: &str, resources: &mut dyn Resources) -> Result<Self, Diagnostics> {
-        Self::compile(name, text, resources, Guests::default())
-    }
-
-    fn compile(
-        name: &str,
-        text: &str,
-        resources: &mut dyn Resources,
-        guests: Guests,
-    ) -> Result<Self, Diagnostics> {
         let builder = Builder::default();
-        let mut compiler = Compiler::new(&builder, resources, guests);
+        let mut compiler = Compiler::new(&builder, resources);
         if let Some(root) = compiler.reader.parse(name, text) {
             compiler.policy(name, &root);
             compiler.check_tables_of_names();
         }
-        let Compiler { reader, mut form, old_keys, .. } = compiler;
-        form.old_keys = old_keys.into_inner();
+        let Compiler { reader, mut ir, old_keys, .. } = compiler;
+        ir.old_keys = old_keys.into_inner();
         let (warnings, sources) = reader.finish()?;
-        form.sources = sources;
-        (form.expressions, form.shared) = builder.finish();
-        grant::find_choices(&mut form);
-        update::finish(&mut form);
-        Ok(Self { shortcuts: Shortcuts::new(&form), form, warnings, script: None })
+        ir.sources = sources;
+        (ir.expressions, ir.shared) = builder.finish();
+        grant::find_choices(&mut ir);
+        update::finish(&mut ir);
+        Ok(Self { optimizations: Optimizations::new(&ir), ir, warnings, script: None })
+    }
+
+    /// The policy that leaves every job to a script. The other arguments are what was found in the script's files.
+    #[doc(hidden)]
+    pub fn of_script(
+        script: Arc<dyn Script>,
+        sources: Sources,
+        variables: Vec<Text>,
+        warnings: Diagnostics,
+    ) -> Result<Self, Diagnostics> {
+        // The empty policy knows what Slurm makes of a request, and of an update.
+        let mut policy = Self::from_yaml("{}")?;
+        // A script reads burst buffers from Slurm's own members.
+        let is_read = |field: &Field| {
+            field.is_stored() && !field.is(Trait::Buffer) || *field == Field::Uid || script.mentions(*field)
+        };
+        policy.ir.reads = Field::ALL.iter().copied().filter(is_read).collect();
+        (policy.ir.sources, policy.ir.variables) = (sources, variables);
+        Ok(Self { script: Some(script), warnings, ..policy })
     }
 
     /// Compiles a policy that names no files and no extensions.
@@ -122,7 +131,7 @@ struct Compiler<'c> {
     resources: &'c mut dyn Resources,
     reader: Reader,
     folders: include::Folders,
-    form: Form,
+    ir: Ir,
     architectures: Architectures,
     tables: IndexMap<Text, NamedTable>,
     /// The name behind each index in the form's tables.
@@ -142,7 +151,7 @@ struct Compiler<'c> {
     patterns: HashMap<(key::Suffix, Text), usize>,
     views: HashMap<(View, Option<Measure>), DerivedJob>,
     guests: Guests,
-    /// See [`Form::old_keys`].
+    /// See [`Ir::old_keys`].
     old_keys: RefCell<BTreeMap<Text, Text>>,
     /// Those of the rule being compiled.
     mentions: Vec<Mention>,
@@ -155,13 +164,13 @@ struct Compiler<'c> {
 }
 
 impl<'c> Compiler<'c> {
-    fn new(b: &'c Builder, resources: &'c mut dyn Resources, guests: Guests) -> Self {
+    fn new(b: &'c Builder, resources: &'c mut dyn Resources) -> Self {
         Self {
             b,
             resources,
             reader: Reader::for_a_policy(),
             folders: HashMap::new(),
-            form: Form::default(),
+            ir: Ir::default(),
             architectures: Architectures::new(),
             tables: IndexMap::new(),
             table_names: HashMap::new(),
@@ -175,7 +184,7 @@ impl<'c> Compiler<'c> {
             depths: Vec::new(),
             patterns: HashMap::new(),
             views: HashMap::new(),
-            guests,
+            guests: Guests::default(),
             old_keys: RefCell::default(),
             mentions: Vec::new(),
             used_captures: BTreeSet::new(),
@@ -215,7 +224,7 @@ impl<'c> Compiler<'c> {
         self.rules(all("postprocess"), Stage::Postprocess);
         self.lower_last(&sections, &levels);
         self.check_lowered_labels();
-        self.form.rules.sort_by_key(|rule| (rule.stage, std::cmp::Reverse(rule.priority)));
+        self.ir.rules.sort_by_key(|rule| (rule.stage, std::cmp::Reverse(rule.priority)));
         self.slurm_semantics();
         all("invariants").for_each(|entry| self.invariants(&entry.value));
         all("settings").for_each(|entry| self.settings(&entry.value));
@@ -259,18 +268,18 @@ impl<'c> Compiler<'c> {
         let late = self.outlasting_a_deadline();
         read.extend(late.iter().map(|denial| denial.field));
         let needs_note = update::outlasts_the_record(self.b, &deciding);
-        self.form.seen =
-            deciding.into_iter().filter(|id| matches!(self.b.get(*id), Expr::Seen(..))).collect();
-        self.form.seen.extend(self.recorded_spank_options());
-        self.form.architectures = self.architectures.keys().cloned().collect();
-        self.form.variables = self.variables.iter().cloned().collect();
+        self.ir.seen =
+            deciding.into_iter().filter(|id| matches!(self.b.get(*id), Expr::CapturedAtSubmit(..))).collect();
+        self.ir.seen.extend(self.recorded_spank_options());
+        self.ir.architectures = self.architectures.keys().cloned().collect();
+        self.ir.variables = self.variables.iter().cloned().collect();
         let plain = self.derived_job(View::Plain).clone();
-        self.form.update = update::form(self.b, &plain, &read, &written, self.watches_updates);
-        self.form.update.denials.extend(late);
-        self.form.update.needs_note = needs_note;
-        self.form.recorded = update::recorded(self.b, &plain);
-        self.form.reads.extend(read);
+        self.ir.update = update::ir(self.b, &plain, &read, &written, self.watches_updates);
+        self.ir.update.denials.extend(late);
+        self.ir.update.needs_note = needs_note;
+        self.ir.recorded = update::recorded(self.b, &plain);
+        self.ir.reads.extend(read);
         let is_counted = |field: &Field| matches!(field.kind(), Kind::Hosts | Kind::Resources);
-        self.form.counted = self.form.reads.iter().copied().filter(is_counted).collect();
+        self.ir.counted = self.ir.reads.iter().copied().filter(is_counted).collect();
     }
 }

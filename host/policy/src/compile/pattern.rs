@@ -5,7 +5,7 @@ use super::key::{Suffix, View};
 use super::reading::Reading;
 use super::rule::Body;
 use super::test::Tested;
-use crate::form::{Check, Expr, Id, Unary};
+use crate::ir::{Check, Expr, Id, Unary};
 use crate::syntax::pattern::{self, Pattern};
 use crate::yaml::Node;
 use crate::{Kind, Text};
@@ -43,7 +43,7 @@ impl Compiler<'_> {
     /// Where these patterns fail or capture less, the captures of an earlier one stand.
     fn offer_captures(&self, tested: &Tested<'_>, patterns: &[usize], text: Id, body: &mut Body) {
         let b = self.b;
-        let most = patterns.iter().map(|pattern| self.form.patterns[*pattern].captures()).max().unwrap_or(0);
+        let most = patterns.iter().map(|pattern| self.ir.patterns[*pattern].captures()).max().unwrap_or(0);
         let count = most.min(MOST_CAPTURES);
         body.captures.resize(count.max(body.captures.len()), Id::NONE);
         for (index, offered) in body.captures.iter_mut().enumerate().take(count) {
@@ -86,9 +86,9 @@ impl Compiler<'_> {
         }
         let pattern = if suffix == Suffix::Glob { Pattern::glob(text) } else { Pattern::lua(text) };
         let (pattern, index) =
-            (pattern.map_err(|error| format!("the pattern {error}"))?, self.form.patterns.len());
+            (pattern.map_err(|error| format!("the pattern {error}"))?, self.ir.patterns.len());
         self.pattern_size += pattern.size();
-        self.form.patterns.push(pattern);
+        self.ir.patterns.push(pattern);
         self.patterns.insert((suffix, text.clone()), index);
         Ok(index)
     }

@@ -4,8 +4,8 @@ use super::Compiler;
 use super::key::{Suffix, View};
 use super::reading::Reading;
 use super::test::Tested;
-use crate::form::Arithmetic::{Add, Scale};
-use crate::form::{Binary, Check, Comparison, Edit, Expr, Id, Source, Unary};
+use crate::ir::Arithmetic::{Add, Scale};
+use crate::ir::{Binary, Check, Comparison, Edit, Expr, Id, Source, Unary};
 use crate::{Field, Kind, Text, UNLIMITED, Value};
 
 /// The job of a view that adds the two up. The others show each option as it is.
@@ -20,7 +20,7 @@ fn source(view: View) -> Option<Source> {
 impl Compiler<'_> {
     /// `Licenses`, which counts as set by either option. Its text is that of `--licenses` alone.
     pub(super) fn all_licenses(&mut self, view: View) -> Reading {
-        self.form.reads.insert(Field::Licenses);
+        self.ir.reads.insert(Field::Licenses);
         self.reads_missing_per_task += 1;
         let listed = self.derived_job(view).reading(Field::Licenses).clone();
         let per_task = source(view).map_or(Id::FALSE, |job| self.has_licenses_per_task(job, &[]));

@@ -2,7 +2,7 @@
 
 use super::Compiler;
 use super::key::Verb;
-use crate::form::{Assignment, Binary, Comparison, Edit, Expr, Id, Source};
+use crate::ir::{Assignment, Binary, Comparison, Edit, Expr, Id, Source};
 use crate::syntax::features;
 use crate::{Field, Kind, Text, Value};
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Compiler;
 use super::rule::Body;
-use crate::form::{Rule, Stage};
+use crate::ir::{Rule, Stage};
 use crate::yaml::Node;
 
 /// The properties that a site can waive.
@@ -14,7 +14,7 @@ const PROPERTIES: [&str; 6] =
 impl Compiler<'_> {
     /// It must come last, once all that follows from what the rules read has been worked out.
     pub(super) fn invariants(&mut self, section: &Node) {
-        let reads = self.form.reads.clone();
+        let reads = self.ir.reads.clone();
         let mut labels = HashMap::new();
         for node in self.reader.list(section) {
             let Some(invariant) = self.invariant(node) else { continue };
@@ -26,10 +26,10 @@ impl Compiler<'_> {
                     format!("the other is at {}", self.reader.place(first)),
                 );
             }
-            self.form.invariants.push(invariant);
+            self.ir.invariants.push(invariant);
         }
         // A witness has buffers only if the policy counts as reading them.
-        self.form.reads.retain(|field| reads.contains(field) || crate::buffers::is_about_them(*field));
+        self.ir.reads.retain(|field| reads.contains(field) || crate::buffers::is_about_them(*field));
     }
 
     fn invariant(&mut self, node: &Node) -> Option<Rule> {
@@ -56,8 +56,8 @@ impl Compiler<'_> {
     pub(super) fn settings(&mut self, section: &Node) {
         let keys = ["Waive", "TrustAdministrators", "Note", super::lowered::refusals::SETTING];
         let [waive, trust, note, _] = self.reader.members(section, "`settings`", keys);
-        self.form.settings.keeps_note = note.and_then(|node| self.reader.flag(node)).unwrap_or(true);
-        self.form.settings.trusts_administrators =
+        self.ir.settings.keeps_note = note.and_then(|node| self.reader.flag(node)).unwrap_or(true);
+        self.ir.settings.trusts_administrators =
             trust.and_then(|node| self.reader.flag(node)).unwrap_or(false);
         for entry in waive.map_or(&[][..], |node| self.reader.map(node, "`Waive`")) {
             if !PROPERTIES.contains(&entry.key.as_str()) {
@@ -69,7 +69,7 @@ impl Compiler<'_> {
                     "say why the property need not hold",
                 );
             } else if let Some(reason) = self.reader.text(&entry.value) {
-                self.form.settings.waivers.insert(entry.key.clone(), reason.clone());
+                self.ir.settings.waivers.insert(entry.key.clone(), reason.clone());
             }
         }
     }

@@ -4,9 +4,9 @@ use super::Compiler;
 use super::derived::DerivedJob;
 use super::key::{self, View};
 use super::rule::Body;
-use crate::form::{Comparison, Expr, Id, Measure, Mention};
+use crate::ir::{Comparison, Expr, Id, Measure, Mention};
 use crate::yaml::Span;
-use crate::{Field, Kind, Text};
+use crate::{Field, Kind, Text, Trait};
 
 /// The family of environment variables: `Env[NAME]`.
 pub(super) const ENVIRONMENT: &str = "Env";
@@ -42,7 +42,7 @@ pub(super) struct Reading {
     pub is_named: Id,
     /// Whether only a submission has it.
     pub is_passing: bool,
-    /// See [`Subject::share`](crate::form::Subject::share).
+    /// See [`Subject::share`](crate::ir::Subject::share).
     pub share: Option<[Id; 3]>,
 }
 
@@ -70,7 +70,7 @@ impl Reading {
     }
 
     pub fn is_folded(&self) -> bool {
-        self.field.is_some_and(|field| field.row().folded)
+        self.field.is_some_and(|field| field.is(Trait::Folded))
     }
 }
 
@@ -117,7 +117,7 @@ impl Compiler<'_> {
         let others = [("AdvancedReservation", Kind::Text), ("Env[NAME]", Kind::Text)];
         builtin
             .chain(others)
-            .chain(self.form.guest_fields())
+            .chain(self.ir.guest_fields())
             .map(|(name, kind)| (name.to_owned(), kind))
             .collect()
     }
@@ -144,7 +144,7 @@ impl Compiler<'_> {
                 self.all_licenses(view)
             }
             Target::Builtin(field) => {
-                self.form.reads.insert(*field);
+                self.ir.reads.insert(*field);
                 self.measured_job(view, Some(body.measure)).reading(*field).clone()
             }
             Target::Guest(extension, hook) => self.guest_field(view, body.measure, (*extension, *hook))?,
@@ -172,6 +172,6 @@ impl Compiler<'_> {
 
     /// Has a submission remember the value of an expression under `key`, for updates to find.
     pub(super) fn remember(&self, key: &str, id: Id) -> Id {
-        self.b.add(Expr::Seen(key.into(), id))
+        self.b.add(Expr::CapturedAtSubmit(key.into(), id))
     }
 }

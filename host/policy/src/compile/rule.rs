@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Compiler;
 use super::action::APPEND_ACCOUNT;
 use super::key::{self, Verb};
-use crate::form::{Action, CriteriaSet, Expr, Id, Measure, Rule, Stage};
+use crate::ir::{Action, CriteriaSet, Expr, Id, Measure, Rule, Stage};
 use crate::yaml::{Entry, Node, Span};
 use crate::{Field, Kind, Text};
 
@@ -26,7 +26,7 @@ pub(super) struct Body {
     /// `${0}`, `${1}` and so on, from the last pattern.
     pub captures: Vec<Id>,
     /// Whether the set of criteria being read holds `Event: submit`.
-    pub is_lasting: Id,
+    pub is_persistent: Id,
     /// Whether the criteria being read act by failing: under `Not`, or as requirements.
     pub is_negated: bool,
     /// How the key being read takes sizes.
@@ -43,10 +43,10 @@ impl Rule {
             stage,
             priority: 0,
             is_trial: false,
-            foretells: false,
+            is_precheck: false,
             is_lowered: false,
             is_implied: false,
-            criteria: vec![CriteriaSet { span, tests: Vec::new(), is_lasting: Id::FALSE }],
+            criteria: vec![CriteriaSet { span, tests: Vec::new(), is_persistent: Id::FALSE }],
             requirements: Vec::new(),
             captures: Vec::new(),
             actions: Vec::new(),
@@ -59,7 +59,7 @@ impl Rule {
 impl Compiler<'_> {
     pub(super) fn add_rule(&mut self, rule: Rule) {
         self.check_depth(rule.span);
-        self.form.rules.push(Rule { mentions: std::mem::take(&mut self.mentions), ..rule });
+        self.ir.rules.push(Rule { mentions: std::mem::take(&mut self.mentions), ..rule });
     }
 
     pub(super) fn exempt(&mut self, section: &Entry) {

@@ -3,10 +3,10 @@
 use super::Compiler;
 use super::reading::Reading;
 use super::table_lines::entry_lines;
-use crate::form::Table;
+use crate::ir::Table;
 use crate::job::field::lower_case;
 use crate::yaml::{Entry, Node, Shape, Span};
-use crate::{Field, Kind, Text};
+use crate::{Kind, Text, Trait};
 
 /// A table as the compiler knows it.
 pub(super) struct NamedTable {
@@ -61,7 +61,7 @@ impl Compiler<'_> {
             let (table, doubts) = table.unwrap_or_default();
             let is_set = !table.is_empty() && table.values().all(Option::is_none);
             let named = NamedTable {
-                index: self.form.tables.len(),
+                index: self.ir.tables.len(),
                 folded: None,
                 is_set,
                 doubts,
@@ -70,7 +70,7 @@ impl Compiler<'_> {
                 holds_single_words: false,
             };
             self.table_names.insert(named.index, entry.key.clone());
-            self.form.tables.push(table);
+            self.ir.tables.push(table);
             if self.tables.insert(entry.key.clone(), named).is_some() {
                 self.reader.error(entry.span, format!("there is already a table `{}`", entry.key));
             }
@@ -183,13 +183,9 @@ impl Compiler<'_> {
 
     /// Like [`Self::set_table`], for a test of whether the table has a field's value.
     pub(super) fn tested_table(&mut self, name: &str, reading: &Reading, span: Span) -> Option<usize> {
-        use Field::{Account, Actor, Groups, Partition, Qos, Reservation, Uid, User};
         if let Some(named) = self.tables.get_mut(name) {
             named.is_tested = true;
-            named.holds_single_words |= matches!(
-                reading.field,
-                Some(User | Actor | Uid | Groups | Account | Partition | Qos | Reservation)
-            );
+            named.holds_single_words |= reading.field.is_some_and(|field| field.is(Trait::OneWord));
         }
         self.set_table(name, reading.is_folded(), span)
     }
@@ -201,9 +197,9 @@ impl Compiler<'_> {
             return None;
         };
         if is_folded && folded.is_none() {
-            self.count_entries(self.form.tables[index].len(), span)?;
-            let mut folded = Table::with_capacity(self.form.tables[index].len());
-            for (key, value) in &self.form.tables[index] {
+            self.count_entries(self.ir.tables[index].len(), span)?;
+            let mut folded = Table::with_capacity(self.ir.tables[index].len());
+            for (key, value) in &self.ir.tables[index] {
                 if folded.insert(lower_case(key), value.clone()).is_some_and(|earlier| earlier != *value) {
                     self.reader.error(
                         span,
@@ -211,9 +207,9 @@ impl Compiler<'_> {
                     );
                 }
             }
-            self.tables[name].folded = Some(self.form.tables.len());
-            self.table_names.insert(self.form.tables.len(), name.into());
-            self.form.tables.push(folded);
+            self.tables[name].folded = Some(self.ir.tables.len());
+            self.table_names.insert(self.ir.tables.len(), name.into());
+            self.ir.tables.push(folded);
         }
         if is_folded { self.tables[name].folded } else { Some(index) }
     }
@@ -235,8 +231,7 @@ impl Compiler<'_> {
         if !self.checked_tables.insert((index, kind)) {
             return Some(());
         }
-        let mut values =
-            self.form.tables[index].iter().filter_map(|(key, value)| Some((key, value.as_ref()?)));
+        let mut values = self.ir.tables[index].iter().filter_map(|(key, value)| Some((key, value.as_ref()?)));
         match values.find(|(_, value)| kind.parse(value).is_none()) {
             Some((key, value)) => self.reader.fail(
                 span,

@@ -3,7 +3,7 @@
 use super::Compiler;
 use super::table::{Doubts, is_no_single_word};
 use crate::Text;
-use crate::form::Table;
+use crate::ir::Table;
 use crate::yaml::Span;
 
 impl Compiler<'_> {

@@ -6,7 +6,7 @@ use super::Compiler;
 use super::key::{self, Bound, Suffix, TestKey, View};
 use super::reading::{Reading, Target};
 use super::rule::Body;
-use crate::form::{Arithmetic, Binary, Check, Claim, Comparison, Expr, Id, Measure, Mention, Subject, Unary};
+use crate::ir::{Arithmetic, Binary, Check, Claim, Comparison, Expr, Id, Measure, Mention, Subject, Unary};
 use crate::syntax::{hosts, units};
 use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Field, Kind, Value};
@@ -99,7 +99,7 @@ impl Compiler<'_> {
         let Reading { field, kind, low, high, is_set, share, .. } = tested.reading;
         if field == Some(Field::Event) {
             let is_submit = matches!(&check, Check::OneOf(values) if *values == [self.b.constant("submit")]);
-            body.is_lasting = if is_submit { Id::TRUE } else { body.is_lasting };
+            body.is_persistent = if is_submit { Id::TRUE } else { body.is_persistent };
             self.watches_updates |= !is_submit || body.is_negated;
         }
         let value = if key.bound == Bound::Max { high } else { low };
@@ -111,7 +111,7 @@ impl Compiler<'_> {
         match &key.target {
             Target::Builtin(field) => field.name().to_owned(),
             Target::Guest(extension, hook) => {
-                self.form.extensions[*extension].1.manifest().hooks[*hook].name.clone()
+                self.ir.extensions[*extension].1.manifest().hooks[*hook].name.clone()
             }
             Target::Count(list, name) => format!("{}[{name}]", list.name()),
             Target::Spank { name, .. } => crate::spank::field(name),
@@ -200,9 +200,9 @@ impl Compiler<'_> {
                 .fail(span, format!("the policy's tests name more than {MOST_HOSTS} hosts in all"));
         }
         let hosts = hosts::expand(literal.as_text()?).ok()?;
-        self.host_tables.insert(list, self.form.tables.len());
-        self.form.tables.push(hosts.into_iter().map(|host| (host.into(), None)).collect());
-        Some(self.form.tables.len() - 1)
+        self.host_tables.insert(list, self.ir.tables.len());
+        self.ir.tables.push(hosts.into_iter().map(|host| (host.into(), None)).collect());
+        Some(self.ir.tables.len() - 1)
     }
 
     /// One of the values that a field is compared with.

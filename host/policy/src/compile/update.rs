@@ -3,44 +3,45 @@
 use std::collections::BTreeSet;
 
 use super::derived::{DerivedJob, mincpus_is_a_copy};
-use crate::form::{
-    Arithmetic, Binary, Builder, Comparison, Context, Denial, Effect, Expr, FILLED, Form, Id, Reads, Settled,
-    Source, Unary, UpdateForm,
+use crate::ir::{
+    Arithmetic, Binary, Builder, Comparison, Context, Denial, Effect, Expr, FILLED, FieldAfterUpdate, Id, Ir,
+    Reads, Source, Unary, UpdateIr,
 };
 use crate::job::set::FieldSet;
-use crate::{Access, Field, Kept, Kind, Release};
-
-/// Slurm fails an update that would leave one of these empty.
-const NEVER_EMPTY: [Field; 3] = [Field::Account, Field::Partition, Field::Qos];
+use crate::{Access, Field, Kind, Release, Storage, Trait};
 
 /// `read` and `written` are the stored fields that the rules touch.
-pub(super) fn form(
+pub(super) fn ir(
     b: &Builder,
     plain: &DerivedJob,
     read: &BTreeSet<Field>,
     written: &BTreeSet<Field>,
     watches_updates: bool,
-) -> UpdateForm {
+) -> UpdateIr {
     let update = Update { b, plain };
-    let kept = || Field::stored().filter(|field| field.row().kept != Kept::Passing);
+    let kept = || Field::stored().filter(|field| field.row().storage != Storage::Transient);
     let touched = || kept().filter(|field| read.contains(field) || written.contains(field));
     let others_named =
         Field::stored().filter(|field| *field != Field::Hold).map(|field| update.carries(field));
     let is_hold = b.all([update.carries(Field::Hold), b.not(b.any(others_named))]);
     let matters =
         if watches_updates { Id::TRUE } else { b.any(touched().map(|field| update.changes(field))) };
-    let left = |field| (field, update.laid_over(Source::Held, field));
+    let left = |field| (field, update.laid_over(Source::RecordWithoutDefaults, field));
     let settled = |field| match written.contains(&field) {
         // The evaluator holds a job, since that turns on what the job was let past before.
         true if field == Field::Hold => {
-            let result = b.first([Source::Current, Source::Held].map(|source| b.stored(source, field)));
-            Settled { field, result, alters: Id::FALSE, carried: Id::NONE }
+            let result = b.first(
+                [Source::Current, Source::RecordWithoutDefaults].map(|source| b.stored(source, field)),
+            );
+            FieldAfterUpdate { field, result, alters: Id::FALSE, value_to_send: Id::NONE }
         }
         true => update.settle(field),
         false if field == Field::CpusPerNodeAtLeast && touched().any(|field| field == Field::CpusPerTask) => {
             update.settle_mincpus()
         }
-        false => Settled { field, result: left(field).1, alters: Id::FALSE, carried: Id::NONE },
+        false => {
+            FieldAfterUpdate { field, result: left(field).1, alters: Id::FALSE, value_to_send: Id::NONE }
+        }
     };
     let bears_on_rules =
         |field: Field| touched().any(|other| other == field || other.row().alternatives.contains(&field));
@@ -51,7 +52,14 @@ pub(super) fn form(
     };
     let settled: Vec<_> = kept().map(settled).collect();
     let merged = |field| {
-        (field, if counts_nodes { update.merged(field) } else { update.laid_over(Source::Recalled, field) })
+        (
+            field,
+            if counts_nodes {
+                update.merged(field)
+            } else {
+                update.laid_over(Source::PreviouslyAsked, field)
+            },
+        )
     };
     let is_a_stuck_number = |field: &Field| {
         // A range of nodes that the rules no longer write is replaced.
@@ -69,7 +77,7 @@ pub(super) fn form(
         reason: "Slurm cannot unset it",
     });
     let holds = written.contains(&Field::Hold);
-    UpdateForm {
+    UpdateIr {
         merged: kept()
             .map(merged)
             .chain(FILLED.map(|(field, filled)| (filled, update.filled(field))))
@@ -83,17 +91,16 @@ pub(super) fn form(
         counts_cpus: touched().any(|field| matches!(field, Field::Nodes | Field::Tasks | Field::CpusPerTask)),
         holds,
         settled,
-        ..UpdateForm::default()
+        ..UpdateIr::default()
     }
 }
 
 /// Whether these expressions can tell what a job asked for from what its record shows.
 pub(super) fn outlasts_the_record(b: &Builder, deciding: &BTreeSet<Id>) -> bool {
-    use Field::{DelayBoot, Hold, MailUser, Nice, Requeue, SiteFactor, Wckey};
     let is_filled = |field: Field| FILLED.iter().any(|(own, _)| *own == field);
     deciding.iter().any(|id| match b.get(*id) {
-        Expr::Seen(..) => true,
-        Expr::Stored(_, DelayBoot | Hold | MailUser | Nice | Requeue | SiteFactor | Wckey) => true,
+        Expr::CapturedAtSubmit(..) => true,
+        Expr::Stored(_, field) if field.is(Trait::NeedsNote) => true,
         Expr::Stored(Source::Asked, field) => is_filled(field),
         Expr::Unary(Unary::IsSet, operand) => {
             matches!(b.get(operand), Expr::Stored(_, field) if is_filled(field))
@@ -103,23 +110,23 @@ pub(super) fn outlasts_the_record(b: &Builder, deciding: &BTreeSet<Id>) -> bool 
 }
 
 /// Fills in what can be told only from the finished expressions.
-pub(super) fn finish(form: &mut Form) {
-    form.update.reads = Reads::of_each(form);
-    form.update.needs_note |= !form.seen.is_empty();
+pub(super) fn finish(ir: &mut Ir) {
+    ir.update.reads = Reads::of_each(ir);
+    ir.update.needs_note |= !ir.seen.is_empty();
     let mut bound = FieldSet::default();
-    for rule in form.rules.iter().filter(|rule| !rule.is_trial && !rule.foretells) {
+    for rule in ir.rules.iter().filter(|rule| !rule.is_trial && !rule.is_precheck) {
         // A default takes nothing from a job that has a value.
         let binding = rule.actions.iter().filter(|action| {
             !matches!(action.effect, Effect::Warn(_)) && !action.text.starts_with("Default")
         });
-        let (reads, binding) = (form.reads_of(rule.operands()), Vec::from_iter(binding));
+        let (reads, binding) = (ir.reads_of(rule.operands()), Vec::from_iter(binding));
         if reads.script && !(binding.is_empty() && rule.requirements.is_empty()) {
             bound = bound
                 .union(reads.fields)
-                .union(binding.iter().flat_map(|action| form.written_by(&action.effect)).collect());
+                .union(binding.iter().flat_map(|action| ir.written_by(&action.effect)).collect());
         }
     }
-    form.update.bound_by_script = bound;
+    ir.update.bound_by_script = bound;
 }
 
 /// What Slurm puts in the record for the fields that a submission leaves unset, as it is usually configured.
@@ -163,12 +170,12 @@ impl Update<'_> {
             }
             Field::Nodes => {
                 let keeps_count = b.all([b.is_set(request(Field::NodeList)), self.chooses_from_hosts()]);
-                let is_first = b.all([keeps_count, b.is_unset(b.stored(Source::Recalled, field))]);
+                let is_first = b.all([keeps_count, b.is_unset(b.stored(Source::PreviouslyAsked, field))]);
                 (b.any([self.carries(field), is_first]), b.first([request(field), b.constant(1)]))
             }
             Field::CpusPerNodeAtLeast => {
                 let follows =
-                    b.all([self.carries(Field::CpusPerTask), mincpus_is_a_copy(b, Source::Recalled)]);
+                    b.all([self.carries(Field::CpusPerTask), mincpus_is_a_copy(b, Source::PreviouslyAsked)]);
                 (
                     b.any([self.carries(field), follows]),
                     b.first([request(field), request(Field::CpusPerTask)]),
@@ -177,31 +184,37 @@ impl Update<'_> {
             // Repeating what squeue shows asks for nothing, though the policy may have written it.
             Field::Qos => (self.differs_from_record(field), request(field)),
             Field::Partition => {
-                let is_slurms = b.is_unset(b.stored(Source::Held, field));
+                let is_slurms = b.is_unset(b.stored(Source::RecordWithoutDefaults, field));
                 let is_named =
                     b.all([self.carries(field), b.any([is_slurms, self.differs_from_record(Field::Qos)])]);
                 (b.any([self.differs_from_record(field), is_named]), request(field))
             }
             // Memory per node or per CPU outranks it, and no update can take those back.
             Field::MemoryPerGpu => {
-                let others =
-                    [Source::Held, Source::Request].map(|source| b.not(self.has_plain_memory(source)));
+                let others = [Source::RecordWithoutDefaults, Source::Request]
+                    .map(|source| b.not(self.has_plain_memory(source)));
                 (b.all([self.carries(field), others[0], others[1]]), request(field))
             }
             // Slurm counts the tasks anew when a job with tasks per node gets another number of nodes, and gives every
             // node a task. Before 23.02 only its clients count so.
             Field::Tasks => {
-                let each =
-                    b.first([request(Field::TasksPerNode), b.stored(Source::Recalled, Field::TasksPerNode)]);
+                let each = b.first([
+                    request(Field::TasksPerNode),
+                    b.stored(Source::PreviouslyAsked, Field::TasksPerNode),
+                ]);
                 let is_a_range =
                     b.compare(request(Field::NodesUpTo), Comparison::Greater, request(Field::Nodes));
-                let had = b.stored(Source::Held, field);
+                let had = b.stored(Source::RecordWithoutDefaults, field);
                 let were_counted = b.any([
-                    b.context(Context::Since(Release::new(23, 2))),
+                    b.release(Release::recounts_tasks),
                     b.compare(
                         had,
                         Comparison::Equal,
-                        b.arithmetic(b.stored(Source::Held, Field::Nodes), Arithmetic::Scale, each),
+                        b.arithmetic(
+                            b.stored(Source::RecordWithoutDefaults, Field::Nodes),
+                            Arithmetic::Scale,
+                            each,
+                        ),
                     ),
                 ]);
                 let has_tasks = b.all([b.is_set(had), were_counted]);
@@ -225,7 +238,7 @@ impl Update<'_> {
 
     /// Whether a new host list leaves the job's number of nodes alone, and is a list to choose those from.
     fn chooses_from_hosts(&self) -> Id {
-        self.b.context(Context::Since(Release::new(23, 2)))
+        self.b.release(Release::chooses_from_hosts)
     }
 
     fn differs_from_record(&self, field: Field) -> Id {
@@ -243,7 +256,8 @@ impl Update<'_> {
     fn filled(&self, field: Field) -> Id {
         let b = self.b;
         let is_cleared = b.all([self.carries(field), b.is_unset(b.stored(Source::Request, field))]);
-        let is_slurms = b.all([b.is_unset(b.stored(Source::Held, field)), b.not(is_cleared)]);
+        let is_slurms =
+            b.all([b.is_unset(b.stored(Source::RecordWithoutDefaults, field)), b.not(is_cleared)]);
         b.choose(is_slurms, b.stored(Source::Record, field), Id::NONE)
     }
 
@@ -264,7 +278,7 @@ impl Update<'_> {
         b.choose(
             b.any([is_replaced, b.context(Context::HasStarted)]),
             Id::NONE,
-            b.stored(Source::Held, field),
+            b.stored(Source::RecordWithoutDefaults, field),
         )
     }
 
@@ -301,7 +315,7 @@ impl Update<'_> {
 
     /// What the user has now asked for.
     fn merged(&self, field: Field) -> Id {
-        let laid_over = self.laid_over(Source::Recalled, field);
+        let laid_over = self.laid_over(Source::PreviouslyAsked, field);
         if field != Field::NodesUpTo {
             return laid_over;
         }
@@ -319,17 +333,17 @@ impl Update<'_> {
     }
 
     /// Writes the high end that an update implied, so that the job gets the size at which it was judged.
-    fn move_upper_end(&self, otherwise: Settled) -> Settled {
+    fn move_upper_end(&self, otherwise: FieldAfterUpdate) -> FieldAfterUpdate {
         let (b, field) = (self.b, otherwise.field);
         let wanted = b.stored(Source::Current, field);
         let moves =
             b.all([self.implies_upper_end(), b.is_set(wanted), b.not(b.context(Context::HasStarted))]);
         let differs = b.not(self.same(field, wanted, b.stored(Source::Record, field)));
-        Settled {
+        FieldAfterUpdate {
             field,
             result: b.choose(moves, wanted, otherwise.result),
             alters: b.choose(moves, differs, otherwise.alters),
-            carried: b.choose(moves, wanted, otherwise.carried),
+            value_to_send: b.choose(moves, wanted, otherwise.value_to_send),
         }
     }
 
@@ -344,8 +358,8 @@ impl Update<'_> {
         };
         let (new, recorded) = ends(Source::Record);
         let is_new = b.any([
-            differs(ends(Source::Recalled)),
-            differs(ends(Source::Held)),
+            differs(ends(Source::PreviouslyAsked)),
+            differs(ends(Source::RecordWithoutDefaults)),
             b.not(self.same(field, new, recorded)),
         ]);
         // The first test is implied, and lets the fields that an update leaves alone be skipped.
@@ -353,10 +367,10 @@ impl Update<'_> {
     }
 
     /// What becomes of a field that the policy writes.
-    fn settle(&self, field: Field) -> Settled {
+    fn settle(&self, field: Field) -> FieldAfterUpdate {
         let b = self.b;
-        let [wanted, held, record] =
-            [Source::Current, Source::Held, Source::Record].map(|source| b.stored(source, field));
+        let [wanted, held, record] = [Source::Current, Source::RecordWithoutDefaults, Source::Record]
+            .map(|source| b.stored(source, field));
         let (is_named, given) = self.given(field);
         let has_started = b.context(Context::HasStarted);
         let is_replaced = b.any(field.row().alternatives.iter().map(|other| {
@@ -366,7 +380,7 @@ impl Update<'_> {
             ])
         }));
         // Slurm has no way to unset a number.
-        let can_be_unset = field.kind().is_text() || field.is_switch();
+        let can_be_unset = field.kind().is_text() || field.is(Trait::Switch);
         let is_stuck = b.any([
             b.all([has_started, b.not(is_named)]),
             if can_be_unset { Id::FALSE } else { b.is_unset(wanted) },
@@ -374,7 +388,7 @@ impl Update<'_> {
         let result = b.choose(is_stuck, b.choose(is_replaced, Id::NONE, held), wanted);
 
         let emptied = match field.kind() {
-            _ if NEVER_EMPTY.contains(&field) => b.first([self.plain.reading(field).low, b.constant("")]),
+            _ if field.is(Trait::NeverEmpty) => b.first([self.plain.reading(field).low, b.constant("")]),
             _ if field == Field::ExclusiveMode => b.choose(is_replaced, Id::NONE, b.constant("")),
             Kind::Flag => b.choose(is_replaced, Id::NONE, Id::FALSE),
             _ => b.constant(""),
@@ -386,13 +400,13 @@ impl Update<'_> {
             _ => self.same(field, value, record),
         };
         let is_there = b.any([self.same(field, wanted, held), is_recorded]);
-        let carried = b.choose(b.any([is_stuck, is_there]), Id::NONE, value);
-        let alters = b.choose(is_named, b.not(self.same(field, wanted, given)), b.is_set(carried));
-        Settled { field, result, alters, carried }
+        let value_to_send = b.choose(b.any([is_stuck, is_there]), Id::NONE, value);
+        let alters = b.choose(is_named, b.not(self.same(field, wanted, given)), b.is_set(value_to_send));
+        FieldAfterUpdate { field, result, alters, value_to_send }
     }
 
     /// Slurm would keep the `--mincpus` that sbatch copied from the old `--cpus-per-task`, so it is moved too.
-    fn settle_mincpus(&self) -> Settled {
+    fn settle_mincpus(&self) -> FieldAfterUpdate {
         let (b, field) = (self.b, Field::CpusPerNodeAtLeast);
         let [cpus, recorded] =
             [Source::Current, Source::Record].map(|source| b.stored(source, Field::CpusPerTask));
@@ -401,27 +415,32 @@ impl Update<'_> {
             b.compare(cpus, Comparison::NotEqual, recorded),
             b.not(b.any([self.carries(field), b.context(Context::HasStarted)])),
         ]);
-        Settled { field, result: self.laid_over(Source::Held, field), alters, carried: cpus }
+        FieldAfterUpdate {
+            field,
+            result: self.laid_over(Source::RecordWithoutDefaults, field),
+            alters,
+            value_to_send: cpus,
+        }
     }
 
-    fn denials(&self, settled: &Settled) -> Vec<Denial> {
+    fn denials(&self, settled: &FieldAfterUpdate) -> Vec<Denial> {
         let (b, field) = (self.b, settled.field);
         let (is_named, given) = self.given(field);
         let record = b.stored(Source::Record, field);
-        let is_sent = b.choose(settled.alters, b.is_set(settled.carried), is_named);
-        let sent = b.choose(settled.alters, settled.carried, given);
+        let is_sent = b.choose(settled.alters, b.is_set(settled.value_to_send), is_named);
+        let sent = b.choose(settled.alters, settled.value_to_send, given);
         let is_changed = b.all([is_sent, b.not(self.same(field, sent, record))]);
         let by_user = b.not(b.context(Context::ActorIsAdmin));
         let is_empty = self.same(field, sent, Id::NONE);
         let denial = match field {
-            _ if NEVER_EMPTY.contains(&field) => (b.all([is_sent, is_empty]), "Slurm cannot leave it empty"),
+            _ if field.is(Trait::NeverEmpty) => (b.all([is_sent, is_empty]), "Slurm cannot leave it empty"),
             Field::Exclusive | Field::ExclusiveMode => {
                 // The record also shows whole nodes where only the job's partition gives them.
-                let is_new = b.not(self.same(field, sent, b.stored(Source::Held, field)));
+                let is_new = b.not(self.same(field, sent, b.stored(Source::RecordWithoutDefaults, field)));
                 (b.all([is_sent, is_new]), "Slurm cannot change that for a job that it already has")
             }
             Field::Error => {
-                let is_ignored = b.not(b.context(Context::Since(Release::new(23, 2))));
+                let is_ignored = b.not(b.release(Release::can_update_stderr));
                 (b.all([is_changed, is_ignored]), "this release of Slurm ignores that")
             }
             Field::Nice => {
@@ -446,15 +465,17 @@ impl Update<'_> {
         vec![Denial { field, when: denial.0, reason: denial.1 }]
     }
 
-    /// Before 26.05, a count of zero changes the text that Slurm shows while the job keeps the resource.
+    /// Whether the update would take a resource to zero, in a release that cannot.
     fn zeroes(&self, field: Field, sent: Id) -> Id {
         let b = self.b;
-        let since = |year, month| b.context(Context::Since(Release::new(year, month)));
         let is_cleared_by_plugin = b.all([
             b.not(self.carries(field)),
             b.compare(b.unary(Unary::Length, sent), Comparison::Equal, b.constant(0)),
         ]);
-        let works = b.any([since(26, 5), b.all([b.not(since(23, 2)), is_cleared_by_plugin])]);
+        let works = b.any([
+            b.release(Release::can_zero_gres),
+            b.all([b.not(b.release(Release::ignores_empty_gres)), is_cleared_by_plugin]),
+        ]);
         b.all([b.not(works), b.binary(Binary::Zeroes, b.stored(Source::Record, field), sent)])
     }
 }

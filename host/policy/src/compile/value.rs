@@ -4,10 +4,10 @@ use super::Compiler;
 use super::key;
 use super::reading::Target;
 use super::rule::Body;
-use crate::form::{Arithmetic, Claim, Comparison, Expr, Id, Measure, Unary};
+use crate::ir::{Arithmetic, Claim, Comparison, Expr, Id, Measure, Unary};
 use crate::syntax::template::{self, Formula, Piece};
 use crate::yaml::{Node, Span};
-use crate::{Field, Kind, MILLION, Value};
+use crate::{Field, Kind, MILLION, Trait, Value};
 
 /// An expression with the kind of its value.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ impl Typed {
 
     /// Whether it is a name that Slurm reads in lower case.
     fn is_folded(&self) -> bool {
-        self.field.is_some_and(|field| field.row().folded)
+        self.field.is_some_and(|field| field.is(Trait::Folded))
     }
 }
 

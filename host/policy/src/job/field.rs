@@ -1,74 +1,14 @@
-//! The columns of the field table, and look-ups in it.
+//! Look-ups in the field table, and how each field's values compare.
 
 use std::borrow::Cow;
-use std::ops::RangeInclusive;
 
 use serde::{Serialize, Serializer};
 
 use super::Field;
-use super::value::{Kind, Text, UNLIMITED, Value};
+use super::row::{Access, Trait};
+use super::value::{Kind, Text, Value};
+use crate::syntax::units::UNLIMITED;
 use crate::syntax::{features, hosts, names, resources};
-
-/// How Slurm's record keeps a stored field, which decides what the note in AdminComment must remember.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kept {
-    /// As it was given. It may be long, so it is noted only if the policy rewrote it.
-    Verbatim,
-    /// As it was given. It is noted, as part of the user's request.
-    Noted,
-    /// Slurm fills it in when it is missing, so a value in the record need not have been asked for.
-    Filled,
-    /// Slurm works it out anew or drops it, so the note is the only witness.
-    Reworked,
-    /// Not at all: it means something only in the call that carries it.
-    Passing,
-}
-
-/// Whose update may carry a write to a field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    /// Anyone's.
-    Anyone,
-    /// An operator's or administrator's.
-    Admin,
-    /// Nobody's: the policy can write it only at submission.
-    Submission,
-    /// The policy can only read it.
-    ReadOnly,
-    /// It serves other fields, and a policy cannot name it.
-    Internal,
-}
-
-/// One row of the field table.
-#[derive(Debug)]
-pub struct Row {
-    /// The name in the policy language.
-    pub name: &'static str,
-    /// What it holds.
-    pub kind: Kind,
-    /// What a message calls it. For a count, this is what is counted.
-    pub noun: &'static str,
-    /// The sbatch options behind it.
-    pub option: &'static str,
-    /// The `scontrol update` keys behind it.
-    pub key: &'static str,
-    /// Its line in the reference.
-    pub description: &'static str,
-    /// How the record keeps it.
-    pub kept: Kept,
-    /// Who may write it.
-    pub access: Access,
-    /// Whether it is compared in lower case.
-    pub folded: bool,
-    /// The numbers that Slurm's member can hold.
-    pub range: RangeInclusive<i64>,
-    /// The fields that it excludes.
-    pub alternatives: &'static [Field],
-    /// The field that holds the other end of its range.
-    pub upper_end: Option<Field>,
-    /// The Slurm error for a refusal over it.
-    pub code: Option<&'static str>,
-}
 
 impl Field {
     /// The field that a policy or a JSON document calls by this name.
@@ -118,39 +58,31 @@ impl Field {
     /// Whether it describes the job as Slurm has it, and is no working value of ours.
     #[doc(hidden)]
     pub fn is_of_the_job(self) -> bool {
-        self.is_public() || matches!(self, Self::LaterComponent | Self::BindsGres)
+        self.is_public() || self.is(Trait::OfTheJob)
     }
 
-    /// Whether `false` is the same as not being set.
+    /// Whether its row has a trait.
     #[doc(hidden)]
-    pub fn is_switch(self) -> bool {
-        use Field::{Exclusive, Hold, Interactive, Overcommit, Oversubscribe, Resized};
-        matches!(self, Exclusive | Oversubscribe | Overcommit | Hold | Interactive | Resized)
-            || self.kind() == Kind::Flag && crate::buffers::FIELDS.contains(&self)
-            || matches!(
-                self,
-                Self::Reboot | Self::SortPages | Self::LaterComponent | Self::UseMinNodes | Self::SpreadJob
-            )
-            || self == Self::BindsGres
+    pub const fn is(self, wanted: Trait) -> bool {
+        self.row().traits >> wanted as u32 & 1 == 1
     }
 
-    /// Whether the record that slurmctld shows a plugin lacks it, so that only the note can tell it on an update.
+    /// The fields that have a trait.
     #[doc(hidden)]
-    pub fn is_dropped(self) -> bool {
-        matches!(self, Self::Array | Self::MemoryBinding | Self::SortPages)
+    pub fn having(wanted: Trait) -> impl Iterator<Item = Self> + Clone {
+        Self::ALL.iter().copied().filter(move |field| field.is(wanted))
+    }
+
+    /// Each field into which sbatch copies another's value, with that other.
+    #[doc(hidden)]
+    pub fn copies() -> impl Iterator<Item = (Self, Self)> {
+        Self::stored().filter_map(|copy| Some((copy, copy.row().repeats?)))
     }
 
     /// Whether it is a list of generic resources.
     #[doc(hidden)]
     pub fn is_gres(self) -> bool {
         self.kind() == Kind::Resources && self != Self::Licenses
-    }
-
-    /// Whether Slurm takes 0 for not being set. Read as a number, it would make every total 0.
-    fn ignores_zero(self) -> bool {
-        use Field::{CpusPerGpu, CpusPerTask, SocketsPerNode, Tasks, TasksPerGpu, TasksPerNode};
-        matches!(self, Tasks | TasksPerNode | TasksPerGpu | CpusPerTask | CpusPerGpu | SocketsPerNode)
-            || matches!(self, Self::TasksPerSocket | Self::TasksPerCore | Self::CoresPerSocket)
     }
 
     /// A value as the policy reads it: in lower case where Slurm ignores case, without the generic resources
@@ -163,11 +95,13 @@ impl Field {
     #[inline]
     pub(crate) fn normalised(self, value: &Value) -> Option<Cow<'_, Value>> {
         match value {
-            Value::Flag(false) if self.is_switch() => None,
-            Value::Number(0) if self.ignores_zero() => None,
+            Value::Flag(false) if self.is(Trait::Switch) => None,
+            Value::Number(0) if self.is(Trait::IgnoresZero) => None,
             Value::Text(text) if text.is_empty() => None,
             Value::Text(text) if self.kind() == Kind::Choice && text.bytes().all(|byte| byte == b',') => None,
-            Value::Text(text) if self.row().folded && text.bytes().any(|byte| byte.is_ascii_uppercase()) => {
+            Value::Text(text)
+                if self.is(Trait::Folded) && text.bytes().any(|byte| byte.is_ascii_uppercase()) =>
+            {
                 Some(Cow::Owned(lower_case(text).into()))
             }
             Value::Text(list) if self.is_gres() && list.contains(',') => Some(
@@ -181,7 +115,8 @@ impl Field {
     #[doc(hidden)]
     pub fn fits(self, value: &Value) -> bool {
         match (self.kind(), value) {
-            (Kind::Minutes | Kind::Megabytes, Value::Number(UNLIMITED)) => true,
+            (Kind::Minutes, Value::Number(UNLIMITED)) => true,
+            (Kind::Megabytes, Value::Number(UNLIMITED)) => !self.is(Trait::IgnoresZero),
             (kind, Value::Number(number)) => kind.is_number() && self.row().range.contains(number),
             (Kind::Hosts, Value::Text(list)) if hosts::check(list).is_err() => false,
             (kind, Value::Text(text)) => kind.is_text() && !text.contains('\0'),

@@ -2,7 +2,8 @@
 
 pub(crate) mod field;
 pub(crate) mod note;
-pub(crate) mod recall;
+pub mod packed;
+pub(crate) mod row;
 pub(crate) mod set;
 mod stored_note;
 mod table;
@@ -14,7 +15,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use self::set::FieldSet;
-pub use self::table::Field;
+pub use self::table::{Field, LARGEST_BUFFER};
 use self::value::{Json, Text, Value};
 
 const USUAL_FIELDS: usize = 24;
@@ -54,7 +55,7 @@ impl Job {
     }
 
     /// Sets a stored field that comes after all that are set.
-    fn append(&mut self, field: Field, value: Option<Value>) {
+    pub(crate) fn append(&mut self, field: Field, value: Option<Value>) {
         if let Some(value) = value {
             self.set.put(field, true);
             self.values.push(value);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use sha2::{Digest as _, Sha256};
 
-use super::field::Kept;
+use super::row::Storage;
 use super::set::FieldSet;
 use super::value::{Text, Value};
 use super::{Field, Job};
@@ -91,7 +91,7 @@ impl Note {
             };
             match self.before(field) {
                 Some(before) if was_refused(before) => before.asked.clone(),
-                _ if field.row().kept == Kept::Verbatim && !self.rewritten.contains(field) => {
+                _ if field.row().storage == Storage::Verbatim && !self.rewritten.contains(field) => {
                     asked.or(held).cloned()
                 }
                 _ => asked.cloned(),
@@ -177,12 +177,12 @@ impl Note {
         self.seen.values().chain(self.private.values()).fold(sum, |sum, value| sum + length(value))
     }
 
-    pub(super) fn before(&self, field: Field) -> Option<&Before> {
+    pub(crate) fn before(&self, field: Field) -> Option<&Before> {
         self.before.iter().find(|(changed, _)| *changed == field).map(|(_, before)| before)
     }
 
     /// What the record should hold in a field.
-    pub(super) fn expected(&self, field: Field) -> Option<&Value> {
+    pub(crate) fn expected(&self, field: Field) -> Option<&Value> {
         if self.rewritten.contains(field) { self.wrote.get(field) } else { self.asked.get(field) }
     }
 }

@@ -1,7 +1,7 @@
 //! A set of stored fields, as bits.
 
 use super::Field;
-use super::field::Kept;
+use super::row::{Storage, Trait};
 
 /// Some of the fields that a job holds. It iterates in the order of the field table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -9,9 +9,22 @@ pub(crate) struct FieldSet([u64; 2]);
 
 const _: () = assert!(Field::ALL.len() <= 128, "widen `FieldSet`");
 
+/// A constant function cannot call a closure.
+macro_rules! stored_where {
+    (|$field:ident| $test:expr) => {{
+        let (mut words, mut index) = ([0; 2], 0);
+        while index < Field::STORED {
+            let ($field, (word, bit)) = (Field::ALL[index], place(Field::ALL[index]));
+            words[word] |= if $test { bit } else { 0 };
+            index += 1;
+        }
+        FieldSet(words)
+    }};
+}
+
 impl FieldSet {
     /// The fields that decide what Slurm allocates, apart from the partition.
-    pub const SIZES: Self = Self::listed(&crate::SIZE_FIELDS);
+    pub const SIZES: Self = Self::having(Trait::Size);
 
     /// The set of these stored fields.
     pub const fn listed(mut fields: &[Field]) -> Self {
@@ -77,16 +90,13 @@ impl FieldSet {
     }
 
     /// The stored fields that the record keeps in this way.
-    pub const fn kept(kept: Kept) -> Self {
-        let (mut words, mut index) = ([0; 2], 0);
-        while index < Field::STORED {
-            if Field::ALL[index].row().kept as u8 == kept as u8 {
-                let (word, bit) = place(Field::ALL[index]);
-                words[word] |= bit;
-            }
-            index += 1;
-        }
-        Self(words)
+    pub const fn stored_as(storage: Storage) -> Self {
+        stored_where!(|field| field.row().storage as u8 == storage as u8)
+    }
+
+    /// The stored fields that have a trait.
+    pub const fn having(wanted: Trait) -> Self {
+        stored_where!(|field| field.is(wanted))
     }
 }
 

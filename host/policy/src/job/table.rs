@@ -1,9 +1,21 @@
-//! The field table. The key grammar, messages, schema, reference and guests' access all read it.
+//! The field table: all that jobweir knows of each field. `make generate` writes the files that follow from it.
+//!
+//! A stored field's row has these columns, which [`Row`] describes. One that is left out does not compile.
+//!
+//! ```text
+//! Name(kind, noun, since, how the record keeps it, who may write it) [traits]
+//!     sbatch(option, after `=` if the field gets its value as it is) scontrol(key, and other keys) sacct(columns)
+//!     c(encoding, member, value in the record, step of an update) lua(member of job_desc; members of job_rec) { others }
+//! ```
 
 use std::ops::RangeInclusive;
 
-use super::field::{Access, Kept, Row};
-use super::value::{Kind, UNLIMITED};
+use super::row::{Access, CMember, PLAIN, Row, Storage, Trait, fields};
+use super::value::Kind;
+use crate::syntax::units::UNLIMITED;
+
+/// The largest capacity of a burst buffer, in MB, that is not taken for all there is.
+pub const LARGEST_BUFFER: i64 = 1 << 40;
 
 // Slurm keeps the top two values of each member for "not set" and "infinite".
 const MAX15: i64 = 0x7ffd;
@@ -11,7 +23,7 @@ const MAX16: i64 = 0xfffd;
 const MAX32: i64 = 0xffff_fffd;
 const OFFSETS: RangeInclusive<i64> = -0x7fff_fffd..=0x7fff_fffd;
 const SIZES: RangeInclusive<i64> = 1..=1 << 62;
-const CAPACITIES: RangeInclusive<i64> = 1..=crate::buffers::LARGEST;
+const CAPACITIES: RangeInclusive<i64> = 1..=LARGEST_BUFFER;
 
 const BUFFER: Option<&str> = Some("ESLURM_BURST_BUFFER_LIMIT");
 const BUFFER_USE: Option<&str> = Some("ESLURM_BURST_BUFFER_PERMISSION");
@@ -25,337 +37,369 @@ const NODES: Option<&str> = Some("ESLURM_INVALID_NODE_COUNT");
 const TASKS: Option<&str> = Some("ESLURM_BAD_TASK_COUNT");
 const TIME: Option<&str> = Some("ESLURM_INVALID_TIME_LIMIT");
 
-const PLAIN: Row = Row {
-    name: "",
-    kind: Kind::Text,
-    noun: "",
-    option: "",
-    key: "",
-    description: "",
-    kept: Kept::Passing,
-    access: Access::ReadOnly,
-    folded: false,
-    range: i64::MIN..=UNLIMITED,
-    alternatives: &[],
-    upper_end: None,
-    code: None,
-};
+// Accounting keeps totals, which stand in for every way of asking.
+const OF_NODES: &str = "ReqNodes ReqTres NNodes AllocNodes AllocTres";
+const OF_CPUS: &str = "ReqCpus ReqTres NCpus AllocCpus AllocTres";
+const OF_GRES: &str = "ReqGres ReqTres AllocTres AllocGres";
+const LINE: &str = "SubmitLine";
 
-macro_rules! fields {
-    (stored { $($stored:tt)* } derived { $($derived:tt)* }) => {
-        fields!(@count $($stored)*);
-        fields!(@rows $($stored)* $($derived)*);
-    };
-    (@count $(#[$doc:meta] $name:ident $columns:tt $more:tt)*) => {
-        impl Field {
-            pub(crate) const STORED: usize = [$(Self::$name),*].len();
-        }
-    };
-    (@rows $(
-        #[doc = $doc:literal]
-        $name:ident($kind:ident, $noun:literal, $option:literal, $key:literal $(, $kept:ident, $access:ident)?)
-        { $($column:ident: $value:expr),* }
-    )*) => {
-        /// A built-in field of the policy language.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        #[non_exhaustive]
-        pub enum Field {
-            $(#[doc = $doc] $name,)*
-        }
-
-        impl Field {
-            /// Every field, the stored ones first.
-            #[doc(hidden)]
-            pub const ALL: &[Self] = &[$(Self::$name),*];
-
-            pub(super) fn called(name: &str) -> Option<Self> {
-                match name {
-                    $(stringify!($name) => Some(Self::$name),)*
-                    _ => None,
-                }
-            }
-
-            /// The field's row of the table.
-            #[doc(hidden)]
-            pub const fn row(self) -> &'static Row {
-                static ROWS: [Row; Field::ALL.len()] = [$(Row {
-                    name: stringify!($name),
-                    kind: Kind::$kind,
-                    noun: $noun,
-                    option: $option,
-                    key: $key,
-                    description: $doc.trim_ascii(),
-                    $(kept: Kept::$kept, access: Access::$access,)?
-                    $($column: $value,)*
-                    ..PLAIN
-                }),*];
-                &ROWS[self as usize]
-            }
-        }
-    };
-}
-
-// Name(kind, noun, sbatch option, scontrol key, how the record keeps it, who may write it) { exceptions }
 fields! {
     stored {
         /// The account to charge.
-        Account(Text, "account", "--account", "Account", Filled, Anyone)
-            { folded: true, code: Some("ESLURM_INVALID_ACCOUNT") }
+        Account(Text, "account", 1, Defaulted, Anyone) [Folded NeverEmpty OneWord] sbatch(="--account") scontrol("Account")
+            sacct("Account") c(TEXT account "job->account" PLACE) lua(account; account)
+            { code: Some("ESLURM_INVALID_ACCOUNT") }
         /// The QOS, or several.
-        Qos(Choice, "QOS", "--qos", "QOS", Filled, Anyone) { folded: true, code: Some("ESLURM_INVALID_QOS") }
+        Qos(Choice, "QOS", 1, Defaulted, Anyone) [Folded NeverEmpty OneWord] sbatch(="--qos") scontrol("QOS")
+            sacct("QosReq Qos") c(TEXT qos "(char *) qos" PLACE) lua(qos; qos) { code: Some("ESLURM_INVALID_QOS") }
         /// The partition, or several.
-        Partition(Choice, "partition", "--partition", "Partition", Filled, Anyone)
+        Partition(Choice, "partition", 1, Defaulted, Anyone) [NeverEmpty OneWord] sbatch(="--partition")
+            scontrol("Partition") sacct("Partition") c(TEXT partition "job->partition" PLACE) lua(partition; partition)
             { code: Some("ESLURM_INVALID_PARTITION_NAME") }
         /// The reservation; also spelled `AdvancedReservation`.
-        Reservation(Text, "reservation", "--reservation", "ReservationName", Filled, Anyone)
-            { code: Some("ESLURM_RESERVATION_INVALID") }
+        Reservation(Text, "reservation", 1, Defaulted, Anyone) [Size OneWord WhileRunning] sbatch(="--reservation")
+            scontrol("ReservationName") sacct("ReqReservation Reservation") c(TEXT reservation "job->resv_name" PLACE)
+            lua(reservation; resv_name) { code: Some("ESLURM_RESERVATION_INVALID") }
         /// The job's name.
-        Name(Text, "job name", "--job-name", "Name", Verbatim, Anyone) {}
+        Name(Text, "job name", 1, Verbatim, Anyone) [WhileRunning] sbatch(="--job-name") scontrol("Name" "JobName")
+            sacct("JobName") c(TEXT name "job->name" GRES) lua(name; name) {}
         /// The user's comment.
-        Comment(Text, "comment", "--comment", "Comment", Verbatim, Anyone) {}
+        Comment(Text, "comment", 1, Verbatim, Anyone) [WhileRunning] sbatch(="--comment") scontrol("Comment")
+            sacct("Comment") c(TEXT comment "job->comment" FIRST) lua(comment; comment) {}
         /// The site's own text in AdminComment, without jobweir's note.
-        AdminComment(Text, "administrator's comment", "", "AdminComment", Verbatim, Anyone) {}
+        AdminComment(Text, "administrator's comment", 1, Verbatim, Anyone) [MayBeLong WhileRunning] sbatch("")
+            scontrol("AdminComment") sacct("AdminComment") c(TEXT admin_comment "job->admin_comment" FIRST)
+            lua(admin_comment; admin_comment) {}
         /// The workload characterisation key.
-        Wckey(Text, "wckey", "--wckey", "WCKey", Filled, Anyone)
-            { folded: true, code: Some("ESLURM_INVALID_WCKEY") }
+        Wckey(Text, "wckey", 1, Defaulted, Anyone) [Folded NeedsNote] sbatch(="--wckey") scontrol("WCKey") sacct("Wckey")
+            c(TEXT wckey "job->wckey" WCKEY) lua(wckey; wckey) { code: Some("ESLURM_INVALID_WCKEY") }
         /// Where mail about the job goes.
-        MailUser(Text, "mail address", "--mail-user", "MailUser", Filled, Anyone) {}
+        MailUser(Text, "mail address", 1, Defaulted, Anyone) [NeedsNote] sbatch(="--mail-user") scontrol("MailUser")
+            sacct(LINE) c(TEXT mail_user "job->mail_user" NO_STEP) lua(mail_user;) {}
         /// The working directory.
-        WorkDir(Path, "working directory", "--chdir", "WorkDir", Verbatim, Anyone) {}
+        WorkDir(Path, "working directory", 1, Verbatim, Anyone) [] sbatch("--chdir") scontrol("WorkDir")
+            sacct("WorkDir") c(TEXT work_dir "details->work_dir" GRES) lua(work_dir; work_dir) {}
         /// The file for standard output.
-        Output(Path, "output file", "--output", "StdOut", Verbatim, Anyone) {}
+        Output(Path, "output file", 1, Verbatim, Anyone) [] sbatch("--output") scontrol("StdOut")
+            sacct("StdOut SubmitLine") c(TEXT std_out "details->std_out" GRES) lua(std_out; std_out) {}
         /// The file for standard error.
-        Error(Path, "error file", "--error", "StdErr", Verbatim, Anyone) {}
+        Error(Path, "error file", 1, Verbatim, Anyone) [] sbatch("--error") scontrol("StdErr")
+            sacct("StdErr SubmitLine") c(TEXT std_err "details->std_err" GRES) lua(std_err; std_err) {}
         /// Options for the interconnect.
-        Network(Text, "network option", "--network", "Network", Verbatim, Anyone) {}
+        Network(Text, "network option", 1, Verbatim, Anyone) [] sbatch(="--network") scontrol("Network") sacct(LINE)
+            c(TEXT network "job->network" NO_STEP) lua(network;) {}
         /// The array's indices, as typed.
-        Array(Text, "array", "--array", "", Reworked, Submission) { code: Some("ESLURM_INVALID_ARRAY") }
+        Array(Text, "array", 1, Recomputed, Submission) [Dropped] sbatch(="--array") scontrol("") sacct("JobId")
+            c(TEXT array_inx "NULL" NO_STEP) lua(array_inx;) { code: Some("ESLURM_INVALID_ARRAY") }
         /// The jobs that this one waits for.
-        Dependency(Text, "dependency", "--dependency", "Dependency", Verbatim, Anyone)
+        Dependency(Text, "dependency", 1, Verbatim, Anyone) [MayBeLong] sbatch(="--dependency") scontrol("Dependency")
+            sacct(LINE) c(TEXT dependency "details->orig_dependency" DEPENDENCY) lua(dependency;)
             { code: Some("ESLURM_DEPENDENCY") }
         /// The node count, or the low end of a range. If not given, it is estimated.
-        Nodes(Count, "nodes", "--nodes", "NumNodes", Filled, Anyone)
-            { range: 0..=MAX32, upper_end: Some(Field::NodesUpTo), code: NODES }
+        Nodes(Count, "nodes", 1, Defaulted, Anyone) [Size Amount WhileRunning] sbatch("--nodes")
+            scontrol("NumNodes" "ReqNodes") sacct(OF_NODES) c(COUNT min_nodes "details->min_nodes" NODES)
+            lua(min_nodes; min_nodes) { range: 0..=MAX32, upper_end: Some(Field::NodesUpTo), code: NODES }
         /// The high end of a range of nodes.
-        NodesUpTo(Count, "nodes", "--nodes", "NumNodes", Filled, Anyone) { range: 0..=MAX32, code: NODES }
+        NodesUpTo(Count, "nodes", 1, Defaulted, Anyone) [Size Amount WhileRunning] sbatch("--nodes") scontrol("NumNodes")
+            sacct(OF_NODES) c(COUNT max_nodes "details->max_nodes ?: NO_VAL" NODES) lua(max_nodes; max_nodes)
+            { range: 0..=MAX32, code: NODES }
         /// Whether the job takes the fewest nodes of its range that will do, and not the most.
-        UseMinNodes(Flag, "the fewest nodes", "--use-min-nodes", "", Verbatim, Submission) {}
+        UseMinNodes(Flag, "the fewest nodes", 2, Verbatim, Submission) [Switch Size NoUpdate] sbatch(="--use-min-nodes")
+            scontrol("") sacct(LINE) c(FEWEST_NODES bitflags "recorded_flags(job)" NO_STEP) lua(;) {}
         /// Whether the job is spread over as many nodes as possible.
-        SpreadJob(Flag, "spreading", "--spread-job", "", Verbatim, ReadOnly) {}
+        SpreadJob(Flag, "spreading", 2, Verbatim, ReadOnly) [Switch Size Rare] sbatch(="--spread-job") scontrol("")
+            sacct(LINE) c(SPREADING bitflags "recorded_flags(job)" NO_STEP) lua(;) {}
         /// The task count. If not given, nodes times tasks per node.
-        Tasks(Count, "tasks", "--ntasks", "NumTasks", Reworked, Anyone) { range: 1..=MAX32, code: TASKS }
+        Tasks(Count, "tasks", 1, Recomputed, Anyone) [IgnoresZero Size Amount] sbatch("--ntasks")
+            scontrol("NumTasks" "ReqProcs") sacct(OF_CPUS) c(COUNT num_tasks "details->num_tasks ?: NO_VAL" TASKS)
+            lua(num_tasks;) { range: 1..=MAX32, code: TASKS }
         /// Tasks on each node.
-        TasksPerNode(Count, "tasks per node", "--ntasks-per-node", "TasksPerNode", Filled, Admin)
+        TasksPerNode(Count, "tasks per node", 1, Defaulted, Admin) [IgnoresZero Size Amount Rare]
+            sbatch("--ntasks-per-node") scontrol("TasksPerNode") sacct(OF_CPUS)
+            c(COUNT ntasks_per_node "details->ntasks_per_node ?: NO_VAL16" TASKS_PER_NODE) lua(ntasks_per_node;)
             { range: 1..=MAX16, code: TASKS }
         /// The most tasks on each socket.
-        TasksPerSocket(Count, "tasks per socket", "--ntasks-per-socket", "", Filled, ReadOnly) { code: TASKS }
+        TasksPerSocket(Count, "tasks per socket", 2, Defaulted, ReadOnly) [IgnoresZero Size Rare]
+            sbatch("--ntasks-per-socket") scontrol("") sacct(LINE)
+            c(LAYOUT ntasks_per_socket "cores ? cores->ntasks_per_socket : NO_VAL16" NO_STEP) lua(ntasks_per_socket;)
+            { code: TASKS }
         /// The most tasks on each core.
-        TasksPerCore(Count, "tasks per core", "--ntasks-per-core", "", Filled, ReadOnly) { code: TASKS }
+        TasksPerCore(Count, "tasks per core", 2, Defaulted, ReadOnly) [IgnoresZero Size Rare] sbatch("--ntasks-per-core")
+            scontrol("") sacct(LINE) c(LAYOUT ntasks_per_core "cores ? cores->ntasks_per_core : NO_VAL16" NO_STEP)
+            lua(ntasks_per_core;) { code: TASKS }
         /// Tasks for each GPU.
-        TasksPerGpu(Count, "tasks per GPU", "--ntasks-per-gpu", "", Reworked, ReadOnly) { code: TASKS }
+        TasksPerGpu(Count, "tasks per GPU", 1, Recomputed, ReadOnly) [IgnoresZero Size Rare] sbatch("--ntasks-per-gpu")
+            scontrol("") sacct(OF_CPUS) c(COUNT ntasks_per_tres "details->ntasks_per_tres ?: NO_VAL16" NO_STEP)
+            lua(ntasks_per_tres;) { code: TASKS }
         /// CPUs for each task. If not given, 1.
-        CpusPerTask(Count, "CPUs per task", "--cpus-per-task", "CPUsPerTask", Filled, Anyone)
-            { range: 1..=MAX16, code: CPUS }
+        CpusPerTask(Count, "CPUs per task", 1, Defaulted, Anyone) [IgnoresZero Size Amount] sbatch("--cpus-per-task")
+            scontrol("CPUsPerTask") sacct(OF_CPUS) c(COUNT cpus_per_task "recorded_cpus_per_task(job)" CPUS_PER_TASK)
+            lua(cpus_per_task;) { range: 1..=MAX16, code: CPUS }
         /// CPUs for each GPU.
-        CpusPerGpu(Count, "CPUs per GPU", "--cpus-per-gpu", "", Filled, Anyone)
-            { range: 1..=MAX16, code: CPUS }
+        CpusPerGpu(Count, "CPUs per GPU", 1, Defaulted, Anyone) [IgnoresZero Size Amount Rare] sbatch(="--cpus-per-gpu")
+            scontrol("" "CpusPerTres") sacct(OF_CPUS) c(TEXT cpus_per_tres "job->cpus_per_tres" GRES)
+            lua(cpus_per_tres; cpus_per_tres) { range: 1..=MAX16, code: CPUS }
         /// The CPUs that an update asked for in total.
-        CpusAtLeast(Count, "CPUs", "", "NumCPUs", Reworked, ReadOnly) { code: CPUS }
+        CpusAtLeast(Count, "CPUs", 1, Recomputed, ReadOnly) [Size Amount Rare] sbatch("") scontrol("NumCPUs")
+            sacct(OF_CPUS) c(COUNT min_cpus "details->orig_min_cpus" CPUS) lua(min_cpus;) { code: CPUS }
         /// The fewest CPUs on each node.
-        CpusPerNodeAtLeast(Count, "CPUs per node", "--mincpus", "MinCPUsNode", Reworked, ReadOnly)
-            { code: CPUS }
+        CpusPerNodeAtLeast(Count, "CPUs per node", 1, Recomputed, ReadOnly) [Size Amount Rare] sbatch("--mincpus")
+            scontrol("MinCPUsNode") sacct(OF_CPUS) c(COUNT pn_min_cpus "details->orig_pn_min_cpus ?: NO_VAL16" CPUS)
+            lua(pn_min_cpus; pn_min_cpus) { repeats: Some(Field::CpusPerTask), code: CPUS }
         /// The sockets that each node must have.
-        SocketsPerNode(Count, "sockets per node", "--sockets-per-node", "ReqSockets", Filled, ReadOnly) {}
+        SocketsPerNode(Count, "sockets per node", 1, Defaulted, ReadOnly) [IgnoresZero Size Rare]
+            sbatch("--sockets-per-node") scontrol("ReqSockets") sacct(OF_CPUS)
+            c(COUNT sockets_per_node "cores ? cores->sockets_per_node : NO_VAL16" MEMORY) lua(sockets_per_node;) {}
         /// The cores that each socket must have.
-        CoresPerSocket(Count, "cores per socket", "--cores-per-socket", "ReqCores", Noted, ReadOnly) {}
+        CoresPerSocket(Count, "cores per socket", 2, InNote, ReadOnly) [IgnoresZero Size Rare]
+            sbatch("--cores-per-socket") scontrol("ReqCores") sacct(LINE)
+            c(LAYOUT cores_per_socket "cores ? cores->cores_per_socket : NO_VAL16" MEMORY) lua(cores_per_socket;) {}
         /// The threads to use on each core.
-        ThreadsPerCore(Count, "threads per core", "--threads-per-core", "ReqThreads", Filled, Anyone)
+        ThreadsPerCore(Count, "threads per core", 1, Defaulted, Anyone) [Size] sbatch("--threads-per-core")
+            scontrol("ReqThreads") sacct(LINE)
+            c(COUNT threads_per_core "cores ? cores->threads_per_core : NO_VAL16" MEMORY) lua(threads_per_core;)
             { range: 1..=MAX16 }
         /// The cores of each node that are set aside for the system.
-        CoreSpec(Count, "specialised cores", "--core-spec", "CoreSpec", Reworked, ReadOnly)
+        CoreSpec(Count, "specialised cores", 2, Recomputed, ReadOnly) [Size Rare] sbatch("--core-spec")
+            scontrol("CoreSpec") sacct(LINE) c(SPARE_CORES core_spec "details->core_spec" CORE_SPEC) lua(core_spec;)
             { range: 0..=MAX15, alternatives: &[Field::ThreadSpec] }
         /// The threads of each node that are set aside for the system.
-        ThreadSpec(Count, "specialised threads", "--thread-spec", "ThreadSpec", Reworked, ReadOnly)
+        ThreadSpec(Count, "specialised threads", 2, Recomputed, ReadOnly) [Size Rare] sbatch("--thread-spec")
+            scontrol("ThreadSpec") sacct(LINE) c(SPARE_THREADS core_spec "details->core_spec" CORE_SPEC) lua(;)
             { range: 0..=MAX15, alternatives: &[Field::CoreSpec] }
         /// The time limit.
-        TimeLimit(Minutes, "time limit", "--time", "TimeLimit", Filled, Anyone)
-            { range: 1..=MAX32, code: TIME }
+        TimeLimit(Minutes, "time limit", 1, Defaulted, Anyone) [Amount WhileRunning] sbatch(="--time")
+            scontrol("TimeLimit") sacct("TimelimitRaw Timelimit") c(MINUTES time_limit "job->time_limit" TIME)
+            lua(time_limit; time_limit) { range: 1..=MAX32, code: TIME }
         /// The shortest time limit that the job accepts.
-        TimeMin(Minutes, "shortest time limit", "--time-min", "TimeMin", Noted, Anyone)
-            { range: 1..=MAX32, code: TIME }
+        TimeMin(Minutes, "shortest time limit", 1, InNote, Anyone) [Amount WhileRunning] sbatch(="--time-min")
+            scontrol("TimeMin") sacct(LINE) c(MINUTES time_min "job->time_min ?: NO_VAL" TIME_MIN)
+            lua(time_min; time_min) { range: 1..=MAX32, code: TIME }
         /// Memory asked for per node.
-        Memory(Megabytes, "memory per node", "--mem", "MinMemoryNode", Filled, Anyone)
+        Memory(Megabytes, "memory per node", 1, Defaulted, Anyone) [Size Amount] sbatch(="--mem") scontrol("MinMemoryNode")
+            sacct("ReqMem ReqTres AllocTres") c(NODE_MEMORY pn_min_memory "recorded_memory(job)" MEMORY)
+            lua(pn_min_memory; min_mem_per_cpu min_mem_per_node pn_min_memory)
             { range: SIZES, alternatives: &[Field::MemoryPerCpu, Field::MemoryPerGpu], code: MEMORY }
         /// Memory asked for per CPU.
-        MemoryPerCpu(Megabytes, "memory per CPU", "--mem-per-cpu", "MinMemoryCPU", Filled, Anyone)
+        MemoryPerCpu(Megabytes, "memory per CPU", 1, Defaulted, Anyone) [Size Amount] sbatch(="--mem-per-cpu")
+            scontrol("MinMemoryCPU") sacct("ReqMem ReqTres AllocTres")
+            c(CPU_MEMORY pn_min_memory "recorded_memory(job)" MEMORY) lua(min_mem_per_cpu;)
             { range: SIZES, alternatives: &[Field::Memory, Field::MemoryPerGpu], code: MEMORY }
         /// Memory asked for per GPU.
-        MemoryPerGpu(Megabytes, "memory per GPU", "--mem-per-gpu", "", Filled, Anyone)
+        MemoryPerGpu(Megabytes, "memory per GPU", 1, Defaulted, Anyone) [Size Amount Rare] sbatch(="--mem-per-gpu")
+            scontrol("" "MemPerTres") sacct("ReqMem ReqTres AllocTres") c(TEXT mem_per_tres "job->mem_per_tres" GRES)
+            lua(mem_per_tres; mem_per_tres)
             { range: SIZES, alternatives: &[Field::Memory, Field::MemoryPerCpu], code: MEMORY }
         /// How much the job's priority is lowered.
-        Nice(Count, "nice value", "--nice", "Nice", Filled, Anyone)
+        Nice(Count, "nice value", 1, Defaulted, Anyone) [WhileRunning NeedsNote] sbatch(="--nice") scontrol("Nice")
+            sacct(LINE) c(OFFSET nice "details->nice" NICE) lua(nice; nice)
             { range: OFFSETS, code: Some("ESLURM_INVALID_NICE") }
         /// What the site adds to the job's priority.
-        SiteFactor(Count, "site factor", "", "SiteFactor", Filled, Anyone) { range: OFFSETS }
+        SiteFactor(Count, "site factor", 1, Defaulted, Anyone) [NeedsNote NoUpdate] sbatch("") scontrol("SiteFactor")
+            sacct(LINE) c(OFFSET site_factor "job->site_factor" NO_STEP) lua(site_factor; site_factor)
+            { range: OFFSETS }
         /// How long to wait before rebooting nodes for the job.
-        DelayBoot(Minutes, "boot delay", "--delay-boot", "DelayBoot", Filled, Anyone)
-            { range: 0..=MAX32 / 60 }
+        DelayBoot(Minutes, "boot delay", 1, Defaulted, Anyone) [WhileRunning NeedsNote] sbatch(="--delay-boot")
+            scontrol("DelayBoot") sacct(LINE) c(SECONDS delay_boot "job->delay_boot" REQUEUE)
+            lua(delay_boot; delay_boot) { range: 0..=MAX32 / 60 }
         /// Whether the job's nodes are to be rebooted before it starts.
-        Reboot(Flag, "a reboot", "--reboot", "Reboot", Verbatim, ReadOnly) {}
+        Reboot(Flag, "a reboot", 1, Verbatim, ReadOnly) [Switch] sbatch(="--reboot") scontrol("Reboot") sacct(LINE)
+            c(FLAG reboot "job->reboot ? 1 : NO_VAL16" NO_STEP) lua(reboot; reboot) {}
         /// How the tasks' memory is bound: `none`, `rank`, `local`, `map_mem` or `mask_mem`.
-        MemoryBinding(Text, "memory binding", "--mem-bind", "", Reworked, ReadOnly) {}
+        MemoryBinding(Text, "memory binding", 1, Recomputed, ReadOnly) [Dropped] sbatch("--mem-bind") scontrol("")
+            sacct(LINE) c(BINDING mem_bind_type "details->mem_bind_type" NO_STEP) lua(;) {}
         /// Whether free pages are sorted as each step starts. A write acts only on a batch job, before Slurm 25.11.
-        SortPages(Flag, "page sorting", "--mem-bind=sort", "", Reworked, Submission) {}
+        SortPages(Flag, "page sorting", 1, Recomputed, Submission) [Switch Dropped NoUpdate] sbatch("--mem-bind=sort")
+            scontrol("") sacct(LINE) c(SORTING mem_bind_type "details->mem_bind_type" NO_STEP) lua(;) {}
         /// When the job must have ended, in Unix seconds.
-        Deadline(Count, "deadline", "--deadline", "Deadline", Noted, Admin) { range: 1..=UNLIMITED - 1 }
+        Deadline(Count, "deadline", 1, InNote, Admin) [] sbatch(="--deadline") scontrol("Deadline") sacct(LINE)
+            c(INSTANT deadline "job->deadline" END) lua(;) { range: 1..=UNLIMITED - 1 }
         /// Whether the job takes whole nodes: not `=user` or `=mcs`.
-        Exclusive(Flag, "whole nodes", "--exclusive", "OverSubscribe", Filled, Admin)
+        Exclusive(Flag, "whole nodes", 1, Defaulted, Admin) [Switch Size] sbatch("--exclusive") scontrol("OverSubscribe")
+            sacct(LINE) c(EXCLUSIVE shared "recorded_sharing(job)" SHARING) lua(shared;)
             { alternatives: &[Field::Oversubscribe, Field::ExclusiveMode] }
         /// What `--exclusive=` names: `user`, `mcs` or `topo`. `ExecutionExclusive` clears it.
-        ExclusiveMode(Text, "kind of exclusive use", "--exclusive", "", Filled, ReadOnly)
+        ExclusiveMode(Text, "kind of exclusive use", 2, Defaulted, ReadOnly) [] sbatch("--exclusive") scontrol("")
+            sacct(LINE) c(SHARING shared "recorded_sharing(job)" SHARING) lua(;)
             { alternatives: &[Field::Exclusive, Field::Oversubscribe] }
         /// Whether the job may share its CPUs.
-        Oversubscribe(Flag, "oversubscription", "--oversubscribe", "OverSubscribe", Filled, Admin)
+        Oversubscribe(Flag, "oversubscription", 1, Defaulted, Admin) [Switch] sbatch("--oversubscribe")
+            scontrol("OverSubscribe") sacct(LINE) c(OVERSUBSCRIBE shared "recorded_sharing(job)" SHARING) lua(;)
             { alternatives: &[Field::Exclusive, Field::ExclusiveMode] }
         /// Whether the job's tasks may outnumber its CPUs.
-        Overcommit(Flag, "overcommitting", "--overcommit", "", Verbatim, ReadOnly) {}
+        Overcommit(Flag, "overcommitting", 1, Verbatim, ReadOnly) [Switch Size Rare] sbatch("--overcommit") scontrol("")
+            sacct(LINE) c(SWITCH overcommit "details->overcommit" NO_STEP) lua(;) {}
         /// Whether the job may be requeued.
-        Requeue(Flag, "requeueing", "--requeue or --no-requeue", "Requeue", Filled, Anyone) {}
+        Requeue(Flag, "requeueing", 1, Defaulted, Anyone) [WhileRunning NeedsNote] sbatch(="--requeue or --no-requeue")
+            scontrol("Requeue") sacct(LINE) c(FLAG requeue "details->requeue" REQUEUE) lua(requeue;) {}
         /// Whether the job is submitted held. The owner cannot release a hold that the policy writes.
-        Hold(Flag, "a hold", "--hold", "", Reworked, Submission) {}
+        Hold(Flag, "a hold", 1, Recomputed, Submission) [Switch WhileRunning NeedsNote] sbatch(="--hold")
+            scontrol("" "Priority") sacct(LINE) c(HOLD priority "job->priority ? NO_VAL : 0" PRIORITY) lua(priority;) {}
         /// The names in the constraint.
-        Features(Features, "feature", "--constraint", "Features", Noted, Anyone) { code: FEATURE }
+        Features(Features, "feature", 1, InNote, Anyone) [Size] sbatch(="--constraint") scontrol("Features")
+            sacct("Constraints") c(TEXT features "details->features" FEATURES) lua(features; features) { code: FEATURE }
         /// The names in the soft constraint.
-        Prefer(Features, "preferred feature", "--prefer", "Prefer", Noted, Anyone) { code: FEATURE }
+        Prefer(Features, "preferred feature", 1, InNote, Anyone) [Size] sbatch(="--prefer") scontrol("Prefer")
+            sacct(LINE) c(TEXT prefer "details->prefer" PREFER) lua(prefer;) { code: FEATURE }
         /// Licences.
-        Licenses(Resources, "licence", "--licenses", "Licenses", Noted, Anyone)
+        Licenses(Resources, "licence", 1, InNote, Anyone) [] sbatch(="--licenses") scontrol("Licenses")
+            sacct("Licenses ReqTres") c(TEXT licenses "recorded_licenses(job)" LICENSES) lua(licenses; licenses)
             { code: Some("ESLURM_INVALID_LICENSES") }
         /// Generic resources on each node; `--gpus-per-node` is here too.
-        Gres(Resources, "resource", "--gres", "Gres", Noted, Anyone) { code: GRES }
+        Gres(Resources, "resource", 1, InNote, Anyone) [Size] sbatch("--gres") scontrol("Gres" "TresPerNode")
+            sacct(OF_GRES) c(TEXT tres_per_node "job->tres_per_node" GRES) lua(tres_per_node; gres tres_per_node)
+            { code: GRES }
         /// Generic resources for the whole job.
-        GresPerJob(Resources, "resource", "--gpus", "", Noted, Anyone) { code: GRES }
+        GresPerJob(Resources, "resource", 1, InNote, Anyone) [Size Rare] sbatch("--gpus") scontrol("" "TresPerJob")
+            sacct(OF_GRES) c(TEXT tres_per_job "job->tres_per_job" GRES) lua(tres_per_job; tres_per_job) { code: GRES }
         /// Generic resources for each task.
-        GresPerTask(Resources, "resource", "--gpus-per-task", "", Noted, ReadOnly) { code: GRES }
+        GresPerTask(Resources, "resource", 1, InNote, ReadOnly) [Size Rare] sbatch("--gpus-per-task")
+            scontrol("" "TresPerTask") sacct(OF_GRES) c(TEXT tres_per_task "job->tres_per_task" GRES)
+            lua(tres_per_task;) { code: GRES }
         /// Generic resources on each socket.
-        GresPerSocket(Resources, "resource", "--gpus-per-socket", "", Noted, ReadOnly) { code: GRES }
+        GresPerSocket(Resources, "resource", 1, InNote, ReadOnly) [Size Rare] sbatch("--gpus-per-socket")
+            scontrol("" "TresPerSocket") sacct(OF_GRES) c(TEXT tres_per_socket "job->tres_per_socket" GRES)
+            lua(tres_per_socket; tres_per_socket) { code: GRES }
         /// The nodes that the job must have.
-        NodeList(Hosts, "required node", "--nodelist", "ReqNodeList", Verbatim, Anyone) { code: HOSTS }
+        NodeList(Hosts, "required node", 1, Verbatim, Anyone) [Size Rare MayBeLong WhileRunning] sbatch("--nodelist")
+            scontrol("ReqNodeList" "NodeList") sacct(LINE) c(TEXT req_nodes "details->req_nodes" FIRST) lua(req_nodes;)
+            { code: HOSTS }
         /// The nodes that the job must not have.
-        ExcludeNodes(Hosts, "excluded node", "--exclude", "ExcNodeList", Verbatim, Anyone) { code: HOSTS }
+        ExcludeNodes(Hosts, "excluded node", 1, Verbatim, Anyone) [Size MayBeLong] sbatch("--exclude")
+            scontrol("ExcNodeList") sacct(LINE) c(TEXT exc_nodes "details->exc_nodes" FIRST) lua(exc_nodes;)
+            { code: HOSTS }
         /// Whether the job has no batch script.
-        Interactive(Flag, "an interactive job", "", "", Verbatim, ReadOnly) {}
+        Interactive(Flag, "an interactive job", 1, Verbatim, ReadOnly) [Switch Command] sbatch("") scontrol("")
+            sacct(LINE) c() lua(;) {}
         /// The script's arguments, joined by spaces.
-        Arguments(Text, "argument list", "", "", Verbatim, ReadOnly) {}
+        Arguments(Text, "argument list", 1, Verbatim, ReadOnly) [Command] sbatch("") scontrol("") sacct(LINE) c() lua(;)
+            {}
         /// How many arguments the script has.
-        ArgumentCount(Count, "arguments", "", "", Verbatim, ReadOnly) {}
+        ArgumentCount(Count, "arguments", 1, Verbatim, ReadOnly) [Command] sbatch("") scontrol("") sacct(LINE) c()
+            lua(;) {}
         /// Whether the job has a `#DW` or `#BB` line, from its script, `--bb` or `--bbf`.
-        BurstBuffer(Flag, "a burst buffer", "", "", Reworked, ReadOnly) { code: BUFFER_USE }
+        BurstBuffer(Flag, "a burst buffer", 1, Recomputed, ReadOnly) [Switch Buffer] sbatch("") scontrol("") sacct("") c()
+            lua(;) { code: BUFFER_USE }
         /// The capacity of the burst buffers that last as long as the job.
-        JobBufferCapacity(Megabytes, "burst buffer for the job", "", "", Reworked, ReadOnly)
-            { range: CAPACITIES, code: BUFFER }
+        JobBufferCapacity(Megabytes, "burst buffer for the job", 1, Recomputed, ReadOnly) [Buffer] sbatch("") scontrol("")
+            sacct("") c() lua(;) { range: CAPACITIES, code: BUFFER }
         /// The capacity of the persistent burst buffers that the job creates.
-        PersistentBufferCapacity(Megabytes, "persistent burst buffer", "", "", Reworked, ReadOnly)
-            { range: CAPACITIES, code: BUFFER }
+        PersistentBufferCapacity(Megabytes, "persistent burst buffer", 1, Recomputed, ReadOnly) [Buffer] sbatch("")
+            scontrol("") sacct("") c() lua(;) { range: CAPACITIES, code: BUFFER }
         /// The GiB of swap space in a burst buffer for each node.
-        BufferSwap(Count, "GiB of swap space per node", "", "", Reworked, ReadOnly) { code: BUFFER }
+        BufferSwap(Count, "GiB of swap space per node", 1, Recomputed, ReadOnly) [Buffer] sbatch("") scontrol("")
+            sacct("") c() lua(;) { code: BUFFER }
         /// The pools that those come from; `default` where a line names none.
-        BufferPool(Names, "burst buffer pool", "", "", Reworked, ReadOnly) { code: BUFFER_USE }
+        BufferPool(Names, "burst buffer pool", 1, Recomputed, ReadOnly) [Buffer] sbatch("") scontrol("") sacct("") c()
+            lua(;) { code: BUFFER_USE }
         /// Whether the job mounts a persistent burst buffer.
-        UsesPersistentBuffer(Flag, "the use of a persistent burst buffer", "", "", Reworked, ReadOnly)
-            { code: BUFFER_USE }
+        UsesPersistentBuffer(Flag, "the use of a persistent burst buffer", 1, Recomputed, ReadOnly) [Switch Buffer]
+            sbatch("") scontrol("") sacct("") c() lua(;) { code: BUFFER_USE }
         /// Whether the job destroys one.
-        DestroysPersistentBuffer(Flag, "destroying a persistent burst buffer", "", "", Reworked, ReadOnly)
-            { code: BUFFER_USE }
+        DestroysPersistentBuffer(Flag, "destroying a persistent burst buffer", 1, Recomputed, ReadOnly) [Switch Buffer]
+            sbatch("") scontrol("") sacct("") c() lua(;) { code: BUFFER_USE }
         /// Whether the job stages files into a burst buffer.
-        StagesIn(Flag, "staging in", "", "", Reworked, ReadOnly) { code: BUFFER_USE }
+        StagesIn(Flag, "staging in", 1, Recomputed, ReadOnly) [Switch Buffer] sbatch("") scontrol("") sacct("") c() lua(;)
+            { code: BUFFER_USE }
         /// Whether it stages files out of one.
-        StagesOut(Flag, "staging out", "", "", Reworked, ReadOnly) { code: BUFFER_USE }
+        StagesOut(Flag, "staging out", 1, Recomputed, ReadOnly) [Switch Buffer] sbatch("") scontrol("") sacct("") c()
+            lua(;) { code: BUFFER_USE }
         /// Slurm's `burst_buffer` member, from which the plugin works out the fields above.
-        BufferLines(Text, "burst buffer option", "", "", Passing, Internal) {}
+        BufferLines(Text, "burst buffer option", 2, Transient, Internal) [] sbatch("") scontrol("") sacct("")
+            c(TEXT burst_buffer "job->burst_buffer" NO_STEP) lua(;) {}
         /// Whether the job gave `--gres-flags=enforce-binding`.
-        BindsGres(Flag, "binding to generic resources", "", "", Verbatim, Internal) {}
+        BindsGres(Flag, "binding to generic resources", 2, Verbatim, Internal) [Switch Size OfTheJob] sbatch("")
+            scontrol("") sacct("") c(GRES_BINDING bitflags "recorded_flags(job)" NO_STEP) lua(;) {}
         /// Whether the job is a component of a heterogeneous job, and not the first. In a request, the first has `false`.
-        LaterComponent(Flag, "a later component", "", "", Verbatim, Internal) {}
+        LaterComponent(Flag, "a later component", 2, Verbatim, Internal) [Switch OfTheJob] sbatch("") scontrol("")
+            sacct("") c(LATER het_job_offset "job->het_job_offset ?: NO_VAL" NO_STEP) lua(;) {}
         /// For such a component, the licences with which the first was accepted.
-        FirstLicenses(Resources, "licence", "", "", Reworked, Internal) {}
+        FirstLicenses(Resources, "licence", 2, Recomputed, Internal) [] sbatch("") scontrol("") sacct("") c() lua(;) {}
         /// The batch script.
-        Script(Text, "batch script", "", "", Passing, ReadOnly) {}
+        Script(Text, "batch script", 1, Transient, ReadOnly) [] sbatch("") scontrol("") sacct("")
+            c(TEXT script "NULL" NO_STEP) lua(script; script) {}
         /// In an update, the new end; in the record of a running job, the present one. Unix seconds.
-        EndTime(Count, "end time", "", "EndTime", Passing, Internal) {}
+        EndTime(Count, "end time", 2, Transient, Internal) [] sbatch("") scontrol("EndTime") sacct("")
+            c(INSTANT end_time "IS_JOB_PENDING(job) ? 0 : job->end_time" END) lua(end_time; end_time) {}
         /// In a record, whether Slurm chose the memory. It chooses anew for each partition.
-        MemoryIsDefault(Flag, "default memory", "", "", Passing, Internal) {}
+        MemoryIsDefault(Flag, "default memory", 2, Transient, Internal) [] sbatch("") scontrol("") sacct("")
+            c(RECORD_ONLY pn_min_memory "recorded_memory(job)" NO_STEP) lua(;) {}
         /// On an update, the account that Slurm filled in and keeps, whatever the default is by now.
-        FilledAccount(Text, "account", "", "", Passing, Internal) { folded: true }
+        FilledAccount(Text, "account", 2, Transient, Internal) [Folded] sbatch("") scontrol("") sacct("") c() lua(;) {}
         /// Likewise, the QOS.
-        FilledQos(Choice, "QOS", "", "", Passing, Internal) { folded: true }
+        FilledQos(Choice, "QOS", 2, Transient, Internal) [Folded] sbatch("") scontrol("") sacct("") c() lua(;) {}
         /// Likewise, the partition.
-        FilledPartition(Choice, "partition", "", "", Passing, Internal) {}
+        FilledPartition(Choice, "partition", 2, Transient, Internal) [] sbatch("") scontrol("") sacct("") c() lua(;) {}
         /// Likewise, the time limit.
-        FilledTimeLimit(Minutes, "time limit", "", "", Passing, Internal) { range: 1..=MAX32 }
+        FilledTimeLimit(Minutes, "time limit", 2, Transient, Internal) [] sbatch("") scontrol("") sacct("") c() lua(;)
+            { range: 1..=MAX32 }
         /// Whether an update has sized the job by its CPUs or its node list.
-        Resized(Flag, "a new size", "", "", Reworked, Internal) {}
+        Resized(Flag, "a new size", 2, Recomputed, Internal) [Switch Size] sbatch("") scontrol("") sacct("") c() lua(;) {}
     }
     derived {
         /// The job's owner.
-        User(Text, "user", "", "") {}
+        User(Text, "user", 1, "", "") [OneWord] { sacct: "User" }
         /// The owner's user id.
-        Uid(Count, "user id", "", "") {}
+        Uid(Count, "user id", 1, "", "") [OneWord FromLogin] { sacct: "Uid" }
         /// The owner's Unix groups.
-        Groups(Names, "group", "", "") {}
+        Groups(Names, "group", 1, "", "") [OneWord FromLogin] { sacct: "Group" }
         /// The account and all above it.
-        AccountAncestor(Names, "account", "--account", "Account")
-            { folded: true, code: Some("ESLURM_INVALID_ACCOUNT") }
+        AccountAncestor(Names, "account", 1, "--account", "Account") [Folded FromFacts]
+            { code: Some("ESLURM_INVALID_ACCOUNT") }
         /// Who made this call. At submission, the owner.
-        Actor(Text, "caller", "", "") {}
+        Actor(Text, "caller", 1, "", "") [OneWord] {}
         /// Whether the caller is root, SlurmUser, or a Slurm operator or administrator.
-        ActorIsAdmin(Flag, "an administrator", "", "") {}
+        ActorIsAdmin(Flag, "an administrator", 1, "", "") [] {}
         /// Whether the caller is a coordinator of the job's account, or of one above it.
-        ActorIsCoordinator(Flag, "a coordinator", "", "") {}
+        ActorIsCoordinator(Flag, "a coordinator", 1, "", "") [FromFacts] {}
         /// The cluster's name.
-        Cluster(Text, "cluster", "", "") {}
+        Cluster(Text, "cluster", 1, "", "") [FromFacts] {}
         /// `submit` or `update`.
-        Event(Text, "event", "", "") {}
+        Event(Text, "event", 1, "", "") [] {}
         /// The time of the call, in Unix seconds.
-        Now(Count, "time", "", "") {}
+        Now(Count, "time", 1, "", "") [] { sacct: "Submit" }
         /// The one name from `architectures` that the features demand.
-        Arch(Text, "architecture", "--constraint", "Features") { access: Access::Anyone, code: FEATURE }
+        Arch(Text, "architecture", 1, "--constraint", "Features") [] { access: Access::Anyone, code: FEATURE }
         /// The CPUs of the whole job.
-        Cpus(Count, "CPUs", "--ntasks or --cpus-per-task", "NumTasks or CPUsPerTask") { code: CPUS }
+        Cpus(Count, "CPUs", 1, "--ntasks or --cpus-per-task", "NumTasks or CPUsPerTask") [] { code: CPUS }
         /// The CPUs on each node.
-        CpusPerNode(Count, "CPUs per node", "--cpus-per-task or --ntasks-per-node", "CPUsPerTask or NumTasks")
+        CpusPerNode(Count, "CPUs per node", 1, "--cpus-per-task or --ntasks-per-node", "CPUsPerTask or NumTasks") []
             { code: CPUS }
         /// `CpusPerNode` over the CPUs of the architecture that the job will run on.
-        CpuPerNodeFraction(Fraction, "share of a node", "--cpus-per-task or --ntasks-per-node", "CPUsPerTask or NumTasks")
-            { code: CPUS }
+        CpuPerNodeFraction(Fraction, "share of a node", 1, "--cpus-per-task or --ntasks-per-node", "CPUsPerTask or NumTasks")
+            [] { code: CPUS }
         /// The GPUs of the whole job, however they were asked for.
-        Gpus(Count, "GPUs", "--gres or --gpus", "Gres") { code: GRES }
+        Gpus(Count, "GPUs", 1, "--gres or --gpus", "Gres") [] { code: GRES }
         /// The GPUs on each node, rounded up.
-        GpusPerNode(Count, "GPUs per node", "--gres or --gpus-per-node", "Gres") { code: GRES }
+        GpusPerNode(Count, "GPUs per node", 1, "--gres or --gpus-per-node", "Gres") [] { code: GRES }
         /// The `--gpus` option itself.
-        GpusPerJob(Count, "GPUs per job", "--gpus", "") { code: GRES }
+        GpusPerJob(Count, "GPUs per job", 1, "--gpus", "") [] { code: GRES }
         /// The types of GPU that were named.
-        GpuType(Names, "GPU type", "--gres or --gpus", "Gres") { code: GRES }
+        GpuType(Names, "GPU type", 1, "--gres or --gpus", "Gres") [] { code: GRES }
         /// Whichever memory option was given, scaled to one node.
-        MemoryPerNode(Megabytes, "memory per node", "--mem or --mem-per-cpu", "MinMemoryNode or MinMemoryCPU")
+        MemoryPerNode(Megabytes, "memory per node", 1, "--mem or --mem-per-cpu", "MinMemoryNode or MinMemoryCPU") []
             { code: MEMORY }
         /// All the burst buffer that the job asks for: its own, persistent, and swap space on every node.
-        BufferCapacity(Megabytes, "burst buffer", "", "") { code: BUFFER }
+        BufferCapacity(Megabytes, "burst buffer", 1, "", "") [] { code: BUFFER }
         /// The partition's MaxTime.
-        PartitionMaxTime(Minutes, "partition's time limit", "--partition", "Partition") {}
+        PartitionMaxTime(Minutes, "partition's time limit", 1, "--partition", "Partition") [FromFacts] {}
         /// The CPUs of the partition's largest node.
-        PartitionCpusPerNode(Count, "CPUs on the partition's nodes", "--partition", "Partition") {}
+        PartitionCpusPerNode(Count, "CPUs on the partition's nodes", 1, "--partition", "Partition") [FromFacts] {}
         /// The time until a maintenance reservation on all nodes: 0 during one, unlimited with none ahead.
-        TimeUntilMaintenance(Minutes, "time until maintenance", "", "") { range: 0..=UNLIMITED }
+        TimeUntilMaintenance(Minutes, "time until maintenance", 1, "", "") [FromFacts] { range: 0..=UNLIMITED }
         /// The CPU-minutes left in the tightest allocation over the job; unlimited if there is none.
-        CpuBalance(Minutes, "balance of CPU time", "--account", "Account") { range: 0..=UNLIMITED, code: LIMIT }
+        CpuBalance(Minutes, "balance of CPU time", 1, "--account", "Account") [FromFacts FromUsage]
+            { range: 0..=UNLIMITED, code: LIMIT }
         /// Likewise, the GPU-minutes left.
-        GpuBalance(Minutes, "balance of GPU time", "--account", "Account") { range: 0..=UNLIMITED, code: LIMIT }
+        GpuBalance(Minutes, "balance of GPU time", 1, "--account", "Account") [FromFacts FromUsage]
+            { range: 0..=UNLIMITED, code: LIMIT }
         /// Likewise, the node-minutes left.
-        NodeBalance(Minutes, "balance of node time", "--account", "Account") { range: 0..=UNLIMITED, code: LIMIT }
+        NodeBalance(Minutes, "balance of node time", 1, "--account", "Account") [FromFacts FromUsage]
+            { range: 0..=UNLIMITED, code: LIMIT }
         /// Likewise, the billing-minutes left.
-        BillingBalance(Minutes, "balance of billed time", "--account", "Account")
+        BillingBalance(Minutes, "balance of billed time", 1, "--account", "Account") [FromFacts FromUsage]
             { range: 0..=UNLIMITED, code: LIMIT }
         /// The owner's fair-share factor under the job's account, from 0 to 1, as sshare shows it.
-        FairShare(Fraction, "fair-share factor", "--account", "Account") { code: LIMIT }
+        FairShare(Fraction, "fair-share factor", 1, "--account", "Account") [FromFacts FromUsage] { code: LIMIT }
     }
 }

@@ -2,17 +2,11 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::syntax::units;
+use crate::syntax::units::{self, UNLIMITED};
 
 /// Text that is cheap to clone. Bytes that are not UTF-8 are replaced at the edge; since only changed fields
 /// are written back, Slurm keeps the originals.
 pub type Text = smol_str::SmolStr;
-
-/// An unlimited time or all of a node's memory: above every bound.
-pub const UNLIMITED: i64 = i64::MAX;
-
-/// A [`Kind::Fraction`] is held as this many parts of the whole.
-pub const MILLION: i64 = 1_000_000;
 
 /// The value of a field or an expression.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

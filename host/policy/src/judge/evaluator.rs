@@ -6,13 +6,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::draft::{Draft, Values, is_equal, is_identical};
-use super::effort::Effort;
 use super::grant::{Grant, Viewpoint};
 use super::guest::Guests;
+use super::step_budget::StepBudget;
 use super::update::{Breach, recall};
 use super::{Event, Trace};
-use crate::form::{CHOICES, Form, Shortcuts};
-use crate::job::recall::Recalled;
+use crate::ir::{CHOICES, Ir, Optimizations};
+use crate::judge::recalled::Recalled;
 use crate::syntax::names;
 use crate::{Field, Input, Note, Text, Value};
 
@@ -28,10 +28,10 @@ pub(super) struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(form: &Form, shortcuts: Option<&Shortcuts>, input: &Input) -> Self {
+    pub fn new(ir: &Ir, optimizations: Option<&Optimizations>, input: &Input) -> Self {
         let mut workspace = Self::recalling(Recalled::default());
         if let Some(record) = &input.record {
-            workspace.recalled = recall(form, shortcuts, input, record, &workspace.reads_groups);
+            workspace.recalled = recall(ir, optimizations, input, record, &workspace.reads_groups);
         }
         workspace
     }
@@ -42,9 +42,9 @@ impl Workspace {
 }
 
 pub(super) struct Evaluator<'e> {
-    pub form: &'e Form,
+    pub ir: &'e Ir,
     /// Without these every rule is tried, and every write makes all derived values be worked out again.
-    pub shortcuts: Option<&'e Shortcuts>,
+    pub optimizations: Option<&'e Optimizations>,
     pub input: &'e Input,
     /// The request, as the policy reads it.
     pub request: Draft<'e>,
@@ -57,7 +57,7 @@ pub(super) struct Evaluator<'e> {
     pub job: Draft<'e>,
     pub captures: Vec<Option<&'e Value>>,
     pub guests: Guests,
-    pub effort: Effort<'e>,
+    pub step_budget: StepBudget<'e>,
     pub trace: Option<Trace>,
     /// Whether the trace is spared what is worked out.
     pub is_quiet: bool,
@@ -75,10 +75,10 @@ pub(super) struct Evaluator<'e> {
 
 impl<'e> Evaluator<'e> {
     /// One that has not read the request yet. It is large, so that is left until it is in its place.
-    pub fn new(form: &'e Form, input: &'e Input, workspace: &'e Workspace) -> Self {
+    pub fn new(ir: &'e Ir, input: &'e Input, workspace: &'e Workspace) -> Self {
         Self {
-            form,
-            shortcuts: None,
+            ir,
+            optimizations: None,
             input,
             request: Draft::new(),
             recalled: &workspace.recalled,
@@ -88,7 +88,7 @@ impl<'e> Evaluator<'e> {
             job: Draft::new(),
             captures: Vec::new(),
             guests: Guests::default(),
-            effort: Effort::new(&workspace.values),
+            step_budget: StepBudget::new(&workspace.values),
             trace: None,
             is_quiet: false,
             viewpoint: None,
@@ -96,7 +96,7 @@ impl<'e> Evaluator<'e> {
             choice: Choice::default(),
             has_lists: false,
             member: None,
-            shared: vec![None; form.shared],
+            shared: vec![None; ir.shared],
             seen: None,
         }
     }
@@ -109,7 +109,7 @@ impl<'e> Evaluator<'e> {
         }
         if let Some((site, Some(_))) = self.request.text(Field::AdminComment).map(|text| Note::split(text)) {
             // An administrator has pasted the whole comment back, with our note in it.
-            let site = (!site.is_empty()).then(|| self.effort.keep(site.into()));
+            let site = (!site.is_empty()).then(|| self.step_budget.keep(site.into()));
             self.request.put(Field::AdminComment, site);
         }
     }
@@ -118,7 +118,7 @@ impl<'e> Evaluator<'e> {
     pub fn normal(&mut self, field: Field, value: Option<&'e Value>) -> Option<&'e Value> {
         Some(match field.normalised(value?)? {
             Cow::Borrowed(value) => value,
-            Cow::Owned(value) => self.effort.keep_new(value),
+            Cow::Owned(value) => self.step_budget.keep_new(value),
         })
     }
 
@@ -155,8 +155,8 @@ impl<'e> Evaluator<'e> {
 
     /// Forgets the derived values that follow what Slurm grants.
     pub fn forget_grant(&mut self) {
-        let Some(shortcuts) = self.shortcuts else { return self.shared.fill(None) };
-        shortcuts.granted.iter().for_each(|slot| self.shared[*slot] = None);
+        let Some(optimizations) = self.optimizations else { return self.shared.fill(None) };
+        optimizations.granted.iter().for_each(|slot| self.shared[*slot] = None);
     }
 
     /// Sets or unsets a field of the job as it stands.
@@ -170,8 +170,8 @@ impl<'e> Evaluator<'e> {
 
     /// Forgets the derived values that follow a field.
     fn forget(&mut self, field: Field) {
-        let Some(shortcuts) = self.shortcuts else { return self.shared.fill(None) };
-        for slot in shortcuts.followers.get(field as usize).into_iter().flatten() {
+        let Some(optimizations) = self.optimizations else { return self.shared.fill(None) };
+        for slot in optimizations.dependents.get(field as usize).into_iter().flatten() {
             self.shared[*slot] = None;
         }
     }
@@ -213,7 +213,7 @@ impl<'e> Evaluator<'e> {
 
     fn is_list(&mut self, field: Field) -> bool {
         let list = self.job.text(field).map_or("", Text::as_str);
-        self.effort.scan(list).is_none() || list.bytes().any(|byte| byte == b',')
+        self.step_budget.scan(list).is_none() || list.bytes().any(|byte| byte == b',')
     }
 
     /// The choice itself as far as the job still lists its names, and otherwise the first that it does list.
@@ -224,11 +224,11 @@ impl<'e> Evaluator<'e> {
 
     fn nearest_name(&mut self, field: Field, chosen: Option<&'e Value>) -> Option<&'e Value> {
         let list = self.job.text(field)?;
-        self.effort.parse(list)?;
+        self.step_budget.parse(list)?;
         let is_listed = |chosen: &&Value| {
             names::split(list).any(|name| chosen.as_text().is_some_and(|chosen| chosen == name))
         };
-        chosen.filter(is_listed).or_else(|| Some(self.effort.keep(names::split(list).next()?.into())))
+        chosen.filter(is_listed).or_else(|| Some(self.step_budget.keep(names::split(list).next()?.into())))
     }
 
     /// Adds to the trace, if one is being kept.
@@ -249,9 +249,9 @@ impl<'e> Evaluator<'e> {
     /// Looks at values only to describe them. That is no part of the story that the trace tells, and it leaves
     /// nothing behind that bears on the rest.
     pub fn quietly<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
-        let before = (self.trace.take(), self.effort.clone(), self.shared.clone(), self.seen.clone());
+        let before = (self.trace.take(), self.step_budget.clone(), self.shared.clone(), self.seen.clone());
         let found = look(self);
-        (self.trace, self.effort, self.shared, self.seen) = before;
+        (self.trace, self.step_budget, self.shared, self.seen) = before;
         found
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Event;
 use super::draft::flag;
 use super::evaluator::Evaluator;
-use crate::form::{Arithmetic, Binary, CHOICES, Comparison, Expr, Id, Source, Unary};
+use crate::ir::{Arithmetic, Binary, CHOICES, Comparison, Expr, Id, Source, Unary};
 use crate::syntax::{features, names, resources};
 use crate::{Field, Kind, Text, Value};
 
@@ -17,17 +17,18 @@ impl<'e> Evaluator<'e> {
 
     pub fn text(&mut self, id: Id) -> Option<&'e Text> {
         let text = self.value(id)?.as_text()?;
-        self.effort.scan(text).map(|()| text)
+        self.step_budget.scan(text).map(|()| text)
     }
 
     /// A value to be looked for in an index.
     pub fn key(&mut self, id: Id) -> Option<&'e Value> {
-        self.value(id).filter(|value| value.as_text().is_none_or(|text| self.effort.scan(text).is_some()))
+        self.value(id)
+            .filter(|value| value.as_text().is_none_or(|text| self.step_budget.scan(text).is_some()))
     }
 
     pub fn value(&mut self, id: Id) -> Option<&'e Value> {
-        self.effort.count_step()?;
-        match self.form.expressions.get(id.index())? {
+        self.step_budget.count_step()?;
+        match self.ir.expressions.get(id.index())? {
             Expr::Constant(value) => value.as_ref(),
             Expr::Stored(source, field) => self.stored(*source, *field),
             Expr::Carries(field) => Some(flag(self.input.request.fields().contains(*field))),
@@ -53,16 +54,16 @@ impl<'e> Evaluator<'e> {
             Expr::Member => self.member,
             Expr::Capture(index) => *self.captures.get(*index)?,
             Expr::Guest(call) => self.kept(|eval| eval.guest_value(*call)),
-            Expr::Seen(key, inner) => self.seen(key, *inner),
+            Expr::CapturedAtSubmit(key, inner) => self.seen(key, *inner),
             Expr::Assumed(field, inner) => self.assumed(*field, *inner),
-            Expr::Shared(slot, inner) => self.shared(*slot, *inner),
+            Expr::Memoized(slot, inner) => self.shared(*slot, *inner),
         }
     }
 
     /// Keeps a value that is made afresh. It is not inlined, since [`Self::value`] recurses and needs a small frame.
     #[inline(never)]
     fn kept(&mut self, make: impl FnOnce(&mut Self) -> Option<Value>) -> Option<&'e Value> {
-        make(self).map(|value| self.effort.keep_new(value))
+        make(self).map(|value| self.step_budget.keep_new(value))
     }
 
     fn variable(&self, name: &Text) -> Option<Value> {
@@ -82,7 +83,7 @@ impl<'e> Evaluator<'e> {
 
     fn unary(&mut self, id: Id, operation: &Unary, operand: Id) -> Option<&'e Value> {
         let operand = self.value(operand);
-        self.effort.unary(self.form, id, operation, operand)
+        self.step_budget.unary(self.ir, id, operation, operand)
     }
 
     fn compare(&mut self, a: Id, comparison: Comparison, b: Id) -> Option<&'e Value> {
@@ -93,7 +94,7 @@ impl<'e> Evaluator<'e> {
                 return Some(flag(false));
             }
             (Value::Text(a), Value::Text(b)) => {
-                self.effort.scan(if a.len() < b.len() { a } else { b }).map(|()| a.cmp(b))?
+                self.step_budget.scan(if a.len() < b.len() { a } else { b }).map(|()| a.cmp(b))?
             }
             _ => a.cmp(b),
         };
@@ -106,13 +107,13 @@ impl<'e> Evaluator<'e> {
         Some(match operator.apply(a, b)? {
             result if result == a => left,
             result if result == b => right,
-            result => self.effort.keep(result.into()),
+            result => self.step_budget.keep(result.into()),
         })
     }
 
     fn binary(&mut self, id: Id, operation: Binary, a: Id, b: Id) -> Option<&'e Value> {
         let (a, b) = (self.value(a), self.value(b));
-        self.effort.binary(id, operation, a, b)
+        self.step_budget.binary(id, operation, a, b)
     }
 
     fn shared(&mut self, slot: usize, inner: Id) -> Option<&'e Value> {
@@ -129,8 +130,8 @@ impl<'e> Evaluator<'e> {
             Source::Current => self.job.get(field),
             Source::Asked => self.asked.get(field),
             Source::Request => self.request.get(field),
-            Source::Recalled => self.recalled.asked.get(field),
-            Source::Held => self.recalled.held.get(field),
+            Source::PreviouslyAsked => self.recalled.asked.get(field),
+            Source::RecordWithoutDefaults => self.recalled.held.get(field),
             Source::Record => self.normal(field, self.input.record.as_ref()?.job.get(field)),
         }
     }
@@ -146,15 +147,15 @@ impl<'e> Evaluator<'e> {
     #[inline(never)]
     fn find(&mut self, kind: Kind, id: Id, condition: Id) -> Option<&'e Value> {
         let list = self.text(id)?;
-        self.effort.parse(list)?;
-        let hosts = if kind == Kind::Hosts { self.effort.hosts(id, list) } else { None };
+        self.step_budget.parse(list)?;
+        let hosts = if kind == Kind::Hosts { self.step_budget.hosts(id, list) } else { None };
         let outer = self.member.take();
         let passes = |eval: &mut Self, member: &'e Value| {
             eval.member = Some(member);
-            eval.holds(condition) || eval.effort.is_spent()
+            eval.holds(condition) || eval.step_budget.is_spent()
         };
         let name_passes = |name: &str| {
-            let member = self.effort.keep(name.into());
+            let member = self.step_budget.keep(name.into());
             passes(self, member)
         };
         let is_found = match kind {
@@ -176,7 +177,7 @@ impl<'e> Evaluator<'e> {
 
     fn seen(&mut self, key: &'e Text, inner: Id) -> Option<&'e Value> {
         if let Some(found) = &self.recalled.seen {
-            return found.get(key).or_else(|| found.get(self.form.old_keys.get(key)?));
+            return found.get(key).or_else(|| found.get(self.ir.old_keys.get(key)?));
         }
         let value = self.value(inner);
         let seen = self.seen.get_or_insert_default();
@@ -188,7 +189,7 @@ impl<'e> Evaluator<'e> {
 
     /// All that the policy could want to know of the script and the environment on a later update.
     pub fn all_seen(&mut self) -> BTreeMap<Text, Value> {
-        for id in &self.form.seen {
+        for id in &self.ir.seen {
             self.value(*id);
         }
         let Some(seen) = &self.seen else { return BTreeMap::new() };

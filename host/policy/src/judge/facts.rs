@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::evaluator::Evaluator;
-use crate::form::{Context, Fact};
+use crate::ir::{Context, Fact};
 use crate::syntax::names;
 use crate::{AssociationFacts, ClusterFacts, Text, UNLIMITED, UserFacts, Value};
 

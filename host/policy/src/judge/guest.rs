@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Event;
 use super::evaluator::Evaluator;
 use crate::extension::{Answer, Call, Instance, Leaf, Reading, Role};
-use crate::form::{Effect, GuestCall, Inherited};
+use crate::ir::{Effect, GuestCall, Inherited};
 use crate::{Field, Value};
 
 /// The extensions while they serve one job.
@@ -78,7 +78,7 @@ impl<'e> Evaluator<'e> {
                 Answer::Refuse(message) => (Vec::new(), Some(message)),
                 Answer::Edits { edits, warnings } => {
                     let kept = |(field, value): (_, Option<_>)| {
-                        (field, value.map(|value| self.effort.keep_new(value)))
+                        (field, value.map(|value| self.step_budget.keep_new(value)))
                     };
                     outcome.writes.extend(as_writes(edits).into_iter().map(kept));
                     (warnings, None)
@@ -103,7 +103,7 @@ impl<'e> Evaluator<'e> {
     }
 
     fn ask(&mut self, index: usize) -> Option<Answer> {
-        let call = &self.form.calls[index];
+        let call = &self.ir.calls[index];
         let question = self.question(call).filter(|_| self.guests.fault.is_none())?;
         let place = self.guests.answers.partition_point(|(call, ..)| *call < index);
         if let Some((_, asked, answer)) = self.guests.answers.get(place).filter(|(call, ..)| *call == index) {
@@ -112,7 +112,7 @@ impl<'e> Evaluator<'e> {
             }
             self.guests.answers.remove(place);
         }
-        let (name, hook) = (&self.form.extensions[call.extension].0, self.form.hook(call));
+        let (name, hook) = (&self.ir.extensions[call.extension].0, self.ir.hook(call));
         match self
             .put_question(call, &question)
             .and_then(|answer| check(call, hook.role, &answer).map(|()| answer))
@@ -160,7 +160,7 @@ impl<'e> Evaluator<'e> {
     }
 
     fn put_question(&mut self, call: &GuestCall, question: &Question) -> Result<Answer, String> {
-        let ((name, extension), hook) = (&self.form.extensions[call.extension], self.form.hook(call));
+        let ((name, extension), hook) = (&self.ir.extensions[call.extension], self.ir.hook(call));
         let instances = &mut self.guests.instances;
         let place = instances
             .iter()

@@ -10,17 +10,13 @@ const LONGEST_NOTE: usize = 10_000;
 impl Judge<'_> {
     /// Checks the lists that the policy reads, before anything counts their members.
     pub(super) fn check_lists(&mut self) -> Result<(), Refused> {
-        self.eval
-            .job
-            .fields()
-            .intersection(self.eval.form.counted)
-            .try_for_each(|field| self.check_list(field))
+        self.eval.job.fields().intersection(self.eval.ir.counted).try_for_each(|field| self.check_list(field))
     }
 
     pub(super) fn check_list(&mut self, field: Field) -> Result<(), Refused> {
         let Some(list) = self.eval.job.text(field) else { return Ok(()) };
-        if self.eval.effort.parse(list).is_none() {
-            return self.check_effort();
+        if self.eval.step_budget.parse(list).is_none() {
+            return self.check_step_budget();
         }
         // Slurm's counts wrap round, so that a huge one could pass a `Min` and get nothing.
         let most = if field == Field::Licenses { i32::MAX.into() } else { UNLIMITED - 1 };
@@ -34,8 +30,8 @@ impl Judge<'_> {
         fault.map(refusal).map_or(Ok(()), Err)
     }
 
-    pub(super) fn check_effort(&self) -> Result<(), Refused> {
-        if self.eval.effort.is_spent() { Err(too_large()) } else { Ok(()) }
+    pub(super) fn check_step_budget(&self) -> Result<(), Refused> {
+        if self.eval.step_budget.is_spent() { Err(too_large()) } else { Ok(()) }
     }
 }
 

@@ -7,7 +7,7 @@ use super::Event;
 use super::evaluator::{Choice, Evaluator};
 use super::rules::{Judge, Refused};
 use super::wording::quoted;
-use crate::form::{CHOICES, Choices, Id, Index, Stage, Test};
+use crate::ir::{CHOICES, Choices, Id, Index, Stage, Test};
 use crate::syntax::names;
 use crate::{Field, Value};
 
@@ -17,7 +17,7 @@ const MOST_CHOICES: usize = 512;
 /// A choice for which a rule matched.
 pub(super) struct Match<'e> {
     pub choice: Choice<'e>,
-    pub is_lasting: bool,
+    pub is_persistent: bool,
 }
 
 pub(super) type Matches<'e> = SmallVec<[Match<'e>; 1]>;
@@ -30,9 +30,9 @@ impl<'e> Judge<'e> {
         }
         let lists = CHOICES.map(|field| self.eval.job.text(field));
         for list in lists.into_iter().flatten() {
-            self.eval.effort.parse(list);
+            self.eval.step_budget.parse(list);
         }
-        self.check_effort()?;
+        self.check_step_budget()?;
         let lists = lists.map(|list| match list {
             Some(list) => names::split(list).map(Some).collect(),
             None => IndexSet::from([None]),
@@ -42,7 +42,7 @@ impl<'e> Judge<'e> {
             return Err(Refused::by_nobody(message, Some(Field::Partition)));
         }
         let [partitions, qos] = lists.map(|names| {
-            names.into_iter().map(|name| Some(self.eval.effort.keep(name?.into()))).collect::<Vec<_>>()
+            names.into_iter().map(|name| Some(self.eval.step_budget.keep(name?.into()))).collect::<Vec<_>>()
         });
         Ok(partitions.iter().flat_map(|partition| qos.iter().map(|qos| [*partition, *qos])).collect())
     }
@@ -57,9 +57,9 @@ impl<'e> Judge<'e> {
     ) -> Result<Option<usize>, Refused> {
         matches.clear();
         // The index takes a job's constraint and its reservation to be settled.
-        let is_settled = |_: &_| !self.eval.has_alternatives(self.eval.form.grant.all);
-        match self.eval.shortcuts.filter(is_settled).zip(self.eval.only_choice()) {
-            Some((shortcuts, choice)) => self.look_up(shortcuts.index(stage), start, choice, matches),
+        let is_settled = |_: &_| !self.eval.has_alternatives(self.eval.ir.grant.all);
+        match self.eval.optimizations.filter(is_settled).zip(self.eval.only_choice()) {
+            Some((optimizations, choice)) => self.look_up(optimizations.index(stage), start, choice, matches),
             None => self.try_each(stage, start, matches),
         }
     }
@@ -70,7 +70,7 @@ impl<'e> Judge<'e> {
         start: usize,
         matches: &mut Matches<'e>,
     ) -> Result<Option<usize>, Refused> {
-        let rules = self.eval.form.stage(stage);
+        let rules = self.eval.ir.stage(stage);
         let rules = rules.start.max(start)..rules.end;
         if rules.is_empty() {
             return Ok(None);
@@ -107,13 +107,13 @@ impl<'e> Judge<'e> {
         for candidate in &candidates[skipped..] {
             let failed = candidate.tests.iter().find(|test| !self.eval.holds(**test));
             let holds = failed.is_none();
-            if failed.is_none_or(|test| self.eval.is_open(self.eval.form.choices(*test))) {
+            if failed.is_none_or(|test| self.eval.is_open(self.eval.ir.choices(*test))) {
                 self.put_off_rule(candidate.rule, holds);
             }
             if holds {
-                matches.push(self.matched(choice, candidate.is_lasting));
+                matches.push(self.matched(choice, candidate.is_persistent));
             }
-            self.check_fault(self.eval.form.rules.get(candidate.rule))?;
+            self.check_fault(self.eval.ir.rules.get(candidate.rule))?;
             if holds {
                 return Ok(Some(candidate.rule));
             }
@@ -122,10 +122,10 @@ impl<'e> Judge<'e> {
     }
 
     fn matches(&mut self, index: usize, choices: &[Choice<'e>]) -> Result<Matches<'e>, Refused> {
-        let rule = &self.eval.form.rules[index];
+        let rule = &self.eval.ir.rules[index];
         let mut matches = Matches::new();
         for choice in choices {
-            self.eval.effort.count_step();
+            self.eval.step_budget.count_step();
             self.eval.choose(*choice);
             let listed = || {
                 (choices.len() > 1).then(|| {
@@ -137,7 +137,7 @@ impl<'e> Judge<'e> {
                 let Some(passed) = criteria.tests.iter().position(|test| !self.eval.holds(test.holds)) else {
                     self.eval.note(|| Event::Matched { rule: index, set });
                     self.put_off_rule(index, true);
-                    matches.push(self.matched(*choice, criteria.is_lasting));
+                    matches.push(self.matched(*choice, criteria.is_persistent));
                     break;
                 };
                 if self.could_still_match(&criteria.tests[passed..]) {
@@ -155,17 +155,16 @@ impl<'e> Judge<'e> {
 
     /// Whether Slurm can still turn all of these tests that fail, of which the first has just done so.
     fn could_still_match(&mut self, tests: &[Test]) -> bool {
-        let form = self.eval.form;
-        let is_open = |eval: &mut Evaluator<'_>, test: &Test| eval.is_open(form.choices(test.holds));
-        let mut later =
-            tests[1..].iter().take_while(|test| !form.choices(test.holds).overlaps(Choices::GUEST));
+        let ir = self.eval.ir;
+        let is_open = |eval: &mut Evaluator<'_>, test: &Test| eval.is_open(ir.choices(test.holds));
+        let mut later = tests[1..].iter().take_while(|test| !ir.choices(test.holds).overlaps(Choices::GUEST));
         is_open(&mut self.eval, &tests[0])
             && later
                 .all(|test| is_open(&mut self.eval, test) || self.eval.unnoted(|eval| eval.holds(test.holds)))
     }
 
-    fn matched(&mut self, choice: Choice<'e>, is_lasting: Id) -> Match<'e> {
-        Match { choice, is_lasting: self.eval.holds(is_lasting) }
+    fn matched(&mut self, choice: Choice<'e>, is_persistent: Id) -> Match<'e> {
+        Match { choice, is_persistent: self.eval.holds(is_persistent) }
     }
 
     /// Refuses a job whose listed names lead to different queues.
@@ -176,16 +175,16 @@ impl<'e> Judge<'e> {
         let (Some(&Match { choice: first, .. }), Some(&other)) = (matches.first(), unmatched) else {
             return Ok(());
         };
-        let form = self.eval.form;
+        let ir = self.eval.ir;
         let mut elsewhere = "no queue".to_owned();
-        for later in index + 1..form.stage(Stage::Queue).end {
+        for later in index + 1..ir.stage(Stage::Queue).end {
             if !self.matches(later, &[other])?.is_empty() {
-                elsewhere = form.rules[later].title();
+                elsewhere = ir.rules[later].title();
                 break;
             }
         }
         let which = usize::from(first[0] == other[0]);
-        let (field, here) = (CHOICES[which], form.rules[index].title());
+        let (field, here) = (CHOICES[which], ir.rules[index].title());
         let [first, other] = [first, other].map(|choice| quoted(name_of(choice[which])));
         let (noun, option) = (field.row().noun, field.row().option);
         let message = format!(

@@ -1,7 +1,6 @@
 //! `decide`: one call from Slurm, judged by a policy.
 
 mod draft;
-mod effort;
 mod evaluator;
 mod expression;
 mod facts;
@@ -12,9 +11,11 @@ mod limits;
 mod matching;
 mod nearest;
 mod note;
+mod recalled;
 mod record;
 mod rules;
 mod script;
+mod step_budget;
 mod ties;
 mod trace;
 mod update;
@@ -27,21 +28,21 @@ use self::rules::{Judge, Refused};
 pub use self::script::decide_live;
 pub use self::ties::tied_queues;
 pub use self::trace::{Event, Trace};
-use crate::form::{FILLED, Policy, Shortcuts};
+use crate::ir::{FILLED, Optimizations, Policy};
 use crate::{Change, Decision, Field, Input, Text, Value, Write};
 
 /// Judges one call. Nothing else happens: the same policy and input always give the same decision.
 pub fn decide(policy: &Policy, input: &Input) -> Decision {
-    match &policy.script {
+    match policy.script() {
         Some(script) => script::judge(policy, script, input, None).0,
-        None => run(policy, input, Some(&policy.shortcuts), None).0,
+        None => run(policy, input, Some(&policy.optimizations), None).0,
     }
 }
 
 /// Like [`decide`], and also tells whether a test of the owner's groups was reached. If not, they need not be known.
 #[doc(hidden)]
 pub fn decide_watching_groups(policy: &Policy, input: &Input) -> (Decision, bool) {
-    let (decision, _, reads_groups) = run(policy, input, Some(&policy.shortcuts), None);
+    let (decision, _, reads_groups) = run(policy, input, Some(&policy.optimizations), None);
     (decision, reads_groups)
 }
 
@@ -50,7 +51,7 @@ pub fn decide_watching_groups(policy: &Policy, input: &Input) -> (Decision, bool
 /// The story has every rule in it, while [`decide`] skips those that cannot match. So the call is judged twice,
 /// and a job near the limit of work still gets the controller's answer.
 pub fn explain(policy: &Policy, input: &Input) -> (Decision, Trace) {
-    match &policy.script {
+    match policy.script() {
         Some(script) => script::explain(policy, script, input),
         None => (decide(policy, input), explain_plainly(policy, input).1),
     }
@@ -66,12 +67,12 @@ pub fn explain_plainly(policy: &Policy, input: &Input) -> (Decision, Trace) {
 fn run(
     policy: &Policy,
     input: &Input,
-    shortcuts: Option<&Shortcuts>,
+    optimizations: Option<&Optimizations>,
     trace: Option<Trace>,
 ) -> (Decision, Option<Trace>, bool) {
-    let workspace = Workspace::new(&policy.form, shortcuts, input);
-    let mut judge = Judge::new(Evaluator::new(&policy.form, input, &workspace));
-    judge.eval.shortcuts = shortcuts;
+    let workspace = Workspace::new(&policy.ir, optimizations, input);
+    let mut judge = Judge::new(Evaluator::new(&policy.ir, input, &workspace));
+    judge.eval.optimizations = optimizations;
     judge.eval.trace = trace;
     judge.eval.read_request();
     let mut decision = Decision::empty();
@@ -117,7 +118,7 @@ impl<'e> Judge<'e> {
     }
 
     fn accept(&mut self, decision: &mut Decision) -> Result<(), Refused> {
-        self.check_effort()?;
+        self.check_step_budget()?;
         decision.note.as_ref().map_or(Ok(()), limits::check_note)?;
         if !decision.writes.is_sorted_by_key(|write| write.value.is_some()) {
             decision.writes.sort_by_key(|write| write.value.is_some());
@@ -132,7 +133,7 @@ impl<'e> Judge<'e> {
     }
 
     fn reject(&mut self, refused: Refused) -> Decision {
-        let (refusal, message) = self.check_effort().err().unwrap_or(refused).into_parts();
+        let (refusal, message) = self.check_step_budget().err().unwrap_or(refused).into_parts();
         let job = match self.eval.input.record {
             Some(_) => self.eval.recalled.held.clone(),
             None => self.eval.request.shown(),

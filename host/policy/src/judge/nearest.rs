@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::evaluator::Evaluator;
 use super::rules::Refused;
 use super::wording::LONGEST_QUOTE;
-use crate::form::{Check, Claim, Stage, Test};
+use crate::ir::{Check, Claim, Stage, Test};
 
 /// How far a job is from a set of criteria: by the tests that fail, the likeness in the first, and all the tests.
 type Distance = (usize, Reverse<usize>, Reverse<usize>);
@@ -17,8 +17,8 @@ impl Evaluator<'_> {
     }
 
     fn nearest_queue(&mut self) -> Refused {
-        let form = self.form;
-        let sets = form.rules[form.stage(Stage::Queue)]
+        let ir = self.ir;
+        let sets = ir.rules[ir.stage(Stage::Queue)]
             .iter()
             .flat_map(|rule| rule.criteria.iter().map(move |set| (rule, set)));
         let nearest = self.quietly(|eval| {
@@ -55,7 +55,7 @@ impl Evaluator<'_> {
             (Some(given), Check::OneOf(wanted)) if given.len() <= LONGEST_QUOTE => {
                 let wanted = wanted.iter().filter_map(|wanted| {
                     let wanted = self.text(*wanted)?;
-                    self.effort.align(given, wanted).map(|()| wanted)
+                    self.step_budget.align(given, wanted).map(|()| wanted)
                 });
                 let likeness = |wanted: &crate::Text| {
                     10 - 10 * edits(given, wanted) / given.len().max(wanted.len()).max(1)

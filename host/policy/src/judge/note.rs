@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::draft::Draft;
 use super::rules::Judge;
 use crate::job::set::FieldSet;
-use crate::{Field, Kept, Note, Text, Value, spank};
+use crate::{Field, Note, Storage, Text, Value, spank};
 
 /// Slurm works these out anew, but its record still tells all that a rule can read of them.
 const RECOVERED: FieldSet = FieldSet::listed(&[Field::Tasks, Field::CpusAtLeast, Field::CpusPerNodeAtLeast]);
@@ -19,17 +19,19 @@ impl Judge<'_> {
         held: &Draft<'_>,
         found: BTreeMap<Text, Value>,
     ) -> Note {
-        let fields = asked.fields().union(held.fields()).without(const { FieldSet::kept(Kept::Passing) });
+        let fields =
+            asked.fields().union(held.fields()).without(const { FieldSet::stored_as(Storage::Transient) });
         let rewritten = asked.differences(held, fields);
         let is_recorded = |key: &str| {
             let option = spank::option_of(key);
-            self.eval.form.spank.iter().any(|own| own.is_recorded && Some(own.name.as_str()) == option)
+            self.eval.ir.spank.iter().any(|own| own.is_recorded && Some(own.name.as_str()) == option)
         };
         let (seen, private) =
             found.into_iter().partition(|(key, value)| matches!(value, Value::Flag(_)) || is_recorded(key));
         Note {
             queue: queue.cloned(),
-            asked: asked.only(fields.without(const { FieldSet::kept(Kept::Verbatim) }).union(rewritten)),
+            asked: asked
+                .only(fields.without(const { FieldSet::stored_as(Storage::Verbatim) }).union(rewritten)),
             rewritten,
             wrote: held.only(rewritten),
             seen,
@@ -40,17 +42,17 @@ impl Judge<'_> {
 
     /// A job goes without a note if its record tells the policy all that it wants to know.
     pub(super) fn if_worth_keeping(&self, note: Note, replaces_one: bool) -> Option<Note> {
-        let form = self.eval.form;
-        let is_lost = |field: Field| field.row().kept == Kept::Reworked && !RECOVERED.contains(field);
+        let ir = self.eval.ir;
+        let is_lost = |field: Field| field.row().storage == Storage::Recomputed && !RECOVERED.contains(field);
         let is_needed = replaces_one
-            || note.asked.fields().intersection(form.update.touched).any(is_lost)
-            || form.update.needs_note
+            || note.asked.fields().intersection(ir.update.touched).any(is_lost)
+            || ir.update.needs_note
             || note.queue.is_some()
             || !note.rewritten.is_empty()
             || note.held_by.is_some()
             || note.is_approved
             || note.guard.is_some()
-            || self.has_lasting_writes();
-        (form.settings.keeps_note && is_needed).then_some(note)
+            || self.has_persistent_writes();
+        (ir.settings.keeps_note && is_needed).then_some(note)
     }
 }

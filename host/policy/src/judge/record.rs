@@ -1,9 +1,9 @@
 //! Slurm's record of a job: what a decision makes of it, and what it tells of the request.
 
 use super::evaluator::{Evaluator, Workspace};
-use crate::form::Policy;
-use crate::job::recall::Recalled;
-use crate::{Decision, Field, Input, Job, Record};
+use crate::ir::Policy;
+use crate::judge::recalled::Recalled;
+use crate::{Decision, Field, Input, Job, Record, Trait};
 
 impl Record {
     /// Slurm's record of the job after a call, supposing that Slurm accepts what the policy did.
@@ -13,22 +13,22 @@ impl Record {
             return record;
         }
         let workspace = Workspace::recalling(Recalled::default());
-        let mut evaluator = Evaluator::new(&policy.form, input, &workspace);
+        let mut evaluator = Evaluator::new(&policy.ir, input, &workspace);
         evaluator.read_request();
         evaluator.start(&decision.job.iter().collect());
         let was_held = record.job.get(Field::Hold).cloned();
         let defaults: Job = policy
-            .form
+            .ir
             .recorded
             .iter()
             .filter_map(|(field, id)| Some((*field, evaluator.value(*id)?.clone())))
             .collect();
-        for field in Field::stored().filter(|field| field.is_of_the_job() && !field.is_dropped()) {
+        for field in Field::stored().filter(|field| field.is_of_the_job() && !field.is(Trait::Dropped)) {
             let altered =
                 decision.writes.iter().find(|write| write.field == field).map(|write| write.value.as_ref());
             let sent = altered
                 .unwrap_or(input.request.get(field))
-                .filter(|_| field.row().kept != crate::Kept::Passing);
+                .filter(|_| field.row().storage != crate::Storage::Transient);
             let is_displaced =
                 field.row().alternatives.iter().any(|other| decision.job.get(*other).is_some());
             let value = match (decision.job.get(field), sent) {

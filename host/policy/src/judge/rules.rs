@@ -12,7 +12,7 @@ use super::grant::{Condition, Kind};
 use super::guest::Outcome;
 use super::matching::{Match, Matches};
 use super::update::{Breach, Exception};
-use crate::form::{Action, Requirement, Rule, Stage};
+use crate::ir::{Action, Requirement, Rule, Stage};
 use crate::job::set::FieldSet;
 use crate::job::value::clipped;
 use crate::{Field, Refusal, Text, Totals, Value, codes};
@@ -129,7 +129,7 @@ impl<'e> Judge<'e> {
         self.authors.iter().map(|(field, _)| *field).collect()
     }
 
-    pub fn has_lasting_writes(&self) -> bool {
+    pub fn has_persistent_writes(&self) -> bool {
         !self.lasting.is_empty()
     }
 
@@ -140,10 +140,11 @@ impl<'e> Judge<'e> {
         }
         let mut asked = self.eval.asked;
         self.lasting.iter().for_each(|(field, value)| asked.put(*field, *value));
-        // sbatch repeats `--cpus-per-task` as `--mincpus`, and the copy must not outlast the original.
-        let copy = self.eval.asked.get(Field::CpusPerNodeAtLeast);
-        if copy.is_some() && copy == self.eval.asked.get(Field::CpusPerTask) {
-            asked.put(Field::CpusPerNodeAtLeast, asked.get(Field::CpusPerTask));
+        // A copy that sbatch made must not outlast the original.
+        for (copy, original) in Field::copies() {
+            if self.eval.asked.get(copy).is_some_and(|value| Some(value) == self.eval.asked.get(original)) {
+                asked.put(copy, asked.get(original));
+            }
         }
         Cow::Owned(asked)
     }
@@ -181,12 +182,12 @@ impl<'e> Judge<'e> {
     }
 
     fn queues(&mut self) -> Result<(), Refused> {
-        let (form, mut matches) = (self.eval.form, Matches::new());
+        let (ir, mut matches) = (self.eval.ir, Matches::new());
         if let Some(index) = self.first_match(Stage::Queue, 0, &mut matches)? {
             if self.eval.only_choice().is_none() {
                 self.check_undivided(index, &matches)?;
             }
-            self.queue = Some(&form.rules[index].label);
+            self.queue = Some(&ir.rules[index].label);
             return self.act(index, &mut matches);
         }
         match self.choices()?.first() {
@@ -194,7 +195,7 @@ impl<'e> Judge<'e> {
                 self.eval.note(|| Event::Waived { what: "the need for a queue".to_owned() });
                 Ok(())
             }
-            Some(choice) if !form.stage(Stage::Queue).is_empty() => {
+            Some(choice) if !ir.stage(Stage::Queue).is_empty() => {
                 self.eval.choose(*choice);
                 let refused = self.eval.no_queue();
                 self.check_fault(None).and(Err(refused))
@@ -204,7 +205,7 @@ impl<'e> Judge<'e> {
     }
 
     fn act(&mut self, index: usize, matches: &mut [Match<'e>]) -> Result<(), Refused> {
-        let rule = &self.eval.form.rules[index];
+        let rule = &self.eval.ir.rules[index];
         self.acted.push(index);
         self.loosen_unmatched(index);
         let (mut captures, is_put_off) = (Vec::new(), self.may_be_avoided(index));
@@ -222,7 +223,7 @@ impl<'e> Judge<'e> {
                     self.eval.captures.clone_from(captures);
                 }
                 self.put_off_action(index, action);
-                self.apply(rule, action, matched.is_lasting)?;
+                self.apply(rule, action, matched.is_persistent)?;
                 if !action.is_repeated {
                     break;
                 }
@@ -240,14 +241,13 @@ impl<'e> Judge<'e> {
     }
 
     fn require(&mut self, index: usize, puts_all_off: bool) -> Result<(), Refused> {
-        let rule = &self.eval.form.rules[index];
+        let rule = &self.eval.ir.rules[index];
         for (number, requirement) in rule.requirements.iter().enumerate() {
             if self.is_waived(index, number) {
                 continue;
             }
             self.eval.guests.objection = None;
-            let is_put_off =
-                puts_all_off || self.eval.is_open(self.eval.form.choices(requirement.test.holds));
+            let is_put_off = puts_all_off || self.eval.is_open(self.eval.ir.choices(requirement.test.holds));
             if is_put_off {
                 self.pass_requirements(index, number + 1);
             }
@@ -271,7 +271,7 @@ impl<'e> Judge<'e> {
 
     /// Whether the job may break a requirement. If so, it is later measured by how much it does.
     fn is_waived(&mut self, index: usize, number: usize) -> bool {
-        let rule = &self.eval.form.rules[index];
+        let rule = &self.eval.ir.rules[index];
         let waived = rule.requirement(number).filter(|_| self.eval.waives(rule, Some(number)));
         if let Some(required) = waived {
             self.eval.note(|| Event::Waived { what: format!("`{}`", required.test.text) });
@@ -287,7 +287,7 @@ impl<'e> Judge<'e> {
         message.unwrap_or_else(|| self.eval.refusal(rule, &requirement.test))
     }
 
-    fn apply(&mut self, rule: &'e Rule, action: &Action, is_lasting: bool) -> Result<(), Refused> {
+    fn apply(&mut self, rule: &'e Rule, action: &Action, is_persistent: bool) -> Result<(), Refused> {
         let mut outcome = Outcome::default();
         let has_value = self.eval.outcome(&action.effect, &mut outcome).is_some();
         self.check_fault(Some(rule))?;
@@ -304,10 +304,10 @@ impl<'e> Judge<'e> {
             }
             if value.is_some() {
                 for displaced in field.row().alternatives {
-                    self.put(rule, *displaced, None, is_lasting)?;
+                    self.put(rule, *displaced, None, is_persistent)?;
                 }
             }
-            self.put(rule, field, value, is_lasting)?;
+            self.put(rule, field, value, is_persistent)?;
         }
         let Some(said) = outcome.said else { return Ok(()) };
         said.warnings.into_iter().for_each(|warning| self.warn(warning));
@@ -325,13 +325,11 @@ impl<'e> Judge<'e> {
         rule: &'e Rule,
         field: Field,
         value: Option<&'e Value>,
-        is_lasting: bool,
+        is_persistent: bool,
     ) -> Result<(), Refused> {
         let value = if self.exceptions.is_empty() { value } else { self.excepted(field, value) };
-        if field == Field::Hold {
-            self.holder = value.map(|_| rule);
-        }
-        if is_lasting {
+        self.track_holder(rule, field, value);
+        if is_persistent {
             self.lasting.retain(|(written, _)| *written != field);
             self.lasting.push((field, value));
         }
@@ -344,11 +342,11 @@ impl<'e> Judge<'e> {
             }
             self.eval.put(field, value);
         }
-        if self.eval.form.counted.contains(field) { self.check_list(field) } else { Ok(()) }
+        if self.eval.ir.counted.contains(field) { self.check_list(field) } else { Ok(()) }
     }
 
     fn warn(&mut self, warning: String) {
-        self.eval.effort.parse(&warning);
+        self.eval.step_budget.parse(&warning);
         self.warnings.get_or_insert_default().insert(clipped(warning.trim_end(), LONGEST_MESSAGE));
     }
 
@@ -379,7 +377,7 @@ impl<'e> Judge<'e> {
 
     /// A failed extension or too much work refuses the job, whatever the test in hand seemed to say.
     pub fn check_fault(&self, rule: Option<&Rule>) -> Result<(), Refused> {
-        self.check_effort()?;
+        self.check_step_budget()?;
         self.eval.guests.fault.as_ref().map_or(Ok(()), |fault| Err(Refused::by_fault(fault, rule)))
     }
 }

@@ -1,33 +1,29 @@
 //! One call from Slurm, judged by a script.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::rules::Refused;
 use super::{Event, Trace};
-use crate::form::Policy;
-use crate::script::{Answers, Bytes, Conduct, Controller, Entry, Returned, Run, Script, Session};
-use crate::{Change, Decision, ERROR_CODES, Field, Input, Job, Refusal, Release, Write, members};
-
-/// Before this release, Slurm has no way to show a message about an update.
-const TELLS_OF_UPDATES: Release = Release::new(23, 2);
+use crate::ir::Policy;
+use crate::script::{Answers, Bytes, Controller, Returned, Script, ScriptEffects, ScriptRun};
+use crate::{Change, Decision, ERROR_CODES, Field, Input, Job, Refusal, Write};
 
 /// Like [`decide`](crate::decide), in a running controller. What a script reads there is added to the input, so
 /// that the input alone gives the same decision again.
 pub fn decide_live(policy: &Policy, input: &mut Input, controller: Rc<dyn Controller>) -> Decision {
-    let Some(script) = &policy.script else { return super::decide(policy, input) };
+    let Some(script) = policy.script() else { return super::decide(policy, input) };
     let (decision, answers) = judge(policy, script, input, Some(controller));
     input.members = answers;
     decision
 }
 
-pub(super) fn explain(policy: &Policy, script: &Script, input: &Input) -> (Decision, Trace) {
+pub(super) fn explain(policy: &Policy, script: &dyn Script, input: &Input) -> (Decision, Trace) {
     let (decision, _) = judge(policy, script, input, None);
     let mut trace = Trace::default().of(outcome(policy, input, &input.request));
-    if let Some(conduct) = &decision.script {
+    if let Some(effects) = &decision.script {
         let hook = if input.record.is_some() { "slurm_job_modify" } else { "slurm_job_submit" }.to_owned();
-        let log = conduct.log.iter().map(ToString::to_string).collect();
-        trace.push(Event::Called { extension: script.name.clone(), hook, fuel: conduct.fuel, log });
+        let log = effects.log.iter().map(ToString::to_string).collect();
+        trace.push(Event::Called { extension: script.name().clone(), hook, fuel: effects.fuel, log });
     }
     for Change { field, from, to, .. } in decision.changes.iter().cloned() {
         trace.push(Event::Wrote { field, from, to });
@@ -37,57 +33,47 @@ pub(super) fn explain(policy: &Policy, script: &Script, input: &Input) -> (Decis
 
 pub(super) fn judge(
     policy: &Policy,
-    script: &Script,
+    script: &dyn Script,
     input: &Input,
     controller: Option<Rc<dyn Controller>>,
 ) -> (Decision, Answers) {
-    let entry = if input.record.is_some() { Entry::Modify } else { Entry::Submit };
-    let Run { returned, mut session, fuel } =
-        script.run(entry, Session::new(input.clone(), Arc::clone(&script.files), controller));
-    let mut conduct =
-        Conduct { fuel, saw_clock: session.saw_clock, saw_job: session.saw_job, ..Conduct::default() };
-    if entry == Entry::Submit || input.release >= TELLS_OF_UPDATES {
-        conduct.told = std::mem::take(&mut session.told);
+    let ScriptRun { request, mut effects, answers } = script.run(input, controller);
+    if input.record.is_some() && !input.release.tells_of_updates() {
+        effects.told.clear();
     }
-    let by = Some(script.name.clone());
-    let decision = match &returned {
-        Ok(Returned { code: 0, .. }) => {
-            conduct.members = session.changes_beyond_fields();
-            conduct.writes = std::mem::take(&mut session.writes);
-            accept(policy, script, input, members::apply(input, &conduct.writes))
+    let by = Some(script.name().clone());
+    let decision = match (request, &effects.returned) {
+        (Err(failure), _) => {
+            let fault = format!("script `{}` failed: {failure}", script.name());
+            let (refusal, message) = Refused::by_fault(&fault, None).into_parts();
+            effects.told = vec![message.as_str().into()];
+            refuse(input, Refusal { by, ..refusal })
         }
-        Ok(Returned { name, .. }) => {
+        (_, Some(Returned { code, name })) if *code != 0 => {
             let code = ERROR_CODES.iter().find(|code| *code == name).unwrap_or(&"SLURM_ERROR");
             refuse(input, Refusal { by, code, is_fault: false })
         }
-        Err(failure) => {
-            let fault = format!("script `{}` failed: {failure}", script.name);
-            let (refusal, message) = Refused::by_fault(&fault, None).into_parts();
-            conduct.told = vec![message.as_str().into()];
-            refuse(input, Refusal { by, ..refusal })
-        }
+        (Ok(request), _) => accept(policy, script, input, request),
     };
-    conduct.consulted = std::mem::take(&mut session.consulted);
-    (conduct.returned, conduct.log) = (returned.ok(), std::mem::take(&mut session.log));
-    (with_conduct(decision, script, conduct), session.take_answers())
+    (with_effects(decision, script, effects), answers)
 }
 
-fn with_conduct(decision: Decision, script: &Script, conduct: Conduct) -> Decision {
-    let ordinary = conduct.log.iter().filter(|line| line.level <= 0);
-    let log = ordinary.map(|line| format!("{}: {line}", script.name));
+fn with_effects(decision: Decision, script: &dyn Script, effects: ScriptEffects) -> Decision {
+    let ordinary = effects.log.iter().filter(|line| line.level <= 0);
+    let log = ordinary.map(|line| format!("{}: {line}", script.name()));
     Decision {
-        messages: conduct.told.iter().map(Bytes::lossy).map(String::from).collect(),
+        messages: effects.told.iter().map(Bytes::lossy).map(String::from).collect(),
         log: log.collect(),
-        script: Some(Box::new(conduct)),
+        script: Some(Box::new(effects)),
         ..decision
     }
 }
 
 /// The decision that turns the input's request into this one.
-fn accept(policy: &Policy, script: &Script, input: &Input, request: Job) -> Decision {
+fn accept(policy: &Policy, script: &dyn Script, input: &Input, request: Job) -> Decision {
     let is_altered = |field: &Field| !field.same(input.request.get(*field), request.get(*field));
     let altered = || Field::writable().filter(is_altered);
-    let write = |field| Write { field, value: request.get(field).cloned(), by: Some(script.name.clone()) };
+    let write = |field| Write { field, value: request.get(field).cloned(), by: Some(script.name().clone()) };
     let mut writes: Vec<_> = altered().map(write).collect();
     writes.sort_by_key(|write| write.value.is_some());
     let [asked, job] = [&input.request, &request].map(|request| outcome(policy, input, request));
@@ -95,7 +81,7 @@ fn accept(policy: &Policy, script: &Script, input: &Input, request: Job) -> Deci
         field,
         from: asked.get(field).cloned(),
         to: job.get(field).cloned(),
-        by: script.name.clone(),
+        by: script.name().clone(),
     };
     let changes = altered().map(change).filter(|change| change.from != change.to).collect();
     Decision { changes, writes, ..plain(job) }

@@ -3,7 +3,7 @@
 use super::evaluator::{Evaluator, Workspace};
 use super::rules::{Judge, Refused};
 use crate::Input;
-use crate::form::{Policy, Stage};
+use crate::ir::{Policy, Stage};
 
 /// Each pair of a queue that takes the call's job and one of equal priority that matches it too, by their indices.
 #[doc(hidden)]
@@ -12,8 +12,8 @@ pub fn tied_queues(policy: &Policy, input: &Input) -> Vec<(usize, usize)> {
     if trace.events().iter().any(|event| matches!(event, super::Event::Untouched | super::Event::Exempt)) {
         return Vec::new();
     }
-    let workspace = Workspace::new(&policy.form, None, input);
-    let mut eval = Evaluator::new(&policy.form, input, &workspace);
+    let workspace = Workspace::new(&policy.ir, None, input);
+    let mut eval = Evaluator::new(&policy.ir, input, &workspace);
     eval.read_request();
     eval.start(&trace.asked().iter().collect());
     Judge::new(eval).ties().unwrap_or_default()
@@ -21,20 +21,19 @@ pub fn tied_queues(policy: &Policy, input: &Input) -> Vec<(usize, usize)> {
 
 impl Judge<'_> {
     fn ties(&mut self) -> Result<Vec<(usize, usize)>, Refused> {
-        let form = self.eval.form;
+        let ir = self.eval.ir;
         self.rules(Stage::Preprocess)?;
         let mut ties = Vec::new();
         for choice in self.choices()? {
             self.eval.choose(choice);
-            let mut matching = form.stage(Stage::Queue).filter(|queue| {
-                form.rules[*queue]
+            let mut matching = ir.stage(Stage::Queue).filter(|queue| {
+                ir.rules[*queue]
                     .criteria
                     .iter()
                     .any(|set| set.tests.iter().all(|test| self.eval.holds(test.holds)))
             });
             let Some(winner) = matching.next() else { continue };
-            let equals =
-                matching.take_while(|queue| form.rules[*queue].priority == form.rules[winner].priority);
+            let equals = matching.take_while(|queue| ir.rules[*queue].priority == ir.rules[winner].priority);
             ties.extend(equals.map(|loser| (winner, loser)));
         }
         Ok(ties)

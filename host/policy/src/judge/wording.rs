@@ -1,7 +1,7 @@
 //! Words a failed test: for the user whose job it refuses, and for the administrator who asks why.
 
 use super::evaluator::Evaluator;
-use crate::form::{Check, Claim, Comparison, Id, Rule, Subject, Test};
+use crate::ir::{Check, Claim, Comparison, Id, Rule, Subject, Test};
 use crate::job::value::clipped;
 use crate::{Field, Kind, MILLION, Value, spank};
 
@@ -143,7 +143,7 @@ impl Evaluator<'_> {
             subject.name == field.name() && self.job.get(field) != self.asked.get(field)
         });
         match value {
-            Some(value) if self.viewpoint.is_some() && self.is_open(self.form.choices(subject.value)) => {
+            Some(value) if self.viewpoint.is_some() && self.is_open(self.ir.choices(subject.value)) => {
                 format!("Slurm could give this job {value}")
             }
             Some(value) if is_rewritten => format!("the policy made it {value}"),
@@ -171,7 +171,7 @@ impl Evaluator<'_> {
     /// Whether it is a SPANK option whose value the site keeps out of the note, and so out of the log too.
     fn is_unrecorded(&self, subject: &Subject) -> bool {
         spank::option_of(&subject.name)
-            .is_some_and(|name| self.form.spank.iter().any(|option| option.name == name && option.is_secret))
+            .is_some_and(|name| self.ir.spank.iter().any(|option| option.name == name && option.is_secret))
     }
 
     fn shown(&mut self, id: Id, kind: Kind) -> Option<String> {
@@ -199,7 +199,7 @@ impl Subject {
 
 /// A user's text, fit to stand in a message.
 pub(super) fn quoted(text: &str) -> String {
-    format!("`{}`", clipped(text, LONGEST_QUOTE).replace(char::is_control, " "))
+    format!("`{}`", crate::printable::blanked(&clipped(text, LONGEST_QUOTE)))
 }
 
 fn extent(comparison: Comparison) -> &'static str {

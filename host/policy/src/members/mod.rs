@@ -1,135 +1,189 @@
-//! The members that Slurm's Lua plugin shows a script, as they follow from an [`Input`].
-//!
-//! A *member* is what a script names, and a *slot* is where Slurm's request holds it: `min_mem_per_cpu` and
-//! `min_mem_per_node` are two members in the slot `pn_min_memory`.
+//! What Slurm's Lua plugin shows a script: objects, their members, and writes to them.
 
-mod cluster;
-mod record;
-mod request;
-mod table;
-mod view;
+mod answers;
 
-pub use self::request::{EXCLUSIVE_MODES, bitflags, put_core_spec, put_shared};
-use self::table::Row;
-pub use self::view::Held;
-use crate::script::{Bytes, Member, MemberWrite, Object, Takes};
-use crate::{Field, Input, Job, Release};
+use std::fmt;
 
-const NO_VAL16: u64 = 0xfffe;
-const NO_VAL: u64 = 0xffff_fffe;
-const NO_VAL64: u64 = u64::MAX - 1;
-const INFINITE: u64 = 0xffff_ffff;
+use serde::{Deserialize, Serialize};
 
-/// The members of `job_desc` that come from the association for its account and partition.
-const OF_ASSOCIATION: [&str; 3] = ["assoc_comment", "assoc_qos", "default_qos"];
+pub use self::answers::Answers;
 
-/// A member before any write. What an input does not tell has the value that it has in the plainest job.
-pub fn get(input: &Input, object: Object, key: &[u8], name: &[u8]) -> Option<Member> {
-    let (entry, member) = (String::from_utf8_lossy(key), String::from_utf8_lossy(name));
-    match object {
-        Object::JobDesc => slot_read(input.release, name, |slot| request::held(input, &entry, slot)),
-        Object::JobRec => record::get(input, &member),
-        Object::Environment => Some(text(input.environment.get(&*member)?)),
-        Object::Partition => cluster::partition(input, &entry, &member),
-        Object::Reservation => cluster::reservation(input, &entry, &member),
-        Object::Qos => cluster::qos(input, &entry, &member),
-        Object::Job | Object::Call => None,
-    }
+/// Something that has members. The WIT's `slurm` interface describes each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Object {
+    /// The request.
+    JobDesc,
+    /// The job being updated.
+    JobRec,
+    /// The request's variables.
+    Environment,
+    /// A partition, by its name.
+    Partition,
+    /// A reservation, by its name.
+    Reservation,
+    /// Any job, by its id.
+    Job,
+    /// A QOS, by its name.
+    Qos,
+    /// The release, the cluster's name, the caller and the time.
+    Call,
 }
 
-/// The names of the partitions or the reservations. An input knows no other jobs.
-pub fn keys(input: &Input, object: Object) -> Vec<Bytes> {
-    match object {
-        Object::Partition => input.cluster.partitions.keys().map(|name| name.as_str().into()).collect(),
-        Object::Reservation => input.cluster.reservations.keys().map(|name| name.as_str().into()).collect(),
-        _ => Vec::new(),
-    }
-}
+impl Object {
+    const ALL: [Self; 8] = [
+        Self::JobDesc,
+        Self::JobRec,
+        Self::Environment,
+        Self::Partition,
+        Self::Reservation,
+        Self::Job,
+        Self::Qos,
+        Self::Call,
+    ];
 
-/// The key by which to ask for a member of `job_desc`. Those of the association follow the account and the
-/// partition as the script has left them, which `current` gives.
-pub fn key(name: &[u8], mut current: impl FnMut(&[u8]) -> Option<Member>) -> Bytes {
-    if !OF_ASSOCIATION.iter().any(|member| member.as_bytes() == name) {
-        return Bytes::default();
-    }
-    let parts = [&b"account"[..], b"partition"].map(|member| match current(member) {
-        Some(Member::Text(text)) => text.0,
-        _ => Vec::new(),
-    });
-    Bytes(parts.join(&b'\n'))
-}
-
-/// Whether a controller answers for the member. The owner's name would need the name service.
-pub fn is_live(object: Object, name: &[u8]) -> bool {
-    object != Object::Call && (object, name) != (Object::JobDesc, b"user_name")
-}
-
-/// Whether the request is a batch job's. Slurm ignores writes to the variables of any other.
-pub fn has_environment(input: &Input) -> bool {
-    input.record.is_none() && input.request.get(Field::Interactive).is_none()
-}
-
-/// What a write takes, unless Slurm ignores it.
-pub fn takes(release: Release, object: Object, name: &[u8]) -> Option<Takes> {
-    match object {
-        Object::JobDesc => table::find(release, name).filter(|row| row.is_writable)?.view.takes(),
-        Object::Environment => Some(Takes::Text),
-        _ => None,
-    }
-}
-
-/// What the members of the object read as after a write: the one written, and all that share its slot.
-pub fn stored(release: Release, write: &MemberWrite) -> Vec<(Bytes, Option<Member>)> {
-    if write.object == Object::Environment {
-        return vec![(write.name.clone(), Some(write.value.clone()))];
-    }
-    slot_write(release, write).map_or_else(Vec::new, |(slot, held)| shown(release, slot, held.as_ref()))
-}
-
-/// What the members of `job_desc` in one slot read as when it holds this.
-pub fn shown(release: Release, slot: &str, held: Option<&Held>) -> Vec<(Bytes, Option<Member>)> {
-    let sharers = table::all(release).filter(|row| row.slot == slot && row.is_readable(release));
-    sharers.map(|row| (row.name.into(), held.and_then(|held| row.view.show(held.clone())))).collect()
-}
-
-/// The request after the writes.
-pub fn apply(input: &Input, writes: &[MemberWrite]) -> Job {
-    let mut job = input.request.clone();
-    for (slot, held) in writes.iter().filter_map(|write| slot_write(input.release, write)) {
-        if let Some(row) = table::find(input.release, slot.as_bytes()) {
-            request::put(&mut job, row, held, input.record.is_some());
+    /// Its name in the WIT.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::JobDesc => "job_desc",
+            Self::JobRec => "job_rec",
+            Self::Environment => "environment",
+            Self::Partition => "partition",
+            Self::Reservation => "reservation",
+            Self::Job => "job",
+            Self::Qos => "qos",
+            Self::Call => "call",
         }
     }
-    job
+
+    /// The object with that name in the WIT.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|object| object.name() == name)
+    }
 }
 
-/// The field that a member of `job_desc` stands for. For a member with several, this is the first.
-pub fn field(release: Release, name: &[u8]) -> Option<Field> {
-    table::find(release, name)?.field
+/// Text as Slurm and Lua hold it. In JSON it is a string, or its bytes if it is not UTF-8.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "SpelledBytes", from = "SpelledBytes")]
+pub struct Bytes(pub Vec<u8>);
+
+impl Bytes {
+    /// The text, with a mark for each byte that is not UTF-8.
+    pub fn lossy(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(&self.0)
+    }
+
+    /// About how many bytes it takes in a list.
+    pub fn size(&self) -> usize {
+        size_of::<Self>() + self.0.len()
+    }
 }
 
-/// A member of `job_desc`, given a way to read the slots.
-pub fn slot_read(release: Release, name: &[u8], read: impl FnOnce(&str) -> Option<Held>) -> Option<Member> {
-    let row = table::find(release, name).filter(|row| row.is_readable(release))?;
-    row.view.show(read(row.slot)?)
+impl From<&str> for Bytes {
+    fn from(text: &str) -> Self {
+        Self(text.into())
+    }
 }
 
-/// The slot that a write to `job_desc` changes, and what it then holds.
-pub fn slot_write(release: Release, write: &MemberWrite) -> Option<(&'static str, Option<Held>)> {
-    let is_target = |row: &&Row| row.is_writable && write.object == Object::JobDesc;
-    let row = table::find(release, &write.name.0).filter(is_target)?;
-    Some((row.slot, row.view.hold(&write.value, release)?))
+impl From<&[u8]> for Bytes {
+    fn from(bytes: &[u8]) -> Self {
+        Self(bytes.into())
+    }
 }
 
-fn text(text: &str) -> Member {
-    Member::Text(text.into())
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum SpelledBytes {
+    Text(String),
+    Other { bytes: Vec<u8> },
 }
 
-fn number(number: u64) -> Member {
-    Member::Number(number as f64)
+impl From<Bytes> for SpelledBytes {
+    fn from(Bytes(bytes): Bytes) -> Self {
+        String::from_utf8(bytes).map_or_else(|error| Self::Other { bytes: error.into_bytes() }, Self::Text)
+    }
 }
 
-/// What the release puts before the name of a generic resource.
-fn gres_prefix(release: Release) -> &'static str {
-    if release < Release::new(23, 11) { "gres:" } else { "gres/" }
+impl From<SpelledBytes> for Bytes {
+    fn from(spelled: SpelledBytes) -> Self {
+        match spelled {
+            SpelledBytes::Text(text) => Self(text.into_bytes()),
+            SpelledBytes::Other { bytes } => Self(bytes),
+        }
+    }
+}
+
+/// The value of a member. Where Slurm gives nil, there is none.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Member {
+    /// A boolean.
+    Flag(bool),
+    /// A number, which may be a sentinel.
+    #[serde(serialize_with = "exactly")]
+    Number(f64),
+    /// A string.
+    Text(Bytes),
+    /// A list of strings.
+    Texts(Vec<Bytes>),
+}
+
+impl Member {
+    /// About how many bytes its texts take.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Flag(_) | Self::Number(_) => 0,
+            Self::Text(text) => text.0.len(),
+            Self::Texts(texts) => texts.iter().map(Bytes::size).sum(),
+        }
+    }
+}
+
+impl fmt::Display for Member {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(flag) => flag.fmt(f),
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.lossy().fmt(f),
+            Self::Texts(texts) => texts.iter().map(Bytes::lossy).collect::<Vec<_>>().join(" ").fmt(f),
+        }
+    }
+}
+
+/// JSON's readers may round a long decimal fraction, but not a whole number.
+fn exactly<S: serde::Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    match (*number as u64, *number as i64) {
+        (whole, _) if whole as f64 == *number => serializer.serialize_u64(whole),
+        (_, whole) if whole as f64 == *number => serializer.serialize_i64(whole),
+        _ => serializer.serialize_f64(*number),
+    }
+}
+
+/// What a write to a member takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Takes {
+    /// A [`Member::Number`].
+    Number,
+    /// A [`Member::Text`].
+    Text,
+}
+
+/// One assignment by a script, to `job_desc` or to its `environment`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MemberWrite {
+    /// [`Object::JobDesc`] or [`Object::Environment`].
+    pub object: Object,
+    /// The member or variable.
+    pub name: Bytes,
+    /// Its new value.
+    pub value: Member,
+}
+
+/// A running controller, which knows more of a call than its [`Input`](crate::Input) does.
+pub trait Controller {
+    /// A member as the call delivered it, before any write. `key` is empty unless the object needs one.
+    fn get(&self, object: Object, key: &[u8], name: &[u8]) -> Option<Member>;
+
+    /// The keys of the partitions that the job's owner may use, of the reservations, or of the jobs.
+    fn keys(&self, object: Object) -> Vec<Bytes>;
 }

@@ -3,6 +3,7 @@
 pub mod features;
 pub mod hosts;
 pub mod names;
+pub(crate) mod operators;
 pub mod paths;
 pub mod pattern;
 pub mod resources;

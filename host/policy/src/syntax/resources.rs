@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
+use super::units::UNLIMITED;
 use super::{cut, split_at_any, trim};
-use crate::UNLIMITED;
 
 /// One member of a list: `name[:type][:count]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

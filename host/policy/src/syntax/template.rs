@@ -1,6 +1,6 @@
 //! The syntax of `${…}` and of `Holds`.
 
-use crate::form::{Arithmetic, Comparison};
+use super::operators::{Arithmetic, Comparison};
 
 /// The most operands and brackets in one expression. It bounds the evaluator's depth.
 const LARGEST: usize = 128;

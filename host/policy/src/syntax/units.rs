@@ -1,6 +1,10 @@
 //! Times, sizes, fractions and flags, as a policy spells them.
 
-use crate::{MILLION, UNLIMITED};
+/// An unlimited time or all of a node's memory: above every bound.
+pub const UNLIMITED: i64 = i64::MAX;
+
+/// A fraction is held as this many parts of the whole.
+pub const MILLION: i64 = 1_000_000;
 
 const DAY: i64 = 24 * 60;
 

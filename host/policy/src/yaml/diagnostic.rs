@@ -8,12 +8,14 @@ use serde::Serialize;
 /// A stretch of one line of a source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Span {
-    pub(crate) source: usize,
-    /// From 1.
-    pub(crate) line: usize,
-    /// In characters, from 0.
-    pub(crate) column: usize,
-    pub(crate) length: usize,
+    /// The index of its file.
+    pub source: usize,
+    /// Counted from 1.
+    pub line: usize,
+    /// In characters, counted from 0.
+    pub column: usize,
+    /// In characters.
+    pub length: usize,
 }
 
 impl Span {
@@ -72,7 +74,8 @@ struct Source {
 }
 
 impl Sources {
-    pub(crate) fn add(&mut self, name: &str, text: &str) -> usize {
+    /// Adds a file, and gives its index for spans.
+    pub fn add(&mut self, name: &str, text: &str) -> usize {
         let breaks = text.match_indices(['\r', '\n']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
         let line_starts = std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect();
         self.0.push(Source { name: name.to_owned(), text: text.to_owned(), line_starts });
@@ -98,7 +101,8 @@ impl Sources {
         Diagnostic { severity, message, help, file, line, column, span, line_text }
     }
 
-    pub(crate) fn line(&self, span: Span) -> &str {
+    /// The text of the line that a span is in.
+    pub fn line(&self, span: Span) -> &str {
         let line = self.0.get(span.source).and_then(|source| {
             let start = *source.line_starts.get(span.line.checked_sub(1)?)?;
             source.text.get(start..source.line_starts.get(span.line).copied().unwrap_or(source.text.len()))

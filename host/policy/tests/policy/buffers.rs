@@ -168,7 +168,7 @@ fn only_a_policy_that_reads_the_fields_gets_them() {
         [("Apply: {Warn: hello}", false), ("Requirements: {RequireStagesIn: false}", true)]
     {
         let (policy, mut input) = (rule(body), submission("BurstBuffer=true StagesIn=true"));
-        buffers::settle(&mut input.request, &policy);
+        policy.settle_buffers(&mut input.request);
         assert_eq!(input.request.get(Field::StagesIn).is_some(), expected);
         assert_eq!(decide(&policy, &input).is_accepted(), !expected);
     }

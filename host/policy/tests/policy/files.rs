@@ -28,7 +28,7 @@ fn saved_on_windows(text: &str) -> String {
 fn table(path: &str, text: &str) -> String {
     match Policy::load("policy.yaml", &format!("tables: {{t: {{File: {path}}}}}"), &mut OneFile(text)) {
         Ok(policy) => {
-            let entries = policy.form().tables[0].iter();
+            let entries = policy.ir().tables[0].iter();
             let entries =
                 entries.map(|(key, value)| format!("{key}={}", value.as_deref().unwrap_or_default()));
             entries.collect::<Vec<_>>().join(" ")

@@ -197,7 +197,7 @@ fn the_names_that_a_rule_spells_are_its_own() {
     let policy =
         Policy::from_yaml("exempt: {Partition: p}\nqueues: {q: {MatchingCriteria: {'Licenses[l]': 1}}}")
             .unwrap();
-    let typed = policy.form().rules.iter().filter(|rule| !rule.is_implied);
+    let typed = policy.ir().rules.iter().filter(|rule| !rule.is_implied);
     let names = typed.map(|rule| Vec::from_iter(rule.mentions.iter().map(|name| &name.text)));
     assert_eq!(Vec::from_iter(names), [["p"], ["l"]]);
 }

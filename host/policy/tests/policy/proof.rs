@@ -43,7 +43,7 @@ fn invariants_have_no_part_in_a_decision() {
 #[test]
 fn settings_hold_waivers_with_their_reasons() {
     let policy = policy("settings: {Waive: {update-safe: updates are exempt}, TrustAdministrators: true}");
-    let settings = &policy.form().settings;
+    let settings = &policy.ir().settings;
     assert!(settings.trusts_administrators);
     assert_eq!(settings.waivers["update-safe"], "updates are exempt");
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use jobweir_policy::form::{Arithmetic, Binary, Edit};
+use jobweir_policy::ir::{Arithmetic, Binary, Edit};
 use jobweir_policy::syntax::{hosts, paths};
 use jobweir_policy::{Kind, Value};
 

@@ -1,6 +1,6 @@
 //! Lists of partitions or QOS, whose members are all spelled out, each with whether it is there.
 
-use jobweir_policy::form::Edit;
+use jobweir_policy::ir::Edit;
 use jobweir_policy::syntax::names;
 
 use super::text::Node;

@@ -1,6 +1,6 @@
 //! What an application really comes to, once its operands have values.
 
-use jobweir_policy::form::Binary;
+use jobweir_policy::ir::Binary;
 use jobweir_policy::syntax::{features, hosts, paths, resources};
 use jobweir_policy::{Kind, Value};
 

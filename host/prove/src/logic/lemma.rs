@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use jobweir_policy::form::Arithmetic;
+use jobweir_policy::ir::Arithmetic;
 
 use super::application::Application;
 use super::solution::{Seen, Solution};

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use jobweir_policy::form::{Binary, Edit};
+use jobweir_policy::ir::{Binary, Edit};
 use jobweir_policy::syntax::{features, hosts, names, resources};
 use jobweir_policy::{Field, Kind, Value};
 

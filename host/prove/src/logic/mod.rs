@@ -70,7 +70,7 @@ enum Question {
     Choose(Bit),
     Less,
     Equal,
-    Arithmetic(jobweir_policy::form::Arithmetic),
+    Arithmetic(jobweir_policy::ir::Arithmetic),
     Same(jobweir_policy::Field),
     Member(jobweir_policy::Kind, Sought),
     Of(Operation),

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use jobweir_policy::UNLIMITED;
-use jobweir_policy::form::Arithmetic;
+use jobweir_policy::ir::Arithmetic;
 
 use super::bits::{at, bits_of, sign, trimmed};
 use super::{Bit, Logic, Makeup, Operation, Question, Sort, Term};

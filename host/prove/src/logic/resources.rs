@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use jobweir_policy::Kind;
-use jobweir_policy::form::{Arithmetic, Binary, Edit};
+use jobweir_policy::ir::{Arithmetic, Binary, Edit};
 use jobweir_policy::syntax::resources;
 
 use super::text::Node;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use jobweir_policy::form::Binary;
+use jobweir_policy::ir::Binary;
 use jobweir_policy::{Kind, Value};
 
 use super::application::Application;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 use jobweir_policy::Kind;
-use jobweir_policy::form::Edit;
+use jobweir_policy::ir::Edit;
 
 use super::application::EAGER_LITERALS;
 use super::{Bit, Logic, Operation, Question, Sort, Term};

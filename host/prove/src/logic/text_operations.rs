@@ -113,7 +113,7 @@ impl Logic {
             Node::Literal(directory) => self.opaque(&Operation::Under(directory), path, Sort::Flag).holds(),
             _ => self.whether(path, |path| {
                 self.apply(
-                    Operation::Binary(jobweir_policy::form::Binary::Under),
+                    Operation::Binary(jobweir_policy::ir::Binary::Under),
                     &[path, directory].map(|text| self.atom(text).into()),
                     Sort::Flag,
                 )

@@ -1,7 +1,7 @@
 //! The actions of a rule that matched, as formulas.
 
 use jobweir_policy::Kind;
-use jobweir_policy::form::{Action, Assignment, Binary, Edit, Effect, Expr, Rule};
+use jobweir_policy::ir::{Action, Assignment, Binary, Edit, Effect, Expr, Rule};
 
 use super::rules::{Judge, Match, Trial};
 use super::{CHOICES, fields_read};
@@ -46,7 +46,7 @@ impl Judge<'_> {
     fn removes(&self, action: &Action) -> bool {
         let Effect::Write { assignments, .. } = &action.effect else { return false };
         let is_removal = |write: &Assignment| {
-            matches!(self.frame.form.expression(write.value), Expr::Binary(Binary::Edit(_, Edit::Remove), ..))
+            matches!(self.frame.ir.expression(write.value), Expr::Binary(Binary::Edit(_, Edit::Remove), ..))
         };
         assignments.iter().all(is_removal)
     }
@@ -65,7 +65,7 @@ impl Judge<'_> {
                 .zip(first.captures)
                 .map(|(own, later)| logic.choose(is_sure, *own, later))
                 .collect();
-            first.is_lasting = logic.either(is_sure, earlier.is_lasting, first.is_lasting);
+            first.is_persistent = logic.either(is_sure, earlier.is_persistent, first.is_persistent);
             first.holds = logic.any([earlier.holds, first.holds]);
         }
         first
@@ -73,18 +73,18 @@ impl Judge<'_> {
 
     /// Runs an action for each pair that matched. If it is the same for all, once is enough.
     fn repeat(&mut self, action: &Action, matches: &[Match]) -> Bit {
-        let (logic, form) = (self.frame.logic, self.frame.form);
-        let fields = form.written_by(&action.effect);
+        let (logic, ir) = (self.frame.logic, self.frame.ir);
+        let fields = ir.written_by(&action.effect);
         let mut outcome = |matched: &Match| {
             self.frame.choose(matched.pair.choice, matched.captures.clone());
             let outcome = self.frame.outcome(&action.effect);
-            (outcome.refuses, outcome.writes, matched.is_lasting)
+            (outcome.refuses, outcome.writes, matched.is_persistent)
         };
         let outcomes: Vec<_> = matches.iter().map(&mut outcome).collect();
         let feeds_on_itself = match &action.effect {
             Effect::Write { assignments, .. } => {
                 let read = fields_read(
-                    form,
+                    ir,
                     assignments
                         .iter()
                         .filter(|write| write.field.kind().is_number())
@@ -127,7 +127,7 @@ impl Judge<'_> {
                 .map(|other| (*other, logic.all([when, logic.is_set(value)]), Term::None));
             for (field, when, value) in displaced.chain([(field, when, value)]) {
                 self.remembered[field] =
-                    logic.choose(logic.all([when, matched.is_lasting]), value, self.remembered[field]);
+                    logic.choose(logic.all([when, matched.is_persistent]), value, self.remembered[field]);
                 self.frame.put(field, logic.choose(when, value, self.frame.job[field]));
             }
         }

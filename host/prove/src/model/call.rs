@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use jobweir_policy::form::{Choices, Expr, FILLED, Id, Rule, Source};
-use jobweir_policy::{Field, Kept};
+use jobweir_policy::ir::{Choices, Expr, FILLED, Id, Rule, Source};
+use jobweir_policy::{Field, Storage, Trait};
 
 use super::frame::Frame;
 use super::rules::Run;
@@ -99,23 +99,23 @@ impl World<'_> {
 
     /// The owner really submits this job.
     pub fn submit_to_slurm(&self, policy: usize, asked: &Job) -> Rc<Call> {
-        self.submission(policy, asked, self.forms[policy].foretells)
+        self.submission(policy, asked, self.irs[policy].has_prechecks)
     }
 
-    fn submission(&self, policy: usize, asked: &Job, foretells: bool) -> Rc<Call> {
-        let key = (policy, foretells, asked.clone());
+    fn submission(&self, policy: usize, asked: &Job, runs_prechecks: bool) -> Rc<Call> {
+        let key = (policy, runs_prechecks, asked.clone());
         if let Some(known) = self.submissions.borrow().get(&key) {
             return known.clone();
         }
         let (logic, request) = (&self.logic, self.as_request(asked));
         let mut frame = Frame::new(self, policy, &request, None, self.user);
-        frame.foretells = foretells;
+        frame.runs_prechecks = runs_prechecks;
         frame.start(asked, asked);
         let run = frame.run();
         let mut ending = |when: Bit, job: &Job, remembered: &Job, queue, has_note: bool| {
             frame.start(job, job);
             let mut record = job.clone();
-            for (field, default) in frame.form.recorded.iter().filter(|(field, _)| self.matters(*field)) {
+            for (field, default) in frame.ir.recorded.iter().filter(|(field, _)| self.matters(*field)) {
                 record[*field] = logic.or_else(job[*field], frame.value(*default));
             }
             let after = self.state(remembered, job, record, [has_note.into(); 2], queue);
@@ -154,7 +154,7 @@ impl World<'_> {
         [has_note, has_seen]: [Bit; 2],
         queue: Term,
     ) -> State {
-        Field::stored().filter(|field| field.is_dropped()).for_each(|field| record[field] = Term::None);
+        Field::stored().filter(|field| field.is(Trait::Dropped)).for_each(|field| record[field] = Term::None);
         let [asked, held] = [asked, held].map(|job| self.choose_job(has_note, job, &record));
         State { asked, held, record, has_note, has_seen, queue }
     }
@@ -178,37 +178,37 @@ impl World<'_> {
         actor: Term,
         tolerates: bool,
     ) -> Call {
-        let (logic, form) = (&self.logic, &self.forms[policy].update);
+        let (logic, ir) = (&self.logic, &self.irs[policy].update);
         let mut frame = Frame::new(self, policy, request, Some(before), actor);
-        let named = frame.job_of(form.merged.iter().copied());
+        let named = frame.job_of(ir.merged.iter().copied());
         frame.start(&named, &named);
-        let (is_judged, left) = (frame.holds(form.is_judged), frame.job_of(form.left.iter().copied()));
+        let (is_judged, left) = (frame.holds(ir.is_judged), frame.job_of(ir.left.iter().copied()));
         let (asked, run) = frame.run_with_kept(&named);
         let remembers =
-            !form.kept.is_empty() || frame.form.written().next().is_some() || !frame.form.seen.is_empty();
-        if !frame.form.settings.keeps_note && remembers {
+            !ir.kept.is_empty() || frame.ir.written().next().is_some() || !frame.ir.seen.is_empty();
+        if !frame.ir.settings.keeps_note && remembers {
             logic.doubt("with `Note: false`, what a job asked for is guessed from its record");
         }
         let is_tolerated = if tolerates { self.is_tolerated(policy, before, &run) } else { Bit::FALSE };
         let is_passed = logic.all([is_judged, !run.is_exempt, logic.any([run.is_accepted, is_tolerated])]);
         let is_denied =
-            logic.all([is_passed, logic.any(form.denials.iter().map(|denial| frame.holds(denial.when)))]);
-        let mut settled = frame.job_of(form.settled.iter().map(|settled| (settled.field, settled.result)));
-        if frame.form.grant.all.overlaps(Choices::NODES) {
+            logic.all([is_passed, logic.any(ir.denials.iter().map(|denial| frame.holds(denial.when)))]);
+        let mut settled = frame.job_of(ir.settled.iter().map(|settled| (settled.field, settled.result)));
+        if frame.ir.grant.all.overlaps(Choices::NODES) {
             // A range that the rules no longer write is replaced by one that leaves the job the sizes that they allow.
             [Field::Nodes, Field::NodesUpTo].into_iter().for_each(|end| settled[end] = run.job[end]);
         }
 
         let mut altered = BTreeMap::new();
         let (mut sent, mut is_sent) = (request.job.clone(), request.carries.clone());
-        for settled in form.settled.iter().filter(|settled| self.matters(settled.field)) {
+        for settled in ir.settled.iter().filter(|settled| self.matters(settled.field)) {
             let (field, alters, carried) =
-                (settled.field, frame.holds(settled.alters), frame.value(settled.carried));
+                (settled.field, frame.holds(settled.alters), frame.value(settled.value_to_send));
             altered.insert(field, logic.all([is_passed, alters]));
             sent[field] = logic.choose(alters, frame.normal(field, carried), sent[field]);
             is_sent[field as usize] = logic.either(alters, logic.is_set(carried), is_sent[field as usize]);
         }
-        let futile = form.denials.iter().map(|denial| {
+        let futile = ir.denials.iter().map(|denial| {
             let is_altered = altered.get(&denial.field).copied().unwrap_or(Bit::FALSE);
             (denial.field, logic.all([is_passed, frame.holds(denial.when), !is_altered]))
         });
@@ -262,11 +262,11 @@ impl World<'_> {
 
     /// The fields whose change has an update judged.
     fn watched(&self, policy: usize) -> BTreeSet<Field> {
-        let form = self.forms[policy];
+        let ir = self.irs[policy];
         let recalled = |expression: &Expr| {
-            if let Expr::Stored(Source::Recalled, field) = expression { Some(*field) } else { None }
+            if let Expr::Stored(Source::PreviouslyAsked, field) = expression { Some(*field) } else { None }
         };
-        within(form, [form.update.is_judged]).filter_map(recalled).collect()
+        within(ir, [ir.update.is_judged]).filter_map(recalled).collect()
     }
 
     /// Slurm's record after an update that leaves `job`, and that reached Slurm as `sent`.
@@ -276,7 +276,7 @@ impl World<'_> {
             let is_displaced =
                 logic.any(field.row().alternatives.iter().map(|other| logic.is_set(job[*other])));
             let otherwise = [(sent.carries[field as usize], sent.job[field]), (is_displaced, Term::None)];
-            if field.row().kept == Kept::Filled {
+            if field.row().storage == Storage::Defaulted {
                 logic.or_else(job[field], logic.first_of(otherwise, before.record[field]))
             } else {
                 job[field]
@@ -304,7 +304,7 @@ impl Frame<'_> {
     fn run_with_kept(&mut self, named: &Job) -> (Job, Run) {
         let (logic, first, mut asked) = (self.logic, self.run(), named.clone());
         let is_passed = logic.all([!first.is_exempt, first.is_accepted]);
-        for (field, kept) in self.form.update.kept.iter().filter(|(field, _)| self.world.matters(*field)) {
+        for (field, kept) in self.ir.update.kept.iter().filter(|(field, _)| self.world.matters(*field)) {
             asked[*field] = logic.or_else(named[*field], logic.only_if(is_passed, self.value(*kept)));
         }
         if asked == *named {

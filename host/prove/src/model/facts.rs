@@ -1,6 +1,6 @@
 //! The call's surroundings and the cluster's facts, as formulas.
 
-use jobweir_policy::form::{Arithmetic, Context, Fact};
+use jobweir_policy::ir::{Arithmetic, Context, Fact};
 use jobweir_policy::syntax::names;
 use jobweir_policy::{AssociationFacts, Text, UNLIMITED, UserFacts, Value};
 

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use jobweir_policy::form::{Binary, Comparison, Expr, Form, Id, Source, Unary};
-use jobweir_policy::{Field, Kind, UNLIMITED};
+use jobweir_policy::ir::{Binary, Comparison, Expr, Id, Ir, Source, Unary};
+use jobweir_policy::{Field, Kind, Trait, UNLIMITED};
 use rustc_hash::FxHashMap;
 
 use super::{CHOICES, Job, Request, State, World, within};
@@ -16,13 +16,13 @@ const LARGEST_TABLE: usize = 20_000;
 pub(super) struct Frame<'f> {
     pub world: &'f World<'f>,
     pub logic: &'f Logic,
-    pub form: &'f Form,
+    pub ir: &'f Ir,
     pub request: &'f Request,
     /// The job being updated.
     pub before: Option<&'f State>,
     pub actor: Term,
     /// Whether the rules that foretell what Slurm does are tried.
-    pub foretells: bool,
+    pub runs_prechecks: bool,
     pub asked: Job,
     /// Change it through [`Self::put`].
     pub job: Job,
@@ -44,11 +44,11 @@ impl<'f> Frame<'f> {
         Self {
             world,
             logic: &world.logic,
-            form: world.forms[policy],
+            ir: world.irs[policy],
             request,
             before,
             actor,
-            foretells: false,
+            runs_prechecks: false,
             asked: Job::empty(),
             job: Job::empty(),
             is_final: false,
@@ -107,8 +107,8 @@ impl<'f> Frame<'f> {
     }
 
     fn work_out(&mut self, id: Id) -> Term {
-        let (logic, form) = (self.logic, self.form);
-        match form.expression(id) {
+        let (logic, ir) = (self.logic, self.ir);
+        match ir.expression(id) {
             Expr::Constant(value) => logic.optional(value.clone()),
             Expr::Stored(source, field) => self.stored(*source, *field),
             Expr::Carries(field) => self.request.carries[*field as usize].into(),
@@ -150,9 +150,9 @@ impl<'f> Frame<'f> {
             Expr::Find(kind, list, condition) => self.find(*kind, *list, *condition),
             Expr::Member => Term::None,
             Expr::Capture(index) => self.captures.get(*index).copied().unwrap_or(Term::None),
-            Expr::Guest(call) => self.guest_value(&form.calls[*call]),
-            Expr::Seen(_, inner) => self.seen(*inner),
-            Expr::Assumed(_, inner) | Expr::Shared(_, inner) => self.value(*inner),
+            Expr::Guest(call) => self.guest_value(&ir.calls[*call]),
+            Expr::CapturedAtSubmit(_, inner) => self.seen(*inner),
+            Expr::Assumed(_, inner) | Expr::Memoized(_, inner) => self.value(*inner),
         }
     }
 
@@ -165,10 +165,10 @@ impl<'f> Frame<'f> {
             (Source::Asked, _) => self.asked[field],
             (Source::Request, _) => self.request.job[field],
             (_, None) => Term::None,
-            (Source::Record, _) if field.is_dropped() => Term::None,
+            (Source::Record, _) if field.is(Trait::Dropped) => Term::None,
             (Source::Record, Some(state)) => state.record[field],
-            (Source::Recalled, Some(state)) => state.asked[field],
-            (Source::Held, Some(state)) => state.held[field],
+            (Source::PreviouslyAsked, Some(state)) => state.asked[field],
+            (Source::RecordWithoutDefaults, Some(state)) => state.held[field],
         }
     }
 
@@ -182,7 +182,7 @@ impl<'f> Frame<'f> {
             Expr::Stored(_, field) => *field != Field::Script,
             _ => matches!(expression, Expr::Chosen(_) | Expr::Context(_) | Expr::Carries(_)),
         };
-        if self.before.is_some() && within(self.form, [inner]).any(may_change) {
+        if self.before.is_some() && within(self.ir, [inner]).any(may_change) {
             self.logic
                 .doubt("a test compares the script or environment with a field that an update can change");
         }
@@ -191,7 +191,7 @@ impl<'f> Frame<'f> {
     }
 
     fn unary(&self, operation: &Unary, operand: Term) -> Term {
-        let (logic, form) = (self.logic, self.form);
+        let (logic, ir) = (self.logic, self.ir);
         let text = logic.text(operand);
         let test = |holds| logic.flag(logic.is_set(operand), holds);
         match operation {
@@ -202,11 +202,9 @@ impl<'f> Frame<'f> {
             Unary::Show(kind) => logic.show(*kind, operand),
             Unary::Parse(kind) => logic.parse(*kind, text),
             Unary::Fit(field) => self.fit(*field, operand),
-            Unary::Matches(pattern) => test(logic.matches(form.patterns[*pattern].expression(), text)),
-            Unary::Capture(pattern, index) if *index >= form.patterns[*pattern].captures() => Term::None,
-            Unary::Capture(pattern, index) => {
-                logic.capture(form.patterns[*pattern].expression(), *index, text)
-            }
+            Unary::Matches(pattern) => test(logic.matches(ir.patterns[*pattern].expression(), text)),
+            Unary::Capture(pattern, index) if *index >= ir.patterns[*pattern].captures() => Term::None,
+            Unary::Capture(pattern, index) => logic.capture(ir.patterns[*pattern].expression(), *index, text),
             Unary::InTable(table) => test(self.look_up(*table, text, |_| Bit::TRUE.into()).holds()),
             Unary::Lookup(table) => self.look_up(*table, text, |value| logic.optional(value.cloned())),
             Unary::Count(resource) => logic.count(text, resource),
@@ -222,7 +220,7 @@ impl<'f> Frame<'f> {
         key: Text,
         result: impl Fn(Option<&jobweir_policy::Text>) -> Term,
     ) -> Term {
-        let (logic, table) = (self.logic, &self.form.tables[table]);
+        let (logic, table) = (self.logic, &self.ir.tables[table]);
         if table.len() > LARGEST_TABLE {
             logic.doubt("a table has more than 20,000 entries");
         }
@@ -257,8 +255,8 @@ impl<'f> Frame<'f> {
     pub fn normal(&self, field: Field, value: Term) -> Term {
         let logic = self.logic;
         match value {
-            Term::Flag { holds, .. } if field.is_switch() => logic.only_if(holds, Bit::TRUE.into()),
-            Term::Text(_) if field.row().folded => logic.lower(logic.text(self.fit(field, value))),
+            Term::Flag { holds, .. } if field.is(Trait::Switch) => logic.only_if(holds, Bit::TRUE.into()),
+            Term::Text(_) if field.is(Trait::Folded) => logic.lower(logic.text(self.fit(field, value))),
             Term::Text(_) => self.fit(field, value),
             _ => value,
         }
@@ -315,10 +313,10 @@ impl<'f> Frame<'f> {
 
     /// A condition on a list's member, as the members that would meet it.
     fn sought(&mut self, condition: Id) -> Option<Vec<Sought>> {
-        let (logic, form) = (self.logic, self.form);
+        let (logic, ir) = (self.logic, self.ir);
         let like = |shape| Some(vec![Sought::Like(Rc::new(shape))]);
-        let is_member = |id: &Id| *form.expression(*id) == Expr::Member;
-        match form.expression(condition) {
+        let is_member = |id: &Id| *ir.expression(*id) == Expr::Member;
+        match ir.expression(condition) {
             Expr::Constant(_) if condition == Id::TRUE => like(Shape::default()),
             Expr::Constant(_) => Some(Vec::new()),
             Expr::Any(conditions) => Some(
@@ -332,14 +330,14 @@ impl<'f> Frame<'f> {
                 Some(vec![Sought::Named(self.text(*name))])
             }
             Expr::Unary(Unary::Matches(pattern), member) if is_member(member) => {
-                like(Shape::matching(form.patterns[*pattern].expression()))
+                like(Shape::matching(ir.patterns[*pattern].expression()))
             }
             Expr::Unary(Unary::InTable(table), member)
-                if is_member(member) && form.tables[*table].len() <= LARGEST_TABLE =>
+                if is_member(member) && ir.tables[*table].len() <= LARGEST_TABLE =>
             {
-                Some(form.tables[*table].keys().map(|name| Sought::Named(logic.literal(name))).collect())
+                Some(ir.tables[*table].keys().map(|name| Sought::Named(logic.literal(name))).collect())
             }
-            Expr::Binary(Binary::Compare(comparison), length, limit) if matches!(form.expression(*length), Expr::Unary(Unary::Length, member) if is_member(member)) =>
+            Expr::Binary(Binary::Compare(comparison), length, limit) if matches!(ir.expression(*length), Expr::Unary(Unary::Length, member) if is_member(member)) =>
             {
                 let limit = logic.fixed(self.value(*limit)).filter(|limit| (0..=1000).contains(limit))?;
                 let counts = match comparison {

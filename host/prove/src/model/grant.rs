@@ -8,12 +8,12 @@
 
 use std::collections::BTreeSet;
 
-use jobweir_policy::form::{
-    Arithmetic, Assignment, Choices, Effect, Expr, Form, Granted, Id, Measure, Rule, Size, Stage,
-};
 use jobweir_policy::hardware::OverSubscribe;
+use jobweir_policy::ir::{
+    Arithmetic, Assignment, Choices, Effect, Expr, Granted, Id, Ir, Measure, Rule, Size, Stage,
+};
 use jobweir_policy::syntax::resources;
-use jobweir_policy::{ClusterFacts, Field, Kept, Kind, SIZE_FIELDS, UNLIMITED, Value};
+use jobweir_policy::{ClusterFacts, Field, Kind, Storage, Trait, UNLIMITED, Value};
 
 use super::frame::Frame;
 use super::{World, fields_read};
@@ -36,16 +36,16 @@ pub struct Causes {
 }
 
 /// Whether every queue names one partition, and nothing lets a job past the queues or moves it afterwards.
-fn always_moves(form: &Form) -> bool {
-    let rules = |stage| &form.rules[form.stage(stage)];
+fn always_moves(ir: &Ir) -> bool {
+    let rules = |stage| &ir.rules[ir.stage(stage)];
     let names_one = |write: &Assignment| {
         let is_one = |name: &Value| name.as_text().is_some_and(|name| !name.contains(','));
         write.when == Id::TRUE
-            && matches!(form.expression(write.value), Expr::Constant(Some(name)) if is_one(name))
+            && matches!(ir.expression(write.value), Expr::Constant(Some(name)) if is_one(name))
     };
     let moves = |queue: &Rule| {
         let last =
-            queue.actions.iter().rfind(|action| form.written_by(&action.effect).contains(&Field::Partition));
+            queue.actions.iter().rfind(|action| ir.written_by(&action.effect).contains(&Field::Partition));
         matches!(last.map(|action| &action.effect), Some(Effect::Write { assignments, .. }) if assignments.iter().all(names_one))
     };
     rules(Stage::Exempt).is_empty()
@@ -53,44 +53,44 @@ fn always_moves(form: &Form) -> bool {
         && rules(Stage::Queue).iter().all(moves)
         && rules(Stage::Postprocess)
             .iter()
-            .flat_map(|rule| form.written_in(rule))
+            .flat_map(|rule| ir.written_in(rule))
             .all(|field| field != Field::Partition)
 }
 
 impl Causes {
-    pub fn new(forms: &[&Form], facts: &ClusterFacts, matter: &BTreeSet<Field>) -> Self {
+    pub fn new(irs: &[&Ir], facts: &ClusterFacts, matter: &BTreeSet<Field>) -> Self {
         let (mut judged, mut lasting) = (BTreeSet::new(), BTreeSet::new());
-        for form in forms {
-            let rules = || form.rules.iter().filter(|rule| !rule.foretells);
-            let calls = form.calls.iter().flat_map(|call| call.operands());
-            judged.extend(fields_read(form, rules().flat_map(Rule::operands).chain(calls)));
-            judged.extend(form.written().chain(hidden_sizes(form, facts)));
-            let lasts = |rule: &&Rule| rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE);
-            lasting.extend(rules().filter(lasts).flat_map(|rule| form.written_in(rule)));
+        for ir in irs {
+            let rules = || ir.rules.iter().filter(|rule| !rule.is_precheck);
+            let calls = ir.calls.iter().flat_map(|call| call.operands());
+            judged.extend(fields_read(ir, rules().flat_map(Rule::operands).chain(calls)));
+            judged.extend(ir.written().chain(hidden_sizes(ir, facts)));
+            let lasts = |rule: &&Rule| rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE);
+            lasting.extend(rules().filter(lasts).flat_map(|rule| ir.written_in(rule)));
         }
         let kept = matter
             .iter()
             .copied()
-            .filter(|field| field.row().kept != Kept::Passing && judged.contains(field));
+            .filter(|field| field.row().storage != Storage::Transient && judged.contains(field));
         let (mut lasting, asked): (Vec<_>, Vec<_>) = kept.partition(|field| lasting.contains(field));
-        lasting.retain(|field| SIZE_FIELDS.contains(field) || PLACING.contains(field));
+        lasting.retain(|field| field.is(Trait::Size) || PLACING.contains(field));
         let is_size = |field: &Field| {
-            SIZE_FIELDS.contains(field) && (!field.kind().is_text() || field.kind() == Kind::Resources)
+            field.is(Trait::Size) && (!field.kind().is_text() || field.kind() == Kind::Resources)
         };
         let is_written = |field: &Field| {
-            forms.iter().any(|form| {
-                form.written().any(|written| written == *field || written.row().alternatives.contains(field))
+            irs.iter().any(|ir| {
+                ir.written().any(|written| written == *field || written.row().alternatives.contains(field))
             })
         };
         let sizes = asked.iter().copied().filter(is_size).filter(is_written).collect();
-        Self { asked, lasting, sizes, is_always_moved: forms.iter().all(|form| always_moves(form)) }
+        Self { asked, lasting, sizes, is_always_moved: irs.iter().all(|ir| always_moves(ir)) }
     }
 }
 
 /// The options that bear on a policy's sizes only through the cluster's nodes.
-pub fn hidden_sizes(form: &Form, facts: &ClusterFacts) -> impl Iterator<Item = Field> + use<> {
-    let is_sized = facts.describes_nodes() && form.grant.all.overlaps(Choices::NODES.and(Choices::LEAST));
-    SIZE_FIELDS.into_iter().chain([Field::Partition]).filter(move |_| is_sized)
+pub fn hidden_sizes(ir: &Ir, facts: &ClusterFacts) -> impl Iterator<Item = Field> + use<> {
+    let is_sized = facts.describes_nodes() && ir.grant.all.overlaps(Choices::NODES.and(Choices::LEAST));
+    Field::having(Trait::Size).chain([Field::Partition]).filter(move |_| is_sized)
 }
 
 impl World<'_> {
@@ -109,7 +109,7 @@ impl World<'_> {
             Field::Partition | Field::Reservation => by_partition || by_qos,
             field => by_qos && PLACING.contains(&field),
         };
-        self.forms.iter().any(|form| form.written().any(moves))
+        self.irs.iter().any(|ir| ir.written().any(moves))
     }
 }
 
@@ -138,7 +138,7 @@ impl Frame<'_> {
             Granted::Arch => {
                 let is_open = !self.names_every_nodes_arch();
                 let any =
-                    self.one_of("arch", self.form.architectures.iter().map(ToString::to_string).collect());
+                    self.one_of("arch", self.ir.architectures.iter().map(ToString::to_string).collect());
                 logic.choose(logic.all([is_open, self.departs(what)]), any, estimate)
             }
             Granted::GpuType => {
@@ -198,8 +198,7 @@ impl Frame<'_> {
         if self.world.causes.is_always_moved {
             return Bit::TRUE;
         }
-        let is_written =
-            self.world.forms.iter().any(|form| form.written().any(|field| field == Field::Partition));
+        let is_written = self.world.irs.iter().any(|ir| ir.written().any(|field| field == Field::Partition));
         if is_written { self.function("move", [], Sort::Flag).holds() } else { Bit::FALSE }
     }
 
@@ -238,13 +237,13 @@ impl Frame<'_> {
     /// Any count from the fewest to the most that the options allow, whichever partition the job ends up in.
     fn nodes(&mut self, estimate: Term) -> Term {
         let (logic, world) = (self.logic, self.world);
-        let [fewest, most] = self.form.grant.nodes_anywhere.map(|end| self.value(end));
+        let [fewest, most] = self.ir.grant.nodes_anywhere.map(|end| self.value(end));
         let mut nodes = fewest;
         if fewest != most {
             let number = self.chosen("nodes", Sort::COUNT);
             nodes = self.within(number, fewest, most);
         }
-        if world.facts.describes_nodes() || self.form.knows_node_cpus(world.facts) {
+        if world.facts.describes_nodes() || self.ir.knows_node_cpus(world.facts) {
             let [asked, up_to, is_resized] =
                 [Field::Nodes, Field::NodesUpTo, Field::Resized].map(|field| self.job[field]);
             let has_large_tasks = logic.any(
@@ -270,7 +269,7 @@ impl Frame<'_> {
         let mut departs = self.departs(what);
         match size {
             Size::CpusPerNode | Size::GpusPerNode if what != Granted::Size(size, Measure::Least) => {
-                let total = self.value(self.form.grant.totals[if size == Size::CpusPerNode { 2 } else { 3 }]);
+                let total = self.value(self.ir.grant.totals[if size == Size::CpusPerNode { 2 } else { 3 }]);
                 other = logic.arithmetic(other, Arithmetic::Min, total);
             }
             Size::MemoryPerNode => {
@@ -302,17 +301,17 @@ impl Frame<'_> {
         let prefers = logic.all([logic.is_set(prefer), self.departs(Granted::Prefers)]);
         let features = logic.choose(prefers, prefer, self.job[Field::Features]);
         let demands =
-            self.form.architectures.iter().map(|name| logic.demands(logic.text(features), name, true));
+            self.ir.architectures.iter().map(|name| logic.demands(logic.text(features), name, true));
         logic.all([logic.is_set(features), logic.any(demands)])
     }
 
     /// Whether a job that matches `exempt` at this allocation does so at all others too.
     pub(super) fn is_surely_exempt(&mut self, rule: &Rule) -> Bit {
-        let (logic, form) = (self.logic, self.form);
-        let reads = |choices| rule.criteria_tests().any(|test| form.choices(test.holds).overlaps(choices));
+        let (logic, ir) = (self.logic, self.ir);
+        let reads = |choices| rule.criteria_tests().any(|test| ir.choices(test.holds).overlaps(choices));
         let mut is_open = Vec::new();
         if reads(Choices::NODES) {
-            let [_, low, most] = form.grant.nodes.map(|end| self.value(end));
+            let [_, low, most] = ir.grant.nodes.map(|end| self.value(end));
             is_open.extend([!logic.equal(low, most), self.world.facts.describes_nodes().into()]);
         }
         is_open.extend(reads(Choices::PREFER).then(|| logic.is_set(self.job[Field::Prefer])));
@@ -329,7 +328,7 @@ impl Frame<'_> {
 
     /// For the job as the rules left it: whether the unknowns agree with where it has ended up.
     pub(super) fn is_possible(&mut self) -> Bit {
-        let (logic, world, grant) = (self.logic, self.world, &self.form.grant);
+        let (logic, world, grant) = (self.logic, self.world, &self.ir.grant);
         let mut agrees = Vec::new();
         if !self.is_final {
             return Bit::TRUE;

@@ -2,7 +2,7 @@
 
 use jobweir_policy::Field;
 use jobweir_policy::extension::Role;
-use jobweir_policy::form::{Effect, Expr, GuestCall, Inherited};
+use jobweir_policy::ir::{Effect, Expr, GuestCall, Inherited};
 
 use super::frame::Frame;
 use super::within;
@@ -38,7 +38,7 @@ impl Frame<'_> {
             Effect::Reject(_) => Outcome { refuses: Bit::TRUE, writes: Vec::new() },
             Effect::RejectIf { when, .. } => Outcome { refuses: self.holds(*when), writes: Vec::new() },
             Effect::Guest(call) => {
-                let call = &self.form.calls[*call];
+                let call = &self.ir.calls[*call];
                 let question = self.question(call);
                 let refuses =
                     logic.any([!question.is_asked, self.answer(&question, "refuses", Sort::Flag).holds()]);
@@ -60,11 +60,8 @@ impl Frame<'_> {
 
     pub(super) fn guest_value(&mut self, call: &GuestCall) -> Term {
         let question = self.question(call);
-        let sort = if let Role::Derive(kind) = self.form.hook(call).role {
-            Sort::Optional(kind)
-        } else {
-            Sort::Flag
-        };
+        let sort =
+            if let Role::Derive(kind) = self.ir.hook(call).role { Sort::Optional(kind) } else { Sort::Flag };
         self.logic.only_if(question.is_asked, self.answer(&question, "answers", sort))
     }
 
@@ -77,10 +74,10 @@ impl Frame<'_> {
     }
 
     fn question(&mut self, call: &GuestCall) -> Question {
-        let (logic, form) = (self.logic, self.form);
+        let (logic, ir) = (self.logic, self.ir);
         let is_passing =
             |expression: &Expr| matches!(expression, Expr::Variable(_) | Expr::Stored(_, Field::Script));
-        if self.before.is_some() && within(form, call.reads.iter().map(|(value, _)| *value)).any(is_passing) {
+        if self.before.is_some() && within(ir, call.reads.iter().map(|(value, _)| *value)).any(is_passing) {
             logic.doubt("an extension reads the script or environment, which an update does not have");
         }
         let mut operands: Vec<_> = call.argument.iter().map(|(_, text)| self.value(*text)).collect();
@@ -107,7 +104,7 @@ impl Frame<'_> {
         let paths: Vec<_> = call.argument.iter().map(|(path, _)| path).collect();
         let function = format!(
             "{} {} {:?} {paths:?}",
-            form.extensions[call.extension].1.identity(),
+            ir.extensions[call.extension].1.identity(),
             call.hook,
             call.label
         );

@@ -1,8 +1,8 @@
 //! What Slurm can deliver: the unknowns of a request, and what would make an example of them natural.
 
-use jobweir_policy::form::{Form, Id};
+use jobweir_policy::ir::{Id, Ir};
 use jobweir_policy::syntax::hosts;
-use jobweir_policy::{Access, Field, Kept, Kind, Release, Text, UNLIMITED, buffers};
+use jobweir_policy::{Access, Field, Kind, Storage, Text, Trait, UNLIMITED, buffers};
 
 use super::{CHOICES, Job, World};
 use crate::logic::{Bit, Domain, Term};
@@ -26,27 +26,6 @@ const FAVOURITES: [Field; 9] = [
     Field::Nodes,
 ];
 
-const RARE: [Field; 18] = [
-    Field::SpreadJob,
-    Field::TasksPerSocket,
-    Field::TasksPerCore,
-    Field::CoresPerSocket,
-    Field::CoreSpec,
-    Field::ThreadSpec,
-    Field::Overcommit,
-    Field::TasksPerNode,
-    Field::TasksPerGpu,
-    Field::CpusPerGpu,
-    Field::CpusAtLeast,
-    Field::CpusPerNodeAtLeast,
-    Field::SocketsPerNode,
-    Field::MemoryPerGpu,
-    Field::GresPerJob,
-    Field::GresPerTask,
-    Field::GresPerSocket,
-    Field::NodeList,
-];
-
 /// Where a job's fields come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -68,18 +47,12 @@ impl Origin {
     fn gives(self, field: Field) -> bool {
         let row = field.row();
         match self {
-            _ if row.kept == Kept::Passing => self == Self::History && super::is_filled(field),
+            _ if row.storage == Storage::Transient => self == Self::History && super::is_filled(field),
             // A witness is one job, so proofs are of jobs that stand alone or come first.
             _ if matches!(field, Field::LaterComponent | Field::FirstLicenses) => false,
-            Self::Submission => {
-                !row.option.is_empty()
-                    || buffers::FIELDS.contains(&field)
-                    || matches!(field, Field::Interactive | Field::Arguments | Field::ArgumentCount)
-            }
-            Self::Update if matches!(field, Field::SortPages | Field::UseMinNodes) => false,
-            // scontrol takes `SiteFactor=`, but it never reaches a plugin.
+            Self::Submission => !row.option.is_empty() || field.is(Trait::Buffer) || field.is(Trait::Command),
             Self::Update => {
-                (!row.key.is_empty() || row.access == Access::Submission) && field != Field::SiteFactor
+                (!row.key.is_empty() || row.access == Access::Submission) && !field.is(Trait::NoUpdate)
             }
             Self::History => true,
         }
@@ -89,7 +62,7 @@ impl Origin {
 impl World<'_> {
     /// The same world, in which nobody gives the options that only feed derived values and make them dear.
     pub fn without_rare_options(mut self) -> Self {
-        self.withheld = &RARE;
+        self.withholds_rare_options = true;
         self
     }
 
@@ -115,10 +88,12 @@ impl World<'_> {
 
     pub fn request(&self, origin: Origin) -> Request {
         let logic = &self.logic;
-        let sends_both_ends = self.facts.release.unwrap_or_default() >= Release::new(23, 2);
+        let sends_both_ends = self.facts.release.unwrap_or_default().sends_both_ends_of_nodes();
         let mut request = Request { job: Job::empty(), carries: vec![Bit::FALSE; Field::stored().count()] };
         for field in
-            self.fields.iter().copied().filter(|field| origin.gives(*field) && !self.withheld.contains(field))
+            self.fields.iter().copied().filter(|field| {
+                origin.gives(*field) && !(self.withholds_rare_options && field.is(Trait::Rare))
+            })
         {
             let is_given = match (field, origin) {
                 (Field::Name | Field::WorkDir, Origin::Submission) => Bit::TRUE,
@@ -151,7 +126,9 @@ impl World<'_> {
         // Every part of a buffer comes from a directive, and every size has a pool.
         let sizes = [Field::JobBufferCapacity, Field::PersistentBufferCapacity, Field::BufferSwap];
         let (has_size, has_pool) = (logic.any(sizes.map(is_set)), is_set(Field::BufferPool));
-        logic.assert(logic.implies(logic.any(buffers::FIELDS.map(is_set)), is_set(Field::BurstBuffer)));
+        logic.assert(
+            logic.implies(logic.any(Field::having(Trait::Buffer).map(is_set)), is_set(Field::BurstBuffer)),
+        );
         logic.assert(logic.all([logic.implies(has_size, has_pool), logic.implies(has_pool, has_size)]));
         if origin != Origin::History {
             let is_a_range =
@@ -167,22 +144,22 @@ impl World<'_> {
 
     /// Whether a value may be a rule's lasting write, and so need not be one that a user can give.
     fn may_be_written(&self, field: Field, origin: Origin) -> bool {
-        let writes = |form: &&Form| {
+        let writes = |ir: &&Ir| {
             let lasting =
-                form.rules.iter().filter(|rule| rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE));
-            lasting.flat_map(|rule| form.written_in(rule)).any(|written| written == field)
+                ir.rules.iter().filter(|rule| rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE));
+            lasting.flat_map(|rule| ir.written_in(rule)).any(|written| written == field)
         };
-        origin == Origin::History && self.forms.iter().any(writes)
+        origin == Origin::History && self.irs.iter().any(writes)
     }
 
     /// Any value that a field can have.
     pub fn any_value(&self, field: Field, origin: Origin) -> Term {
         let (logic, row) = (&self.logic, field.row());
         match row.kind {
-            Kind::Flag if field.is_switch() => Bit::TRUE.into(),
+            Kind::Flag if field.is(Trait::Switch) => Bit::TRUE.into(),
             Kind::Flag => logic.free().into(),
             _ if field == Field::ExclusiveMode => {
-                let has_topo = self.facts.release.unwrap_or_default() >= Release::new(24, 5);
+                let has_topo = self.facts.release.unwrap_or_default().has_exclusive_topo();
                 let others = ["mcs"].into_iter().chain(has_topo.then_some("topo"));
                 others.fold(logic.constant("user"), |rest, mode| {
                     logic.choose(logic.free(), logic.constant(mode), rest)
@@ -210,7 +187,7 @@ impl World<'_> {
         let (logic, row) = (&self.logic, field.row());
         let domain = Domain {
             is_never_empty: true,
-            is_lower_case: row.folded,
+            is_lower_case: field.is(Trait::Folded),
             is_one_name: row.kind == Kind::Choice
                 || field == Field::FilledAccount
                 || (field == Field::Account && !self.may_be_written(field, origin)),

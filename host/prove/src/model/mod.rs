@@ -24,8 +24,8 @@ use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 use indexmap::IndexSet;
-use jobweir_policy::form::{CHOICES, Effect, Expr, Form, Id, Test};
-use jobweir_policy::{ClusterFacts, Field, Text, buffers};
+use jobweir_policy::ir::{CHOICES, Effect, Expr, Id, Ir, Test, reached};
+use jobweir_policy::{ClusterFacts, Field, Text, Trait};
 
 pub use self::call::{Call, Ending, State, is_filled};
 pub use self::inputs::{Origin, Request};
@@ -63,12 +63,12 @@ impl IndexMut<Field> for Job {
 /// One job's owner and surroundings, for one or two policies.
 pub struct World<'w> {
     pub logic: Rc<Logic>,
-    pub forms: Vec<&'w Form>,
+    pub irs: Vec<&'w Ir>,
     facts: &'w ClusterFacts,
     /// The stored fields that matter to some policy.
     fields: BTreeSet<Field>,
     /// Those that no request has.
-    withheld: &'static [Field],
+    withholds_rare_options: bool,
     /// How many names a user's list of partitions, and of QOS, has room for.
     room: [usize; 2],
     /// For each of the two, the findings that call for a name of their own.
@@ -84,18 +84,18 @@ pub struct World<'w> {
 }
 
 impl<'w> World<'w> {
-    pub fn new(forms: Vec<&'w Form>, facts: &'w ClusterFacts, room: [usize; 2]) -> Self {
+    pub fn new(irs: Vec<&'w Ir>, facts: &'w ClusterFacts, room: [usize; 2]) -> Self {
         let logic = Rc::new(Logic::default());
-        let fields = forms.iter().flat_map(|form| fields_of(form, facts)).collect();
+        let fields = irs.iter().flat_map(|ir| fields_of(ir, facts)).collect();
         let mut world = Self {
-            causes: grant::Causes::new(&forms, facts, &fields),
+            causes: grant::Causes::new(&irs, facts, &fields),
             plain_grants: RefCell::default(),
             now: logic.any_number(0..=u32::MAX.into()),
             logic,
-            forms,
+            irs,
             facts,
             fields,
-            withheld: &[],
+            withholds_rare_options: false,
             room,
             needs: RefCell::default(),
             user: Term::None,
@@ -114,7 +114,7 @@ impl<'w> World<'w> {
     pub fn room_needed(&self) -> [usize; 2] {
         let needs = self.needs.borrow().each_ref().map(HashSet::len);
         let needs =
-            if self.forms.iter().any(|form| copies_a_list(form)) { [needs[0] + needs[1]; 2] } else { needs };
+            if self.irs.iter().any(|ir| copies_a_list(ir)) { [needs[0] + needs[1]; 2] } else { needs };
         [0, 1].map(|list| if self.fields.contains(&CHOICES[list]) { 2 + needs[list] } else { 1 })
     }
 
@@ -134,62 +134,52 @@ impl<'w> World<'w> {
 }
 
 /// The expressions inside these, and they themselves.
-pub fn within(form: &Form, roots: impl IntoIterator<Item = Id>) -> impl Iterator<Item = &Expr> {
-    let (mut pending, mut met) = (Vec::from_iter(roots), BTreeSet::new());
-    while let Some(id) = pending.pop() {
-        if met.insert(id) {
-            pending.extend(form.expression(id).operands());
-            if let Expr::Guest(call) = form.expression(id) {
-                pending.extend(form.calls[*call].operands());
-            }
-        }
-    }
-    met.into_iter().map(|id| form.expression(id))
+pub fn within(ir: &Ir, roots: impl IntoIterator<Item = Id>) -> impl Iterator<Item = &Expr> {
+    reached(roots, |id| ir.operands(ir.expression(id))).into_iter().map(|id| ir.expression(id))
 }
 
 /// Whether a test depends on an extension's answer.
-pub fn turns_on_a_guest(form: &Form, test: &Test) -> bool {
-    within(form, [test.holds]).any(|expression| matches!(expression, Expr::Guest(_)))
+pub fn turns_on_a_guest(ir: &Ir, test: &Test) -> bool {
+    within(ir, [test.holds]).any(|expression| matches!(expression, Expr::Guest(_)))
 }
 
 /// The stored fields that these expressions read.
-pub fn fields_read(form: &Form, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Field> {
+pub fn fields_read(ir: &Ir, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Field> {
     let field = |expression: &Expr| match expression {
         Expr::Stored(_, field) | Expr::Carries(field) | Expr::Chosen(field) => Some(*field),
         Expr::FirstPartition => Some(Field::Partition),
         _ => None,
     };
-    within(form, roots).filter_map(field).collect()
+    within(ir, roots).filter_map(field).collect()
 }
 
 /// Whether a policy may make the one list of the other, or of what it has kept elsewhere.
-fn copies_a_list(form: &Form) -> bool {
-    form.rules.iter().flat_map(|rule| &rule.actions).any(|action| match &action.effect {
+fn copies_a_list(ir: &Ir) -> bool {
+    ir.rules.iter().flat_map(|rule| &rule.actions).any(|action| match &action.effect {
         Effect::Write { assignments, .. } => assignments.iter().filter(|write| CHOICES.contains(&write.field)).any(|write| {
-            within(form, [write.value]).any(|expression| matches!(expression, Expr::Stored(_, field) if *field != write.field && field.kind().is_text()))
+            within(ir, [write.value]).any(|expression| matches!(expression, Expr::Stored(_, field) if *field != write.field && field.kind().is_text()))
         }),
         _ => false,
     })
 }
 
-fn fields_of(form: &Form, facts: &ClusterFacts) -> BTreeSet<Field> {
-    let mut roots: Vec<Id> = form.calls.iter().flat_map(|call| call.operands()).collect();
-    roots.extend(form.rules.iter().chain(&form.invariants).flat_map(|rule| rule.operands()));
-    let mut fields = fields_read(form, roots);
-    fields.extend(form.written().chain(grant::hidden_sizes(form, facts)));
+fn fields_of(ir: &Ir, facts: &ClusterFacts) -> BTreeSet<Field> {
+    let mut roots: Vec<Id> = ir.calls.iter().flat_map(|call| call.operands()).collect();
+    roots.extend(ir.rules.iter().chain(&ir.invariants).flat_map(|rule| rule.operands()));
+    let mut fields = fields_read(ir, roots);
+    fields.extend(ir.written().chain(grant::hidden_sizes(ir, facts)));
     if fields.contains(&Field::Nodes) {
         fields.insert(Field::NodesUpTo);
     }
     // It decides whether an update outlasts a deadline, though no rule need read it.
-    fields.extend(
-        form.update.denials.iter().map(|denial| denial.field).filter(|field| *field == Field::TimeMin),
-    );
+    fields
+        .extend(ir.update.denials.iter().map(|denial| denial.field).filter(|field| *field == Field::TimeMin));
     if fields.contains(&Field::NodesUpTo) {
         fields.insert(Field::Nodes);
     }
-    if buffers::FIELDS.iter().any(|field| fields.contains(field)) {
+    if fields.iter().any(|field| field.is(Trait::Buffer)) {
         // They come from the same lines, so none can be given alone.
-        fields.extend(buffers::FIELDS);
+        fields.extend(Field::having(Trait::Buffer));
     }
     if fields.contains(&Field::Hold) {
         // A hold is judged only beside some other change.

@@ -1,6 +1,6 @@
 //! The rules and queues, tried in order, as formulas.
 
-use jobweir_policy::form::{Arithmetic, Check, Claim, Comparison, Rule, Stage, Test};
+use jobweir_policy::ir::{Arithmetic, Check, Claim, Comparison, Rule, Stage, Test};
 use jobweir_policy::{Field, MILLION};
 
 use super::frame::Frame;
@@ -80,7 +80,7 @@ pub(super) struct Pair {
 pub(super) struct Match {
     pub pair: Pair,
     pub holds: Bit,
-    pub is_lasting: Bit,
+    pub is_persistent: Bit,
     pub captures: Vec<Term>,
 }
 
@@ -93,7 +93,7 @@ pub(super) struct Judge<'j> {
 impl Frame<'_> {
     /// Runs every stage on the job that the frame was started with, and leaves the result in the frame.
     pub fn run(&mut self) -> Run {
-        let (logic, form) = (self.logic, self.form);
+        let (logic, ir) = (self.logic, self.ir);
         let mut judge = Judge { frame: self.clone(), remembered: self.asked.clone() };
         let mut run = Run {
             is_exempt: Bit::FALSE,
@@ -104,7 +104,7 @@ impl Frame<'_> {
             remembered: Job::empty(),
             trials: Vec::new(),
         };
-        for rule in &form.rules[form.stage(Stage::Exempt)] {
+        for rule in &ir.rules[ir.stage(Stage::Exempt)] {
             let (matches, mut trial) = judge.try_rule(rule, Bit::TRUE);
             run.is_exempt =
                 logic.all(trial.matches.iter().copied().chain([judge.frame.is_surely_exempt(rule)]));
@@ -117,10 +117,11 @@ impl Frame<'_> {
         judge.rules(Stage::Postprocess, &mut run);
 
         let (asked, mut remembered) = (self.asked.clone(), judge.remembered);
-        if remembered[Field::CpusPerTask] != asked[Field::CpusPerTask] {
-            let is_a_copy = logic.equal(asked[Field::CpusPerNodeAtLeast], asked[Field::CpusPerTask]);
-            remembered[Field::CpusPerNodeAtLeast] =
-                logic.choose(is_a_copy, remembered[Field::CpusPerTask], asked[Field::CpusPerNodeAtLeast]);
+        for (copy, original) in Field::copies() {
+            if remembered[original] != asked[original] {
+                let is_a_copy = logic.equal(asked[copy], asked[original]);
+                remembered[copy] = logic.choose(is_a_copy, remembered[original], asked[copy]);
+            }
         }
         self.start(&asked, &judge.frame.job);
         Run { job: judge.frame.job, remembered, ..run }
@@ -137,14 +138,14 @@ impl Frame<'_> {
 
 impl Judge<'_> {
     fn rules(&mut self, stage: Stage, run: &mut Run) {
-        let (logic, form) = (self.frame.logic, self.frame.form);
-        for rule in &form.rules[form.stage(stage)] {
-            if rule.foretells && !self.frame.foretells {
+        let (logic, ir) = (self.frame.logic, self.frame.ir);
+        for rule in &ir.rules[ir.stage(stage)] {
+            if rule.is_precheck && !self.frame.runs_prechecks {
                 run.trials.push(Trial::untried(rule));
                 continue;
             }
             let (matches, mut trial) = self.try_rule(rule, run.is_accepted);
-            if form.written_in(rule).next().is_some() {
+            if ir.written_in(rule).next().is_some() {
                 self.count_need(
                     &matches,
                     &trial.matches,
@@ -158,8 +159,8 @@ impl Judge<'_> {
     }
 
     fn queues(&mut self, run: &mut Run) {
-        let (logic, form, world) = (self.frame.logic, self.frame.form, self.frame.world);
-        let queues = &form.rules[form.stage(Stage::Queue)];
+        let (logic, ir, world) = (self.frame.logic, self.frame.ir, self.frame.world);
+        let queues = &ir.rules[ir.stage(Stage::Queue)];
         let (mut is_open, mut refusals, mut outcomes) = (Bit::TRUE, Vec::new(), Vec::new());
         for queue in queues {
             let (mut matches, mut trial) = self.try_rule(queue, logic.all([run.is_accepted, is_open]));
@@ -219,7 +220,7 @@ impl Judge<'_> {
             for set in &rule.criteria {
                 let tests: Vec<_> = set.tests.iter().map(|test| self.frame.holds(test.holds)).collect();
                 let holds = logic.all(tests.iter().copied());
-                lasting.push((holds, self.frame.holds(set.is_lasting).into()));
+                lasting.push((holds, self.frame.holds(set.is_persistent).into()));
                 if matches.is_empty() {
                     sets.push(logic.all([is_reached, is_open, holds]));
                     for (place, test) in set.tests.iter().enumerate() {
@@ -233,11 +234,11 @@ impl Judge<'_> {
                 }
                 is_open = logic.all([is_open, !holds]);
             }
-            let last = lasting.pop().map_or(Term::None, |(_, is_lasting)| is_lasting);
+            let last = lasting.pop().map_or(Term::None, |(_, is_persistent)| is_persistent);
             matches.push(Match {
                 pair,
                 holds: !is_open,
-                is_lasting: logic.first_of(lasting, last).holds(),
+                is_persistent: logic.first_of(lasting, last).holds(),
                 captures: Vec::new(),
             });
         }
@@ -275,7 +276,7 @@ impl Judge<'_> {
         let past = logic.arithmetic(limit, Arithmetic::Add, logic.number(if is_upper { 1 } else { -1 }));
         let [is_on_it, is_just_past] =
             [limit, past].map(|number| logic.all([decides, logic.equal(value, number)]));
-        let is_on_a_guest = turns_on_a_guest(self.frame.form, test);
+        let is_on_a_guest = turns_on_a_guest(self.frame.ir, test);
         Some(Probe { test: test.text.clone(), is_on_a_guest, is_on_it, is_just_past })
     }
 

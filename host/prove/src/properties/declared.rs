@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jobweir_policy::form::{Form, Rule, Stage};
+use jobweir_policy::ir::{Ir, Rule, Stage};
 use jobweir_policy::syntax::names;
 use jobweir_policy::{Event, Field, Text, Value};
 use jobweir_slurm_text::scenario::{Call, Played};
@@ -14,7 +14,7 @@ use crate::scene::Scene;
 use crate::{Finding, Property, Witness};
 
 struct Undeclared<'u> {
-    form: &'u Form,
+    ir: &'u Ir,
     declared: &'u BTreeSet<Text>,
     /// Slurm refuses a job of any other account, whatever its QOS. Empty if they are not known.
     accounts: &'u BTreeSet<Text>,
@@ -40,7 +40,7 @@ fn listed(value: Option<&Value>) -> Vec<Text> {
 impl Undeclared<'_> {
     /// The rule that gave the job an undeclared QOS, and that QOS.
     fn culprit(&self, call: &Call) -> Option<(usize, Text)> {
-        let (rules, events) = (&self.form.rules, call.trace.events());
+        let (rules, events) = (&self.ir.rules, call.trace.events());
         let by = call.decision.refusal.as_ref().and_then(|refusal| refusal.by.as_ref());
         let has_passed = call.decision.is_accepted()
             || rules.iter().any(|rule| is_a_last_check(rule) && Some(&rule.label) == by)
@@ -72,7 +72,7 @@ impl Question for Undeclared<'_> {
 
     fn goal(&self, scene: &Scene<'_>) -> Bit {
         let (logic, call) = (&scene.world.logic, &scene.calls[0]);
-        let (job, trials) = (&call.run.job, || self.form.rules.iter().zip(&call.run.trials));
+        let (job, trials) = (&call.run.job, || self.ir.rules.iter().zip(&call.run.trials));
         let is = |term: Term, name: &Text| logic.equal(term, logic.constant(name.clone()));
         let is_flawed = |(is_listed, name): (Bit, _)| {
             let is_asked = logic.lists(logic.text(call.asked[Field::Qos]), name);
@@ -100,18 +100,18 @@ impl Question for Undeclared<'_> {
 
 /// A policy without a `qos` section makes no such claim.
 pub fn qos_declared(prover: &Prover<'_>) -> Vec<Finding> {
-    let form = prover.form();
-    if form.declarations.qos.is_none() {
+    let ir = prover.ir();
+    if ir.declarations.qos.is_none() {
         return Vec::new();
     }
-    let declared = form.declarations.qos_names().collect();
-    let accounts = form.declarations.account_names().chain(prover.facts().accounts.keys().cloned()).collect();
-    let question = |known| Undeclared { form, declared: &declared, accounts: &accounts, known };
+    let declared = ir.declarations.qos_names().collect();
+    let accounts = ir.declarations.account_names().chain(prover.facts().accounts.keys().cloned()).collect();
+    let question = |known| Undeclared { ir, declared: &declared, accounts: &accounts, known };
     failures(prover, Property::QosDeclared, question, |rule, witness: Witness| {
         let plays = prover.play(&witness).unwrap_or_default();
         let found = plays.first().and_then(|played| question(Vec::new()).culprit(last(played)?));
         let name = found.map(|(_, name)| name).unwrap_or_default();
         let detail = format!("it can write QOS `{name}`, which is not declared");
-        Finding::refuted(Property::QosDeclared, detail, witness).about(Some(&form.rules[*rule]))
+        Finding::refuted(Property::QosDeclared, detail, witness).about(Some(&ir.rules[*rule]))
     })
 }

@@ -30,7 +30,7 @@ impl Difference {
     fn refusal(&self, scene: &Scene<'_>, side: usize) -> Bit {
         let (world, logic, call) = (&scene.world, &scene.world.logic, &scene.calls[side]);
         let by = |label: Option<&Text>| {
-            let rules = world.forms[side]
+            let rules = world.irs[side]
                 .rules
                 .iter()
                 .zip(&call.run.trials)

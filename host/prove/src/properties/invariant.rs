@@ -27,7 +27,7 @@ impl Question for Breach<'_> {
     type Shown = ();
 
     fn goal(&self, scene: &Scene<'_>) -> Bit {
-        let (world, invariant) = (&scene.world, &self.policy.form().invariants[self.invariant]);
+        let (world, invariant) = (&scene.world, &self.policy.ir().invariants[self.invariant]);
         let (logic, breaks) = (&world.logic, |asked: &Job, job: &Job| world.test(0, invariant, asked, job).1);
         // The induction takes it to have held before the update, so it must hold of the state that a call leaves too.
         let in_ending = |ending: &Ending| {
@@ -64,5 +64,5 @@ pub fn invariants(prover: &Prover<'_>) -> Vec<Finding> {
         };
         finding.about(Some(rule))
     };
-    prover.form().invariants.iter().enumerate().map(decide).collect()
+    prover.ir().invariants.iter().enumerate().map(decide).collect()
 }

@@ -10,7 +10,7 @@ mod updates;
 
 use std::time::Duration;
 
-use jobweir_policy::form::Rule;
+use jobweir_policy::ir::Rule;
 use jobweir_policy::{Field, Input, Value};
 use jobweir_slurm_text::scenario::{Call, Played};
 

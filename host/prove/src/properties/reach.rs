@@ -1,7 +1,7 @@
 //! `reachable`: some job makes each queue and rule act.
 
-use jobweir_policy::form::{Form, Stage, Test};
-use jobweir_policy::{CLUSTER_FIELDS, Event, LOGIN_FIELDS};
+use jobweir_policy::ir::{Ir, Stage, Test};
+use jobweir_policy::{Event, Field, Trait};
 use jobweir_slurm_text::scenario::Played;
 
 use super::last;
@@ -15,14 +15,14 @@ use crate::{Finding, Outcome, Property};
 const MOST_NAMED: usize = 5;
 
 struct Acts<'a> {
-    form: &'a Form,
+    ir: &'a Ir,
     rule: usize,
 }
 
 /// Whether something in a rule's trial really comes about.
 pub(super) fn happens(scene: &Scene<'_>, rule: usize, event: Bit) -> Bit {
     let (world, call) = (&scene.world, &scene.calls[0]);
-    let is_tried = if world.forms[0].rules[rule].stage == Stage::Exempt {
+    let is_tried = if world.irs[0].rules[rule].stage == Stage::Exempt {
         call.is_judged
     } else {
         world.meets_the_rules(call)
@@ -42,7 +42,7 @@ impl Question for Acts<'_> {
     }
 
     fn shown(&self, plays: &[Played]) -> Option<()> {
-        let (call, rule) = (last(&plays[0])?, &self.form.rules[self.rule]);
+        let (call, rule) = (last(&plays[0])?, &self.ir.rules[self.rule]);
         let events = call.trace.events();
         let has_matched =
             events.iter().any(|event| matches!(event, Event::Matched { rule, .. } if *rule == self.rule));
@@ -56,9 +56,9 @@ impl Question for Acts<'_> {
 }
 
 pub fn reachable(prover: &Prover<'_>) -> Vec<Finding> {
-    let form = prover.form();
+    let ir = prover.ir();
     let decide = |(index, rule)| {
-        let finding = match prover.settle(&Acts { form, rule: index }) {
+        let finding = match prover.settle(&Acts { ir, rule: index }) {
             Found::Example((witness, ())) => {
                 Finding { witness: Some(witness), ..Finding::new(Property::Reachable, Outcome::Proved, None) }
             }
@@ -70,17 +70,17 @@ pub fn reachable(prover: &Prover<'_>) -> Vec<Finding> {
         finding.about(Some(rule))
     };
     // A section's rule that never acts is no flaw: a QOS may be declared before any queue leads to it.
-    form.rules.iter().enumerate().filter(|(_, rule)| !rule.is_lowered).map(decide).collect()
+    ir.rules.iter().enumerate().filter(|(_, rule)| !rule.is_lowered).map(decide).collect()
 }
 
 /// Names the earlier queues and rules that take, refuse or rewrite the jobs that a rule would match.
 fn never(prover: &Prover<'_>, index: usize) -> Finding {
-    let form = prover.form();
-    let rule = &form.rules[index];
-    let read = fields_read(form, rule.criteria_tests().map(|test| test.holds));
+    let ir = prover.ir();
+    let rule = &ir.rules[index];
+    let read = fields_read(ir, rule.criteria_tests().map(|test| test.holds));
     let shadows = |earlier: &usize| {
-        let other = &form.rules[*earlier];
-        let rewrites = form.written_in(other).any(|field| read.contains(&field));
+        let other = &ir.rules[*earlier];
+        let rewrites = ir.written_in(other).any(|field| read.contains(&field));
         prover.seems_possible(Setting::Plain(0), |scene| {
             let (logic, call) = (&scene.world.logic, &scene.calls[0]);
             let (theirs, as_asked) =
@@ -94,12 +94,14 @@ fn never(prover: &Prover<'_>, index: usize) -> Finding {
         })
     };
     // What exempts some jobs is seldom the reason, so it is named only if nothing else is.
-    let mut named: Vec<_> = (form.stage(Stage::Exempt).end..index).filter(shadows).take(MOST_NAMED).collect();
+    let mut named: Vec<_> = (ir.stage(Stage::Exempt).end..index).filter(shadows).take(MOST_NAMED).collect();
     if named.is_empty() {
-        named.extend(form.stage(Stage::Exempt).filter(|exempt| *exempt < index && shadows(exempt)));
+        named.extend(ir.stage(Stage::Exempt).filter(|exempt| *exempt < index && shadows(exempt)));
     }
     let names_a_fact = |test: &Test| {
-        CLUSTER_FIELDS.iter().chain(&LOGIN_FIELDS).any(|field| test.text.contains(field.name()))
+        Field::having(Trait::FromFacts)
+            .chain(Field::having(Trait::FromLogin))
+            .any(|field| test.text.contains(field.name()))
     };
     let rests_on_facts = named.is_empty() && rule.criteria_tests().any(names_a_fact);
     let detail = match &named[..] {
@@ -107,7 +109,7 @@ fn never(prover: &Prover<'_>, index: usize) -> Finding {
         [] => "no job matches its criteria".to_owned(),
         _ => format!(
             "it is shadowed by {}",
-            named.iter().map(|earlier| form.rules[*earlier].title()).collect::<Vec<_>>().join(" and ")
+            named.iter().map(|earlier| ir.rules[*earlier].title()).collect::<Vec<_>>().join(" and ")
         ),
     };
     Finding { rests_on_facts, ..Finding::new(Property::Reachable, Outcome::Refuted, Some(detail)) }

@@ -63,7 +63,7 @@ impl Question for Aim {
 pub fn suite(prover: &Prover<'_>) -> Suite {
     let mut suite = Suite::default();
     let trials = &prover.scene(Setting::Plain(0)).calls[0].run.trials;
-    for (index, (rule, trial)) in prover.form().rules.iter().zip(trials).enumerate() {
+    for (index, (rule, trial)) in prover.ir().rules.iter().zip(trials).enumerate() {
         let sets = rule.criteria.iter().enumerate().map(|(set, criteria)| {
             let tests: Vec<_> = criteria.tests.iter().map(|test| &*test.text).collect();
             (
@@ -87,7 +87,7 @@ pub fn suite(prover: &Prover<'_>) -> Suite {
         for (part, purpose) in sets.chain(requirements).chain(bounds) {
             let name = format!("{}: {purpose}", rule.label);
             if let Part::Requirement(place) = part
-                && turns_on_a_guest(prover.form(), &rule.requirements[place].test)
+                && turns_on_a_guest(prover.ir(), &rule.requirements[place].test)
             {
                 suite.missed.push(name);
                 continue;

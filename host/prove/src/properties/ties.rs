@@ -1,6 +1,6 @@
 //! `unambiguous`: no job matches two queues of equal priority and no higher one.
 
-use jobweir_policy::form::Stage;
+use jobweir_policy::ir::Stage;
 use jobweir_policy::{Policy, tied_queues};
 use jobweir_slurm_text::scenario::Played;
 
@@ -26,13 +26,13 @@ impl Question for Tie<'_> {
     type Shown = (usize, usize);
 
     fn goal(&self, scene: &Scene<'_>) -> Bit {
-        let (form, logic, call) = (self.policy.form(), &scene.world.logic, &scene.calls[0]);
-        let queues = Vec::from_iter(form.stage(Stage::Queue));
+        let (ir, logic, call) = (self.policy.ir(), &scene.world.logic, &scene.calls[0]);
+        let queues = Vec::from_iter(ir.stage(Stage::Queue));
         let first = &call.run.trials[queues[0]];
         let mut ties = Vec::new();
         for pair in 0..first.matches.len() {
             let mut has_higher = Bit::FALSE;
-            for level in queues.chunk_by(|a, b| form.rules[*a].priority == form.rules[*b].priority) {
+            for level in queues.chunk_by(|a, b| ir.rules[*a].priority == ir.rules[*b].priority) {
                 let mut has_equal = Bit::FALSE;
                 for queue in level {
                     let matches = call.run.trials[*queue].matches[pair];
@@ -51,8 +51,8 @@ impl Question for Tie<'_> {
 }
 
 pub fn unambiguous(prover: &Prover<'_>) -> Vec<Finding> {
-    let (policy, form) = (prover.policies[0], prover.form());
-    if form.rules[form.stage(Stage::Queue)].windows(2).all(|pair| pair[0].priority != pair[1].priority) {
+    let (policy, ir) = (prover.policies[0], prover.ir());
+    if ir.rules[ir.stage(Stage::Queue)].windows(2).all(|pair| pair[0].priority != pair[1].priority) {
         return vec![Finding::new(Property::Unambiguous, Outcome::Proved, None)];
     }
     failures(
@@ -62,9 +62,9 @@ pub fn unambiguous(prover: &Prover<'_>) -> Vec<Finding> {
         |(winner, loser), witness| {
             let detail = format!(
                 "{} has the same priority and matches the same job; it wins by coming first",
-                form.rules[*winner].title()
+                ir.rules[*winner].title()
             );
-            Finding::refuted(Property::Unambiguous, detail, witness).about(Some(&form.rules[*loser]))
+            Finding::refuted(Property::Unambiguous, detail, witness).about(Some(&ir.rules[*loser]))
         },
     )
 }

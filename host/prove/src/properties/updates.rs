@@ -1,7 +1,7 @@
 //! `update-safe` and `update-consistent`: an update, against a fresh submission of what is then asked for.
 
-use jobweir_policy::form::Stage;
-use jobweir_policy::{Decision, Event, Field, Kind, Policy, Text, decide};
+use jobweir_policy::ir::Stage;
+use jobweir_policy::{Decision, Event, Field, Kind, Policy, Text, Trait, decide};
 use jobweir_slurm_text::scenario::{Call, Played};
 
 use super::{as_now_asked, differ, failures, last, queue_title, shown};
@@ -32,7 +32,9 @@ struct Inconsistency<'i> {
 
 /// Whether Slurm keeps a field's recorded value when the policy no longer sets it.
 pub fn keeps_its_value(field: Field) -> bool {
-    field.kind().is_number() || field == Field::Hold || (field.kind() == Kind::Flag && !field.is_switch())
+    field.kind().is_number()
+        || field == Field::Hold
+        || (field.kind() == Kind::Flag && !field.is(Trait::Switch))
 }
 
 /// The fields that should end alike. Page sorting lives in the job's environment, which no update can reach.
@@ -80,8 +82,8 @@ impl Inconsistency<'_> {
     fn compare<'p>(&self, played: &'p Played) -> Option<(&'p Call, Decision)> {
         let update = last(played).filter(|call| call.is_update())?;
         let mut fresh = decide(self.policy, &as_now_asked(played)?);
-        let rules = &self.policy.form().rules;
-        if fresh.refusal.is_some() && fresh.acted.last().is_some_and(|rule| rules[*rule].foretells) {
+        let rules = &self.policy.ir().rules;
+        if fresh.refusal.is_some() && fresh.acted.last().is_some_and(|rule| rules[*rule].is_precheck) {
             // Slurm holds the updated job to that limit itself, so only the site's own rules are compared.
             let mut input = as_now_asked(played)?;
             let facts = std::sync::Arc::make_mut(&mut input.cluster);
@@ -157,7 +159,7 @@ pub fn update_consistent(prover: &Prover<'_>) -> Vec<Finding> {
 }
 
 fn flaws(prover: &Prover<'_>, property: Property, sought: &[Flaw]) -> Vec<Finding> {
-    let (policy, form) = (prover.policies[0], prover.form());
+    let (policy, ir) = (prover.policies[0], prover.ir());
     let question = |known| Inconsistency { policy, sought, known };
     failures(prover, property, question, |(queue, flaw), witness: Witness| {
         let plays = prover.play(&witness).unwrap_or_default();
@@ -165,8 +167,7 @@ fn flaws(prover: &Prover<'_>, property: Property, sought: &[Flaw]) -> Vec<Findin
             .first()
             .and_then(|played| question(Vec::new()).compare(played))
             .map(|(call, fresh)| describe(*flaw, &call.decision, &fresh));
-        let queue =
-            form.rules[form.stage(Stage::Queue)].iter().find(|rule| Some(&rule.label) == queue.as_ref());
+        let queue = ir.rules[ir.stage(Stage::Queue)].iter().find(|rule| Some(&rule.label) == queue.as_ref());
         Finding::refuted(property, detail.unwrap_or_default(), witness).about(queue)
     })
 }

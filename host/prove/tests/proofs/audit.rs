@@ -23,7 +23,7 @@ pub struct Answers(pub Vec<(Sight, Finding)>);
 impl Answers {
     /// Every property of the policy, and whether the other is equivalent.
     pub fn all(site: &Site, time_limit: Duration) -> Self {
-        let typed = site.policy.form().rules.iter().enumerate().filter(|(_, rule)| !rule.is_lowered);
+        let typed = site.policy.ir().rules.iter().enumerate().filter(|(_, rule)| !rule.is_lowered);
         let (mut rules, mut invariants) = (typed.map(|(index, _)| index), 0..);
         let about = |finding: Finding| match finding.property {
             Property::Reachable => (Sight::Acts(rules.next().unwrap()), finding),
@@ -60,7 +60,7 @@ impl Answers {
             None if finding.outcome == Outcome::Unknown || self.has_witness(*sight) => None,
             None => Some(format!("{sight:?} is affirmed without a witness")),
         };
-        let rules = &site.policy.form().rules;
+        let rules = &site.policy.ir().rules;
         let asked =
             seen.keys().filter(|sight| !matches!(sight, Sight::Acts(rule) if rules[*rule].is_lowered));
         let unanswered = asked.filter(|sight| self.0.iter().all(|(about, _)| about != *sight));

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jobweir_policy::form::Stage;
+use jobweir_policy::ir::Stage;
 use jobweir_policy::{
-    ClusterFacts, Decision, Event, Field, Input, Job, Kind, Policy, Record, Trace, broken_invariants, decide,
-    explain, tied_queues,
+    ClusterFacts, Decision, Event, Field, Input, Job, Kind, Policy, Record, Trace, Trait, broken_invariants,
+    decide, explain, tied_queues,
 };
 use jobweir_slurm_text::Client;
 
@@ -66,7 +66,7 @@ impl Site {
         let mut input = Input::submission(Job::new(), user, self.facts.clone());
         input.now = now;
         let line = client(&input)
-            .submission_with(&self.policy.form().spank, words, &|_| Ok(b"#!/bin/sh\n".to_vec()))
+            .submission_with(&self.policy.ir().spank, words, &|_| Ok(b"#!/bin/sh\n".to_vec()))
             .ok()?;
         (input.request, input.environment) = (line.components.into_iter().next()?, line.environment);
         input.spank = line.spank.into_iter().next()?;
@@ -102,7 +102,7 @@ impl Site {
             // Without a note, what Slurm filled in counts as asked, which changes nothing for the job.
             let recorded =
                 |side: usize, field| records[side].as_ref().and_then(|record| record.job.get(field));
-            let shows = |field: Field| field.is_dropped() || recorded(0, field) != recorded(1, field);
+            let shows = |field: Field| field.is(Trait::Dropped) || recorded(0, field) != recorded(1, field);
             if !is_moot && !end_alike(&decision, &theirs, shows) {
                 sights.push(Sight::Difference);
             }
@@ -155,7 +155,7 @@ fn sights(
 fn rules_that_acted(policy: &Policy, decision: &Decision, trace: &Trace) -> Vec<Sight> {
     let acted = |event: &Event| {
         let Event::Matched { rule: index, .. } = event else { return None };
-        let rule = &policy.form().rules[*index];
+        let rule = &policy.ir().rules[*index];
         let has_acted = match rule.stage {
             Stage::Exempt => trace.events().contains(&Event::Exempt),
             Stage::Queue => decision.queue.as_ref() == Some(&rule.label),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
-use jobweir_policy::form::SERVICE_LEVEL_KEYS;
+use jobweir_policy::ir::SERVICE_LEVEL_KEYS;
 use jobweir_policy::{ClusterFacts, Policy};
 use jobweir_prove::Outcome;
 

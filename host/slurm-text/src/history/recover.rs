@@ -2,7 +2,7 @@
 
 use jiff::tz::TimeZone;
 use jobweir_policy::spank::{Given, SpankOption};
-use jobweir_policy::{Field, Job, Kept, Note, Release};
+use jobweir_policy::{Field, Job, Note, Release, Storage};
 
 use super::columns::Column::{self, *};
 use super::dates::{self, LocalClock, Moment};
@@ -33,7 +33,7 @@ impl Wishes {
         let fields = options.fields.iter().copied();
         let columns = fields.clone().filter_map(sources).flatten().chain(ALWAYS_READ).copied().collect();
         let is_unnoted = |field: &Field| {
-            field.row().kept == Kept::Verbatim
+            field.row().storage == Storage::Verbatim
                 && sources(*field).is_some_and(|from| from.contains(&SubmitLine))
         };
         Self {

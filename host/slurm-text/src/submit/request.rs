@@ -1,6 +1,6 @@
 //! The request for one component, from the options in force.
 
-use jobweir_policy::{Field, Job, Value, members};
+use jobweir_policy::{Field, Job, Value, packed};
 
 use super::gres::Lists;
 use super::options::Options;
@@ -41,7 +41,7 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     put_binding(&mut job, &run.options);
     let threads = run.options.number("thread-spec").map(|threads| threads | 1 << 15);
     let set_aside = threads.or(run.options.number("core-spec")).and_then(in_16_bits);
-    members::put_core_spec(&mut job, set_aside.map(i64::cast_unsigned));
+    packed::put_core_spec(&mut job, set_aside.map(i64::cast_unsigned));
     job.put(Field::Overcommit, run.options.has("overcommit").then_some(true.into()));
     job.put(
         Field::BindsGres,
@@ -103,7 +103,7 @@ fn put_sharing(job: &mut Job, options: &Options) {
         job.set(Field::Exclusive, true);
     } else if is_any(mode, &["oversubscribe"]) {
         job.set(Field::Oversubscribe, true);
-    } else if let Some((name, _)) = members::EXCLUSIVE_MODES.iter().find(|(name, _)| is_any(mode, &[name])) {
+    } else if let Some((name, _)) = packed::EXCLUSIVE_MODES.iter().find(|(name, _)| is_any(mode, &[name])) {
         job.set(Field::ExclusiveMode, *name);
     }
 }

@@ -1,7 +1,8 @@
 //! The slots that sbatch, salloc and srun fill in alike, and that no field stands for.
 
+use jobweir_lua_host::members;
 use jobweir_policy::syntax::resources;
-use jobweir_policy::{Field, Job, Release, members};
+use jobweir_policy::{Field, Job, Release};
 
 use super::options::Options;
 use super::run::Run;

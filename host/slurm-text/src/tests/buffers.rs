@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jobweir_policy::{Field, Job, UNLIMITED, buffers};
+use jobweir_policy::{Field, Job, Trait, UNLIMITED, buffers};
 
 use super::client;
 use crate::typing;
@@ -35,7 +35,7 @@ fn every_mix_of_the_fields_can_be_typed() {
         for mix in 0..256 {
             let mut job = Job::new().with(BurstBuffer, true);
             let optional =
-                buffers::FIELDS.into_iter().filter(|field| ![BurstBuffer, BufferPool].contains(field));
+                Field::having(Trait::Buffer).filter(|field| ![BurstBuffer, BufferPool].contains(field));
             for (_, field) in
                 optional.chain([Field::Interactive]).enumerate().filter(|(bit, _)| mix >> bit & 1 == 1)
             {

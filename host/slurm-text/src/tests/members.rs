@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use jobweir_lua_host::members;
+use jobweir_policy::Input;
 use jobweir_policy::script::{Member, MemberWrite, Object};
-use jobweir_policy::{Input, members};
 
 use super::{check, show, submit};
 use crate::Client;

@@ -6,7 +6,7 @@ mod words;
 
 use jobweir_policy::syntax::hosts::{self, HostListError};
 use jobweir_policy::syntax::resources;
-use jobweir_policy::{Field, Job, UNLIMITED, Value, members};
+use jobweir_policy::{Field, Job, UNLIMITED, Value, packed};
 
 use self::keys::Reads;
 use self::words::Setting;
@@ -169,14 +169,14 @@ impl Update<'_> {
     }
 
     fn set_sharing(&mut self, text: &str) -> Option<()> {
-        members::put_shared(&mut self.request, Some(switch(text)?.cast_unsigned()));
+        packed::put_shared(&mut self.request, Some(switch(text)?.cast_unsigned()));
         Some(())
     }
 
     fn set_reserved(&mut self, field: Option<Field>, text: &str) -> Option<()> {
         let count = if matches!(text, "-1" | "*") { None } else { Some(numbers::below(text, UNSET_16)?) };
         let threads = if field == Some(Field::ThreadSpec) { 1 << 15 } else { 0 };
-        members::put_core_spec(&mut self.request, count.map(|count| count.cast_unsigned() | threads));
+        packed::put_core_spec(&mut self.request, count.map(|count| count.cast_unsigned() | threads));
         Some(())
     }
 

@@ -1,6 +1,6 @@
 //! Finds limits that do not limit what their author meant them to.
 
-use jobweir_policy::form::{Check, Claim, Comparison, Effect, Expr, Id, Rule};
+use jobweir_policy::ir::{Check, Claim, Comparison, Effect, Expr, Id, Rule};
 use jobweir_policy::yaml::Span;
 use jobweir_policy::{Field, Severity, Value};
 
@@ -10,8 +10,8 @@ use super::names::names_in;
 impl Lint<'_> {
     /// A job between the two limits passes the policy, and then Slurm refuses it or leaves it pending for ever.
     pub(super) fn limits_above_the_qos(&mut self) {
-        for rule in &self.form.rules {
-            let writes_qos = self.form.written_in(rule).any(|field| field == Field::Qos);
+        for rule in &self.ir.rules {
+            let writes_qos = self.ir.written_in(rule).any(|field| field == Field::Qos);
             let named = rule
                 .mentions
                 .iter()
@@ -41,7 +41,7 @@ impl Lint<'_> {
 
     /// The numbers up to which a rule lets a field go, or to which it sets it.
     pub(super) fn limits(&self, rule: &Rule) -> Vec<(Field, i64, Span)> {
-        let number = |id: Id| match self.form.expression(id) {
+        let number = |id: Id| match self.ir.expression(id) {
             Expr::Constant(Some(Value::Number(number))) => Some(*number),
             _ => None,
         };
@@ -62,7 +62,7 @@ impl Lint<'_> {
 
     /// A bound on `Memory` alone says nothing of a job that asks per CPU or per GPU.
     pub(super) fn bounds_on_one_memory_option(&mut self) {
-        for rule in &self.form.rules {
+        for rule in &self.ir.rules {
             let bounds: Vec<_> = rule
                 .tests()
                 .filter_map(|test| match &test.claim {
@@ -72,7 +72,7 @@ impl Lint<'_> {
                 .collect();
             let actions = rule.actions.iter().filter(|action| action.is_repeated);
             let moved = actions.flat_map(|action| {
-                self.form.written_by(&action.effect).into_iter().map(|field| (field, action.span))
+                self.ir.written_by(&action.effect).into_iter().map(|field| (field, action.span))
             });
             let bounds: Vec<_> = bounds.into_iter().chain(moved).collect();
             let covers_others =

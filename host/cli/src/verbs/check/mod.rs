@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use jobweir_engine::{LoadError, Revision};
-use jobweir_policy::form::{Form, Stage};
+use jobweir_policy::ir::{Ir, Stage};
 use jobweir_policy::script::Script;
 use jobweir_policy::yaml::Span;
 use jobweir_policy::{ClusterFacts, Diagnostic, Diagnostics, Severity};
@@ -58,8 +58,8 @@ pub fn run(options: Options) -> Result<Outcome> {
     Ok(Outcome::finding_if(!is_valid || (options.deny_warnings && !findings.is_empty())))
 }
 
-fn granted(script: &Script) -> impl Iterator<Item = &String> {
-    script.files().keys().filter(|path| *path != script.name())
+fn granted(script: &dyn Script) -> impl Iterator<Item = &str> {
+    script.files().into_iter().filter(|path| *path != script.name())
 }
 
 fn summary(revision: Option<&Revision>, findings: &Diagnostics) -> String {
@@ -67,9 +67,9 @@ fn summary(revision: Option<&Revision>, findings: &Diagnostics) -> String {
     let mut parts = Vec::new();
     if let Some(script) = revision.and_then(|revision| revision.policy().script()) {
         parts.push(format!("a Lua script with {}", count(granted(script).count(), "file")));
-    } else if let Some(form) = revision.map(|revision| revision.policy().form()) {
-        let queues = form.stage(Stage::Queue).len();
-        let all = form.rules.iter().filter(|rule| !rule.is_implied).count();
+    } else if let Some(ir) = revision.map(|revision| revision.policy().ir()) {
+        let queues = ir.stage(Stage::Queue).len();
+        let all = ir.rules.iter().filter(|rule| !rule.is_implied).count();
         parts.extend([count(queues, "queue"), count(all - queues, "rule")]);
     }
     parts.push(count(found(Severity::Error), "error"));
@@ -79,20 +79,20 @@ fn summary(revision: Option<&Revision>, findings: &Diagnostics) -> String {
 
 /// What is found in a policy that loads.
 struct Lint<'l> {
-    form: &'l Form,
+    ir: &'l Ir,
     facts: &'l ClusterFacts,
     found: Vec<Diagnostic>,
 }
 
 impl Lint<'_> {
     fn report(&mut self, severity: Severity, span: Span, message: String, help: Option<String>) {
-        self.found.push(self.form.sources.diagnostic(severity, span, message, help));
+        self.found.push(self.ir.sources.diagnostic(severity, span, message, help));
     }
 }
 
 fn lint(revision: &Revision, path: &Path, facts: &Arc<ClusterFacts>) -> Result<Diagnostics> {
     let policy = revision.policy();
-    let mut lint = Lint { form: policy.form(), facts, found: policy.warnings().iter().cloned().collect() };
+    let mut lint = Lint { ir: policy.ir(), facts, found: policy.warnings().iter().cloned().collect() };
     if let Err(failure) = jobweir_engine::plain_jobs::try_on(policy, facts) {
         lint.report(Severity::Error, Span::start(), failure, None);
     }
@@ -102,7 +102,7 @@ fn lint(revision: &Revision, path: &Path, facts: &Arc<ClusterFacts>) -> Result<D
     if let Err(mistakes) = jobweir_accounting::declared(policy) {
         lint.found.extend(mistakes.iter().cloned());
     }
-    lint.found.extend(siblings::missing_files(policy.form(), path));
+    lint.found.extend(siblings::missing_files(policy.ir(), path));
     lint.unknown_names();
     lint.qos_out_of_step();
     lint.limits_above_the_qos();
@@ -115,7 +115,7 @@ fn lint(revision: &Revision, path: &Path, facts: &Arc<ClusterFacts>) -> Result<D
     if !is_decided {
         anstream::eprintln!(
             "note: only `jobweir prove` has the time to show that every queue and rule can act, without ties{}",
-            if policy.form().declarations.qos.is_some() { ", and writes only declared QOS" } else { "" }
+            if policy.ir().declarations.qos.is_some() { ", and writes only declared QOS" } else { "" }
         );
     }
     Ok(lint.found.into_iter().chain(refuted).collect())

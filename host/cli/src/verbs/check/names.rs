@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jobweir_policy::form::{Mention, Rule, Stage};
+use jobweir_policy::ir::{Mention, Rule, Stage};
 use jobweir_policy::syntax::{names, resources};
 use jobweir_policy::yaml::suggest;
-use jobweir_policy::{Field, Severity, Text};
+use jobweir_policy::{Field, Severity, Text, Trait};
 use jobweir_prove::Property;
 
 use super::Lint;
@@ -24,7 +24,7 @@ impl Lint<'_> {
         let defaults = facts.users.values().filter_map(|user| user.default_account.as_ref());
         let accounts =
             facts.accounts.keys().chain(parents).chain(defaults.filter(|_| !facts.accounts.is_empty()));
-        let declarations = &self.form.declarations;
+        let declarations = &self.ir.declarations;
         let declared_qos = Vec::from_iter(declarations.qos_names());
         let declared_accounts =
             Vec::from_iter(declarations.account_names().filter(|_| !facts.accounts.is_empty()));
@@ -43,18 +43,18 @@ impl Lint<'_> {
 
     /// A site that declares only some of its QOS waives the property.
     fn must_declare_qos(&self) -> bool {
-        let is_waived = self.form.settings.waivers.contains_key(<&str>::from(Property::QosDeclared));
-        self.form.declarations.qos.is_some() && !is_waived
+        let is_waived = self.ir.settings.waivers.contains_key(<&str>::from(Property::QosDeclared));
+        self.ir.declarations.qos.is_some() && !is_waived
     }
 
     /// The QOS that the policy writes, and that only one of its `qos` section and the cluster has.
     pub(super) fn qos_out_of_step(&mut self) {
-        let (form, live) = (self.form, &self.facts.qos);
-        let declared = BTreeSet::from_iter(form.declarations.qos_names());
+        let (ir, live) = (self.ir, &self.facts.qos);
+        let declared = BTreeSet::from_iter(ir.declarations.qos_names());
         if declared.is_empty() || live.is_empty() {
             return;
         }
-        let mentions = form.rules.iter().flat_map(|rule| &rule.mentions);
+        let mentions = ir.rules.iter().flat_map(|rule| &rule.mentions);
         for mention in mentions.filter(|mention| mention.is_written && mention.field == Field::Qos) {
             for name in names_in(mention) {
                 let (message, help) = match (declared.contains(&name), live.contains_key(&name)) {
@@ -79,7 +79,7 @@ impl Lint<'_> {
             return;
         }
         let logical = self.logical_names(fields, known);
-        for rule in &self.form.rules {
+        for rule in &self.ir.rules {
             for (mention, name) in unknown_in(rule, fields, known) {
                 // A logical name may be written too, while a queue can still replace it.
                 if logical.contains(&name) && (!mention.is_written || rule.stage < Stage::Queue) {
@@ -97,8 +97,8 @@ impl Lint<'_> {
     /// tests for one, and puts another in its place.
     fn logical_names(&self, fields: &[Field], known: &BTreeSet<&Text>) -> BTreeSet<Text> {
         let mut uses = BTreeMap::<Text, usize>::new();
-        for rule in &self.form.rules {
-            let written: Vec<_> = self.form.written_in(rule).collect();
+        for rule in &self.ir.rules {
+            let written: Vec<_> = self.ir.written_in(rule).collect();
             let unknown = unknown_in(rule, fields, known);
             let is_written =
                 |name: &Text| unknown.iter().any(|(mention, same)| mention.is_written && same == name);
@@ -143,8 +143,11 @@ fn is_slip(typed: &str, meant: &str) -> bool {
 
 /// The names in a literal, as Slurm would compare them.
 pub(super) fn names_in(mention: &Mention) -> Vec<Text> {
-    let text =
-        if mention.field.row().folded { mention.text.to_ascii_lowercase() } else { mention.text.to_string() };
+    let text = if mention.field.is(Trait::Folded) {
+        mention.text.to_ascii_lowercase()
+    } else {
+        mention.text.to_string()
+    };
     match mention.field {
         Field::Licenses => resources::terms(&text).map(|term| term.name.into()).collect(),
         _ => names::split(&text).map(|name| name.trim().into()).collect(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use jobweir_policy::form::{Action, Effect, Form, Id, Rule};
+use jobweir_policy::ir::{Action, Effect, Id, Ir, Rule};
 use jobweir_policy::{ClusterFacts, Diagnostic, Field, Policy, Severity};
 use jobweir_prove::{Finding, Options, Outcome, Property};
 
@@ -16,18 +16,18 @@ const MOST_RULES: usize = 300;
 
 /// The warnings, and whether every question was decided.
 pub fn quick(policy: &Policy, facts: &Arc<ClusterFacts>) -> Result<(Vec<Diagnostic>, bool)> {
-    let form = policy.form();
-    if form.rules.len() > MOST_RULES {
+    let ir = policy.ir();
+    if ir.rules.len() > MOST_RULES {
         return Ok((Vec::new(), false));
     }
     let options =
         Options { facts: facts.clone(), time_limit: TIME_LIMIT, deadline: Some(Instant::now() + TIME_LIMIT) };
-    let declared = form.rules.iter().any(|rule| works_out_a_qos(form, rule)).then_some(Property::QosDeclared);
+    let declared = ir.rules.iter().any(|rule| works_out_a_qos(ir, rule)).then_some(Property::QosDeclared);
     let wanted = Vec::from_iter(declared.into_iter().chain([Property::Reachable, Property::Unambiguous]));
     let mut findings = jobweir_prove::prove(policy, &wanted, &options)?;
     findings.retain(|finding| {
-        let rule = form.rules.iter().find(|rule| Some(rule.span) == finding.span);
-        finding.property != Property::QosDeclared || rule.is_none_or(|rule| works_out_a_qos(form, rule))
+        let rule = ir.rules.iter().find(|rule| Some(rule.span) == finding.span);
+        finding.property != Property::QosDeclared || rule.is_none_or(|rule| works_out_a_qos(ir, rule))
     });
     let warning = |finding: &Finding| {
         let (subject, detail) = (finding.subject.as_ref()?, finding.detail.clone()?);
@@ -41,7 +41,7 @@ pub fn quick(policy: &Policy, facts: &Arc<ClusterFacts>) -> Result<(Vec<Diagnost
                 format!("for one: {}", findings::commands(witness).join("; ")),
             ),
         };
-        Some(form.sources.diagnostic(Severity::Warning, finding.span?, message, Some(help)))
+        Some(ir.sources.diagnostic(Severity::Warning, finding.span?, message, Some(help)))
     };
     // The facts in hand may have no groups or no maintenance, where tomorrow's have.
     let refuted = findings.iter().filter(|finding| {
@@ -54,8 +54,8 @@ pub fn quick(policy: &Policy, facts: &Arc<ClusterFacts>) -> Result<(Vec<Diagnost
 }
 
 /// Whether a rule writes a QOS that it does not spell out. One that it does is compared by its name.
-fn works_out_a_qos(form: &Form, rule: &Rule) -> bool {
-    let writes_qos = |action: &&Action| form.written_by(&action.effect).contains(&Field::Qos);
+fn works_out_a_qos(ir: &Ir, rule: &Rule) -> bool {
+    let writes_qos = |action: &&Action| ir.written_by(&action.effect).contains(&Field::Qos);
     rule.actions.iter().filter(writes_qos).any(|action| match action.effect {
         Effect::Write { lacks_value, .. } => lacks_value != Id::FALSE,
         _ => true,

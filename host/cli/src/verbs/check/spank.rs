@@ -9,7 +9,7 @@ impl Lint<'_> {
     /// It is no error, since a later Slurm may take the name of an option that a working policy declares.
     pub(super) fn spank_options_of_slurms_own(&mut self) {
         let release = self.facts.release.unwrap_or_default();
-        for option in &self.form.spank {
+        for option in &self.ir.spank {
             let commands = commands_with_option(&option.name, release).join(", ");
             if !commands.is_empty() {
                 let message =

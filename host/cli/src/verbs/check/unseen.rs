@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jobweir_policy::form::{
-    AssociationFact, Check, Claim, Context, Effect, Expr, Fact, Id, Rule, Stage, Test,
-};
+use jobweir_policy::ir::{AssociationFact, Check, Claim, Context, Effect, Expr, Fact, Id, Rule, Stage, Test};
 use jobweir_policy::limits::Tres;
 use jobweir_policy::{Field, Severity, Text, Value};
 
@@ -15,7 +13,7 @@ impl Lint<'_> {
     pub(super) fn magnetic_reservations(&mut self) {
         let magnetic = self.facts.reservations.iter().filter(|(_, reservation)| reservation.magnetic);
         let magnetic: Vec<&Text> = magnetic.map(|(name, _)| name).collect();
-        for rule in self.form.rules.iter().filter(|rule| !rule.is_lowered && rule.stage != Stage::Exempt) {
+        for rule in self.ir.rules.iter().filter(|rule| !rule.is_lowered && rule.stage != Stage::Exempt) {
             let required = rule.requirements.iter().map(|required| (&required.test, true));
             let mut tests = rule.criteria_tests().map(|test| (test, false)).chain(required);
             let found = tests.find_map(|(test, is_required)| {
@@ -36,7 +34,7 @@ impl Lint<'_> {
     /// Whether a job escapes a test by entering a reservation unasked. A rule for the jobs without one still acts on
     /// it, and a requirement to have one has refused it.
     fn misses(&self, test: &Test, is_required: bool, reservation: &Text) -> bool {
-        let is_named = |value: &Id| match self.form.expression(*value) {
+        let is_named = |value: &Id| match self.ir.expression(*value) {
             Expr::Constant(value) => value.as_ref().and_then(Value::as_text) == Some(reservation),
             _ => true,
         };
@@ -82,7 +80,7 @@ impl Lint<'_> {
     /// A requeued job keeps its size and all that was written to it, so it escapes only a refusal that depends on
     /// when it is asked for. Slurm does not requeue a job that has `--no-requeue`.
     pub(super) fn requeues(&mut self) {
-        let rules = &self.form.rules;
+        let rules = &self.ir.rules;
         let is_for_all =
             |rule: &Rule| rule.stage != Stage::Queue && rule.criteria.iter().any(|set| set.tests.is_empty());
         if rules.iter().any(|rule| is_for_all(rule) && forbids_requeues(rule)) {
@@ -106,13 +104,13 @@ impl Lint<'_> {
         let (mut pending, mut met) = (vec![test.holds], BTreeSet::new());
         while let Some(id) = pending.pop() {
             if met.insert(id) {
-                pending.extend(match self.form.expression(id) {
-                    Expr::Guest(call) => self.form.calls[*call].operands(),
+                pending.extend(match self.ir.expression(id) {
+                    Expr::Guest(call) => self.ir.calls[*call].operands(),
                     expression => expression.operands(),
                 });
             }
         }
-        met.into_iter().map(|id| self.form.expression(id))
+        met.into_iter().map(|id| self.ir.expression(id))
     }
 }
 

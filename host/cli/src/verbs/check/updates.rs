@@ -1,15 +1,15 @@
 //! Finds the writes that Slurm would deny an ordinary user's update, which jobweir must then refuse.
 
-use jobweir_policy::form::{Action, Check, Claim, Effect, Expr, Id, Rule, Stage, Test};
+use jobweir_policy::ir::{Action, Check, Claim, Effect, Expr, Id, Rule, Stage, Test};
 use jobweir_policy::{Access, Field, Severity, Value};
 
 use super::Lint;
 
 impl Lint<'_> {
     pub(super) fn writes_denied_on_update(&mut self) {
-        let form = self.form;
-        let reached = form.rules.iter().take_while(|rule| !self.settles_every_update(rule)).count();
-        for rule in form.rules[..reached].iter().filter(|rule| !acts_only_at_submission(rule)) {
+        let ir = self.ir;
+        let reached = ir.rules.iter().take_while(|rule| !self.settles_every_update(rule)).count();
+        for rule in ir.rules[..reached].iter().filter(|rule| !acts_only_at_submission(rule)) {
             for action in &rule.actions {
                 let Some(field) = self.denied(action).filter(|_| self.can_vary(rule, action)) else {
                     continue;
@@ -29,7 +29,7 @@ impl Lint<'_> {
         let update = Expr::Constant(Some("update".into()));
         let is_any_update = |test: &Test| match &test.claim {
             Claim::About(subject, Check::OneOf(events)) if subject.field == Some(Field::Event) => {
-                events.iter().any(|event| *self.form.expression(*event) == update)
+                events.iter().any(|event| *self.ir.expression(*event) == update)
             }
             _ => false,
         };
@@ -40,11 +40,11 @@ impl Lint<'_> {
     }
 
     fn denied(&self, action: &Action) -> Option<Field> {
-        let is_never_negative = |value: Id| match self.form.expression(value) {
+        let is_never_negative = |value: Id| match self.ir.expression(value) {
             Expr::Constant(value) => value.as_ref().and_then(Value::as_number).is_none_or(|nice| nice >= 0),
             _ => false,
         };
-        self.form.written_by(&action.effect).into_iter().find(|field| match (field, &action.effect) {
+        self.ir.written_by(&action.effect).into_iter().find(|field| match (field, &action.effect) {
             (Field::Nice, Effect::Write { assignments, .. }) => {
                 !assignments.iter().all(|write| is_never_negative(write.value))
             }
@@ -54,12 +54,12 @@ impl Lint<'_> {
 
     /// The same value for every job is there from submission on, so no update needs to write it.
     fn can_vary(&self, rule: &Rule, action: &Action) -> bool {
-        let is_constant = |id| matches!(self.form.expression(id), Expr::Constant(_));
+        let is_constant = |id| matches!(self.ir.expression(id), Expr::Constant(_));
         let is_fixed = matches!(&action.effect, Effect::Write { assignments, .. } if assignments.iter().all(|write| is_constant(write.value)));
         !is_fixed || rule.stage == Stage::Queue || rule.criteria.iter().all(|set| !set.tests.is_empty())
     }
 }
 
 fn acts_only_at_submission(rule: &Rule) -> bool {
-    rule.criteria.iter().all(|set| set.is_lasting == Id::TRUE)
+    rule.criteria.iter().all(|set| set.is_persistent == Id::TRUE)
 }

@@ -5,8 +5,8 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use jobweir_policy::form::{CriteriaSet, Rule};
-use jobweir_policy::{ClusterFacts, Decision, Event, Field, Input, Job, Policy, Trace, buffers, explain};
+use jobweir_policy::ir::{CriteriaSet, Rule};
+use jobweir_policy::{ClusterFacts, Decision, Event, Field, Input, Job, Policy, Trace, explain};
 use jobweir_slurm_text::Client;
 use jobweir_slurm_text::scenario::{SOME_DAY, command_line};
 
@@ -36,8 +36,8 @@ pub struct Search<'s> {
 impl Search<'_> {
     /// Starts from what the criteria ask, and changes one option at a time to meet whatever stood in the way.
     pub fn example(&self, queue: &Rule, set: &CriteriaSet) -> Option<Example> {
-        let form = self.policy.form();
-        let own = set.tests.iter().filter_map(|test| wishes(form, test, true).into_iter().next());
+        let ir = self.policy.ir();
+        let own = set.tests.iter().filter_map(|test| wishes(ir, test, true).into_iter().next());
         let start = own.fold(Asking::default(), |asking, wish| asking.with(wish));
         let (mut seen, mut pending) = (BTreeSet::from([start.clone()]), VecDeque::from([start]));
         while let Some(asking) = pending.pop_front() {
@@ -57,7 +57,7 @@ impl Search<'_> {
 
     /// The jobs that an example becomes on each architecture for which the queue takes it.
     pub fn on_each_architecture(&self, queue: &Rule, example: &Example) -> Vec<Job> {
-        let names = self.policy.form().architectures.iter().take(MOST_WISHES);
+        let names = self.policy.ir().architectures.iter().take(MOST_WISHES);
         let judged =
             names.filter_map(|name| self.judge(&example.asking.with(Wish::Field(Field::Arch, name.clone()))));
         judged.filter(|(decision, _)| is_taken(queue, decision)).map(|(decision, _)| decision.job).collect()
@@ -70,19 +70,19 @@ impl Search<'_> {
             Client { release, now: SOME_DAY, work_dir: "/home/user".to_owned(), ..Client::default() };
         let script = |_: &str| Ok(b"#!/bin/sh\n".to_vec());
         let submission =
-            client.submission_with(&self.policy.form().spank, &asking.words(false), &script).ok()?;
+            client.submission_with(&self.policy.ir().spank, &asking.words(false), &script).ok()?;
         let user = asking.get(Field::User).cloned().unwrap_or_else(|| blank(Field::User));
         let mut input =
             Input::submission(submission.components.into_iter().next()?, &user, self.facts.clone());
         input.user_facts.groups.extend(asking.get(Field::Groups).cloned());
         (input.now, input.spank) = (SOME_DAY, submission.spank.into_iter().next()?);
-        buffers::settle(&mut input.request, self.policy);
+        self.policy.settle_buffers(&mut input.request);
         Some(explain(self.policy, &input))
     }
 
     fn remedies(&self, queue: &Rule, set: &CriteriaSet, decision: &Decision, trace: &Trace) -> Vec<Wish> {
-        let form = self.policy.form();
-        let suggested = |test, wanted| wishes(form, test, wanted).into_iter().take(MOST_WISHES);
+        let ir = self.policy.ir();
+        let suggested = |test, wanted| wishes(ir, test, wanted).into_iter().take(MOST_WISHES);
         let mut remedies = Vec::new();
         if decision.queue.as_ref() != Some(&queue.label) {
             remedies.extend(set.tests.iter().flat_map(|test| suggested(test, true)));
@@ -91,11 +91,11 @@ impl Search<'_> {
         for event in trace.events() {
             match *event {
                 Event::Required { rule, requirement, holds: false } => {
-                    remedies.extend(suggested(&form.rules[rule].requirements[requirement].test, true));
-                    remedies.extend(named_by(&form.rules[rule]));
+                    remedies.extend(suggested(&ir.rules[rule].requirements[requirement].test, true));
+                    remedies.extend(named_by(&ir.rules[rule]));
                 }
-                Event::Matched { rule, set } if form.rules[rule].label != queue.label => {
-                    let other = &form.rules[rule];
+                Event::Matched { rule, set } if ir.rules[rule].label != queue.label => {
+                    let other = &ir.rules[rule];
                     let refuser = decision.refusal.as_ref().and_then(|refusal| refusal.by.as_ref());
                     if [decision.queue.as_ref(), refuser].contains(&Some(&other.label)) {
                         remedies
@@ -111,7 +111,7 @@ impl Search<'_> {
             Wish::Field(Field::TimeLimit, "10".into()),
         ]);
         remedies.extend(
-            form.architectures.iter().take(MOST_WISHES).map(|name| Wish::Field(Field::Arch, name.clone())),
+            ir.architectures.iter().take(MOST_WISHES).map(|name| Wish::Field(Field::Arch, name.clone())),
         );
         remedies
     }

@@ -1,15 +1,15 @@
 //! What the policy's other sections offer to users.
 
 use jobweir_policy::Text;
-use jobweir_policy::form::{Form, License, OfferedModes, Outage};
+use jobweir_policy::ir::{Ir, License, OfferedModes, Outage};
 use jobweir_policy::spank::{Argument, SpankOption};
 
 use super::markdown::{Markdown, code, codes, text};
 
-pub fn describe(page: &mut Markdown, form: &Form) {
-    licenses(page, &form.licenses);
-    form.modes.iter().for_each(|offered| modes(page, offered));
-    spank_options(page, &form.spank);
+pub fn describe(page: &mut Markdown, ir: &Ir) {
+    licenses(page, &ir.licenses);
+    ir.modes.iter().for_each(|offered| modes(page, offered));
+    spank_options(page, &ir.spank);
 }
 
 fn licenses(page: &mut Markdown, licenses: &[License]) {

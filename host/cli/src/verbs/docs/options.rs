@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jobweir_policy::form::{Check, Claim, Comparison, Expr, Form, Id, Subject, Test, Unary};
+use jobweir_policy::ir::{Check, Claim, Comparison, Expr, Id, Ir, Subject, Test, Unary};
 use jobweir_policy::{Field, Kind, Text, UNLIMITED, Value, spank};
 
 use super::wording::constant;
@@ -90,25 +90,25 @@ pub fn blank(field: Field) -> Text {
 }
 
 /// Each of these, by itself, may make a test come out as `wanted`.
-pub fn wishes(form: &Form, test: &Test, wanted: bool) -> Vec<Wish> {
+pub fn wishes(ir: &Ir, test: &Test, wanted: bool) -> Vec<Wish> {
     let Claim::About(subject, check) = &test.claim else { return Vec::new() };
     let shown = |value: &Value| subject.kind.show_with_unit(value);
     let each = |ids: &[Id]| {
-        let values = ids.iter().filter(|id| **id != Id::FALSE).filter_map(|id| constant(form, *id));
+        let values = ids.iter().filter(|id| **id != Id::FALSE).filter_map(|id| constant(ir, *id));
         Vec::from_iter(values.map(shown))
     };
     let values = match (check, wanted) {
         (Check::OneOf(ids) | Check::Under(ids), true) => each(ids),
         (Check::Bound(_, id) | Check::MultipleOf(id), true) => each(&[*id]),
-        (Check::Specified(is_given), _) if *is_given == wanted => anything(form, subject),
+        (Check::Specified(is_given), _) if *is_given == wanted => anything(ir, subject),
         (Check::Matches(patterns), true) if test.text.contains("Glob:") => {
             patterns.iter().map(|pattern| pattern.replace('*', NAME).into()).collect()
         }
         (Check::Matches(patterns), true) => patterns.iter().map(|pattern| likely_match(pattern)).collect(),
-        (Check::InTable(_), true) => Vec::from_iter(first_listed(form, test.holds)),
+        (Check::InTable(_), true) => Vec::from_iter(first_listed(ir, test.holds)),
         (Check::Bound(comparison, id), false) => {
             let step = if *comparison == Comparison::AtMost { 1 } else { -1 };
-            let bound = constant(form, *id).and_then(Value::as_number).filter(|bound| *bound != UNLIMITED);
+            let bound = constant(ir, *id).and_then(Value::as_number).filter(|bound| *bound != UNLIMITED);
             Vec::from_iter(bound.map(|bound| shown(&bound.saturating_add(step).into())))
         }
         _ => Vec::new(),
@@ -127,9 +127,9 @@ fn wish(subject: &Subject, value: Text) -> Option<Wish> {
     Some(Wish::Field(Field::named(list)?, format!("{name}:{value}").into()))
 }
 
-fn anything(form: &Form, subject: &Subject) -> Vec<Text> {
+fn anything(ir: &Ir, subject: &Subject) -> Vec<Text> {
     match (subject.field, subject.kind) {
-        (Some(Field::Arch), _) => form.architectures.clone(),
+        (Some(Field::Arch), _) => ir.architectures.clone(),
         (_, Kind::Minutes) => vec!["10".into()],
         (_, Kind::Megabytes) => vec!["1G".into()],
         (Some(field), kind) if kind.is_text() => vec![blank(field)],
@@ -139,10 +139,10 @@ fn anything(form: &Form, subject: &Subject) -> Vec<Text> {
 }
 
 /// The first entry of the table that a test looks in.
-fn first_listed(form: &Form, id: Id) -> Option<Text> {
-    match form.expression(id) {
-        Expr::Unary(Unary::InTable(table), _) => form.tables[*table].keys().next().cloned(),
-        Expr::Unary(Unary::IsSet, inner) | Expr::Find(_, _, inner) => first_listed(form, *inner),
+fn first_listed(ir: &Ir, id: Id) -> Option<Text> {
+    match ir.expression(id) {
+        Expr::Unary(Unary::InTable(table), _) => ir.tables[*table].keys().next().cloned(),
+        Expr::Unary(Unary::IsSet, inner) | Expr::Find(_, _, inner) => first_listed(ir, *inner),
         _ => None,
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jobweir_accounting::Accounting;
 use jobweir_policy::extension::Role;
-use jobweir_policy::form::{Form, Rule, Stage};
+use jobweir_policy::ir::{Ir, Rule, Stage};
 use jobweir_policy::syntax::units;
 use jobweir_policy::{ClusterFacts, Policy};
 
@@ -17,7 +17,7 @@ use super::{offers, wording};
 const CHARGE: &str = "Slurm multiplies what a job uses by the usage factor of its QOS.";
 
 pub struct Page<'p> {
-    form: &'p Form,
+    ir: &'p Ir,
     facts: &'p ClusterFacts,
     declared: &'p Accounting,
     queues: Vec<Queue<'p>>,
@@ -25,10 +25,9 @@ pub struct Page<'p> {
 
 impl<'p> Page<'p> {
     pub fn new(policy: &'p Policy, facts: &'p Arc<ClusterFacts>, declared: &'p Accounting) -> Self {
-        let (form, search) = (policy.form(), Search { policy, facts });
-        let queues =
-            form.rules[form.stage(Stage::Queue)].iter().map(|rule| Queue::new(&search, rule)).collect();
-        Self { form, facts, declared, queues }
+        let (ir, search) = (policy.ir(), Search { policy, facts });
+        let queues = ir.rules[ir.stage(Stage::Queue)].iter().map(|rule| Queue::new(&search, rule)).collect();
+        Self { ir, facts, declared, queues }
     }
 
     pub fn queues_without_example(&self) -> impl Iterator<Item = &str> {
@@ -48,7 +47,7 @@ impl<'p> Page<'p> {
             self.queues.iter().for_each(|queue| self.queue(&mut page, queue));
         }
         self.rules(&mut page);
-        offers::describe(&mut page, self.form);
+        offers::describe(&mut page, self.ir);
         self.extensions(&mut page);
         page.finish()
     }
@@ -63,7 +62,7 @@ impl<'p> Page<'p> {
             "A job goes to the first of these queues that it fits, and is refused if it fits none. In a command, \
              a word such as `ACCOUNT` or `NAME` stands for one of your own. {CHARGE}"
         ));
-        if !self.form.extensions.is_empty() {
+        if !self.ir.extensions.is_empty() {
             page.paragraph(
                 "The site's extensions may work out a charge of their own, which these factors do not show.",
             );
@@ -85,9 +84,9 @@ impl<'p> Page<'p> {
     fn queue(&self, page: &mut Markdown, queue: &Queue<'_>) {
         page.heading(3, &code(&queue.rule.label));
         queue.rule.description.iter().for_each(|description| page.paragraph(text(description)));
-        page.list("Ask for it with:", &queue.ways(self.form));
-        let mut limits = wording::limits(self.form, queue.rule);
-        limits.extend(queue.later_limits(self.form));
+        page.list("Ask for it with:", &queue.ways(self.ir));
+        let mut limits = wording::limits(self.ir, queue.rule);
+        limits.extend(queue.later_limits(self.ir));
         let mut charges = Vec::new();
         for name in &queue.qos.names {
             let Some(terms) = self.terms(name) else {
@@ -145,23 +144,23 @@ impl<'p> Page<'p> {
     fn rules(&self, page: &mut Markdown) {
         let is_told = |rule: &&Rule| {
             matches!(rule.stage, Stage::Preprocess | Stage::Postprocess)
-                && !rule.foretells
+                && !rule.is_precheck
                 && (!rule.is_lowered
                     || ["qos/", "spank/"].iter().any(|section| rule.label.starts_with(section)))
         };
         let row = |rule: &Rule| {
-            let limits = Some(wording::limits(self.form, rule)).filter(|limits| !limits.is_empty())?;
+            let limits = Some(wording::limits(self.ir, rule)).filter(|limits| !limits.is_empty())?;
             let jobs = if rule.criteria.iter().any(|set| set.tests.is_empty()) {
                 "every job".to_owned()
             } else {
-                Vec::from_iter(rule.criteria.iter().map(|set| wording::conditions(self.form, set)))
+                Vec::from_iter(rule.criteria.iter().map(|set| wording::conditions(self.ir, set)))
                     .join("; or ")
             };
             let about =
                 rule.description.as_ref().map(|about| format!(": {}", text(about))).unwrap_or_default();
             Some([code(&rule.label) + &about, jobs, limits.join("; ")])
         };
-        let rows = Vec::from_iter(self.form.rules.iter().filter(is_told).filter_map(row));
+        let rows = Vec::from_iter(self.ir.rules.iter().filter(is_told).filter_map(row));
         if !rows.is_empty() {
             page.heading(2, "Other limits");
             page.table(["Rule", "For jobs with", "Limits"], rows);
@@ -169,15 +168,15 @@ impl<'p> Page<'p> {
     }
 
     fn extensions(&self, page: &mut Markdown) {
-        if self.form.extensions.is_empty() {
+        if self.ir.extensions.is_empty() {
             return;
         }
         page.heading(2, "What the site's extensions decide");
-        let names = codes(self.form.extensions.iter().map(|(name, _)| name), ", ");
+        let names = codes(self.ir.extensions.iter().map(|(name, _)| name), ", ");
         page.paragraph(format!(
             "Part of the policy is code ({names}). Any limit or charge that it works out is not in the figures above."
         ));
-        let hooks = self.form.hooks().filter(|hook| !hook.description.is_empty());
+        let hooks = self.ir.hooks().filter(|hook| !hook.description.is_empty());
         let keys = hooks
             .filter(|hook| matches!(hook.role, Role::Match | Role::Validate | Role::Apply | Role::Derive(_)));
         let keys =

@@ -1,62 +1,62 @@
 //! Says a rule's tests and actions in a user's words. What has no such words is quoted from the policy.
 
-use jobweir_policy::form::{
-    Action, Check, Claim, Comparison, CriteriaSet, Effect, Expr, Form, Id, Rule, Subject, Test, Unary,
+use jobweir_policy::ir::{
+    Action, Check, Claim, Comparison, CriteriaSet, Effect, Expr, Id, Ir, Rule, Subject, Test, Unary,
 };
 use jobweir_policy::{Field, Kind, Value, spank};
 
 use super::markdown::{code, codes, text};
 
 /// The value of an expression that is the same for every job.
-pub fn constant(form: &Form, id: Id) -> Option<&Value> {
-    if let Expr::Constant(value) = form.expression(id) { value.as_ref() } else { None }
+pub fn constant(ir: &Ir, id: Id) -> Option<&Value> {
+    if let Expr::Constant(value) = ir.expression(id) { value.as_ref() } else { None }
 }
 
 /// A text, with `…` for each part that depends on the job.
-pub fn outline(form: &Form, id: Id) -> String {
-    match form.expression(id) {
+pub fn outline(ir: &Ir, id: Id) -> String {
+    match ir.expression(id) {
         Expr::Constant(Some(Value::Text(text))) => text.to_string(),
-        Expr::Join(parts) => parts.iter().map(|part| outline(form, *part)).collect(),
-        Expr::Unary(Unary::Fit(_), inner) => outline(form, *inner),
+        Expr::Join(parts) => parts.iter().map(|part| outline(ir, *part)).collect(),
+        Expr::Unary(Unary::Fit(_), inner) => outline(ir, *inner),
         _ => "…".to_owned(),
     }
 }
 
 /// All that a set of criteria asks.
-pub fn conditions(form: &Form, set: &CriteriaSet) -> String {
-    all_of(form, set.tests.iter())
+pub fn conditions(ir: &Ir, set: &CriteriaSet) -> String {
+    all_of(ir, set.tests.iter())
 }
 
-pub fn all_of<'t>(form: &Form, tests: impl Iterator<Item = &'t Test>) -> String {
-    Vec::from_iter(tests.map(|test| phrase(form, test))).join(", ")
+pub fn all_of<'t>(ir: &Ir, tests: impl Iterator<Item = &'t Test>) -> String {
+    Vec::from_iter(tests.map(|test| phrase(ir, test))).join(", ")
 }
 
 /// What a rule demands of a job, and the bounds and defaults that it applies.
-pub fn limits(form: &Form, rule: &Rule) -> Vec<String> {
+pub fn limits(ir: &Ir, rule: &Rule) -> Vec<String> {
     let required = rule.requirements.iter().map(|required| {
-        let own_words = required.message.and_then(|message| constant(form, message)?.as_text());
-        match (plainly(form, &required.test), own_words.and_then(|words| words.lines().next())) {
+        let own_words = required.message.and_then(|message| constant(ir, message)?.as_text());
+        match (plainly(ir, &required.test), own_words.and_then(|words| words.lines().next())) {
             (Some(phrase), _) => phrase,
-            (None, Some(words)) => format!("{} ({})", phrase(form, &required.test), text(words)),
-            (None, None) => phrase(form, &required.test),
+            (None, Some(words)) => format!("{} ({})", phrase(ir, &required.test), text(words)),
+            (None, None) => phrase(ir, &required.test),
         }
     });
     let on_trial = if rule.is_trial { " (only a warning for now)" } else { "" };
-    let applied = rule.actions.iter().filter_map(|action| bound_by(form, rule, action, on_trial));
+    let applied = rule.actions.iter().filter_map(|action| bound_by(ir, rule, action, on_trial));
     required.map(|limit| limit + on_trial).chain(applied).collect()
 }
 
-fn bound_by(form: &Form, rule: &Rule, action: &Action, on_trial: &str) -> Option<String> {
+fn bound_by(ir: &Ir, rule: &Rule, action: &Action, on_trial: &str) -> Option<String> {
     let assignments = match &action.effect {
         Effect::Reject(message) => {
-            return Some(format!("the job is refused: {}{on_trial}", text(&outline(form, *message))));
+            return Some(format!("the job is refused: {}{on_trial}", text(&outline(ir, *message))));
         }
         Effect::Write { assignments, .. } => assignments,
         _ => return None,
     };
     let write = assignments.first().filter(|write| write.field.kind().is_number())?;
     let noun = write.field.row().noun;
-    let Some(value) = constant(form, write.value) else {
+    let Some(value) = constant(ir, write.value) else {
         // Nobody typed a section's arithmetic, so it would tell a user nothing.
         return (!rule.is_lowered).then(|| format!("{noun} set by {}", code(&action.text)));
     };
@@ -69,8 +69,8 @@ fn bound_by(form: &Form, rule: &Rule, action: &Action, on_trial: &str) -> Option
     })
 }
 
-fn phrase(form: &Form, test: &Test) -> String {
-    plainly(form, test).unwrap_or_else(|| {
+fn phrase(ir: &Ir, test: &Test) -> String {
+    plainly(ir, test).unwrap_or_else(|| {
         let quoted = code(test.text.strip_prefix("Require").unwrap_or(&test.text));
         match &test.claim {
             Claim::Not(criteria) => format!("not {}", code(criteria)),
@@ -81,14 +81,14 @@ fn phrase(form: &Form, test: &Test) -> String {
     })
 }
 
-fn plainly(form: &Form, test: &Test) -> Option<String> {
+fn plainly(ir: &Ir, test: &Test) -> Option<String> {
     let Claim::About(subject, check) = &test.claim else { return None };
     if subject.name.starts_with("Record") {
         return None;
     }
     let noun = noun(subject);
     let shown = |id: &Id| {
-        let value = subject.kind.show_with_unit(constant(form, *id)?);
+        let value = subject.kind.show_with_unit(constant(ir, *id)?);
         Some(if subject.kind.is_text() { code(&value) } else { value.to_string() })
     };
     let any = |ids: &[Id]| {
@@ -109,7 +109,7 @@ fn plainly(form: &Form, test: &Test) -> Option<String> {
         Check::Matches(patterns) => format!("{noun} matching {}", codes(patterns, " or ")),
         Check::Under(directories) => format!("{noun} under {}", any(directories)?),
         Check::Length(comparison, limit) => {
-            format!("{noun} of {} {} characters", extent(*comparison), constant(form, *limit)?.as_number()?)
+            format!("{noun} of {} {} characters", extent(*comparison), constant(ir, *limit)?.as_number()?)
         }
     })
 }

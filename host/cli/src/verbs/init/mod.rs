@@ -27,7 +27,7 @@ pub fn run(options: Options) -> Result<Outcome> {
     let facts = options.cluster.as_deref().map(site::read_facts).transpose()?;
     let starter = Starter::new(facts.as_deref());
     let policy = starter.policy();
-    let schema = format!("{:#}\n", schema::of(Policy::from_yaml(&policy)?.form()));
+    let schema = format!("{:#}\n", schema::of(Policy::from_yaml(&policy)?.ir()));
     let mut files = vec![("policy.yaml", policy), ("tests.yaml", starter.tests()), (schema::FILE, schema)];
     if let Some(snapshot) = &options.cluster {
         let (text, copy) = (site::read_text(snapshot)?, options.folder.join(starter::CLUSTER));

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use jobweir_engine::Revision;
 use jobweir_policy::extension::Role;
-use jobweir_policy::form::Form;
+use jobweir_policy::ir::Ir;
 use jobweir_policy::key::{self, Suffix, Verb};
 use jobweir_policy::{ERROR_CODES, Field};
 use jobweir_prove::Property;
@@ -31,14 +31,14 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<Outcome> {
     let revision = options.policy.as_deref().map(Revision::load).transpose()?;
-    let schema = of(revision.as_ref().map_or(&Form::default(), |revision| revision.policy().form()));
+    let schema = of(revision.as_ref().map_or(&Ir::default(), |revision| revision.policy().ir()));
     writeln!(anstream::stdout(), "{schema:#}")?;
     Ok(Outcome::Fine)
 }
 
 /// The schema of policies that have this one's extensions. It checks shapes and keys; an editor reads `4:00:00`
 /// or `no` in its own way, so what a value means is left to `jobweir check`.
-pub fn of(form: &Form) -> Json {
+pub fn of(ir: &Ir) -> Json {
     let writable = spellings().filter(|(_, field)| field.is_writable());
     let defaults =
         writable.map(|(name, field)| (name.to_owned(), described("values", field.row().description)));
@@ -83,9 +83,9 @@ pub fn of(form: &Form) -> Json {
             "audience": accounting::audience(),
             "account": accounting::account(),
             "association": accounting::association(),
-            "tests": tests(form, Role::Match),
-            "required": tests(form, Role::Validate),
-            "applied": actions(form),
+            "tests": tests(ir, Role::Match),
+            "required": tests(ir, Role::Validate),
+            "applied": actions(ir),
             "criteria": one_or_more(&to("tests"), "Any map may match; all the tests in a map must hold."),
             "requirements": one_or_more(&to("required"), "The job is refused unless all hold."),
             "actions": one_or_more(&to("applied"), "They run in the order written."),
@@ -152,10 +152,10 @@ fn body(own_key: &str, own: Json) -> Json {
     closed(keys.map(|(key, schema)| (key.to_owned(), schema)))
 }
 
-fn tests(form: &Form, role: Role) -> Json {
+fn tests(ir: &Ir, role: Role) -> Json {
     let prefix = if role == Role::Validate { "Require" } else { "" };
     let builtin = spellings().map(|(name, field)| (name, field.kind(), field.row().description));
-    let added = form.hooks().filter_map(|hook| match hook.role {
+    let added = ir.hooks().filter_map(|hook| match hook.role {
         Role::Derive(kind) => Some((hook.name.as_str(), kind, hook.description.as_str())),
         _ => None,
     });
@@ -182,14 +182,14 @@ fn tests(form: &Form, role: Role) -> Json {
     ];
     let beside =
         beside.into_iter().filter(|_| role == Role::Validate).map(|(key, schema)| (key.to_owned(), schema));
-    let mut schema = closed(keys.chain(beside).chain(added_keys(form, role)));
+    let mut schema = closed(keys.chain(beside).chain(added_keys(ir, role)));
     let indexed =
         format!(r"^{prefix}(Min|Max)?(Asked|Request|Record)?(Env|Spank|Licenses|Gres\w*)\[.+\]\w*$");
     schema["patternProperties"] = json!({indexed: to("wanted")});
     schema
 }
 
-fn actions(form: &Form) -> Json {
+fn actions(ir: &Ir) -> Json {
     let pairs = spellings().flat_map(|spelling| key::VERBS.map(|verb| (verb, spelling)));
     let pairs = pairs.filter(|((_, verb), (_, field))| key::takes_action(*field, *verb));
     let writes = pairs.map(|((word, verb), (name, field))| {
@@ -209,11 +209,11 @@ fn actions(form: &Form) -> Json {
         ("ExecutionQosAppendAccount", "Makes this rule's ExecutionQos <qos>_<account>."),
     ];
     let others = others.map(|(key, description)| (key.to_owned(), described("value", description)));
-    closed(writes.chain(others).chain(added_keys(form, Role::Apply)))
+    closed(writes.chain(others).chain(added_keys(ir, Role::Apply)))
 }
 
-fn added_keys(form: &Form, role: Role) -> impl Iterator<Item = (String, Json)> {
-    form.hooks()
+fn added_keys(ir: &Ir, role: Role) -> impl Iterator<Item = (String, Json)> {
+    ir.hooks()
         .filter(move |hook| hook.role == role)
         .map(|hook| (hook.name.clone(), json!({"description": hook.description})))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use jobweir_policy::form::{Form, Stage};
+use jobweir_policy::ir::{Ir, Stage};
 use jobweir_policy::{Event, Trace};
 use serde::Serialize;
 
@@ -64,17 +64,17 @@ impl Coverage {
 
     /// A requirement counts as reached once it has refused a job: one that always holds could be deleted
     /// without a test noticing.
-    pub fn report(&self, form: &Form) -> Report {
+    pub fn report(&self, ir: &Ir) -> Report {
         let mut report = Report::default();
         // An early refusal is Slurm's limit, and no choice of the policy's. Nor is an implied rule.
         for (index, rule) in
-            form.rules.iter().enumerate().filter(|(_, rule)| !rule.foretells && !rule.is_implied)
+            ir.rules.iter().enumerate().filter(|(_, rule)| !rule.is_precheck && !rule.is_implied)
         {
             let title = rule.title();
             let gap = |kind, span, description| Gap {
                 kind,
                 label: rule.label.to_string(),
-                place: form.sources.place(span),
+                place: ir.sources.place(span),
                 description,
             };
             let has_acted =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use jobweir_policy::form::{Form, Stage};
+use jobweir_policy::ir::{Ir, Stage};
 use jobweir_policy::yaml::{Node, Reader};
 use jobweir_policy::{ClusterFacts, Field, Kind, Release, Text, Value};
 use jobweir_slurm_text::Client;
@@ -33,7 +33,7 @@ pub struct Case {
 
 pub struct TestFile<'t> {
     pub reader: &'t mut Reader,
-    pub form: &'t Form,
+    pub ir: &'t Ir,
     pub path: &'t Path,
 }
 
@@ -195,7 +195,7 @@ impl TestFile<'_> {
 
     fn label(&mut self, node: &Node, what: &str, is_wanted: fn(Stage) -> bool) -> Option<Text> {
         let name = self.reader.text(node)?;
-        let labels = self.form.rules.iter().filter(|rule| is_wanted(rule.stage)).map(|rule| &rule.label);
+        let labels = self.ir.rules.iter().filter(|rule| is_wanted(rule.stage)).map(|rule| &rule.label);
         if !labels.clone().any(|label| label == name) {
             self.reader.unknown(node.span, what, name, labels);
         }

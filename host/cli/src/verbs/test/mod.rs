@@ -71,7 +71,7 @@ pub fn run(options: Options) -> Result<Outcome> {
         Ok(cases) => (cases.iter().map(|case| judge(case, policy, &mut coverage)).collect(), true),
         Err(verdict) => (vec![verdict], false),
     };
-    let report = coverage.report(policy.form());
+    let report = coverage.report(policy.ir());
     if options.require_coverage && have_run {
         verdicts.extend(lack_of_coverage(&report));
     }
@@ -124,7 +124,7 @@ fn cases(
     for place in places {
         for path in files_at(&place).with_context(|| format!("cannot list `{}`", place.display()))? {
             cases.extend(
-                TestFile { reader: &mut reader, form: policy.form(), path: &path }.read(cluster.as_ref())?,
+                TestFile { reader: &mut reader, ir: policy.ir(), path: &path }.read(cluster.as_ref())?,
             );
         }
     }
@@ -196,11 +196,8 @@ fn judge(case: &Case, policy: &Policy, coverage: &mut Coverage) -> Verdict {
             None => vec![Difference::new("updates", "a job to update", "none: its submission was refused")],
         };
         if !differences.is_empty() {
-            let stories = played
-                .steps
-                .iter()
-                .take(index + 1)
-                .map(|step| Story { form: policy.form(), step }.to_string());
+            let stories =
+                played.steps.iter().take(index + 1).map(|step| Story { ir: policy.ir(), step }.to_string());
             return verdict(differences, stories.collect());
         }
     }

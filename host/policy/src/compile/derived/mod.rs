@@ -8,12 +8,12 @@ use super::Architectures;
 use super::key::View;
 use super::reading::Reading;
 use crate::cluster::Tres;
-use crate::form::Arithmetic::Min;
-use crate::form::{
+use crate::ir::Arithmetic::Min;
+use crate::ir::{
     AssociationFact, Builder, Comparison, Context, Expr, FILLED, Fact, Granted, Id, Measure, Size, Source,
     Unary,
 };
-use crate::{Field, Kind, UNLIMITED};
+use crate::{Field, Kind, Trait, UNLIMITED};
 
 /// The fields of one view.
 #[derive(Clone)]
@@ -100,7 +100,7 @@ impl Formulas<'_> {
         let b = self.b;
         for field in Field::stored() {
             let given = self.given(field);
-            let value = if field.is_switch() { b.first([given, Id::FALSE]) } else { given };
+            let value = if field.is(Trait::Switch) { b.first([given, Id::FALSE]) } else { given };
             let is_set = match field.kind() {
                 Kind::Resources => b.is_set(b.add(Expr::Find(Kind::Resources, given, Id::TRUE))),
                 _ => b.is_set(given),

@@ -3,8 +3,8 @@
 use super::{Ends, Formulas, mincpus_is_a_copy, named_arch};
 use crate::compile::key::View;
 use crate::compile::reading::Reading;
-use crate::form::Arithmetic::{Add, Divide, Min, Scale, Spread};
-use crate::form::{Binary, Comparison, Edit, Granted, Id, Size, Source, Unary};
+use crate::ir::Arithmetic::{Add, Divide, Min, Scale, Spread};
+use crate::ir::{Binary, Comparison, Edit, Granted, Id, Size, Source, Unary};
 use crate::{Field, Kind, MILLION, UNLIMITED};
 
 const GPU_LISTS: [Field; 4] = [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket];

@@ -7,8 +7,8 @@ use super::builder::{Name, Operand};
 use super::level::Level;
 use crate::compile::Compiler;
 use crate::compile::key::View;
-use crate::form::Comparison::Equal;
-use crate::form::{Assignment, Effect, Id};
+use crate::ir::Comparison::Equal;
+use crate::ir::{Assignment, Effect, Id};
 use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Field, Text};
 

@@ -4,7 +4,7 @@ use super::Place;
 use crate::Text;
 use crate::compile::Compiler;
 use crate::compile::rule::Body;
-use crate::form::{Action, Claim, Effect, Id, Measure, Requirement, Rule, Stage, Test};
+use crate::ir::{Action, Claim, Effect, Id, Measure, Requirement, Rule, Stage, Test};
 use crate::yaml::{Entry, Node, Shape, Span};
 
 /// The value of a key in a lowered rule.
@@ -91,7 +91,7 @@ impl Lowered<'_, '_> {
         for set in self.compiler.criteria(&typed, &mut self.body) {
             let own = &mut self.rule.criteria[0];
             own.tests.extend(set.tests);
-            own.is_lasting = self.compiler.b.any([own.is_lasting, set.is_lasting]);
+            own.is_persistent = self.compiler.b.any([own.is_persistent, set.is_persistent]);
         }
         self
     }
@@ -105,7 +105,7 @@ impl Lowered<'_, '_> {
 
     /// Has its writes count as asked from then on, as under `Event: submit`, though it acts on updates too.
     pub fn lasting(mut self) -> Self {
-        self.rule.criteria[0].is_lasting = Id::TRUE;
+        self.rule.criteria[0].is_persistent = Id::TRUE;
         self
     }
 

@@ -4,7 +4,7 @@ use super::Place;
 use super::builder::Name;
 use super::level::Level;
 use crate::compile::Compiler;
-use crate::form::{Arithmetic, Comparison, Context, Denial, Id, Rule, Source};
+use crate::ir::{Arithmetic, Comparison, Context, Denial, Id, Rule, Source};
 use crate::yaml::{Node, Span};
 use crate::{Field, Kind};
 
@@ -59,8 +59,8 @@ impl Compiler<'_> {
     /// then cancels the job. Nothing, unless some QOS gives deadlines.
     pub(in crate::compile) fn outlasting_a_deadline(&self) -> Vec<Denial> {
         let gives_one =
-            |rule: &Rule| rule.is_lowered && self.form.written_in(rule).any(|field| field == Field::Deadline);
-        if !self.form.rules.iter().any(gives_one) {
+            |rule: &Rule| rule.is_lowered && self.ir.written_in(rule).any(|field| field == Field::Deadline);
+        if !self.ir.rules.iter().any(gives_one) {
             return Vec::new();
         }
         let b = self.b;

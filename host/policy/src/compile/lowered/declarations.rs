@@ -1,48 +1,10 @@
 //! The `qos` and `accounts` sections, kept as they were typed for the tools that read the rest of them.
 
-use crate::Text;
 use crate::compile::Compiler;
-use crate::form::Policy;
-use crate::yaml::{Entry, Node, Reader, Shape};
-
-/// The keys of a QOS that are jobweir's own and mean nothing to sacctmgr. Their letter case is free.
-pub const SERVICE_LEVEL_KEYS: [&str; 4] = ["Access", "DefaultFor", "QueueTimeTarget", "Reservations"];
+use crate::ir::{Declarations, entries};
+use crate::yaml::{Entry, Node, Shape};
 
 const SECTIONS: [&str; 2] = ["qos", "accounts"];
-
-/// What a policy declares of Slurm's accounting. Each section's value is a map, read from its file if it has one.
-#[derive(Debug, Default)]
-pub struct Declarations {
-    /// The `qos` section, with the [`SERVICE_LEVEL_KEYS`] still in its entries.
-    pub qos: Option<Entry>,
-    /// The `accounts` section.
-    pub accounts: Option<Entry>,
-}
-
-impl Declarations {
-    /// The entries of `qos`.
-    pub fn each_qos(&self) -> &[Entry] {
-        self.qos.as_ref().map_or(&[], |section| entries(&section.value))
-    }
-
-    /// The names in `qos` as Slurm spells them, and `normal`, which Slurm makes by itself.
-    pub fn qos_names(&self) -> impl Iterator<Item = Text> {
-        names(self.qos.as_ref()).chain(self.qos.as_ref().map(|_| "normal".into()))
-    }
-
-    /// The names in `accounts`, likewise, and `root`.
-    pub fn account_names(&self) -> impl Iterator<Item = Text> {
-        names(self.accounts.as_ref()).chain(self.accounts.as_ref().map(|_| "root".into()))
-    }
-}
-
-impl Policy {
-    /// The `qos` and `accounts` sections, with a reader that can report mistakes in them.
-    #[doc(hidden)]
-    pub fn declarations(&self) -> (&Declarations, Reader) {
-        (&self.form.declarations, Reader::over(self.form.sources.clone()))
-    }
-}
 
 impl Compiler<'_> {
     pub(in crate::compile) fn declarations(&mut self, sections: &[Entry]) {
@@ -55,7 +17,7 @@ impl Compiler<'_> {
             let shape = Shape::Map(self.reader.map(&value, &format!("`{name}`")).into());
             Some(Entry { value: Node { span: value.span, shape }, ..section.clone() })
         });
-        self.form.declarations = Declarations { qos, accounts };
+        self.ir.declarations = Declarations { qos, accounts };
     }
 
     /// A file holds a section's entries, or the section with its heading and perhaps the other one.
@@ -87,13 +49,6 @@ impl Compiler<'_> {
     }
 }
 
-fn names(section: Option<&Entry>) -> impl Iterator<Item = Text> {
-    section
-        .into_iter()
-        .flat_map(|section| entries(&section.value))
-        .map(|entry| entry.key.to_ascii_lowercase().into())
-}
-
 /// The path in `{File: PATH}`.
 fn file_named_by(section: &Entry) -> Option<&Node> {
     match entries(&section.value) {
@@ -102,8 +57,4 @@ fn file_named_by(section: &Entry) -> Option<&Node> {
         }
         _ => None,
     }
-}
-
-pub(super) fn entries(node: &Node) -> &[Entry] {
-    if let Shape::Map(entries) = &node.shape { entries } else { &[] }
 }

@@ -1,8 +1,8 @@
 //! Reads the service-level keys of each QOS: those that jobweir enforces, and sacctmgr does not know.
 
-use super::declarations::{SERVICE_LEVEL_KEYS, entries};
 use crate::Text;
 use crate::compile::Compiler;
+use crate::ir::{SERVICE_LEVEL_KEYS, entries};
 use crate::yaml::{Entry, Node};
 
 /// A QOS with the keys that it has.
@@ -18,7 +18,7 @@ pub(in crate::compile) struct Level {
 impl Compiler<'_> {
     /// The declared QOS, in file order.
     pub(in crate::compile) fn levels(&mut self) -> Vec<Level> {
-        let declared = self.form.declarations.each_qos().to_vec();
+        let declared = self.ir.declarations.each_qos().to_vec();
         declared.iter().map(|qos| self.level(qos)).collect()
     }
 

@@ -12,11 +12,8 @@ pub(super) mod refusals;
 mod reservations;
 mod spank;
 
-pub use self::declarations::{Declarations, SERVICE_LEVEL_KEYS};
 use self::level::Level;
 pub(super) use self::licenses::NAMES_AT_ONCE;
-pub use self::licenses::{License, Outage};
-pub use self::modes::OfferedModes;
 use super::Compiler;
 use crate::yaml::Entry;
 
@@ -51,7 +48,7 @@ impl Compiler<'_> {
 
     /// Tests, logs and reports know a rule only by its label, so none may pass for a section's.
     pub(super) fn check_lowered_labels(&mut self) {
-        let (lowered, typed): (Vec<_>, Vec<_>) = self.form.rules.iter().partition(|rule| rule.is_lowered);
+        let (lowered, typed): (Vec<_>, Vec<_>) = self.ir.rules.iter().partition(|rule| rule.is_lowered);
         let lowered: std::collections::HashMap<_, _> =
             lowered.iter().map(|rule| (&rule.label, rule.span)).collect();
         for rule in typed {

@@ -1,12 +1,12 @@
 //! The `spank` section: each option becomes the field `Spank[NAME]`, and its body a rule for the jobs that give it.
 
 use super::builder::Operand;
-use super::declarations::entries;
 use crate::compile::Compiler;
 use crate::compile::key::View;
 use crate::compile::reading::{Reading, Target};
 use crate::compile::rule::Body;
-use crate::form::{Expr, Id, Rule, Stage};
+use crate::ir::entries;
+use crate::ir::{Expr, Id, Rule, Stage};
 use crate::job::value::clipped;
 use crate::spank::{self, Argument, SpankOption};
 use crate::yaml::{Entry, Node, Shape, Span, suggest};
@@ -41,13 +41,13 @@ impl Compiler<'_> {
     pub(in crate::compile) fn declare_spank_options(&mut self, sections: &[Entry]) {
         for section in sections.iter().filter(|section| section.key == SECTION) {
             for entry in self.reader.map(&section.value, "`spank`") {
-                if self.form.spank.len() == MOST_OPTIONS {
+                if self.ir.spank.len() == MOST_OPTIONS {
                     return self
                         .reader
                         .error(entry.span, format!("there are more than {MOST_OPTIONS} options"));
                 }
                 let option = self.spank_option(entry);
-                self.form.spank.extend(option);
+                self.ir.spank.extend(option);
             }
         }
     }
@@ -87,7 +87,7 @@ impl Compiler<'_> {
                 "remove `Record`",
             );
         }
-        match self.form.spank.iter().find(|other| other.name == name || other.variable == option.variable) {
+        match self.ir.spank.iter().find(|other| other.name == name || other.variable == option.variable) {
             Some(other) => {
                 let message = format!("Slurm cannot tell `--{name}` from `--{}`, declared above", other.name);
                 self.reader.fail(entry.span, message)
@@ -148,7 +148,7 @@ impl Compiler<'_> {
         if let Target::Spank { name, .. } = target
             && self.declared_option(name).is_none()
         {
-            let help = suggest(name, self.form.spank.iter().map(|option| &option.name));
+            let help = suggest(name, self.ir.spank.iter().map(|option| &option.name));
             let help = help.unwrap_or_else(|| "declare it in the section `spank`".to_owned());
             self.reader.error_with(span, format!("unknown SPANK option `{}`", clipped(name, 200)), help);
         }
@@ -173,7 +173,7 @@ impl Compiler<'_> {
 
     /// What a submission must remember, whether or not a rule reads it.
     pub(in crate::compile) fn recorded_spank_options(&self) -> Vec<Id> {
-        let recorded = self.form.spank.iter().filter(|option| option.is_recorded);
+        let recorded = self.ir.spank.iter().filter(|option| option.is_recorded);
         recorded.map(|option| self.spank_value(option)).collect()
     }
 
@@ -183,7 +183,7 @@ impl Compiler<'_> {
     }
 
     fn declared_option(&self, name: &str) -> Option<&SpankOption> {
-        self.form.spank.iter().find(|option| option.name == name)
+        self.ir.spank.iter().find(|option| option.name == name)
     }
 }
 

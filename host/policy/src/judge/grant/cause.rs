@@ -5,15 +5,15 @@ use super::super::wording::quoted;
 use super::place::Places;
 use crate::Field;
 use crate::allocation::{Gpus, Memory, Whole};
-use crate::form::{Choices, Claim, Measure, Rule, Size, Subject};
+use crate::ir::{Choices, Claim, Measure, Rule, Size, Subject};
 
 impl Evaluator<'_> {
     /// The refusal of a job for which a rule's criteria come out one way or the other as Slurm pleases.
     pub(super) fn unsettled(&mut self, index: usize, places: &Places<'_>) -> String {
-        let (form, rule) = (self.form, self.form.rule(index));
-        let open = rule.criteria_tests().filter(|test| self.is_open(form.choices(test.holds)));
+        let (ir, rule) = (self.ir, self.ir.rule(index));
+        let open = rule.criteria_tests().filter(|test| self.is_open(ir.choices(test.holds)));
         let open: indexmap::IndexSet<_> = open.map(|test| test.text.as_str()).collect();
-        let choices = form.grant.of_rules[index];
+        let choices = ir.grant.of_rules[index];
         let advice = match () {
             () if choices.overlaps(Choices::RESERVATION) && places.reservations > 1 => {
                 "give --reservation only one name"
@@ -36,7 +36,7 @@ impl Evaluator<'_> {
 
     /// If a test was held against a grant: why Slurm would give the job that, and what the user can do about it.
     pub(in crate::judge) fn cause(&mut self, subject: &Subject) -> Option<String> {
-        let grant = self.viewpoint.filter(|_| self.is_open(self.form.choices(subject.value)))?.grant;
+        let grant = self.viewpoint.filter(|_| self.is_open(self.ir.choices(subject.value)))?.grant;
         if subject.field == Some(Field::Reservation) {
             return None;
         }

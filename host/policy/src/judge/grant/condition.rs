@@ -5,7 +5,7 @@ use super::super::evaluator::{Choice, Evaluator};
 use super::super::guest::Outcome;
 use super::Grant;
 use super::interval::connect;
-use crate::form::{Choices, Effect, Id, Requirement, Rule};
+use crate::ir::{Choices, Effect, Id, Requirement, Rule};
 use crate::{Text, Value};
 
 /// A part of a decision that Slurm's choices could turn.
@@ -60,9 +60,9 @@ impl<'e> Evaluator<'e> {
     /// Whether a rule's criteria match under the grant in force.
     pub(super) fn matching(&mut self, rule: &Rule) -> Option<bool> {
         let sets = rule.criteria.iter().map(|set| {
-            let (form, tests) = (self.form, || set.tests.iter().map(|test| test.holds));
+            let (ir, tests) = (self.ir, || set.tests.iter().map(|test| test.holds));
             // The tests that Slurm cannot turn are cheap, and rule most sets out.
-            let is_fixed = |test: &Id| !form.choices(*test).overlaps(Choices::NODES.and(Choices::GUEST));
+            let is_fixed = |test: &Id| !ir.choices(*test).overlaps(Choices::NODES.and(Choices::GUEST));
             connect(
                 tests()
                     .filter(is_fixed)
@@ -78,7 +78,7 @@ impl<'e> Evaluator<'e> {
     fn meeting(&mut self, rule: &Rule, are_bounds: bool, only_open: bool) -> Option<bool> {
         let truths = numbered(rule, are_bounds).map(|(number, required)| {
             let has_held = self.waives(rule, Some(number))
-                || only_open && !self.is_open(self.form.choices(required.test.holds));
+                || only_open && !self.is_open(self.ir.choices(required.test.holds));
             if has_held { Some(true) } else { self.truth(required.test.holds) }
         });
         connect(truths, false)
@@ -87,7 +87,7 @@ impl<'e> Evaluator<'e> {
     /// Whether a condition holds under the grant in force. With `is_final`, the sizes are those of the job as all the
     /// rules left it, which only requirements are held to.
     pub(super) fn keeping(&mut self, condition: &Condition<'e>, is_final: bool) -> Option<bool> {
-        let rule = self.form.rule(condition.rule);
+        let rule = self.ir.rule(condition.rule);
         match condition.kind {
             Kind::Rule { matched: false, is_strict: true, .. } => {
                 if is_final {

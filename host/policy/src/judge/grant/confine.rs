@@ -58,7 +58,7 @@ struct Search<'s, 'e> {
 
 impl<'e> Search<'_, 'e> {
     fn grants(&mut self, size: JobSize) -> Vec<Grant<'e>> {
-        self.judge.eval.effort.spend(40 * self.places.all.len());
+        self.judge.eval.step_budget.spend(40 * self.places.all.len());
         self.places.grants_for(size, |place| {
             self.alone.map_or(!self.barred.contains(&place), |alone| alone == place)
         })

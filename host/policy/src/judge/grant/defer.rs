@@ -3,14 +3,14 @@
 use super::super::rules::Judge;
 use super::{Condition, Kind};
 use crate::Field;
-use crate::form::{Action, Choices, Effect, Stage};
+use crate::ir::{Action, Choices, Effect, Stage};
 
 impl<'e> Judge<'e> {
     /// Puts off a part of the decision about the rule in hand.
     pub(in crate::judge) fn put_off(&mut self, rule: usize, kind: Kind<'e>) {
         let eval = &mut self.eval;
-        eval.effort.spend(Field::STORED);
-        let criteria = eval.form.grant.of_criteria[rule];
+        eval.step_budget.spend(Field::STORED);
+        let criteria = eval.ir.grant.of_criteria[rule];
         let needs_gpus = matches!(kind, Kind::Rule { matched: false, .. })
             && criteria.overlaps(Choices::READS_GPUS)
             && !eval.is_open(criteria.without(Choices::READS_GPUS))
@@ -30,13 +30,13 @@ impl<'e> Judge<'e> {
 
     /// Puts off a rule that has just been tried for the choice in hand, if Slurm can still turn the outcome.
     pub(in crate::judge) fn put_off_rule(&mut self, index: usize, matched: bool) {
-        let form = self.eval.form;
-        if !self.eval.is_open(form.grant.of_rules[index]) {
+        let ir = self.eval.ir;
+        if !self.eval.is_open(ir.grant.of_rules[index]) {
             return;
         }
         let is_this = |last: &mut Condition<'e>| last.rule == index && last.choice == self.eval.choice;
         self.conditions.pop_if(is_this);
-        let rule = &form.rules[index];
+        let rule = &ir.rules[index];
         let only_tells = |action: &Action| matches!(action.effect, Effect::Warn(_) | Effect::Reject(_));
         let is_strict =
             matches!(rule.stage, Stage::Exempt | Stage::Queue) || !rule.actions.iter().all(only_tells);
@@ -66,21 +66,21 @@ impl<'e> Judge<'e> {
     /// Whether a rule can only refuse, and Slurm could yet start the job so that it does not match. All its refusals
     /// then wait until that is known.
     pub(in crate::judge) fn may_be_avoided(&mut self, index: usize) -> bool {
-        let (form, rule) = (self.eval.form, &self.eval.form.rules[index]);
+        let (ir, rule) = (self.eval.ir, &self.eval.ir.rules[index]);
         rule.stage != Stage::Queue
             && !rule.is_trial
             && rule.actions.iter().all(|action| matches!(action.effect, Effect::Reject(_)))
-            && self.eval.is_open(form.grant.of_criteria[index])
+            && self.eval.is_open(ir.grant.of_criteria[index])
     }
 
     /// An action that reads the architecture must come out the same on every node, and an extension must not refuse
     /// the job at another size.
     pub(in crate::judge) fn put_off_action(&mut self, index: usize, action: &'e Action) {
-        let form = self.eval.form;
+        let ir = self.eval.ir;
         match &action.effect {
             Effect::Write { assignments, .. } => {
                 for write in
-                    assignments.iter().filter(|write| form.choices(write.value).overlaps(Choices::KIND))
+                    assignments.iter().filter(|write| ir.choices(write.value).overlaps(Choices::KIND))
                 {
                     if self.eval.holds(write.when) {
                         let value = self.eval.value(write.value);
@@ -88,8 +88,8 @@ impl<'e> Judge<'e> {
                     }
                 }
             }
-            Effect::Guest(call) if !form.rules[index].is_trial => {
-                let reads = form.calls[*call].reads.iter().map(|(read, _)| form.choices(*read));
+            Effect::Guest(call) if !ir.rules[index].is_trial => {
+                let reads = ir.calls[*call].reads.iter().map(|(read, _)| ir.choices(*read));
                 if self.eval.is_open(reads.fold(Choices::default(), Choices::and)) {
                     self.put_off(index, Kind::Allows(&action.effect));
                 }

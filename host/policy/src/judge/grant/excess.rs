@@ -6,7 +6,7 @@ use super::super::update::Breach;
 use super::place::Places;
 use super::{Condition, Grant, Kind};
 use crate::Value;
-use crate::form::{Check, Claim, Comparison, Test};
+use crate::ir::{Check, Claim, Comparison, Test};
 
 impl<'e> Judge<'e> {
     /// Fills in [`Judge::excesses`], by the worst that Slurm can grant.
@@ -17,7 +17,7 @@ impl<'e> Judge<'e> {
         places: &Places<'e>,
     ) {
         for condition in conditions {
-            let rule = self.eval.form.rule(condition.rule);
+            let rule = self.eval.ir.rule(condition.rule);
             let Kind::Waived(number) = condition.kind else { continue };
             let Some(required) = rule.requirement(number) else { continue };
             let mut worst = Some(0);

@@ -7,7 +7,7 @@ use super::place::Places;
 use super::{Condition, Grant, Kind, Viewpoint};
 use crate::Value;
 use crate::allocation::{Gpus, JobSize, Share, Span};
-use crate::form::Choices;
+use crate::ir::Choices;
 use crate::job::set::FieldSet;
 use crate::syntax::names;
 
@@ -27,7 +27,7 @@ impl<'e> Evaluator<'e> {
         self.narrow_to(Share { nodes: share.nodes.within(check.limits), ..share });
         let truth = self.keeping(check.condition, check.is_final);
         *parts += 1;
-        if truth.is_some() || *parts > MOST_PARTS || self.effort.is_spent() {
+        if truth.is_some() || *parts > MOST_PARTS || self.step_budget.is_spent() {
             return (truth != Some(true)).then_some(share);
         }
         let Some(halves) = self.halves(check.condition, share) else { return Some(share) };
@@ -40,7 +40,7 @@ impl<'e> Evaluator<'e> {
             return Some(share.nodes.halves().map(|nodes| Share { nodes, ..share }));
         }
         let grant = &self.viewpoint.as_ref()?.grant;
-        let fit = grant.fit.filter(|_| self.form.grant.of_rules[condition.rule].overlaps(Choices::NODE))?;
+        let fit = grant.fit.filter(|_| self.ir.grant.of_rules[condition.rule].overlaps(Choices::NODE))?;
         match fit.on_a_node(grant.share.nodes.low, true, &share) {
             [tasks, _] if !tasks.is_single() => Some(tasks.halves().map(|tasks| Share { tasks, ..share })),
             [_, gpus] if !gpus.is_single() && matches!(fit.job.gpus, Gpus::PerJob(_)) => {
@@ -89,7 +89,7 @@ impl<'e> Judge<'e> {
         mut stop: impl FnMut(&mut Evaluator<'e>, &Grant<'e>, bool) -> bool,
     ) -> bool {
         let size = self.size_then(condition, places);
-        let reads_reservation = self.eval.form.grant.of_rules[condition.rule].overlaps(Choices::RESERVATION);
+        let reads_reservation = self.eval.ir.grant.of_rules[condition.rule].overlaps(Choices::RESERVATION);
         let reservations = if reads_reservation { places.reservations } else { 1 };
         self.eval.return_to(condition, None);
         for grant in grants.iter().filter(|grant| bears_on(condition, grant, &places.job)) {
@@ -167,9 +167,9 @@ impl<'e> Judge<'e> {
         'e: 'c,
     {
         let is_contrary = conditions.any(|condition| {
-            let (form, Kind::Rule { matched, .. }) = (self.eval.form, condition.kind) else { return false };
-            let (rule, mut has_views) = (form.rule(condition.rule), false);
-            form.grant.of_criteria[condition.rule].overlaps(Choices::NODES.and(Choices::TIME))
+            let (ir, Kind::Rule { matched, .. }) = (self.eval.ir, condition.kind) else { return false };
+            let (rule, mut has_views) = (ir.rule(condition.rule), false);
+            ir.grant.of_criteria[condition.rule].overlaps(Choices::NODES.and(Choices::TIME))
                 && !self.any_view(condition, &places.grants, places, |eval, _, is_final| {
                     has_views = true;
                     !is_final && eval.matching(rule) != Some(!matched)
@@ -192,7 +192,7 @@ fn bears_on(condition: &Condition<'_>, grant: &Grant<'_>, last: &Draft<'_>) -> b
             .zip(name.and_then(Value::as_text))
             .is_some_and(|(list, name)| names::split(list).any(|own| own == name))
     };
-    crate::form::CHOICES.into_iter().zip(condition.choice.into_iter().zip(grant.choice)).all(
+    crate::ir::CHOICES.into_iter().zip(condition.choice.into_iter().zip(grant.choice)).all(
         |(field, (then, now))| {
             is_equal(then, now) || !lists(&condition.job, field, now) || !lists(last, field, then)
         },

@@ -5,7 +5,7 @@ use super::super::evaluator::Evaluator;
 use super::Viewpoint;
 use crate::Value;
 use crate::allocation::Span;
-use crate::form::{Arithmetic, Binary, Choices, Comparison, Expr, Granted, Id, Size, Unary};
+use crate::ir::{Arithmetic, Binary, Choices, Comparison, Expr, Granted, Id, Size, Unary};
 
 /// What is known of an expression's value under all the allocations of a grant.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,21 +72,20 @@ impl<'e> Evaluator<'e> {
     fn known(&mut self, id: Id) -> Known<'e> {
         let is_one_size =
             |view: &Viewpoint<'_>| view.grant.fit.is_none() && view.grant.share.nodes.is_single();
-        if !self.form.choices(id).overlaps(Choices::COUNT) || self.viewpoint.as_ref().is_none_or(is_one_size)
-        {
+        if !self.ir.choices(id).overlaps(Choices::COUNT) || self.viewpoint.as_ref().is_none_or(is_one_size) {
             return Known::of(self.value(id));
         }
-        if self.effort.count_step().is_none() {
+        if self.step_budget.count_step().is_none() {
             return Known::Is(None);
         }
-        match self.form.expression(id) {
+        match self.ir.expression(id) {
             Expr::Granted(Granted::Size(size, measure), _) => match self.size(*size, *measure) {
                 Some(span) => span.map_or(Known::Is(None), Known::Number),
                 None if *size == Size::Nodes => Known::Nothing,
                 // The policy's formulas only rise, or only fall, with the nodes.
                 None => self.at_both_ends(id),
             },
-            Expr::Shared(_, inner) | Expr::Assumed(_, inner) => self.known(*inner),
+            Expr::Memoized(_, inner) | Expr::Assumed(_, inner) => self.known(*inner),
             Expr::All(tests) => Known::from_truth(connect(tests.iter().map(|test| self.truth(*test)), false)),
             Expr::Any(tests) => Known::from_truth(connect(tests.iter().map(|test| self.truth(*test)), true)),
             Expr::Unary(Unary::Not, test) => Known::from_truth(self.truth(*test).map(|holds| !holds)),
@@ -118,7 +117,7 @@ impl<'e> Evaluator<'e> {
                         calculate(a, operator, b)
                     }
                     (Known::Is(a), Known::Is(b), _) => {
-                        Known::of(operation.apply(a, b).map(|value| self.effort.keep(value)))
+                        Known::of(operation.apply(a, b).map(|value| self.step_budget.keep(value)))
                     }
                     _ => Known::Nothing,
                 }

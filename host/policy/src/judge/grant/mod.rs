@@ -170,7 +170,7 @@ impl<'e> Judge<'e> {
 
     /// Refuses the job as it stands if Slurm can start it so that it breaks an invariant.
     pub(super) fn test_invariant(&mut self, invariant: usize) -> Result<(), Refused> {
-        let index = self.eval.form.rules.len() + invariant;
+        let index = self.eval.ir.rules.len() + invariant;
         for choice in self.choices()? {
             self.eval.choose(choice);
             self.put_off(index, Kind::Rule { matched: false, is_strict: false, passed: 0 });

@@ -1,7 +1,7 @@
 //! Tells which of Slurm's choices a job's own options leave open.
 
 use super::super::evaluator::Evaluator;
-use crate::form::Choices;
+use crate::ir::Choices;
 use crate::job::set::FieldSet;
 use crate::{Field, Value};
 
@@ -28,7 +28,7 @@ impl Evaluator<'_> {
     /// A component of a heterogeneous job is left out, since its nodes must be added up.
     fn has_one_node_count(&self) -> bool {
         let (job, nodes) = (&self.job, self.job.get(Field::Nodes));
-        !self.form.grant.recounts
+        !self.ir.grant.recounts
             && nodes.and_then(Value::as_number).is_some_and(|nodes| nodes > 0)
             && nodes == job.get(Field::NodesUpTo)
             && !job
@@ -40,7 +40,7 @@ impl Evaluator<'_> {
     /// `knl*4` asks it of only some of the job's nodes.
     pub(super) fn names_its_arch(&mut self) -> bool {
         self.job.text(Field::Features).is_some_and(|features| !features.contains('*'))
-            && self.value(self.form.grant.named_arch[0]).is_some()
+            && self.value(self.ir.grant.named_arch[0]).is_some()
     }
 
     pub(super) fn asks_for_gpus(&self) -> bool {
@@ -53,7 +53,7 @@ impl Evaluator<'_> {
         let Some(choice) = self.only_choice() else { return true };
         self.choose(choice);
         let facts =
-            self.text(self.form.grant.partition).and_then(|name| self.input.cluster.partitions.get(name));
+            self.text(self.ir.grant.partition).and_then(|name| self.input.cluster.partitions.get(name));
         match facts.filter(|facts| !facts.nodes.is_empty()) {
             Some(facts) => {
                 facts.nodes.iter().filter_map(|kind| kind.gres.as_ref()).any(|list| list.contains("gpu"))

@@ -33,7 +33,7 @@ impl<'e> Judge<'e> {
             };
             let (conditions, mut job) =
                 (Vec::from_iter(conditions.iter().filter(is_kept).cloned()), places.job);
-            job.put(Field::Partition, Some(self.eval.effort.keep_new(kept.join(",").into())));
+            job.put(Field::Partition, Some(self.eval.step_budget.keep_new(kept.join(",").into())));
             self.eval.look_at(&job, None);
             let places = self.places().ok()?;
             let confinement = self.confine(&conditions, &places)?;

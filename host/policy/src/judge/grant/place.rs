@@ -9,7 +9,7 @@ use super::Grant;
 use crate::allocation::{Fit, JobSize, Node, Share, Span, Wanted, node_counts};
 use crate::cluster::hardware::OverSubscribe;
 use crate::syntax::{features, hosts, names, resources};
-use crate::{Field, Release, Text, UNLIMITED, Value};
+use crate::{Field, Text, UNLIMITED, Value};
 
 /// The most reservations that a job may list.
 const MOST_RESERVATIONS: usize = 64;
@@ -72,7 +72,7 @@ impl<'e> Evaluator<'e> {
         let hosts =
             [wanted.required, wanted.excluded].into_iter().flatten().map(|list| 12 * hosts::parts(list));
         if self
-            .effort
+            .step_budget
             .spend(facts.nodes.len().saturating_mul(STEPS_PER_KIND + lists.chain(hosts).sum::<usize>()))
             .is_none()
         {
@@ -86,7 +86,7 @@ impl<'e> Evaluator<'e> {
             Some(list) => {
                 let named = hosts::count(list).map_or(0, |count| count.try_into().unwrap_or(UNLIMITED));
                 let asked = job.get(Field::Nodes).and_then(Value::as_number);
-                if asked.is_some_and(|asked| asked < named) && self.input.release >= Release::new(23, 2) {
+                if asked.is_some_and(|asked| asked < named) && self.input.release.chooses_from_hosts() {
                     // With more hosts than nodes, it is a list to choose from.
                     nodes.retain(|node| node.named > 0 || node.kind.names.is_none());
                     nodes
@@ -106,7 +106,7 @@ impl<'e> Evaluator<'e> {
     fn may_keep_whole_nodes(&self) -> bool {
         let listed = self.job.text(Field::Partition).into_iter().flat_map(|list| names::split(list));
         let mut facts = listed.filter_map(|name| self.input.cluster.partitions.get(name));
-        self.input.release < Release::new(24, 5)
+        !self.input.release.forgets_whole_nodes()
             && facts.any(|facts| facts.over_subscribe == OverSubscribe::Exclusive)
     }
 
@@ -168,13 +168,13 @@ impl<'e> Judge<'e> {
                 break;
             }
         }
-        self.check_effort().map(|()| places)
+        self.check_step_budget().map(|()| places)
     }
 
     fn add_places(&mut self, places: &mut Places<'e>, prefers: bool, is_forced: bool, is_whole: bool) {
         let (eval, group) = (&mut self.eval, places.all.len());
-        let (form, cluster) = (&eval.form.grant, &*eval.input.cluster);
-        let partition = eval.text(form.partition);
+        let (ir, cluster) = (&eval.ir.grant, &*eval.input.cluster);
+        let partition = eval.text(ir.partition);
         let is_default = places.job.get(Field::TimeLimit).is_none();
         let blank = Grant {
             place: group,
@@ -185,10 +185,10 @@ impl<'e> Judge<'e> {
             even: None,
             prefers,
             arch: None,
-            named_arch: eval.value(form.named_arch[usize::from(prefers)]),
+            named_arch: eval.value(ir.named_arch[usize::from(prefers)]),
             gpu_type: None,
             reservation: 0,
-            default_time: if is_default { eval.value(form.time_limit) } else { None },
+            default_time: if is_default { eval.value(ir.time_limit) } else { None },
         };
         let (mut nodes, needs) = eval.nodes_in(partition, prefers);
         if is_whole && nodes.iter().all(|node| node.is_whole) {
@@ -216,7 +216,7 @@ impl<'e> Judge<'e> {
         if let Some(facts) = facts.filter(|_| nodes.is_empty()) {
             nodes.extend(facts.nodes.iter().map(|kind| Node::new(kind, facts, cluster.select.as_ref())));
         }
-        let [_, low, high] = form.nodes.map(|end| eval.value(end).and_then(Value::as_number).unwrap_or(1));
+        let [_, low, high] = ir.nodes.map(|end| eval.value(end).and_then(Value::as_number).unwrap_or(1));
         let estimate = Span { low, high };
         let nodes = nodes.into_iter().filter(|_| is_forced).map(Some);
         for node in nodes.chain((!is_forced || facts.is_none()).then_some(None)) {
@@ -230,13 +230,13 @@ impl<'e> Judge<'e> {
 
     /// Fills in what a grant has from its kind of node.
     fn on_node(&mut self, mut grant: Grant<'e>, node: &Node<'e>) -> Grant<'e> {
-        let (form, eval) = (self.eval.form, &mut self.eval);
-        let mut own = form.architectures.iter().filter(|name| node.has(name));
+        let (ir, eval) = (self.eval.ir, &mut self.eval);
+        let mut own = ir.architectures.iter().filter(|name| node.has(name));
         grant.arch = match (grant.named_arch.and_then(Value::as_text), own.next(), own.next()) {
             (Some(named), ..) if node.has(named) || !grant.prefers && eval.names_its_arch() => {
                 grant.named_arch
             }
-            (_, Some(only), None) => Some(eval.effort.keep(only.clone().into())),
+            (_, Some(only), None) => Some(eval.step_budget.keep(only.clone().into())),
             _ => None,
         };
         if node.gpus > 0 {
@@ -254,7 +254,7 @@ impl<'e> Judge<'e> {
             };
             let types = resources::models(node.kind.gres.as_deref().unwrap_or_default(), "gpu");
             grant.gpu_type = ((is_open || fit.whole.is_some()) && !types.is_empty())
-                .then(|| eval.effort.keep_new(types.into()));
+                .then(|| eval.step_budget.keep_new(types.into()));
         }
         grant
     }

@@ -6,14 +6,14 @@ use super::condition::numbered;
 use super::failure::{Failure, least_of};
 use super::place::Places;
 use super::{Condition, Grant, Kind, Verdict};
-use crate::form::{Choices, Effect, Requirement, Rule};
+use crate::ir::{Choices, Effect, Requirement, Rule};
 use crate::job::set::FieldSet;
 use crate::{Field, Text, Value, codes};
 
 impl<'e> Judge<'e> {
     /// Whether rules have changed a field that bears on the job's size.
     pub(super) fn is_resized(&self) -> bool {
-        let is_left_over = self.eval.form.grant.all.overlaps(Choices::NODES)
+        let is_left_over = self.eval.ir.grant.all.overlaps(Choices::NODES)
             && self.eval.recalled.held.get(Field::NodesUpTo).is_some()
             && self.eval.job.get(Field::NodesUpTo).is_none();
         let counts = |field: Field| {
@@ -31,7 +31,7 @@ impl<'e> Judge<'e> {
         if places.all.iter().any(|place| place.estimate.is_none()) {
             return None;
         }
-        let (form, mut rewritten) = (self.eval.form, self.rewritten().intersection(FieldSet::SIZES));
+        let (ir, mut rewritten) = (self.eval.ir, self.rewritten().intersection(FieldSet::SIZES));
         let (field, eval) =
             (rewritten.clone().find(|field| field.kind().is_number()).or(rewritten.next())?, &mut self.eval);
         let asked = eval.size_of(&eval.asked);
@@ -40,7 +40,7 @@ impl<'e> Judge<'e> {
                 eval.fits_in(place.grant.partition, asked, false).iter().any(|(_, nodes)| nodes.is_some())
             }
             None => {
-                let needed = eval.value(form.grant.needed_nodes).and_then(Value::as_number).unwrap_or(1);
+                let needed = eval.value(ir.grant.needed_nodes).and_then(Value::as_number).unwrap_or(1);
                 places.size.nodes.high < needed
                     && needed <= asked.nodes.high
                     && asked.tasks == places.size.tasks
@@ -48,7 +48,7 @@ impl<'e> Judge<'e> {
         });
         let value = places.job.get(field).map(|value| field.kind().show_with_unit(value));
         let (label, row) = (self.author(field).filter(|_| would_have_fitted)?, field.row());
-        let rule = form.rules.iter().find(|rule| rule.label == *label)?;
+        let rule = ir.rules.iter().find(|rule| rule.label == *label)?;
         let written = value.map_or_else(
             || format!("takes away the job's {}", row.noun),
             |value| format!("sets the job's {} to {value}", row.noun),
@@ -94,7 +94,7 @@ impl<'e> Judge<'e> {
         failure: &Failure<'e>,
         places: &Places<'e>,
     ) -> (bool, Refused) {
-        let rule = self.eval.form.rule(condition.rule);
+        let rule = self.eval.ir.rule(condition.rule);
         self.eval.return_to(condition, Some(failure.seen));
         let is_misjudged = match condition.kind {
             Kind::Rule { matched, is_strict: true, .. } => self.eval.matching(rule) != Some(matched),
@@ -120,7 +120,7 @@ impl<'e> Judge<'e> {
 
     /// Whether a rule's requirement fails even at the size by which the rules were run.
     pub(super) fn fails_as_asked(&mut self, condition: &Condition<'e>) -> bool {
-        let rule = self.eval.form.rule(condition.rule);
+        let rule = self.eval.ir.rule(condition.rule);
         self.eval.return_to(condition, None);
         self.eval.matching(rule) == Some(true)
             && (self.eval.rejects(rule) || numbered(rule, false).any(|required| self.fails(rule, required)))
@@ -134,12 +134,12 @@ impl<'e> Judge<'e> {
     /// How a job breaks an invariant.
     pub(super) fn breach(&mut self, condition: &Condition<'e>, failure: &Failure<'e>) -> Refused {
         let (_, message, code) = self.words(condition, failure);
-        Refused::by(self.eval.form.rule(condition.rule), message, code)
+        Refused::by(self.eval.ir.rule(condition.rule), message, code)
     }
 
     /// The refusal for a requirement that was put off, if it fails even at the size by which the rules were run.
     pub(super) fn broken_as_judged(&mut self, condition: &Condition<'e>) -> Option<Refused> {
-        let rule = self.eval.form.rule(condition.rule);
+        let rule = self.eval.ir.rule(condition.rule);
         let Kind::Rule { matched: true, passed, .. } = condition.kind else { return None };
         self.eval.return_to(condition, None);
         let fails = numbered(rule, false).take(passed).any(|required| self.fails(rule, required));
@@ -158,13 +158,12 @@ impl<'e> Judge<'e> {
         message: String,
         code: &'static str,
     ) -> Refused {
-        let (index, rule) = (condition.rule, self.eval.form.rule(condition.rule));
+        let (index, rule) = (condition.rule, self.eval.ir.rule(condition.rule));
         self.acted.truncate(condition.acted);
         if self.acted.last() != Some(&index) {
             self.acted.push(index);
         }
-        self.queue =
-            if rule.stage == crate::form::Stage::Queue { Some(&rule.label) } else { condition.queue };
+        self.queue = if rule.stage == crate::ir::Stage::Queue { Some(&rule.label) } else { condition.queue };
         if let Some(trace) = &mut self.eval.trace {
             trace.truncate(condition.events);
             let failed = requirement.filter(|number| *number < rule.requirements.len());
@@ -178,7 +177,7 @@ impl<'e> Judge<'e> {
 
     /// The words for what fails under the grant in force, with the number of the requirement if it is one.
     fn objection_to(&mut self, condition: &Condition<'e>) -> (Option<usize>, String, &'static str) {
-        let rule = self.eval.form.rule(condition.rule);
+        let rule = self.eval.ir.rule(condition.rule);
         let is_bounds = matches!(condition.kind, Kind::Bounds);
         let effects = match condition.kind {
             Kind::Allows(effect) => vec![effect],
@@ -217,14 +216,14 @@ impl<'e> Judge<'e> {
 
     /// A rule on trial confines no job. It warns of one that it could not have confined.
     pub(super) fn warn_of_trials(&mut self, conditions: &[Condition<'e>], places: &Places<'e>) {
-        let form = self.eval.form;
-        for condition in conditions.iter().filter(|condition| form.rules[condition.rule].is_trial) {
+        let ir = self.eval.ir;
+        for condition in conditions.iter().filter(|condition| ir.rules[condition.rule].is_trial) {
             let Kind::Rule { matched, .. } = condition.kind else { continue };
             let trial = [Condition { kind: Kind::Trial { matched }, captures: Vec::new(), ..*condition }];
             if self.confine(&trial, places).is_none()
                 && let Some(failure) = self.first_failure(&trial, &places.grants, places)
             {
-                let rule = form.rule(condition.rule);
+                let rule = ir.rule(condition.rule);
                 let (number, message, code) = self.words(&trial[0], &failure);
                 if let Some((trace, requirement)) = self.eval.trace.as_mut().zip(number) {
                     trace.fail(condition.rule, requirement);
@@ -237,9 +236,9 @@ impl<'e> Judge<'e> {
     /// Tells the trace of each partition for which a size could only be estimated.
     pub(super) fn note_unknown_nodes(&mut self, conditions: &[Condition<'e>], places: &Places<'e>) {
         let Some(trace) = &mut self.eval.trace else { return };
-        let (form, cluster) = (self.eval.form, &self.eval.input.cluster);
+        let (ir, cluster) = (self.eval.ir, &self.eval.input.cluster);
         let reads_kinds =
-            conditions.iter().any(|condition| form.grant.of_rules[condition.rule].overlaps(Choices::KIND));
+            conditions.iter().any(|condition| ir.grant.of_rules[condition.rule].overlaps(Choices::KIND));
         let is_unknown = |name: Option<&Text>| {
             name.and_then(|name| cluster.partitions.get(name)).is_none_or(|facts| facts.nodes.is_empty())
         };

@@ -6,7 +6,7 @@ use super::confine::Confinement;
 use super::place::Places;
 use super::{Condition, Kind};
 use crate::allocation::{JobSize, Span};
-use crate::form::{Choices, Measure, Size};
+use crate::ir::{Choices, Measure, Size};
 use crate::{Field, Value};
 
 impl<'e> Judge<'e> {
@@ -22,9 +22,9 @@ impl<'e> Judge<'e> {
         conditions: &[Condition<'e>],
         places: &Places<'e>,
     ) -> Confinement<'e> {
-        let form = self.eval.form;
+        let ir = self.eval.ir;
         let bounds_a_total =
-            |rule: &usize| form.grant.of_rules[*rule].overlaps(Choices::TOTAL) && !form.rules[*rule].is_trial;
+            |rule: &usize| ir.grant.of_rules[*rule].overlaps(Choices::TOTAL) && !ir.rules[*rule].is_trial;
         let acted =
             conditions.iter().filter(|condition| matches!(condition.kind, Kind::Rule { matched: true, .. }));
         let rule =
@@ -64,9 +64,9 @@ impl<'e> Judge<'e> {
         if !self.is_a_component() {
             return;
         }
-        let (form, mut own) = (self.eval.form, crate::Totals::new());
+        let (ir, mut own) = (self.eval.ir, crate::Totals::new());
         for condition in conditions.iter().filter(|condition| matches!(condition.kind, Kind::Rule { .. })) {
-            let rule = form.rule(condition.rule);
+            let rule = ir.rule(condition.rule);
             for grant in &confinement.grants {
                 self.eval.return_to(condition, Some(*grant));
                 if rule.requirements.is_empty() || self.eval.matching(rule) == Some(false) {
@@ -75,7 +75,7 @@ impl<'e> Judge<'e> {
                 self.eval.look_at(job, Some(*grant));
                 self.eval.go_to_end(true);
                 let most = own.entry(rule.label.clone()).or_default();
-                for ((size, total), most) in Size::TOTALS.into_iter().zip(form.grant.totals).zip(most) {
+                for ((size, total), most) in Size::TOTALS.into_iter().zip(ir.grant.totals).zip(most) {
                     let known = self.eval.size(size, Measure::Bound).flatten().map(|span| span.high);
                     *most = known
                         .or_else(|| self.eval.value(total).and_then(Value::as_number))

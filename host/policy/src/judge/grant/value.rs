@@ -5,9 +5,9 @@ use std::fmt;
 use super::super::draft::{Draft, flag, is_equal};
 use super::super::evaluator::{Choice, Evaluator};
 use crate::allocation::{Fit, JobSize, Share, Span};
-use crate::form::{Granted, Id, Measure, Size};
+use crate::ir::{Granted, Id, Measure, Size};
 use crate::syntax::names;
-use crate::{Field, Release, Text, Value};
+use crate::{Field, Text, Value};
 
 /// Some of the allocations that Slurm can choose: those on one kind of node, with a range of nodes.
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl<'e> Evaluator<'e> {
             Field::UseMinNodes | Field::TasksPerNode => job.get(field).or(self.recalled.held.get(field)),
             _ => job.get(field),
         });
-        if self.input.release >= Release::new(23, 2) { size } else { size.before_23_02() }
+        if self.input.release.fits_resources_to_tasks() { size } else { size.as_old_slurm_takes_it() }
     }
 
     /// The grant in force: the one being checked, or in a later run of the rules, the one that they are run for.
@@ -102,15 +102,15 @@ impl<'e> Evaluator<'e> {
             (Granted::Reservation, grant) => {
                 let (place, list) = (grant.map_or(0, |grant| grant.reservation), self.value(estimate)?);
                 let Some(names) = list.as_text().filter(|list| list.contains(',')) else { return Some(list) };
-                self.effort.parse(names)?;
+                self.step_budget.parse(names)?;
                 let name = names::split(names).nth(place).or(names::split(names).next())?;
-                Some(self.effort.keep(name.into()))
+                Some(self.step_budget.keep(name.into()))
             }
             (_, None) => self.value(estimate),
             (Granted::Size(size, measure), Some(_)) => {
                 let Some(span) = self.size(size, measure) else { return self.value(estimate) };
                 let is_high = self.viewpoint.as_ref().is_some_and(|view| view.is_high);
-                span.map(|span| self.effort.keep(if is_high { span.high } else { span.low }.into()))
+                span.map(|span| self.step_budget.keep(if is_high { span.high } else { span.low }.into()))
             }
             (Granted::Prefers, Some(grant)) => Some(flag(grant.prefers)),
             (Granted::DefaultTime, Some(grant)) => grant.default_time.or_else(|| self.value(estimate)),
@@ -138,7 +138,7 @@ impl<'e> Evaluator<'e> {
             return Some(fit.size(size, measure, &grant.share));
         }
         let nodes = Some(grant.share.nodes).filter(|_| size == Size::Nodes)?;
-        let [fewest, _, most] = self.form.grant.nodes;
+        let [fewest, _, most] = self.ir.grant.nodes;
         let [low, high] = [fewest, most].map(|end| self.value(end).and_then(Value::as_number));
         Some(Some(nodes.within(Span { low: low?, high: high? })))
     }
@@ -146,14 +146,14 @@ impl<'e> Evaluator<'e> {
     /// The estimate, unless the job as it stands cannot get so little.
     fn least(&mut self, size: Size, estimate: Id) -> Option<&'e Value> {
         let value = self.value(estimate);
-        let partition = self.text(self.form.grant.partition);
+        let partition = self.text(self.ir.grant.partition);
         let sizes =
             self.fits_in(partition, self.size_of(&self.job), false).into_iter().filter_map(|(fit, nodes)| {
                 Some(fit.size(size, Measure::Least, &Share::of(Span::of(nodes?.low)))?.low)
             });
         match sizes.min() {
             Some(least) if value.and_then(Value::as_number).is_none_or(|estimate| estimate < least) => {
-                Some(self.effort.keep(least.into()))
+                Some(self.step_budget.keep(least.into()))
             }
             _ => value,
         }
@@ -161,6 +161,6 @@ impl<'e> Evaluator<'e> {
 
     pub(in crate::judge) fn earlier(&mut self, rule: &Text, size: Size) -> Option<&'e Value> {
         let place = Size::TOTALS.iter().position(|total| *total == size)?;
-        Some(self.effort.keep(self.input.earlier.get(rule)?[place].into()))
+        Some(self.step_budget.keep(self.input.earlier.get(rule)?[place].into()))
     }
 }

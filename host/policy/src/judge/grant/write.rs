@@ -5,7 +5,7 @@ use super::super::rules::{Judge, Refused};
 use super::confine::Confinement;
 use super::place::{Place, Places};
 use crate::allocation::{Gpus, Span};
-use crate::form::{Choices, Id};
+use crate::ir::{Choices, Id};
 use crate::syntax::{features, resources};
 use crate::{Field, Text, UNLIMITED, Value};
 
@@ -26,21 +26,21 @@ impl<'e> Judge<'e> {
         self.bar_places(confinement, places, &mut writes);
         // A range that an earlier call wrote is replaced in the name of the first rule that reads a size.
         let is_sized = |choices: &Choices| choices.overlaps(Choices::NODES);
-        let index = confinement.rule.or_else(|| {
-            self.eval.form.grant.of_rules.iter().position(is_sized).or(self.acted.last().copied())
-        });
-        let index = index.filter(|index| !writes.is_empty() && *index < self.eval.form.rules.len());
+        let index = confinement
+            .rule
+            .or_else(|| self.eval.ir.grant.of_rules.iter().position(is_sized).or(self.acted.last().copied()));
+        let index = index.filter(|index| !writes.is_empty() && *index < self.eval.ir.rules.len());
         let Some(index) = index else { return Ok(()) };
-        let rule = &self.eval.form.rules[index];
+        let rule = &self.eval.ir.rules[index];
         // No update is judged by a rule for submissions, so its bounds count as asked.
-        let is_lasting =
-            confinement.rule.is_some() && rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE);
+        let is_persistent =
+            confinement.rule.is_some() && rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE);
         self.eval.is_quiet = false;
         self.eval.note(|| Event::Confined { rule: index });
         for (field, value) in writes {
-            let value = value.map(|value| self.eval.effort.keep_new(value));
+            let value = value.map(|value| self.eval.step_budget.keep_new(value));
             self.confined.push(field);
-            self.put(rule, field, value, is_lasting)?;
+            self.put(rule, field, value, is_persistent)?;
         }
         Ok(())
     }
@@ -103,8 +103,7 @@ impl<'e> Judge<'e> {
                 && confinement.grants.iter().all(|grant| grant.fit.is_some_and(|fit| fit.node.has(name)))
         };
         let text = |field| places.job.text(field).map_or("", Text::as_str);
-        if let Some(arch) =
-            self.eval.form.architectures.iter().find(tells_apart).filter(|_| !keeps_preference)
+        if let Some(arch) = self.eval.ir.architectures.iter().find(tells_apart).filter(|_| !keeps_preference)
         {
             return writes.push((Field::Features, Some(features::add(text(Field::Features), arch).into())));
         }

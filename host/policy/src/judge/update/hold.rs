@@ -4,7 +4,7 @@ use super::super::Event;
 use super::super::draft::flag;
 use super::super::rules::{Judge, Refused};
 use super::past::Past;
-use crate::form::Rule;
+use crate::ir::Rule;
 use crate::{Field, Record, Text, Value, Write, codes};
 
 /// How a job stands to the policy's holds after an update.
@@ -18,23 +18,30 @@ pub(super) enum Hold {
 }
 
 impl<'e> Judge<'e> {
+    /// Remembers the rule whose write holds the job, even if the user had held it already.
+    pub(in crate::judge) fn track_holder(&mut self, rule: &'e Rule, field: Field, value: Option<&Value>) {
+        if field == Field::Hold {
+            self.holder = value.map(|_| rule);
+        }
+    }
+
     pub(super) fn releases(&self) -> bool {
         self.eval.input.request.get(Field::Hold) == Some(&Value::Flag(false))
     }
 
     /// Refuses a release, other than an operator's, while the reason for the hold stands.
     pub(super) fn check_release(&mut self, record: &Record) -> Result<(), Refused> {
-        let (form, recalled) = (self.eval.form, self.eval.recalled);
+        let (ir, recalled) = (self.eval.ir, self.eval.recalled);
         let is_free = self.eval.input.actor_is_admin || recalled.is_approved || !is_held(record);
-        if !form.update.holds || !self.releases() || is_free {
+        if !ir.update.holds || !self.releases() || is_free {
             return Ok(());
         }
         let past = self.eval.history().judge(&recalled.asked, &[])?;
-        let named = |label: Option<&Text>| form.rules.iter().find(|rule| Some(&rule.label) == label);
+        let named = |label: Option<&Text>| ir.rules.iter().find(|rule| Some(&rule.label) == label);
         // A rule that went by the call which brought the hold cannot be asked again.
         let lasts = |rule: &&Rule| {
-            form.written_in(rule).any(|field| field == Field::Hold)
-                && (!past.is_complete || form.reads_of(rule.criteria_tests().map(|test| test.holds)).call)
+            ir.written_in(rule).any(|field| field == Field::Hold)
+                && (!past.is_complete || ir.reads_of(rule.criteria_tests().map(|test| test.holds)).call)
         };
         let holder = named(past.holder.as_ref()).or(named(recalled.held_by.as_ref()).filter(lasts));
         holder.map_or(Ok(()), |rule| Err(self.keep_held(rule, &past.advice)))
@@ -60,14 +67,14 @@ impl<'e> Judge<'e> {
         past: Option<&Past>,
         writes: &mut Vec<Write>,
     ) -> Result<Hold, Refused> {
-        let (form, releases) = (self.eval.form, self.releases());
+        let (ir, releases) = (self.eval.ir, self.releases());
         if releases && self.eval.input.actor_is_admin {
             return Ok(Hold::Approved);
         }
         let Some(rule) = self.holder.filter(|_| !record.started) else {
             return Ok(if releases { Hold::Released } else { Hold::AsBefore });
         };
-        let causes = form.reads_of(rule.criteria_tests().map(|test| test.holds)).fields;
+        let causes = ir.reads_of(rule.criteria_tests().map(|test| test.holds)).fields;
         let is_no_worse =
             |past: &Past| past.holder.as_ref() == Some(&rule.label) && self.only_shrinks(causes, past);
         if (self.eval.recalled.is_approved || !is_held(record)) && past.is_some_and(is_no_worse) {
@@ -91,7 +98,7 @@ impl<'e> Judge<'e> {
     pub(super) fn hold_of_unjudged(&self, record: &Record) -> Hold {
         let holds = self.eval.request.get(Field::Hold).is_some() && !is_held(record);
         match () {
-            () if !self.eval.form.update.holds => Hold::AsBefore,
+            () if !self.eval.ir.update.holds => Hold::AsBefore,
             () if holds || self.releases() && self.eval.input.actor_is_admin => Hold::Approved,
             () if self.releases() => Hold::Released,
             () => Hold::AsBefore,

@@ -17,19 +17,20 @@ use super::draft::{Draft, flag};
 use super::evaluator::Evaluator;
 use super::rules::{Judge, Refused};
 use super::{Event, Trace};
-use crate::form::{Id, Overlay};
+use crate::ir::{Id, Overlay};
 use crate::job::set::FieldSet;
 use crate::{Decision, Field, Job, Record};
 
 impl<'e> Judge<'e> {
     /// Leaves the accepted job as the job that stands, and its writes and note in the decision.
     pub(super) fn update(&mut self, record: &'e Record, decision: &mut Decision) -> Result<(), Refused> {
-        let (form, recalled, shortcuts) = (&self.eval.form.update, self.eval.recalled, self.eval.shortcuts);
-        let asked =
-            self.job_of(form.merged.iter().copied(), shortcuts.map(|known| (&recalled.asked, &known.merged)));
+        let (ir, recalled, optimizations) =
+            (&self.eval.ir.update, self.eval.recalled, self.eval.optimizations);
+        let asked = self
+            .job_of(ir.merged.iter().copied(), optimizations.map(|known| (&recalled.asked, &known.merged)));
         self.eval.start(&asked);
         let only_holds = self.eval.input.request.fields() == FieldSet::of(Field::Hold) && !self.releases();
-        let is_judged = self.eval.holds(form.is_judged) || recalled.is_half_applied && !only_holds;
+        let is_judged = self.eval.holds(ir.is_judged) || recalled.is_half_applied && !only_holds;
         if !is_judged {
             self.eval.note(|| Event::Untouched);
             self.queue = recalled.queue.as_ref();
@@ -46,14 +47,14 @@ impl<'e> Judge<'e> {
         let past = self.judge_tolerantly(&asked)?;
         self.check_denials()?;
 
-        let results = form.settled.iter().map(|settled| (settled.field, settled.result));
-        let mut job = self.job_of(results, shortcuts.map(|known| (&recalled.held, &known.settled)));
+        let results = ir.settled.iter().map(|settled| (settled.field, settled.result));
+        let mut job = self.job_of(results, optimizations.map(|known| (&recalled.held, &known.settled)));
         if self.brings_whole_nodes() {
             job.put(Field::Exclusive, Some(flag(true)));
         }
-        for settled in &form.settled {
+        for settled in &ir.settled {
             if self.eval.holds(settled.alters) {
-                let value = self.eval.value(settled.carried);
+                let value = self.eval.value(settled.value_to_send);
                 decision.writes.push(self.write(settled.field, value));
             }
         }
@@ -72,7 +73,7 @@ impl<'e> Judge<'e> {
         self.start_again(asked, trace.clone());
         self.judge()?;
         let mut with_kept = *asked;
-        for (field, kept) in &self.eval.form.update.kept {
+        for (field, kept) in &self.eval.ir.update.kept {
             with_kept.put(*field, self.eval.value(*kept).or(asked.get(*field)));
         }
         if self.brings_whole_nodes() {
@@ -86,12 +87,8 @@ impl<'e> Judge<'e> {
     }
 
     fn brings_whole_nodes(&self) -> bool {
-        let Evaluator { form, input, job, .. } = &self.eval;
-        recall::brings_whole_nodes(
-            form,
-            input,
-            job.text(Field::Partition).or(job.text(Field::FilledPartition)),
-        )
+        let Evaluator { ir, input, job, .. } = &self.eval;
+        recall::brings_whole_nodes(ir, input, job.text(Field::Partition).or(job.text(Field::FilledPartition)))
     }
 
     fn start_again(&mut self, asked: &Draft<'e>, trace: Option<Trace>) {
@@ -121,12 +118,12 @@ impl<'e> Judge<'e> {
 
     /// The job if the update is accepted as it is.
     fn left_to_slurm(&mut self) -> Draft<'e> {
-        let Evaluator { form, recalled, shortcuts, .. } = self.eval;
-        self.job_of(form.update.left.iter().copied(), shortcuts.map(|known| (&recalled.held, &known.left)))
+        let Evaluator { ir, recalled, optimizations, .. } = self.eval;
+        self.job_of(ir.update.left.iter().copied(), optimizations.map(|known| (&recalled.held, &known.left)))
     }
 
     fn check_denials(&mut self) -> Result<(), Refused> {
-        let Some(denial) = self.eval.form.update.denials.iter().find(|denial| self.eval.holds(denial.when))
+        let Some(denial) = self.eval.ir.update.denials.iter().find(|denial| self.eval.holds(denial.when))
         else {
             return Ok(());
         };

@@ -5,7 +5,7 @@ use super::super::rules::Judge;
 use super::hold::Hold;
 use crate::job::note::{Before, CHANGED_FIRST, guard_of};
 use crate::job::set::FieldSet;
-use crate::{Access, Decision, Field, Kept, Note, Record, Text, Write};
+use crate::{Access, Decision, Field, Note, Record, Storage, Text, Write};
 
 impl Judge<'_> {
     pub(super) fn note_of_judged(
@@ -33,7 +33,7 @@ impl Judge<'_> {
             .asked
             .fields()
             .union(recalled.asked.fields())
-            .without(const { FieldSet::kept(Kept::Passing) });
+            .without(const { FieldSet::stored_as(Storage::Transient) });
         let is_news = !job.iter().eq(recalled.held.iter())
             || fields.into_iter().any(is_asked_anew)
             || self.eval.input.request.get(Field::AdminComment).is_some();
@@ -45,8 +45,8 @@ impl Judge<'_> {
         }
         let mut note = self.note_after(record, recalled.queue.as_ref(), &self.eval.asked, job, &[]);
         let held = Draft::from_iter(recalled.held.iter());
-        let given = job.differences(&held, self.eval.form.update.touched);
-        let repeated = self.eval.input.request.fields().intersection(self.eval.form.update.touched);
+        let given = job.differences(&held, self.eval.ir.update.touched);
+        let repeated = self.eval.input.request.fields().intersection(self.eval.ir.update.touched);
         note.is_guessed = record.note.as_ref().is_none_or(|old| old.is_guessed);
         let kept = if note.is_guessed { FieldSet::default() } else { recalled.granted };
         note.granted = if is_exempt {
@@ -78,18 +78,18 @@ impl Judge<'_> {
     ) -> Note {
         let old = self.eval.recalled;
         let mut note = self.new_note(queue, asked, held, old.seen.clone().unwrap_or_default());
-        note.is_unseen = !old.knows_script && !self.eval.form.seen.is_empty();
+        note.is_unseen = !old.knows_script && !self.eval.ir.seen.is_empty();
         let [old_asked, old_held] = [&old.asked, &old.held].map(|job| Draft::from_iter(job.iter()));
         let fields = [asked, held, &old_asked, &old_held]
             .into_iter()
             .fold(FieldSet::default(), |all, job| all.union(job.fields()));
-        let fields = fields.without(const { FieldSet::kept(Kept::Passing) });
+        let fields = fields.without(const { FieldSet::stored_as(Storage::Transient) });
         let moved = held.differences(&old_held, fields);
         for field in moved.union(asked.differences(&old_asked, fields)) {
             let [was_asked, was_held, asked, held] =
                 [&old_asked, &old_held, asked, held].map(|job| job.get(field));
             let row = field.row();
-            if row.kept == Kept::Verbatim && was_asked == was_held && asked == held {
+            if row.storage == Storage::Verbatim && was_asked == was_held && asked == held {
                 continue;
             }
             // Where the record is to stay as it is, it cannot tell whether Slurm took the update.

@@ -6,8 +6,8 @@ use super::super::draft::Draft;
 use super::super::evaluator::{Evaluator, Workspace};
 use super::super::rules::{Judge, Refused};
 use super::{Breach, Exception};
-use crate::form::{Effect, FILLED, Form, Shortcuts};
-use crate::job::recall::Recalled;
+use crate::ir::{Effect, FILLED, Ir, Optimizations};
+use crate::judge::recalled::Recalled;
 use crate::{Field, Input, Job, Text};
 
 /// A job that breaks more is not judged further.
@@ -33,8 +33,8 @@ pub(super) struct Past {
 /// All that is needed to judge the job of an update as it was.
 #[derive(Clone, Copy)]
 pub(super) struct History<'h> {
-    pub form: &'h Form,
-    pub shortcuts: Option<&'h Shortcuts>,
+    pub ir: &'h Ir,
+    pub optimizations: Option<&'h Optimizations>,
     pub update: &'h Input,
     pub recalled: &'h Recalled,
     pub reads_groups: &'h Cell<bool>,
@@ -42,8 +42,8 @@ pub(super) struct History<'h> {
 
 impl<'e> Evaluator<'e> {
     pub(super) fn history(&self) -> History<'e> {
-        let Self { form, shortcuts, input, recalled, reads_groups, .. } = *self;
-        History { form, shortcuts, update: input, recalled, reads_groups }
+        let Self { ir, optimizations, input, recalled, reads_groups, .. } = *self;
+        History { ir, optimizations, update: input, recalled, reads_groups }
     }
 }
 
@@ -57,8 +57,8 @@ impl History<'_> {
             is_queued: true,
             ..Recalled::default()
         });
-        let mut judge = Judge::new(Evaluator::new(self.form, &input, &workspace));
-        judge.eval.shortcuts = self.shortcuts;
+        let mut judge = Judge::new(Evaluator::new(self.ir, &input, &workspace));
+        judge.eval.optimizations = self.optimizations;
         judge.eval.read_request();
         judge.eval.start_submission();
         judge.exceptions = exceptions.to_vec();

@@ -3,7 +3,7 @@
 use super::super::draft::Draft;
 use super::super::rules::Judge;
 use crate::job::set::FieldSet;
-use crate::{Decision, Field, Record, Release, Value, Write};
+use crate::{Decision, Field, Record, Value, Write};
 
 /// The fields from which Slurm's clients derive a job's total of CPUs.
 const COUNTS: [Field; 7] = [
@@ -34,7 +34,7 @@ impl Judge<'_> {
         let is_sent = |field| self.sent(field, writes).is_some();
         let has_other_gpus = job.get(Field::CpusPerGpu).is_some()
             && Field::stored().any(|list| list.is_gres() && is_sent(list));
-        if !self.eval.form.update.counts_cpus
+        if !self.eval.ir.update.counts_cpus
             || record.started
             || !(COUNTS.into_iter().any(is_sent) || has_other_gpus)
         {
@@ -73,8 +73,8 @@ impl Judge<'_> {
         let each = recorded(Field::TasksPerNode).or(recorded(Field::TasksPerGpu))?;
         let is_resized =
             [Field::Nodes, Field::Tasks, Field::TasksPerNode].map(|field| input.request.get(field));
-        let is_at_risk = self.eval.form.update.counts_cpus
-            && input.release >= Release::new(23, 2)
+        let is_at_risk = self.eval.ir.update.counts_cpus
+            && input.release.recounts_tasks()
             && !record.started
             && is_resized == [None; 3];
         let would_change =
@@ -86,12 +86,12 @@ impl Judge<'_> {
 
     /// See [`Decision::changed`].
     pub(super) fn changed(&self, record: &Record, decision: &Decision) -> Vec<Field> {
-        let form = self.eval.form;
+        let ir = self.eval.ir;
         let matters = |field: &Field| match field {
-            Field::Hold => form.update.holds || self.eval.recalled.is_half_applied,
+            Field::Hold => ir.update.holds || self.eval.recalled.is_half_applied,
             // A remark that is only written lets no job past a rule.
-            Field::Comment | Field::AdminComment => form.reads.contains(field),
-            _ => form.update.touched.contains(*field),
+            Field::Comment | Field::AdminComment => ir.reads.contains(field),
+            _ => ir.update.touched.contains(*field),
         };
         let differs = |field: &Field| {
             let sent = self.sent(*field, &decision.writes);

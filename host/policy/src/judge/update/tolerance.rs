@@ -7,27 +7,10 @@ use super::super::evaluator::Evaluator;
 use super::super::rules::{Judge, Refused};
 use super::super::{Event, Trace};
 use super::past::Past;
-use crate::form::{CHOICES, Effect, Form, Rule, Stage};
+use crate::ir::{CHOICES, Effect, Ir, Rule, Stage};
 use crate::job::set::FieldSet;
 use crate::syntax::resources;
-use crate::{Field, Job, Kept, Text, Value};
-
-/// The fields of which less is a smaller or a shorter job.
-const AMOUNTS: FieldSet = FieldSet::listed(&[
-    Field::Nodes,
-    Field::NodesUpTo,
-    Field::Tasks,
-    Field::TasksPerNode,
-    Field::CpusPerTask,
-    Field::CpusPerGpu,
-    Field::CpusAtLeast,
-    Field::CpusPerNodeAtLeast,
-    Field::TimeLimit,
-    Field::TimeMin,
-    Field::Memory,
-    Field::MemoryPerCpu,
-    Field::MemoryPerGpu,
-]);
+use crate::{Field, Job, Storage, Text, Trait, Value};
 
 const RANGE: [Field; 2] = [Field::Nodes, Field::NodesUpTo];
 
@@ -158,7 +141,7 @@ impl<'e> Judge<'e> {
             _ => return value,
         };
         self.eval.note(|| Event::Granted { field });
-        Some(self.eval.effort.keep_new(kept))
+        Some(self.eval.step_budget.keep_new(kept))
     }
 
     /// Whether writing a field would displace a granted one.
@@ -181,7 +164,7 @@ impl<'e> Judge<'e> {
             (Some(before), Some(now)) => now > before,
             _ => {
                 let was_reached = self.excesses.iter().any(|(found, _)| found == breach);
-                !self.only_shrinks(causes(self.eval.form, breach, was_reached), past)
+                !self.only_shrinks(causes(self.eval.ir, breach, was_reached), past)
             }
         }
     }
@@ -201,7 +184,7 @@ impl<'e> Judge<'e> {
             (None, Some(most)) if field == Field::NodesUpTo => {
                 was(Field::Nodes).is_some_and(|nodes| most <= nodes)
             }
-            (Some(Value::Number(old)), Some(Value::Number(new))) if AMOUNTS.contains(field) => new <= old,
+            (Some(Value::Number(old)), Some(Value::Number(new))) if field.is(Trait::Amount) => new <= old,
             (Some(Value::Text(old)), Some(Value::Text(new))) if field.is_gres() => {
                 resources::terms(new).all(|term| {
                     resources::terms(old).any(|had| {
@@ -211,8 +194,8 @@ impl<'e> Judge<'e> {
             }
             (old, new) => new.is_some() && field.same(old, new),
         };
-        let ignored =
-            const { FieldSet::kept(Kept::Passing) }.union(FieldSet::listed(&[Field::Resized, Field::Hold]));
+        let ignored = const { FieldSet::stored_as(Storage::Transient) }
+            .union(FieldSet::listed(&[Field::Resized, Field::Hold]));
         fields
             .without(ignored)
             .find(|field| !field.same(old.get(*field), new.get(*field)) && !is_no_more(*field))
@@ -221,11 +204,11 @@ impl<'e> Judge<'e> {
     /// Without a note, nothing tells what the rules found in the job's script and environment. So the owner may
     /// change nothing that such a rule could object to.
     pub(super) fn check_unseen(&mut self) -> Result<(), Refused> {
-        let Evaluator { form, recalled, input, asked, .. } = self.eval;
+        let Evaluator { ir, recalled, input, asked, .. } = self.eval;
         if recalled.knows_script || input.actor_is_admin {
             return Ok(());
         }
-        let Some(field) = self.growth(form.update.bound_by_script, &recalled.asked, &asked) else {
+        let Some(field) = self.growth(ir.update.bound_by_script, &recalled.asked, &asked) else {
             return Ok(());
         };
         let message = format!(
@@ -237,8 +220,8 @@ impl<'e> Judge<'e> {
 }
 
 /// The fields that bear on how badly a job breaks a rule.
-fn causes(form: &Form, breach: &Breach, was_reached: bool) -> FieldSet {
-    let named = |label: &Text| form.rules.iter().find(|rule| rule.label == *label);
+fn causes(ir: &Ir, breach: &Breach, was_reached: bool) -> FieldSet {
+    let named = |label: &Text| ir.rules.iter().find(|rule| rule.label == *label);
     let criteria = |rule: &Rule| Vec::from_iter(rule.criteria_tests().map(|test| test.holds));
     let roots = match breach {
         Breach::Requirement(label, number) => named(label).map(|rule| {
@@ -247,19 +230,15 @@ fn causes(form: &Form, breach: &Breach, was_reached: bool) -> FieldSet {
         }),
         Breach::Rule(label) => named(label).map(|rule| {
             let operands = rule.actions.iter().flat_map(|action| match &action.effect {
-                Effect::Guest(call) => form.calls[*call].operands(),
+                Effect::Guest(call) => ir.calls[*call].operands(),
                 Effect::Write { lacks_value, .. } => vec![*lacks_value],
                 other => other.operands(),
             });
             operands.chain(criteria(rule)).collect()
         }),
         Breach::NoQueue => Some(
-            form.rules[form.stage(Stage::Queue)]
-                .iter()
-                .flat_map(Rule::tests)
-                .map(|test| test.holds)
-                .collect(),
+            ir.rules[ir.stage(Stage::Queue)].iter().flat_map(Rule::tests).map(|test| test.holds).collect(),
         ),
     };
-    form.reads_of(roots.unwrap_or_else(Vec::new)).fields
+    ir.reads_of(roots.unwrap_or_else(Vec::new)).fields
 }

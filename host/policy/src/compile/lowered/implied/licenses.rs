@@ -3,23 +3,20 @@
 use super::{Writers, writing};
 use crate::compile::Compiler;
 use crate::compile::key::Suffix;
-use crate::form::{Action, Binary, Comparison, Context, Edit, Effect, Expr, Id, Rule, Source, Unary};
+use crate::ir::{Action, Binary, Comparison, Context, Edit, Effect, Expr, Id, Rule, Source, Unary};
 use crate::syntax::resources;
 use crate::{Field, Release, Value};
 
 const CODE: &str = "ESLURM_INVALID_LICENSES";
 
-/// From this release on, only the first component of a heterogeneous job may be submitted with licences.
-const FIRST_COMPONENT_ONLY: Release = Release::new(23, 2);
-
 impl Compiler<'_> {
     /// Follows each action that writes `Licenses` with the refusals of the jobs for which it would not hold.
     pub(super) fn guard_license_edits(&mut self) {
-        let mut rules = std::mem::take(&mut self.form.rules);
+        let mut rules = std::mem::take(&mut self.ir.rules);
         for rule in &mut rules {
             for action in std::mem::take(&mut rule.actions) {
                 let mut guards = Vec::new();
-                if self.form.written_by(&action.effect).contains(&Field::Licenses) {
+                if self.ir.written_by(&action.effect).contains(&Field::Licenses) {
                     guards.push(self.lost_choice(rule));
                     guards.extend((!rule.is_lowered).then(|| self.left_per_task(rule, &action.effect)));
                 }
@@ -31,7 +28,7 @@ impl Compiler<'_> {
                 }
             }
         }
-        self.form.rules = rules;
+        self.ir.rules = rules;
     }
 
     /// An edit joins a list's terms by commas, and that of an alias adds them up, so `a|b` would ask for both.
@@ -80,7 +77,7 @@ impl Compiler<'_> {
     /// only what is not spelled `license/name`.
     pub(super) fn refuse_uncounted_licenses(&mut self) {
         let read = self.fields_read(&self.deciding());
-        let Some(first) = self.form.rules.first().filter(|_| read.contains(&Field::Licenses)) else { return };
+        let Some(first) = self.ir.rules.first().filter(|_| read.contains(&Field::Licenses)) else { return };
         let writers = Writers { span: first.span, may_last: false };
         let (is_missed, advice) = match self.reads_missing_per_task {
             0 => (self.has_misspelt_licenses_per_task(), "write each as license/NAME:COUNT"),
@@ -110,7 +107,7 @@ impl Compiler<'_> {
             b.constant("`, which Slurm takes only on the first\nadd them to --licenses before the first `:`"),
         ]);
         let is_refused =
-            b.all([b.context(Context::Since(FIRST_COMPONENT_ONLY)), b.any([is_submission, is_held])]);
+            b.all([b.release(Release::licenses_first_component_only), b.any([is_submission, is_held])]);
         self.implied("later-component", &writers)
             .when_holds(
                 "it is a later component of a heterogeneous job",

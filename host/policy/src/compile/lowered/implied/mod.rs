@@ -9,7 +9,7 @@ use super::Place;
 use super::builder::Lowered;
 use crate::compile::Compiler;
 use crate::compile::key::View;
-use crate::form::{Arithmetic, Assignment, Binary, Comparison, Context, Effect, Id, Rule, Source, Unary};
+use crate::ir::{Arithmetic, Assignment, Binary, Comparison, Context, Effect, Id, Rule, Source, Unary};
 use crate::yaml::Span;
 use crate::{Field, Kind};
 
@@ -40,10 +40,10 @@ impl<'c> Compiler<'c> {
     }
 
     fn writers(&self, fields: &[Field]) -> Option<Writers> {
-        let writes = |rule: &&Rule| self.form.written_in(rule).any(|field| fields.contains(&field));
-        let mut rules = self.form.rules.iter().filter(|rule| !rule.is_implied).filter(writes).peekable();
+        let writes = |rule: &&Rule| self.ir.written_in(rule).any(|field| fields.contains(&field));
+        let mut rules = self.ir.rules.iter().filter(|rule| !rule.is_implied).filter(writes).peekable();
         let span = rules.peek()?.span;
-        let may_last = rules.any(|rule| rule.criteria.iter().any(|set| set.is_lasting != Id::FALSE));
+        let may_last = rules.any(|rule| rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE));
         Some(Writers { span, may_last })
     }
 
@@ -106,12 +106,12 @@ impl<'c> Compiler<'c> {
     /// The built-in actions on `Nodes` keep both ends in order.
     fn nodes_in_order(&mut self) {
         let moves_one_end = |effect: &Effect| {
-            let fields = self.form.written_by(effect);
+            let fields = self.ir.written_by(effect);
             fields.contains(&Field::NodesUpTo)
                 && (matches!(effect, Effect::Guest(_)) || !fields.contains(&Field::Nodes))
         };
         let is_needed =
-            self.form.rules.iter().flat_map(|rule| &rule.actions).any(|it| moves_one_end(&it.effect));
+            self.ir.rules.iter().flat_map(|rule| &rule.actions).any(|it| moves_one_end(&it.effect));
         let Some(writers) = self.writers(&[Field::NodesUpTo]).filter(|_| is_needed) else { return };
         let b = self.b;
         let [low, high] = [Field::Nodes, Field::NodesUpTo].map(|field| b.stored(Source::Current, field));

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 use crate::Text;
 use crate::compile::Compiler;
+use crate::ir::{License, Outage};
 use crate::job::value::clipped;
 use crate::yaml::{Entry, Node, Span};
 
@@ -23,43 +24,13 @@ const MOST_ALIASES: usize = 16;
 /// The work counted for an edit grows with the square of the names in it.
 pub(in crate::compile) const NAMES_AT_ONCE: usize = 64;
 
-/// One entry of `licenses`.
-#[derive(Clone, Debug)]
-pub struct License {
-    /// Its name in Slurm.
-    pub name: Text,
-    /// Its place.
-    pub span: Span,
-    /// Its `Description`.
-    pub description: Option<Text>,
-    /// The other names by which a job may ask for it.
-    pub aliases: Vec<Text>,
-    /// What it stands for.
-    pub resource: Option<Text>,
-    /// The directories under which a job gets it unasked.
-    pub paths: Vec<Text>,
-    /// What becomes of its jobs, if the resource is down.
-    pub down: Option<Outage>,
-    /// What they are told besides.
-    pub notice: Option<Text>,
-}
-
-/// What a job gets for needing a resource that is down.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outage {
-    /// A warning.
-    Warn,
-    /// A warning and a hold.
-    Hold,
-}
-
 impl Compiler<'_> {
     pub(super) fn read_licenses(&mut self, sections: &[Entry]) {
         let mut names = HashMap::new();
         for section in sections.iter().filter(|section| section.key == "licenses") {
             for entry in self.reader.map(&section.value, "`licenses`") {
                 let license = self.license(entry, &mut names);
-                self.form.licenses.push(license);
+                self.ir.licenses.push(license);
                 if names.len() > MOST_NAMES {
                     return self
                         .reader

@@ -4,7 +4,7 @@ use super::{License, NAMES_AT_ONCE, Outage};
 use crate::compile::Compiler;
 use crate::compile::lowered::Place;
 use crate::compile::lowered::builder::Name;
-use crate::form::{
+use crate::ir::{
     Arithmetic, Assignment, Binary, Comparison, Context, Edit, Effect, Expr, Id, Mention, Source, Unary,
 };
 use crate::yaml::Entry;
@@ -21,9 +21,9 @@ impl Compiler<'_> {
         let errors = self.reader.errors();
         self.read_licenses(sections);
         if self.reader.errors() > errors {
-            return self.form.licenses.clear();
+            return self.ir.licenses.clear();
         }
-        let licenses = self.form.licenses.clone();
+        let licenses = self.ir.licenses.clone();
         self.refuse_unknown_licenses(&licenses);
         // With the paths last, the prover need not follow their licences through the sums of the aliases.
         licenses.iter().for_each(|license| self.resolve_aliases(license));
@@ -32,7 +32,7 @@ impl Compiler<'_> {
 
     /// These run last, to see the licences that the site's own rules add.
     pub(in crate::compile::lowered) fn outages(&mut self) {
-        for license in self.form.licenses.clone() {
+        for license in self.ir.licenses.clone() {
             if let Some(outage) = license.down {
                 self.tell_of_outage(&license, outage);
             }

@@ -5,8 +5,8 @@ use crate::compile::Compiler;
 use crate::compile::key::{Suffix, View};
 use crate::compile::lowered::Place;
 use crate::compile::lowered::builder::Name;
-use crate::form::Comparison::Equal;
-use crate::form::{Binary, Edit, Expr, Id, Unary};
+use crate::ir::Comparison::Equal;
+use crate::ir::{Binary, Edit, Expr, Id, Unary};
 use crate::{Field, Kind, Text};
 
 /// The options that can name modes. Slurm tries `--prefer` in place of `--constraint`, so either can reboot nodes.

@@ -5,22 +5,18 @@ mod offered;
 mod section;
 
 use self::asking::OPTIONS;
-pub use self::offered::OfferedModes;
 use self::section::{Architecture, Group};
 use super::Place;
 use super::builder::{Lowered, Name};
 use crate::compile::Compiler;
-use crate::form::{Assignment, Binary, Context, Edit, Effect, Id, Mention, Source};
+use crate::ir::{Assignment, Binary, Edit, Effect, Id, Mention, Source};
 use crate::yaml::{Entry, Span};
 use crate::{Field, Kind, Release};
-
-/// From this release on, srun refuses `--mem-bind=sort`.
-const WITHOUT_SORTING: Release = Release::new(25, 11);
 
 impl<'c> Compiler<'c> {
     pub(super) fn node_modes(&mut self, sections: &[Entry]) {
         let all = self.with_modes(sections);
-        self.form.modes = all.iter().map(Architecture::offered).collect();
+        self.ir.modes = all.iter().map(Architecture::offered).collect();
         for own in &all {
             OPTIONS.into_iter().for_each(|field| self.check_modes_in(field, own, &all));
         }
@@ -134,7 +130,7 @@ impl<'c> Compiler<'c> {
     /// only at submission.
     fn page_sorting(&mut self, own: &Architecture<'_>) {
         let Some(wanted) = own.sort_pages.filter(|node| self.reader.flag(node) == Some(true)) else { return };
-        let can_sort = self.b.not(self.b.context(Context::Since(WITHOUT_SORTING)));
+        let can_sort = self.b.not(self.b.release(Release::refuses_page_sorting));
         self.for_architecture(own, "sort-pages", wanted.span)
             .when("Event", "submit")
             .when("Interactive", "false")

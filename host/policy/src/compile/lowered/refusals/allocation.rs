@@ -4,8 +4,8 @@ use super::demand::Demand;
 use super::words::time_or_option;
 use super::{Forecast, OVER_LIMIT, Objection};
 use crate::cluster::{Enforced, Limit, Tres};
-use crate::form::Comparison::{Equal, Greater};
-use crate::form::{AssociationFact, Id, QosFact};
+use crate::ir::Comparison::{Equal, Greater};
+use crate::ir::{AssociationFact, Id, QosFact};
 
 impl Demand<'_> {
     /// Slurm starts nothing on a spent allocation and, under `safe`, nothing that might not finish.

@@ -4,8 +4,8 @@
 //! gives whole nodes, but never counts less.
 
 use crate::cluster::{Enforced, QosFlag, Tres};
-use crate::form::Arithmetic::{Add, Divide, Scale, Spread};
-use crate::form::{
+use crate::ir::Arithmetic::{Add, Divide, Scale, Spread};
+use crate::ir::{
     AssociationFact, Binary, Builder, Comparison, Context, Expr, Fact, Id, PartitionFact, QosFact, Source,
     Unary,
 };

@@ -4,8 +4,8 @@ use super::demand::Demand;
 use super::words::{option, time_or_option};
 use super::{Forecast, OVER_LIMIT, Objection};
 use crate::cluster::{Enforced, Limit, QosFlag, Tres};
-use crate::form::Comparison::{Equal, Greater, Less};
-use crate::form::{Expr, Fact, Id, QosFact};
+use crate::ir::Comparison::{Equal, Greater, Less};
+use crate::ir::{Expr, Fact, Id, QosFact};
 use crate::{Field, MILLION};
 
 /// The limit that applies to a job.

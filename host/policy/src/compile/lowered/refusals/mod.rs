@@ -13,7 +13,7 @@ use super::Place;
 use crate::cluster::{Enforced, QosFlag};
 use crate::compile::Compiler;
 use crate::compile::key::View;
-use crate::form::{AssociationFact, Comparison, Context, Effect, Expr, Fact, Id, QosFact};
+use crate::ir::{AssociationFact, Comparison, Context, Effect, Expr, Fact, Id, QosFact};
 use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Field, Text};
 
@@ -66,7 +66,7 @@ impl Compiler<'_> {
         let declared = sections.iter().find(|section| matches!(&*section.key, "qos" | "accounts"));
         let declared = declared.map(|section| section.span);
         let settings = sections.iter().filter(|section| section.key == "settings");
-        let mut keys = settings.flat_map(|section| super::declarations::entries(&section.value));
+        let mut keys = settings.flat_map(|section| crate::ir::entries(&section.value));
         let Some(setting) = keys.find(|entry| entry.key == SETTING) else { return [declared; 3] };
         let switches = match setting.value.shape {
             Shape::Map(_) => self.reader.members(&setting.value, "`RefuseEarly`", KINDS),
@@ -95,10 +95,10 @@ impl Compiler<'_> {
             rule = rule.effect("Warn", Effect::Warn(warning));
         }
         rule.add();
-        self.form.rules.last_mut().into_iter().for_each(|rule| rule.foretells = true);
-        self.form.foretells = true;
+        self.ir.rules.last_mut().into_iter().for_each(|rule| rule.is_precheck = true);
+        self.ir.has_prechecks = true;
         let read = self.fields_read(&self.underlying(roots));
-        self.form.reads.extend(read);
+        self.ir.reads.extend(read);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::demand::Demand;
 use crate::cluster::Tres;
-use crate::form::{Comparison, Id, Unary};
+use crate::ir::{Comparison, Id, Unary};
 use crate::{Kind, UNLIMITED};
 
 /// The options by which a job asks for less of a resource.

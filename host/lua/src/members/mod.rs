@@ -1,0 +1,134 @@
+//! The members that Slurm's Lua plugin shows a script, as they follow from an [`Input`].
+//!
+//! A *member* is what a script names, and a *slot* is where Slurm's request holds it: `min_mem_per_cpu` and
+//! `min_mem_per_node` are two members in the slot `pn_min_memory`.
+
+mod cluster;
+mod record;
+mod request;
+mod table;
+mod view;
+
+pub use self::request::bitflags;
+use self::table::Row;
+pub use self::view::SlotValue;
+use jobweir_policy::script::{Bytes, Member, MemberWrite, Object, Takes};
+use jobweir_policy::{Field, Input, Job, Release};
+
+const NO_VAL16: u64 = 0xfffe;
+const NO_VAL: u64 = 0xffff_fffe;
+const NO_VAL64: u64 = u64::MAX - 1;
+const INFINITE: u64 = 0xffff_ffff;
+
+/// The members of `job_desc` that come from the association for its account and partition.
+const OF_ASSOCIATION: [&str; 3] = ["assoc_comment", "assoc_qos", "default_qos"];
+
+/// A member before any write. What an input does not tell has the value that it has in the plainest job.
+pub fn get(input: &Input, object: Object, key: &[u8], name: &[u8]) -> Option<Member> {
+    let (entry, member) = (String::from_utf8_lossy(key), String::from_utf8_lossy(name));
+    match object {
+        Object::JobDesc => slot_read(input.release, name, |slot| request::held(input, &entry, slot)),
+        Object::JobRec => record::get(input, &member),
+        Object::Environment => Some(text(input.environment.get(&*member)?)),
+        Object::Partition => cluster::partition(input, &entry, &member),
+        Object::Reservation => cluster::reservation(input, &entry, &member),
+        Object::Qos => cluster::qos(input, &entry, &member),
+        Object::Job | Object::Call => None,
+    }
+}
+
+/// The names of the partitions or the reservations. An input knows no other jobs.
+pub fn keys(input: &Input, object: Object) -> Vec<Bytes> {
+    match object {
+        Object::Partition => input.cluster.partitions.keys().map(|name| name.as_str().into()).collect(),
+        Object::Reservation => input.cluster.reservations.keys().map(|name| name.as_str().into()).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The key by which to ask for a member of `job_desc`. Those of the association follow the account and the
+/// partition as the script has left them, which `current` gives.
+pub fn key(name: &[u8], mut current: impl FnMut(&[u8]) -> Option<Member>) -> Bytes {
+    if !OF_ASSOCIATION.iter().any(|member| member.as_bytes() == name) {
+        return Bytes::default();
+    }
+    let parts = [&b"account"[..], b"partition"].map(|member| match current(member) {
+        Some(Member::Text(text)) => text.0,
+        _ => Vec::new(),
+    });
+    Bytes(parts.join(&b'\n'))
+}
+
+/// Whether a controller answers for the member. The owner's name would need the name service.
+pub fn is_live(object: Object, name: &[u8]) -> bool {
+    object != Object::Call && (object, name) != (Object::JobDesc, b"user_name")
+}
+
+/// Whether the request is a batch job's. Slurm ignores writes to the variables of any other.
+pub fn has_environment(input: &Input) -> bool {
+    input.record.is_none() && input.request.get(Field::Interactive).is_none()
+}
+
+/// What a write takes, unless Slurm ignores it.
+pub fn takes(release: Release, object: Object, name: &[u8]) -> Option<Takes> {
+    match object {
+        Object::JobDesc => table::find(release, name).filter(|row| row.is_writable)?.view.takes(),
+        Object::Environment => Some(Takes::Text),
+        _ => None,
+    }
+}
+
+/// What the members of the object read as after a write: the one written, and all that share its slot.
+pub fn stored(release: Release, write: &MemberWrite) -> Vec<(Bytes, Option<Member>)> {
+    if write.object == Object::Environment {
+        return vec![(write.name.clone(), Some(write.value.clone()))];
+    }
+    slot_write(release, write).map_or_else(Vec::new, |(slot, held)| shown(release, slot, held.as_ref()))
+}
+
+/// What the members of `job_desc` in one slot read as when it holds this.
+pub fn shown(release: Release, slot: &str, held: Option<&SlotValue>) -> Vec<(Bytes, Option<Member>)> {
+    let sharers = table::all(release).filter(|row| row.slot == slot && row.is_readable(release));
+    sharers.map(|row| (row.name.into(), held.and_then(|held| row.view.show(held.clone())))).collect()
+}
+
+/// The request after the writes.
+pub fn apply(input: &Input, writes: &[MemberWrite]) -> Job {
+    let mut job = input.request.clone();
+    for (slot, held) in writes.iter().filter_map(|write| slot_write(input.release, write)) {
+        if let Some(row) = table::find(input.release, slot.as_bytes()) {
+            request::put(&mut job, row, held, input.record.is_some());
+        }
+    }
+    job
+}
+
+/// The field that a member of `job_desc` stands for. For a member with several, this is the first.
+pub fn field(release: Release, name: &[u8]) -> Option<Field> {
+    table::find(release, name)?.field
+}
+
+/// A member of `job_desc`, given a way to read the slots.
+pub fn slot_read(
+    release: Release,
+    name: &[u8],
+    read: impl FnOnce(&str) -> Option<SlotValue>,
+) -> Option<Member> {
+    let row = table::find(release, name).filter(|row| row.is_readable(release))?;
+    row.view.show(read(row.slot)?)
+}
+
+/// The slot that a write to `job_desc` changes, and what it then holds.
+pub fn slot_write(release: Release, write: &MemberWrite) -> Option<(&'static str, Option<SlotValue>)> {
+    let is_target = |row: &&Row| row.is_writable && write.object == Object::JobDesc;
+    let row = table::find(release, &write.name.0).filter(is_target)?;
+    Some((row.slot, row.view.hold(&write.value, release)?))
+}
+
+fn text(text: &str) -> Member {
+    Member::Text(text.into())
+}
+
+fn number(number: u64) -> Member {
+    Member::Number(number as f64)
+}

@@ -1,0 +1,200 @@
+//! Between the slots of Slurm's request and the fields of a job.
+
+use super::table::{self, Row};
+use super::view::{MEM_PER_CPU, NICE_OFFSET, SlotValue};
+use super::{INFINITE, NO_VAL, NO_VAL16};
+use jobweir_policy::packed::{EXCLUSIVE_MODES, THREADS, put_core_spec, put_shared};
+use jobweir_policy::script::Bytes;
+use jobweir_policy::syntax::resources;
+use jobweir_policy::{Field, Input, Job, Release, Text, UNLIMITED, Value};
+
+/// The id of a user whose own is not known: any but root's would do.
+const SOME_UID: u64 = 1000;
+/// Slurm's id for nobody, which the group of an update has from 23.02.
+const NOBODY: u64 = 99;
+
+/// The bits of `bitflags` that tell whether the request has a field: those that say yes, and those that say no.
+const FLAGS_IF_SET: [(Field, u32); 4] =
+    [(Field::SpreadJob, 8), (Field::UseMinNodes, 9), (Field::Tasks, 14), (Field::CpusPerTask, 15)];
+const FLAGS_IF_UNSET: [(Field, u32); 4] =
+    [(Field::Account, 25), (Field::Partition, 26), (Field::Qos, 27), (Field::Wckey, 28)];
+
+/// What a slot holds as the call arrives.
+pub(super) fn held(input: &Input, key: &str, slot: &str) -> Option<SlotValue> {
+    let row = table::find(input.release, slot.as_bytes())?;
+    let (job, is_update) = (&input.request, input.record.is_some());
+    let is_batch = super::has_environment(input);
+    let bits = match slot {
+        "alloc_node" => return Some(text("localhost")),
+        "argv" => return Some(SlotValue::Texts(if is_batch { command(job) } else { Vec::new() })),
+        "default_account" => return Some(text(input.user_facts.default_account.as_ref()?)),
+        "default_qos" => return Some(text(default_qos(input, key)?)),
+        "std_in" => return is_batch.then(|| text("/dev/null")),
+        "tres_per_task" if !is_update => return per_task(job, input.release).map(|list| text(&list)),
+        "user_name" => return Some(text(&input.user)),
+        "argc" if is_batch => command(job).len() as u64,
+        "argc" => 0,
+        "bitflags" => {
+            let is_count = |field| FLAGS_IF_SET.iter().any(|flag| flag.0 == field);
+            bitflags(|field| job.get(field).is_some() && !(is_update && is_count(field)))
+        }
+        "contiguous" | "mail_type" if !is_update => 0,
+        "group_id" if is_update && !input.release.sends_group_in_updates() => NO_VAL,
+        "group_id" if is_update => NOBODY,
+        "group_id" | "user_id" => uid(input),
+        "het_job_offset" if is_update => 0,
+        "min_cpus" if !is_update && job.get(Field::CpusAtLeast).is_none() => derived_cpus(job),
+        _ => {
+            let unset = if row.is_zero { Some(0) } else { row.view.unset() };
+            return row
+                .field
+                .and_then(|field| encode(job, field, input.release))
+                .or(unset.map(SlotValue::Bits));
+        }
+    };
+    Some(SlotValue::Bits(bits))
+}
+
+pub(super) fn uid(input: &Input) -> u64 {
+    input.user_facts.uid.map_or(SOME_UID, |uid| uid as u64)
+}
+
+/// A field, or the one of its alternatives that is set, as its slot holds it.
+pub(super) fn encode(job: &Job, field: Field, release: Release) -> Option<SlotValue> {
+    let sharers: &[Field] = match field {
+        Field::Memory => &[Field::MemoryPerCpu],
+        Field::Exclusive | Field::CoreSpec => field.row().alternatives,
+        _ => &[],
+    };
+    let (field, value) = [field].iter().chain(sharers).find_map(|field| Some((*field, job.get(*field)?)))?;
+    let prefix = release.gres_prefix();
+    let number = match value {
+        Value::Text(list) if field.is_gres() => return Some(text(&with_prefixes(list, prefix))),
+        Value::Text(name) if field == Field::ExclusiveMode => {
+            return EXCLUSIVE_MODES.iter().find(|mode| mode.0 == name).map(|mode| SlotValue::Bits(mode.1));
+        }
+        Value::Text(value) => return Some(text(value)),
+        Value::Flag(flag) => i64::from(*flag),
+        Value::Number(number) => *number,
+    };
+    let size = if number == UNLIMITED { 0 } else { number as u64 };
+    Some(SlotValue::Bits(match field {
+        Field::CpusPerGpu | Field::MemoryPerGpu => return Some(text(&format!("{prefix}gpu:{size}"))),
+        Field::Memory => size,
+        Field::MemoryPerCpu => size | MEM_PER_CPU,
+        Field::Exclusive | Field::Oversubscribe if number == 0 => NO_VAL16,
+        Field::Exclusive => 0,
+        Field::ThreadSpec => size | THREADS,
+        Field::Hold if number == 0 => INFINITE,
+        Field::Hold => 0,
+        _ if number == UNLIMITED => INFINITE,
+        Field::Nice | Field::SiteFactor => number.wrapping_add(NICE_OFFSET) as u64,
+        Field::DelayBoot => size.saturating_mul(60),
+        _ => size,
+    }))
+}
+
+/// Sets the fields that a slot stands for.
+pub(super) fn put(job: &mut Job, row: &Row, held: Option<SlotValue>, is_update: bool) {
+    let Some(field) = row.field else { return };
+    let bits = match held {
+        Some(SlotValue::Bits(bits)) => Some(bits).filter(|bits| Some(*bits) != row.view.unset()),
+        Some(SlotValue::Text(text)) => return job.put(field, decode_text(field, &text.lossy())),
+        Some(SlotValue::Texts(_)) | None => None,
+    };
+    match field {
+        Field::Memory => {
+            let size = |bits: u64| Value::from(if bits == 0 { UNLIMITED } else { bits as i64 });
+            job.put(field, bits.filter(|bits| bits & MEM_PER_CPU == 0).map(size));
+            job.put(Field::MemoryPerCpu, bits.and_then(|bits| bits.checked_sub(MEM_PER_CPU)).map(size));
+        }
+        Field::Exclusive => put_shared(job, bits),
+        Field::CoreSpec => put_core_spec(job, bits),
+        // Only an update can release a job.
+        Field::Hold if bits == Some(INFINITE) && is_update => job.set(field, false),
+        Field::Hold => job.put(field, (bits == Some(0)).then_some(true.into())),
+        _ => job.put(field, bits.and_then(|bits| decode_number(field, bits))),
+    }
+}
+
+fn decode_number(field: Field, bits: u64) -> Option<Value> {
+    let number = bits as i64;
+    Some(match field {
+        Field::Requeue | Field::Reboot => (bits != 0).into(),
+        Field::Nice | Field::SiteFactor => (number - NICE_OFFSET).into(),
+        Field::TimeLimit | Field::TimeMin | Field::DelayBoot if bits == INFINITE => UNLIMITED.into(),
+        Field::DelayBoot => ((number + 59) / 60).into(),
+        Field::TasksPerSocket | Field::TasksPerCore | Field::CoresPerSocket if bits > NO_VAL16 => {
+            return None;
+        }
+        _ if bits == INFINITE => return None,
+        _ => number.into(),
+    })
+}
+
+fn decode_text(field: Field, text: &str) -> Option<Value> {
+    let per_gpu = || resources::per_gpu(text);
+    match field {
+        Field::CpusPerGpu => per_gpu().map(Value::from),
+        Field::MemoryPerGpu => per_gpu().map(|size| if size == 0 { UNLIMITED } else { size }.into()),
+        _ if field.is_gres() => {
+            let is_cpus = |term: &str| term.starts_with("cpu=") || term.starts_with("cpu:");
+            let terms: Vec<_> =
+                text.split(',').filter(|term| !is_cpus(term)).map(resources::without_prefix).collect();
+            (!terms.is_empty()).then(|| terms.join(",").into())
+        }
+        _ => Some(text.into()),
+    }
+}
+
+fn text(text: &str) -> SlotValue {
+    SlotValue::Text(text.into())
+}
+
+/// A term that has a type of its own, such as `license/matlab`, is no generic resource.
+fn with_prefixes(list: &str, prefix: &str) -> String {
+    let spell = |term: &str| if term.contains('/') { term.to_owned() } else { format!("{prefix}{term}") };
+    list.split(',').filter(|term| !term.is_empty()).map(spell).collect::<Vec<_>>().join(",")
+}
+
+/// From 23.11 the clients repeat `--cpus-per-task` in the list of resources per task.
+pub(super) fn per_task(job: &Job, release: Release) -> Option<String> {
+    let sign = if release.has_equals_after_cpu() { '=' } else { ':' };
+    let cpus = job.number(Field::CpusPerTask).filter(|_| release.repeats_cpus_per_task());
+    let others = job.text(Field::GresPerTask).map(|list| with_prefixes(list, release.gres_prefix()));
+    let terms: Vec<_> = cpus.map(|cpus| format!("cpu{sign}{cpus}")).into_iter().chain(others).collect();
+    (!terms.is_empty()).then(|| terms.join(","))
+}
+
+/// The script and its arguments. A job does not keep the script's path, so its name stands in for that.
+pub(super) fn command(job: &Job) -> Vec<Bytes> {
+    let part = |field| job.text(field).map_or("", Text::as_str);
+    if part(Field::Name) == "wrap" && job.get(Field::Arguments).is_none() {
+        return Vec::new();
+    }
+    let script = format!("{}/{}", part(Field::WorkDir).trim_end_matches('/'), part(Field::Name));
+    let count = job.number(Field::ArgumentCount).unwrap_or_default() as usize;
+    [script.as_str()].into_iter().chain(part(Field::Arguments).splitn(count, ' ')).map(Bytes::from).collect()
+}
+
+/// The bits of `bitflags` that tell which fields the line gave.
+pub fn bitflags(is_given: impl Fn(Field) -> bool) -> u64 {
+    let set = FLAGS_IF_SET.iter().filter(|(field, _)| is_given(*field));
+    let unset = FLAGS_IF_UNSET.iter().filter(|(field, _)| !is_given(*field));
+    set.chain(unset).map(|(_, bit)| 1 << bit).sum()
+}
+
+/// The CPUs that the clients work out from a job's size.
+pub(super) fn derived_cpus(job: &Job) -> u64 {
+    let count = |field| job.number(field).map(|count| count as u64);
+    let nodes = count(Field::Nodes).unwrap_or(1);
+    let tasks = count(Field::Tasks).unwrap_or(nodes.saturating_mul(count(Field::TasksPerNode).unwrap_or(1)));
+    tasks.saturating_mul(count(Field::CpusPerTask).unwrap_or(1)).min(NO_VAL - 1)
+}
+
+fn default_qos<'i>(input: &'i Input, key: &str) -> Option<&'i Text> {
+    let (account, partition) = key.split_once('\n').unwrap_or_default();
+    let named = |name: &str| (!name.is_empty()).then(|| Text::from(name));
+    let account = named(&account.to_ascii_lowercase()).or_else(|| input.user_facts.default_account.clone());
+    input.user_facts.default_qos(account.as_ref(), named(partition).as_ref())
+}

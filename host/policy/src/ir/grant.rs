@@ -1,0 +1,186 @@
+//! The values that Slurm settles after the plugin has run, and which expressions depend on them.
+
+use super::{Expr, Id, Ir, Rule};
+use crate::ClusterFacts;
+use crate::allocation::{Measure, Size};
+
+/// Something that Slurm settles after the plugin has run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Granted {
+    /// A size.
+    Size(Size, Measure),
+    /// The architecture of a node.
+    Arch,
+    /// The types of its GPUs.
+    GpuType,
+    /// Whether the job gets whole nodes.
+    Exclusive,
+    /// Whether `--prefer` takes the place of `--constraint`.
+    Prefers,
+    /// Which of the listed reservations the job runs in.
+    Reservation,
+    /// The time limit of a job that gives none.
+    DefaultTime,
+}
+
+impl Granted {
+    /// A size, under the first of the measures that give the same for it.
+    pub(crate) fn size(size: Size, measure: Measure) -> Self {
+        let is_same = match (size, measure) {
+            (_, Measure::Least) | (Size::CpusPerNode | Size::MemoryPerNode, _) => false,
+            (Size::Cpus, measure) => measure == Measure::EachNode,
+            (Size::GpusPerNode, measure) => measure == Measure::Exact,
+            _ => true,
+        };
+        Self::Size(size, if is_same { Measure::Bound } else { measure })
+    }
+
+    fn choices(self) -> Choices {
+        match self {
+            Self::Size(_, Measure::Least) => Choices::LEAST,
+            Self::Size(Size::Nodes | Size::Tasks, _) => Choices::COUNT.and(self.subject()),
+            Self::Size(_, Measure::EachNode) => Choices::NODES.and(self.subject()),
+            Self::Size(..) => Choices::COUNT.and(Choices::KIND).and(self.subject()),
+            Self::Arch | Self::GpuType | Self::Exclusive => Choices::KIND.and(self.subject()),
+            Self::Prefers => Choices::PREFER,
+            Self::Reservation => Choices::RESERVATION,
+            Self::DefaultTime => Choices::TIME,
+        }
+    }
+
+    fn subject(self) -> Choices {
+        match self {
+            Self::Size(Size::Nodes, _) => Choices::READS_NODES,
+            Self::Arch => Choices::READS_ARCH,
+            Self::Size(Size::Gpus | Size::GpusPerNode, _) | Self::GpuType => Choices::READS_GPUS,
+            _ => Choices::READS_OTHER,
+        }
+    }
+}
+
+/// A set of the choices that Slurm makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Choices(u16);
+
+impl Choices {
+    /// How many nodes, and how the job is laid out on them.
+    pub const COUNT: Self = Self(1);
+    /// Which kind of node.
+    pub const KIND: Self = Self(2);
+    /// Which of the job's nodes is looked at.
+    pub const NODE: Self = Self(4);
+    /// `--prefer` or `--constraint`.
+    pub const PREFER: Self = Self(8);
+    /// Which reservation.
+    pub const RESERVATION: Self = Self(16);
+    /// The default time.
+    pub const TIME: Self = Self(32);
+    /// None, but the value is a [`Measure::Least`], which depends on the cluster's nodes too.
+    pub const LEAST: Self = Self(64);
+    /// None, but it counts the earlier components of a heterogeneous job.
+    pub const TOTAL: Self = Self(128);
+    /// None, but it asks an extension.
+    pub const GUEST: Self = Self(256);
+    /// What it reads of the nodes that Slurm picks. A job's own options can settle all but the last.
+    pub(crate) const READS_NODES: Self = Self(512);
+    pub(crate) const READS_ARCH: Self = Self(1024);
+    pub(crate) const READS_GPUS: Self = Self(2048);
+    pub(crate) const READS_OTHER: Self = Self(4096);
+    /// Those that Slurm has for any job.
+    pub const NODES: Self = Self::COUNT.and(Self::KIND).and(Self::NODE);
+
+    /// The union.
+    #[must_use]
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// The difference.
+    #[must_use]
+    pub(crate) const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    /// Whether the two have a choice in common.
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// What the rules' dependence on Slurm's choices comes to, and the expressions that describe those choices.
+#[derive(Default)]
+pub struct GrantIr {
+    /// For each expression, the choices that it depends on.
+    pub(crate) choices: Vec<Choices>,
+    /// For each rule and then each invariant, those that its criteria and requirements depend on.
+    pub(crate) of_rules: Vec<Choices>,
+    /// Likewise, for its criteria alone.
+    pub(crate) of_criteria: Vec<Choices>,
+    /// Whether some rule writes a field that can change a node count that the job gave.
+    pub(crate) recounts: bool,
+    /// Those that any decision depends on.
+    pub all: Choices,
+    /// The partition that the job runs in.
+    pub partition: Id,
+    /// Its time limit there.
+    pub time_limit: Id,
+    /// The architecture that `--constraint` names, and the one that `--prefer` does.
+    pub(crate) named_arch: [Id; 2],
+    /// The fewest and the most nodes that its options allow, on nodes of any size.
+    pub nodes_anywhere: [Id; 2],
+    /// Whether `architectures` gives the CPUs of some node.
+    pub(crate) has_node_cpus: bool,
+    /// Where the cluster's nodes are not known: that fewest, the estimate of its nodes, and the most.
+    pub nodes: [Id; 3],
+    /// Likewise, the [`Size::TOTALS`].
+    pub totals: [Id; 4],
+    /// Likewise, the nodes that its tasks need.
+    pub(crate) needed_nodes: Id,
+}
+
+impl Ir {
+    /// A rule by its index. The invariants follow the rules.
+    pub(crate) fn rule(&self, index: usize) -> &Rule {
+        self.rules.get(index).unwrap_or_else(|| &self.invariants[index - self.rules.len()])
+    }
+
+    /// Whether a rule or an invariant reads what depends on the cluster's nodes.
+    pub fn reads_sizes(&self) -> bool {
+        self.grant.of_rules.iter().chain([&self.grant.all]).any(|choices| choices.overlaps(Choices::NODES))
+    }
+
+    /// Whether the estimate of a job's nodes can depend on where it runs.
+    pub fn knows_node_cpus(&self, facts: &ClusterFacts) -> bool {
+        self.grant.has_node_cpus || facts.partitions.values().any(|facts| facts.cpus_per_node.is_some())
+    }
+
+    /// The choices of Slurm's that an expression depends on.
+    #[inline]
+    pub fn choices(&self, id: Id) -> Choices {
+        self.grant.choices.get(id.index()).copied().unwrap_or_default()
+    }
+}
+
+impl Expr {
+    /// The choices that this node depends on, given those of its operands.
+    pub(crate) fn choices_with(&self, mut operands: Choices) -> Choices {
+        if let Self::Granted(..) = self {
+            // What its estimate is worked out from is not what the test is about.
+            let subjects =
+                [Choices::READS_NODES, Choices::READS_ARCH, Choices::READS_GPUS, Choices::READS_OTHER];
+            operands = subjects.into_iter().fold(operands, Choices::without);
+        }
+        self.choices().and(operands)
+    }
+
+    /// The choices that this node itself depends on, apart from its operands.
+    pub(crate) fn choices(&self) -> Choices {
+        match self {
+            Self::Granted(granted, _) => granted.choices(),
+            Self::Earlier(..) => Choices::TOTAL,
+            Self::Guest(_) => Choices::GUEST,
+            _ => Choices::default(),
+        }
+    }
+}

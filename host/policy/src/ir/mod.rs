@@ -1,0 +1,296 @@
+//! The form that a policy compiles to. The evaluator runs it, and nothing else gives a policy meaning.
+
+mod accounting;
+mod builder;
+mod expression;
+mod grant;
+mod index;
+mod operation;
+mod optimizations;
+mod reads;
+mod rule;
+mod sections;
+mod walks;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+pub use self::accounting::{AssociationFact, PartitionFact, QosFact};
+pub(crate) use self::builder::Builder;
+pub use self::expression::{Context, Expr, Fact, Id, Source};
+pub use self::grant::{Choices, GrantIr, Granted};
+pub(crate) use self::index::Index;
+pub use self::operation::{Binary, Edit, Unary};
+pub(crate) use self::optimizations::{Optimizations, Overlay};
+pub(crate) use self::reads::Reads;
+pub use self::rule::{
+    Action, Assignment, Check, Claim, CriteriaSet, Effect, GuestCall, Inherited, Mention, Requirement, Rule,
+    Stage, Subject, Test,
+};
+pub(crate) use self::sections::entries;
+pub use self::sections::{Declarations, License, OfferedModes, Outage, SERVICE_LEVEL_KEYS, Sibling};
+pub use self::walks::reached;
+pub use crate::allocation::{Measure, Size};
+use crate::extension::{Extension, Hook, Role};
+use crate::job::set::FieldSet;
+use crate::script::Script;
+pub use crate::syntax::operators::{Arithmetic, Comparison};
+use crate::syntax::pattern::Pattern;
+use crate::yaml::{Diagnostics, Sources};
+use crate::{Field, Job, Kind, Text, Trait};
+
+/// The fields of which a job may list several, for Slurm to choose from.
+pub const CHOICES: [Field; 2] = [Field::Partition, Field::Qos];
+
+/// The fields that Slurm fills in once and for all, each with the one that carries that value through an update.
+pub const FILLED: [(Field, Field); 4] = [
+    (Field::Account, Field::FilledAccount),
+    (Field::Qos, Field::FilledQos),
+    (Field::Partition, Field::FilledPartition),
+    (Field::TimeLimit, Field::FilledTimeLimit),
+];
+
+/// A checked policy, ready to decide.
+pub struct Policy {
+    pub(crate) ir: Ir,
+    pub(crate) optimizations: Optimizations,
+    pub(crate) warnings: Diagnostics,
+    pub(crate) script: Option<Arc<dyn Script>>,
+}
+
+impl Policy {
+    /// What was doubtful in the file, without being wrong.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+
+    /// Whether the policy may read a field. `Script` and `Groups` need be supplied only if it does.
+    pub fn reads(&self, field: Field) -> bool {
+        self.ir.reads.contains(&field)
+    }
+
+    /// Whether the policy may read the limits of a QOS, an allocation or a fair share. Only then need the facts
+    /// hold them.
+    #[doc(hidden)]
+    pub fn reads_limits(&self) -> bool {
+        self.ir.has_prechecks || Field::having(Trait::FromUsage).any(|field| self.reads(field))
+    }
+
+    /// Whether it needs the fields for burst buffers.
+    #[doc(hidden)]
+    pub fn reads_buffers(&self) -> bool {
+        self.ir.reads.iter().any(|field| crate::buffers::is_about_them(*field))
+    }
+
+    /// Takes those fields out of a submission, unless the policy reads them. If it does, a job without a buffer says
+    /// so, which lets a journal's reader tell it from one that nobody looked at.
+    #[doc(hidden)]
+    pub fn settle_buffers(&self, request: &mut Job) {
+        if !self.reads_buffers() {
+            Field::having(Trait::Buffer).for_each(|field| request.put(field, None));
+        } else if request.get(Field::BurstBuffer).is_none() {
+            request.set(Field::BurstBuffer, false);
+        }
+    }
+
+    /// Whether it runs a script or an extension.
+    #[doc(hidden)]
+    pub fn has_guests(&self) -> bool {
+        self.script.is_some() || !self.ir.extensions.is_empty()
+    }
+
+    /// The environment variables that the policy reads.
+    pub fn variables(&self) -> &[Text] {
+        &self.ir.variables
+    }
+
+    /// The script that judges jobs, if the policy is one. Its form then has no rules.
+    #[doc(hidden)]
+    pub fn script(&self) -> Option<&dyn Script> {
+        self.script.as_deref()
+    }
+
+    /// The compiled form, for jobweir's own tools. It is no stable interface.
+    #[doc(hidden)]
+    pub fn ir(&self) -> &Ir {
+        &self.ir
+    }
+}
+
+impl std::fmt::Debug for Policy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.ir.rules.iter().map(|rule| &rule.label)).finish()
+    }
+}
+
+/// A set of names, each perhaps with a value.
+pub type Table = IndexMap<Text, Option<Text>>;
+
+/// Everything that a policy compiled to.
+#[derive(Default)]
+pub struct Ir {
+    /// The expressions. Each refers only to those before it.
+    pub expressions: Vec<Expr>,
+    /// The rules and queues, in the order in which they are tried.
+    pub rules: Vec<Rule>,
+    /// What should hold of every accepted job. No decision depends on them.
+    pub invariants: Vec<Rule>,
+    /// The `settings` section.
+    pub settings: Settings,
+    /// The `qos` and `accounts` sections.
+    pub declarations: Declarations,
+    /// The `licenses` section. Its rules do the work; this is for the users' page.
+    pub licenses: Vec<License>,
+    /// The names in `architectures`, likewise.
+    pub architectures: Vec<Text>,
+    /// The `modes` section, likewise.
+    pub modes: Vec<OfferedModes>,
+    /// The `federation` section.
+    pub federation: Vec<Sibling>,
+    /// The `spank` section.
+    pub spank: Vec<crate::spank::SpankOption>,
+    /// Patterns, by the index that expressions hold.
+    pub patterns: Vec<Pattern>,
+    /// Tables, likewise.
+    pub tables: Vec<Table>,
+    /// The extensions with their names, likewise.
+    pub extensions: Vec<(Text, Arc<dyn Extension>)>,
+    /// The calls to extensions, likewise.
+    pub calls: Vec<GuestCall>,
+    /// What depends on the allocation that Slurm will choose.
+    pub grant: GrantIr,
+    /// What an update means.
+    pub update: UpdateIr,
+    /// What Slurm puts in the record for a field that a submission leaves unset.
+    pub recorded: Vec<(Field, Id)>,
+    /// The [`Expr::CapturedAtSubmit`] expressions, all of which an accepted submission must remember.
+    pub seen: Vec<Id>,
+    /// For the key of such an expression, the one under which the notes of jobweir 0.1 have its value.
+    pub(crate) old_keys: BTreeMap<Text, Text>,
+    /// How many [`Expr::Memoized`] there are.
+    pub shared: usize,
+    /// The files that spans point into.
+    pub sources: Sources,
+    /// Whether any rule [foretells](Rule::is_precheck).
+    pub has_prechecks: bool,
+    pub(crate) reads: BTreeSet<Field>,
+    /// The lists among those whose members are counted.
+    pub(crate) counted: FieldSet,
+    pub(crate) variables: Vec<Text>,
+}
+
+impl Ir {
+    /// The indices of one stage's rules.
+    pub fn stage(&self, stage: Stage) -> Range<usize> {
+        self.rules.partition_point(|rule| rule.stage < stage)
+            ..self.rules.partition_point(|rule| rule.stage <= stage)
+    }
+
+    /// The fields that an effect may assign.
+    pub fn written_by(&self, effect: &Effect) -> Vec<Field> {
+        match effect {
+            Effect::Write { assignments, .. } => assignments.iter().map(|write| write.field).collect(),
+            Effect::Guest(call) => {
+                let declared = &self.calls[*call].writes;
+                let prefer = declared.contains(&Field::Features).then_some(Field::Prefer);
+                declared.iter().copied().chain(prefer).collect()
+            }
+            Effect::Warn(_) | Effect::Reject(_) | Effect::RejectIf { .. } => Vec::new(),
+        }
+    }
+
+    /// The fields that extensions add, with their kinds.
+    pub fn guest_fields(&self) -> impl Iterator<Item = (&str, Kind)> {
+        self.hooks().filter_map(|hook| {
+            if let Role::Derive(kind) = hook.role { Some((hook.name.as_str(), kind)) } else { None }
+        })
+    }
+
+    /// The hooks of all extensions.
+    pub fn hooks(&self) -> impl Iterator<Item = &Hook> {
+        self.extensions.iter().flat_map(|(_, extension)| &extension.manifest().hooks)
+    }
+
+    /// The hook that a call goes to.
+    pub fn hook(&self, call: &GuestCall) -> &Hook {
+        &self.extensions[call.extension].1.manifest().hooks[call.hook]
+    }
+
+    /// An expression.
+    pub fn expression(&self, id: Id) -> &Expr {
+        &self.expressions[id.index()]
+    }
+}
+
+/// The `settings` section.
+#[derive(Debug)]
+pub struct Settings {
+    /// `Note`.
+    pub keeps_note: bool,
+    /// The properties that need not hold, each with the reason.
+    pub waivers: BTreeMap<Text, Text>,
+    /// `TrustAdministrators`.
+    pub trusts_administrators: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { keeps_note: true, waivers: BTreeMap::new(), trusts_administrators: false }
+    }
+}
+
+/// The meaning of an update, as expressions over the request, the record and what was recalled.
+#[derive(Default)]
+pub struct UpdateIr {
+    /// Each field of the job that the user has now asked for.
+    pub merged: Vec<(Field, Id)>,
+    /// Whether the policy judges the update at all.
+    pub is_judged: Id,
+    /// For each number that Slurm cannot unset, its recorded value if the rules have left it unset.
+    pub kept: Vec<(Field, Id)>,
+    /// Each field of the job after an update that is left to Slurm.
+    pub left: Vec<(Field, Id)>,
+    /// Each field after one that was judged.
+    pub settled: Vec<FieldAfterUpdate>,
+    /// The updates that Slurm cannot carry out.
+    pub denials: Vec<Denial>,
+    /// The fields that the rules read or write.
+    pub(crate) touched: FieldSet,
+    /// Whether the rules see every update, or every release.
+    pub(crate) sees_all: bool,
+    /// Whether they read or write the fields from which Slurm derives a total of CPUs.
+    pub(crate) counts_cpus: bool,
+    /// Whether some rule holds jobs.
+    pub(crate) holds: bool,
+    /// Whether they want to know more of every job than its record tells.
+    pub(crate) needs_note: bool,
+    /// The fields that the rules which read the script or the environment go by or override.
+    pub(crate) bound_by_script: FieldSet,
+    /// What each expression reads.
+    pub(crate) reads: Vec<Reads>,
+}
+
+/// What becomes of one field once the rules have accepted an update.
+pub struct FieldAfterUpdate {
+    /// The field.
+    pub field: Field,
+    /// Its value afterwards, without Slurm's defaults.
+    pub result: Id,
+    /// Whether the request must be altered.
+    pub alters: Id,
+    /// What the request must then carry.
+    pub value_to_send: Id,
+}
+
+/// A write that Slurm would deny, or would only pretend to make.
+pub struct Denial {
+    /// The field.
+    pub field: Field,
+    /// Whether the update needs that write.
+    pub when: Id,
+    /// What Slurm will not do.
+    pub reason: &'static str,
+}
