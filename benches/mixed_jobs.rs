@@ -4,8 +4,8 @@ use std::iter;
 use std::sync::Arc;
 
 use fastrand::Rng;
+use jobweir_clients::Client;
 use jobweir_policy::{ClusterFacts, Input, Policy, Record, Text, Value, Write, decide};
-use jobweir_slurm_text::Client;
 
 const ANY: &[&str] = &["-C haswell", "-C haswell", "-C knl", "-C knl,quad,cache", "-C haswell|knl", ""];
 const NAMED: &[&str] = &["-C haswell", "-C knl", "-C knl,quad,cache"];

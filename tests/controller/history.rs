@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use jobweir_history::{Options, Reader, Recovery};
 use jobweir_policy::Field::{self, *};
-use jobweir_slurm_text::history::{Options, Reader, Recovery};
 
 use super::lab::{Controller, LATER, eventually, on_both};
 use crate::product::checkout;

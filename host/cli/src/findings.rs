@@ -9,7 +9,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 use jobweir_policy::{ClusterFacts, Policy};
 use jobweir_prove::{Finding, Witness};
-use jobweir_slurm_text::scenario::{Call, command_line};
+use jobweir_scenario::{Call, command_line};
 use serde_json::{Value as Json, json};
 
 use crate::story::plain;

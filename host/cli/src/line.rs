@@ -5,9 +5,9 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use anyhow::Result;
+use jobweir_clients::Client;
 use jobweir_policy::{ClusterFacts, Release};
-use jobweir_slurm_text::Client;
-use jobweir_slurm_text::scenario::Scenario;
+use jobweir_scenario::Scenario;
 
 #[derive(clap::Args)]
 pub struct LineOptions {

@@ -3,7 +3,7 @@
 use std::process::{Command, Output, Stdio};
 use std::{env, io};
 
-use jobweir_slurm_text::Snapshot;
+use jobweir_snapshot::Snapshot;
 
 /// How the names of the variables begin by which a user changes what a command prints.
 const VARIABLES: [&str; 8] =

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use jobweir_policy::ir::{CriteriaSet, Ir, Stage};
 use jobweir_policy::script::Returned;
 use jobweir_policy::{Event, Field, Value};
-use jobweir_slurm_text::scenario::{Call, Step};
+use jobweir_scenario::{Call, Step};
 
 use crate::words::count;
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use jobweir_policy::ir::{Context, Expr, Ir};
 use jobweir_policy::{ClusterFacts, Field, Policy};
-use jobweir_slurm_text::scenario::Played;
+use jobweir_scenario::Played;
 
 use crate::induction::{Induction, any_history};
 use crate::logic::{Bit, Found, OUT_OF_TIME};

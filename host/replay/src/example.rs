@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use jobweir_clients::{Client, typing};
 use jobweir_policy::{Decision, Field, Input, Job, clipped};
-use jobweir_slurm_text::scenario::{Scenario, Update, command_line};
-use jobweir_slurm_text::{Client, typing};
+use jobweir_scenario::{Scenario, Update, command_line};
 
 use crate::Setup;
 use crate::call::Call;

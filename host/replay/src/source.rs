@@ -6,8 +6,8 @@ use std::io::{self, BufReader, Read};
 use std::rc::Rc;
 
 use jobweir_engine::journal;
+use jobweir_history as history;
 use jobweir_policy::{Field, Storage, Trait, spank};
-use jobweir_slurm_text::history;
 
 use crate::Setup;
 use crate::gzip::{self, Damage, Unpacked};

@@ -3,8 +3,8 @@
 use std::mem;
 
 use jobweir_engine::journal::{self, Entry, Item};
+use jobweir_history::{self as history, PastJob, Recovery};
 use jobweir_policy::{Field, Input, Job, Text, UNLIMITED, spank};
-use jobweir_slurm_text::history::{self, PastJob, Recovery};
 use rustc_hash::FxHashMap;
 
 use crate::call::{Call, Recorded};

@@ -5,10 +5,11 @@
 
 use std::sync::{Arc, LazyLock};
 
+use jobweir_clients::Client;
+use jobweir_history as history;
 use jobweir_policy::extension::{Extension, ExtensionEntry, Resources};
 use jobweir_policy::{ClusterFacts, Field, Input, Job, Note, Policy, Record, decide};
-use jobweir_slurm_text::scenario::{Scenario, Update};
-use jobweir_slurm_text::{Client, history};
+use jobweir_scenario::{Scenario, Update};
 
 type Target = fn(&[u8]);
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use jobweir_policy::{Change, Event, Field};
-use jobweir_slurm_text::scenario::{Call, Scenario, Step, Update};
+use jobweir_scenario::{Call, Scenario, Step, Update};
 use serde_json::{Value as Json, json};
 
 use super::Outcome;

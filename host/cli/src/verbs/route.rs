@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use jobweir_engine::Revision;
 use jobweir_policy::spank::{Argument, SpankOption};
 use jobweir_policy::{Change, Policy, Value};
-use jobweir_slurm_text::scenario::{Call, Scenario, Step};
+use jobweir_scenario::{Call, Scenario, Step};
 use serde_json::{Value as Json, json};
 
 use super::{Outcome, explain};

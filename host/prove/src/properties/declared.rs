@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jobweir_policy::ir::{Ir, Rule, Stage};
 use jobweir_policy::syntax::names;
 use jobweir_policy::{Event, Field, Text, Value};
-use jobweir_slurm_text::scenario::{Call, Played};
+use jobweir_scenario::{Call, Played};
 
 use super::{failures, last};
 use crate::logic::{Bit, Term};

@@ -1,7 +1,7 @@
 //! `equivalent`: two policies give every job the same verdict, queue and fields.
 
 use jobweir_policy::{Decision, Event, Field, Text};
-use jobweir_slurm_text::scenario::{Call, Played};
+use jobweir_scenario::{Call, Played};
 
 use super::{differ, failures, last, queue_title, shown};
 use crate::logic::Bit;

@@ -1,7 +1,7 @@
 //! `invariant`: what a site says of every accepted job holds, after any updates.
 
 use jobweir_policy::{Policy, broken_invariants};
-use jobweir_slurm_text::scenario::Played;
+use jobweir_scenario::Played;
 
 use super::{as_now_asked, last};
 use crate::logic::{Bit, Found};

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use jobweir_policy::ir::Rule;
 use jobweir_policy::{Field, Input, Value};
-use jobweir_slurm_text::scenario::{Call, Played};
+use jobweir_scenario::{Call, Played};
 
 pub use self::declared::qos_declared;
 pub use self::difference::differences;

@@ -2,7 +2,7 @@
 
 use jobweir_policy::ir::{Ir, Stage, Test};
 use jobweir_policy::{Event, Field, Trait};
-use jobweir_slurm_text::scenario::Played;
+use jobweir_scenario::Played;
 
 use super::last;
 use crate::logic::{Bit, Found};

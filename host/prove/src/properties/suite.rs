@@ -1,7 +1,7 @@
 //! Jobs that reach every set of criteria and every requirement, and stand on both sides of every bound.
 
 use jobweir_policy::Event;
-use jobweir_slurm_text::scenario::Played;
+use jobweir_scenario::Played;
 
 use super::reach::happens;
 use super::{AS_ALLOWED, last};

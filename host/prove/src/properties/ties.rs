@@ -2,7 +2,7 @@
 
 use jobweir_policy::ir::Stage;
 use jobweir_policy::{Policy, tied_queues};
-use jobweir_slurm_text::scenario::Played;
+use jobweir_scenario::Played;
 
 use super::{failures, last};
 use crate::logic::Bit;

@@ -2,7 +2,7 @@
 
 use jobweir_policy::ir::Stage;
 use jobweir_policy::{Decision, Event, Field, Kind, Policy, Text, Trait, decide};
-use jobweir_slurm_text::scenario::{Call, Played};
+use jobweir_scenario::{Call, Played};
 
 use super::{as_now_asked, differ, failures, last, queue_title, shown};
 use crate::logic::Bit;

@@ -5,9 +5,9 @@ mod shrink;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jobweir_clients::{Client, typing};
 use jobweir_policy::{ClusterFacts, Field, Job, Policy, Text, Value, spank};
-use jobweir_slurm_text::scenario::{Played, SOME_DAY, Scenario, Update};
-use jobweir_slurm_text::{Client, typing};
+use jobweir_scenario::{Played, SOME_DAY, Scenario, Update};
 use serde::Serialize;
 
 use crate::logic::{Term, Values};

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jobweir_clients::Client;
 use jobweir_policy::ir::Stage;
 use jobweir_policy::{
     ClusterFacts, Decision, Event, Field, Input, Job, Kind, Policy, Record, Trace, Trait, broken_invariants,
     decide, explain, tied_queues,
 };
-use jobweir_slurm_text::Client;
 
 /// When calls are made unless a witness says otherwise: 2030-01-01, UTC.
 pub const SOME_DAY: i64 = 1_893_456_000;

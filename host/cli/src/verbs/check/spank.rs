@@ -1,7 +1,7 @@
 //! Finds SPANK options that are named like one of Slurm's own, which Slurm's commands prefer.
 
+use jobweir_clients::commands_with_option;
 use jobweir_policy::{Severity, spank};
-use jobweir_slurm_text::commands_with_option;
 
 use super::Lint;
 

@@ -5,10 +5,10 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use jobweir_clients::Client;
 use jobweir_policy::ir::{CriteriaSet, Rule};
 use jobweir_policy::{ClusterFacts, Decision, Event, Field, Input, Job, Policy, Trace, explain};
-use jobweir_slurm_text::Client;
-use jobweir_slurm_text::scenario::{SOME_DAY, command_line};
+use jobweir_scenario::{SOME_DAY, command_line};
 
 use super::options::{Asking, Wish, blank, wishes};
 

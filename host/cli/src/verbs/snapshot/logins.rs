@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use jobweir_slurm_text::Snapshot;
+use jobweir_snapshot::Snapshot;
 
 use crate::words::count;
 

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use jobweir_policy::ClusterFacts;
-use jobweir_slurm_text::Snapshot;
+use jobweir_snapshot::Snapshot;
 
 use super::Outcome;
 use crate::site::Format;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use jobweir_clients::Client;
 use jobweir_policy::ir::{Ir, Stage};
 use jobweir_policy::yaml::{Node, Reader};
 use jobweir_policy::{ClusterFacts, Field, Kind, Release, Text, Value};
-use jobweir_slurm_text::Client;
-use jobweir_slurm_text::scenario::{SOME_DAY, Scenario, Update};
+use jobweir_scenario::{SOME_DAY, Scenario, Update};
 
 use super::expectation::{Expectation, Told};
 use crate::site;

@@ -14,7 +14,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, ensure};
 use jobweir_policy::yaml::Reader;
 use jobweir_policy::{ClusterFacts, Policy};
-use jobweir_slurm_text::scenario::Step;
+use jobweir_scenario::Step;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 

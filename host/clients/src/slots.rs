@@ -1,0 +1,50 @@
+//! What a line puts into Slurm's request beyond a job's fields. Only a script can see it.
+
+use jobweir_lua_host::members::{self, SlotValue};
+use jobweir_policy::Input;
+use jobweir_policy::script::Object;
+
+/// Slots of one request, by their names in Slurm's structure. The last entry for a slot holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Slots(Vec<(&'static str, Option<SlotValue>)>);
+
+impl Slots {
+    /// Sets a number, if there is one.
+    pub(crate) fn number(&mut self, slot: &'static str, number: Option<i64>) {
+        self.0.extend(number.map(|number| (slot, Some(SlotValue::Bits(number.cast_unsigned())))));
+    }
+
+    /// Sets a text, if there is one.
+    pub(crate) fn text(&mut self, slot: &'static str, text: Option<&str>) {
+        self.0.extend(text.map(|text| (slot, Some(SlotValue::Text(text.into())))));
+    }
+
+    /// Sets the command that the job runs.
+    pub(crate) fn command<'w>(&mut self, words: impl IntoIterator<Item = &'w String>) {
+        let words: Vec<_> = words.into_iter().map(|word| word.as_str().into()).collect();
+        self.number("argc", Some(words.len() as i64));
+        self.0.push(("argv", Some(SlotValue::Texts(words))));
+    }
+
+    /// Leaves out a text that the fields would imply.
+    pub(crate) fn unset(&mut self, slot: &'static str) {
+        self.0.push((slot, None));
+    }
+
+    /// The text in a slot.
+    pub fn text_of(&self, slot: &str) -> Option<String> {
+        match self.0.iter().rfind(|(name, _)| *name == slot)? {
+            (_, Some(SlotValue::Text(text))) => Some(String::from_utf8_lossy(&text.0).into_owned()),
+            _ => None,
+        }
+    }
+
+    /// Lets a script that judges this input see them.
+    pub fn put_in(&self, input: &mut Input) {
+        for (slot, held) in &self.0 {
+            for (name, member) in members::shown(input.release, slot, held.as_ref()) {
+                input.members.insert(Object::JobDesc, b"", &name.0, member);
+            }
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! Past jobs, from what sacct prints and from Standard Workload Format traces.
+//!
+//! A [`Reader`] recognises the format and cuts the input into [`Batch`]es of whole records, which is cheap.
+//! Batches are then parsed on any thread. Every format is first brought into a row of sacct's columns, and the
+//! request is recovered from that row.
+//!
+//! ```
+//! use jobweir_policy::Field;
+//! use jobweir_history::{Options, Reader};
+//!
+//! let sacct = "JobID|JobName|ReqNodes\n17|a|b|8K\n17.batch|batch|1\n";
+//! let mut jobs = Vec::new();
+//! for batch in Reader::new(sacct.as_bytes(), &Options::default())? {
+//!     batch?.parse(|job| jobs.push(job.map(|job| (job.name.to_owned(), job.request.number(Field::Nodes)))));
+//! }
+//! assert_eq!(jobs, [Ok(("a|b".to_owned(), Some(8192)))]);
+//! # Ok::<(), jobweir_history::HistoryError>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod amounts;
+mod columns;
+mod dates;
+mod json;
+mod limits;
+mod past;
+mod reconstruct;
+mod recover;
+mod row;
+mod source;
+mod submit_line;
+mod swf;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+use jobweir_policy::spank::SpankOption;
+use jobweir_policy::{Field, Release};
+
+use self::columns::Column;
+pub use self::past::{PastJob, Recovery, Unreadable};
+use self::recover::{Recoverer, Wishes};
+use self::source::{Block, Lines, Source};
+use self::swf::Trace;
+use self::table::Table;
+
+/// `128` cut to `12` is still a count, and a file that was typed may just lack its last line break.
+const MAYBE_CUT: &str =
+    "the last line does not end, as sacct's always do; if the file was cut off, its last job may be misread";
+
+/// What the caller knows about a history, and wants from it.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The columns of a table that has no header, as sacct's `--format` takes them.
+    pub columns: Option<String>,
+    /// What stands between a table's columns, if that is not to be worked out.
+    pub delimiter: Option<String>,
+    /// The fields that matter. A request may lack the others, whose columns are not read.
+    pub fields: Vec<Field>,
+    /// The zone in which sacct printed its dates.
+    pub time_zone: TimeZone,
+    /// The release whose sbatch read the lines in SubmitLine.
+    pub release: Release,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            columns: None,
+            delimiter: None,
+            fields: Field::ALL.to_vec(),
+            time_zone: TimeZone::UTC,
+            release: Release::default(),
+        }
+    }
+}
+
+/// A kind of history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// `sacct -P` or `-p`.
+    Sacct,
+    /// The same table with commas, semicolons or tabs, and perhaps quotes.
+    Spreadsheet,
+    /// `sacct --json`.
+    Json,
+    /// The Standard Workload Format.
+    Swf,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Sacct => "sacct -P",
+            Self::Spreadsheet => "sacct, from a spreadsheet",
+            Self::Json => "sacct --json",
+            Self::Swf => "Standard Workload Format",
+        })
+    }
+}
+
+/// Why a whole history cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum HistoryError {
+    /// The input failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The input is no history, or the options do not fit it. The text says what to do.
+    #[error("{0}")]
+    Unrecognised(String),
+}
+
+/// Cuts a history into batches, in constant memory.
+pub struct Reader<R> {
+    source: Source<R>,
+    syntax: Syntax,
+    json: json::Cutter,
+    wishes: Arc<Wishes>,
+    fields: Vec<Field>,
+    missing: Vec<Field>,
+    notices: Vec<String>,
+    has_failed: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Syntax {
+    Table(Arc<Table>),
+    Json,
+    Swf(Arc<Trace>),
+}
+
+impl<R: Read> Reader<R> {
+    /// Recognises a history by its start. An empty input is a history of no jobs.
+    pub fn new(input: R, options: &Options) -> Result<Self, HistoryError> {
+        let mut source = Source::new(input)?;
+        let head = source.head();
+        let mut json = json::Cutter::default();
+        let syntax = if let Some(lines) = json::recognise(&head) {
+            source.skip_lines(lines);
+            json = json::Cutter::after(lines);
+            Syntax::Json
+        } else if let Some(trace) = Trace::recognise(&head) {
+            Syntax::Swf(Arc::new(trace))
+        } else {
+            let (table, title_lines) =
+                table::recognise(&head, options).map_err(HistoryError::Unrecognised)?;
+            source.skip_lines(title_lines);
+            Syntax::Table(Arc::new(table))
+        };
+        let (wishes, fields) = (Arc::new(Wishes::new(options)), options.fields.clone());
+        let (missing, notices) = Default::default();
+        let mut reader = Self { source, syntax, json, wishes, fields, missing, notices, has_failed: false };
+        if !head.trim().is_empty() {
+            reader.note_gaps();
+        }
+        Ok(reader)
+    }
+
+    /// Has it recover these options too, and understand the lines that give them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_spank_options(mut self, declared: &[SpankOption]) -> Self {
+        Arc::make_mut(&mut self.wishes).spank = declared.to_vec();
+        self
+    }
+
+    /// Adds what the columns now in force cannot tell.
+    fn note_gaps(&mut self) {
+        let has = |column: &Column| match &self.syntax {
+            Syntax::Table(table) => table.has(*column),
+            Syntax::Json => json::has(*column),
+            Syntax::Swf(trace) => trace.has(*column),
+        };
+        for field in &self.fields {
+            let is_missing = reconstruct::sources(*field).is_some_and(|columns| !columns.iter().any(has));
+            if is_missing && !self.missing.contains(field) {
+                self.missing.push(*field);
+            }
+        }
+        // Joined files may have any number of headers, and each would quote another date.
+        if let Syntax::Table(table) = &self.syntax
+            && self.notices.is_empty()
+        {
+            self.notices.clone_from(&table.notices);
+        }
+    }
+
+    /// What the history was recognised as.
+    pub fn format(&self) -> Format {
+        match &self.syntax {
+            Syntax::Table(table) if table.dialect.is_spreadsheet => Format::Spreadsheet,
+            Syntax::Table(_) => Format::Sacct,
+            Syntax::Json => Format::Json,
+            Syntax::Swf(_) => Format::Swf,
+        }
+    }
+
+    /// Those of [`Options::fields`] for which some header so far has no column. Only a note can supply them.
+    pub fn missing(&self) -> &[Field] {
+        &self.missing
+    }
+
+    /// What the user should know about how the history has been read so far.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
+    }
+
+    fn next_content(&mut self) -> Result<Option<Content>, HistoryError> {
+        Ok(match &mut self.syntax {
+            Syntax::Json => self.json.next_jobs(&mut self.source)?.map(Content::Json),
+            Syntax::Swf(trace) => {
+                let length = self.source.peek()?.0.len();
+                self.source.next_block(length)?.map(|block| Content::Swf(Arc::clone(trace), block))
+            }
+            Syntax::Table(table) => {
+                let (lines, is_all) = self.source.peek()?;
+                let next = table.under_new_header(lines).map(Arc::new);
+                let table = Arc::clone(next.as_ref().unwrap_or(table));
+                let length = table.whole_records(lines, is_all);
+                let is_cut = lines[..length].last().is_some_and(|byte| *byte != b'\n');
+                if let Some(next) = next {
+                    self.syntax = Syntax::Table(next);
+                    self.note_gaps();
+                }
+                if is_cut && !table.dialect.is_spreadsheet {
+                    self.notices.push(MAYBE_CUT.to_owned());
+                }
+                self.source.next_block(length)?.map(|block| Content::Table(table, block))
+            }
+        })
+    }
+}
+
+impl<R: Read> Iterator for Reader<R> {
+    type Item = Result<Batch, HistoryError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.has_failed {
+            return None;
+        }
+        let content = self.next_content();
+        self.has_failed = content.is_err();
+        Some(content.transpose()?.map(|content| Batch { content, wishes: Arc::clone(&self.wishes) }))
+    }
+}
+
+/// Some whole records, not yet parsed: about 256 KiB.
+#[derive(Debug)]
+pub struct Batch {
+    content: Content,
+    wishes: Arc<Wishes>,
+}
+
+#[derive(Debug)]
+enum Content {
+    Table(Arc<Table>, Block),
+    Json(Vec<Result<json::Object, Unreadable>>),
+    Swf(Arc<Trace>, Block),
+}
+
+impl Batch {
+    /// Hands over each job and each unreadable row, in order. Steps, headers and empty rows are passed over.
+    pub fn parse(self, mut visit: impl FnMut(Result<PastJob<'_>, Unreadable>)) {
+        let mut recoverer = Recoverer::new(&self.wishes, &mut visit);
+        match self.content {
+            Content::Json(objects) => json::read(objects, &mut recoverer),
+            Content::Table(table, block) => {
+                let (text, first_line) = block.into_text();
+                table.read(Lines::new(&text, first_line), &mut recoverer);
+            }
+            Content::Swf(trace, block) => {
+                let (text, first_line) = block.into_text();
+                trace.read(Lines::new(&text, first_line), &mut recoverer);
+            }
+        }
+    }
+}

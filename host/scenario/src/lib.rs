@@ -1,0 +1,216 @@
+//! Plays a submission and its updates through a policy, as Slurm would.
+#![forbid(unsafe_code)]
+
+use std::borrow::Cow;
+use std::io;
+use std::sync::Arc;
+
+use jobweir_policy::{ClusterFacts, Decision, Field, Input, Job, Policy, Record, Trace, explain};
+
+use jobweir_clients::Slots;
+use jobweir_clients::{Client, LineError};
+
+type Result<T> = std::result::Result<T, LineError>;
+
+/// The time of a test or a witness that gives none, so that it means the same every day: 2030-01-01, UTC.
+pub const SOME_DAY: i64 = 1_893_456_000;
+
+/// What one user does with one job.
+pub struct Scenario {
+    /// The commands that read the lines.
+    pub client: Client,
+    /// The cluster's facts.
+    pub cluster: Arc<ClusterFacts>,
+    /// Who submits.
+    pub user: String,
+    /// The sbatch, salloc or srun line.
+    pub words: Vec<String>,
+    /// What follows it.
+    pub updates: Vec<Update>,
+}
+
+/// One `scontrol update`.
+pub struct Update {
+    /// Its words.
+    pub line: String,
+    /// Who makes it, if not the user.
+    pub actor: Option<String>,
+    /// Whether the job has started by then.
+    pub is_running: bool,
+}
+
+/// One call of the plugin.
+pub struct Call {
+    /// What the plugin is handed.
+    pub input: Input,
+    /// What it decides.
+    pub decision: Decision,
+    /// Why.
+    pub trace: Trace,
+}
+
+/// One command, with a call for each component of the job that it reached.
+pub struct Step {
+    /// The line, or the words of the update.
+    pub command: String,
+    /// Whether the job has several components. A submission reaches none after one that is refused.
+    pub is_heterogeneous: bool,
+    /// The calls.
+    pub calls: Vec<Call>,
+}
+
+/// All that came of a scenario.
+pub struct Played {
+    /// The submission and then, if it was accepted, the updates.
+    pub steps: Vec<Step>,
+    /// What the user should know about how the line was read.
+    pub notices: Vec<String>,
+    /// The list that `-M` gives, on the line, in the script or in the environment.
+    pub clusters: Option<String>,
+}
+
+/// A job between two commands.
+struct Queued {
+    record: Record,
+    /// The defaults that Slurm gave it, in the fields that nobody has named since.
+    filled: Job,
+}
+
+impl Queued {
+    fn after(submission: &Call, policy: &Policy) -> Self {
+        let record = submission.record(policy);
+        let is_filled = |field| policy.script().is_none() && submission.decision.job.get(field).is_none();
+        Self { filled: record.job.only(is_filled), record }
+    }
+}
+
+impl Scenario {
+    /// Fails if Slurm's own command would refuse one of the lines.
+    pub fn play(&self, policy: &Policy, read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>) -> Result<Played> {
+        let mut owner = Input::submission(Job::new(), &self.user, self.cluster.clone());
+        (owner.now, owner.release) = (self.client.now, self.client.release);
+        let submission =
+            self.client_of(&owner).submission_with(&policy.ir().spank, &self.words, read_file)?;
+        let is_heterogeneous = submission.components.len() > 1;
+        let mut calls = Vec::new();
+        for ((request, slots), spank) in
+            submission.components.into_iter().zip(&submission.slots).zip(submission.spank)
+        {
+            let mut input = owner.clone();
+            (input.request, input.environment) = (request, submission.environment.clone());
+            input.spank = spank;
+            input.earlier = calls.last().map(|call: &Call| call.decision.totals.clone()).unwrap_or_default();
+            if let Some(Call { decision, .. }) = calls.first().filter(|_| policy.reads(Field::FirstLicenses))
+            {
+                input.request.put(Field::FirstLicenses, decision.job.get(Field::Licenses).cloned());
+            }
+            policy.settle_buffers(&mut input.request);
+            calls.push(self.call(policy, input, slots));
+            if calls.iter().any(Call::is_refused) {
+                break;
+            }
+        }
+        let mut jobs: Vec<_> = calls.iter().map(|call| Queued::after(call, policy)).collect();
+        let mut steps = vec![Step { command: command_line(&self.words), is_heterogeneous, calls }];
+        if !steps[0].is_refused() {
+            for update in &self.updates {
+                let step = self.update(policy, &owner, update, &mut jobs);
+                steps.push(step.map_err(|error| error.within(&format!("in the update `{}`", update.line)))?);
+            }
+        }
+        let clusters = submission.slots.iter().rev().find_map(|slots| slots.text_of("clusters"));
+        Ok(Played { steps, notices: submission.notices, clusters })
+    }
+
+    fn call(&self, policy: &Policy, mut input: Input, slots: &Slots) -> Call {
+        if policy.script().is_some() {
+            slots.put_in(&mut input);
+            let time = jiff::Timestamp::from_second(input.now).unwrap_or_default();
+            input.members.set_utc_offset(self.client.time_zone.to_offset(time).seconds());
+        }
+        let (decision, trace) = explain(policy, &input);
+        Call { input, decision, trace }
+    }
+
+    fn client_of(&self, caller: &Input) -> Client {
+        Client { is_admin: caller.actor_is_admin, ..self.client.clone() }
+    }
+
+    /// Slurm updates each component of a heterogeneous job on its own.
+    fn update(&self, policy: &Policy, owner: &Input, update: &Update, jobs: &mut [Queued]) -> Result<Step> {
+        let mut calls = Vec::new();
+        for Queued { record, filled } in jobs {
+            if update.is_running && !record.started {
+                *record = record.clone().started_at(owner.now);
+            }
+            let mut input =
+                owner.update(Job::new(), record.clone(), update.actor.as_ref().unwrap_or(&self.user));
+            let (request, slots) =
+                jobweir_clients::read_update(&self.client_of(&input), &update.line, &record.job)?;
+            input.request = request;
+            let mut call = self.call(policy, input, &slots);
+            *record = call.record(policy);
+            if !call.is_refused() {
+                *filled = filled.only(|field| call.input.request.get(field).is_none());
+            }
+            call.leave_out(filled);
+            calls.push(call);
+        }
+        Ok(Step { command: update.line.clone(), is_heterogeneous: calls.len() > 1, calls })
+    }
+}
+
+/// Words as a line for a shell.
+pub fn command_line(words: &[String]) -> String {
+    words.iter().map(|word| as_typed(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// shlex alone would quote `--mem=8G` too.
+fn as_typed(word: &str) -> Cow<'_, str> {
+    let is_bare = |letter: char| letter.is_ascii_alphanumeric() || "-_=,.:/@%+".contains(letter);
+    if !word.is_empty() && word.chars().all(is_bare) {
+        word.into()
+    } else {
+        shlex::try_quote(word).unwrap_or(word.into())
+    }
+}
+
+impl Call {
+    fn record(&self, policy: &Policy) -> Record {
+        Record::after(policy, &self.input, &self.decision)
+    }
+
+    /// Takes Slurm's defaults out of what is shown. For a job without a note, the policy counts them as asked.
+    fn leave_out(&mut self, filled: &Job) {
+        let Decision { job, changes, .. } = &mut self.decision;
+        for (field, default) in filled.iter() {
+            match changes.iter_mut().find(|change| change.field == field) {
+                Some(change) => drop(change.from.take_if(|from| from == default)),
+                None if job.get(field) == Some(default) => job.put(field, None),
+                None => {}
+            }
+        }
+    }
+
+    /// Whether the policy refuses it.
+    pub fn is_refused(&self) -> bool {
+        !self.decision.is_accepted()
+    }
+
+    /// Whether it is an update.
+    pub fn is_update(&self) -> bool {
+        self.input.record.is_some()
+    }
+
+    /// The fields of the job afterwards that a policy could have written.
+    pub fn job(&self) -> Job {
+        self.decision.job.only(Field::is_writable)
+    }
+}
+
+impl Step {
+    /// Whether the policy refuses any of its calls.
+    pub fn is_refused(&self) -> bool {
+        self.calls.iter().any(Call::is_refused)
+    }
+}
