@@ -29,7 +29,7 @@ type Room = fn(&Fit<'_>) -> i64;
 fn loads(fit: &Fit<'_>) -> [(i64, Room); 3] {
     let gpus = if let Gpus::PerJob(gpus) = fit.job.gpus { gpus } else { 0 };
     [
-        (fit.job.tasks.unwrap_or(0), |fit| fit.most_tasks),
+        (fit.job.tasks.filter(|_| !fit.may_pack_gpus()).unwrap_or(0), |fit| fit.most_tasks),
         (gpus, |fit| fit.most_gpus),
         (fit.job.cpus_at_least, |fit| fit.node.kind.cpus),
     ]

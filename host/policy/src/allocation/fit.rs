@@ -99,6 +99,13 @@ impl<'f> Fit<'f> {
         self.whole.is_some_and(|reason| reason != Whole::Exclusive)
     }
 
+    /// Whether `--gpus` may be packed onto fewer nodes than `--ntasks-per-node` and the CPUs per GPU call for.
+    pub(super) fn may_pack_gpus(&self) -> bool {
+        let job = &self.job;
+        let has_both = self.cpus_per_gpu > 0 && job.tasks_per_node.is_some();
+        job.may_lack_gpu_cpus && has_both && matches!(job.gpus, Gpus::PerJob(_)) && self.whole.is_none()
+    }
+
     fn give_cpus_for_gpus(&mut self) {
         let job = &self.job;
         if job.gpus == Gpus::None {
@@ -165,7 +172,9 @@ impl<'f> Fit<'f> {
                 true
             }
         };
-        self.most_gpus = self.most_gpus.min(cpus.checked_div(self.cpus_per_gpu).unwrap_or(UNLIMITED));
+        if !self.may_pack_gpus() {
+            self.most_gpus = self.most_gpus.min(cpus.checked_div(self.cpus_per_gpu).unwrap_or(UNLIMITED));
+        }
         let (by_gpus, fewest_gpus) = match job.gpus {
             Gpus::None => (UNLIMITED, 0),
             Gpus::PerNode(gpus) => (UNLIMITED, gpus),

@@ -93,7 +93,7 @@ impl Fit<'_> {
             Gpus::PerNode(gpus) => Span::of(gpus),
             Gpus::PerSocket(gpus) => {
                 // They come with each socket on which the job has a core, whatever `--sockets-per-node` says.
-                let cores = spread(self.needed(tasks.high, gpus), self.used_threads);
+                let cores = spread(self.needed(tasks.high, gpus), self.used_threads.min(self.unit));
                 let sockets = Span { low: 1, high: cores.min(self.node.kind.sockets).max(self.job.sockets) };
                 sockets.map(|sockets| times(sockets, gpus).min(self.most_gpus.max(gpus)))
             }

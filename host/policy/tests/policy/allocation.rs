@@ -461,6 +461,7 @@ fn slurm_22_05_grants_more_than_some_options_ask_for() {
     for (requirement, job) in [
         ("RequireMaxGpus: 4", "Partition=gpu Tasks=1 CpusPerGpu=8 GresPerTask=gpu:v100:1"),
         ("RequireMaxCpus: 8", "N=1 Tasks=2 TasksPerNode=64"),
+        ("RequireMinNodes: 2", "Partition=gpu Tasks=2 TasksPerNode=1 CpusPerGpu=2 GresPerJob=gpu:4"),
     ] {
         let (policy, mut input) = (rule(&format!("Requirements: {{{requirement}}}")), submission(job));
         assert_eq!(outcome(&decide(&policy, &input)), "", "{job}");
