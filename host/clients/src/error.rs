@@ -1,5 +1,7 @@
 //! Why a line sends no request.
 
+use jobweir_policy::printable;
+
 /// A line that Slurm's own command would refuse, or that is past one of our limits.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -24,13 +26,7 @@ pub(crate) use refuse;
 /// A user's text for a message: in backticks, on one line, and cut short if it is long.
 pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 80;
-    let mut shown = String::new();
-    for letter in text.chars().take(LONGEST) {
-        match letter.is_control() {
-            true => shown.extend(letter.escape_default()),
-            false => shown.push(letter),
-        }
-    }
+    let shown = printable::escaped(&String::from_iter(text.chars().take(LONGEST)));
     let cut = if text.chars().nth(LONGEST).is_some() { "..." } else { "" };
     format!("`{shown}{cut}`")
 }

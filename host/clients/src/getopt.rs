@@ -1,14 +1,6 @@
 //! GNU `getopt_long` as Slurm calls it: clusters, abbreviations, and a stop at the first other word.
 
-/// Whether an option has a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Takes {
-    Nothing,
-    /// In the same word or the next.
-    Value,
-    /// In the same word, if at all.
-    OptionalValue,
-}
+use jobweir_policy::spank::Argument;
 
 /// How an option is typed.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +8,7 @@ pub(crate) struct Spelling<'a> {
     /// Empty for an option that has only a letter.
     pub(crate) long: &'a str,
     pub(crate) short: Option<char>,
-    pub(crate) takes: Takes,
+    pub(crate) takes: Argument,
     /// Whether it counts only if typed in full, and only where no other option fits.
     pub(crate) last_resort: bool,
 }
@@ -61,8 +53,8 @@ impl<'a> Scan<'a> {
         let index = find_long(spellings, name)?;
         let typed = || format!("--{name}");
         let value = match (spellings[index].takes, attached) {
-            (Takes::Nothing, Some(_)) => return Err(Fault::UnwantedValue(typed())),
-            (Takes::Value, None) => self.next_word().ok_or_else(|| Fault::MissingValue(typed()))?,
+            (Argument::None, Some(_)) => return Err(Fault::UnwantedValue(typed())),
+            (Argument::Required, None) => self.next_word().ok_or_else(|| Fault::MissingValue(typed()))?,
             (_, attached) => attached.unwrap_or_default(),
         };
         self.found.push((index, value));
@@ -76,11 +68,11 @@ impl<'a> Scan<'a> {
             let index = spellings.iter().position(|spelling| spelling.short == Some(letter));
             let index = index.ok_or_else(|| Fault::Unknown(typed()))?;
             let value = match (spellings[index].takes, letters.as_str()) {
-                (Takes::Nothing, _) => {
+                (Argument::None, _) => {
                     self.found.push((index, ""));
                     continue;
                 }
-                (Takes::Value, "") => self.next_word().ok_or_else(|| Fault::MissingValue(typed()))?,
+                (Argument::Required, "") => self.next_word().ok_or_else(|| Fault::MissingValue(typed()))?,
                 (_, attached) => attached,
             };
             self.found.push((index, value));

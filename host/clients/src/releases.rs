@@ -1,4 +1,4 @@
-//! The releases in which Slurm's commands changed.
+//! Releases, for the tables of options. Other code asks for a difference by name, such as `release.has_tres_bind()`.
 
 use jobweir_policy::Release;
 

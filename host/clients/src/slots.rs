@@ -4,6 +4,8 @@ use jobweir_lua_host::members::{self, SlotValue};
 use jobweir_policy::Input;
 use jobweir_policy::script::Object;
 
+use crate::values::durations;
+
 /// Slots of one request, by their names in Slurm's structure. The last entry for a slot holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Slots(Vec<(&'static str, Option<SlotValue>)>);
@@ -26,6 +28,12 @@ impl Slots {
         self.0.push(("argv", Some(SlotValue::Texts(words))));
     }
 
+    /// Sets the count of switches, and the wait that its text gives after `@`.
+    pub(crate) fn switches(&mut self, count: Option<i64>, text: &str) {
+        self.number("req_switch", count);
+        self.number("wait4switch", text.split_once('@').and_then(|(_, wait)| durations::seconds(wait)));
+    }
+
     /// Leaves out a text that the fields would imply.
     pub(crate) fn unset(&mut self, slot: &'static str) {
         self.0.push((slot, None));
@@ -41,8 +49,8 @@ impl Slots {
 
     /// Lets a script that judges this input see them.
     pub fn put_in(&self, input: &mut Input) {
-        for (slot, held) in &self.0 {
-            for (name, member) in members::shown(input.release, slot, held.as_ref()) {
+        for (slot, slot_value) in &self.0 {
+            for (name, member) in members::shown(input.release, slot, slot_value.as_ref()) {
                 input.members.insert(Object::JobDesc, b"", &name.0, member);
             }
         }

@@ -1,44 +1,32 @@
 //! Spells a request as the line that a user would type for it.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use jobweir_policy::syntax::resources;
 use jobweir_policy::{Field, Job, Kind, Text, UNLIMITED, Value, spank};
 
+use crate::submit::field_of_letter;
+
 /// The options that users know by one letter, in the order in which they would type them.
-const SHORT: [(Field, &str); 14] = [
-    (Field::Qos, "-q"),
-    (Field::Partition, "-p"),
-    (Field::Account, "-A"),
-    (Field::Nodes, "-N"),
-    (Field::Tasks, "-n"),
-    (Field::CpusPerTask, "-c"),
-    (Field::TimeLimit, "-t"),
-    (Field::Features, "-C"),
-    (Field::Licenses, "-L"),
-    (Field::NodeList, "-w"),
-    (Field::Name, "-J"),
-    (Field::WorkDir, "-D"),
-    (Field::Output, "-o"),
-    (Field::Error, "-e"),
-];
+static SHORT: LazyLock<Vec<(Field, char)>> = LazyLock::new(|| {
+    "qpANnctCLwJDoe".chars().filter_map(|letter| Some((field_of_letter(letter)?, letter))).collect()
+});
 
 /// The words of the sbatch, salloc or srun line that makes this request. Among the `variables` may be SPANK
 /// options, by their keys.
 pub fn submission(job: &Job, variables: &BTreeMap<Text, Text>) -> Vec<String> {
     let is_interactive = job.get(Field::Interactive).is_some();
     // salloc runs in its own directory, whatever `-D` says.
-    let command = match (
-        is_interactive,
-        job.get(Field::WorkDir).or(job.get(Field::Output)).or(job.get(Field::Error)),
-    ) {
+    let path = job.get(Field::WorkDir).or(job.get(Field::Output)).or(job.get(Field::Error));
+    let command = match (is_interactive, path) {
         (false, _) => "sbatch",
         (true, None) => "salloc",
         (true, Some(_)) => "srun",
     };
     let mut words = vec![command.to_owned()];
-    for (field, option) in SHORT {
-        words.extend(spelled(job, field).into_iter().flat_map(|value| [option.to_owned(), value]));
+    for &(field, letter) in SHORT.iter() {
+        words.extend(spelled(job, field).into_iter().flat_map(|value| [format!("-{letter}"), value]));
     }
     for (field, value) in job.iter().filter(|(field, _)| SHORT.iter().all(|(short, _)| short != field)) {
         words.extend(match (field, value) {
@@ -113,14 +101,11 @@ pub fn update(job: &Job) -> String {
         };
         let is_bare =
             value.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.,:/&|[]()*=".contains(letter));
-        Some(format!(
-            "{}={}",
-            field.row().key,
-            if is_bare { value } else { shlex::try_quote(&value).ok()?.into_owned() }
-        ))
+        let value = if is_bare { value } else { shlex::try_quote(&value).ok()?.into_owned() };
+        Some(format!("{}={value}", field.row().key))
     };
     let words: Vec<_> = job.iter().filter_map(word).collect();
-    // Some update must be typed, even if no field matters.
+    // scontrol refuses an empty update, so use a key that sets no field.
     if words.is_empty() { "MailType=END".to_owned() } else { words.join(" ") }
 }
 

@@ -7,7 +7,6 @@ use super::row::Command;
 use super::run::Run;
 use super::{SEPARATOR, add_component, base_name, next_component, request};
 use crate::error::refuse;
-use crate::releases::{V23_02, V24_05};
 use crate::slots::Slots;
 use crate::{LineError, Submission};
 
@@ -40,7 +39,8 @@ pub(super) fn srun(run: &mut Run<'_>, mut words: &[String]) -> Result<Submission
         if let Some(program) = command.first().filter(|_| !run.options.has("job-name")) {
             run.imply("job-name", base_name(program))?;
         }
-        if let Some(network) = run.options.text("network").filter(|_| run.client.release >= V24_05) {
+        let exports_network = run.client.release.srun_exports_network();
+        if let Some(network) = run.options.text("network").filter(|_| exports_network) {
             run.environment.insert("SLURM_NETWORK".to_owned(), network.to_owned());
         }
         add_component(&mut submission, interactive_request(run, command)?, run)?;
@@ -68,9 +68,8 @@ fn interactive_request(run: &mut Run<'_>, command: &[String]) -> Result<(Job, Sl
     let lines = file.as_deref().or(run.options.text("bb"));
     buffers::read(&mut job, None, lines);
     slots.text("burst_buffer", lines);
-    // In 22.05, srun sends only the program and salloc nothing.
-    let sent =
-        if run.client.release < V23_02 { usize::from(run.command == Command::Srun) } else { usize::MAX };
+    let is_whole = run.client.release.sends_whole_command();
+    let sent = if is_whole { usize::MAX } else { usize::from(run.command == Command::Srun) };
     slots.command(command.iter().take_while(|word| *word != SEPARATOR).take(sent));
     Ok((job.with(Field::Interactive, true), slots))
 }

@@ -4,14 +4,13 @@ use std::io;
 
 use jobweir_policy::{Field, Job, Text, buffers};
 
-use super::foreign::Foreign;
+use super::foreign::ForeignDirectives;
 use super::options::Origin;
 use super::run::{Run, switches_on, unreadable};
 use super::script::{self, Directives};
 use super::syntax::absolute;
 use super::{SEPARATOR, add_component, base_name, export, next_component, request};
 use crate::error::{quoted, refuse};
-use crate::releases::V26_05;
 use crate::slots::Slots;
 use crate::values::members;
 use crate::{LineError, Submission};
@@ -38,20 +37,20 @@ pub(super) fn submit(run: &mut Run<'_>, words: &[String]) -> Result<Submission, 
     let operands = run.read_words(&joined, Origin::Variable, |_| true)?;
     let mut words = &words[..words.len() - operands.len()];
     let script = find_script(run, words, operands)?;
-    let directives =
-        Directives::read(script.directed(), run.client.release).map_err(|error| script.blame(error))?;
+    let directives = Directives::read(script.directive_text(), run.client.release)
+        .map_err(|error| script.with_path(error))?;
     for notice in &directives.notices {
         run.notice(notice.clone());
     }
 
-    // A fault in these matters only if they are not ignored.
-    let foreign = Foreign::find(script.directed(), run.client.release);
+    // An error in `#PBS` or `#BSUB` lines is reported later, since `--ignore-pbs` may yet turn them off.
+    let foreign = ForeignDirectives::find(script.directive_text(), run.client.release);
 
     let mut submission = Submission::default();
     for index in 0.. {
         run.options.start_component();
         apply_directives(run, directives.components.get(index), &foreign)
-            .map_err(|error| script.blame(error))?;
+            .map_err(|error| script.with_path(error))?;
         run.read_variables()?;
         let rest = run.read_words(words, Origin::Typed, |row| !row.is_early)?;
         add_component(&mut submission, batch_request(run, &script, index)?, run)?;
@@ -79,7 +78,7 @@ fn find_script(run: &Run<'_>, words: &[String], operands: &[String]) -> Result<S
         (Some(_), [first, ..]) => {
             refuse!("`--wrap` takes the place of a script, yet {} follows", quoted(first))
         }
-        (Some(_), []) if is_external && run.client.release >= V26_05 => {
+        (Some(_), []) if is_external && run.client.release.has_external_per_component() => {
             refuse!("`--wrap` and `--external` cannot be used together")
         }
         (Some(command), []) => {
@@ -105,7 +104,7 @@ fn find_script(run: &Run<'_>, words: &[String], operands: &[String]) -> Result<S
 
 /// Whether the job has no script. From 26.05 the first component alone says so.
 fn is_external(run: &Run<'_>, words: &[String]) -> Result<bool, LineError> {
-    if run.client.release < V26_05 {
+    if !run.client.release.has_external_per_component() {
         return Ok(run.options.has("external"));
     }
     Ok(run.grammar.parse(words)?.options.iter().any(|(row, _)| row.name == "external"))
@@ -130,7 +129,7 @@ fn search(run: &Run<'_>, path: &str) -> io::Result<String> {
 fn apply_directives(
     run: &mut Run<'_>,
     words: Option<&Vec<String>>,
-    foreign: &Result<Option<Foreign>, LineError>,
+    foreign: &Result<Option<ForeignDirectives>, LineError>,
 ) -> Result<(), LineError> {
     if let Some(stray) =
         run.read_words(words.map_or(&[], Vec::as_slice), Origin::Typed, |row| !row.is_early)?.first()
@@ -157,7 +156,7 @@ fn batch_request(run: &mut Run<'_>, script: &Script, index: usize) -> Result<(Jo
     };
     buffers::read(&mut job, text.as_deref(), run.options.text("bb"));
     let Some(text) = text else { return Ok((job.with(Field::Interactive, true), slots)) };
-    // Slurm sends the script with the first component alone, and the plugin lends it to the others.
+    // Slurm sends the script with the first component alone, and the plugin uses it for the others too.
     job.set(Field::Script, text);
     if index > 0 {
         slots.unset("script");
@@ -174,24 +173,24 @@ fn batch_request(run: &mut Run<'_>, script: &Script, index: usize) -> Result<(Jo
         }
     }
     slots.text("std_in", run.options.text("input").map(|path| absolute(path, &work_dir)).as_deref());
-    let path = script.path.as_deref().map(|path| located(run, path, &work_dir));
+    let path = script.path.as_deref().map(|path| script_path(run, path, &work_dir));
     slots.command(path.iter().chain(&script.arguments));
     Ok((job, slots))
 }
 
 /// The script's path in the job's command: absolute, if the script is in the job's directory.
-fn located(run: &Run<'_>, path: &str, work_dir: &str) -> String {
+fn script_path(run: &Run<'_>, path: &str, work_dir: &str) -> String {
     let whole = absolute(path, work_dir);
     if run.options.has("chdir") && run.read(&whole).is_err() { path.to_owned() } else { whole }
 }
 
 impl Script {
     /// The text in which sbatch looks for directives.
-    fn directed(&self) -> &str {
+    fn directive_text(&self) -> &str {
         self.text.as_deref().filter(|_| self.path.is_some()).unwrap_or_default()
     }
 
-    fn blame(&self, error: LineError) -> LineError {
+    fn with_path(&self, error: LineError) -> LineError {
         match &self.path {
             Some(path) => error.within(&quoted(path)),
             None => error,

@@ -7,9 +7,9 @@ use super::row::Command;
 use super::run::Run;
 use crate::LineError;
 use crate::error::refuse;
-use crate::releases::{ALWAYS, V23_02, V25_05, V26_05};
+use crate::releases::{ALWAYS, V23_02};
 
-/// When two options are one too many.
+/// When a pair of options is refused: whatever their origin, or only if neither came from a variable.
 #[derive(Clone, Copy)]
 enum When {
     BothGiven,
@@ -46,8 +46,9 @@ pub(super) fn settle(run: &mut Run<'_>) -> Result<(), LineError> {
     let gres_has_gpus = options.text("gres").is_some_and(|list| {
         list.split(',').any(|term| term.strip_prefix("gres/").unwrap_or(term).starts_with("gpu"))
     });
-    if release >= V26_05 && gres_has_gpus && options.origin("gpus-per-node").is_some() {
-        refuse!("from {V26_05}, GPUs cannot be asked for with both `--gres` and `--gpus-per-node`");
+    if release.refuses_gres_with_gpus_per_node() && gres_has_gpus && options.origin("gpus-per-node").is_some()
+    {
+        refuse!("from 26.05, GPUs cannot be asked for with both `--gres` and `--gpus-per-node`");
     }
     if options.number("begin").zip(options.number("deadline")).is_some_and(|(begin, end)| end < begin) {
         refuse!("`--deadline` is before `--begin`");
@@ -58,7 +59,7 @@ pub(super) fn settle(run: &mut Run<'_>) -> Result<(), LineError> {
     Ok(())
 }
 
-/// Of alternatives, one that was typed beats those from variables. Two of one origin are refused.
+/// Keeps one of these options: a typed one wins over variables. Two typed ones, or two variables, are refused.
 pub(super) fn choose(options: &mut Options, names: &[&str]) -> Result<(), LineError> {
     for origin in [Origin::Typed, Origin::Variable] {
         let mut rivals = names.iter().filter(|name| options.origin(name) == Some(origin));
@@ -82,7 +83,7 @@ fn tasks_per_gpu(options: &mut Options, release: Release) -> Result<(), LineErro
     if options.number("ntasks-per-gpu") != options.number("ntasks-per-tres") {
         choose(options, &spellings)?;
     }
-    let is_harmless = release >= V25_05
+    let is_harmless = release.allows_inherited_tres_per_task()
         && options.is_variable("tres-per-task")
         && options.text("tres-per-task").is_some_and(|list| !list.contains("gres/gpu"));
     let rivals = ["gpus-per-task", "gpus-per-socket", "ntasks-per-node", "tres-per-task"];

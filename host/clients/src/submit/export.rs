@@ -6,7 +6,6 @@ use jobweir_policy::Text;
 
 use super::run::Run;
 use crate::LineError;
-use crate::releases::{V23_02, V23_11, V26_05};
 use crate::values::is_any;
 
 /// The variables that `--export` and `--export-file` let through.
@@ -20,13 +19,14 @@ pub(super) fn environment(run: &Run<'_>) -> Result<BTreeMap<Text, Text>, LineErr
         sent.extend(run.read_named("file of variables", path)?.split('\0').filter_map(assignment));
     }
     let is_slurms = |name: &str| {
-        name.starts_with("SLURM") || (release >= V23_11 && name.starts_with("_SLURM_SPANK_OPTION_"))
+        name.starts_with("SLURM")
+            || (release.exports_spank_options() && name.starts_with("_SLURM_SPANK_OPTION_"))
     };
     match run.options.text("export") {
-        None if release >= V26_05 => own.retain(|name, _| name != "SLURM_JWT"),
+        None if release.withholds_jwt() => own.retain(|name, _| name != "SLURM_JWT"),
         None => {}
         Some(all) if is_any(all, &["all"]) => {}
-        Some(none) if is_any(none, &["none"]) || (release >= V23_02 && is_any(none, &["nil"])) => {
+        Some(none) if is_any(none, &["none"]) || (release.has_export_nil() && is_any(none, &["nil"])) => {
             sent.clear();
             own.retain(|name, _| is_slurms(name));
         }

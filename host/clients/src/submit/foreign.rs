@@ -1,12 +1,12 @@
 //! `#BSUB` and `#PBS` lines, which sbatch translates into its own options.
 
 use jobweir_policy::Release;
+use jobweir_policy::spank::Argument::{self, Required};
 
 use super::run::Run;
 use super::script;
 use crate::error::{quoted, refuse};
-use crate::getopt::{self, Spelling, Takes};
-use crate::releases::V24_11;
+use crate::getopt::{self, Spelling};
 use crate::values::{after, numbers};
 use crate::{LineError, limits};
 
@@ -25,60 +25,59 @@ enum Meaning {
 use Meaning::{Ignored, Same, Translated};
 
 /// An option's letter, its long name, whether it has a value, and its meaning.
-type Row = (char, &'static str, Takes, Meaning);
+type Row = (char, &'static str, Argument, Meaning);
 
 const BSUB: &[Row] = &[
-    ('c', "cwd", Takes::Value, Same("chdir")),
-    ('e', "error_file", Takes::Value, Same("error")),
-    ('J', "job_name", Takes::Value, Same("job-name")),
-    ('m', "hostname", Takes::Value, Translated(|run, hosts| run.imply("nodelist", &hosts.replace(' ', ",")))),
-    ('M', "memory_limit", Takes::Value, Translated(bsub_memory)),
-    ('n', "", Takes::Value, Translated(bsub_tasks)),
-    ('o', "output_file", Takes::Value, Same("output")),
-    ('q', "queue_name", Takes::Value, Same("partition")),
-    ('W', "time", Takes::Value, Same("time")),
-    ('x', "exclusive", Takes::Nothing, Same("exclusive")),
+    ('c', "cwd", Required, Same("chdir")),
+    ('e', "error_file", Required, Same("error")),
+    ('J', "job_name", Required, Same("job-name")),
+    ('m', "hostname", Required, Translated(|run, hosts| run.imply("nodelist", &hosts.replace(' ', ",")))),
+    ('M', "memory_limit", Required, Translated(bsub_memory)),
+    ('n', "", Required, Translated(bsub_tasks)),
+    ('o', "output_file", Required, Same("output")),
+    ('q', "queue_name", Required, Same("partition")),
+    ('W', "time", Required, Same("time")),
+    ('x', "exclusive", Argument::None, Same("exclusive")),
 ];
 
 const PBS: &[Row] = &[
-    ('a', "start_time", Takes::Value, Same("begin")),
-    ('A', "account", Takes::Value, Same("account")),
-    ('c', "checkpoint", Takes::Value, Ignored),
-    ('C', "working_dir", Takes::Value, Ignored),
-    ('e', "error", Takes::Value, Same("error")),
-    ('h', "hold", Takes::Nothing, Same("hold")),
-    ('I', "interactive", Takes::Nothing, Ignored),
-    ('j', "join", Takes::Value, Ignored),
-    ('J', "job_array", Takes::Value, Same("array")),
-    ('k', "keep", Takes::Value, Ignored),
-    ('l', "resource_list", Takes::Value, Translated(pbs_resources)),
-    ('m', "mail_options", Takes::Value, Translated(pbs_mail)),
-    ('M', "mail_user_list", Takes::Value, Same("mail-user")),
-    ('N', "job_name", Takes::Value, Same("job-name")),
-    ('o', "out", Takes::Value, Same("output")),
-    ('p', "priority", Takes::Value, Same("nice")),
-    ('q', "destination", Takes::Value, Same("partition")),
-    ('r', "rerunable", Takes::Value, Ignored),
-    ('S', "script_path", Takes::Value, Ignored),
-    ('t', "array", Takes::Value, Same("array")),
-    ('u', "running_user", Takes::Value, Ignored),
-    ('v', "variable_list", Takes::Value, Translated(pbs_variables)),
-    ('V', "all_env", Takes::Nothing, Ignored),
-    ('W', "attributes", Takes::Value, Translated(pbs_attribute)),
-    ('z', "no_std", Takes::Nothing, Ignored),
+    ('a', "start_time", Required, Same("begin")),
+    ('A', "account", Required, Same("account")),
+    ('c', "checkpoint", Required, Ignored),
+    ('C', "working_dir", Required, Ignored),
+    ('e', "error", Required, Same("error")),
+    ('h', "hold", Argument::None, Same("hold")),
+    ('I', "interactive", Argument::None, Ignored),
+    ('j', "join", Required, Ignored),
+    ('J', "job_array", Required, Same("array")),
+    ('k', "keep", Required, Ignored),
+    ('l', "resource_list", Required, Translated(pbs_resources)),
+    ('m', "mail_options", Required, Translated(pbs_mail)),
+    ('M', "mail_user_list", Required, Same("mail-user")),
+    ('N', "job_name", Required, Same("job-name")),
+    ('o', "out", Required, Same("output")),
+    ('p', "priority", Required, Same("nice")),
+    ('q', "destination", Required, Same("partition")),
+    ('r', "rerunable", Required, Ignored),
+    ('S', "script_path", Required, Ignored),
+    ('t', "array", Required, Same("array")),
+    ('u', "running_user", Required, Ignored),
+    ('v', "variable_list", Required, Translated(pbs_variables)),
+    ('V', "all_env", Argument::None, Ignored),
+    ('W', "attributes", Required, Translated(pbs_attribute)),
+    ('z', "no_std", Argument::None, Ignored),
 ];
 
-const PBS_SINCE_24_11: &[Row] =
-    &[('d', "", Takes::Value, Same("chdir")), ('w', "", Takes::Value, Same("chdir"))];
+const PBS_WORK_DIR: &[Row] = &[('d', "", Required, Same("chdir")), ('w', "", Required, Same("chdir"))];
 
 /// The directives of one other scheduler.
-pub(super) struct Foreign {
+pub(super) struct ForeignDirectives {
     marker: &'static str,
     rows: Vec<Row>,
     words: Vec<String>,
 }
 
-impl Foreign {
+impl ForeignDirectives {
     /// A script's `#BSUB` lines or, if it has none, its `#PBS` lines.
     pub(super) fn find(text: &str, release: Release) -> Result<Option<Self>, LineError> {
         if let Some(mut words) = words(text, "#BSUB", release)? {
@@ -86,7 +85,7 @@ impl Foreign {
             words.iter_mut().step_by(2).filter(|word| *word == "-cwd").for_each(|word| word.truncate(2));
             return Ok(Some(Self { marker: "#BSUB", rows: BSUB.to_vec(), words }));
         }
-        let rows = [PBS, if release >= V24_11 { PBS_SINCE_24_11 } else { &[] }].concat();
+        let rows = [PBS, if release.has_pbs_work_dir() { PBS_WORK_DIR } else { &[] }].concat();
         Ok(words(text, "#PBS", release)?.map(|words| Self { marker: "#PBS", rows, words }))
     }
 

@@ -6,7 +6,7 @@ use jobweir_policy::spank::{Argument, SpankOption};
 use super::row::{Command, Row};
 use super::table::OPTIONS;
 use crate::error::{nearest, quoted, refuse};
-use crate::getopt::{self, Fault, Spelling, Takes};
+use crate::getopt::{self, Fault, Spelling};
 use crate::{Client, LineError, limits};
 
 /// The options of Shifter and Pyxis, which are common enough to be taken without being declared.
@@ -36,7 +36,7 @@ pub(super) struct Grammar<'a> {
     rows: Vec<&'static Row>,
     /// How many SPANK options the policy declares.
     declared: usize,
-    /// Those of the rows, of the policy's SPANK options, and then of other SPANK options.
+    /// The spellings of the rows, of the policy's SPANK options, and then of other SPANK options.
     spellings: Vec<Spelling<'a>>,
 }
 
@@ -119,17 +119,12 @@ impl<'a> Grammar<'a> {
 }
 
 fn declared_spelling(option: &SpankOption) -> Spelling<'_> {
-    let takes = match option.argument {
-        Argument::None => Takes::Nothing,
-        Argument::Required => Takes::Value,
-        Argument::Optional => Takes::OptionalValue,
-    };
-    Spelling { long: &option.name, short: None, takes, last_resort: false }
+    Spelling { long: &option.name, short: None, takes: option.argument, last_resort: false }
 }
 
 fn spank_spelling(declared: &str, last_resort: bool) -> Spelling<'_> {
     let name = declared.trim_start_matches('-');
     let (long, takes) =
-        name.split_once('=').map_or((name, Takes::OptionalValue), |(long, _)| (long, Takes::Value));
+        name.split_once('=').map_or((name, Argument::Optional), |(long, _)| (long, Argument::Required));
     Spelling { long, short: None, takes, last_resort }
 }

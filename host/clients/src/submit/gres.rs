@@ -6,7 +6,6 @@ use jobweir_policy::{Field, Release, UNLIMITED};
 use super::options::Options;
 use super::shape::{Shape, product};
 use crate::error::{quoted, refuse};
-use crate::releases::{V23_02, V23_11, V24_05};
 use crate::values::{after, is_any, members};
 use crate::{LineError, limits};
 
@@ -48,7 +47,7 @@ struct Demand<'a> {
 
 impl Lists {
     pub(super) fn new(options: &Options, per_task: Vec<String>, release: Release) -> Result<Self, LineError> {
-        let prefix = gres_prefix(release);
+        let prefix = release.gres_prefix();
         let gpus = |option| -> Result<Vec<_>, LineError> {
             Ok(terms(options.text(option))?.iter().map(|term| format!("{prefix}gpu:{term}")).collect())
         };
@@ -86,14 +85,14 @@ impl Lists {
         relate_tasks_to_gpus(&mut demands, shape)?;
         let has = |names: &[&str]| demands.iter().any(|demand| names.contains(&demand.name));
         let needs_gpus = [
-            // All the memory for each GPU is sent as 0, which Slurm skips.
+            // `--mem-per-gpu=0` is sent as 0, which this check of Slurm's skips.
             (
                 "mem-per-gpu",
                 options.number("mem-per-gpu") != Some(UNLIMITED)
                     || !demands.is_empty()
                     || options.has("cpus-per-gpu"),
             ),
-            ("cpus-per-gpu", self.release >= V23_02),
+            ("cpus-per-gpu", self.release.cpus_per_gpu_needs_gpus()),
         ];
         for (option, is_checked) in needs_gpus {
             if is_checked && options.has(option) && !has(&[GPU]) {
@@ -122,7 +121,7 @@ impl Lists {
         let sockets = match (shape.nodes.zip(shape.sockets), shape.tasks.zip(shape.tasks_per_socket)) {
             (Some((nodes, sockets)), _) => Some(nodes * sockets),
             (_, Some((tasks, per_socket @ 1..))) => Some((tasks + per_socket - 1) / per_socket),
-            _ => shape.sockets.filter(|_| self.release >= V24_05),
+            _ => shape.sockets.filter(|_| self.release.counts_sockets_without_nodes()),
         };
         type Slot = for<'d> fn(&'d mut Demand<'_>) -> &'d mut Option<i64>;
         let scopes: [(_, _, Slot); 4] = [
@@ -133,7 +132,7 @@ impl Lists {
         ];
         let mut demands: Vec<Demand<'_>> = Vec::new();
         for (list, times, slot) in scopes {
-            for text in list.iter().filter_map(|term| term.strip_prefix(gres_prefix(self.release))) {
+            for text in list.iter().filter_map(|term| term.strip_prefix(self.release.gres_prefix())) {
                 let Some(term) = self.read_term(text)?.filter(|term| term.count > 0) else { continue };
                 let known =
                     demands.iter().position(|demand| (demand.name, demand.model) == (term.name, term.model));
@@ -149,10 +148,10 @@ impl Lists {
         Ok(demands)
     }
 
-    /// Which names exist is the cluster's business, but some spellings are wrong on every cluster.
+    /// Reads one resource. Only its spelling is checked, since the names that exist depend on the cluster.
     fn read_term<'t>(&self, text: &'t str) -> Result<Option<resources::Term<'t>>, LineError> {
         if let Some((name, model)) =
-            text.split_once(':').filter(|_| self.release < V23_11 && text.contains('='))
+            text.split_once(':').filter(|_| !self.release.takes_equals_in_gres() && text.contains('='))
         {
             // These releases know no `=` before a count, and take it all for a type.
             return Ok(Some(resources::Term { text, name, model: Some(model), count: 1 }));
@@ -166,16 +165,12 @@ impl Lists {
             && is_word(term.name)
             && term.model.is_none_or(is_word)
             && !text.ends_with(':')
-            && (self.release >= V23_11 || is_old_form);
+            && (self.release.takes_equals_in_gres() || is_old_form);
         if !is_well_formed {
             refuse!("{} is not a resource of the form NAME[:TYPE][:COUNT] in {}", quoted(text), self.release);
         }
         Ok(Some(term))
     }
-}
-
-pub(crate) fn gres_prefix(release: Release) -> &'static str {
-    if release < V23_11 { "gres:" } else { "gres/" }
 }
 
 /// A list of Slurm's as a job holds it: without prefixes, and without the CPUs that newer releases add.

@@ -27,10 +27,10 @@ mod variables;
 use jobweir_policy::spank::SpankOption;
 use jobweir_policy::{Job, Release};
 
-pub(crate) use self::gres::gres_prefix;
 pub use self::gres::without_prefixes;
 use self::row::Command;
 use self::run::{ReadFile, Run};
+pub(crate) use self::table::field_of_letter;
 use crate::error::{quoted, refuse};
 use crate::slots::Slots;
 use crate::{Client, LineError, Submission, limits};
@@ -73,7 +73,7 @@ pub(crate) fn read(
     Ok(Submission { notices: run.notices, ..submission })
 }
 
-/// Those of sbatch, salloc and srun that have an option of this long name themselves.
+/// Which of sbatch, salloc and srun have a built-in option of this long name.
 pub fn commands_with_option(long: &str, release: Release) -> Vec<&'static str> {
     let has_it = |command: &&Command| {
         table::OPTIONS.iter().any(|row| row.spelling.long == long && row.is_in(**command, release))

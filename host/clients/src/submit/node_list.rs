@@ -8,7 +8,6 @@ use super::run::Run;
 use super::shape::Shape;
 use crate::LineError;
 use crate::error::{quoted, refuse};
-use crate::releases::V23_11;
 use crate::values::keywords::Distribution;
 use crate::values::{members, nodes, numbers};
 
@@ -16,7 +15,7 @@ use crate::values::{members, nodes, numbers};
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Wanted {
     All,
-    /// From 23.11, `--nodefile` loses the names that have a `*COUNT`.
+    /// All of the file that `--nodefile` names, which some releases read differently.
     AllOfNodeFile,
     First(usize),
 }
@@ -45,7 +44,7 @@ pub(super) fn required(run: &mut Run<'_>, shape: &mut Shape) -> Result<Option<Ve
     };
     count(run, &hosts)?;
     let is_arbitrary = shape.distribution == Distribution::Arbitrary;
-    if is_arbitrary && run.client.release >= V23_11 && run.options.is_typed("nodes") {
+    if is_arbitrary && run.client.release.keeps_arbitrary_node_list() && run.options.is_typed("nodes") {
         refuse!(
             "`--nodes` cannot be used with an arbitrary distribution, which takes its nodes from the list"
         );
@@ -99,7 +98,7 @@ fn expand(list: &str) -> Result<Vec<String>, LineError> {
 fn read_file(run: &Run<'_>, path: &str, wanted: Wanted) -> Result<Vec<String>, LineError> {
     let text = run.read_named("host file", path)?;
     let most = if let Wanted::First(count) = wanted { count } else { usize::MAX };
-    let loses_repeats = wanted == Wanted::AllOfNodeFile && run.client.release >= V23_11;
+    let loses_repeats = wanted == Wanted::AllOfNodeFile && run.client.release.node_file_loses_repeats();
     let mut hosts = Vec::new();
     for (number, line) in (1..).zip(text.split('\n')) {
         let line = line.split('#').next().unwrap_or_default();

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use jobweir_policy::{Field, Value};
+use jobweir_policy::{Field, Trait, Value};
 
 use super::row::Row;
 use super::table::OPTIONS;
 use crate::values::keywords::memory_binding;
+use crate::values::numbers::UNSET_32;
 
 /// Slurm settles some conflicts in favour of what was typed, and refuses others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,7 @@ struct Given {
 pub(super) struct Options {
     given: Vec<Given>,
     /// Options whose last value, now dropped, came from a variable. Slurm's checks still count them.
-    traces: BTreeSet<&'static str>,
+    dropped_variables: BTreeSet<&'static str>,
 }
 
 impl Options {
@@ -42,7 +43,7 @@ impl Options {
                 .into();
         }
         self.forget(row.name);
-        self.traces.remove(row.name);
+        self.dropped_variables.remove(row.name);
         self.given.push(Given { row, value, origin });
     }
 
@@ -60,7 +61,7 @@ impl Options {
     /// Drops what does not carry over to the next component of a heterogeneous job.
     pub(super) fn start_component(&mut self) {
         let dropped = self.given.extract_if(.., |given| given.row.per_component);
-        self.traces
+        self.dropped_variables
             .extend(dropped.filter(|given| given.origin == Origin::Variable).map(|given| given.row.name));
     }
 
@@ -69,7 +70,9 @@ impl Options {
     }
 
     pub(super) fn origin(&self, name: &str) -> Option<Origin> {
-        self.given(name).map(|given| given.origin).or(self.traces.contains(name).then_some(Origin::Variable))
+        self.given(name)
+            .map(|given| given.origin)
+            .or(self.dropped_variables.contains(name).then_some(Origin::Variable))
     }
 
     pub(super) fn is_typed(&self, name: &str) -> bool {
@@ -93,9 +96,10 @@ impl Options {
         self.given.iter().map(|given| given.row.name).rfind(|name| names.contains(name))
     }
 
-    /// The values that go into a request as they are.
+    /// The values that go into a request as they are. `--tmp=4294967294` sends Slurm's mark for not being set.
     pub(super) fn fields(&self) -> impl Iterator<Item = (Field, Value)> {
-        self.given.iter().filter_map(|given| Some((given.row.field?, given.value.clone())))
+        let fields = self.given.iter().filter_map(|given| Some((given.row.field?, given.value.clone())));
+        fields.filter(|(field, value)| !(field.is(Trait::IgnoresZero) && *value == UNSET_32.into()))
     }
 
     fn given(&self, name: &str) -> Option<&Given> {

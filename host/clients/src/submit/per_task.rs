@@ -7,7 +7,6 @@ use super::gres;
 use super::options::Options;
 use crate::LineError;
 use crate::error::{quoted, refuse};
-use crate::releases::{V23_11, V24_05, V25_05};
 use crate::values::{after, members, numbers};
 
 /// What is counted for jobs, and cannot be asked for each task.
@@ -27,7 +26,7 @@ impl PerTask {
             terms: gres::terms(options.text("tres-per-task"))?.into_iter().map(str::to_owned).collect(),
             cpus: options.number("cpus-per-task"),
         };
-        if release < V23_11 {
+        if !release.repeats_cpus_per_task() {
             per_task.keep_apart(options)?;
             return Ok(per_task);
         }
@@ -42,7 +41,7 @@ impl PerTask {
         for (name, count) in gpus(options, release)? {
             per_task.fold(options, release, "gpus-per-task", &name, Some(count))?;
         }
-        let cpu = if release < V24_05 { "cpu:" } else { "cpu" };
+        let cpu = if release.has_equals_after_cpu() { "cpu" } else { "cpu:" };
         per_task.cpus = per_task.fold(options, release, "cpus-per-task", cpu, per_task.cpus)?;
         per_task.yield_to_cpus_per_gpu(options)?;
         Ok(per_task)
@@ -74,7 +73,7 @@ impl PerTask {
         name: &str,
         count: Option<i64>,
     ) -> Result<Option<i64>, LineError> {
-        let separator = if release < V24_05 { ':' } else { '=' };
+        let separator = if release.has_equals_after_cpu() { '=' } else { ':' };
         let term = count.filter(|count| *count != 0);
         let term = term.map(|count| format!("{}{separator}{count}", name.trim_end_matches(':')));
         let Some((place, listed)) = self.find(name) else {
@@ -131,7 +130,7 @@ impl PerTask {
 /// The resources and counts of `--gpus-per-task`. Before 25.05 only the first is read.
 fn gpus(options: &Options, release: Release) -> Result<Vec<(String, i64)>, LineError> {
     let list = options.text("gpus-per-task");
-    let most = if release < V25_05 { 1 } else { gres::terms(list)?.len() };
+    let most = if release.reads_all_gpus_per_task() { gres::terms(list)?.len() } else { 1 };
     let read = |term: &str| {
         let (name, count) = match term.split_once([':', '=']) {
             Some((model, count)) => (format!("gres/gpu:{model}"), count),

@@ -7,10 +7,9 @@ use super::options::Options;
 use super::per_task::PerTask;
 use super::run::Run;
 use super::shape::Shape;
-use super::slots::{self, Counted};
+use super::slots::{self, CountsBeforeGres};
 use super::{conflicts, node_list};
 use crate::LineError;
-use crate::releases::{V23_02, V23_11};
 use crate::slots::Slots;
 use crate::values::keywords::{self, Distribution};
 use crate::values::numbers::{UNSET_16, in_16_bits, in_32_bits};
@@ -22,7 +21,7 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     conflicts::settle(run)?;
     let per_task = PerTask::settle(&mut run.options, release)?;
     let mut shape = Shape::work_out(run, per_task.cpus)?;
-    let counted = Counted::new(&shape, &run.options);
+    let counts = CountsBeforeGres::new(&shape, &run.options);
     let lists = Lists::new(&run.options, per_task.terms, release)?;
     // Another cluster may have other resources, so the client leaves them all to the controller.
     if !run.options.has("clusters") {
@@ -33,7 +32,7 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
         run.options.fields().chain(lists.fields().map(|(field, list)| (field, list.into()))).collect();
     job.set(Field::WorkDir, run.options.text("chdir").unwrap_or(&run.client.work_dir));
     job.put(Field::ExcludeNodes, node_list::excluded(run)?.map(Value::from));
-    let keeps_order = shape.distribution == Distribution::Arbitrary && release >= V23_11;
+    let keeps_order = shape.distribution == Distribution::Arbitrary && release.keeps_arbitrary_node_list();
     let hosts = if keeps_order { shape.hosts.clone() } else { shape.distinct_hosts() };
     job.put(Field::NodeList, hosts.map(|hosts| nodes::ranged(&hosts).into()));
     put_counts(&mut job, &shape);
@@ -43,12 +42,12 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     let set_aside = threads.or(run.options.number("core-spec")).and_then(in_16_bits);
     packed::put_core_spec(&mut job, set_aside.map(i64::cast_unsigned));
     job.put(Field::Overcommit, run.options.has("overcommit").then_some(true.into()));
-    job.put(
-        Field::BindsGres,
-        slots::is_asked(&run.options, "gres-flags", "enforce-binding").then_some(true.into()),
-    );
+    let binds_gres = slots::is_asked(&run.options, "gres-flags", "enforce-binding");
+    job.put(Field::BindsGres, binds_gres.then_some(true.into()));
     // Slurm tries the largest of a list of sizes first, whatever this flag says.
-    if release >= V23_02 && run.options.text("nodes").is_some_and(|text| text.contains([',', ':'])) {
+    if release.takes_lists_of_node_counts()
+        && run.options.text("nodes").is_some_and(|text| text.contains([',', ':']))
+    {
         job.put(Field::UseMinNodes, None);
     }
     if let Some(resources) = run.options.text("resources") {
@@ -56,8 +55,8 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
             run.options.text("licenses").map(|licenses| format!("{licenses},")).unwrap_or_default();
         job.set(Field::Licenses, format!("{licenses}{resources}"));
     }
-    note_privileges(run);
-    let slots = slots::build(run, &shape, counted, &job);
+    warn_of_privileges(run);
+    let slots = slots::build(run, &shape, counts, &job);
     Ok((job, slots))
 }
 
@@ -115,7 +114,7 @@ fn put_binding(job: &mut Job, options: &Options) {
 }
 
 /// The client sends these, and the controller refuses them before it calls the plugin.
-fn note_privileges(run: &mut Run<'_>) {
+fn warn_of_privileges(run: &mut Run<'_>) {
     let is_negative = run.options.number("nice").is_some_and(|nice| nice < 0);
     for (what, is_asked) in [("a negative `--nice`", is_negative), ("`--reboot`", run.options.has("reboot"))]
     {

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use jobweir_policy::spank::Argument;
 use jobweir_policy::{Field, Release};
 
 use super::syntax::{ON, Syntax};
-use crate::getopt::{Spelling, Takes};
+use crate::getopt::Spelling;
 use crate::releases::{ALWAYS, NEVER};
 
 /// A command that submits jobs.
@@ -41,7 +42,7 @@ pub(super) struct Row {
     /// The name by which it is looked up: its own, or that of the option that it is another spelling of.
     pub(super) name: &'static str,
     pub(super) syntax: Syntax,
-    /// The field that gets its value as it is.
+    /// The field that gets its value as it is. It is filled in from the field table.
     pub(super) field: Option<Field>,
     pub(super) commands: &'static [Command],
     pub(super) since: Release,
@@ -56,7 +57,7 @@ pub(super) struct Row {
 /// An option without a value.
 pub(super) const fn flag(name: &'static str) -> Row {
     Row {
-        spelling: Spelling { long: name, short: None, takes: Takes::Nothing, last_resort: false },
+        spelling: Spelling { long: name, short: None, takes: Argument::None, last_resort: false },
         name,
         syntax: ON,
         field: None,
@@ -70,16 +71,16 @@ pub(super) const fn flag(name: &'static str) -> Row {
 
 /// An option that needs a value.
 pub(super) const fn valued(name: &'static str, syntax: Syntax) -> Row {
-    flag(name).taking(Takes::Value, syntax)
+    flag(name).taking(Argument::Required, syntax)
 }
 
 /// An option that may have a value after `=`.
 pub(super) const fn optional(name: &'static str, syntax: Syntax) -> Row {
-    flag(name).taking(Takes::OptionalValue, syntax)
+    flag(name).taking(Argument::Optional, syntax)
 }
 
 impl Row {
-    pub(super) const fn taking(self, takes: Takes, syntax: Syntax) -> Self {
+    pub(super) const fn taking(self, takes: Argument, syntax: Syntax) -> Self {
         Self { spelling: Spelling { takes, ..self.spelling }, syntax, ..self }
     }
 
@@ -89,10 +90,6 @@ impl Row {
 
     pub(super) const fn same_as(self, name: &'static str) -> Self {
         Self { name, ..self }
-    }
-
-    pub(super) const fn sets(self, field: Field) -> Self {
-        Self { field: Some(field), ..self }
     }
 
     pub(super) const fn only(self, commands: &'static [Command]) -> Self {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io;
 
-use jobweir_policy::spank::SpankOption;
+use jobweir_policy::spank::{Argument, SpankOption};
 
 use super::grammar::Grammar;
 use super::options::{Options, Origin};
@@ -12,7 +12,6 @@ use super::row::{Command, Row};
 use super::spank::Spank;
 use super::variables;
 use crate::error::{quoted, refuse};
-use crate::getopt::Takes;
 use crate::values::{is_any, numbers};
 use crate::{Client, LineError, limits};
 
@@ -68,7 +67,7 @@ impl<'a> Run<'a> {
                 "`--{name}` was taken to be the option of a SPANK plugin, and was not checked"
             ));
         }
-        // sbatch passes over them while it looks for the script.
+        // sbatch skips SPANK options while it looks for the script.
         if matches!(origin, Origin::Typed) {
             parsed.spank.into_iter().for_each(|(index, value)| self.spank.set(index, value));
         }
@@ -79,7 +78,7 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn read_variables(&mut self) -> Result<(), LineError> {
-        // Replay reads millions of lines that have none.
+        // A shortcut for replay, which reads millions of lines with no variables.
         if self.environment.is_empty() {
             return Ok(());
         }
@@ -88,7 +87,7 @@ impl<'a> Run<'a> {
             let Some((text, row)) = self.environment.get(&name).cloned().zip(self.grammar.row(option)) else {
                 continue;
             };
-            if row.spelling.takes == Takes::Nothing && !switches_on(&text) {
+            if row.spelling.takes == Argument::None && !switches_on(&text) {
                 self.options.forget(row.name);
             } else {
                 self.apply(row, &text, Origin::Variable).map_err(|error| error.within(&name))?;

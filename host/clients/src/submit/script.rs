@@ -3,7 +3,6 @@
 use jobweir_policy::Release;
 
 use crate::error::refuse;
-use crate::releases::V24_05;
 use crate::values::{after, is_space};
 use crate::{LineError, limits};
 
@@ -98,7 +97,7 @@ fn first_word(line: &str, release: Release) -> Result<(String, &str), LineError>
     let mut quote = None;
     let mut is_escaped = false;
     for (place, letter) in line.char_indices() {
-        let is_kept_space = is_escaped && letter == ' ' && release >= V24_05;
+        let is_kept_space = is_escaped && letter == ' ' && release.escapes_spaces_in_directives();
         if quote.is_none() && is_space(letter) && !is_kept_space {
             return Ok((word, &line[place..]));
         }

@@ -7,7 +7,6 @@ use super::run::Run;
 use super::{node_list, syntax};
 use crate::LineError;
 use crate::error::{quoted, refuse};
-use crate::releases::{V23_02, V23_11, V24_05, V24_11, V25_11, V26_05};
 use crate::values::keywords::Distribution;
 use crate::values::nodes;
 
@@ -48,13 +47,13 @@ impl Shape {
             Command::Srun => shape.complete_for_srun(run),
             _ => shape.complete(run)?,
         }
-        if release >= V23_02
+        if release.checks_tasks_per_core()
             && shape.threads.zip(shape.tasks_per_core).is_some_and(|(threads, tasks)| threads < tasks)
         {
             refuse!("`--ntasks-per-core` cannot be more than `--threads-per-core`");
         }
         if let (None, Some(tasks), Some(per_node)) = (shape.nodes, shape.tasks, shape.tasks_per_node)
-            && release >= V23_11
+            && release.derives_nodes_from_tasks()
         {
             shape.nodes = Some((tasks + per_node - 1) / per_node);
         }
@@ -97,7 +96,7 @@ impl Shape {
         if let Some(nodes) = self.most_nodes.filter(|_| is_list).or(self.nodes)
             && let Some(size) = run.options.number("segment").filter(|size| (1..nodes).contains(size))
             && nodes % size != 0
-            && run.client.release >= V26_05
+            && run.client.release.checks_segment_size()
         {
             refuse!("{nodes} nodes do not divide into segments of {size}");
         }
@@ -120,7 +119,7 @@ impl Shape {
         Ok(())
     }
 
-    /// As sbatch and salloc do it.
+    /// Fills in the counts that follow from the others, as sbatch and salloc do.
     fn complete(&mut self, run: &mut Run<'_>) -> Result<(), LineError> {
         let release = run.client.release;
         let listed = self.count_listed_nodes(release);
@@ -128,7 +127,7 @@ impl Shape {
         if let Some(most) = self.most_nodes.filter(|most| *most < nodes) {
             refuse!("the node list names {nodes} nodes, and `--nodes` allows {most}");
         }
-        if release < V23_02 && (run.command == Command::Salloc || self.has_one_size()) {
+        if !release.leaves_task_count_unset() && (run.command == Command::Salloc || self.has_one_size()) {
             self.tasks = self.tasks.or(self.tasks_per_node.map(|per_node| product(&[nodes, per_node])));
         }
         if let Distribution::Plane(size) = self.distribution
@@ -141,9 +140,9 @@ impl Shape {
             let nodes = if run.command == Command::Sbatch { nodes.max(1) } else { nodes };
             self.tasks = (!parts.is_empty()).then(|| product(&[nodes, product(&parts)]));
         } else {
-            self.fit_nodes_to_tasks(run, listed && release < V23_02);
+            self.fit_nodes_to_tasks(run, listed && !release.chooses_from_hosts());
         }
-        if release < V23_11 {
+        if !release.keeps_arbitrary_node_list() {
             self.hosts = self.distinct_hosts();
         }
         self.take_tasks_from_list();
@@ -162,7 +161,9 @@ impl Shape {
                 self.nodes = self.distinct_hosts().map(|hosts| hosts.len() as i64);
                 self.most_nodes = self.nodes;
             }
-        } else if let (Some(hosts), Some(most), true) = (&mut self.hosts, self.most_nodes, release < V23_02) {
+        } else if let (Some(hosts), Some(most)) = (&mut self.hosts, self.most_nodes)
+            && !release.chooses_from_hosts()
+        {
             hosts.truncate(most as usize);
         }
         let listed = self.count_listed_nodes(release);
@@ -185,9 +186,10 @@ impl Shape {
         else {
             return;
         };
-        if release >= V23_02 && run.options.is_variable("ntasks") && !run.options.is_variable("nodes") {
+        let is_inherited = run.options.is_variable("ntasks") && !run.options.is_variable("nodes");
+        if is_inherited && release.srun_drops_inherited_tasks() {
             self.tasks = None;
-        } else if release < V24_05 && per_node != tasks / nodes {
+        } else if !release.srun_keeps_tasks_per_node() && per_node != tasks / nodes {
             self.tasks_per_node = None;
         }
     }
@@ -196,8 +198,9 @@ impl Shape {
     fn count_listed_nodes(&mut self, release: Release) -> bool {
         let Some(hosts) = self.distinct_hosts() else { return false };
         // A name with braces stands for a part of the topology, whose size only the controller knows.
-        let is_countable = release < V24_11 || !hosts.iter().any(|host| host.contains('{'));
-        let counts = is_countable && (release < V23_02 || self.nodes.is_none());
+        let is_countable =
+            !release.has_topology_in_node_lists() || !hosts.iter().any(|host| host.contains('{'));
+        let counts = is_countable && (!release.chooses_from_hosts() || self.nodes.is_none());
         if counts {
             self.nodes = self.nodes.max(Some(hosts.len() as i64));
         }
@@ -212,7 +215,7 @@ impl Shape {
         (self.nodes.is_some() || run.options.has("extra-node-info"))
             && self.has_one_size()
             && self.tasks.is_none()
-            && (self.tasks_per_node.is_none() || run.client.release < V23_02)
+            && (self.tasks_per_node.is_none() || !run.client.release.prefers_tasks_per_node())
     }
 
     fn take_tasks_from_list(&mut self) {
@@ -245,7 +248,7 @@ impl Shape {
     }
 }
 
-/// The hint, unless options that say more exactly what it says overrule it.
+/// The value of `--hint`, unless a more exact option such as `--threads-per-core` overrules it.
 fn settle_hint(run: &mut Run<'_>) -> Option<String> {
     let options = &mut run.options;
     let hint = options.text("hint")?.to_owned();
@@ -257,7 +260,7 @@ fn settle_hint(run: &mut Run<'_>) -> Option<String> {
     let is_overruled = rivals
         .iter()
         .any(|name| options.is_typed(name) || (options.has(name) && options.is_variable("hint")))
-        || (run.client.release >= V25_11 && layout.iter().any(|name| options.is_typed(name)));
+        || (run.client.release.layout_overrules_hint() && layout.iter().any(|name| options.is_typed(name)));
     if is_overruled {
         return None;
     }
@@ -271,7 +274,7 @@ fn settle_hint(run: &mut Run<'_>) -> Option<String> {
     Some(hint)
 }
 
-/// A product as the clients' 32 bits hold it.
+/// A product that wraps at 32 bits, as it does in the clients.
 pub(super) fn product(factors: &[i64]) -> i64 {
     factors.iter().fold(1_u32, |product, factor| product.wrapping_mul(*factor as u32)).into()
 }

@@ -1,4 +1,4 @@
-//! The slots that sbatch, salloc and srun fill in alike, and that no field stands for.
+//! The members of Slurm's request that sbatch, salloc and srun fill in alike. One that has a field need not be here.
 
 use jobweir_lua_host::members;
 use jobweir_policy::syntax::resources;
@@ -7,10 +7,9 @@ use jobweir_policy::{Field, Job, Release};
 use super::options::Options;
 use super::run::Run;
 use super::shape::{Shape, product};
-use crate::releases::{V23_11, V24_05};
 use crate::slots::Slots;
 use crate::values::numbers::{self, UNSET_32};
-use crate::values::{after, durations, is_any, keywords, members as parts};
+use crate::values::{after, is_any, keywords, members as parts};
 
 /// Options whose value goes into a slot as it is.
 const TEXTS: &[(&str, &str)] = &[
@@ -23,7 +22,8 @@ const TEXTS: &[(&str, &str)] = &[
     ("extra", "extra"),
     ("mcs-label", "mcs_label"),
 ];
-const NUMBERS: &[(&str, &str)] = &[("begin", "begin_time"), ("segment", "segment_size")];
+const NUMBERS: &[(&str, &str)] =
+    &[("begin", "begin_time"), ("segment", "segment_size"), ("tmp", "pn_min_tmp_disk")];
 
 /// The bits of `bitflags`: an option, a word of its value if one is needed, and the bit.
 const FLAGS: &[(&str, &str, u32)] = &[
@@ -37,15 +37,15 @@ const FLAGS: &[(&str, &str, u32)] = &[
     ("stepmgr", "", 41),
 ];
 
-/// The counts that the client settles before it looks at generic resources, which may then imply others.
+/// The counts as they were before generic resources implied others. `min_cpus` and `bitflags` come from these.
 #[derive(Clone, Copy)]
-pub(super) struct Counted {
+pub(super) struct CountsBeforeGres {
     cpus: i64,
     has_tasks: bool,
     has_cpus_per_task: bool,
 }
 
-impl Counted {
+impl CountsBeforeGres {
     pub(super) fn new(shape: &Shape, options: &Options) -> Self {
         let nodes = shape.nodes.unwrap_or(1);
         let for_nodes = || product(&[nodes, shape.tasks_per_node.unwrap_or(1)]);
@@ -59,18 +59,17 @@ impl Counted {
     }
 }
 
-pub(super) fn build(run: &Run<'_>, shape: &Shape, counted: Counted, job: &Job) -> Slots {
+pub(super) fn build(run: &Run<'_>, shape: &Shape, counts: CountsBeforeGres, job: &Job) -> Slots {
     let (options, release, mut slots) = (&run.options, run.client.release, Slots::default());
     TEXTS.iter().for_each(|(option, slot)| slots.text(slot, options.text(option)));
     NUMBERS.iter().for_each(|(option, slot)| slots.number(slot, options.number(option)));
-    slots.number("bitflags", Some(flags(options, counted, job)));
+    slots.number("bitflags", Some(flags(options, counts, job)));
     slots.number("contiguous", options.has("contiguous").then_some(1));
     slots.number("immediate", options.number("immediate").map(|seconds| (seconds <= 1).into()));
     slots.number("mail_type", options.text("mail-type").and_then(keywords::mail_type));
-    slots.number("min_cpus", Some(counted.cpus.max(cpus_for_gpus(job, release).unwrap_or(0))));
+    slots.number("min_cpus", Some(counts.cpus.max(cpus_for_gpus(job, release).unwrap_or(0))));
     // `--hint=multithread` sends the highest value, which the field reads as not set.
     slots.number("ntasks_per_core", shape.tasks_per_core);
-    slots.number("pn_min_tmp_disk", options.number("tmp").map(|size| if size > UNSET_32 { 0 } else { size }));
     slots.text("tres_bind", binding(options, job, release).as_deref());
     slots.text("tres_freq", options.text("gpu-freq").map(|frequency| format!("gpu:{frequency}")).as_deref());
 
@@ -79,9 +78,7 @@ pub(super) fn build(run: &Run<'_>, shape: &Shape, counted: Counted, job: &Job) -
     let rank = |text| if is_any(text, &["top"]) { UNSET_32 - 1 } else { numbers::leading_or_zero(text).0 };
     slots.number("priority", priority.map(rank).filter(|priority| *priority != 0));
     if let Some(switches) = options.text("switches") {
-        let (count, wait) = switches.split_once('@').unzip();
-        slots.number("req_switch", numbers::positive(count.unwrap_or(switches)));
-        slots.number("wait4switch", wait.and_then(durations::seconds));
+        slots.switches(switches.split('@').next().and_then(numbers::positive), switches);
     }
     options.text("cpu-freq").into_iter().for_each(|text| put_frequencies(&mut slots, text));
     slots
@@ -95,22 +92,22 @@ pub(super) fn is_asked(options: &Options, option: &'static str, word: &str) -> b
     }
 }
 
-fn flags(options: &Options, counted: Counted, job: &Job) -> i64 {
+fn flags(options: &Options, counts: CountsBeforeGres, job: &Job) -> i64 {
     let asked: i64 = FLAGS
         .iter()
         .filter(|(option, word, _)| is_asked(options, option, word))
         .map(|flag| 1 << flag.2)
         .sum();
     let is_given = |field| match field {
-        Field::Tasks => counted.has_tasks,
-        Field::CpusPerTask => counted.has_cpus_per_task,
+        Field::Tasks => counts.has_tasks,
+        Field::CpusPerTask => counts.has_cpus_per_task,
         _ => job.get(field).is_some(),
     };
     asked | members::bitflags(is_given).cast_signed()
 }
 
 fn cpus_for_gpus(job: &Job, release: Release) -> Option<i64> {
-    let cpus = job.number(Field::CpusPerGpu).filter(|_| release >= V24_05)?;
+    let cpus = job.number(Field::CpusPerGpu).filter(|_| release.counts_cpus_for_gpus())?;
     let gpus = |field, times: Option<Field>| {
         let each = job.text(field).map_or(0, |list| resources::count(list, "gpu"));
         each.saturating_mul(times.and_then(|times| job.number(times)).unwrap_or(1))
@@ -123,10 +120,10 @@ fn cpus_for_gpus(job: &Job, release: Release) -> Option<i64> {
 
 /// From 23.11, GPUs that are asked for each task are bound to it unless the line says otherwise.
 fn binding(options: &Options, job: &Job, release: Release) -> Option<String> {
-    let prefix = if release < V23_11 { "" } else { "gres/" };
+    let prefix = if release.has_tres_bind() { "gres/" } else { "" };
     let typed = options.text("gpu-bind").map(|binding| format!("{prefix}gpu:{binding}"));
     typed.or_else(|| options.text("tres-bind").map(str::to_owned)).or_else(|| {
-        let gpus = resources::count(job.text(Field::GresPerTask).filter(|_| release >= V23_11)?, "gpu");
+        let gpus = resources::count(job.text(Field::GresPerTask).filter(|_| release.has_tres_bind())?, "gpu");
         (gpus > 0).then(|| format!("gres/gpu:per_task:{gpus}"))
     })
 }

@@ -1,4 +1,4 @@
-//! The SPANK options that a policy declares, as a command gathers them. It forgets none between components.
+//! The SPANK options that a policy declares, as a command gathers them. They carry over to later components.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,7 @@ impl<'a> Spank<'a> {
         self.found.insert(index, if has_value { value } else { "" }.to_owned());
     }
 
-    /// A variable gives an option whatever its text, so that the commands inside a job inherit the job's.
+    /// A variable turns its option on whatever its value, so that commands inside a job inherit the job's options.
     pub(super) fn read_variables(&mut self, environment: &BTreeMap<String, String>) {
         for (index, option) in self.declared.iter().enumerate() {
             if let Some(value) = environment.get(&inherited(option)) {

@@ -3,7 +3,6 @@
 use jobweir_policy::{UNLIMITED, Value};
 
 use crate::Client;
-use crate::releases::{V23_11, V24_05, V25_05, V25_11, V26_05};
 use crate::values::keywords::{self, Distribution};
 use crate::values::numbers::{self, INT_MAX, UNSET_16, UNSET_32};
 use crate::values::{dates, durations, is_any, members, nodes};
@@ -50,6 +49,11 @@ pub(super) const SIZE: Syntax = Syntax {
     expects: "a whole number of MB, or one with K, M, G or T",
     read: |text, _| numbers::megabytes(text).map(|size| numbers::memory(size).into()),
 };
+/// Unlike for memory, 0 is not "all there is". A size that does not fit 32 bits is sent as 0.
+pub(super) const DISK_SIZE: Syntax = Syntax {
+    expects: SIZE.expects,
+    read: |text, _| numbers::megabytes(text).map(|size| if size > UNSET_32 { 0 } else { size }.into()),
+};
 pub(super) const TIME_LIMIT: Syntax = Syntax {
     expects: "a time such as 30, 4:00:00 or 2-0",
     read: |text, _| durations::minutes(text).map(|time| if time == 0 { UNLIMITED } else { time }.into()),
@@ -68,7 +72,9 @@ pub(super) const STREAM: Syntax = Syntax {
 };
 pub(super) const REQUEUE: Syntax = Syntax {
     expects: "expedite, or no value",
-    read: |text, client| (client.release < V26_05 || is_any(text, &["", "expedite"])).then(|| true.into()),
+    read: |text, client| {
+        (!client.release.checks_requeue_value() || is_any(text, &["", "expedite"])).then(|| true.into())
+    },
 };
 
 pub(super) const NODES: Syntax = checked!("a count or a rising range, such as 4 or 2-4", |text, client| {
@@ -79,8 +85,8 @@ pub(super) const DISTRIBUTION: Syntax =
     checked!("block, cyclic, arbitrary or plane=SIZE", |text, client| distribution(text, client).is_some());
 pub(super) const SHARING: Syntax = checked!("user, mcs or (from 24.05) topo", |text, client| {
     is_any(text, &["", "exclusive", "oversubscribe", "user", "mcs"])
-        || (client.release >= V24_05 && is_any(text, &["topo"]))
-        || (client.release >= V26_05 && is_any(text, &["allocation"]))
+        || (client.release.has_exclusive_topo() && is_any(text, &["topo"]))
+        || (client.release.has_exclusive_allocation() && is_any(text, &["allocation"]))
 });
 pub(super) const PRIORITY: Syntax = checked!("TOP or a number from 0 up", |text| {
     (0..UNSET_32).contains(&numbers::leading_or_zero(text).0)
@@ -110,8 +116,9 @@ pub(super) const SIGNALS: Syntax =
     checked!("signals", |text| !text.is_empty() && members(text, ',').all(keywords::is_signal));
 pub(super) const BATCH_WARNING: Syntax =
     checked!("[B:]SIGNAL[@SECONDS]", |text| keywords::is_warning(text, true));
-pub(super) const WARNING: Syntax =
-    checked!("SIGNAL[@SECONDS]", |text, client| keywords::is_warning(text, client.release >= V25_05));
+pub(super) const WARNING: Syntax = checked!("SIGNAL[@SECONDS]", |text, client| {
+    keywords::is_warning(text, client.release.takes_batch_signal_anywhere())
+});
 pub(super) const SAMPLING: Syntax = checked!("intervals such as task=30", |text| keywords::is_sampling(text));
 pub(super) const RESOURCE_LIMITS: Syntax =
     checked!("ALL, NONE or limits such as STACK,NOFILE", |text| keywords::are_resource_limits(text));
@@ -127,7 +134,7 @@ pub(super) const GPU_BINDING: Syntax =
     checked!("a binding such as closest or single:1", |text| keywords::is_gpu_binding(text));
 pub(super) const MEMORY_BINDING: Syntax =
     checked!("a binding such as local or map_mem:0,1", |text, client| {
-        keywords::is_memory_binding(text, client.release < V25_11)
+        keywords::is_memory_binding(text, !client.release.refuses_page_sorting())
     });
 pub(super) const MEMORY_UPDATE: Syntax = checked!("MARGIN@DELAY", |text| keywords::is_memory_update(text));
 pub(super) const GRES_FLAGS: Syntax =
@@ -136,7 +143,7 @@ pub(super) const STEP_GRES_FLAGS: Syntax =
     checked!("enforce-binding or disable-binding", |text, client| are_gres_flags(text, client, true));
 
 fn are_gres_flags(text: &str, client: &Client, is_srun: bool) -> bool {
-    match client.release >= V23_11 {
+    match client.release.takes_lists_of_gres_flags() {
         true => keywords::are_gres_flags(text, is_srun),
         false => is_any(text, &["enforce-binding", "disable-binding"]),
     }

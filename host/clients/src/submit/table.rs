@@ -1,22 +1,41 @@
 //! Every option of sbatch, salloc and srun. One that no policy can see is still here, since it decides which
 //! abbreviations are ambiguous and which lines are refused.
 
+use std::sync::LazyLock;
+
 use jobweir_policy::Field;
+use jobweir_policy::spank::Argument;
 
 use super::row::Command::{Salloc, Sbatch, Srun};
 use super::row::{Row, flag, optional, valued};
 use super::syntax::*;
-use crate::getopt::Takes;
 use crate::releases::*;
 
+/// The options, each with the field that gets its value as it is.
+pub(super) static OPTIONS: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    let field = |row| fields_of(row).find(|field| field.row().is_as_typed);
+    ROWS.iter().map(|row| Row { field: field(row), ..*row }).collect()
+});
+
+/// The fields for which the field table names this option first.
+fn fields_of(row: &Row) -> impl Iterator<Item = Field> {
+    let option = format!("--{}", row.name);
+    Field::stored().filter(move |field| field.row().option.split(' ').next() == Some(&option))
+}
+
+/// The first field that a one-letter option sets.
+pub(crate) fn field_of_letter(letter: char) -> Option<Field> {
+    fields_of(ROWS.iter().find(|row| row.spelling.short == Some(letter))?).next()
+}
+
 #[rustfmt::skip]
-pub(super) static OPTIONS: &[Row] = &[
+static ROWS: &[Row] = &[
     // Who pays, and where the job waits.
-    valued("account", TEXT).short('A').sets(Field::Account),
-    valued("qos", TEXT).short('q').sets(Field::Qos),
-    valued("partition", TEXT).short('p').sets(Field::Partition).per_component(),
-    valued("reservation", TEXT).sets(Field::Reservation),
-    valued("wckey", TEXT).sets(Field::Wckey),
+    valued("account", TEXT).short('A'),
+    valued("qos", TEXT).short('q'),
+    valued("partition", TEXT).short('p').per_component(),
+    valued("reservation", TEXT),
+    valued("wckey", TEXT),
     valued("clusters", TEXT).short('M'),
     valued("cluster", TEXT).same_as("clusters"),
     valued("cluster-constraint", TEXT),
@@ -28,22 +47,22 @@ pub(super) static OPTIONS: &[Row] = &[
     valued("gid", TEXT).only(&[Sbatch]).since(V23_02),
 
     // When it runs.
-    valued("time", TIME_LIMIT).short('t').sets(Field::TimeLimit),
-    valued("time-min", TIME_LIMIT).sets(Field::TimeMin),
+    valued("time", TIME_LIMIT).short('t'),
+    valued("time-min", TIME_LIMIT),
     valued("begin", MOMENT).short('b'),
-    valued("deadline", MOMENT).sets(Field::Deadline),
-    valued("dependency", TEXT).short('d').sets(Field::Dependency),
+    valued("deadline", MOMENT),
+    valued("dependency", TEXT).short('d'),
     valued("kill-on-invalid-dep", YES_OR_NO).only(&[Sbatch]),
-    valued("array", TEXT).short('a').sets(Field::Array).only(&[Sbatch]),
-    flag("hold").short('H').sets(Field::Hold),
-    optional("nice", NICE).sets(Field::Nice),
+    valued("array", TEXT).short('a').only(&[Sbatch]),
+    flag("hold").short('H'),
+    optional("nice", NICE),
     valued("priority", PRIORITY),
     optional("immediate", NUMBER).short('I').only(&[Salloc, Srun]),
-    flag("requeue").sets(Field::Requeue).only(&[Sbatch]).until(V25_11),
-    optional("requeue", REQUEUE).sets(Field::Requeue).only(&[Sbatch]).since(V25_11),
-    flag("no-requeue").taking(Takes::Nothing, OFF).same_as("requeue").sets(Field::Requeue).only(&[Sbatch]),
-    flag("reboot").sets(Field::Reboot),
-    valued("delay-boot", DELAY).sets(Field::DelayBoot),
+    flag("requeue").only(&[Sbatch]).until(V25_11),
+    optional("requeue", REQUEUE).only(&[Sbatch]).since(V25_11),
+    flag("no-requeue").taking(Argument::None, OFF).same_as("requeue").only(&[Sbatch]),
+    flag("reboot"),
+    valued("delay-boot", DELAY),
     valued("wait-all-nodes", BIT).only(&[Sbatch, Salloc]),
     optional("no-kill", NO_KILL).short('k'),
     valued("signal", BATCH_WARNING).only(&[Sbatch]),
@@ -54,20 +73,20 @@ pub(super) static OPTIONS: &[Row] = &[
     valued("nodelist", TEXT).short('w').per_component(),
     valued("nodefile", TEXT).short('F').per_component(),
     valued("exclude", TEXT).short('x'),
-    valued("constraint", TEXT).short('C').sets(Field::Features).per_component(),
-    valued("prefer", TEXT).sets(Field::Prefer),
+    valued("constraint", TEXT).short('C').per_component(),
+    valued("prefer", TEXT),
     valued("batch", TEXT).only(&[Sbatch]),
     valued("extra", TEXT).since(V23_02),
     optional("exclusive", SHARING).per_component(),
     flag("oversubscribe").short('s').per_component(),
     flag("contiguous").per_component(),
-    flag("spread-job").sets(Field::SpreadJob).per_component(),
-    flag("use-min-nodes").sets(Field::UseMinNodes).per_component(),
+    flag("spread-job").per_component(),
+    flag("use-min-nodes").per_component(),
     valued("switches", SWITCHES).per_component(),
     valued("segment", SHORT_NUMBER).per_component().since(V24_05),
     flag("consolidate-segments").per_component().since(V25_11),
     flag("spread-segments").per_component().since(V25_11),
-    valued("network", TEXT).sets(Field::Network).per_component(),
+    valued("network", TEXT).per_component(),
     valued("power", TEXT).per_component().until(V24_05),
 
     // Tasks and CPUs.
@@ -92,13 +111,13 @@ pub(super) static OPTIONS: &[Row] = &[
     valued("cpu-freq", CPU_FREQUENCY).per_component(),
 
     // Memory and other resources.
-    valued("mem", SIZE).sets(Field::Memory),
-    valued("mem-per-cpu", SIZE).sets(Field::MemoryPerCpu).per_component(),
-    valued("mem-per-gpu", SIZE).sets(Field::MemoryPerGpu).per_component(),
+    valued("mem", SIZE),
+    valued("mem-per-cpu", SIZE).per_component(),
+    valued("mem-per-gpu", SIZE).per_component(),
     valued("mem-bind", MEMORY_BINDING).per_component(),
     valued("mem-update", MEMORY_UPDATE).since(V26_05),
     optional("oom-kill-step", BIT).since(V24_11),
-    valued("tmp", SIZE).per_component(),
+    valued("tmp", DISK_SIZE).per_component(),
     valued("gres", TEXT).per_component(),
     valued("gres-flags", GRES_FLAGS).per_component().only(&[Sbatch, Salloc]),
     valued("gres-flags", STEP_GRES_FLAGS).per_component().only(&[Srun]),
@@ -106,12 +125,12 @@ pub(super) static OPTIONS: &[Row] = &[
     valued("gpus-per-node", TEXT).per_component(),
     valued("gpus-per-socket", TEXT).per_component(),
     valued("gpus-per-task", TEXT).per_component(),
-    valued("cpus-per-gpu", COUNT).sets(Field::CpusPerGpu).per_component(),
+    valued("cpus-per-gpu", COUNT).per_component(),
     valued("gpu-bind", GPU_BINDING).per_component(),
     valued("gpu-freq", GPU_FREQUENCY).per_component(),
     valued("tres-per-task", TEXT).per_component().since(V23_02),
     valued("tres-bind", TEXT).per_component().since(V23_11),
-    valued("licenses", TEXT).short('L').sets(Field::Licenses).per_component(),
+    valued("licenses", TEXT).short('L').per_component(),
     valued("resources", TEXT).per_component().since(V25_11),
     valued("bb", TEXT).per_component(),
     valued("bbf", TEXT),
@@ -119,9 +138,9 @@ pub(super) static OPTIONS: &[Row] = &[
     optional("resv-ports", NUMBER).per_component().only(&[Sbatch, Salloc]).since(V24_05),
 
     // The job's name, files and surroundings.
-    valued("job-name", TEXT).short('J').sets(Field::Name),
-    valued("comment", TEXT).sets(Field::Comment),
-    valued("mail-user", TEXT).sets(Field::MailUser).per_component(),
+    valued("job-name", TEXT).short('J'),
+    valued("comment", TEXT),
+    valued("mail-user", TEXT).per_component(),
     valued("mail-type", MAIL_TYPE).per_component(),
     valued("chdir", DIRECTORY).short('D'),
     valued("output", STREAM).short('o').only(&[Sbatch, Srun]),

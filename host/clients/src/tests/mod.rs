@@ -1,6 +1,7 @@
 //! The crate's tests, through its public interface, and the notation that their tables share.
 
 mod buffers;
+mod fields;
 mod lines;
 mod members;
 mod properties;

@@ -1,18 +1,20 @@
 //! The keys of `scontrol update` for a job.
 
-use jobweir_policy::{Field, Release};
+use std::sync::LazyLock;
+
+use jobweir_policy::{Field, Release, Trait};
 
 use crate::releases::{ALWAYS, V23_02, V25_05};
 use crate::values::after;
 
 /// How a key's value is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reads {
+pub(super) enum ValueKind {
     /// Says which job is meant, and changes nothing.
     Selector,
     Text,
     /// Text that may well have spaces in it.
-    Prose,
+    FreeText,
     /// A number that fits 16 bits.
     Short,
     /// A number that fits 32 bits.
@@ -44,102 +46,103 @@ pub(super) enum Reads {
 }
 
 #[derive(Debug)]
-pub(super) struct Key {
-    pub(super) name: &'static str,
+pub(crate) struct Key {
+    pub(crate) name: &'static str,
     /// The fewest letters that it can be cut to.
     shortest: usize,
-    pub(super) reads: Reads,
+    pub(super) reads: ValueKind,
     pub(super) field: Option<Field>,
     since: Release,
 }
 
-/// A key that changes nothing that a policy can see.
-const fn unseen(name: &'static str, shortest: usize, reads: Reads) -> Key {
+const fn key(name: &'static str, shortest: usize, reads: ValueKind) -> Key {
     Key { name, shortest, reads, field: None, since: ALWAYS }
 }
 
-const fn key(name: &'static str, shortest: usize, reads: Reads, field: Field) -> Key {
-    Key { field: Some(field), ..unseen(name, shortest, reads) }
-}
+/// The keys, each with the first field that has it in the field table, unless no update brings that to the plugin.
+static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
+    let has_key = |field: &Field, name| field.row().key == name || field.row().other_keys.contains(&name);
+    let field = |name| Field::stored().find(|field| has_key(field, name) && !field.is(Trait::NoUpdate));
+    ROWS.iter().map(|key| Key { field: field(key.name), ..*key }).collect()
+});
 
 /// In scontrol's order: an abbreviation means the first key that it fits.
-static KEYS: &[Key] = &[
-    unseen("JobId", 3, Reads::Selector),
-    key("AdminComment", 6, Reads::Prose, Field::AdminComment),
-    // The controller clears this before it calls the plugin.
-    unseen("SiteFactor", 5, Reads::Offset),
-    unseen("ArrayTaskThrottle", 10, Reads::Throttle),
-    key("Comment", 3, Reads::Prose, Field::Comment),
-    unseen("Clusters", 8, Reads::Text),
-    unseen("ClusterFeatures", 8, Reads::Text),
-    key("DelayBoot", 5, Reads::Minutes, Field::DelayBoot),
-    Key { since: V23_02, ..unseen("Extra", 3, Reads::Prose) },
-    key("TimeLimit", 5, Reads::TimeLimit, Field::TimeLimit),
-    key("TimeMin", 5, Reads::Minutes, Field::TimeMin),
-    key("Priority", 2, Reads::Priority, Field::Hold),
-    key("Nice", 2, Reads::Offset, Field::Nice),
-    key("CPUsPerTask", 9, Reads::Short, Field::CpusPerTask),
-    key("CpusPerTres", 9, Reads::PerGpu, Field::CpusPerGpu),
-    key("NumCPUs", 6, Reads::Cpus, Field::CpusAtLeast),
-    key("NumTasks", 8, Reads::Long, Field::Tasks),
-    key("ReqProcs", 8, Reads::Long, Field::Tasks),
-    key("Requeue", 4, Reads::Requeue, Field::Requeue),
-    key("ReqNodes", 8, Reads::Nodes, Field::Nodes),
-    key("NumNodes", 8, Reads::Nodes, Field::Nodes),
-    key("ReqSockets", 4, Reads::Short, Field::SocketsPerNode),
-    key("ReqCores", 4, Reads::Short, Field::CoresPerSocket),
-    key("TasksPerNode", 2, Reads::Short, Field::TasksPerNode),
-    key("ReqThreads", 4, Reads::Short, Field::ThreadsPerCore),
-    key("MinCPUsNode", 4, Reads::Short, Field::CpusPerNodeAtLeast),
-    key("MinMemoryNode", 10, Reads::Megabytes, Field::Memory),
-    key("MinMemoryCPU", 10, Reads::Megabytes, Field::MemoryPerCpu),
-    unseen("MinTmpDiskNode", 5, Reads::Long),
-    key("Partition", 2, Reads::Text, Field::Partition),
-    key("QOS", 2, Reads::Text, Field::Qos),
-    key("ReservationName", 3, Reads::Text, Field::Reservation),
-    key("Name", 2, Reads::Prose, Field::Name),
-    key("JobName", 4, Reads::Prose, Field::Name),
-    key("WCKey", 1, Reads::Text, Field::Wckey),
-    Key { since: V23_02, ..key("StdErr", 6, Reads::Text, Field::Error) },
-    Key { since: V23_02, ..unseen("StdIn", 5, Reads::Text) },
-    key("StdOut", 6, Reads::Text, Field::Output),
-    unseen("Switches", 5, Reads::Text),
-    unseen("wait-for-switch", 5, Reads::Long),
-    unseen("OverSubscribe", 2, Reads::Sharing),
-    unseen("Shared", 2, Reads::Sharing),
-    unseen("Contiguous", 3, Reads::Switch),
-    key("CoreSpec", 4, Reads::Reserved, Field::CoreSpec),
-    key("MemPerTres", 5, Reads::PerGpu, Field::MemoryPerGpu),
-    key("ThreadSpec", 4, Reads::Reserved, Field::ThreadSpec),
-    unseen("TresBind", 5, Reads::Text),
-    unseen("TresFreq", 5, Reads::Text),
-    key("TresPerJob", 8, Reads::Tres, Field::GresPerJob),
-    key("TresPerNode", 8, Reads::Tres, Field::Gres),
-    key("TresPerSocket", 8, Reads::Tres, Field::GresPerSocket),
-    key("TresPerTask", 8, Reads::Tres, Field::GresPerTask),
-    key("ExcNodeList", 3, Reads::Hosts, Field::ExcludeNodes),
-    key("NodeList", 8, Reads::Hosts, Field::NodeList),
-    key("ReqNodeList", 8, Reads::Hosts, Field::NodeList),
-    key("Features", 1, Reads::Text, Field::Features),
-    key("Prefer", 3, Reads::Text, Field::Prefer),
-    key("Gres", 2, Reads::Gres, Field::Gres),
-    key("Account", 1, Reads::Text, Field::Account),
-    unseen("BurstBuffer", 1, Reads::Text),
-    key("Dependency", 1, Reads::Text, Field::Dependency),
-    key("Licenses", 1, Reads::Text, Field::Licenses),
-    unseen("EligibleTime", 2, Reads::Moment),
-    unseen("StartTime", 2, Reads::Moment),
-    key("EndTime", 2, Reads::Moment, Field::EndTime),
-    key("Reboot", 3, Reads::Switch, Field::Reboot),
-    unseen("UserID", 3, Reads::Selector),
-    key("Deadline", 3, Reads::Moment, Field::Deadline),
-    key("WorkDir", 2, Reads::Text, Field::WorkDir),
-    unseen("MailType", 5, Reads::MailType),
-    key("MailUser", 5, Reads::Text, Field::MailUser),
-    Key { since: V25_05, ..unseen("MCSLabel", 4, Reads::Text) },
+static ROWS: &[Key] = &[
+    key("JobId", 3, ValueKind::Selector),
+    key("AdminComment", 6, ValueKind::FreeText),
+    key("SiteFactor", 5, ValueKind::Offset),
+    key("ArrayTaskThrottle", 10, ValueKind::Throttle),
+    key("Comment", 3, ValueKind::FreeText),
+    key("Clusters", 8, ValueKind::Text),
+    key("ClusterFeatures", 8, ValueKind::Text),
+    key("DelayBoot", 5, ValueKind::Minutes),
+    Key { since: V23_02, ..key("Extra", 3, ValueKind::FreeText) },
+    key("TimeLimit", 5, ValueKind::TimeLimit),
+    key("TimeMin", 5, ValueKind::Minutes),
+    key("Priority", 2, ValueKind::Priority),
+    key("Nice", 2, ValueKind::Offset),
+    key("CPUsPerTask", 9, ValueKind::Short),
+    key("CpusPerTres", 9, ValueKind::PerGpu),
+    key("NumCPUs", 6, ValueKind::Cpus),
+    key("NumTasks", 8, ValueKind::Long),
+    key("ReqProcs", 8, ValueKind::Long),
+    key("Requeue", 4, ValueKind::Requeue),
+    key("ReqNodes", 8, ValueKind::Nodes),
+    key("NumNodes", 8, ValueKind::Nodes),
+    key("ReqSockets", 4, ValueKind::Short),
+    key("ReqCores", 4, ValueKind::Short),
+    key("TasksPerNode", 2, ValueKind::Short),
+    key("ReqThreads", 4, ValueKind::Short),
+    key("MinCPUsNode", 4, ValueKind::Short),
+    key("MinMemoryNode", 10, ValueKind::Megabytes),
+    key("MinMemoryCPU", 10, ValueKind::Megabytes),
+    key("MinTmpDiskNode", 5, ValueKind::Long),
+    key("Partition", 2, ValueKind::Text),
+    key("QOS", 2, ValueKind::Text),
+    key("ReservationName", 3, ValueKind::Text),
+    key("Name", 2, ValueKind::FreeText),
+    key("JobName", 4, ValueKind::FreeText),
+    key("WCKey", 1, ValueKind::Text),
+    Key { since: V23_02, ..key("StdErr", 6, ValueKind::Text) },
+    Key { since: V23_02, ..key("StdIn", 5, ValueKind::Text) },
+    key("StdOut", 6, ValueKind::Text),
+    key("Switches", 5, ValueKind::Text),
+    key("wait-for-switch", 5, ValueKind::Long),
+    key("OverSubscribe", 2, ValueKind::Sharing),
+    key("Shared", 2, ValueKind::Sharing),
+    key("Contiguous", 3, ValueKind::Switch),
+    key("CoreSpec", 4, ValueKind::Reserved),
+    key("MemPerTres", 5, ValueKind::PerGpu),
+    key("ThreadSpec", 4, ValueKind::Reserved),
+    key("TresBind", 5, ValueKind::Text),
+    key("TresFreq", 5, ValueKind::Text),
+    key("TresPerJob", 8, ValueKind::Tres),
+    key("TresPerNode", 8, ValueKind::Tres),
+    key("TresPerSocket", 8, ValueKind::Tres),
+    key("TresPerTask", 8, ValueKind::Tres),
+    key("ExcNodeList", 3, ValueKind::Hosts),
+    key("NodeList", 8, ValueKind::Hosts),
+    key("ReqNodeList", 8, ValueKind::Hosts),
+    key("Features", 1, ValueKind::Text),
+    key("Prefer", 3, ValueKind::Text),
+    key("Gres", 2, ValueKind::Gres),
+    key("Account", 1, ValueKind::Text),
+    key("BurstBuffer", 1, ValueKind::Text),
+    key("Dependency", 1, ValueKind::Text),
+    key("Licenses", 1, ValueKind::Text),
+    key("EligibleTime", 2, ValueKind::Moment),
+    key("StartTime", 2, ValueKind::Moment),
+    key("EndTime", 2, ValueKind::Moment),
+    key("Reboot", 3, ValueKind::Switch),
+    key("UserID", 3, ValueKind::Selector),
+    key("Deadline", 3, ValueKind::Moment),
+    key("WorkDir", 2, ValueKind::Text),
+    key("MailType", 5, ValueKind::MailType),
+    key("MailUser", 5, ValueKind::Text),
+    Key { since: V25_05, ..key("MCSLabel", 4, ValueKind::Text) },
 ];
 
-pub(super) fn all(release: Release) -> impl Iterator<Item = &'static Key> {
+pub(crate) fn all(release: Release) -> impl Iterator<Item = &'static Key> {
     KEYS.iter().filter(move |key| release >= key.since)
 }
 
@@ -148,7 +151,7 @@ pub(super) fn find(word: &str, release: Release) -> Option<&'static Key> {
     all(release).find(|key| word.len() >= key.shortest && after(key.name, word).is_some())
 }
 
-impl Reads {
+impl ValueKind {
     /// What a message says that such a key takes.
     pub(super) fn expects(self) -> &'static str {
         match self {
@@ -163,7 +166,7 @@ impl Reads {
             Self::MailType => "events such as BEGIN, END, FAIL or ALL",
             Self::Hosts => "a list of at most 100000 hosts",
             Self::Gres | Self::Tres | Self::PerGpu => "a list of resources",
-            Self::Selector | Self::Text | Self::Prose => "text",
+            Self::Selector | Self::Text | Self::FreeText => "text",
         }
     }
 }

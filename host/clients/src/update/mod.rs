@@ -1,6 +1,6 @@
 //! From the words of `scontrol update`, `hold` or `release` to the request that they send.
 
-mod keys;
+pub(crate) mod keys;
 mod slots;
 mod words;
 
@@ -8,12 +8,11 @@ use jobweir_policy::syntax::hosts::{self, HostListError};
 use jobweir_policy::syntax::resources;
 use jobweir_policy::{Field, Job, UNLIMITED, Value, packed};
 
-use self::keys::Reads;
+use self::keys::ValueKind;
 use self::words::Setting;
 use crate::error::{quoted, refuse};
-use crate::releases::{V23_02, V24_11};
 use crate::slots::Slots;
-use crate::submit::{gres_prefix, without_prefixes};
+use crate::submit::without_prefixes;
 use crate::values::numbers::{self, UNSET_16, UNSET_32};
 use crate::values::{after, dates, durations, is_any, keywords, nodes};
 use crate::{Client, LineError, limits};
@@ -35,7 +34,7 @@ pub fn read(client: &Client, line: &str, record: &Job) -> Result<(Job, Slots), L
         return Ok((Job::new().with(Field::Hold, !is_any(verb, &["release"])), Slots::default()));
     }
     let settings = words::settings(words, client.release)?;
-    if settings.iter().all(|setting| setting.key.reads == Reads::Selector)
+    if settings.iter().all(|setting| setting.key.reads == ValueKind::Selector)
         && !words.iter().any(|word| words::resets_accrue_time(word))
     {
         refuse!("the update changes nothing; give it as Key=value, such as `TimeLimit=30`");
@@ -44,7 +43,7 @@ pub fn read(client: &Client, line: &str, record: &Job) -> Result<(Job, Slots), L
     settings.iter().try_for_each(|setting| update.apply(setting))?;
     let mut slots = slots::build(client, &settings);
     // A priority other than 0 sets the nice value to 0, even where Slurm then refuses it.
-    if settings.iter().any(|setting| setting.key.reads == Reads::Priority)
+    if settings.iter().any(|setting| setting.key.reads == ValueKind::Priority)
         && update.request.get(Field::Hold).is_none()
     {
         slots.number(
@@ -82,12 +81,12 @@ impl Update<'_> {
             );
         }
         match sign {
-            _ if key.reads == Reads::TimeLimit && (sign.is_some() || value.starts_with(['+', '-'])) => {
+            _ if key.reads == ValueKind::TimeLimit && (sign.is_some() || value.starts_with(['+', '-'])) => {
                 let limit = self.shifted_time_limit(*sign, value)?;
                 self.request.set(Field::TimeLimit, limit);
             }
             // scontrol sends the sign as part of the text.
-            Some('+') if is_admin_comment && self.client.release < V24_11 => {
+            Some('+') if is_admin_comment && !self.client.release.refuses_admin_comment_append() => {
                 self.request.set(Field::AdminComment, format!("+={value}"));
             }
             Some(sign) => refuse!("`{}` cannot be changed with `{sign}=`", key.name),
@@ -98,16 +97,19 @@ impl Update<'_> {
     }
 
     /// Puts a value into the request, if it can be read.
-    fn set(&mut self, reads: Reads, field: Option<Field>, text: &str) -> Option<()> {
+    fn set(&mut self, reads: ValueKind, field: Option<Field>, text: &str) -> Option<()> {
         let value = match reads {
-            Reads::Nodes => return self.set_nodes(text),
-            Reads::Sharing => return self.set_sharing(text),
-            Reads::Reserved => return self.set_reserved(field, text),
-            Reads::Priority => (numbers::below(text, UNSET_32)? == 0).then_some(true.into()),
-            Reads::PerGpu => per_gpu(field, text).map(Value::from),
+            ValueKind::Nodes => return self.set_nodes(text),
+            ValueKind::Sharing => {
+                packed::put_shared(&mut self.request, Some(switch(text)?.cast_unsigned()));
+                return Some(());
+            }
+            ValueKind::Reserved => return self.set_reserved(field, text),
+            ValueKind::Priority => (numbers::below(text, UNSET_32)? == 0).then_some(true.into()),
+            ValueKind::PerGpu => per_gpu(field, text).map(Value::from),
             _ => Some(self.value(reads, field, text)?),
         };
-        if reads == Reads::Megabytes {
+        if reads == ValueKind::Megabytes {
             // The two share one member of the request.
             self.request.put(Field::Memory, None);
             self.request.put(Field::MemoryPerCpu, None);
@@ -116,33 +118,33 @@ impl Update<'_> {
         Some(())
     }
 
-    fn value(&self, reads: Reads, field: Option<Field>, text: &str) -> Option<Value> {
+    fn value(&self, reads: ValueKind, field: Option<Field>, text: &str) -> Option<Value> {
         let text_if = |is_valid: bool| is_valid.then(|| text.into());
         match reads {
-            Reads::Short => numbers::below(text, UNSET_16).map(Value::from),
-            Reads::Long => numbers::below(text, UNSET_32).map(Value::from),
-            Reads::Offset => numbers::offset(text).map(Value::from),
-            Reads::Minutes if text.starts_with('-') && text != "-1" => None,
-            Reads::Minutes | Reads::TimeLimit => durations::minutes(text).map(Value::from),
-            Reads::Moment => dates::moment(text, self.client).map(Value::from),
-            Reads::Megabytes => numbers::below(text, i64::MAX).map(|size| numbers::memory(size).into()),
-            Reads::Cpus => {
+            ValueKind::Short => numbers::below(text, UNSET_16).map(Value::from),
+            ValueKind::Long => numbers::below(text, UNSET_32).map(Value::from),
+            ValueKind::Offset => numbers::offset(text).map(Value::from),
+            ValueKind::Minutes if text.starts_with('-') && text != "-1" => None,
+            ValueKind::Minutes | ValueKind::TimeLimit => durations::minutes(text).map(Value::from),
+            ValueKind::Moment => dates::moment(text, self.client).map(Value::from),
+            ValueKind::Megabytes => numbers::below(text, i64::MAX).map(|size| numbers::memory(size).into()),
+            ValueKind::Cpus => {
                 let (fewest, most) = numbers::range(text)?;
                 (fewest > 0 && most.is_none_or(|most| most >= fewest)).then(|| fewest.into())
             }
-            Reads::Switch if field.is_some() => switch(text).map(|number| (number != 0).into()),
-            Reads::Switch => switch(text).map(Value::from),
-            Reads::Requeue => numbers::below(text, UNSET_16).map(|number| (number != 0).into()),
-            Reads::Throttle => text_if(numbers::leading_or_zero(text).0 >= 0),
-            Reads::MailType => text_if(keywords::is_mail_type(text)),
-            Reads::Hosts => text_if(hosts::check(text) != Err(HostListError::TooLong)),
-            Reads::Gres if is_any(text, &["help", "list"]) => None,
+            ValueKind::Switch if field.is_some() => switch(text).map(|number| (number != 0).into()),
+            ValueKind::Switch => switch(text).map(Value::from),
+            ValueKind::Requeue => numbers::below(text, UNSET_16).map(|number| (number != 0).into()),
+            ValueKind::Throttle => text_if(numbers::leading_or_zero(text).0 >= 0),
+            ValueKind::MailType => text_if(keywords::is_mail_type(text)),
+            ValueKind::Hosts => text_if(hosts::check(text) != Err(HostListError::TooLong)),
+            ValueKind::Gres if is_any(text, &["help", "list"]) => None,
             // Each of these adds to what the same update has already asked for per node.
-            Reads::Gres | Reads::Tres => {
+            ValueKind::Gres | ValueKind::Tres => {
                 let earlier = self.request.text(Field::Gres).filter(|_| field == Some(Field::Gres));
-                let prefix = gres_prefix(self.client.release);
+                let prefix = self.client.release.gres_prefix();
                 let read = text.split(',').filter_map(|term| match reads {
-                    Reads::Tres => resources::after_prefix(term, prefix),
+                    ValueKind::Tres => resources::after_prefix(term, prefix),
                     _ => Some(term),
                 });
                 let list =
@@ -161,7 +163,7 @@ impl Update<'_> {
         let (fewest, most) = match text {
             "0" => (0, None),
             _ if is_any(text, &["all"]) => return Some(()),
-            _ if self.client.release < V23_02 => numbers::range(text)?,
+            _ if !self.client.release.sends_both_ends_of_nodes() => numbers::range(text)?,
             _ => nodes::count(text, self.client.release).map(|(fewest, most)| (fewest, Some(most)))?,
         };
         self.request.set(Field::Nodes, fewest);
@@ -169,14 +171,9 @@ impl Update<'_> {
         Some(())
     }
 
-    fn set_sharing(&mut self, text: &str) -> Option<()> {
-        packed::put_shared(&mut self.request, Some(switch(text)?.cast_unsigned()));
-        Some(())
-    }
-
     fn set_reserved(&mut self, field: Option<Field>, text: &str) -> Option<()> {
         let count = if matches!(text, "-1" | "*") { None } else { Some(numbers::below(text, UNSET_16)?) };
-        let threads = if field == Some(Field::ThreadSpec) { 1 << 15 } else { 0 };
+        let threads = if field == Some(Field::ThreadSpec) { packed::THREADS } else { 0 };
         packed::put_core_spec(&mut self.request, count.map(|count| count.cast_unsigned() | threads));
         Some(())
     }
@@ -190,7 +187,7 @@ impl Update<'_> {
         let shift =
             durations::minutes(amount).filter(|shift| *shift != UNLIMITED && !amount.starts_with('-'));
         let Some(shift) = shift else {
-            refuse!("`TimeLimit` takes {}, not {}", Reads::TimeLimit.expects(), quoted(amount));
+            refuse!("`TimeLimit` takes {}, not {}", ValueKind::TimeLimit.expects(), quoted(amount));
         };
         match self.record.number(Field::TimeLimit) {
             None | Some(UNLIMITED) => refuse!("the job has no time limit to add to or take from"),

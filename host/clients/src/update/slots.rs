@@ -1,11 +1,11 @@
-//! The slots that `scontrol update` fills in, and that no field stands for.
+//! The members of Slurm's request that `scontrol update` fills in. One that has a field need not be here.
 
-use super::keys::Reads;
+use super::keys::ValueKind;
 use super::switch;
 use super::words::Setting;
 use crate::Client;
 use crate::slots::Slots;
-use crate::values::{dates, durations, keywords, numbers};
+use crate::values::{dates, keywords, numbers};
 
 /// The slot of each key whose value goes into one as it is read.
 const SLOTS: &[(&str, &str)] = &[
@@ -36,23 +36,17 @@ pub(super) fn build(client: &Client, settings: &[Setting]) -> Slots {
         let number = numbers::leading_or_zero(value).0;
         match (key.name, SLOTS.iter().find(|(name, _)| *name == key.name)) {
             ("NumCPUs", _) => slots.number("max_cpus", numbers::range(value).and_then(|(_, most)| most)),
-            ("Switches", _) => {
-                slots.number("req_switch", Some(number));
-                slots.number(
-                    "wait4switch",
-                    value.split_once('@').and_then(|(_, wait)| durations::seconds(wait)),
-                );
-            }
+            ("Switches", _) => slots.switches(Some(number), value),
             ("ThreadSpec", _) => slots.number("core_spec", Some(reserved(value) | 1 << 15)),
             (_, Some((_, slot))) => match key.reads {
-                Reads::MailType => slots.number(slot, keywords::mail_type(value)),
+                ValueKind::MailType => slots.number(slot, keywords::mail_type(value)),
                 // A start in the past is now.
-                Reads::Moment => {
+                ValueKind::Moment => {
                     slots.number(slot, dates::moment(value, client).map(|at| at.max(client.now)))
                 }
-                Reads::Reserved => slots.number(slot, Some(reserved(value))),
-                Reads::Switch | Reads::Sharing => slots.number(slot, switch(value)),
-                Reads::Short | Reads::Long | Reads::Priority => slots.number(slot, Some(number)),
+                ValueKind::Reserved => slots.number(slot, Some(reserved(value))),
+                ValueKind::Switch | ValueKind::Sharing => slots.number(slot, switch(value)),
+                ValueKind::Short | ValueKind::Long | ValueKind::Priority => slots.number(slot, Some(number)),
                 _ => slots.text(slot, Some(value)),
             },
             _ => {}

@@ -2,7 +2,7 @@
 
 use jobweir_policy::Release;
 
-use super::keys::{self, Key, Reads};
+use super::keys::{self, Key, ValueKind};
 use crate::LineError;
 use crate::error::{nearest, quoted, refuse};
 use crate::values::after;
@@ -23,7 +23,7 @@ pub(super) fn settings(words: &[String], release: Release) -> Result<Vec<Setting
         let (name, value) = match (word.split_once('='), settings.last_mut()) {
             (Some(pair), _) => pair,
             // The update is one text, so the quotes round `Comment=two words` are easily lost on the way.
-            (None, Some(last)) if last.key.reads == Reads::Prose && !is_whole_key(word, release) => {
+            (None, Some(last)) if last.key.reads == ValueKind::FreeText && !is_whole_key(word, release) => {
                 last.value.extend([" ", word]);
                 continue;
             }

@@ -5,7 +5,6 @@ use jiff::{Span, Timestamp};
 
 use super::{after, is_space, numbers};
 use crate::Client;
-use crate::releases::V24_05;
 
 const DAY: i64 = 86_400;
 const NAMED_HOURS: [(&str, i8); 5] =
@@ -41,7 +40,8 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn part(&mut self) -> Option<()> {
         let release = self.client.release;
-        let mut named = NAMED_HOURS.iter().filter(|(name, _)| *name != "elevenses" || release >= V24_05);
+        let mut named =
+            NAMED_HOURS.iter().filter(|(name, _)| *name != "elevenses" || release.has_elevenses());
         if let Some((_, hour)) = named.find(|(name, _)| self.take(name)) {
             self.time = Some(Time::new(*hour, 0, 0, 0).ok()?);
         } else if self.take("today") {

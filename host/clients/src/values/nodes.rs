@@ -4,12 +4,11 @@ use jobweir_policy::Release;
 
 use super::is_space;
 use super::numbers::{self, INT_MAX};
-use crate::releases::{V23_02, V24_11};
 
 /// The fewest and the most nodes of `4`, `2-4`, `1k`, `2,4,8` or `2-8:2`. The most may be 0, for no bound.
 pub(crate) fn count(text: &str, release: Release) -> Option<(i64, i64)> {
-    let (fewest, most) = if release >= V23_02 && text.contains([',', ':']) {
-        sizes(text, if release >= V24_11 { 16_384 } else { INT_MAX })?
+    let (fewest, most) = if release.takes_lists_of_node_counts() && text.contains([',', ':']) {
+        sizes(text, if release.limits_lists_of_node_counts() { 16_384 } else { INT_MAX })?
     } else if let Some((low, high)) = text.split_once('-') {
         (if low.chars().all(is_space) { 1 } else { scaled(low)? }, scaled(high)?)
     } else {
