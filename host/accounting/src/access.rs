@@ -24,7 +24,7 @@ pub(crate) struct Tree<'a> {
 }
 
 impl Access {
-    /// That of an association under this one.
+    /// What is in force for an association under this one.
     pub fn under(&self, own: &Settings) -> Self {
         let default = own.get(DEFAULT_QOS).and_then(|value| value.names().next()).or(self.default.as_ref());
         Self { allowed: allowed(&self.allowed, own.get(QOS)), default: default.cloned() }

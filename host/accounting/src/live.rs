@@ -176,7 +176,7 @@ pub(crate) fn qos_named(settings: &Settings) -> impl Iterator<Item = Text> {
     values.into_iter().flatten().flat_map(Value::names).map(|item| access::name_in(item).into())
 }
 
-fn output(run: Run<'_>, words: &[&str]) -> Result<String, Error> {
+pub(crate) fn output(run: Run<'_>, words: &[&str]) -> Result<String, Error> {
     run(words).map_err(|error| Error::Failed { command: words.join(" "), error })
 }
 

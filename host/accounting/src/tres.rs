@@ -38,9 +38,9 @@ pub(crate) fn read<'t>(terms: impl Iterator<Item = &'t str>) -> Option<Value> {
     Some(Value::Tres(amounts))
 }
 
-/// The limits that are held, with those that a policy states on top. Each resource is a limit of its own.
-pub(crate) fn merged(held: Option<&Value>, stated: &Value) -> Value {
-    let each = amounts(held).chain(amounts(Some(stated)));
+/// The current limits, with those that a policy states on top. Each resource is a limit of its own.
+pub(crate) fn merged(current: Option<&Value>, stated: &Value) -> Value {
+    let each = amounts(current).chain(amounts(Some(stated)));
     let mut merged = BTreeMap::from_iter(each.map(|(name, amount)| (name.clone(), *amount)));
     merged.retain(|_, amount| *amount != NO_LIMIT);
     if merged.is_empty() { Value::Unset } else { Value::Tres(merged) }

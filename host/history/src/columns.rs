@@ -3,54 +3,7 @@
 use super::dates;
 use jobweir_clients::{after, is_any};
 
-/// A column that tells something about the request or its owner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Column {
-    Account,
-    AdminComment,
-    AllocCpus,
-    AllocGres,
-    AllocNodes,
-    AllocTres,
-    Comment,
-    Constraints,
-    Elapsed,
-    ElapsedRaw,
-    End,
-    Group,
-    JobId,
-    JobIdRaw,
-    JobName,
-    Licenses,
-    NCpus,
-    NNodes,
-    NTasks,
-    Partition,
-    Qos,
-    QosReq,
-    ReqCpus,
-    ReqGres,
-    ReqMem,
-    ReqNodes,
-    ReqReservation,
-    ReqTres,
-    Reservation,
-    Start,
-    StdErr,
-    StdOut,
-    Submit,
-    SubmitLine,
-    Timelimit,
-    TimelimitRaw,
-    Uid,
-    User,
-    Wckey,
-    WorkDir,
-}
-
 impl Column {
-    pub(super) const COUNT: usize = Self::WorkDir as usize + 1;
-
     /// sacct's name for it.
     pub(super) fn name(self) -> &'static str {
         HEADINGS.iter().find(|known| known.column == Some(self)).map_or("", |known| known.name)
@@ -172,16 +125,26 @@ impl Heading {
     }
 }
 
+/// Makes [`HEADINGS`] and [`Column`] from sacct's name for each column, its shape and, if we read it, our name.
 macro_rules! headings {
     ($($name:ident $shape:ident $(($column:ident))?),* $(,)?) => {
-        &[$(Heading { name: stringify!($name), shape: Shape::$shape, column: headings!(@ $($column)?) }),*]
+        /// A column that tells something about the request or its owner.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(super) enum Column { $($($column,)?)* }
+
+        impl Column {
+            pub(super) const COUNT: usize = [$($(Self::$column,)?)*].len();
+        }
+
+        const HEADINGS: &[Heading] =
+            &[$(Heading { name: stringify!($name), shape: Shape::$shape, column: headings!(@ $($column)?) }),*];
     };
     (@) => { None };
     (@ $column:ident) => { Some(Column::$column) };
 }
 
-/// In sacct's own order, which decides what an abbreviation means. Columns of past releases come last.
-const HEADINGS: &[Heading] = headings! {
+// In sacct's own order, which decides what an abbreviation means. Columns of past releases come last.
+headings! {
     Account Word(Account), AdminComment Text(AdminComment), AllocCPUS Count(AllocCpus),
     AllocNodes Count(AllocNodes), AllocTRES Tres(AllocTres), AssocID Count, AveCPU Amount, AveCPUFreq Amount,
     AveDiskRead Amount, AveDiskWrite Amount, AvePages Amount, AveRSS Amount, AveVMSize Amount, BlockID Word,
@@ -205,4 +168,4 @@ const HEADINGS: &[Heading] = headings! {
     TimelimitRaw Count(TimelimitRaw), TotalCPU Amount, UID Count(Uid), User Word(User), UserCPU Amount,
     WCKey Word(Wckey), WCKeyID Amount, WorkDir Path(WorkDir), AllocGRES List(AllocGres),
     ReqGRES List(ReqGres), Reserved Amount, ResvCPU Amount, ResvCPURAW Amount,
-};
+}

@@ -28,7 +28,7 @@ pub(super) enum Moment {
     Exact(i64),
     /// Seconds since 1970 began on the local clock.
     Local(i64),
-    /// It has not come.
+    /// It has not happened yet, like the end of a running job.
     Never,
     /// The year is left out, or the day cannot be told from the month.
     Vague,

@@ -44,12 +44,12 @@ use jobweir_policy::{Field, Release};
 
 use self::columns::Column;
 pub use self::past::{PastJob, Recovery, Unreadable};
-use self::recover::{Recoverer, Wishes};
+use self::recover::{ReadSettings, Recoverer};
 use self::source::{Block, Lines, Source};
 use self::swf::Trace;
 use self::table::Table;
 
-/// `128` cut to `12` is still a count, and a file that was typed may just lack its last line break.
+/// Only a notice: a last cell cut from `128` to `12` cannot be detected, and a hand-written file may simply end so.
 const MAYBE_CUT: &str =
     "the last line does not end, as sacct's always do; if the file was cut off, its last job may be misread";
 
@@ -122,7 +122,7 @@ pub struct Reader<R> {
     source: Source<R>,
     syntax: Syntax,
     json: json::Cutter,
-    wishes: Arc<Wishes>,
+    settings: Arc<ReadSettings>,
     fields: Vec<Field>,
     missing: Vec<Field>,
     notices: Vec<String>,
@@ -154,25 +154,25 @@ impl<R: Read> Reader<R> {
             source.skip_lines(title_lines);
             Syntax::Table(Arc::new(table))
         };
-        let (wishes, fields) = (Arc::new(Wishes::new(options)), options.fields.clone());
+        let (settings, fields) = (Arc::new(ReadSettings::new(options)), options.fields.clone());
         let (missing, notices) = Default::default();
-        let mut reader = Self { source, syntax, json, wishes, fields, missing, notices, has_failed: false };
+        let mut reader = Self { source, syntax, json, settings, fields, missing, notices, has_failed: false };
         if !head.trim().is_empty() {
-            reader.note_gaps();
+            reader.find_missing_fields();
         }
         Ok(reader)
     }
 
-    /// Has it recover these options too, and understand the lines that give them.
+    /// Also recovers these SPANK options, and accepts them in SubmitLine.
     #[doc(hidden)]
     #[must_use]
     pub fn with_spank_options(mut self, declared: &[SpankOption]) -> Self {
-        Arc::make_mut(&mut self.wishes).spank = declared.to_vec();
+        Arc::make_mut(&mut self.settings).spank = declared.to_vec();
         self
     }
 
-    /// Adds what the columns now in force cannot tell.
-    fn note_gaps(&mut self) {
+    /// Adds to `missing` the wanted fields for which the current header has no column.
+    fn find_missing_fields(&mut self) {
         let has = |column: &Column| match &self.syntax {
             Syntax::Table(table) => table.has(*column),
             Syntax::Json => json::has(*column),
@@ -227,7 +227,7 @@ impl<R: Read> Reader<R> {
                 let is_cut = lines[..length].last().is_some_and(|byte| *byte != b'\n');
                 if let Some(next) = next {
                     self.syntax = Syntax::Table(next);
-                    self.note_gaps();
+                    self.find_missing_fields();
                 }
                 if is_cut && !table.dialect.is_spreadsheet {
                     self.notices.push(MAYBE_CUT.to_owned());
@@ -247,7 +247,7 @@ impl<R: Read> Iterator for Reader<R> {
         }
         let content = self.next_content();
         self.has_failed = content.is_err();
-        Some(content.transpose()?.map(|content| Batch { content, wishes: Arc::clone(&self.wishes) }))
+        Some(content.transpose()?.map(|content| Batch { content, settings: Arc::clone(&self.settings) }))
     }
 }
 
@@ -255,7 +255,7 @@ impl<R: Read> Iterator for Reader<R> {
 #[derive(Debug)]
 pub struct Batch {
     content: Content,
-    wishes: Arc<Wishes>,
+    settings: Arc<ReadSettings>,
 }
 
 #[derive(Debug)]
@@ -268,7 +268,7 @@ enum Content {
 impl Batch {
     /// Hands over each job and each unreadable row, in order. Steps, headers and empty rows are passed over.
     pub fn parse(self, mut visit: impl FnMut(Result<PastJob<'_>, Unreadable>)) {
-        let mut recoverer = Recoverer::new(&self.wishes, &mut visit);
+        let mut recoverer = Recoverer::new(&self.settings, &mut visit);
         match self.content {
             Content::Json(objects) => json::read(objects, &mut recoverer),
             Content::Table(table, block) => {

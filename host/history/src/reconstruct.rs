@@ -2,87 +2,63 @@
 
 use std::fmt::Write as _;
 use std::mem;
+use std::sync::LazyLock;
 
-use jobweir_policy::{Field, Job, Value};
+use jobweir_policy::{Field, Job, Value, buffers};
 use memchr::{memchr, memchr_iter};
 
 use super::amounts::{self, Memory};
 use super::columns::Column::{self, *};
+use super::columns::Heading;
 use super::row::{BadCell, Row};
 use jobweir_clients::without_prefixes;
 
-const NODES: &[Column] = &[ReqNodes, ReqTres, NNodes, AllocNodes, AllocTres];
-const CPUS: &[Column] = &[ReqCpus, ReqTres, NCpus, AllocCpus, AllocTres];
-const GRES: &[Column] = &[ReqGres, ReqTres, AllocTres, AllocGres];
+/// The columns that the field table gives for each field.
+static COLUMNS: LazyLock<Vec<Vec<Column>>> = LazyLock::new(|| {
+    let column = |name| Heading::named(name)?.column;
+    Field::ALL.iter().map(|field| field.row().sacct.split(' ').filter_map(column).collect()).collect()
+});
 
-/// The columns that tell something about a field, the best first. None if no history is expected to.
+fn columns(field: Field) -> &'static [Column] {
+    &COLUMNS[field as usize]
+}
+
+/// The columns that tell something about a field, the best first. It is empty for what only the script tells,
+/// such as burst buffers, and `None` for a field that is worked out and so is never missing from a history.
 pub(super) fn sources(field: Field) -> Option<&'static [Column]> {
-    Some(match field {
-        Field::Account => &[Account],
-        Field::Qos => &[QosReq, Qos],
-        Field::Partition => &[Partition],
-        Field::Reservation => &[ReqReservation, Reservation],
-        Field::Name => &[JobName],
-        Field::Comment => &[Comment],
-        Field::AdminComment => &[AdminComment],
-        Field::Wckey => &[Wckey],
-        Field::WorkDir => &[WorkDir],
-        Field::Output => &[StdOut, SubmitLine],
-        Field::Error => &[StdErr, SubmitLine],
-        Field::Array => &[JobId],
-        Field::Nodes | Field::NodesUpTo => NODES,
-        Field::TimeLimit => &[TimelimitRaw, Timelimit],
-        Field::Features => &[Constraints],
-        Field::Licenses => &[Licenses, ReqTres],
-        // Accounting keeps totals, which stand in for every way of asking.
-        Field::Tasks | Field::CpusPerTask | Field::TasksPerNode | Field::TasksPerGpu => CPUS,
-        Field::CpusPerGpu | Field::CpusAtLeast | Field::CpusPerNodeAtLeast | Field::SocketsPerNode => CPUS,
-        Field::Memory | Field::MemoryPerCpu | Field::MemoryPerGpu => &[ReqMem, ReqTres, AllocTres],
-        Field::Gres | Field::GresPerJob | Field::GresPerTask | Field::GresPerSocket => GRES,
-        Field::User => &[User],
-        Field::Uid => &[Uid],
-        Field::Groups => &[Group],
-        Field::Now => &[Submit],
-        Field::Script => &[],
-        // A line shows `--bb`, but most directives are in the script.
-        _ if jobweir_policy::buffers::is_about_them(field) => &[],
-        _ if field.is_stored() && field.is_public() => &[SubmitLine],
-        _ => return None,
-    })
+    let is_requested = (field.is_stored() && field.is_public()) || buffers::is_about_them(field);
+    Some(columns(field)).filter(|columns| is_requested || !columns.is_empty())
 }
 
 /// A set of fields.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Wanted(u128);
-
-const _: () = assert!(Field::ALL.len() <= 128);
+#[derive(Clone, Debug)]
+pub(super) struct Wanted([bool; Field::ALL.len()]);
 
 impl Wanted {
-    pub(super) const ALL: Self = Self(u128::MAX);
+    pub(super) const ALL: Self = Self([true; Field::ALL.len()]);
 
     pub(super) fn new(fields: &[Field]) -> Self {
-        Self(fields.iter().fold(0, |set, field| set | 1 << *field as u32))
+        Self(std::array::from_fn(|index| fields.contains(&Field::ALL[index])))
     }
 
     #[inline]
-    pub(super) fn has(self, field: Field) -> bool {
-        self.0 >> field as u32 & 1 == 1
+    pub(super) fn has(&self, field: Field) -> bool {
+        self.0[field as usize]
     }
 
     #[inline]
-    fn any(self, fields: &[Field]) -> bool {
+    fn any(&self, fields: &[Field]) -> bool {
         fields.iter().any(|field| self.has(*field))
     }
 }
 
 /// Fills in the wanted fields of an empty job, in the order of the field table, which is the fastest.
-pub(super) fn reconstruct(row: &Row<'_>, wanted: Wanted, job: &mut Job) -> Result<(), BadCell> {
+pub(super) fn reconstruct(row: &Row<'_>, wanted: &Wanted, job: &mut Job) -> Result<(), BadCell> {
     put_texts(row, wanted, job);
     let wants_memory = wanted.any(&[Field::Memory, Field::MemoryPerCpu]);
     let wants_gres = wanted.any(&[Field::Gres, Field::GresPerJob]);
-    let wants_nodes = wanted.any(&[Field::Nodes, Field::NodesUpTo]);
-    let nodes =
-        if wants_nodes || wants_memory || wants_gres { first_count(row, NODES, "node")? } else { None };
+    let needs_nodes = wants_memory || wants_gres || wanted.any(&[Field::Nodes, Field::NodesUpTo]);
+    let nodes = if needs_nodes { first_count(row, columns(Field::Nodes), "node")? } else { None };
     job.put(Field::Nodes, nodes.map(Value::from));
     job.put(Field::NodesUpTo, nodes.map(Value::from));
     if wanted.any(&[Field::Tasks, Field::CpusPerTask]) {
@@ -117,7 +93,7 @@ fn put_text(job: &mut Job, field: Field, text: &str) {
     }
 }
 
-fn put_texts<'r>(row: &Row<'r>, wanted: Wanted, job: &mut Job) {
+fn put_texts<'r>(row: &Row<'r>, wanted: &Wanted, job: &mut Job) {
     let mut put = |field, text: &dyn Fn() -> &'r str| {
         if wanted.has(field) {
             put_text(job, field, text());
@@ -125,9 +101,9 @@ fn put_texts<'r>(row: &Row<'r>, wanted: Wanted, job: &mut Job) {
     };
     let unless = |text: &'r str, is_default: fn(&str) -> bool| if is_default(text) { "" } else { text };
     put(Field::Account, &|| row.get(Account));
-    put(Field::Qos, &|| unless(row.first(&[QosReq, Qos]), |name| name == "Unknown"));
+    put(Field::Qos, &|| unless(row.first(columns(Field::Qos)), |name| name == "Unknown"));
     put(Field::Partition, &|| row.get(Partition));
-    put(Field::Reservation, &|| row.first(&[ReqReservation, Reservation]));
+    put(Field::Reservation, &|| row.first(columns(Field::Reservation)));
     put(Field::Name, &|| row.verbatim(JobName));
     put(Field::Comment, &|| row.verbatim(Comment));
     put(Field::Wckey, &|| unless(row.get(Wckey), |key| key.starts_with('*')));
@@ -172,7 +148,7 @@ fn term<'l>(list: &'l str, name: &str) -> Option<&'l str> {
 
 /// sacct gives a job's CPUs but not its tasks, so each CPU becomes a task, as it does by default.
 fn put_tasks(row: &Row<'_>, job: &mut Job) -> Result<(), BadCell> {
-    match (first_count(row, CPUS, "cpu")?, row.read(NTasks, amounts::count)?) {
+    match (first_count(row, columns(Field::Tasks), "cpu")?, row.read(NTasks, amounts::count)?) {
         (Some(cpus), Some(tasks)) if cpus > tasks && cpus % tasks == 0 => {
             job.set(Field::Tasks, tasks);
             job.set(Field::CpusPerTask, cpus / tasks);

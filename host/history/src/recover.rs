@@ -18,17 +18,17 @@ const ALWAYS_READ: &[Column] =
 
 /// What the caller wants from every row.
 #[derive(Clone, Debug)]
-pub(super) struct Wishes {
+pub(super) struct ReadSettings {
     wanted: Wanted,
     columns: Vec<Column>,
-    /// The wanted fields that a note leaves to Slurm's record, and accounting keeps only in SubmitLine.
-    unnoted: Vec<Field>,
+    /// The wanted fields that the note does not store, and that must be read from SubmitLine.
+    not_in_note: Vec<Field>,
     time_zone: TimeZone,
     release: Release,
     pub(super) spank: Vec<SpankOption>,
 }
 
-impl Wishes {
+impl ReadSettings {
     pub(super) fn new(options: &Options) -> Self {
         let fields = options.fields.iter().copied();
         let columns = fields.clone().filter_map(sources).flatten().chain(ALWAYS_READ).copied().collect();
@@ -39,7 +39,7 @@ impl Wishes {
         Self {
             wanted: Wanted::new(&options.fields),
             columns,
-            unnoted: fields.filter(is_unnoted).collect(),
+            not_in_note: fields.filter(is_unnoted).collect(),
             time_zone: options.time_zone.clone(),
             release: options.release,
             spank: Vec::new(),
@@ -49,7 +49,7 @@ impl Wishes {
 
 /// Turns the rows of one batch into past jobs.
 pub(super) struct Recoverer<'b> {
-    wishes: &'b Wishes,
+    settings: &'b ReadSettings,
     visit: Visit<'b>,
     clock: LocalClock<'b>,
     submit_lines: SubmitLines<'b>,
@@ -58,15 +58,15 @@ pub(super) struct Recoverer<'b> {
 }
 
 impl<'b> Recoverer<'b> {
-    pub(super) fn new(wishes: &'b Wishes, visit: Visit<'b>) -> Self {
-        let clock = LocalClock::new(&wishes.time_zone);
-        let submit_lines = SubmitLines::new(wishes.release, &wishes.spank);
-        Self { wishes, visit, clock, submit_lines, request: Job::new(), spank: Given::new() }
+    pub(super) fn new(settings: &'b ReadSettings, visit: Visit<'b>) -> Self {
+        let clock = LocalClock::new(&settings.time_zone);
+        let submit_lines = SubmitLines::new(settings.release, &settings.spank);
+        Self { settings, visit, clock, submit_lines, request: Job::new(), spank: Given::new() }
     }
 
     /// Whether a misreading of this column could change a result.
     pub(super) fn relies_on(&self, column: Column) -> bool {
-        self.wishes.columns.contains(&column)
+        self.settings.columns.contains(&column)
     }
 
     pub(super) fn unreadable(&mut self, row: Unreadable) {
@@ -84,7 +84,7 @@ impl<'b> Recoverer<'b> {
         let submitted = self.submitted(row)?;
         let elapsed = self.elapsed(row)?;
         let nodes = first_count(row, &[NNodes, AllocNodes, AllocTres, ReqNodes, ReqTres], "node")?;
-        let uid = match self.wishes.wanted.has(Field::Uid) {
+        let uid = match self.settings.wanted.has(Field::Uid) {
             true => row.read(Uid, |cell| amounts::scaled(cell).map(Some).ok_or("a user id"))?,
             false => None,
         };
@@ -109,16 +109,16 @@ impl<'b> Recoverer<'b> {
 
     fn recover(&mut self, row: &Row<'_>, now: Option<i64>) -> Result<Recovery, BadCell> {
         self.request.clear();
-        reconstruct(row, self.wishes.wanted, &mut self.request)?;
+        reconstruct(row, &self.settings.wanted, &mut self.request)?;
         let note = self.take_note(row);
-        if !self.wishes.spank.is_empty() {
+        if !self.settings.spank.is_empty() {
             self.recover_spank_options(row, note.as_ref(), now);
         }
         if let Some(note) = note {
-            if !self.wishes.unnoted.is_empty()
+            if !self.settings.not_in_note.is_empty()
                 && let Some(typed) = self.submit_lines.read(row, now)
             {
-                for field in &self.wishes.unnoted {
+                for field in &self.settings.not_in_note {
                     let value = self.request.get(*field).or(typed.job.get(*field)).cloned();
                     self.request.put(*field, value);
                 }
@@ -135,10 +135,10 @@ impl<'b> Recoverer<'b> {
     fn recover_spank_options(&mut self, row: &Row<'_>, note: Option<&Note>, now: Option<i64>) {
         self.spank = self.submit_lines.read(row, now).map(|typed| typed.spank.clone()).unwrap_or_default();
         let recorded = |option: &SpankOption| Some((option.key.clone(), option.recorded_in(note?)?.clone()));
-        self.spank.extend(self.wishes.spank.iter().filter_map(recorded));
+        self.spank.extend(self.settings.spank.iter().filter_map(recorded));
     }
 
-    /// Puts the site's own part of AdminComment into the request, and returns ours.
+    /// Puts the site's own part of AdminComment into the request, and returns jobweir's note.
     fn take_note(&mut self, row: &Row<'_>) -> Option<Note> {
         let (site, note) = Note::split(Some(row.verbatim(AdminComment)).filter(|text| !text.is_empty())?);
         self.request.put(Field::AdminComment, (!site.is_empty()).then(|| site.into()));
@@ -147,7 +147,7 @@ impl<'b> Recoverer<'b> {
 
     fn submitted(&mut self, row: &Row<'_>) -> Result<Option<i64>, BadCell> {
         match moment(row, Submit)? {
-            Some(Moment::Vague) if self.wishes.wanted.has(Field::Now) => Err(BadCell {
+            Some(Moment::Vague) if self.settings.wanted.has(Field::Now) => Err(BadCell {
                 column: Submit,
                 expected: "one sure date, and the policy reads the time; write dates as 2024-02-01T13:45:00",
             }),

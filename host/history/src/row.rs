@@ -8,9 +8,9 @@ use jobweir_clients::quoted;
 
 /// Which cell of a row holds each column.
 #[derive(Clone, Debug)]
-pub(super) struct Places([usize; Column::COUNT]);
+pub(super) struct ColumnIndex([usize; Column::COUNT]);
 
-impl Places {
+impl ColumnIndex {
     const NOWHERE: usize = usize::MAX;
 
     pub(super) fn of(&self, column: Column) -> Option<usize> {
@@ -27,7 +27,7 @@ impl Places {
     }
 }
 
-impl Default for Places {
+impl Default for ColumnIndex {
     fn default() -> Self {
         Self([Self::NOWHERE; Column::COUNT])
     }
@@ -69,7 +69,7 @@ impl<'r> Cells<'r> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Row<'r> {
     pub(super) cells: Cells<'r>,
-    pub(super) places: &'r Places,
+    pub(super) places: &'r ColumnIndex,
     pub(super) dialect: Dialect,
 }
 
@@ -129,14 +129,14 @@ impl BadCell {
 pub(super) struct RowBuilder {
     text: String,
     ends: Vec<usize>,
-    places: Places,
+    places: ColumnIndex,
 }
 
 impl RowBuilder {
     pub(super) fn clear(&mut self) {
         self.text.clear();
         self.ends.clear();
-        self.places = Places::default();
+        self.places = ColumnIndex::default();
     }
 
     pub(super) fn put(&mut self, column: Column, cell: Option<impl Display>) {

@@ -84,18 +84,18 @@ impl<'s> SubmitLines<'s> {
         let first = if words[0] == "--wrap" { 2 } else { 1 };
         let starts = (first..words.len()).filter(|start| words[*start].starts_with('-'));
         let mut columns = Job::new();
-        if starts.clone().next().is_none() || reconstruct(row, Wanted::ALL, &mut columns).is_err() {
+        if starts.clone().next().is_none() || reconstruct(row, &Wanted::ALL, &mut columns).is_err() {
             return &[];
         }
         let are_sbatchs = |options: &&[String]| {
             let line = [&["sbatch".to_owned(), "--wrap=:".to_owned()], *options].concat();
             let Some((job, _)) = request(&self.client, self.declared, &line, 0) else { return false };
-            let is_borne_out = |(field, value): (Field, &Value)| {
+            let is_confirmed = |(field, value): (Field, &Value)| {
                 let is_implied = field == Field::WorkDir || *value == Value::from("wrap");
                 !is_implied && field.same(Some(value), columns.get(field))
             };
             options.iter().any(|word| UNMISTAKABLE.iter().any(|name| word.starts_with(name)))
-                || job.iter().any(is_borne_out)
+                || job.iter().any(is_confirmed)
         };
         starts.take(MOST_TRIES).map(|start| &words[start..]).find(are_sbatchs).unwrap_or_default()
     }

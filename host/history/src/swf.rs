@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::Unreadable;
 use super::columns::Column;
 use super::recover::Recoverer;
-use super::row::{Places, RowBuilder};
+use super::row::{ColumnIndex, RowBuilder};
 use super::source::{Lines, too_long};
 use crate::limits::RECORD_BYTES;
 use jobweir_clients::quoted;
@@ -30,7 +30,7 @@ pub(super) struct Trace {
     /// Whether a job that was preempted has a line for each part of its run, besides its own.
     repeats_parts: bool,
     /// The columns for which one of the first jobs has a value. Many traces have -1 all down a field.
-    known: Places,
+    known: ColumnIndex,
 }
 
 impl Trace {
@@ -51,7 +51,7 @@ impl Trace {
         if !has_header && fewest.is_none() {
             return None;
         }
-        let (mut known, mut builder) = (Places::default(), RowBuilder::default());
+        let (mut known, mut builder) = (ColumnIndex::default(), RowBuilder::default());
         for numbers in lines.filter_map(|line| trace.numbers(line).ok()) {
             trace.fill(&mut builder, numbers);
             known.include(builder.row().places);

@@ -77,7 +77,7 @@ impl Loader<'_> {
             return;
         }
         if self.texts.is_empty() || path.ends_with(".lua") {
-            // Lua 5.1 does not know the mark that some editors put first.
+            // Lua 5.1 does not accept the byte-order mark that some editors put first.
             if content.starts_with("\u{feff}".as_bytes()) {
                 content.drain(..'\u{feff}'.len_utf8());
             }
@@ -224,7 +224,7 @@ impl Loader<'_> {
         message: String,
         help: Option<&str>,
     ) {
-        /// Each takes a search of the text, and a few tell enough.
+        /// Placing a warning takes a search of the text, so only the first few are given.
         const MOST_WARNINGS: usize = 100;
         if severity == Severity::Warning && self.found.len() >= MOST_WARNINGS {
             return;

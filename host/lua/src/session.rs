@@ -16,7 +16,7 @@ const MOST_WRITES: usize = 1000;
 /// The messages of one call, and their bytes in all. slurmctld copies its whole message for each.
 const MOST_MESSAGES: usize = 200;
 const MESSAGE_SIZE: usize = 64 << 10;
-/// The log lines of one call; and, so that they crowd out none of those, as many more for debugging.
+/// The most log lines of one call. Debug lines are counted apart, so that they cannot crowd out the others.
 const MOST_LOG_LINES: usize = 100;
 const LOG_LINE_LENGTH: usize = 1000;
 
@@ -28,7 +28,7 @@ pub struct Session {
     input: Input,
     files: Arc<Files>,
     controller: Option<Rc<dyn Controller>>,
-    /// Its `writes` are the last to each member, in order.
+    /// Its `writes` hold only the last write to each member, in order.
     effects: ScriptEffects,
     /// What those members now read as.
     written: BTreeMap<(Object, Bytes), Option<Member>>,

@@ -7,8 +7,7 @@ use std::sync::Arc;
 
 use jobweir_policy::{ClusterFacts, Decision, Field, Input, Job, Policy, Record, Trace, explain};
 
-use jobweir_clients::Slots;
-use jobweir_clients::{Client, LineError};
+use jobweir_clients::{Client, LineError, Slots};
 
 type Result<T> = std::result::Result<T, LineError>;
 
@@ -25,7 +24,7 @@ pub struct Scenario {
     pub user: String,
     /// The sbatch, salloc or srun line.
     pub words: Vec<String>,
-    /// What follows it.
+    /// The updates that follow the submission.
     pub updates: Vec<Update>,
 }
 
@@ -45,7 +44,7 @@ pub struct Call {
     pub input: Input,
     /// What it decides.
     pub decision: Decision,
-    /// Why.
+    /// The rules that led to the decision.
     pub trace: Trace,
 }
 
@@ -70,15 +69,15 @@ pub struct Played {
 }
 
 /// A job between two commands.
-struct Queued {
+struct QueuedJob {
     record: Record,
     /// The defaults that Slurm gave it, in the fields that nobody has named since.
     filled: Job,
 }
 
-impl Queued {
+impl QueuedJob {
     fn after(submission: &Call, policy: &Policy) -> Self {
-        let record = submission.record(policy);
+        let record = Record::after(policy, &submission.input, &submission.decision);
         let is_filled = |field| policy.script().is_none() && submission.decision.job.get(field).is_none();
         Self { filled: record.job.only(is_filled), record }
     }
@@ -110,7 +109,7 @@ impl Scenario {
                 break;
             }
         }
-        let mut jobs: Vec<_> = calls.iter().map(|call| Queued::after(call, policy)).collect();
+        let mut jobs: Vec<_> = calls.iter().map(|call| QueuedJob::after(call, policy)).collect();
         let mut steps = vec![Step { command: command_line(&self.words), is_heterogeneous, calls }];
         if !steps[0].is_refused() {
             for update in &self.updates {
@@ -137,9 +136,15 @@ impl Scenario {
     }
 
     /// Slurm updates each component of a heterogeneous job on its own.
-    fn update(&self, policy: &Policy, owner: &Input, update: &Update, jobs: &mut [Queued]) -> Result<Step> {
+    fn update(
+        &self,
+        policy: &Policy,
+        owner: &Input,
+        update: &Update,
+        jobs: &mut [QueuedJob],
+    ) -> Result<Step> {
         let mut calls = Vec::new();
-        for Queued { record, filled } in jobs {
+        for QueuedJob { record, filled } in jobs {
             if update.is_running && !record.started {
                 *record = record.clone().started_at(owner.now);
             }
@@ -149,7 +154,7 @@ impl Scenario {
                 jobweir_clients::read_update(&self.client_of(&input), &update.line, &record.job)?;
             input.request = request;
             let mut call = self.call(policy, input, &slots);
-            *record = call.record(policy);
+            *record = Record::after(policy, &call.input, &call.decision);
             if !call.is_refused() {
                 *filled = filled.only(|field| call.input.request.get(field).is_none());
             }
@@ -165,7 +170,7 @@ pub fn command_line(words: &[String]) -> String {
     words.iter().map(|word| as_typed(word)).collect::<Vec<_>>().join(" ")
 }
 
-/// shlex alone would quote `--mem=8G` too.
+/// Quotes a word only if a shell needs that. shlex alone would also quote `--mem=8G`.
 fn as_typed(word: &str) -> Cow<'_, str> {
     let is_bare = |letter: char| letter.is_ascii_alphanumeric() || "-_=,.:/@%+".contains(letter);
     if !word.is_empty() && word.chars().all(is_bare) {
@@ -176,10 +181,6 @@ fn as_typed(word: &str) -> Cow<'_, str> {
 }
 
 impl Call {
-    fn record(&self, policy: &Policy) -> Record {
-        Record::after(policy, &self.input, &self.decision)
-    }
-
     /// Takes Slurm's defaults out of what is shown. For a job without a note, the policy counts them as asked.
     fn leave_out(&mut self, filled: &Job) {
         let Decision { job, changes, .. } = &mut self.decision;

@@ -3,15 +3,15 @@
 use jobweir_policy::syntax::names;
 use jobweir_policy::{AssociationFacts, ClusterFacts, Text};
 
-use super::{Run, SnapshotError, output, rows, standing};
+use super::{Run, SnapshotError, limits, output, rows};
 
-const SACCTMGR: &str = "sacctmgr";
+pub(super) const SACCTMGR: &str = "sacctmgr";
 
 pub(super) fn read(run: Run<'_>, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
     let show =
         |what: &[&str]| output(run, &[&[SACCTMGR, "--noheader", "--parsable2", "show"], what].concat());
     let cluster = format!("cluster={}", facts.name.as_deref().unwrap_or_default());
-    standing::qos(&show(&["qos", &standing::qos_columns()])?, facts)?;
+    limits::qos(&show(&["qos", &limits::qos_columns()])?, facts)?;
     let columns = "format=Account,User,Partition,ParentName,DefaultQOS,QOS";
     associations(&show(&["associations", &cluster, columns])?, facts)?;
     let defaults = show(&["associations", &cluster, "onlydefaults", "format=User,Account"])?;
@@ -35,7 +35,7 @@ fn associations(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotErro
         association.account = folded(account);
         association.partition = given(partition).map(|name| facts.partition_meant(name));
         association.default_qos = Some(folded(given(default).or(only).unwrap_or(last_resort)));
-        // Most users have their account's list, which a large site's file has no room to repeat.
+        // Most users have their account's list, so it is left out to keep a large site's file small.
         association.qos = Some(sorted(allowed)).filter(|own| Some(own) != association.allowed_qos(facts));
         facts.users.entry(user.into()).or_default().associations.push(association);
     }

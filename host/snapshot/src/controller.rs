@@ -3,7 +3,7 @@
 use jobweir_policy::limits::Enforced;
 use jobweir_policy::{ClusterFacts, LicenseFacts, PartitionFacts, ReservationFacts, Text};
 
-use super::{Run, Snapshot, SnapshotError, hardware, output, standing, time_limit, unreadable};
+use super::{Run, Snapshot, SnapshotError, hardware, limits, output, time_limit, unreadable};
 
 pub(super) const SCONTROL: &str = "scontrol";
 
@@ -12,10 +12,10 @@ pub(super) fn read(run: Run<'_>, snapshot: &mut Snapshot) -> Result<bool, Snapsh
     let show = |what| output(run, &[SCONTROL, "--all", "--oneliner", "show", what]);
     let config = output(run, &[SCONTROL, "show", "config"])?;
     configuration(&config, snapshot)?;
-    let bills_dearest = setting(&config, "PriorityFlags").is_some_and(|flags| flags.contains("MAX_TRES"));
+    let max_tres = setting(&config, "PriorityFlags").is_some_and(|flags| flags.contains("MAX_TRES"));
     snapshot.facts.select = Some(hardware::select(&config)?);
     let partition_lines = show("partitions")?;
-    partitions(&partition_lines, bills_dearest, &mut snapshot.facts)?;
+    partitions(&partition_lines, max_tres, &mut snapshot.facts)?;
     let node_lines = output(run, &[SCONTROL, "--all", "--future", "--oneliner", "show", "nodes"])?;
     hardware::nodes(&node_lines, &partition_lines, snapshot)?;
     licenses(&show("licenses")?, &mut snapshot.facts)?;
@@ -54,7 +54,7 @@ fn configuration(text: &str, snapshot: &mut Snapshot) -> Result<(), SnapshotErro
     Ok(())
 }
 
-fn partitions(text: &str, bills_dearest: bool, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
+fn partitions(text: &str, max_tres: bool, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
     for record in records(text, "PartitionName=") {
         let mut partition = PartitionFacts::default();
         partition.default = record.value("Default")? == "YES";
@@ -64,7 +64,7 @@ fn partitions(text: &str, bills_dearest: bool, facts: &mut ClusterFacts) -> Resu
         partition.qos = qos.map(|name| name.to_ascii_lowercase().into());
         if let Ok(weights) = record.value("TRESBillingWeights") {
             (partition.billing_weights, partition.bills_dearest) =
-                (standing::billing_weights(weights)?, bills_dearest);
+                (limits::billing_weights(weights)?, max_tres);
         }
         hardware::settings(&record, &mut partition)?;
         facts.partitions.insert(record.name_before("AllowGroups")?.into(), partition);
@@ -99,7 +99,7 @@ fn reservations(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotErro
 /// A line of `Key=value` items, from the first value on.
 pub(super) struct Record<'t>(&'t str);
 
-/// Other lines are such as "No reservations in the system".
+/// The lines that start with this key. Others, such as "No reservations in the system", are skipped.
 pub(super) fn records<'t>(text: &'t str, first_key: &'t str) -> impl Iterator<Item = Record<'t>> {
     text.lines().filter_map(move |line| line.strip_prefix(first_key).map(Record))
 }

@@ -70,8 +70,8 @@ fn kinds(text: &str) -> Result<BTreeMap<Text, Vec<NodeKind>>, SnapshotError> {
         kind.sockets = record.number("Sockets")?;
         kind.cores_per_socket = record.number("CoresPerSocket")?;
         kind.threads_per_core = record.number("ThreadsPerCore")?;
-        let kept = record.number("MemSpecLimit").unwrap_or(0);
-        kind.memory = record.number("RealMemory")?.saturating_sub(kept);
+        let reserved = record.number("MemSpecLimit").unwrap_or(0);
+        kind.memory = record.number("RealMemory")?.saturating_sub(reserved);
         (kind.features, kind.gres) = (record.text("AvailableFeatures"), record.text("Gres"));
         let partitions = record.value("Partitions").unwrap_or_default();
         inventory.add(&record.first_word().into(), kind, names::split(partitions).map(Text::from));
@@ -80,7 +80,7 @@ fn kinds(text: &str) -> Result<BTreeMap<Text, Vec<NodeKind>>, SnapshotError> {
 }
 
 fn sizes<'t>(value: impl Fn(&str) -> Option<&'t str>) -> Result<SizeSettings, SnapshotError> {
-    // A partition prints 0 for a CPU as UNLIMITED, and no setting at all as UNLIMITED for a node.
+    // For a partition, UNLIMITED means 0 in a setting per CPU, and "not set" in a setting per node.
     let per_cpu = |key| limit(value(key).map(|size| if size == "UNLIMITED" { "0" } else { size }));
     let job_default = |key: &str| {
         let mut defaults = names::split(value("JobDefaults")?);

@@ -4,7 +4,7 @@
 mod accounting;
 mod controller;
 mod hardware;
-mod standing;
+mod limits;
 #[cfg(test)]
 mod tests;
 
@@ -61,7 +61,7 @@ impl Snapshot {
         let has_fair_share = controller::read(run, &mut snapshot)?;
         if snapshot.has_accounting {
             accounting::read(run, &mut snapshot.facts)?;
-            match standing::read(run, &mut snapshot.facts, has_fair_share) {
+            match limits::read(run, &mut snapshot.facts, has_fair_share) {
                 Err(error @ SnapshotError::Failed { .. }) => {
                     snapshot.notices.push(format!("allocations and fair shares are left out, since {error}"));
                 }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use jobweir_policy::limits::{Allocation, Allocations, Amounts, Limit, Millionths, QosFlag, Tres};
 use jobweir_policy::{ClusterFacts, QosFacts};
 
+use super::accounting::SACCTMGR;
 use super::{Run, SnapshotError, output, rows, time_limit, unreadable};
 
-const SACCTMGR: &str = "sacctmgr";
 const SSHARE: &str = "sshare";
 
 /// sacctmgr's columns for [`qos`].
@@ -33,7 +33,7 @@ pub(super) fn qos(text: &str, facts: &mut ClusterFacts) -> Result<(), SnapshotEr
     Ok(())
 }
 
-/// TRESBillingWeights. That of CPUs is always there, to tell a partition with weights from one without.
+/// TRESBillingWeights. The result always has an entry for CPUs, so it is never empty for a partition with weights.
 pub(super) fn billing_weights(list: &str) -> Result<BTreeMap<Tres, Millionths>, SnapshotError> {
     let mut weights = BTreeMap::from([(Tres::Cpu, Millionths(0))]);
     for (tres, text) in items(list) {
@@ -44,7 +44,7 @@ pub(super) fn billing_weights(list: &str) -> Result<BTreeMap<Tres, Millionths>, 
     Ok(weights)
 }
 
-/// Usage is the controller's, which alone knows how far it has decayed.
+/// Reads allocations and fair shares from sshare, since only the controller knows how far usage has decayed.
 pub(super) fn read(
     run: Run<'_>,
     facts: &mut ClusterFacts,
@@ -77,8 +77,8 @@ fn allocations(granted: &str, used: &str) -> Result<Allocations, SnapshotError> 
     Ok(amounts(SSHARE, granted)?.into_iter().map(allocation).collect())
 }
 
-/// `cpu=64,mem=1.50G`. Slurm prints a unit only for a whole or a half number of it, but for the odd half of a GB
-/// in an amount of terabytes.
+/// `cpu=64,mem=1.50G`. Slurm prints a unit only for a whole or a half number of that unit, so the amount is exact,
+/// except that one in terabytes may be off by half a GB.
 fn amounts(program: &'static str, list: &str) -> Result<Amounts, SnapshotError> {
     let amount = |(tres, text): (Tres, &str)| {
         let amount =

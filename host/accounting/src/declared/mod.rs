@@ -16,7 +16,7 @@ use crate::{Account, Accounting, ROOT, setting};
 /// What a policy declares. A section that it lacks is empty.
 pub fn declared(policy: &Policy) -> Result<Accounting, Diagnostics> {
     let (sections, reader) = policy.declarations();
-    let mut reading = Reading { reader, accounting: Accounting::default(), users: HashMap::new() };
+    let mut reading = SectionReader { reader, accounting: Accounting::default(), users: HashMap::new() };
     sections.each_qos().iter().for_each(|entry| reading.qos(entry));
     if let Some(section) = &sections.accounts {
         reading.accounts(&section.value);
@@ -24,14 +24,14 @@ pub fn declared(policy: &Policy) -> Result<Accounting, Diagnostics> {
     reading.reader.finish().map(|_| reading.accounting)
 }
 
-struct Reading {
+struct SectionReader {
     reader: Reader,
     accounting: Accounting,
     /// Each user's name as first spelled, by its lower case. slurmdbd takes them for one user.
     users: HashMap<String, Text>,
 }
 
-impl Reading {
+impl SectionReader {
     fn qos(&mut self, entry: &Entry) {
         let (settings, _) = self.options(&entry.value, "a QOS", setting::of_qos(), SERVICE_LEVEL_KEYS);
         if let Some(name) = self.folded(&entry.key, entry.span)
@@ -98,7 +98,7 @@ impl Reading {
         self.reader.error_with(span, format!("{what} `{name}` is declared twice"), help);
     }
 
-    /// Returns nothing if there is a fault.
+    /// Returns `None` if there is a fault.
     fn report(&mut self, span: Span, fault: Option<Fault>) -> Option<()> {
         let Some(Fault { message, help }) = fault else { return Some(()) };
         self.reader.report(Severity::Error, span, message, help);

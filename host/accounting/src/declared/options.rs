@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use jobweir_policy::yaml::{Entry, Node, Shape};
 
-use super::Reading;
+use super::SectionReader;
 use crate::setting::{DEFAULT_QOS, QOS, SHORTHANDS, Setting};
 use crate::{Kind, Settings, Value, access, fault, tres};
 
-impl Reading {
+impl SectionReader {
     /// The options that are set, and the values of the `others` keys.
     pub(super) fn options<'n, const N: usize>(
         &mut self,
@@ -76,7 +76,7 @@ impl Reading {
             Kind::Text if node.is_none() => String::new(),
             kind => self.as_text(node, kind)?,
         };
-        // A value that is missing is likelier a slip, or a file cut short, than a wish to lift the limit.
+        // An empty value is more likely a mistake, or a truncated file, than a request to lift the limit.
         if typed.split(',').all(|item| item.trim().is_empty()) {
             match (setting.kind, &node.shape) {
                 (Kind::Text, _) | (Kind::Flags | Kind::PreemptMode | Kind::QosList, Shape::List(_)) => {}

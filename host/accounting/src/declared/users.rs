@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use jobweir_policy::Text;
 use jobweir_policy::yaml::{Node, Shape, Span};
 
-use super::Reading;
+use super::SectionReader;
 use crate::{Member, Settings, setting};
 
 type Members = BTreeMap<Member, Settings>;
 
-impl Reading {
+impl SectionReader {
     pub(super) fn members(&mut self, account: &Text, node: &Node) -> Members {
         let mut members = Members::new();
         for item in

@@ -63,7 +63,7 @@ impl Plan {
         Ok(Self { steps: order::steps(live, &target), kept })
     }
 
-    /// Takes the steps until one fails, and tells `on_done` of each. Users who get the same share a command.
+    /// Takes the steps until one fails, and tells `on_done` of each. Users with the same change share one command.
     pub fn apply(&self, run: Run<'_>, mut on_done: impl FnMut(&Step)) -> Result<(), Halt> {
         let mut done = 0;
         for batch in self.steps.chunk_by(Step::goes_with).flat_map(|batch| batch.chunks(MOST_NAMES)) {
@@ -81,7 +81,7 @@ impl Plan {
     }
 }
 
-/// What one target has that the pruned one lacks. Options come first: they are the likeliest oversight.
+/// What pruning would remove. Options are listed first, since they are the likeliest to have been forgotten.
 fn left_by(target: &Accounting, pruned: &Accounting) -> Vec<String> {
     let settings = BTreeMap::from_iter(pruned.subjects());
     let (mut options, mut subjects) = (Vec::new(), Vec::new());

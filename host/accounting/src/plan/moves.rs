@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use jobweir_policy::Text;
 
-use super::order::{Order, with};
+use super::order::{StepBuilder, with};
 use super::step::{Action, Edit};
 use crate::access::Access;
 use crate::setting::{DEFAULT_QOS, QOS};
 use crate::{Accounting, Subject, Value, fault};
 
-impl Order<'_> {
-    /// From the top down, an account's new parent is never under it. One that is new is added on the way.
+impl StepBuilder<'_> {
+    /// Moves accounts from the top down, so that a new parent is never under its child. A missing parent is added.
     /// Returns the tree that results.
     pub fn moves(&mut self) -> Accounting {
         let (target, mut tree) = (self.target, self.live.accounting.clone());
@@ -40,7 +40,7 @@ impl Order<'_> {
         let (subject, before) = (Subject::Account(name.clone()), self.access_in(tree, name));
         let old = tree.accounts.entry(name.clone()).or_default().parent.replace(parent.clone());
         let after = self.access_in(tree, name);
-        // sacctmgr makes a move that strands a default QOS, but then refuses other changes above it. So such an
+        // sacctmgr allows a move that makes a default QOS unusable, but then refuses changes above it. So such an
         // account takes what it has with it.
         if after != before && self.strands_a_default(tree, name, after) {
             let list = with(&self.now[&subject], QOS, Some(Value::list(before.allowed)));

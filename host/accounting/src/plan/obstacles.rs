@@ -53,7 +53,7 @@ fn unknown_names(declared: &Accounting, target: &Accounting, live: &Live) -> Vec
     unknown.into_values().collect()
 }
 
-/// Those that are stranded already are left to the site, and those under one that is reported say nothing new.
+/// Skips associations that already cannot use their default QOS, and those under one that is reported.
 fn stranded_defaults(target: &Accounting, live: &Accounting) -> Vec<String> {
     let stranded = |accounting: &Accounting| {
         let tree = Tree::of(accounting);

@@ -2,7 +2,7 @@
 //!
 //! It refuses a step after which some association could not use its default QOS. So QOS are granted first, then
 //! defaults change, and only then are QOS taken away. No association ever lacks a QOS that it has both before and
-//! after, but between a move and its grants, and for the one case in [`Order::revoke`].
+//! after, but between a move and its grants, and for the one case in [`StepBuilder::revoke`].
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,7 @@ use crate::setting::{DEFAULT_QOS, PREEMPT, QOS, Setting};
 use crate::{Accounting, Kind, Live, Settings, Subject, Value};
 
 /// The steps so far, and the state that they lead to.
-pub(super) struct Order<'o> {
+pub(super) struct StepBuilder<'o> {
     pub live: &'o Live,
     pub target: &'o Accounting,
     pub steps: Vec<Step>,
@@ -24,7 +24,7 @@ pub(super) struct Order<'o> {
 /// The steps from what slurmdbd holds to the target.
 pub(super) fn steps(live: &Live, target: &Accounting) -> Vec<Step> {
     let now = live.accounting.subjects().map(|(subject, own)| (subject, own.clone())).collect();
-    let (mut order, access) = (Order { live, target, steps: Vec::new(), now }, Tree::of(target));
+    let (mut order, access) = (StepBuilder { live, target, steps: Vec::new(), now }, Tree::of(target));
     order.qos();
     let tree = order.moves();
     order.grant(&access);
@@ -42,7 +42,7 @@ pub(super) fn steps(live: &Live, target: &Accounting) -> Vec<Step> {
     order.steps
 }
 
-impl Order<'_> {
+impl StepBuilder<'_> {
     /// `Preempt` shrinks before it grows, so that it names only QOS that exist and never forms a loop.
     fn qos(&mut self) {
         let each = || self.target.qos.iter().map(|(name, wanted)| (Subject::Qos(name.clone()), wanted));

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jobweir_policy::Text;
 
-use super::order::Order;
+use super::order::StepBuilder;
 use super::step::{Action, Edit};
 use crate::{Account, Accounting, Live, Member, Subject, fault};
 
-impl Order<'_> {
+impl StepBuilder<'_> {
     /// A new user's first association makes their default account.
     pub fn default_accounts(&mut self) {
         let mut current = self.live.accounting.default_accounts.clone();

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use jobweir_policy::Text;
 
-use super::order::{Order, with};
+use super::order::{StepBuilder, with};
 use crate::access::{self, Access, Tree};
 use crate::setting::{DEFAULT_QOS, QOS};
 use crate::{Settings, Subject, Value};
 
-impl Order<'_> {
-    /// From the bottom up, what an association inherits still holds all that it is to inherit.
+impl StepBuilder<'_> {
+    /// Works from the bottom of the tree up, so that each association still inherits every QOS that it is to keep.
     ///
     /// sacctmgr would make `+` and `-` changes to an association's own list. So where they replace one, it has to
     /// go first, and for one step the association has just what it inherits. Nor is there another way to forget
@@ -19,7 +19,7 @@ impl Order<'_> {
         let target = self.target;
         for (subject, wanted) in target.associations().rev() {
             let now = self.now.get(&subject).and_then(|now| now.get(QOS));
-            let mut steadied = Vec::new();
+            let mut pinned = Vec::new();
             let is_going = |item: &Text| !target.qos.contains_key(access::name_in(item));
             let must_go = access::replaces(now) || now.is_some_and(|now| now.names().any(is_going));
             if must_go && access::changes(wanted.get(QOS)) {
@@ -28,12 +28,12 @@ impl Order<'_> {
                     bare.remove(DEFAULT_QOS);
                 }
                 if let Subject::Account(name) = &subject {
-                    steadied = self.steady_below(name, above.under(&bare), access);
+                    pinned = self.pin_defaults_below(name, above.under(&bare), access);
                 }
                 self.change(&subject, &bare);
             }
             self.settle(&subject, wanted, access);
-            steadied.iter().rev().for_each(|(below, wanted)| self.settle(below, wanted, access));
+            pinned.iter().rev().for_each(|(below, wanted)| self.settle(below, wanted, access));
         }
     }
 
@@ -43,16 +43,16 @@ impl Order<'_> {
         self.change(subject, &with(wanted, QOS, own));
     }
 
-    /// Those below an account that would lose their default QOS `meanwhile` get it as their own. Returns them,
-    /// each with the settings to go back to.
-    fn steady_below(
+    /// Gives their default QOS explicitly to the associations below an account that would lose it `meanwhile`.
+    /// Returns them, each with the settings to go back to.
+    fn pin_defaults_below(
         &mut self,
         account: &Text,
         meanwhile: Access,
         access: &Tree<'_>,
     ) -> Vec<(Subject, Settings)> {
         let target = self.target;
-        let (mut meanwhile, mut steadied) = (BTreeMap::from([(account.clone(), meanwhile)]), Vec::new());
+        let (mut meanwhile, mut pinned) = (BTreeMap::from([(account.clone(), meanwhile)]), Vec::new());
         for (subject, wanted) in target.associations() {
             let above = target.above(&subject);
             let Some(inherited) = above.and_then(|above| meanwhile.get(above)) else { continue };
@@ -66,12 +66,12 @@ impl Order<'_> {
                     own.insert(QOS, access::amended(own.get(QOS), [format!("+{default}").into()]));
                 }
                 self.change(&subject, &own);
-                steadied.push((subject.clone(), wanted.clone()));
+                pinned.push((subject.clone(), wanted.clone()));
             }
             if let Subject::Account(name) = subject {
                 meanwhile.insert(name, inherited.under(&own));
             }
         }
-        steadied
+        pinned
     }
 }

@@ -52,7 +52,7 @@ impl Edit {
         Self { option: setting.name, from: shown_from, to: shown_to, argument: setting.argument(from, to) }
     }
 
-    /// That of an option whose value is an account.
+    /// The edit of an option whose value is an account.
     pub(super) fn account(option: &'static str, from: Option<&Text>, to: &Text) -> Self {
         Self {
             option,

@@ -1,4 +1,4 @@
-//! What slurmdbd is to hold: what it holds now, less what is pruned, with the policy's word on top.
+//! What slurmdbd is to hold: what it holds now, less what is pruned, with the policy's declarations applied.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

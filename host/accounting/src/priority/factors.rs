@@ -51,7 +51,7 @@ pub struct Explanation {
 }
 
 /// A job with one of its partitions and one of its QOS.
-pub(super) struct Case<'q> {
+pub(super) struct JobPlacement<'q> {
     pub queue: &'q Queue,
     pub job: &'q Job,
     pub partition: &'q str,
@@ -63,13 +63,15 @@ impl Queue {
     /// Each job's priority at a time, in seconds since 1970. The order depends on the jobs alone.
     pub fn explain(&self, standings: &Standings, now: i64) -> Vec<Explanation> {
         let places = standings.tree.places();
-        self.cases(&self.jobs).map(|case| case.explain(standings, &places, now as f64)).collect()
+        self.placements(&self.jobs)
+            .map(|placement| placement.explain(standings, &places, now as f64))
+            .collect()
     }
 
-    pub(super) fn cases<'q>(&'q self, jobs: &'q [Job]) -> impl Iterator<Item = Case<'q>> {
+    pub(super) fn placements<'q>(&'q self, jobs: &'q [Job]) -> impl Iterator<Item = JobPlacement<'q>> {
         jobs.iter().flat_map(move |job| {
             job.partitions.split(',').flat_map(move |partition| {
-                job.qos.split(',').map(move |qos| Case {
+                job.qos.split(',').map(move |qos| JobPlacement {
                     queue: self,
                     job,
                     partition,
@@ -81,7 +83,7 @@ impl Queue {
     }
 }
 
-impl Case<'_> {
+impl JobPlacement<'_> {
     fn explain(&self, standings: &Standings, places: &HashMap<Key, usize>, now: f64) -> Explanation {
         let job = self.job;
         let mut factors = vec![self.age(now), self.fair_share(standings, places), self.job_size()];

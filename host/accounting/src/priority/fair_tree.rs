@@ -5,7 +5,7 @@ use super::{Standing, Tree, ratio};
 use crate::Share;
 
 /// Where Slurm sorts an account whose share is `parent`. It has no members, but can come between two that tie.
-const SEEN_THROUGH: f64 = 4_294_967_294.0;
+const PARENT_SHARE_LEVEL_FS: f64 = 4_294_967_294.0;
 
 pub(super) fn standings(tree: &Tree, levels: &Levels) -> Vec<Standing> {
     let all = &tree.associations;
@@ -32,7 +32,7 @@ pub(super) fn standings(tree: &Tree, levels: &Levels) -> Vec<Standing> {
 fn rank(tree: &Tree, levels: &Levels, standings: &mut [Standing]) {
     let is_user = |place: usize| tree.associations[place].user.is_some();
     let merit_of = |(place, standing): (usize, &Standing)| {
-        standing.level_fs.unwrap_or(if is_user(place) { f64::INFINITY } else { SEEN_THROUGH })
+        standing.level_fs.unwrap_or(if is_user(place) { f64::INFINITY } else { PARENT_SHARE_LEVEL_FS })
     };
     let merit: Vec<_> = standings.iter().enumerate().map(merit_of).collect();
     let seniority = seniority(tree, levels);

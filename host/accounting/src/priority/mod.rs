@@ -12,11 +12,10 @@ mod standing;
 mod tests;
 mod tree;
 
-use std::io;
-
 use jobweir_policy::Text;
 
 use crate::Run;
+use crate::live::output;
 pub use config::Config;
 pub use factors::{Explanation, Factor};
 pub use queue::Queue;
@@ -28,13 +27,8 @@ pub use tree::{Association, Tree};
 #[non_exhaustive]
 pub enum Error {
     /// A command could not be run, or failed.
-    #[error("`{command}` failed: {error}")]
-    Failed {
-        /// The command's words.
-        command: String,
-        /// What went wrong.
-        error: io::Error,
-    },
+    #[error(transparent)]
+    Failed(#[from] crate::Error),
     /// A command printed something unexpected.
     #[error("cannot make sense of what {program} printed: {text:.200}")]
     Unreadable {
@@ -65,10 +59,6 @@ pub enum Error {
     Circle(Text),
 }
 
-fn output(run: Run<'_>, words: &[&str]) -> Result<String, Error> {
-    run(words).map_err(|error| Error::Failed { command: words.join(" "), error })
-}
-
 fn unreadable(program: &'static str, text: &str) -> Error {
     Error::Unreadable { program, text: text.escape_debug().to_string() }
 }
@@ -77,7 +67,7 @@ fn number(program: &'static str, text: &str) -> Result<f64, Error> {
     text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| unreadable(program, text))
 }
 
-/// A part over its whole, where nothing over nothing is 0.
+/// `part / whole`, or 0 if the whole is 0.
 fn ratio(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { part / whole } else { 0.0 }
 }

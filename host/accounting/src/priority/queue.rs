@@ -149,7 +149,7 @@ fn jobs(run: Run<'_>, ids: &[String]) -> Result<Vec<Job>, Error> {
     let listed = format!("--jobs={}", ids.join(","));
     let which: &[&str] = if ids.is_empty() { &["--states=pending"] } else { &["--states=all", &listed] };
     let words = [&["squeue", "--local", "--all", "--noheader", JOB_COLUMNS], which].concat();
-    let text = output(run, &words).map_err(|error| match ids {
+    let text = output(run, &words).map_err(Error::from).map_err(|error| match ids {
         [id] if error.to_string().contains("Invalid job id") => Error::NoJob(id.clone()),
         _ => error,
     })?;

@@ -1,6 +1,6 @@
-//! The factors that are a part of the greatest of their kind, unless a NO_NORMAL flag says otherwise.
+//! The factors that Slurm normalises by the largest value of their kind, unless a NO_NORMAL flag turns that off.
 
-use super::factors::Case;
+use super::factors::JobPlacement;
 use super::queue::Job;
 use super::{Config, Factor, Queue, ratio};
 
@@ -34,13 +34,15 @@ impl Config {
 }
 
 impl Queue {
-    /// Settles what scontrol leaves open by which scale is nearer to sprio's points for these jobs.
+    /// Where scontrol does not say if a factor is normalised, picks the scale that best matches sprio's points.
     pub(super) fn scaling_seen_in(&self, jobs: &[Job]) -> Scaling {
         let miss = |factor: &Factor| (factor.points - factor.sprio.unwrap_or(0.0)).abs();
         let mut votes = [0_i64; KINDS.len()];
-        for case in self.cases(jobs).filter(|case| case.reported.is_some_and(|sprio| !sprio.is_fixed)) {
+        for placement in
+            self.placements(jobs).filter(|placement| placement.reported.is_some_and(|sprio| !sprio.is_fixed))
+        {
             let [whole, divided] =
-                [Scale::Whole, Scale::Divided].map(|scale| case.scalable([scale; KINDS.len()]));
+                [Scale::Whole, Scale::Divided].map(|scale| placement.scalable([scale; KINDS.len()]));
             for ((kind, whole), (_, divided)) in whole.iter().zip(&divided) {
                 // sprio rounds to whole points.
                 votes[*kind] += i64::from(miss(whole) + 1.0 < miss(divided));
@@ -55,7 +57,7 @@ impl Queue {
     }
 }
 
-impl Case<'_> {
+impl JobPlacement<'_> {
     /// Each factor with its kind.
     pub fn scalable(&self, scaling: Scaling) -> Vec<(usize, Factor)> {
         let (queue, weights) = (self.queue, &self.queue.config.weights);

@@ -22,7 +22,7 @@ pub struct Standing {
     pub norm_shares: f64,
     /// Under Fair Tree its part of its parent's usage; else its part of the cluster's, drawn towards its parent's.
     pub effective_usage: f64,
-    /// The first over the second. Only Fair Tree has it, and not for a share of `parent`.
+    /// `norm_shares` over `effective_usage`. Only Fair Tree has it, and not for a share of `parent`.
     pub level_fs: Option<f64>,
     /// The fair-share factor. Fair Tree gives accounts none.
     pub factor: Option<f64>,
@@ -41,14 +41,14 @@ pub struct Standings {
     pub(super) levels: Levels,
 }
 
-/// Who competes with whom. An account whose share is `parent` is seen through: its children join its siblings.
+/// Who competes with whom. The children of an account whose share is `parent` compete with its siblings.
 #[derive(Clone, Debug)]
 pub(super) struct Levels {
     /// Every place but the root's, each after those above it.
     pub downwards: Vec<usize>,
     /// The nearest account above that has a share of its own.
     pub head: Vec<usize>,
-    /// Those whose head an account is.
+    /// For each account, the associations that have it as their `head`.
     pub members: Vec<Vec<usize>>,
     /// An association's part of the shares of its level.
     pub part: Vec<f64>,

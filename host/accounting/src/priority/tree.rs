@@ -46,7 +46,7 @@ pub struct Tree {
 }
 
 impl Default for Tree {
-    /// That of a new cluster, where Slurm has put the user `root` in the account `root`.
+    /// The tree of a new cluster, where Slurm has put the user `root` in the account `root`.
     fn default() -> Self {
         let root = |user, parent| Association::new((ROOT.into(), user, None), parent);
         Self { associations: vec![root(None, None), root(Some(ROOT.into()), Some(0))] }
@@ -140,7 +140,7 @@ impl Tree {
         }
     }
 
-    /// An account takes its usage along. All leave before any arrives, so that two may change places.
+    /// Moves accounts with their usage. All are detached before any is attached, so that two may swap places.
     fn move_accounts(&mut self, moves: &[(usize, usize)]) -> Result<(), Error> {
         for &(place, _) in moves {
             self.add_above(place, -self.associations[place].usage);

@@ -1,15 +1,15 @@
 //! Puts a record with too many delimiters back in line. sacct does not escape those in users' texts.
 //!
 //! Only some columns can hold a delimiter, and the others' cells must look right. Of the ways left to share out
-//! the extra delimiters, the least odd is taken. Two that are equally odd make the record ambiguous.
+//! the extra delimiters, the one with the lowest penalty is taken. A tie makes the record ambiguous.
 
 use super::{Table, split};
 use crate::columns::{Column, Heading, Shape};
 use crate::submit_line::starts_with_command;
 
 /// The search may look at each byte of a record this often, up to a bound for long records.
-const EFFORT_PER_BYTE: usize = 4096;
-const MOST_EFFORT: usize = 64 << 20;
+const STEPS_PER_BYTE: usize = 4096;
+const MAX_STEPS: usize = 64 << 20;
 
 /// The best way to read a record.
 #[derive(Debug)]
@@ -17,9 +17,9 @@ pub(super) struct Alignment {
     /// Where each column's cell ends.
     pub(super) ends: Vec<usize>,
     /// The places of the columns that an equally good way would fill otherwise.
-    pub(super) in_doubt: Vec<usize>,
-    /// How unlike their columns the cells are.
-    pub(super) oddness: u32,
+    pub(super) ambiguous: Vec<usize>,
+    /// The sum of the penalties of its cells.
+    pub(super) penalty: u32,
 }
 
 pub(super) fn is_possible(table: &Table, text: &str) -> bool {
@@ -38,12 +38,12 @@ pub(super) fn align(table: &Table, text: &str) -> Option<Alignment> {
         last_holder: table.headings.iter().rposition(|heading| heading.shape.can_hold(&table.delimiter)),
         ends: Vec::with_capacity(table.width()),
         best: None,
-        effort_left: (text.len() + 1).saturating_mul(EFFORT_PER_BYTE).min(MOST_EFFORT),
+        steps_left: (text.len() + 1).saturating_mul(STEPS_PER_BYTE).min(MAX_STEPS),
     };
     search.extend(0, spare, 0);
     let mut best = search.best?;
-    if search.effort_left == 0 {
-        best.in_doubt = (0..table.width()).filter(|place| table.headings[*place].shape.is_free()).collect();
+    if search.steps_left == 0 {
+        best.ambiguous = (0..table.width()).filter(|place| table.headings[*place].shape.is_free()).collect();
     }
     Some(best)
 }
@@ -58,16 +58,16 @@ struct Search<'s> {
     /// The cells chosen so far.
     ends: Vec<usize>,
     best: Option<Alignment>,
-    effort_left: usize,
+    steps_left: usize,
 }
 
 impl Search<'_> {
     /// Tries each cell for the next column, which starts at `piece`, with so many delimiters still to place.
-    fn extend(&mut self, piece: usize, spare: usize, oddness: u32) {
+    fn extend(&mut self, piece: usize, spare: usize, penalty: u32) {
         let place = self.ends.len();
         let Some(heading) = self.table.headings.get(place) else {
             return if spare == 0 {
-                self.consider(oddness)
+                self.consider(penalty)
             };
         };
         let start = self.ends.last().map_or(0, |end| end + self.table.delimiter.len());
@@ -76,41 +76,41 @@ impl Search<'_> {
         for taken in fewest..=most {
             let end = self.pieces[piece + taken];
             let is_echo_sought = taken > 0 && heading.shape.is_free();
-            self.effort_left = self
-                .effort_left
+            self.steps_left = self
+                .steps_left
                 .saturating_sub(16 + if is_echo_sought { self.text.len() } else { end - start });
-            if self.effort_left == 0 {
+            if self.steps_left == 0 {
                 return;
             }
             if !heading.shape.fits(&self.text[start..end]) {
                 continue;
             }
-            let oddness = oddness + self.oddness(heading, start, end, taken > 0);
-            if self.best.as_ref().is_none_or(|best| oddness <= best.oddness) {
+            let penalty = penalty + self.penalty(heading, start, end, taken > 0);
+            if self.best.as_ref().is_none_or(|best| penalty <= best.penalty) {
                 self.ends.push(end);
-                self.extend(piece + taken + 1, spare - taken, oddness);
+                self.extend(piece + taken + 1, spare - taken, penalty);
                 self.ends.pop();
             }
         }
     }
 
-    fn consider(&mut self, oddness: u32) {
+    fn consider(&mut self, penalty: u32) {
         match &mut self.best {
-            Some(best) if best.oddness == oddness => {
+            Some(best) if best.penalty == penalty => {
                 let (one, other) =
                     (self.table.cells(self.text, &best.ends), self.table.cells(self.text, &self.ends));
                 for place in (0..self.ends.len()).filter(|place| one.get(*place) != other.get(*place)) {
-                    if !best.in_doubt.contains(&place) {
-                        best.in_doubt.push(place);
+                    if !best.ambiguous.contains(&place) {
+                        best.ambiguous.push(place);
                     }
                 }
             }
-            _ => self.best = Some(Alignment { ends: self.ends.clone(), in_doubt: Vec::new(), oddness }),
+            _ => self.best = Some(Alignment { ends: self.ends.clone(), ambiguous: Vec::new(), penalty }),
         }
     }
 
-    /// How unlike its column a cell is.
-    fn oddness(&self, heading: &Heading, start: usize, end: usize, has_delimiter: bool) -> u32 {
+    /// A score for how unlikely this cell is in this column. 0 is best.
+    fn penalty(&self, heading: &Heading, start: usize, end: usize, has_delimiter: bool) -> u32 {
         let cell = &self.text[start..end];
         let is_name = |letter: char| letter.is_alphanumeric() || "_-.,:@*+[]/=".contains(letter);
         let is_misplaced = match (heading.shape, heading.column) {
@@ -133,14 +133,14 @@ impl Search<'_> {
             (Shape::Text, _) => cell.matches('{').count() != cell.matches('}').count(),
             _ => false,
         };
-        let mut oddness = 8 * u32::from(is_misplaced);
+        let mut penalty = 8 * u32::from(is_misplaced);
         if has_delimiter {
             let delimiter = self.table.delimiter.as_str();
-            // More likely, an empty neighbour has been swallowed.
-            oddness += 3 * u32::from(cell.starts_with(delimiter) || cell.ends_with(delimiter));
+            // A delimiter at either end more likely belongs to an empty cell next to this one.
+            penalty += 3 * u32::from(cell.starts_with(delimiter) || cell.ends_with(delimiter));
             // A text that was typed on the command line is in the record twice.
             let is_echoed = || self.text[..start].contains(cell) || self.text[end..].contains(cell);
-            oddness += match heading.column {
+            penalty += match heading.column {
                 Some(Column::SubmitLine) => u32::from(!cell.contains(" -")),
                 _ if !heading.shape.is_free() || is_echoed() => 0,
                 Some(Column::AdminComment) if cell.ends_with('}') => 0,
@@ -148,6 +148,6 @@ impl Search<'_> {
                 _ => 2,
             };
         }
-        oddness
+        penalty
     }
 }

@@ -9,14 +9,14 @@ use memchr::{memchr, memmem, memrchr};
 
 pub(super) use self::recognise::recognise;
 use super::columns::{Column, Heading, Shape, is_id};
-use super::row::{Cells, Dialect, Places, Row};
+use super::row::{Cells, ColumnIndex, Dialect, Row};
 
 /// A table's columns and spelling.
 #[derive(Clone, Debug)]
 pub(super) struct Table {
     delimiter: String,
     headings: Vec<Heading>,
-    places: Places,
+    places: ColumnIndex,
     /// The place of the job's id, if no free text can come before it.
     anchor: Option<usize>,
     /// The header's line, which is met again where files were joined.
@@ -29,7 +29,7 @@ pub(super) struct Table {
 
 impl Table {
     fn new(delimiter: &str, headings: Vec<Heading>) -> Self {
-        let mut places = Places::default();
+        let mut places = ColumnIndex::default();
         for (place, heading) in headings.iter().enumerate().rev() {
             heading.column.inspect(|column| places.set(*column, place));
         }

@@ -204,7 +204,7 @@ impl Table {
             line.split(&self.delimiter).filter(|cell| !cell.is_empty()).count() * 2 > self.width()
         };
         let fits = |line: &str| self.width() > 2 && is_filled(line) && align::is_possible(self, line);
-        // One with other columns cannot be read, but must be counted. A spreadsheet's title may start with a year.
+        // A row with other columns must be reported as unreadable. A spreadsheet's title may start with a year.
         let starts_with_id = |line: &str| {
             !self.dialect.is_spreadsheet && split::nth_ended(line, &self.delimiter, 0).is_some_and(is_id)
         };

@@ -112,7 +112,7 @@ impl Table {
     }
 
     /// A record that seems whole may go on, if it ends in a text or if delimiters in a text filled its columns.
-    /// Nothing tells such lines from damage. So they are joined only if that makes a record less odd, or to a
+    /// Such lines look just like damaged rows. So they are joined only if that lowers the penalty, or to a
     /// text in which line breaks are usual.
     fn lengthen<'t>(
         &self,
@@ -135,7 +135,7 @@ impl Table {
             .rev()
             .filter(|(_, (line, _))| !line.is_empty() && self.can_end_record(line));
         possible_ends.take(MOST_TRIES).find_map(|(index, (_, end))| {
-            // Lines that make a record of their own are never swallowed.
+            // A line that is a record by itself is never joined to the one before.
             if align::is_possible(self, after_short.until(&end)) {
                 return None;
             }
@@ -144,7 +144,7 @@ impl Table {
                 let breaks = |cells: Cells<'_>| cells.get(place).matches('\n').count();
                 breaks(self.cells(start.until(&end), &long.ends)) > breaks(row.cells)
             };
-            let is_better = (long.oddness < short.oddness && !self.is_step(&row))
+            let is_better = (long.penalty < short.penalty && !self.is_step(&row))
                 || (index < plain_lines && open_text.is_some_and(has_grown));
             is_better.then_some((long, end))
         })
@@ -173,13 +173,13 @@ impl Table {
 
     fn hand_over_aligned(&self, alignment: &Alignment, line: u64, text: &str, recoverer: &mut Recoverer<'_>) {
         let cells = self.cells(text, &alignment.ends);
-        let in_doubt = alignment.in_doubt.iter().map(|place| self.headings[*place]);
+        let ambiguous = alignment.ambiguous.iter().map(|place| self.headings[*place]);
         let matters =
-            in_doubt.clone().filter_map(|heading| heading.column).any(|column| recoverer.relies_on(column));
+            ambiguous.clone().filter_map(|heading| heading.column).any(|column| recoverer.relies_on(column));
         if !matters || self.is_step(&self.row(cells)) {
             return self.hand_over(cells, line, text, recoverer);
         }
-        let names: Vec<_> = in_doubt
+        let names: Vec<_> = ambiguous
             .filter(|heading| heading.shape.can_hold(&self.delimiter))
             .map(|heading| heading.name)
             .collect();

@@ -111,3 +111,11 @@ fn an_update_that_slurm_refused_is_not_the_request() {
     let asked = |recorded| job(format!("JobID|QOS|AdminComment\n1|{recorded}|{note}\n")).show(&[Qos]);
     assert_eq!([asked("high"), asked("low_0")], ["Qos=high", "Qos=low"]);
 }
+
+#[test]
+fn every_column_of_the_field_table_is_one_that_is_read() {
+    for field in jobweir_policy::Field::ALL {
+        let found = crate::reconstruct::sources(*field).unwrap_or_default();
+        assert_eq!(found.len(), field.row().sacct.split_whitespace().count(), "{field:?}");
+    }
+}

@@ -23,11 +23,11 @@ const INFINITE: u64 = 0xffff_ffff;
 /// The members of `job_desc` that come from the association for its account and partition.
 const OF_ASSOCIATION: [&str; 3] = ["assoc_comment", "assoc_qos", "default_qos"];
 
-/// A member before any write. What an input does not tell has the value that it has in the plainest job.
+/// A member before any write. One that the input says nothing of reads as in a job submitted without options.
 pub fn get(input: &Input, object: Object, key: &[u8], name: &[u8]) -> Option<Member> {
     let (entry, member) = (String::from_utf8_lossy(key), String::from_utf8_lossy(name));
     match object {
-        Object::JobDesc => slot_read(input.release, name, |slot| request::held(input, &entry, slot)),
+        Object::JobDesc => slot_read(input.release, name, |slot| request::read_slot(input, &entry, slot)),
         Object::JobRec => record::get(input, &member),
         Object::Environment => Some(text(input.environment.get(&*member)?)),
         Object::Partition => cluster::partition(input, &entry, &member),
@@ -69,7 +69,7 @@ pub fn has_environment(input: &Input) -> bool {
     input.record.is_none() && input.request.get(Field::Interactive).is_none()
 }
 
-/// What a write takes, unless Slurm ignores it.
+/// Whether a write to the member takes a number or a text. `None` if Slurm ignores writes to it.
 pub fn takes(release: Release, object: Object, name: &[u8]) -> Option<Takes> {
     match object {
         Object::JobDesc => table::find(release, name).filter(|row| row.is_writable)?.view.takes(),
@@ -83,21 +83,24 @@ pub fn stored(release: Release, write: &MemberWrite) -> Vec<(Bytes, Option<Membe
     if write.object == Object::Environment {
         return vec![(write.name.clone(), Some(write.value.clone()))];
     }
-    slot_write(release, write).map_or_else(Vec::new, |(slot, held)| shown(release, slot, held.as_ref()))
+    slot_write(release, write)
+        .map_or_else(Vec::new, |(slot, slot_value)| shown(release, slot, slot_value.as_ref()))
 }
 
 /// What the members of `job_desc` in one slot read as when it holds this.
-pub fn shown(release: Release, slot: &str, held: Option<&SlotValue>) -> Vec<(Bytes, Option<Member>)> {
+pub fn shown(release: Release, slot: &str, slot_value: Option<&SlotValue>) -> Vec<(Bytes, Option<Member>)> {
     let sharers = table::all(release).filter(|row| row.slot == slot && row.is_readable(release));
-    sharers.map(|row| (row.name.into(), held.and_then(|held| row.view.show(held.clone())))).collect()
+    sharers
+        .map(|row| (row.name.into(), slot_value.and_then(|slot_value| row.view.show(slot_value.clone()))))
+        .collect()
 }
 
 /// The request after the writes.
 pub fn apply(input: &Input, writes: &[MemberWrite]) -> Job {
     let mut job = input.request.clone();
-    for (slot, held) in writes.iter().filter_map(|write| slot_write(input.release, write)) {
+    for (slot, slot_value) in writes.iter().filter_map(|write| slot_write(input.release, write)) {
         if let Some(row) = table::find(input.release, slot.as_bytes()) {
-            request::put(&mut job, row, held, input.record.is_some());
+            request::put(&mut job, row, slot_value, input.record.is_some());
         }
     }
     job
@@ -122,7 +125,7 @@ pub fn slot_read(
 pub fn slot_write(release: Release, write: &MemberWrite) -> Option<(&'static str, Option<SlotValue>)> {
     let is_target = |row: &&Row| row.is_writable && write.object == Object::JobDesc;
     let row = table::find(release, &write.name.0).filter(is_target)?;
-    Some((row.slot, row.view.hold(&write.value, release)?))
+    Some((row.slot, row.view.store(&write.value, release)?))
 }
 
 fn text(text: &str) -> Member {

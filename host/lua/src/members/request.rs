@@ -20,7 +20,7 @@ const FLAGS_IF_UNSET: [(Field, u32); 4] =
     [(Field::Account, 25), (Field::Partition, 26), (Field::Qos, 27), (Field::Wckey, 28)];
 
 /// What a slot holds as the call arrives.
-pub(super) fn held(input: &Input, key: &str, slot: &str) -> Option<SlotValue> {
+pub(super) fn read_slot(input: &Input, key: &str, slot: &str) -> Option<SlotValue> {
     let row = table::find(input.release, slot.as_bytes())?;
     let (job, is_update) = (&input.request, input.record.is_some());
     let is_batch = super::has_environment(input);
@@ -95,9 +95,9 @@ pub(super) fn encode(job: &Job, field: Field, release: Release) -> Option<SlotVa
 }
 
 /// Sets the fields that a slot stands for.
-pub(super) fn put(job: &mut Job, row: &Row, held: Option<SlotValue>, is_update: bool) {
+pub(super) fn put(job: &mut Job, row: &Row, slot_value: Option<SlotValue>, is_update: bool) {
     let Some(field) = row.field else { return };
-    let bits = match held {
+    let bits = match slot_value {
         Some(SlotValue::Bits(bits)) => Some(bits).filter(|bits| Some(*bits) != row.view.unset()),
         Some(SlotValue::Text(text)) => return job.put(field, decode_text(field, &text.lossy())),
         Some(SlotValue::Texts(_)) | None => None,

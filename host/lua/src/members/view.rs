@@ -2,11 +2,11 @@
 
 use super::{NO_VAL, NO_VAL16, NO_VAL64, number};
 use jobweir_policy::Release;
+use jobweir_policy::packed::THREADS;
 use jobweir_policy::script::{Bytes, Member, Takes};
 
 pub(super) const MEM_PER_CPU: u64 = 1 << 63;
 pub(super) const NICE_OFFSET: i64 = 1 << 31;
-const CORE_SPEC_THREAD: u64 = 1 << 15;
 const CRON_JOB: u64 = 1 << 22;
 
 /// What a slot of Slurm's request holds, unless that is a null pointer.
@@ -60,8 +60,8 @@ impl View {
         }
     }
 
-    pub(super) fn show(self, held: SlotValue) -> Option<Member> {
-        let bits = match held {
+    pub(super) fn show(self, slot_value: SlotValue) -> Option<Member> {
+        let bits = match slot_value {
             SlotValue::Bits(bits) => bits,
             SlotValue::Text(text) => return Some(Member::Text(text)),
             SlotValue::Texts(texts) => return (!texts.is_empty()).then_some(Member::Texts(texts)),
@@ -73,14 +73,14 @@ impl View {
             Self::Time => Some(Member::Number(bits as i64 as f64)),
             Self::Offset if is_set => Some(Member::Number((bits as i64 - NICE_OFFSET) as f64)),
             Self::NodeMemory | Self::CpuMemory => if_marked(MEM_PER_CPU, self == Self::CpuMemory),
-            Self::CoreSpec | Self::ThreadSpec => if_marked(CORE_SPEC_THREAD, self == Self::ThreadSpec),
+            Self::CoreSpec | Self::ThreadSpec => if_marked(THREADS, self == Self::ThreadSpec),
             Self::CronFlag => Some(Member::Flag(bits & CRON_JOB != 0)),
             _ => Some(number(bits)),
         }
     }
 
     /// What the slot holds after a write, if the value is of the kind that the member takes.
-    pub(super) fn hold(self, value: &Member, release: Release) -> Option<Option<SlotValue>> {
+    pub(super) fn store(self, value: &Member, release: Release) -> Option<Option<SlotValue>> {
         match (value, self.takes()?) {
             (Member::Number(value), Takes::Number) => Some(Some(SlotValue::Bits(self.bits(*value)))),
             (Member::Text(text), Takes::Text) => {
@@ -102,7 +102,7 @@ impl View {
         match self {
             Self::U8 => short & 0xff,
             Self::U16 | Self::CoreSpec => short,
-            Self::ThreadSpec => short | CORE_SPEC_THREAD,
+            Self::ThreadSpec => short | THREADS,
             Self::Offset if long != NO_VAL => (long + NICE_OFFSET as u64) & 0xffff_ffff,
             Self::U32 | Self::Offset => long,
             Self::Time => truncate(value, 64),

@@ -43,7 +43,7 @@ fn the_depth_oblivious_algorithm_gives_slurms_factors() {
 
 #[test]
 fn fair_tree_ranks_users_by_the_accounts_above_them_first() {
-    for (case, rows, expected) in [
+    for (placement, rows, expected) in [
         (
             "an idle user of a busy account is behind a busy user of a quiet one",
             "root|||100\n a||1|90\n  a|busy|1|90\n  a|idle|1|0\n b||1|10\n  b|other|1|10",
@@ -65,7 +65,7 @@ fn fair_tree_ranks_users_by_the_accounts_above_them_first() {
             "x 1.000000, z 0.333333, y 0.666667",
         ),
     ] {
-        assert_eq!(factors(&standings(rows, Algorithm::FairTree)), expected, "{case}");
+        assert_eq!(factors(&standings(rows, Algorithm::FairTree)), expected, "{placement}");
     }
 }
 
