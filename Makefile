@@ -14,6 +14,9 @@ WORKSPACE = --profile $(PROFILE) --workspace --locked
 # The dev profile would spend minutes optimising its macros.
 GUESTS := --release -p jobweir-guest -p jobweir-cori -p jobweir-probe --target wasm32-unknown-unknown \
 	--target-dir $(TARGET)/guest-lint
+# These crates must stay usable in a browser.
+PORTABLE := --release -p jobweir-policy -p jobweir-clients -p jobweir-explain --target wasm32-unknown-unknown \
+	--target-dir $(TARGET)/guest-lint
 SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/fuzz/run tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/valgrind tests/cluster/cluster $(wildcard tests/cluster/*.sh packaging/*)
 
 .PHONY: build generate install uninstall dist tarball deb with-lua test release-check soak lint lint-c bench
@@ -66,6 +69,7 @@ lint: lint-c
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy $(WORKSPACE) --all-targets -- -D warnings
 	tools=$$(tests/guest-rustc) && PATH=$${tools%/*}:$$PATH cargo clippy --locked $(GUESTS) -- -D warnings
+	tools=$$(tests/guest-rustc) && PATH=$${tools%/*}:$$PATH cargo check --locked $(PORTABLE)
 	tests/guest-lint
 	shellcheck -x $(SCRIPTS)
 

@@ -11,6 +11,7 @@ mod init;
 mod levels;
 mod licences;
 mod modes;
+mod newer_slurm;
 mod priority;
 mod proofs;
 mod spank;

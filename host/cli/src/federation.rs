@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use jobweir_policy::ir::Ir;
+use jobweir_policy::printable::escaped;
 use jobweir_policy::yaml::suggest;
 use jobweir_policy::{ClusterFacts, Text};
 
 use crate::site;
-use crate::story::plain;
 
 pub struct Cluster {
     pub name: Text,
@@ -19,24 +18,20 @@ pub struct Cluster {
 
 /// The clusters of the policy in this file, in its order.
 pub fn clusters(path: &Path) -> Result<Vec<Cluster>> {
-    let clusters = named_by(site::load(path, &Arc::default())?.policy().ir(), path);
+    let revision = site::load(path, &Arc::default())?;
+    let named = &revision.policy().ir().federation;
     ensure!(
-        !clusters.is_empty(),
+        !named.is_empty(),
         "`{}` names no clusters; list them in a `federation` section, each as `NAME: {{Policy: PATH}}`",
         path.display()
     );
-    Ok(clusters)
-}
-
-/// The same, for a policy that is loaded already.
-pub fn named_by(ir: &Ir, path: &Path) -> Vec<Cluster> {
     let beside = |file: &Text| path.parent().unwrap_or(Path::new("")).join(file.as_str());
-    let clusters = ir.federation.iter().map(|sibling| Cluster {
+    let clusters = named.iter().map(|sibling| Cluster {
         name: sibling.name.clone(),
         policy: beside(&sibling.policy),
         facts: sibling.facts.as_ref().map(beside),
     });
-    clusters.collect()
+    Ok(clusters.collect())
 }
 
 pub fn find<'c>(clusters: &'c [Cluster], name: &str) -> Result<&'c Cluster> {
@@ -44,23 +39,20 @@ pub fn find<'c>(clusters: &'c [Cluster], name: &str) -> Result<&'c Cluster> {
         return Ok(cluster);
     }
     let help = suggest(name, clusters.iter().map(|cluster| &cluster.name));
-    bail!(
-        "the federation has no cluster `{}`{}",
-        plain(name),
-        help.map(|help| format!("; {help}")).unwrap_or_default()
-    )
+    let help = help.map(|help| format!("; {help}")).unwrap_or_default();
+    bail!("the federation has no cluster `{}`{help}", escaped(name))
 }
 
 impl Cluster {
     /// Its facts, which hold its name even if there is no file of them.
     pub fn facts(&self) -> Result<Arc<ClusterFacts>> {
-        let mut facts = self.facts.as_deref().map(site::read_facts).transpose()?.unwrap_or_default();
+        let mut facts = site::facts(self.facts.as_deref())?;
         if let Some((other, path)) = facts.name.as_ref().zip(self.facts.as_ref()) {
             ensure!(
                 other.eq_ignore_ascii_case(&self.name),
                 "`{}` holds the facts of `{}`, but the federation gives it for `{}`",
                 path.display(),
-                plain(other),
+                escaped(other),
                 self.name
             );
         }

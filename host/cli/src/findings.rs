@@ -8,12 +8,11 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use jobweir_policy::{ClusterFacts, Policy};
-use jobweir_prove::{Finding, Witness};
+use jobweir_prove::{Finding, Outcome, Witness};
 use jobweir_scenario::{Call, command_line};
 use serde_json::{Value as Json, json};
 
-use crate::story::plain;
-use crate::verbs::Outcome;
+use crate::verbs::Exit;
 
 /// The first line of a file of tests that may be written again.
 const GENERATED: &str = "# Written by jobweir. Each test expects what the policy did then.";
@@ -34,16 +33,14 @@ impl ProofOptions {
     }
 
     pub fn save(&self, findings: &[Finding], tests: &Tests<'_>) -> Result<()> {
-        let refuted = findings.iter().filter(|finding| finding.outcome == jobweir_prove::Outcome::Refuted);
+        let refuted = findings.iter().filter(|finding| finding.outcome == Outcome::Refuted);
         let cases: Vec<_> =
             refuted.filter_map(|finding| Some((finding.detail.clone()?, finding.witness.clone()?))).collect();
         match &self.save_tests {
             Some(path) if !cases.is_empty() => tests.save(path, &cases),
             Some(path) => {
-                anstream::eprintln!(
-                    "note: there is no witness to save, so `{}` was not written",
-                    path.display()
-                );
+                let path = path.display();
+                anstream::eprintln!("note: there is no witness to save, so `{path}` was not written");
                 Ok(())
             }
             None => Ok(()),
@@ -51,25 +48,13 @@ impl ProofOptions {
     }
 }
 
-/// What is waived is reported, but is no finding.
-pub fn outcome(findings: &[Finding]) -> Outcome {
+/// A waived property is reported, but does not change the exit status.
+pub fn exit_status(findings: &[Finding]) -> Exit {
     match findings.iter().filter(|finding| finding.waived.is_none()).map(|finding| finding.outcome).max() {
-        Some(jobweir_prove::Outcome::Refuted) => Outcome::Finding,
-        Some(jobweir_prove::Outcome::Unknown) => Outcome::Undecided,
-        _ => Outcome::Fine,
+        Some(Outcome::Refuted) => Exit::Finding,
+        Some(Outcome::Unknown) => Exit::Undecided,
+        _ => Exit::Success,
     }
-}
-
-/// A witness as the commands to type.
-pub fn commands(witness: &Witness) -> Vec<String> {
-    let time = witness.now.map(|now| format!(", at {now}")).unwrap_or_default();
-    let submission = format!("{}  # as {}{time}", command_line(&witness.submit), witness.user);
-    let by = witness.actor.as_ref().map(|actor| format!("  # as {actor}")).unwrap_or_default();
-    let updates = witness.updates.iter().map(|update| {
-        let words = shlex::split(update).unwrap_or_default();
-        format!("scontrol update job=$ID {}{by}", command_line(&words))
-    });
-    [submission].into_iter().chain(updates).map(|command| plain(&command)).collect()
 }
 
 /// Writes witnesses as tests of a policy.
@@ -100,7 +85,7 @@ impl Tests<'_> {
             self.write_test(&mut text, name, witness)?;
         }
         fs::write(path, text).with_context(|| format!("cannot write `{}`", path.display()))?;
-        anstream::eprintln!("wrote {} to {}", crate::words::count(cases.len(), "test"), path.display());
+        anstream::eprintln!("wrote {} to {}", jobweir_explain::count(cases.len(), "test"), path.display());
         Ok(())
     }
 
@@ -117,16 +102,9 @@ impl Tests<'_> {
         writeln!(text, "    Submit: {}", json!(command_line(&witness.submit)))?;
         writeln!(text, "    Expect: {}", expected.next().unwrap_or_default())?;
         for (index, (update, expected)) in witness.updates.iter().zip(expected).enumerate() {
-            writeln!(
-                text,
-                "{}      - Update: {}",
-                if index == 0 { "    Updates:\n" } else { "" },
-                json!(update)
-            )?;
-            witness
-                .actor
-                .as_ref()
-                .map_or(Ok(()), |actor| writeln!(text, "        Actor: {}", json!(actor)))?;
+            let heading = if index == 0 { "    Updates:\n" } else { "" };
+            writeln!(text, "{heading}      - Update: {}", json!(update))?;
+            witness.actor.iter().try_for_each(|actor| writeln!(text, "        Actor: {}", json!(actor)))?;
             writeln!(text, "        Expect: {expected}")?;
         }
         Ok(())
@@ -139,10 +117,8 @@ fn expectation(call: &Call) -> Json {
         Some(refusal) => refusal.by.as_ref().map_or(json!({"Refused": true}), |by| json!({"RefusedBy": by})),
         None => {
             let changed = decision.changes.iter().map(|change| {
-                (
-                    change.field.name().to_owned(),
-                    change.to.as_ref().map(|value| change.field.kind().to_json(value)).into(),
-                )
+                let value = change.to.as_ref().map(|value| change.field.kind().to_json(value));
+                (change.field.name().to_owned(), value.into())
             });
             json!({"Queue": decision.queue, "Job": serde_json::Map::from_iter(changed), "Warned": !decision.messages.is_empty()})
         }

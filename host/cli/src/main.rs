@@ -1,5 +1,12 @@
 //! The `jobweir` command.
 
+/// The names and texts of some files, built into the program. `$folder` is a path from the root of the repository.
+macro_rules! embedded {
+    ($folder:literal: $($name:literal),*) => {
+        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../", $folder, "/", $name)))),*]
+    };
+}
+
 mod cache;
 mod federation;
 mod findings;
@@ -7,9 +14,7 @@ mod line;
 mod site;
 mod slurm;
 mod slurm_conf;
-mod story;
 mod verbs;
-mod words;
 
 use std::process::ExitCode;
 
@@ -31,9 +36,7 @@ fn main() -> ExitCode {
         cache::set_up();
     }
     match verb.run() {
-        Ok(verbs::Outcome::Fine) => ExitCode::SUCCESS,
-        Ok(verbs::Outcome::Finding) => ExitCode::from(1),
-        Ok(verbs::Outcome::Undecided) => ExitCode::from(3),
+        Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => {
             match error.downcast_ref::<Diagnostics>() {
                 Some(mistakes) => anstream::eprintln!("{}", mistakes.render(true)),

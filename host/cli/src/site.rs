@@ -44,7 +44,7 @@ impl SiteOptions {
     }
 
     pub fn facts(&self) -> Result<Arc<ClusterFacts>> {
-        self.cluster.as_deref().map_or_else(|| Ok(Arc::default()), read_facts)
+        facts(self.cluster.as_deref())
     }
 }
 
@@ -78,12 +78,12 @@ fn reported(error: LoadError) -> anyhow::Error {
     }
 }
 
-/// The same, for a verb that reasons about a policy's rules.
+/// Loads a policy for a verb that reasons about its rules, and so cannot take a Lua script.
 pub fn load_rules(path: &Path, verb: &str) -> Result<Revision> {
     with_rules(load(path, &Arc::default())?, path, verb)
 }
 
-/// The same, as the cluster of this name runs it.
+/// Like [`load_rules`], with the policy as the cluster of this name runs it.
 pub fn load_rules_as(path: &Path, cluster: &str, verb: &str) -> Result<Revision> {
     with_rules(Revision::load_as(&policy_at(path), cluster).map_err(reported)?, path, verb)
 }
@@ -99,7 +99,9 @@ fn with_rules(revision: Revision, path: &Path, verb: &str) -> Result<Revision> {
     Ok(revision)
 }
 
-pub fn read_facts(path: &Path) -> Result<Arc<ClusterFacts>> {
+/// The cluster's facts from a file, or empty ones if no file is named.
+pub fn facts(path: Option<&Path>) -> Result<Arc<ClusterFacts>> {
+    let Some(path) = path else { return Ok(Arc::default()) };
     Ok(Arc::new(ClusterFacts::from_yaml(&path.to_string_lossy(), &read_text(path)?)?))
 }
 

@@ -5,7 +5,7 @@ use std::{env, io};
 
 use jobweir_snapshot::Snapshot;
 
-/// How the names of the variables begin by which a user changes what a command prints.
+/// Prefixes of the environment variables that change what Slurm's commands print.
 const VARIABLES: [&str; 8] =
     ["SCONTROL_", "SINFO_", "SACCTMGR_", "SPRIO_", "SQUEUE_", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML"];
 
@@ -14,7 +14,7 @@ pub fn ask(words: &[&str]) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&run(words)?.stdout).into_owned())
 }
 
-/// The same, for a change made by sacctmgr. On 22.05 it refuses some with only a complaint, and exit status 0.
+/// Like [`ask`], for a change made by sacctmgr. On 22.05 it refuses some with an error message but exit status 0.
 pub fn change(words: &[&str]) -> io::Result<String> {
     let output = run(words)?;
     if output.stdout.is_empty() && !output.stderr.is_empty() {

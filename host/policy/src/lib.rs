@@ -19,6 +19,7 @@ mod members;
 pub mod printable;
 mod release;
 pub mod script;
+pub mod section_keys;
 pub mod spank;
 pub mod syntax;
 pub mod yaml;

@@ -6,7 +6,7 @@ use std::process;
 use anyhow::Result;
 use jobweir_engine::cache;
 
-use super::Outcome;
+use super::Exit;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -16,13 +16,13 @@ pub struct Options {
     state: Option<PathBuf>,
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
+pub fn run(options: Options) -> Result<Exit> {
     cache::limit_this_process()?;
     #[cfg(target_os = "linux")]
     if let Some(state) = options.state {
         cache::keep_in(state.join("compiled"), drop);
         jobweir_engine::reload::prepare(&state.join("last-good")).map_err(anyhow::Error::msg)?;
-        return Ok(Outcome::Fine);
+        return Ok(Exit::Success);
     }
     process::exit(cache::compile_for_parent()?.into())
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use clap::CommandFactory;
 
-use super::Outcome;
+use super::Exit;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -13,7 +13,7 @@ pub struct Options {
     shell: clap_complete::Shell,
 }
 
-pub fn run(options: &Options) -> Result<Outcome> {
+pub fn run(options: &Options) -> Result<Exit> {
     // The generator would offer hidden verbs too.
     let all = crate::Arguments::command();
     let verbs = all.get_subcommands().filter(|verb| !verb.is_hide_set()).cloned();
@@ -21,5 +21,5 @@ pub fn run(options: &Options) -> Result<Outcome> {
     let mut script = Vec::new();
     clap_complete::generate(options.shell, &mut shown, "jobweir", &mut script);
     std::io::stdout().write_all(&script)?;
-    Ok(Outcome::Fine)
+    Ok(Exit::Success)
 }

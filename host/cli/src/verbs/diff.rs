@@ -4,15 +4,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use jobweir_prove::{Finding, Outcome as Proof};
+use jobweir_check::witness_commands;
+use jobweir_explain::count;
+use jobweir_policy::printable::escaped;
+use jobweir_prove::{Finding, Outcome};
 use serde_json::json;
 
-use super::Outcome;
+use super::Exit;
 use crate::federation::{self, Cluster};
 use crate::findings::{self, ProofOptions, Tests};
 use crate::site::{self, Format};
-use crate::story::plain;
-use crate::words::count;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -35,26 +36,24 @@ pub struct Options {
     proof: ProofOptions,
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
+pub fn run(options: Options) -> Result<Exit> {
     let (None, Some(old), Some(new)) = (&options.federation, &options.old, &options.new) else {
         return compare_clusters(&options);
     };
     let (old, new) = (site::load_rules(old, "diff")?, site::load_rules(new, "diff")?);
-    let facts = options.cluster.as_deref().map(site::read_facts).transpose()?.unwrap_or_default();
+    let facts = site::facts(options.cluster.as_deref())?;
     let findings = jobweir_prove::diff(old.policy(), new.policy(), &options.proof.with(facts.clone()))?;
     let mut out = anstream::stdout().lock();
     match options.format {
         Format::Json => writeln!(out, "{:#}", json!({"results": findings}))?,
         Format::Text => print(&mut out, &findings)?,
     }
-    options.proof.save(
-        &findings,
-        &Tests { policy: new.policy(), facts: &facts, cluster: options.cluster.as_deref() },
-    )?;
-    Ok(findings::outcome(&findings))
+    let tests = Tests { policy: new.policy(), facts: &facts, cluster: options.cluster.as_deref() };
+    options.proof.save(&findings, &tests)?;
+    Ok(findings::exit_status(&findings))
 }
 
-fn compare_clusters(options: &Options) -> Result<Outcome> {
+fn compare_clusters(options: &Options) -> Result<Exit> {
     let all = federation::clusters(&site::find_policy(options.federation.as_deref())?)?;
     let named =
         options.old.iter().chain(&options.new).map(|name| federation::find(&all, &name.to_string_lossy()));
@@ -65,7 +64,7 @@ fn compare_clusters(options: &Options) -> Result<Outcome> {
         Ok((cluster.name.clone(), site::load_rules_as(&cluster.policy, &cluster.name, "diff")?))
     };
     let policies = clusters.iter().map(load).collect::<Result<Vec<_>>>()?;
-    let facts = options.cluster.as_deref().map(site::read_facts).transpose()?.unwrap_or_default();
+    let facts = site::facts(options.cluster.as_deref())?;
     let (mut out, mut found, mut results) = (anstream::stdout().lock(), Vec::new(), Vec::new());
     for (index, (first, old)) in policies.iter().enumerate() {
         for (second, new) in &policies[index + 1..] {
@@ -87,7 +86,7 @@ fn compare_clusters(options: &Options) -> Result<Outcome> {
     if options.format == Format::Json {
         writeln!(out, "{:#}", json!({"results": results}))?;
     }
-    Ok(findings::outcome(&found))
+    Ok(findings::exit_status(&found))
 }
 
 fn print(out: &mut impl Write, findings: &[Finding]) -> io::Result<()> {
@@ -96,9 +95,9 @@ fn print(out: &mut impl Write, findings: &[Finding]) -> io::Result<()> {
         writeln!(out, "The policies differ in {}.", count(kinds, "way"))?;
     }
     for finding in findings {
-        let detail = as_markdown(&plain(finding.detail.as_deref().unwrap_or_default()));
+        let detail = as_markdown(&escaped(finding.detail.as_deref().unwrap_or_default()));
         match (finding.outcome, &finding.witness) {
-            (Proof::Proved, _) => writeln!(
+            (Outcome::Proved, _) => writeln!(
                 out,
                 "The policies are equivalent: every job gets the same verdict, queue and fields."
             )?,
@@ -108,16 +107,14 @@ fn print(out: &mut impl Write, findings: &[Finding]) -> io::Result<()> {
             (_, None) => writeln!(out, "\nThe list may be incomplete: {detail}.")?,
             (_, Some(witness)) => {
                 writeln!(out, "\n- {detail}\n")?;
-                findings::commands(witness)
-                    .iter()
-                    .try_for_each(|command| writeln!(out, "      {command}"))?;
+                witness_commands(witness).iter().try_for_each(|line| writeln!(out, "      {line}"))?;
             }
         }
     }
     Ok(())
 }
 
-/// Names stand in backticks. If one holds a backtick itself they no longer pair up, so nothing is left as markup.
+/// Keeps the backticks around names as markup. If they do not pair up, or there is other markup, escapes it all.
 fn as_markdown(text: &str) -> String {
     let is_markup = |letter: char| "\\`*_<>[]&@#~!|".contains(letter);
     let outside_is_plain = text.split('`').step_by(2).all(|part| !part.contains(is_markup));

@@ -6,7 +6,7 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 
-use super::Outcome;
+use super::Exit;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -14,13 +14,13 @@ pub struct Options {
     folder: PathBuf,
 }
 
-pub fn run(Options { folder }: &Options) -> Result<Outcome> {
+pub fn run(Options { folder }: &Options) -> Result<Exit> {
     let mut command = crate::Arguments::command().disable_help_subcommand(true);
     command.build();
     fs::create_dir_all(folder)
         .and_then(|()| write_pages(&command, folder))
         .with_context(|| format!("cannot write in `{}`", folder.display()))?;
-    Ok(Outcome::Fine)
+    Ok(Exit::Success)
 }
 
 fn write_pages(command: &clap::Command, folder: &Path) -> io::Result<()> {

@@ -23,19 +23,19 @@ mod snapshot;
 mod status;
 mod test;
 
-/// How a verb ended, if it could run.
-pub enum Outcome {
+/// The exit status of a verb that could run. One that could not returns an error, and the status is 2.
+pub enum Exit {
     /// All is well.
-    Fine,
+    Success = 0,
     /// A job was refused, a policy is invalid, a test failed or a property was refuted.
-    Finding,
+    Finding = 1,
     /// A proof ended undecided, and nothing was refuted.
-    Undecided,
+    Undecided = 3,
 }
 
-impl Outcome {
+impl Exit {
     fn finding_if(is_found: bool) -> Self {
-        if is_found { Self::Finding } else { Self::Fine }
+        if is_found { Self::Finding } else { Self::Success }
     }
 }
 
@@ -99,7 +99,7 @@ impl Verb {
         }
     }
 
-    pub fn run(self) -> anyhow::Result<Outcome> {
+    pub fn run(self) -> anyhow::Result<Exit> {
         match self {
             Self::Init(options) => init::run(options),
             Self::Test(options) => test::run(options),

@@ -6,14 +6,15 @@ use std::path::PathBuf;
 use anstyle::AnsiColor;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jobweir_explain::{BAD, GOOD};
 use jobweir_policy::ir::Ir;
-use jobweir_prove::{Finding, Outcome as Proof, Property};
+use jobweir_policy::printable::escaped;
+use jobweir_prove::{Finding, Outcome, Property};
 use serde_json::json;
 
-use super::Outcome;
+use super::Exit;
 use crate::findings::{self, ProofOptions, Tests};
 use crate::site::{self, Format, SiteOptions};
-use crate::story::{BAD, GOOD, plain};
 
 /// What a proof covers if the cluster's nodes are not known.
 const ANY_NODES: &str = "a proof covers any number of nodes, but each gives just what was asked";
@@ -34,14 +35,11 @@ pub struct Options {
 
 fn property_names() -> impl TypedValueParser<Value = Property> {
     PossibleValuesParser::new(Property::OF_ONE_POLICY.map(<&str>::from)).try_map(|name| {
-        Property::OF_ONE_POLICY
-            .into_iter()
-            .find(|property| <&str>::from(*property) == name)
-            .ok_or("no such property")
+        Property::OF_ONE_POLICY.into_iter().find(|it| <&str>::from(*it) == name).ok_or("no such property")
     })
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
+pub fn run(options: Options) -> Result<Exit> {
     let (revision, facts) = (site::load_rules(&options.site.policy_path()?, "prove")?, options.site.facts()?);
     let (policy, setting) = (revision.policy(), options.proof.with(facts.clone()));
     let wanted = Property::OF_ONE_POLICY
@@ -65,56 +63,44 @@ pub fn run(options: Options) -> Result<Outcome> {
     options.proof.save(&findings, &tests)?;
     if let Some(path) = &options.write_suite {
         let suite = jobweir_prove::suite(policy, &setting)?;
-        suite.missed.iter().for_each(|aim| anstream::eprintln!("note: no job was found for {}", plain(aim)));
+        suite
+            .missed
+            .iter()
+            .for_each(|aim| anstream::eprintln!("note: no job was found for {}", escaped(aim)));
         tests.save(path, &suite.cases)?;
     }
-    Ok(findings::outcome(&findings))
+    Ok(findings::exit_status(&findings))
 }
 
 fn print(out: &mut impl Write, ir: &Ir, findings: &[Finding]) -> io::Result<()> {
     for alike in findings.chunk_by(|a, b| a.property == b.property) {
-        let is_summed_up =
-            |finding: &&Finding| finding.property == Property::Reachable && finding.outcome == Proof::Proved;
+        let is_summed_up = |finding: &&Finding| {
+            finding.property == Property::Reachable && finding.outcome == Outcome::Proved
+        };
         let reached = alike.iter().filter(is_summed_up).count();
         if reached > 0 {
             writeln!(out, "{GOOD}proved {GOOD:#}  reachable: {reached} of {} queues and rules", alike.len())?;
         }
-        alike
-            .iter()
-            .filter(|finding| !is_summed_up(finding))
-            .try_for_each(|finding| print_one(out, ir, finding))?;
+        alike.iter().filter(|it| !is_summed_up(it)).try_for_each(|it| print_one(out, ir, it))?;
     }
     Ok(())
 }
 
 fn print_one(out: &mut impl Write, ir: &Ir, finding: &Finding) -> io::Result<()> {
     let (style, outcome) = match finding.outcome {
-        Proof::Proved => (GOOD, "proved "),
-        Proof::Refuted => (BAD, "refuted"),
-        Proof::Unknown => (AnsiColor::Yellow.on_default().bold(), "unknown"),
+        Outcome::Proved => (GOOD, "proved "),
+        Outcome::Refuted => (BAD, "refuted"),
+        Outcome::Unknown => (AnsiColor::Yellow.on_default().bold(), "unknown"),
     };
-    let subject = finding.subject.as_ref().map(|subject| format!(": {}", plain(subject))).unwrap_or_default();
-    let place = finding
-        .span
-        .filter(|_| finding.outcome != Proof::Proved)
-        .map(|span| format!(" ({})", ir.sources.place(span)));
-    writeln!(
-        out,
-        "{style}{outcome}{style:#}  {}{subject}{}",
-        <&str>::from(finding.property),
-        place.unwrap_or_default()
-    )?;
-    let waiver = finding
-        .waived
-        .as_ref()
-        .filter(|_| finding.outcome != Proof::Proved)
-        .map(|reason| format!("waived: {reason}"));
-    let commands = finding.witness.iter().flat_map(findings::commands).map(|command| format!("  {command}"));
-    finding
-        .detail
-        .iter()
-        .cloned()
-        .chain(commands)
-        .chain(waiver)
-        .try_for_each(|line| writeln!(out, "         {}", plain(line.trim_end())))
+    let subject =
+        finding.subject.as_ref().map(|subject| format!(": {}", escaped(subject))).unwrap_or_default();
+    let is_open = finding.outcome != Outcome::Proved;
+    let place = finding.span.filter(|_| is_open).map(|span| format!(" ({})", ir.sources.place(span)));
+    let property = <&str>::from(finding.property);
+    writeln!(out, "{style}{outcome}{style:#}  {property}{subject}{}", place.unwrap_or_default())?;
+    let waiver = finding.waived.as_ref().filter(|_| is_open).map(|reason| format!("waived: {reason}"));
+    let commands =
+        finding.witness.iter().flat_map(jobweir_check::witness_commands).map(|line| format!("  {line}"));
+    let mut lines = finding.detail.iter().cloned().chain(commands).chain(waiver);
+    lines.try_for_each(|line| writeln!(out, "         {}", escaped(line.trim_end())))
 }

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use anyhow::Result;
 use jobweir_policy::{Access, ERROR_CODES, Field, Trait};
 
-use super::Outcome;
+use super::Exit;
 
-pub fn run() -> Result<Outcome> {
+pub fn run() -> Result<Exit> {
     let mut out = anstream::stdout().lock();
     writeln!(
         out,
@@ -28,7 +28,7 @@ pub fn run() -> Result<Outcome> {
     for codes in ERROR_CODES.chunks(3) {
         writeln!(out, "`{}`", codes.join("` `"))?;
     }
-    Ok(Outcome::Fine)
+    Ok(Exit::Success)
 }
 
 fn table(out: &mut impl Write, title: &str, belongs: impl Fn(Field) -> bool) -> io::Result<()> {

@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use jobweir_engine::Revision;
+use jobweir_explain::{BOLD, Verdict, shown, steps_json, unknown_users};
+use jobweir_policy::printable::escaped;
 use jobweir_policy::spank::{Argument, SpankOption};
-use jobweir_policy::{Change, Policy, Value};
-use jobweir_scenario::{Call, Scenario, Step};
+use jobweir_policy::{Change, Policy};
+use jobweir_scenario::{Scenario, Step};
 use serde_json::{Value as Json, json};
 
-use super::{Outcome, explain};
+use super::Exit;
 use crate::federation::{self, Cluster};
 use crate::line::LineOptions;
 use crate::site::{self, Format};
-use crate::story::{self, BOLD, plain};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -54,7 +55,7 @@ impl Files {
     }
 }
 
-pub fn run(options: &Options) -> Result<Outcome> {
+pub fn run(options: &Options) -> Result<Exit> {
     let (clusters, files) =
         (federation::clusters(&site::find_policy(options.policy.as_deref())?)?, Files::default());
     let context = |cluster: &Cluster| format!("for cluster `{}`", cluster.name);
@@ -71,7 +72,7 @@ pub fn run(options: &Options) -> Result<Outcome> {
         answers.extend(answer.with_context(|| context(cluster))?);
     }
     for Answer { cluster, notices, .. } in &answers {
-        notices.iter().for_each(|note| anstream::eprintln!("note: {}: {}", cluster.name, plain(note)));
+        notices.iter().for_each(|note| anstream::eprintln!("note: {}: {}", cluster.name, escaped(note)));
     }
     let accepting = answers.iter().filter(|answer| !answer.submission.is_refused());
     let accepted: Vec<_> = accepting.map(|answer| answer.cluster.name.as_str()).collect();
@@ -86,7 +87,7 @@ pub fn run(options: &Options) -> Result<Outcome> {
     } else {
         writeln!(out, "{}", accepted.join(","))?;
     }
-    Ok(Outcome::finding_if(accepted.is_empty()))
+    Ok(Exit::finding_if(accepted.is_empty()))
 }
 
 fn load(cluster: &Cluster, line: &LineOptions) -> Result<(Revision, Scenario)> {
@@ -97,15 +98,12 @@ fn load(cluster: &Cluster, line: &LineOptions) -> Result<(Revision, Scenario)> {
 /// Adds an option as `--spank-option` spells it, but only once, or its abbreviations would be ambiguous.
 fn allow(known: &mut Vec<String>, option: &SpankOption) {
     if !known.iter().any(|other| other.trim_matches(['-', '=']) == option.name) {
-        known.push(format!(
-            "{}{}",
-            option.name,
-            if option.argument == Argument::Required { "=" } else { "" }
-        ));
+        let suffix = if option.argument == Argument::Required { "=" } else { "" };
+        known.push(format!("{}{suffix}", option.name));
     }
 }
 
-/// Nothing, if the line's own `-M` leaves the cluster out.
+/// Judges the line on one cluster. Returns `None` if the line's own `-M` leaves the cluster out.
 fn ask<'c>(
     cluster: &'c Cluster,
     all: &[Cluster],
@@ -115,8 +113,8 @@ fn ask<'c>(
 ) -> Result<Option<Answer<'c>>> {
     let read = |path: &str| files.read(path);
     // The line will be run with -M, and the client then leaves more to the controller.
-    let plainly = scenario.play(policy, &read);
-    let asked = plainly.ok().and_then(|played| played.clusters).unwrap_or_default();
+    let as_typed = scenario.play(policy, &read);
+    let asked = as_typed.ok().and_then(|played| played.clusters).unwrap_or_default();
     let asked: Vec<_> = asked.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
     if asked.is_empty() {
         scenario.words.insert(1, format!("--clusters={}", cluster.name));
@@ -127,7 +125,7 @@ fn ask<'c>(
         }
     }
     let mut played = scenario.play(policy, &read)?;
-    let notices = explain::strangers(&scenario).into_iter().chain(played.notices).collect();
+    let notices = unknown_users(&scenario).into_iter().chain(played.notices).collect();
     Ok(played.steps.pop().map(|submission| Answer { cluster, submission, notices }))
 }
 
@@ -136,7 +134,7 @@ impl Answer<'_> {
         json!({
             "name": self.cluster.name,
             "verdict": if self.submission.is_refused() { "reject" } else { "accept" },
-            "steps": explain::steps_json(&self.submission),
+            "steps": steps_json(&self.submission),
         })
     }
 }
@@ -146,8 +144,11 @@ fn print(out: &mut impl Write, answers: &[Answer<'_>], accepted: &[&str]) -> io:
         for (index, call) in submission.calls.iter().enumerate() {
             let part =
                 if submission.is_heterogeneous { format!(" (component {index})") } else { String::new() };
-            write!(out, "{BOLD}{}{part}:{BOLD:#} {}", cluster.name, story::Verdict(call))?;
-            changes(call).try_for_each(|change| writeln!(out, "  {change}"))?;
+            write!(out, "{BOLD}{}{part}:{BOLD:#} {}", cluster.name, Verdict(call))?;
+            for Change { field, from, to, .. } in &call.decision.changes {
+                let [from, to] = [from, to].map(|value| shown(*field, value.as_ref()));
+                writeln!(out, "  {}: {from} -> {to}", field.name())?;
+            }
         }
     }
     if accepted.is_empty() {
@@ -155,11 +156,4 @@ fn print(out: &mut impl Write, answers: &[Answer<'_>], accepted: &[&str]) -> io:
     } else {
         writeln!(out, "-M {}", accepted.join(","))
     }
-}
-
-fn changes(call: &Call) -> impl Iterator<Item = String> {
-    call.decision.changes.iter().map(|Change { field, from, to, .. }| {
-        let [from, to] = [from, to].map(|value: &Option<Value>| story::shown(*field, value.as_ref()));
-        format!("{}: {from} -> {to}", field.name())
-    })
 }

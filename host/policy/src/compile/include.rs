@@ -34,7 +34,7 @@ struct Walk<'w> {
 impl Compiler<'_> {
     /// The sections of the policy called `name` and of all that it includes, each once.
     pub(super) fn gather(&mut self, name: &str, root: &Node) -> Vec<Entry> {
-        let (home, open) = (folder_of(name), vec![tidied(name)]);
+        let (home, open) = (folder_of(name), vec![normalized(name)]);
         let mut walk = Walk { home, open, seen: HashSet::new(), sections: IndexMap::new() };
         self.gather_from(root, &mut walk);
         walk.sections.values().filter_map(|parts| self.join(parts)).collect()
@@ -51,7 +51,7 @@ impl Compiler<'_> {
 
     /// Whether two paths, perhaps typed in different files, spell the same one.
     pub(super) fn is_same_path(&self, one: &Node, other: &Node) -> bool {
-        let [one, other] = [one, other].map(|node| tidied(&self.placed(node, &node.summary())));
+        let [one, other] = [one, other].map(|node| normalized(&self.placed(node, &node.summary())));
         one == other
     }
 
@@ -76,9 +76,9 @@ impl Compiler<'_> {
 
     fn include(&mut self, node: &Node, walk: &mut Walk<'_>) -> Option<()> {
         let path = self.path(node)?;
-        let name = tidied(&within(walk.home, &path));
-        let whole = from_the_root(&name);
-        if let Some(start) = walk.open.iter().position(|open| from_the_root(open) == whole) {
+        let name = normalized(&within(walk.home, &path));
+        let whole = absolute(&name);
+        if let Some(start) = walk.open.iter().position(|open| absolute(open) == whole) {
             let help = format!("{} includes {name}", walk.open[start..].join(" includes "));
             return self.reader.fail_with(node.span, format!("`{name}` includes itself"), help);
         }
@@ -94,7 +94,7 @@ impl Compiler<'_> {
         let text = self.resources.include(&path).map_err(|error| self.reader.error(node.span, error)).ok()?;
         let root = self.reader.parse(&name, &text)?;
         if root.is_none() {
-            // A copy that has only just begun would otherwise drop the file's rules without a word.
+            // A file that is still being copied would otherwise drop the file's rules without a word.
             let help = "if that is meant, write `{}` in it";
             return self.reader.fail_with(node.span, format!("`{name}` is empty"), help);
         }
@@ -143,7 +143,7 @@ impl Compiler<'_> {
     }
 }
 
-/// Empty, or ending in `/`.
+/// The folder part of a path, which is empty or ends in `/`.
 fn folder_of(path: &str) -> &str {
     &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
 }
@@ -152,13 +152,13 @@ fn within(folder: &str, path: &str) -> String {
     if path.starts_with('/') { path.to_owned() } else { format!("{folder}{path}") }
 }
 
-/// The controller names its policy from the root, and a person from anywhere. Both must find the same files alike.
-fn from_the_root(name: &str) -> String {
-    std::path::absolute(name).map_or_else(|_| name.to_owned(), |path| tidied(&path.to_string_lossy()))
+/// The controller names a policy by its absolute path, and a person may not. Both must agree on which files are the same.
+fn absolute(name: &str) -> String {
+    std::path::absolute(name).map_or_else(|_| name.to_owned(), |path| normalized(&path.to_string_lossy()))
 }
 
-/// One name for the ways to spell a path. Files are still opened as typed, since a folder may be a link.
-fn tidied(path: &str) -> String {
+/// A path without `.`, `..` and repeated slashes, for comparing. Files are still opened as typed, since a folder may be a link.
+fn normalized(path: &str) -> String {
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
         match parts.last() {

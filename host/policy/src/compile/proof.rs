@@ -5,14 +5,11 @@ use std::collections::HashMap;
 use super::Compiler;
 use super::rule::Body;
 use crate::ir::{Rule, Stage};
+use crate::section_keys::{INVARIANT, PROPERTIES, SETTINGS};
 use crate::yaml::Node;
 
-/// The properties that a site can waive.
-const PROPERTIES: [&str; 6] =
-    ["reachable", "unambiguous", "update-safe", "update-consistent", "invariant", "qos-declared"];
-
 impl Compiler<'_> {
-    /// It must come last, once all that follows from what the rules read has been worked out.
+    /// Must be called last: the fields that only invariants read are not to count as read by the rules.
     pub(super) fn invariants(&mut self, section: &Node) {
         let reads = self.ir.reads.clone();
         let mut labels = HashMap::new();
@@ -20,11 +17,8 @@ impl Compiler<'_> {
             let Some(invariant) = self.invariant(node) else { continue };
             if let Some(first) = labels.insert(invariant.label.clone(), node.span) {
                 let message = format!("two invariants are labelled `{}`", invariant.label);
-                self.reader.error_with(
-                    node.span,
-                    message,
-                    format!("the other is at {}", self.reader.place(first)),
-                );
+                let help = format!("the other is at {}", self.reader.place(first));
+                self.reader.error_with(node.span, message, help);
             }
             self.ir.invariants.push(invariant);
         }
@@ -33,8 +27,8 @@ impl Compiler<'_> {
     }
 
     fn invariant(&mut self, node: &Node) -> Option<Rule> {
-        let keys = ["Label", "Description", "MatchingCriteria", "Requirements"];
-        let [label, description, criteria, requirements] = self.reader.members(node, "an invariant", keys);
+        let [label, description, criteria, requirements] =
+            self.reader.members(node, "an invariant", INVARIANT);
         let label = label.or_else(|| self.reader.fail(node.span, "an invariant needs a `Label`"));
         let label = label.and_then(|label| self.reader.text(label).cloned());
         let mut body = Body { label: label.clone().unwrap_or_default(), ..Body::default() };
@@ -54,8 +48,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn settings(&mut self, section: &Node) {
-        let keys = ["Waive", "TrustAdministrators", "Note", super::lowered::refusals::SETTING];
-        let [waive, trust, note, _] = self.reader.members(section, "`settings`", keys);
+        let [waive, trust, note, _] = self.reader.members(section, "`settings`", SETTINGS);
         self.ir.settings.keeps_note = note.and_then(|node| self.reader.flag(node)).unwrap_or(true);
         self.ir.settings.trusts_administrators =
             trust.and_then(|node| self.reader.flag(node)).unwrap_or(false);
@@ -63,11 +56,8 @@ impl Compiler<'_> {
             if !PROPERTIES.contains(&entry.key.as_str()) {
                 self.reader.unknown(entry.span, "property", &entry.key, PROPERTIES);
             } else if entry.value.is_none() || entry.value.summary().trim().is_empty() {
-                self.reader.error_with(
-                    entry.span,
-                    "a waiver needs its reason",
-                    "say why the property need not hold",
-                );
+                let help = "say why the property need not hold";
+                self.reader.error_with(entry.span, "a waiver needs its reason", help);
             } else if let Some(reason) = self.reader.text(&entry.value) {
                 self.ir.settings.waivers.insert(entry.key.clone(), reason.clone());
             }

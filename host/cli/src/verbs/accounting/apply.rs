@@ -4,13 +4,13 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result, anyhow, bail};
 use jobweir_accounting::{Accounting, Action, Halt, Step, Subject};
+use jobweir_explain::count;
 use serde_json::json;
 
 use super::report::{self, Report};
-use super::{Outcome, PlanOptions};
+use super::{Exit, PlanOptions};
 use crate::site::Format;
 use crate::slurm;
-use crate::words::count;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -30,16 +30,16 @@ struct Progress {
     error: Option<anyhow::Error>,
 }
 
-pub fn run(options: &Options) -> Result<Outcome> {
+pub fn run(options: &Options) -> Result<Exit> {
     let declared = options.plan.declared()?;
     let mut report = options.plan.plan(&declared)?;
     if report.plan.steps.is_empty() {
         report.print_plan(&mut anstream::stdout().lock(), options.plan.format)?;
-        return Ok(Outcome::Fine);
+        return Ok(Exit::Success);
     }
     if !options.yes && !is_confirmed(&report)? {
         anstream::eprintln!("nothing was changed");
-        return Ok(Outcome::Finding);
+        return Ok(Exit::Finding);
     }
     let progress = take_steps(&mut report, &declared, &options.plan);
     let mut out = anstream::stdout().lock();
@@ -47,7 +47,7 @@ pub fn run(options: &Options) -> Result<Outcome> {
         Format::Text => progress.print(&mut out, &report)?,
         Format::Json => progress.print_json(&mut out, &report)?,
     }
-    progress.error.map_or(Ok(Outcome::Fine), Err)
+    progress.error.map_or(Ok(Exit::Success), Err)
 }
 
 fn is_confirmed(report: &Report) -> Result<bool> {
@@ -92,7 +92,7 @@ fn take_steps(report: &mut Report, declared: &Accounting, options: &PlanOptions)
     Progress { done: report.plan.steps.len(), failed: 0, remaining, error }
 }
 
-/// That an account has a coordinator in its own right shows only once it has left the one that they share.
+/// An account's own coordinator is hidden while it inherits the same one, and shows only after the account moves.
 fn was_hidden(step: &Step) -> bool {
     step.action == Action::Remove && matches!(step.subject, Subject::Coordinator(..))
 }

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use jobweir_accounting::Import;
+use jobweir_policy::printable::escaped;
 use serde_json::{Value, json};
 
-use super::{ClusterOption, Outcome};
+use super::{ClusterOption, Exit};
 use crate::site::Format;
-use crate::story::plain;
 use crate::verbs::snapshot::yaml::{member, scalar};
 
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub struct Options {
     format: Format,
 }
 
-pub fn run(options: &Options) -> Result<Outcome> {
+pub fn run(options: &Options) -> Result<Exit> {
     let Import { qos, accounts, left_out } = Import::of(&options.cluster.read()?.accounting);
     let document = json!({"qos": qos, "accounts": accounts});
     let mut text = String::new();
@@ -31,9 +31,9 @@ pub fn run(options: &Options) -> Result<Outcome> {
     }
     io::stdout().write_all(text.as_bytes())?;
     for what in left_out {
-        anstream::eprintln!("note: left out {}", plain(&what));
+        anstream::eprintln!("note: left out {}", escaped(&what));
     }
-    Ok(Outcome::Fine)
+    Ok(Exit::Success)
 }
 
 /// Gives each member of a map a line, and likewise those of the maps in it, down to `deepest`.

@@ -11,7 +11,7 @@ use anyhow::{Result, bail};
 use jobweir_accounting::{Accounting, Live, Plan};
 
 use self::report::Report;
-use super::Outcome;
+use super::Exit;
 use crate::site::{self, Format};
 use crate::slurm;
 
@@ -53,12 +53,12 @@ struct PlanOptions {
     format: Format,
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
+pub fn run(options: Options) -> Result<Exit> {
     match options.verb {
         Verb::Plan(options) => {
             let report = options.plan(&options.declared()?)?;
             report.print_plan(&mut anstream::stdout().lock(), options.format)?;
-            Ok(Outcome::finding_if(!report.plan.steps.is_empty()))
+            Ok(Exit::finding_if(!report.plan.steps.is_empty()))
         }
         Verb::Apply(options) => apply::run(&options),
         Verb::Import(options) => import::run(&options),

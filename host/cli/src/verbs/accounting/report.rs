@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use jobweir_accounting::{Action, Plan, Step};
+use jobweir_explain::count;
 use jobweir_policy::Text;
+use jobweir_policy::printable::escaped;
 use serde_json::{Value, json};
 
 use crate::site::Format;
-use crate::story::plain;
-use crate::words::count;
 
 /// A site that declares only a part of its accounts has thousands of others.
 const MOST_KEPT: usize = 10;
@@ -43,7 +43,7 @@ impl Report {
     pub fn print_kept(&self, out: &mut impl Write) -> io::Result<()> {
         let most = if self.is_pruning { usize::MAX } else { MOST_KEPT };
         let why = if self.is_pruning { "kept" } else { "kept without --prune" };
-        self.plan.kept.iter().take(most).try_for_each(|kept| writeln!(out, "{why}: {}", plain(kept)))?;
+        self.plan.kept.iter().take(most).try_for_each(|kept| writeln!(out, "{why}: {}", escaped(kept)))?;
         if self.plan.kept.len() > most {
             writeln!(out, "{why}: {} more", self.plan.kept.len() - most)?;
         }
@@ -57,7 +57,7 @@ impl Report {
 }
 
 pub fn line(out: &mut impl Write, state: &str, step: &Step) -> io::Result<()> {
-    writeln!(out, "{state}{}", plain(&step.to_string()))
+    writeln!(out, "{state}{}", escaped(&step.to_string()))
 }
 
 pub fn as_json(step: &Step) -> Value {

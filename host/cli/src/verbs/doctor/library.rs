@@ -17,7 +17,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub fn examine(check: &mut Check<'_>, adapter: &Adapter) {
     let (path, shown) = (&adapter.library, adapter.library.display());
     check.trusts(path);
-    // Loading runs its code, so not if anyone could have written that.
+    // Loading the library runs its code, so do not load one that anyone could have written.
     if !check.can_read(path) || check.has_errors() {
         return;
     }

@@ -15,12 +15,12 @@ mod state;
 use std::path::{self, Path};
 
 use anyhow::{Context, Result};
-use jobweir_engine::ClusterFacts;
 use jobweir_engine::settings::Settings;
+use jobweir_engine::{ClusterFacts, Release};
 
 use self::report::{Check, Report};
 use self::slurmctld::Slurmctld;
-use super::Outcome;
+use super::Exit;
 use crate::site::Format;
 use crate::slurm_conf::SlurmConf;
 
@@ -31,7 +31,7 @@ pub struct Options {
     format: Format,
 }
 
-pub fn run(options: &Options) -> Result<Outcome> {
+pub fn run(options: &Options) -> Result<Exit> {
     let path = SlurmConf::find()
         .context("there is no slurm.conf here; run this on a controller, or set SLURM_CONF")?;
     let path = path::absolute(path)?;
@@ -45,10 +45,13 @@ pub fn run(options: &Options) -> Result<Outcome> {
     let policy = path.with_file_name("").join(settings.policy.as_deref().unwrap_or(Path::new("policy.yaml")));
     let mut cluster = ClusterFacts::default();
     cluster.name = conf.get("ClusterName").map(|name| name.to_lowercase().into());
-    cluster.release = slurmctld.release();
+    cluster.release = slurmctld.version.parse().ok();
 
     let mut report = Report::new(user);
     report.check("slurm.conf", |check| configuration(check, &path, &conf, &settings));
+    if let Some(warning) = cluster.release.and_then(Release::warning) {
+        report.check("release", |check| check.warning(warning, "upgrade jobweir"));
+    }
     let adapter = report.check("adapter", |check| adapter::examine(check, &slurmctld));
     if let Some(adapter) = adapter {
         report.check("library", |check| library::examine(check, &adapter));
@@ -67,7 +70,7 @@ pub fn run(options: &Options) -> Result<Outcome> {
         Format::Json => anstream::println!("{}", serde_json::to_string_pretty(&report)?),
         Format::Text => anstream::println!("{report}"),
     }
-    Ok(Outcome::finding_if(report.has_errors()))
+    Ok(Exit::finding_if(report.has_errors()))
 }
 
 fn configuration(check: &mut Check<'_>, path: &Path, conf: &SlurmConf, settings: &Settings) {

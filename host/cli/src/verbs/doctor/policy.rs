@@ -1,4 +1,4 @@
-//! Loads the policy as the plugin does, and tells a file that is closed from one that is wrong.
+//! Loads the policy as the plugin does, and tells a file that cannot be read from one that has mistakes.
 
 use std::io;
 use std::path::Path;
@@ -13,7 +13,7 @@ use super::report::Check;
 pub fn examine(check: &mut Check<'_>, policy: &Path, cluster: ClusterFacts) -> Option<String> {
     let (Trial { loaded, paths }, shown) = (Trial::of(policy, cluster), policy.display());
     if let Err(error) = &loaded {
-        // A script's paths are only guesses at what it opens, so a closed one need not be why it failed.
+        // A script's paths are only guesses at what it opens, so an unreadable one need not be why it failed.
         if error.contains(&io::Error::from_raw_os_error(libc::EACCES).to_string()) {
             for path in &paths {
                 check.can_read(path);

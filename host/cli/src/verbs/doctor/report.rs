@@ -3,10 +3,9 @@
 use std::fmt;
 
 use anstyle::{AnsiColor, Style};
+use jobweir_explain::count;
+use jobweir_policy::printable::escaped;
 use serde::Serialize;
-
-use crate::story::plain;
-use crate::words::count;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -79,7 +78,7 @@ impl Check<'_> {
         self.found.iter().any(|found| found.outcome == Severity::Error)
     }
 
-    /// Many files may lie behind one folder, whose fault is told once.
+    /// A repeated finding is dropped: one closed folder may keep SlurmUser from many files.
     fn add(&mut self, outcome: Severity, message: String, fix: Option<String>) {
         let finding = Finding { check: self.name, outcome, message, fix };
         if !self.found.contains(&finding) {
@@ -98,7 +97,7 @@ impl fmt::Display for Report {
             };
             let style = Style::new().bold().fg_color(Some(colour.into()));
             let fix = fix.as_ref().map(|fix| format!("fix: {fix}"));
-            let lines: Vec<_> = message.lines().chain(fix.as_deref()).map(plain).collect();
+            let lines: Vec<_> = message.lines().chain(fix.as_deref()).map(escaped).collect();
             writeln!(f, "{style}{word:<8}{style:#}{check}: {}", lines.join("\n        "))?;
         }
         let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| self.count(severity));

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use jobweir_engine::Release;
 
 use crate::slurm::ask;
 use crate::slurm_conf::SlurmConf;
@@ -29,10 +28,6 @@ impl Slurmctld {
             None => vec![default_plugin_folder()?],
         };
         Ok(Self { version, plugin_folders })
-    }
-
-    pub fn release(&self) -> Option<Release> {
-        self.version.parse().ok()
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::language::Language;
-use super::{Outcome, rust, sdk};
+use super::{Exit, rust, sdk};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -23,7 +23,7 @@ pub struct Options {
     out: Option<PathBuf>,
 }
 
-pub fn run(Options { dir, lang, out }: Options) -> Result<Outcome> {
+pub fn run(Options { dir, lang, out }: Options) -> Result<Exit> {
     let folder = dir.canonicalize().with_context(|| format!("cannot read `{}`", dir.display()))?;
     let language = lang.map_or_else(|| Language::of(&dir), Ok)?;
     let toolchain = language.toolchain();
@@ -35,7 +35,7 @@ pub fn run(Options { dir, lang, out }: Options) -> Result<Outcome> {
     let out = out.unwrap_or_else(|| dir.join(component.file));
     replace(&out, &component.bytes).with_context(|| format!("cannot write `{}`", out.display()))?;
     anstream::println!("{}", out.display());
-    Ok(Outcome::Fine)
+    Ok(Exit::Success)
 }
 
 /// Writes by renaming, so that a controller never reads half a component.
@@ -50,7 +50,7 @@ fn replace(path: &Path, component: &[u8]) -> Result<()> {
     let mut file =
         tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
     file.write_all(component)?;
-    // Whoever could read the old one, such as slurmctld, can read this. A mode suits only its own owner.
+    // Whoever could read the old one, such as slurmctld, can read this. The mode is right only with the same owner.
     if let Some(old) = old.filter(|old| fchown(&file, Some(old.uid()), Some(old.gid())).is_ok()) {
         file.as_file().set_permissions(old.permissions())?;
     }

@@ -20,13 +20,7 @@ const TEMPLATE: Files = &[
     ("compile_flags.txt", "-Ijobweir-sdk/c\n"),
 ];
 
-macro_rules! sources {
-    ($($name:literal),*) => {
-        &[$(($name, include_str!(concat!("../../../../../guest-sdk/c/", $name)))),*]
-    };
-}
-
-const SDK: Files = sources!["jobweir.h", "internal.h", "call.c", "exports.c", "site.c", "system.c", "text.c"];
+const SDK: Files = embedded!["guest-sdk/c": "jobweir.h", "internal.h", "call.c", "exports.c", "site.c", "system.c", "text.c"];
 
 /// What the generator writes beside those, for the compiler.
 const BINDINGS: [&str; 2] = ["bindings.c", "bindings_component_type.o"];

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Error, Result, bail};
 use jobweir_engine::LoadError;
 use jobweir_engine::inspection::{self, Inspection};
+use jobweir_explain::BOLD;
 use jobweir_policy::Kind;
 use jobweir_policy::extension::{ExtensionEntry, Hook, Role};
+use jobweir_policy::printable::escaped;
 use serde_json::{Value as Json, json};
 
 use crate::site::Format;
-use crate::story::{BOLD, plain};
-use crate::verbs::Outcome;
+use crate::verbs::Exit;
 
 const POLICY: &str = "policy.yaml";
 
@@ -35,7 +36,7 @@ struct Subject {
     entry: ExtensionEntry,
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
+pub fn run(options: Options) -> Result<Exit> {
     let policy = options.policy.map(|path| if path.is_dir() { path.join(POLICY) } else { path });
     let mut found = Vec::new();
     for subject in subjects(options.module.as_deref(), policy.as_deref())? {
@@ -51,9 +52,9 @@ pub fn run(options: Options) -> Result<Outcome> {
     }
     let faults: Vec<_> = found.iter().flat_map(|(subject, found)| faults(subject, found)).collect();
     for fault in &faults {
-        anstream::eprintln!("error: {}", plain(fault));
+        anstream::eprintln!("error: {}", escaped(fault));
     }
-    Ok(Outcome::finding_if(!faults.is_empty()))
+    Ok(Exit::finding_if(!faults.is_empty()))
 }
 
 impl Subject {
@@ -153,9 +154,9 @@ fn kind_name(kind: Kind) -> &'static str {
 }
 
 fn write_text(out: &mut impl Write, subject: &Subject, found: &Inspection) -> io::Result<()> {
-    let shown = |path: &Path| plain(&path.to_string_lossy());
+    let shown = |path: &Path| escaped(&path.to_string_lossy());
     let entry = subject.policy.as_ref().map_or("without settings or files".into(), |policy| {
-        format!("as `{}` in {}", plain(&subject.entry.name), shown(policy))
+        format!("as `{}` in {}", escaped(&subject.entry.name), shown(policy))
     });
     writeln!(out, "{BOLD}{}{BOLD:#}, {entry}", shown(&subject.module()))?;
     writeln!(out, "  Sha256: {}\n  size: {} bytes", found.sha256, found.size)?;

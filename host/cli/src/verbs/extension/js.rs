@@ -16,13 +16,7 @@ const TEMPLATE: Files = &[
     ("jsconfig.json", include_str!("../../../../../guest-sdk/templates/js/jsconfig.json")),
 ];
 
-macro_rules! sources {
-    ($($name:literal),*) => {
-        &[$(($name, include_str!(concat!("../../../../../guest-sdk/js/", $name)))),*]
-    };
-}
-
-const SDK: Files = sources![
+const SDK: Files = embedded!["guest-sdk/js":
     "build.mjs",
     "component.js",
     "config.js",

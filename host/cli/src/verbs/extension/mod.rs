@@ -13,7 +13,7 @@ mod tool;
 
 use anyhow::Result;
 
-use super::Outcome;
+use super::Exit;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -31,7 +31,7 @@ enum Action {
     Inspect(inspect::Options),
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
+pub fn run(options: Options) -> Result<Exit> {
     match options.action {
         Action::New(options) => new::run(&options),
         Action::Inspect(options) => inspect::run(options),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::language::{Files, Language};
-use super::{Outcome, sdk};
+use super::{Exit, sdk};
 
 /// Every language's template does the same, so one policy and its tests serve them all.
 const SHARED: Files = &[
@@ -24,7 +24,7 @@ pub struct Options {
     lang: Language,
 }
 
-pub fn run(Options { name: folder, lang }: &Options) -> Result<Outcome> {
+pub fn run(Options { name: folder, lang }: &Options) -> Result<Exit> {
     let (name, toolchain) = (name_of(folder)?, lang.toolchain());
     let files = toolchain.template.iter().chain(SHARED);
     let files: Vec<_> =
@@ -46,7 +46,7 @@ pub fn run(Options { name: folder, lang }: &Options) -> Result<Outcome> {
     sdk::refresh(folder, toolchain)?;
     writeln!(out, "wrote {}/", sdk.display())?;
     writeln!(out, "next: run `jobweir extension build` and `jobweir test` in that folder")?;
-    Ok(Outcome::Fine)
+    Ok(Exit::Success)
 }
 
 /// The name goes into YAML, TOML and source code as it is, so it may hold nothing that they would act on.

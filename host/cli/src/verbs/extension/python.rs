@@ -16,13 +16,7 @@ const TEMPLATE: Files = &[
     ("pyproject.toml", include_str!("../../../../../guest-sdk/templates/python/pyproject.toml.in")),
 ];
 
-macro_rules! sources {
-    ($($name:literal),*) => {
-        &[$(($name, include_str!(concat!("../../../../../guest-sdk/python/jobweir/", $name)))),*]
-    };
-}
-
-const SDK: Files = sources![
+const SDK: Files = embedded!["guest-sdk/python/jobweir":
     "__init__.py",
     "_catalogue.py",
     "_component.py",

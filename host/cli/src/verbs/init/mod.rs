@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use jobweir_policy::Policy;
 
 use self::starter::Starter;
-use super::{Outcome, schema};
+use super::{Exit, schema};
 use crate::site;
 
 #[derive(clap::Args)]
@@ -23,11 +23,11 @@ pub struct Options {
     folder: PathBuf,
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
-    let facts = options.cluster.as_deref().map(site::read_facts).transpose()?;
-    let starter = Starter::new(facts.as_deref());
+pub fn run(options: Options) -> Result<Exit> {
+    let facts = site::facts(options.cluster.as_deref())?;
+    let starter = Starter::new(options.cluster.is_some().then_some(&facts));
     let policy = starter.policy();
-    let schema = format!("{:#}\n", schema::of(Policy::from_yaml(&policy)?.ir()));
+    let schema = format!("{:#}\n", jobweir_docs::schema(Policy::from_yaml(&policy)?.ir()));
     let mut files = vec![("policy.yaml", policy), ("tests.yaml", starter.tests()), (schema::FILE, schema)];
     if let Some(snapshot) = &options.cluster {
         let (text, copy) = (site::read_text(snapshot)?, options.folder.join(starter::CLUSTER));
@@ -48,5 +48,5 @@ pub fn run(options: Options) -> Result<Outcome> {
         writeln!(out, "wrote {}", path.strip_prefix(".").unwrap_or(&path).display())?;
     }
     writeln!(out, "next: edit policy.yaml, and run `jobweir test` in its folder")?;
-    Ok(Outcome::Fine)
+    Ok(Exit::Success)
 }

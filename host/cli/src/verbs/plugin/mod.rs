@@ -9,19 +9,15 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, bail, ensure};
-use jobweir_policy::ERROR_CODES;
+use anyhow::{Context, ensure};
+use jobweir_policy::{ERROR_CODES, Release};
 
-use super::Outcome;
+use super::Exit;
 
 pub(super) const ADAPTER: &str = "job_submit_jobweir.so";
 const LIBRARY: &str = "libjobweir.so";
 
-macro_rules! sources {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../../../plugin/adapter/", $name)))),*] };
-}
-
-const SOURCES: &[(&str, &str)] = sources!(
+const SOURCES: &[(&str, &str)] = embedded!["host/plugin/adapter":
     "adapter.h",
     "jobweir.h",
     "fields.def",
@@ -37,7 +33,7 @@ const SOURCES: &[(&str, &str)] = sources!(
     "request.c",
     "reuse.c",
     "standing.c"
-);
+];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -67,9 +63,12 @@ struct Build {
     library: Option<PathBuf>,
 }
 
-pub fn run(options: Options) -> anyhow::Result<Outcome> {
+pub fn run(options: Options) -> anyhow::Result<Exit> {
     let Action::Build(build) = options.action;
     let version = slurm_tree::version(&build.slurm_source, &build.slurm_include)?;
+    if let Some(warning) = version.to_string().parse().ok().and_then(Release::warning) {
+        anstream::eprintln!("warning: {warning}");
+    }
     let library = match &build.library {
         Some(library) => path::absolute(library)?,
         None => installed_library()?,
@@ -91,7 +90,7 @@ pub fn run(options: Options) -> anyhow::Result<Outcome> {
         anstream::eprintln!("warning: {barrier}; slurmctld must be able to read the library as SlurmUser");
     }
     anstream::println!("built {} for Slurm {version}; it loads {}", adapter.display(), library.display());
-    Ok(Outcome::Fine)
+    Ok(Exit::Success)
 }
 
 /// `PREFIX/lib/libjobweir.so` for `PREFIX/bin/jobweir`, or the library beside a command that cargo built.
@@ -141,22 +140,11 @@ impl Build {
         command.arg("-Werror=implicit-function-declaration");
         // The library's threads call back into the adapter for as long as the process lives.
         command.arg("-Wl,-z,nodelete");
-        command
-            .arg("-I")
-            .arg(folder)
-            .arg("-isystem")
-            .arg(&self.slurm_source)
-            .arg("-isystem")
-            .arg(&self.slurm_include);
+        command.arg("-I").arg(folder);
+        command.arg("-isystem").arg(&self.slurm_source).arg("-isystem").arg(&self.slurm_include);
         command.args(sources).arg("-ldl").arg("-o").arg(&built);
-        match command.status() {
-            Ok(status) => ensure!(
-                status.success(),
-                "the adapter did not compile against `{}`",
-                self.slurm_source.display()
-            ),
-            Err(error) => bail!("cannot run the C compiler `{compiler}`: {error}"),
-        }
+        let status = command.status().with_context(|| format!("cannot run the C compiler `{compiler}`"))?;
+        ensure!(status.success(), "the adapter did not compile against `{}`", self.slurm_source.display());
         Ok(built)
     }
 }

@@ -8,7 +8,7 @@ use jobweir_accounting::priority::{Explanation, Factor, Standings};
 use serde::Serialize;
 use serde_json::json;
 
-use super::table::{change, lay_out, printable};
+use super::table::{change, lay_out};
 use super::{Options, shares};
 use crate::site::Format;
 
@@ -88,7 +88,7 @@ fn in_full(entry: &Entry) -> String {
         (or_blank(entry.now.sprio.map(f64::from)), entry.now.remark.clone().unwrap_or_default());
     rows.push(vec!["Priority".into(), String::new(), String::new(), entry.priority(), sprio, remark]);
     let title = format!("job {job}: user {user}, account {account}, partition {partition}, QOS {qos}");
-    format!("{}\n{}", printable(&title), lay_out(&rows, 1, 1))
+    format!("{}\n{}", jobweir_policy::printable::blanked(&title), lay_out(&rows, 1, 1))
 }
 
 fn listing(entries: &[Entry]) -> String {

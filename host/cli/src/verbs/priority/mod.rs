@@ -12,9 +12,9 @@ use anyhow::{Context, Result, ensure};
 use jobweir_accounting::Accounting;
 use jobweir_accounting::priority::{Algorithm, Config, Queue, Standings, Tree};
 
-use super::Outcome;
+use super::Exit;
 use crate::site::{self, Format};
-use crate::{slurm, words};
+use crate::slurm;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -78,7 +78,7 @@ fn job_id(text: &str) -> Result<String, &'static str> {
     Ok(text.split_once('+').map_or(text, |(whole, _)| whole).to_owned())
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
+pub fn run(options: Options) -> Result<Exit> {
     let declared = proposal(&options)?;
     let report = if options.pending || !options.jobs.is_empty() {
         report_jobs(&options, declared.as_ref())?
@@ -87,7 +87,7 @@ pub fn run(options: Options) -> Result<Outcome> {
     };
     match writeln!(io::stdout(), "{report}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(Outcome::Fine),
+        _ => Ok(Exit::Success),
     }
 }
 
@@ -156,7 +156,7 @@ fn stand(
             if options.sshare.is_some() { ", and the file may lack rows or have other settings" } else { "" };
         anstream::eprintln!(
             "note: sshare has another factor for {}: Slurm recalculates only once a PriorityCalcPeriod{or_else}",
-            words::count(count, "user")
+            jobweir_explain::count(count, "user")
         );
     }
     Ok((now, proposed.map(|tree| Standings::new(tree, algorithm, dampening))))

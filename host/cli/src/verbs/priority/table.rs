@@ -1,5 +1,7 @@
 //! Lays cells out in columns.
 
+use jobweir_policy::printable::blanked;
+
 /// The first `left` columns are names, the last `notes` are prose, and those between are figures, set flush right.
 pub fn lay_out(rows: &[Vec<String>], left: usize, notes: usize) -> String {
     let columns = rows.first().map_or(0, Vec::len);
@@ -7,7 +9,7 @@ pub fn lay_out(rows: &[Vec<String>], left: usize, notes: usize) -> String {
     let widths: Vec<_> = (0..columns).map(width).collect();
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
-            let (cell, gap) = (printable(cell), " ".repeat(width - cell.chars().count()));
+            let (cell, gap) = (blanked(cell), " ".repeat(width - cell.chars().count()));
             if (left..columns - notes).contains(&column) { gap + &cell } else { cell + &gap }
         });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
@@ -22,9 +24,4 @@ pub fn change(now: String, proposed: Option<String>) -> String {
         Some(proposed) if proposed != now => format!("{} -> {}", or_none(&now), or_none(&proposed)),
         _ => now,
     }
-}
-
-/// A name cannot steer the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, "?")
 }

@@ -7,17 +7,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use jobweir_policy::printable::escaped;
 use jobweir_replay::CSV_HEADER;
 use tempfile::NamedTempFile;
-
-use crate::story::plain;
 
 const STDIN: &str = "-";
 
 /// The files to replay.
 pub struct History {
     paths: Vec<PathBuf>,
-    /// It draws itself only on a terminal.
+    /// The progress bar, which is drawn only on a terminal.
     progress: ProgressBar,
 }
 
@@ -50,7 +49,7 @@ impl History {
     }
 }
 
-/// A pipe has none.
+/// The size of a file. A pipe has none.
 fn size(path: &Path) -> Result<Option<u64>> {
     if path == Path::new(STDIN) {
         return Ok(None);
@@ -104,7 +103,7 @@ impl Output {
         let is_input =
             identity(path).is_some() && inputs.iter().any(|input| identity(input) == identity(path));
         ensure!(!is_input, "`{}` is being read; name another file to write", shown(path));
-        // `--csv *.csv` names the first of the history as the list.
+        // With `--csv *.csv`, the shell would make the first file of history the output.
         let holds_something = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0);
         ensure!(
             !holds_something || kind.is_at(path),
@@ -152,5 +151,5 @@ fn cannot_write(path: &Path) -> String {
 }
 
 fn shown(path: &Path) -> String {
-    plain(&path.to_string_lossy())
+    escaped(&path.to_string_lossy())
 }

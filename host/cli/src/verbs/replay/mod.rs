@@ -9,14 +9,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jobweir_engine::Revision;
+use jobweir_policy::printable::{escaped, escaped_as_json};
 use jobweir_replay::{Named, Report, Setup};
 
 use self::files::{History, Kind, Output};
-use super::Outcome;
+use super::Exit;
 use crate::site::{self, Format, SiteOptions};
-use crate::story::plain;
 
-/// Each thread holds a few batches.
+/// Each thread holds a few batches of jobs in memory, so their number is limited.
 const MOST_THREADS: u64 = 1024;
 
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub struct Options {
     files: Vec<PathBuf>,
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
+pub fn run(options: Options) -> Result<Exit> {
     let policy_path = options.site.policy_path()?;
     let facts = options.site.facts()?;
     let load = |path| site::load(path, &facts);
@@ -65,24 +65,19 @@ pub fn run(options: Options) -> Result<Outcome> {
         threads: options.threads.and_then(|count| NonZeroUsize::new(count as usize)).unwrap_or(usual.threads),
         ..usual
     };
-    let inputs: Vec<_> = options
-        .files
-        .iter()
-        .chain([&policy_path])
-        .chain(&options.against)
-        .chain(&options.site.cluster)
-        .collect();
+    let inputs = options.files.iter().chain([&policy_path]).chain(&options.against);
+    let inputs: Vec<_> = inputs.chain(&options.site.cluster).collect();
     let report = replay(&options, &setup, &inputs)?;
 
     for notice in &report.notices {
-        anstream::eprintln!("note: {}", plain(notice));
+        anstream::eprintln!("note: {}", escaped(notice));
     }
     print(&report, options.site.format)?;
     if report.jobs == 0 && report.unreadable > 0 {
         bail!("no row of the history could be read");
     }
     let found = report.comparison.as_ref().map_or(report.rejected, |comparison| comparison.changed);
-    Ok(Outcome::finding_if(found > 0))
+    Ok(Exit::finding_if(found > 0))
 }
 
 fn named<'r>(revision: &'r Revision, file: Option<&'r str>) -> Named<'r> {
@@ -98,7 +93,7 @@ fn replay(options: &Options, setup: &Setup<'_>, inputs: &[&PathBuf]) -> Result<R
     };
     let (html, mut csv) = (create(&options.html, Kind::Page)?, create(&options.csv, Kind::List)?);
     let report = jobweir_replay::replay(setup, history.files(), csv.as_mut().map(Output::writer))
-        .map_err(|error| anyhow!(plain(&error.to_string())))?;
+        .map_err(|error| anyhow!(escaped(&error.to_string())))?;
     csv.map(|csv| csv.finish("")).transpose()?;
     html.map(|html| html.finish(&jobweir_replay::page::render(&report))).transpose()?;
     Ok(report)
@@ -117,15 +112,7 @@ fn print(report: &Report, format: Format) -> Result<()> {
     }
 }
 
-/// JSON itself lets some control characters pass, and only inside strings.
+/// serde_json leaves some control characters unescaped. They can only be inside strings, so escaping them is safe.
 fn printable_json(report: &Report) -> Result<String> {
-    let mut json = String::new();
-    for letter in serde_json::to_string_pretty(report)?.chars() {
-        if letter.is_control() && letter != '\n' {
-            json += &format!("\\u{:04x}", u32::from(letter));
-        } else {
-            json.push(letter);
-        }
-    }
-    Ok(json)
+    Ok(Vec::from_iter(serde_json::to_string_pretty(report)?.lines().map(escaped_as_json)).join("\n"))
 }

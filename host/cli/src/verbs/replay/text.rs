@@ -2,11 +2,10 @@
 
 use std::io::{self, Write};
 
+use jobweir_explain::count;
+use jobweir_policy::printable::escaped;
 use jobweir_replay::Report;
 use jobweir_replay::report::{Comparison, Group, Ranking};
-
-use crate::story::plain;
-use crate::words;
 
 /// How much of each list is shown. The JSON has more.
 const GROUPS: usize = 20;
@@ -31,7 +30,7 @@ pub fn print(out: &mut impl Write, report: &Report) -> io::Result<()> {
         if index > 0 {
             writeln!(out)?;
         }
-        section.iter().try_for_each(|line| writeln!(out, "{}", plain(line)))?;
+        section.iter().try_for_each(|line| writeln!(out, "{}", escaped(line)))?;
     }
     Ok(())
 }
@@ -166,8 +165,4 @@ fn unreadable(report: &Report) -> Vec<String> {
     let rest = report.unreadable.saturating_sub(ROWS as u64);
     lines.extend((rest > 0).then(|| format!("  and {rest} more")));
     lines
-}
-
-fn count(number: u64, noun: &str) -> String {
-    words::count(usize::try_from(number).unwrap_or(usize::MAX), noun)
 }

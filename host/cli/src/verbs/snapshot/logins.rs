@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use jobweir_explain::count;
 use jobweir_snapshot::Snapshot;
-
-use crate::words::count;
 
 /// How many names go on one command line.
 const BATCH: usize = 1000;

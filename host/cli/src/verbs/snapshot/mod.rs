@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use jobweir_policy::ClusterFacts;
 use jobweir_snapshot::Snapshot;
 
-use super::Outcome;
+use super::Exit;
 use crate::site::Format;
 
 /// The version of the file's format.
@@ -35,7 +35,7 @@ struct Document<'a> {
     facts: &'a ClusterFacts,
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
+pub fn run(options: Options) -> Result<Exit> {
     let mut snapshot = Snapshot::take(&crate::slurm::ask)?;
     logins::complete(&mut snapshot)?;
     let document = serde_json::to_value(Document { version: VERSION, facts: &snapshot.facts })?;
@@ -53,7 +53,7 @@ pub fn run(options: Options) -> Result<Outcome> {
     for notice in &snapshot.notices {
         anstream::eprintln!("note: {notice}");
     }
-    Ok(Outcome::Fine)
+    Ok(Exit::Success)
 }
 
 /// Writes by rename, so that a reader sees the old file or the new one. An old file's permissions are kept.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use jobweir_engine::status::{Finding, Snapshot};
 use serde::Serialize;
 
-use super::Outcome;
+use super::Exit;
 use crate::site::Format;
 
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ struct Controller {
     status: Snapshot,
 }
 
-pub fn run(options: Options) -> Result<Outcome> {
+pub fn run(options: Options) -> Result<Exit> {
     let files = if options.files.is_empty() { finding::status_files()? } else { options.files };
     let read = |path: &PathBuf| {
         let status = Snapshot::read(path).with_context(|| format!("cannot read `{}`", path.display()))?;
@@ -53,5 +53,5 @@ pub fn run(options: Options) -> Result<Outcome> {
     // A controller that was retired leaves its file behind, which is no finding while another runs.
     let running: Vec<_> = controllers.iter().filter(|controller| controller.stale.is_none()).collect();
     let has_failed = running.iter().any(|controller| !controller.findings.is_empty());
-    Ok(Outcome::finding_if(running.is_empty() || has_failed))
+    Ok(Exit::finding_if(running.is_empty() || has_failed))
 }

@@ -35,7 +35,7 @@ pub fn describe(Controller { status, stale, findings, .. }: &Controller) -> Stri
         };
         lines.push(format!("\n{problem}\nfix: {remedy}"));
     }
-    lines.join("\n").replace(|character: char| character.is_control() && character != '\n', " ")
+    lines.join("\n").replace(|letter| jobweir_policy::printable::is_unsafe(letter) && letter != '\n', " ")
 }
 
 fn mode(mode: Mode) -> &'static str {

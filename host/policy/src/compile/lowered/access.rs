@@ -9,14 +9,14 @@ use crate::compile::Compiler;
 use crate::compile::key::View;
 use crate::ir::Comparison::Equal;
 use crate::ir::{Assignment, Effect, Id};
+use crate::section_keys::AUDIENCE;
 use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Field, Text};
 
-/// The lists under either key, each with the field that it tests. A default from an earlier one wins.
-const LISTS: [(&str, &str); 4] =
-    [("Users", "User"), ("Groups", "Groups"), ("Accounts", "AccountAncestor"), ("Partitions", "Partition")];
+/// The field that each list of [`AUDIENCE`] tests.
+const FIELDS: [&str; AUDIENCE.len()] = ["User", "Groups", "AccountAncestor", "Partition"];
 
-/// One of the [`LISTS`], as typed.
+/// One list of [`AUDIENCE`], as typed.
 struct Listed {
     /// Its index there.
     rank: usize,
@@ -27,7 +27,7 @@ struct Listed {
 }
 
 impl Compiler<'_> {
-    /// Any one list opens the QOS.
+    /// A job that is in any one of the lists may use the QOS.
     pub(super) fn access(&mut self, level: &Level) {
         let Some(entry) = &level.access else { return };
         let lists = self.lists(entry);
@@ -37,24 +37,24 @@ impl Compiler<'_> {
         if let [only] = &lists[..] {
             self.check_defaults_are_open(level, only);
         }
-        let kinds: Vec<_> = lists.iter().map(|list| LISTS[list.rank].0.to_ascii_lowercase()).collect();
+        let kinds: Vec<_> = lists.iter().map(|list| AUDIENCE[list.rank].to_ascii_lowercase()).collect();
         let message = format!(
             "QOS `{}` is only for certain {}, and this job is not among them\n\
              choose another QOS, or ask the site's administrators for access",
             Name(&level.name).escaped(),
             kinds.join(" or "),
         );
-        let tests: Vec<_> = lists.iter().map(|list| (LISTS[list.rank].1, &list.wanted)).collect();
+        let tests: Vec<_> = lists.iter().map(|list| (FIELDS[list.rank], &list.wanted)).collect();
         self.lowered(Place::Last, &["qos", &level.name, "access"], entry.span)
             .when("Qos", Name(&level.name))
             .require("RequireAnyOf", tests, &message, "ESLURM_INVALID_QOS")
             .add();
     }
 
-    /// A default that the only list shuts out refuses every job that names no QOS. A name shows that for users and
-    /// partitions; one group or account may be within another.
+    /// If `Access` has one list, and `DefaultFor` has a name that is not in it, every such job without a QOS is refused.
+    /// Names can show that only for users and partitions, since one group or account may be within another.
     fn check_defaults_are_open(&mut self, level: &Level, open: &Listed) {
-        if open.names.is_empty() || !matches!(LISTS[open.rank].0, "Users" | "Partitions") {
+        if open.names.is_empty() || !matches!(AUDIENCE[open.rank], "Users" | "Partitions") {
             return;
         }
         let is_open: HashSet<_> = open.names.iter().map(|(name, _)| name).collect();
@@ -67,8 +67,8 @@ impl Compiler<'_> {
         }
     }
 
-    /// Slurm keeps the QOS that it filled in when a job moves to an account with another default, and the rules
-    /// would judge that other. So a default that has terms is written out, for the next update to replace.
+    /// When a job moves to an account with another default QOS, Slurm keeps the old one, but the rules would judge the
+    /// new one. So a default with `Access` or `Reservations` is written into the job, for the next update to replace.
     pub(super) fn write_out_the_default(&mut self, levels: &[Level]) {
         let guarded: Vec<_> = levels
             .iter()
@@ -87,7 +87,7 @@ impl Compiler<'_> {
             .add();
     }
 
-    /// The weakest claim acts first, so that each stronger one overwrites it, as they all do `defaults`.
+    /// The rule of the weakest list runs first, so that each stronger one overwrites it. All overwrite `defaults`.
     pub(super) fn default_qos(&mut self, levels: &[Level]) {
         let mut claims = Vec::new();
         for level in levels {
@@ -97,7 +97,7 @@ impl Compiler<'_> {
         self.check_claims(&claims);
         claims.sort_by_key(|(_, list)| list.rank);
         for (level, list) in claims.iter().rev() {
-            let (key, field) = LISTS[list.rank];
+            let (key, field) = (AUDIENCE[list.rank], FIELDS[list.rank]);
             let purpose = format!("default-for-{}", key.to_ascii_lowercase());
             self.lowered(Place::First, &["qos", &level.name, &purpose], list.wanted.span)
                 .when("AskedQos", "None")
@@ -111,7 +111,7 @@ impl Compiler<'_> {
         let mut claimed = HashMap::new();
         for (level, list) in claims {
             for (name, span) in &list.names {
-                let is_folded = LISTS[list.rank].0 == "Accounts";
+                let is_folded = AUDIENCE[list.rank] == "Accounts";
                 let spelling = if is_folded { name.to_ascii_lowercase() } else { name.to_string() };
                 let (other, first) = *claimed.entry((list.rank, spelling)).or_insert((&level.name, *span));
                 if *other != level.name {
@@ -124,7 +124,7 @@ impl Compiler<'_> {
 
     fn lists(&mut self, entry: &Entry) -> Vec<Listed> {
         let errors = self.reader.errors();
-        let values = self.terms(entry, LISTS.map(|(key, _)| key));
+        let values = self.caseless_members(entry, AUDIENCE);
         if values.iter().all(Option::is_none) && self.reader.errors() == errors {
             let help = "give it `Users`, `Groups`, `Accounts` or `Partitions`";
             self.reader.error_with(entry.span, format!("`{}` names nobody", entry.key), help);
@@ -148,7 +148,8 @@ impl Compiler<'_> {
             );
         }
         // Only a group from a directory service is likely to have a space in its name.
-        for (name, span) in names.iter().filter(|(name, _)| name.contains(' ') && LISTS[rank].0 != "Groups") {
+        for (name, span) in names.iter().filter(|(name, _)| name.contains(' ') && AUDIENCE[rank] != "Groups")
+        {
             self.reader.error_with(*span, format!("`{name}` is not one name"), "put commas between names");
         }
         for (name, span) in names.iter().filter(|(name, _)| name.contains(['*', '?'])) {

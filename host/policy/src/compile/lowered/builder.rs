@@ -66,9 +66,9 @@ fn entry(key: &str, value: impl Operand, span: Span) -> Entry {
     Entry { key: key.into(), span, value: value.at(span) }
 }
 
-/// A rule in the making. All its parts have the place of the entry that caused it.
+/// A rule that is being built. All its parts have the place of the entry that caused it.
 #[must_use = "`add` makes it one of the policy's rules"]
-pub(super) struct Lowered<'l, 'c> {
+pub(super) struct RuleBuilder<'l, 'c> {
     compiler: &'l mut Compiler<'c>,
     rule: Rule,
     body: Body,
@@ -76,15 +76,15 @@ pub(super) struct Lowered<'l, 'c> {
 
 impl<'c> Compiler<'c> {
     /// Starts a rule that matches every job. Its label is `path` between slashes, the section's name first.
-    pub(super) fn lowered(&mut self, place: Place, path: &[&str], span: Span) -> Lowered<'_, 'c> {
+    pub(super) fn lowered(&mut self, place: Place, path: &[&str], span: Span) -> RuleBuilder<'_, 'c> {
         let label = Text::from(path.join("/"));
         let stage = if place == Place::First { Stage::Preprocess } else { Stage::Postprocess };
         let rule = Rule { is_lowered: true, ..Rule::new(label.clone(), span, stage) };
-        Lowered { compiler: self, rule, body: Body { label, ..Body::default() } }
+        RuleBuilder { compiler: self, rule, body: Body { label, ..Body::default() } }
     }
 }
 
-impl Lowered<'_, '_> {
+impl RuleBuilder<'_, '_> {
     /// Adds a key of `MatchingCriteria`.
     pub fn when(mut self, key: &str, value: impl Operand) -> Self {
         let typed = (key, value).at(self.rule.span);
@@ -96,15 +96,15 @@ impl Lowered<'_, '_> {
         self
     }
 
-    /// Adds a criterion that no key can say. `text` is what `explain` shows for it.
+    /// Adds a criterion that no key of the language can express. `text` is what `explain` shows for it.
     pub fn when_holds(mut self, text: &str, holds: Id) -> Self {
         let test = self.test(text, holds);
         self.rule.criteria[0].tests.push(test);
         self
     }
 
-    /// Has its writes count as asked from then on, as under `Event: submit`, though it acts on updates too.
-    pub fn lasting(mut self) -> Self {
+    /// Later updates treat its writes as what the user asked for, as under `Event: submit`. It still acts on updates.
+    pub fn persistent(mut self) -> Self {
         self.rule.criteria[0].is_persistent = Id::TRUE;
         self
     }
@@ -131,7 +131,7 @@ impl Lowered<'_, '_> {
         self
     }
 
-    /// Adds a requirement that no key can say. `message` must have a value whenever it fails.
+    /// Adds a requirement that no key of the language can express. `message` must have a value whenever it fails.
     pub fn require_holds(mut self, text: &str, holds: Id, message: Id, code: &'static str) -> Self {
         let test = self.test(text, holds);
         self.rule.requirements.push(Requirement { test, message: Some(message), code });
@@ -146,14 +146,10 @@ impl Lowered<'_, '_> {
         self
     }
 
-    /// Adds an action that no key can say, to run for the first listed partition or QOS that matched.
+    /// Adds an action that no key of the language can express, to run for the first listed partition or QOS that matched.
     pub fn effect(mut self, text: &str, effect: Effect) -> Self {
-        self.rule.actions.push(Action {
-            span: self.rule.span,
-            text: text.into(),
-            is_repeated: false,
-            effect,
-        });
+        let span = self.rule.span;
+        self.rule.actions.push(Action { span, text: text.into(), is_repeated: false, effect });
         self
     }
 

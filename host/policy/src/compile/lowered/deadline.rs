@@ -26,13 +26,10 @@ impl Compiler<'_> {
         if node.is_none() {
             return None;
         }
+        let help = "for none, write `None`";
         match self.reader.number(node, Kind::Minutes)? {
             minutes @ 1..=LONGEST_TARGET => Some(minutes),
-            _ => self.reader.fail_with(
-                node.span,
-                "a target is from a minute to a year",
-                "for none, write `None`",
-            ),
+            _ => self.reader.fail_with(node.span, "a target is from a minute to a year", help),
         }
     }
 
@@ -48,7 +45,7 @@ impl Compiler<'_> {
             .when("Qos", Name(qos))
             .when("Deadline", "None")
             .when_holds("the job has not started", is_pending)
-            .lasting()
+            .persistent()
             .require("RequireHolds", "TimeLimit < unlimited", &message, "ESLURM_INVALID_TIME_LIMIT")
             .apply("DefaultTimeLimit", "${TimeLimit}")
             .apply("ExecutionDeadline", format!("${{Now + ({minutes} + TimeLimit) * 60}}").as_str())
@@ -56,7 +53,7 @@ impl Compiler<'_> {
     }
 
     /// Slurm refuses a submission that cannot end by its deadline. But it takes a longer time for a pending job, and
-    /// then cancels the job. Nothing, unless some QOS gives deadlines.
+    /// then cancels the job. Returns the updates to refuse for that reason, if some QOS gives deadlines.
     pub(in crate::compile) fn outlasting_a_deadline(&self) -> Vec<Denial> {
         let gives_one =
             |rule: &Rule| rule.is_lowered && self.ir.written_in(rule).any(|field| field == Field::Deadline);

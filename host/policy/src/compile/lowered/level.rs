@@ -7,7 +7,7 @@ use crate::yaml::{Entry, Node};
 
 /// A QOS with the keys that it has.
 pub(in crate::compile) struct Level {
-    /// As Slurm spells it.
+    /// In lower case, as Slurm keeps it.
     pub name: Text,
     pub access: Option<Entry>,
     pub default_for: Option<Entry>,
@@ -34,8 +34,8 @@ impl Compiler<'_> {
         }
     }
 
-    /// The values under a service-level key, in the order of `keys`, whose letter case is as free as its own.
-    pub(super) fn terms<'n, const N: usize>(
+    /// The values in an entry's map, in the order of `keys`, which may be typed in any letter case.
+    pub(super) fn caseless_members<'n, const N: usize>(
         &mut self,
         entry: &'n Entry,
         keys: [&str; N],

@@ -8,7 +8,7 @@ mod implied;
 mod level;
 mod licenses;
 mod modes;
-pub(super) mod refusals;
+mod refusals;
 mod reservations;
 mod spank;
 
@@ -35,7 +35,7 @@ impl Compiler<'_> {
         self.licenses(sections);
     }
 
-    /// Adds those of [`Place::Last`], likewise.
+    /// Adds the rules of [`Place::Last`], which also run in the order of these calls.
     pub(super) fn lower_last(&mut self, sections: &[Entry], levels: &[Level]) {
         levels.iter().for_each(|level| self.access(level));
         self.personal_reservations(levels);
@@ -46,7 +46,7 @@ impl Compiler<'_> {
         self.early_refusals(sections);
     }
 
-    /// Tests, logs and reports know a rule only by its label, so none may pass for a section's.
+    /// Tests, logs and reports know a rule only by its label, so a site's rule may not have the label of a generated one.
     pub(super) fn check_lowered_labels(&mut self) {
         let (lowered, typed): (Vec<_>, Vec<_>) = self.ir.rules.iter().partition(|rule| rule.is_lowered);
         let lowered: std::collections::HashMap<_, _> =

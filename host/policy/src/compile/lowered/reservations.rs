@@ -37,7 +37,7 @@ impl Compiler<'_> {
     fn grant<'g>(&mut self, level: &'g Level) -> Option<Grant<'g>> {
         let entry = level.reservations.as_ref()?;
         let errors = self.reader.errors();
-        let [names, requirements] = self.terms(entry, ["Names", "Requirements"]);
+        let [names, requirements] = self.caseless_members(entry, crate::section_keys::RESERVATIONS);
         let names = names.filter(|names| !self.reader.list(names).is_empty());
         if names.is_none() && self.reader.errors() == errors {
             let help = "say which reservations are personal, as in `Names: \"personal_*\"`";

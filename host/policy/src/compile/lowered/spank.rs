@@ -5,27 +5,16 @@ use crate::compile::Compiler;
 use crate::compile::key::View;
 use crate::compile::reading::{Reading, Target};
 use crate::compile::rule::Body;
-use crate::ir::entries;
-use crate::ir::{Expr, Id, Rule, Stage};
+use crate::ir::{Expr, Id, Rule, Stage, entries};
 use crate::job::value::clipped;
+use crate::section_keys::SPANK_OPTION as KEYS;
 use crate::spank::{self, Argument, SpankOption};
 use crate::yaml::{Entry, Node, Shape, Span, suggest};
 use crate::{Kind, Text};
 
 const SECTION: &str = "spank";
 
-/// The keys that declare the option, and then those of its rule.
-const KEYS: [&str; 9] = [
-    "Plugin",
-    "Value",
-    "Record",
-    "Description",
-    "MatchingCriteria",
-    "Requirements",
-    "Apply",
-    "Enforce",
-    "Class",
-];
+/// How many of the first keys declare the option. The rest are those of its rule.
 const DECLARING_KEYS: usize = 3;
 
 const ARGUMENTS: [(&str, Argument); 3] =
@@ -37,14 +26,13 @@ const MOST_OPTIONS: usize = 256;
 const LONGEST_NAME: usize = 75;
 
 impl Compiler<'_> {
-    /// It must come before anything that may read an option.
+    /// Must be called before anything that may read an option.
     pub(in crate::compile) fn declare_spank_options(&mut self, sections: &[Entry]) {
         for section in sections.iter().filter(|section| section.key == SECTION) {
             for entry in self.reader.map(&section.value, "`spank`") {
                 if self.ir.spank.len() == MOST_OPTIONS {
-                    return self
-                        .reader
-                        .error(entry.span, format!("there are more than {MOST_OPTIONS} options"));
+                    let message = format!("there are more than {MOST_OPTIONS} options");
+                    return self.reader.error(entry.span, message);
                 }
                 let option = self.spank_option(entry);
                 self.ir.spank.extend(option);
@@ -81,11 +69,8 @@ impl Compiler<'_> {
             ..SpankOption::new(&plugin, name, argument, entry.span)
         };
         if let Some(node) = record.filter(|_| !option.is_recorded && argument == Argument::None) {
-            self.reader.error_with(
-                node.span,
-                "an option without a value is always recorded",
-                "remove `Record`",
-            );
+            let message = "an option without a value is always recorded";
+            self.reader.error_with(node.span, message, "remove `Record`");
         }
         match self.ir.spank.iter().find(|other| other.name == name || other.variable == option.variable) {
             Some(other) => {

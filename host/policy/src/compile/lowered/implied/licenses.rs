@@ -10,7 +10,7 @@ use crate::{Field, Release, Value};
 const CODE: &str = "ESLURM_INVALID_LICENSES";
 
 impl Compiler<'_> {
-    /// Follows each action that writes `Licenses` with the refusals of the jobs for which it would not hold.
+    /// After each action that writes `Licenses`, refuses the jobs for which that write would not work.
     pub(super) fn guard_license_edits(&mut self) {
         let mut rules = std::mem::take(&mut self.ir.rules);
         for rule in &mut rules {
@@ -46,7 +46,7 @@ impl Compiler<'_> {
         (when, b.join([b.constant(start), asked, b.constant("`\nask for them without `|`")]))
     }
 
-    /// No write reaches `--tres-per-task`, so a licence that is removed or set to a count would still be there.
+    /// A policy cannot write `--tres-per-task`, so a licence that is removed or set to a count would still be there.
     fn left_per_task(&mut self, rule: &Rule, effect: &Effect) -> (Id, Id) {
         let b = self.b;
         let value = match effect {
@@ -78,7 +78,7 @@ impl Compiler<'_> {
     pub(super) fn refuse_uncounted_licenses(&mut self) {
         let read = self.fields_read(&self.deciding());
         let Some(first) = self.ir.rules.first().filter(|_| read.contains(&Field::Licenses)) else { return };
-        let writers = Writers { span: first.span, may_last: false };
+        let writers = Writers { span: first.span, may_persist: false };
         let (is_missed, advice) = match self.reads_missing_per_task {
             0 => (self.has_misspelt_licenses_per_task(), "write each as license/NAME:COUNT"),
             _ => (self.has_licenses_per_task(Source::Current, &[]), "ask for them with --licenses"),

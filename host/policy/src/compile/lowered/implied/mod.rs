@@ -6,7 +6,7 @@
 mod licenses;
 
 use super::Place;
-use super::builder::Lowered;
+use super::builder::RuleBuilder;
 use crate::compile::Compiler;
 use crate::compile::key::View;
 use crate::ir::{Arithmetic, Assignment, Binary, Comparison, Context, Effect, Id, Rule, Source, Unary};
@@ -17,10 +17,10 @@ const GPU_LISTS: [Field; 4] = [Field::Gres, Field::GresPerJob, Field::GresPerTas
 
 /// The rules that write some fields.
 struct Writers {
-    /// The place of the first.
+    /// Where the first of them is in the policy.
     span: Span,
-    /// Whether the writes of one may count as asked from then on.
-    may_last: bool,
+    /// Whether later updates may treat the writes of one of them as what the user asked for.
+    may_persist: bool,
 }
 
 fn writing(field: Field, value: Id) -> Effect {
@@ -43,14 +43,14 @@ impl<'c> Compiler<'c> {
         let writes = |rule: &&Rule| self.ir.written_in(rule).any(|field| fields.contains(&field));
         let mut rules = self.ir.rules.iter().filter(|rule| !rule.is_implied).filter(writes).peekable();
         let span = rules.peek()?.span;
-        let may_last = rules.any(|rule| rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE));
-        Some(Writers { span, may_last })
+        let may_persist = rules.any(|rule| rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE));
+        Some(Writers { span, may_persist })
     }
 
-    /// Starts a rule. If a write may count as asked, so must the one that puts it right.
-    fn implied(&mut self, name: &str, writers: &Writers) -> Lowered<'_, 'c> {
+    /// Starts a rule. If a write may persist across updates, so must the write that corrects it.
+    fn implied(&mut self, name: &str, writers: &Writers) -> RuleBuilder<'_, 'c> {
         let rule = self.lowered(Place::Last, &["slurm", name], writers.span).implied();
-        if writers.may_last { rule.lasting() } else { rule }
+        if writers.may_persist { rule.persistent() } else { rule }
     }
 
     /// Whether the policy has changed any of these fields.
@@ -67,7 +67,7 @@ impl<'c> Compiler<'c> {
         let Some(writers) = self.writers(&FIELDS) else { return };
         let b = self.b;
         let limit = match self.writers(&[Field::TimeMin]) {
-            // Slurm holds it against the default time too.
+            // Slurm compares --time-min with the default time limit too.
             Some(_) => self.derived_job(View::Plain).reading(Field::TimeLimit).low,
             None => b.stored(Source::Current, Field::TimeLimit),
         };
@@ -148,7 +148,7 @@ impl<'c> Compiler<'c> {
             .when_holds("the policy wrote it", is_ours)
             .when_holds("the job has no GPUs", b.not(has_gpus));
         for other in field.row().alternatives {
-            // To put it back would undo what other rules have made of it.
+            // The job is refused: restoring the user's own option would undo what other rules did to it.
             let other_option = other.row().option;
             let message = format!(
                 "this site's policy puts {option} in place of {other_option}, but the job has no GPUs\n\

@@ -10,15 +10,13 @@ use crate::ir::{License, Outage};
 use crate::job::value::clipped;
 use crate::yaml::{Entry, Node, Span};
 
-const KEYS: [&str; 6] = ["Description", "Aliases", "Resource", "Paths", "Down", "Notice"];
-
-/// Licences and aliases together.
+/// The most licences and aliases, counted together.
 const MOST_NAMES: usize = 1000;
 
 /// In bytes.
 const LONGEST_NAME: usize = 100;
 
-/// For each licence.
+/// The most aliases of one licence.
 const MOST_ALIASES: usize = 16;
 
 /// The work counted for an edit grows with the square of the names in it.
@@ -32,9 +30,8 @@ impl Compiler<'_> {
                 let license = self.license(entry, &mut names);
                 self.ir.licenses.push(license);
                 if names.len() > MOST_NAMES {
-                    return self
-                        .reader
-                        .error(entry.span, format!("there are more than {MOST_NAMES} licences and aliases"));
+                    let message = format!("there are more than {MOST_NAMES} licences and aliases");
+                    return self.reader.error(entry.span, message);
                 }
             }
         }
@@ -42,8 +39,9 @@ impl Compiler<'_> {
 
     fn license(&mut self, entry: &Entry, names: &mut HashMap<Text, Span>) -> License {
         self.claim_license_name(&entry.key, entry.span, names);
-        let [description, aliases, resource, paths, down, notice] =
-            self.terms(entry, KEYS).map(|node| node.filter(|node| !node.is_none()));
+        let [description, aliases, resource, paths, down, notice] = self
+            .caseless_members(entry, crate::section_keys::LICENSE)
+            .map(|node| node.filter(|node| !node.is_none()));
         let [description, resource, notice] = [description, resource, notice].map(|node| {
             let words = Vec::from_iter(self.reader.text(node?)?.split_whitespace());
             (!words.is_empty()).then(|| words.join(" ").into())
@@ -60,7 +58,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// Names and aliases share one space, in which letter case counts, as it does to Slurm.
+    /// No name or alias may be used twice. Letter case counts, as it does to Slurm.
     fn claim_license_name(&mut self, name: &str, span: Span, names: &mut HashMap<Text, Span>) {
         let is_separator =
             |letter: char| letter.is_whitespace() || letter.is_control() || ",;:=|".contains(letter);

@@ -12,11 +12,11 @@ use crate::{Field, Kind, Text};
 
 const CODE: &str = "ESLURM_INVALID_LICENSES";
 
-/// A longer list in a refusal has names alone.
+/// A refusal that lists more licences than this gives only their names.
 const MOST_DESCRIBED: usize = 20;
 
 impl Compiler<'_> {
-    /// Puts a job's licences right before the site's own rules read them.
+    /// Corrects a job's licences before the site's own rules read them.
     pub(in crate::compile::lowered) fn licenses(&mut self, sections: &[Entry]) {
         let errors = self.reader.errors();
         self.read_licenses(sections);
@@ -102,7 +102,7 @@ impl Compiler<'_> {
             .add();
     }
 
-    /// It is written, and not added, because a count of 0 would get the job round it. The first component of a
+    /// The licence is set, not added, or a job could avoid it by asking for 0. The first component of a
     /// heterogeneous job holds the licence for all.
     fn license_by_path(&mut self, license: &License) {
         if license.paths.is_empty() {
@@ -143,7 +143,7 @@ impl Compiler<'_> {
         let when = b.any([is_new, b.not(b.any([had_it, is_left_running]))]);
         let held = told("\nthis job is held; release it with `scontrol release` when that is back");
         let assignments = vec![Assignment { field: Field::Hold, when, value: Id::TRUE }];
-        rule.lasting()
+        rule.persistent()
             .effect("ExecutionHold: true", Effect::Write { lacks_value: Id::FALSE, assignments })
             .effect("Down: hold", Effect::Warn(b.choose(when, held, told(""))))
             .add();

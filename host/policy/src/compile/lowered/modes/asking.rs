@@ -70,7 +70,7 @@ impl Compiler<'_> {
         self.derived_job(View::Plain).reading(field).low
     }
 
-    /// That every mode is then demanded of all nodes follows from the pattern. It is spelled out for the prover.
+    /// The pattern already implies that every named mode is demanded of all nodes, but the prover cannot see that.
     fn joined_by_and(&mut self, field: Field, own: &Architecture<'_>) -> Demand {
         let (b, list) = (self.b, self.expression_in(field));
         let pattern = self.compiled(&OTHER_OPERATORS.into(), Suffix::RegexMatch);

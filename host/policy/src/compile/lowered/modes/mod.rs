@@ -1,13 +1,12 @@
 //! `modes`: features that a node can change only by rebooting, such as KNL's NUMA and MCDRAM modes.
 
 mod asking;
-mod offered;
 mod section;
 
 use self::asking::OPTIONS;
 use self::section::{Architecture, Group};
 use super::Place;
-use super::builder::{Lowered, Name};
+use super::builder::{Name, RuleBuilder};
 use crate::compile::Compiler;
 use crate::ir::{Assignment, Binary, Edit, Effect, Id, Mention, Source};
 use crate::yaml::{Entry, Span};
@@ -31,7 +30,7 @@ impl<'c> Compiler<'c> {
     }
 
     /// Starts a rule for the jobs of one architecture.
-    fn for_architecture(&mut self, own: &Architecture<'_>, purpose: &str, span: Span) -> Lowered<'_, 'c> {
+    fn for_architecture(&mut self, own: &Architecture<'_>, purpose: &str, span: Span) -> RuleBuilder<'_, 'c> {
         self.lowered(Place::First, &["modes", own.name, purpose], span).when("Arch", Name(own.name))
     }
 
@@ -126,7 +125,7 @@ impl<'c> Compiler<'c> {
         }
     }
 
-    /// Sorting reaches a job's steps through its environment, which the controller has only for a batch job, and
+    /// `--mem-bind=sort` reaches a job's steps through its environment, which the controller has only for a batch job, and
     /// only at submission.
     fn page_sorting(&mut self, own: &Architecture<'_>) {
         let Some(wanted) = own.sort_pages.filter(|node| self.reader.flag(node) == Some(true)) else { return };

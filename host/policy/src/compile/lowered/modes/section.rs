@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use crate::Text;
 use crate::compile::Compiler;
+use crate::ir::OfferedModes;
+use crate::section_keys::{MODE_GROUP, MODES};
 use crate::syntax::features;
 use crate::yaml::{Entry, Node, Span};
 
-/// In the whole section. Each is looked for in a job's features.
+/// The most modes in the whole section. Each is looked for in a job's features.
 const MOST_MODES: usize = 128;
 
 /// What the section says of one architecture.
@@ -32,13 +34,24 @@ pub(super) struct Group<'n> {
 }
 
 impl Architecture<'_> {
+    /// What the users' page says of it.
+    pub(super) fn offered(&self) -> OfferedModes {
+        let group = |group: &Group<'_>| (group.name.clone(), group.offered().cloned().collect());
+        OfferedModes {
+            architecture: self.name.clone(),
+            groups: self.groups.iter().map(group).collect(),
+            may_reboot: self.may_reboot.map(|sets| sets.items().iter().map(Node::summary).collect()),
+            delay_boot: self.delay_boot.map(Node::summary),
+        }
+    }
+
     pub fn modes(&self) -> impl Iterator<Item = &Text> {
         self.groups.iter().flat_map(Group::modes)
     }
 }
 
 impl Group<'_> {
-    /// Those that a job may have, the default first.
+    /// The modes that a job may have, the default first.
     pub fn offered(&self) -> impl Iterator<Item = &Text> {
         [&self.default].into_iter().chain(&self.others)
     }
@@ -78,9 +91,8 @@ impl Compiler<'_> {
             return self.reader.fail_with(entry.span, message, help);
         }
         let errors = self.reader.errors();
-        let keys = ["Groups", "Partition", "RebootPartition", "MayReboot", "DelayBoot", "SortPages"];
         let [groups, partition, reboot_partition, may_reboot, delay_boot, sort_pages] =
-            self.terms(entry, keys);
+            self.caseless_members(entry, MODES);
         let typed = groups.map_or(&[][..], |node| self.reader.map(node, "`Groups`"));
         if typed.is_empty() && self.reader.errors() == errors {
             let help = "as in `Groups: {MCDRAM: {Default: cache, Others: flat}}`";
@@ -109,24 +121,17 @@ impl Compiler<'_> {
         entry: &'n Entry,
         places: &mut HashMap<Text, Span>,
     ) -> Option<Group<'n>> {
-        let errors = self.reader.errors();
-        let lists = self.terms(entry, ["Default", "Others", "Unsupported"]);
+        let (name, span, errors) = (&entry.key, entry.span, self.reader.errors());
+        let lists = self.caseless_members(entry, MODE_GROUP);
         let [default, others, unsupported] =
             lists.map(|node| node.map(|node| self.mode_names(node, places)).unwrap_or_default());
         match &default[..] {
             _ if self.reader.errors() > errors => None,
-            [default] => Some(Group {
-                name: &entry.key,
-                span: entry.span,
-                default: default.clone(),
-                others,
-                unsupported,
-            }),
-            _ => self.reader.fail_with(
-                entry.span,
-                format!("`{}` needs one `Default`", entry.key),
-                "name the mode that its nodes are kept in",
-            ),
+            [default] => Some(Group { name, span, default: default.clone(), others, unsupported }),
+            _ => {
+                let help = "name the mode that its nodes are kept in";
+                self.reader.fail_with(span, format!("`{name}` needs one `Default`"), help)
+            }
         }
     }
 

@@ -1,15 +1,15 @@
-//! A job against what is left of the GrpTRESMins of its user, its account and the accounts above.
+//! Compares a job with what is left of the GrpTRESMins of its user, its account and the accounts above.
 
 use super::demand::Demand;
 use super::words::time_or_option;
-use super::{Forecast, OVER_LIMIT, Objection};
+use super::{OVER_LIMIT, Precheck, Violation};
 use crate::cluster::{Enforced, Limit, Tres};
 use crate::ir::Comparison::{Equal, Greater};
 use crate::ir::{AssociationFact, Id, QosFact};
 
 impl Demand<'_> {
     /// Slurm starts nothing on a spent allocation and, under `safe`, nothing that might not finish.
-    pub(super) fn allocation(&self) -> Forecast {
+    pub(super) fn allocation(&self) -> Precheck {
         let b = self.b;
         let cases = Tres::ALL.into_iter().flat_map(|tres| {
             let (left, factor) = (self.left(tres), self.safe_factor());
@@ -25,27 +25,27 @@ impl Demand<'_> {
                 (is_short, advised(&format!("lower {}", time_or_option(tres)))),
             ]
         });
-        Forecast {
+        Precheck {
             name: "allocation",
             criteria: self.is_charged(),
-            objections: vec![Objection { wanted: "the allocation suffices".into(), cases: cases.collect() }],
+            violations: vec![Violation { wanted: "the allocation suffices".into(), cases: cases.collect() }],
             code: OVER_LIMIT,
             warning: None,
         }
     }
 
     /// Without `safe`, Slurm starts a job that is too large for the allocation. It may well end in time.
-    pub(super) fn overrun(&self) -> Forecast {
+    pub(super) fn overrun(&self) -> Precheck {
         let b = self.b;
         let factor = self.of_qos(QosFact::UsageFactor, self.qos);
         let cases = Tres::ALL.map(|tres| (self.exceeds(tres, factor), self.shortfall(tres, factor)));
         let may_overrun = b.all([b.not(self.enforces(Enforced::Safe)), b.any(cases.map(|(when, _)| when))]);
         let warning =
             self.say("{}\nSlurm will stop the job if they run out", [b.cases(cases, b.constant(""))]);
-        Forecast {
+        Precheck {
             name: "overrun",
             criteria: [self.is_charged(), vec![("it may outlast its allocation", may_overrun)]].concat(),
-            objections: Vec::new(),
+            violations: Vec::new(),
             code: OVER_LIMIT,
             warning: Some(warning),
         }

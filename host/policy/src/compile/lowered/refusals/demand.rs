@@ -127,7 +127,7 @@ impl<'d> Demand<'d> {
         b.arithmetic(self.amount(tres), Scale, b.choose(b.is_set(factor), charged, self.time))
     }
 
-    /// That Slurm enforces limits, and that it is certain whose apply.
+    /// Whether Slurm enforces limits, and it is certain which association's limits apply.
     pub fn is_under_limits(&self) -> Vec<(&'static str, Id)> {
         let b = self.b;
         let has_one_partition_qos =

@@ -2,7 +2,7 @@
 
 use super::demand::Demand;
 use super::words::{option, time_or_option};
-use super::{Forecast, OVER_LIMIT, Objection};
+use super::{OVER_LIMIT, Precheck, Violation};
 use crate::cluster::{Enforced, Limit, QosFlag, Tres};
 use crate::ir::Comparison::{Equal, Greater, Less};
 use crate::ir::{Expr, Fact, Id, QosFact};
@@ -16,7 +16,7 @@ struct InForce {
 }
 
 impl Demand<'_> {
-    pub(super) fn limits(&self) -> Forecast {
+    pub(super) fn limits(&self) -> Precheck {
         let others = Limit::ALL.map(|limit| {
             let is_set = self.b.share(self.either(QosFact::Sets(limit)));
             let cases = match limit {
@@ -24,13 +24,13 @@ impl Demand<'_> {
                 _ => Tres::ALL.map(|tres| self.too_much(limit, tres)).into(),
             };
             let cases = cases.into_iter().map(|(when, message)| (self.b.all([is_set, when]), message));
-            Objection { wanted: limit.name().into(), cases: cases.collect() }
+            Violation { wanted: limit.name().into(), cases: cases.collect() }
         });
-        let wall = Objection { wanted: "MaxWall".into(), cases: vec![self.too_long()] };
-        Forecast {
+        let wall = Violation { wanted: "MaxWall".into(), cases: vec![self.too_long()] };
+        Precheck {
             name: "limits",
             criteria: self.is_under_limits(),
-            objections: [wall].into_iter().chain(others).collect(),
+            violations: [wall].into_iter().chain(others).collect(),
             code: OVER_LIMIT,
             warning: None,
         }

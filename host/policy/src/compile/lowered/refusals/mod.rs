@@ -14,30 +14,25 @@ use crate::cluster::{Enforced, QosFlag};
 use crate::compile::Compiler;
 use crate::compile::key::View;
 use crate::ir::{AssociationFact, Comparison, Context, Effect, Expr, Fact, Id, QosFact};
+use crate::section_keys::{EARLY_REFUSALS, REFUSE_EARLY};
 use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Field, Text};
-
-/// The key of `settings`.
-pub(in crate::compile) const SETTING: &str = "RefuseEarly";
-
-/// What it turns on and off.
-const KINDS: [&str; 3] = ["Qos", "Limits", "Allocation"];
 
 const INVALID_QOS: &str = "ESLURM_INVALID_QOS";
 const OVER_LIMIT: &str = "ESLURM_ACCOUNTING_POLICY";
 
-/// A rule about what Slurm would do with a job.
-struct Forecast {
+/// A rule that refuses or warns at submission where Slurm's accounting would later hold the job back.
+struct Precheck {
     name: &'static str,
     /// Each criterion, with what `explain` shows for it.
     criteria: Vec<(&'static str, Id)>,
-    objections: Vec<Objection>,
+    violations: Vec<Violation>,
     code: &'static str,
     warning: Option<Id>,
 }
 
 /// A reason for which a job would not start.
-struct Objection {
+struct Violation {
     /// What `explain` shows as the requirement.
     wanted: String,
     /// Each way in which it can come about, with the message.
@@ -52,13 +47,13 @@ impl Compiler<'_> {
         }
         let account = self.derived_job(View::Plain).reading(Field::Account).low;
         let demand = Demand::new(self.b, account);
-        let forecasts = [
+        let prechecks = [
             qos.map(|span| (span, demand.access())),
             limits.map(|span| (span, demand.limits())),
             allocation.map(|span| (span, demand.allocation())),
             allocation.map(|span| (span, demand.overrun())),
         ];
-        forecasts.into_iter().flatten().for_each(|(span, forecast)| self.foretell(span, forecast));
+        prechecks.into_iter().flatten().for_each(|(span, precheck)| self.add_precheck(span, precheck));
     }
 
     /// For each kind that is on, the place that turns it on.
@@ -67,31 +62,31 @@ impl Compiler<'_> {
         let declared = declared.map(|section| section.span);
         let settings = sections.iter().filter(|section| section.key == "settings");
         let mut keys = settings.flat_map(|section| crate::ir::entries(&section.value));
-        let Some(setting) = keys.find(|entry| entry.key == SETTING) else { return [declared; 3] };
+        let Some(setting) = keys.find(|entry| entry.key == REFUSE_EARLY) else { return [declared; 3] };
         let switches = match setting.value.shape {
-            Shape::Map(_) => self.reader.members(&setting.value, "`RefuseEarly`", KINDS),
+            Shape::Map(_) => self.reader.members(&setting.value, "`RefuseEarly`", EARLY_REFUSALS),
             _ => [Some(&setting.value); 3],
         };
         let mut place = |node: &Node| self.reader.flag(node)?.then_some(node.span);
         switches.map(|switch| switch.map_or(declared, &mut place))
     }
 
-    fn foretell(&mut self, span: Span, forecast: Forecast) {
+    fn add_precheck(&mut self, span: Span, precheck: Precheck) {
         let b = self.b;
         let mut roots = Vec::new();
         let mut rule = self
-            .lowered(Place::Last, &["accounting", forecast.name], span)
+            .lowered(Place::Last, &["accounting", precheck.name], span)
             .when_holds("Event: submit", b.not(b.context(Context::IsUpdate)));
-        for (text, holds) in forecast.criteria {
+        for (text, holds) in precheck.criteria {
             roots.push(holds);
             rule = rule.when_holds(text, holds);
         }
-        for Objection { wanted, cases } in forecast.objections {
+        for Violation { wanted, cases } in precheck.violations {
             let holds = b.not(b.any(cases.iter().map(|(when, _)| *when)));
             roots.push(holds);
-            rule = rule.require_holds(&wanted, holds, b.cases(cases, Id::NONE), forecast.code);
+            rule = rule.require_holds(&wanted, holds, b.cases(cases, Id::NONE), precheck.code);
         }
-        if let Some(warning) = forecast.warning {
+        if let Some(warning) = precheck.warning {
             rule = rule.effect("Warn", Effect::Warn(warning));
         }
         rule.add();
@@ -103,8 +98,8 @@ impl Compiler<'_> {
 }
 
 impl Demand<'_> {
-    /// Slurm refuses these jobs itself, but says only "Invalid qos specification". One bad name spoils a list.
-    fn access(&self) -> Forecast {
+    /// Slurm refuses these jobs itself, but says only "Invalid qos specification". So it does if one name in a list is bad.
+    fn access(&self) -> Precheck {
         let b = self.b;
         let may_use = b.add(Expr::Fact(Fact::MayUse(self.account, self.partition, self.qos)));
         let is_denied = b.all([
@@ -123,15 +118,15 @@ impl Demand<'_> {
             b.is_unset(self.given(Field::Reservation)),
         ]);
         let advice = "QOS `{}` is only for jobs in a reservation\nadd --reservation, or choose another QOS";
-        Forecast {
+        Precheck {
             name: "qos",
             criteria: Vec::new(),
-            objections: vec![
-                Objection {
+            violations: vec![
+                Violation {
                     wanted: "the association allows the QOS".into(),
                     cases: vec![(is_denied, denial)],
                 },
-                Objection {
+                Violation {
                     wanted: "RequiresReservation".into(),
                     cases: vec![(lacks_reservation, self.say(advice, [self.qos]))],
                 },

@@ -16,7 +16,7 @@ pub(super) fn option(tres: Tres) -> &'static str {
     }
 }
 
-/// Those by which it asks for fewer minutes of one.
+/// The options by which it asks for fewer minutes of one.
 pub(super) fn time_or_option(tres: Tres) -> String {
     let option = option(tres);
     format!("--time{} {option}", if option.contains(" or ") { "," } else { " or" })

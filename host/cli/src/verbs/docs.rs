@@ -1,0 +1,61 @@
+//! `jobweir docs`: the users' page, as Markdown.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use jobweir_policy::printable::escaped;
+
+use super::Exit;
+use crate::site;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The policy [default: ./policy.yaml, then the one beside slurm.conf]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The cluster's facts, as `jobweir snapshot` writes them
+    #[arg(long, value_name = "FILE")]
+    cluster: Option<PathBuf>,
+    /// Print no page, but fail unless this saved one is current
+    #[arg(long, value_name = "FILE")]
+    check: Option<PathBuf>,
+}
+
+pub fn run(options: Options) -> Result<Exit> {
+    let facts = site::facts(options.cluster.as_deref())?;
+    let path = site::find_policy(options.policy.as_deref())?;
+    let revision = site::load(&path, &facts)?;
+    let policy = revision.policy();
+    if policy.script().is_some() {
+        bail!("`{}` is a Lua script, and `jobweir docs` can describe only a policy in YAML", path.display());
+    }
+    let declared = jobweir_accounting::declared(policy)?;
+    let page = jobweir_docs::Page::new(policy, &facts, &declared);
+    for queue in page.queues_without_example() {
+        anstream::eprintln!("note: no example was found that queue `{}` accepts", escaped(queue));
+    }
+    let text = page.text();
+    match options.check {
+        Some(saved) => compare(&saved, &text),
+        None => Ok(write!(anstream::stdout(), "{text}").map(|()| Exit::Success)?),
+    }
+}
+
+/// Ignores what an editor or git may change unasked: a byte-order mark, line endings and trailing spaces.
+fn compare(path: &Path, fresh: &str) -> Result<Exit> {
+    let saved = site::read_text(path)?;
+    let [saved, fresh] = [saved.trim_start_matches('\u{feff}'), fresh]
+        .map(|text| Vec::from_iter(text.trim_end().lines().map(str::trim_end)));
+    let mut out = anstream::stdout().lock();
+    let Some(at) = (0..saved.len().max(fresh.len())).find(|at| saved.get(*at) != fresh.get(*at)) else {
+        writeln!(out, "{} is current", path.display())?;
+        return Ok(Exit::Success);
+    };
+    writeln!(out, "{} is out of date, from line {}", path.display(), at + 1)?;
+    for (side, lines) in [("it says:      ", saved), ("it should say:", fresh)] {
+        let line = lines.iter().skip(at).find(|line| !line.is_empty());
+        writeln!(out, "  {side} {}", line.map_or("(no more)".to_owned(), |line| escaped(line)))?;
+    }
+    Ok(Exit::Finding)
+}
