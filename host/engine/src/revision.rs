@@ -49,11 +49,7 @@ impl Revision {
     /// The policy as the cluster of this name runs it: its rules read that name as `Cluster`, whatever the facts say.
     #[doc(hidden)]
     pub fn load_as(path: &Path, cluster: &str) -> Result<Self, LoadError> {
-        if script::is_script(path) {
-            Self::load(path)
-        } else {
-            Self::load_yaml(path, &mut Disk, Purpose::As(cluster))
-        }
+        Self::load_from(path, &mut Disk, &Arc::default(), Purpose::As(cluster))
     }
 
     pub(crate) fn load_from(
@@ -68,12 +64,7 @@ impl Revision {
             let (policy, digest) = script::load(path, source, origin, cluster).map_err(LoadError::Invalid)?;
             return Ok(Self { policy, digest });
         }
-        Self::load_yaml(path, origin, purpose)
-    }
-
-    fn load_yaml(path: &Path, origin: &mut dyn Origin, purpose: Purpose<'_>) -> Result<Self, LoadError> {
-        let text =
-            origin.text(path).map_err(|error| LoadError::Unreadable { path: path.to_owned(), error })?;
+        let text = origin.text(path).map_err(unreadable)?;
         let mut sources = Sources::new(origin, path.parent().unwrap_or(Path::new("")), &text, purpose);
         let policy =
             Policy::load(&path.to_string_lossy(), &text, &mut sources).map_err(LoadError::Invalid)?;

@@ -177,7 +177,6 @@ struct jw_host {
 	const char *log_path; /* NULL if the log is not a file */
 	const char *parameters;
 	const char *cluster_name;
-	const char *gres_prefix;
 	const char *const *fields;
 	const struct jw_code *codes;
 	uint32_t field_count;

@@ -94,7 +94,6 @@ void tell(void *to, const char *text)
 }
 
 static struct jw_host host = {
-	.gres_prefix = SINCE(23, 11) ? "gres/" : "gres:",
 	.fields = field_names,
 	.codes = codes,
 	.field_count = FIELD_COUNT,
@@ -160,7 +159,7 @@ static bool start_library(void)
 extern int init(void)
 {
 	if (!judge && !start_library())
-		error("jobweir: no job can be judged until this is mended and slurmctld is restarted");
+		error("jobweir: no job can be judged until this is fixed and slurmctld is restarted");
 	return SLURM_SUCCESS;
 }
 

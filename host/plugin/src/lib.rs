@@ -6,12 +6,10 @@
 
 mod budget;
 mod case;
-mod clock;
 mod comment;
 mod components;
 mod edits;
 mod facts;
-mod heap;
 mod identity;
 mod loader;
 mod log;

@@ -14,10 +14,9 @@ use jobweir_engine::reload::{Outcome, Reloader, Upgrade};
 use jobweir_engine::status::Status;
 use jobweir_engine::{ClusterFacts, installation};
 
-use crate::heap;
 use crate::log::Log;
 use crate::needs::Needs;
-use crate::slurm::Level;
+use crate::slurm::{Level, trim_heap};
 
 /// How long slurmctld's start waits for the stored revision. After an upgrade, its code may have to be compiled again.
 const STORED_PATIENCE: Duration = Duration::from_secs(60);
@@ -111,7 +110,7 @@ impl Loader {
                 self.report(&outcome);
                 self.has_tried.store(true, Ordering::Release);
                 tried();
-                heap::trim();
+                trim_heap();
             }
             upgrade.iter_mut().for_each(|upgrade| upgrade.poll(Instant::now()));
             thread::sleep(POLL);

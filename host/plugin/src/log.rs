@@ -7,6 +7,8 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 use std::time::Duration;
 
+use jobweir_policy::printable::escaped_as_json;
+
 use crate::slurm::Level;
 
 const QUEUED_LINES: usize = 8192;
@@ -47,7 +49,7 @@ impl Log {
     /// Queues one line, which stays one line whatever it holds.
     pub fn line(&self, level: Level, text: &str) {
         let end = text.floor_char_boundary(LONGEST_LINE);
-        let line = printable(&text[..end]) + if end < text.len() { "..." } else { "" };
+        let line = escaped_as_json(&text[..end]) + if end < text.len() { "..." } else { "" };
         if self.queue.try_send(Entry::Line(level, line)).is_err() {
             self.miss();
         }
@@ -76,19 +78,6 @@ impl Log {
             let _ = wait.recv_timeout(FLUSH_PATIENCE);
         }
     }
-}
-
-/// The text with its control characters escaped as JSON escapes them.
-pub fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() {
-            safe += &format!("\\u{:04x}", u32::from(character));
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
 }
 
 #[cfg(test)]

@@ -11,8 +11,9 @@ use std::time::{Duration, Instant};
 
 use jobweir_engine::journal::{Journal, Mode};
 use jobweir_engine::settings::Settings;
-use jobweir_engine::status::{Files, Status};
+use jobweir_engine::status::{self, Files, Status};
 use jobweir_engine::supervision::supervised;
+use jobweir_policy::printable::escaped_as_json;
 use jobweir_policy::{Decision, Field, Input, Job, Policy, Record, Text, decide_watching_groups};
 
 use crate::budget::{Budget, Debts, FREE_TIME, Overrun};
@@ -21,14 +22,14 @@ use crate::edits::Edits;
 use crate::facts::Facts;
 use crate::identity::{Gaps, identify};
 use crate::loader::Loader;
-use crate::log::{Log, printable};
+use crate::log::Log;
 use crate::logins::{Answer, Logins};
 use crate::needs::Needs;
 use crate::seal::Seal;
 use crate::sharing::Sharing;
 use crate::slurm::{Call, Delivered, Host, Level, library_path};
 use crate::verdict::{Obstacle, Verdict, check_lengths};
-use crate::{clock, components, name_service, script, spelling};
+use crate::{components, name_service, script, spelling};
 
 const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -49,6 +50,7 @@ impl Plugin {
     pub fn start(host: Arc<Host>) -> io::Result<Self> {
         let writer = Arc::clone(&host);
         let log = Log::start(move |level, line| writer.log(level, line))?;
+        host.release.warning().iter().for_each(|warning| log.line(Level::Error, warning));
         let complain = log.complaints();
         let look_up = move |uid| {
             name_service::look_up(uid)
@@ -256,10 +258,10 @@ impl Plugin {
         }
         // A message may quote a job's text, and the terminal may be an administrator's.
         for line in decision.messages.iter().flat_map(|message| message.lines()) {
-            call.tell(printable(line));
+            call.tell(escaped_as_json(line));
         }
         if decision.is_accepted() {
-            Edits::new(&call, input, decision, &self.host.gres_prefix, self.seal.as_ref())
+            Edits::new(&call, input, decision, self.host.release.gres_prefix(), self.seal.as_ref())
                 .commit(call, &decision.changed);
         }
     }
@@ -268,7 +270,7 @@ impl Plugin {
     fn stop(&self, call: &Call<'_>, overrun: Overrun) -> Verdict {
         let (is_update, request) = (call.job_id().is_some(), call.request());
         let hold = Job::new().with(Field::Hold, true);
-        if is_update && spelling::fields(&request, false, &self.host.gres_prefix) == hold {
+        if is_update && spelling::fields(&request, false, self.host.release.gres_prefix()) == hold {
             return Verdict::Undecided;
         }
         self.turn_away(call, Obstacle::of(overrun, is_update))
@@ -285,12 +287,12 @@ impl Plugin {
     fn input(&self, call: &Call<'_>, request: &Delivered<'_>, needs: &Needs, now: Instant) -> (Input, Gaps) {
         let facts = self.facts.read(call, call.owner(), needs.limits, now);
         let (policy, mut input) = (needs.revision.policy(), facts.blank.clone());
-        let gaps = identify(call, needs, &self.logins, &mut input);
-
-        input.request = spelling::fields(request, needs.batch_script, &self.host.gres_prefix);
+        let (gaps, prefix) =
+            (identify(call, needs, &self.logins, &mut input), self.host.release.gres_prefix());
+        input.request = spelling::fields(request, needs.batch_script, prefix);
         spelling::drop_note(&mut input.request);
         if let Some(record) = call.record() {
-            let mut job = spelling::recorded_fields(&record, &self.host.gres_prefix);
+            let mut job = spelling::recorded_fields(&record, prefix);
             spelling::add_command(&mut job, &record);
             if needs.buffers {
                 spelling::add_buffers(&mut job, &record);
@@ -310,7 +312,7 @@ impl Plugin {
         }
 
         facts.fill_in_owner(call, call.owner(), &mut input.user_facts);
-        input.now = clock::now();
+        input.now = status::now();
         (input, gaps)
     }
 

@@ -1,9 +1,9 @@
 //! Puts a call to a policy that is a script, and does what it did.
 
+use jobweir_policy::printable::escaped_as_json;
 use jobweir_policy::script::{Member, Object, ScriptEffects};
 use jobweir_policy::{Decision, Input, Policy, decide_live};
 
-use crate::log::printable;
 use crate::slurm::{Call, utc_offset};
 
 /// Decides, and adds to the input what the script saw of the controller.
@@ -22,7 +22,7 @@ pub fn carry_out(call: Call<'_>, effects: &ScriptEffects) {
         if call.caller() == call.owner() {
             call.tell(&message.0);
         } else {
-            message.lossy().lines().for_each(|line| call.tell(printable(line)));
+            message.lossy().lines().for_each(|line| call.tell(escaped_as_json(line)));
         }
     }
     call.commit_members(&effects.writes);

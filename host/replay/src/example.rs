@@ -9,9 +9,8 @@ use jobweir_scenario::{Scenario, Update, command_line};
 use crate::Setup;
 use crate::call::Call;
 use crate::comparison::{Decisions, end_of};
-use crate::report::Example;
+use crate::report::{Example, LONGEST_TEXT};
 use crate::sight::Sight;
-use crate::text::LONGEST;
 
 pub(crate) fn example(file: &str, call: &Call<'_>, setup: &Setup<'_>, sight: &Sight) -> Example {
     let decisions = Decisions::of(call, setup);
@@ -20,9 +19,9 @@ pub(crate) fn example(file: &str, call: &Call<'_>, setup: &Setup<'_>, sight: &Si
     Example {
         file: file.to_owned(),
         line: call.line,
-        job_id: clipped(call.job_id, LONGEST),
-        job_name: clipped(call.job_name, LONGEST),
-        detail: clipped(&decisions.detail(), LONGEST),
+        job_id: clipped(call.job_id, LONGEST_TEXT),
+        job_name: clipped(call.job_name, LONGEST_TEXT),
+        detail: clipped(&decisions.detail(), LONGEST_TEXT),
         command: words.iter().map(|word| for_a_shell(word)).collect::<Vec<_>>().join(" "),
         is_exact: ends_like(&scenario, &decisions.now, setup),
     }

@@ -19,7 +19,6 @@ mod sight;
 mod source;
 mod summary;
 mod tally;
-mod text;
 mod timeline;
 mod worker;
 

@@ -1,8 +1,9 @@
 //! The CSV file: one row for each changed job or, where there is no baseline, each refused one.
 
+use jobweir_policy::printable::escaped;
+
 use crate::call::{Call, hours};
 use crate::outcome::{End, Outcome};
-use crate::text::plain;
 
 /// The first line of the CSV file.
 pub const HEADER: &str =
@@ -52,7 +53,7 @@ fn text(text: &str) -> String {
         let start = part.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');
         if start.starts_with(['=', '+', '-', '@']) { format!("'{part}") } else { part.to_owned() }
     };
-    let parts: Vec<_> = plain(text).split(';').map(guarded).collect();
+    let parts: Vec<_> = escaped(text).split(';').map(guarded).collect();
     format!("\"{}\"", parts.join(";").replace('"', "\"\""))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jobweir_policy::Field;
-use jobweir_policy::ir::{self, Claim, Effect, Expr, Id, Ir, Test};
+use jobweir_policy::ir::{self, Claim, Effect, Expr, Id, Ir, Rule, Test};
 
 /// All that judging a submission may work out.
 pub(crate) fn expressions(ir: &Ir) -> impl Iterator<Item = &Expr> {
@@ -27,10 +27,7 @@ pub(crate) fn needed_fields(ir: &Ir) -> BTreeSet<Field> {
 }
 
 fn tests(ir: &Ir) -> impl Iterator<Item = &Test> {
-    ir.rules.iter().flat_map(|rule| {
-        let criteria = rule.criteria.iter().flat_map(|set| &set.tests);
-        criteria.chain(rule.requirements.iter().map(|requirement| &requirement.test))
-    })
+    ir.rules.iter().flat_map(Rule::tests)
 }
 
 fn reached(ir: &Ir, looks_inside: impl Fn(Id) -> bool) -> BTreeSet<Id> {

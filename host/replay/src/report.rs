@@ -7,6 +7,9 @@ use serde::{Serialize, Serializer};
 /// The version of the JSON form. Members may be added without changing it.
 pub const VERSION: u32 = 1;
 
+/// The most characters of one text in a report.
+pub(crate) const LONGEST_TEXT: usize = 400;
+
 /// What a policy makes of a history.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Report {

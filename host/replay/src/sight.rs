@@ -57,8 +57,7 @@ impl Sight {
             sight.sees_limits |= policy.reads_limits();
             sight.sees_buffers |= policy.reads_buffers();
             sight.read.extend(Field::ALL.iter().filter(|field| policy.reads(**field)));
-            let actions = ir.rules.iter().flat_map(|rule| &rule.actions);
-            for field in actions.flat_map(|action| ir.written_by(&action.effect)) {
+            for field in ir.written() {
                 sight.written.extend(field.row().alternatives.iter().chain([&field]));
             }
             reach::expressions(ir).for_each(|expression| sight.notice(expression));

@@ -28,8 +28,7 @@ pub(crate) struct Summary<'s> {
     node_seconds: u64,
     changed_node_seconds: u64,
     by_place: BTreeMap<Place, u64>,
-    /// The jobs, and the changed among them.
-    flows: BTreeMap<(Place, Place), (u64, u64)>,
+    flows: BTreeMap<(Place, Place), Flow>,
     refusals: Groups<Refuser>,
     causes: Groups<Cause>,
     buckets: Buckets,
@@ -126,11 +125,13 @@ impl<'s> Summary<'s> {
             self.refusals.add(refuser, share, spell);
         }
         let Some(before) = &outcome.before else { return };
-        let (jobs, changed) = self.flows.entry((before.place(), outcome.end.place())).or_default();
-        *jobs += share.jobs;
+        let (from, to) = (before.place(), outcome.end.place());
+        let flow =
+            self.flows.entry((from.clone(), to.clone())).or_insert(Flow { from, to, jobs: 0, changed: 0 });
+        flow.jobs += share.jobs;
         self.comparison.compared += share.jobs;
         let Some(cause) = &outcome.cause else { return };
-        *changed += share.jobs;
+        flow.changed += share.jobs;
         self.comparison.changed += share.jobs;
         self.changed_node_seconds = self.changed_node_seconds.saturating_add(share.node_seconds);
         match cause.kind() {
@@ -183,6 +184,8 @@ impl<'s> Summary<'s> {
             .enumerate()
             .filter(|(index, rule)| !self.acted.contains(index) && !rule.is_implied);
         let refusals = self.refusals.ranked(|refuser| format!("refused {}", refuser.title()));
+        let mut flows = Vec::from_iter(self.flows.into_values());
+        flows.sort_by_key(|flow| Reverse(flow.jobs));
         let has_baseline = self.comparison.against.is_some() || self.comparison.compared > 0;
         let comparison = Comparison {
             changed_node_hours: hours(self.changed_node_seconds),
@@ -190,7 +193,7 @@ impl<'s> Summary<'s> {
             causes: (self.causes.ranked(Cause::title))
                 .map(|(cause, group)| report::Cause { kind: cause.kind(), group })
                 .collect(),
-            flows: ranked_flows(self.flows),
+            flows,
             ..self.comparison
         };
         Report {
@@ -208,11 +211,4 @@ impl<'s> Summary<'s> {
             ..self.report
         }
     }
-}
-
-fn ranked_flows(flows: BTreeMap<(Place, Place), (u64, u64)>) -> Vec<Flow> {
-    let flow = |((from, to), (jobs, changed))| Flow { from, to, jobs, changed };
-    let mut flows: Vec<_> = flows.into_iter().map(flow).collect();
-    flows.sort_by_key(|flow| Reverse(flow.jobs));
-    flows
 }

@@ -9,8 +9,7 @@ use rustc_hash::FxBuildHasher;
 use crate::call::{Call, Specimen};
 use crate::outcome::Outcome;
 use crate::ranking::Names;
-use crate::report::{Requests, UnreadableRow};
-use crate::text::LONGEST;
+use crate::report::{LONGEST_TEXT, Requests, UnreadableRow};
 use crate::timeline::Buckets;
 
 /// How many unreadable rows a report shows.
@@ -77,7 +76,7 @@ impl Tally {
     pub fn count_unreadable(&mut self, line: u64, text: &str, why: &str) {
         self.unreadable += 1;
         if self.unreadable_rows.len() < MOST_UNREADABLE {
-            let (text, why) = (clipped(text, LONGEST), clipped(why, LONGEST));
+            let (text, why) = (clipped(text, LONGEST_TEXT), clipped(why, LONGEST_TEXT));
             self.unreadable_rows.push(UnreadableRow { file: String::new(), line, text, why });
         }
     }

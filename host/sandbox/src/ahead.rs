@@ -36,7 +36,8 @@ impl Ahead {
     /// One that is ready, or else the one that `make` gives.
     pub(crate) fn take(&self, make: impl FnOnce() -> Result<Guest>) -> Result<Stocked> {
         let mut guest = self.0.take().map_or_else(|| make().map(Box::new), Ok)?;
-        watchdog::resume(&mut guest.store);
+        // Skips the ticks that came while it stood idle, which would cost its job a system call.
+        guest.store.set_epoch_deadline(1);
         Ok(Stocked { guest: Some(guest), stock: Arc::clone(&self.0) })
     }
 }

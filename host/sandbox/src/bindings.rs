@@ -28,7 +28,7 @@ pub(crate) fn lift_value(value: wit::Value) -> Value {
     match value {
         wit::Value::Flag(flag) => flag.into(),
         wit::Value::Number(number) => number.into(),
-        wit::Value::Text(text) => text::without_controls(&text).into(),
+        wit::Value::Text(text) => text.replace(char::is_control, " ").into(),
     }
 }
 

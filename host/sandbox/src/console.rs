@@ -1,7 +1,9 @@
 //! Turns what a guest prints into log lines, and keeps the end of its standard error for when it fails.
 
+use jobweir_policy::printable::blanked;
+
 use crate::limits::LINE_LENGTH;
-use crate::text::{self, Lines};
+use crate::text::Lines;
 
 /// How much of standard error a failure quotes: enough for an assertion or the end of a traceback.
 const LAST_WORDS: usize = LINE_LENGTH / 2;
@@ -47,9 +49,7 @@ impl Console {
 
     /// The end of what went to standard error since this was last called.
     pub(crate) fn take_last_words(&mut self) -> String {
-        text::without_controls(&String::from_utf8_lossy(&std::mem::take(&mut self.last_words)))
-            .trim()
-            .to_owned()
+        blanked(&String::from_utf8_lossy(&std::mem::take(&mut self.last_words))).trim().to_owned()
     }
 }
 

@@ -41,10 +41,8 @@ impl Program {
 
     pub(crate) fn points(&self) -> Vec<&'static str> {
         let exported = [self.logical_queue.is_some(), self.derived_job.is_some(), self.site_config.is_some()];
-        POINTS
-            .into_iter()
-            .zip(exported)
-            .filter_map(|(point, is_exported)| is_exported.then_some(point))
+        std::iter::zip(exported, POINTS)
+            .filter_map(|(is_exported, point)| is_exported.then_some(point))
             .collect()
     }
 }

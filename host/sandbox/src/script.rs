@@ -43,7 +43,7 @@ impl ScriptSandbox {
             add_slurm(linker.instance("jobweir:script/slurm")?)?;
             InterpreterPre::new(linker.instantiate_pre(&component)?)
         };
-        link().map(Self).map_err(|error| LoadError::Mismatch(text::line(&format!("{error:#}"))))
+        link().map(Self).map_err(|error| LoadError::Mismatch(program::words(&error)))
     }
 
     fn call(&self, store: &mut Store<State>, entry: Entry, path: &str) -> Result<Result<Returned, String>> {

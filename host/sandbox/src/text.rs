@@ -1,16 +1,13 @@
 //! Makes a guest's text fit for a terminal and a log.
 
-use crate::limits::{LINE_LENGTH, LINES};
+use jobweir_policy::printable::blanked;
 
-/// The text with a space for each control character.
-pub(crate) fn without_controls(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
+use crate::limits::{LINE_LENGTH, LINES};
 
 /// One line of bounded length.
 pub(crate) fn line(text: &str) -> String {
     let (kept, rest) = text.split_at(text.floor_char_boundary(LINE_LENGTH));
-    without_controls(kept) + if rest.is_empty() { "" } else { "..." }
+    blanked(kept) + if rest.is_empty() { "" } else { "..." }
 }
 
 /// A bounded number of such lines. Taking them does not make room for more.

@@ -40,11 +40,6 @@ pub(crate) fn watch<T>(store: &mut Store<T>, limit: Duration) {
     });
 }
 
-/// Passes over the ticks that came while a store stood idle, each of which would cost its job a system call.
-pub(crate) fn resume<T>(store: &mut Store<T>) {
-    store.set_epoch_deadline(1);
-}
-
 #[cfg(test)]
 mod tests {
     use wasmtime::{Instance, Module, Result};

@@ -1,8 +1,8 @@
 //! The kinds of line in a journal. Each opens with the format's version, then says which kind it is.
 
-use std::fmt;
+use std::{fmt, io};
 
-use jobweir_policy::{ClusterFacts, Input, Text};
+use jobweir_policy::{ClusterFacts, Input, Text, printable};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -119,17 +119,8 @@ pub(super) fn encode(line: &impl Serialize) -> serde_json::Result<Vec<u8>> {
 struct Printable;
 
 impl serde_json::ser::Formatter for Printable {
-    fn write_string_fragment<W>(&mut self, out: &mut W, text: &str) -> std::io::Result<()>
-    where
-        W: ?Sized + std::io::Write,
-    {
-        let is_unsafe =
-            |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let mut rest = text;
-        while let Some((at, character)) = rest.char_indices().find(|(_, c)| is_unsafe(*c)) {
-            write!(out, "{}\\u{:04x}", &rest[..at], u32::from(character))?;
-            rest = &rest[at + character.len_utf8()..];
-        }
-        out.write_all(rest.as_bytes())
+    fn write_string_fragment<W: ?Sized + io::Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        let escaped = text.contains(printable::is_unsafe).then(|| printable::escaped_as_json(text));
+        out.write_all(escaped.as_deref().unwrap_or(text).as_bytes())
     }
 }

@@ -19,6 +19,6 @@ pub use self::publish::Files;
 pub use self::snapshot::{Calls, JournalState, LoadFailure, Loads, Refusals, Snapshot};
 
 /// The time in Unix seconds.
-pub(crate) fn now() -> i64 {
+pub fn now() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_secs().cast_signed())
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Latency, Snapshot};
+use super::{Calls, Latency, Snapshot};
 
 pub(super) struct Metrics<'s>(pub &'s Snapshot);
 
@@ -50,8 +50,9 @@ impl Metrics<'_> {
         writeln!(f, "jobweir_loads_total{{result=\"succeeded\"}} {}", loads.succeeded)?;
         writeln!(f, "jobweir_loads_total{{result=\"failed\"}} {}", loads.failed)?;
         family(f, "calls_total", "counter", "Submissions and updates.")?;
-        for (event, calls) in [("submit", submit), ("update", update)] {
-            for (verdict, count) in calls.by_verdict() {
+        for (event, Calls { accept, reject, fault, unjudged }) in [("submit", submit), ("update", update)] {
+            let counts = [("accept", accept), ("reject", reject), ("fault", fault), ("unjudged", unjudged)];
+            for (verdict, count) in counts {
                 writeln!(f, "jobweir_calls_total{{event=\"{event}\",verdict=\"{verdict}\"}} {count}")?;
             }
         }

@@ -158,13 +158,6 @@ impl Snapshot {
     }
 }
 
-impl Calls {
-    /// Each verdict's name and count.
-    pub(super) fn by_verdict(&self) -> [(&'static str, u64); 4] {
-        [("accept", self.accept), ("reject", self.reject), ("fault", self.fault), ("unjudged", self.unjudged)]
-    }
-}
-
 /// This machine's name, without its domain.
 pub(super) fn host_name() -> String {
     let name = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();

@@ -17,19 +17,6 @@ pub const TEXT: u32 = 3;
 pub const UNSIGNED: u32 = 4;
 pub const TEXTS: u32 = 5;
 
-/// Something whose members a script reads.
-#[derive(Clone, Copy)]
-#[repr(u32)]
-pub enum Object {
-    JobDesc,
-    JobRec,
-    Environment,
-    Partition,
-    Reservation,
-    Job,
-    Qos,
-}
-
 /// How much a log line matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -97,7 +84,7 @@ pub struct Call {
     pub observing: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 #[repr(C)]
 pub struct Sizes {
     pub def_mem_per_cpu: i64,
@@ -216,7 +203,6 @@ pub struct Host {
     pub log_path: *const c_char,
     pub parameters: *const c_char,
     pub cluster_name: *const c_char,
-    pub gres_prefix: *const c_char,
     pub fields: *const *const c_char,
     pub codes: *const Code,
     pub field_count: u32,
@@ -245,9 +231,9 @@ pub struct Host {
     pub tell: unsafe extern "C" fn(*mut c_void, *const c_char),
 
     pub member:
-        unsafe extern "C" fn(*mut c_void, Object, *const c_char, *const c_char, Visit<Member>, *mut c_void),
-    pub keys: unsafe extern "C" fn(*mut c_void, Object, Visit<Member>, *mut c_void),
-    pub write_member: unsafe extern "C" fn(*mut c_void, Object, *const c_char, *const Member),
+        unsafe extern "C" fn(*mut c_void, u32, *const c_char, *const c_char, Visit<Member>, *mut c_void),
+    pub keys: unsafe extern "C" fn(*mut c_void, u32, Visit<Member>, *mut c_void),
+    pub write_member: unsafe extern "C" fn(*mut c_void, u32, *const c_char, *const Member),
     pub keep_raw: unsafe extern "C" fn(*mut c_void),
 }
 

@@ -86,17 +86,7 @@ impl Digest {
     }
 
     fn sizes(&mut self, sizes: abi::Sizes) {
-        let abi::Sizes {
-            def_mem_per_cpu,
-            def_mem_per_node,
-            def_mem_per_gpu,
-            def_cpu_per_gpu,
-            max_mem_per_cpu,
-            max_mem_per_node,
-            parameters,
-        } = sizes;
-        self.numbers(&[def_mem_per_cpu, def_mem_per_node, def_mem_per_gpu, def_cpu_per_gpu]);
-        self.numbers(&[max_mem_per_cpu, max_mem_per_node, parameters.into()]);
+        self.word(FxBuildHasher.hash_one(sizes));
     }
 
     /// # Safety

@@ -26,8 +26,6 @@ pub struct Host {
     pub mode_at_start: Mode,
     pub cluster_name: Option<Text>,
     pub release: Release,
-    /// What this release puts before the name of a generic resource.
-    pub gres_prefix: Text,
 }
 
 impl Host {
@@ -54,7 +52,6 @@ impl Host {
                 mode_at_start: mode(adapter.observing),
                 cluster_name: text(adapter.cluster_name),
                 release: Release::new(adapter.release_year, adapter.release_month),
-                gres_prefix: text(adapter.gres_prefix).unwrap_or_default(),
             }
         };
         let fields = Field::stored().filter(|field| field.row().c.is_some() && !host.fields.contains(field));

@@ -4,7 +4,9 @@ use std::io::Write as _;
 use std::mem::offset_of;
 use std::process::{Command, Stdio};
 
-use super::abi::{self, Level, Object};
+use jobweir_policy::script::Object;
+
+use super::abi::{self, Level};
 
 fn size_of_member<S, M>(_: fn(&S) -> &M) -> usize {
     size_of::<M>()
@@ -55,7 +57,7 @@ fn the_header_has_the_same_layouts_and_numbers() {
         jw_standing = Standing { account, granted, used, fair_share, qos, qos_count }
         jw_user = User { name, default_account, coordinates, coordinates_count }
         jw_code = Code { name, number }
-        jw_host = Host { policy_path, state_path, log_path, parameters, cluster_name, gres_prefix, fields,
+        jw_host = Host { policy_path, state_path, log_path, parameters, cluster_name, fields,
             codes, field_count, code_count, release_year, release_month, observing, log, partitions, qos,
             reservations, select, nodes, nodes_digest, associations, association, association_count,
             standing, enforced, user, write, annotate_record, changes, tell, member, keys, write_member,

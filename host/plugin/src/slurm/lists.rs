@@ -12,6 +12,14 @@ use super::{Call, abi, array, hardware, text};
 use crate::facts::{Lists, Qos, ShortLists, Standing, User};
 use crate::tree::Association;
 
+/// Shows `$see` each fact in one of the adapter's lists. It needs `unsafe`, as [`walk`] does.
+macro_rules! visit {
+    ($adapter:expr, $list:ident($($argument:expr),*), $see:expr) => {
+        $crate::slurm::lists::walk(|each, sink| ($adapter.$list)($($argument,)* each, sink), $see)
+    };
+}
+pub(super) use visit;
+
 impl Lists for Call<'_> {
     fn short_lists(&self, with_limits: bool) -> ShortLists {
         let mut lists = ShortLists::default();
@@ -26,31 +34,19 @@ impl Lists for Call<'_> {
     fn nodes(&self) -> Inventory {
         let mut inventory = Inventory::default();
         // SAFETY: as for associations.
-        unsafe {
-            walk(
-                |each, sink| (self.host.adapter.nodes)(each, sink),
-                |fact| hardware::add_node(&mut inventory, fact),
-            );
-        }
+        unsafe { visit!(self.host.adapter, nodes(), |fact| hardware::add_node(&mut inventory, fact)) };
         inventory
     }
 
     fn associations(&self, mut visit: impl FnMut(Association)) {
         // SAFETY: during a call, the adapter hands the visitor a whole fact with live strings.
-        unsafe {
-            walk(|each, sink| (self.host.adapter.associations)(each, sink), |fact| visit(association(fact)))
-        }
+        unsafe { visit!(self.host.adapter, associations(), |fact| visit(association(fact))) }
     }
 
     fn association(&self, id: u32) -> Option<Association> {
         let mut found = None;
         // SAFETY: as for associations.
-        unsafe {
-            walk(
-                |each, sink| (self.host.adapter.association)(id, each, sink),
-                |fact| found = Some(association(fact)),
-            );
-        }
+        unsafe { visit!(self.host.adapter, association(id), |fact| found = Some(association(fact))) };
         found
     }
 
@@ -62,24 +58,14 @@ impl Lists for Call<'_> {
     fn standing(&self, id: u32) -> Vec<Standing> {
         let mut lineage = Vec::new();
         // SAFETY: as for associations.
-        unsafe {
-            walk(
-                |each, sink| (self.host.adapter.standing)(id, each, sink),
-                |fact| lineage.push(standing(fact)),
-            );
-        }
+        unsafe { visit!(self.host.adapter, standing(id), |fact| lineage.push(standing(fact))) };
         lineage
     }
 
     fn user(&self, uid: u32, as_coordinator: bool) -> Option<User> {
         let mut found = None;
         // SAFETY: as for associations.
-        unsafe {
-            walk(
-                |each, sink| (self.host.adapter.user)(uid, as_coordinator, each, sink),
-                |fact| found = user(fact),
-            );
-        }
+        unsafe { visit!(self.host.adapter, user(uid, as_coordinator), |fact| found = user(fact)) };
         found
     }
 }
@@ -90,34 +76,22 @@ impl Call<'_> {
         let (adapter, mut digest) = (self.host.adapter, Digest::default());
         // SAFETY: during a call, the adapter hands each visitor a whole fact with live strings.
         unsafe {
-            walk(
-                |each, sink| (adapter.partitions)(with_limits, each, sink),
-                |fact| {
-                    digest.partition(fact);
-                    copy.iter_mut().for_each(|copy| copy.partitions.extend(partition(fact)));
-                },
-            );
-            walk(
-                |each, sink| (adapter.qos)(with_limits, each, sink),
-                |fact| {
-                    digest.qos(fact, with_limits);
-                    copy.iter_mut().for_each(|copy| copy.qos.extend(qos(fact, with_limits)));
-                },
-            );
-            walk(
-                |each, sink| (adapter.reservations)(each, sink),
-                |fact| {
-                    digest.reservation(fact);
-                    copy.iter_mut().for_each(|copy| copy.reservations.extend(reservation(fact)));
-                },
-            );
-            walk(
-                |each, sink| (adapter.select)(each, sink),
-                |fact| {
-                    digest.select(fact);
-                    copy.iter_mut().for_each(|copy| copy.select = Some(hardware::select(fact)));
-                },
-            );
+            visit!(adapter, partitions(with_limits), |fact| {
+                digest.partition(fact);
+                copy.iter_mut().for_each(|copy| copy.partitions.extend(partition(fact)));
+            });
+            visit!(adapter, qos(with_limits), |fact| {
+                digest.qos(fact, with_limits);
+                copy.iter_mut().for_each(|copy| copy.qos.extend(qos(fact, with_limits)));
+            });
+            visit!(adapter, reservations(), |fact| {
+                digest.reservation(fact);
+                copy.iter_mut().for_each(|copy| copy.reservations.extend(reservation(fact)));
+            });
+            visit!(adapter, select(), |fact| {
+                digest.select(fact);
+                copy.iter_mut().for_each(|copy| copy.select = Some(hardware::select(fact)));
+            });
         }
         // SAFETY: this is during a call.
         let bits = if with_limits { unsafe { (adapter.enforced)() } } else { 0 };
@@ -143,7 +117,7 @@ unsafe fn partition(fact: &abi::Partition) -> Option<(Text, PartitionFacts)> {
     facts.max_time = limit(fact.max_time);
     facts.default_time = limit(fact.default_time);
     facts.cpus_per_node = (fact.cpus_per_node > 0).then_some(fact.cpus_per_node.into());
-    facts.qos = qos.map(folded);
+    facts.qos = qos.map(|name| name.to_ascii_lowercase().into());
     facts.billing_weights = billing_weights(fact);
     facts.bills_dearest = fact.has_weights && fact.bills_dearest;
     facts.over_subscribe = hardware::over_subscribe(fact.over_subscribe);
@@ -161,7 +135,7 @@ unsafe fn partition(fact: &abi::Partition) -> Option<(Text, PartitionFacts)> {
 unsafe fn qos(fact: &abi::Qos, with_limits: bool) -> Option<Qos> {
     // SAFETY: the caller's promise.
     let name = unsafe { text(fact.name)? };
-    Some(Qos { id: fact.id, name: folded(name), facts: qos_facts(fact, with_limits) })
+    Some(Qos { id: fact.id, name: name.to_ascii_lowercase().into(), facts: qos_facts(fact, with_limits) })
 }
 
 /// # Safety
@@ -189,10 +163,6 @@ unsafe fn user(fact: &abi::User) -> Option<User> {
     }
 }
 
-fn folded(name: Text) -> Text {
-    if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase().into() } else { name }
-}
-
 pub(super) fn limit(number: i64) -> Option<i64> {
     (number != UNLIMITED).then_some(number)
 }
@@ -216,7 +186,10 @@ unsafe fn association(fact: &abi::Association) -> Association {
 ///
 /// # Safety
 /// `list` calls the visitor only before it returns, with the sink that it was given and a valid fact.
-unsafe fn walk<Fact, See: FnMut(&Fact)>(list: impl FnOnce(abi::Visit<Fact>, *mut c_void), mut see: See) {
+pub(super) unsafe fn walk<Fact, See: FnMut(&Fact)>(
+    list: impl FnOnce(abi::Visit<Fact>, *mut c_void),
+    mut see: See,
+) {
     unsafe extern "C" fn visit<Fact, See: FnMut(&Fact)>(sink: *mut c_void, fact: *const Fact) {
         // SAFETY: the sink is `see` below, and the fact is valid.
         unsafe { (*sink.cast::<See>())(&*fact) }

@@ -9,6 +9,7 @@ use jobweir_lua_host::members::{self, SlotValue};
 use jobweir_policy::Release;
 use jobweir_policy::script::{Bytes, Controller, Member, MemberWrite, Object};
 
+use super::lists::visit;
 use super::{Call, abi, array, bytes};
 
 /// It is not `Send`, so it stays on the thread that holds slurmctld's locks.
@@ -26,13 +27,6 @@ impl Drop for Lease {
     fn drop(&mut self) {
         self.0.context.set(None);
     }
-}
-
-/// A copy of a `jw_member`.
-enum Answer {
-    Flag(bool),
-    Signed(i64),
-    SlotValue(SlotValue),
 }
 
 impl Call<'_> {
@@ -53,13 +47,9 @@ impl Call<'_> {
         for write in writes {
             match (write.object, &write.value, members::slot_write(self.host.release, write)) {
                 (Object::Environment, Member::Text(value), _) => {
-                    self.write_member(
-                        abi::Object::Environment,
-                        &write.name.0,
-                        Some(SlotValue::Text(value.clone())),
-                    );
+                    self.write_member(write.object, &write.name.0, Some(SlotValue::Text(value.clone())));
                 }
-                (.., Some((slot, held))) => self.write_member(abi::Object::JobDesc, slot.as_bytes(), held),
+                (.., Some((slot, held))) => self.write_member(Object::JobDesc, slot.as_bytes(), held),
                 _ => {}
             }
         }
@@ -67,7 +57,7 @@ impl Call<'_> {
         unsafe { (self.host.adapter.keep_raw)(self.call.context) }
     }
 
-    fn write_member(&self, object: abi::Object, name: &[u8], held: Option<SlotValue>) {
+    fn write_member(&self, object: Object, name: &[u8], held: Option<SlotValue>) {
         let owned;
         let (kind, number, text) = match held {
             Some(SlotValue::Bits(bits)) => (abi::UNSIGNED, bits.cast_signed(), ptr::null()),
@@ -77,23 +67,29 @@ impl Call<'_> {
             }
             Some(SlotValue::Texts(_)) | None => (abi::UNSET, 0, ptr::null()),
         };
-        let value = abi::Member { kind, number, text, texts: ptr::null() };
+        let (name, value) = (until_nul(name), abi::Member { kind, number, text, texts: ptr::null() });
         // SAFETY: the context is this call's, and the adapter copies the strings.
-        unsafe {
-            (self.host.adapter.write_member)(self.call.context, object, until_nul(name).as_ptr(), &value)
-        }
+        unsafe { (self.host.adapter.write_member)(self.call.context, object as u32, name.as_ptr(), &value) }
     }
 }
 
 impl Live {
-    fn ask(&self, object: Object, key: &[u8], name: &[u8]) -> Option<Answer> {
-        let (context, object) = (self.context.get()?, in_abi(object)?);
-        let (key, name, mut answers) = (until_nul(key), until_nul(name), Vec::new());
-        // SAFETY: the call is in progress on this thread, and the sink is what `copy` expects.
+    /// The call's context, unless the call is over or the adapter does not serve this object.
+    fn context_for(&self, object: Object) -> Option<*mut c_void> {
+        self.context.get().filter(|_| object != Object::Call)
+    }
+
+    /// A member's value, with its kind in the ABI.
+    fn ask(&self, object: Object, key: &[u8], name: &[u8]) -> Option<(u32, SlotValue)> {
+        let (context, object) = (self.context_for(object)?, object as u32);
+        let (key, name, mut answer) = (until_nul(key), until_nul(name), None);
+        // SAFETY: the call is in progress on this thread, and the adapter hands the visitor a whole member.
         unsafe {
-            (self.adapter.member)(context, object, key.as_ptr(), name.as_ptr(), copy, sink(&mut answers));
+            visit!(self.adapter, member(context, object, key.as_ptr(), name.as_ptr()), |member| {
+                answer = copy(member).map(|value| (member.kind, value));
+            });
         }
-        answers.pop()
+        answer
     }
 }
 
@@ -101,47 +97,32 @@ impl Controller for Live {
     fn get(&self, object: Object, key: &[u8], name: &[u8]) -> Option<Member> {
         if object == Object::JobDesc {
             return members::slot_read(self.release, name, |slot| {
-                match self.ask(object, key, slot.as_bytes())? {
-                    Answer::Flag(flag) => Some(SlotValue::Bits(flag.into())),
-                    Answer::Signed(number) => Some(SlotValue::Bits(number.cast_unsigned())),
-                    Answer::SlotValue(held) => Some(held),
-                }
+                Some(self.ask(object, key, slot.as_bytes())?.1)
             });
         }
         Some(match self.ask(object, key, name)? {
-            Answer::Flag(flag) => Member::Flag(flag),
-            Answer::Signed(number) => Member::Number(number as f64),
-            Answer::SlotValue(SlotValue::Bits(bits)) => Member::Number(bits as f64),
-            Answer::SlotValue(SlotValue::Text(text)) => Member::Text(text),
-            Answer::SlotValue(SlotValue::Texts(texts)) => Member::Texts(texts),
+            (abi::FLAG, SlotValue::Bits(bits)) => Member::Flag(bits != 0),
+            (abi::NUMBER, SlotValue::Bits(bits)) => Member::Number(bits.cast_signed() as f64),
+            (_, SlotValue::Bits(bits)) => Member::Number(bits as f64),
+            (_, SlotValue::Text(text)) => Member::Text(text),
+            (_, SlotValue::Texts(texts)) => Member::Texts(texts),
         })
     }
 
     fn keys(&self, object: Object) -> Vec<Bytes> {
-        let mut answers = Vec::new();
-        if let Some((context, object)) = self.context.get().zip(in_abi(object)) {
-            // SAFETY: the call is in progress on this thread, and the sink is what `copy` expects.
-            unsafe { (self.adapter.keys)(context, object, copy, sink(&mut answers)) }
+        let mut keys = Vec::new();
+        let Some(context) = self.context_for(object) else { return keys };
+        // SAFETY: as for `ask`.
+        unsafe {
+            visit!(self.adapter, keys(context, object as u32), |member| {
+                if let Some(SlotValue::Text(key)) = copy(member) {
+                    keys.push(key);
+                }
+            });
         }
-        let text =
-            |answer| if let Answer::SlotValue(SlotValue::Text(key)) = answer { Some(key) } else { None };
-        let mut keys: Vec<_> = answers.into_iter().filter_map(text).collect();
         keys.sort_unstable();
         keys
     }
-}
-
-fn in_abi(object: Object) -> Option<abi::Object> {
-    Some(match object {
-        Object::JobDesc => abi::Object::JobDesc,
-        Object::JobRec => abi::Object::JobRec,
-        Object::Environment => abi::Object::Environment,
-        Object::Partition => abi::Object::Partition,
-        Object::Reservation => abi::Object::Reservation,
-        Object::Job => abi::Object::Job,
-        Object::Qos => abi::Object::Qos,
-        Object::Call => return None,
-    })
 }
 
 /// A Lua string as C sees it.
@@ -149,27 +130,20 @@ fn until_nul(text: &[u8]) -> CString {
     CString::new(text.split(|byte| *byte == 0).next().unwrap_or_default()).unwrap_or_default()
 }
 
-fn sink(answers: &mut Vec<Answer>) -> *mut c_void {
-    ptr::from_mut(answers).cast()
-}
-
 /// # Safety
-/// `sink` comes from [`sink`], and `member` is filled in as `jobweir.h` describes.
-unsafe extern "C" fn copy(sink: *mut c_void, member: *const abi::Member) {
+/// `member` is filled in as `jobweir.h` describes.
+unsafe fn copy(member: &abi::Member) -> Option<SlotValue> {
     // SAFETY: the caller's promise.
     unsafe {
-        let member = &*member;
         let text = |text| bytes(text).map(Bytes::from);
-        let answer = match member.kind {
-            abi::FLAG => Some(Answer::Flag(member.number != 0)),
-            abi::NUMBER => Some(Answer::Signed(member.number)),
-            abi::UNSIGNED => Some(Answer::SlotValue(SlotValue::Bits(member.number.cast_unsigned()))),
+        match member.kind {
+            abi::FLAG => Some(SlotValue::Bits((member.number != 0).into())),
+            abi::NUMBER | abi::UNSIGNED => Some(SlotValue::Bits(member.number.cast_unsigned())),
             abi::TEXTS => {
                 let texts = array(member.texts, member.number as u32).iter().map_while(|entry| text(*entry));
-                Some(Answer::SlotValue(SlotValue::Texts(texts.collect())))
+                Some(SlotValue::Texts(texts.collect()))
             }
-            _ => text(member.text).map(SlotValue::Text).map(Answer::SlotValue),
-        };
-        (*sink.cast::<Vec<Answer>>()).extend(answer);
+            _ => text(member.text).map(SlotValue::Text),
+        }
     }
 }

@@ -15,16 +15,15 @@ mod members;
 mod standing;
 mod system;
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 
 use jobweir_engine::journal::Mode;
 use jobweir_policy::Text;
-use smallvec::SmallVec;
 
 pub use self::abi::Level;
 pub use self::call::{Call, Delivered, Raw};
 pub use self::host::Host;
-pub use self::system::{library_path, utc_offset};
+pub use self::system::{library_path, trim_heap, utc_offset};
 
 /// The bytes of a C string, unless it is null.
 ///
@@ -59,18 +58,7 @@ fn mode(observing: bool) -> Mode {
     if observing { Mode::Observe } else { Mode::Enforce }
 }
 
-/// Text for C, which cannot hold a NUL. Most is short enough for the stack.
-struct Terminated(SmallVec<[u8; 256]>);
-
-fn c_string(text: &[u8]) -> Terminated {
-    let mut bytes = SmallVec::with_capacity(text.len() + 1);
-    text.split(|byte| *byte == 0).for_each(|part| bytes.extend_from_slice(part));
-    bytes.push(0);
-    Terminated(bytes)
-}
-
-impl Terminated {
-    fn as_ptr(&self) -> *const c_char {
-        self.0.as_ptr().cast()
-    }
+/// Text for C, without any NUL bytes that it has.
+fn c_string(text: &[u8]) -> CString {
+    CString::new(Vec::from_iter(text.iter().copied().filter(|byte| *byte != 0))).unwrap_or_default()
 }

@@ -10,7 +10,7 @@ use crate::facts::Standing;
 
 pub(super) fn qos_facts(qos: &abi::Qos, with_limits: bool) -> QosFacts {
     let mut facts = QosFacts::default();
-    facts.max_wall = Some(qos.max_wall).filter(|minutes| *minutes != UNLIMITED);
+    facts.max_wall = super::lists::limit(qos.max_wall);
     if !with_limits {
         return facts;
     }

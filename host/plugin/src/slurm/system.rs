@@ -1,4 +1,4 @@
-//! What only the C library can tell about this process.
+//! What only the C library can tell about this process, or do for it.
 
 use std::ffi::{OsStr, c_void};
 use std::mem::MaybeUninit;
@@ -25,4 +25,13 @@ pub fn utc_offset(time: i64) -> i32 {
     // SAFETY: `localtime_r` returns null, or the record that it was given, filled in.
     let parts = unsafe { libc::localtime_r(&time, parts.as_mut_ptr()).as_ref() };
     parts.and_then(|parts| parts.tm_gmtoff.try_into().ok()).unwrap_or(0)
+}
+
+/// Gives freed memory back to the system. Loading a large policy takes hundreds of MB, which glibc would keep.
+pub fn trim_heap() {
+    // SAFETY: it takes the allocator's own locks, and touches only memory that is free.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }
