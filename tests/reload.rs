@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use jobweir_engine::Revision;
-use jobweir_engine::reload::{Outcome, Reloader, SETTLING_TIME};
+use jobweir_engine::reload::{LoadState, Reloader, SETTLING_TIME};
 
 use crate::components::generating;
 use crate::product::Folder;
@@ -47,18 +47,18 @@ impl Site {
         self.reloader = reloader(&self.folder, self.now);
     }
 
-    fn poll(&mut self) -> Option<Outcome> {
+    fn poll(&mut self) -> Option<LoadState> {
         self.now += POLL;
         self.reloader.poll(self.now)
     }
 
-    fn within(&mut self, seconds: u32) -> Option<Outcome> {
+    fn within(&mut self, seconds: u32) -> Option<LoadState> {
         (0..seconds * 5).find_map(|_| self.poll())
     }
 
     /// The outcome for files that the test has closed. A child that another test is starting may hold one open
     /// for a moment longer.
-    fn outcome(&mut self) -> Outcome {
+    fn outcome(&mut self) -> LoadState {
         let (began, mut outcome) = (Instant::now(), self.within(4).unwrap());
         while outcome.error.as_ref().is_some_and(|error| error.contains(OPEN))
             && began.elapsed().as_secs() < 10
@@ -76,14 +76,14 @@ impl Site {
     #[track_caller]
     fn follows_the_files(&mut self) -> String {
         let digest = Revision::load(&self.path("etc/policy.yaml")).unwrap().digest().to_owned();
-        assert_eq!(self.outcome(), Outcome { revision: Some(digest.clone()), ..Outcome::default() });
+        assert_eq!(self.outcome(), LoadState { revision: Some(digest.clone()), ..LoadState::default() });
         assert_eq!(self.digest().as_ref(), Some(&digest));
         digest
     }
 
     /// Expects a failure that leaves this revision in force.
     #[track_caller]
-    fn fails(&mut self, words: &str, revision: &Option<String>) -> Outcome {
+    fn fails(&mut self, words: &str, revision: &Option<String>) -> LoadState {
         let outcome = if words.contains(OPEN) { self.within(4).unwrap() } else { self.outcome() };
         assert!(outcome.error.as_ref().is_some_and(|error| error.contains(words)), "{outcome:?}");
         assert_eq!((&outcome.revision, &self.digest()), (revision, revision));
@@ -175,7 +175,7 @@ fn files_are_not_believed_until_all_are_still() {
     }
     assert!(site.now - began > 7 * SETTLING_TIME);
     let error = Some("its files keep changing".into());
-    assert_eq!(outcomes, [Outcome { revision: good, error, ..Outcome::default() }]);
+    assert_eq!(outcomes, [LoadState { revision: good, error, ..LoadState::default() }]);
     site.follows_the_files();
 }
 
@@ -295,7 +295,7 @@ fn at_a_start_the_stored_revision_stands_in_until_the_files_have_loaded() {
     let stored = site.digest();
     site.folder.write("etc/site.wasm", generating("", "nop"));
     site.restart();
-    assert_eq!([site.reloader.stand_in(), site.digest()], [stored.clone(), stored.clone()]);
+    assert_eq!([site.reloader.restore_last_good(), site.digest()], [stored.clone(), stored.clone()]);
     assert_ne!(Some(site.follows_the_files()), stored);
 }
 

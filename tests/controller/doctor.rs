@@ -264,7 +264,7 @@ fn every_other_fault_is_named() {
         shell(controller, &format!("tar -cf work/sound.tar {places}"));
         for (fault, check, text) in faults {
             shell(controller, &fault);
-            let _mend = Mend(controller);
+            let _restore = Restore(controller);
             error(controller, check, text);
         }
         assert!(results(controller).iter().all(|result| result["outcome"] != "error"));
@@ -274,9 +274,9 @@ fn every_other_fault_is_named() {
 }
 
 /// Undoes a fault, even if the test fails.
-struct Mend<'a>(&'a Controller);
+struct Restore<'a>(&'a Controller);
 
-impl Drop for Mend<'_> {
+impl Drop for Restore<'_> {
     fn drop(&mut self) {
         shell(self.0, "tar -xf work/sound.tar");
     }

@@ -19,7 +19,7 @@ pub fn admits_only_administrators(controller: &Controller) {
 
 #[test]
 #[ignore = "needs real Slurm"]
-fn a_broken_policy_admits_only_administrators_until_it_is_mended() {
+fn a_broken_policy_admits_only_administrators_until_it_is_fixed() {
     on_both(|controller| {
         controller.enforce(&sending_to("debug"));
         let earlier = controller.submit("alice", "");

@@ -2,7 +2,6 @@
 //!
 //! If the usual rustc has none, name another in `JOBWEIR_GUEST_RUSTC`; `RUSTC` would rebuild the host too.
 
-mod ahead;
 mod authors;
 mod build;
 mod c;
@@ -13,6 +12,7 @@ pub mod languages;
 mod lua;
 mod new;
 mod points;
+mod prewarm;
 mod scripting;
 mod site;
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use jobweir_engine::journal::{Decided, Entry, Item, Journal, Mode, Reader};
+use jobweir_engine::journal::{Decided, DecisionLine, Item, Journal, Mode, Reader};
 use jobweir_engine::status::Status;
 use jobweir_engine::{ClusterFacts, Field, Input, Job, Policy, decide};
 
@@ -79,7 +79,7 @@ impl Bench {
 /// All that a reader finds in a journal.
 #[derive(Debug, Default)]
 pub struct Contents {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<DecisionLine>,
     pub lost: u64,
     /// Lines' numbers, and what is wrong with them.
     pub unreadable: Vec<(u64, String)>,
@@ -102,7 +102,7 @@ impl Contents {
 
     /// Each decision as `job@cluster`.
     pub fn jobs(&self) -> Vec<String> {
-        let name = |Entry { input, .. }: &Entry| {
+        let name = |DecisionLine { input, .. }: &DecisionLine| {
             format!("{}@{}", input.request.text(Field::Name).unwrap(), input.cluster.name.as_ref().unwrap())
         };
         self.entries.iter().map(name).collect()

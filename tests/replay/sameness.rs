@@ -1,4 +1,4 @@
-//! Neither the number of threads nor the memory of outcomes changes a report.
+//! Neither the number of threads nor the cache of outcomes changes a report.
 
 use std::fmt::Write;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ users:
   bob: {Uid: 8, Groups: [web], DefaultAccount: m2, DefaultQos: regular, Admin: true}
 ";
 
-/// Each turns on something that is easy to leave out of the memory's key.
+/// Each turns on something that is easy to leave out of the cache's key.
 const CRITERIA: [&str; 9] = [
     "User: carol",
     "Uid: 100",
@@ -54,12 +54,12 @@ fn history(rows: usize) -> String {
 fn sole_report(policy: &Policy, history: &str) -> Report {
     let empty = Policy::from_yaml("{}").unwrap();
     let named = |policy| Named { policy, file: "policy.yaml", revision: "" };
-    let run = |threads: usize, memory, is_listing: bool| {
+    let run = |threads: usize, cache_bytes, is_listing: bool| {
         let setup = Setup {
             against: Some(named(&empty)),
             cluster: Arc::new(ClusterFacts::from_yaml("cluster.yaml", CLUSTER).unwrap()),
             threads: threads.try_into().unwrap(),
-            memory,
+            cache_bytes,
             ..Setup::new(named(policy))
         };
         let (files, mut listing) = ([("jobs".to_owned(), Ok(history.as_bytes()))], Vec::new());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jobweir_policy::Policy;
 use jobweir_policy::extension::{Extension, ExtensionEntry, Hook, Resources};
-use jobweir_sandbox::{Grants, LoadError as Unfit, Sandbox};
+use jobweir_sandbox::{Grants, LoadError as SandboxError, Sandbox};
 use sha2::{Digest, Sha256};
 
 use crate::origin::{Disk, Origin};
@@ -17,7 +17,7 @@ pub struct Inspection {
     pub sha256: String,
     /// Its size in bytes.
     pub size: usize,
-    /// Or else how it failed when asked, which other settings may mend.
+    /// What it offers, or how it failed when asked. Other settings may fix that.
     pub offer: Result<Offer, String>,
 }
 
@@ -32,21 +32,16 @@ pub struct Offer {
 /// The entries of a policy's `extensions`. No module is loaded, and mistakes elsewhere do not matter.
 pub fn entries(policy: &Path) -> Result<Vec<ExtensionEntry>, LoadError> {
     let text = Disk.text(policy).map_err(|error| LoadError::Unreadable { path: policy.to_owned(), error })?;
-    let entries = entries_in(policy, &text);
-    if entries.is_empty() {
+    let mut entries = EntryCollector { folder: policy.parent().unwrap_or(Path::new("")), found: Vec::new() };
+    // Most policies name no module, and a long one takes a while to read.
+    if text.contains("Module") || text.contains("include") {
+        drop(Policy::load(&policy.to_string_lossy(), &text, &mut entries));
+    }
+    if entries.found.is_empty() {
         // Broken YAML would otherwise pass for a policy without extensions.
         Revision::load(policy)?;
     }
-    Ok(entries)
-}
-
-pub(crate) fn entries_in(policy: &Path, text: &str) -> Vec<ExtensionEntry> {
-    let mut entries = Entries { folder: policy.parent().unwrap_or(Path::new("")), found: Vec::new() };
-    // Most policies name no module, and a long one takes a while to read.
-    if text.contains("Module") || text.contains("include") {
-        drop(Policy::load(&policy.to_string_lossy(), text, &mut entries));
-    }
-    entries.found
+    Ok(entries.found)
 }
 
 /// Loads the module of an entry whose paths start from this folder. Its `Sha256` is not enforced.
@@ -60,7 +55,7 @@ pub fn inspect(folder: &Path, entry: &ExtensionEntry) -> Result<Inspection, Stri
     }
     let offer = match Sandbox::load(&module, grants) {
         Ok(sandbox) => Ok(Offer { points: sandbox.points(), hooks: sandbox.manifest().hooks.clone() }),
-        Err(Unfit::Declarations(failure)) => Err(failure),
+        Err(SandboxError::Declarations(failure)) => Err(failure),
         Err(unfit) => return Err(format!("`{}` {unfit}", entry.module)),
     };
     Ok(Inspection { sha256: hex::encode(Sha256::digest(&module)), size: module.len(), offer })
@@ -69,12 +64,12 @@ pub fn inspect(folder: &Path, entry: &ExtensionEntry) -> Result<Inspection, Stri
 const UNREAD: &str = "it was not read";
 
 /// Notes the extensions that a policy asks for, and gives it nothing but the files that it includes.
-struct Entries<'a> {
+struct EntryCollector<'a> {
     folder: &'a Path,
     found: Vec<ExtensionEntry>,
 }
 
-impl Resources for Entries<'_> {
+impl Resources for EntryCollector<'_> {
     fn include(&mut self, path: &str) -> Result<String, String> {
         Disk.text(&self.folder.join(path)).map_err(|error| error.to_string())
     }

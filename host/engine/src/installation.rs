@@ -9,7 +9,7 @@ const FOLDER_VARIABLE: &str = "JOBWEIR_LUA_DIR";
 
 static OWN_FILE: OnceLock<PathBuf> = OnceLock::new();
 
-/// Starts from this library's place, and not from that of the process's executable.
+/// Finds the other parts relative to this library, and not to the process's executable.
 pub fn installed_with(library: PathBuf) {
     let _ = OWN_FILE.set(library);
 }

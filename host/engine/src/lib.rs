@@ -9,6 +9,7 @@
 
 #[doc(hidden)]
 pub mod cache;
+mod disk_space;
 #[doc(hidden)]
 pub mod inspection;
 #[doc(hidden)]
@@ -23,7 +24,6 @@ mod read;
 #[doc(hidden)]
 pub mod reload;
 mod revision;
-mod room;
 mod script;
 #[doc(hidden)]
 pub mod settings;

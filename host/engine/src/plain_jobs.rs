@@ -23,7 +23,8 @@ pub fn try_on(policy: &Policy, cluster: &Arc<ClusterFacts>) -> Result<(), String
     }
 }
 
-/// These jobs are made up, so a script's own tables may lack their users, and its checks may raise errors for them.
+/// Whether real jobs might not fail like this. The trial jobs are made up, so a script's own tables may lack their
+/// users.
 fn may_spare_real_jobs(failure: &str, saw_job: bool) -> bool {
     let lacks_code = failure.contains("global") || failure.contains("module '");
     !lacks_code && (failure.contains("nil") || saw_job && failure.contains(".lua:"))

@@ -54,7 +54,7 @@ pub(crate) fn folder(path: &Path, found: impl FnMut(&str)) -> io::Result<Folder>
 pub(crate) fn beneath(folder: &Path, place: &Candidate, found: impl FnMut(&str)) -> io::Result<Folder> {
     use io::ErrorKind::{IsADirectory, NotFound, Other, PermissionDenied};
     let mut walk = Walk { withholds: is_secret, ..Walk::new(folder)? };
-    // A script may name a folder that it never opens, so one that cannot be granted is only denied.
+    // A script may name a folder that it never opens, so a folder that cannot be read does not fail the load.
     let denied = |error: io::Error| match error.kind() {
         NotFound | Other => io::Error::new(PermissionDenied, error.to_string()),
         _ => error,

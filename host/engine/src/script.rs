@@ -32,20 +32,20 @@ pub(crate) fn load(
 ) -> Result<(Policy, String), Diagnostics> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let mut place = Place { origin, folder, cluster, size: 0 };
-    let (policy, files) = jobweir_lua_host::load(&path.to_string_lossy(), &name, source, &mut place)?;
+    let mut resources = ScriptFolder { origin, folder, cluster, size: 0 };
+    let (policy, files) = jobweir_lua_host::load(&path.to_string_lossy(), &name, source, &mut resources)?;
     let digest = sources::digest_of_script(&name, files.iter());
     Ok((policy, digest))
 }
 
-struct Place<'p> {
+struct ScriptFolder<'p> {
     origin: &'p mut dyn Origin,
     folder: &'p Path,
     cluster: &'p Arc<ClusterFacts>,
     size: usize,
 }
 
-impl ScriptResources for Place<'_> {
+impl ScriptResources for ScriptFolder<'_> {
     fn files(&mut self, candidate: &Candidate) -> Result<Files, Unreadable> {
         if self.size > TOTAL_SIZE {
             return Ok(Files::new());
@@ -53,7 +53,7 @@ impl ScriptResources for Place<'_> {
         let files = match self.origin.beneath(self.folder, candidate) {
             Ok(files) => files,
             Err(error) if read::is_absence(&error) => Files::new(),
-            // The system gives a number with its own refusals, and the confinement does not.
+            // The kernel's refusals have an errno; those of our own confinement do not.
             Err(error) if error.kind() == ErrorKind::PermissionDenied && error.raw_os_error().is_none() => {
                 return Err(Unreadable::Denied(error.to_string()));
             }

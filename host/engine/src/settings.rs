@@ -58,7 +58,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_word_is_obeyed_or_complained_of() {
+    fn each_word_is_obeyed_or_reported() {
         const BESIDE_LOG: Option<&str> = Some("/log/jobweir.jsonl");
         let cases = [
             ("", BESIDE_LOG, None, 0),

@@ -14,7 +14,7 @@ use crate::read;
 /// Starts every digest, so that a change in how digests are made changes them all.
 const DIGEST_VERSION: &str = "jobweir revision 1";
 
-/// Each has its own fuel and memory for every job.
+/// The most extensions in a policy, since each has its own fuel and memory for every job.
 const EXTENSIONS: usize = 16;
 /// The size of all the included files, table files, modules and granted files, each as often as the policy names it.
 const TOTAL_SIZE: u64 = 256 * read::MIB;
@@ -26,7 +26,7 @@ pub(crate) enum Purpose<'a> {
     Offline,
     /// The same, as the cluster of this name would. See [`Resources::cluster`].
     As(&'a str),
-    /// Judging jobs as they come, so that its extensions' instances are made ahead.
+    /// Judging jobs in a controller, so its extensions' instances are prewarmed.
     Live,
 }
 
@@ -55,16 +55,12 @@ impl<'a> Sources<'a> {
             size: 0,
             purpose,
         };
-        sources.hash("policy", "", policy.as_bytes());
+        hash(&mut sources.digest, "policy", "", policy.as_bytes());
         sources
     }
 
     pub(crate) fn digest(self) -> String {
         hex::encode(self.digest.finalize())
-    }
-
-    fn hash(&mut self, role: &str, name: &str, content: &[u8]) {
-        hash(&mut self.digest, role, name, content);
     }
 
     /// Reads a file or a folder that the policy names, unless the policy has already read too much.
@@ -91,7 +87,7 @@ impl<'a> Sources<'a> {
         if let Some(wanted) = entry.sha256.as_ref().filter(|wanted| **wanted != found) {
             return Err(format!("`{path}` has the SHA-256 digest {found}, but `Sha256` says {wanted}"));
         }
-        self.hash("module", path, found.as_bytes());
+        hash(&mut self.digest, "module", path, found.as_bytes());
         Ok(module)
     }
 
@@ -105,7 +101,7 @@ impl<'a> Sources<'a> {
             )?;
         }
         for (path, content) in &grants.files {
-            self.hash("granted", path, content);
+            hash(&mut self.digest, "granted", path, content);
         }
         Ok(grants)
     }
@@ -137,7 +133,7 @@ impl Resources for Sources<'_> {
 
     fn read(&mut self, path: &str) -> Result<String, String> {
         let text = self.fetch(path, |origin, path| origin.text(path), String::len)?;
-        self.hash("file", path, text.as_bytes());
+        hash(&mut self.digest, "file", path, text.as_bytes());
         Ok(text)
     }
 
@@ -149,6 +145,6 @@ impl Resources for Sources<'_> {
         let (module, grants) = (self.module(entry)?, self.grants(entry)?);
         let sandbox =
             Sandbox::load(&module, grants).map_err(|error| format!("`{}` {error}", entry.module))?;
-        Ok(Arc::new(if let Purpose::Live = self.purpose { sandbox.with_instances_ahead() } else { sandbox }))
+        Ok(Arc::new(if let Purpose::Live = self.purpose { sandbox.with_instance_pool() } else { sandbox }))
     }
 }

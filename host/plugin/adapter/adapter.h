@@ -86,7 +86,7 @@ struct places find_places(void);
 void copy_qos_limits(struct jw_qos *to, const slurmdb_qos_rec_t *qos, const struct places *places);
 void copy_partition_limits(struct jw_partition *to, const part_record_t *partition, const struct places *places);
 uint32_t enforced(void);
-void visit_standing(uint32_t id, jw_visit visit, void *sink);
+void visit_usage(uint32_t id, jw_visit visit, void *sink);
 
 /* members.c */
 char **find_variable(const job_desc_msg_t *desc, const char *name);

@@ -114,7 +114,7 @@ struct jw_partition {
 	bool closed;
 	bool is_default;
 	bool has_weights;
-	bool bills_dearest;
+	bool max_tres;
 };
 
 struct jw_qos {
@@ -146,7 +146,7 @@ struct jw_association {
 };
 
 /* An association's allocation, in minutes. Only a user's has the other members. */
-struct jw_standing {
+struct jw_usage {
 	const char *account;
 	int64_t granted[JW_TRES_COUNT];
 	int64_t used[JW_TRES_COUNT];
@@ -201,7 +201,7 @@ struct jw_host {
 	void (*association)(uint32_t id, jw_visit visit, void *sink);
 	uint32_t (*association_count)(void);
 	/* Visits an association, and then each above it. */
-	void (*standing)(uint32_t id, jw_visit visit, void *sink);
+	void (*usage)(uint32_t id, jw_visit visit, void *sink);
 	uint32_t (*enforced)(void);
 	void (*user)(uint32_t uid, bool as_coordinator, jw_visit visit, void *sink);
 	void (*write)(void *context, uint32_t field, const struct jw_value *value);

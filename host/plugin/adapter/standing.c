@@ -71,9 +71,9 @@ void copy_partition_limits(struct jw_partition *to, const part_record_t *partiti
 
 		to->weights[tres] = place < length ? partition->billing_weights[place] : 0;
 	}
-	to->bills_dearest = slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES;
+	to->max_tres = slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES;
 #ifdef PRIORITY_FLAGS_MAX_TRES_GRES
-	to->bills_dearest |= !!(slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES);
+	to->max_tres |= !!(slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES);
 #endif
 }
 
@@ -105,16 +105,16 @@ static double fair_share(slurmdb_assoc_rec_t *association)
 #endif
 }
 
-static struct jw_standing allocation(const slurmdb_assoc_rec_t *association, const struct places *places)
+static struct jw_usage allocation(const slurmdb_assoc_rec_t *association, const struct places *places)
 {
-	struct jw_standing standing = {.account = association->acct};
+	struct jw_usage usage = {.account = association->acct};
 	const long double *seconds = association->usage->usage_tres_raw;
 
-	copy_amounts(standing.granted, association->grp_tres_mins_ctld, places);
+	copy_amounts(usage.granted, association->grp_tres_mins_ctld, places);
 	for (int tres = 0; seconds && tres < JW_TRES_COUNT; tres++)
-		if (standing.granted[tres] != JW_UNLIMITED)
-			standing.used[tres] = MIN(seconds[places->of[tres]] / 60, (long double) (JW_UNLIMITED - 1));
-	return standing;
+		if (usage.granted[tres] != JW_UNLIMITED)
+			usage.used[tres] = MIN(seconds[places->of[tres]] / 60, (long double) (JW_UNLIMITED - 1));
+	return usage;
 }
 
 /* The caller frees the list. */
@@ -128,7 +128,7 @@ static uint32_t *list_bits(bitstr_t *bits, uint32_t *count)
 	return list;
 }
 
-void visit_standing(uint32_t id, jw_visit visit, void *sink)
+void visit_usage(uint32_t id, jw_visit visit, void *sink)
 {
 	slurmdb_assoc_rec_t wanted = {.id = id}, *association = NULL;
 
@@ -137,15 +137,15 @@ void visit_standing(uint32_t id, jw_visit visit, void *sink)
 	assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &association, true);
 	/* The bound keeps a damaged tree, with a cycle in it, from hanging the controller. */
 	for (int depth = 0; association && association->usage && depth <= 64; depth++) {
-		struct jw_standing standing = allocation(association, &places);
+		struct jw_usage usage = allocation(association, &places);
 		uint32_t *qos = NULL;
 
 		if (!depth) {
-			standing.fair_share = fair_share(association);
+			usage.fair_share = fair_share(association);
 			if (association->usage->valid_qos)
-				standing.qos = qos = list_bits(association->usage->valid_qos, &standing.qos_count);
+				usage.qos = qos = list_bits(association->usage->valid_qos, &usage.qos_count);
 		}
-		visit(sink, &standing);
+		visit(sink, &usage);
 		xfree(qos);
 		association = association->usage->parent_assoc_ptr;
 	}

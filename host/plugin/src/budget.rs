@@ -1,4 +1,4 @@
-//! Bounds what one request, and one user, can take of the controller.
+//! Limits how much of the controller's time and journal one request, and one user, can take.
 //!
 //! A request is all the calls of one RPC: the tasks of an array, the components of a job or the lines of a crontab.
 //! Time is the thread's processor time, so that a busy machine refuses nothing.
@@ -10,14 +10,14 @@ use std::time::{Duration, Instant};
 use jobweir_engine::supervision::processor_time;
 use rustc_hash::FxHashMap;
 
-/// For one request. A guest may overrun it by a tenth of a second.
+/// The processor time that one request may take. A guest may overrun it by a tenth of a second.
 const TIME: Duration = Duration::from_millis(1500);
-/// By [`jobweir_engine::journal::weight`], which is several times the length of an ordinary line.
+/// The journal's memory for one request, as [`jobweir_engine::journal::estimated_bytes`] counts it.
 const JOURNAL_SPACE: usize = 128 << 20;
-/// So much of each request is not held against its user.
+/// The first part of each request's time, which does not add to its user's debt.
 pub const FREE_TIME: Duration = Duration::from_millis(2);
-/// A user with this much against them must wait. It is forgiven at one part in [`SHARE`] of the time that passes.
-const MOST_DEBT: Duration = Duration::from_secs(4);
+/// A user with more debt than this must wait. Debt shrinks by one second every [`SHARE`] seconds.
+const MAX_DEBT: Duration = Duration::from_secs(4);
 const SHARE: u32 = 4;
 
 /// What a request has used so far.
@@ -32,12 +32,12 @@ thread_local! {
     static USED: Cell<Used> = const { Cell::new(Used { charged: Duration::ZERO, journal_space: 0 }) };
 }
 
-/// By user, the time of their slow requests that is not yet forgiven, as it was at some moment.
+/// Each user's debt, which is the time of their slow requests, with when it was last updated.
 #[derive(Clone, Default)]
 pub struct Debts(Arc<Mutex<FxHashMap<u32, (Duration, Instant)>>>);
 
 impl Debts {
-    /// Adds to a debt, and gives it.
+    /// Adds to a user's debt, and returns the total.
     fn add(&self, uid: u32, more: Duration, now: Instant) -> Duration {
         let mut debts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let left = |(debt, then): (Duration, Instant)| {
@@ -81,7 +81,7 @@ impl Overrun {
 /// The budget as one call sees it.
 pub struct Budget {
     debts: Debts,
-    /// None for an administrator.
+    /// The user who is charged; `None` for an administrator.
     debtor: Option<u32>,
     /// The thread's clock, less the time that the request has taken.
     origin: Duration,
@@ -99,7 +99,7 @@ impl Budget {
         if is_first {
             USED.take();
             let debt = debtor.map(|uid| debts.add(uid, Duration::ZERO, Instant::now()));
-            return if debt.is_some_and(|debt| debt > MOST_DEBT) { Err(Overrun::Debt) } else { Ok(budget) };
+            return if debt.is_some_and(|debt| debt > MAX_DEBT) { Err(Overrun::Debt) } else { Ok(budget) };
         }
         if USED.get().journal_space > JOURNAL_SPACE {
             return Err(Overrun::JournalSpace);
@@ -107,7 +107,7 @@ impl Budget {
         budget.charge().map(|()| budget)
     }
 
-    /// Holds the time so far against the user. Fails if the call must stop.
+    /// Adds the time so far to the user's debt. Fails if the call must stop.
     pub fn charge(&self) -> Result<(), Overrun> {
         let (spent, used) = (processor_time().unwrap_or_default().saturating_sub(self.origin), USED.get());
         let due = spent.saturating_sub(FREE_TIME).saturating_sub(used.charged);
@@ -115,15 +115,15 @@ impl Budget {
         let debt = self.debtor.filter(|_| !due.is_zero()).map(|uid| self.debts.add(uid, due, Instant::now()));
         match () {
             () if spent > TIME => Err(Overrun::Time),
-            // Only requests that run side by side come this far.
-            () if debt.is_some_and(|debt| debt > MOST_DEBT + TIME) => Err(Overrun::Debt),
+            // Only a user's concurrent requests can run up this much debt.
+            () if debt.is_some_and(|debt| debt > MAX_DEBT + TIME) => Err(Overrun::Debt),
             () => Ok(()),
         }
     }
 
-    pub fn take_journal_space(&self, weight: usize) {
+    pub fn take_journal_space(&self, estimated_bytes: usize) {
         let used = USED.get();
-        USED.set(Used { journal_space: used.journal_space + weight, ..used });
+        USED.set(Used { journal_space: used.journal_space + estimated_bytes, ..used });
     }
 }
 
@@ -134,10 +134,10 @@ mod tests {
     #[test]
     fn a_debt_is_the_users_own_and_is_forgiven_with_time() {
         let (debts, start) = (Debts::default(), Instant::now());
-        debts.add(1, 2 * MOST_DEBT, start);
+        debts.add(1, 2 * MAX_DEBT, start);
         let opens = |uid| Budget::open(&debts, uid, Duration::ZERO, true).map(drop);
         assert_eq!([Some(1), Some(2), None].map(opens), [Err(Overrun::Debt), Ok(()), Ok(())]);
-        assert_eq!(debts.add(1, Duration::ZERO, start + MOST_DEBT * SHARE * 3), Duration::ZERO);
+        assert_eq!(debts.add(1, Duration::ZERO, start + MAX_DEBT * SHARE * 3), Duration::ZERO);
         assert_eq!(opens(Some(1)), Ok(()));
     }
 

@@ -26,13 +26,13 @@ mod tests {
     fn the_site_s_bytes_and_the_note_s_text_both_survive() {
         let note = |queue| Note::split(&format!(r#"{{"jobweir":{{"v":1,"queue":"{queue}"}}}}"#)).1.unwrap();
         let member = r#""jobweir":{"v":1,"queue":"größer","asked":{}}"#.as_bytes();
-        let cases: [(&[u8], &[u8]); 4] = [
+        let entries: [(&[u8], &[u8]); 4] = [
             (b"", b"{"),
             (b"caf\xe9", b"caf\xe9 {"),
             ("café".as_bytes(), "café {".as_bytes()),
             (b"{\"a\":\"\xff\"}", b"{\"a\":\"\xff\","),
         ];
-        for (site, start) in cases {
+        for (site, start) in entries {
             let twice = with_note(&with_note(site, &note("früher")), &note("größer"));
             assert_eq!(twice, [start, member, b"}"].concat());
         }

@@ -2,7 +2,7 @@
 //!
 //! Slurm does not say when its accounting changes. So a call takes a digest of the short lists, and copies them only
 //! if that differs. A large site has too many associations for that: a call checks their number, the owner's own
-//! and the accounts above those, and any change that this misses is noticed within [`TRUSTED_FOR`]. Usage changes
+//! and the accounts above those, and any change that this misses is noticed within [`TREE_TTL`]. Usage changes
 //! all the time, and is read afresh for the owner. The nodes have a digest of their own, and are read only when
 //! that changes.
 
@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 use crate::tree::{Association, Tree};
 
-const TRUSTED_FOR: Duration = Duration::from_secs(60);
+const TREE_TTL: Duration = Duration::from_secs(60);
 
 /// Slurm's own lists.
 pub trait Lists {
@@ -32,12 +32,12 @@ pub trait Lists {
     fn associations(&self, visit: impl FnMut(Association));
     fn association(&self, id: u32) -> Option<Association>;
     fn association_count(&self) -> usize;
-    /// Of an association, and then of each above it.
-    fn standing(&self, id: u32) -> Vec<Standing>;
+    /// The usage of an association, followed by that of each of its ancestors.
+    fn usage(&self, id: u32) -> Vec<AssociationUsage>;
     fn user(&self, uid: u32, as_coordinator: bool) -> Option<User>;
 }
 
-/// What is cheap enough to look at for every job.
+/// The lists that are cheap enough to check for every job.
 #[derive(Default)]
 pub struct ShortLists {
     /// Without their nodes.
@@ -48,7 +48,7 @@ pub struct ShortLists {
     /// Empty if limits and usage are not wanted.
     pub enforced: BTreeSet<Enforced>,
     pub nodes_digest: u64,
-    /// Of all the above.
+    /// The digest of all the other members.
     pub digest: u64,
 }
 
@@ -60,9 +60,9 @@ pub struct Qos {
     pub facts: QosFacts,
 }
 
-/// How an association stands at this moment.
+/// An association's current allocation, usage and fair share.
 #[derive(Clone, Debug, Default)]
-pub struct Standing {
+pub struct AssociationUsage {
     pub account: Text,
     pub allocation: Allocations,
     /// The ids of the QOS that a user's association may use.
@@ -81,21 +81,21 @@ pub struct User {
 pub struct Facts {
     name: Option<Text>,
     release: Release,
-    latest: ArcSwapOption<Reading>,
+    latest: ArcSwapOption<FactsSnapshot>,
 }
 
 /// The facts as they were read at one time.
 #[derive(Clone)]
-pub struct Reading {
-    /// With the facts and the release, and nothing about a call.
+pub struct FactsSnapshot {
+    /// An input that has the cluster's facts and release, but nothing about a call.
     pub blank: Input,
     digest: u64,
     nodes_digest: u64,
     with_limits: bool,
-    /// By id. 0 is there if the QOS `normal` is.
+    /// The name of each QOS by its id. Id 0 means `normal`, if that QOS exists.
     qos_names: FxHashMap<u32, Text>,
     tree: Arc<Tree>,
-    tree_trusted_until: Instant,
+    tree_expiry: Instant,
 }
 
 impl Facts {
@@ -103,12 +103,12 @@ impl Facts {
         Self { name, release, latest: ArcSwapOption::empty() }
     }
 
-    /// The facts for a job of this user. Calls that race each make a true reading, and any may be kept.
-    pub fn read(&self, slurm: &impl Lists, uid: u32, with_limits: bool, now: Instant) -> Arc<Reading> {
+    /// The facts for a job of this user. If calls race, each gets a valid snapshot and any may be cached.
+    pub fn read(&self, slurm: &impl Lists, uid: u32, with_limits: bool, now: Instant) -> Arc<FactsSnapshot> {
         let latest = self.latest.load_full();
-        let is_trusted =
-            |latest: &Arc<Reading>| now < latest.tree_trusted_until && latest.tree.holds_for(slurm, uid);
-        match latest.filter(is_trusted) {
+        let is_fresh =
+            |latest: &Arc<FactsSnapshot>| now < latest.tree_expiry && latest.tree.is_current_for(slurm, uid);
+        match latest.filter(is_fresh) {
             Some(latest)
                 if (latest.with_limits, latest.digest) == (with_limits, slurm.digest(with_limits)) =>
             {
@@ -118,31 +118,30 @@ impl Facts {
         }
     }
 
-    /// Copies what has changed. `trusted` is the latest reading, if its tree is still good.
+    /// Copies what has changed. `trusted` is the latest snapshot, if its tree is still current.
     fn read_again(
         &self,
         slurm: &impl Lists,
         with_limits: bool,
-        trusted: Option<Arc<Reading>>,
+        trusted: Option<Arc<FactsSnapshot>>,
         now: Instant,
-    ) -> Arc<Reading> {
-        let tree_trusted_until =
-            trusted.as_ref().map_or(now + TRUSTED_FOR, |latest| latest.tree_trusted_until);
-        let is_due = |latest: &Arc<Reading>| now >= latest.tree_trusted_until;
-        let reading = match trusted
-            .or_else(|| self.latest.load_full().filter(|latest| is_due(latest) && latest.tree.holds(slurm)))
-        {
+    ) -> Arc<FactsSnapshot> {
+        let tree_expiry = trusted.as_ref().map_or(now + TREE_TTL, |latest| latest.tree_expiry);
+        let is_due = |latest: &Arc<FactsSnapshot>| now >= latest.tree_expiry;
+        let snapshot = match trusted.or_else(|| {
+            self.latest.load_full().filter(|latest| is_due(latest) && latest.tree.is_current(slurm))
+        }) {
             Some(latest)
                 if (latest.with_limits, latest.digest) == (with_limits, slurm.digest(with_limits)) =>
             {
-                Reading { tree_trusted_until, ..(*latest).clone() }
+                FactsSnapshot { tree_expiry, ..(*latest).clone() }
             }
-            Some(latest) => self.copy(slurm, with_limits, Arc::clone(&latest.tree), tree_trusted_until),
-            None => self.copy(slurm, with_limits, Arc::new(Tree::read(slurm)), tree_trusted_until),
+            Some(latest) => self.copy(slurm, with_limits, Arc::clone(&latest.tree), tree_expiry),
+            None => self.copy(slurm, with_limits, Arc::new(Tree::read(slurm)), tree_expiry),
         };
-        let reading = Arc::new(reading);
-        self.latest.store(Some(Arc::clone(&reading)));
-        reading
+        let snapshot = Arc::new(snapshot);
+        self.latest.store(Some(Arc::clone(&snapshot)));
+        snapshot
     }
 
     fn copy(
@@ -150,8 +149,8 @@ impl Facts {
         slurm: &impl Lists,
         with_limits: bool,
         tree: Arc<Tree>,
-        tree_trusted_until: Instant,
-    ) -> Reading {
+        tree_expiry: Instant,
+    ) -> FactsSnapshot {
         let ShortLists { mut partitions, qos, reservations, select, enforced, nodes_digest, digest } =
             slurm.short_lists(with_limits);
         let latest = self.latest.load_full();
@@ -181,12 +180,12 @@ impl Facts {
         let same = latest.map(|latest| Arc::clone(&latest.blank.cluster)).filter(|old| **old == cluster);
         let mut blank = Input::default();
         (blank.cluster, blank.release) = (same.unwrap_or_else(|| Arc::new(cluster)), self.release);
-        Reading { blank, digest, nodes_digest, with_limits, qos_names, tree, tree_trusted_until }
+        FactsSnapshot { blank, digest, nodes_digest, with_limits, qos_names, tree, tree_expiry }
     }
 }
 
-impl Reading {
-    /// Gives a user's facts the associations and, in a reading with limits, how they stand at this moment.
+impl FactsSnapshot {
+    /// Adds the user's associations to their facts and, if the snapshot has limits, their current usage.
     pub fn fill_in_owner(&self, slurm: &impl Lists, uid: u32, user: &mut UserFacts) {
         let facts = |association: &Association| {
             let mut facts = AssociationFacts::default();
@@ -198,15 +197,15 @@ impl Reading {
         };
         user.associations.extend(self.tree.of_user(uid).map(facts));
         if self.with_limits {
-            self.add_standing(slurm, uid, user);
+            self.add_usage(slurm, uid, user);
         }
     }
 
-    fn add_standing(&self, slurm: &impl Lists, uid: u32, user: &mut UserFacts) {
+    fn add_usage(&self, slurm: &impl Lists, uid: u32, user: &mut UserFacts) {
         // Staff may be in every account, and most of those allow the same QOS.
         let mut lists = FxHashMap::default();
         for (association, facts) in self.tree.of_user(uid).zip(&mut user.associations) {
-            let mut lineage = slurm.standing(association.id).into_iter();
+            let mut lineage = slurm.usage(association.id).into_iter();
             if let Some(own) = lineage.next() {
                 facts.qos =
                     own.qos.map(|ids| lists.entry(ids).or_insert_with_key(|ids| self.qos_list(ids)).clone());
@@ -310,11 +309,11 @@ mod tests {
         fn association_count(&self) -> usize {
             self.associations.len()
         }
-        fn standing(&self, _: u32) -> Vec<Standing> {
+        fn usage(&self, _: u32) -> Vec<AssociationUsage> {
             let allocation = [(Tres::Cpu, Allocation { limit: 100, used: self.used })].into();
             vec![
-                Standing { qos: Some(vec![1, 9]), ..Standing::default() },
-                Standing { account: "physics".into(), allocation, ..Standing::default() },
+                AssociationUsage { qos: Some(vec![1, 9]), ..AssociationUsage::default() },
+                AssociationUsage { account: "physics".into(), allocation, ..AssociationUsage::default() },
             ]
         }
         fn user(&self, _: u32, _: bool) -> Option<User> {
@@ -371,10 +370,10 @@ mod tests {
         let (mut site, facts, start) = (Site::new(), Facts::new(None, Release::default()), Instant::now());
         let after = |site: &Site, time| facts.read(site, ALICE, true, start + time).blank.cluster.clone();
         let first = after(&site, Duration::ZERO);
-        assert!(Arc::ptr_eq(&first, &after(&site, TRUSTED_FOR)));
+        assert!(Arc::ptr_eq(&first, &after(&site, TREE_TTL)));
         site.associations[2].parent_id = 2;
-        assert!(Arc::ptr_eq(&first, &after(&site, TRUSTED_FOR * 3 / 2)));
-        assert_eq!(after(&site, TRUSTED_FOR * 2).accounts["chemistry"].parent.as_deref(), Some("physics"));
+        assert!(Arc::ptr_eq(&first, &after(&site, TREE_TTL * 3 / 2)));
+        assert_eq!(after(&site, TREE_TTL * 2).accounts["chemistry"].parent.as_deref(), Some("physics"));
     }
 
     #[test]

@@ -4,25 +4,25 @@
 //! writes the log. Background threads do those.
 #![cfg(target_os = "linux")]
 
+mod active_policy;
 mod budget;
-mod case;
+mod cipher;
 mod comment;
 mod components;
+mod decision_cache;
 mod edits;
+mod encoding;
 mod facts;
 mod identity;
+mod judged_call;
 mod loader;
 mod log;
 mod logins;
 mod name_service;
-mod needs;
 mod plugin;
+mod reply;
 mod report;
 mod script;
-mod seal;
-mod sharing;
 mod slurm;
-mod spelling;
 mod stored_logins;
 mod tree;
-mod verdict;

@@ -10,19 +10,19 @@ use std::time::{Duration, Instant};
 use arc_swap::ArcSwapOption;
 use jobweir_engine::cache::{self, Notice};
 use jobweir_engine::journal::Mode;
-use jobweir_engine::reload::{Outcome, Reloader, Upgrade};
+use jobweir_engine::reload::{LoadState, Reloader, Upgrade};
 use jobweir_engine::status::Status;
 use jobweir_engine::{ClusterFacts, installation};
 
+use crate::active_policy::ActivePolicy;
 use crate::log::Log;
-use crate::needs::Needs;
 use crate::slurm::{Level, trim_heap};
 
-/// How long slurmctld's start waits for the stored revision. After an upgrade, its code may have to be compiled again.
-const STORED_PATIENCE: Duration = Duration::from_secs(60);
+/// How long slurmctld's start waits for the stored revision, which an upgrade may have to compile again.
+const RESTORE_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long it then waits for the policy's files, with a revision in force and without. Clients retry without one.
-const PATIENCE_WITH_STORED: Duration = Duration::from_secs(3);
-const PATIENCE: Duration = Duration::from_secs(10);
+const LOAD_TIMEOUT_WITH_STORED: Duration = Duration::from_secs(3);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(200);
 /// Loading an extension needs more than a thread's default.
 const STACK: usize = 16 << 20;
@@ -31,7 +31,7 @@ pub struct Loader {
     policy: PathBuf,
     log: Log,
     status: Status,
-    in_force: ArcSwapOption<Needs>,
+    in_force: ArcSwapOption<ActivePolicy>,
     has_tried: AtomicBool,
     is_observing: AtomicBool,
 }
@@ -66,11 +66,12 @@ impl Loader {
         let watcher = Arc::clone(&loader);
         let watch = move || watcher.watch(reloader, upgrade, || _ = tried.try_send(()));
         thread::Builder::new().name("jobweir-load".into()).stack_size(STACK).spawn(watch)?;
-        if tries.recv_timeout(STORED_PATIENCE).is_ok() {
+        if tries.recv_timeout(RESTORE_TIMEOUT).is_ok() {
             let stored = loader.in_force();
-            let is_slow =
-                tries.recv_timeout(if stored.is_some() { PATIENCE_WITH_STORED } else { PATIENCE }).is_err();
-            if let Some(digest) = stored.as_ref().filter(|_| is_slow).map(|needs| needs.revision.digest()) {
+            let is_slow = tries
+                .recv_timeout(if stored.is_some() { LOAD_TIMEOUT_WITH_STORED } else { LOAD_TIMEOUT })
+                .is_err();
+            if let Some(digest) = stored.as_ref().filter(|_| is_slow).map(|active| active.revision.digest()) {
                 loader.log.line(
                     Level::Info,
                     &format!("the policy is slow; revision {digest} stands in until it loads"),
@@ -81,7 +82,7 @@ impl Loader {
     }
 
     /// The last policy that loaded. Dropping it never frees a revision: the reloader does that.
-    pub fn in_force(&self) -> Option<Arc<Needs>> {
+    pub fn in_force(&self) -> Option<Arc<ActivePolicy>> {
         self.in_force.load_full()
     }
 
@@ -92,13 +93,13 @@ impl Loader {
 
     /// Passes a call's mode on to the status, whose lock the submit path must not take. Before 23.11 a
     /// reconfiguration can change the mode without restarting the plugin.
-    pub fn note_mode(&self, mode: Mode) {
+    pub fn set_mode(&self, mode: Mode) {
         self.is_observing.store(mode == Mode::Observe, Ordering::Relaxed);
     }
 
-    /// Says when the stored revision has been tried, and when the files have.
+    /// Polls for ever. Calls `tried` after restoring the stored revision, and after each load.
     fn watch(&self, mut reloader: Reloader, mut upgrade: Option<Upgrade>, tried: impl Fn()) {
-        if let Some(digest) = reloader.stand_in() {
+        if let Some(digest) = reloader.restore_last_good() {
             self.follow(&reloader);
             self.status.restored(&digest);
         }
@@ -106,8 +107,8 @@ impl Loader {
         loop {
             let news = reloader.poll(Instant::now());
             self.follow(&reloader);
-            if let Some(outcome) = news {
-                self.report(&outcome);
+            if let Some(state) = news {
+                self.report(&state);
                 self.has_tried.store(true, Ordering::Release);
                 tried();
                 trim_heap();
@@ -119,19 +120,19 @@ impl Loader {
         }
     }
 
-    /// Offers calls the reloader's revision, if they do not have it yet.
+    /// Publishes the reloader's revision to the submit path, if it is new.
     fn follow(&self, reloader: &Reloader) {
         let Some(revision) = reloader.in_force() else { return };
-        if self.in_force().is_none_or(|needs| !Arc::ptr_eq(&needs.revision, &revision)) {
-            self.in_force.store(Some(Arc::new(Needs::of(revision))));
+        if self.in_force().is_none_or(|active| !Arc::ptr_eq(&active.revision, &revision)) {
+            self.in_force.store(Some(Arc::new(ActivePolicy::of(revision))));
         }
     }
 
-    fn report(&self, outcome: &Outcome) {
+    fn report(&self, state: &LoadState) {
         let policy = self.policy.display();
-        if let Some(error) = &outcome.error {
-            let meanwhile = match &outcome.revision {
-                Some(digest) if outcome.is_restored => {
+        if let Some(error) = &state.error {
+            let meanwhile = match &state.revision {
+                Some(digest) if state.is_restored => {
                     self.status.restored(digest);
                     format!("revision {digest} stays in force, from its stored copy")
                 }
@@ -140,14 +141,14 @@ impl Loader {
             };
             self.status.load_failed(error);
             self.log.lines(Level::Error, &format!("policy {policy} did not load, so {meanwhile}\n{error}"));
-        } else if let Some(needs) = self.in_force() {
-            let (digest, warnings) = (needs.revision.digest(), needs.revision.policy().warnings());
+        } else if let Some(active) = self.in_force() {
+            let (digest, warnings) = (active.revision.digest(), active.revision.policy().warnings());
             self.status.loaded(digest);
             self.log
                 .lines(Level::Info, &format!("policy {policy} is in force, revision {digest}\n{warnings}"));
         }
-        self.status.set_store_error(outcome.storage_error.as_deref());
-        if let Some(error) = &outcome.storage_error {
+        self.status.set_store_error(state.storage_error.as_deref());
+        if let Some(error) = &state.storage_error {
             self.log.lines(Level::Error, error);
         }
     }

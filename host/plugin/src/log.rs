@@ -14,29 +14,29 @@ use crate::slurm::Level;
 const QUEUED_LINES: usize = 8192;
 /// With the length of the queue, this bounds the memory that a stalled log can take.
 const LONGEST_LINE: usize = 16 << 10;
-const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Log {
-    queue: SyncSender<Entry>,
+    queue: SyncSender<Message>,
     dropped: Arc<AtomicU64>,
 }
 
-enum Entry {
+enum Message {
     Line(Level, String),
     Flush(SyncSender<()>),
 }
 
 impl Log {
     pub fn start(write: impl Fn(Level, &str) + Send + 'static) -> io::Result<Self> {
-        let (queue, entries) = mpsc::sync_channel(QUEUED_LINES);
+        let (queue, messages) = mpsc::sync_channel(QUEUED_LINES);
         let log = Self { queue, dropped: Arc::default() };
         let dropped = Arc::clone(&log.dropped);
         thread::Builder::new().name("jobweir-log".into()).spawn(move || {
-            for entry in entries {
-                match entry {
-                    Entry::Line(level, line) => write(level, &line),
-                    Entry::Flush(done) => drop(done),
+            for message in messages {
+                match message {
+                    Message::Line(level, line) => write(level, &line),
+                    Message::Flush(done) => drop(done),
                 }
                 if let count @ 1.. = dropped.swap(0, Ordering::Relaxed) {
                     write(Level::Error, &format!("{count} lines were dropped because the log is slow"));
@@ -50,13 +50,13 @@ impl Log {
     pub fn line(&self, level: Level, text: &str) {
         let end = text.floor_char_boundary(LONGEST_LINE);
         let line = escaped_as_json(&text[..end]) + if end < text.len() { "..." } else { "" };
-        if self.queue.try_send(Entry::Line(level, line)).is_err() {
-            self.miss();
+        if self.queue.try_send(Message::Line(level, line)).is_err() {
+            self.count_dropped();
         }
     }
 
     /// Counts a line that could not be queued.
-    pub fn miss(&self) {
+    pub fn count_dropped(&self) {
         self.dropped.fetch_add(1, Ordering::Relaxed);
     }
 
@@ -65,8 +65,8 @@ impl Log {
         text.lines().for_each(|line| self.line(level, line));
     }
 
-    /// A way for another thread to log errors.
-    pub fn complaints(&self) -> impl Fn(&str) + Send + use<> {
+    /// A callback with which another thread can log errors.
+    pub fn error_sink(&self) -> impl Fn(&str) + Send + use<> {
         let log = self.clone();
         move |text| log.line(Level::Error, text)
     }
@@ -74,8 +74,8 @@ impl Log {
     /// Waits a moment for what is queued to be written.
     pub fn flush(&self) {
         let (done, wait) = mpsc::sync_channel(0);
-        if self.queue.try_send(Entry::Flush(done)).is_ok() {
-            let _ = wait.recv_timeout(FLUSH_PATIENCE);
+        if self.queue.try_send(Message::Flush(done)).is_ok() {
+            let _ = wait.recv_timeout(FLUSH_TIMEOUT);
         }
     }
 }

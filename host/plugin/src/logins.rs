@@ -16,7 +16,7 @@ use crate::stored_logins;
 const REFRESH_EVERY: Duration = Duration::from_secs(300);
 /// The file is written no more often, however many users are new.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
-const QUEUED_QUESTIONS: usize = 4096;
+const QUEUED_LOOKUPS: usize = 4096;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Login {
@@ -26,7 +26,7 @@ pub struct Login {
 
 /// What the cache can say about a user id.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Answer {
+pub enum Lookup {
     Known(Arc<Login>),
     /// The name service has been asked, and has not answered yet.
     #[default]
@@ -37,19 +37,19 @@ pub enum Answer {
 
 pub struct Logins {
     answers: Arc<Answers>,
-    questions: SyncSender<u32>,
+    lookups: SyncSender<u32>,
 }
 
 struct Answers {
-    entries: Mutex<FxHashMap<u32, Entry>>,
+    entries: Mutex<FxHashMap<u32, CachedLogin>>,
     file: Option<PathBuf>,
     is_unsaved: AtomicBool,
 }
 
 #[derive(Default)]
-struct Entry {
-    answer: Answer,
-    /// Whether a question is on its way, so that retries do not queue up in front of other users.
+struct CachedLogin {
+    answer: Lookup,
+    /// Whether a lookup is queued, so that one user's retries do not queue up in front of other users.
     is_asked: bool,
 }
 
@@ -60,21 +60,22 @@ impl Logins {
         file: Option<PathBuf>,
         look_up: impl Fn(u32) -> io::Result<Option<Login>> + Send + 'static,
     ) -> io::Result<Self> {
-        let (questions, asked) = mpsc::sync_channel(QUEUED_QUESTIONS);
-        let known = |(uid, login)| (uid, Entry { answer: Answer::Known(Arc::new(login)), is_asked: false });
+        let (lookups, asked) = mpsc::sync_channel(QUEUED_LOOKUPS);
+        let known =
+            |(uid, login)| (uid, CachedLogin { answer: Lookup::Known(Arc::new(login)), is_asked: false });
         let entries = Mutex::new(file.iter().flat_map(|path| stored_logins::load(path)).map(known).collect());
         let answers = Arc::new(Answers { entries, file, is_unsaved: AtomicBool::new(false) });
-        let logins = Self { answers: Arc::clone(&answers), questions };
+        let logins = Self { answers: Arc::clone(&answers), lookups };
         thread::Builder::new().name("jobweir-logins".into()).spawn(move || answers.serve(&asked, look_up))?;
         Ok(logins)
     }
 
-    pub fn get(&self, uid: u32) -> Answer {
+    pub fn get(&self, uid: u32) -> Lookup {
         let mut entries = self.answers.lock();
         let entry = entries.entry(uid).or_default();
-        if !entry.is_asked && !matches!(entry.answer, Answer::Known(_)) {
+        if !entry.is_asked && !matches!(entry.answer, Lookup::Known(_)) {
             // If the queue is full, the client's next try asks again.
-            entry.is_asked = self.questions.try_send(uid).is_ok();
+            entry.is_asked = self.lookups.try_send(uid).is_ok();
         }
         entry.answer.clone()
     }
@@ -84,31 +85,31 @@ impl Logins {
         self.answers.save();
     }
 
-    /// Whether a question about this user is waiting for its answer.
+    /// Whether a lookup of this user is queued or running.
     pub fn is_asking(&self, uid: u32) -> bool {
         self.answers.lock().get(&uid).is_some_and(|entry| entry.is_asked)
     }
 }
 
 impl Answers {
-    fn lock(&self) -> MutexGuard<'_, FxHashMap<u32, Entry>> {
+    fn lock(&self) -> MutexGuard<'_, FxHashMap<u32, CachedLogin>> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// If this fails, users' first calls after a restart are only retried.
+    /// A failure is harmless: after a restart, each user's first call is retried.
     fn save(&self) {
         let Some(path) = self.file.as_ref().filter(|_| self.is_unsaved.swap(false, Ordering::Relaxed)) else {
             return;
         };
-        let known = |(uid, entry): (&u32, &Entry)| match &entry.answer {
-            Answer::Known(login) => Some((*uid, Arc::clone(login))),
+        let known = |(uid, entry): (&u32, &CachedLogin)| match &entry.answer {
+            Lookup::Known(login) => Some((*uid, Arc::clone(login))),
             _ => None,
         };
         let logins = Vec::from_iter(self.lock().iter().filter_map(known));
         let _ = stored_logins::save(path, &logins);
     }
 
-    /// Answers questions, and in between refreshes what is known.
+    /// Runs the queued lookups, and in between refreshes the cache.
     fn serve(&self, asked: &Receiver<u32>, look_up: impl Fn(u32) -> io::Result<Option<Login>>) {
         let (mut next_round, mut next_save) = (Instant::now() + REFRESH_EVERY, Instant::now());
         let mut stale =
@@ -146,11 +147,11 @@ impl Answers {
         entry.is_asked = false;
         match found {
             Some(Some(login)) => {
-                let answer = Answer::Known(Arc::new(login));
+                let answer = Lookup::Known(Arc::new(login));
                 self.is_unsaved.fetch_or(answer != entry.answer, Ordering::Relaxed);
                 entry.answer = answer;
             }
-            Some(None) if entry.answer == Answer::Pending => entry.answer = Answer::Unknown,
+            Some(None) if entry.answer == Lookup::Pending => entry.answer = Lookup::Unknown,
             _ => {}
         }
     }
@@ -168,11 +169,11 @@ mod tests {
             groups: vec!["hpc".into()],
         });
         let first = Logins::start(file.clone(), move |_| Ok(Some(login()))).unwrap();
-        while first.get(1) == Answer::Pending || !file.as_ref().unwrap().exists() {
+        while first.get(1) == Lookup::Pending || !file.as_ref().unwrap().exists() {
             thread::yield_now();
         }
         let second = Logins::start(file, |_| Err(io::ErrorKind::TimedOut.into())).unwrap();
-        assert_eq!([1, 2].map(|uid| second.get(uid)), [Answer::Known(login().into()), Answer::Pending]);
+        assert_eq!([1, 2].map(|uid| second.get(uid)), [Lookup::Known(login().into()), Lookup::Pending]);
     }
 
     #[test]
@@ -181,7 +182,7 @@ mod tests {
         let logins = Logins::start(None, move |_| replies.recv().unwrap_or(Ok(None))).unwrap();
         let login = || Login { name: "alice".into(), groups: vec!["hpc".into()] };
         for uid in [1, 1, 1, 2, 3, 4] {
-            assert_eq!(logins.get(uid), Answer::Pending);
+            assert_eq!(logins.get(uid), Lookup::Pending);
         }
         // The fourth reply is taken only after the third has been stored.
         for answer in [Err(io::ErrorKind::TimedOut.into()), Ok(None), Ok(Some(login())), Ok(None)] {
@@ -189,7 +190,7 @@ mod tests {
         }
         assert_eq!(
             [1, 2, 3].map(|uid| logins.get(uid)),
-            [Answer::Pending, Answer::Unknown, Answer::Known(login().into())]
+            [Lookup::Pending, Lookup::Unknown, Lookup::Known(login().into())]
         );
     }
 }

@@ -12,7 +12,7 @@ use crate::logins::Login;
 /// A group's entry lists all its members, so it can be large.
 const LARGEST_ENTRY: usize = 64 << 20;
 /// Linux's limit on the groups of one process.
-const MOST_GROUPS: c_int = 65536;
+const MAX_GROUPS: c_int = 65536;
 
 pub fn look_up(uid: u32) -> io::Result<Option<Login>> {
     // SAFETY: getpwuid_r keeps the contract of `entry`, and an entry that it found has a name.
@@ -28,8 +28,8 @@ pub fn look_up(uid: u32) -> io::Result<Option<Login>> {
 }
 
 fn group_ids(user: &CStr, primary: libc::gid_t) -> Vec<libc::gid_t> {
-    let mut ids = vec![0; MOST_GROUPS as usize];
-    let mut count = MOST_GROUPS;
+    let mut ids = vec![0; MAX_GROUPS as usize];
+    let mut count = MAX_GROUPS;
     // SAFETY: `ids` has room for `count` groups.
     unsafe { libc::getgrouplist(user.as_ptr(), primary, ids.as_mut_ptr(), &raw mut count) };
     ids.truncate(count.try_into().unwrap_or_default());

@@ -16,22 +16,22 @@ use jobweir_engine::supervision::supervised;
 use jobweir_policy::printable::escaped_as_json;
 use jobweir_policy::{Decision, Field, Input, Job, Policy, Record, Text, decide_watching_groups};
 
+use crate::active_policy::ActivePolicy;
 use crate::budget::{Budget, Debts, FREE_TIME, Overrun};
-use crate::case::{Case, Others, Queued};
+use crate::cipher::NoteCipher;
+use crate::decision_cache::DecisionCache;
 use crate::edits::Edits;
 use crate::facts::Facts;
-use crate::identity::{Gaps, identify};
+use crate::identity::{PendingLookups, identify};
+use crate::judged_call::{JudgedCall, QueuedCall, SharingJobs};
 use crate::loader::Loader;
 use crate::log::Log;
-use crate::logins::{Answer, Logins};
-use crate::needs::Needs;
-use crate::seal::Seal;
-use crate::sharing::Sharing;
-use crate::slurm::{Call, Delivered, Host, Level, library_path};
-use crate::verdict::{Obstacle, Verdict, check_lengths};
-use crate::{components, name_service, script, spelling};
+use crate::logins::{Logins, Lookup};
+use crate::reply::{Reply, Unjudged, check_lengths};
+use crate::slurm::{Call, Host, Level, RawJob, library_path};
+use crate::{components, encoding, name_service, script};
 
-const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Plugin {
     pub host: Arc<Host>,
@@ -42,8 +42,8 @@ pub struct Plugin {
     logins: Arc<Logins>,
     journal: Option<Journal>,
     debts: Debts,
-    sharing: Sharing,
-    seal: Option<Seal>,
+    decisions: DecisionCache,
+    cipher: Option<NoteCipher>,
 }
 
 impl Plugin {
@@ -51,10 +51,10 @@ impl Plugin {
         let writer = Arc::clone(&host);
         let log = Log::start(move |level, line| writer.log(level, line))?;
         host.release.warning().iter().for_each(|warning| log.line(Level::Error, warning));
-        let complain = log.complaints();
+        let log_error = log.error_sink();
         let look_up = move |uid| {
             name_service::look_up(uid)
-                .inspect_err(|error| complain(&format!("cannot look up uid {uid}: {error}")))
+                .inspect_err(|error| log_error(&format!("cannot look up uid {uid}: {error}")))
         };
         let settings = Settings::new(&host.parameters, host.log_path.as_deref());
         settings.mistakes.iter().for_each(|mistake| log.line(Level::Error, mistake));
@@ -67,10 +67,10 @@ impl Plugin {
         let status = Status::new(&policy, host.mode_at_start);
         // A backup controller shares StateSaveLocation, and may have other files as its policy.
         let folder = host.state_path.join("jobweir").join(status.snapshot().host);
-        // If this fails, those who write there say so.
+        // A failure is reported later, by whatever tries to write there.
         let _ = DirBuilder::new().recursive(true).mode(0o755).create(&folder);
         let logins = Arc::new(Logins::start(Some(folder.join("logins.json")), look_up)?);
-        let seal = Seal::in_folder(&host.state_path.join("jobweir")).inspect_err(|error| {
+        let cipher = NoteCipher::in_folder(&host.state_path.join("jobweir")).inspect_err(|error| {
             let effect = "updates cannot see text from jobs' scripts and environments";
             log.line(
                 Level::Error,
@@ -79,16 +79,16 @@ impl Plugin {
         });
         let mut files = Files::in_folder(&folder);
         files.prometheus = settings.metrics.unwrap_or(files.prometheus);
-        status.publish(files, log.complaints())?;
+        status.publish(files, log.error_sink())?;
 
-        let start_journal = |path| Journal::start(path, status.clone(), log.complaints());
+        let start_journal = |path| Journal::start(path, status.clone(), log.error_sink());
         Ok(Self {
             journal: settings.journal.map(start_journal).transpose()?,
             loader: Loader::start(&policy, host.cluster(), &folder, log.clone(), status.clone())?,
             facts: Facts::new(host.cluster_name.clone(), host.release),
             debts: Debts::default(),
-            sharing: Sharing::default(),
-            seal: seal.ok(),
+            decisions: DecisionCache::default(),
+            cipher: cipher.ok(),
             host,
             log,
             status,
@@ -98,17 +98,17 @@ impl Plugin {
 
     /// Gives what is queued for the journal and the log a moment to be written.
     pub fn flush(&self) {
-        self.journal.iter().for_each(|journal| _ = journal.flush(FLUSH_PATIENCE));
+        self.journal.iter().for_each(|journal| _ = journal.flush(FLUSH_TIMEOUT));
         self.log.flush();
         self.logins.save();
     }
 
-    pub fn judge(&self, call: Call<'_>, began: Instant) -> Verdict {
-        self.loader.note_mode(call.mode());
-        // In this order, a load that ends in between is not taken for one that failed.
+    pub fn judge(&self, call: Call<'_>, began: Instant) -> Reply {
+        self.loader.set_mode(call.mode());
+        // Read before `in_force`, so that a load that ends in between is not taken for one that failed.
         let loading = self.loader.is_starting();
-        let Some(needs) = self.loader.in_force() else {
-            return if loading { Verdict::Loading } else { Verdict::NoPolicy };
+        let Some(active) = self.loader.in_force() else {
+            return if loading { Reply::Loading } else { Reply::NoPolicy };
         };
         let debtor = (!call.actor_is_admin()).then(|| call.actor());
         let budget = match Budget::open(&self.debts, debtor, call.origin(), call.is_first()) {
@@ -116,67 +116,68 @@ impl Plugin {
             Err(overrun) => return self.stop(&call, overrun),
         };
         let is_later = !call.is_first();
-        let verdict = self.judge_within(call, needs, &budget, began);
+        let reply = self.judge_within(call, active, &budget, began);
         if is_later || began.elapsed() > FREE_TIME {
             let _ = budget.charge();
         }
-        verdict
+        reply
     }
 
     fn judge_within(
         &self,
         call: Call<'_>,
-        needs: Arc<Needs>,
+        active: Arc<ActivePolicy>,
         budget: &Rc<Budget>,
         began: Instant,
-    ) -> Verdict {
+    ) -> Reply {
         let request = call.request();
-        if let Err(obstacle) = check_lengths(&request, call.job_id().is_some()) {
-            return self.turn_away(&call, obstacle);
+        if let Err(unjudged) = check_lengths(&request, call.job_id().is_some()) {
+            return self.decline(&call, unjudged);
         }
-        let (mut input, gaps) = self.input(&call, &request, &needs, began);
-        let is_a_script = needs.revision.policy().script().is_some();
+        let (mut input, lookups) = self.input(&call, &request, &active, began);
+        let is_a_script = active.revision.policy().script().is_some();
         if !is_a_script && input.record.as_ref().is_some_and(|record| record.note.is_none()) {
             self.status.count_missing_note();
         }
         if call.is_one_of_several() && call.is_first() {
-            self.sharing.begin();
+            self.decisions.begin();
         }
-        let (job_id, mode, revision) = (call.job_id(), call.mode(), needs.revision.digest());
-        if let Some(case) =
-            call.is_one_of_several().then(|| self.sharing.join(&call, &input, revision)).flatten()
+        let (job_id, mode, revision) = (call.job_id(), call.mode(), active.revision.digest());
+        if call.is_one_of_several()
+            && let Some(judged) = self.decisions.join(&call, &input, revision)
         {
-            return self.carry_out(call, &case);
+            return self.enforce(call, &judged);
         }
-        let decision =
-            match self.supervise(&call, &needs, budget, || self.decide(&call, &needs, &mut input, &gaps)) {
-                Err(overrun) => return self.stop(&call, overrun),
-                Ok(Ok(decision)) => Some(decision),
-                // No client comes back in observe mode, so the journal's thread decides once it has the answer.
-                Ok(Err(_)) if mode == Mode::Observe => None,
-                Ok(Err(uid)) => return self.turn_away(&call, self.missing_login(uid)),
-            };
-        let (revision, others) = (revision.into(), Others::new(call.is_one_of_several()));
-        let case = Arc::new(Case { input, decision, revision, job_id, mode, others });
+        let decide = || self.decide(&call, &active, &mut input, &lookups);
+        let decision = match self.supervise(&call, &active, budget, decide) {
+            Err(overrun) => return self.stop(&call, overrun),
+            Ok(Ok(decision)) => Some(decision),
+            // No client retries in observe mode, so the journal's thread decides once the lookup ends.
+            Ok(Err(_)) if mode == Mode::Observe => None,
+            Ok(Err(uid)) => return self.decline(&call, self.missing_login(uid)),
+        };
+        let (revision, others) = (revision.into(), SharingJobs::new(call.is_one_of_several()));
+        let judged = Arc::new(JudgedCall { input, decision, revision, job_id, mode, others });
         if call.is_one_of_several() {
-            self.sharing.offer(&case);
+            self.decisions.offer(&judged);
         }
-        let weight = case.weight();
-        budget.take_journal_space(weight);
-        let verdict = self.carry_out(call, &case);
-        self.record(case, weight, gaps, needs, began);
-        verdict
+        let estimated_bytes = judged.estimated_bytes();
+        budget.take_journal_space(estimated_bytes);
+        let reply = self.enforce(call, &judged);
+        let (logins, log) = (Arc::clone(&self.logins), self.log.clone());
+        self.record(QueuedCall { judged, estimated_bytes, lookups, active, logins, log, since: began });
+        reply
     }
 
     /// Stops the policy's guests when the request's time is up, and tells the status how they did.
     fn supervise(
         &self,
         call: &Call<'_>,
-        needs: &Needs,
+        active: &ActivePolicy,
         budget: &Rc<Budget>,
         decide: impl FnOnce() -> Result<Decision, u32>,
     ) -> Result<Result<Decision, u32>, Overrun> {
-        if !needs.has_guests {
+        if !active.has_guests {
             return Ok(decide());
         }
         // The budget's last answer. There is none if no guest has run.
@@ -192,43 +193,42 @@ impl Plugin {
             let is_fault = decision.refusal.as_ref().is_some_and(|refusal| refusal.is_fault);
             let failure =
                 decision.messages.first().filter(|_| is_fault).and_then(|message| message.lines().next());
-            self.status.note_guests(call.event(), failure);
+            self.status.record_guest_result(call.event(), failure);
         }
         Ok(decision)
     }
 
-    /// Without a journal there is no thread to leave the wording of the log to.
-    fn record(&self, case: Arc<Case>, weight: usize, gaps: Gaps, needs: Arc<Needs>, since: Instant) {
-        let Some(journal) = &self.journal else { return case.log(&self.log, 0) };
-        let (logins, log) = (Arc::clone(&self.logins), self.log.clone());
-        if !journal.record(Queued { case, weight, gaps, needs, logins, log, since }) {
-            self.log.miss();
+    /// Queues a call for the journal's thread, which also logs it. Without a journal, logs it here.
+    fn record(&self, call: QueuedCall) {
+        let Some(journal) = &self.journal else { return call.judged.log(&self.log, 0) };
+        if !journal.record(call) {
+            self.log.count_dropped();
         }
     }
 
-    /// Fails with a uid if the decision turns on what the name service has yet to say of it.
+    /// Fails with a uid if the decision depends on a lookup of that user which has not ended.
     fn decide(
         &self,
         call: &Call<'_>,
-        needs: &Needs,
+        active: &ActivePolicy,
         input: &mut Input,
-        gaps: &Gaps,
+        lookups: &PendingLookups,
     ) -> Result<Decision, u32> {
-        let policy = needs.revision.policy();
-        let needs_answer = |reads: &dyn Fn(Field) -> bool| gaps.needed_for(reads).map_or(Ok(()), Err);
-        // No rule sees a hold, and none a release unless the policy holds jobs.
+        let policy = active.revision.policy();
+        let needs_answer = |reads: &dyn Fn(Field) -> bool| lookups.needed_for(reads).map_or(Ok(()), Err);
+        // No rule sees a hold. Rules see a release only if the policy itself holds jobs.
         let is_hold =
             input.record.is_some() && input.request.iter().map(|(field, _)| field).eq([Field::Hold]);
-        let is_seen = !is_hold || needs.holds && input.request.get(Field::Hold) == Some(&false.into());
+        let is_seen = !is_hold || active.holds && input.request.get(Field::Hold) == Some(&false.into());
         if policy.script().is_some() {
-            let answer = needs_answer(&|field| is_seen && needs.field(field));
+            let answer = needs_answer(&|field| is_seen && active.reads(field));
             // An observed call is decided later, when the controller cannot be asked. So the script runs now too.
             if answer.is_err() && call.mode() == Mode::Observe {
                 script::decide(call, policy, input);
             }
             return answer.map(|()| script::decide(call, policy, input));
         }
-        needs_answer(&|field| is_seen && field != Field::Groups && needs.field(field))?;
+        needs_answer(&|field| is_seen && field != Field::Groups && active.reads(field))?;
         let mut reads_groups = false;
         let mut decide = |input: &Input| {
             let decision;
@@ -240,13 +240,13 @@ impl Plugin {
         needs_answer(&|field| reads_groups && field == Field::Groups).map(|()| decision)
     }
 
-    fn carry_out(&self, call: Call<'_>, case: &Case) -> Verdict {
-        let Some(decision) = &case.decision else { return Verdict::Undecided };
+    fn enforce(&self, call: Call<'_>, judged: &JudgedCall) -> Reply {
+        let Some(decision) = &judged.decision else { return Reply::Undecided };
         if let Some(refusal) = &decision.refusal {
             self.status.count_refusal(refusal.by.as_deref().unwrap_or_default(), refusal.is_fault);
         }
-        self.answer(call, &case.input, decision);
-        Verdict::of(decision)
+        self.answer(call, &judged.input, decision);
+        Reply::of(decision)
     }
 
     fn answer(&self, call: Call<'_>, input: &Input, decision: &Decision) {
@@ -254,58 +254,65 @@ impl Plugin {
             return;
         }
         if let Some(effects) = &decision.script {
-            return script::carry_out(call, effects);
+            return script::enforce(call, effects);
         }
         // A message may quote a job's text, and the terminal may be an administrator's.
         for line in decision.messages.iter().flat_map(|message| message.lines()) {
             call.tell(escaped_as_json(line));
         }
         if decision.is_accepted() {
-            Edits::new(&call, input, decision, self.host.release.gres_prefix(), self.seal.as_ref())
-                .commit(call, &decision.changed);
+            Edits::new(&call, input, decision, self.cipher.as_ref()).commit(call, &decision.changed);
         }
     }
 
     /// Ends a request that is past its budget. Holds still pass, so that a whole array can always be stopped.
-    fn stop(&self, call: &Call<'_>, overrun: Overrun) -> Verdict {
+    fn stop(&self, call: &Call<'_>, overrun: Overrun) -> Reply {
         let (is_update, request) = (call.job_id().is_some(), call.request());
         let hold = Job::new().with(Field::Hold, true);
-        if is_update && spelling::fields(&request, false, self.host.release.gres_prefix()) == hold {
-            return Verdict::Undecided;
+        if is_update && encoding::fields(&request, false) == hold {
+            return Reply::Undecided;
         }
-        self.turn_away(call, Obstacle::of(overrun, is_update))
+        self.decline(call, Unjudged::of(overrun, is_update))
     }
 
-    fn turn_away(&self, call: &Call<'_>, Obstacle { verdict, message }: Obstacle) -> Verdict {
+    fn decline(&self, call: &Call<'_>, Unjudged { reply, message }: Unjudged) -> Reply {
         self.log.lines(Level::Info, &format!("call by uid {} not judged: {message}", call.actor()));
         message.lines().for_each(|line| call.tell(line));
-        verdict
+        reply
     }
 
-    /// All that any policy could read, since the journal's next reader may want more than this one. What is
-    /// dear is left out unless this one reads it: the script, the environment, and accounting's limits.
-    fn input(&self, call: &Call<'_>, request: &Delivered<'_>, needs: &Needs, now: Instant) -> (Input, Gaps) {
-        let facts = self.facts.read(call, call.owner(), needs.limits, now);
-        let (policy, mut input) = (needs.revision.policy(), facts.blank.clone());
-        let (gaps, prefix) =
-            (identify(call, needs, &self.logins, &mut input), self.host.release.gres_prefix());
-        input.request = spelling::fields(request, needs.batch_script, prefix);
-        spelling::drop_note(&mut input.request);
+    /// Gathers all that any policy could read, since the journal may be replayed under another. The expensive parts
+    /// (the script, the environment and accounting's limits) are left out unless this policy reads them.
+    fn input(
+        &self,
+        call: &Call<'_>,
+        request: &RawJob<'_>,
+        active: &ActivePolicy,
+        now: Instant,
+    ) -> (Input, PendingLookups) {
+        let facts = self.facts.read(call, call.owner(), active.limits, now);
+        let (policy, mut input) = (active.revision.policy(), facts.blank.clone());
+        let lookups = identify(call, active, &self.logins, &mut input);
+        input.request = encoding::fields(request, active.batch_script);
+        encoding::drop_note(&mut input.request);
         if let Some(record) = call.record() {
-            let mut job = spelling::recorded_fields(&record, prefix);
-            spelling::add_command(&mut job, &record);
-            if needs.buffers {
-                spelling::add_buffers(&mut job, &record);
+            let mut job = encoding::recorded_fields(&record);
+            encoding::add_command(&mut job, &record);
+            if active.buffers {
+                encoding::add_buffers(&mut job, &record);
             }
             let record = input.record.insert(Record::new(job, call.started()));
-            record.note.iter_mut().for_each(|note| note.unseal(|sealed| self.seal.as_ref()?.open(sealed)));
+            record
+                .note
+                .iter_mut()
+                .for_each(|note| note.unseal(|sealed| self.cipher.as_ref()?.decrypt(sealed)));
         } else {
-            spelling::add_command(&mut input.request, request);
-            if needs.buffers {
-                spelling::add_buffers(&mut input.request, request);
+            encoding::add_command(&mut input.request, request);
+            if active.buffers {
+                encoding::add_buffers(&mut input.request, request);
                 policy.settle_buffers(&mut input.request);
             }
-            if needs.environment {
+            if active.environment {
                 input.environment = variables(call, policy.variables());
                 input.spank = spank_options(call, policy);
             }
@@ -313,17 +320,17 @@ impl Plugin {
 
         facts.fill_in_owner(call, call.owner(), &mut input.user_facts);
         input.now = status::now();
-        (input, gaps)
+        (input, lookups)
     }
 
-    fn missing_login(&self, uid: u32) -> Obstacle {
+    fn missing_login(&self, uid: u32) -> Unjudged {
         match self.logins.get(uid) {
-            Answer::Unknown => Obstacle {
-                verdict: Verdict::Unfit("ESLURM_USER_ID_MISSING"),
+            Lookup::Unknown => Unjudged {
+                reply: Reply::Invalid("ESLURM_USER_ID_MISSING"),
                 message: format!("the controller knows no user with uid {uid}"),
             },
-            Answer::Pending | Answer::Known(_) => Obstacle {
-                verdict: Verdict::Retry,
+            Lookup::Pending | Lookup::Known(_) => Unjudged {
+                reply: Reply::Retry,
                 message: format!("the job policy is looking up uid {uid}; try again"),
             },
         }
@@ -335,7 +342,7 @@ fn variables(call: &Call<'_>, names: &[Text]) -> BTreeMap<Text, Text> {
     names.iter().filter_map(|name| Some((name.clone(), value_of(name, call.environment())?))).collect()
 }
 
-/// Those that were not given are there too, so that a replay can tell them from those that nobody looked for.
+/// The policy's SPANK options. Those not given are empty, so that a replay knows they were looked for.
 fn spank_options(call: &Call<'_>, policy: &Policy) -> BTreeMap<Text, Text> {
     let given = policy.ir().spank.iter().map(|option| {
         let sent = value_of(&option.variable, call.spank_environment());
@@ -344,7 +351,7 @@ fn spank_options(call: &Call<'_>, policy: &Policy) -> BTreeMap<Text, Text> {
     given.collect()
 }
 
-/// As in the job, the last entry wins.
+/// The value of a `NAME=value` entry. If a name is repeated, the last one wins, as it does in the job.
 fn value_of<'e>(name: &str, entries: impl Iterator<Item = &'e [u8]>) -> Option<Text> {
     let values = entries.filter_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
     Some(String::from_utf8_lossy(values.last()?).into())

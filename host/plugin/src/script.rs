@@ -1,4 +1,4 @@
-//! Puts a call to a policy that is a script, and does what it did.
+//! Runs a Lua policy on a call, and applies its messages and writes.
 
 use jobweir_policy::printable::escaped_as_json;
 use jobweir_policy::script::{Member, Object, ScriptEffects};
@@ -16,7 +16,7 @@ pub fn decide(call: &Call<'_>, policy: &Policy, input: &mut Input) -> Decision {
 }
 
 /// Tells the user what the script said, and makes its writes. It leaves no note.
-pub fn carry_out(call: Call<'_>, effects: &ScriptEffects) {
+pub fn enforce(call: Call<'_>, effects: &ScriptEffects) {
     for message in &effects.told {
         // Sites colour and indent their messages. But one may quote a job's text, so only its owner gets it raw.
         if call.caller() == call.owner() {

@@ -22,16 +22,16 @@ pub struct Association {
 }
 
 pub struct Tree {
-    /// In Slurm's order. The other members hold places in it.
+    /// In Slurm's order. The other members hold indices into it.
     all: Vec<Association>,
     by_id: FxHashMap<u32, usize>,
-    by_user: FxHashMap<u32, Member>,
+    by_user: FxHashMap<u32, UserAssociations>,
 }
 
 #[derive(Default)]
-struct Member {
+struct UserAssociations {
     own: Vec<usize>,
-    /// Those and all above them, once the user has had a job judged.
+    /// The user's own associations and their ancestors, worked out at the user's first job.
     lineage: OnceLock<Vec<usize>>,
 }
 
@@ -39,7 +39,7 @@ impl Tree {
     pub fn read(slurm: &impl Lists) -> Self {
         let mut all = Vec::new();
         slurm.associations(|association| all.push(association));
-        let (mut by_id, mut by_user) = (FxHashMap::default(), FxHashMap::<_, Member>::default());
+        let (mut by_id, mut by_user) = (FxHashMap::default(), FxHashMap::<_, UserAssociations>::default());
         for (place, association) in all.iter().enumerate() {
             by_id.insert(association.id, place);
             if let Some(uid) = association.uid {
@@ -59,26 +59,25 @@ impl Tree {
     }
 
     pub fn of_user(&self, uid: u32) -> impl ExactSizeIterator<Item = &Association> {
-        self.by_user.get(&uid).map_or(&[][..], |member| &member.own).iter().map(|place| &self.all[*place])
+        self.by_user.get(&uid).map_or(&[][..], |user| &user.own).iter().map(|place| &self.all[*place])
     }
 
-    /// Whether Slurm has just these associations.
-    pub fn holds(&self, slurm: &impl Lists) -> bool {
+    /// Whether Slurm still has exactly these associations.
+    pub fn is_current(&self, slurm: &impl Lists) -> bool {
         let (mut known, mut is_same) = (self.all.iter(), true);
         slurm.associations(|found| is_same &= known.next() == Some(&found));
         is_same && known.next().is_none()
     }
 
-    /// Whether Slurm has as many associations, and the same for this user and above.
-    pub fn holds_for(&self, slurm: &impl Lists, uid: u32) -> bool {
-        let lineage =
-            self.by_user.get(&uid).map(|member| member.lineage.get_or_init(|| self.above(&member.own)));
+    /// Whether the number of associations is unchanged, and so are this user's and their ancestors.
+    pub fn is_current_for(&self, slurm: &impl Lists, uid: u32) -> bool {
+        let lineage = self.by_user.get(&uid).map(|user| user.lineage.get_or_init(|| self.above(&user.own)));
         let mut known = lineage.into_iter().flatten().map(|place| &self.all[*place]);
         slurm.association_count() == self.all.len()
             && known.all(|known| slurm.association(known.id).as_ref() == Some(known))
     }
 
-    /// Each is taken once, which also keeps a damaged tree, with a cycle in it, from hanging the controller.
+    /// These associations and their ancestors. Each is visited once, so a cycle cannot hang the controller.
     fn above(&self, leaves: &[usize]) -> Vec<usize> {
         let mut found = BTreeSet::new();
         for leaf in leaves {

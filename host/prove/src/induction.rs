@@ -1,6 +1,6 @@
 //! What holds of a job after any number of updates.
 //!
-//! The guesses all say that the job is as a fresh submission of what was asked would leave it. Those that a
+//! The hypotheses all say that the job is as a fresh submission of what was asked would leave it. Those that a
 //! submission establishes, and that an update keeps given all the others, hold for ever.
 
 use std::collections::BTreeSet;
@@ -10,12 +10,12 @@ use jobweir_policy::ir::{FILLED, Ir, Stage};
 use jobweir_policy::{Field, Storage};
 
 use crate::logic::{Bit, Found, OUT_OF_TIME, Term};
-use crate::model::{Call, Ending, Job, Origin, State, World};
+use crate::model::{Ending, Job, Origin, State, SymbolicCall, World};
 use crate::properties::keeps_its_value;
-use crate::scene::Scene;
+use crate::scenario::Scenario;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Guess {
+pub enum Hypothesis {
     /// A fresh submission would be accepted.
     Accepted,
     /// It would get the job's queue.
@@ -28,65 +28,59 @@ pub enum Guess {
     ValueIfAny(Field),
 }
 
-/// An update to a job of which some guesses hold.
+/// An update to a job of which some hypotheses hold.
 pub struct Induction<'i> {
-    pub scene: Scene<'i>,
-    /// For each guess, whether a submission or the update breaks it.
+    pub scenario: Scenario<'i>,
+    /// For each hypothesis, whether a submission or the update breaks it.
     failures: Vec<Bit>,
 }
 
-/// The scene of an update after any number of others. `build` makes an [`Induction`] in a world that is large enough.
+/// The scenario of an update after any number of others. `build` makes an [`Induction`] in a large enough world.
 pub fn any_history<'i>(
     ir: &Ir,
-    build: impl Fn(&[Guess]) -> Induction<'i>,
+    build: impl Fn(&[Hypothesis]) -> Induction<'i>,
     deadline: impl Fn() -> Instant,
-) -> Scene<'i> {
-    let (mut guesses, mut was_rushed) = (guesses(ir), false);
+) -> Scenario<'i> {
+    let (mut hypotheses, mut timed_out) = (hypotheses(ir), false);
     loop {
-        let Induction { scene, failures } = build(&guesses);
+        let Induction { scenario, failures } = build(&hypotheses);
         let mut is_impossible = |failure: &Bit| {
-            let found = scene
-                .search
-                .borrow_mut()
-                .find(*failure, &scene.wishes, deadline(), |values| values.is_settled.then_some(()));
-            was_rushed |= matches!(found, Found::Undecided(OUT_OF_TIME));
+            let found = scenario.solve(*failure, &scenario.preferences, deadline());
+            timed_out |= matches!(found, Found::Undecided(OUT_OF_TIME));
             matches!(found, Found::Nothing)
         };
-        let kept: Vec<_> = guesses
+        let kept: Vec<_> = hypotheses
             .iter()
             .zip(&failures)
             .filter(|(_, failure)| is_impossible(failure))
-            .map(|(guess, _)| *guess)
+            .map(|(hypothesis, _)| *hypothesis)
             .collect();
-        if kept == guesses {
-            return Scene { was_rushed, ..scene };
+        if kept == hypotheses {
+            return Scenario { timed_out, ..scenario };
         }
-        guesses = kept;
+        hypotheses = kept;
     }
 }
 
 impl<'i> Induction<'i> {
-    pub fn new(world: World<'i>, guesses: &[Guess], is_ordinary: bool) -> Self {
-        let before = any_state(&world, guesses);
-        let premise = world.logic.all(guesses.iter().map(|guess| holds(&world, *guess, &before)));
-        let mut scene =
-            Scene { premise, is_for_proof: true, ..Scene::new(world, is_ordinary).update_in(before) };
-        let submitted = scene.world.request(Origin::Submission);
-        scene.wishes.extend(scene.world.wish_for_few(&submitted));
-        let (world, logic, update) = (&scene.world, &scene.world.logic, &scene.calls[0]);
-        let breaks = |call: &Call, guess| {
-            logic.any(
-                call.endings
-                    .iter()
-                    .map(|ending| logic.all([ending.when, !holds(world, guess, &ending.after)])),
-            )
+    pub fn new(world: World<'i>, hypotheses: &[Hypothesis], is_ordinary: bool) -> Self {
+        let before = any_state(&world, hypotheses);
+        let premise =
+            world.logic.all(hypotheses.iter().map(|hypothesis| holds(&world, *hypothesis, &before)));
+        let mut scenario =
+            Scenario { premise, is_for_proof: true, ..Scenario::new(world, is_ordinary).update_in(before) };
+        let submitted = scenario.world.request(Origin::Submission);
+        scenario.preferences.extend(scenario.world.prefer_few_options(&submitted));
+        let (world, logic, update) = (&scenario.world, &scenario.world.logic, &scenario.calls[0]);
+        let breaks = |call: &SymbolicCall, hypothesis| {
+            world.ends_with(call, |ending| !holds(world, hypothesis, &ending.after))
         };
-        let failures = guesses
+        let failures = hypotheses
             .iter()
-            .map(|guess| {
+            .map(|hypothesis| {
                 logic.any([
-                    breaks(&world.submit(0, &submitted.job), *guess),
-                    logic.all([premise, breaks(update, *guess)]),
+                    breaks(&world.submit(0, &submitted.job), *hypothesis),
+                    logic.all([premise, breaks(update, *hypothesis)]),
                 ])
             })
             .collect();
@@ -100,7 +94,7 @@ impl<'i> Induction<'i> {
         {
             world.submit(0, asked);
         }
-        Self { scene, failures }
+        Self { scenario, failures }
     }
 }
 
@@ -114,32 +108,32 @@ fn written(ir: &Ir) -> Vec<Field> {
     Field::stored().filter(is_written).collect()
 }
 
-fn guesses(ir: &Ir) -> Vec<Guess> {
-    let loosely = written(ir).into_iter().filter(|field| keeps_its_value(*field)).map(Guess::ValueIfAny);
-    [Guess::Accepted, Guess::Queue, Guess::Note]
+fn hypotheses(ir: &Ir) -> Vec<Hypothesis> {
+    let loosely = written(ir).into_iter().filter(|field| keeps_its_value(*field)).map(Hypothesis::ValueIfAny);
+    [Hypothesis::Accepted, Hypothesis::Queue, Hypothesis::Note]
         .into_iter()
-        .chain(written(ir).into_iter().map(Guess::Value))
+        .chain(written(ir).into_iter().map(Hypothesis::Value))
         .chain(loosely)
         .collect()
 }
 
-/// Any state of which the guesses hold. It is built of the fresh submission's own terms, so that the solver need
+/// Any state of which the hypotheses hold. It is built of the fresh submission's own terms, so that the solver need
 /// not find out that they are equal.
-fn any_state(world: &World<'_>, guesses: &[Guess]) -> State {
+fn any_state(world: &World<'_>, hypotheses: &[Hypothesis]) -> State {
     let logic = &world.logic;
-    let is_assumed = |guess| Bit::from(guesses.contains(&guess));
+    let is_assumed = |hypothesis| Bit::from(hypotheses.contains(&hypothesis));
     let anything = |field| logic.only_if(logic.free(), world.any_value(field, Origin::History));
     let asked = world.request(Origin::History).job;
     let fresh = || world.submit(0, &asked);
     let afresh = |part: &dyn Fn(&Ending) -> Term| {
-        if guesses.is_empty() { Term::None } else { world.ended(&fresh(), part) }
+        if hypotheses.is_empty() { Term::None } else { world.ended(&fresh(), part) }
     };
     let mut held = asked.clone();
     for field in written(world.irs[0]).into_iter().filter(|field| world.matters(*field)) {
         let value = afresh(&|ending| ending.job[field]);
         let is_fresh = logic.any([
-            is_assumed(Guess::Value(field)),
-            logic.all([is_assumed(Guess::ValueIfAny(field)), logic.is_set(value)]),
+            is_assumed(Hypothesis::Value(field)),
+            logic.all([is_assumed(Hypothesis::ValueIfAny(field)), logic.is_set(value)]),
         ]);
         held[field] = logic.choose(is_fresh, value, anything(field));
     }
@@ -156,7 +150,7 @@ fn any_state(world: &World<'_>, guesses: &[Guess]) -> State {
     // Only an exempt submission leaves no note.
     let has_seen = if world.irs[0].stage(Stage::Exempt).is_empty() { Bit::TRUE } else { logic.free() };
     State {
-        queue: logic.choose(is_assumed(Guess::Queue), afresh(&|ending| ending.queue), any_queue),
+        queue: logic.choose(is_assumed(Hypothesis::Queue), afresh(&|ending| ending.queue), any_queue),
         has_note: logic.any([has_seen, logic.free()]),
         has_seen,
         asked,
@@ -165,15 +159,15 @@ fn any_state(world: &World<'_>, guesses: &[Guess]) -> State {
     }
 }
 
-fn holds(world: &World<'_>, guess: Guess, state: &State) -> Bit {
+fn holds(world: &World<'_>, hypothesis: Hypothesis, state: &State) -> Bit {
     let (logic, fresh) = (&world.logic, world.submit(0, &state.asked));
     let value = |field| -> Term { world.ended(&fresh, |ending| ending.job[field]) };
-    match guess {
-        Guess::Accepted => world.is_accepted(&fresh),
-        Guess::Queue => logic.alike(state.queue, world.ended(&fresh, |ending| ending.queue)),
-        Guess::Note => logic.any([state.has_seen, fresh.run.is_exempt]),
-        Guess::Value(field) => !world.differ(field, state.held[field], value(field)),
-        Guess::ValueIfAny(field) => {
+    match hypothesis {
+        Hypothesis::Accepted => world.is_accepted(&fresh),
+        Hypothesis::Queue => logic.alike(state.queue, world.ended(&fresh, |ending| ending.queue)),
+        Hypothesis::Note => logic.any([state.has_seen, fresh.run.is_exempt]),
+        Hypothesis::Value(field) => !world.differ(field, state.held[field], value(field)),
+        Hypothesis::ValueIfAny(field) => {
             logic.implies(logic.is_set(value(field)), logic.equal(state.held[field], value(field)))
         }
     }

@@ -9,7 +9,7 @@ mod logic;
 mod model;
 mod properties;
 mod prover;
-mod scene;
+mod scenario;
 mod witness;
 
 use std::sync::Arc;
@@ -106,7 +106,7 @@ pub struct Suite {
 }
 
 impl Options {
-    /// The end of one part in so many of the time limit, from now.
+    /// The deadline for a step that may take `1 / parts` of the time limit.
     fn after_part(&self, parts: u32) -> Instant {
         let end = Instant::now() + self.time_limit / parts;
         self.deadline.map_or(end, |deadline| deadline.min(end))
@@ -142,7 +142,7 @@ impl From<Property> for &str {
 /// Decides these properties of a policy. Fails only if no thread can be started.
 pub fn prove(policy: &Policy, wanted: &[Property], options: &Options) -> std::io::Result<Vec<Finding>> {
     let settings = &policy.ir().settings;
-    let mut findings = with_room_to_recurse(|| {
+    let mut findings = with_large_stack(|| {
         let anyone = Prover::new(vec![policy], options, false);
         let ordinary = Prover::new(vec![policy], options, true);
         let untrusted = if settings.trusts_administrators { &ordinary } else { &anyone };
@@ -165,15 +165,15 @@ pub fn prove(policy: &Policy, wanted: &[Property], options: &Options) -> std::io
 
 /// Proves two policies equivalent, or gives a finding for each kind of difference.
 pub fn diff(old: &Policy, new: &Policy, options: &Options) -> std::io::Result<Vec<Finding>> {
-    with_room_to_recurse(|| properties::differences(&Prover::new(vec![old, new], options, false)))
+    with_large_stack(|| properties::differences(&Prover::new(vec![old, new], options, false)))
 }
 
 /// Finds jobs for every set of criteria, every requirement, and both sides of every bound.
 pub fn suite(policy: &Policy, options: &Options) -> std::io::Result<Suite> {
-    with_room_to_recurse(|| properties::suite(&Prover::new(vec![policy], options, false)))
+    with_large_stack(|| properties::suite(&Prover::new(vec![policy], options, false)))
 }
 
-fn with_room_to_recurse<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
     std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work)?;
         Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

@@ -1,4 +1,4 @@
-//! Answers "is there a job for which…", by going through the scenes from the simplest on.
+//! Answers "is there a job for which…", by going through the scenarios from the simplest on.
 
 use std::cell::OnceCell;
 use std::collections::VecDeque;
@@ -11,15 +11,15 @@ use jobweir_scenario::Played;
 use crate::induction::{Induction, any_history};
 use crate::logic::{Bit, Found, OUT_OF_TIME};
 use crate::model::World;
-use crate::scene::Scene;
+use crate::scenario::Scenario;
 use crate::witness::Draft;
 use crate::{Options, Witness};
 
 /// The most names that a proof makes room for in a list of partitions or QOS.
-const MOST_ROOM: usize = 12;
+const MAX_LIST_CAPACITY: usize = 12;
 
 /// How long a witness with one update is looked for before a proof is tried.
-const GLIMPSE: Duration = Duration::from_secs(1);
+const QUICK_SEARCH_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// How a job comes to the call in question.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,9 +31,9 @@ pub enum Setting {
     /// So many, with lists.
     Lists(usize),
     /// An update to a job in any state at all, which is enough to compare most pairs of policies.
-    Anyhow,
-    /// Any number of updates. Like `Anyhow`, this gives proofs but no witnesses.
-    Ever,
+    AnyState,
+    /// Any number of updates. Like `AnyState`, this gives proofs but no witnesses.
+    AnyHistory,
 }
 
 const SETTINGS: [Setting; 10] = [
@@ -42,8 +42,8 @@ const SETTINGS: [Setting; 10] = [
     Setting::Lists(0),
     Setting::Everyday(1),
     Setting::Plain(1),
-    Setting::Anyhow,
-    Setting::Ever,
+    Setting::AnyState,
+    Setting::AnyHistory,
     Setting::Plain(2),
     Setting::Lists(1),
     Setting::Plain(3),
@@ -54,13 +54,13 @@ pub trait Question {
     /// What a witness shows.
     type Shown: PartialEq;
 
-    fn goal(&self, scene: &Scene<'_>) -> Bit;
+    fn goal(&self, scenario: &Scenario<'_>) -> Bit;
 
     /// What the real evaluator's decisions show, with one play for each policy; nothing if it is not what is asked.
     fn shown(&self, plays: &[Played]) -> Option<Self::Shown>;
 
     /// What a witness should preferably do besides.
-    fn wishes(&self, _: &Scene<'_>) -> Vec<Bit> {
+    fn preferences(&self, _: &Scenario<'_>) -> Vec<Bit> {
         Vec::new()
     }
 
@@ -83,12 +83,12 @@ pub struct Prover<'p> {
     options: &'p Options,
     /// Whether administrators are left out.
     is_ordinary: bool,
-    scenes: [OnceCell<Scene<'p>>; SETTINGS.len()],
+    scenarios: [OnceCell<Scenario<'p>>; SETTINGS.len()],
 }
 
 impl<'p> Prover<'p> {
     pub fn new(policies: Vec<&'p Policy>, options: &'p Options, is_ordinary: bool) -> Self {
-        Self { policies, options, is_ordinary, scenes: Default::default() }
+        Self { policies, options, is_ordinary, scenarios: Default::default() }
     }
 
     pub fn ir(&self) -> &'p Ir {
@@ -102,44 +102,43 @@ impl<'p> Prover<'p> {
     /// Finds a witness, or proves that no job has one after any number of updates.
     pub fn settle<Q: Question>(&self, question: &Q) -> Found<(Witness, Q::Shown)> {
         let deadline = self.options.after_part(1);
-        let mut doubt = None;
-        let is_of_use = |setting: &Setting| *setting != Setting::Anyhow || self.policies.len() > 1;
+        let mut incomplete = None;
+        let is_of_use = |setting: &Setting| *setting != Setting::AnyState || self.policies.len() > 1;
         let (mut settings, mut tried_proof) =
             (VecDeque::from_iter(SETTINGS.into_iter().filter(is_of_use)), false);
         while let Some(setting) = settings.pop_front() {
-            let is_a_proof = matches!(setting, Setting::Lists(0) | Setting::Ever);
+            let is_a_proof = matches!(setting, Setting::Lists(0) | Setting::AnyHistory);
             // A proof is often quicker than a vain search for a witness, so a long search waits until after it.
             let may_wait = !tried_proof && matches!(setting, Setting::Everyday(1) | Setting::Plain(1));
-            let deadline = if may_wait { deadline.min(Instant::now() + GLIMPSE) } else { deadline };
-            tried_proof |= setting == Setting::Ever;
+            let deadline =
+                if may_wait { deadline.min(Instant::now() + QUICK_SEARCH_TIMEOUT) } else { deadline };
+            tried_proof |= setting == Setting::AnyHistory;
+            let gap = || self.scenario(setting).world.logic.incompleteness();
             match self.ask(question, setting, deadline) {
                 Found::Example(example) => return Found::Example(example),
                 Found::Undecided(OUT_OF_TIME) if may_wait => {
                     let place = settings.iter().position(|later| *later == Setting::Plain(2));
                     settings.insert(place.unwrap_or(settings.len()), setting);
                 }
-                Found::Undecided(reason) if is_a_proof => doubt = doubt.or(Some(reason)),
-                Found::Nothing
-                    if setting == Setting::Anyhow
-                        && doubt.or(self.scene(setting).world.logic.doubts()).is_none() =>
-                {
+                Found::Undecided(reason) if is_a_proof => incomplete = incomplete.or(Some(reason)),
+                Found::Nothing if setting == Setting::AnyState && incomplete.or(gap()).is_none() => {
                     return Found::Nothing;
                 }
-                Found::Nothing if is_a_proof => doubt = doubt.or(self.scene(setting).world.logic.doubts()),
+                Found::Nothing if is_a_proof => incomplete = incomplete.or(gap()),
                 _ => {}
             }
-            if setting == Setting::Ever && doubt.is_none() {
+            if setting == Setting::AnyHistory && incomplete.is_none() {
                 return Found::Nothing;
             }
         }
-        Found::Undecided(doubt.unwrap_or_default())
+        Found::Undecided(incomplete.unwrap_or_default())
     }
 
     /// Looks for a witness of at most one update, for a tenth of the time limit and no longer than `longest`.
     pub fn look<Q: Question>(&self, question: &Q, longest: Duration) -> Found<(Witness, Q::Shown)> {
         let deadline = self.options.after_part(10).min(Instant::now() + longest);
         let mut found = Found::Nothing;
-        for setting in SETTINGS.into_iter().take_while(|setting| *setting != Setting::Anyhow) {
+        for setting in SETTINGS.into_iter().take_while(|setting| *setting != Setting::AnyState) {
             match self.ask(question, setting, deadline) {
                 Found::Example(example) => return Found::Example(example),
                 Found::Undecided(reason) => found = Found::Undecided(reason),
@@ -150,14 +149,10 @@ impl<'p> Prover<'p> {
     }
 
     /// Whether the solver sees a way to something in one setting. It need not be real, so this serves only to explain.
-    pub fn seems_possible(&self, setting: Setting, goal: impl Fn(&Scene<'_>) -> Bit) -> bool {
-        let scene = self.scene(setting);
-        let goal = scene.world.logic.all([scene.premise, goal(scene)]);
-        let deadline = self.options.after_part(20);
-        matches!(
-            scene.search.borrow_mut().find(goal, &[], deadline, |values| values.is_settled.then_some(())),
-            Found::Example(())
-        )
+    pub fn seems_possible(&self, setting: Setting, goal: impl Fn(&Scenario<'_>) -> Bit) -> bool {
+        let scenario = self.scenario(setting);
+        let goal = scenario.world.logic.all([scenario.premise, goal(scenario)]);
+        matches!(scenario.solve(goal, &[], self.options.after_part(20)), Found::Example(()))
     }
 
     pub fn ask<Q: Question>(
@@ -169,29 +164,27 @@ impl<'p> Prover<'p> {
         if Instant::now() > deadline {
             return Found::Undecided(OUT_OF_TIME);
         }
-        let scene = self.scene(setting);
-        let goal = scene.world.logic.all([scene.premise, question.goal(scene)]);
+        let scenario = self.scenario(setting);
+        let goal = scenario.world.logic.all([scenario.premise, question.goal(scenario)]);
         // No one setting may use up the time of the others.
         let deadline = deadline.min(self.options.after_part(3));
-        let mut search = scene.search.borrow_mut();
-        if scene.before.is_some() {
-            return match search.find(goal, &scene.wishes, deadline, |values| values.is_settled.then_some(()))
-            {
+        if scenario.before.is_some() {
+            return match scenario.solve(goal, &scenario.preferences, deadline) {
                 Found::Nothing => Found::Nothing,
-                Found::Example(()) if scene.was_rushed => Found::Undecided(OUT_OF_TIME),
+                Found::Example(()) if scenario.timed_out => Found::Undecided(OUT_OF_TIME),
                 Found::Example(()) => {
                     Found::Undecided("three updates show nothing, but induction could not rule out more")
                 }
                 Found::Undecided(reason) => Found::Undecided(reason),
             };
         }
-        let wishes = [question.wishes(scene), scene.wishes.clone()].concat();
-        search.find(goal, &wishes, deadline, |values| {
+        let preferences = [question.preferences(scenario), scenario.preferences.clone()].concat();
+        let Scenario { world, requests, actor, search, .. } = scenario;
+        search.borrow_mut().find(goal, &preferences, deadline, |values| {
             if question.is_exact() && !values.is_settled {
                 return None;
             }
-            let draft =
-                Draft::new(&scene.world, &scene.requests, scene.actor, self.reads_the_clock(), values);
+            let draft = Draft::new(world, requests, *actor, self.reads_the_clock(), values);
             let is_sized = self.policies.iter().any(|policy| policy.ir().reads_sizes());
             let variants = draft
                 .variants(self.facts())
@@ -244,43 +237,46 @@ impl<'p> Prover<'p> {
         })
     }
 
-    pub fn scene(&self, setting: Setting) -> &Scene<'p> {
+    pub fn scenario(&self, setting: Setting) -> &Scenario<'p> {
         let place = SETTINGS.iter().position(|other| *other == setting).unwrap_or_default();
-        self.scenes[place].get_or_init(|| {
-            let after = |world, updates| Scene::after_updates(world, updates, self.is_ordinary);
-            let induction = |guesses: &[_]| {
-                self.roomy(
-                    |world| Induction::new(world, guesses, self.is_ordinary),
-                    |induction| &induction.scene.world,
+        self.scenarios[place].get_or_init(|| {
+            let after = |world, updates| Scenario::after_updates(world, updates, self.is_ordinary);
+            let induction = |hypotheses: &[_]| {
+                self.with_capacity(
+                    |world| Induction::new(world, hypotheses, self.is_ordinary),
+                    |induction| &induction.scenario.world,
                 )
             };
             match setting {
                 Setting::Everyday(updates) => after(self.world([1, 1]).without_rare_options(), updates),
                 Setting::Plain(updates) => after(self.world([1, 1]), updates),
-                Setting::Lists(0) => {
-                    Scene { is_for_proof: true, ..self.roomy(|world| after(world, 0), |scene| &scene.world) }
-                }
+                Setting::Lists(0) => Scenario {
+                    is_for_proof: true,
+                    ..self.with_capacity(|world| after(world, 0), |scenario| &scenario.world)
+                },
                 Setting::Lists(updates) => after(self.world([2, 2]), updates),
-                Setting::Anyhow => induction(&[]).scene,
-                Setting::Ever => any_history(self.ir(), induction, || self.options.after_part(10)),
+                Setting::AnyState => induction(&[]).scenario,
+                Setting::AnyHistory => any_history(self.ir(), induction, || self.options.after_part(10)),
             }
         })
     }
 
-    fn world(&self, room: [usize; 2]) -> World<'p> {
-        World::new(self.policies.iter().map(|policy| policy.ir()).collect(), &self.options.facts, room)
+    fn world(&self, capacity: [usize; 2]) -> World<'p> {
+        World::new(self.policies.iter().map(|policy| policy.ir()).collect(), &self.options.facts, capacity)
     }
 
-    /// Builds something with as much room in lists as a proof about it needs, which shows only once it is built.
-    fn roomy<T>(&self, build: impl Fn(World<'p>) -> T, world: impl Fn(&T) -> &World<'p>) -> T {
+    /// Builds something with lists that are long enough for a proof. That length is known only after a first build.
+    fn with_capacity<T>(&self, build: impl Fn(World<'p>) -> T, world: impl Fn(&T) -> &World<'p>) -> T {
         let trial = build(self.world([2, 2]));
-        match world(&trial).room_needed() {
-            needed if needed.iter().all(|room| *room <= 2) => trial,
-            needed if needed.iter().all(|room| *room <= MOST_ROOM) => build(self.world(needed)),
+        match world(&trial).capacity_needed() {
+            needed if needed.iter().all(|capacity| *capacity <= 2) => trial,
+            needed if needed.iter().all(|capacity| *capacity <= MAX_LIST_CAPACITY) => {
+                build(self.world(needed))
+            }
             _ => {
                 world(&trial)
                     .logic
-                    .doubt("too many rules tell the names in a list of partitions or QOS apart");
+                    .mark_incomplete("too many rules tell the names in a list of partitions or QOS apart");
                 trial
             }
         }

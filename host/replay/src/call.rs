@@ -5,7 +5,7 @@ use jobweir_policy::Input;
 
 /// A submission or an update, with what the history says about its job.
 #[derive(Clone, Copy)]
-pub(crate) struct Call<'c> {
+pub(crate) struct PastCall<'c> {
     pub input: &'c Input,
     pub recorded: Option<Recorded<'c>>,
     pub line: u64,
@@ -25,7 +25,7 @@ pub(crate) struct Recorded<'r> {
 }
 
 /// A call that is kept after its batch is gone, to become an example.
-pub(crate) struct Specimen {
+pub(crate) struct Sample {
     input: Input,
     recorded: Option<(journal::Outcome, String)>,
     line: u64,
@@ -33,8 +33,8 @@ pub(crate) struct Specimen {
     job_name: String,
 }
 
-impl Specimen {
-    pub fn of(call: &Call<'_>) -> Self {
+impl Sample {
+    pub fn of(call: &PastCall<'_>) -> Self {
         Self {
             input: call.input.clone(),
             recorded: call.recorded.map(|recorded| (recorded.decision.clone(), recorded.revision.to_owned())),
@@ -45,8 +45,8 @@ impl Specimen {
     }
 
     /// The call again, without what only counts need.
-    pub fn call(&self) -> Call<'_> {
-        Call {
+    pub fn call(&self) -> PastCall<'_> {
+        PastCall {
             input: &self.input,
             recorded: self.recorded.as_ref().map(|(decision, revision)| Recorded { decision, revision }),
             line: self.line,

@@ -9,8 +9,8 @@ use jobweir_policy::script::Member;
 use jobweir_policy::{Decision, Field, Policy, Text, Value, decide};
 
 use crate::Setup;
-use crate::call::Call;
-use crate::outcome::{Cause, End, Outcome, Refuser};
+use crate::call::PastCall;
+use crate::outcome::{CallOutcome, Cause, End, Refuser};
 
 /// What a script changed that no field shows.
 type Members = BTreeMap<Text, Option<Member>>;
@@ -29,7 +29,7 @@ pub(crate) struct Decisions<'d> {
 }
 
 impl<'d> Decisions<'d> {
-    pub fn of(call: &Call<'d>, setup: &Setup<'_>) -> Self {
+    pub fn of(call: &PastCall<'d>, setup: &Setup<'_>) -> Self {
         let recorded = call.recorded.filter(|_| setup.against.is_none());
         let now = decide(setup.policy.policy, call.input);
         let old = setup.against.map(|old| decide(old.policy, call.input));
@@ -45,10 +45,10 @@ impl<'d> Decisions<'d> {
         }
     }
 
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> CallOutcome {
         let end = end_of(&self.now);
         let Some(recorded) = self.before.as_deref() else {
-            return Outcome { end, before: None, cause: None };
+            return CallOutcome { end, before: None, cause: None };
         };
         let refusal = recorded.refusal.as_ref().map(|refusal| refuser(&refusal.by, refusal.is_fault));
         let before = refusal.map_or_else(|| End::Accepted(recorded.queue.clone()), End::Refused);
@@ -59,7 +59,7 @@ impl<'d> Decisions<'d> {
             (End::Refused(refuser), End::Accepted(_)) => Some(Cause::Accepted(refuser.clone())),
             (End::Accepted(_), End::Accepted(_)) => self.difference(recorded),
         };
-        Outcome { end, before: Some(before), cause }
+        CallOutcome { end, before: Some(before), cause }
     }
 
     /// What happens to this very job: the words of a refusal, or the fields before and after.

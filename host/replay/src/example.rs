@@ -1,4 +1,4 @@
-//! Spells a past call as a `jobweir explain` line, and tries whether that line is decided like the call.
+//! Writes a past call as a `jobweir explain` line, and checks that the line is decided like the call.
 
 use std::collections::BTreeMap;
 
@@ -7,15 +7,15 @@ use jobweir_policy::{Decision, Field, Input, Job, clipped};
 use jobweir_scenario::{Scenario, Update, command_line};
 
 use crate::Setup;
-use crate::call::Call;
+use crate::call::PastCall;
 use crate::comparison::{Decisions, end_of};
+use crate::policy_inputs::PolicyInputs;
 use crate::report::{Example, LONGEST_TEXT};
-use crate::sight::Sight;
 
-pub(crate) fn example(file: &str, call: &Call<'_>, setup: &Setup<'_>, sight: &Sight) -> Example {
+pub(crate) fn example(file: &str, call: &PastCall<'_>, setup: &Setup<'_>, inputs: &PolicyInputs) -> Example {
     let decisions = Decisions::of(call, setup);
-    let scenario = scenario(call.input, setup, sight);
-    let words = arguments(&scenario, sight.sees_time_of(call.input) || decisions.saw_clock, setup);
+    let scenario = scenario(call.input, setup, inputs);
+    let words = arguments(&scenario, inputs.depends_on_time(call.input) || decisions.saw_clock, setup);
     Example {
         file: file.to_owned(),
         line: call.line,
@@ -28,8 +28,8 @@ pub(crate) fn example(file: &str, call: &Call<'_>, setup: &Setup<'_>, sight: &Si
 }
 
 /// The call with only the fields that the policies touch. An update follows a submission of what had been asked.
-fn scenario(input: &Input, setup: &Setup<'_>, sight: &Sight) -> Scenario {
-    let touched = |job: &Job| job.only(|field| sight.touches(field));
+fn scenario(input: &Input, setup: &Setup<'_>, inputs: &PolicyInputs) -> Scenario {
+    let touched = |job: &Job| job.only(|field| inputs.touches(field));
     let (submitted, updates) = match &input.record {
         None => (touched(&input.request), Vec::new()),
         Some(record) => {
@@ -47,7 +47,7 @@ fn scenario(input: &Input, setup: &Setup<'_>, sight: &Sight) -> Scenario {
         Some((option.key.clone(), value.clone()))
     });
     let environment: BTreeMap<_, _> = (input.environment.clone().into_iter())
-        .filter(|(name, _)| sight.variables.contains(name.as_str()))
+        .filter(|(name, _)| inputs.variables.contains(name.as_str()))
         .chain(options)
         .collect();
     let (now, release, time_zone) = (input.now, input.release, setup.time_zone.clone());
@@ -105,6 +105,7 @@ fn for_a_shell(word: &str) -> String {
         return command_line(&[word.to_owned()]);
     }
     let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || b" -_=,.:/".contains(&byte);
-    let spell = |byte: u8| if is_bare(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") };
-    format!("$'{}'", word.bytes().map(spell).collect::<String>())
+    let escape =
+        |byte: u8| if is_bare(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") };
+    format!("$'{}'", word.bytes().map(escape).collect::<String>())
 }

@@ -5,27 +5,27 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 
-use crate::call::{Specimen, hours};
+use crate::call::{Sample, hours};
 use crate::ranking::Names;
 use crate::report::{Example, Group};
-use crate::tally::Share;
+use crate::tally::OutcomeCounts;
 
 /// How many users and accounts all groups together may hold, and how many of each a group then keeps.
-const MOST_NAMES: usize = 300_000;
+const MAX_NAMES: usize = 300_000;
 const NAMES_KEPT: usize = 50;
 
 /// How many jobs of a group are tried in search of an example that `explain` decides alike.
-const MOST_TRIES: usize = 12;
+const MAX_TRIES: usize = 12;
 
 pub(crate) struct Groups<Key> {
-    groups: IndexMap<Key, Gathered>,
+    groups: IndexMap<Key, GroupCounts>,
     most_groups: usize,
     /// The jobs whose key came up when there was no room for another.
     pub left_out: u64,
 }
 
 #[derive(Default)]
-struct Gathered {
+struct GroupCounts {
     jobs: u64,
     node_seconds: u64,
     users: Names,
@@ -39,21 +39,21 @@ impl<Key: Clone + Eq + Hash> Groups<Key> {
         Self { groups: IndexMap::new(), most_groups, left_out: 0 }
     }
 
-    pub fn add(&mut self, key: &Key, share: &Share, spell: impl Fn(&Specimen) -> Example) {
+    pub fn add(&mut self, key: &Key, counts: &OutcomeCounts, to_example: impl Fn(&Sample) -> Example) {
         if self.groups.len() == self.most_groups && !self.groups.contains_key(key) {
-            self.left_out += share.jobs;
+            self.left_out += counts.jobs;
             return;
         }
         let group = self.groups.entry(key.clone()).or_default();
-        group.jobs += share.jobs;
-        group.node_seconds = group.node_seconds.saturating_add(share.node_seconds);
-        group.users.merge(&share.users);
-        group.accounts.merge(&share.accounts);
-        for specimen in &share.specimens {
-            if group.example.is_exact || group.tries == MOST_TRIES {
+        group.jobs += counts.jobs;
+        group.node_seconds = group.node_seconds.saturating_add(counts.node_seconds);
+        group.users.merge(&counts.users);
+        group.accounts.merge(&counts.accounts);
+        for sample in &counts.samples {
+            if group.example.is_exact || group.tries == MAX_TRIES {
                 break;
             }
-            let example = spell(specimen);
+            let example = to_example(sample);
             if example.is_exact || group.tries == 0 {
                 group.example = example;
             }
@@ -64,7 +64,7 @@ impl<Key: Clone + Eq + Hash> Groups<Key> {
     /// Forgets the least affected users and accounts, if there are too many.
     pub fn limit_names(&mut self) {
         if self.groups.values().map(|group| group.users.len() + group.accounts.len()).sum::<usize>()
-            > MOST_NAMES
+            > MAX_NAMES
         {
             for group in self.groups.values_mut() {
                 group.users.keep_only(NAMES_KEPT);
@@ -76,14 +76,14 @@ impl<Key: Clone + Eq + Hash> Groups<Key> {
     /// The groups, the largest first.
     pub fn ranked(mut self, title: impl Fn(&Key) -> String) -> impl Iterator<Item = (Key, Group)> {
         self.groups.sort_by_cached_key(|_, group| Reverse(group.jobs));
-        self.groups.into_iter().map(move |(key, gathered)| {
+        self.groups.into_iter().map(move |(key, counts)| {
             let group = Group {
                 title: title(&key),
-                jobs: gathered.jobs,
-                node_hours: hours(gathered.node_seconds),
-                users: gathered.users.ranking(),
-                accounts: gathered.accounts.ranking(),
-                example: gathered.example,
+                jobs: counts.jobs,
+                node_hours: hours(counts.node_seconds),
+                users: counts.users.ranking(),
+                accounts: counts.accounts.ranking(),
+                example: counts.example,
             };
             (key, group)
         })

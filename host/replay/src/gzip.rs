@@ -29,7 +29,7 @@ pub(crate) struct Unpacked<R> {
 }
 
 impl<R: BufRead> Unpacked<R> {
-    /// Any damage is left in `damage`, since the reader of a history takes this one for its own.
+    /// Any damage is stored in `damage`, since the history's reader takes ownership of this one.
     pub fn new(packed: R, damage: Rc<Cell<Option<Damage>>>) -> Self {
         let decoder = Some(MultiGzDecoder::new(packed));
         Self { decoder, ready: io::Cursor::default(), unfinished_line: Vec::new(), lines: 0, damage }

@@ -1,21 +1,21 @@
 //! Runs history through a policy, and reports whose jobs it changes. It serves `jobweir replay` alone.
 #![forbid(unsafe_code)]
 
+mod cache;
 mod call;
 mod comparison;
 mod example;
 mod groups;
 mod gzip;
 mod listing;
-mod memory;
 mod outcome;
 pub mod page;
 mod pipeline;
+mod policy_inputs;
 mod ranking;
 mod reach;
 pub mod report;
 mod setup;
-mod sight;
 mod source;
 mod summary;
 mod tally;

@@ -2,25 +2,31 @@
 
 use jobweir_policy::printable::escaped;
 
-use crate::call::{Call, hours};
-use crate::outcome::{End, Outcome};
+use crate::call::{PastCall, hours};
+use crate::outcome::{CallOutcome, End};
 
 /// The first line of the CSV file.
 pub const HEADER: &str =
     "file,line,job_id,job_name,user,account,submitted,node_hours,before,after,cause,detail\n";
 
 /// Why a job with this outcome is listed, if it is.
-pub(crate) fn reason(outcome: &Outcome) -> Option<String> {
+pub(crate) fn reason(outcome: &CallOutcome) -> Option<String> {
     match outcome {
-        Outcome { cause: Some(cause), .. } => Some(cause.title()),
-        Outcome { before: None, end: End::Refused(refuser), .. } => {
+        CallOutcome { cause: Some(cause), .. } => Some(cause.title()),
+        CallOutcome { before: None, end: End::Refused(refuser), .. } => {
             Some(format!("refused {}", refuser.title()))
         }
         _ => None,
     }
 }
 
-pub(crate) fn row(file: &str, call: &Call<'_>, outcome: &Outcome, reason: &str, detail: &str) -> String {
+pub(crate) fn row(
+    file: &str,
+    call: &PastCall<'_>,
+    outcome: &CallOutcome,
+    reason: &str,
+    detail: &str,
+) -> String {
     let submitted = call.submitted.and_then(|time| jiff::Timestamp::from_second(time).ok());
     let cells = [
         text(file),

@@ -6,7 +6,7 @@ use crate::report::{CauseKind, Place};
 
 /// Where a call ends, and how that differs from the baseline.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Outcome {
+pub(crate) struct CallOutcome {
     pub end: End,
     /// Under the baseline, if the call has one.
     pub before: Option<End>,
@@ -55,7 +55,7 @@ pub(crate) enum Cause {
     },
 }
 
-impl Outcome {
+impl CallOutcome {
     pub fn is_refused(&self) -> bool {
         matches!(self.end, End::Refused(_))
     }

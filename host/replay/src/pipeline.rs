@@ -6,8 +6,8 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread;
 
-use crate::memory::Memory;
-use crate::sight::Sight;
+use crate::cache::OutcomeCache;
+use crate::policy_inputs::PolicyInputs;
 use crate::source::{Batch, Source};
 use crate::summary::Summary;
 use crate::tally::Tally;
@@ -21,19 +21,19 @@ pub fn replay<R: Read>(
     files: impl IntoIterator<Item = (String, io::Result<R>)>,
     mut listing: Option<&mut dyn Write>,
 ) -> Result<Report, Error> {
-    let sight = &Sight::of([setup.policy].iter().chain(&setup.against).map(|named| named.policy));
+    let inputs = &PolicyInputs::of([setup.policy].iter().chain(&setup.against).map(|named| named.policy));
     if let Some(listing) = &mut listing {
         listing.write_all(listing::HEADER.as_bytes()).map_err(Error::Listing)?;
     }
-    let memory = &Memory::new(setup.memory, setup.threads);
+    let cache = &OutcomeCache::new(setup.cache_bytes, setup.threads);
     let (tasks, waiting) = mpsc::channel();
     let (waiting, is_listing) = (&Mutex::new(waiting), listing.is_some());
     thread::scope(|scope| {
         // Dropping the pipeline, on an error too, lets the threads end.
-        let summary = Summary::new(setup, sight);
-        let mut pipeline = Pipeline { setup, sight, tasks, pending: VecDeque::new(), summary, listing };
+        let summary = Summary::new(setup, inputs);
+        let mut pipeline = Pipeline { setup, inputs, tasks, pending: VecDeque::new(), summary, listing };
         for _ in 0..setup.threads.get() {
-            let run = move || work(Worker::new(setup, sight, memory, is_listing), waiting);
+            let run = move || work(Worker::new(setup, inputs, cache, is_listing), waiting);
             thread::Builder::new().spawn_scoped(scope, run).map_err(Error::Thread)?;
         }
         for (name, bytes) in files {
@@ -60,7 +60,7 @@ fn work(mut worker: Worker<'_>, waiting: &Mutex<Receiver<Task>>) {
 
 struct Pipeline<'p, 'l> {
     setup: &'p Setup<'p>,
-    sight: &'p Sight,
+    inputs: &'p PolicyInputs,
     tasks: Sender<Task>,
     /// The tallies to come, in the order of the history, each with the index of its file.
     pending: VecDeque<(usize, Receiver<Tally>)>,
@@ -73,9 +73,9 @@ impl Pipeline<'_, '_> {
         let unreadable =
             |why: Box<dyn std::error::Error>| Error::Unreadable { file: name.into(), why: why.to_string() };
         let bytes = bytes.map_err(|error| unreadable(error.into()))?;
-        let mut source = Source::open(bytes, self.setup, self.sight).map_err(unreadable)?;
+        let mut source = Source::open(bytes, self.setup, self.inputs).map_err(unreadable)?;
         let file = self.summary.add_file(name, &source);
-        // Enough that no thread waits for work, and all that bounds the memory of batches.
+        // Enough that no thread waits for work. Only this limits the memory that batches take.
         let most_pending = 2 * self.setup.threads.get() + 4;
         while let Some(batch) = source.next_batch().map_err(unreadable)? {
             let (answer, tally) = mpsc::sync_channel(1);

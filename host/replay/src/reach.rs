@@ -1,4 +1,4 @@
-//! Walks the expressions that a policy's rules stand on. The form holds others, which no rule uses.
+//! Walks the expressions that a policy's rules depend on. The IR also holds some that no rule uses.
 
 use std::collections::{BTreeMap, BTreeSet};
 

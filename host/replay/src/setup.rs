@@ -38,8 +38,8 @@ pub struct Setup<'s> {
     pub time_zone: jiff::tz::TimeZone,
     /// How many threads judge jobs. The result does not depend on it.
     pub threads: NonZeroUsize,
-    /// The bytes in which the threads together may remember outcomes. The result does not depend on it.
-    pub memory: usize,
+    /// The size of the cache of outcomes. The result does not depend on it.
+    pub cache_bytes: usize,
 }
 
 /// Why a replay could not finish.
@@ -73,7 +73,7 @@ impl<'s> Setup<'s> {
             delimiter: None,
             time_zone: jiff::tz::TimeZone::UTC,
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
-            memory: 48 << 20,
+            cache_bytes: 48 << 20,
         }
     }
 }

@@ -11,7 +11,7 @@ use jobweir_policy::{Field, Storage, Trait, spank};
 
 use crate::Setup;
 use crate::gzip::{self, Damage, Unpacked};
-use crate::sight::Sight;
+use crate::policy_inputs::PolicyInputs;
 
 /// Enough to see a journal's second line, should the first be cut.
 const HEAD: u64 = 64 << 10;
@@ -30,7 +30,7 @@ pub(crate) enum Batch {
 
 /// The names of the fields that a file cannot give.
 #[derive(Default)]
-pub(crate) struct Gaps {
+pub(crate) struct MissingFields {
     pub always: Vec<String>,
     /// For a job without our note. SubmitLine is not enough, since a script has options too.
     pub without_note: Vec<String>,
@@ -48,7 +48,11 @@ enum Reader<'b> {
 }
 
 impl<'b> Source<'b> {
-    pub fn open(bytes: impl Read + 'b, setup: &Setup<'_>, sight: &Sight) -> Result<Self, Box<dyn Error>> {
+    pub fn open(
+        bytes: impl Read + 'b,
+        setup: &Setup<'_>,
+        inputs: &PolicyInputs,
+    ) -> Result<Self, Box<dyn Error>> {
         let damage = Rc::default();
         let (mut head, mut bytes) = with_head(bytes)?;
         if head.starts_with(gzip::MAGIC) {
@@ -63,12 +67,12 @@ impl<'b> Source<'b> {
             let options = history::Options {
                 columns: setup.columns.map(String::from),
                 delimiter: setup.delimiter.map(String::from),
-                fields: sight.wanted().collect(),
+                fields: inputs.wanted().collect(),
                 time_zone: setup.time_zone.clone(),
                 release: setup.cluster.release.unwrap_or_default(),
             };
             Reader::Accounting(Box::new(
-                history::Reader::new(bytes, &options)?.with_spank_options(&sight.spank),
+                history::Reader::new(bytes, &options)?.with_spank_options(&inputs.spank),
             ))
         };
         Ok(Self { reader, damage })
@@ -90,23 +94,24 @@ impl<'b> Source<'b> {
     }
 
     /// What the policies need and the file lacks. For a journal, that depends on the line.
-    pub fn gaps(&self, setup: &Setup<'_>, sight: &Sight) -> Gaps {
-        let Reader::Accounting(reader) = &self.reader else { return Gaps::default() };
+    pub fn missing(&self, setup: &Setup<'_>, inputs: &PolicyInputs) -> MissingFields {
+        let Reader::Accounting(reader) = &self.reader else { return MissingFields::default() };
         let facts = Field::having(Trait::FromFacts).filter(|_| setup.cluster_file.is_none());
-        let variables = sight.variables.iter().map(|name| format!("Env[{name}]"));
-        let mut gaps = Gaps { always: variables.collect(), without_note: Vec::new() };
-        for option in &sight.spank {
-            let gaps = if option.is_recorded { &mut gaps.without_note } else { &mut gaps.always };
-            gaps.push(spank::field(&option.name));
+        let variables = inputs.variables.iter().map(|name| format!("Env[{name}]"));
+        let mut missing = MissingFields { always: variables.collect(), without_note: Vec::new() };
+        for option in &inputs.spank {
+            let missing = if option.is_recorded { &mut missing.without_note } else { &mut missing.always };
+            missing.push(spank::field(&option.name));
         }
-        if sight.sees_limits && setup.cluster_file.is_none() {
-            gaps.always.push(crate::sight::LIMITS.to_owned());
+        if inputs.reads_limits && setup.cluster_file.is_none() {
+            missing.always.push(crate::policy_inputs::LIMITS.to_owned());
         }
-        for field in reader.missing().iter().copied().chain(facts).filter(|field| sight.needs(*field)) {
+        for field in reader.missing().iter().copied().chain(facts).filter(|field| inputs.needs(*field)) {
             let is_noted = !matches!(field.row().storage, Storage::Verbatim | Storage::Transient);
-            if is_noted { &mut gaps.without_note } else { &mut gaps.always }.push(field.name().to_owned());
+            if is_noted { &mut missing.without_note } else { &mut missing.always }
+                .push(field.name().to_owned());
         }
-        gaps
+        missing
     }
 
     pub fn next_batch(&mut self) -> Result<Option<Batch>, Box<dyn Error>> {

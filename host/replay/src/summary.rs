@@ -7,21 +7,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use jobweir_policy::ir::Stage;
 
 use crate::Setup;
-use crate::call::{Specimen, hours};
+use crate::call::{Sample, hours};
 use crate::example::example;
 use crate::groups::Groups;
-use crate::outcome::{Cause, End, Outcome, Refuser};
+use crate::outcome::{CallOutcome, Cause, End, Refuser};
+use crate::policy_inputs::PolicyInputs;
 use crate::report::{self, CauseKind, Comparison, Count, FileSummary, Flow, Place, Report, UnreadableRow};
-use crate::sight::Sight;
-use crate::source::{Gaps, Source};
-use crate::tally::{MOST_UNREADABLE, Share, Tally};
+use crate::source::{MissingFields, Source};
+use crate::tally::{MAX_UNREADABLE, OutcomeCounts, Tally};
 use crate::timeline::Buckets;
 
-const MOST_CAUSES: usize = 1000;
+const MAX_CAUSES: usize = 1000;
 
 pub(crate) struct Summary<'s> {
     setup: &'s Setup<'s>,
-    sight: &'s Sight,
+    inputs: &'s PolicyInputs,
     /// These two hold the plain counts. The rest of them is filled in at the end.
     report: Report,
     comparison: Comparison,
@@ -38,20 +38,20 @@ pub(crate) struct Summary<'s> {
     unknown_fields: BTreeSet<String>,
 }
 
-/// What limits the trust in one file.
+/// The reasons why the results for one file may be inexact.
 #[derive(Default)]
 struct Caveats {
-    gaps: Gaps,
+    missing: MissingFields,
     notices: Vec<String>,
     has_job_without_note: bool,
     has_node_hours: bool,
 }
 
 impl<'s> Summary<'s> {
-    pub fn new(setup: &'s Setup<'s>, sight: &'s Sight) -> Self {
+    pub fn new(setup: &'s Setup<'s>, inputs: &'s PolicyInputs) -> Self {
         Self {
             setup,
-            sight,
+            inputs,
             report: Report { version: report::VERSION, policy: setup.policy.name(), ..Report::default() },
             comparison: Comparison { against: setup.against.map(|old| old.name()), ..Comparison::default() },
             node_seconds: 0,
@@ -60,7 +60,7 @@ impl<'s> Summary<'s> {
             flows: BTreeMap::new(),
             // The policy's own size bounds these.
             refusals: Groups::new(usize::MAX),
-            causes: Groups::new(MOST_CAUSES),
+            causes: Groups::new(MAX_CAUSES),
             buckets: Buckets::default(),
             acted: BTreeSet::new(),
             caveats: Vec::new(),
@@ -82,13 +82,13 @@ impl<'s> Summary<'s> {
 
     /// Only a file that has been read to its end has shown all its headers, and whether it is whole.
     pub fn end_file(&mut self, file: usize, source: &Source<'_>) {
-        self.caveats[file].gaps = source.gaps(self.setup, self.sight);
+        self.caveats[file].missing = source.missing(self.setup, self.inputs);
         self.caveats[file].notices = source.notices().to_vec();
     }
 
     pub fn add(&mut self, file: usize, tally: Tally) {
-        for (outcome, share) in &tally.outcomes {
-            self.add_share(file, outcome, share);
+        for (outcome, counts) in &tally.outcomes {
+            self.add_counts(file, outcome, counts);
         }
         self.refusals.limit_names();
         self.causes.limit_names();
@@ -108,53 +108,53 @@ impl<'s> Summary<'s> {
         report.requests.reconstructed += tally.requests.reconstructed;
         report.unreadable += tally.unreadable;
         report.files[file].unreadable += tally.unreadable;
-        for row in tally.unreadable_rows.into_iter().take(MOST_UNREADABLE - report.unreadable_rows.len()) {
+        for row in tally.unreadable_rows.into_iter().take(MAX_UNREADABLE - report.unreadable_rows.len()) {
             report.unreadable_rows.push(UnreadableRow { file: report.files[file].name.clone(), ..row });
         }
     }
 
-    fn add_share(&mut self, file: usize, outcome: &Outcome, share: &Share) {
-        self.report.files[file].jobs += share.jobs;
-        self.caveats[file].has_node_hours |= share.node_seconds > 0;
-        self.node_seconds = self.node_seconds.saturating_add(share.node_seconds);
-        *self.by_place.entry(outcome.end.place()).or_default() += share.jobs;
+    fn add_counts(&mut self, file: usize, outcome: &CallOutcome, counts: &OutcomeCounts) {
+        self.report.files[file].jobs += counts.jobs;
+        self.caveats[file].has_node_hours |= counts.node_seconds > 0;
+        self.node_seconds = self.node_seconds.saturating_add(counts.node_seconds);
+        *self.by_place.entry(outcome.end.place()).or_default() += counts.jobs;
 
         let name = &self.report.files[file].name;
-        let spell = |specimen: &Specimen| example(name, &specimen.call(), self.setup, self.sight);
+        let to_example = |sample: &Sample| example(name, &sample.call(), self.setup, self.inputs);
         if let End::Refused(refuser) = &outcome.end {
-            self.refusals.add(refuser, share, spell);
+            self.refusals.add(refuser, counts, to_example);
         }
         let Some(before) = &outcome.before else { return };
         let (from, to) = (before.place(), outcome.end.place());
         let flow =
             self.flows.entry((from.clone(), to.clone())).or_insert(Flow { from, to, jobs: 0, changed: 0 });
-        flow.jobs += share.jobs;
-        self.comparison.compared += share.jobs;
+        flow.jobs += counts.jobs;
+        self.comparison.compared += counts.jobs;
         let Some(cause) = &outcome.cause else { return };
-        flow.changed += share.jobs;
-        self.comparison.changed += share.jobs;
-        self.changed_node_seconds = self.changed_node_seconds.saturating_add(share.node_seconds);
+        flow.changed += counts.jobs;
+        self.comparison.changed += counts.jobs;
+        self.changed_node_seconds = self.changed_node_seconds.saturating_add(counts.node_seconds);
         match cause.kind() {
-            CauseKind::Queue => self.comparison.changed_queue_only += share.jobs,
-            CauseKind::NotReproduced => self.comparison.not_reproduced += share.jobs,
+            CauseKind::Queue => self.comparison.changed_queue_only += counts.jobs,
+            CauseKind::NotReproduced => self.comparison.not_reproduced += counts.jobs,
             _ => {}
         }
-        self.causes.add(cause, share, spell);
+        self.causes.add(cause, counts, to_example);
     }
 
     fn add_caveats(&mut self) {
         for (file, mut caveats) in self.report.files.iter().zip(self.caveats.drain(..)) {
             if file.jobs > 0 {
-                self.unknown_fields.extend(caveats.gaps.always);
+                self.unknown_fields.extend(caveats.missing.always);
             } else if file.unreadable == 0 {
-                // A failed sacct leaves this, and "nothing changes" would then be false comfort.
+                // A failed sacct leaves an empty file, for which "nothing changes" would mislead.
                 caveats.notices.push("it holds no jobs".to_owned());
             }
             if caveats.has_job_without_note && !caveats.has_node_hours {
                 caveats.notices.push("it gives no node-hours, which need NNodes and Elapsed".to_owned());
             }
             if caveats.has_job_without_note {
-                self.unknown_fields.extend(caveats.gaps.without_note);
+                self.unknown_fields.extend(caveats.missing.without_note);
             }
             self.report
                 .notices

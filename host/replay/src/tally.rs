@@ -6,22 +6,22 @@ use indexmap::IndexMap;
 use jobweir_policy::clipped;
 use rustc_hash::FxBuildHasher;
 
-use crate::call::{Call, Specimen};
-use crate::outcome::Outcome;
+use crate::call::{PastCall, Sample};
+use crate::outcome::CallOutcome;
 use crate::ranking::Names;
 use crate::report::{LONGEST_TEXT, Requests, UnreadableRow};
 use crate::timeline::Buckets;
 
 /// How many unreadable rows a report shows.
-pub(crate) const MOST_UNREADABLE: usize = 100;
+pub(crate) const MAX_UNREADABLE: usize = 100;
 
 /// How many calls of one outcome a batch offers as examples, in case the first cannot be typed.
-const MOST_SPECIMENS: usize = 3;
+const MAX_SAMPLES: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Tally {
     /// In the order in which they first came up.
-    pub outcomes: IndexMap<Outcome, Share, FxBuildHasher>,
+    pub outcomes: IndexMap<CallOutcome, OutcomeCounts, FxBuildHasher>,
     pub buckets: Buckets,
     pub requests: Requests,
     pub updates: u64,
@@ -39,30 +39,31 @@ pub(crate) struct Tally {
 
 /// The calls of one outcome. Whose they are matters only if they are refused or changed.
 #[derive(Default)]
-pub(crate) struct Share {
+pub(crate) struct OutcomeCounts {
     pub jobs: u64,
     pub node_seconds: u64,
     pub users: Names,
     pub accounts: Names,
-    pub specimens: Vec<Specimen>,
+    pub samples: Vec<Sample>,
 }
 
 impl Tally {
-    pub fn count(&mut self, call: &Call<'_>, outcome: &Outcome) {
+    pub fn count(&mut self, call: &PastCall<'_>, outcome: &CallOutcome) {
         let (is_refused, is_changed) = (outcome.is_refused(), outcome.cause.is_some());
         self.buckets.count(call.submitted, is_refused, is_changed);
         self.updates += u64::from(call.input.record.is_some());
 
         let index = self.outcomes.get_index_of(outcome);
-        let index = index.unwrap_or_else(|| self.outcomes.insert_full(outcome.clone(), Share::default()).0);
-        let share = &mut self.outcomes[index];
-        share.jobs += 1;
-        share.node_seconds = share.node_seconds.saturating_add(call.node_seconds);
+        let index =
+            index.unwrap_or_else(|| self.outcomes.insert_full(outcome.clone(), OutcomeCounts::default()).0);
+        let counts = &mut self.outcomes[index];
+        counts.jobs += 1;
+        counts.node_seconds = counts.node_seconds.saturating_add(call.node_seconds);
         if is_refused || is_changed {
-            share.users.add(&call.input.user, 1);
-            share.accounts.add(call.account, 1);
-            if share.specimens.len() < MOST_SPECIMENS {
-                share.specimens.push(Specimen::of(call));
+            counts.users.add(&call.input.user, 1);
+            counts.accounts.add(call.account, 1);
+            if counts.samples.len() < MAX_SAMPLES {
+                counts.samples.push(Sample::of(call));
             }
         }
     }
@@ -75,7 +76,7 @@ impl Tally {
 
     pub fn count_unreadable(&mut self, line: u64, text: &str, why: &str) {
         self.unreadable += 1;
-        if self.unreadable_rows.len() < MOST_UNREADABLE {
+        if self.unreadable_rows.len() < MAX_UNREADABLE {
             let (text, why) = (clipped(text, LONGEST_TEXT), clipped(why, LONGEST_TEXT));
             self.unreadable_rows.push(UnreadableRow { file: String::new(), line, text, why });
         }

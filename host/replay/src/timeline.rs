@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::report::{Bucket, Timeline};
 
-const MOST_BUCKETS: usize = 500;
+const MAX_BUCKETS: usize = 500;
 
 /// A minute, ten, an hour, six, a day and a week. Each is a multiple of the one before, and beyond them
 /// the width doubles, so that buckets always join whole.
@@ -52,7 +52,7 @@ impl Buckets {
 
     fn add(&mut self, more: Bucket) {
         self.put(more);
-        while self.by_start.len() > MOST_BUCKETS {
+        while self.by_start.len() > MAX_BUCKETS {
             self.widen();
         }
     }

@@ -2,37 +2,37 @@
 
 use std::mem;
 
-use jobweir_engine::journal::{self, Entry, Item};
+use jobweir_engine::journal::{self, DecisionLine, Item};
 use jobweir_history::{self as history, PastJob, Recovery};
 use jobweir_policy::{Field, Input, Job, Text, UNLIMITED, spank};
 use rustc_hash::FxHashMap;
 
-use crate::call::{Call, Recorded};
+use crate::cache::OutcomeCache;
+use crate::call::{PastCall, Recorded};
 use crate::comparison::Decisions;
-use crate::memory::Memory;
-use crate::outcome::Outcome;
-use crate::sight::Sight;
+use crate::outcome::CallOutcome;
+use crate::policy_inputs::PolicyInputs;
 use crate::source::Batch;
 use crate::tally::Tally;
 use crate::{Setup, listing};
 
 /// For how many users an input is kept ready.
-const MOST_USERS: usize = 8192;
+const MAX_USERS: usize = 8192;
 
 pub(crate) struct Worker<'w> {
     judge: Judge<'w>,
     /// Each user's submission with their facts in it, so that a row need only put in its request.
-    inputs: FxHashMap<Text, Input>,
+    by_user: FxHashMap<Text, Input>,
 }
 
 struct Judge<'w> {
     setup: &'w Setup<'w>,
-    sight: &'w Sight,
+    inputs: &'w PolicyInputs,
     /// Looked up once, since every row asks.
     reads_uid: bool,
     reads_groups: bool,
     is_listing: bool,
-    memory: &'w Memory,
+    cache: &'w OutcomeCache,
     key: Vec<u8>,
     has_acted: Vec<bool>,
     file: String,
@@ -40,20 +40,25 @@ struct Judge<'w> {
 }
 
 impl<'w> Worker<'w> {
-    pub fn new(setup: &'w Setup<'w>, sight: &'w Sight, memory: &'w Memory, is_listing: bool) -> Self {
+    pub fn new(
+        setup: &'w Setup<'w>,
+        inputs: &'w PolicyInputs,
+        cache: &'w OutcomeCache,
+        is_listing: bool,
+    ) -> Self {
         let judge = Judge {
             setup,
-            sight,
-            reads_uid: sight.reads(Field::Uid),
-            reads_groups: sight.reads(Field::Groups),
+            inputs,
+            reads_uid: inputs.reads(Field::Uid),
+            reads_groups: inputs.reads(Field::Groups),
             is_listing,
-            memory,
+            cache,
             key: Vec::new(),
             has_acted: vec![false; setup.policy.policy.ir().rules.len()],
             file: String::new(),
             tally: Tally::default(),
         };
-        Self { judge, inputs: FxHashMap::default() }
+        Self { judge, by_user: FxHashMap::default() }
     }
 
     pub fn tally(&mut self, file: String, batch: Batch) -> Tally {
@@ -80,14 +85,14 @@ impl<'w> Worker<'w> {
 
     fn accounting(&mut self, batch: history::Batch) {
         batch.parse(|record| match record {
-            Ok(job) => match self.inputs.get_mut(job.user) {
+            Ok(job) => match self.by_user.get_mut(job.user) {
                 Some(input) => self.judge.past_job(job, input),
                 None => {
-                    if self.inputs.len() == MOST_USERS {
-                        self.inputs.clear();
+                    if self.by_user.len() == MAX_USERS {
+                        self.by_user.clear();
                     }
                     let input = Input::submission(Job::new(), job.user, self.judge.setup.cluster.clone());
-                    let input = self.inputs.entry(job.user.into()).or_insert(input);
+                    let input = self.by_user.entry(job.user.into()).or_insert(input);
                     self.judge.past_job(job, input);
                 }
             },
@@ -104,17 +109,17 @@ impl Judge<'_> {
             Recovery::SubmitLine => &mut requests.submit_line,
             Recovery::Columns => &mut requests.reconstructed,
         } += 1;
-        self.fill_in_stranger(&job, input);
+        self.fill_in_unknown_user(&job, input);
         input.now = job.submitted.unwrap_or_default();
-        if self.sight.has_script {
+        if self.inputs.has_script {
             let time = jiff::Timestamp::from_second(input.now).unwrap_or_default();
             input.members.set_utc_offset(self.setup.time_zone.to_offset(time).seconds());
         }
-        if !self.sight.spank.is_empty() {
+        if !self.inputs.spank.is_empty() {
             input.spank.clone_from(job.spank);
         }
         mem::swap(&mut input.request, job.request);
-        self.remembered(&Call {
+        self.decide_cached(&PastCall {
             input,
             recorded: None,
             line: job.line,
@@ -128,7 +133,7 @@ impl Judge<'_> {
     }
 
     /// Of a user whom the cluster's facts leave out, the row may still give the id and one group.
-    fn fill_in_stranger(&mut self, job: &PastJob<'_>, input: &mut Input) {
+    fn fill_in_unknown_user(&mut self, job: &PastJob<'_>, input: &mut Input) {
         let Self { reads_uid, reads_groups, .. } = *self;
         if !(reads_uid || reads_groups) || input.cluster.users.contains_key(job.user) {
             return;
@@ -143,23 +148,23 @@ impl Judge<'_> {
         }
     }
 
-    fn remembered(&mut self, call: &Call<'_>) {
-        self.sight.write_key(call.input, &mut self.key);
-        // A listed job is decided again for its own words, which may quote what the key leaves out.
-        let count_unless_listed = |outcome: &Outcome| {
+    fn decide_cached(&mut self, call: &PastCall<'_>) {
+        self.inputs.write_key(call.input, &mut self.key);
+        // A job for the CSV file is decided again, since its message may quote what the key leaves out.
+        let count_unless_listed = |outcome: &CallOutcome| {
             let is_listed = self.is_listing && listing::reason(outcome).is_some();
             (!is_listed).then(|| self.tally.count(call, outcome))
         };
-        if self.memory.recall(&self.key, count_unless_listed).flatten().is_some() {
+        if self.cache.get(&self.key, count_unless_listed).flatten().is_some() {
             return;
         }
-        let (outcome, saw_clock) = self.decided(call);
+        let (outcome, saw_clock) = self.decide_and_count(call);
         if !outcome.has_fault() && !saw_clock {
-            self.memory.keep(&self.key, outcome);
+            self.cache.insert(&self.key, outcome);
         }
     }
 
-    fn entry(&mut self, line: u64, entry: &Entry) {
+    fn entry(&mut self, line: u64, entry: &DecisionLine) {
         let (input, job) = (&entry.input, &entry.decision.job);
         self.tally.requests.journal += 1;
         if entry.revision != self.setup.policy.revision || self.setup.against.is_some() {
@@ -171,7 +176,7 @@ impl Judge<'_> {
             job.number(Field::TimeLimit).filter(|limit| *limit != UNLIMITED && input.record.is_none());
         let [nodes, minutes] =
             [job.number(Field::Nodes).unwrap_or(1), minutes.unwrap_or(0)].map(i64::unsigned_abs);
-        self.decided(&Call {
+        self.decide_and_count(&PastCall {
             input,
             recorded: Some(Recorded { decision: &entry.decision, revision: &entry.revision }),
             line,
@@ -189,15 +194,15 @@ impl Judge<'_> {
             self.tally.count_unknown(Field::Groups.name());
         }
         let association = input.user_facts.associations.first();
-        if self.sight.sees_limits && association.is_some_and(|facts| facts.qos.is_none()) {
-            self.tally.count_unknown(crate::sight::LIMITS);
+        if self.inputs.reads_limits && association.is_some_and(|facts| facts.qos.is_none()) {
+            self.tally.count_unknown(crate::policy_inputs::LIMITS);
         }
-        for option in self.sight.spank.iter().filter(|_| input.record.is_none()) {
+        for option in self.inputs.spank.iter().filter(|_| input.record.is_none()) {
             if !input.spank.contains_key(&option.key) {
                 self.tally.count_unknown(&spank::field(&option.name));
             }
         }
-        if self.sight.sees_buffers
+        if self.inputs.reads_buffers
             && input.record.is_none()
             && input.request.get(Field::BurstBuffer).is_none()
         {
@@ -206,17 +211,17 @@ impl Judge<'_> {
         if input.record.is_some() || input.request.get(Field::Interactive) == Some(&true.into()) {
             return;
         }
-        if self.sight.reads(Field::Script) && input.request.get(Field::Script).is_none() {
+        if self.inputs.reads(Field::Script) && input.request.get(Field::Script).is_none() {
             self.tally.count_unknown(Field::Script.name());
         }
-        for name in self.sight.variables.iter().filter(|name| !input.environment.contains_key(name.as_str()))
+        for name in self.inputs.variables.iter().filter(|name| !input.environment.contains_key(name.as_str()))
         {
             self.tally.count_unknown(&format!("Env[{name}]"));
         }
     }
 
     /// Decides a call, and counts it. Also says whether a script read the clock.
-    fn decided(&mut self, call: &Call<'_>) -> (Outcome, bool) {
+    fn decide_and_count(&mut self, call: &PastCall<'_>) -> (CallOutcome, bool) {
         let decisions = Decisions::of(call, self.setup);
         let outcome = decisions.outcome();
         self.tally.count(call, &outcome);

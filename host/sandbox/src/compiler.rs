@@ -27,7 +27,7 @@ const INVALID: u8 = 10;
 
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 /// By entry, why a component passed a limit. A policy that fails to load is tried again every minute.
-static HOPELESS: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
+static OVER_LIMIT: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 
 /// From now on, components are compiled by `PROGRAM compile`, and not in this process. Only the first call counts.
 pub fn compile_with(program: PathBuf) {
@@ -37,21 +37,21 @@ pub fn compile_with(program: PathBuf) {
 /// The cache entry of this name for a component.
 pub(crate) fn entry(engine: &Engine, name: &str, component: &[u8]) -> Result<Vec<u8>, LoadError> {
     let Some(program) = PROGRAM.get() else { return compile(engine, name, component) };
-    let hopeless = || HOPELESS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(reason) = hopeless().get(name) {
+    let over_limit = || OVER_LIMIT.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(reason) = over_limit().get(name) {
         return Err(LoadError::NotCompiled(reason.clone()));
     }
     let mut child = start(program)
         .map_err(|error| LoadError::NotCompiled(format!("cannot run `{}`: {error}", program.display())))?;
-    let (entry, said) = exchange(&mut child, component).map_err(LoadError::NotCompiled)?;
+    let (entry, stderr) = exchange(&mut child, component).map_err(LoadError::NotCompiled)?;
     let status = child.wait().ok();
     let limit = match status.map(|status| (status.code(), status.signal())) {
         _ if entry.len() as u64 > CODE => format!("its code is larger than {} MiB", CODE >> 20),
         _ if cache::code_in(name, &entry).is_some() => return Ok(entry),
         Some((Some(code), _)) if code == i32::from(INVALID) => {
-            return Err(LoadError::Invalid(text::line(&said)));
+            return Err(LoadError::Invalid(text::line(&stderr)));
         }
-        _ if said.contains("memory allocation") => {
+        _ if stderr.contains("memory allocation") => {
             format!("that takes more than {} MiB of memory", MEMORY >> 20)
         }
         Some((_, Some(libc::SIGXCPU))) => format!("that takes more than {SECONDS} s of processor time"),
@@ -60,18 +60,19 @@ pub(crate) fn entry(engine: &Engine, name: &str, component: &[u8]) -> Result<Vec
         }
         _ => {
             let advice = "if jobweir was upgraded, restart slurmctld";
-            let words =
-                format!("`{}` gave no code that fits this process; {advice}. {said}", program.display());
-            return Err(LoadError::NotCompiled(text::line(&words)));
+            let message =
+                format!("`{}` gave no code that fits this process; {advice}. {stderr}", program.display());
+            return Err(LoadError::NotCompiled(text::line(&message)));
         }
     };
-    hopeless().insert(name.to_owned(), limit.clone());
+    over_limit().insert(name.to_owned(), limit.clone());
     Err(LoadError::NotCompiled(limit))
 }
 
 fn compile(engine: &Engine, name: &str, component: &[u8]) -> Result<Vec<u8>, LoadError> {
-    let code =
-        engine.precompile_component(component).map_err(|error| LoadError::Invalid(program::words(&error)))?;
+    let code = engine
+        .precompile_component(component)
+        .map_err(|error| LoadError::Invalid(program::message(&error)))?;
     Ok(cache::entry_of(name, &code))
 }
 
@@ -95,10 +96,10 @@ fn exchange(child: &mut Child, component: &[u8]) -> Result<(Vec<u8>, String), St
         // The child reads all before it writes, and what it says fits in a pipe.
         let _ = input.write_all(component);
         drop(input);
-        let (mut entry, mut said) = (Vec::new(), Vec::new());
+        let (mut entry, mut stderr) = (Vec::new(), Vec::new());
         let _ = output.take(CODE + 1).read_to_end(&mut entry);
-        let _ = errors.take(4096).read_to_end(&mut said);
-        let _ = done.send((entry, String::from_utf8_lossy(&said).into_owned()));
+        let _ = errors.take(4096).read_to_end(&mut stderr);
+        let _ = done.send((entry, String::from_utf8_lossy(&stderr).into_owned()));
     };
     thread::scope(|scope| {
         let listen = || loop {
@@ -149,7 +150,7 @@ pub fn compile_for_parent() -> io::Result<u8> {
             let mut output = io::stdout().lock();
             output.write_all(&entry).and_then(|()| output.flush()).map(|()| 0)
         }
-        Err(LoadError::Invalid(words)) => io::stderr().write_all(words.as_bytes()).map(|()| INVALID),
+        Err(LoadError::Invalid(message)) => io::stderr().write_all(message.as_bytes()).map(|()| INVALID),
         Err(error) => Err(io::Error::other(error)),
     }
 }

@@ -6,7 +6,7 @@ use crate::limits::LINE_LENGTH;
 use crate::text::Lines;
 
 /// How much of standard error a failure quotes: enough for an assertion or the end of a traceback.
-const LAST_WORDS: usize = LINE_LENGTH / 2;
+const STDERR_TAIL: usize = LINE_LENGTH / 2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stream {
@@ -18,14 +18,14 @@ pub(crate) enum Stream {
 pub(crate) struct Console {
     /// The line that each stream has begun.
     unfinished: [Vec<u8>; 2],
-    last_words: Vec<u8>,
+    stderr_tail: Vec<u8>,
 }
 
 impl Console {
     pub(crate) fn write(&mut self, stream: Stream, bytes: &[u8], log: &mut Lines) {
         if stream == Stream::Error {
-            self.last_words.extend_from_slice(bytes);
-            self.last_words.drain(..self.last_words.len().saturating_sub(LAST_WORDS));
+            self.stderr_tail.extend_from_slice(bytes);
+            self.stderr_tail.drain(..self.stderr_tail.len().saturating_sub(STDERR_TAIL));
         }
         let line = &mut self.unfinished[stream as usize];
         for &byte in bytes {
@@ -43,13 +43,13 @@ impl Console {
     }
 
     /// Keeps what has been printed so far out of a failure's message.
-    pub(crate) fn forget_last_words(&mut self) {
-        self.last_words.clear();
+    pub(crate) fn clear_stderr_tail(&mut self) {
+        self.stderr_tail.clear();
     }
 
     /// The end of what went to standard error since this was last called.
-    pub(crate) fn take_last_words(&mut self) -> String {
-        blanked(&String::from_utf8_lossy(&std::mem::take(&mut self.last_words))).trim().to_owned()
+    pub(crate) fn take_stderr_tail(&mut self) -> String {
+        blanked(&String::from_utf8_lossy(&std::mem::take(&mut self.stderr_tail))).trim().to_owned()
     }
 }
 

@@ -11,8 +11,8 @@ use crate::text;
 pub(crate) struct Failure(pub(crate) String);
 
 /// The same, with what the guest last printed to standard error: C's `assert` and `abort` leave no other message.
-pub(crate) fn with_last_words(error: wasmtime::Error, console: &mut Console) -> String {
-    match (describe(error), console.take_last_words()) {
+pub(crate) fn with_stderr_tail(error: wasmtime::Error, console: &mut Console) -> String {
+    match (describe(error), console.take_stderr_tail()) {
         (how, words) if words.is_empty() => how,
         (how, words) => text::line(&format!("{how}, after printing: {words}")),
     }

@@ -171,6 +171,6 @@ fn log(mut store: Context<'_>, (line,): (String,)) -> Result<()> {
 
 fn fail(mut store: Context<'_>, (message,): (String,)) -> Result<()> {
     // The message says it all; what was printed before it stays in the log.
-    store.data_mut().console.forget_last_words();
+    store.data_mut().console.clear_stderr_tail();
     Err(Failure(message).into())
 }

@@ -32,18 +32,18 @@ impl Guest {
         let state = State { grants: Arc::clone(grants), ..State::default() };
         let mut store = Store::new(program.linked.engine(), state);
         store.limiter(|state| &mut state.usage);
-        store.set_hostcall_fuel(budget.handover);
+        store.set_hostcall_fuel(budget.transfer_bytes);
         store.set_max_component_handles(HANDLES);
         store.set_fuel(budget.fuel)?;
         watchdog::watch(&mut store, budget.time);
         let instance = program.linked.instantiate(&mut store);
         let instance = instance
-            .map_err(|error| Failure(failure::with_last_words(error, &mut store.data_mut().console)))?;
+            .map_err(|error| Failure(failure::with_stderr_tail(error, &mut store.data_mut().console)))?;
         let (program, warnings) = (Arc::clone(program), Lines::default());
         Ok(Self { store, program, instance, logical_queue: None, derived_job: None, budget, warnings })
     }
 
-    /// Takes one step of loading in an instance of its own. The error says how the guest failed.
+    /// Runs one step of loading in a fresh instance. The error says how the guest failed.
     pub(crate) fn once<T>(
         program: &Arc<Program>,
         grants: &Arc<Grants>,
@@ -55,9 +55,9 @@ impl Guest {
         step(&mut guest).map_err(|error| guest.describe(error))
     }
 
-    /// Says how a call failed, with the guest's last words on standard error.
+    /// Says how a call failed, with the end of the guest's standard error.
     fn describe(&mut self, error: wasmtime::Error) -> String {
-        failure::with_last_words(error, &mut self.store.data_mut().console)
+        failure::with_stderr_tail(error, &mut self.store.data_mut().console)
     }
 
     pub(crate) fn logical_queue(&mut self) -> Result<(&logical_queue::Guest, &mut Store<State>)> {
@@ -126,7 +126,7 @@ impl Instance for Guest {
         state.reads.clear();
         state.reads.extend(call.hook.reads.iter().map(Text::from).zip(call.reads.iter().cloned()));
         state.inherited = call.inherited.cloned();
-        state.console.forget_last_words();
+        state.console.clear_stderr_tail();
         self.dispatch(call).map_err(|error| self.describe(error))
     }
 

@@ -1,6 +1,5 @@
 //! Runs WebAssembly extensions within limits, behind the traits of [`jobweir_policy::extension`].
 
-mod ahead;
 mod bindings;
 mod cache;
 mod compiler;
@@ -10,9 +9,10 @@ mod imports;
 mod instance;
 mod limits;
 mod manifest;
+mod pool;
+mod prewarm;
 mod program;
 mod script;
-mod stock;
 mod structure;
 mod supervisor;
 mod text;
@@ -25,12 +25,12 @@ use std::sync::Arc;
 
 use jobweir_policy::extension::{Extension, Instance, Leaf, Manifest};
 
-use crate::ahead::Ahead;
 pub use crate::cache::{Cache, Notice, check_writers};
 pub use crate::compiler::{compile_for_parent, compile_with, limit_this_process};
 pub use crate::imports::Grants;
 use crate::instance::Guest;
 use crate::limits::Budget;
+use crate::prewarm::Prewarmed;
 use crate::program::Program;
 pub use crate::script::ScriptSandbox;
 pub use crate::supervisor::{Supervisor, supervised};
@@ -43,7 +43,7 @@ pub struct Sandbox {
     grants: Arc<Grants>,
     manifest: Manifest,
     identity: u64,
-    ahead: Option<Ahead>,
+    prewarmed: Option<Prewarmed>,
 }
 
 /// Why a file cannot serve as an extension. The message follows the file's name.
@@ -92,14 +92,14 @@ impl Sandbox {
         let manifest = Guest::once(&program, &grants, Budget::LOAD, |guest| manifest::read(&program, guest))
             .map_err(LoadError::Declarations)?;
         let identity = BuildHasherDefault::<DefaultHasher>::new().hash_one((component, &grants));
-        Ok(Self { program, grants, manifest, identity, ahead: None })
+        Ok(Self { program, grants, manifest, identity, prewarmed: None })
     }
 
     /// Has a thread make instances before jobs need them and free them afterwards, for as long as this lasts. That
     /// shortens a job's wait and changes no answer. It saves no work, so it is no use where every core is busy.
     #[must_use]
-    pub fn with_instances_ahead(self) -> Self {
-        Self { ahead: Ahead::start(&self.program, &self.grants), ..self }
+    pub fn with_instance_pool(self) -> Self {
+        Self { prewarmed: Prewarmed::start(&self.program, &self.grants), ..self }
     }
 
     /// The extension points that it exports, by their names in the WIT.
@@ -136,8 +136,8 @@ impl Extension for Sandbox {
     fn instantiate(&self) -> Result<Box<dyn Instance>, String> {
         supervisor::ask()?;
         let make = || Guest::new(&self.program, &self.grants, Budget::JOB);
-        Ok(match &self.ahead {
-            Some(ahead) => Box::new(ahead.take(make).map_err(failure::describe)?),
+        Ok(match &self.prewarmed {
+            Some(prewarmed) => Box::new(prewarmed.take(make).map_err(failure::describe)?),
             None => Box::new(make().map_err(failure::describe)?),
         })
     }

@@ -44,16 +44,16 @@ pub(crate) struct Budget {
     /// Processor time, far above what ordinary code needs to spend the fuel.
     pub(crate) time: Duration,
     /// The bytes that it may hand to the host at once.
-    pub(crate) handover: usize,
+    pub(crate) transfer_bytes: usize,
 }
 
 impl Budget {
     /// For all the calls about one job, during which slurmctld holds its locks; and for each `check`.
     pub(crate) const JOB: Self =
-        Self { fuel: 100_000_000, time: Duration::from_millis(500), handover: 256 * KIB };
+        Self { fuel: 100_000_000, time: Duration::from_millis(500), transfer_bytes: 256 * KIB };
     /// For the declarations, and again for `site-config`.
     pub(crate) const LOAD: Self =
-        Self { fuel: 2_000_000_000, time: Duration::from_secs(30), handover: 16 * MIB };
+        Self { fuel: 2_000_000_000, time: Duration::from_secs(30), transfer_bytes: 16 * MIB };
 }
 
 /// The process's one engine.

@@ -67,7 +67,7 @@ fn check_interfaces(engine: &Engine, component: &Component) -> Result<(), LoadEr
         names.iter().any(|name| interface.starts_with(&format!("jobweir:extension/{name}@1.")))
     };
     let component = component.component_type();
-    let is_offered = |name: &str| is_among(&OFFERED, name) || wasi::offers(name);
+    let is_offered = |name: &str| is_among(&OFFERED, name) || wasi::offered(name).is_some();
     if let Some((import, _)) = component.imports(engine).find(|(name, _)| !is_offered(name)) {
         return Err(LoadError::UnknownImport(text::line(import)));
     }
@@ -83,7 +83,7 @@ fn link(engine: &Engine, component: &Component) -> Result<InstancePre<State>, Lo
     imports::add_to(&mut linker)
         .and_then(|()| wasi::add_to(&mut linker, component))
         .and_then(|()| linker.instantiate_pre(component))
-        .map_err(|error| LoadError::Mismatch(words(&error)))
+        .map_err(|error| LoadError::Mismatch(message(&error)))
 }
 
 fn probe<T>(
@@ -92,9 +92,9 @@ fn probe<T>(
     find: fn(&InstancePre<State>) -> wasmtime::Result<T>,
 ) -> Result<Option<T>, LoadError> {
     let export = linked.component().get_export_index(None, interface(name).as_str());
-    export.map(|_| find(linked).map_err(|error| LoadError::Mismatch(words(&error)))).transpose()
+    export.map(|_| find(linked).map_err(|error| LoadError::Mismatch(message(&error)))).transpose()
 }
 
-pub(crate) fn words(error: &wasmtime::Error) -> String {
+pub(crate) fn message(error: &wasmtime::Error) -> String {
     text::line(&format!("{error:#}"))
 }

@@ -17,7 +17,7 @@ mod generated {
 }
 
 /// A script may rewrite the batch script, of which Slurm takes 4 MiB by default.
-const BUDGET: Budget = Budget { handover: 8 << 20, ..Budget::JOB };
+const BUDGET: Budget = Budget { transfer_bytes: 8 << 20, ..Budget::JOB };
 /// The fuel for finding a member, which in a controller may take a search of its lists.
 const LOOK_UP_FUEL: usize = 1500;
 /// The fuel for each byte that the host keeps. This bounds what one call can make it hold.
@@ -43,13 +43,13 @@ impl ScriptSandbox {
             add_slurm(linker.instance("jobweir:script/slurm")?)?;
             InterpreterPre::new(linker.instantiate_pre(&component)?)
         };
-        link().map(Self).map_err(|error| LoadError::Mismatch(program::words(&error)))
+        link().map(Self).map_err(|error| LoadError::Mismatch(program::message(&error)))
     }
 
     fn call(&self, store: &mut Store<State>, entry: Entry, path: &str) -> Result<Result<Returned, String>> {
         supervisor::ask().map_err(Failure)?;
         store.limiter(|state| &mut state.usage);
-        store.set_hostcall_fuel(BUDGET.handover);
+        store.set_hostcall_fuel(BUDGET.transfer_bytes);
         store.set_max_component_handles(0);
         store.set_fuel(BUDGET.fuel)?;
         watchdog::watch(store, BUDGET.time);

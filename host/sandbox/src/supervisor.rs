@@ -10,10 +10,10 @@ thread_local! {
     static CURRENT: RefCell<Option<Supervisor>> = const { RefCell::new(None) };
 }
 
-/// Puts back the earlier one, even in a panic.
-struct Earlier(Option<Supervisor>);
+/// Restores the previous supervisor when dropped, even in a panic.
+struct RestoreGuard(Option<Supervisor>);
 
-impl Drop for Earlier {
+impl Drop for RestoreGuard {
     fn drop(&mut self) {
         CURRENT.set(self.0.take());
     }
@@ -22,7 +22,7 @@ impl Drop for Earlier {
 /// Does some work on this thread. The supervisor is asked before each guest starts, and about twenty times a second
 /// while a guest or the compiler runs.
 pub fn supervised<T>(supervisor: Supervisor, work: impl FnOnce() -> T) -> T {
-    let _earlier = Earlier(CURRENT.replace(Some(supervisor)));
+    let _guard = RestoreGuard(CURRENT.replace(Some(supervisor)));
     work()
 }
 

@@ -27,7 +27,7 @@ impl Lines {
         self.offered += 1;
     }
 
-    /// Those of the texts for which there is still room.
+    /// Returns as many of the texts as the limit still allows.
     pub(crate) fn admit(&mut self, texts: &[String]) -> Vec<String> {
         texts.iter().for_each(|text| self.push(text));
         self.take()

@@ -56,14 +56,10 @@ impl Default for Random {
 }
 
 /// `cli/stdout` for `wasi:cli/stdout@0.2.3`; none for an import that is not offered.
-fn offered(import: &str) -> Option<&str> {
+pub(crate) fn offered(import: &str) -> Option<&str> {
     let (name, version) = import.strip_prefix("wasi:")?.split_once('@')?;
     let (package, _) = name.split_once('/')?;
     (PACKAGES.contains(&package) && version.starts_with("0.2.")).then_some(name)
-}
-
-pub(crate) fn offers(import: &str) -> bool {
-    offered(import).is_some()
 }
 
 /// Defines whatever the component imports of WASI, at the versions that it asks for.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use jobweir_engine::journal::{Entry, Outcome};
+use jobweir_engine::journal::{DecisionLine, Outcome};
 use jobweir_engine::{Field, Revision, decide};
 
 use super::revisions::{Files, signer};
@@ -14,7 +14,7 @@ use crate::product::Folder;
 /// `kill -9` takes the lines that are waiting with it, uncounted.
 const LOST_TO_THE_KILL: u64 = 50;
 
-fn name_and_comment(entry: &Entry) -> Option<(&str, &str)> {
+fn name_and_comment(entry: &DecisionLine) -> Option<(&str, &str)> {
     let job = entry.input.record.as_ref().map_or(&entry.input.request, |record| &record.job);
     let comment = entry.decision.job.text(Field::Comment).filter(|_| entry.decision.is_accepted())?;
     Some((job.text(Field::Name)?, comment))

@@ -27,7 +27,7 @@ pub enum Mode {
 /// One decision, as the journal holds it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Entry {
+pub struct DecisionLine {
     journal: u32,
     /// What was decided.
     pub decision: Outcome,
@@ -65,7 +65,7 @@ pub(super) struct Loss {
     pub now: i64,
 }
 
-impl Entry {
+impl DecisionLine {
     pub(super) fn new(decided: super::Decided, facts: Text) -> Self {
         let super::Decided { mut input, decision, revision, job_id, mode, mut also } = decided;
         also.sort_unstable();

@@ -6,11 +6,11 @@ mod file;
 mod line;
 mod outcome;
 mod reader;
-mod weight;
+mod size;
 mod writer;
 
-pub use self::line::{Entry, Mode};
+pub use self::line::{DecisionLine, Mode};
 pub use self::outcome::{Changed, Outcome, Refused, Written};
 pub use self::reader::{Batch, Item, Reader, is_journal};
-pub use self::weight::of_call as weight;
+pub use self::size::of_call as estimated_bytes;
 pub use self::writer::{Decided, Journal, Pending};

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Outcome {
-    verdict: Verdict,
+    verdict: JsonVerdict,
     /// The queue that acted or refused.
     pub queue: Option<Text>,
     /// Why the call was refused; absent if it was accepted.
@@ -42,7 +42,7 @@ pub struct Outcome {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Verdict {
+enum JsonVerdict {
     Accept,
     Reject,
 }
@@ -62,7 +62,7 @@ pub struct Refused {
 
 /// A [`Change`](jobweir_policy::Change), as recorded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "Spelled", try_from = "Spelled")]
+#[serde(into = "JsonChange", try_from = "JsonChange")]
 #[non_exhaustive]
 pub struct Changed {
     /// The field.
@@ -77,7 +77,7 @@ pub struct Changed {
 
 /// A [`Write`](jobweir_policy::Write), as recorded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "Spelled", try_from = "Spelled")]
+#[serde(into = "JsonChange", try_from = "JsonChange")]
 #[non_exhaustive]
 pub struct Written {
     /// The field.
@@ -104,7 +104,7 @@ impl Outcome {
         });
         let script = decision.script.as_deref();
         Self {
-            verdict: if decision.is_accepted() { Verdict::Accept } else { Verdict::Reject },
+            verdict: if decision.is_accepted() { JsonVerdict::Accept } else { JsonVerdict::Reject },
             queue: decision.queue.clone(),
             refusal: decision.refusal.as_ref().map(|refusal| Refused {
                 by: refusal.by.clone(),
@@ -123,13 +123,13 @@ impl Outcome {
 
     /// Whether the call was accepted.
     pub fn is_accepted(&self) -> bool {
-        self.verdict == Verdict::Accept
+        self.verdict == JsonVerdict::Accept
     }
 }
 
 /// A change or a write, with its values spelled as in a job: `"unlimited"` for the largest number.
 #[derive(Serialize, Deserialize)]
-struct Spelled {
+struct JsonChange {
     field: Text,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     from: Option<serde_json::Value>,
@@ -137,7 +137,7 @@ struct Spelled {
     by: Option<Text>,
 }
 
-impl Spelled {
+impl JsonChange {
     fn new(field: Field, from: Option<Value>, to: Option<Value>, by: Option<Text>) -> Self {
         let [from, to] = [from, to].map(|value| Some(field.kind().to_json(&value?)));
         Self { field: field.name().into(), from, to, by }
@@ -157,31 +157,31 @@ impl Spelled {
     }
 }
 
-impl From<Changed> for Spelled {
+impl From<Changed> for JsonChange {
     fn from(change: Changed) -> Self {
         Self::new(change.field, change.from, change.to, Some(change.by))
     }
 }
 
-impl From<Written> for Spelled {
+impl From<Written> for JsonChange {
     fn from(write: Written) -> Self {
         Self::new(write.field, None, write.value, write.by)
     }
 }
 
-impl TryFrom<Spelled> for Changed {
+impl TryFrom<JsonChange> for Changed {
     type Error = String;
 
-    fn try_from(spelled: Spelled) -> Result<Self, String> {
-        let (from, to) = (spelled.value(spelled.from.as_ref())?, spelled.value(spelled.to.as_ref())?);
-        Ok(Self { field: spelled.field()?, from, to, by: spelled.by.unwrap_or_default() })
+    fn try_from(json: JsonChange) -> Result<Self, String> {
+        let (from, to) = (json.value(json.from.as_ref())?, json.value(json.to.as_ref())?);
+        Ok(Self { field: json.field()?, from, to, by: json.by.unwrap_or_default() })
     }
 }
 
-impl TryFrom<Spelled> for Written {
+impl TryFrom<JsonChange> for Written {
     type Error = String;
 
-    fn try_from(spelled: Spelled) -> Result<Self, String> {
-        Ok(Self { field: spelled.field()?, value: spelled.value(spelled.to.as_ref())?, by: spelled.by })
+    fn try_from(json: JsonChange) -> Result<Self, String> {
+        Ok(Self { field: json.field()?, value: json.value(json.to.as_ref())?, by: json.by })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jobweir_policy::{ClusterFacts, Text};
 
-use super::line::{Entry, Facts, LONGEST, Loss, VERSION};
+use super::line::{DecisionLine, Facts, LONGEST, Loss, VERSION};
 
 const BATCH: usize = 1 << 20;
 /// The writer states facts again whenever they change. Older ones serve where journals have been merged.
@@ -39,7 +39,7 @@ pub struct Batch {
 #[derive(Debug)]
 pub enum Item {
     /// A decision, with the cluster's facts in its input.
-    Decision(Box<Entry>),
+    Decision(Box<DecisionLine>),
     /// So many decisions before this line were made but not written.
     Lost(u64),
     /// A line that is torn or otherwise cannot be used.
@@ -125,7 +125,7 @@ impl Batch {
         }
     }
 
-    fn with_facts(&self, mut entry: Box<Entry>) -> Result<Box<Entry>, String> {
+    fn with_facts(&self, mut entry: Box<DecisionLine>) -> Result<Box<DecisionLine>, String> {
         let Some((_, cluster)) = self.facts.iter().rfind(|(name, _)| *name == entry.facts) else {
             return Err(format!(
                 "no line gives the cluster's facts `{}`; when you filter a journal, keep the lines that start \

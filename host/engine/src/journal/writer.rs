@@ -11,9 +11,9 @@ use std::{io, mem, thread};
 
 use jobweir_policy::{ClusterFacts, Decision, Input, Text};
 
-use super::file::{Cut, JournalFile};
-use super::line::{self, Entry, Facts, Loss, Mode};
-use super::weight;
+use super::file::{JournalFile, ShortWrite};
+use super::line::{self, DecisionLine, Facts, Loss, Mode};
+use super::size;
 use crate::status::Status;
 
 const QUEUED_LINES: usize = 4096;
@@ -25,7 +25,7 @@ const LONGEST_BURST: Duration = Duration::from_millis(100);
 /// How often an idle writer tries to record a loss.
 const RETRY: Duration = Duration::from_secs(1);
 /// A disk that is nearly full may fail and recover with every line.
-const COMPLAINT_INTERVAL: Duration = Duration::from_secs(60);
+const LOG_INTERVAL: Duration = Duration::from_secs(60);
 
 /// A decision that has just been made.
 pub struct Decided {
@@ -46,7 +46,7 @@ pub struct Decided {
 /// A call that waits for its line.
 pub trait Pending: Send {
     /// About how much memory it holds, but for the cluster's facts.
-    fn weight(&self) -> usize;
+    fn estimated_bytes(&self) -> usize;
 
     /// Those facts.
     fn cluster(&self) -> &Arc<ClusterFacts>;
@@ -56,8 +56,8 @@ pub trait Pending: Send {
 }
 
 impl Pending for Decided {
-    fn weight(&self) -> usize {
-        weight::of_call(&self.input, Some(&self.decision))
+    fn estimated_bytes(&self) -> usize {
+        size::of_call(&self.input, Some(&self.decision))
     }
 
     fn cluster(&self) -> &Arc<ClusterFacts> {
@@ -73,12 +73,12 @@ impl Pending for Decided {
 pub struct Journal {
     queue: SyncSender<Message>,
     backlog: Arc<Backlog>,
-    /// The address of the facts that were last queued, and so are already paid for.
+    /// The address of the facts that were last queued, whose size is therefore not counted again.
     last_facts: AtomicUsize,
 }
 
 enum Message {
-    Line { call: Box<dyn Pending>, weight: usize },
+    Line { call: Box<dyn Pending>, bytes: usize },
     Flush(SyncSender<()>),
 }
 
@@ -90,12 +90,12 @@ struct Backlog {
 }
 
 impl Journal {
-    /// Starts the writer. It need not be able to write yet: it counts its lines in `status`, and gives
-    /// `complain` a sentence for the log when it loses some.
+    /// Starts the writer, even if the file cannot be written yet. It counts its lines in `status`, and gives
+    /// `log_error` a message when it loses some.
     pub fn start(
         path: PathBuf,
         status: Status,
-        complain: impl Fn(&str) + Send + 'static,
+        log_error: impl Fn(&str) + Send + 'static,
     ) -> io::Result<Self> {
         let (queue, messages) = mpsc::sync_channel(QUEUED_LINES);
         status.journal_is_at(&path);
@@ -103,8 +103,8 @@ impl Journal {
         let writer = Writer {
             file: JournalFile::new(path),
             backlog: Arc::clone(&backlog),
-            complain: Box::new(complain),
-            complained_at: None,
+            log_error: Box::new(log_error),
+            last_logged: None,
             facts: None,
             facts_in_file: None,
             burst: Burst::default(),
@@ -115,26 +115,25 @@ impl Journal {
 
     /// Queues a call, or drops and counts it, and says which. It never waits.
     pub fn record(&self, call: impl Pending + 'static) -> bool {
-        let (facts, mut weight) = (Arc::as_ptr(call.cluster()).addr(), call.weight());
+        let (facts, mut bytes) = (Arc::as_ptr(call.cluster()).addr(), call.estimated_bytes());
         if self.last_facts.load(Relaxed) != facts {
-            weight += weight::of_facts(call.cluster());
+            bytes += size::of_facts(call.cluster());
         }
-        let has_room = self.backlog.bytes.fetch_add(weight, Relaxed) + weight <= QUEUED_BYTES;
-        let is_queued =
-            has_room && self.queue.try_send(Message::Line { call: Box::new(call), weight }).is_ok();
+        let fits = self.backlog.bytes.fetch_add(bytes, Relaxed) + bytes <= QUEUED_BYTES;
+        let is_queued = fits && self.queue.try_send(Message::Line { call: Box::new(call), bytes }).is_ok();
         if is_queued {
             self.last_facts.store(facts, Relaxed);
         } else {
-            self.backlog.bytes.fetch_sub(weight, Relaxed);
+            self.backlog.bytes.fetch_sub(bytes, Relaxed);
             self.backlog.lose(1);
         }
         is_queued
     }
 
     /// Waits at most this long for what is queued to be written or dropped, and says whether it was.
-    pub fn flush(&self, patience: Duration) -> bool {
+    pub fn flush(&self, timeout: Duration) -> bool {
         let (done, wait) = mpsc::sync_channel(1);
-        self.queue.try_send(Message::Flush(done)).is_ok() && wait.recv_timeout(patience).is_ok()
+        self.queue.try_send(Message::Flush(done)).is_ok() && wait.recv_timeout(timeout).is_ok()
     }
 }
 
@@ -148,8 +147,8 @@ impl Backlog {
 struct Writer {
     file: JournalFile,
     backlog: Arc<Backlog>,
-    complain: Box<dyn Fn(&str) + Send>,
-    complained_at: Option<Instant>,
+    log_error: Box<dyn Fn(&str) + Send>,
+    last_logged: Option<Instant>,
     /// The facts of the latest decision.
     facts: Option<Arc<EncodedFacts>>,
     /// The name of the facts that were last written.
@@ -175,7 +174,7 @@ impl Writer {
     fn run(mut self, messages: &Receiver<Message>) {
         let mut last_message = Instant::now();
         loop {
-            // While calls keep coming this thread looks for them, since waking it would slow each one.
+            // While calls keep coming this thread polls, since waking it would slow each call.
             let is_busy = last_message.elapsed() < RETRY;
             match messages.recv_timeout(if is_busy { Duration::ZERO } else { RETRY }) {
                 Ok(first) => {
@@ -195,8 +194,8 @@ impl Writer {
 
     fn take(&mut self, message: Message) {
         match message {
-            Message::Line { call, weight } => {
-                // The next call is not to suffer for a panic in this one.
+            Message::Line { call, bytes } => {
+                // A panic in one call must not end the thread.
                 let decided = panic::catch_unwind(AssertUnwindSafe(|| call.finish())).ok().flatten();
                 let decided =
                     decided.ok_or_else(|| io::Error::other("its call could not be decided in time"));
@@ -204,7 +203,7 @@ impl Writer {
                     self.backlog.lose(1);
                     self.report(&format!("dropped a line: {error}"));
                 }
-                self.backlog.bytes.fetch_sub(weight, Relaxed);
+                self.backlog.bytes.fetch_sub(bytes, Relaxed);
                 if self.burst.lines.len() >= BURST
                     || self.burst.began.get_or_insert_with(Instant::now).elapsed() > LONGEST_BURST
                 {
@@ -220,7 +219,7 @@ impl Writer {
 
     fn encode(&mut self, decided: Decided) -> io::Result<()> {
         let facts = self.adopt(&decided.input.cluster)?;
-        let line = line::encode(&Entry::new(decided, facts))?;
+        let line = line::encode(&DecisionLine::new(decided, facts))?;
         if line.len() > line::LONGEST {
             return Err(io::Error::other(format!("a line is longer than {} MiB", line::LONGEST >> 20)));
         }
@@ -229,7 +228,7 @@ impl Writer {
         Ok(())
     }
 
-    /// Makes these the burst's facts, and gives their name.
+    /// Starts a new burst if these facts differ from the last, and returns their name.
     fn adopt(&mut self, cluster: &Arc<ClusterFacts>) -> io::Result<Text> {
         if let Some(facts) = self.facts.as_ref().filter(|facts| Arc::ptr_eq(&facts.cluster, cluster)) {
             return Ok(facts.name.clone());
@@ -267,7 +266,7 @@ impl Writer {
     fn append(&mut self, burst: &Burst, lost: u64, progress: &mut Progress) -> io::Result<()> {
         let facts = self.facts.as_ref().filter(|_| burst.count > 0);
         let mut file = self.file.open()?;
-        let mut in_file = self.facts_in_file.take().filter(|_| file.is_continued);
+        let mut in_file = self.facts_in_file.take().filter(|_| file.is_unchanged);
 
         let mut bytes = if file.is_torn { vec![b'\n'] } else { Vec::new() };
         if lost > 0 {
@@ -285,20 +284,20 @@ impl Writer {
         let written = outcome.as_ref().map_or_else(|cut| cut.written, |_| bytes.len());
         *progress = Progress::of(&bytes, written, loss_end, head);
 
-        let is_in_place = outcome.map_err(|Cut { error, .. }| error)?;
+        let is_in_place = outcome.map_err(|ShortWrite { error, .. }| error)?;
         if is_in_place {
             self.facts_in_file = in_file;
         } else if let Some(facts) = facts {
             // The file was truncated under us, and its facts with it. A reader looks this far ahead for them.
-            file.append(&facts.line).map_err(|Cut { error, .. }| error)?;
+            file.append(&facts.line).map_err(|ShortWrite { error, .. }| error)?;
         }
         Ok(())
     }
 
     fn report(&mut self, trouble: &str) {
-        if self.complained_at.is_none_or(|at| at.elapsed() >= COMPLAINT_INTERVAL) {
-            self.complained_at = Some(Instant::now());
-            (self.complain)(&format!("the journal {} {trouble}", self.file.path().display()));
+        if self.last_logged.is_none_or(|at| at.elapsed() >= LOG_INTERVAL) {
+            self.last_logged = Some(Instant::now());
+            (self.log_error)(&format!("the journal {} {trouble}", self.file.path.display()));
         }
     }
 }

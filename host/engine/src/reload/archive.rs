@@ -18,13 +18,13 @@ use sha2::{Digest, Sha256};
 
 use super::stamps::{Stamp, Stamps};
 use crate::origin::{Folder, Origin};
-use crate::{read, room};
+use crate::{disk_space, read};
 
 const HEADER: &[u8] = b"jobweir last-good 1\n";
 /// Above all that a policy may name, with the policy itself and the names.
 const LARGEST: u64 = 512 * read::MIB;
 /// With this many paths to watch, no more are added for files that a script names and that are not there.
-const MOST_WATCHED: usize = 1000;
+const MAX_WATCHED: usize = 1000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Archive {
@@ -46,7 +46,7 @@ impl Archive {
             let parts = [HEADER, &Sha256::digest(&content), &content];
             let size = parts.iter().map(|part| part.len() as u64).sum();
             // It takes at most half of what is free, so a small copy is kept even on a disk that is nearly full.
-            room::check(&file, 0, size, |_| size)?;
+            disk_space::check(&file, 0, size, |_| size)?;
             parts.iter().try_for_each(|part| file.write_all(part))?;
             file.sync_all()?;
             fs::rename(&draft, path)?;
@@ -126,7 +126,7 @@ impl Origin for Recorder {
             // Any word in a script might become a file, but only so many can be looked for at each poll.
             Err(error) if read::is_absence(error) => {
                 let is_likely = place.may_be_folder || place.path.contains('.');
-                matches!(stamp, Stamp::Missing(_)) && is_likely && self.stamps.borrow().len() < MOST_WATCHED
+                matches!(stamp, Stamp::Missing(_)) && is_likely && self.stamps.borrow().len() < MAX_WATCHED
             }
             _ => true,
         };

@@ -27,13 +27,13 @@ use crate::sources::Purpose;
 use crate::{ClusterFacts, Revision, plain_jobs};
 
 /// How long files may go on changing before that counts as a failure.
-const PATIENCE: Duration = Duration::from_secs(5);
+const SETTLING_TIMEOUT: Duration = Duration::from_secs(5);
 /// A failure may pass with no change to the files, as when the process has run out of descriptors.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
 
-/// How things stand after an attempt to load.
+/// The state after an attempt to load.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Outcome {
+pub struct LoadState {
     /// The digest of the revision in force.
     pub revision: Option<String>,
     /// Whether that revision came from the stored copy rather than from the policy's files.
@@ -57,8 +57,8 @@ pub struct Reloader {
     /// Since when the files have been waiting to be loaded.
     due: Option<Instant>,
     retry_at: Option<Instant>,
-    outcome: Outcome,
-    reported: Option<Outcome>,
+    state: LoadState,
+    reported: Option<LoadState>,
 }
 
 impl Reloader {
@@ -76,12 +76,12 @@ impl Reloader {
             writers,
             due: Some(now),
             retry_at: None,
-            outcome: Outcome::default(),
+            state: LoadState::default(),
             reported: None,
         }
     }
 
-    /// Gives a script's top level these facts as it is tried.
+    /// Sets the facts that a script's top level sees while it is loaded.
     #[must_use]
     pub fn on(self, cluster: Arc<ClusterFacts>) -> Self {
         Self { cluster, ..self }
@@ -94,14 +94,14 @@ impl Reloader {
 
     /// Before the first poll, puts the stored revision in force, so that jobs are judged however long the files take
     /// to load. Gives that revision's digest.
-    pub fn stand_in(&mut self) -> Option<String> {
+    pub fn restore_last_good(&mut self) -> Option<String> {
         // Whatever is wrong with the copy is reported if the policy then fails to load.
         let _ = self.restore();
-        self.outcome.revision.clone()
+        self.state.revision.clone()
     }
 
-    /// Does whatever is due, and gives the outcome if it is news. Call it a few times a second.
-    pub fn poll(&mut self, now: Instant) -> Option<Outcome> {
+    /// Reloads if that is due, and returns the state if it has changed. Call it a few times a second.
+    pub fn poll(&mut self, now: Instant) -> Option<LoadState> {
         self.retired.retain(|revision| Arc::strong_count(revision) > 1);
         let changed = self.watched.look(now);
         if changed {
@@ -119,19 +119,19 @@ impl Reloader {
         let is_settled = self.watched.are_settled(now);
         if is_settled && let Some(path) = unfinished {
             let error = format!("`{}` is half written: a process still has it open", path.display());
-            if self.outcome.error.as_ref() != Some(&error) {
+            if self.state.error.as_ref() != Some(&error) {
                 self.fail(error);
             }
-        } else if changed && waited >= PATIENCE && self.outcome.error.is_none() {
+        } else if changed && waited >= SETTLING_TIMEOUT && self.state.error.is_none() {
             self.fail("its files keep changing".into());
         } else if !(is_settled && self.load(now)) {
             return None;
         }
-        let before = self.reported.replace(self.outcome.clone());
-        self.reported.clone().filter(|outcome| Some(outcome) != before.as_ref())
+        let before = self.reported.replace(self.state.clone());
+        self.reported.clone().filter(|state| Some(state) != before.as_ref())
     }
 
-    /// Loads the files. False if that showed nothing, good or bad, because they were changing.
+    /// Loads the files. Returns false, and drops the result, if they changed meanwhile.
     fn load(&mut self, now: Instant) -> bool {
         let (began, mut recorder) = (Instant::now(), Recorder::new(&self.policy));
         let loaded = load_files(&self.policy, &mut recorder, &self.cluster);
@@ -147,25 +147,25 @@ impl Reloader {
                 let storage_error = recorder.archive.save(&self.last_good).err().map(|error| {
                     format!("cannot keep the last good revision in `{}`: {error}", self.last_good.display())
                 });
-                self.outcome = Outcome { storage_error, ..Outcome::default() };
+                self.state = LoadState { storage_error, ..LoadState::default() };
                 self.enforce(revision);
             }
             Err(error) => self.fail(error),
         }
-        let has_failed = self.outcome.error.is_some() || self.outcome.storage_error.is_some();
+        let has_failed = self.state.error.is_some() || self.state.storage_error.is_some();
         (self.due, self.retry_at) = (None, has_failed.then(|| now + RETRY_AFTER));
         true
     }
 
     fn enforce(&mut self, revision: Revision) {
-        self.outcome.revision = Some(revision.digest().to_owned());
+        self.state.revision = Some(revision.digest().to_owned());
         self.retired.extend(self.in_force.replace(Arc::new(revision)));
     }
 
     fn fail(&mut self, error: String) {
-        self.outcome.error = Some(error);
-        if self.outcome.revision.is_none() {
-            self.outcome.storage_error = self.restore().err().map(|error| {
+        self.state.error = Some(error);
+        if self.state.revision.is_none() {
+            self.state.storage_error = self.restore().err().map(|error| {
                 format!("cannot use the last good revision in `{}`: {error}", self.last_good.display())
             });
         }
@@ -178,7 +178,7 @@ impl Reloader {
         };
         let revision = compile(&PathBuf::from(&archive.policy), &mut archive, &self.cluster)?;
         self.enforce(revision);
-        self.outcome.is_restored = true;
+        self.state.is_restored = true;
         Ok(())
     }
 }

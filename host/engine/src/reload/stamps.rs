@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io};
 
-/// How long files must stay as they are before they are believed.
+/// How long files must stay unchanged before they are loaded.
 pub const SETTLING_TIME: Duration = Duration::from_secs(1);
 
 /// What a path leads to, through any links.
@@ -38,7 +38,7 @@ impl Stamp {
         }
     }
 
-    /// What is left of the settling time, by the file's own account.
+    /// What is left of the settling time, going by the file's ctime.
     fn unsettled_for(self) -> Duration {
         let Self::Found { changed, .. } = self else { return Duration::ZERO };
         let age = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(changed);

@@ -21,17 +21,17 @@ const EVENTS: WatchFlags = WatchFlags::OPEN
     .union(WatchFlags::EXCL_UNLINK);
 
 /// A watched folder, and a name in it. Folders are watched so that a new file is seen from its first byte.
-type Entry = (i32, OsString);
+type WatchKey = (i32, OsString);
 
 pub(super) struct Writers {
     inotify: Option<OwnedFd>,
     folders: HashSet<i32>,
-    files: HashMap<Entry, PathBuf>,
-    open: Open,
+    files: HashMap<WatchKey, PathBuf>,
+    open: OpenFiles,
 }
 
 #[derive(Default)]
-struct Open(HashMap<Entry, Opened>);
+struct OpenFiles(HashMap<WatchKey, Opened>);
 
 #[derive(Default)]
 struct Opened {
@@ -45,7 +45,7 @@ impl Writers {
             inotify: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok(),
             folders: HashSet::new(),
             files: HashMap::new(),
-            open: Open::default(),
+            open: OpenFiles::default(),
         }
     }
 
@@ -88,14 +88,14 @@ impl Writers {
         let mut events = Reader::new(inotify, &mut buffer);
         while let Ok(event) = events.next() {
             let name = event.file_name().map(|name| name.to_bytes().to_vec()).unwrap_or_default();
-            self.open.note((event.wd(), OsString::from_vec(name)), event.events());
+            self.open.record_event((event.wd(), OsString::from_vec(name)), event.events());
         }
         self.open.0.retain(|(folder, _), _| self.folders.contains(folder));
     }
 }
 
-impl Open {
-    fn note(&mut self, entry: Entry, happened: ReadFlags) {
+impl OpenFiles {
+    fn record_event(&mut self, entry: WatchKey, happened: ReadFlags) {
         if happened.contains(ReadFlags::QUEUE_OVERFLOW) {
             // A close may be among the lost events, and would be waited for in vain.
             self.0.clear();
@@ -114,7 +114,7 @@ impl Open {
         }
     }
 
-    fn written(&self) -> impl Iterator<Item = &Entry> {
+    fn written(&self) -> impl Iterator<Item = &WatchKey> {
         self.0.iter().filter(|(_, opened)| opened.is_written && opened.times > 0).map(|(entry, _)| entry)
     }
 }
@@ -134,8 +134,8 @@ mod tests {
             (&[modify, open, ReadFlags::CLOSE_NOWRITE, open], 0),
         ];
         for (events, written) in cases {
-            let mut files = Open::default();
-            events.iter().for_each(|event| files.note((1, "staff.txt".into()), *event));
+            let mut files = OpenFiles::default();
+            events.iter().for_each(|event| files.record_event((1, "staff.txt".into()), *event));
             assert_eq!(files.written().count(), written, "{events:?}");
         }
     }

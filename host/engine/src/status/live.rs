@@ -19,7 +19,7 @@ const LONGEST_ERROR: usize = 16 << 10;
 /// Code that has worked under a revision counts as failing after so many failures, since one job may cause a few.
 const FAILURES_IN_A_ROW: u64 = 3;
 /// Further rules are counted together, with the refusals that are by none.
-const MOST_RULES: usize = 1000;
+const MAX_RULES: usize = 1000;
 
 /// The kind of call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,14 +55,14 @@ pub(super) struct Shared {
     updates_without_note: AtomicU64,
     wrong_layout: AtomicBool,
     /// For each kind of call, how its guests have done under the revision in force.
-    guests: [Guests; 2],
+    guests: [GuestHealth; 2],
     by_rule: Mutex<BTreeMap<String, Refusals>>,
     /// All that only background threads change.
     rest: Mutex<Snapshot>,
 }
 
 #[derive(Default)]
-struct Guests {
+struct GuestHealth {
     have_worked: AtomicBool,
     failures_in_a_row: AtomicU64,
     last_failure: Mutex<String>,
@@ -93,13 +93,13 @@ impl Status {
     /// Counts a refusal under the name of its rule.
     pub fn count_refusal(&self, rule: &str, is_fault: bool) {
         let mut rules = lock(&self.0.by_rule);
-        let rule = if rules.len() < MOST_RULES || rules.contains_key(rule) { rule } else { "" };
+        let rule = if rules.len() < MAX_RULES || rules.contains_key(rule) { rule } else { "" };
         let counts = rules.entry(rule.to_owned()).or_default();
         *(if is_fault { &mut counts.fault } else { &mut counts.reject }) += 1;
     }
 
     /// Notes how a call went that ran a script or an extension.
-    pub fn note_guests(&self, event: Event, failure: Option<&str>) {
+    pub fn record_guest_result(&self, event: Event, failure: Option<&str>) {
         let guests = &self.0.guests[event as usize];
         if let Some(failure) = failure {
             failure.clone_into(&mut lock(&guests.last_failure));

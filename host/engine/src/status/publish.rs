@@ -42,9 +42,9 @@ impl Files {
 }
 
 impl Status {
-    /// Keeps the files up to date for as long as a handle on this status lives. `complain` is given a sentence
-    /// for the log when they stop being written.
-    pub fn publish(&self, files: Files, complain: impl Fn(&str) + Send + 'static) -> io::Result<()> {
+    /// Keeps the files up to date while a handle on this status lives. `log_error` is called when writing them starts
+    /// to fail.
+    pub fn publish(&self, files: Files, log_error: impl Fn(&str) + Send + 'static) -> io::Result<()> {
         let shared = Arc::downgrade(&self.0);
         let keep_writing = move || {
             let mut last: Option<(Snapshot, Instant)> = None;
@@ -53,7 +53,7 @@ impl Status {
                 if last.as_ref().is_none_or(|(old, at)| at.elapsed() >= interval(old, &snapshot)) {
                     let outcome = files.write(&snapshot);
                     if let (Err(error), false) = (&outcome, is_failing) {
-                        complain(&error.to_string());
+                        log_error(&error.to_string());
                     }
                     is_failing = outcome.is_err();
                     last = Some((snapshot, Instant::now()));

@@ -136,7 +136,7 @@ pub struct Partition {
     pub closed: bool,
     pub is_default: bool,
     pub has_weights: bool,
-    pub bills_dearest: bool,
+    pub max_tres: bool,
 }
 
 #[repr(C)]
@@ -171,7 +171,7 @@ pub struct Association {
 }
 
 #[repr(C)]
-pub struct Standing {
+pub struct AssociationUsage {
     pub account: *const c_char,
     pub granted: [i64; TRES_COUNT],
     pub used: [i64; TRES_COUNT],
@@ -222,7 +222,7 @@ pub struct Host {
     pub associations: unsafe extern "C" fn(Visit<Association>, *mut c_void),
     pub association: unsafe extern "C" fn(u32, Visit<Association>, *mut c_void),
     pub association_count: unsafe extern "C" fn() -> u32,
-    pub standing: unsafe extern "C" fn(u32, Visit<Standing>, *mut c_void),
+    pub usage: unsafe extern "C" fn(u32, Visit<AssociationUsage>, *mut c_void),
     pub enforced: unsafe extern "C" fn() -> u32,
     pub user: unsafe extern "C" fn(u32, bool, Visit<User>, *mut c_void),
     pub write: unsafe extern "C" fn(*mut c_void, u32, *const Value),

@@ -19,7 +19,7 @@ pub struct Call<'a> {
 
 /// A value as Slurm holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Raw<'a> {
+pub enum RawValue<'a> {
     Number(i64),
     Flag(bool),
     Bytes(&'a [u8]),
@@ -27,21 +27,23 @@ pub enum Raw<'a> {
 
 /// A request or a record, borrowed from Slurm. Its strings stay as they are for `'a`.
 #[derive(Default)]
-pub struct Delivered<'a> {
+pub struct RawJob<'a> {
     fields: &'a [Field],
     values: &'a [abi::Value],
     argv: &'a [*const c_char],
     pub batch: bool,
+    /// What this release puts before the name of a generic resource.
+    pub gres_prefix: &'static str,
 }
 
-impl<'a> Delivered<'a> {
+impl<'a> RawJob<'a> {
     /// Those of the wanted fields that are set. The others' text is not even measured.
-    pub fn values(&self, is_wanted: impl Fn(Field) -> bool) -> impl Iterator<Item = (Field, Raw<'a>)> {
+    pub fn values(&self, is_wanted: impl Fn(Field) -> bool) -> impl Iterator<Item = (Field, RawValue<'a>)> {
         let raw = |value: &abi::Value| match value.kind {
-            abi::NUMBER => Some(Raw::Number(value.number)),
-            abi::FLAG => Some(Raw::Flag(value.number != 0)),
+            abi::NUMBER => Some(RawValue::Number(value.number)),
+            abi::FLAG => Some(RawValue::Flag(value.number != 0)),
             // SAFETY: the string is Slurm's, and stays as it is.
-            abi::TEXT => unsafe { bytes(value.text) }.map(Raw::Bytes),
+            abi::TEXT => unsafe { bytes(value.text) }.map(RawValue::Bytes),
             _ => None,
         };
         let rows = self.fields.iter().zip(self.values);
@@ -50,7 +52,7 @@ impl<'a> Delivered<'a> {
     }
 
     pub fn bytes(&self, field: Field) -> Option<&'a [u8]> {
-        let (_, Raw::Bytes(bytes)) = self.values(|found| found == field).next()? else { return None };
+        let (_, RawValue::Bytes(bytes)) = self.values(|found| found == field).next()? else { return None };
         Some(bytes)
     }
 
@@ -126,41 +128,37 @@ impl<'a> Call<'a> {
         mode(self.call.observing)
     }
 
-    pub fn request(&self) -> Delivered<'_> {
-        self.delivered(self.call.request).unwrap_or_default()
+    pub fn request(&self) -> RawJob<'_> {
+        self.raw_job(self.call.request).unwrap_or_default()
     }
 
-    pub fn record(&self) -> Option<Delivered<'_>> {
-        self.delivered(self.call.record)
+    pub fn record(&self) -> Option<RawJob<'_>> {
+        self.raw_job(self.call.record)
     }
 
     /// A batch job's `NAME=value` entries.
     pub fn environment(&self) -> impl Iterator<Item = &[u8]> {
         // SAFETY: these are strings of the request, which nothing changes during the call.
-        unsafe {
-            array(self.call.environment, self.call.environment_size).iter().filter_map(|entry| bytes(*entry))
-        }
+        unsafe { strings(self.call.environment, self.call.environment_size) }
     }
 
     /// The `NAME=value` entries that a submission carries for SPANK plugins.
     pub fn spank_environment(&self) -> impl Iterator<Item = &[u8]> {
         // SAFETY: as for `environment`.
-        unsafe {
-            let entries = array(self.call.spank_environment, self.call.spank_environment_size);
-            entries.iter().filter_map(|entry| bytes(*entry))
-        }
+        unsafe { strings(self.call.spank_environment, self.call.spank_environment_size) }
     }
 
-    fn delivered(&self, job: *const abi::Job) -> Option<Delivered<'_>> {
+    fn raw_job(&self, job: *const abi::Job) -> Option<RawJob<'_>> {
         // SAFETY: a job has one value for each of the adapter's fields. Its strings are freed only by the
         // methods that consume the call, so no borrow of `self` sees that.
         unsafe {
             let job = job.as_ref()?;
-            Some(Delivered {
+            Some(RawJob {
                 fields: &self.host.fields,
                 values: array(job.values, self.host.adapter.field_count),
                 argv: array(job.argv, job.argc),
                 batch: job.batch,
+                gres_prefix: self.host.release.gres_prefix(),
             })
         }
     }
@@ -175,7 +173,7 @@ impl<'a> Call<'a> {
     /// changes all of `changed` or none.
     pub fn commit<'w>(
         self,
-        writes: impl Iterator<Item = (Field, Option<Raw<'w>>)>,
+        writes: impl Iterator<Item = (Field, Option<RawValue<'w>>)>,
         recorded_comment: Option<&[u8]>,
         changed: &[Field],
     ) {
@@ -196,15 +194,15 @@ impl<'a> Call<'a> {
         (0..).zip(&self.host.fields).find_map(|(row, found)| (*found == field).then_some(row))
     }
 
-    fn write(&self, field: Field, value: Option<Raw<'_>>) {
+    fn write(&self, field: Field, value: Option<RawValue<'_>>) {
         let Some(row) = self.row(field) else { return };
         let owned;
         let (kind, number, text) = match value {
-            Some(Raw::Flag(false)) if field.is(Trait::Switch) => (abi::UNSET, 0, ptr::null()),
+            Some(RawValue::Flag(false)) if field.is(Trait::Switch) => (abi::UNSET, 0, ptr::null()),
             None => (abi::UNSET, 0, ptr::null()),
-            Some(Raw::Number(number)) => (abi::NUMBER, number, ptr::null()),
-            Some(Raw::Flag(flag)) => (abi::FLAG, flag.into(), ptr::null()),
-            Some(Raw::Bytes(bytes)) => {
+            Some(RawValue::Number(number)) => (abi::NUMBER, number, ptr::null()),
+            Some(RawValue::Flag(flag)) => (abi::FLAG, flag.into(), ptr::null()),
+            Some(RawValue::Bytes(bytes)) => {
                 owned = c_string(bytes);
                 (abi::TEXT, 0, owned.as_ptr())
             }
@@ -212,4 +210,11 @@ impl<'a> Call<'a> {
         // SAFETY: the context is this call's, the row is in the adapter's table, and it copies the string.
         unsafe { (self.host.adapter.write)(self.call.context, row, &abi::Value { kind, number, text }) }
     }
+}
+
+/// # Safety
+/// As for [`array`] and, with each item, for [`bytes`].
+unsafe fn strings<'a>(items: *const *const c_char, length: u32) -> impl Iterator<Item = &'a [u8]> {
+    // SAFETY: the caller's promise.
+    unsafe { array(items, length).iter().filter_map(|item| bytes(*item)) }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::abi;
 
-/// Each step is one-to-one, so a change to one number always shows, and any other all but once in 2^64.
+/// A hash whose steps are one-to-one, so a change to any one number always changes it.
 #[derive(Default)]
 pub(super) struct Digest(pub u64);
 
@@ -38,14 +38,14 @@ impl Digest {
             closed,
             is_default,
             has_weights,
-            bills_dearest,
+            max_tres,
         } = *fact;
         // SAFETY: the caller's promise.
         unsafe { [name, qos, alternate].into_iter().for_each(|text| self.text(text)) };
         self.numbers(&[max_time, default_time, cpus_per_node.into(), over_subscribe.into()]);
         self.numbers(&[min_nodes, max_nodes, max_cpus_per_node, max_cpus_per_socket]);
         self.sizes(sizes);
-        self.flags(&[closed, is_default, has_weights, bills_dearest]);
+        self.flags(&[closed, is_default, has_weights, max_tres]);
         if has_weights {
             weights.into_iter().for_each(|weight| self.word(weight.to_bits()));
         }

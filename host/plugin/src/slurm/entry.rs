@@ -8,7 +8,7 @@ use jobweir_engine::status::Event;
 
 use super::{Call, Host, Level, abi, c_string};
 use crate::plugin::Plugin;
-use crate::verdict::Verdict;
+use crate::reply::Reply;
 
 static PLUGIN: OnceLock<Plugin> = OnceLock::new();
 
@@ -56,25 +56,24 @@ unsafe extern "C" fn jobweir_judge(call: &abi::Call, error: &mut i32) -> u32 {
     // SAFETY: the caller's promise. A later one is made only after the first is gone, and alters nothing.
     let open = || unsafe { Call::new(&plugin.host, call) };
     // What threads share is replaced whole or guarded by a lock that tolerates a panic.
-    let verdict =
-        panic::catch_unwind(AssertUnwindSafe(|| plugin.judge(open(), began))).unwrap_or_else(|_| {
-            open().tell("the job policy failed on this request; please tell the cluster's administrators");
-            Verdict::Fault("SLURM_ERROR")
-        });
-    plugin.status.count(open().event(), verdict.counts_as(), began.elapsed());
-    match verdict {
-        Verdict::Accept | Verdict::Undecided => abi::ACCEPT,
-        Verdict::Retry => abi::RETRY,
-        Verdict::Loading => abi::LOADING,
-        Verdict::NoPolicy => abi::NO_POLICY,
-        Verdict::Returned(number) => {
+    let reply = panic::catch_unwind(AssertUnwindSafe(|| plugin.judge(open(), began))).unwrap_or_else(|_| {
+        open().tell("the job policy failed on this request; please tell the cluster's administrators");
+        Reply::Fault("SLURM_ERROR")
+    });
+    plugin.status.count(open().event(), reply.counts_as(), began.elapsed());
+    match reply {
+        Reply::Accept | Reply::Undecided => abi::ACCEPT,
+        Reply::Retry => abi::RETRY,
+        Reply::Loading => abi::LOADING,
+        Reply::NoPolicy => abi::NO_POLICY,
+        Reply::Returned(number) => {
             *error = number;
             abi::REFUSE
         }
-        Verdict::Refuse(code) | Verdict::Unfit(code) | Verdict::Fault(code) => {
+        Reply::Refuse(code) | Reply::Invalid(code) | Reply::Fault(code) => {
             // The adapter has put its general error there.
             *error = plugin.host.error_number(code).unwrap_or(*error);
-            if matches!(verdict, Verdict::Refuse(_)) { abi::REFUSE } else { abi::ABANDON }
+            if matches!(reply, Reply::Refuse(_)) { abi::REFUSE } else { abi::ABANDON }
         }
     }
 }

@@ -50,17 +50,17 @@ fn the_header_has_the_same_layouts_and_numbers() {
             sockets, cores_per_socket, threads_per_core }
         jw_partition = Partition { name, max_time, default_time, qos, weights, alternate, min_nodes,
             max_nodes, max_cpus_per_node, max_cpus_per_socket, sizes, over_subscribe, cpus_per_node, closed,
-            is_default, has_weights, bills_dearest }
+            is_default, has_weights, max_tres }
         jw_qos = Qos { name, max_wall, limits, usage_factor, id, flags }
         jw_reservation = Reservation { name, partition, start, end, maintenance, magnetic }
         jw_association = Association { account, partition, id, parent_id, uid, default_qos_id, is_user }
-        jw_standing = Standing { account, granted, used, fair_share, qos, qos_count }
+        jw_usage = AssociationUsage { account, granted, used, fair_share, qos, qos_count }
         jw_user = User { name, default_account, coordinates, coordinates_count }
         jw_code = Code { name, number }
         jw_host = Host { policy_path, state_path, log_path, parameters, cluster_name, fields,
             codes, field_count, code_count, release_year, release_month, observing, log, partitions, qos,
             reservations, select, nodes, nodes_digest, associations, association, association_count,
-            standing, enforced, user, write, annotate_record, changes, tell, member, keys, write_member,
+            usage, enforced, user, write, annotate_record, changes, tell, member, keys, write_member,
             keep_raw }
     };
     let constants = numbers!(

@@ -7,9 +7,9 @@ use jobweir_policy::limits::Enforced;
 use jobweir_policy::{PartitionFacts, ReservationFacts, Text, UNLIMITED};
 
 use super::digest::Digest;
-use super::standing::{billing_weights, qos_facts, standing};
+use super::usage::{billing_weights, qos_facts, usage};
 use super::{Call, abi, array, hardware, text};
-use crate::facts::{Lists, Qos, ShortLists, Standing, User};
+use crate::facts::{AssociationUsage, Lists, Qos, ShortLists, User};
 use crate::tree::Association;
 
 /// Shows `$see` each fact in one of the adapter's lists. It needs `unsafe`, as [`walk`] does.
@@ -55,10 +55,10 @@ impl Lists for Call<'_> {
         unsafe { (self.host.adapter.association_count)() as usize }
     }
 
-    fn standing(&self, id: u32) -> Vec<Standing> {
+    fn usage(&self, id: u32) -> Vec<AssociationUsage> {
         let mut lineage = Vec::new();
         // SAFETY: as for associations.
-        unsafe { visit!(self.host.adapter, standing(id), |fact| lineage.push(standing(fact))) };
+        unsafe { visit!(self.host.adapter, usage(id), |fact| lineage.push(usage(fact))) };
         lineage
     }
 
@@ -119,7 +119,7 @@ unsafe fn partition(fact: &abi::Partition) -> Option<(Text, PartitionFacts)> {
     facts.cpus_per_node = (fact.cpus_per_node > 0).then_some(fact.cpus_per_node.into());
     facts.qos = qos.map(|name| name.to_ascii_lowercase().into());
     facts.billing_weights = billing_weights(fact);
-    facts.bills_dearest = fact.has_weights && fact.bills_dearest;
+    facts.bills_dearest = fact.has_weights && fact.max_tres;
     facts.over_subscribe = hardware::over_subscribe(fact.over_subscribe);
     facts.min_nodes = limit(fact.min_nodes).filter(|nodes| *nodes > 1);
     facts.max_nodes = limit(fact.max_nodes);

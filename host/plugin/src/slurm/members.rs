@@ -13,33 +13,37 @@ use super::lists::visit;
 use super::{Call, abi, array, bytes};
 
 /// It is not `Send`, so it stays on the thread that holds slurmctld's locks.
-struct Live {
+struct LiveController {
     adapter: &'static abi::Host,
     release: Release,
     /// The call's context, for as long as the call lasts.
     context: Cell<Option<*mut c_void>>,
 }
 
-/// Cuts a [`Live`] off from its call, even in a panic.
-struct Lease(Rc<Live>);
+/// Disconnects a [`LiveController`] from its call when dropped, even in a panic.
+struct CallGuard(Rc<LiveController>);
 
-impl Drop for Lease {
+impl Drop for CallGuard {
     fn drop(&mut self) {
         self.0.context.set(None);
     }
 }
 
 impl Call<'_> {
-    /// Whom a script is told made the call: the actor, unless root submits for someone else.
+    /// The uid that a script sees as the caller: the actor, unless root submits for someone else.
     pub fn caller(&self) -> u32 {
         self.call.caller
     }
 
-    /// Lends out the controller. One that is kept longer knows nothing.
+    /// Gives `borrow` access to slurmctld's structures. A handle that outlives it answers nothing.
     pub fn with_controller<T>(&self, borrow: impl FnOnce(Rc<dyn Controller>) -> T) -> T {
         let context = Cell::new(Some(self.call.context));
-        let lease = Lease(Rc::new(Live { adapter: self.host.adapter, release: self.host.release, context }));
-        borrow(lease.0.clone())
+        let guard = CallGuard(Rc::new(LiveController {
+            adapter: self.host.adapter,
+            release: self.host.release,
+            context,
+        }));
+        borrow(guard.0.clone())
     }
 
     /// Makes a script's writes, in order. The adapter then alters nothing else in the request.
@@ -73,7 +77,7 @@ impl Call<'_> {
     }
 }
 
-impl Live {
+impl LiveController {
     /// The call's context, unless the call is over or the adapter does not serve this object.
     fn context_for(&self, object: Object) -> Option<*mut c_void> {
         self.context.get().filter(|_| object != Object::Call)
@@ -93,7 +97,7 @@ impl Live {
     }
 }
 
-impl Controller for Live {
+impl Controller for LiveController {
     fn get(&self, object: Object, key: &[u8], name: &[u8]) -> Option<Member> {
         if object == Object::JobDesc {
             return members::slot_read(self.release, name, |slot| {

@@ -7,13 +7,13 @@ mod digest;
 mod entry;
 mod hardware;
 mod host;
-mod label;
 #[cfg(test)]
 mod layout;
 mod lists;
 mod members;
-mod standing;
 mod system;
+mod usage;
+mod version;
 
 use std::ffi::{CStr, CString, c_char};
 
@@ -21,7 +21,7 @@ use jobweir_engine::journal::Mode;
 use jobweir_policy::Text;
 
 pub use self::abi::Level;
-pub use self::call::{Call, Delivered, Raw};
+pub use self::call::{Call, RawJob, RawValue};
 pub use self::host::Host;
 pub use self::system::{library_path, trim_heap, utc_offset};
 

@@ -13,7 +13,7 @@ use regex_syntax::hir::{Hir, HirKind};
 use super::Logic;
 
 const LARGEST_AUTOMATON: usize = 16 << 20;
-const MOST_STATES: usize = 100_000;
+const MAX_STATES: usize = 100_000;
 
 /// Bytes in the order in which an example should prefer them.
 const NATURAL: &[u8] = b"abcdefghijklmnopqrstuvwxyz1234567890_-./ABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -175,7 +175,7 @@ impl Walk<'_> {
                     queue.push_back((longer, next));
                 }
             }
-            if seen.len() > MOST_STATES {
+            if seen.len() > MAX_STATES {
                 return None;
             }
         }

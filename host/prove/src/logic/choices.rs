@@ -44,7 +44,7 @@ impl Logic {
             }
             _ => {
                 if !self.domain(list).is_one_name {
-                    self.doubt("a partition or QOS is built from text that may hold several");
+                    self.mark_incomplete("a partition or QOS is built from text that may hold several");
                 }
                 vec![(Bit::TRUE, list)]
             }

@@ -5,7 +5,7 @@ use jobweir_policy::syntax::{features, hosts, paths, resources};
 use jobweir_policy::{Kind, Value};
 
 use super::application::Shape;
-use super::lists::spellings;
+use super::lists::member_names;
 use super::{Logic, Operation};
 
 impl Logic {
@@ -38,10 +38,10 @@ impl Logic {
             }
             Operation::Under(directory) => paths::is_under(text(0), directory).into(),
             Operation::Has(kind, name) => {
-                spellings(*kind, text(0)).iter().any(|member| **member == **name).into()
+                member_names(*kind, text(0)).iter().any(|member| **member == **name).into()
             }
             Operation::HasUnknown(kind) => {
-                spellings(*kind, text(0)).iter().any(|member| member == text(1)).into()
+                member_names(*kind, text(0)).iter().any(|member| member == text(1)).into()
             }
             Operation::HasLike(kind, shape) => {
                 self.find(*kind, text(0), std::slice::from_ref(shape)).is_some().into()
@@ -65,7 +65,7 @@ impl Logic {
     fn find(&self, kind: Kind, list: &str, shapes: &[Shape]) -> Option<String> {
         let members = |shape: &Shape| -> Vec<String> {
             if kind != Kind::Resources {
-                return spellings(kind, list);
+                return member_names(kind, list);
             }
             let terms = resources::terms(list).filter(|term| {
                 (term.count > 0 || shape.counts_zero) && !shape.without.contains(&term.name.into())
@@ -76,7 +76,7 @@ impl Logic {
                     .filter_map(|term| term.model.map(String::from))
                     .collect(),
                 None => terms
-                    .flat_map(|term| [spellings(kind, term.text), vec![term.name.to_owned()]].concat())
+                    .flat_map(|term| [member_names(kind, term.text), vec![term.name.to_owned()]].concat())
                     .collect(),
             }
         };

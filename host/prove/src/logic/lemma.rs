@@ -1,4 +1,4 @@
-//! Finds where a solution leans on a wrong result, and states the truth that rules it out.
+//! Finds where a solution depends on a wrong result, and states the truth that rules it out.
 //!
 //! Every lemma here holds for all real jobs. That is what makes the solver's "no solution" a proof.
 
@@ -12,7 +12,7 @@ use super::text::Node;
 use super::{Bit, Operation, Term};
 
 /// For how many values of its second operand a product or quotient is stated before its whole circuit is built.
-const MOST_SPLITS: u8 = 4;
+const MAX_SPLITS: u8 = 4;
 const ARITHMETIC_AT_ONCE: usize = 4;
 
 /// Anonymous texts that a solution takes to be equal.
@@ -34,9 +34,9 @@ impl Classes {
 }
 
 impl Solution<'_> {
-    pub fn classes(&self, grounds: &BTreeSet<usize>) -> Classes {
+    pub fn classes(&self, support: &BTreeSet<usize>) -> Classes {
         let mut classes = Classes::default();
-        for application in grounds.iter().map(|index| self.logic.application(*index)) {
+        for application in support.iter().map(|index| self.logic.application(*index)) {
             if let (Operation::Equal, [a, b]) = (&application.operation, &*application.operands)
                 && let (Seen::Anonymous(a), Seen::Anonymous(b)) = (self.seen(*a), self.seen(*b))
                 && self.holds(application.result.holds())
@@ -50,11 +50,11 @@ impl Solution<'_> {
     }
 
     /// The lemmas that this solution breaks.
-    pub fn lemmas(&self, grounds: &BTreeSet<usize>, classes: &Classes) -> Vec<Bit> {
+    pub fn lemmas(&self, support: &BTreeSet<usize>, classes: &Classes) -> Vec<Bit> {
         let logic = self.logic;
         let mut lemmas = Vec::new();
         let mut met: HashMap<(Operation, Vec<Seen>), Application> = HashMap::new();
-        for index in grounds {
+        for index in support {
             let application = logic.application(*index);
             let classed = |term: &Term| match self.seen(*term) {
                 Seen::Anonymous(leaf) => Seen::Anonymous(classes.of(leaf)),
@@ -78,8 +78,8 @@ impl Solution<'_> {
             }
         }
         lemmas.retain(|lemma| !self.holds(*lemma));
-        // Arithmetic makes every later question dearer, so it is spelled out last, and a little at a time.
-        let arithmetic = grounds.iter().filter_map(|index| match logic.application(*index) {
+        // Arithmetic slows every later question, so its lemmas are added last, and a few at a time.
+        let arithmetic = support.iter().filter_map(|index| match logic.application(*index) {
             Application { operation: Operation::Arithmetic(operator), operands, .. } => {
                 self.arithmetic_lemma(*index, operands[0], operator, operands[1])
             }
@@ -149,7 +149,7 @@ impl Solution<'_> {
         if !self.holds(outline) {
             return Some(outline);
         }
-        if logic.fixed(b).is_some() || splits == MOST_SPLITS {
+        if logic.fixed(b).is_some() || splits == MAX_SPLITS {
             return Some(logic.definition(a, operator, b, result));
         }
         logic.applications.borrow_mut().all[index].splits += 1;

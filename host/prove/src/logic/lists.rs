@@ -9,7 +9,7 @@ use jobweir_policy::syntax::{features, hosts, names, resources};
 use jobweir_policy::{Field, Kind, Value};
 
 use super::text::Node;
-use super::{Bit, Logic, Operation, Question, Shape, Sort, Term, Text};
+use super::{Bit, Logic, MemoKey, Operation, Shape, Sort, Term, Text};
 
 /// The member that a test looks for.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -59,7 +59,7 @@ impl Logic {
             }
             Sought::Like(shape) => self.whether(list, |list| self.has_like(kind, list, shape)),
         };
-        self.once(Question::Member(kind, sought.clone()), list, Term::None, || answer().into()).holds()
+        self.once(MemoKey::Member(kind, sought.clone()), list, Term::None, || answer().into()).holds()
     }
 
     /// The shape of a member that has `shape` and is not what is sought, if a shape can say that.
@@ -90,7 +90,7 @@ impl Logic {
                 _ => self.has(kind, list, &Sought::Like(Rc::new(Shape::exactly(&name)))),
             },
             (Node::Literal(list), _) => {
-                self.any(spellings(kind, &list).iter().map(|member| self.spells(name, member)))
+                self.any(member_names(kind, &list).iter().map(|member| self.equals_literal(name, member)))
             }
             (Node::Models(resource, list), Some(name)) => {
                 self.less(self.number(0), self.count(list, &format!("{resource}:{name}")))
@@ -146,7 +146,7 @@ impl Logic {
                 if let Node::Literal(removed) = self.node(operand) {
                     return has(
                         list,
-                        &but(spellings(kind, &removed).iter().map(|name| name.as_str().into()).collect()),
+                        &but(member_names(kind, &removed).iter().map(|name| name.as_str().into()).collect()),
                     );
                 }
             }
@@ -156,7 +156,8 @@ impl Logic {
                     .patterns
                     .iter()
                     .map(|(pattern, wanted)| self.agree(self.matches(pattern, list), (*wanted).into()));
-                return self.all(patterns.chain(shape.except.iter().map(|name| !self.spells(list, name))));
+                return self
+                    .all(patterns.chain(shape.except.iter().map(|name| !self.equals_literal(list, name))));
             }
             _ if kind != Kind::Resources && shape.patterns.is_empty() && shape.except.is_empty() => {
                 return Bit::TRUE;
@@ -205,7 +206,7 @@ impl Logic {
             });
             self.any([pairs, self.all([!self.has_text(a), !self.has_text(b)])]).into()
         };
-        self.once(Question::Same(field), a, b, answer).holds()
+        self.once(MemoKey::Same(field), a, b, answer).holds()
     }
 
     /// If `edited` is an edit of `list`, whether it changed nothing.
@@ -268,17 +269,17 @@ fn united(names: &[Rc<str>], more: Vec<Rc<str>>) -> Vec<Rc<str>> {
 }
 
 /// The ways in which a test can name the members of a literal list.
-pub(super) fn spellings(kind: Kind, list: &str) -> Vec<String> {
+pub(super) fn member_names(kind: Kind, list: &str) -> Vec<String> {
     match kind {
         Kind::Features => features::names(list).map(String::from).collect(),
         Kind::Hosts => hosts::expand(list).unwrap_or_default(),
         Kind::Resources => {
-            let mut spellings = Vec::new();
+            let mut member_names = Vec::new();
             resources::any_member(list, |spelling| {
-                spellings.push(spelling.to_owned());
+                member_names.push(spelling.to_owned());
                 false
             });
-            spellings
+            member_names
         }
         _ => names::split(list).map(String::from).collect(),
     }

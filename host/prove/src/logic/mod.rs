@@ -1,8 +1,8 @@
 //! Formulas over flags, numbers, text and lists, and the search for values that satisfy them.
 //!
 //! Everything becomes one circuit of bits for a SAT solver. Sums and comparisons are exact from the start. What
-//! is dear or unbounded (a product, a pattern, a look into a list, an extension) starts as an *application* with
-//! a free result. That can only add solutions, so "none" is a proof. When a solution leans on a wrong result, a
+//! is expensive or unbounded (a product, a pattern, a look into a list, an extension) starts as an *application* with
+//! a free result. That can only add solutions, so "none" is a proof. When a solution depends on a wrong result, a
 //! true lemma about that application is added and the solver goes on.
 
 mod application;
@@ -10,11 +10,11 @@ mod automaton;
 mod bits;
 mod choices;
 mod circuit;
+mod derivation;
 mod evaluation;
 mod lemma;
 mod list_synthesis;
 mod lists;
-mod makeup;
 mod number;
 mod resources;
 mod search;
@@ -35,8 +35,8 @@ pub use self::application::{Operation, Shape, Sort};
 use self::automaton::Automaton;
 pub use self::circuit::Bit;
 use self::circuit::Circuit;
+use self::derivation::Derivation;
 pub use self::lists::Sought;
-use self::makeup::Makeup;
 use self::number::Digits;
 pub use self::search::{Found, OUT_OF_TIME, Search};
 pub use self::solution::Values;
@@ -45,7 +45,7 @@ use self::text::{Cases, Leaf, Node};
 pub use self::text::{Domain, Text};
 
 /// Past this nothing more is worked out, which bounds the memory and the time spent outside the solver.
-const MOST_GATES: usize = 4_000_000;
+const MAX_GATES: usize = 4_000_000;
 
 /// The store of all formulas of one question. Equal formulas are one, so two runs of a policy on the same job
 /// are equal without any solving. The methods take `&self` so that calls can nest.
@@ -53,20 +53,20 @@ const MOST_GATES: usize = 4_000_000;
 pub struct Logic {
     circuit: RefCell<Circuit>,
     numbers: RefCell<IndexSet<Digits, FxBuildHasher>>,
-    makeups: RefCell<FxHashMap<Term, Makeup>>,
+    makeups: RefCell<FxHashMap<Term, Derivation>>,
     texts: RefCell<IndexSet<Node, FxBuildHasher>>,
     leaves: RefCell<Vec<Leaf>>,
     applications: RefCell<Applications>,
     automata: RefCell<IndexMap<String, Option<std::rc::Rc<Automaton>>>>,
     cases: RefCell<FxHashMap<Text, Cases>>,
     members: RefCell<FxHashMap<Text, Vec<(Bit, Text)>>>,
-    doubt: Cell<Option<&'static str>>,
-    known: RefCell<FxHashMap<(Question, Term, Term), Term>>,
+    incompleteness: Cell<Option<&'static str>>,
+    known: RefCell<FxHashMap<(MemoKey, Term, Term), Term>>,
 }
 
-/// Something worked out of one or two terms, and worth remembering.
+/// The key of a memoized operation on one or two terms.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Question {
+enum MemoKey {
     Choose(Bit),
     Less,
     Equal,
@@ -78,17 +78,17 @@ enum Question {
 
 impl Logic {
     /// Notes that the formulas may leave out some real jobs, so that finding no solution proves nothing.
-    pub fn doubt(&self, reason: &'static str) {
-        self.doubt.set(Some(reason));
+    pub fn mark_incomplete(&self, reason: &'static str) {
+        self.incompleteness.set(Some(reason));
     }
 
-    pub fn doubts(&self) -> Option<&'static str> {
-        self.doubt.get()
+    pub fn incompleteness(&self) -> Option<&'static str> {
+        self.incompleteness.get()
     }
 
     fn once(
         &self,
-        question: Question,
+        question: MemoKey,
         a: impl Into<Term>,
         b: impl Into<Term>,
         answer: impl FnOnce() -> Term,
@@ -97,8 +97,8 @@ impl Logic {
         if let Some(known) = self.known.borrow().get(&key) {
             return *known;
         }
-        if self.circuit.borrow().gates.len() > MOST_GATES {
-            self.doubt("the formulas grew too large");
+        if self.circuit.borrow().gates.len() > MAX_GATES {
+            self.mark_incomplete("the formulas grew too large");
             return Term::None;
         }
         let answer = answer();

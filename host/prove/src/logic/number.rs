@@ -7,7 +7,7 @@ use jobweir_policy::UNLIMITED;
 use jobweir_policy::ir::Arithmetic;
 
 use super::bits::{at, bits_of, sign, trimmed};
-use super::{Bit, Logic, Makeup, Operation, Question, Sort, Term};
+use super::{Bit, Derivation, Logic, MemoKey, Operation, Sort, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Number(usize);
@@ -51,7 +51,7 @@ impl Logic {
         self.assert(
             self.all([!self.less_bits(&bits, &bits_of(low)), !self.less_bits(&bits_of(high), &bits)]),
         );
-        self.made(number, Makeup::Within(low, high))
+        self.made(number, Derivation::Within(low, high))
     }
 
     pub(super) fn free_bits(&self, width: usize, is_signed: bool, application: Option<usize>) -> Vec<Bit> {
@@ -119,7 +119,7 @@ impl Logic {
             ])
             .into()
         };
-        self.once(Question::Less, a, b, compare).holds()
+        self.once(MemoKey::Less, a, b, compare).holds()
     }
 
     /// The same as [`Arithmetic::apply`].
@@ -130,7 +130,7 @@ impl Logic {
         if let (Some(a), Some(b)) = (self.fixed(a), self.fixed(b)) {
             return self.optional(operator.apply(a, b));
         }
-        self.once(Question::Arithmetic(operator), a, b, || self.work_out(a, operator, b))
+        self.once(MemoKey::Arithmetic(operator), a, b, || self.work_out(a, operator, b))
     }
 
     /// One of two numbers, where `is_set` holds.
@@ -141,9 +141,9 @@ impl Logic {
 
     fn work_out(&self, a: Term, operator: Arithmetic, b: Term) -> Term {
         // By a constant it is far cheaper, and the same wherever that constant turns up.
-        let is_dear =
+        let is_expensive =
             !matches!(operator, Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Min | Arithmetic::Max);
-        if is_dear
+        if is_expensive
             && self.fixed(b).is_none()
             && let Some(options) = self.options(b)
         {
@@ -161,8 +161,8 @@ impl Logic {
             self.assemble(self.all([both, is_finite, is_defined, fits]), Bit::FALSE, bits)
         };
         match operator {
-            Arithmetic::Min => self.made(self.pick(both, self.less(b, a), b, a), Makeup::Smaller(a, b)),
-            Arithmetic::Max => self.made(self.pick(both, self.less(a, b), b, a), Makeup::Larger(a, b)),
+            Arithmetic::Min => self.made(self.pick(both, self.less(b, a), b, a), Derivation::Smaller(a, b)),
+            Arithmetic::Max => self.made(self.pick(both, self.less(a, b), b, a), Derivation::Larger(a, b)),
             Arithmetic::Add => checked(Bit::TRUE, self.sum(&x.bits, &y.bits)),
             Arithmetic::Subtract => checked(Bit::TRUE, self.difference(&x.bits, &y.bits)),
             Arithmetic::Multiply => checked(Bit::TRUE, self.deferred(&x.bits, Arithmetic::Multiply, &y.bits)),

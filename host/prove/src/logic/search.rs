@@ -7,17 +7,17 @@ use std::time::Instant;
 use super::application::Application;
 use super::lemma::Classes;
 use super::solution::{Seen, Solution, Values};
-use super::solver::{Answer, Solver};
+use super::solver::{SatResult, Solver};
 use super::synthesis::Wanted;
 use super::{Bit, Logic, Operation, Term};
 
 /// How many solutions may fail to become a real example before the search gives up.
-const MOST_FAILURES: usize = 60;
+const MAX_FAILURES: usize = 60;
 
-/// The conflicts that the solver gets to see that a goal cannot be met at all, before the wishes guide it.
-const GLANCE: u64 = 100;
-/// Those that it gets for one set of wishes.
-const PATIENCE: u64 = 1500;
+/// The solver's conflict limit for the quick check, without preferences, that a goal is impossible.
+const QUICK_CONFLICT_LIMIT: u64 = 100;
+/// Its conflict limit for one set of preferences.
+const CONFLICT_LIMIT: u64 = 1500;
 
 pub const OUT_OF_TIME: &str = "the time limit ran out";
 
@@ -40,13 +40,13 @@ struct Attempt {
     goal: Bit,
     deadline: Instant,
     /// What would make an example natural. The later ones are given up first.
-    wishes: Vec<Bit>,
+    preferences: Vec<Bit>,
     /// Solutions that led nowhere. Unlike lemmas, these may rule out real jobs, so they end the hope of a proof.
     dead_ends: Vec<Bit>,
-    /// The counts that have been wished small.
+    /// The counts for which small values are already preferred.
     counts: HashSet<Term>,
     tried: HashMap<usize, Vec<Rc<str>>>,
-    /// That each text is the last name that it was given.
+    /// For each text, a preference that it keeps the last name that it was given.
     pins: BTreeMap<usize, Bit>,
 }
 
@@ -55,11 +55,11 @@ impl Search {
         Self { solver: Solver::new(logic.clone()), logic }
     }
 
-    /// Looks for values that meet the goal and as many wishes as can be, and that `confirm` accepts.
+    /// Looks for values that meet the goal and as many preferences as can be, and that `confirm` accepts.
     pub fn find<T>(
         &mut self,
         goal: Bit,
-        wishes: &[Bit],
+        preferences: &[Bit],
         deadline: Instant,
         mut confirm: impl FnMut(&Values<'_>) -> Option<T>,
     ) -> Found<T> {
@@ -67,27 +67,29 @@ impl Search {
         let mut attempt = Attempt {
             goal,
             deadline,
-            wishes: wishes.to_vec(),
+            preferences: preferences.to_vec(),
             dead_ends: Vec::new(),
             counts: HashSet::new(),
             tried: HashMap::new(),
             pins: BTreeMap::new(),
         };
         let (logic, mut failures) = (self.logic.clone(), 0);
-        while failures < MOST_FAILURES {
+        while failures < MAX_FAILURES {
             let solution = match self.solve(&mut attempt) {
-                Answer::Impossible if attempt.dead_ends.is_empty() => return Found::Nothing,
-                Answer::Impossible => break,
-                Answer::Possible if Instant::now() <= deadline => Solution::new(&logic, self.solver.gates()),
+                SatResult::Impossible if attempt.dead_ends.is_empty() => return Found::Nothing,
+                SatResult::Impossible => break,
+                SatResult::Possible if Instant::now() <= deadline => {
+                    Solution::new(&logic, self.solver.gates())
+                }
                 _ => return Found::Undecided(OUT_OF_TIME),
             };
-            let grounds = solution.grounds(goal);
-            if !wishes.is_empty() && attempt.wish_for_small_counts(&solution, &grounds) {
+            let support = solution.support(goal);
+            if !preferences.is_empty() && attempt.prefer_small_counts(&solution, &support) {
                 continue;
             }
-            let classes = solution.classes(&grounds);
-            let mut lemmas = solution.lemmas(&grounds, &classes);
-            let mut anonymous = wanted(&solution, &grounds, &classes);
+            let classes = solution.classes(&support);
+            let mut lemmas = solution.lemmas(&support, &classes);
+            let mut anonymous = wanted(&solution, &support, &classes);
             if lemmas.is_empty() {
                 let equalities = self.logic.all(classes.reasons.iter().copied());
                 lemmas.extend(
@@ -97,7 +99,7 @@ impl Search {
                         .filter(|lemma| !solution.holds(*lemma)),
                 );
             }
-            let names = attempt.name(&solution, &mut anonymous, &grounds);
+            let names = attempt.name(&solution, &mut anonymous, &support);
             if let Some(example) =
                 confirm(&Values { solution: &solution, names: &names, is_settled: lemmas.is_empty() })
             {
@@ -105,35 +107,40 @@ impl Search {
             }
             if lemmas.is_empty() {
                 failures += 1;
-                attempt.turn_from(&solution, &grounds, &names, wishes);
+                attempt.block_solution(&solution, &support, &names, preferences);
             }
             lemmas.into_iter().for_each(|lemma| self.logic.assert(lemma));
         }
         Found::Undecided(UNCONFIRMED)
     }
 
-    /// Whether there is a solution, and if so leaves the solver with a natural one. A wish is given up if it stands
-    /// in the way, and the first few if it is too hard to tell.
-    fn solve(&mut self, attempt: &mut Attempt) -> Answer {
+    /// Whether there is a solution, and if so leaves the solver with a natural one. A preference is given up if it
+    /// stands in the way, and the first few if it is too hard to tell.
+    fn solve(&mut self, attempt: &mut Attempt) -> SatResult {
         let needs: Vec<_> = attempt.dead_ends.iter().map(|end| !*end).chain([attempt.goal]).collect();
-        // Most goals cannot be met, and that is quicker to see without the wishes.
+        // Most goals cannot be met, and that is quicker to see without the preferences.
         if attempt.goal == Bit::FALSE
-            || matches!(self.solver.ask(&needs, GLANCE, attempt.deadline), Answer::Impossible)
+            || matches!(
+                self.solver.ask(&needs, QUICK_CONFLICT_LIMIT, attempt.deadline),
+                SatResult::Impossible
+            )
         {
-            return Answer::Impossible;
+            return SatResult::Impossible;
         }
         let mut batch = 4;
         loop {
-            let conflicts = if attempt.wishes.is_empty() { u64::MAX } else { PATIENCE };
-            match self.solver.ask(&[&needs[..], &attempt.wishes].concat(), conflicts, attempt.deadline) {
-                Answer::Impossible
-                    if let Some(place) =
-                        attempt.wishes.iter().rposition(|wish| self.solver.blames(*wish)) =>
+            let conflicts = if attempt.preferences.is_empty() { u64::MAX } else { CONFLICT_LIMIT };
+            match self.solver.ask(&[&needs[..], &attempt.preferences].concat(), conflicts, attempt.deadline) {
+                SatResult::Impossible
+                    if let Some(place) = attempt
+                        .preferences
+                        .iter()
+                        .rposition(|preference| self.solver.blames(*preference)) =>
                 {
-                    attempt.wishes.remove(place);
+                    attempt.preferences.remove(place);
                 }
-                Answer::Open if !attempt.wishes.is_empty() && Instant::now() <= attempt.deadline => {
-                    attempt.wishes.drain(..batch.min(attempt.wishes.len()));
+                SatResult::Open if !attempt.preferences.is_empty() && Instant::now() <= attempt.deadline => {
+                    attempt.preferences.drain(..batch.min(attempt.preferences.len()));
                     batch *= 2;
                 }
                 answer => return answer,
@@ -142,10 +149,10 @@ impl Search {
     }
 }
 
-/// The anonymous texts that the goal leans on, by class.
-fn wanted<'s>(solution: &'s Solution<'s>, grounds: &BTreeSet<usize>, classes: &Classes) -> Vec<Wanted<'s>> {
+/// The anonymous texts that the goal depends on, by class.
+fn wanted<'s>(solution: &'s Solution<'s>, support: &BTreeSet<usize>, classes: &Classes) -> Vec<Wanted<'s>> {
     let mut by_class = BTreeMap::new();
-    for application in grounds.iter().map(|index| solution.logic.application(*index)) {
+    for application in support.iter().map(|index| solution.logic.application(*index)) {
         for (place, operand) in application.operands.iter().enumerate() {
             let Seen::Anonymous(leaf) = solution.seen(*operand) else { continue };
             let empty =
@@ -161,18 +168,19 @@ fn wanted<'s>(solution: &'s Solution<'s>, grounds: &BTreeSet<usize>, classes: &C
 }
 
 impl Attempt {
-    /// Wishes that the counts and lengths which the goal leans on be small. Returns whether that changes anything.
-    fn wish_for_small_counts(&mut self, solution: &Solution<'_>, grounds: &BTreeSet<usize>) -> bool {
+    /// Prefers small values for the counts and lengths that the goal depends on. Returns whether the solution breaks
+    /// that.
+    fn prefer_small_counts(&mut self, solution: &Solution<'_>, support: &BTreeSet<usize>) -> bool {
         let logic = solution.logic;
         let is_count = |application: &Application| {
             matches!(application.operation, Operation::Count(_) | Operation::Length | Operation::Hosts)
         };
         let counts =
-            grounds.iter().map(|index| logic.application(*index)).filter(is_count).map(|count| count.result);
+            support.iter().map(|index| logic.application(*index)).filter(is_count).map(|count| count.result);
         let new: Vec<_> = counts.filter(|count| self.counts.insert(*count)).collect();
         let small = logic.smallness(&new);
-        self.wishes.extend(&small);
-        small.iter().any(|wish| !solution.holds(*wish))
+        self.preferences.extend(&small);
+        small.iter().any(|preference| !solution.holds(*preference))
     }
 
     /// A text for each anonymous input. Different classes get different texts.
@@ -180,10 +188,10 @@ impl Attempt {
         &self,
         solution: &Solution<'_>,
         anonymous: &mut [Wanted<'_>],
-        grounds: &BTreeSet<usize>,
+        support: &BTreeSet<usize>,
     ) -> HashMap<usize, Rc<str>> {
         let mut names: HashMap<usize, Rc<str>> = HashMap::new();
-        let compared: Vec<_> = grounds
+        let compared: Vec<_> = support
             .iter()
             .map(|index| solution.logic.application(*index))
             .filter(|application| application.operands.len() == 2)
@@ -217,27 +225,27 @@ impl Attempt {
 
     /// Steers away from a solution that breaks no lemma and yet gave no example. If it had anonymous texts, the
     /// next should use the names that they got, since all that follows from a literal can be worked out.
-    fn turn_from(
+    fn block_solution(
         &mut self,
         solution: &Solution<'_>,
-        grounds: &BTreeSet<usize>,
+        support: &BTreeSet<usize>,
         names: &HashMap<usize, Rc<str>>,
-        wishes: &[Bit],
+        preferences: &[Bit],
     ) {
         let logic = solution.logic;
         let named: BTreeMap<_, _> = names.iter().collect();
         let has_failed_before = named.keys().any(|leaf| self.tried.contains_key(leaf));
         if named.is_empty() || has_failed_before {
-            let results = grounds.iter().map(|index| logic.application(*index).result.holds());
+            let results = support.iter().map(|index| logic.application(*index).result.holds());
             let anonymity = named.keys().map(|leaf| logic.leaves.borrow()[**leaf].is_literal);
-            let shape = wishes.iter().copied().chain(results).chain(anonymity);
+            let shape = preferences.iter().copied().chain(results).chain(anonymity);
             self.dead_ends.push(logic.all(shape.map(|bit| solution.as_found(bit))));
         }
         for (leaf, name) in named {
             self.tried.entry(*leaf).or_default().push(name.clone());
-            self.pins.insert(*leaf, logic.leaf_spells(*leaf, name));
+            self.pins.insert(*leaf, logic.leaf_equals(*leaf, name));
         }
         self.counts.clear();
-        self.wishes = self.pins.values().chain(wishes).copied().collect();
+        self.preferences = self.pins.values().chain(preferences).copied().collect();
     }
 }

@@ -1,4 +1,4 @@
-//! What the solver found: the values of terms, and the applications that the goal really leans on.
+//! What the solver found: the values of terms, and the applications that the goal really depends on.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -134,27 +134,27 @@ impl<'l> Solution<'l> {
         })
     }
 
-    /// The applications without whose results the goal would not be seen to hold.
-    pub fn grounds(&self, goal: Bit) -> BTreeSet<usize> {
-        let mut grounds = Grounds {
+    /// The applications whose results the goal depends on in this solution.
+    pub fn support(&self, goal: Bit) -> BTreeSet<usize> {
+        let mut support = Support {
             solution: self,
             gates: HashSet::new(),
             costs: vec![None; self.logic.circuit.borrow().gates.len()],
             applications: BTreeSet::new(),
         };
-        grounds.bit(goal);
-        grounds.applications
+        support.bit(goal);
+        support.applications
     }
 }
 
-struct Grounds<'g> {
+struct Support<'g> {
     solution: &'g Solution<'g>,
     gates: HashSet<usize>,
     costs: Vec<Option<u32>>,
     applications: BTreeSet<usize>,
 }
 
-impl Grounds<'_> {
+impl Support<'_> {
     /// Roughly how many applications it takes to explain a bit.
     fn cost(&mut self, bit: Bit) -> u32 {
         if let Some(cost) = self.costs.get(bit.gate()).copied().flatten() {

@@ -11,7 +11,7 @@ use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, lbool};
 use super::circuit::Gate;
 use super::{Bit, Logic};
 
-pub(super) enum Answer {
+pub(super) enum SatResult {
     Possible,
     Impossible,
     /// The conflicts or the time ran out.
@@ -53,7 +53,7 @@ impl Solver {
     }
 
     /// Whether these bits can hold together, as far as so many conflicts show.
-    pub fn ask(&mut self, bits: &[Bit], conflicts: u64, deadline: Instant) -> Answer {
+    pub fn ask(&mut self, bits: &[Bit], conflicts: u64, deadline: Instant) -> SatResult {
         let facts = self.logic.circuit.borrow().facts[self.facts..].to_vec();
         self.facts += facts.len();
         for fact in facts {
@@ -63,19 +63,19 @@ impl Solver {
         let assumptions: Vec<_> = bits.iter().map(|bit| self.literal(*bit)).collect();
         *self.sat.cb_mut() = Budget { conflicts, deadline: Some(deadline) };
         match self.sat.solve_limited(&assumptions) {
-            answer if answer == lbool::TRUE => Answer::Possible,
-            answer if answer == lbool::FALSE => Answer::Impossible,
-            _ => Answer::Open,
+            answer if answer == lbool::TRUE => SatResult::Possible,
+            answer if answer == lbool::FALSE => SatResult::Impossible,
+            _ => SatResult::Open,
         }
     }
 
-    /// After [`Answer::Possible`], the value of each gate that the solver has seen.
+    /// After [`SatResult::Possible`], the value of each gate that the solver has seen.
     pub fn gates(&self) -> Vec<Option<bool>> {
         let holds = |literal| SolverInterface::value_lit(&self.sat, literal) == lbool::TRUE;
         self.literals.iter().map(|literal| literal.map(holds)).collect()
     }
 
-    /// After [`Answer::Impossible`], whether this bit was among the reasons.
+    /// After [`SatResult::Impossible`], whether this bit was among the reasons.
     pub fn blames(&mut self, bit: Bit) -> bool {
         let literal = self.literal(bit);
         self.sat.unsat_core_contains_lit(!literal)

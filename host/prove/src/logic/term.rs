@@ -3,7 +3,7 @@
 use jobweir_policy::Value;
 
 use super::number::Number;
-use super::{Bit, Logic, Makeup, Question, Text};
+use super::{Bit, Derivation, Logic, MemoKey, Text};
 
 /// A value that depends on the bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,10 +74,10 @@ impl Logic {
                 self.choose_text(when, self.text(then), self.text(otherwise)).into()
             }
             (_, Term::Number(_), _) | (_, _, Term::Number(_)) => {
-                self.once(Question::Choose(when), then, otherwise, || {
+                self.once(MemoKey::Choose(when), then, otherwise, || {
                     self.made(
                         self.choose_number(when, then, otherwise),
-                        Makeup::Choice(when, then, otherwise),
+                        Derivation::Choice(when, then, otherwise),
                     )
                 })
             }
@@ -114,10 +114,10 @@ impl Logic {
                 self.all([self.is_set(a), self.is_set(b), self.agree(a.holds(), b.holds())])
             }
             (Term::Number(_), Term::Number(_)) => {
-                self.once(Question::Equal, a, b, || self.equal_numbers(a, b).into()).holds()
+                self.once(MemoKey::Equal, a, b, || self.equal_numbers(a, b).into()).holds()
             }
             (Term::Text(a), Term::Text(b)) => {
-                self.once(Question::Equal, a.min(b), a.max(b), || self.equal_texts(a, b).into()).holds()
+                self.once(MemoKey::Equal, a.min(b), a.max(b), || self.equal_texts(a, b).into()).holds()
             }
             _ => Bit::FALSE,
         }

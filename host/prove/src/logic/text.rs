@@ -8,7 +8,7 @@ use jobweir_policy::Kind;
 use jobweir_policy::ir::Edit;
 
 use super::application::EAGER_LITERALS;
-use super::{Bit, Logic, Operation, Question, Sort, Term};
+use super::{Bit, Logic, MemoKey, Operation, Sort, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Text(usize);
@@ -158,7 +158,7 @@ impl Logic {
             Node::Missing => Bit::FALSE,
             Node::Choose(when, then, otherwise) => {
                 let is_set = || self.either(when, self.has_text(then), self.has_text(otherwise)).into();
-                self.once(Question::Equal, text, Term::None, is_set).holds()
+                self.once(MemoKey::Equal, text, Term::None, is_set).holds()
             }
             _ => Bit::TRUE,
         }
@@ -181,7 +181,7 @@ impl Logic {
 
     /// An operation on a text: worked out for a literal, and otherwise as `unknown` has it.
     pub fn operate(&self, operation: &Operation, text: Text, unknown: impl Fn(Text) -> Term) -> Term {
-        self.once(Question::Of(operation.clone()), text, Term::None, || {
+        self.once(MemoKey::Of(operation.clone()), text, Term::None, || {
             self.each(text, |case| match self.node(case) {
                 Node::Literal(literal) => {
                     self.optional(self.evaluate(operation, &[Some((*literal).into())]).flatten())
@@ -218,7 +218,7 @@ impl Logic {
     /// Any term, as applications take it.
     pub fn atoms(&self, term: Term) -> Term {
         let Term::Text(text) = term else { return term };
-        self.once(Question::Of(Operation::Join), text, Term::None, || {
+        self.once(MemoKey::Of(Operation::Join), text, Term::None, || {
             self.each(text, |case| self.atom(case).into())
         })
     }
@@ -258,8 +258,8 @@ impl Logic {
         self.whether(a, |a| {
             self.whether(b, |b| match (self.node(a), self.node(b)) {
                 _ if a == b => Bit::TRUE,
-                (_, Node::Literal(literal)) => self.spells(a, &literal),
-                (Node::Literal(literal), _) => self.spells(b, &literal),
+                (_, Node::Literal(literal)) => self.equals_literal(a, &literal),
+                (Node::Literal(literal), _) => self.equals_literal(b, &literal),
                 _ => match (self.affixes(a), self.affixes(b)) {
                     (Some((before, a, after)), Some((same, b, too)))
                         if (&before, &after) == (&same, &too) =>
@@ -289,10 +289,10 @@ impl Logic {
     }
 
     /// Whether a text that is no choice is this literal.
-    pub(super) fn spells(&self, text: Text, literal: &str) -> Bit {
+    pub(super) fn equals_literal(&self, text: Text, literal: &str) -> Bit {
         match self.node(text) {
             Node::Literal(own) => (*own == *literal).into(),
-            Node::Unknown(leaf) => self.leaf_spells(leaf, literal),
+            Node::Unknown(leaf) => self.leaf_equals(leaf, literal),
             Node::Shown(kind, number) => {
                 let value = kind.parse(literal).filter(|value| kind.show(value) == literal);
                 self.equal(number, self.optional(value))
@@ -300,14 +300,14 @@ impl Logic {
             Node::Edited(Kind::Choice, ..) if !literal.contains(',') => self.lists_only(text, literal),
             _ if let Some((before, middle, after)) = self.affixes(text) => {
                 let inner = literal.strip_prefix(&*before).and_then(|rest| rest.strip_suffix(&*after));
-                inner.map_or(Bit::FALSE, |inner| self.spells(middle, inner))
+                inner.map_or(Bit::FALSE, |inner| self.equals_literal(middle, inner))
             }
-            _ => self.spells(self.atom(text), literal),
+            _ => self.equals_literal(self.atom(text), literal),
         }
     }
 
     /// A text is never two literals at once.
-    pub(super) fn leaf_spells(&self, index: usize, literal: &str) -> Bit {
+    pub(super) fn leaf_equals(&self, index: usize, literal: &str) -> Bit {
         let mut leaves = self.leaves.borrow_mut();
         let leaf = &mut leaves[index];
         if !leaf.domain.admits(literal) {

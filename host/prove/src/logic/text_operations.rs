@@ -7,12 +7,12 @@ use super::text::Node;
 use super::{Bit, Domain, Logic, Operation, Sort, Term, Text};
 
 /// The most combinations that joining texts spells out.
-const MOST_JOINED: usize = 4096;
+const MAX_JOINED: usize = 4096;
 
 impl Logic {
     /// Texts end to end; missing if one is.
     pub fn join(&self, parts: &[Text]) -> Term {
-        if parts.iter().map(|part| self.cases(*part).len()).fold(1, usize::saturating_mul) > MOST_JOINED {
+        if parts.iter().map(|part| self.cases(*part).len()).fold(1, usize::saturating_mul) > MAX_JOINED {
             let is_set = self.all(parts.iter().map(|part| self.has_text(*part)));
             let atoms: Vec<_> = parts.iter().map(|part| self.atoms((*part).into())).collect();
             return self.only_if(is_set, self.apply(Operation::Join, &atoms, Sort::Text(Domain::default())));

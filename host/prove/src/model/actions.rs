@@ -104,7 +104,7 @@ impl Judge<'_> {
             .iter()
             .all(|field| field.kind().is_number() || (field.kind() == Kind::Choice && self.removes(action)));
         if (self.count_need(matches, &outcomes, key) && !one_name_decides) || (feeds_on_itself && is_open) {
-            logic.doubt("an action does something new for each partition or QOS that a job lists");
+            logic.mark_incomplete("an action does something new for each partition or QOS that a job lists");
         }
         let listed = |matched: &Match| Match {
             holds: logic.all([matched.holds, matched.pair.is_listed]),

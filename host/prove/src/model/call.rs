@@ -25,7 +25,7 @@ pub struct State {
 }
 
 /// One call of the plugin.
-pub struct Call {
+pub struct SymbolicCall {
     /// What has now been asked for.
     pub asked: Job,
     /// Whether `exempt` is tried: the call is not an update that is left untouched.
@@ -53,23 +53,28 @@ pub struct Ending {
 }
 
 impl World<'_> {
-    pub fn is_accepted(&self, call: &Call) -> Bit {
+    pub fn is_accepted(&self, call: &SymbolicCall) -> Bit {
         self.logic.any(call.endings.iter().map(|ending| ending.when))
     }
 
     /// Whether the rules after `exempt` are tried.
-    pub fn meets_the_rules(&self, call: &Call) -> Bit {
+    pub fn meets_the_rules(&self, call: &SymbolicCall) -> Bit {
         self.logic.all([call.is_judged, !call.run.is_exempt])
     }
 
+    /// Whether a call is accepted in a way of which something holds.
+    pub fn ends_with(&self, call: &SymbolicCall, holds: impl Fn(&Ending) -> Bit) -> Bit {
+        self.logic.any(call.endings.iter().map(|ending| self.logic.all([ending.when, holds(ending)])))
+    }
+
     /// Something about an accepted call, whichever way it ended.
-    pub fn ended(&self, call: &Call, part: impl Fn(&Ending) -> Term) -> Term {
+    pub fn ended(&self, call: &SymbolicCall, part: impl Fn(&Ending) -> Term) -> Term {
         let Some((last, others)) = call.endings.split_last() else { return Term::None };
         self.logic.first_of(others.iter().map(|ending| (ending.when, part(ending))), part(last))
     }
 
     /// The state after a call that was accepted.
-    pub fn after(&self, call: &Call) -> State {
+    pub fn after(&self, call: &SymbolicCall) -> State {
         let job = |part: fn(&State) -> &Job| {
             Job::new(|field| self.ended(call, |ending| part(&ending.after)[field]))
         };
@@ -93,16 +98,16 @@ impl World<'_> {
 
     /// What the site's own rules make of this job as a submission. An update is held against this: a limit that
     /// Slurm enforces itself is no matter of the policy's, though a submission is told of it.
-    pub fn submit(&self, policy: usize, asked: &Job) -> Rc<Call> {
+    pub fn submit(&self, policy: usize, asked: &Job) -> Rc<SymbolicCall> {
         self.submission(policy, asked, false)
     }
 
     /// The owner really submits this job.
-    pub fn submit_to_slurm(&self, policy: usize, asked: &Job) -> Rc<Call> {
+    pub fn submit_to_slurm(&self, policy: usize, asked: &Job) -> Rc<SymbolicCall> {
         self.submission(policy, asked, self.irs[policy].has_prechecks)
     }
 
-    fn submission(&self, policy: usize, asked: &Job, runs_prechecks: bool) -> Rc<Call> {
+    fn submission(&self, policy: usize, asked: &Job, runs_prechecks: bool) -> Rc<SymbolicCall> {
         let key = (policy, runs_prechecks, asked.clone());
         if let Some(known) = self.submissions.borrow().get(&key) {
             return known.clone();
@@ -132,7 +137,7 @@ impl World<'_> {
             run.queue,
             true,
         ));
-        let call = Call {
+        let call = SymbolicCall {
             asked: asked.clone(),
             is_judged: Bit::TRUE,
             run,
@@ -177,7 +182,7 @@ impl World<'_> {
         request: &Request,
         actor: Term,
         tolerates: bool,
-    ) -> Call {
+    ) -> SymbolicCall {
         let (logic, ir) = (&self.logic, &self.irs[policy].update);
         let mut frame = Frame::new(self, policy, request, Some(before), actor);
         let named = frame.job_of(ir.merged.iter().copied());
@@ -187,7 +192,7 @@ impl World<'_> {
         let remembers =
             !ir.kept.is_empty() || frame.ir.written().next().is_some() || !frame.ir.seen.is_empty();
         if !frame.ir.settings.keeps_note && remembers {
-            logic.doubt("with `Note: false`, what a job asked for is guessed from its record");
+            logic.mark_incomplete("with `Note: false`, what a job asked for is guessed from its record");
         }
         let is_tolerated = if tolerates { self.is_tolerated(policy, before, &run) } else { Bit::FALSE };
         let is_passed = logic.all([is_judged, !run.is_exempt, logic.any([run.is_accepted, is_tolerated])]);
@@ -248,7 +253,7 @@ impl World<'_> {
             },
         ];
         endings.retain(|ending| ending.when != Bit::FALSE);
-        Call {
+        SymbolicCall {
             asked,
             is_judged,
             run,

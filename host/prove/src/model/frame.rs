@@ -21,7 +21,7 @@ pub(super) struct Frame<'f> {
     /// The job being updated.
     pub before: Option<&'f State>,
     pub actor: Term,
-    /// Whether the rules that foretell what Slurm does are tried.
+    /// Whether the prechecks run: the rules that refuse early what Slurm's accounting would refuse.
     pub runs_prechecks: bool,
     pub asked: Job,
     /// Change it through [`Self::put`].
@@ -183,8 +183,9 @@ impl<'f> Frame<'f> {
             _ => matches!(expression, Expr::Chosen(_) | Expr::Context(_) | Expr::Carries(_)),
         };
         if self.before.is_some() && within(self.ir, [inner]).any(may_change) {
-            self.logic
-                .doubt("a test compares the script or environment with a field that an update can change");
+            self.logic.mark_incomplete(
+                "a test compares the script or environment with a field that an update can change",
+            );
         }
         let found = self.value(inner);
         self.logic.only_if(self.before.map_or(Bit::TRUE, |state| state.has_seen), found)
@@ -222,7 +223,7 @@ impl<'f> Frame<'f> {
     ) -> Term {
         let (logic, table) = (self.logic, &self.ir.tables[table]);
         if table.len() > LARGEST_TABLE {
-            logic.doubt("a table has more than 20,000 entries");
+            logic.mark_incomplete("a table has more than 20,000 entries");
         }
         let mut by_result: indexmap::IndexMap<Term, Vec<Bit>> = indexmap::IndexMap::new();
         for (name, value) in table.iter().take(LARGEST_TABLE) {
@@ -285,7 +286,7 @@ impl<'f> Frame<'f> {
     fn find(&mut self, kind: Kind, list: Id, condition: Id) -> Term {
         let (logic, list) = (self.logic, self.text(list));
         let Some(sought) = self.sought(condition) else {
-            logic.doubt("a test of a list's members has a form that is not modelled");
+            logic.mark_incomplete("a test of a list's members has a form that is not modelled");
             return logic.only_if(logic.free(), logic.constant("member"));
         };
         let is_found = logic.any(sought.iter().map(|sought| logic.has(kind, list, sought)));

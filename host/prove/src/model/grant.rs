@@ -27,7 +27,7 @@ pub struct Causes {
     /// These count as the user asked for them. Whatever the rules make of them, all rules get the same nodes.
     asked: Vec<Field>,
     /// These count as they stand, since what is written to them counts as asked from then on.
-    lasting: Vec<Field>,
+    persistent: Vec<Field>,
     /// These count as they stand too, but only for what the job gets on its nodes: a rule sees the CPUs and the
     /// memory that earlier ones have written.
     sizes: Vec<Field>,
@@ -59,21 +59,21 @@ fn always_moves(ir: &Ir) -> bool {
 
 impl Causes {
     pub fn new(irs: &[&Ir], facts: &ClusterFacts, matter: &BTreeSet<Field>) -> Self {
-        let (mut judged, mut lasting) = (BTreeSet::new(), BTreeSet::new());
+        let (mut judged, mut persistent) = (BTreeSet::new(), BTreeSet::new());
         for ir in irs {
             let rules = || ir.rules.iter().filter(|rule| !rule.is_precheck);
             let calls = ir.calls.iter().flat_map(|call| call.operands());
             judged.extend(fields_read(ir, rules().flat_map(Rule::operands).chain(calls)));
             judged.extend(ir.written().chain(hidden_sizes(ir, facts)));
-            let lasts = |rule: &&Rule| rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE);
-            lasting.extend(rules().filter(lasts).flat_map(|rule| ir.written_in(rule)));
+            let persists = |rule: &&Rule| rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE);
+            persistent.extend(rules().filter(persists).flat_map(|rule| ir.written_in(rule)));
         }
         let kept = matter
             .iter()
             .copied()
             .filter(|field| field.row().storage != Storage::Transient && judged.contains(field));
-        let (mut lasting, asked): (Vec<_>, Vec<_>) = kept.partition(|field| lasting.contains(field));
-        lasting.retain(|field| field.is(Trait::Size) || PLACING.contains(field));
+        let (mut persistent, asked): (Vec<_>, Vec<_>) = kept.partition(|field| persistent.contains(field));
+        persistent.retain(|field| field.is(Trait::Size) || PLACING.contains(field));
         let is_size = |field: &Field| {
             field.is(Trait::Size) && (!field.kind().is_text() || field.kind() == Kind::Resources)
         };
@@ -83,7 +83,7 @@ impl Causes {
             })
         };
         let sizes = asked.iter().copied().filter(is_size).filter(is_written).collect();
-        Self { asked, lasting, sizes, is_always_moved: irs.iter().all(|ir| always_moves(ir)) }
+        Self { asked, persistent, sizes, is_always_moved: irs.iter().all(|ir| always_moves(ir)) }
     }
 }
 
@@ -94,8 +94,8 @@ pub fn hidden_sizes(ir: &Ir, facts: &ClusterFacts) -> impl Iterator<Item = Field
 }
 
 impl World<'_> {
-    /// Notes that an example is best if this does not hold, and returns it.
-    fn unwished(&self, bit: Bit) -> Bit {
+    /// Adds a preference for examples in which this bit does not hold, and returns the bit.
+    fn prefer_not(&self, bit: Bit) -> Bit {
         self.plain_grants.borrow_mut().insert(!bit);
         bit
     }
@@ -124,7 +124,7 @@ impl Frame<'_> {
             Granted::Reservation => {
                 let is_a_list = logic.all([logic.is_set(estimate), logic.matches(",", logic.text(estimate))]);
                 let one = Sort::Text(Domain { is_never_empty: true, is_one_name: true, ..Domain::default() });
-                logic.choose(world.unwished(is_a_list), self.chosen("reservation", one), estimate)
+                logic.choose(world.prefer_not(is_a_list), self.chosen("reservation", one), estimate)
             }
             Granted::DefaultTime if world.moves_default_times() && !self.is_final => {
                 logic.choose(self.departs(what), self.default_time(), estimate)
@@ -166,9 +166,11 @@ impl Frame<'_> {
     }
 
     fn function(&self, part: &str, more: impl IntoIterator<Item = Term>, sort: Sort) -> Term {
-        let (logic, Causes { asked, lasting, .. }) = (self.logic, &self.world.causes);
-        let causes =
-            asked.iter().map(|field| self.asked[*field]).chain(lasting.iter().map(|field| self.job[*field]));
+        let (logic, Causes { asked, persistent, .. }) = (self.logic, &self.world.causes);
+        let causes = asked
+            .iter()
+            .map(|field| self.asked[*field])
+            .chain(persistent.iter().map(|field| self.job[*field]));
         let causes = Vec::from_iter(causes.map(|term| logic.atoms(term)));
         // Jobs are numbered, so that the solver finds out only once, and not for each part, that two are alike.
         let job = logic.apply(
@@ -211,7 +213,7 @@ impl Frame<'_> {
             Granted::DefaultTime => self.function(&part, [self.own_partition()], Sort::Flag),
             _ => self.chosen(&part, Sort::Flag),
         };
-        self.world.unwished(departs.holds())
+        self.world.prefer_not(departs.holds())
     }
 
     fn one_of(&self, part: &str, names: BTreeSet<String>) -> Term {
@@ -259,7 +261,7 @@ impl Frame<'_> {
             let departs = self.departs(Granted::Size(Size::Nodes, Measure::Bound));
             nodes = logic.choose(logic.all([is_open, departs]), more, nodes);
         }
-        world.unwished(!logic.equal(nodes, estimate));
+        world.prefer_not(!logic.equal(nodes, estimate));
         nodes
     }
 
@@ -322,7 +324,7 @@ impl Frame<'_> {
         );
         match logic.any(is_open) {
             Bit::FALSE => Bit::TRUE,
-            is_open => !logic.all([is_open, self.world.unwished(self.chosen("doubt", Sort::Flag).holds())]),
+            is_open => !logic.all([is_open, self.world.prefer_not(self.chosen("doubt", Sort::Flag).holds())]),
         }
     }
 

@@ -8,15 +8,15 @@ use super::frame::Frame;
 use super::within;
 use crate::logic::{Bit, Operation, Sort, Term};
 
-/// What an action comes to.
-pub(super) struct Outcome {
+/// What an action does: whether it refuses, and what it writes.
+pub(super) struct ActionResult {
     pub refuses: Bit,
     /// Each field with when it is written, and what.
     pub writes: Vec<(Field, Bit, Term)>,
 }
 
 /// What is handed to an extension.
-struct Question {
+struct GuestInput {
     function: String,
     operands: Vec<Term>,
     /// A key whose value cannot be worked out is not called.
@@ -24,7 +24,7 @@ struct Question {
 }
 
 impl Frame<'_> {
-    pub fn outcome(&mut self, effect: &Effect) -> Outcome {
+    pub fn outcome(&mut self, effect: &Effect) -> ActionResult {
         let logic = self.logic;
         match effect {
             Effect::Write { lacks_value, assignments } => {
@@ -32,11 +32,11 @@ impl Frame<'_> {
                 let writes = assignments.iter().map(|write| {
                     (write.field, logic.all([!refuses, self.holds(write.when)]), self.value(write.value))
                 });
-                Outcome { refuses, writes: writes.collect() }
+                ActionResult { refuses, writes: writes.collect() }
             }
-            Effect::Warn(_) => Outcome { refuses: Bit::FALSE, writes: Vec::new() },
-            Effect::Reject(_) => Outcome { refuses: Bit::TRUE, writes: Vec::new() },
-            Effect::RejectIf { when, .. } => Outcome { refuses: self.holds(*when), writes: Vec::new() },
+            Effect::Warn(_) => ActionResult { refuses: Bit::FALSE, writes: Vec::new() },
+            Effect::Reject(_) => ActionResult { refuses: Bit::TRUE, writes: Vec::new() },
+            Effect::RejectIf { when, .. } => ActionResult { refuses: self.holds(*when), writes: Vec::new() },
             Effect::Guest(call) => {
                 let call = &self.ir.calls[*call];
                 let question = self.question(call);
@@ -53,7 +53,7 @@ impl Frame<'_> {
                     // It comes first, so that the extension's own edit of `Prefer` stands.
                     writes.insert(0, (Field::Prefer, when, Term::None));
                 }
-                Outcome { refuses, writes }
+                ActionResult { refuses, writes }
             }
         }
     }
@@ -65,7 +65,7 @@ impl Frame<'_> {
         self.logic.only_if(question.is_asked, self.answer(&question, "answers", sort))
     }
 
-    fn answer(&self, question: &Question, part: &str, sort: Sort) -> Term {
+    fn answer(&self, question: &GuestInput, part: &str, sort: Sort) -> Term {
         self.logic.apply(
             Operation::Unknown(format!("{} {part}", question.function).into()),
             &question.operands,
@@ -73,12 +73,14 @@ impl Frame<'_> {
         )
     }
 
-    fn question(&mut self, call: &GuestCall) -> Question {
+    fn question(&mut self, call: &GuestCall) -> GuestInput {
         let (logic, ir) = (self.logic, self.ir);
-        let is_passing =
+        let is_transient =
             |expression: &Expr| matches!(expression, Expr::Variable(_) | Expr::Stored(_, Field::Script));
-        if self.before.is_some() && within(ir, call.reads.iter().map(|(value, _)| *value)).any(is_passing) {
-            logic.doubt("an extension reads the script or environment, which an update does not have");
+        if self.before.is_some() && within(ir, call.reads.iter().map(|(value, _)| *value)).any(is_transient) {
+            logic.mark_incomplete(
+                "an extension reads the script or environment, which an update does not have",
+            );
         }
         let mut operands: Vec<_> = call.argument.iter().map(|(_, text)| self.value(*text)).collect();
         let mut is_asked = logic.all(operands.iter().map(|text| logic.is_set(*text)));
@@ -108,7 +110,7 @@ impl Frame<'_> {
             call.hook,
             call.label
         );
-        Question {
+        GuestInput {
             function,
             operands: operands.into_iter().map(|operand| logic.atoms(operand)).collect(),
             is_asked,

@@ -14,7 +14,7 @@ const LARGEST_COUNT: i64 = u32::MAX as i64;
 const LATEST_DEADLINE: i64 = 253_402_207_200;
 
 /// The fields that an example should use first, the best last.
-const FAVOURITES: [Field; 9] = [
+const PREFERRED_FIELDS: [Field; 9] = [
     Field::Tasks,
     Field::Gres,
     Field::Account,
@@ -60,13 +60,13 @@ impl Origin {
 }
 
 impl World<'_> {
-    /// The same world, in which nobody gives the options that only feed derived values and make them dear.
+    /// The same world, in which nobody gives the options that only feed derived values and make them expensive.
     pub fn without_rare_options(mut self) -> Self {
         self.withholds_rare_options = true;
         self
     }
 
-    /// Anyone.
+    /// An unknown user, who is called `filler` in an example if the name does not matter.
     pub fn person(&self, filler: &str) -> Term {
         let domain = Domain { is_never_empty: true, is_one_name: true, ..Domain::default() };
         let mut fillers = [filler, "dana", "erin"].into_iter();
@@ -142,12 +142,12 @@ impl World<'_> {
         }
     }
 
-    /// Whether a value may be a rule's lasting write, and so need not be one that a user can give.
+    /// Whether a value may be a rule's persistent write, and so need not be one that a user can give.
     fn may_be_written(&self, field: Field, origin: Origin) -> bool {
         let writes = |ir: &&Ir| {
-            let lasting =
+            let persistent =
                 ir.rules.iter().filter(|rule| rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE));
-            lasting.flat_map(|rule| ir.written_in(rule)).any(|written| written == field)
+            persistent.flat_map(|rule| ir.written_in(rule)).any(|written| written == field)
         };
         origin == Origin::History && self.irs.iter().any(writes)
     }
@@ -207,16 +207,17 @@ impl World<'_> {
             _ => "other",
         };
         let one = || logic.any_text(domain, row.kind, filler);
-        let room = CHOICES.iter().position(|choice| *choice == field).map_or(1, |list| self.room[list]);
-        let names: Vec<_> = std::iter::repeat_with(one).take(room).collect();
-        match room {
+        let capacity =
+            CHOICES.iter().position(|choice| *choice == field).map_or(1, |list| self.capacity[list]);
+        let names: Vec<_> = std::iter::repeat_with(one).take(capacity).collect();
+        match capacity {
             1 => names[0].into(),
             _ => logic.choose(logic.free(), logic.several(&names, domain).into(), names[0].into()),
         }
     }
 
-    /// That a request has at most three options, two, and one; and clears none.
-    pub fn wish_for_short(&self, request: &Request) -> Vec<Bit> {
+    /// Preferences that a request has at most three options, at most two and at most one, and clears none.
+    pub fn prefer_short(&self, request: &Request) -> Vec<Bit> {
         let logic = &self.logic;
         let options = || {
             Field::stored()
@@ -230,22 +231,22 @@ impl World<'_> {
         too_many.into_iter().rev().chain([clears]).map(|bit| !bit).collect()
     }
 
-    /// That a request does without each option. The wishes that matter least come last.
-    pub fn wish_for_few(&self, request: &Request) -> Vec<Bit> {
+    /// For each option, a preference that the request lacks it. Those that matter least come last.
+    pub fn prefer_few_options(&self, request: &Request) -> Vec<Bit> {
         let others = self
             .fields
             .iter()
             .rev()
-            .filter(|field| !FAVOURITES.contains(field) && field.row().upper_end.is_none());
-        let fields = others.chain(&FAVOURITES).filter(|field| **field != Field::NodesUpTo);
+            .filter(|field| !PREFERRED_FIELDS.contains(field) && field.row().upper_end.is_none());
+        let fields = others.chain(&PREFERRED_FIELDS).filter(|field| **field != Field::NodesUpTo);
         fields.map(|field| !request.carries[*field as usize]).collect()
     }
 
-    /// That sbatch would deliver the request as it is, and that its numbers are small.
-    pub fn wish_for_plain(&self, request: &Request) -> Vec<Bit> {
+    /// Preferences that sbatch would deliver the request as it is, and that its numbers are small.
+    pub fn prefer_plain(&self, request: &Request) -> Vec<Bit> {
         let (logic, job) = (&self.logic, &request.job);
         let is_set = |field| logic.is_set(job[field]);
-        let mut wishes = vec![
+        let mut preferences = vec![
             !logic.less(job[Field::Tasks], job[Field::Nodes]),
             logic.implies(is_set(Field::Nodes), is_set(Field::NodesUpTo)),
             !logic.less(job[Field::Nodes], job[Field::NodesUpTo]),
@@ -256,8 +257,8 @@ impl World<'_> {
         ];
         let numbers: Vec<_> =
             Field::stored().filter(|field| field.kind().is_number()).map(|field| job[field]).collect();
-        wishes.extend(numbers.iter().map(|number| !logic.less(*number, logic.number(0))));
-        wishes.extend(logic.smallness(&numbers));
-        wishes
+        preferences.extend(numbers.iter().map(|number| !logic.less(*number, logic.number(0))));
+        preferences.extend(logic.smallness(&numbers));
+        preferences
     }
 }

@@ -27,7 +27,7 @@ use indexmap::IndexSet;
 use jobweir_policy::ir::{CHOICES, Effect, Expr, Id, Ir, Test, reached};
 use jobweir_policy::{ClusterFacts, Field, Text, Trait};
 
-pub use self::call::{Call, Ending, State, is_filled};
+pub use self::call::{Ending, State, SymbolicCall, is_filled};
 pub use self::inputs::{Origin, Request};
 pub use self::rules::Probe;
 use crate::logic::{Bit, Logic, Term};
@@ -67,24 +67,24 @@ pub struct World<'w> {
     facts: &'w ClusterFacts,
     /// The stored fields that matter to some policy.
     fields: BTreeSet<Field>,
-    /// Those that no request has.
+    /// Whether requests leave out the rare options, which makes a search quicker.
     withholds_rare_options: bool,
     /// How many names a user's list of partitions, and of QOS, has room for.
-    room: [usize; 2],
+    capacity: [usize; 2],
     /// For each of the two, the findings that call for a name of their own.
     needs: RefCell<[HashSet<Vec<Term>>; 2]>,
     causes: grant::Causes,
-    /// That Slurm gives a job just what its options suggest, which makes the best examples.
+    /// Preferences that Slurm gives a job just what its options suggest, which makes the best examples.
     pub plain_grants: RefCell<IndexSet<Bit>>,
     pub user: Term,
     pub now: Term,
     pub script: Term,
     pub variables: RefCell<BTreeMap<Text, Term>>,
-    submissions: RefCell<HashMap<(usize, bool, Job), Rc<Call>>>,
+    submissions: RefCell<HashMap<(usize, bool, Job), Rc<SymbolicCall>>>,
 }
 
 impl<'w> World<'w> {
-    pub fn new(irs: Vec<&'w Ir>, facts: &'w ClusterFacts, room: [usize; 2]) -> Self {
+    pub fn new(irs: Vec<&'w Ir>, facts: &'w ClusterFacts, capacity: [usize; 2]) -> Self {
         let logic = Rc::new(Logic::default());
         let fields = irs.iter().flat_map(|ir| fields_of(ir, facts)).collect();
         let mut world = Self {
@@ -96,7 +96,7 @@ impl<'w> World<'w> {
             facts,
             fields,
             withholds_rare_options: false,
-            room,
+            capacity,
             needs: RefCell::default(),
             user: Term::None,
             script: Term::None,
@@ -110,8 +110,8 @@ impl<'w> World<'w> {
         world
     }
 
-    /// The room that lists need for what has been formulated so far to hold of lists of any length.
-    pub fn room_needed(&self) -> [usize; 2] {
+    /// How many names each list needs for the formulas so far to cover lists of any length.
+    pub fn capacity_needed(&self) -> [usize; 2] {
         let needs = self.needs.borrow().each_ref().map(HashSet::len);
         let needs =
             if self.irs.iter().any(|ir| copies_a_list(ir)) { [needs[0] + needs[1]; 2] } else { needs };
@@ -139,7 +139,7 @@ pub fn within(ir: &Ir, roots: impl IntoIterator<Item = Id>) -> impl Iterator<Ite
 }
 
 /// Whether a test depends on an extension's answer.
-pub fn turns_on_a_guest(ir: &Ir, test: &Test) -> bool {
+pub fn depends_on_guest(ir: &Ir, test: &Test) -> bool {
     within(ir, [test.holds]).any(|expression| matches!(expression, Expr::Guest(_)))
 }
 

@@ -4,7 +4,7 @@ use jobweir_policy::ir::{Arithmetic, Check, Claim, Comparison, Rule, Stage, Test
 use jobweir_policy::{Field, MILLION};
 
 use super::frame::Frame;
-use super::{CHOICES, Job, turns_on_a_guest};
+use super::{CHOICES, Job, depends_on_guest};
 use crate::logic::{Bit, Term};
 
 /// What the rules make of a job that is not exempt.
@@ -59,7 +59,7 @@ impl Trial {
 pub struct Probe {
     pub test: String,
     /// Whether an extension works out the value, which then cannot be aimed at.
-    pub is_on_a_guest: bool,
+    pub is_from_guest: bool,
     /// Whether the value is exactly the bound.
     pub is_on_it: Bit,
     /// Whether it is one past.
@@ -216,11 +216,11 @@ impl Judge<'_> {
         let (mut matches, mut sets, mut probes) = (Vec::new(), Vec::new(), Vec::new());
         for pair in self.pairs() {
             self.frame.choose(pair.choice, Vec::new());
-            let (mut is_open, mut lasting) = (Bit::TRUE, Vec::new());
+            let (mut is_open, mut persistent) = (Bit::TRUE, Vec::new());
             for set in &rule.criteria {
                 let tests: Vec<_> = set.tests.iter().map(|test| self.frame.holds(test.holds)).collect();
                 let holds = logic.all(tests.iter().copied());
-                lasting.push((holds, self.frame.holds(set.is_persistent).into()));
+                persistent.push((holds, self.frame.holds(set.is_persistent).into()));
                 if matches.is_empty() {
                     sets.push(logic.all([is_reached, is_open, holds]));
                     for (place, test) in set.tests.iter().enumerate() {
@@ -234,11 +234,11 @@ impl Judge<'_> {
                 }
                 is_open = logic.all([is_open, !holds]);
             }
-            let last = lasting.pop().map_or(Term::None, |(_, is_persistent)| is_persistent);
+            let last = persistent.pop().map_or(Term::None, |(_, is_persistent)| is_persistent);
             matches.push(Match {
                 pair,
                 holds: !is_open,
-                is_persistent: logic.first_of(lasting, last).holds(),
+                is_persistent: logic.first_of(persistent, last).holds(),
                 captures: Vec::new(),
             });
         }
@@ -276,8 +276,8 @@ impl Judge<'_> {
         let past = logic.arithmetic(limit, Arithmetic::Add, logic.number(if is_upper { 1 } else { -1 }));
         let [is_on_it, is_just_past] =
             [limit, past].map(|number| logic.all([decides, logic.equal(value, number)]));
-        let is_on_a_guest = turns_on_a_guest(self.frame.ir, test);
-        Some(Probe { test: test.text.clone(), is_on_a_guest, is_on_it, is_just_past })
+        let is_from_guest = depends_on_guest(self.frame.ir, test);
+        Some(Probe { test: test.text.clone(), is_from_guest, is_on_it, is_just_past })
     }
 
     /// Notes that a user's list needs one more name if the findings, one for each pair, tell its names apart.

@@ -10,7 +10,7 @@ use jobweir_scenario::{Call, Played};
 use super::{failures, last};
 use crate::logic::{Bit, Term};
 use crate::prover::{Prover, Question};
-use crate::scene::Scene;
+use crate::scenario::Scenario;
 use crate::{Finding, Property, Witness};
 
 struct Undeclared<'u> {
@@ -18,12 +18,12 @@ struct Undeclared<'u> {
     declared: &'u BTreeSet<Text>,
     /// Slurm refuses a job of any other account, whatever its QOS. Empty if they are not known.
     accounts: &'u BTreeSet<Text>,
-    /// The rules that have been found out.
+    /// The rules already found to write an undeclared QOS.
     known: Vec<usize>,
 }
 
-/// The QOS that a rule writes and spells out. They are its doing even where the user asked for the same.
-fn spelled_by(rule: &Rule) -> impl Iterator<Item = Text> {
+/// The QOS names that a rule writes as literals. It answers for them even if the user asked for the same.
+fn literal_qos(rule: &Rule) -> impl Iterator<Item = Text> {
     let written = rule.mentions.iter().filter(|mention| mention.is_written && mention.field == Field::Qos);
     written.flat_map(|mention| names::split(&mention.text)).map(|name| name.to_ascii_lowercase().into())
 }
@@ -59,7 +59,7 @@ impl Undeclared<'_> {
             }
         }
         for rule in &call.decision.acted {
-            authors.extend(spelled_by(&rules[*rule]).map(|name| (*rule, name)));
+            authors.extend(literal_qos(&rules[*rule]).map(|name| (*rule, name)));
         }
         authors
             .into_iter()
@@ -70,14 +70,14 @@ impl Undeclared<'_> {
 impl Question for Undeclared<'_> {
     type Shown = usize;
 
-    fn goal(&self, scene: &Scene<'_>) -> Bit {
-        let (logic, call) = (&scene.world.logic, &scene.calls[0]);
+    fn goal(&self, scenario: &Scenario<'_>) -> Bit {
+        let (logic, call) = (&scenario.world.logic, &scenario.calls[0]);
         let (job, trials) = (&call.run.job, || self.ir.rules.iter().zip(&call.run.trials));
         let is = |term: Term, name: &Text| logic.equal(term, logic.constant(name.clone()));
         let is_flawed = |(is_listed, name): (Bit, _)| {
             let is_asked = logic.lists(logic.text(call.asked[Field::Qos]), name);
             let spelled =
-                trials().flat_map(|(rule, trial)| spelled_by(rule).map(move |own| (own, trial.acts)));
+                trials().flat_map(|(rule, trial)| literal_qos(rule).map(move |own| (own, trial.acts)));
             let is_spelled = logic.any(spelled.map(|(own, acts)| logic.all([acts, is(name.into(), &own)])));
             let is_declared = logic.any(self.declared.iter().map(|declared| is(name.into(), declared)));
             logic.all([is_listed, !is_declared, logic.any([!is_asked, is_spelled])])
@@ -85,7 +85,7 @@ impl Question for Undeclared<'_> {
         let last_check = trials().find(|(rule, _)| is_a_last_check(rule));
         let is_real = self.accounts.iter().map(|account| is(job[Field::Account], account));
         logic.all([
-            scene.world.meets_the_rules(call),
+            scenario.world.meets_the_rules(call),
             last_check.map_or(call.run.is_accepted, |(_, trial)| trial.is_reached),
             logic.any(is_real.chain([self.accounts.is_empty().into(), !logic.is_set(job[Field::Account])])),
             !logic.any(self.known.iter().map(|rule| call.run.trials[*rule].acts)),

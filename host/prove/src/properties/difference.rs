@@ -7,7 +7,7 @@ use super::{differ, failures, last, queue_title, shown};
 use crate::logic::Bit;
 use crate::model::Ending;
 use crate::prover::{Prover, Question};
-use crate::scene::Scene;
+use crate::scenario::Scenario;
 use crate::{Finding, Property};
 
 /// A kind of difference.
@@ -27,8 +27,8 @@ struct Difference {
 
 impl Difference {
     /// Whether one policy alone refuses the job, in a way that is not known yet.
-    fn refusal(&self, scene: &Scene<'_>, side: usize) -> Bit {
-        let (world, logic, call) = (&scene.world, &scene.world.logic, &scene.calls[side]);
+    fn refusal(&self, scenario: &Scenario<'_>, side: usize) -> Bit {
+        let (world, logic, call) = (&scenario.world, &scenario.world.logic, &scenario.calls[side]);
         let by = |label: Option<&Text>| {
             let rules = world.irs[side]
                 .rules
@@ -43,15 +43,15 @@ impl Difference {
             _ => Bit::FALSE,
         }));
         // What one policy refuses on Slurm's behalf and the other leaves to Slurm comes to nothing either way.
-        let other = &scene.calls[1 - side];
+        let other = &scenario.calls[1 - side];
         let is_left = |field| !other.alters.get(field).copied().unwrap_or(Bit::FALSE);
         let is_futile =
             logic.any(call.futile.iter().map(|(field, is_futile)| logic.all([*is_futile, is_left(field)])));
         logic.all([!world.is_accepted(call), world.is_accepted(other), !is_known, !is_futile])
     }
 
-    fn change(&self, scene: &Scene<'_>, old: &Ending, new: &Ending) -> Bit {
-        let (world, logic) = (&scene.world, &scene.world.logic);
+    fn change(&self, scenario: &Scenario<'_>, old: &Ending, new: &Ending) -> Bit {
+        let (world, logic) = (&scenario.world, &scenario.world.logic);
         let is_in =
             |ending: &Ending, queue: &Option<Text>| logic.alike(ending.queue, logic.optional(queue.clone()));
         let is_known = |field: Option<Field>| {
@@ -73,18 +73,22 @@ impl Difference {
             !logic.agree(old.after.has_seen, new.after.has_seen),
             !logic.alike(old.after.queue, new.after.queue),
         ]);
-        if scene.is_for_proof && self.known.is_empty() { logic.any(state.chain([outcome])) } else { outcome }
+        if scenario.is_for_proof && self.known.is_empty() {
+            logic.any(state.chain([outcome]))
+        } else {
+            outcome
+        }
     }
 }
 
 impl Question for Difference {
     type Shown = Change;
 
-    fn goal(&self, scene: &Scene<'_>) -> Bit {
-        scene.world.logic.any([
-            self.refusal(scene, 0),
-            self.refusal(scene, 1),
-            scene.in_both(|old, new| self.change(scene, old, new)),
+    fn goal(&self, scenario: &Scenario<'_>) -> Bit {
+        scenario.world.logic.any([
+            self.refusal(scenario, 0),
+            self.refusal(scenario, 1),
+            scenario.in_both(|old, new| self.change(scenario, old, new)),
         ])
     }
 

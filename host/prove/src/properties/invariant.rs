@@ -7,8 +7,8 @@ use super::{as_now_asked, last};
 use crate::logic::{Bit, Found};
 use crate::model::{Ending, Job};
 use crate::prover::{Prover, Question};
-use crate::scene::Scene;
-use crate::{Finding, Outcome, Property};
+use crate::scenario::Scenario;
+use crate::{Finding, Property};
 
 struct Breach<'b> {
     policy: &'b Policy,
@@ -26,17 +26,21 @@ impl Breach<'_> {
 impl Question for Breach<'_> {
     type Shown = ();
 
-    fn goal(&self, scene: &Scene<'_>) -> Bit {
-        let (world, invariant) = (&scene.world, &self.policy.ir().invariants[self.invariant]);
+    fn goal(&self, scenario: &Scenario<'_>) -> Bit {
+        let (world, invariant) = (&scenario.world, &self.policy.ir().invariants[self.invariant]);
         let (logic, breaks) = (&world.logic, |asked: &Job, job: &Job| world.test(0, invariant, asked, job).1);
         // The induction takes it to have held before the update, so it must hold of the state that a call leaves too.
         let in_ending = |ending: &Ending| {
-            let afterwards =
-                if scene.is_for_proof { breaks(&ending.after.asked, &ending.after.held) } else { Bit::FALSE };
-            logic.all([ending.when, logic.any([breaks(&ending.asked, &ending.job), afterwards])])
+            let afterwards = if scenario.is_for_proof {
+                breaks(&ending.after.asked, &ending.after.held)
+            } else {
+                Bit::FALSE
+            };
+            logic.any([breaks(&ending.asked, &ending.job), afterwards])
         };
-        let held_before = scene.before.as_ref().map_or(Bit::TRUE, |state| !breaks(&state.asked, &state.held));
-        logic.all([held_before, logic.any(scene.calls[0].endings.iter().map(in_ending))])
+        let held_before =
+            scenario.before.as_ref().map_or(Bit::TRUE, |state| !breaks(&state.asked, &state.held));
+        logic.all([held_before, world.ends_with(&scenario.calls[0], in_ending)])
     }
 
     fn shown(&self, plays: &[Played]) -> Option<()> {
@@ -57,10 +61,8 @@ pub fn invariants(prover: &Prover<'_>) -> Vec<Finding> {
                     witness,
                 )
             }
-            Found::Nothing => Finding::new(Property::Invariant, Outcome::Proved, None),
-            Found::Undecided(reason) => {
-                Finding::new(Property::Invariant, Outcome::Unknown, Some(reason.to_owned()))
-            }
+            Found::Nothing => Finding::proved(Property::Invariant),
+            Found::Undecided(reason) => Finding::unknown(Property::Invariant, reason),
         };
         finding.about(Some(rule))
     };

@@ -26,10 +26,10 @@ use crate::prover::{Prover, Question};
 use crate::{Finding, Outcome, Property, Witness};
 
 /// The most kinds of failure that are listed for one property.
-const MOST_KINDS: usize = 40;
+const MAX_KINDS: usize = 40;
 
-const BRIEFLY: Duration = Duration::from_secs(3);
-const AS_ALLOWED: Duration = Duration::from_secs(24 * 60 * 60);
+const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
+const NO_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
 impl Finding {
     fn new(property: Property, outcome: Outcome, detail: Option<String>) -> Self {
@@ -43,6 +43,14 @@ impl Finding {
             rests_on_facts: false,
             span: None,
         }
+    }
+
+    fn proved(property: Property) -> Self {
+        Self::new(property, Outcome::Proved, None)
+    }
+
+    fn unknown(property: Property, reason: &str) -> Self {
+        Self::new(property, Outcome::Unknown, Some(reason.to_owned()))
     }
 
     fn about(self, rule: Option<&Rule>) -> Self {
@@ -66,39 +74,31 @@ where
 {
     let (mut kinds, mut findings) = (Vec::new(), Vec::new());
     // Only a list of differences is meant to be whole. For the others one flaw settles the outcome.
-    let longest = if property == Property::Equivalent { AS_ALLOWED } else { BRIEFLY };
+    let longest = if property == Property::Equivalent { NO_TIMEOUT } else { SHORT_TIMEOUT };
     let first = question(Vec::new());
-    let mut found = match first.easiest().map(|part| prover.look(&part, BRIEFLY)) {
+    let mut found = match first.easiest().map(|part| prover.look(&part, SHORT_TIMEOUT)) {
         Some(example @ Found::Example(_)) => example,
         _ => prover.settle(&first),
     };
     loop {
         match found {
-            Found::Example(_) if kinds.len() == MOST_KINDS => {
-                findings.push(Finding::new(
-                    property,
-                    Outcome::Refuted,
-                    Some(format!("there are more kinds than these {MOST_KINDS}")),
-                ));
-                return findings;
-            }
-            Found::Example((witness, kind)) => {
+            Found::Example((witness, kind)) if kinds.len() < MAX_KINDS => {
                 findings.push(describe(&kind, witness));
                 kinds.push(kind);
+                found = prover.look(&question(kinds.clone()), longest);
+                continue;
             }
-            Found::Nothing if findings.is_empty() => {
-                return vec![Finding::new(property, Outcome::Proved, None)];
+            Found::Example(_) => {
+                let detail = format!("there are more kinds than these {MAX_KINDS}");
+                findings.push(Finding::new(property, Outcome::Refuted, Some(detail)));
             }
-            Found::Undecided(reason) if findings.is_empty() => {
-                return vec![Finding::new(property, Outcome::Unknown, Some(reason.to_owned()))];
+            Found::Nothing if findings.is_empty() => findings.push(Finding::proved(property)),
+            Found::Undecided(reason) if findings.is_empty() || property == Property::Equivalent => {
+                findings.push(Finding::unknown(property, reason));
             }
-            Found::Undecided(reason) if property == Property::Equivalent => {
-                findings.push(Finding::new(property, Outcome::Unknown, Some(reason.to_owned())));
-                return findings;
-            }
-            _ => return findings,
+            _ => {}
         }
-        found = prover.look(&question(kinds.clone()), longest);
+        return findings;
     }
 }
 

@@ -8,20 +8,20 @@ use super::last;
 use crate::logic::{Bit, Found};
 use crate::model::fields_read;
 use crate::prover::{Prover, Question, Setting};
-use crate::scene::Scene;
+use crate::scenario::Scenario;
 use crate::{Finding, Outcome, Property};
 
 /// A message names no more than so many of the rules that shadow another.
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
 struct Acts<'a> {
     ir: &'a Ir,
     rule: usize,
 }
 
-/// Whether something in a rule's trial really comes about.
-pub(super) fn happens(scene: &Scene<'_>, rule: usize, event: Bit) -> Bit {
-    let (world, call) = (&scene.world, &scene.calls[0]);
+/// Whether some job really makes this part of a rule's trial hold.
+pub(super) fn happens(scenario: &Scenario<'_>, rule: usize, event: Bit) -> Bit {
+    let (world, call) = (&scenario.world, &scenario.calls[0]);
     let is_tried = if world.irs[0].rules[rule].stage == Stage::Exempt {
         call.is_judged
     } else {
@@ -33,12 +33,12 @@ pub(super) fn happens(scene: &Scene<'_>, rule: usize, event: Bit) -> Bit {
 impl Question for Acts<'_> {
     type Shown = ();
 
-    fn goal(&self, scene: &Scene<'_>) -> Bit {
-        happens(scene, self.rule, scene.calls[0].run.trials[self.rule].acts)
+    fn goal(&self, scenario: &Scenario<'_>) -> Bit {
+        happens(scenario, self.rule, scenario.calls[0].run.trials[self.rule].acts)
     }
 
-    fn wishes(&self, scene: &Scene<'_>) -> Vec<Bit> {
-        vec![scene.world.is_accepted(&scene.calls[0])]
+    fn preferences(&self, scenario: &Scenario<'_>) -> Vec<Bit> {
+        vec![scenario.world.is_accepted(&scenario.calls[0])]
     }
 
     fn shown(&self, plays: &[Played]) -> Option<()> {
@@ -60,12 +60,10 @@ pub fn reachable(prover: &Prover<'_>) -> Vec<Finding> {
     let decide = |(index, rule)| {
         let finding = match prover.settle(&Acts { ir, rule: index }) {
             Found::Example((witness, ())) => {
-                Finding { witness: Some(witness), ..Finding::new(Property::Reachable, Outcome::Proved, None) }
+                Finding { witness: Some(witness), ..Finding::proved(Property::Reachable) }
             }
             Found::Nothing => never(prover, index),
-            Found::Undecided(reason) => {
-                Finding::new(Property::Reachable, Outcome::Unknown, Some(reason.to_owned()))
-            }
+            Found::Undecided(reason) => Finding::unknown(Property::Reachable, reason),
         };
         finding.about(Some(rule))
     };
@@ -81,20 +79,20 @@ fn never(prover: &Prover<'_>, index: usize) -> Finding {
     let shadows = |earlier: &usize| {
         let other = &ir.rules[*earlier];
         let rewrites = ir.written_in(other).any(|field| read.contains(&field));
-        prover.seems_possible(Setting::Plain(0), |scene| {
-            let (logic, call) = (&scene.world.logic, &scene.calls[0]);
+        prover.seems_possible(Setting::Plain(0), |scenario| {
+            let (logic, call) = (&scenario.world.logic, &scenario.calls[0]);
             let (theirs, as_asked) =
-                (&call.run.trials[*earlier], scene.world.test(0, rule, &call.asked, &call.asked).0);
+                (&call.run.trials[*earlier], scenario.world.test(0, rule, &call.asked, &call.asked).0);
             let goal = match (other.stage, rule.stage) {
                 (Stage::Queue, Stage::Queue) => logic.all([theirs.acts, call.run.trials[index].matches[0]]),
                 (Stage::Exempt, _) => logic.all([theirs.acts, as_asked]),
                 _ => logic.all([if rewrites { theirs.acts } else { theirs.refuses }, as_asked]),
             };
-            happens(scene, *earlier, goal)
+            happens(scenario, *earlier, goal)
         })
     };
     // What exempts some jobs is seldom the reason, so it is named only if nothing else is.
-    let mut named: Vec<_> = (ir.stage(Stage::Exempt).end..index).filter(shadows).take(MOST_NAMED).collect();
+    let mut named: Vec<_> = (ir.stage(Stage::Exempt).end..index).filter(shadows).take(MAX_NAMED).collect();
     if named.is_empty() {
         named.extend(ir.stage(Stage::Exempt).filter(|exempt| *exempt < index && shadows(exempt)));
     }

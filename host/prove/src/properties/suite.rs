@@ -4,12 +4,12 @@ use jobweir_policy::Event;
 use jobweir_scenario::Played;
 
 use super::reach::happens;
-use super::{AS_ALLOWED, last};
+use super::{NO_TIMEOUT, last};
 use crate::Suite;
 use crate::logic::{Bit, Found};
-use crate::model::{Probe, turns_on_a_guest};
+use crate::model::{Probe, depends_on_guest};
 use crate::prover::{Prover, Question, Setting};
-use crate::scene::Scene;
+use crate::scenario::Scenario;
 
 /// A part of a rule, by its index.
 #[derive(Clone, Copy)]
@@ -20,27 +20,27 @@ enum Part {
     PastBound(usize),
 }
 
-struct Aim {
+struct Target {
     rule: usize,
     part: Part,
 }
 
-impl Question for Aim {
+impl Question for Target {
     type Shown = ();
 
-    fn goal(&self, scene: &Scene<'_>) -> Bit {
-        let trial = &scene.calls[0].run.trials[self.rule];
+    fn goal(&self, scenario: &Scenario<'_>) -> Bit {
+        let trial = &scenario.calls[0].run.trials[self.rule];
         let event = match self.part {
             Part::Set(index) => trial.sets[index],
             Part::Requirement(index) => trial.failures[index],
             Part::OnBound(index) => trial.probes[index].is_on_it,
             Part::PastBound(index) => trial.probes[index].is_just_past,
         };
-        happens(scene, self.rule, event)
+        happens(scenario, self.rule, event)
     }
 
-    fn wishes(&self, scene: &Scene<'_>) -> Vec<Bit> {
-        vec![scene.world.is_accepted(&scene.calls[0])]
+    fn preferences(&self, scenario: &Scenario<'_>) -> Vec<Bit> {
+        vec![scenario.world.is_accepted(&scenario.calls[0])]
     }
 
     fn is_exact(&self) -> bool {
@@ -62,7 +62,7 @@ impl Question for Aim {
 
 pub fn suite(prover: &Prover<'_>) -> Suite {
     let mut suite = Suite::default();
-    let trials = &prover.scene(Setting::Plain(0)).calls[0].run.trials;
+    let trials = &prover.scenario(Setting::Plain(0)).calls[0].run.trials;
     for (index, (rule, trial)) in prover.ir().rules.iter().zip(trials).enumerate() {
         let sets = rule.criteria.iter().enumerate().map(|(set, criteria)| {
             let tests: Vec<_> = criteria.tests.iter().map(|test| &*test.text).collect();
@@ -76,7 +76,7 @@ pub fn suite(prover: &Prover<'_>) -> Suite {
             .iter()
             .enumerate()
             .map(|(place, required)| (Part::Requirement(place), format!("fails {}", required.test.text)));
-        let bounds = trial.probes.iter().enumerate().filter(|(_, probe)| !probe.is_on_a_guest).flat_map(
+        let bounds = trial.probes.iter().enumerate().filter(|(_, probe)| !probe.is_from_guest).flat_map(
             |(place, Probe { test, .. })| {
                 [
                     (Part::OnBound(place), format!("exactly at {test}")),
@@ -87,12 +87,12 @@ pub fn suite(prover: &Prover<'_>) -> Suite {
         for (part, purpose) in sets.chain(requirements).chain(bounds) {
             let name = format!("{}: {purpose}", rule.label);
             if let Part::Requirement(place) = part
-                && turns_on_a_guest(prover.ir(), &rule.requirements[place].test)
+                && depends_on_guest(prover.ir(), &rule.requirements[place].test)
             {
                 suite.missed.push(name);
                 continue;
             }
-            match prover.look(&Aim { rule: index, part }, AS_ALLOWED) {
+            match prover.look(&Target { rule: index, part }, NO_TIMEOUT) {
                 Found::Example((witness, ())) if suite.cases.iter().all(|(_, known)| *known != witness) => {
                     suite.cases.push((name, witness))
                 }

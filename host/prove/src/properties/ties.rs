@@ -7,8 +7,8 @@ use jobweir_scenario::Played;
 use super::{failures, last};
 use crate::logic::Bit;
 use crate::prover::{Prover, Question};
-use crate::scene::Scene;
-use crate::{Finding, Outcome, Property};
+use crate::scenario::Scenario;
+use crate::{Finding, Property};
 
 struct Tie<'t> {
     policy: &'t Policy,
@@ -25,8 +25,8 @@ impl Tie<'_> {
 impl Question for Tie<'_> {
     type Shown = (usize, usize);
 
-    fn goal(&self, scene: &Scene<'_>) -> Bit {
-        let (ir, logic, call) = (self.policy.ir(), &scene.world.logic, &scene.calls[0]);
+    fn goal(&self, scenario: &Scenario<'_>) -> Bit {
+        let (ir, logic, call) = (self.policy.ir(), &scenario.world.logic, &scenario.calls[0]);
         let queues = Vec::from_iter(ir.stage(Stage::Queue));
         let first = &call.run.trials[queues[0]];
         let mut ties = Vec::new();
@@ -42,7 +42,7 @@ impl Question for Tie<'_> {
                 has_higher = logic.any([has_higher, has_equal]);
             }
         }
-        logic.all([scene.world.meets_the_rules(call), first.is_reached, logic.any(ties)])
+        logic.all([scenario.world.meets_the_rules(call), first.is_reached, logic.any(ties)])
     }
 
     fn shown(&self, plays: &[Played]) -> Option<Self::Shown> {
@@ -53,7 +53,7 @@ impl Question for Tie<'_> {
 pub fn unambiguous(prover: &Prover<'_>) -> Vec<Finding> {
     let (policy, ir) = (prover.policies[0], prover.ir());
     if ir.rules[ir.stage(Stage::Queue)].windows(2).all(|pair| pair[0].priority != pair[1].priority) {
-        return vec![Finding::new(Property::Unambiguous, Outcome::Proved, None)];
+        return vec![Finding::proved(Property::Unambiguous)];
     }
     failures(
         prover,

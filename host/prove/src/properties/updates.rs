@@ -8,7 +8,7 @@ use super::{as_now_asked, differ, failures, last, queue_title, shown};
 use crate::logic::Bit;
 use crate::model::Ending;
 use crate::prover::{Prover, Question};
-use crate::scene::Scene;
+use crate::scenario::Scenario;
 use crate::{Finding, Property, Witness};
 
 /// How an update can end otherwise than a fresh submission.
@@ -43,8 +43,8 @@ fn compared() -> impl Iterator<Item = Field> {
 }
 
 impl Inconsistency<'_> {
-    fn has(&self, scene: &Scene<'_>, flaw: Flaw) -> Bit {
-        let (world, logic, call) = (&scene.world, &scene.world.logic, &scene.calls[0]);
+    fn has(&self, scenario: &Scenario<'_>, flaw: Flaw) -> Bit {
+        let (world, logic, call) = (&scenario.world, &scenario.world.logic, &scenario.calls[0]);
         if flaw == Flaw::Refused {
             return logic.all([
                 !world.is_accepted(call),
@@ -61,21 +61,15 @@ impl Inconsistency<'_> {
                         if keeps_its_value(field) { logic.is_set(fresh.job[field]) } else { Bit::TRUE };
                     logic.all([counts, world.differ(field, ending.job[field], fresh.job[field])])
                 };
-                let is_flawed = if flaw == Flaw::Queue {
+                if flaw == Flaw::Queue {
                     !is_same_queue
                 } else {
                     logic.all([is_same_queue, logic.any(compared().map(differs))])
-                };
-                logic.all([fresh.when, is_flawed])
+                }
             };
-            let is_flawed = if flaw == Flaw::Admitted {
-                !world.is_accepted(&fresh)
-            } else {
-                logic.any(fresh.endings.iter().map(against))
-            };
-            logic.all([ending.when, is_flawed])
+            if flaw == Flaw::Admitted { !world.is_accepted(&fresh) } else { world.ends_with(&fresh, against) }
         };
-        logic.any(call.endings.iter().map(in_ending))
+        world.ends_with(call, in_ending)
     }
 
     /// The update, and what a fresh submission gets.
@@ -107,21 +101,21 @@ fn differing_field(update: &Decision, fresh: &Decision) -> Option<Field> {
 impl Question for Inconsistency<'_> {
     type Shown = (Option<Text>, Flaw);
 
-    fn goal(&self, scene: &Scene<'_>) -> Bit {
-        let logic = &scene.world.logic;
+    fn goal(&self, scenario: &Scenario<'_>) -> Bit {
+        let logic = &scenario.world.logic;
         let is_new = |flaw: Flaw| {
             let queues = self
                 .known
                 .iter()
                 .filter(|(_, known)| *known == flaw)
                 .map(|(queue, _)| logic.optional(queue.clone()));
-            !logic.any(queues.map(|queue| logic.alike(scene.calls[0].queue_before, queue)))
+            !logic.any(queues.map(|queue| logic.alike(scenario.calls[0].queue_before, queue)))
         };
         logic.any(
             self.sought
                 .iter()
-                .filter(|_| scene.is_update)
-                .map(|flaw| logic.all([is_new(*flaw), self.has(scene, *flaw)])),
+                .filter(|_| scenario.is_update)
+                .map(|flaw| logic.all([is_new(*flaw), self.has(scenario, *flaw)])),
         )
     }
 

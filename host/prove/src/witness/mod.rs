@@ -14,7 +14,7 @@ use crate::logic::{Term, Values};
 use crate::model::{Request, World};
 
 /// The most partitions in which a witness is tried anew.
-const MOST_PARTITIONS: usize = 16;
+const MAX_PARTITIONS: usize = 16;
 
 /// A job and its updates, in the terms that `jobweir explain` takes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -122,7 +122,7 @@ impl Draft {
         };
         let partitions =
             facts.partitions.iter().filter(move |(name, facts)| is_free(name) && !facts.nodes.is_empty());
-        partitions.take(MOST_PARTITIONS).flat_map(move |(name, facts)| {
+        partitions.take(MAX_PARTITIONS).flat_map(move |(name, facts)| {
             let nodes = facts.nodes.iter().map(|kind| kind.count).sum::<i64>();
             let ways: [&[(Field, Value)]; 6] = [
                 &[],

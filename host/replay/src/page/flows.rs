@@ -10,7 +10,7 @@ use super::{Tone, figures};
 use crate::report::{Comparison, Flow, Place, Report};
 
 /// More queues than this make a diagram unreadable. The tables have them all.
-const MOST_QUEUES: usize = 16;
+const MAX_QUEUES: usize = 16;
 
 /// Jobs that go the same way. Without a baseline they come from no place.
 struct Stream<'a> {
@@ -105,9 +105,9 @@ fn ribbons<'a>(streams: impl Iterator<Item = Stream<'a>>) -> Ribbons {
     let node = |place: &Place| {
         let (rank, name) = match (place, shown.iter().position(|&queue| queue == place)) {
             (_, Some(rank)) => (rank, name(place)),
-            (Place::Queue(_), None) => (MOST_QUEUES, "(other queues)"),
-            (Place::NoQueue, None) => (MOST_QUEUES + 1, name(place)),
-            (Place::Refused, None) => (MOST_QUEUES + 2, name(place)),
+            (Place::Queue(_), None) => (MAX_QUEUES, "(other queues)"),
+            (Place::NoQueue, None) => (MAX_QUEUES + 1, name(place)),
+            (Place::Refused, None) => (MAX_QUEUES + 2, name(place)),
         };
         Node { rank, name: name.into(), is_refusal: *place == Place::Refused }
     };
@@ -131,7 +131,7 @@ fn largest_queues<'a>(streams: &[Stream<'a>]) -> Vec<&'a Place> {
     let mut queues: Vec<_> =
         traffic.keys().copied().filter(|place| matches!(place, Place::Queue(_))).collect();
     queues.sort_by_key(|queue| Reverse(traffic[queue]));
-    queues.truncate(MOST_QUEUES);
+    queues.truncate(MAX_QUEUES);
     queues
 }
 
@@ -154,7 +154,7 @@ mod tests {
         assert_eq!(ribbons.values().sum::<u64>(), (1..=220).sum::<u64>());
         assert_eq!(lines[0], "q220 q220 220");
         assert_eq!(
-            lines[MOST_QUEUES..],
+            lines[MAX_QUEUES..],
             ["(other queues) (other queues) 20909", "(other queues) (refused) 1"]
         );
     }

@@ -10,7 +10,7 @@ use super::{Tone, figures, flows, whole_comparison};
 use crate::report::{Comparison, Example, Group, Place, Ranking, Report};
 
 /// How many users or accounts are named in a row.
-const MOST_NAMES: usize = 3;
+const MAX_NAMES: usize = 3;
 
 /// The changed jobs by cause.
 pub fn causes(comparison: &Comparison) -> Markup {
@@ -71,7 +71,7 @@ fn ranking(ranking: &Ranking) -> Markup {
         @if !ranking.is_exact && ranking.distinct > 0 { "at least " }
         @if ranking.distinct == 0 { "–" } @else { (figures::count(ranking.distinct)) }
         ul {
-            @for entry in ranking.top.iter().take(MOST_NAMES) {
+            @for entry in ranking.top.iter().take(MAX_NAMES) {
                 li { bdi { (entry.name) } " " small { "(" (figures::count(entry.jobs)) ")" } }
             }
         }

@@ -14,8 +14,8 @@ const DAY: i64 = 24 * HOUR;
 /// The spans that a bar may stand for, if the report's buckets fit into them.
 const ROUND_SPANS: [i64; 10] =
     [MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, DAY, 2 * DAY, 7 * DAY, 28 * DAY];
-const MOST_BARS: i64 = 130;
-const MOST_DATES: usize = 6;
+const MAX_BARS: i64 = 130;
+const MAX_DATES: usize = 6;
 
 const WIDTH: f64 = 1020.0;
 /// The room for the scale.
@@ -59,7 +59,7 @@ impl Periods {
     fn of(timeline: &Timeline) -> Option<Self> {
         let (first, last) = (timeline.buckets.first()?.start, timeline.buckets.last()?.start);
         let finest = timeline.bucket_seconds.max(1);
-        let least = (last - first) / MOST_BARS + 1;
+        let least = (last - first) / MAX_BARS + 1;
         let round = ROUND_SPANS.into_iter().find(|&span| span >= least && span % finest == 0);
         let whole_days = finest.max(DAY);
         let seconds = round.unwrap_or((least / whole_days + 1) * whole_days);
@@ -114,7 +114,7 @@ impl Periods {
     }
 
     fn axis(&self) -> Markup {
-        let room = (WIDTH - LEFT) / MOST_DATES as f64;
+        let room = (WIDTH - LEFT) / MAX_DATES as f64;
         let step = (room / self.bar_width()).ceil() as usize;
         let fits = |&(index, _): &(usize, _)| LEFT + index as f64 * self.bar_width() + 0.7 * room < WIDTH;
         html! {
@@ -156,7 +156,7 @@ mod tests {
             let buckets = vec![bucket(-bucket_seconds), bucket(0), bucket(span)];
             let periods = Periods::of(&Timeline { bucket_seconds, buckets, undated: 0 }).unwrap();
             assert_eq!(in_words(periods.seconds), expected);
-            assert!(periods.bars.len() as i64 <= MOST_BARS + 1);
+            assert!(periods.bars.len() as i64 <= MAX_BARS + 1);
             assert_eq!(periods.bars.iter().map(|bar| bar.changed).sum::<u64>(), 6);
         }
     }

@@ -58,7 +58,7 @@ impl Folder {
         &self,
         name: &str,
         entry: &[u8],
-        check_room: fn(&File, u64) -> io::Result<()>,
+        check_space: fn(&File, u64) -> io::Result<()>,
     ) -> io::Result<()> {
         let size = entry.len() as u64;
         let others = SIZE.checked_sub(size);
@@ -67,14 +67,14 @@ impl Folder {
         let draft = format!("draft-{:016x}{ENDING}", RandomState::new().hash_one(name));
         let file = self.0.open_with(&draft, OpenOptions::new().write(true).create_new(true).mode(0o600))?;
         let mut file = file.into_std();
-        check_room(&file, size)
+        check_space(&file, size)
             .and_then(|()| file.write_all(entry))
             .and_then(|()| self.0.rename(&draft, &self.0, format!("{name}{ENDING}")))
             .inspect_err(|_| drop(self.0.remove_file(&draft)))
     }
 
-    /// Leaves the entries last used that fit this size, and a place for one more. A draft that a crash left
-    /// behind goes in its turn.
+    /// Evicts the least recently used entries until the rest fit this size, with a place for one more. Drafts left by a
+    /// crash are evicted in the same way.
     fn shrink(&self, size: u64) -> io::Result<()> {
         let describe = |entry: cap_std::fs::DirEntry| {
             let name = entry.file_name().into_string().ok().filter(|name| name.ends_with(ENDING))?;

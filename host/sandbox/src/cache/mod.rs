@@ -31,8 +31,8 @@ pub struct Cache {
     /// It is made when first needed, and used only while nobody but this user and root can write to it.
     pub folder: PathBuf,
     /// Whether this empty file may grow to this size.
-    pub check_room: fn(&File, u64) -> io::Result<()>,
-    /// Hears about large components.
+    pub check_space: fn(&File, u64) -> io::Result<()>,
+    /// Called with notices about components that are slow to compile.
     pub tell: Box<dyn Fn(Notice) + Send + Sync>,
 }
 
@@ -78,7 +78,7 @@ pub(crate) fn component(engine: &Engine, bytes: &[u8]) -> Result<Component, Load
     tell(Notice::Compiling(bytes.len()));
     let entry = compiler::entry(engine, &name, bytes)?;
     if let Some((cache, folder)) = cache
-        && let Err(error) = folder.and_then(|folder| folder.write(&name, &entry, cache.check_room))
+        && let Err(error) = folder.and_then(|folder| folder.write(&name, &entry, cache.check_space))
     {
         tell(Notice::NotKept(cache.folder.clone(), error));
     }
@@ -100,7 +100,7 @@ pub(crate) fn name(engine: &Engine, component: &[u8]) -> String {
     hex::encode(digest.chain_update(component).finalize())
 }
 
-/// It shows damage only. What keeps a forged entry out is the folder's owner and mode.
+/// Detects damage, not forgery: only the folder's owner and mode keep a forged entry out.
 fn checksum(name: &str, code: &[u8]) -> [u8; 4] {
     let mut checksum = crc32fast::Hasher::new();
     checksum.update(name.as_bytes());

@@ -1,4 +1,4 @@
-//! Instances that are made before their jobs come. A guest runs exactly what it would if its job had made it.
+//! Prewarmed instances, which are made before their jobs come. A guest behaves exactly as in a fresh one.
 
 use std::sync::Arc;
 
@@ -9,40 +9,40 @@ use wasmtime::Result;
 use crate::imports::Grants;
 use crate::instance::Guest;
 use crate::limits::Budget;
+use crate::pool::{InstancePool, Pooled};
 use crate::program::Program;
-use crate::stock::{Item, Stock};
 use crate::watchdog;
 
-/// One extension's stock of instances.
-pub(crate) struct Ahead(Arc<Stock<Box<Guest>>>);
+/// One extension's pool of instances.
+pub(crate) struct Prewarmed(Arc<InstancePool<Box<Guest>>>);
 
-/// An instance that leaves its freeing to the stock.
-pub(crate) struct Stocked {
-    /// It is there until this is dropped.
+/// An instance that is freed by the pool's thread.
+pub(crate) struct PooledInstance {
+    /// `None` only while this is being dropped.
     guest: Option<Box<Guest>>,
-    stock: Arc<Stock<Box<Guest>>>,
+    pool: Arc<InstancePool<Box<Guest>>>,
 }
 
-impl Ahead {
+impl Prewarmed {
     /// None if the process cannot spare a thread, or has a limit on the address space that idle instances would take.
     pub(crate) fn start(program: &Arc<Program>, grants: &Arc<Grants>) -> Option<Self> {
         if getrlimit(Resource::As).current.is_some() {
             return None;
         }
         let (program, grants) = (Arc::clone(program), Arc::clone(grants));
-        Some(Self(Arc::new(Stock::start(move || make(&program, &grants)).ok()?)))
+        Some(Self(Arc::new(InstancePool::start(move || make(&program, &grants)).ok()?)))
     }
 
-    /// One that is ready, or else the one that `make` gives.
-    pub(crate) fn take(&self, make: impl FnOnce() -> Result<Guest>) -> Result<Stocked> {
+    /// Takes a prewarmed instance or, if none is ready, calls `make`.
+    pub(crate) fn take(&self, make: impl FnOnce() -> Result<Guest>) -> Result<PooledInstance> {
         let mut guest = self.0.take().map_or_else(|| make().map(Box::new), Ok)?;
         // Skips the ticks that came while it stood idle, which would cost its job a system call.
         guest.store.set_epoch_deadline(1);
-        Ok(Stocked { guest: Some(guest), stock: Arc::clone(&self.0) })
+        Ok(PooledInstance { guest: Some(guest), pool: Arc::clone(&self.0) })
     }
 }
 
-/// An error is left for a job to meet again, and to report.
+/// Ignores errors: a job then makes its own instance, fails in the same way, and reports it.
 fn make(program: &Arc<Program>, grants: &Arc<Grants>) -> Option<Box<Guest>> {
     let mut guest = Box::new(Guest::new(program, grants, Budget::JOB).ok()?);
     let _ = guest.logical_queue();
@@ -52,13 +52,13 @@ fn make(program: &Arc<Program>, grants: &Arc<Grants>) -> Option<Box<Guest>> {
     Some(guest)
 }
 
-impl Item for Box<Guest> {
+impl Pooled for Box<Guest> {
     fn size(&self) -> usize {
         self.store.data().usage.memory
     }
 }
 
-impl Instance for Stocked {
+impl Instance for PooledInstance {
     fn call(&mut self, call: &Call<'_>) -> Result<Answer, String> {
         self.guest.as_mut().ok_or("is gone")?.call(call)
     }
@@ -72,10 +72,10 @@ impl Instance for Stocked {
     }
 }
 
-impl Drop for Stocked {
+impl Drop for PooledInstance {
     fn drop(&mut self) {
         if let Some(guest) = self.guest.take() {
-            self.stock.discard(guest);
+            self.pool.discard(guest);
         }
     }
 }
@@ -93,10 +93,10 @@ mod tests {
     #[test]
     fn one_made_ahead_has_spent_the_same_fuel_and_is_weighed_by_its_memory() {
         let (program, grants) = (Arc::new(Program::compile(CORI).unwrap()), Arc::default());
-        let ahead = Ahead::start(&program, &grants).unwrap();
+        let prewarmed = Prewarmed::start(&program, &grants).unwrap();
         let take = |_| {
             thread::sleep(Duration::from_millis(10));
-            ahead.take(|| Err(Failure("none is ready".into()).into())).ok()
+            prewarmed.take(|| Err(Failure("none is ready".into()).into())).ok()
         };
         let ready = (0..6000).find_map(take).unwrap();
         let own = Guest::new(&program, &grants, Budget::JOB).unwrap();

@@ -14,9 +14,9 @@ const NONCE: usize = 24;
 /// Text is padded to a multiple of this, so that its length tells little.
 const BLOCK: usize = 32;
 
-pub struct Seal(XChaCha20Poly1305);
+pub struct NoteCipher(XChaCha20Poly1305);
 
-impl Seal {
+impl NoteCipher {
     /// Reads the key in this folder, or makes it. Only its owner can read the file.
     pub fn in_folder(folder: &Path) -> io::Result<Self> {
         let path = folder.join("note.key");
@@ -32,19 +32,19 @@ impl Seal {
         key.map(Self).map_err(|_| io::Error::other("the file is damaged"))
     }
 
-    /// `json` may be followed by spaces when it is opened.
-    pub fn close(&self, json: &[u8]) -> Option<String> {
+    /// Encrypts JSON text. Decrypting gives it back with spaces added at the end.
+    pub fn encrypt(&self, json: &[u8]) -> Option<String> {
         let (mut nonce, mut padded) = ([0; NONCE], json.to_vec());
         getrandom::fill(&mut nonce).ok()?;
         padded.resize(json.len().next_multiple_of(BLOCK), b' ');
-        let closed = self.0.encrypt(&nonce.into(), padded.as_slice()).ok()?;
-        Some(BASE64.encode([&nonce[..], &closed].concat()))
+        let encrypted = self.0.encrypt(&nonce.into(), padded.as_slice()).ok()?;
+        Some(BASE64.encode([&nonce[..], &encrypted].concat()))
     }
 
-    pub fn open(&self, sealed: &str) -> Option<Vec<u8>> {
+    pub fn decrypt(&self, sealed: &str) -> Option<Vec<u8>> {
         let bytes = BASE64.decode(sealed).ok()?;
-        let (nonce, closed) = bytes.split_first_chunk::<NONCE>()?;
-        self.0.decrypt(&(*nonce).into(), closed).ok()
+        let (nonce, encrypted) = bytes.split_first_chunk::<NONCE>()?;
+        self.0.decrypt(&(*nonce).into(), encrypted).ok()
     }
 }
 
@@ -57,10 +57,11 @@ mod tests {
     #[test]
     fn only_the_same_folder_s_key_opens_a_text() {
         let [own, other] = [(); 2].map(|()| tempfile::tempdir().unwrap());
-        let sealed = Seal::in_folder(own.path()).unwrap().close(b"\"secret\"").unwrap();
-        let open = |folder: &tempfile::TempDir| Seal::in_folder(folder.path()).unwrap().open(&sealed);
-        assert_eq!(open(&own).unwrap().trim_ascii(), b"\"secret\"");
-        assert_eq!(open(&other), None);
+        let sealed = NoteCipher::in_folder(own.path()).unwrap().encrypt(b"\"secret\"").unwrap();
+        let decrypt =
+            |folder: &tempfile::TempDir| NoteCipher::in_folder(folder.path()).unwrap().decrypt(&sealed);
+        assert_eq!(decrypt(&own).unwrap().trim_ascii(), b"\"secret\"");
+        assert_eq!(decrypt(&other), None);
         assert_eq!(fs::metadata(own.path().join("note.key")).unwrap().permissions().mode() & 0o077, 0);
     }
 }

@@ -1,11 +1,11 @@
-//! A revision with what its policy needs of each call, which is worked out once.
+//! The revision in force, with what its policy reads of each call, which is worked out once.
 
 use std::sync::Arc;
 
 use jobweir_engine::Revision;
 use jobweir_policy::Field;
 
-pub struct Needs {
+pub struct ActivePolicy {
     pub revision: Arc<Revision>,
     pub batch_script: bool,
     pub buffers: bool,
@@ -19,7 +19,7 @@ pub struct Needs {
     fields: [bool; Field::ALL.len()],
 }
 
-impl Needs {
+impl ActivePolicy {
     pub fn of(revision: Arc<Revision>) -> Self {
         let policy = revision.policy();
         let mut fields = [false; Field::ALL.len()];
@@ -38,7 +38,7 @@ impl Needs {
         }
     }
 
-    pub fn field(&self, field: Field) -> bool {
+    pub fn reads(&self, field: Field) -> bool {
         self.fields[field as usize]
     }
 }

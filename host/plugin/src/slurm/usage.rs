@@ -6,7 +6,7 @@ use jobweir_policy::limits::{Allocation, Limit, Millionths, QosFlag, Tres};
 use jobweir_policy::{QosFacts, UNLIMITED};
 
 use super::{abi, array, text};
-use crate::facts::Standing;
+use crate::facts::AssociationUsage;
 
 pub(super) fn qos_facts(qos: &abi::Qos, with_limits: bool) -> QosFacts {
     let mut facts = QosFacts::default();
@@ -26,7 +26,7 @@ pub(super) fn qos_facts(qos: &abi::Qos, with_limits: bool) -> QosFacts {
     facts
 }
 
-/// That of CPUs is always there, to tell a partition with weights from one without.
+/// The weights above 0. That of CPUs is kept even if 0, to show that the partition has weights.
 pub(super) fn billing_weights(partition: &abi::Partition) -> BTreeMap<Tres, Millionths> {
     if !partition.has_weights {
         return BTreeMap::new();
@@ -40,11 +40,11 @@ pub(super) fn billing_weights(partition: &abi::Partition) -> BTreeMap<Tres, Mill
 
 /// # Safety
 /// The fact's string and list are live.
-pub(super) unsafe fn standing(fact: &abi::Standing) -> Standing {
+pub(super) unsafe fn usage(fact: &abi::AssociationUsage) -> AssociationUsage {
     // SAFETY: the caller's promise.
     let (account, qos) = unsafe { (text(fact.account), array(fact.qos, fact.qos_count)) };
     let allocations = fact.granted.into_iter().zip(fact.used).map(|(limit, used)| Allocation { limit, used });
-    Standing {
+    AssociationUsage {
         account: account.unwrap_or_default(),
         allocation: Tres::ALL
             .into_iter()

@@ -1,4 +1,4 @@
-//! Checks that a write will neither end slurmctld nor take the disk space that it needs to save its state.
+//! Checks that a write will neither kill slurmctld nor take the disk space that it needs to save its state.
 
 use std::fs::File;
 use std::io;

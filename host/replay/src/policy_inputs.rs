@@ -1,4 +1,4 @@
-//! What the policies of a replay can see of a submission. Jobs that look alike to them are decided alike.
+//! What the policies of a replay read of a submission. Jobs that agree in all of it are decided alike.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ pub(crate) const LIMITS: &str = "accounting limits";
 
 /// All that some policies read or write.
 #[derive(Default)]
-pub(crate) struct Sight {
+pub(crate) struct PolicyInputs {
     /// The fields, derived ones included, on which a verdict or a write may depend.
     pub read: BTreeSet<Field>,
     /// The stored ones among them, but for those that only help to guess one that a job leaves unset.
@@ -28,55 +28,55 @@ pub(crate) struct Sight {
     /// Whether each stored field bears on a decision, by its place in the table.
     matters: Vec<bool>,
     /// Whether a policy reads the limits of QOS, allocations or fair shares.
-    pub sees_limits: bool,
+    pub reads_limits: bool,
     /// Whether one reads a field for burst buffers.
-    pub sees_buffers: bool,
-    sees_name: bool,
-    sees_user_facts: bool,
-    sees_clock: bool,
-    sees_maintenance: bool,
+    pub reads_buffers: bool,
+    reads_name: bool,
+    reads_user_facts: bool,
+    reads_clock: bool,
+    reads_maintenance: bool,
     /// A script may read any field, and the user's name and facts. Only its run tells whether it reads the clock.
     pub has_script: bool,
 }
 
-impl Sight {
+impl PolicyInputs {
     pub fn of<'p>(policies: impl IntoIterator<Item = &'p Policy>) -> Self {
-        let mut sight = Self::default();
+        let mut inputs = Self::default();
         for policy in policies {
             let ir = policy.ir();
-            sight.variables.extend(policy.variables().iter().map(ToString::to_string));
+            inputs.variables.extend(policy.variables().iter().map(ToString::to_string));
             for option in &ir.spank {
-                if sight.spank.iter().all(|known| known.key != option.key) {
-                    sight.spank.push(option.clone());
+                if inputs.spank.iter().all(|known| known.key != option.key) {
+                    inputs.spank.push(option.clone());
                 }
             }
             if let Some(script) = policy.script() {
-                sight.notice_script(script);
+                inputs.add_script(script);
                 continue;
             }
-            sight.sees_limits |= policy.reads_limits();
-            sight.sees_buffers |= policy.reads_buffers();
-            sight.read.extend(Field::ALL.iter().filter(|field| policy.reads(**field)));
+            inputs.reads_limits |= policy.reads_limits();
+            inputs.reads_buffers |= policy.reads_buffers();
+            inputs.read.extend(Field::ALL.iter().filter(|field| policy.reads(**field)));
             for field in ir.written() {
-                sight.written.extend(field.row().alternatives.iter().chain([&field]));
+                inputs.written.extend(field.row().alternatives.iter().chain([&field]));
             }
-            reach::expressions(ir).for_each(|expression| sight.notice(expression));
-            sight.needed.extend(reach::needed_fields(ir));
+            reach::expressions(ir).for_each(|expression| inputs.add_expression(expression));
+            inputs.needed.extend(reach::needed_fields(ir));
         }
         // All but verbatim fields go into the note, whose length can refuse a job.
         let matters = |field: Field| {
-            sight.has_script || sight.touches(field) || field.row().storage != Storage::Verbatim
+            inputs.has_script || inputs.touches(field) || field.row().storage != Storage::Verbatim
         };
-        sight.matters = Field::stored().map(matters).collect();
-        sight
+        inputs.matters = Field::stored().map(matters).collect();
+        inputs
     }
 
-    /// What its text mentions is what is worth telling a person about.
-    fn notice_script(&mut self, script: &dyn Script) {
+    /// Takes a script to read the fields that its text mentions, so that only those are reported missing.
+    fn add_script(&mut self, script: &dyn Script) {
         let mentioned = || Field::stored().filter(|field| script.mentions(*field));
         self.read.extend(mentioned().chain([Field::Uid]));
         self.needed.extend(mentioned());
-        (self.has_script, self.sees_name) = (true, true);
+        (self.has_script, self.reads_name) = (true, true);
     }
 
     /// The fields to recover from a history.
@@ -87,17 +87,17 @@ impl Sight {
             .filter(|field| self.touches(*field) || self.has_script && field.is_stored())
     }
 
-    fn notice(&mut self, expression: &Expr) {
+    fn add_expression(&mut self, expression: &Expr) {
         match expression {
-            Expr::Context(Context::User | Context::Actor) => self.sees_name = true,
+            Expr::Context(Context::User | Context::Actor) => self.reads_name = true,
             Expr::Context(
                 Context::Uid | Context::Groups | Context::ActorIsAdmin | Context::DefaultAccount,
             )
             | Expr::Fact(
                 Fact::DefaultQos(..) | Fact::OfAssociation(..) | Fact::MayUse(..) | Fact::Coordinates(_),
-            ) => self.sees_user_facts = true,
-            Expr::Context(Context::Now) => self.sees_clock = true,
-            Expr::Context(Context::UntilMaintenance) => self.sees_maintenance = true,
+            ) => self.reads_user_facts = true,
+            Expr::Context(Context::Now) => self.reads_clock = true,
+            Expr::Context(Context::UntilMaintenance) => self.reads_maintenance = true,
             _ => {}
         }
     }
@@ -122,18 +122,18 @@ impl Sight {
     }
 
     /// Whether the decision could be another at another time.
-    pub fn sees_time_of(&self, input: &Input) -> bool {
-        self.sees_clock
-            || self.sees_maintenance && input.cluster.reservations.values().any(|facts| facts.maintenance)
+    pub fn depends_on_time(&self, input: &Input) -> bool {
+        self.reads_clock
+            || self.reads_maintenance && input.cluster.reservations.values().any(|facts| facts.maintenance)
     }
 
-    /// Spells all that is seen of a submission that has no environment, and whose user's facts, but for the id
-    /// and groups, are the cluster's. Under one set of facts, equal keys mean equal verdicts, queues and writes,
-    /// unless a script reads the clock.
+    /// Writes the cache key: all that the policies read of a submission. That must have no environment, and its user's
+    /// facts, but for the id and groups, must be the cluster's. Under one set of facts, equal keys mean equal verdicts,
+    /// queues and writes, unless a script reads the clock.
     pub fn write_key(&self, input: &Input, key: &mut Vec<u8>) {
         key.clear();
         let has_facts = || input.actor_is_admin || input.user_facts != UserFacts::default();
-        let is_user_seen = self.sees_name || self.sees_user_facts && has_facts();
+        let is_user_seen = self.reads_name || self.reads_user_facts && has_facts();
         key.push(is_user_seen.into());
         if is_user_seen {
             write_text(&input.user, key);
@@ -141,7 +141,7 @@ impl Sight {
             key.extend(input.user_facts.groups.len().to_le_bytes());
             input.user_facts.groups.iter().for_each(|group| write_text(group, key));
         }
-        if self.sees_time_of(input) {
+        if self.depends_on_time(input) {
             key.extend(input.now.to_le_bytes());
         }
         for option in &self.spank {

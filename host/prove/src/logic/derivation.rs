@@ -8,10 +8,10 @@ use indexmap::IndexMap;
 use super::{Bit, Logic, Term};
 
 /// The most values that an operand is split into.
-const MOST_OPTIONS: usize = 8;
+const MAX_OPTIONS: usize = 8;
 
 #[derive(Clone, Copy)]
-pub(super) enum Makeup {
+pub(super) enum Derivation {
     Choice(Bit, Term, Term),
     Larger(Term, Term),
     Smaller(Term, Term),
@@ -21,19 +21,19 @@ pub(super) enum Makeup {
 
 impl Logic {
     /// Notes how a number was made, unless it is no newer than its parts.
-    pub(super) fn made(&self, number: Term, makeup: Makeup) -> Term {
-        let (a, b) = match makeup {
-            Makeup::Choice(_, a, b) | Makeup::Larger(a, b) | Makeup::Smaller(a, b) => (a, b),
-            Makeup::Within(..) => (Term::None, Term::None),
+    pub(super) fn made(&self, number: Term, derivation: Derivation) -> Term {
+        let (a, b) = match derivation {
+            Derivation::Choice(_, a, b) | Derivation::Larger(a, b) | Derivation::Smaller(a, b) => (a, b),
+            Derivation::Within(..) => (Term::None, Term::None),
         };
         let age = |term| if let Term::Number(number) = term { Some(number) } else { None };
         if age(number) > age(a).max(age(b)) {
-            self.makeups.borrow_mut().entry(number).or_insert(makeup);
+            self.makeups.borrow_mut().entry(number).or_insert(derivation);
         }
         number
     }
 
-    fn makeup(&self, number: Term) -> Option<Makeup> {
+    fn derivation(&self, number: Term) -> Option<Derivation> {
         self.makeups.borrow().get(&number).copied()
     }
 
@@ -42,16 +42,18 @@ impl Logic {
         let (whole, is_left) =
             if self.fixed(b).is_some() { (a, true) } else { self.fixed(a).map(|_| (b, false))? };
         let less = |part| if is_left { self.less(part, b) } else { self.less(a, part) };
-        Some(match (self.makeup(whole)?, is_left) {
-            (Makeup::Within(low, high), _) => {
+        Some(match (self.derivation(whole)?, is_left) {
+            (Derivation::Within(low, high), _) => {
                 let constant = self.fixed(if is_left { b } else { a })?;
                 let [at_low, at_high] =
                     [low, high].map(|end| if is_left { end < constant } else { constant < end });
                 (at_low == at_high).then_some(at_low.into())?
             }
-            (Makeup::Choice(when, then, otherwise), _) => self.either(when, less(then), less(otherwise)),
-            (Makeup::Larger(x, y), true) | (Makeup::Smaller(x, y), false) => self.all([less(x), less(y)]),
-            (Makeup::Larger(x, y) | Makeup::Smaller(x, y), _) => {
+            (Derivation::Choice(when, then, otherwise), _) => self.either(when, less(then), less(otherwise)),
+            (Derivation::Larger(x, y), true) | (Derivation::Smaller(x, y), false) => {
+                self.all([less(x), less(y)])
+            }
+            (Derivation::Larger(x, y) | Derivation::Smaller(x, y), _) => {
                 self.all([self.is_set(whole), self.any([less(x), less(y)])])
             }
         })
@@ -61,11 +63,11 @@ impl Logic {
     pub(super) fn equal_by_parts(&self, a: Term, b: Term) -> Option<Bit> {
         let (whole, constant) =
             if self.fixed(b).is_some() { (a, b) } else { self.fixed(a).map(|_| (b, a))? };
-        Some(match self.makeup(whole)? {
-            Makeup::Choice(when, then, otherwise) => {
+        Some(match self.derivation(whole)? {
+            Derivation::Choice(when, then, otherwise) => {
                 self.either(when, self.equal(then, constant), self.equal(otherwise, constant))
             }
-            Makeup::Within(low, high) => {
+            Derivation::Within(low, high) => {
                 (!(low..=high).contains(&self.fixed(constant)?)).then_some(Bit::FALSE)?
             }
             _ => self.all([self.is_set(whole), !self.less(whole, constant), !self.less(constant, whole)]),
@@ -78,13 +80,13 @@ impl Logic {
         while let Some(part) = pending.pop() {
             let is_constant = self.fixed(part).is_some();
             if part != Term::None && met.insert(part, is_constant).is_none() && !is_constant {
-                let Makeup::Choice(_, then, otherwise) = self.makeup(part)? else { return None };
+                let Derivation::Choice(_, then, otherwise) = self.derivation(part)? else { return None };
                 pending.extend([then, otherwise]);
             }
         }
         let constants: Vec<_> =
             met.into_iter().filter_map(|(part, is_constant)| is_constant.then_some(part)).collect();
-        (constants.len() <= MOST_OPTIONS)
+        (constants.len() <= MAX_OPTIONS)
             .then(|| constants.into_iter().map(|constant| (self.equal(number, constant), constant)).collect())
     }
 }

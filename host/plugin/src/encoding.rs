@@ -1,38 +1,33 @@
-//! Turns Slurm's spelling of a job's fields into the policy's, and back.
+//! Converts a job's fields between Slurm's encoding and the policy's values.
 
 use jobweir_policy::syntax::resources;
 use jobweir_policy::{Field, Job, Note, UNLIMITED, Value, buffers};
 
-use crate::slurm::{Delivered, Raw};
+use crate::slurm::{RawJob, RawValue};
 
 /// The fields of a request, with bytes that are not UTF-8 replaced. A script is large, so it is
 /// copied only if wanted.
-pub fn fields(delivered: &Delivered<'_>, with_script: bool, prefix: &str) -> Job {
-    values(delivered, with_script, prefix).collect()
+pub fn fields(raw_job: &RawJob<'_>, with_script: bool) -> Job {
+    values(raw_job, with_script).collect()
 }
 
 /// The fields of a record. Slurm keeps the empty text with which an update cleared one.
-pub fn recorded_fields(delivered: &Delivered<'_>, prefix: &str) -> Job {
-    values(delivered, false, prefix)
-        .filter(|(_, value)| value.as_text().is_none_or(|text| !text.is_empty()))
-        .collect()
+pub fn recorded_fields(raw_job: &RawJob<'_>) -> Job {
+    values(raw_job, false).filter(|(_, value)| value.as_text().is_none_or(|text| !text.is_empty())).collect()
 }
 
-fn values(
-    delivered: &Delivered<'_>,
-    with_script: bool,
-    prefix: &str,
-) -> impl Iterator<Item = (Field, Value)> {
+fn values(raw_job: &RawJob<'_>, with_script: bool) -> impl Iterator<Item = (Field, Value)> {
+    let prefix = raw_job.gres_prefix;
     let is_wanted = move |field| field != Field::BufferLines && (with_script || field != Field::Script);
-    delivered.values(is_wanted).filter_map(move |(field, raw)| Some((field, read(field, raw, prefix)?)))
+    raw_job.values(is_wanted).filter_map(move |(field, raw)| Some((field, decode(field, raw, prefix)?)))
 }
 
 /// Adds what a submission or a record says about the command. An update says nothing about it.
-pub fn add_command(job: &mut Job, delivered: &Delivered<'_>) {
-    if !delivered.batch {
+pub fn add_command(job: &mut Job, raw_job: &RawJob<'_>) {
+    if !raw_job.batch {
         return job.set(Field::Interactive, true);
     }
-    let arguments = Vec::from_iter(delivered.argv().skip(1));
+    let arguments = Vec::from_iter(raw_job.argv().skip(1));
     if !arguments.is_empty() {
         job.set(Field::Arguments, &*String::from_utf8_lossy(&arguments.join(&b' ')));
         job.set(Field::ArgumentCount, i64::try_from(arguments.len()).unwrap_or(UNLIMITED));
@@ -40,8 +35,8 @@ pub fn add_command(job: &mut Job, delivered: &Delivered<'_>) {
 }
 
 /// Adds what a submission or a record says about burst buffers. Slurm lets no update set them.
-pub fn add_buffers(job: &mut Job, delivered: &Delivered<'_>) {
-    let text = |field| delivered.bytes(field).map(String::from_utf8_lossy);
+pub fn add_buffers(job: &mut Job, raw_job: &RawJob<'_>) {
+    let text = |field| raw_job.bytes(field).map(String::from_utf8_lossy);
     buffers::read(job, text(Field::Script).as_deref(), text(Field::BufferLines).as_deref());
 }
 
@@ -52,11 +47,11 @@ pub fn drop_note(request: &mut Job) {
     }
 }
 
-fn read(field: Field, raw: Raw<'_>, prefix: &str) -> Option<Value> {
+fn decode(field: Field, raw: RawValue<'_>, prefix: &str) -> Option<Value> {
     let text = match raw {
-        Raw::Number(number) => return Some(number.into()),
-        Raw::Flag(flag) => return Some(flag.into()),
-        Raw::Bytes(bytes) => String::from_utf8_lossy(bytes),
+        RawValue::Number(number) => return Some(number.into()),
+        RawValue::Flag(flag) => return Some(flag.into()),
+        RawValue::Bytes(bytes) => String::from_utf8_lossy(bytes),
     };
     match field {
         Field::CpusPerGpu => resources::per_gpu(&text).map(Value::from),
@@ -68,25 +63,25 @@ fn read(field: Field, raw: Raw<'_>, prefix: &str) -> Option<Value> {
         _ if field.is_gres() => {
             let terms = text.split(',').filter(|term| field != Field::GresPerTask || !is_cpu_count(term));
             let is_given = terms.clone().next().is_some();
-            let read = terms.filter_map(|term| resources::after_prefix(term, prefix));
-            is_given.then(|| Vec::from_iter(read).join(",").into())
+            let decode = terms.filter_map(|term| resources::after_prefix(term, prefix));
+            is_given.then(|| Vec::from_iter(decode).join(",").into())
         }
         _ => Some((&*text).into()),
     }
 }
 
 /// A value as Slurm's member takes it. `prefix` is the release's, for generic resources.
-pub fn spell(field: Field, value: &Value, prefix: &str) -> Value {
+pub fn encode(field: Field, value: &Value, prefix: &str) -> Value {
     match (field, value) {
         (Field::CpusPerGpu | Field::MemoryPerGpu, Value::Number(number)) => {
             format!("{prefix}gpu:{}", if *number == UNLIMITED { 0 } else { *number }).into()
         }
         (_, Value::Text(list)) if field.is_gres() => {
-            let mut spelled = String::with_capacity(list.len() + prefix.len());
+            let mut encoded = String::with_capacity(list.len() + prefix.len());
             for term in resources::terms(list) {
-                spelled.extend([if spelled.is_empty() { "" } else { "," }, prefix, term.text]);
+                encoded.extend([if encoded.is_empty() { "" } else { "," }, prefix, term.text]);
             }
-            spelled.into()
+            encoded.into()
         }
         _ => value.clone(),
     }
@@ -110,7 +105,7 @@ mod tests {
 
     #[test]
     fn each_release_s_spelling_reads_the_same() {
-        let cases: [(Field, &[u8], Option<Value>); 9] = [
+        let entries: [(Field, &[u8], Option<Value>); 9] = [
             (Field::Gres, b"xgres/gpu:4,gresgpu:2", Some("gpu:4,gpu:2".into())),
             (Field::Gres, b"gres:gpu:v100:2,gres:craynetwork", Some("gpu:v100:2,craynetwork".into())),
             (Field::Gres, b"gres/gpu:v100:2,gres/craynetwork", Some("gpu:v100:2,craynetwork".into())),
@@ -121,28 +116,29 @@ mod tests {
             (Field::MemoryPerGpu, b"gres/gpu:0", Some(UNLIMITED.into())),
             (Field::Name, b"caf\xe9", Some("caf\u{fffd}".into())),
         ];
-        for (field, bytes, expected) in cases {
-            assert_eq!(read(field, Raw::Bytes(bytes), "gres/"), expected, "{field:?}");
+        for (field, bytes, expected) in entries {
+            assert_eq!(decode(field, RawValue::Bytes(bytes), "gres/"), expected, "{field:?}");
         }
     }
 
     #[test]
     fn a_term_that_slurm_skips_hides_no_other() {
-        let read = |list: &str, prefix| read(Field::GresPerTask, Raw::Bytes(list.as_bytes()), prefix);
-        assert_eq!(read("gres/gpu:8,gpu:1,license/a:1", "gres/"), Some("gpu:8,license/a:1".into()));
-        assert_eq!(read("gres:gpu:8,gres/gpu:1,gresgpu:1", "gres:"), Some("gpu:8".into()));
-        assert_eq!(read("gpu:1", "gres/"), Some("".into()));
+        let decode =
+            |list: &str, prefix| decode(Field::GresPerTask, RawValue::Bytes(list.as_bytes()), prefix);
+        assert_eq!(decode("gres/gpu:8,gpu:1,license/a:1", "gres/"), Some("gpu:8,license/a:1".into()));
+        assert_eq!(decode("gres:gpu:8,gres/gpu:1,gresgpu:1", "gres:"), Some("gpu:8".into()));
+        assert_eq!(decode("gpu:1", "gres/"), Some("".into()));
     }
 
     #[test]
     fn writes_get_the_release_s_prefix() {
         assert_eq!(
-            spell(Field::Gres, &"gpu:2,craynetwork:1".into(), "gres/"),
+            encode(Field::Gres, &"gpu:2,craynetwork:1".into(), "gres/"),
             "gres/gpu:2,gres/craynetwork:1".into()
         );
-        assert_eq!(spell(Field::Gres, &"".into(), "gres/"), "".into());
-        assert_eq!(spell(Field::MemoryPerGpu, &512.into(), "gres:"), "gres:gpu:512".into());
-        assert_eq!(spell(Field::Licenses, &"matlab:1".into(), "gres/"), "matlab:1".into());
+        assert_eq!(encode(Field::Gres, &"".into(), "gres/"), "".into());
+        assert_eq!(encode(Field::MemoryPerGpu, &512.into(), "gres:"), "gres:gpu:512".into());
+        assert_eq!(encode(Field::Licenses, &"matlab:1".into(), "gres/"), "matlab:1".into());
     }
 
     #[test]

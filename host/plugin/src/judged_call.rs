@@ -10,44 +10,44 @@ use std::time::{Duration, Instant};
 use jobweir_engine::journal::{self, Decided, Mode, Pending};
 use jobweir_policy::{ClusterFacts, Decision, Input, Text, decide};
 
-use crate::identity::Gaps;
+use crate::active_policy::ActivePolicy;
+use crate::identity::PendingLookups;
 use crate::log::Log;
 use crate::logins::Logins;
-use crate::needs::Needs;
 use crate::report;
 
-const LOOK_UP_PATIENCE: Duration = Duration::from_secs(5);
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(5);
 /// Nothing tells a plugin that an update has no more tasks, except that none comes for so long.
-const TASK_PATIENCE: Duration = Duration::from_millis(50);
+const NEXT_TASK_TIMEOUT: Duration = Duration::from_millis(50);
 const POLL: Duration = Duration::from_millis(5);
 
 /// One call, as it was put to a revision.
-pub struct Case {
+pub struct JudgedCall {
     pub input: Input,
     /// Absent if the policy reads what the name service has yet to give. Only an observed call is recorded like that.
     pub decision: Option<Decision>,
     pub revision: Text,
     pub job_id: Option<u32>,
     pub mode: Mode,
-    pub others: Mutex<Others>,
+    pub others: Mutex<SharingJobs>,
 }
 
 /// The other jobs that share a decision.
 #[derive(Default)]
-pub struct Others {
+pub struct SharingJobs {
     ids: Vec<u32>,
-    /// When the last came; `None` once no more may.
+    /// When the last one joined; `None` once no more may join.
     latest: Option<Instant>,
 }
 
-impl Others {
+impl SharingJobs {
     pub fn new(are_awaited: bool) -> Mutex<Self> {
         Mutex::new(Self { ids: Vec::new(), latest: are_awaited.then(Instant::now) })
     }
 }
 
-impl Case {
-    /// Adds a job, unless the case is closed.
+impl JudgedCall {
+    /// Adds a job that shares the decision. Returns false once [`Self::close`] has been called.
     pub fn add(&self, job_id: u32) -> bool {
         let mut others = self.others();
         let is_open = others.latest.is_some();
@@ -63,8 +63,8 @@ impl Case {
     }
 
     /// About how much memory it holds.
-    pub fn weight(&self) -> usize {
-        journal::weight(&self.input, self.decision.as_ref())
+    pub fn estimated_bytes(&self) -> usize {
+        journal::estimated_bytes(&self.input, self.decision.as_ref())
     }
 
     pub fn log(&self, log: &Log, others: usize) {
@@ -77,7 +77,7 @@ impl Case {
     fn wait_for_others(&self) -> Vec<u32> {
         loop {
             let mut others = self.others();
-            if others.latest.is_none_or(|latest| latest.elapsed() >= TASK_PATIENCE) {
+            if others.latest.is_none_or(|latest| latest.elapsed() >= NEXT_TASK_TIMEOUT) {
                 return std::mem::take(&mut *others).ids;
             }
             drop(others);
@@ -85,50 +85,52 @@ impl Case {
         }
     }
 
-    fn others(&self) -> MutexGuard<'_, Others> {
+    fn others(&self) -> MutexGuard<'_, SharingJobs> {
         self.others.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// A case in the journal's queue.
-pub struct Queued {
-    pub case: Arc<Case>,
-    pub weight: usize,
-    pub gaps: Gaps,
-    pub needs: Arc<Needs>,
+/// A judged call in the journal's queue.
+pub struct QueuedCall {
+    pub judged: Arc<JudgedCall>,
+    pub estimated_bytes: usize,
+    pub lookups: PendingLookups,
+    pub active: Arc<ActivePolicy>,
     pub logins: Arc<Logins>,
     pub log: Log,
     pub since: Instant,
 }
 
-impl Pending for Queued {
-    fn weight(&self) -> usize {
-        self.weight
+impl Pending for QueuedCall {
+    fn estimated_bytes(&self) -> usize {
+        self.estimated_bytes
     }
 
     fn cluster(&self) -> &Arc<ClusterFacts> {
-        &self.case.input.cluster
+        &self.judged.input.cluster
     }
 
-    /// A decision that was made stands: its policy read nothing that is filled in here.
+    /// Keeps a decision that was already made, since its policy read nothing that is filled in here.
     fn finish(self: Box<Self>) -> Option<Decided> {
-        let Self { case, mut gaps, needs, logins, log, since, .. } = *self;
-        let (also, mut input) = (case.wait_for_others(), case.input.clone());
-        case.log(&log, also.len());
-        gaps.fill(&logins, &mut input);
-        while gaps.are_closing(&logins) && since.elapsed() < LOOK_UP_PATIENCE {
+        let Self { judged, mut lookups, active, logins, log, since, .. } = *self;
+        let (also, mut input) = (judged.wait_for_others(), judged.input.clone());
+        judged.log(&log, also.len());
+        lookups.fill(&logins, &mut input);
+        while lookups.are_in_flight(&logins) && since.elapsed() < LOOKUP_TIMEOUT {
             thread::sleep(POLL);
         }
-        gaps.fill(&logins, &mut input);
-        let is_complete = gaps.needed_for(|field| needs.field(field)).is_none();
-        let decision =
-            case.decision.clone().or_else(|| is_complete.then(|| decide(needs.revision.policy(), &input)))?;
+        lookups.fill(&logins, &mut input);
+        let is_complete = lookups.needed_for(|field| active.reads(field)).is_none();
+        let decision = judged
+            .decision
+            .clone()
+            .or_else(|| is_complete.then(|| decide(active.revision.policy(), &input)))?;
         Some(Decided {
             input,
             decision,
-            revision: case.revision.clone(),
-            job_id: case.job_id,
-            mode: case.mode,
+            revision: judged.revision.clone(),
+            job_id: judged.job_id,
+            mode: judged.mode,
             also,
         })
     }
@@ -151,7 +153,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [policy, file] = ["policy.yaml", "journal"].map(|name| folder.path().join(name));
         fs::write(&policy, "defaults: {TimeLimit: 30}").unwrap();
-        let needs = Arc::new(Needs::of(Revision::load(&policy).unwrap().into()));
+        let active = Arc::new(ActivePolicy::of(Revision::load(&policy).unwrap().into()));
         let (written, logged) = mpsc::channel();
         let log = Log::start(move |_, line| drop(written.send(line.to_owned()))).unwrap();
         let journal = Journal::start(file.clone(), Status::new(&policy, Mode::Enforce), |_| {}).unwrap();
@@ -161,22 +163,22 @@ mod tests {
         for name in &names {
             let mut input = blank.clone();
             input.request.set(Field::Name, name.as_str());
-            let (decision, revision) = (Some(decide(needs.revision.policy(), &input)), "r".into());
-            let case = Case {
+            let (decision, revision) = (Some(decide(active.revision.policy(), &input)), "r".into());
+            let judged = JudgedCall {
                 input,
                 decision,
                 revision,
                 job_id: None,
                 mode: Mode::Enforce,
-                others: Others::new(false),
+                others: SharingJobs::new(false),
             };
-            let (needs, logins, log) = (Arc::clone(&needs), Arc::clone(&logins), log.clone());
+            let (active, logins, log) = (Arc::clone(&active), Arc::clone(&logins), log.clone());
             let since = Instant::now();
-            assert!(journal.record(Queued {
-                weight: case.weight(),
-                case: case.into(),
-                gaps: Gaps::default(),
-                needs,
+            assert!(journal.record(QueuedCall {
+                estimated_bytes: judged.estimated_bytes(),
+                judged: judged.into(),
+                lookups: PendingLookups::default(),
+                active,
                 logins,
                 log,
                 since

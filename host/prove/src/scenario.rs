@@ -1,61 +1,62 @@
-//! A scene: all the ways in which a job can come to its next call, as formulas, with a solver for them.
+//! A scenario: all the ways in which a job can come to its next call, as formulas, with a solver for them.
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Instant;
 
 use jobweir_policy::Field;
 
-use crate::logic::{Bit, Search, Term};
-use crate::model::{Call, Origin, Request, State, World};
+use crate::logic::{Bit, Found, Search, Term};
+use crate::model::{Ending, Origin, Request, State, SymbolicCall, World};
 
-pub struct Scene<'s> {
+pub struct Scenario<'s> {
     pub world: World<'s>,
     /// That the calls before the last were accepted, or what is known of them.
     pub premise: Bit,
     /// The last call, under each policy.
-    pub calls: Vec<Rc<Call>>,
+    pub calls: Vec<Rc<SymbolicCall>>,
     pub is_update: bool,
-    /// Whether it is one of the two scenes that together cover all jobs.
+    /// Whether it is one of the two scenarios that together cover all jobs.
     pub is_for_proof: bool,
     /// Whether the premise lacks something only because its proof took too long.
-    pub was_rushed: bool,
-    /// The submission and each update. A scene after any number of calls has none, and gives no witnesses.
+    pub timed_out: bool,
+    /// The submission and each update. A scenario after any number of calls has none, and gives no witnesses.
     pub requests: Vec<Request>,
-    /// For such a scene, the state that those calls left.
+    /// For such a scenario, the state that those calls left.
     pub before: Option<State>,
     /// Who makes the updates.
     pub actor: Term,
-    pub wishes: Vec<Bit>,
+    pub preferences: Vec<Bit>,
     pub search: RefCell<Search>,
 }
 
-impl<'s> Scene<'s> {
+impl<'s> Scenario<'s> {
     /// A submission and so many updates. With `is_ordinary`, no administrator takes part.
     pub fn after_updates(world: World<'s>, updates: usize, is_ordinary: bool) -> Self {
-        let mut scene = Self::new(world, is_ordinary);
-        let (world, logic) = (&scene.world, &scene.world.logic);
-        scene.requests.push(world.request(Origin::Submission));
-        scene.calls = (0..world.irs.len())
-            .map(|policy| world.submit_to_slurm(policy, &scene.requests[0].job))
+        let mut scenario = Self::new(world, is_ordinary);
+        let (world, logic) = (&scenario.world, &scenario.world.logic);
+        scenario.requests.push(world.request(Origin::Submission));
+        scenario.calls = (0..world.irs.len())
+            .map(|policy| world.submit_to_slurm(policy, &scenario.requests[0].job))
             .collect();
         for _ in 0..updates {
             let request = world.request(Origin::Update);
-            scene.premise = logic.all(
-                scene
+            scenario.premise = logic.all(
+                scenario
                     .calls
                     .iter()
                     .map(|call| world.is_accepted(call))
-                    .chain([scene.premise, !scene.calls_differ()]),
+                    .chain([scenario.premise, !scenario.calls_differ()]),
             );
-            let update = |(policy, call): (usize, &Rc<Call>)| {
-                Rc::new(world.update(policy, &world.after(call), &request, scene.actor, false))
+            let update = |(policy, call): (usize, &Rc<SymbolicCall>)| {
+                Rc::new(world.update(policy, &world.after(call), &request, scenario.actor, false))
             };
-            scene.calls = scene.calls.iter().enumerate().map(update).collect();
-            scene.requests.push(request);
-            scene.is_update = true;
+            scenario.calls = scenario.calls.iter().enumerate().map(update).collect();
+            scenario.requests.push(request);
+            scenario.is_update = true;
         }
-        scene.wishes = scene.natural();
-        scene
+        scenario.preferences = scenario.natural();
+        scenario
     }
 
     /// One update to a job in this state.
@@ -66,9 +67,9 @@ impl<'s> Scene<'s> {
         let update = |policy| Rc::new(self.world.update(policy, &state, &request, self.actor, tolerates));
         self.calls = (0..self.world.irs.len()).map(update).collect();
         // Simple jobs spare the solver arithmetic when it is only to find that there is some job.
-        self.wishes = [
-            self.world.wish_for_few(&request),
-            self.world.wish_for_few(&self.world.as_request(&state.asked)),
+        self.preferences = [
+            self.world.prefer_few_options(&request),
+            self.world.prefer_few_options(&self.world.as_request(&state.asked)),
         ]
         .concat();
         (self.is_update, self.before) = (true, Some(state));
@@ -88,44 +89,43 @@ impl<'s> Scene<'s> {
             calls: Vec::new(),
             is_update: false,
             is_for_proof: false,
-            was_rushed: false,
+            timed_out: false,
             before: None,
             requests: Vec::new(),
             actor,
-            wishes: Vec::new(),
+            preferences: Vec::new(),
             search,
         }
     }
 
     fn natural(&self) -> Vec<Bit> {
         let (world, logic) = (&self.world, &self.world.logic);
-        let mut wishes = vec![logic.equal(self.actor, world.user), world.is_ordinary(world.user)];
-        wishes.extend(world.plain_grants.borrow().iter().copied());
-        wishes.extend(self.requests.iter().rev().flat_map(|request| world.wish_for_short(request)));
-        wishes.extend(world.variables.borrow().values().map(|variable| !logic.is_set(*variable)));
-        wishes.extend(self.requests.iter().flat_map(|request| world.wish_for_few(request)));
-        wishes.extend(self.requests.iter().flat_map(|request| world.wish_for_plain(request)));
-        wishes.retain(|wish| *wish != Bit::TRUE);
-        wishes
+        let mut preferences = vec![logic.equal(self.actor, world.user), world.is_ordinary(world.user)];
+        preferences.extend(world.plain_grants.borrow().iter().copied());
+        preferences.extend(self.requests.iter().rev().flat_map(|request| world.prefer_short(request)));
+        preferences.extend(world.variables.borrow().values().map(|variable| !logic.is_set(*variable)));
+        preferences.extend(self.requests.iter().flat_map(|request| world.prefer_few_options(request)));
+        preferences.extend(self.requests.iter().flat_map(|request| world.prefer_plain(request)));
+        preferences.retain(|preference| *preference != Bit::TRUE);
+        preferences
     }
 
     /// Whether two policies both accept the last call, and yet leave another queue or another value.
     pub fn calls_differ(&self) -> Bit {
         let logic = &self.world.logic;
-        let fields = Field::writable();
-        logic.any(
-            fields
-                .map(|field| self.field_differs(field))
-                .chain([self.in_both(|old, new| !logic.alike(old.queue, new.queue))]),
-        )
+        let differs =
+            |field| self.in_both(|old, new| self.world.differ(field, old.job[field], new.job[field]));
+        let queue_differs = self.in_both(|old, new| !logic.alike(old.queue, new.queue));
+        logic.any(Field::writable().map(differs).chain([queue_differs]))
     }
 
-    pub fn field_differs(&self, field: Field) -> Bit {
-        self.in_both(|old, new| self.world.differ(field, old.job[field], new.job[field]))
+    /// Looks for a solution that no lemma rules out, without making a witness of it.
+    pub fn solve(&self, goal: Bit, preferences: &[Bit], deadline: Instant) -> Found<()> {
+        self.search.borrow_mut().find(goal, preferences, deadline, |values| values.is_settled.then_some(()))
     }
 
     /// Whether two policies both accept the last call, and something holds of how they do.
-    pub fn in_both(&self, holds: impl Fn(&crate::model::Ending, &crate::model::Ending) -> Bit) -> Bit {
+    pub fn in_both(&self, holds: impl Fn(&Ending, &Ending) -> Bit) -> Bit {
         let (logic, [old, new]) = (&self.world.logic, &self.calls[..]) else { return Bit::FALSE };
         let pairs = old
             .endings

@@ -1,10 +1,10 @@
-//! How a call ends, and the reasons for not putting one to the policy.
+//! The plugin's reply to a call, and the reasons for not putting a call to the policy.
 
 use jobweir_engine::status;
 use jobweir_policy::{Decision, Field, Trait};
 
 use crate::budget::Overrun;
-use crate::slurm::{Delivered, Raw};
+use crate::slurm::{RawJob, RawValue};
 
 /// Slurm checks lengths only after the plugin, and takes no field nearly this long but the script.
 const LONGEST_FIELD: usize = 1 << 20;
@@ -12,7 +12,7 @@ const LONGEST_FIELD: usize = 1 << 20;
 const LONGEST_IN_UPDATES: usize = 16 << 10;
 
 /// In observe mode, the adapter accepts the call whatever this says.
-pub enum Verdict {
+pub enum Reply {
     Accept,
     /// With one of [`jobweir_policy::ERROR_CODES`].
     Refuse(&'static str),
@@ -21,7 +21,7 @@ pub enum Verdict {
     /// A refusal because an extension or jobweir itself failed.
     Fault(&'static str),
     /// A refusal of a call that could not be put to the policy.
-    Unfit(&'static str),
+    Invalid(&'static str),
     /// The client should send the call again.
     Retry,
     /// It passes with no decision: an observed call that waits for the name service, or a hold past the budget.
@@ -32,7 +32,7 @@ pub enum Verdict {
     NoPolicy,
 }
 
-impl Verdict {
+impl Reply {
     pub fn of(decision: &Decision) -> Self {
         let returned = decision.script.as_ref().and_then(|effects| effects.returned.as_ref());
         match (&decision.refusal, returned) {
@@ -48,7 +48,7 @@ impl Verdict {
             Self::Accept => status::Verdict::Accept,
             Self::Refuse(_) | Self::Returned(_) => status::Verdict::Reject,
             Self::Fault(_) => status::Verdict::Fault,
-            Self::Unfit(_) | Self::Retry | Self::Undecided | Self::Loading | Self::NoPolicy => {
+            Self::Invalid(_) | Self::Retry | Self::Undecided | Self::Loading | Self::NoPolicy => {
                 status::Verdict::Unjudged
             }
         }
@@ -56,26 +56,26 @@ impl Verdict {
 }
 
 /// Why a call cannot be put to the policy.
-pub struct Obstacle {
-    pub verdict: Verdict,
+pub struct Unjudged {
+    pub reply: Reply,
     pub message: String,
 }
 
-impl Obstacle {
+impl Unjudged {
     pub fn of(overrun: Overrun, is_update: bool) -> Self {
-        let verdict =
-            if overrun == Overrun::Debt { Verdict::Retry } else { Verdict::Unfit("ESLURM_NOT_SUPPORTED") };
-        Self { verdict, message: overrun.message(is_update) }
+        let reply =
+            if overrun == Overrun::Debt { Reply::Retry } else { Reply::Invalid("ESLURM_NOT_SUPPORTED") };
+        Self { reply, message: overrun.message(is_update) }
     }
 }
 
-pub fn check_lengths(request: &Delivered<'_>, is_update: bool) -> Result<(), Obstacle> {
+pub fn check_lengths(request: &RawJob<'_>, is_update: bool) -> Result<(), Unjudged> {
     for (field, value) in request.values(|field| field != Field::Script) {
         let longest =
             if is_update && !field.is(Trait::MayBeLong) { LONGEST_IN_UPDATES } else { LONGEST_FIELD };
-        if matches!(value, Raw::Bytes(bytes) if bytes.len() > longest) {
-            return Err(Obstacle {
-                verdict: Verdict::Unfit("ESLURM_PATHNAME_TOO_LONG"),
+        if matches!(value, RawValue::Bytes(bytes) if bytes.len() > longest) {
+            return Err(Unjudged {
+                reply: Reply::Invalid("ESLURM_PATHNAME_TOO_LONG"),
                 message: format!("the job's {} is longer than {longest} bytes", field.name()),
             });
         }
