@@ -26,7 +26,7 @@ COLUMNS = {
     "held": "chains ended with a job that is rightly held, and that an operator could release",
     "stuck": "chains ended with a job that does not start without the plugin either",
     "needless": "of those would start if they were submitted afresh",
-    "resized": "chains ended with a job that an administrator had made too large for the nodes it was confined to",
+    "resized": "chains ended with a job that an administrator had made too large for its confinement",
     "shrinks": "updates only shrank or shortened a job",
     "BROKE": "chains started a job that broke its rule, or was in the wrong queue",
     "ESCAPED": "chains started a job that only an operator may release",

@@ -24,7 +24,7 @@ pub struct Decision {
     pub note: Option<Note>,
     /// What extensions logged, each line with the extension's name in front.
     pub log: Vec<String>,
-    /// The rules and queues that matched, by their index in the compiled form.
+    /// The rules and queues that matched, by their index in the IR.
     #[doc(hidden)]
     pub acted: Vec<usize>,
     /// The fields that were written only to keep Slurm to the sizes and nodes for which the decision is right.

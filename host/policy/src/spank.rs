@@ -71,7 +71,7 @@ impl SpankOption {
 
     /// The value that a job's note recorded.
     pub fn recorded_in<'n>(&self, note: &'n Note) -> Option<&'n Text> {
-        note.seen.get(field(&self.name).as_str())?.as_text()
+        note.captured.get(field(&self.name).as_str())?.as_text()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Fit, Gpus, Span, spread, times};
+use super::{Fit, Gpus, Span, div_ceil, times};
 use crate::UNLIMITED;
 
 /// For each of a partition's kinds of node, the counts at which the job can have a node of that kind, if any.
@@ -13,9 +13,9 @@ pub(crate) fn node_counts(fits: &[Fit<'_>], also: Span) -> SmallVec<[Option<Span
     let own = |fit: &Fit<'_>| {
         let counts = counts.filter(|_| fit.most_tasks > 0)?;
         // One node of this kind, and the rest of the largest.
-        let fewest = loads(fit).map(|(total, room)| {
-            let largest = fits.iter().filter(|fit| fit.most_tasks > 0).map(room).max().unwrap_or(1);
-            1 + spread(total - room(fit), largest)
+        let fewest = loads(fit).map(|(total, capacity)| {
+            let largest = fits.iter().filter(|fit| fit.most_tasks > 0).map(capacity).max().unwrap_or(1);
+            1 + div_ceil(total - capacity(fit), largest)
         });
         let low = fewest.into_iter().fold(counts.low, i64::max);
         (low <= counts.high).then_some(Span { low, ..counts })
@@ -23,10 +23,10 @@ pub(crate) fn node_counts(fits: &[Fit<'_>], also: Span) -> SmallVec<[Option<Span
     fits.iter().map(own).collect()
 }
 
-type Room = fn(&Fit<'_>) -> i64;
+type Capacity = fn(&Fit<'_>) -> i64;
 
-/// What must be shared out over the nodes: tasks, GPUs and CPUs. Each comes with the room for it on a node.
-fn loads(fit: &Fit<'_>) -> [(i64, Room); 3] {
+/// The totals to distribute over the nodes (tasks, GPUs and CPUs), each with a node's capacity for it.
+fn loads(fit: &Fit<'_>) -> [(i64, Capacity); 3] {
     let gpus = if let Gpus::PerJob(gpus) = fit.job.gpus { gpus } else { 0 };
     [
         (fit.job.tasks.filter(|_| !fit.may_pack_gpus()).unwrap_or(0), |fit| fit.most_tasks),
@@ -41,15 +41,15 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     let (job, partition) = (&first.job, first.node.partition);
     let mut fewest = job.nodes.low.max(also.low).max(partition.min_nodes.unwrap_or(1));
     let mut most = also.high;
-    for (total, room) in loads(first).into_iter().filter(|(total, _)| *total > 0) {
-        fewest = fewest.max(fewest_nodes(&usable, total, room)?);
-        // A busy node may have room for only one, but a whole node is either free or not taken.
+    for (total, capacity) in loads(first).into_iter().filter(|(total, _)| *total > 0) {
+        fewest = fewest.max(fewest_nodes(&usable, total, capacity)?);
+        // A busy node may take only one task, GPU or CPU. A job with whole nodes fills each one.
         let is_filled = first.whole.is_some() && !job.spreads;
-        let smallest = usable.iter().map(|fit| if is_filled { room(fit) } else { 1 }).min();
-        most = most.max(spread(total, smallest.unwrap_or(1)));
+        let smallest = usable.iter().map(|fit| if is_filled { capacity(fit) } else { 1 }).min();
+        most = most.max(div_ceil(total, smallest.unwrap_or(1)));
     }
     if let Some((tasks, each)) = job.tasks.zip(job.tasks_per_node).filter(|_| !job.spreads) {
-        most = most.min(spread(tasks.max(job.cpus_at_least), each).max(also.high));
+        most = most.min(div_ceil(tasks.max(job.cpus_at_least), each).max(also.high));
     } else if job.overcommits
         && job.cpus_at_least <= job.total_cpus()
         && !job.spreads
@@ -70,14 +70,14 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     (fewest <= high).then_some(Span { low: fewest, high })
 }
 
-/// The nodes that hold a load if the largest are taken first; `None` if all of them do not.
-fn fewest_nodes(fits: &[&Fit<'_>], mut left: i64, room: Room) -> Option<i64> {
-    let mut kinds: SmallVec<[_; 4]> = fits.iter().map(|fit| (room(fit), fit.node.count)).collect();
+/// How many nodes hold a total if the largest are taken first; `None` if all of them together are too small.
+fn fewest_nodes(fits: &[&Fit<'_>], mut remaining: i64, capacity: Capacity) -> Option<i64> {
+    let mut kinds: SmallVec<[_; 4]> = fits.iter().map(|fit| (capacity(fit), fit.node.count)).collect();
     kinds.sort_unstable_by(|a, b| b.cmp(a));
     let mut nodes = 0_i64;
-    for (room, count) in kinds {
-        let taken = spread(left, room).min(count);
-        (nodes, left) = (nodes.saturating_add(taken), left.saturating_sub(times(taken, room)));
+    for (capacity, count) in kinds {
+        let taken = div_ceil(remaining, capacity).min(count);
+        (nodes, remaining) = (nodes.saturating_add(taken), remaining.saturating_sub(times(taken, capacity)));
     }
-    (left <= 0).then_some(nodes)
+    (remaining <= 0).then_some(nodes)
 }

@@ -1,6 +1,6 @@
 //! A job on one kind of node, with the defaults, limits and units of its partition applied.
 
-use super::{Gpus, JobSize, Node, spread, times};
+use super::{Gpus, JobSize, Node, div_ceil, times};
 use crate::syntax::names;
 use crate::{Field, UNLIMITED};
 
@@ -49,7 +49,7 @@ pub(crate) struct Fit<'f> {
 impl<'f> Fit<'f> {
     pub fn new(job: JobSize, node: Node<'f>) -> Self {
         let (kind, select) = (node.kind, node.select);
-        // A partition chooses the unit and memory, and the cluster all other parameters. Slurm's default is this.
+        // A partition's SelectTypeParameters can override only the unit and memory. Slurm's default is CR_Core_Memory.
         let chosen =
             node.setting(|sizes| sizes.select_type_parameters.as_deref()).unwrap_or("cr_core_memory");
         let common = select.and_then(|select| select.sizes.select_type_parameters.as_deref()).unwrap_or("");
@@ -81,7 +81,7 @@ impl<'f> Fit<'f> {
         fit.give_cpus_for_memory();
         let by_tasks = tasks_per_core.map_or(threads, |tasks| times(tasks, fit.cpus_per_task));
         fit.used_threads = fit.used_threads.min(by_tasks);
-        fit.find_room(counts_memory);
+        fit.find_capacity(counts_memory);
         fit
     }
 
@@ -124,15 +124,16 @@ impl<'f> Fit<'f> {
         let Some(limit) = limit.filter(|limit| *limit > 0) else { return };
         match self.memory {
             Memory::PerCpu(each) if each > limit => {
-                let ratio = spread(each, limit);
+                let ratio = div_ceil(each, limit);
                 (self.cpus_per_task, self.memory) =
-                    (times(self.cpus_per_task, ratio), Memory::PerCpu(spread(each, ratio)));
+                    (times(self.cpus_per_task, ratio), Memory::PerCpu(div_ceil(each, ratio)));
             }
-            Memory::PerNode(all) if spread(all, limit) > self.cpus_per_node => {
-                let (cpus, nodes) = (spread(all, limit), self.job.nodes.low);
+            Memory::PerNode(all) if div_ceil(all, limit) > self.cpus_per_node => {
+                let (cpus, nodes) = (div_ceil(all, limit), self.job.nodes.low);
                 self.cpus_per_node = cpus;
-                let by_node = self.job.tasks_per_node.map(|tasks| spread(cpus, tasks));
-                if let Some(each) = by_node.or(self.job.tasks.map(|tasks| spread(times(cpus, nodes), tasks)))
+                let by_node = self.job.tasks_per_node.map(|tasks| div_ceil(cpus, tasks));
+                if let Some(each) =
+                    by_node.or(self.job.tasks.map(|tasks| div_ceil(times(cpus, nodes), tasks)))
                 {
                     self.cpus_per_task = self.cpus_per_task.max(each);
                     self.cpus_per_node = cpus.max(times(each, self.job.tasks_on(nodes)) / nodes);
@@ -143,12 +144,12 @@ impl<'f> Fit<'f> {
         self.is_raised_for_memory = true;
     }
 
-    fn find_room(&mut self, counts_memory: bool) {
+    fn find_capacity(&mut self, counts_memory: bool) {
         let (job, kind) = (self.job, self.node.kind);
         let partition = self.node.partition;
         let spare = match job.spare.filter(|_| self.whole == Some(Whole::Specialised)) {
             Some((Field::CoreSpec, cores)) => cores,
-            Some((_, threads)) => spread(threads, self.threads),
+            Some((_, threads)) => div_ceil(threads, self.threads),
             None => 0,
         };
         let of_a_socket = partition.max_cpus_per_socket.unwrap_or(UNLIMITED) / self.threads;
@@ -188,7 +189,7 @@ impl<'f> Fit<'f> {
             && job.cpus_per_task.is_none()
             && !job.may_lack_gpu_cpus
         {
-            // The tasks of a node must do with the CPUs of its GPUs.
+            // A node's tasks get no more CPUs than `--cpus-per-gpu` gives for its GPUs.
             cpus = cpus.min(
                 times(gpus, self.cpus_per_gpu).max(self.cpus_per_node).max(job.tasks_per_node.unwrap_or(0)),
             );
@@ -207,10 +208,10 @@ impl<'f> Fit<'f> {
         self.most_tasks = if fits { each_node.unwrap_or(most) } else { 0 };
     }
 
-    /// The usable CPUs that one task keeps from the others.
+    /// The usable CPUs that one task occupies. With `--ntasks-per-core=1`, that is whole cores.
     pub(super) fn cpus_of_a_task(&self) -> i64 {
         let step = if self.separates_tasks { self.used_threads } else { 1 };
-        times(spread(self.cpus_per_task, step), step).max(1)
+        times(div_ceil(self.cpus_per_task, step), step).max(1)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The options that decide a job's size, with what slurmctld derives from them.
 
-use super::{Span, spread, times};
+use super::{Span, div_ceil, times};
 use crate::syntax::resources;
 use crate::{Field, UNLIMITED, Value};
 
@@ -44,8 +44,8 @@ pub(crate) struct JobSize {
     pub overcommits: bool,
     /// Whether a node may give fewer CPUs than its share of `--gpus` calls for, as in Slurm 22.05.
     pub may_lack_gpu_cpus: bool,
-    /// Whether a node may give the GPUs of a task for each of its CPUs. 22.05 does for GPUs with their own CPUs, if
-    /// they have a type or an update has added CPUs per task.
+    /// Whether a node may give `--gpus-per-task` once for each CPU. 22.05 does that with `--cpus-per-gpu`, if the GPUs
+    /// have a type or an update has added CPUs per task.
     pub may_gain_gpus: bool,
     pub has_typed_gpus_per_task: bool,
     /// Whether the partition's default memory, and its CPUs per GPU, apply. They do not if a later rule sets those.
@@ -99,8 +99,8 @@ impl JobSize {
         job
     }
 
-    /// The job as Slurm 22.05 takes it. That also gives each node the CPUs of its tasks per node, however few tasks the job has.
-    pub fn as_old_slurm_takes_it(self) -> Self {
+    /// The job under Slurm 22.05, which gives each node CPUs for all of `--ntasks-per-node`, even if `-n` is lower.
+    pub fn with_old_slurm_rules(self) -> Self {
         let has_fewer = |each: &i64| !self.overcommits && self.tasks.is_some_and(|tasks| tasks < *each);
         let for_tasks =
             times(self.tasks_per_node.filter(has_fewer).unwrap_or(0), self.cpus_per_task.unwrap_or(1));
@@ -117,14 +117,14 @@ impl JobSize {
     fn count_gpus(&mut self, [per_node, per_socket, per_task, per_job]: [Option<i64>; 4]) {
         if let Some((all, each)) = per_job.zip(per_node.or(per_socket.map(|each| times(each, self.sockets))))
         {
-            self.nodes = Span::of(spread(all, each));
+            self.nodes = Span::of(div_ceil(all, each));
         }
         if let Some(each) = per_task {
-            self.tasks = self.tasks.or(per_job.map(|all| spread(all, each)));
-            self.tasks_per_node = self.tasks_per_node.or(per_node.map(|all| spread(all, each)));
-            self.tasks_per_socket = self.tasks_per_socket.or(per_socket.map(|all| spread(all, each)));
+            self.tasks = self.tasks.or(per_job.map(|all| div_ceil(all, each)));
+            self.tasks_per_node = self.tasks_per_node.or(per_node.map(|all| div_ceil(all, each)));
+            self.tasks_per_socket = self.tasks_per_socket.or(per_socket.map(|all| div_ceil(all, each)));
         }
-        let by_tasks = self.tasks.zip(self.tasks_per_gpu).map(|(tasks, each)| spread(tasks, each));
+        let by_tasks = self.tasks.zip(self.tasks_per_gpu).map(|(tasks, each)| div_ceil(tasks, each));
         let gpus = (per_node.map(Gpus::PerNode))
             .or(per_task.map(Gpus::PerTask))
             .or(per_socket.map(Gpus::PerSocket))
@@ -147,9 +147,9 @@ impl JobSize {
             && nodes > 1
             && tasks > nodes
         {
-            let each = spread(tasks, nodes);
+            let each = div_ceil(tasks, nodes);
             // Slurm refuses `--ntasks-per-node` beside `--ntasks-per-gpu`.
-            let is_possible = spread(tasks, each) == nodes && self.tasks_per_gpu.is_none();
+            let is_possible = div_ceil(tasks, each) == nodes && self.tasks_per_gpu.is_none();
             even.tasks_per_node = Some(is_possible.then_some(each)?);
         }
         Some(even)

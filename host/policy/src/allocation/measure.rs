@@ -31,7 +31,7 @@ impl Size {
 pub enum Measure {
     /// As Slurm allocates it. A size on a node is that of the fullest.
     Bound,
-    /// Likewise, on each node.
+    /// As Slurm allocates it. A size on a node covers every node, from the emptiest to the fullest.
     EachNode,
     /// Like [`Self::Bound`], but before CPUs are rounded up to cores.
     Exact,

@@ -47,7 +47,7 @@ impl Span {
         self.map(|end| end.min(limits.high).max(limits.low))
     }
 
-    /// Applies a function that never falls.
+    /// Applies a non-decreasing function to both ends.
     pub fn map(self, rising: impl Fn(i64) -> i64) -> Self {
         Self { low: rising(self.low), high: rising(self.high) }
     }
@@ -58,8 +58,8 @@ impl Span {
     }
 }
 
-/// A quotient of two sizes, rounded up.
-pub(crate) fn spread(total: i64, each: i64) -> i64 {
+/// `total / each`, rounded up. It is 0 if `total` is not positive.
+pub(crate) fn div_ceil(total: i64, each: i64) -> i64 {
     if total <= 0 { 0 } else { (total - 1) / each.max(1) + 1 }
 }
 

@@ -3,7 +3,7 @@
 //! Slurm's layouts are not even: `-N 2 -n 64` may be 62 tasks and 2. Every bound here only rises, or only falls, with
 //! the number of nodes, so those of a range of nodes are found at its two ends.
 
-use super::{Fit, Gpus, Memory, Span, spread, times};
+use super::{Fit, Gpus, Memory, Span, div_ceil, times};
 use super::{Measure, Size};
 
 /// Some of the ways in which a job can be laid out.
@@ -16,6 +16,8 @@ pub(crate) struct Share {
 }
 
 impl Share {
+    const ANY: Self = Self { nodes: Span::ANY, tasks: Span::ANY, gpus: Span::ANY };
+
     pub fn of(nodes: Span) -> Self {
         Self { nodes, tasks: Span::ANY, gpus: Span::ANY }
     }
@@ -30,7 +32,7 @@ impl Fit<'_> {
         let follows_the_fullest = self.shares_out_cpus(share.nodes.high) || self.job.binds_gres;
         if size == Size::Cpus && follows_the_fullest && !share.nodes.is_single() {
             // This total peaks inside a range: more nodes make the fullest less full.
-            let fullest = self.size_at(Size::CpusPerNode, measure, share.nodes.low, &Share::of(Span::ANY))?;
+            let fullest = self.size_at(Size::CpusPerNode, measure, share.nodes.low, &Share::ANY)?;
             span.high = span.high.max(times(fullest.high, share.nodes.high));
         }
         Some(span)
@@ -79,21 +81,21 @@ impl Fit<'_> {
 
     /// The tasks and the GPUs that the job asks of its fullest node, or of any node.
     pub fn on_a_node(&self, nodes: i64, is_any: bool, share: &Share) -> [Span; 2] {
-        let part = |total: i64, room: i64, only: Span| {
-            let even = spread(total, nodes);
-            let high = (total - (nodes - 1)).min(room).max(even.min(room)).max(1);
-            let low = if is_any { total.saturating_sub(times(nodes - 1, room)) } else { even };
+        let part = |total: i64, capacity: i64, only: Span| {
+            let even = div_ceil(total, nodes);
+            let high = (total - (nodes - 1)).min(capacity).max(even.min(capacity)).max(1);
+            let low = if is_any { total.saturating_sub(times(nodes - 1, capacity)) } else { even };
             let all = Span { low: low.clamp(1, high), high };
             if is_any { only.within(all) } else { all }
         };
-        let room = self.job.tasks_per_node.unwrap_or(self.most_tasks).max(1);
-        let tasks = part(self.job.tasks_on(nodes), room, share.tasks);
+        let capacity = self.job.tasks_per_node.unwrap_or(self.most_tasks).max(1);
+        let tasks = part(self.job.tasks_on(nodes), capacity, share.tasks);
         let gpus = match self.job.gpus {
             Gpus::None => Span::of(0),
             Gpus::PerNode(gpus) => Span::of(gpus),
             Gpus::PerSocket(gpus) => {
                 // They come with each socket on which the job has a core, whatever `--sockets-per-node` says.
-                let cores = spread(self.needed(tasks.high, gpus), self.used_threads.min(self.unit));
+                let cores = div_ceil(self.needed(tasks.high, gpus), self.used_threads.min(self.unit));
                 let sockets = Span { low: 1, high: cores.min(self.node.kind.sockets).max(self.job.sockets) };
                 sockets.map(|sockets| times(sockets, gpus).min(self.most_gpus.max(gpus)))
             }
@@ -112,14 +114,12 @@ impl Fit<'_> {
         match self.job.gpus {
             Gpus::PerJob(gpus) => Span::of(gpus),
             Gpus::PerTask(gpus) if self.job.may_gain_gpus => {
-                let (low, fullest) = (
-                    times(self.job.tasks_on(nodes), gpus),
-                    self.on_a_node(nodes, false, &Share::of(Span::ANY)),
-                );
-                Span { low, high: times(fullest[1].high, nodes).max(low) }
+                let low = times(self.job.tasks_on(nodes), gpus);
+                let [_, fullest] = self.on_a_node(nodes, false, &Share::ANY);
+                Span { low, high: times(fullest.high, nodes).max(low) }
             }
             Gpus::PerTask(gpus) => Span::of(times(self.job.tasks_on(nodes), gpus)),
-            _ => self.on_a_node(nodes, false, &Share::of(Span::ANY))[1].map(|gpus| times(gpus, nodes)),
+            _ => self.on_a_node(nodes, false, &Share::ANY)[1].map(|gpus| times(gpus, nodes)),
         }
     }
 
@@ -128,20 +128,20 @@ impl Fit<'_> {
         nodes > 1 && self.cpus_per_gpu > 0 && matches!(self.job.gpus, Gpus::PerJob(_))
     }
 
-    /// For how many GPUs a node gives CPUs, if it has these. Every node may give as many as the fullest.
+    /// The number of GPUs for which a node gives `--cpus-per-gpu`. Any node may give as many CPUs as the fullest.
     fn served(&self, nodes: i64, gpus: Span) -> Span {
         if let (Gpus::PerTask(each), true) = (self.job.gpus, self.job.may_gain_gpus) {
-            let [tasks, _] = self.on_a_node(nodes, false, &Share::of(Span::ANY));
+            let [tasks, _] = self.on_a_node(nodes, false, &Share::ANY);
             return Span { high: gpus.high.min(times(tasks.high, each)).max(gpus.low), ..gpus };
         }
         if !self.shares_out_cpus(nodes) {
             return gpus;
         }
-        let [_, fullest] = self.on_a_node(nodes, false, &Share::of(Span::ANY));
+        let [_, fullest] = self.on_a_node(nodes, false, &Share::ANY);
         Span { low: if self.job.may_lack_gpu_cpus { 1 } else { gpus.low }, high: fullest.high }
     }
 
-    /// The CPUs that Slurm may take on a node just to be near so many GPUs, whatever the job needs.
+    /// The CPUs that Slurm may take on a node to bind cores to this many GPUs, even if the job needs fewer.
     fn beside_gpus(&self, gpus: i64, rounds: bool) -> i64 {
         let job = &self.job;
         let goes_by_sockets = self.unit > self.threads || matches!(job.gpus, Gpus::PerSocket(_));
@@ -174,7 +174,7 @@ impl Fit<'_> {
         for_tasks.max(times(gpus, self.cpus_per_gpu)).max(at_least)
     }
 
-    /// The CPUs of one node that Slurm takes for those.
+    /// The CPUs that Slurm allocates on a node where the job needs `needed`.
     fn allocated(&self, needed: i64, rounds: bool) -> i64 {
         match self.whole {
             Some(_) => self.node.kind.cpus.max(needed),
@@ -187,26 +187,25 @@ impl Fit<'_> {
         let with_idle_threads = if self.unit == 1 && self.used_threads == self.threads {
             needed
         } else {
-            times(spread(needed, self.used_threads), self.threads)
+            times(div_ceil(needed, self.used_threads), self.threads)
         };
-        times(spread(with_idle_threads, self.unit), self.unit)
+        times(div_ceil(with_idle_threads, self.unit), self.unit)
     }
 
-    /// Those of so many CPUs that bring memory. The threads that `--threads-per-core` leaves idle do not.
+    /// How many of these CPUs count for `--mem-per-cpu`. The threads that `--threads-per-core` leaves idle do not.
     fn with_memory(&self, cpus: i64, rounds: bool) -> i64 {
         match self
             .job
             .threads_per_core
             .filter(|used| *used < self.threads && (rounds || self.whole.is_some()))
         {
-            Some(used) => times(spread(cpus, self.threads), used),
+            Some(used) => times(div_ceil(cpus, self.threads), used),
             None => cpus,
         }
     }
 
     fn cpus(&self, nodes: i64, rounds: bool) -> Span {
-        let all = Share::of(Span::ANY);
-        let [tasks, gpus] = self.on_a_node(nodes, true, &all);
+        let [tasks, gpus] = self.on_a_node(nodes, true, &Share::ANY);
         let (gpus, is_shared_out) = (self.served(nodes, gpus), self.shares_out_cpus(nodes));
         let (emptiest, fullest) =
             (self.surely_needed(tasks.low, gpus.low), self.needed(tasks.high, gpus.high));
@@ -238,7 +237,7 @@ impl Fit<'_> {
         Span { low: least, high: most.min(each.high).max(at_least) }
     }
 
-    /// The most that rounding on each of so many nodes makes of some usable CPUs.
+    /// The most CPUs that `needed` can become when each node's part is rounded up to cores or sockets.
     fn rounded_on(&self, nodes: i64, needed: i64) -> i64 {
         let (step, cpus) =
             (times(self.unit.max(self.threads) / self.threads, self.used_threads), self.rounded(1));

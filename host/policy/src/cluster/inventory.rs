@@ -1,4 +1,4 @@
-//! Sorts a cluster's nodes into kinds, in one way whoever tells of them.
+//! Groups a cluster's nodes into kinds, in the same way for the controller and for a snapshot.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,7 +25,7 @@ impl Inventory {
         let place = match &self.last {
             Some((last, place)) if *last == kind => *place,
             _ => {
-                let (place, _) = self.kinds.insert_full(kind.clone().tidied());
+                let (place, _) = self.kinds.insert_full(kind.clone().normalized());
                 self.last = Some((kind, place));
                 place
             }
@@ -56,11 +56,9 @@ impl Inventory {
 
 impl NodeKind {
     /// With one spelling for each set of features and of generic resources, and no size below its least.
-    pub(super) fn tidied(self) -> Self {
+    pub(super) fn normalized(self) -> Self {
         let features = BTreeSet::from_iter(self.features.iter().flat_map(|list| names::split(list)));
         Self {
-            names: self.names,
-            count: self.count,
             cpus: self.cpus.max(1),
             specialized_cpus: self.specialized_cpus.filter(|cpus| *cpus > 0),
             sockets: self.sockets.max(1),
@@ -69,6 +67,7 @@ impl NodeKind {
             memory: self.memory.max(0),
             features: listed(features.into_iter().map(str::to_owned)),
             gres: self.gres.as_deref().and_then(plain_gres),
+            ..self
         }
     }
 }
@@ -77,11 +76,7 @@ impl NodeKind {
 fn plain_gres(list: &str) -> Option<Text> {
     let outside = list.split('(').map(|part| part.split_once(')').map_or(part, |(_, after)| after));
     let list = String::from_iter(outside).replace(":no_consume", "");
-    let mut totals = BTreeMap::<_, i64>::new();
-    for term in resources::terms(&list).filter(|term| term.count > 0) {
-        let total = totals.entry((term.name, term.model)).or_default();
-        *total = total.saturating_add(term.count);
-    }
+    let totals = resources::totals(resources::terms(&list).filter(|term| term.count > 0));
     listed(totals.into_iter().map(|((name, model), count)| match model {
         Some(model) => format!("{name}:{model}:{count}"),
         None => format!("{name}:{count}"),

@@ -62,7 +62,7 @@ words! {
         RequiresReservation = "RequiresReservation",
         UsageFactorSafe = "UsageFactorSafe",
     }
-    /// A word of AccountingStorageEnforce that does.
+    /// A word of AccountingStorageEnforce that affects whether a job can start.
     Enforced {
         Limits = "limits",
         Qos = "qos",

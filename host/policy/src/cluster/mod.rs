@@ -4,6 +4,7 @@ mod file;
 pub mod hardware;
 mod inventory;
 pub mod limits;
+mod lookup;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -86,7 +87,7 @@ facts! {
         /// Its TRESBillingWeights, with that of memory for a GB. Without any, a job is billed for its CPUs.
         #[doc(hidden)]
         billing_weights: BTreeMap<Tres, Millionths>,
-        /// Whether a job is billed for its dearest resource alone: `PriorityFlags=MAX_TRES`.
+        /// Whether a job is billed only for its most expensive resource: `PriorityFlags=MAX_TRES`.
         bills_dearest: bool,
         /// Its kinds of node. If there are none, nothing is known of its nodes.
         #[doc(hidden)]

@@ -13,7 +13,7 @@ pub(super) const APPEND_ACCOUNT: &str = "ExecutionQosAppendAccount";
 
 impl Compiler<'_> {
     pub(super) fn action(&mut self, entry: &Entry, body: &Body) -> Option<Action> {
-        let overrides = self.guests.overrides_action(&entry.key);
+        let overrides = super::extension::is_first_action(&entry.key);
         let hook = self.guests.key(&entry.key, Role::Apply, overrides, body.class);
         let key = Some(entry.key.as_str()).filter(|_| hook.is_none() || overrides);
         let write = key.and_then(key::action);

@@ -135,11 +135,11 @@ impl Compiler<'_> {
                 Some((b.not(b.any(sets.iter().map(|set| self.matches(set)))), claim))
             }
             "AnyOf" => {
-                let was_lasting = body.is_persistent;
+                let was_persistent = body.is_persistent;
                 let sets = self.criteria(&entry.value, body);
-                let now_lasting =
+                let now_persistent =
                     b.cases(sets.iter().map(|set| (self.matches(set), set.is_persistent)), Id::FALSE);
-                body.is_persistent = b.any([was_lasting, now_lasting]);
+                body.is_persistent = b.any([was_persistent, now_persistent]);
                 Some((b.any(sets.iter().map(|set| self.matches(set))), Claim::AnyOf(summaries().collect())))
             }
             "Holds" => self.comparison(&entry.value, role == Role::Validate, body),

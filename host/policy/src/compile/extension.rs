@@ -12,7 +12,7 @@ use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Field, Kind, Value};
 
 /// How many extensions' fields may stand on each other. It bounds the evaluator's depth.
-const DEEPEST_FIELD: usize = 16;
+const MAX_FIELD_DEPTH: usize = 16;
 
 /// A hook, by the indices of its extension and of itself in the manifest.
 pub(super) type HookId = (usize, usize);
@@ -33,11 +33,6 @@ impl Guests {
     /// Whether an extension's key of this name, without `Require`, overrides a built-in test.
     pub fn overrides_test(&self, key: &str) -> bool {
         is_first_test(key, |name| self.fields.contains_key(name))
-    }
-
-    /// Whether an extension's key of this name overrides a built-in action.
-    pub fn overrides_action(&self, key: &str) -> bool {
-        is_first_action(key)
     }
 
     pub fn field(&self, name: &str) -> Option<Target> {
@@ -191,7 +186,7 @@ impl Compiler<'_> {
     }
 
     /// Adds the hooks that run before and after the queues, as rules.
-    pub(super) fn hooks_round_the_queues(&mut self) {
+    pub(super) fn add_queue_hooks(&mut self) {
         for id in self.hook_ids() {
             let hook = self.hook(id);
             let stage = match hook.role {
@@ -253,10 +248,10 @@ impl Compiler<'_> {
             (id, if measure == Measure::Least { measure } else { Measure::Bound });
         let (reading, depth) = match self.guests.readings.get(&(view, measure, id)) {
             Some(known) => known.clone(),
-            None if self.guests.deriving.len() > DEEPEST_FIELD
+            None if self.guests.deriving.len() > MAX_FIELD_DEPTH
                 || self.guests.deriving.iter().any(|(open, _)| *open == id) =>
             {
-                return self.tangled(id);
+                return self.report_field_cycle(id);
             }
             None => {
                 self.guests.deriving.push((id, 0));
@@ -272,12 +267,12 @@ impl Compiler<'_> {
         if let Some((_, above)) = self.guests.deriving.last_mut() {
             *above = depth.max(*above);
         }
-        if depth > DEEPEST_FIELD { self.tangled(id) } else { Some(reading) }
+        if depth > MAX_FIELD_DEPTH { self.report_field_cycle(id) } else { Some(reading) }
     }
 
-    fn tangled(&mut self, id: HookId) -> Option<Reading> {
+    fn report_field_cycle(&mut self, id: HookId) -> Option<Reading> {
         let message = format!(
-            "the field `{}` reads itself, or stands on more than {DEEPEST_FIELD} others",
+            "the field `{}` reads itself, or stands on more than {MAX_FIELD_DEPTH} others",
             self.hook(id).name
         );
         self.reader.fail(self.guests.spans[id.0], message)
@@ -295,15 +290,7 @@ impl Compiler<'_> {
         let writes = hook.writes.iter().filter_map(|name| writable(name));
         let writes = writes.flat_map(|field| [Some(field), field.row().upper_end]).flatten().collect();
         let label = body.label.clone();
-        Some(GuestCall {
-            extension: id.0,
-            hook: id.1,
-            label,
-            argument: Vec::new(),
-            reads,
-            writes,
-            inherited: None,
-        })
+        Some(GuestCall { extension: id.0, hook: id.1, label, reads, writes, ..GuestCall::default() })
     }
 
     fn add_call(&mut self, call: GuestCall) -> usize {
@@ -318,13 +305,13 @@ fn is_first_field(name: &str) -> bool {
     key::public_field(name).is_some_and(|field| field.row().since == 1)
 }
 
-/// Whether it is such a test, without `Require`, or the like of an extension's field.
+/// Whether a key, without `Require`, is a test that the first release had, or tests an extension's field.
 fn is_first_test(key: &str, is_guest_field: impl Fn(&str) -> bool) -> bool {
     key::COMPOUND_TESTS.contains(&key)
         || key::test(key, |name| (is_first_field(name) || is_guest_field(name)).then_some(())).is_some()
 }
 
-fn is_first_action(key: &str) -> bool {
+pub(super) fn is_first_action(key: &str) -> bool {
     key::OTHER_ACTIONS.contains(&key)
         || key::VERBS.iter().filter_map(|(verb, _)| key.strip_prefix(verb)).any(is_first_field)
 }

@@ -7,15 +7,15 @@ use crate::job::value::clipped;
 use crate::yaml::{Entry, Node};
 
 /// Slurm's own limit.
-const MOST_CLUSTERS: usize = 63;
+const MAX_CLUSTERS: usize = 63;
 
 impl Compiler<'_> {
     pub(super) fn federation(&mut self, section: &Node) {
         let entries = self.reader.map(section, "`federation`");
-        if let Some(entry) = entries.get(MOST_CLUSTERS) {
+        if let Some(entry) = entries.get(MAX_CLUSTERS) {
             return self
                 .reader
-                .error(entry.span, format!("a federation has at most {MOST_CLUSTERS} clusters"));
+                .error(entry.span, format!("a federation has at most {MAX_CLUSTERS} clusters"));
         }
         for entry in entries {
             let Some(sibling) = self.sibling(entry) else { continue };

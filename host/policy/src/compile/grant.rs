@@ -1,4 +1,4 @@
-//! Compiles what a policy needs in order to hold its decisions against the job that Slurm will start.
+//! Compiles what is needed to check a decision against every allocation that Slurm can choose.
 
 use std::collections::BTreeSet;
 
@@ -16,7 +16,7 @@ use crate::yaml::Entry;
 use crate::{Field, Trait, codes};
 
 impl Compiler<'_> {
-    /// What a test comes to as a requirement, which asks more than a criterion in two cases.
+    /// A test as a requirement. That is stricter than a criterion for `Exclusive: false` and for a maximum total.
     pub(super) fn required(&self, tested: &Tested<'_>, holds: Id, check: &Check, body: &Body) -> Id {
         let b = self.b;
         let size = match (tested.reading.field.filter(|_| tested.view == View::Plain), check) {
@@ -56,8 +56,8 @@ impl Compiler<'_> {
         Some(Requirement { test, message: None, code: field.row().code.unwrap_or(codes::DENIED) })
     }
 
-    /// Fills in the form's account of Slurm's choices, and adds the fields behind them to those that an update must be
-    /// judged for, and may need written.
+    /// Fills in [`Ir::grant`]. Adds to `read` the fields that Slurm's choices depend on, and to `written` those that
+    /// may be written to restrict those choices.
     pub(super) fn describe_grants(
         &mut self,
         deciding: &BTreeSet<Id>,
@@ -66,8 +66,7 @@ impl Compiler<'_> {
     ) {
         let (b, plain) = (self.b, self.derived_job(View::Plain).clone());
         let bounded = self.measured_job(View::Plain, Some(Measure::Bound));
-        let totals =
-            [Field::Nodes, Field::Tasks, Field::Cpus, Field::Gpus].map(|field| bounded.reading(field).high);
+        let totals = Field::TOTALS.map(|field| bounded.reading(field).high);
         let grant = &mut self.ir.grant;
         grant.totals = totals;
         let counts = [Field::Nodes, Field::NodesUpTo, Field::NodeList, Field::GresPerJob];
@@ -108,13 +107,8 @@ impl Compiler<'_> {
 pub(super) fn find_choices(ir: &mut Ir) {
     let mut choices: Vec<Choices> = Vec::with_capacity(ir.expressions.len());
     for expression in &ir.expressions {
-        let operands = match expression {
-            Expr::Guest(call) => ir.calls[*call].operands(),
-            _ => expression.operands(),
-        };
-        let of_operands =
-            operands.iter().map(|id| choices[id.index()]).fold(Choices::default(), Choices::and);
-        choices.push(expression.choices_with(of_operands));
+        let of_operands = ir.operands(expression).into_iter().map(|id| choices[id.index()]);
+        choices.push(expression.choices_with(of_operands.fold(Choices::default(), Choices::and)));
     }
     let with_test = |all: Choices, test: &Test| all.and(choices[test.holds.index()]);
     let rules = || ir.rules.iter().chain(&ir.invariants);

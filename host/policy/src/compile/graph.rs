@@ -1,4 +1,4 @@
-//! What the compiled expressions come to as a whole: what they read and write, and how deep they go.
+//! Analyses all compiled expressions: what they read and write, and how deeply they nest.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use crate::ir::{Expr, Id, Rule, Source, reached};
 use crate::yaml::Span;
 
 /// The deepest expression. The evaluator recurses, on a controller's thread with 1 MiB of stack.
-const DEEPEST: usize = 256;
+const MAX_DEPTH: usize = 256;
 
 impl Compiler<'_> {
     /// Checks the expressions made since the last check, which belong to the rule at `span`.
@@ -18,14 +18,14 @@ impl Compiler<'_> {
             let operands = self.ir.operands(&self.b.get(id));
             self.depths.push(1 + operands.iter().map(|id| self.depths[id.index()]).max().unwrap_or(0));
         }
-        if self.depths[checked..].iter().any(|depth| *depth > DEEPEST) {
+        if self.depths[checked..].iter().any(|depth| *depth > MAX_DEPTH) {
             let message =
-                format!("this rule's tests and values stand more than {DEEPEST} deep on each other");
+                format!("this rule's tests and values stand more than {MAX_DEPTH} deep on each other");
             self.reader.error_with(span, message, "split it into several rules");
         }
     }
 
-    /// The expressions on which some verdict or write depends. What only foretells has no part in an update.
+    /// The expressions that a verdict or a write depends on. Accounting prechecks are left out: they judge no update.
     pub(super) fn deciding(&self) -> BTreeSet<Id> {
         let mut pending: Vec<Id> = self.ir.calls.iter().flat_map(|call| call.operands()).collect();
         pending.extend(self.ir.rules.iter().filter(|rule| !rule.is_precheck).flat_map(Rule::operands));

@@ -146,8 +146,8 @@ pub fn takes_action(field: Field, verb: Verb) -> bool {
 
 /// Every key that tests a field of this name and kind, without `Require`.
 pub fn tests_of(name: &str, kind: Kind) -> impl Iterator<Item = (String, TestKey<()>)> {
-    let irs = BOUNDS.into_iter().flat_map(|bound| SUFFIXES.map(|suffix| (bound, suffix)));
-    irs.filter(move |((_, bound), (_, suffix))| takes_test(kind, *bound, *suffix)).flat_map(
+    let pairs = BOUNDS.into_iter().flat_map(|bound| SUFFIXES.map(|suffix| (bound, suffix)));
+    pairs.filter(move |((_, bound), (_, suffix))| takes_test(kind, *bound, *suffix)).flat_map(
         move |((before, bound), (after, suffix))| {
             VIEWS.map(|(word, view)| {
                 (format!("{before}{word}{name}{after}"), TestKey { bound, view, target: (), suffix })

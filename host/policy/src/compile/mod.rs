@@ -1,4 +1,4 @@
-//! Compiles a policy's YAML to the expression form, section by section.
+//! Compiles a policy's YAML to the IR, section by section.
 
 mod action;
 mod criteria;
@@ -64,7 +64,7 @@ const SECTIONS: [&str; 18] = [
 /// Those that an extension may generate.
 const GENERATED_SECTIONS: [&str; 4] = ["tables", "preprocess", "queues", "postprocess"];
 
-const MOST_ARCHITECTURES: usize = 256;
+const MAX_ARCHITECTURES: usize = 256;
 
 /// Each architecture's CPUs per node.
 type Architectures = IndexMap<Text, Option<i64>>;
@@ -83,7 +83,7 @@ impl Policy {
         ir.old_keys = old_keys.into_inner();
         let (warnings, sources) = reader.finish()?;
         ir.sources = sources;
-        (ir.expressions, ir.shared) = builder.finish();
+        (ir.expressions, ir.memo_slots) = builder.finish();
         grant::find_choices(&mut ir);
         update::finish(&mut ir);
         Ok(Self { optimizations: Optimizations::new(&ir), ir, warnings, script: None })
@@ -134,7 +134,7 @@ struct Compiler<'c> {
     ir: Ir,
     architectures: Architectures,
     tables: IndexMap<Text, NamedTable>,
-    /// The name behind each index in the form's tables.
+    /// The name of each table in [`Ir::tables`], by its index.
     table_names: HashMap<usize, Text>,
     /// The tables whose values are all known to be of a kind.
     checked_tables: HashSet<(usize, Kind)>,
@@ -219,7 +219,7 @@ impl<'c> Compiler<'c> {
         let levels = self.levels();
         self.lower_first(&sections, &levels);
         self.rules(all("preprocess"), Stage::Preprocess);
-        self.hooks_round_the_queues();
+        self.add_queue_hooks();
         self.queues(all("queues"));
         self.rules(all("postprocess"), Stage::Postprocess);
         self.lower_last(&sections, &levels);
@@ -243,10 +243,10 @@ impl<'c> Compiler<'c> {
 
     fn architectures(&mut self, node: &Node) {
         for entry in self.reader.map(node, "`architectures`") {
-            if self.architectures.len() == MOST_ARCHITECTURES {
+            if self.architectures.len() == MAX_ARCHITECTURES {
                 return self
                     .reader
-                    .error(entry.span, format!("there are more than {MOST_ARCHITECTURES} architectures"));
+                    .error(entry.span, format!("there are more than {MAX_ARCHITECTURES} architectures"));
             }
             if !features::names(&entry.key).eq([entry.key.as_str()]) {
                 self.reader.error(entry.span, format!("`{}` is not the name of one feature", entry.key));
@@ -267,7 +267,7 @@ impl<'c> Compiler<'c> {
         self.describe_grants(&deciding, &mut read, &mut written);
         let late = self.outlasting_a_deadline();
         read.extend(late.iter().map(|denial| denial.field));
-        let needs_note = update::outlasts_the_record(self.b, &deciding);
+        let needs_note = update::needs_note(self.b, &deciding);
         self.ir.seen =
             deciding.into_iter().filter(|id| matches!(self.b.get(*id), Expr::CapturedAtSubmit(..))).collect();
         self.ir.seen.extend(self.recorded_spank_options());

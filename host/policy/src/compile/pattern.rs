@@ -11,7 +11,7 @@ use crate::yaml::Node;
 use crate::{Kind, Text};
 
 /// A capture is named by one digit.
-const MOST_CAPTURES: usize = 10;
+const MAX_CAPTURES: usize = 10;
 
 const PATTERN_SIZE: usize = 128 << 20;
 
@@ -44,13 +44,13 @@ impl Compiler<'_> {
     fn offer_captures(&self, tested: &Tested<'_>, patterns: &[usize], text: Id, body: &mut Body) {
         let b = self.b;
         let most = patterns.iter().map(|pattern| self.ir.patterns[*pattern].captures()).max().unwrap_or(0);
-        let count = most.min(MOST_CAPTURES);
+        let count = most.min(MAX_CAPTURES);
         body.captures.resize(count.max(body.captures.len()), Id::NONE);
         for (index, offered) in body.captures.iter_mut().enumerate().take(count) {
             let each = patterns.iter().map(|pattern| {
                 (b.unary(Unary::Matches(*pattern), text), b.unary(Unary::Capture(*pattern, index), text))
             });
-            let own = self.lasting(tested, &format!(" ({index})"), b.cases(each, Id::NONE));
+            let own = self.capture_at_submit(tested, &format!(" ({index})"), b.cases(each, Id::NONE));
             *offered = b.first([own, *offered]);
         }
     }

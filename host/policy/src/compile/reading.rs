@@ -40,7 +40,7 @@ pub(super) struct Reading {
     pub is_set: Id,
     /// What `Specified` tests.
     pub is_named: Id,
-    /// Whether only a submission has it.
+    /// Whether it is available only at submission, as the script and the environment are.
     pub is_passing: bool,
     /// See [`Subject::share`](crate::ir::Subject::share).
     pub share: Option<[Id; 3]>,

@@ -36,23 +36,8 @@ pub(super) struct Body {
 impl Rule {
     /// A rule that matches every job and does nothing.
     pub(super) fn new(label: Text, span: Span, stage: Stage) -> Self {
-        Self {
-            label,
-            description: None,
-            span,
-            stage,
-            priority: 0,
-            is_trial: false,
-            is_precheck: false,
-            is_lowered: false,
-            is_implied: false,
-            criteria: vec![CriteriaSet { span, tests: Vec::new(), is_persistent: Id::FALSE }],
-            requirements: Vec::new(),
-            captures: Vec::new(),
-            actions: Vec::new(),
-            bounds: Vec::new(),
-            mentions: Vec::new(),
-        }
+        let criteria = vec![CriteriaSet { span, tests: Vec::new(), is_persistent: Id::FALSE }];
+        Self { label, span, stage, criteria, ..Self::default() }
     }
 }
 

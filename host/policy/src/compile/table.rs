@@ -9,13 +9,14 @@ use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Kind, Text, Trait};
 
 /// A table as the compiler knows it.
+#[derive(Default)]
 pub(super) struct NamedTable {
     index: usize,
     /// The index of its copy with keys in lower case, once a folded field has needed it.
     folded: Option<usize>,
     /// Whether it is a set of names, with nothing to look up.
     is_set: bool,
-    doubts: Doubts,
+    suspects: SuspectEntries,
     /// Whether a rule tests for a key, and whether one reads the values.
     is_tested: bool,
     is_looked_up: bool,
@@ -23,17 +24,17 @@ pub(super) struct NamedTable {
     holds_single_words: bool,
 }
 
-/// The first entries that suggest that a table has names which a test for them would miss.
+/// The first entries that look like mistakes in a table of names: `alice bob` on one line would not match `bob`.
 #[derive(Default)]
-pub(super) struct Doubts {
+pub(super) struct SuspectEntries {
     /// A value that could be a further name.
     pub value: Option<(Span, Text)>,
     pub name: Option<(Span, Text)>,
 }
 
 /// The copy that is made for a field without letter case counts too.
-const MOST_ENTRIES: usize = 2_000_000;
-const MOST_BYTES: usize = 64 << 20;
+const MAX_ENTRIES: usize = 2_000_000;
+const MAX_BYTES: usize = 64 << 20;
 
 impl Compiler<'_> {
     pub(super) fn tables(&mut self, section: &Node) {
@@ -58,17 +59,9 @@ impl Compiler<'_> {
                 }
                 _ => Some(self.table(&entry.value)),
             };
-            let (table, doubts) = table.unwrap_or_default();
+            let (table, suspects) = table.unwrap_or_default();
             let is_set = !table.is_empty() && table.values().all(Option::is_none);
-            let named = NamedTable {
-                index: self.ir.tables.len(),
-                folded: None,
-                is_set,
-                doubts,
-                is_tested: false,
-                is_looked_up: false,
-                holds_single_words: false,
-            };
+            let named = NamedTable { index: self.ir.tables.len(), is_set, suspects, ..NamedTable::default() };
             self.table_names.insert(named.index, entry.key.clone());
             self.ir.tables.push(table);
             if self.tables.insert(entry.key.clone(), named).is_some() {
@@ -77,7 +70,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn table(&mut self, node: &Node) -> (Table, Doubts) {
+    fn table(&mut self, node: &Node) -> (Table, SuspectEntries) {
         let keys = self.reader.list(node).iter().flat_map(|item| match &item.shape {
             Shape::Map(entries) => Vec::from_iter(entries.iter().map(|entry| (entry.span, &entry.key))),
             Shape::Scalar { text, .. } => vec![(item.span, text)],
@@ -90,7 +83,7 @@ impl Compiler<'_> {
             if let Shape::Map(entries) = &node.shape { entries.iter().find(is_a_list) } else { None };
         let table = self.entries(node);
         let value = listed.and_then(|entry| Some((entry.value.span, table.get(&entry.key)?.clone()?)));
-        (table, Doubts { name, value })
+        (table, SuspectEntries { name, value })
     }
 
     fn entries(&mut self, node: &Node) -> Table {
@@ -110,10 +103,10 @@ impl Compiler<'_> {
         entries.iter().map(|entry| (entry.key.clone(), joined(&entry.value))).collect()
     }
 
-    fn table_file(&mut self, node: &Node) -> Option<(Table, Doubts)> {
+    fn table_file(&mut self, node: &Node) -> Option<(Table, SuspectEntries)> {
         let path = &self.path(node)?;
         // Only the first file past the limit is reported.
-        if self.table_bytes > MOST_BYTES {
+        if self.table_bytes > MAX_BYTES {
             return None;
         }
         let text = self.resources.read(path);
@@ -121,10 +114,10 @@ impl Compiler<'_> {
             .map_err(|error| self.reader.error(node.span, format!("cannot read `{path}`: {error}")))
             .ok()?;
         self.table_bytes += text.len();
-        if self.table_bytes > MOST_BYTES {
+        if self.table_bytes > MAX_BYTES {
             return self
                 .reader
-                .fail(node.span, format!("this takes the tables past {} MiB", MOST_BYTES >> 20));
+                .fail(node.span, format!("this takes the tables past {} MiB", MAX_BYTES >> 20));
         }
         // Some spreadsheets end a line with a carriage return alone. Files that were joined keep their byte order marks.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace("\n\u{feff}", "\n");
@@ -154,10 +147,10 @@ impl Compiler<'_> {
     /// Makes room for so many more entries.
     fn count_entries(&mut self, entries: usize, span: Span) -> Option<()> {
         self.table_entries += entries;
-        if self.table_entries > MOST_ENTRIES {
+        if self.table_entries > MAX_ENTRIES {
             return self
                 .reader
-                .fail(span, format!("the policy's tables have more than {MOST_ENTRIES} entries in all"));
+                .fail(span, format!("the policy's tables have more than {MAX_ENTRIES} entries in all"));
         }
         Some(())
     }
@@ -165,7 +158,7 @@ impl Compiler<'_> {
     /// Reports each table that is tested for a name, and in which some name would be missed.
     pub(super) fn check_tables_of_names(&mut self) {
         for named in self.tables.values().filter(|named| named.is_tested) {
-            let Doubts { value, name } = &named.doubts;
+            let SuspectEntries { value, name } = &named.suspects;
             if let Some((span, value)) = value.as_ref().filter(|_| !named.is_looked_up) {
                 let help = "put one name on each line; write a remark after `#`, and a value after `:`";
                 self.reader.error_with(

@@ -1,17 +1,22 @@
 //! A table file with one entry a line, as people type it, or as a spreadsheet or sacctmgr writes it.
 
 use super::Compiler;
-use super::table::{Doubts, is_no_single_word};
+use super::table::{SuspectEntries, is_no_single_word};
 use crate::Text;
 use crate::ir::Table;
 use crate::yaml::Span;
 
 impl Compiler<'_> {
     /// Each line has a name, or a name and its value.
-    pub(super) fn table_lines(&mut self, path: &str, text: &str, entries: usize) -> Option<(Table, Doubts)> {
+    pub(super) fn table_lines(
+        &mut self,
+        path: &str,
+        text: &str,
+        entries: usize,
+    ) -> Option<(Table, SuspectEntries)> {
         let (start, text) = self.reader.open(path, text)?;
-        let (mut table, mut doubts, mut has_values) =
-            (Table::with_capacity(entries), Doubts::default(), None);
+        let (mut table, mut suspects, mut has_values) =
+            (Table::with_capacity(entries), SuspectEntries::default(), None);
         for (number, line) in entry_lines(text) {
             let span = Span { line: number, length: usize::MAX, ..start };
             let Line { name, value, is_a_pair } = Line::read(line);
@@ -37,10 +42,10 @@ impl Compiler<'_> {
             };
             let is_one_value = |value: &str| is_a_pair && !value.contains([',', ';']) || is_a_figure(value);
             if let Some(value) = value.filter(|value| !is_one_value(value)) {
-                doubts.value.get_or_insert_with(|| (span, value.into()));
+                suspects.value.get_or_insert_with(|| (span, value.into()));
             }
             if is_no_single_word(name) {
-                doubts.name.get_or_insert_with(|| (span, name.into()));
+                suspects.name.get_or_insert_with(|| (span, name.into()));
             }
             if table
                 .insert(name.into(), value.map(Text::from))
@@ -49,7 +54,7 @@ impl Compiler<'_> {
                 self.reader.error(span, format!("`{name}` already has another value"));
             }
         }
-        Some((table, doubts))
+        Some((table, suspects))
     }
 }
 

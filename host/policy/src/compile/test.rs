@@ -12,7 +12,7 @@ use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Field, Kind, Value};
 
 /// The most hosts that the tests of a policy may name in all, since each is kept in a table.
-const MOST_HOSTS: usize = 1_000_000;
+const MAX_HOSTS: usize = 1_000_000;
 
 /// A field as one test reads it.
 pub(super) struct Tested<'t> {
@@ -23,8 +23,8 @@ pub(super) struct Tested<'t> {
     pub needs_all: bool,
 }
 
-/// The key under which jobs' notes keep `what` a test found. It is a stored format, so it depends neither on how the
-/// test is laid out nor on how messages word it. It is a digest, since a test that holds would give its value away.
+/// The key under which a job's note keeps `what` a test found. It is a stored format, pinned in `tests/policy/note.rs`,
+/// so it must not depend on how a test is laid out or worded. It is a digest, so as not to reveal the tested value.
 fn stored_key(test: &Entry, what: &str) -> String {
     fn scalars<'n>(node: &'n Node, found: &mut Vec<&'n str>) {
         match &node.shape {
@@ -65,7 +65,7 @@ impl Compiler<'_> {
         if matches!(key.target, Target::Variable(_) | Target::Spank { is_secret: true, .. })
             && has_template(&entry.value, key.suffix)
         {
-            // An update can change what it is compared with, so the finding would not do.
+            // An update can change the other side of the comparison, so the value is saved and not the result.
             let value = self.remember(&name, reading.low);
             reading = Reading::new(Kind::Text, value, self.b.is_set(value));
         }
@@ -119,9 +119,9 @@ impl Compiler<'_> {
         }
     }
 
-    /// Makes a finding about the script or the environment last beyond the submission. What is remembered is
-    /// the finding, since AdminComment is no place for a variable that may hold a secret.
-    pub(super) fn lasting(&self, tested: &Tested<'_>, what: &str, found: Id) -> Id {
+    /// Saves the result of a test of the script or the environment in the note, for updates. Only the result is saved,
+    /// since every user can read AdminComment and a variable may hold a secret.
+    pub(super) fn capture_at_submit(&self, tested: &Tested<'_>, what: &str, found: Id) -> Id {
         if !tested.reading.is_passing {
             return found;
         }
@@ -132,7 +132,7 @@ impl Compiler<'_> {
     }
 
     fn is_set(&self, tested: &Tested<'_>) -> Id {
-        self.lasting(tested, " (set)", tested.reading.is_set)
+        self.capture_at_submit(tested, " (set)", tested.reading.is_set)
     }
 
     /// A condition on the field, or on the members of a list.
@@ -144,7 +144,7 @@ impl Compiler<'_> {
             true if tested.needs_all => b.not(exists(b.not(condition(b.add(Expr::Member))))),
             true => exists(condition(b.add(Expr::Member))),
         };
-        self.lasting(tested, "", holds)
+        self.capture_at_submit(tested, "", holds)
     }
 
     fn specified(&mut self, tested: &Tested<'_>) -> Option<(Id, Check)> {
@@ -156,7 +156,7 @@ impl Compiler<'_> {
                 "list them under `architectures`",
             );
         }
-        let is_named = self.lasting(tested, " (set)", tested.reading.is_named);
+        let is_named = self.capture_at_submit(tested, " (set)", tested.reading.is_named);
         Some((if wanted { is_named } else { self.b.not(is_named) }, Check::Specified(wanted)))
     }
 
@@ -194,10 +194,10 @@ impl Compiler<'_> {
         }
         let literal = self.b.literal(list)?;
         self.hosts_named += hosts::parts(literal.as_text()?);
-        if self.hosts_named > MOST_HOSTS {
+        if self.hosts_named > MAX_HOSTS {
             return self
                 .reader
-                .fail(span, format!("the policy's tests name more than {MOST_HOSTS} hosts in all"));
+                .fail(span, format!("the policy's tests name more than {MAX_HOSTS} hosts in all"));
         }
         let hosts = hosts::expand(literal.as_text()?).ok()?;
         self.host_tables.insert(list, self.ir.tables.len());

@@ -26,22 +26,20 @@ pub(super) fn ir(
     let is_hold = b.all([update.carries(Field::Hold), b.not(b.any(others_named))]);
     let matters =
         if watches_updates { Id::TRUE } else { b.any(touched().map(|field| update.changes(field))) };
-    let left = |field| (field, update.laid_over(Source::RecordWithoutDefaults, field));
+    let unjudged = |field| (field, update.overlaid(Source::RecordWithoutDefaults, field));
+    let unaltered =
+        |field, result| FieldAfterUpdate { field, result, alters: Id::FALSE, value_to_send: Id::NONE };
     let settled = |field| match written.contains(&field) {
-        // The evaluator holds a job, since that turns on what the job was let past before.
+        // The evaluator writes `Hold` itself, since that depends on whether an operator has released the job.
         true if field == Field::Hold => {
-            let result = b.first(
-                [Source::Current, Source::RecordWithoutDefaults].map(|source| b.stored(source, field)),
-            );
-            FieldAfterUpdate { field, result, alters: Id::FALSE, value_to_send: Id::NONE }
+            let sources = [Source::Current, Source::RecordWithoutDefaults];
+            unaltered(field, b.first(sources.map(|source| b.stored(source, field))))
         }
-        true => update.settle(field),
+        true => update.after_write(field),
         false if field == Field::CpusPerNodeAtLeast && touched().any(|field| field == Field::CpusPerTask) => {
-            update.settle_mincpus()
+            update.mincpus_after_update()
         }
-        false => {
-            FieldAfterUpdate { field, result: left(field).1, alters: Id::FALSE, value_to_send: Id::NONE }
-        }
+        false => unaltered(field, unjudged(field).1),
     };
     let bears_on_rules =
         |field: Field| touched().any(|other| other == field || other.row().alternatives.contains(&field));
@@ -52,14 +50,7 @@ pub(super) fn ir(
     };
     let settled: Vec<_> = kept().map(settled).collect();
     let merged = |field| {
-        (
-            field,
-            if counts_nodes {
-                update.merged(field)
-            } else {
-                update.laid_over(Source::PreviouslyAsked, field)
-            },
-        )
+        if counts_nodes { update.merged(field) } else { update.overlaid(Source::PreviouslyAsked, field) }
     };
     let is_a_stuck_number = |field: &Field| {
         // A range of nodes that the rules no longer write is replaced.
@@ -79,11 +70,11 @@ pub(super) fn ir(
     let holds = written.contains(&Field::Hold);
     UpdateIr {
         merged: kept()
-            .map(merged)
+            .map(|field| (field, merged(field)))
             .chain(FILLED.map(|(field, filled)| (filled, update.filled(field))))
             .collect(),
         is_judged: b.all([b.not(is_hold), matters]),
-        left: kept().map(left).collect(),
+        left: kept().map(unjudged).collect(),
         denials: denials.chain(still_stuck).collect(),
         kept: stuck,
         touched: touched().chain(read.contains(&Field::TimeLimit).then_some(Field::EndTime)).collect(),
@@ -95,8 +86,8 @@ pub(super) fn ir(
     }
 }
 
-/// Whether these expressions can tell what a job asked for from what its record shows.
-pub(super) fn outlasts_the_record(b: &Builder, deciding: &BTreeSet<Id>) -> bool {
+/// Whether these expressions read something that Slurm's record does not show, such as whether a QOS was a default.
+pub(super) fn needs_note(b: &Builder, deciding: &BTreeSet<Id>) -> bool {
     let is_filled = |field: Field| FILLED.iter().any(|(own, _)| *own == field);
     deciding.iter().any(|id| match b.get(*id) {
         Expr::CapturedAtSubmit(..) => true,
@@ -109,7 +100,7 @@ pub(super) fn outlasts_the_record(b: &Builder, deciding: &BTreeSet<Id>) -> bool 
     })
 }
 
-/// Fills in what can be told only from the finished expressions.
+/// Fills in the parts of [`UpdateIr`] that need the finished expressions.
 pub(super) fn finish(ir: &mut Ir) {
     ir.update.reads = Reads::of_each(ir);
     ir.update.needs_note |= !ir.seen.is_empty();
@@ -157,7 +148,7 @@ impl Update<'_> {
         self.b.binary(Binary::Same(field), a, b)
     }
 
-    /// Whether the update gives a field a value by itself, and that value.
+    /// Whether the update sets a field, directly or through another field, and the value that it sets.
     fn given(&self, field: Field) -> (Id, Id) {
         let b = self.b;
         let request = |field| b.stored(Source::Request, field);
@@ -181,7 +172,7 @@ impl Update<'_> {
                     b.first([request(field), request(Field::CpusPerTask)]),
                 )
             }
-            // Repeating what squeue shows asks for nothing, though the policy may have written it.
+            // `QOS=` with the job's present QOS is no new request: the policy may have written that value.
             Field::Qos => (self.differs_from_record(field), request(field)),
             Field::Partition => {
                 let is_slurms = b.is_unset(b.stored(Source::RecordWithoutDefaults, field));
@@ -252,7 +243,7 @@ impl Update<'_> {
         )
     }
 
-    /// The value that Slurm filled in for a field, unless the update has it choose anew.
+    /// The default that Slurm filled in for a field, unless the update clears the field to get a new default.
     fn filled(&self, field: Field) -> Id {
         let b = self.b;
         let is_cleared = b.all([self.carries(field), b.is_unset(b.stored(Source::Request, field))]);
@@ -264,16 +255,10 @@ impl Update<'_> {
     /// The recorded value of a number, if the rules have left the job without one.
     fn kept(&self, field: Field) -> Id {
         let b = self.b;
+        let rivals = field.row().alternatives.iter().chain([&field]);
         let is_replaced = match field {
             Field::Memory | Field::MemoryPerCpu => self.has_plain_memory(Source::Current),
-            _ => b.any(
-                field
-                    .row()
-                    .alternatives
-                    .iter()
-                    .chain([&field])
-                    .map(|own| b.is_set(b.stored(Source::Current, *own))),
-            ),
+            _ => b.any(rivals.map(|own| b.is_set(b.stored(Source::Current, *own)))),
         };
         b.choose(
             b.any([is_replaced, b.context(Context::HasStarted)]),
@@ -309,17 +294,18 @@ impl Update<'_> {
         b.any(displacing.map(|other| b.is_set(b.stored(Source::Request, other))))
     }
 
-    fn laid_over(&self, base: Source, field: Field) -> Id {
+    /// A field of `base` after the update's own changes.
+    fn overlaid(&self, base: Source, field: Field) -> Id {
         self.b.cases([self.given(field), (self.is_displaced(field), Id::NONE)], self.b.stored(base, field))
     }
 
     /// What the user has now asked for.
     fn merged(&self, field: Field) -> Id {
-        let laid_over = self.laid_over(Source::PreviouslyAsked, field);
+        let overlaid = self.overlaid(Source::PreviouslyAsked, field);
         if field != Field::NodesUpTo {
-            return laid_over;
+            return overlaid;
         }
-        self.b.choose(self.implies_upper_end(), self.b.stored(Source::Request, Field::Nodes), laid_over)
+        self.b.choose(self.implies_upper_end(), self.b.stored(Source::Request, Field::Nodes), overlaid)
     }
 
     /// On 22.05, `NumNodes=80` carries only the low end, and Slurm would keep the high end that it has.
@@ -350,7 +336,7 @@ impl Update<'_> {
     /// Whether the update asks for something new, or would overwrite what the policy wrote.
     fn changes(&self, field: Field) -> Id {
         let b = self.b;
-        let ends = |source| (self.laid_over(source, field), b.stored(source, field));
+        let ends = |source| (self.overlaid(source, field), b.stored(source, field));
         // A test can tell `a,b` from `b,a`, so only the record, which Slurm respells, is compared by meaning.
         let differs = |(new, old)| {
             let is_equal = b.compare(new, Comparison::Equal, old);
@@ -362,14 +348,14 @@ impl Update<'_> {
             differs(ends(Source::RecordWithoutDefaults)),
             b.not(self.same(field, new, recorded)),
         ]);
-        // The first test is implied, and lets the fields that an update leaves alone be skipped.
+        // The first test is redundant, but cheaply skips the fields that the update does not name.
         b.all([b.any([self.given(field).0, self.is_displaced(field)]), is_new])
     }
 
     /// What becomes of a field that the policy writes.
-    fn settle(&self, field: Field) -> FieldAfterUpdate {
+    fn after_write(&self, field: Field) -> FieldAfterUpdate {
         let b = self.b;
-        let [wanted, held, record] = [Source::Current, Source::RecordWithoutDefaults, Source::Record]
+        let [wanted, explicit, record] = [Source::Current, Source::RecordWithoutDefaults, Source::Record]
             .map(|source| b.stored(source, field));
         let (is_named, given) = self.given(field);
         let has_started = b.context(Context::HasStarted);
@@ -385,7 +371,7 @@ impl Update<'_> {
             b.all([has_started, b.not(is_named)]),
             if can_be_unset { Id::FALSE } else { b.is_unset(wanted) },
         ]);
-        let result = b.choose(is_stuck, b.choose(is_replaced, Id::NONE, held), wanted);
+        let result = b.choose(is_stuck, b.choose(is_replaced, Id::NONE, explicit), wanted);
 
         let emptied = match field.kind() {
             _ if field.is(Trait::NeverEmpty) => b.first([self.plain.reading(field).low, b.constant("")]),
@@ -399,14 +385,14 @@ impl Update<'_> {
             Field::SortPages => Id::FALSE,
             _ => self.same(field, value, record),
         };
-        let is_there = b.any([self.same(field, wanted, held), is_recorded]);
+        let is_there = b.any([self.same(field, wanted, explicit), is_recorded]);
         let value_to_send = b.choose(b.any([is_stuck, is_there]), Id::NONE, value);
         let alters = b.choose(is_named, b.not(self.same(field, wanted, given)), b.is_set(value_to_send));
         FieldAfterUpdate { field, result, alters, value_to_send }
     }
 
     /// Slurm would keep the `--mincpus` that sbatch copied from the old `--cpus-per-task`, so it is moved too.
-    fn settle_mincpus(&self) -> FieldAfterUpdate {
+    fn mincpus_after_update(&self) -> FieldAfterUpdate {
         let (b, field) = (self.b, Field::CpusPerNodeAtLeast);
         let [cpus, recorded] =
             [Source::Current, Source::Record].map(|source| b.stored(source, Field::CpusPerTask));
@@ -417,7 +403,7 @@ impl Update<'_> {
         ]);
         FieldAfterUpdate {
             field,
-            result: self.laid_over(Source::RecordWithoutDefaults, field),
+            result: self.overlaid(Source::RecordWithoutDefaults, field),
             alters,
             value_to_send: cpus,
         }
@@ -447,7 +433,7 @@ impl Update<'_> {
                 let is_negative = b.compare(sent, Comparison::Less, b.constant(0));
                 (b.all([is_changed, by_user, is_negative]), "only an administrator may make it negative")
             }
-            // Slurm would refuse this part alone, and keep what the rules had made of it.
+            // Slurm would refuse only this field, and still apply the rules' other writes.
             Field::Reboot => (b.all([is_changed, by_user]), "only an administrator may change it"),
             Field::TimeLimit => {
                 let is_moot = b.all([b.is_set(self.time_to_new_end()), settled.alters]);

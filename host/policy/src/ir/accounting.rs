@@ -10,7 +10,7 @@ pub enum PartitionFact {
     Qos,
     /// What one unit of a resource is billed, in millionths; none if nothing. For memory the unit is a GB.
     Weight(Tres),
-    /// True if a job is billed for its dearest resource alone.
+    /// True if a job is billed only for its most expensive resource: `PriorityFlags=MAX_TRES`.
     BillsDearest,
 }
 
@@ -34,7 +34,7 @@ pub enum AssociationFact {
     Qos,
     /// Its fair-share factor, in millionths.
     FairShare,
-    /// The minutes left in the allocation, of its own and those above it, that has fewest.
+    /// The minutes left in the tightest GrpTRESMins, of the association's own and those of the accounts above it.
     Left(Tres),
     /// The minutes that this allocation was granted.
     Granted(Tres),
@@ -90,7 +90,7 @@ impl AssociationFact {
     }
 }
 
-/// The allocation with the fewest minutes left, and the account that holds it. Of equals it is the nearest.
+/// The allocation with the fewest minutes left, and its account. In a tie, the one nearest to the user wins.
 fn tightest<'f>(
     tres: Tres,
     association: &'f AssociationFacts,
@@ -105,14 +105,4 @@ fn tightest<'f>(
     let own = association.allocation.get(&tres).map(|own| (None, *own));
     let above = cluster.lineage(&association.account).filter_map(of_account);
     own.into_iter().chain(above).min_by_key(|(_, allocation)| allocation.left())
-}
-
-impl AssociationFacts {
-    /// The QOS that it may use, between commas: its own list, or else that of the nearest account with one.
-    #[doc(hidden)]
-    pub fn allowed_qos<'f>(&'f self, cluster: &'f ClusterFacts) -> Option<&'f Text> {
-        let inherited =
-            || cluster.lineage(&self.account).find_map(|name| cluster.accounts.get(name)?.qos.as_ref());
-        self.qos.as_ref().or_else(inherited)
-    }
 }

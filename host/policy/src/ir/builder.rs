@@ -10,21 +10,21 @@ use crate::{Field, Release, Value};
 /// The methods take `&self` so that calls can nest as the expressions do.
 pub(crate) struct Builder {
     expressions: RefCell<IndexSet<Expr>>,
-    /// What is shared, by its slot.
-    shared: RefCell<IndexSet<Id>>,
+    /// The memoized expressions, by their slot.
+    memoized: RefCell<IndexSet<Id>>,
 }
 
 impl Default for Builder {
     fn default() -> Self {
         let constants = [None, Some(false.into()), Some(true.into())].map(Expr::Constant);
-        Self { expressions: RefCell::new(constants.into()), shared: RefCell::default() }
+        Self { expressions: RefCell::new(constants.into()), memoized: RefCell::default() }
     }
 }
 
 impl Builder {
-    /// The expressions, and how many of them are shared.
+    /// The expressions, and the number of memo slots.
     pub fn finish(self) -> (Vec<Expr>, usize) {
-        (self.expressions.into_inner().into_iter().collect(), self.shared.into_inner().len())
+        (self.expressions.into_inner().into_iter().collect(), self.memoized.into_inner().len())
     }
 
     pub fn add(&self, expression: Expr) -> Id {
@@ -62,8 +62,9 @@ impl Builder {
         self.add(Expr::Context(context))
     }
 
+    /// Wraps an expression so that the evaluator caches its value.
     pub fn share(&self, id: Id) -> Id {
-        let slot = self.shared.borrow_mut().insert_full(id).0;
+        let slot = self.memoized.borrow_mut().insert_full(id).0;
         self.add(Expr::Memoized(slot, id))
     }
 

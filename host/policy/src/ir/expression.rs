@@ -1,4 +1,4 @@
-//! The one expression form. An expression has a value or has none; as a condition, only `true` holds.
+//! The expressions of the IR. Each evaluates to a value or to none; as a condition, only `true` holds.
 
 use super::{AssociationFact, Binary, Granted, PartitionFact, QosFact, Size, Unary};
 use crate::cluster::Enforced;
@@ -9,7 +9,7 @@ use crate::{Field, Kind, Text, Value};
 pub struct Id(pub(super) usize);
 
 impl Id {
-    /// What has no value.
+    /// The constant that has no value.
     pub const NONE: Self = Self(0);
     /// False.
     pub const FALSE: Self = Self(1);
@@ -25,7 +25,7 @@ impl Id {
 /// A job that an expression can read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
-    /// The job as it stands: the plain view.
+    /// The job with the rules' writes so far. A key with no view, such as `Qos`, reads this.
     Current,
     /// What the user has asked for, this call included.
     Asked,
@@ -35,7 +35,7 @@ pub enum Source {
     Record,
     /// What the user had asked for before this update.
     PreviouslyAsked,
-    /// What the record holds, without what Slurm filled in.
+    /// Slurm's record without the defaults that Slurm filled in.
     RecordWithoutDefaults,
 }
 
@@ -105,23 +105,23 @@ pub enum Fact {
     Coordinates(Id),
 }
 
-/// A node of the form.
+/// One node of an expression.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
     /// A constant.
     Constant(Option<Value>),
     /// A stored field, as [`Field::normal`] reads it.
     Stored(Source, Field),
-    /// Whether the request carries a field, be it only to clear it.
+    /// Whether the request names a field, even if only to clear it.
     Carries(Field),
     /// Which of the listed partitions or QOS the rule is being tried for.
     Chosen(Field),
     /// The first partition that the job lists; it may have no value if the job lists only one.
     FirstPartition,
-    /// Something that Slurm settles later. The job is first judged by the inner value, which is an estimate from its
-    /// options, and the decision is then held against all that Slurm can grant.
+    /// A value that Slurm chooses after the plugin has run, such as the node count of `-n 64`. The rules first run on
+    /// the inner expression, an estimate. Their decision is then checked for every value that Slurm can choose.
     Granted(Granted, Id),
-    /// The most that the rule with this label has let the earlier components of a heterogeneous job have.
+    /// The total size of a heterogeneous job's earlier components, as counted for the rule with this label.
     Earlier(Text, Size),
     /// A variable of the job's environment, or by its [key](crate::spank::is_key) an option of a SPANK plugin.
     Variable(Text),
@@ -151,11 +151,12 @@ pub enum Expr {
     Capture(usize),
     /// The answer of one of [`Ir::calls`](super::Ir::calls).
     Guest(usize),
-    /// What only a submission can see. An update gets what was remembered under this key.
+    /// A value from the script or the environment. It is saved in the note under this key, where an update finds it.
     CapturedAtSubmit(Text, Id),
-    /// Stands in for a field that the call does not give. It has the inner value, and `explain` says so.
+    /// The default for a field that the job does not give. It has the inner value, and `explain` reports the
+    /// assumption.
     Assumed(Field, Id),
-    /// The inner value, which is worth keeping in this slot until the job changes.
+    /// The inner value, cached in this slot until a field that it reads changes.
     Memoized(usize, Id),
 }
 

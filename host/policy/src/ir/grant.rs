@@ -1,10 +1,10 @@
-//! The values that Slurm settles after the plugin has run, and which expressions depend on them.
+//! The values that Slurm chooses after the plugin has run, and which expressions depend on them.
 
 use super::{Expr, Id, Ir, Rule};
 use crate::ClusterFacts;
 use crate::allocation::{Measure, Size};
 
-/// Something that Slurm settles after the plugin has run.
+/// A value that Slurm chooses after the plugin has run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Granted {
     /// A size.
@@ -24,7 +24,7 @@ pub enum Granted {
 }
 
 impl Granted {
-    /// A size, under the first of the measures that give the same for it.
+    /// A size. Where the measure makes no difference it becomes [`Measure::Bound`], so that equal sizes share an id.
     pub(crate) fn size(size: Size, measure: Measure) -> Self {
         let is_same = match (size, measure) {
             (_, Measure::Least) | (Size::CpusPerNode | Size::MemoryPerNode, _) => false,
@@ -75,18 +75,18 @@ impl Choices {
     pub const RESERVATION: Self = Self(16);
     /// The default time.
     pub const TIME: Self = Self(32);
-    /// None, but the value is a [`Measure::Least`], which depends on the cluster's nodes too.
+    /// Not a choice: marks a [`Measure::Least`] value, which depends on the cluster's nodes.
     pub const LEAST: Self = Self(64);
-    /// None, but it counts the earlier components of a heterogeneous job.
+    /// Not a choice: marks a value that counts the earlier components of a heterogeneous job.
     pub const TOTAL: Self = Self(128);
-    /// None, but it asks an extension.
+    /// Not a choice: marks a value that calls an extension.
     pub const GUEST: Self = Self(256);
-    /// What it reads of the nodes that Slurm picks. A job's own options can settle all but the last.
+    /// The `READS_` flags say what a value reads of the allocation. Options such as `-N 4` can fix the first three.
     pub(crate) const READS_NODES: Self = Self(512);
     pub(crate) const READS_ARCH: Self = Self(1024);
     pub(crate) const READS_GPUS: Self = Self(2048);
     pub(crate) const READS_OTHER: Self = Self(4096);
-    /// Those that Slurm has for any job.
+    /// The choices that Slurm has for every job.
     pub const NODES: Self = Self::COUNT.and(Self::KIND).and(Self::NODE);
 
     /// The union.
@@ -102,20 +102,19 @@ impl Choices {
     }
 
     /// Whether the two have a choice in common.
-    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 }
 
-/// What the rules' dependence on Slurm's choices comes to, and the expressions that describe those choices.
+/// Which of Slurm's choices each rule depends on, and the expressions that describe those choices.
 #[derive(Default)]
 pub struct GrantIr {
     /// For each expression, the choices that it depends on.
     pub(crate) choices: Vec<Choices>,
     /// For each rule and then each invariant, those that its criteria and requirements depend on.
     pub(crate) of_rules: Vec<Choices>,
-    /// Likewise, for its criteria alone.
+    /// The same, for its criteria alone.
     pub(crate) of_criteria: Vec<Choices>,
     /// Whether some rule writes a field that can change a node count that the job gave.
     pub(crate) recounts: bool,
@@ -131,11 +130,11 @@ pub struct GrantIr {
     pub nodes_anywhere: [Id; 2],
     /// Whether `architectures` gives the CPUs of some node.
     pub(crate) has_node_cpus: bool,
-    /// Where the cluster's nodes are not known: that fewest, the estimate of its nodes, and the most.
+    /// For a cluster whose nodes are not described: the job's fewest, estimated and most nodes.
     pub nodes: [Id; 3],
-    /// Likewise, the [`Size::TOTALS`].
+    /// For such a cluster, the [`Size::TOTALS`].
     pub totals: [Id; 4],
-    /// Likewise, the nodes that its tasks need.
+    /// For such a cluster, the nodes that the job's tasks need.
     pub(crate) needed_nodes: Id,
 }
 
@@ -156,7 +155,6 @@ impl Ir {
     }
 
     /// The choices of Slurm's that an expression depends on.
-    #[inline]
     pub fn choices(&self, id: Id) -> Choices {
         self.grant.choices.get(id.index()).copied().unwrap_or_default()
     }
@@ -166,7 +164,7 @@ impl Expr {
     /// The choices that this node depends on, given those of its operands.
     pub(crate) fn choices_with(&self, mut operands: Choices) -> Choices {
         if let Self::Granted(..) = self {
-            // What its estimate is worked out from is not what the test is about.
+            // A test of `Cpus` is not a test of `Nodes`, even though the estimate of `Cpus` reads `Nodes`.
             let subjects =
                 [Choices::READS_NODES, Choices::READS_ARCH, Choices::READS_GPUS, Choices::READS_OTHER];
             operands = subjects.into_iter().fold(operands, Choices::without);

@@ -8,28 +8,28 @@ use rustc_hash::FxHashMap;
 use super::{Binary, Choices, Comparison, CriteriaSet, Expr, Id, Ir, Unary};
 use crate::Value;
 
-/// Asking about fewer sets than this saves nothing.
-const FEWEST_SETS: usize = 3;
-const DEEPEST: usize = 8;
+/// Branching on fewer sets of criteria than this saves no time.
+const MIN_SETS: usize = 3;
+const MAX_DEPTH: usize = 8;
 /// A set that says nothing about a key is copied to each branch. This bounds the copies.
 const COPIES_PER_SET: usize = 32;
 /// A set's values are counted again in each branch that it is copied to. Past this many, branches stay as they are.
-const MOST_TALLIED: usize = 1 << 20;
+const MAX_TALLIED: usize = 1 << 20;
 
 /// The cost of an expression that takes a list apart or walks the cluster's facts.
 pub(super) const EXPENSIVE: usize = 16;
 
-/// A tree of questions about a job.
+/// A decision tree that leads from a job to the rules that can match it.
 pub(crate) enum Index {
-    /// Goes by the value of an expression.
+    /// Branches on the value of an expression.
     Ask { key: Id, branches: FxHashMap<Value, Self>, otherwise: Box<Self> },
-    /// Goes by whether a test holds: the second branch is for yes.
+    /// Branches on a test: the second branch is taken if it holds.
     Test(Id, Box<[Self; 2]>),
     /// The sets of criteria that are left, in the policy's order.
     Try(Vec<Candidate>),
 }
 
-/// A set of criteria, without the tests that the way to it has settled.
+/// A set of criteria, without the tests that the path through the tree has already decided.
 #[derive(Clone)]
 pub(crate) struct Candidate {
     pub rule: usize,
@@ -47,8 +47,8 @@ struct Constraint<'f> {
 }
 
 impl Index {
-    /// `is_pure` tells the expressions that can be skipped or moved with no effect but on time, and `costs`
-    /// about how long each takes.
+    /// `is_pure` marks the expressions that have no side effects, and so can be skipped or reordered. `costs` estimates
+    /// how long each takes.
     pub fn new(ir: &Ir, rules: Range<usize>, is_pure: &[bool], costs: &[usize]) -> Self {
         let cheapest_first = |set: &CriteriaSet| {
             let mut tests: Vec<_> = set.tests.iter().map(|test| test.holds).collect();
@@ -64,8 +64,8 @@ impl Index {
             })
         });
         let sets: Vec<_> = sets.collect();
-        let room = sets.len() * COPIES_PER_SET;
-        Indexer { ir, is_pure, costs, tallied: 0 }.tree(sets, room, DEEPEST)
+        let max_size = sets.len() * COPIES_PER_SET;
+        Indexer { ir, is_pure, costs, tallied: 0 }.tree(sets, max_size, MAX_DEPTH)
     }
 }
 
@@ -101,19 +101,19 @@ impl Tally<'_> {
 
 impl<'f> Indexer<'f> {
     /// A tree that holds no more than about `room` candidates.
-    fn tree(&mut self, candidates: Vec<Candidate>, room: usize, depth: usize) -> Index {
-        if depth == 0 || candidates.len() < FEWEST_SETS || self.tallied > MOST_TALLIED {
+    fn tree(&mut self, candidates: Vec<Candidate>, max_size: usize, depth: usize) -> Index {
+        if depth == 0 || candidates.len() < MIN_SETS || self.tallied > MAX_TALLIED {
             return Index::Try(candidates);
         }
         let worthwhile = |(_, tally): &(Id, Tally<'_>)| {
-            tally.constraints.len() >= FEWEST_SETS && tally.size(candidates.len()) <= room
+            tally.constraints.len() >= MIN_SETS && tally.size(candidates.len()) <= max_size
         };
         // The last of the equally good is the first in the file, where a site puts its cheap tests.
         let best = self.tallies(&candidates).into_iter().rev().filter(worthwhile);
         let Some((key, tally)) = best.max_by_key(|(_, tally)| tally.constraints.len()) else {
             return Index::Try(candidates);
         };
-        let room_for_each = room / tally.size(candidates.len());
+        let max_size_each = max_size / tally.size(candidates.len());
         let Tally { constraints, mut branches } = tally;
         let mut otherwise = Vec::new();
         for (number, mut candidate) in candidates.into_iter().enumerate() {
@@ -133,8 +133,8 @@ impl<'f> Indexer<'f> {
             otherwise.push(candidate);
         }
         let mut below = |branch: Vec<Candidate>| {
-            let room = branch.len() * room_for_each;
-            self.tree(branch, room, depth - 1)
+            let max_size = branch.len() * max_size_each;
+            self.tree(branch, max_size, depth - 1)
         };
         let mut branches: FxHashMap<_, _> =
             branches.into_iter().map(|(value, branch)| (value.clone(), below(branch))).collect();
@@ -148,13 +148,13 @@ impl<'f> Indexer<'f> {
     fn tallies(&mut self, candidates: &[Candidate]) -> IndexMap<Id, Tally<'f>> {
         let (mut tallies, is_pure) = (IndexMap::<Id, Tally<'f>>::new(), self.is_pure);
         for (number, candidate) in candidates.iter().enumerate() {
-            // A later test must not save an extension a call that it would have had.
+            // Tests after a call to an extension stay in place, so that the extension is called as without the index.
             let movable =
                 candidate.tests.iter().take_while(|test| is_pure[test.index()] && !is_open(self.ir, **test));
             for (place, test) in movable.enumerate() {
                 let constraint = self.constraint(*test);
                 self.tallied += constraint.cost;
-                // A dear test waits for the cheaper ones, which may make it needless.
+                // Do not branch on an expensive test while a cheaper one before it may rule the set out.
                 if place > 0 && self.costs[constraint.key.index()] >= EXPENSIVE {
                     break;
                 }
@@ -168,7 +168,7 @@ impl<'f> Indexer<'f> {
         tallies
     }
 
-    /// Any test is a constraint, if only on its own value.
+    /// A test as a constraint. One that is no equality is treated as `test == true`.
     fn constraint(&self, test: Id) -> Constraint<'f> {
         static TRUE: Value = Value::Flag(true);
         let mut cost = 1;

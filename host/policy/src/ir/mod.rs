@@ -1,4 +1,4 @@
-//! The form that a policy compiles to. The evaluator runs it, and nothing else gives a policy meaning.
+//! The intermediate representation (IR) that a policy compiles to. The evaluator runs it and the prover reads it.
 
 mod accounting;
 mod builder;
@@ -45,7 +45,8 @@ use crate::{Field, Job, Kind, Text, Trait};
 /// The fields of which a job may list several, for Slurm to choose from.
 pub const CHOICES: [Field; 2] = [Field::Partition, Field::Qos];
 
-/// The fields that Slurm fills in once and for all, each with the one that carries that value through an update.
+/// The fields that Slurm defaults only at submission, each with the internal field that holds that default in an
+/// update.
 pub const FILLED: [(Field, Field); 4] = [
     (Field::Account, Field::FilledAccount),
     (Field::Qos, Field::FilledQos),
@@ -62,7 +63,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// What was doubtful in the file, without being wrong.
+    /// The warnings from loading the file.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
     }
@@ -85,8 +86,8 @@ impl Policy {
         self.ir.reads.iter().any(|field| crate::buffers::is_about_them(*field))
     }
 
-    /// Takes those fields out of a submission, unless the policy reads them. If it does, a job without a buffer says
-    /// so, which lets a journal's reader tell it from one that nobody looked at.
+    /// Removes the burst buffer fields from a submission if the policy does not read them. If it does, a job without a
+    /// buffer gets `BurstBuffer: false`, so that the journal can tell "no buffer" from "not checked".
     #[doc(hidden)]
     pub fn settle_buffers(&self, request: &mut Job) {
         if !self.reads_buffers() {
@@ -107,13 +108,13 @@ impl Policy {
         &self.ir.variables
     }
 
-    /// The script that judges jobs, if the policy is one. Its form then has no rules.
+    /// The script that judges jobs, if the policy is one. Its IR then has no rules.
     #[doc(hidden)]
     pub fn script(&self) -> Option<&dyn Script> {
         self.script.as_deref()
     }
 
-    /// The compiled form, for jobweir's own tools. It is no stable interface.
+    /// The IR, for jobweir's own tools. It is not a stable interface.
     #[doc(hidden)]
     pub fn ir(&self) -> &Ir {
         &self.ir
@@ -144,9 +145,9 @@ pub struct Ir {
     pub declarations: Declarations,
     /// The `licenses` section. Its rules do the work; this is for the users' page.
     pub licenses: Vec<License>,
-    /// The names in `architectures`, likewise.
+    /// The names in `architectures`, for the users' page.
     pub architectures: Vec<Text>,
-    /// The `modes` section, likewise.
+    /// The `modes` section, for the users' page.
     pub modes: Vec<OfferedModes>,
     /// The `federation` section.
     pub federation: Vec<Sibling>,
@@ -154,11 +155,11 @@ pub struct Ir {
     pub spank: Vec<crate::spank::SpankOption>,
     /// Patterns, by the index that expressions hold.
     pub patterns: Vec<Pattern>,
-    /// Tables, likewise.
+    /// Tables, by the index that expressions hold.
     pub tables: Vec<Table>,
-    /// The extensions with their names, likewise.
+    /// The extensions with their names, by the index that calls hold.
     pub extensions: Vec<(Text, Arc<dyn Extension>)>,
-    /// The calls to extensions, likewise.
+    /// The calls to extensions, by the index that expressions and effects hold.
     pub calls: Vec<GuestCall>,
     /// What depends on the allocation that Slurm will choose.
     pub grant: GrantIr,
@@ -168,16 +169,16 @@ pub struct Ir {
     pub recorded: Vec<(Field, Id)>,
     /// The [`Expr::CapturedAtSubmit`] expressions, all of which an accepted submission must remember.
     pub seen: Vec<Id>,
-    /// For the key of such an expression, the one under which the notes of jobweir 0.1 have its value.
+    /// Maps the key of such an expression to the key that jobweir 0.1 used for it in notes.
     pub(crate) old_keys: BTreeMap<Text, Text>,
     /// How many [`Expr::Memoized`] there are.
-    pub shared: usize,
+    pub memo_slots: usize,
     /// The files that spans point into.
     pub sources: Sources,
-    /// Whether any rule [foretells](Rule::is_precheck).
+    /// Whether any rule is an [accounting precheck](Rule::is_precheck).
     pub has_prechecks: bool,
     pub(crate) reads: BTreeSet<Field>,
-    /// The lists among those whose members are counted.
+    /// The host and resource lists among `reads`. Their counts are checked before any rule runs.
     pub(crate) counted: FieldSet,
     pub(crate) variables: Vec<Text>,
 }
@@ -242,7 +243,7 @@ impl Default for Settings {
     }
 }
 
-/// The meaning of an update, as expressions over the request, the record and what was recalled.
+/// The meaning of an update, as expressions over the request, the record and the job's previous state.
 #[derive(Default)]
 pub struct UpdateIr {
     /// Each field of the job that the user has now asked for.
@@ -251,9 +252,9 @@ pub struct UpdateIr {
     pub is_judged: Id,
     /// For each number that Slurm cannot unset, its recorded value if the rules have left it unset.
     pub kept: Vec<(Field, Id)>,
-    /// Each field of the job after an update that is left to Slurm.
+    /// Each field of the job after an update that the rules do not judge.
     pub left: Vec<(Field, Id)>,
-    /// Each field after one that was judged.
+    /// Each field of the job after an update that the rules have judged and accepted.
     pub settled: Vec<FieldAfterUpdate>,
     /// The updates that Slurm cannot carry out.
     pub denials: Vec<Denial>,
@@ -265,9 +266,9 @@ pub struct UpdateIr {
     pub(crate) counts_cpus: bool,
     /// Whether some rule holds jobs.
     pub(crate) holds: bool,
-    /// Whether they want to know more of every job than its record tells.
+    /// Whether every job needs a note, because the rules read something that Slurm's record does not show.
     pub(crate) needs_note: bool,
-    /// The fields that the rules which read the script or the environment go by or override.
+    /// The fields that are read or overwritten by a rule which also reads the script or the environment.
     pub(crate) bound_by_script: FieldSet,
     /// What each expression reads.
     pub(crate) reads: Vec<Reads>,

@@ -1,4 +1,4 @@
-//! The operations on values. Unless it says otherwise, one has no value if an operand has none.
+//! The operations on values. Unless noted, the result has no value if an operand has none.
 
 use super::Ir;
 use crate::job::field::lower_case;
@@ -111,9 +111,9 @@ impl Binary {
             Self::FromDirectory => Some(paths::from_directory(a?.as_text()?, b?.as_text()?).into()),
             Self::Edit(kind, edit) => unless_empty(edit.apply(kind, list, b?.as_text()?)?),
             Self::Covers => {
-                let (held, needed) = (a?.as_text()?, b?.as_text()?);
-                let is_held = |name| resources::count(held, name) >= resources::count(needed, name);
-                Some(resources::terms(needed).all(|term| is_held(term.name)).into())
+                let (available, needed) = (a?.as_text()?, b?.as_text()?);
+                let is_covered = |name| resources::count(available, name) >= resources::count(needed, name);
+                Some(resources::terms(needed).all(|term| is_covered(term.name)).into())
             }
             Self::Zeroes => {
                 Some(resources::zeroes(list, b.and_then(Value::as_text).map_or("", |new| new)).into())

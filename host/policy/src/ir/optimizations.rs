@@ -1,28 +1,28 @@
-//! What is worked out at load so that a decision does less. A policy means the same without it.
+//! Tables that are computed at load to make decisions faster. They never change a decision.
 
 use super::index::{EXPENSIVE, Index};
 use super::{Choices, Expr, Fact, Id, Ir, Source, Stage, Unary};
 use crate::job::set::FieldSet;
 use crate::{Field, Storage};
 
-/// The shortcuts of one form.
+/// The optimizations for one [`Ir`].
 pub(crate) struct Optimizations {
     /// The index of each stage.
     indices: [Index; 4],
-    /// For each stored field of the job as it stands, the slots of the [`Expr::Memoized`] whose values follow it.
+    /// For each stored field, the [`Expr::Memoized`] slots to invalidate when it is written.
     pub dependents: [Vec<usize>; Field::STORED],
-    /// Likewise, those that follow what Slurm grants.
+    /// The slots to invalidate when another of Slurm's possible allocations is tried.
     pub granted: Vec<usize>,
     /// For [`UpdateIr::merged`](super::UpdateIr::merged), which starts from what was asked before.
     pub merged: Overlay,
-    /// For [`UpdateIr::left`](super::UpdateIr::left), which starts from what the record holds.
-    pub left: Overlay,
-    /// For the results of [`UpdateIr::settled`](super::UpdateIr::settled), likewise.
-    pub settled: Overlay,
+    /// For [`UpdateIr::left`](super::UpdateIr::left), which starts from the record without Slurm's defaults.
+    pub unjudged: Overlay,
+    /// For the results of [`UpdateIr::settled`](super::UpdateIr::settled), which start from that too.
+    pub judged: Overlay,
 }
 
-/// The fields of a job after an update, each with its expression. One that has a set of fields too keeps its
-/// earlier value unless the request carries one of those.
+/// The expression for each field of a job after an update. Where a set is given, the field keeps its earlier value
+/// unless the request names a field of that set.
 pub(crate) type Overlay = Vec<(Field, Id, Option<FieldSet>)>;
 
 impl Optimizations {
@@ -42,8 +42,7 @@ impl Optimizations {
                 Expr::Granted(_, estimate) => {
                     (FieldSet::SIZES.union(FieldSet::of(Field::Partition)), vec![*estimate])
                 }
-                Expr::Guest(call) => (FieldSet::default(), ir.calls[*call].operands()),
-                _ => (FieldSet::default(), expression.operands()),
+                _ => (FieldSet::default(), ir.operands(expression)),
             };
             let all = operands.iter().map(|id| reads[id.index()]).fold(own, FieldSet::union);
             if let Expr::Memoized(slot, inner) = expression {
@@ -71,8 +70,8 @@ impl Optimizations {
             dependents,
             granted,
             merged: update.merged.iter().map(|entry| overlaid(*entry)).collect(),
-            left: update.left.iter().map(|entry| overlaid(*entry)).collect(),
-            settled: update.settled.iter().map(|one| overlaid((one.field, one.result))).collect(),
+            unjudged: update.left.iter().map(|entry| overlaid(*entry)).collect(),
+            judged: update.settled.iter().map(|one| overlaid((one.field, one.result))).collect(),
         }
     }
 

@@ -9,7 +9,7 @@ pub(crate) struct Reads {
     pub fields: FieldSet,
     /// Whether it reads the script or the environment.
     pub script: bool,
-    /// Whether it tells one call from another that leaves the same job.
+    /// Whether it reads the call itself, as `Event` and `RequestQos` do, and not only the resulting job.
     pub call: bool,
 }
 
@@ -43,7 +43,7 @@ impl Reads {
         Self { fields, script: matches!(expression, Expr::CapturedAtSubmit(..)), call }
     }
 
-    /// For each of a form's expressions, with all inside it.
+    /// What each expression of the IR reads, its operands included.
     pub fn of_each(ir: &Ir) -> Vec<Self> {
         let mut all: Vec<Self> = Vec::with_capacity(ir.expressions.len());
         for expression in &ir.expressions {

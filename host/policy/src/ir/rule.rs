@@ -5,11 +5,12 @@ use crate::yaml::Span;
 use crate::{Field, Kind, Text};
 
 /// The steps by which a job is judged, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     /// A match accepts the job untouched.
     Exempt,
     /// `defaults` and `preprocess`: every rule that matches acts.
+    #[default]
     Preprocess,
     /// The first queue that matches acts.
     Queue,
@@ -18,7 +19,7 @@ pub enum Stage {
 }
 
 /// A rule, or a `LogicalQueue`: they have the same body.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Rule {
     /// The queue's name or the rule's `Label`.
     pub label: Text,
@@ -30,13 +31,13 @@ pub struct Rule {
     pub stage: Stage,
     /// Its `EvaluationPriority`.
     pub priority: i64,
-    /// Whether its refusals are only warnings.
+    /// Whether it has `Enforce: warn`, so that its refusals are only warnings.
     pub is_trial: bool,
-    /// Whether a section such as `qos` stands for it, and nobody typed it.
+    /// Whether it was generated from a section such as `qos`, and not typed as a rule.
     pub is_lowered: bool,
-    /// Whether it only tells a submission what Slurm's accounting would do. No update can get round that.
+    /// Whether it only refuses early what Slurm's accounting would stop anyway. Updates need not be judged for it.
     pub is_precheck: bool,
-    /// Whether it follows from what the other rules read or write. Reports name it only where it acts.
+    /// Whether it was generated because of the fields that other rules use. Reports name it only when it acts.
     pub is_implied: bool,
     /// It matches if any set does.
     pub criteria: Vec<CriteriaSet>,
@@ -214,7 +215,7 @@ pub struct Assignment {
 }
 
 /// A call to an extension: an unknown function of the expressions here.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct GuestCall {
     /// The index of the extension.
     pub extension: usize,

@@ -11,6 +11,13 @@ use crate::syntax::units::UNLIMITED;
 use crate::syntax::{features, hosts, names, resources};
 
 impl Field {
+    /// The lists that can ask for GPUs: per node, per job, per task and per socket.
+    pub(crate) const GPU_LISTS: [Self; 4] =
+        [Self::Gres, Self::GresPerJob, Self::GresPerTask, Self::GresPerSocket];
+
+    /// The sizes that add up over the components of a heterogeneous job.
+    pub(crate) const TOTALS: [Self; 4] = [Self::Nodes, Self::Tasks, Self::Cpus, Self::Gpus];
+
     /// The field that a policy or a JSON document calls by this name.
     pub fn named(name: &str) -> Option<Self> {
         Self::called(if name == "AdvancedReservation" { "Reservation" } else { name })
@@ -92,7 +99,6 @@ impl Field {
         self.normalised(value?).map(Cow::into_owned)
     }
 
-    #[inline]
     pub(crate) fn normalised(self, value: &Value) -> Option<Cow<'_, Value>> {
         match value {
             Value::Flag(false) if self.is(Trait::Switch) => None,
@@ -128,16 +134,11 @@ impl Field {
     #[inline]
     #[doc(hidden)]
     pub fn same(self, a: Option<&Value>, b: Option<&Value>) -> bool {
-        a == b || self.same_once_normal(a, b)
-    }
-
-    fn same_once_normal(self, a: Option<&Value>, b: Option<&Value>) -> bool {
-        let (a, b) = (a.and_then(|a| self.normalised(a)), b.and_then(|b| self.normalised(b)));
-        self.same_as_normal(a.as_deref(), b.as_deref())
+        let normal = |value| self.normalised(value);
+        a == b || self.same_as_normal(a.and_then(normal).as_deref(), b.and_then(normal).as_deref())
     }
 
     /// Like [`Self::same`], for values as the policy reads them.
-    #[inline]
     pub(crate) fn same_as_normal(self, a: Option<&Value>, b: Option<&Value>) -> bool {
         match (a, b) {
             (Some(Value::Text(a)), Some(Value::Text(b))) if a != b => match self.kind() {

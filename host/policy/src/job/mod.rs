@@ -1,4 +1,4 @@
-//! A job as a set of fields: the form of a request, of Slurm's record and of a result.
+//! A job as a set of fields. A request, Slurm's record and a decision's result are each a [`Job`].
 
 pub(crate) mod field;
 pub(crate) mod note;
@@ -49,17 +49,8 @@ impl Job {
     }
 
     /// The fields that are set.
-    #[inline]
     pub(crate) fn fields(&self) -> FieldSet {
         self.set
-    }
-
-    /// Sets a stored field that comes after all that are set.
-    pub(crate) fn append(&mut self, field: Field, value: Option<Value>) {
-        if let Some(value) = value {
-            self.set.put(field, true);
-            self.values.push(value);
-        }
     }
 
     /// Unsets every field.

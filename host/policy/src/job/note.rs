@@ -38,17 +38,17 @@ pub struct Note {
     pub(crate) before: Vec<(Field, Before)>,
     /// The results of the policy's tests of the script and the environment, which the record does not keep, and the
     /// SPANK options that it records.
-    pub(crate) seen: BTreeMap<Text, Value>,
+    pub(crate) captured: BTreeMap<Text, Value>,
     /// Text from those that later updates need. Every user can read AdminComment, so it goes there only sealed.
     pub(crate) private: BTreeMap<Text, Value>,
     pub(crate) sealed: Option<Text>,
-    /// Whether some of the last three is missing, since the note was made or changed without it.
-    pub(crate) is_unseen: bool,
+    /// Whether values from the script or the environment are missing, as when the sealed text cannot be opened.
+    pub(crate) lacks_captured: bool,
     /// The fields whose values the job may keep although the policy would write others.
     pub(crate) granted: FieldSet,
     /// The rule that holds the job.
     pub(crate) held_by: Option<Text>,
-    /// Whether the job was let past the rules that would hold it.
+    /// Whether an operator has released the job, although a rule would hold it.
     pub(crate) is_approved: bool,
     /// If the job stays held when Slurm refuses the last update: a digest of [what Slurm changes first](CHANGED_FIRST).
     pub(crate) guard: Option<Text>,
@@ -63,7 +63,8 @@ pub(crate) struct Before {
     pub(crate) is_sent: bool,
     pub(crate) record: Option<Value>,
     pub(crate) asked: Option<Value>,
-    pub(crate) held: Option<Value>,
+    /// The record's value, unless that was one of Slurm's defaults.
+    pub(crate) explicit: Option<Value>,
 }
 
 impl Note {
@@ -81,18 +82,18 @@ impl Note {
     #[doc(hidden)]
     pub fn request(&self, record: &Job) -> Job {
         let asked = |field: Field| {
-            let (asked, held) = (self.asked.get(field), record.get(field));
+            let (asked, explicit) = (self.asked.get(field), record.get(field));
             let expected = self.expected(field);
             let was_refused = |before: &Before| {
                 before.is_sent
-                    && held.is_some()
-                    && !field.same(expected, held)
-                    && field.same(before.record.as_ref(), held)
+                    && explicit.is_some()
+                    && !field.same(expected, explicit)
+                    && field.same(before.record.as_ref(), explicit)
             };
             match self.before(field) {
                 Some(before) if was_refused(before) => before.asked.clone(),
                 _ if field.row().storage == Storage::Verbatim && !self.rewritten.contains(field) => {
-                    asked.or(held).cloned()
+                    asked.or(explicit).cloned()
                 }
                 _ => asked.cloned(),
             }
@@ -118,7 +119,7 @@ impl Note {
     pub fn unseal(&mut self, open: impl FnOnce(&str) -> Option<Vec<u8>>) {
         if let Some(sealed) = self.sealed.take() {
             let private = open(&sealed).and_then(|text| serde_json::from_slice(&text).ok());
-            self.is_unseen |= private.is_none();
+            self.lacks_captured |= private.is_none();
             self.private = private.unwrap_or_default();
         }
     }
@@ -165,16 +166,10 @@ impl Note {
     /// The bytes of users' text in it.
     pub(crate) fn text_length(&self) -> usize {
         let length = |value: &Value| value.as_text().map_or(0, Text::len);
-        let jobs = [&self.asked, &self.wrote].map(|job| job.values.iter().map(length).sum::<usize>());
-        let mut sum = jobs[0] + jobs[1];
-        for (_, before) in &self.before {
-            sum += [&before.record, &before.asked, &before.held]
-                .into_iter()
-                .flatten()
-                .map(length)
-                .sum::<usize>();
-        }
-        self.seen.values().chain(self.private.values()).fold(sum, |sum, value| sum + length(value))
+        let before =
+            self.before.iter().flat_map(|(_, before)| [&before.record, &before.asked, &before.explicit]);
+        let fields = self.asked.values.iter().chain(&self.wrote.values).chain(before.flatten());
+        fields.chain(self.captured.values()).chain(self.private.values()).map(length).sum()
     }
 
     pub(crate) fn before(&self, field: Field) -> Option<&Before> {

@@ -26,6 +26,9 @@ impl FieldSet {
     /// The fields that decide what Slurm allocates, apart from the partition.
     pub const SIZES: Self = Self::having(Trait::Size);
 
+    /// The fields that only a request has, and that the record does not keep.
+    pub const TRANSIENT: Self = Self::stored_as(Storage::Transient);
+
     /// The set of these stored fields.
     pub const fn listed(mut fields: &[Field]) -> Self {
         let mut words = [0; 2];
@@ -38,53 +41,44 @@ impl FieldSet {
     }
 
     /// The set of one field; empty if that is not stored.
-    #[inline]
     pub fn of(field: Field) -> Self {
         let mut set = Self::default();
         set.put(field, true);
         set
     }
 
-    #[inline]
     pub fn contains(self, field: Field) -> bool {
         let (word, bit) = place(field);
         self.0[word] & bit != 0
     }
 
     /// How many members come before a stored field.
-    #[inline]
     pub fn rank(self, field: Field) -> usize {
         let (word, bit) = place(field);
         ((self.0[word] & (bit - 1)).count_ones() + if word > 0 { self.0[0].count_ones() } else { 0 }) as usize
     }
 
-    #[inline]
     pub fn put(&mut self, field: Field, is_member: bool) {
         let (word, bit) = place(field);
         self.0[word] = if is_member && field.is_stored() { self.0[word] | bit } else { self.0[word] & !bit };
     }
 
-    #[inline]
     pub fn is_empty(self) -> bool {
         self.0[0] | self.0[1] == 0
     }
 
-    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         !self.intersection(other).is_empty()
     }
 
-    #[inline]
     pub fn union(self, other: Self) -> Self {
         Self([self.0[0] | other.0[0], self.0[1] | other.0[1]])
     }
 
-    #[inline]
     pub fn intersection(self, other: Self) -> Self {
         Self([self.0[0] & other.0[0], self.0[1] & other.0[1]])
     }
 
-    #[inline]
     pub fn without(self, other: Self) -> Self {
         Self([self.0[0] & !other.0[0], self.0[1] & !other.0[1]])
     }
@@ -100,7 +94,6 @@ impl FieldSet {
     }
 }
 
-#[inline]
 const fn place(field: Field) -> (usize, u64) {
     (field as usize / 64, 1 << (field as usize % 64))
 }
@@ -108,7 +101,6 @@ const fn place(field: Field) -> (usize, u64) {
 impl Iterator for FieldSet {
     type Item = Field;
 
-    #[inline]
     fn next(&mut self) -> Option<Field> {
         let (word, start) = match &mut self.0 {
             [0, 0] => return None,

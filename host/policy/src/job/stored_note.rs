@@ -67,15 +67,15 @@ impl Note {
             let changed = self.before.iter().filter(|(_, before)| before.is_sent == is_sent);
             let fields: FieldSet = changed.map(|(field, _)| *field).collect();
             let states = |field| {
-                let Before { record, asked, held, .. } = self.before(field)?;
-                Some([record, asked, held].map(|value| json(field, value.as_ref())))
+                let Before { record, asked, explicit, .. } = self.before(field)?;
+                Some([record, asked, explicit].map(|value| json(field, value.as_ref())))
             };
             if !fields.is_empty() {
                 map.serialize_entry(name, &Members(fields, states))?;
             }
         }
-        if !self.seen.is_empty() {
-            map.serialize_entry("seen", &self.seen)?;
+        if !self.captured.is_empty() {
+            map.serialize_entry("seen", &self.captured)?;
         }
         let loses_text = is_public && !self.private.is_empty() && self.sealed.is_none();
         if !is_public && !self.private.is_empty() {
@@ -88,7 +88,7 @@ impl Note {
             map.serialize_entry("granted", by_name(self.granted).as_slice())?;
         }
         let marks = [
-            ("unseen", self.is_unseen || loses_text),
+            ("unseen", self.lacks_captured || loses_text),
             ("approved", self.is_approved),
             ("guessed", self.is_guessed),
         ];
@@ -156,12 +156,12 @@ impl<'de> Deserialize<'de> for Note {
         }
         let mut note = Self {
             queue,
-            seen,
+            captured: seen,
             private,
             sealed,
             held_by,
             granted: stored.granted.iter().filter_map(|name| Field::named(name)).collect(),
-            is_unseen: stored.unseen,
+            lacks_captured: stored.unseen,
             is_approved: stored.approved,
             guard: stored.guarded,
             is_guessed: stored.guessed,
@@ -176,10 +176,10 @@ impl<'de> Deserialize<'de> for Note {
         }
         let changes = before.0.iter().map(|one| (one, true)).chain(unsent.0.iter().map(|one| (one, false)));
         for (&(field, ref states), is_sent) in changes {
-            let [record, asked, held] = states.each_ref().map(|json| field.kind().read_json(json));
+            let [record, asked, explicit] = states.each_ref().map(|json| field.kind().read_json(json));
             note.before.retain(|(other, _)| *other != field);
             let place = note.before.partition_point(|(other, _)| *other < field);
-            note.before.insert(place, (field, Before { is_sent, record, asked, held }));
+            note.before.insert(place, (field, Before { is_sent, record, asked, explicit }));
         }
         Ok(note)
     }

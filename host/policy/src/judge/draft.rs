@@ -78,13 +78,13 @@ impl<'e> FromIterator<(Field, &'e Value)> for Draft<'e> {
     }
 }
 
-/// A flag, which takes no room in the workspace.
+/// A static flag value, which needs no allocation.
 pub(super) fn flag(holds: bool) -> &'static Value {
     static FLAGS: [Value; 2] = [Value::Flag(false), Value::Flag(true)];
     &FLAGS[usize::from(holds)]
 }
 
-/// Like `==`, and at once for a value that was only passed on.
+/// Like `==`, but compares the pointers first.
 pub(super) fn is_equal(a: Option<&Value>, b: Option<&Value>) -> bool {
     is_identical(a, b) || a == b
 }

@@ -6,13 +6,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::draft::{Draft, Values, is_equal, is_identical};
-use super::grant::{Grant, Viewpoint};
+use super::grant::{Grant, GrantView};
 use super::guest::Guests;
+use super::previous::PreviousState;
 use super::step_budget::StepBudget;
-use super::update::{Breach, recall};
+use super::update::{Violation, previous_state};
 use super::{Event, Trace};
 use crate::ir::{CHOICES, Ir, Optimizations};
-use crate::judge::recalled::Recalled;
 use crate::syntax::names;
 use crate::{Field, Input, Note, Text, Value};
 
@@ -22,36 +22,36 @@ pub(super) type Choice<'e> = [Option<&'e Value>; 2];
 /// What an [`Evaluator`] borrows from, besides the policy and the input.
 pub(super) struct Workspace {
     values: Values,
-    recalled: Recalled,
+    previous: PreviousState,
     /// Whether a test of the owner's groups has been reached.
     pub reads_groups: Cell<bool>,
 }
 
 impl Workspace {
     pub fn new(ir: &Ir, optimizations: Option<&Optimizations>, input: &Input) -> Self {
-        let mut workspace = Self::recalling(Recalled::default());
+        let mut workspace = Self::with_previous(PreviousState::default());
         if let Some(record) = &input.record {
-            workspace.recalled = recall(ir, optimizations, input, record, &workspace.reads_groups);
+            workspace.previous = previous_state(ir, optimizations, input, record, &workspace.reads_groups);
         }
         workspace
     }
 
-    pub fn recalling(recalled: Recalled) -> Self {
-        Self { values: Values::with_capacity(32), recalled, reads_groups: Cell::new(false) }
+    pub fn with_previous(previous: PreviousState) -> Self {
+        Self { values: Values::with_capacity(32), previous, reads_groups: Cell::new(false) }
     }
 }
 
 pub(super) struct Evaluator<'e> {
     pub ir: &'e Ir,
-    /// Without these every rule is tried, and every write makes all derived values be worked out again.
+    /// With `None`, every rule is tried, and every write clears all memoized values.
     pub optimizations: Option<&'e Optimizations>,
     pub input: &'e Input,
     /// The request, as the policy reads it.
     pub request: Draft<'e>,
-    pub recalled: &'e Recalled,
+    pub previous: &'e PreviousState,
     pub reads_groups: &'e Cell<bool>,
-    /// What the job may break, since it did before.
-    pub waived: Vec<Breach>,
+    /// The violations that an update may keep, because the job already had them.
+    pub waived: Vec<Violation>,
     pub asked: Draft<'e>,
     /// Change it through [`Self::put`], which knows what depends on it.
     pub job: Draft<'e>,
@@ -59,29 +59,29 @@ pub(super) struct Evaluator<'e> {
     pub guests: Guests,
     pub step_budget: StepBudget<'e>,
     pub trace: Option<Trace>,
-    /// Whether the trace is spared what is worked out.
-    pub is_quiet: bool,
-    /// The grant that a decision is being held against.
-    pub viewpoint: Option<Viewpoint<'e>>,
-    /// What the rules read in place of the estimate of the job's size, once that has proved wrong.
+    /// While this is set, no events are added to the trace.
+    pub is_trace_paused: bool,
+    /// The allocation for which a deferred condition is being checked.
+    pub grant_view: Option<GrantView<'e>>,
+    /// When the rules run again because the estimated size was wrong: the allocations whose sizes they read instead.
     pub pinned: Vec<Grant<'e>>,
     pub choice: Choice<'e>,
     /// Whether the job lists several partitions or QOS.
     has_lists: bool,
     pub member: Option<&'e Value>,
-    pub shared: Vec<Option<Option<&'e Value>>>,
-    pub seen: Option<Rc<BTreeMap<&'e Text, Option<&'e Value>>>>,
+    pub memoized: Vec<Option<Option<&'e Value>>>,
+    pub captured: Option<Rc<BTreeMap<&'e Text, Option<&'e Value>>>>,
 }
 
 impl<'e> Evaluator<'e> {
-    /// One that has not read the request yet. It is large, so that is left until it is in its place.
+    /// Call [`Self::read_request`] next. It is a separate step because the evaluator is too large to move cheaply.
     pub fn new(ir: &'e Ir, input: &'e Input, workspace: &'e Workspace) -> Self {
         Self {
             ir,
             optimizations: None,
             input,
             request: Draft::new(),
-            recalled: &workspace.recalled,
+            previous: &workspace.previous,
             reads_groups: &workspace.reads_groups,
             waived: Vec::new(),
             asked: Draft::new(),
@@ -90,18 +90,18 @@ impl<'e> Evaluator<'e> {
             guests: Guests::default(),
             step_budget: StepBudget::new(&workspace.values),
             trace: None,
-            is_quiet: false,
-            viewpoint: None,
+            is_trace_paused: false,
+            grant_view: None,
             pinned: Vec::new(),
             choice: Choice::default(),
             has_lists: false,
             member: None,
-            shared: vec![None; ir.shared],
-            seen: None,
+            memoized: vec![None; ir.memo_slots],
+            captured: None,
         }
     }
 
-    /// Reads the request, which comes before all else.
+    /// Normalizes the request. This must be done before anything is evaluated.
     pub fn read_request(&mut self) {
         for (field, value) in self.input.request.iter() {
             let value = self.normal(field, Some(value));
@@ -109,7 +109,7 @@ impl<'e> Evaluator<'e> {
         }
         if let Some((site, Some(_))) = self.request.text(Field::AdminComment).map(|text| Note::split(text)) {
             // An administrator has pasted the whole comment back, with our note in it.
-            let site = (!site.is_empty()).then(|| self.step_budget.keep(site.into()));
+            let site = (!site.is_empty()).then(|| self.step_budget.alloc(site.into()));
             self.request.put(Field::AdminComment, site);
         }
     }
@@ -118,7 +118,7 @@ impl<'e> Evaluator<'e> {
     pub fn normal(&mut self, field: Field, value: Option<&'e Value>) -> Option<&'e Value> {
         Some(match field.normalised(value?)? {
             Cow::Borrowed(value) => value,
-            Cow::Owned(value) => self.step_budget.keep_new(value),
+            Cow::Owned(value) => self.step_budget.alloc_new(value),
         })
     }
 
@@ -139,7 +139,7 @@ impl<'e> Evaluator<'e> {
     /// Puts another job in place of the job as it stands.
     pub fn replace(&mut self, job: &Draft<'e>) {
         self.job = *job;
-        self.shared.fill(None);
+        self.memoized.fill(None);
         self.look_for_lists();
         self.choose_first();
     }
@@ -155,8 +155,8 @@ impl<'e> Evaluator<'e> {
 
     /// Forgets the derived values that follow what Slurm grants.
     pub fn forget_grant(&mut self) {
-        let Some(optimizations) = self.optimizations else { return self.shared.fill(None) };
-        optimizations.granted.iter().for_each(|slot| self.shared[*slot] = None);
+        let Some(optimizations) = self.optimizations else { return self.memoized.fill(None) };
+        optimizations.granted.iter().for_each(|slot| self.memoized[*slot] = None);
     }
 
     /// Sets or unsets a field of the job as it stands.
@@ -170,20 +170,14 @@ impl<'e> Evaluator<'e> {
 
     /// Forgets the derived values that follow a field.
     fn forget(&mut self, field: Field) {
-        let Some(optimizations) = self.optimizations else { return self.shared.fill(None) };
+        let Some(optimizations) = self.optimizations else { return self.memoized.fill(None) };
         for slot in optimizations.dependents.get(field as usize).into_iter().flatten() {
-            self.shared[*slot] = None;
+            self.memoized[*slot] = None;
         }
     }
 
-    /// Has the plain view read this partition and QOS.
+    /// Selects one of the job's listed partitions and QOS, for `Partition` and `Qos` to read.
     pub fn choose(&mut self, choice: Choice<'e>) {
-        if !is_identical(self.choice[0], choice[0]) || !is_identical(self.choice[1], choice[1]) {
-            self.choose_anew(choice);
-        }
-    }
-
-    fn choose_anew(&mut self, choice: Choice<'e>) {
         for index in [0, 1] {
             if !is_equal(std::mem::replace(&mut self.choice[index], choice[index]), choice[index]) {
                 self.forget(CHOICES[index]);
@@ -196,7 +190,7 @@ impl<'e> Evaluator<'e> {
         self.has_lists.then(|| self.nearest_name(Field::Partition, None))?
     }
 
-    /// Has the plain view read the first partition and QOS that the job lists.
+    /// Selects the first partition and QOS that the job lists.
     pub fn choose_first(&mut self) {
         let first = self.nearest(Choice::default());
         self.choose(first);
@@ -216,7 +210,7 @@ impl<'e> Evaluator<'e> {
         self.step_budget.scan(list).is_none() || list.bytes().any(|byte| byte == b',')
     }
 
-    /// The choice itself as far as the job still lists its names, and otherwise the first that it does list.
+    /// Keeps each name of a choice if the job still lists it, and otherwise takes the first name that it lists.
     pub fn nearest(&mut self, choice: Choice<'e>) -> Choice<'e> {
         self.only_choice()
             .unwrap_or_else(|| [0, 1].map(|index| self.nearest_name(CHOICES[index], choice[index])))
@@ -228,30 +222,30 @@ impl<'e> Evaluator<'e> {
         let is_listed = |chosen: &&Value| {
             names::split(list).any(|name| chosen.as_text().is_some_and(|chosen| chosen == name))
         };
-        chosen.filter(is_listed).or_else(|| Some(self.step_budget.keep(names::split(list).next()?.into())))
+        chosen.filter(is_listed).or_else(|| Some(self.step_budget.alloc(names::split(list).next()?.into())))
     }
 
     /// Adds to the trace, if one is being kept.
-    pub fn note(&mut self, event: impl FnOnce() -> Event) {
-        if let Some(trace) = self.trace.as_mut().filter(|_| !self.is_quiet) {
+    pub fn emit(&mut self, event: impl FnOnce() -> Event) {
+        if let Some(trace) = self.trace.as_mut().filter(|_| !self.is_trace_paused) {
             trace.push(event());
         }
     }
 
     /// Works something out without telling the trace.
-    pub fn unnoted<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
+    pub fn untraced<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let was_paused = std::mem::replace(&mut self.is_trace_paused, true);
         let result = work(self);
-        self.is_quiet = was_quiet;
+        self.is_trace_paused = was_paused;
         result
     }
 
-    /// Looks at values only to describe them. That is no part of the story that the trace tells, and it leaves
-    /// nothing behind that bears on the rest.
-    pub fn quietly<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
-        let before = (self.trace.take(), self.step_budget.clone(), self.shared.clone(), self.seen.clone());
+    /// Evaluates something for a message, and then restores the trace, the step budget and the caches.
+    pub fn dry_run<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
+        let before =
+            (self.trace.take(), self.step_budget.clone(), self.memoized.clone(), self.captured.clone());
         let found = look(self);
-        (self.trace, self.step_budget, self.shared, self.seen) = before;
+        (self.trace, self.step_budget, self.memoized, self.captured) = before;
         found
     }
 }

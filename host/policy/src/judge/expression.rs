@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::Event;
-use super::draft::flag;
-use super::evaluator::Evaluator;
+use super::{Evaluator, Event, flag};
 use crate::ir::{Arithmetic, Binary, CHOICES, Comparison, Expr, Id, Source, Unary};
 use crate::syntax::{features, names, resources};
 use crate::{Field, Kind, Text, Value};
@@ -36,14 +34,14 @@ impl<'e> Evaluator<'e> {
             Expr::FirstPartition => self.first_partition(),
             Expr::Granted(what, estimate) => self.granted(*what, *estimate),
             Expr::Earlier(rule, size) => self.earlier(rule, *size),
-            Expr::Variable(name) => self.kept(|eval| eval.variable(name)),
-            Expr::Context(context) => self.kept(|eval| eval.context(*context)),
-            Expr::Fact(fact) => self.kept(|eval| eval.fact(*fact)),
+            Expr::Variable(name) => self.allocate(|eval| eval.variable(name)),
+            Expr::Context(context) => self.allocate(|eval| eval.context(*context)),
+            Expr::Fact(fact) => self.allocate(|eval| eval.fact(*fact)),
             Expr::All(conditions) => self.connect(conditions, false),
             Expr::Any(conditions) => self.connect(conditions, true),
             Expr::Cases(cases, otherwise) => self.cases(cases, *otherwise),
             Expr::First(options) => options.iter().find_map(|option| self.value(*option)),
-            Expr::Join(texts) => self.kept(|eval| eval.join(texts)),
+            Expr::Join(texts) => self.allocate(|eval| eval.join(texts)),
             Expr::Unary(Unary::Not, condition) => Some(flag(!self.holds(*condition))),
             Expr::Unary(Unary::IsSet, operand) => Some(flag(self.value(*operand).is_some())),
             Expr::Unary(operation, operand) => self.unary(id, operation, *operand),
@@ -53,17 +51,17 @@ impl<'e> Evaluator<'e> {
             Expr::Find(kind, list, condition) => self.find(*kind, *list, *condition),
             Expr::Member => self.member,
             Expr::Capture(index) => *self.captures.get(*index)?,
-            Expr::Guest(call) => self.kept(|eval| eval.guest_value(*call)),
-            Expr::CapturedAtSubmit(key, inner) => self.seen(key, *inner),
+            Expr::Guest(call) => self.allocate(|eval| eval.guest_value(*call)),
+            Expr::CapturedAtSubmit(key, inner) => self.captured(key, *inner),
             Expr::Assumed(field, inner) => self.assumed(*field, *inner),
-            Expr::Memoized(slot, inner) => self.shared(*slot, *inner),
+            Expr::Memoized(slot, inner) => self.memoized(*slot, *inner),
         }
     }
 
-    /// Keeps a value that is made afresh. It is not inlined, since [`Self::value`] recurses and needs a small frame.
+    /// Moves a new value into the arena. It is not inlined, since [`Self::value`] recurses and needs a small frame.
     #[inline(never)]
-    fn kept(&mut self, make: impl FnOnce(&mut Self) -> Option<Value>) -> Option<&'e Value> {
-        make(self).map(|value| self.step_budget.keep_new(value))
+    fn allocate(&mut self, make: impl FnOnce(&mut Self) -> Option<Value>) -> Option<&'e Value> {
+        make(self).map(|value| self.step_budget.alloc_new(value))
     }
 
     fn variable(&self, name: &Text) -> Option<Value> {
@@ -71,7 +69,7 @@ impl<'e> Evaluator<'e> {
         sent.get(name).filter(|text| !text.is_empty()).cloned().map(Value::from)
     }
 
-    /// `All` or `Any`, by the answer that one condition is enough to give.
+    /// `All` if `decisive` is false, and `Any` if it is true.
     fn connect(&mut self, conditions: &[Id], decisive: bool) -> Option<&'e Value> {
         Some(flag(conditions.iter().any(|condition| self.holds(*condition) == decisive) == decisive))
     }
@@ -107,7 +105,7 @@ impl<'e> Evaluator<'e> {
         Some(match operator.apply(a, b)? {
             result if result == a => left,
             result if result == b => right,
-            result => self.step_budget.keep(result.into()),
+            result => self.step_budget.alloc(result.into()),
         })
     }
 
@@ -116,12 +114,12 @@ impl<'e> Evaluator<'e> {
         self.step_budget.binary(id, operation, a, b)
     }
 
-    fn shared(&mut self, slot: usize, inner: Id) -> Option<&'e Value> {
-        if let Some(known) = self.shared.get(slot)? {
+    fn memoized(&mut self, slot: usize, inner: Id) -> Option<&'e Value> {
+        if let Some(known) = self.memoized.get(slot)? {
             return *known;
         }
         let value = self.value(inner);
-        self.shared[slot] = Some(value);
+        self.memoized[slot] = Some(value);
         value
     }
 
@@ -130,8 +128,8 @@ impl<'e> Evaluator<'e> {
             Source::Current => self.job.get(field),
             Source::Asked => self.asked.get(field),
             Source::Request => self.request.get(field),
-            Source::PreviouslyAsked => self.recalled.asked.get(field),
-            Source::RecordWithoutDefaults => self.recalled.held.get(field),
+            Source::PreviouslyAsked => self.previous.asked.get(field),
+            Source::RecordWithoutDefaults => self.previous.explicit.get(field),
             Source::Record => self.normal(field, self.input.record.as_ref()?.job.get(field)),
         }
     }
@@ -152,10 +150,10 @@ impl<'e> Evaluator<'e> {
         let outer = self.member.take();
         let passes = |eval: &mut Self, member: &'e Value| {
             eval.member = Some(member);
-            eval.holds(condition) || eval.step_budget.is_spent()
+            eval.holds(condition) || eval.step_budget.is_exhausted()
         };
         let name_passes = |name: &str| {
-            let member = self.step_budget.keep(name.into());
+            let member = self.step_budget.alloc(name.into());
             passes(self, member)
         };
         let is_found = match kind {
@@ -170,30 +168,30 @@ impl<'e> Evaluator<'e> {
     fn assumed(&mut self, field: Field, inner: Id) -> Option<&'e Value> {
         let value = self.value(inner);
         if field.is_stored() || value.is_none() {
-            self.note(|| Event::Assumed { field, value: value.cloned() });
+            self.emit(|| Event::Assumed { field, value: value.cloned() });
         }
         value
     }
 
-    fn seen(&mut self, key: &'e Text, inner: Id) -> Option<&'e Value> {
-        if let Some(found) = &self.recalled.seen {
+    fn captured(&mut self, key: &'e Text, inner: Id) -> Option<&'e Value> {
+        if let Some(found) = &self.previous.captured {
             return found.get(key).or_else(|| found.get(self.ir.old_keys.get(key)?));
         }
         let value = self.value(inner);
-        let seen = self.seen.get_or_insert_default();
-        if !seen.contains_key(key) {
-            Rc::make_mut(seen).insert(key, value);
+        let captured = self.captured.get_or_insert_default();
+        if !captured.contains_key(key) {
+            Rc::make_mut(captured).insert(key, value);
         }
         value
     }
 
-    /// All that the policy could want to know of the script and the environment on a later update.
-    pub fn all_seen(&mut self) -> BTreeMap<Text, Value> {
+    /// Evaluates every test of the script and the environment, even those not reached, since an update may need them.
+    pub fn capture_all(&mut self) -> BTreeMap<Text, Value> {
         for id in &self.ir.seen {
             self.value(*id);
         }
-        let Some(seen) = &self.seen else { return BTreeMap::new() };
-        let found = seen.iter().filter_map(|(key, value)| Some(((*key).clone(), (*value)?.clone())));
+        let Some(captured) = &self.captured else { return BTreeMap::new() };
+        let found = captured.iter().filter_map(|(key, value)| Some(((*key).clone(), (*value)?.clone())));
         found.filter(|(_, value)| *value != Value::Flag(false)).collect()
     }
 }

@@ -1,9 +1,11 @@
-//! Calls extensions, and holds them to what they declared.
+//! Calls extensions, and checks their answers against what they declared.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use smallvec::SmallVec;
 
-use super::Event;
-use super::evaluator::Evaluator;
+use super::{Evaluator, Event};
 use crate::extension::{Answer, Call, Instance, Leaf, Reading, Role};
 use crate::ir::{Effect, GuestCall, Inherited};
 use crate::{Field, Value};
@@ -11,82 +13,63 @@ use crate::{Field, Value};
 /// The extensions while they serve one job.
 #[derive(Default)]
 pub(super) struct Guests {
-    /// Each with the index of its extension.
-    instances: Vec<(usize, Box<dyn Instance>)>,
-    /// The last question of each call with its answer, so that the same question is not asked twice. They are
-    /// in the order of the calls' indices.
-    answers: Vec<(usize, Question, Answer)>,
-    log: Vec<String>,
+    /// By the index of their extension.
+    instances: BTreeMap<usize, Box<dyn Instance>>,
+    /// A cache of each call's last inputs and answer, by the index of the call.
+    answers: BTreeMap<usize, (CallInputs, Answer)>,
+    pub log: Vec<String>,
     /// How an extension failed. From then on no other is called, and the job is refused.
     pub fault: Option<String>,
     /// The extension's own words for the requirement that last failed.
     pub objection: Option<String>,
 }
 
-impl Guests {
-    pub fn take_log(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.log)
-    }
-}
-
 #[derive(PartialEq)]
-struct Question {
+struct CallInputs {
     argument: Vec<Leaf>,
     reads: Vec<Reading>,
     inherited: Option<Answer>,
 }
 
-/// What an action comes to.
+/// What an action would do.
 #[derive(Default)]
-pub(super) struct Outcome<'e> {
+pub(super) struct ActionResult<'e> {
     pub writes: SmallVec<[(Field, Option<&'e Value>); 2]>,
-    /// What the user is told, which most actions leave out.
-    pub said: Option<Box<Said>>,
-}
 
-pub(super) struct Said {
     pub warnings: Vec<String>,
     pub refusal: Option<String>,
 }
 
 impl<'e> Evaluator<'e> {
-    /// Fills in what an effect would do. Returns nothing if it lacks a value or its extension has failed.
-    pub(super) fn outcome(&mut self, effect: &Effect, outcome: &mut Outcome<'e>) -> Option<()> {
-        let Effect::Write { lacks_value, assignments } = effect else {
-            return self.spoken(effect, outcome).map(|said| outcome.said = Some(Box::new(said)));
-        };
-        if self.holds(*lacks_value) {
-            return None;
-        }
-        for write in assignments {
-            if self.holds(write.when) {
-                outcome.writes.push((write.field, self.value(write.value)));
+    /// Works out what an effect would do. Returns `None` if it lacks a value or its extension has failed.
+    pub(super) fn evaluate_effect(&mut self, effect: &Effect) -> Option<ActionResult<'e>> {
+        let mut result = ActionResult::default();
+        match effect {
+            Effect::Write { lacks_value, .. } if self.holds(*lacks_value) => return None,
+            Effect::Write { assignments, .. } => {
+                for write in assignments {
+                    if self.holds(write.when) {
+                        result.writes.push((write.field, self.value(write.value)));
+                    }
+                }
             }
-        }
-        Some(())
-    }
-
-    /// The effects that may say something.
-    fn spoken(&mut self, effect: &Effect, outcome: &mut Outcome<'e>) -> Option<Said> {
-        let (warnings, refusal) = match effect {
-            Effect::Write { .. } => (Vec::new(), None),
-            Effect::Warn(message) => (vec![self.text(*message)?.to_string()], None),
-            Effect::Reject(message) => (Vec::new(), Some(self.text(*message)?.to_string())),
-            Effect::RejectIf { when, .. } if !self.holds(*when) => (Vec::new(), None),
-            Effect::RejectIf { message, .. } => (Vec::new(), Some(self.text(*message)?.to_string())),
+            Effect::Warn(message) => result.warnings.push(self.text(*message)?.to_string()),
+            Effect::RejectIf { when, .. } if !self.holds(*when) => {}
+            Effect::Reject(message) | Effect::RejectIf { message, .. } => {
+                result.refusal = Some(self.text(*message)?.to_string())
+            }
             Effect::Guest(call) => match self.ask(*call)? {
-                Answer::Refuse(message) => (Vec::new(), Some(message)),
+                Answer::Refuse(message) => result.refusal = Some(message),
                 Answer::Edits { edits, warnings } => {
-                    let kept = |(field, value): (_, Option<_>)| {
-                        (field, value.map(|value| self.step_budget.keep_new(value)))
-                    };
-                    outcome.writes.extend(as_writes(edits).into_iter().map(kept));
-                    (warnings, None)
+                    for (field, value) in as_writes(edits) {
+                        result.writes.push((field, value.map(|value| self.step_budget.alloc_new(value))));
+                    }
+                    result.warnings = warnings;
                 }
                 Answer::Holds(_) | Answer::Value(_) => return None,
             },
-        };
-        Some(Said { warnings, refusal })
+        }
+        Some(result)
     }
 
     /// The answer of a test or a derived field.
@@ -104,32 +87,28 @@ impl<'e> Evaluator<'e> {
 
     fn ask(&mut self, index: usize) -> Option<Answer> {
         let call = &self.ir.calls[index];
-        let question = self.question(call).filter(|_| self.guests.fault.is_none())?;
-        let place = self.guests.answers.partition_point(|(call, ..)| *call < index);
-        if let Some((_, asked, answer)) = self.guests.answers.get(place).filter(|(call, ..)| *call == index) {
-            if *asked == question {
-                return Some(answer.clone());
-            }
-            self.guests.answers.remove(place);
+        let inputs = self.inputs(call).filter(|_| self.guests.fault.is_none())?;
+        if let Some((_, answer)) = self.guests.answers.get(&index).filter(|(asked, _)| *asked == inputs) {
+            return Some(answer.clone());
         }
         let (name, hook) = (&self.ir.extensions[call.extension].0, self.ir.hook(call));
         match self
-            .put_question(call, &question)
+            .call_instance(call, &inputs)
             .and_then(|answer| check(call, hook.role, &answer).map(|()| answer))
         {
             Ok(answer) => {
-                self.guests.answers.insert(place, (index, question, answer.clone()));
+                self.guests.answers.insert(index, (inputs, answer.clone()));
                 Some(answer)
             }
             Err(failure) => {
-                self.guests.instances.retain(|(extension, _)| *extension != call.extension);
+                self.guests.instances.remove(&call.extension);
                 self.guests.fault = Some(format!("extension `{name}` failed in `{}`: {failure}", hook.name));
                 None
             }
         }
     }
 
-    fn question(&mut self, call: &GuestCall) -> Option<Question> {
+    fn inputs(&mut self, call: &GuestCall) -> Option<CallInputs> {
         let leaf = |(path, text): &(Vec<String>, _)| {
             Some(Leaf { path: path.clone(), text: self.text(*text)?.to_string() })
         };
@@ -143,40 +122,29 @@ impl<'e> Evaluator<'e> {
             None => None,
             Some(Inherited::Test(holds)) => Some(Answer::Holds(self.holds(*holds))),
             Some(Inherited::Action(effect)) => {
-                let mut outcome = Outcome::default();
-                self.outcome(effect, &mut outcome)?;
+                let ActionResult { writes, warnings, refusal } = self.evaluate_effect(effect)?;
                 let named =
                     |(field, value): (Field, Option<&Value>)| (field.name().to_owned(), value.cloned());
-                let edits = outcome.writes.into_iter().map(named).collect();
-                Some(match outcome.said.map(|said| *said) {
-                    Some(Said { refusal: Some(message), .. }) => Answer::Refuse(message),
-                    said => {
-                        Answer::Edits { edits, warnings: said.map(|said| said.warnings).unwrap_or_default() }
-                    }
-                })
+                let edits = writes.into_iter().map(named).collect();
+                Some(refusal.map_or(Answer::Edits { edits, warnings }, Answer::Refuse))
             }
         };
-        Some(Question { argument, reads, inherited })
+        Some(CallInputs { argument, reads, inherited })
     }
 
-    fn put_question(&mut self, call: &GuestCall, question: &Question) -> Result<Answer, String> {
+    fn call_instance(&mut self, call: &GuestCall, inputs: &CallInputs) -> Result<Answer, String> {
         let ((name, extension), hook) = (&self.ir.extensions[call.extension], self.ir.hook(call));
-        let instances = &mut self.guests.instances;
-        let place = instances
-            .iter()
-            .position(|(extension, _)| *extension == call.extension)
-            .unwrap_or(instances.len());
-        if place == instances.len() {
-            instances.push((call.extension, extension.instantiate()?));
-        }
-        let instance = &mut instances[place].1;
-        let Question { argument, reads, inherited } = question;
+        let instance = match self.guests.instances.entry(call.extension) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(extension.instantiate()?),
+        };
+        let CallInputs { argument, reads, inherited } = inputs;
         let fuel_before = instance.fuel_used();
         let answer =
             instance.call(&Call { hook, label: &call.label, argument, reads, inherited: inherited.as_ref() });
         let (log, fuel) = (instance.take_log(), instance.fuel_used().saturating_sub(fuel_before));
         self.guests.log.extend(log.iter().map(|line| format!("{name}: {line}")));
-        self.note(|| Event::Called { extension: name.clone(), hook: hook.name.clone(), fuel, log });
+        self.emit(|| Event::Called { extension: name.clone(), hook: hook.name.clone(), fuel, log });
         answer
     }
 }

@@ -1,8 +1,6 @@
 //! Tests a policy's invariants on the final state of a job.
 
-use super::draft::Draft;
-use super::evaluator::{Evaluator, Workspace};
-use super::rules::Judge;
+use super::{Draft, Evaluator, Judge, Workspace};
 use crate::ir::Policy;
 use crate::{Input, Job};
 

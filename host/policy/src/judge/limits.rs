@@ -1,11 +1,11 @@
 //! Refuses the jobs that are too large to judge, or that Slurm would read otherwise than the policy.
 
-use super::rules::{Judge, Refused};
+use super::{Judge, Refused};
 use crate::syntax::{hosts, resources};
 use crate::{Field, Kind, Note, UNLIMITED};
 
 /// The most text that the note may hold. Slurm's database keeps 64 KiB of an AdminComment.
-const LONGEST_NOTE: usize = 10_000;
+const MAX_NOTE_LEN: usize = 10_000;
 
 impl Judge<'_> {
     /// Checks the lists that the policy reads, before anything counts their members.
@@ -26,23 +26,22 @@ impl Judge<'_> {
                 .any(|term| term.count > most)
                 .then(|| "has a count that Slurm cannot hold".to_owned()),
         };
-        let refusal = |fault| Refused::by_nobody(format!("{} {fault}", field.row().option), Some(field));
+        let refusal = |fault| Refused::without_rule(format!("{} {fault}", field.row().option), Some(field));
         fault.map(refusal).map_or(Ok(()), Err)
     }
 
     pub(super) fn check_step_budget(&self) -> Result<(), Refused> {
-        if self.eval.step_budget.is_spent() { Err(too_large()) } else { Ok(()) }
+        if !self.eval.step_budget.is_exhausted() {
+            return Ok(());
+        }
+        let advice = "list fewer partitions, QOS or nodes, or shorten its other options or its script";
+        Err(Refused::without_rule(format!("this job is too large for the policy to judge\n{advice}"), None))
     }
-}
-
-fn too_large() -> Refused {
-    let advice = "list fewer partitions, QOS or nodes, or shorten its other options or its script";
-    Refused::by_nobody(format!("this job is too large for the policy to judge\n{advice}"), None)
 }
 
 pub(super) fn check_note(note: &Note) -> Result<(), Refused> {
-    if note.text_length() <= LONGEST_NOTE {
+    if note.text_length() <= MAX_NOTE_LEN {
         return Ok(());
     }
-    Err(Refused::by_nobody(format!("the job's options are longer than {LONGEST_NOTE} bytes in all"), None))
+    Err(Refused::without_rule(format!("the job's options are longer than {MAX_NOTE_LEN} bytes in all"), None))
 }

@@ -3,16 +3,14 @@
 use indexmap::IndexSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::Event;
-use super::evaluator::{Choice, Evaluator};
-use super::rules::{Judge, Refused};
 use super::wording::quoted;
+use super::{Choice, Evaluator, Event, Judge, Refused};
 use crate::ir::{CHOICES, Choices, Id, Index, Stage, Test};
 use crate::syntax::names;
 use crate::{Field, Value};
 
 /// The most pairs of partition and QOS that a job may list, since every rule is tried for each.
-const MOST_CHOICES: usize = 512;
+const MAX_CHOICES: usize = 512;
 
 /// A choice for which a rule matched.
 pub(super) struct Match<'e> {
@@ -37,12 +35,12 @@ impl<'e> Judge<'e> {
             Some(list) => names::split(list).map(Some).collect(),
             None => IndexSet::from([None]),
         });
-        if lists[0].len().saturating_mul(lists[1].len()) > MOST_CHOICES {
-            let message = format!("the job lists more than {MOST_CHOICES} pairs of partition and QOS");
-            return Err(Refused::by_nobody(message, Some(Field::Partition)));
+        if lists[0].len().saturating_mul(lists[1].len()) > MAX_CHOICES {
+            let message = format!("the job lists more than {MAX_CHOICES} pairs of partition and QOS");
+            return Err(Refused::without_rule(message, Some(Field::Partition)));
         }
         let [partitions, qos] = lists.map(|names| {
-            names.into_iter().map(|name| Some(self.eval.step_budget.keep(name?.into()))).collect::<Vec<_>>()
+            names.into_iter().map(|name| Some(self.eval.step_budget.alloc(name?.into()))).collect::<Vec<_>>()
         });
         Ok(partitions.iter().flat_map(|partition| qos.iter().map(|qos| [*partition, *qos])).collect())
     }
@@ -56,9 +54,9 @@ impl<'e> Judge<'e> {
         matches: &mut Matches<'e>,
     ) -> Result<Option<usize>, Refused> {
         matches.clear();
-        // The index takes a job's constraint and its reservation to be settled.
-        let is_settled = |_: &_| !self.eval.has_alternatives(self.eval.ir.grant.all);
-        match self.eval.optimizations.filter(is_settled).zip(self.eval.only_choice()) {
+        // The index cannot be used for a job with `--prefer` or with several reservations.
+        let is_indexable = |_: &_| !self.eval.has_alternatives(self.eval.ir.grant.all);
+        match self.eval.optimizations.filter(is_indexable).zip(self.eval.only_choice()) {
             Some((optimizations, choice)) => self.look_up(optimizations.index(stage), start, choice, matches),
             None => self.try_each(stage, start, matches),
         }
@@ -102,13 +100,12 @@ impl<'e> Judge<'e> {
                 Index::Try(candidates) => break candidates,
             };
         };
-        let skipped =
-            if start == 0 { 0 } else { candidates.partition_point(|candidate| candidate.rule < start) };
+        let skipped = candidates.partition_point(|candidate| candidate.rule < start);
         for candidate in &candidates[skipped..] {
             let failed = candidate.tests.iter().find(|test| !self.eval.holds(**test));
             let holds = failed.is_none();
             if failed.is_none_or(|test| self.eval.is_open(self.eval.ir.choices(*test))) {
-                self.put_off_rule(candidate.rule, holds);
+                self.defer_rule(candidate.rule, holds);
             }
             if holds {
                 matches.push(self.matched(choice, candidate.is_persistent));
@@ -132,35 +129,36 @@ impl<'e> Judge<'e> {
                     choice.iter().flatten().map(|name| name_of(Some(name))).collect::<Vec<_>>().join(", ")
                 })
             };
-            self.eval.note(|| Event::Tried { rule: index, listed: listed() });
+            self.eval.emit(|| Event::Tried { rule: index, listed: listed() });
             for (set, criteria) in rule.criteria.iter().enumerate() {
                 let Some(passed) = criteria.tests.iter().position(|test| !self.eval.holds(test.holds)) else {
-                    self.eval.note(|| Event::Matched { rule: index, set });
-                    self.put_off_rule(index, true);
+                    self.eval.emit(|| Event::Matched { rule: index, set });
+                    self.defer_rule(index, true);
                     matches.push(self.matched(*choice, criteria.is_persistent));
                     break;
                 };
                 if self.could_still_match(&criteria.tests[passed..]) {
-                    self.put_off_rule(index, false);
+                    self.defer_rule(index, false);
                 }
                 if self.eval.trace.is_some() {
                     let failed = &criteria.tests[passed];
                     let found = self.eval.finding(failed);
-                    self.eval.note(|| Event::Missed { passed, test: failed.text.clone(), found });
+                    self.eval.emit(|| Event::Missed { passed, test: failed.text.clone(), found });
                 }
             }
         }
         self.check_fault(Some(rule)).map(|()| matches)
     }
 
-    /// Whether Slurm can still turn all of these tests that fail, of which the first has just done so.
+    /// The first of these tests has failed on the estimate. Whether all could still hold for some allocation.
     fn could_still_match(&mut self, tests: &[Test]) -> bool {
         let ir = self.eval.ir;
         let is_open = |eval: &mut Evaluator<'_>, test: &Test| eval.is_open(ir.choices(test.holds));
         let mut later = tests[1..].iter().take_while(|test| !ir.choices(test.holds).overlaps(Choices::GUEST));
         is_open(&mut self.eval, &tests[0])
-            && later
-                .all(|test| is_open(&mut self.eval, test) || self.eval.unnoted(|eval| eval.holds(test.holds)))
+            && later.all(|test| {
+                is_open(&mut self.eval, test) || self.eval.untraced(|eval| eval.holds(test.holds))
+            })
     }
 
     fn matched(&mut self, choice: Choice<'e>, is_persistent: Id) -> Match<'e> {
@@ -190,7 +188,7 @@ impl<'e> Judge<'e> {
         let message = format!(
             "{noun} {first} leads to {here}, but {other} leads to {elsewhere}\ngive {option} only one of them"
         );
-        Err(Refused::by_nobody(message, Some(field)))
+        Err(Refused::without_rule(message, Some(field)))
     }
 }
 

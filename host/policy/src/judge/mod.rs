@@ -11,7 +11,7 @@ mod limits;
 mod matching;
 mod nearest;
 mod note;
-mod recalled;
+mod previous;
 mod record;
 mod rules;
 mod script;
@@ -21,8 +21,8 @@ mod trace;
 mod update;
 mod wording;
 
-use self::draft::is_identical;
-use self::evaluator::{Evaluator, Workspace};
+use self::draft::{Draft, flag, is_equal, is_identical};
+use self::evaluator::{Choice, Evaluator, Workspace};
 pub use self::invariant::broken_invariants;
 use self::rules::{Judge, Refused};
 pub use self::script::decide_live;
@@ -46,10 +46,10 @@ pub fn decide_watching_groups(policy: &Policy, input: &Input) -> (Decision, bool
     (decision, reads_groups)
 }
 
-/// Like [`decide`], and also tells how the decision came about.
+/// Like [`decide`], and also returns a trace of how the decision came about.
 ///
-/// The story has every rule in it, while [`decide`] skips those that cannot match. So the call is judged twice,
-/// and a job near the limit of work still gets the controller's answer.
+/// The trace lists every rule, while [`decide`] skips those that cannot match. So the call is judged twice, and a job
+/// near the limit of work still gets the controller's answer.
 pub fn explain(policy: &Policy, input: &Input) -> (Decision, Trace) {
     match policy.script() {
         Some(script) => script::explain(policy, script, input),
@@ -57,7 +57,7 @@ pub fn explain(policy: &Policy, input: &Input) -> (Decision, Trace) {
     }
 }
 
-/// Like [`explain`], without any of the shortcuts that make [`decide`] fast. Tests hold the two equal.
+/// Like [`explain`], without the optimizations that [`decide`] uses. Tests check that both give the same decision.
 #[doc(hidden)]
 pub fn explain_plainly(policy: &Policy, input: &Input) -> (Decision, Trace) {
     let (decision, trace, _) = run(policy, input, None, Some(Trace::default()));
@@ -76,15 +76,15 @@ fn run(
     judge.eval.trace = trace;
     judge.eval.read_request();
     let mut decision = Decision::empty();
-    let outcome = match &input.record {
+    let result = match &input.record {
         None => judge.submission(&mut decision),
         Some(record) => judge.update(record, &mut decision),
     };
-    if let Err(refused) = outcome.and_then(|()| judge.accept(&mut decision)) {
+    if let Err(refused) = result.and_then(|()| judge.accept(&mut decision)) {
         decision = judge.reject(refused);
     }
     decision.queue = judge.queue.cloned();
-    decision.log = judge.eval.guests.take_log();
+    decision.log = std::mem::take(&mut judge.eval.guests.log);
     decision.acted = std::mem::take(&mut judge.acted);
     let asked = || judge.eval.asked.to_job().only(|field| FILLED.iter().all(|(_, filled)| *filled != field));
     let trace = judge.eval.trace.take().map(|trace| trace.of(asked()));
@@ -92,24 +92,21 @@ fn run(
 }
 
 impl<'e> Judge<'e> {
-    /// Leaves the accepted job as the job that stands, and its writes and note in the decision.
+    /// Judges a submission. On success `eval.job` is the accepted job, and `decision` has its writes and note.
     fn submission(&mut self, decision: &mut Decision) -> Result<(), Refused> {
         self.eval.start_submission();
         if self.is_exempt()? {
             return Ok(());
         }
         self.judge()?;
-        let seen = self.eval.all_seen();
+        let captured = self.eval.capture_all();
         self.check_fault(None)?;
         let job = &self.eval.job;
         let written = self.eval.asked.differences(job, self.rewritten());
-        decision.writes.reserve_exact(self.authors.len());
-        for field in written {
-            decision.writes.push(self.write(field, job.get(field)));
-        }
-        let mut note = self.new_note(self.queue, &self.remembered(), job, seen);
+        decision.writes = written.map(|field| self.write(field, job.get(field))).collect();
+        let mut note = self.new_note(self.queue, &self.remembered(), job, captured);
         note.held_by = self.holder.map(|rule| rule.label.clone());
-        decision.note = self.if_worth_keeping(note, false);
+        decision.note = self.if_needed(note, false);
         Ok(())
     }
 
@@ -120,12 +117,8 @@ impl<'e> Judge<'e> {
     fn accept(&mut self, decision: &mut Decision) -> Result<(), Refused> {
         self.check_step_budget()?;
         decision.note.as_ref().map_or(Ok(()), limits::check_note)?;
-        if !decision.writes.is_sorted_by_key(|write| write.value.is_some()) {
-            decision.writes.sort_by_key(|write| write.value.is_some());
-        }
-        if let Some(warnings) = self.warnings.take() {
-            decision.messages.extend(warnings);
-        }
+        decision.writes.sort_by_key(|write| write.value.is_some());
+        decision.messages.extend(self.warnings.take().into_iter().flatten());
         decision.changes = self.changes();
         (decision.confined, decision.totals) = (std::mem::take(&mut self.confined), self.sum_totals());
         decision.job = self.eval.job.shown();
@@ -135,7 +128,7 @@ impl<'e> Judge<'e> {
     fn reject(&mut self, refused: Refused) -> Decision {
         let (refusal, message) = self.check_step_budget().err().unwrap_or(refused).into_parts();
         let job = match self.eval.input.record {
-            Some(_) => self.eval.recalled.held.clone(),
+            Some(_) => self.eval.previous.explicit.clone(),
             None => self.eval.request.shown(),
         };
         Decision { refusal: Some(refusal), job, messages: vec![message], ..Decision::empty() }
@@ -145,7 +138,7 @@ impl<'e> Judge<'e> {
         let Evaluator { asked, job, input, .. } = &self.eval;
         let (mut changes, is_update) = (Vec::new(), input.record.is_some());
         let fields = if is_update { asked.fields().union(job.fields()) } else { self.rewritten() };
-        // An update's values may be from the note, which anyone could have spelled.
+        // An update's values may come from the note, so they may not be normalized.
         let same = if is_update { Field::same } else { Field::same_as_normal };
         for field in fields {
             let (from, to) = (asked.get(field), job.get(field));

@@ -2,9 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::evaluator::Evaluator;
-use super::rules::Refused;
-use super::wording::LONGEST_QUOTE;
+use super::wording::MAX_QUOTE_LEN;
+use super::{Evaluator, Refused};
 use crate::ir::{Check, Claim, Stage, Test};
 
 /// How far a job is from a set of criteria: by the tests that fail, the likeness in the first, and all the tests.
@@ -13,7 +12,7 @@ type Distance = (usize, Reverse<usize>, Reverse<usize>);
 impl Evaluator<'_> {
     /// The refusal of a job that matches no queue. It names the set of criteria that the job misses by least.
     pub(super) fn no_queue(&mut self) -> Refused {
-        self.nearest_queue().over(super::update::Breach::NoQueue)
+        self.nearest_queue().with_violation(super::update::Violation::NoQueue)
     }
 
     fn nearest_queue(&mut self) -> Refused {
@@ -21,7 +20,7 @@ impl Evaluator<'_> {
         let sets = ir.rules[ir.stage(Stage::Queue)]
             .iter()
             .flat_map(|rule| rule.criteria.iter().map(move |set| (rule, set)));
-        let nearest = self.quietly(|eval| {
+        let nearest = self.dry_run(|eval| {
             let mut nearest: Option<(Distance, _, _)> = None;
             for (rule, set) in sets {
                 let least = nearest.map_or((usize::MAX, Reverse(0), Reverse(0)), |(distance, ..)| distance);
@@ -29,7 +28,7 @@ impl Evaluator<'_> {
                 let Some(first) = failed.next() else { continue };
                 let count = 1 + failed.take(least.0).count();
                 let distance = |likeness| (count, Reverse(likeness), Reverse(set.tests.len()));
-                // Comparing names is dear, so it is done only where the set might then be the nearest.
+                // The edit distance is expensive, so a cheap lower bound is tried first.
                 let is_nearer = |eval: &mut Self, edits| distance(eval.likeness(first, edits)) < least;
                 if distance(10) < least && is_nearer(eval, fewest_edits) {
                     let distance = distance(eval.likeness(first, strsim::osa_distance));
@@ -39,10 +38,10 @@ impl Evaluator<'_> {
             nearest
         });
         let Some((_, rule, test)) = nearest else {
-            return Refused::by_nobody("no queue takes this job".to_owned(), None);
+            return Refused::without_rule("no queue takes this job".to_owned(), None);
         };
         let field = if let Claim::About(subject, _) = &test.claim { subject.field } else { None };
-        Refused::by_nobody(
+        Refused::without_rule(
             format!("no queue takes this job\nthe nearest: {}", self.refusal(rule, test)),
             field,
         )
@@ -52,7 +51,7 @@ impl Evaluator<'_> {
     fn likeness(&mut self, test: &Test, edits: fn(&str, &str) -> usize) -> usize {
         let Claim::About(subject, check) = &test.claim else { return 5 };
         match (self.text(subject.value), check) {
-            (Some(given), Check::OneOf(wanted)) if given.len() <= LONGEST_QUOTE => {
+            (Some(given), Check::OneOf(wanted)) if given.len() <= MAX_QUOTE_LEN => {
                 let wanted = wanted.iter().filter_map(|wanted| {
                     let wanted = self.text(*wanted)?;
                     self.step_budget.align(given, wanted).map(|()| wanted)
@@ -68,7 +67,7 @@ impl Evaluator<'_> {
     }
 }
 
-/// No more than the edits that turn one name into another: each letter that only one of them has takes an edit.
+/// A lower bound on the edit distance: each letter that only one of the names has takes an edit.
 fn fewest_edits(a: &str, b: &str) -> usize {
     let letters = |name: &str| name.chars().fold(0_u64, |set, letter| set | 1 << (u32::from(letter) % 64));
     let (a, b) = (letters(a), letters(b));

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::Draft;
-use super::rules::Judge;
+use super::{Draft, Judge};
 use crate::job::set::FieldSet;
 use crate::{Field, Note, Storage, Text, Value, spank};
 
-/// Slurm works these out anew, but its record still tells all that a rule can read of them.
+/// Slurm recomputes these, but what a rule reads of them can still be recovered from the record.
 const RECOVERED: FieldSet = FieldSet::listed(&[Field::Tasks, Field::CpusAtLeast, Field::CpusPerNodeAtLeast]);
 
 impl Judge<'_> {
@@ -16,32 +15,31 @@ impl Judge<'_> {
         &self,
         queue: Option<&Text>,
         asked: &Draft<'_>,
-        held: &Draft<'_>,
+        explicit: &Draft<'_>,
         found: BTreeMap<Text, Value>,
     ) -> Note {
-        let fields =
-            asked.fields().union(held.fields()).without(const { FieldSet::stored_as(Storage::Transient) });
-        let rewritten = asked.differences(held, fields);
+        let fields = asked.fields().union(explicit.fields()).without(FieldSet::TRANSIENT);
+        let rewritten = asked.differences(explicit, fields);
         let is_recorded = |key: &str| {
             let option = spank::option_of(key);
             self.eval.ir.spank.iter().any(|own| own.is_recorded && Some(own.name.as_str()) == option)
         };
-        let (seen, private) =
+        let (captured, private) =
             found.into_iter().partition(|(key, value)| matches!(value, Value::Flag(_)) || is_recorded(key));
         Note {
             queue: queue.cloned(),
             asked: asked
                 .only(fields.without(const { FieldSet::stored_as(Storage::Verbatim) }).union(rewritten)),
             rewritten,
-            wrote: held.only(rewritten),
-            seen,
+            wrote: explicit.only(rewritten),
+            captured,
             private,
             ..Note::default()
         }
     }
 
-    /// A job goes without a note if its record tells the policy all that it wants to know.
-    pub(super) fn if_worth_keeping(&self, note: Note, replaces_one: bool) -> Option<Note> {
+    /// Returns `None` if Slurm's record alone tells a later update all that it needs.
+    pub(super) fn if_needed(&self, note: Note, replaces_one: bool) -> Option<Note> {
         let ir = self.eval.ir;
         let is_lost = |field: Field| field.row().storage == Storage::Recomputed && !RECOVERED.contains(field);
         let is_needed = replaces_one
@@ -52,7 +50,7 @@ impl Judge<'_> {
             || note.held_by.is_some()
             || note.is_approved
             || note.guard.is_some()
-            || self.has_persistent_writes();
+            || !self.persistent_writes.is_empty();
         (ir.settings.keeps_note && is_needed).then_some(note)
     }
 }

@@ -1,8 +1,9 @@
 //! Slurm's record of a job: what a decision makes of it, and what it tells of the request.
 
-use super::evaluator::{Evaluator, Workspace};
+use super::previous::PreviousState;
+use super::update::sent;
+use super::{Evaluator, Workspace};
 use crate::ir::Policy;
-use crate::judge::recalled::Recalled;
 use crate::{Decision, Field, Input, Job, Record, Trait};
 
 impl Record {
@@ -12,7 +13,7 @@ impl Record {
         if !decision.is_accepted() {
             return record;
         }
-        let workspace = Workspace::recalling(Recalled::default());
+        let workspace = Workspace::with_previous(PreviousState::default());
         let mut evaluator = Evaluator::new(&policy.ir, input, &workspace);
         evaluator.read_request();
         evaluator.start(&decision.job.iter().collect());
@@ -24,10 +25,7 @@ impl Record {
             .filter_map(|(field, id)| Some((*field, evaluator.value(*id)?.clone())))
             .collect();
         for field in Field::stored().filter(|field| field.is_of_the_job() && !field.is(Trait::Dropped)) {
-            let altered =
-                decision.writes.iter().find(|write| write.field == field).map(|write| write.value.as_ref());
-            let sent = altered
-                .unwrap_or(input.request.get(field))
+            let sent = sent(input, field, &decision.writes)
                 .filter(|_| field.row().storage != crate::Storage::Transient);
             let is_displaced =
                 field.row().alternatives.iter().any(|other| decision.job.get(*other).is_some());
@@ -41,11 +39,8 @@ impl Record {
             record.job.put(field, value);
         }
         if input.record.is_some() {
-            let written = decision
-                .writes
-                .iter()
-                .find(|write| write.field == Field::Hold)
-                .and_then(|write| write.value.as_ref());
+            let written = decision.writes.iter().find(|write| write.field == Field::Hold);
+            let written = written.and_then(|write| write.value.as_ref());
             let hold = written.or(input.request.get(Field::Hold)).or(was_held.as_ref());
             record.job.put(Field::Hold, Field::Hold.normal(hold));
         }
@@ -65,10 +60,10 @@ impl Record {
     /// What the user has asked for, as the note and the record together tell it.
     #[doc(hidden)]
     pub fn asked(&self) -> Job {
-        self.recall().asked
+        self.previous_state().asked
     }
 
-    pub(super) fn recall(&self) -> Recalled {
-        Recalled::new(&self.job, self.note.as_ref().filter(|note| !note.is_guessed))
+    pub(super) fn previous_state(&self) -> PreviousState {
+        PreviousState::new(&self.job, self.note.as_ref().filter(|note| !note.is_guessed))
     }
 }

@@ -5,23 +5,21 @@ use std::borrow::Cow;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use super::Event;
-use super::draft::{Draft, is_equal};
-use super::evaluator::Evaluator;
 use super::grant::{Condition, Kind};
-use super::guest::Outcome;
+use super::{Draft, Evaluator, Event, is_equal};
+
 use super::matching::{Match, Matches};
-use super::update::{Breach, Exception};
+use super::update::{Exception, Violation};
 use crate::ir::{Action, Requirement, Rule, Stage};
 use crate::job::set::FieldSet;
 use crate::job::value::clipped;
 use crate::{Field, Refusal, Text, Totals, Value, codes};
 
 /// The most characters of a message, into which a template may have put a user's text.
-const LONGEST_MESSAGE: usize = 8192;
+const MAX_MESSAGE_LEN: usize = 8192;
 
 /// A refusal with its message. It is boxed since every step of a decision could return one.
-pub(super) struct Refused(Box<(Refusal, String, Option<Breach>)>);
+pub(super) struct Refused(Box<(Refusal, String, Option<Violation>)>);
 
 impl Refused {
     fn new(by: Option<&Rule>, code: &'static str, is_fault: bool, message: String) -> Self {
@@ -35,22 +33,26 @@ impl Refused {
     /// A refusal by a rule, perhaps over its [requirement](Rule::requirement) of this number.
     pub fn by_requirement(rule: &Rule, number: Option<usize>, message: String, code: &'static str) -> Self {
         let label = rule.label.clone();
-        Self::new(Some(rule), code, false, clipped(message.trim_end(), LONGEST_MESSAGE)).over(
-            if let Some(number) = number { Breach::Requirement(label, number) } else { Breach::Rule(label) },
+        Self::new(Some(rule), code, false, clipped(message.trim_end(), MAX_MESSAGE_LEN)).with_violation(
+            if let Some(number) = number {
+                Violation::Requirement(label, number)
+            } else {
+                Violation::Rule(label)
+            },
         )
     }
 
-    pub fn over(mut self, breach: Breach) -> Self {
-        self.0.2 = Some(breach);
+    pub fn with_violation(mut self, violation: Violation) -> Self {
+        self.0.2 = Some(violation);
         self
     }
 
-    pub fn into_breach(self) -> Option<Breach> {
+    pub fn into_violation(self) -> Option<Violation> {
         self.0.2
     }
 
     /// A refusal that no rule made, perhaps over one field.
-    pub fn by_nobody(message: String, field: Option<Field>) -> Self {
+    pub fn without_rule(message: String, field: Option<Field>) -> Self {
         Self::new(None, field.and_then(|field| field.row().code).unwrap_or(codes::DENIED), false, message)
     }
 
@@ -83,9 +85,9 @@ pub(super) struct Judge<'e> {
     pub holder: Option<&'e Rule>,
     pub exceptions: Vec<Exception>,
     /// For each waived requirement that was reached, by how much it fails: 0 if it holds, `None` if that has no measure.
-    pub excesses: Vec<(Breach, Option<i128>)>,
-    /// The writes that count as asked from now on.
-    lasting: Vec<(Field, Option<&'e Value>)>,
+    pub excesses: Vec<(Violation, Option<i128>)>,
+    /// The writes of rules with `Event: submit`. Later updates treat them as if the user had asked for them.
+    pub persistent_writes: Vec<(Field, Option<&'e Value>)>,
 }
 
 impl<'e> Judge<'e> {
@@ -102,7 +104,7 @@ impl<'e> Judge<'e> {
             holder: None,
             exceptions: Vec::new(),
             excesses: Vec::new(),
-            lasting: Vec::new(),
+            persistent_writes: Vec::new(),
         }
     }
 
@@ -114,9 +116,9 @@ impl<'e> Judge<'e> {
         self.acted.clear();
         self.authors.clear();
         self.conditions.clear();
-        self.lasting.clear();
-        self.eval.guests.take_log();
-        self.eval.viewpoint = None;
+        self.persistent_writes.clear();
+        self.eval.guests.log.clear();
+        self.eval.grant_view = None;
     }
 
     /// The rule that last changed a field.
@@ -129,18 +131,14 @@ impl<'e> Judge<'e> {
         self.authors.iter().map(|(field, _)| *field).collect()
     }
 
-    pub fn has_persistent_writes(&self) -> bool {
-        !self.lasting.is_empty()
-    }
-
     /// What a later update will take as asked.
     pub fn remembered(&self) -> Cow<'_, Draft<'e>> {
-        if self.lasting.is_empty() {
+        if self.persistent_writes.is_empty() {
             return Cow::Borrowed(&self.eval.asked);
         }
         let mut asked = self.eval.asked;
-        self.lasting.iter().for_each(|(field, value)| asked.put(*field, *value));
-        // A copy that sbatch made must not outlast the original.
+        self.persistent_writes.iter().for_each(|(field, value)| asked.put(*field, *value));
+        // sbatch copies `--cpus-per-task` to `--mincpus`. If a rule has changed the original, the copy follows.
         for (copy, original) in Field::copies() {
             if self.eval.asked.get(copy).is_some_and(|value| Some(value) == self.eval.asked.get(original)) {
                 asked.put(copy, asked.get(original));
@@ -158,7 +156,7 @@ impl<'e> Judge<'e> {
         self.conditions.clear();
         if let Some(index) = index.filter(|_| is_exempt) {
             self.acted.push(index);
-            self.eval.note(|| Event::Exempt);
+            self.eval.emit(|| Event::Exempt);
         }
         Ok(is_exempt)
     }
@@ -191,8 +189,8 @@ impl<'e> Judge<'e> {
             return self.act(index, &mut matches);
         }
         match self.choices()?.first() {
-            _ if self.eval.waived.contains(&Breach::NoQueue) => {
-                self.eval.note(|| Event::Waived { what: "the need for a queue".to_owned() });
+            _ if self.eval.waived.contains(&Violation::NoQueue) => {
+                self.eval.emit(|| Event::Waived { what: "the need for a queue".to_owned() });
                 Ok(())
             }
             Some(choice) if !ir.stage(Stage::Queue).is_empty() => {
@@ -208,21 +206,21 @@ impl<'e> Judge<'e> {
         let rule = &self.eval.ir.rules[index];
         self.acted.push(index);
         self.loosen_unmatched(index);
-        let (mut captures, is_put_off) = (Vec::new(), self.may_be_avoided(index));
+        let (mut captures, is_deferred) = (Vec::new(), self.may_be_avoided(index));
         for matched in &*matches {
             self.eval.choose(matched.choice);
-            self.require(index, is_put_off)?;
+            self.require(index, is_deferred)?;
             if !rule.captures.is_empty() {
                 captures.push(Vec::from_iter(rule.captures.iter().map(|capture| self.eval.value(*capture))));
             }
         }
-        for action in rule.actions.iter().filter(|_| !is_put_off) {
+        for action in rule.actions.iter().filter(|_| !is_deferred) {
             for (number, matched) in matches.iter().enumerate() {
                 self.eval.choose(matched.choice);
                 if let Some(captures) = captures.get(number) {
                     self.eval.captures.clone_from(captures);
                 }
-                self.put_off_action(index, action);
+                self.defer_action(index, action);
                 self.apply(rule, action, matched.is_persistent)?;
                 if !action.is_repeated {
                     break;
@@ -232,7 +230,7 @@ impl<'e> Judge<'e> {
         }
         for matched in matches.iter().filter(|_| !rule.bounds.is_empty() && !rule.is_trial) {
             self.eval.choose(matched.choice);
-            self.put_off(index, Kind::Bounds);
+            self.defer(index, Kind::Bounds);
             for number in rule.requirements.len()..rule.requirements.len() + rule.bounds.len() {
                 self.is_waived(index, number);
             }
@@ -240,30 +238,30 @@ impl<'e> Judge<'e> {
         Ok(())
     }
 
-    fn require(&mut self, index: usize, puts_all_off: bool) -> Result<(), Refused> {
+    fn require(&mut self, index: usize, defers_all: bool) -> Result<(), Refused> {
         let rule = &self.eval.ir.rules[index];
         for (number, requirement) in rule.requirements.iter().enumerate() {
             if self.is_waived(index, number) {
                 continue;
             }
             self.eval.guests.objection = None;
-            let is_put_off = puts_all_off || self.eval.is_open(self.eval.ir.choices(requirement.test.holds));
-            if is_put_off {
+            let is_deferred = defers_all || self.eval.is_open(self.eval.ir.choices(requirement.test.holds));
+            if is_deferred {
                 self.pass_requirements(index, number + 1);
             }
-            if is_put_off && self.eval.trace.is_some() {
+            if is_deferred && self.eval.trace.is_some() {
                 // The trace tells which of Slurm's defaults the test reads, and which extensions it asks.
                 self.eval.value(requirement.test.holds);
             }
-            let holds = is_put_off || self.eval.holds(requirement.test.holds);
+            let holds = is_deferred || self.eval.holds(requirement.test.holds);
             self.check_fault(Some(rule))?;
-            self.eval.note(|| Event::Required { rule: index, requirement: number, holds });
+            self.eval.emit(|| Event::Required { rule: index, requirement: number, holds });
             if !holds {
                 let message = self.objection(rule, requirement);
                 self.refuse_over(rule, Some(number), message, requirement.code)?;
             }
         }
-        if puts_all_off {
+        if defers_all {
             self.pass_requirements(index, usize::MAX);
         }
         Ok(())
@@ -274,8 +272,8 @@ impl<'e> Judge<'e> {
         let rule = &self.eval.ir.rules[index];
         let waived = rule.requirement(number).filter(|_| self.eval.waives(rule, Some(number)));
         if let Some(required) = waived {
-            self.eval.note(|| Event::Waived { what: format!("`{}`", required.test.text) });
-            self.put_off(index, Kind::Waived(number));
+            self.eval.emit(|| Event::Waived { what: format!("`{}`", required.test.text) });
+            self.defer(index, Kind::Waived(number));
         }
         waived.is_some()
     }
@@ -288,15 +286,16 @@ impl<'e> Judge<'e> {
     }
 
     fn apply(&mut self, rule: &'e Rule, action: &Action, is_persistent: bool) -> Result<(), Refused> {
-        let mut outcome = Outcome::default();
-        let has_value = self.eval.outcome(&action.effect, &mut outcome).is_some();
+        let result = self.eval.evaluate_effect(&action.effect);
         self.check_fault(Some(rule))?;
-        if !has_value {
-            return self.lacks_value(rule, action);
-        }
-        for &(field, value) in &outcome.writes {
+        let Some(result) = result else {
+            let (title, text) = (rule.title(), &action.text);
+            let message = format!("{title} cannot apply `{text}`: that has no usable value for this job");
+            return self.refuse(rule, message, codes::DENIED);
+        };
+        for &(field, value) in &result.writes {
             let value = self.eval.normal(field, value);
-            // If the job is let past this rule, a new size from it is one that the job cannot have.
+            // A rule that is waived for the job must not change its size either.
             if self.displaces_an_exception(field)
                 || self.eval.waives(rule, None) && FieldSet::SIZES.contains(field)
             {
@@ -309,15 +308,8 @@ impl<'e> Judge<'e> {
             }
             self.put(rule, field, value, is_persistent)?;
         }
-        let Some(said) = outcome.said else { return Ok(()) };
-        said.warnings.into_iter().for_each(|warning| self.warn(warning));
-        said.refusal.map_or(Ok(()), |message| self.refuse(rule, message, action.effect.code()))
-    }
-
-    fn lacks_value(&mut self, rule: &Rule, action: &Action) -> Result<(), Refused> {
-        let message =
-            format!("{} cannot apply `{}`: that has no usable value for this job", rule.title(), action.text);
-        self.refuse(rule, message, codes::DENIED)
+        result.warnings.into_iter().for_each(|warning| self.warn(warning));
+        result.refusal.map_or(Ok(()), |message| self.refuse(rule, message, action.effect.code()))
     }
 
     pub(super) fn put(
@@ -330,12 +322,12 @@ impl<'e> Judge<'e> {
         let value = if self.exceptions.is_empty() { value } else { self.excepted(field, value) };
         self.track_holder(rule, field, value);
         if is_persistent {
-            self.lasting.retain(|(written, _)| *written != field);
-            self.lasting.push((field, value));
+            self.persistent_writes.retain(|(written, _)| *written != field);
+            self.persistent_writes.push((field, value));
         }
         let from = self.eval.job.get(field);
         if !is_equal(from, value) {
-            self.eval.note(|| Event::Wrote { field, from: from.cloned(), to: value.cloned() });
+            self.eval.emit(|| Event::Wrote { field, from: from.cloned(), to: value.cloned() });
             match self.authors.iter_mut().find(|(written, _)| *written == field) {
                 Some((_, author)) => *author = &rule.label,
                 None => self.authors.push((field, &rule.label)),
@@ -347,13 +339,13 @@ impl<'e> Judge<'e> {
 
     fn warn(&mut self, warning: String) {
         self.eval.step_budget.parse(&warning);
-        self.warnings.get_or_insert_default().insert(clipped(warning.trim_end(), LONGEST_MESSAGE));
+        self.warnings.get_or_insert_default().insert(clipped(warning.trim_end(), MAX_MESSAGE_LEN));
     }
 
     /// Refuses the job or, for a rule on trial, warns that it would have.
     pub fn refuse(&mut self, rule: &Rule, message: String, code: &'static str) -> Result<(), Refused> {
         if self.eval.waives(rule, None) {
-            self.eval.note(|| Event::Waived { what: rule.title() });
+            self.eval.emit(|| Event::Waived { what: rule.title() });
             return self.check_fault(Some(rule));
         }
         self.refuse_over(rule, None, message, code)
@@ -368,14 +360,14 @@ impl<'e> Judge<'e> {
     ) -> Result<(), Refused> {
         self.check_fault(Some(rule))?;
         if rule.is_trial {
-            let message = clipped(message.trim_end(), LONGEST_MESSAGE);
+            let message = clipped(message.trim_end(), MAX_MESSAGE_LEN);
             self.warn(format!("accepted for now, but will be refused in future: {message}"));
             return Ok(());
         }
         Err(Refused::by_requirement(rule, requirement, message, code))
     }
 
-    /// A failed extension or too much work refuses the job, whatever the test in hand seemed to say.
+    /// Refuses the job if an extension has failed or the step budget is used up, since no test can then be trusted.
     pub fn check_fault(&self, rule: Option<&Rule>) -> Result<(), Refused> {
         self.check_step_budget()?;
         self.eval.guests.fault.as_ref().map_or(Ok(()), |fault| Err(Refused::by_fault(fault, rule)))

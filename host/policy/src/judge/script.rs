@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use super::rules::Refused;
-use super::{Event, Trace};
+use super::{Event, Refused, Trace};
 use crate::ir::Policy;
 use crate::script::{Answers, Bytes, Controller, Returned, Script, ScriptEffects, ScriptRun};
 use crate::{Change, Decision, ERROR_CODES, Field, Input, Job, Refusal, Write};
@@ -19,7 +18,7 @@ pub fn decide_live(policy: &Policy, input: &mut Input, controller: Rc<dyn Contro
 
 pub(super) fn explain(policy: &Policy, script: &dyn Script, input: &Input) -> (Decision, Trace) {
     let (decision, _) = judge(policy, script, input, None);
-    let mut trace = Trace::default().of(outcome(policy, input, &input.request));
+    let mut trace = Trace::default().of(resulting_job(policy, input, &input.request));
     if let Some(effects) = &decision.script {
         let hook = if input.record.is_some() { "slurm_job_modify" } else { "slurm_job_submit" }.to_owned();
         let log = effects.log.iter().map(ToString::to_string).collect();
@@ -76,7 +75,7 @@ fn accept(policy: &Policy, script: &dyn Script, input: &Input, request: Job) -> 
     let write = |field| Write { field, value: request.get(field).cloned(), by: Some(script.name().clone()) };
     let mut writes: Vec<_> = altered().map(write).collect();
     writes.sort_by_key(|write| write.value.is_some());
-    let [asked, job] = [&input.request, &request].map(|request| outcome(policy, input, request));
+    let [asked, job] = [&input.request, &request].map(|request| resulting_job(policy, input, request));
     let change = |field| Change {
         field,
         from: asked.get(field).cloned(),
@@ -88,7 +87,7 @@ fn accept(policy: &Policy, script: &dyn Script, input: &Input, request: Job) -> 
 }
 
 /// The job that Slurm makes of a request, without its defaults.
-fn outcome(policy: &Policy, input: &Input, request: &Job) -> Job {
+fn resulting_job(policy: &Policy, input: &Input, request: &Job) -> Job {
     if input.record.is_none() {
         return request.normal();
     }
@@ -96,7 +95,10 @@ fn outcome(policy: &Policy, input: &Input, request: &Job) -> Job {
 }
 
 fn refuse(input: &Input, refusal: Refusal) -> Decision {
-    let job = input.record.as_ref().map_or_else(|| input.request.clone(), |record| record.recall().held);
+    let job = input
+        .record
+        .as_ref()
+        .map_or_else(|| input.request.clone(), |record| record.previous_state().explicit);
     Decision { refusal: Some(refusal), ..plain(job) }
 }
 

@@ -13,7 +13,7 @@ use crate::syntax::hosts;
 use crate::{Kind, Text, Value};
 
 /// A step is about the work of one expression. An ordinary job takes a few hundred.
-const MOST_STEPS: usize = 10_000_000;
+const MAX_STEPS: usize = 10_000_000;
 
 /// The bytes that one step copies, compares or searches.
 const SCANNED_PER_STEP: usize = 16;
@@ -25,57 +25,57 @@ const STEPS_PER_HOST: usize = 12;
 /// The steps for a value that is kept.
 const STEPS_PER_VALUE: usize = 4;
 
-/// From this length on, what was found in a text is worth keeping.
+/// Results are cached for texts of at least this length.
 const LONG_TEXT: usize = 256;
 
 /// For each expression, the text that it last looked at and what it found.
-type Findings<'e, T> = Option<Rc<BTreeMap<Id, (&'e Text, T)>>>;
+type Cache<'e, T> = Option<Rc<BTreeMap<Id, (&'e Text, T)>>>;
 
 /// The work done so far, and the results that save doing it again.
 #[derive(Clone)]
 pub(super) struct StepBudget<'e> {
     steps: usize,
-    kept: &'e Values,
-    values: Findings<'e, Option<&'e Value>>,
-    hosts: Findings<'e, &'e [Value]>,
+    arena: &'e Values,
+    values: Cache<'e, Option<&'e Value>>,
+    hosts: Cache<'e, &'e [Value]>,
     /// An action asks for its edit twice: to see if the list changes, and to write it.
     last_edit: (Id, [Option<&'e Value>; 2], Option<&'e Value>),
 }
 
 impl<'e> StepBudget<'e> {
-    pub fn new(kept: &'e Values) -> Self {
-        Self { steps: 0, kept, values: None, hosts: None, last_edit: Default::default() }
+    pub fn new(arena: &'e Values) -> Self {
+        Self { steps: 0, arena, values: None, hosts: None, last_edit: Default::default() }
     }
 
-    /// Keeps a value until the call ends. That counts as work, which bounds the call's memory too.
-    pub fn keep(&mut self, value: Value) -> &'e Value {
+    /// Moves a value into the call's arena. That counts as work, which bounds the call's memory too.
+    pub fn alloc(&mut self, value: Value) -> &'e Value {
         if let Value::Flag(holds) = value {
             return flag(holds);
         }
         self.spend(STEPS_PER_VALUE);
-        self.kept.alloc(value)
+        self.arena.alloc(value)
     }
 
-    /// Like [`Self::keep`], for a value that may own a text that was made for it.
-    pub fn keep_new(&mut self, value: Value) -> &'e Value {
+    /// Like [`Self::alloc`], for a newly built value: the length of its text counts too.
+    pub fn alloc_new(&mut self, value: Value) -> &'e Value {
         value.as_text().and_then(|text| self.parse(text));
-        self.keep(value)
+        self.alloc(value)
     }
 
     /// Counts one expression.
     pub fn count_step(&mut self) -> Option<()> {
-        (!self.is_spent()).then(|| self.steps += 1)
+        (!self.is_exhausted()).then(|| self.steps += 1)
     }
 
     /// Whether the call has taken too much. From then on nothing has a value, and the job is refused.
-    pub fn is_spent(&self) -> bool {
-        self.steps > MOST_STEPS
+    pub fn is_exhausted(&self) -> bool {
+        self.steps > MAX_STEPS
     }
 
-    /// Counts work that is about to be done. Returns nothing if it must not be.
+    /// Counts work that is about to be done. Returns `None` if that exceeds the budget.
     pub fn spend(&mut self, steps: usize) -> Option<()> {
         self.steps = self.steps.saturating_add(steps);
-        (!self.is_spent()).then_some(())
+        (!self.is_exhausted()).then_some(())
     }
 
     /// Counts the copying or searching of a text.
@@ -110,10 +110,10 @@ impl<'e> StepBudget<'e> {
         let text = match (operation, operand) {
             (Unary::Count(_), None) => return Some(&ZERO),
             (_, Some(Value::Text(text))) => text,
-            _ => return operation.apply(ir, operand).map(|value| self.keep(value)),
+            _ => return operation.apply(ir, operand).map(|value| self.alloc(value)),
         };
-        let is_kept = text.len() >= LONG_TEXT || *operation == Unary::Hosts;
-        if is_kept && let Some(known) = recall(&self.values, id, text) {
+        let is_cached = text.len() >= LONG_TEXT || *operation == Unary::Hosts;
+        if is_cached && let Some(known) = cached(&self.values, id, text) {
             return known;
         }
         match operation {
@@ -124,8 +124,8 @@ impl<'e> StepBudget<'e> {
             }
             _ => self.scan(text)?,
         }
-        let value = operation.apply(ir, operand).map(|value| self.keep(value));
-        if is_kept {
+        let value = operation.apply(ir, operand).map(|value| self.alloc(value));
+        if is_cached {
             Rc::make_mut(self.values.get_or_insert_default()).insert(id, (text, value));
         }
         value
@@ -159,7 +159,7 @@ impl<'e> StepBudget<'e> {
             }
             _ => self.parse(left).and(self.parse(right))?,
         }
-        let result = operation.apply(a, b).map(|value| self.keep_new(value));
+        let result = operation.apply(a, b).map(|value| self.alloc_new(value));
         if let Binary::Edit(..) = operation {
             self.last_edit = (id, [a, b], result);
         }
@@ -168,17 +168,17 @@ impl<'e> StepBudget<'e> {
 
     /// The hosts of a list, which is the value of the expression `id`.
     pub fn hosts(&mut self, id: Id, list: &'e Text) -> Option<&'e [Value]> {
-        if let Some(known) = recall(&self.hosts, id, list) {
+        if let Some(known) = cached(&self.hosts, id, list) {
             return Some(known);
         }
         self.expand(list)?;
-        let names = &*self.kept.alloc_extend(hosts::expand(list).ok()?.into_iter().map(Value::from));
+        let names = &*self.arena.alloc_extend(hosts::expand(list).ok()?.into_iter().map(Value::from));
         Rc::make_mut(self.hosts.get_or_insert_default()).insert(id, (list, names));
         Some(names)
     }
 }
 
 /// Clones of a long text share its bytes, and so compare as equal at once.
-fn recall<T: Copy>(findings: &Findings<'_, T>, id: Id, text: &Text) -> Option<T> {
-    findings.as_ref()?.get(&id).filter(|(known, _)| *known == text).map(|(_, found)| *found)
+fn cached<T: Copy>(cache: &Cache<'_, T>, id: Id, text: &Text) -> Option<T> {
+    cache.as_ref()?.get(&id).filter(|(known, _)| *known == text).map(|(_, found)| *found)
 }

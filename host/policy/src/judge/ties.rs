@@ -1,7 +1,6 @@
 //! Finds the queues that lose a job only by coming later in the file.
 
-use super::evaluator::{Evaluator, Workspace};
-use super::rules::{Judge, Refused};
+use super::{Evaluator, Judge, Refused, Workspace};
 use crate::Input;
 use crate::ir::{Policy, Stage};
 

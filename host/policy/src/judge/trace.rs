@@ -13,7 +13,7 @@ pub struct Trace {
     assumed: BTreeSet<(Field, Option<Value>)>,
 }
 
-/// Something that happened while a job was judged. A `rule` is an index into the compiled form's rules.
+/// Something that happened while a job was judged. A `rule` is an index into the IR's rules.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -131,7 +131,7 @@ impl Trace {
         self.events.truncate(events);
     }
 
-    /// Notes that a requirement that was put off has failed.
+    /// Marks a deferred requirement as failed.
     pub(super) fn fail(&mut self, rule: usize, requirement: usize) {
         let passed = Event::Required { rule, requirement, holds: true };
         if let Some(event) = self.events.iter_mut().find(|event| **event == passed) {

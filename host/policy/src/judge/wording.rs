@@ -1,17 +1,17 @@
 //! Words a failed test: for the user whose job it refuses, and for the administrator who asks why.
 
-use super::evaluator::Evaluator;
+use super::Evaluator;
 use crate::ir::{Check, Claim, Comparison, Id, Rule, Subject, Test};
 use crate::job::value::clipped;
 use crate::{Field, Kind, MILLION, Value, spank};
 
 /// A message quotes no more of a user's text than this many characters.
-pub(super) const LONGEST_QUOTE: usize = 120;
+pub(super) const MAX_QUOTE_LEN: usize = 120;
 
 impl Evaluator<'_> {
     /// What a failed test found: `Nodes is 5`.
     pub(super) fn finding(&mut self, test: &Test) -> Option<String> {
-        self.quietly(|eval| match &test.claim {
+        self.dry_run(|eval| match &test.claim {
             Claim::About(subject, _) if subject.is_private() => None,
             Claim::About(subject, _) => {
                 let (name, is_set) = (&subject.name, eval.holds(subject.is_set));
@@ -143,7 +143,7 @@ impl Evaluator<'_> {
             subject.name == field.name() && self.job.get(field) != self.asked.get(field)
         });
         match value {
-            Some(value) if self.viewpoint.is_some() && self.is_open(self.ir.choices(subject.value)) => {
+            Some(value) if self.grant_view.is_some() && self.is_open(self.ir.choices(subject.value)) => {
                 format!("Slurm could give this job {value}")
             }
             Some(value) if is_rewritten => format!("the policy made it {value}"),
@@ -199,7 +199,7 @@ impl Subject {
 
 /// A user's text, fit to stand in a message.
 pub(super) fn quoted(text: &str) -> String {
-    format!("`{}`", crate::printable::blanked(&clipped(text, LONGEST_QUOTE)))
+    format!("`{}`", crate::printable::blanked(&clipped(text, MAX_QUOTE_LEN)))
 }
 
 fn extent(comparison: Comparison) -> &'static str {

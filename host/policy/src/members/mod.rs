@@ -31,34 +31,26 @@ pub enum Object {
 }
 
 impl Object {
-    const ALL: [Self; 8] = [
-        Self::JobDesc,
-        Self::JobRec,
-        Self::Environment,
-        Self::Partition,
-        Self::Reservation,
-        Self::Job,
-        Self::Qos,
-        Self::Call,
+    /// In the order of the variants.
+    const NAMES: [(Self, &str); 8] = [
+        (Self::JobDesc, "job_desc"),
+        (Self::JobRec, "job_rec"),
+        (Self::Environment, "environment"),
+        (Self::Partition, "partition"),
+        (Self::Reservation, "reservation"),
+        (Self::Job, "job"),
+        (Self::Qos, "qos"),
+        (Self::Call, "call"),
     ];
 
     /// Its name in the WIT.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::JobDesc => "job_desc",
-            Self::JobRec => "job_rec",
-            Self::Environment => "environment",
-            Self::Partition => "partition",
-            Self::Reservation => "reservation",
-            Self::Job => "job",
-            Self::Qos => "qos",
-            Self::Call => "call",
-        }
+        Self::NAMES[self as usize].1
     }
 
     /// The object with that name in the WIT.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|object| object.name() == name)
+        Self::NAMES.into_iter().find(|(_, own)| *own == name).map(|(object, _)| object)
     }
 }
 

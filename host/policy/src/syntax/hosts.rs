@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub const LIMIT: u64 = 100_000;
 
 /// Slurm's own limit on a name. It bounds the memory that a list can expand to.
-const LONGEST_NAME: usize = 255;
+const MAX_NAME_LEN: usize = 255;
 
 /// Why a host list cannot be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -199,7 +199,7 @@ fn segments(mut host: &str) -> Result<Vec<Segment<'_>>, HostListError> {
             None => (host, Vec::new(), ""),
         };
         length += text.len() + ranges.iter().map(|range: &Range| range.width).max().unwrap_or(0);
-        if text.contains(']') || length > LONGEST_NAME {
+        if text.contains(']') || length > MAX_NAME_LEN {
             return Err(HostListError::Malformed);
         }
         segments.push((text, ranges));

@@ -21,8 +21,7 @@ fn split_at_any(text: &str, is_sign: impl Fn(u8) -> bool) -> impl Iterator<Item 
     })
 }
 
-/// Like `str::trim`, and at once for a word with no blank at either end.
-#[inline]
+/// Like `str::trim`, with a fast path for a word that has no blank at either end.
 fn trim(text: &str) -> &str {
     let is_bare = |end: Option<&u8>| end.is_none_or(u8::is_ascii_graphic);
     if is_bare(text.as_bytes().first()) && is_bare(text.as_bytes().last()) { text } else { text.trim() }

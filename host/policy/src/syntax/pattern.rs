@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 
-const LONGEST: usize = 1024;
+const MAX__LEN: usize = 1024;
 
 /// A compiled pattern.
 #[derive(Clone, Debug)]
@@ -31,8 +31,8 @@ impl Pattern {
     }
 
     fn build(pattern: &str, translate: fn(&str) -> Result<String, String>) -> Result<Self, String> {
-        if pattern.len() > LONGEST {
-            return Err(format!("is longer than {LONGEST} bytes"));
+        if pattern.len() > MAX__LEN {
+            return Err(format!("is longer than {MAX__LEN} bytes"));
         }
         let expression = translate(pattern)?;
         let regex = Regex::builder()

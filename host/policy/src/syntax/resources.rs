@@ -172,7 +172,7 @@ fn append<'a>(list: &'a str, new: impl Iterator<Item = Term<'a>>) -> String {
     )
 }
 
-fn totals<'a>(terms: impl Iterator<Item = Term<'a>>) -> BTreeMap<(&'a str, Option<&'a str>), i64> {
+pub(crate) fn totals<'a>(terms: impl Iterator<Item = Term<'a>>) -> BTreeMap<(&'a str, Option<&'a str>), i64> {
     let mut totals = BTreeMap::new();
     for term in terms {
         let total: &mut i64 = totals.entry((term.name, term.model)).or_default();

@@ -15,13 +15,13 @@ use crate::{Kind, Text, Value};
 const LARGEST_POLICY: usize = 4 << 20;
 
 /// After this many findings, more would only be noise.
-const MOST_FINDINGS: usize = 200;
+const MAX_FINDINGS: usize = 200;
 
 /// The most names that help spells out. It is enough for the sections of a policy.
-const MOST_LISTED: usize = 24;
+const MAX_LISTED: usize = 24;
 
 /// A message may quote a value of any length.
-const LONGEST_MESSAGE: usize = 2000;
+const MAX_MESSAGE_LEN: usize = 2000;
 
 /// Turns nodes into values. A method that meets a mistake records it and returns nothing, so that reading
 /// goes on and all mistakes are reported at once.
@@ -29,12 +29,12 @@ const LONGEST_MESSAGE: usize = 2000;
 pub struct Reader {
     sources: Sources,
     found: Vec<Diagnostic>,
-    said: HashSet<(Span, String)>,
+    reported: HashSet<(Span, String)>,
     errors: usize,
     /// The values that aliases have added.
     aliased: usize,
     /// For a policy, the bytes of YAML that it may yet have.
-    room: Option<usize>,
+    bytes_left: Option<usize>,
 }
 
 impl Reader {
@@ -45,14 +45,14 @@ impl Reader {
 
     /// A reader for a policy, which slurmctld must have the memory for.
     pub(crate) fn for_a_policy() -> Self {
-        Self { room: Some(LARGEST_POLICY), ..Self::default() }
+        Self { bytes_left: Some(LARGEST_POLICY), ..Self::default() }
     }
 
     /// Reads a file's text.
     pub fn parse(&mut self, name: &str, text: &str) -> Option<Node> {
         let (start, text) = self.open(name, text)?;
-        if let Some(room) = &mut self.room {
-            let Some(left) = room.checked_sub(text.len()) else {
+        if let Some(bytes_left) = &mut self.bytes_left {
+            let Some(left) = bytes_left.checked_sub(text.len()) else {
                 let message = format!("this takes the policy's YAML past {} MiB", LARGEST_POLICY >> 20);
                 return self.fail_with(
                     start,
@@ -60,7 +60,7 @@ impl Reader {
                     "keep a large table in a file with one entry on each line",
                 );
             };
-            *room = left;
+            *bytes_left = left;
         }
         tree::parse(self, start.source, text)
     }
@@ -69,8 +69,7 @@ impl Reader {
     pub(crate) fn open<'t>(&mut self, name: &str, text: &'t str) -> Option<(Span, &'t str)> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let fits = text.len() <= LARGEST_FILE;
-        let start =
-            Span { source: self.sources.add(name, if fits { text } else { "" }), line: 1, ..Span::default() };
+        let start = Span { source: self.sources.add(name, if fits { text } else { "" }), ..Span::start() };
         if !fits {
             return self.fail(start, format!("the file is larger than {} MiB", LARGEST_FILE >> 20));
         }
@@ -90,15 +89,15 @@ impl Reader {
 
     /// Records a finding.
     pub fn report(&mut self, severity: Severity, span: Span, message: String, help: Option<String>) {
-        let message = clipped(&message, LONGEST_MESSAGE);
+        let message = clipped(&message, MAX_MESSAGE_LEN);
         if !self.has_room_for(severity, span, &message) {
             return;
         }
-        self.said.insert((span, message.clone()));
+        self.reported.insert((span, message.clone()));
         self.found.push(self.sources.diagnostic(severity, span, message, help));
         self.errors += usize::from(severity == Severity::Error);
-        if severity == Severity::Error && self.errors == MOST_FINDINGS {
-            let message = format!("stopping after {MOST_FINDINGS} mistakes");
+        if severity == Severity::Error && self.errors == MAX_FINDINGS {
+            let message = format!("stopping after {MAX_FINDINGS} mistakes");
             self.found.push(self.sources.diagnostic(severity, span, message, None));
         }
     }
@@ -106,7 +105,7 @@ impl Reader {
     /// A mistake in an anchor is met at each alias, and must not crowd out the others.
     fn has_room_for(&self, severity: Severity, span: Span, message: &str) -> bool {
         let count = if severity == Severity::Error { self.errors } else { self.found.len() };
-        count < MOST_FINDINGS && !self.said.contains(&(span, message.to_owned()))
+        count < MAX_FINDINGS && !self.reported.contains(&(span, message.to_owned()))
     }
 
     /// How many errors have been recorded.
@@ -275,7 +274,7 @@ pub fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) ->
         Some(nearest) if distance(&nearest) <= name.len().div_ceil(3) => {
             Some(format!("did you mean `{}`?", nearest.as_ref()))
         }
-        Some(_) if known.len() <= MOST_LISTED => Some(format!(
+        Some(_) if known.len() <= MAX_LISTED => Some(format!(
             "expected one of {}",
             known.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", ")
         )),

@@ -13,7 +13,7 @@ use crate::Text;
 
 /// The largest file, in bytes.
 pub const LARGEST_FILE: usize = 32 << 20;
-const DEEPEST: usize = 48;
+const MAX_DEPTH: usize = 48;
 /// How many values aliases may add to the files of one reader. A long scalar counts for several.
 const ALIAS_BUDGET: usize = 1_000_000;
 
@@ -89,7 +89,8 @@ impl Node {
 }
 
 impl Entry {
-    /// The key and its value on one line.
+    /// The key and its value on one line. Do not change this text, or that of [`Node::summary`]: the notes of jobweir
+    /// 0.1 use it as the key of a test of the script or the environment. `tests/policy/note.rs` pins it.
     pub fn summary(&self) -> String {
         format!("{}: {}", self.key, self.value.summary())
     }
@@ -113,7 +114,7 @@ struct Builder<'a, 'r> {
 /// Reads the one document of a source. Returns nothing after a mistake that leaves the rest unreadable.
 pub(super) fn parse(reader: &mut Reader, source: usize, text: &str) -> Option<Node> {
     let mut builder = Builder { parser: Parser::new_from_str(text), reader, source, anchors: HashMap::new() };
-    let start = Span { source, line: 1, ..Span::default() };
+    let start = Span { source, ..Span::start() };
     let mut root = Node { span: start, shape: Shape::Scalar { text: Text::default(), plain: true } };
     loop {
         match builder.next()? {
@@ -176,17 +177,17 @@ impl<'a> Builder<'a, '_> {
                 let node = Node { span, shape: Shape::Scalar { text: text.as_ref().into(), plain } };
                 (anchor, Measured { node, size: 1 + text.len() / 32, depth: 0 })
             }
-            Event::SequenceStart(anchor, tag) if depth < DEEPEST => {
+            Event::SequenceStart(anchor, tag) if depth < MAX_DEPTH => {
                 self.is_tagged(tag.as_deref(), span);
                 (anchor, self.collection(span, depth, |_, items| Shape::List(items.into()))?)
             }
-            Event::MappingStart(anchor, tag) if depth < DEEPEST => {
+            Event::MappingStart(anchor, tag) if depth < MAX_DEPTH => {
                 self.is_tagged(tag.as_deref(), span);
                 (anchor, self.collection(span, depth, Self::map)?)
             }
             _ => return self.too_deep(span),
         };
-        if depth + measured.depth > DEEPEST {
+        if depth + measured.depth > MAX_DEPTH {
             return self.too_deep(span);
         }
         if anchor != 0 {
@@ -196,7 +197,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn too_deep(&mut self, span: Span) -> Option<Measured> {
-        self.reader.fail(span, format!("values are nested more than {DEEPEST} deep"))
+        self.reader.fail(span, format!("values are nested more than {MAX_DEPTH} deep"))
     }
 
     fn alias(&mut self, anchor: usize, span: Span) -> Option<Measured> {

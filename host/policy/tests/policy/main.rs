@@ -12,6 +12,7 @@ mod hardware;
 mod holds;
 mod implied;
 mod later_fields;
+mod layers;
 mod levels;
 mod licences;
 mod limits;

@@ -114,3 +114,25 @@ fn a_value_that_slurm_refused_leaves_the_note() {
     queued.update_in_part("Nodes=50", &[]);
     assert_eq!(queued.update("TimeLimit=10").note.unwrap().asked().number(Field::Nodes), Some(2));
 }
+
+/// Pending jobs have these keys in their notes, so never edit them.
+#[test]
+fn the_keys_of_captured_tests_never_change() {
+    for (test, key) in [
+        ("ScriptRegexMatch: small", "88a2b19731db"),
+        ("ScriptGlob: ['sm*', 'big*']", "b9f898592c53"),
+        ("ScriptSpecified: true", "e6517b150d17"),
+    ] {
+        let policy = rule(&format!("MatchingCriteria: {{{test}}}, Requirements: {{RequireMaxNodes: 4}}"));
+        let comment = decide(&policy, &submission("Script=small")).note.unwrap().beside("");
+        assert!(comment.contains(&format!(r#""{key}":true"#)), "{test}: {comment}");
+    }
+}
+
+#[test]
+fn the_keys_of_release_0_1_are_still_found() {
+    let policy = rule("MatchingCriteria: {ScriptGlob: [b, \"a\"]}, Requirements: {RequireMaxNodes: 4}");
+    let comment = r#"{"jobweir":{"v":1,"asked":{"Nodes":2},"seen":{"ScriptGlob: [b, a]":true}}}"#;
+    let record = Record::new(job("Nodes=2").with(Field::AdminComment, comment), false);
+    assert_eq!(Queued { policy: &policy, input: submission(""), record }.writes("Nodes=5"), "refused");
+}

@@ -7,8 +7,8 @@ use crate::yaml::Node;
 use crate::{Kind, Text, UNLIMITED};
 
 /// Slurm counts the CPUs of a node in 16 bits, and nodes in 32.
-const MOST_CPUS: i64 = u16::MAX as i64;
-const MOST_NODES: i64 = u32::MAX as i64;
+const MAX_CPUS: i64 = u16::MAX as i64;
+const MAX_NODES: i64 = u32::MAX as i64;
 
 /// The words of SelectTypeParameters that are not kept.
 const OTHER_PARAMETERS: [&str; 8] = [
@@ -124,12 +124,12 @@ impl Facts<'_> {
         let [names, count, cpus, specialized, sockets, cores, threads, memory, features, gres] =
             self.0.members(node, "a kind of node", keys);
         let (names, named) = self.host_list(names).unzip();
-        let count = self.within(count, 1, MOST_NODES);
+        let count = self.within(count, 1, MAX_NODES);
         let [cpus, sockets, cores, threads] =
-            [cpus, sockets, cores, threads].map(|node| self.within(node, 1, MOST_CPUS));
+            [cpus, sockets, cores, threads].map(|node| self.within(node, 1, MAX_CPUS));
         let mut kind = NodeKind {
             names,
-            specialized_cpus: self.within(specialized, 0, MOST_CPUS),
+            specialized_cpus: self.within(specialized, 0, MAX_CPUS),
             sockets: sockets.unwrap_or(1),
             threads_per_core: threads.unwrap_or(1),
             memory: self.limit(memory, Kind::Megabytes).unwrap_or(0),
@@ -139,7 +139,7 @@ impl Facts<'_> {
             gres: Some(self.joined(gres).into()),
             ..NodeKind::default()
         }
-        .tidied();
+        .normalized();
         if let (Some(node), Some(list)) = (gres, &kind.gres)
             && !resources::terms(list).all(is_resource)
         {
@@ -215,7 +215,7 @@ fn cpus_and_cores(kind: &NodeKind, cpus: Option<i64>, cores: Option<i64>) -> Res
         all if all > room => {
             Err(format!("{all} CPUs are more than the {room} that the sockets, cores and threads come to"))
         }
-        all if all > MOST_CPUS => Err(format!("a node has at most {MOST_CPUS} CPUs, not {all}")),
+        all if all > MAX_CPUS => Err(format!("a node has at most {MAX_CPUS} CPUs, not {all}")),
         _ => Ok((cpus, cores)),
     }
 }

@@ -105,7 +105,7 @@ impl Facts<'_> {
             "DefMemPerCPU", "DefMemPerNode", "DefMemPerGPU", "DefCpuPerGPU", "MaxMemPerCPU", "MaxMemPerNode",
             "SelectTypeParameters",
         ];
-        let [default, max_time, default_time, cpus, qos, weights, dearest, rest @ ..] =
+        let [default, max_time, default_time, cpus, qos, weights, max_tres, rest @ ..] =
             self.0.members(node, "a partition", keys);
         let [nodes, sharing, min_nodes, max_nodes, node_cpus, socket_cpus, rest @ ..] = rest;
         let [state, closed, alternate, sizes @ ..] = rest;
@@ -118,7 +118,7 @@ impl Facts<'_> {
             cpus_per_node: self.limit(cpus, Kind::Count).or(largest),
             qos: self.name(qos),
             billing_weights: self.weights(weights),
-            bills_dearest: self.flag(dearest),
+            bills_dearest: self.flag(max_tres),
             nodes,
             over_subscribe: self.over_subscribe(sharing).unwrap_or_default(),
             min_nodes: self.limit(min_nodes, Kind::Count).filter(|nodes| *nodes > 1),

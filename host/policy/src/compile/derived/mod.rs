@@ -37,7 +37,7 @@ impl DerivedJob {
         formulas.slurm_defaults();
         formulas.caller();
         formulas.partition_facts();
-        formulas.standing();
+        formulas.account_fields();
         formulas.architecture();
         formulas.sizes();
         formulas.share_of_a_node(Id::NONE);
@@ -115,7 +115,7 @@ impl Formulas<'_> {
         }
     }
 
-    /// What Slurm will make of an estimate. A template in an action reads only sizes and the architecture so.
+    /// Marks an estimate as a value that Slurm chooses. In an action's template, only sizes and the architecture are.
     fn granted(&self, what: Granted, estimate: Id) -> Id {
         let is_for_templates = matches!(what, Granted::Size(..) | Granted::Arch | Granted::Prefers);
         match self.measure {
@@ -167,7 +167,8 @@ impl Formulas<'_> {
         self.fields.entry(field).and_modify(|reading| [reading.low, reading.high] = ends);
     }
 
-    /// Adds a derived field. The record has none at submission, and an update's request only those it bears on.
+    /// Adds a derived field. It is absent in the `Record` view at submission, and in the `Request` view of an update
+    /// that names none of its `options`.
     fn derive(&mut self, field: Field, ends: Ends, is_set: Id, options: &[Field]) {
         let b = self.b;
         let is_update = b.context(Context::IsUpdate);
@@ -277,8 +278,8 @@ impl Formulas<'_> {
         }
     }
 
-    /// How the owner and the caller stand with the job's account.
-    fn standing(&mut self) {
+    /// The balances and fair share of the job's association, and whether the caller coordinates its account.
+    fn account_fields(&mut self) {
         let b = self.b;
         let (account, partition) = (self.value(Field::Account), self.value(Field::Partition));
         let fact = |fact| b.add(Expr::Fact(Fact::OfAssociation(fact, account, partition)));

@@ -7,7 +7,7 @@ use crate::ir::Arithmetic::{Add, Divide, Min, Scale, Spread};
 use crate::ir::{Binary, Comparison, Edit, Granted, Id, Size, Source, Unary};
 use crate::{Field, Kind, MILLION, UNLIMITED};
 
-const GPU_LISTS: [Field; 4] = [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket];
+const GPU_LISTS: [Field; 4] = Field::GPU_LISTS;
 const CPU_OPTIONS: [Field; 6] = [
     Field::Tasks,
     Field::TasksPerNode,
@@ -95,7 +95,7 @@ impl Formulas<'_> {
         self.derive(Field::BufferCapacity, totals, is_set, &PARTS);
     }
 
-    /// sbatch repeats `--cpus-per-task` as `--mincpus`. That copy goes where the policy takes the original.
+    /// sbatch copies `--cpus-per-task` to `--mincpus`. Ignore the copy, since the policy may change the original.
     fn own_mincpus(&self) -> Id {
         let given = self.given(Field::CpusPerNodeAtLeast);
         if self.view == View::Plain {

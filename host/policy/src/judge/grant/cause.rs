@@ -1,15 +1,15 @@
 //! Says in the user's terms why Slurm would give a job what a rule does not allow.
 
-use super::super::evaluator::Evaluator;
-use super::super::wording::quoted;
 use super::place::Places;
 use crate::Field;
 use crate::allocation::{Gpus, Memory, Whole};
 use crate::ir::{Choices, Claim, Measure, Rule, Size, Subject};
+use crate::judge::Evaluator;
+use crate::judge::wording::quoted;
 
 impl Evaluator<'_> {
-    /// The refusal of a job for which a rule's criteria come out one way or the other as Slurm pleases.
-    pub(super) fn unsettled(&mut self, index: usize, places: &Places<'_>) -> String {
+    /// The refusal for a job that matches a rule's criteria under some allocations and not under others.
+    pub(super) fn ambiguity_message(&mut self, index: usize, places: &Places<'_>) -> String {
         let (ir, rule) = (self.ir, self.ir.rule(index));
         let open = rule.criteria_tests().filter(|test| self.is_open(ir.choices(test.holds)));
         let open: indexmap::IndexSet<_> = open.map(|test| test.text.as_str()).collect();
@@ -34,18 +34,15 @@ impl Evaluator<'_> {
         )
     }
 
-    /// If a test was held against a grant: why Slurm would give the job that, and what the user can do about it.
+    /// If a test failed for an allocation: why Slurm would give the job that, and what the user can do about it.
     pub(in crate::judge) fn cause(&mut self, subject: &Subject) -> Option<String> {
-        let grant = self.viewpoint.filter(|_| self.is_open(self.ir.choices(subject.value)))?.grant;
+        let grant = self.grant_view.filter(|_| self.is_open(self.ir.choices(subject.value)))?.grant;
         if subject.field == Some(Field::Reservation) {
             return None;
         }
-        let (field, partition) = (
-            subject.field?,
-            grant
-                .partition
-                .map_or_else(|| "the partition".to_owned(), |name| format!("partition {}", quoted(name))),
-        );
+        let field = subject.field?;
+        let partition =
+            grant.partition.map_or("the partition".to_owned(), |name| format!("partition {}", quoted(name)));
         if let Some(prefer) = self.job.text(Field::Prefer).filter(|_| grant.prefers) {
             return Some(format!(
                 "--prefer={} takes the place of --constraint; leave it out",
@@ -118,9 +115,7 @@ impl Evaluator<'_> {
     /// What the earlier components of a heterogeneous job add to a total that a rule bounds.
     pub(in crate::judge) fn earlier_share(&self, rule: &Rule, claim: &Claim) -> Option<i64> {
         let Claim::About(subject, _) = claim else { return None };
-        let place = [Field::Nodes, Field::Tasks, Field::Cpus, Field::Gpus]
-            .iter()
-            .position(|field| field.name() == subject.name)?;
+        let place = Field::TOTALS.iter().position(|field| field.name() == subject.name)?;
         Some(self.input.earlier.get(&rule.label)?[place]).filter(|earlier| *earlier > 0)
     }
 }

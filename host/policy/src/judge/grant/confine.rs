@@ -1,14 +1,14 @@
-//! Finds the widest bounds within which all that Slurm can grant keeps the conditions of a decision.
+//! Finds the loosest limits on a job under which every possible allocation meets the conditions of a decision.
 
-use super::super::rules::Judge;
 use super::failure::Failure;
 use super::place::Places;
 use super::{Condition, Grant};
-use crate::allocation::{Gpus, JobSize, Share, Span, spread};
+use crate::allocation::{Gpus, JobSize, Share, Span, div_ceil};
+use crate::judge::Judge;
 use crate::{Field, UNLIMITED};
 
 /// How many node counts are tried for an even layout, and how many parts of a range for a higher low end.
-const MOST_TRIES: usize = 512;
+const MAX_TRIES: usize = 512;
 
 /// Bounds on what Slurm may choose.
 pub(super) struct Confinement<'e> {
@@ -23,20 +23,16 @@ pub(super) struct Confinement<'e> {
 }
 
 impl<'e> Judge<'e> {
-    /// The node count is bounded first, since that takes least from the job. Kinds of node are barred only if no count
-    /// is right for them.
+    /// Tries to limit the node count first, since that restricts the job least. A kind of node is excluded only if no
+    /// count works on it.
     pub(super) fn confine(
         &mut self,
         conditions: &[Condition<'e>],
         places: &Places<'e>,
     ) -> Option<Confinement<'e>> {
         let Some(failure) = self.first_failure(conditions, &places.grants, places) else {
-            return Some(Confinement {
-                size: places.size,
-                barred: Vec::new(),
-                grants: places.grants.clone(),
-                rule: None,
-            });
+            let (size, grants) = (places.size, places.grants.clone());
+            return Some(Confinement { size, barred: Vec::new(), grants, rule: None });
         };
         let rule = Some(conditions[failure.condition].rule);
         let mut search = Search { judge: self, conditions, places, barred: Vec::new(), alone: None };
@@ -76,7 +72,7 @@ impl<'e> Search<'_, 'e> {
         }
     }
 
-    /// The size with its grants, if the job can run so and all of them are right.
+    /// The size with its grants, if the job can run at that size and all conditions hold there.
     fn confirmed(&mut self, size: JobSize, even: Option<i64>) -> Found<'e> {
         let mut grants = self.grants(size);
         grants.iter_mut().for_each(|grant| grant.even = even);
@@ -98,7 +94,7 @@ impl<'e> Search<'_, 'e> {
         }
     }
 
-    /// Bounds on the number of nodes and on the layout, for grants that fail so.
+    /// Limits on the node count and the layout that avoid `failure`.
     fn nodes(&mut self, grants: &[Grant<'e>], failure: Failure<'e>) -> Found<'e> {
         let (size, fewest) = (self.places.size, self.fewest(grants)?);
         // slurmctld 24.11 can crash on `--spread-job` with `--gpus` and a fixed layout, so no write may come near that.
@@ -125,14 +121,14 @@ impl<'e> Search<'_, 'e> {
         raised.flatten().or(even)
     }
 
-    /// The same share on each node, at the count that Slurm would try first.
+    /// Tries an even layout, as with `--ntasks-per-node`, starting at the node count that Slurm would try first.
     fn even(&mut self, counts: Span) -> Found<'e> {
         let (size, eval) = (self.places.size, &self.judge.eval);
         let gpus = if let Gpus::PerJob(gpus) = size.gpus { gpus } else { 0 };
         let tasks = size.tasks.filter(|_| size.tasks_per_node.is_none()).unwrap_or(0);
         let shared_out = tasks.max(gpus);
         // Only an administrator's update may change the tasks per node.
-        let may_write_tasks = eval.input.record.is_none() && !eval.recalled.is_queued;
+        let may_write_tasks = eval.input.record.is_none() && !eval.previous.is_queued;
         let are_known = self.places.all.iter().all(|place| place.node.is_some());
         let has_one_type =
             eval.job.text(Field::GresPerJob).is_none_or(|list| list.matches("gpu").count() <= 1);
@@ -140,10 +136,10 @@ impl<'e> Search<'_, 'e> {
             return None;
         }
         // The next count at which the fullest node has less.
-        let next = |nodes: &i64| Some(spread(shared_out, spread(shared_out, *nodes) - 1).max(nodes + 1));
+        let next = |nodes: &i64| Some(div_ceil(shared_out, div_ceil(shared_out, *nodes) - 1).max(nodes + 1));
         let fitting =
             std::iter::successors(Some(counts.low.max(2)), next).take_while(|nodes| *nodes <= counts.high);
-        let mut tried: Vec<_> = fitting.take(MOST_TRIES).collect();
+        let mut tried: Vec<_> = fitting.take(MAX_TRIES).collect();
         if !size.takes_fewest {
             tried.reverse();
         }
@@ -155,7 +151,7 @@ impl<'e> Search<'_, 'e> {
         })
     }
 
-    /// A range that starts at the first of these counts that is right.
+    /// Raises the minimum node count to the first of `counts` at which the conditions hold.
     fn raised(&mut self, grants: &[Grant<'e>], counts: Span, tries: &mut usize) -> Found<'e> {
         let from = |counts: Span| {
             let overlapping = grants
@@ -167,7 +163,7 @@ impl<'e> Search<'_, 'e> {
             )
         };
         *tries += 1;
-        if *tries > MOST_TRIES {
+        if *tries > MAX_TRIES {
             return None;
         }
         if !counts.is_single() {
@@ -185,7 +181,7 @@ impl<'e> Search<'_, 'e> {
             .then(|| self.confirmed(JobSize { nodes: Span { high, ..counts }, ..size }, None))?
     }
 
-    /// Bars the preference, or the kinds of node, for which no bounds will do.
+    /// Drops `--prefer`, or excludes the kinds of node on which no node count works.
     fn kinds(&mut self) -> Found<'e> {
         let (all, grants) = (&self.places.all, &self.places.grants);
         if all.len() < 2 {

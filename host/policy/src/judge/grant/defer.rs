@@ -1,13 +1,13 @@
-//! Puts off the parts of a decision that Slurm's choices could turn, while the rules run.
+//! While the rules run, defers the parts of a decision that depend on Slurm's choices.
 
-use super::super::rules::Judge;
 use super::{Condition, Kind};
 use crate::Field;
 use crate::ir::{Action, Choices, Effect, Stage};
+use crate::judge::Judge;
 
 impl<'e> Judge<'e> {
-    /// Puts off a part of the decision about the rule in hand.
-    pub(in crate::judge) fn put_off(&mut self, rule: usize, kind: Kind<'e>) {
+    /// Records a condition for a rule, with a snapshot of the job as the rule sees it.
+    pub(in crate::judge) fn defer(&mut self, rule: usize, kind: Kind<'e>) {
         let eval = &mut self.eval;
         eval.step_budget.spend(Field::STORED);
         let criteria = eval.ir.grant.of_criteria[rule];
@@ -28,8 +28,8 @@ impl<'e> Judge<'e> {
         });
     }
 
-    /// Puts off a rule that has just been tried for the choice in hand, if Slurm can still turn the outcome.
-    pub(in crate::judge) fn put_off_rule(&mut self, index: usize, matched: bool) {
+    /// Defers the rule that was just tried for the current partition and QOS, if Slurm can change its result.
+    pub(in crate::judge) fn defer_rule(&mut self, index: usize, matched: bool) {
         let ir = self.eval.ir;
         if !self.eval.is_open(ir.grant.of_rules[index]) {
             return;
@@ -41,7 +41,7 @@ impl<'e> Judge<'e> {
         let is_strict =
             matches!(rule.stage, Stage::Exempt | Stage::Queue) || !rule.actions.iter().all(only_tells);
         let is_strict = is_strict && !self.eval.waives(rule, None);
-        self.put_off(index, Kind::Rule { matched, is_strict, passed: 0 });
+        self.defer(index, Kind::Rule { matched, is_strict, passed: 0 });
     }
 
     /// A rule acts if it matches for any listed name, so it no longer matters whether it matches for the others.
@@ -53,7 +53,7 @@ impl<'e> Judge<'e> {
         }
     }
 
-    /// Notes that the rule in hand has got past so many of its requirements, for the choice in hand.
+    /// Records that `count` of a rule's requirements have held or been deferred, for the current partition and QOS.
     pub(in crate::judge) fn pass_requirements(&mut self, index: usize, count: usize) {
         let own = self.conditions.iter_mut().rev().take_while(|condition| condition.rule == index);
         for condition in own.filter(|condition| condition.choice == self.eval.choice) {
@@ -75,7 +75,7 @@ impl<'e> Judge<'e> {
 
     /// An action that reads the architecture must come out the same on every node, and an extension must not refuse
     /// the job at another size.
-    pub(in crate::judge) fn put_off_action(&mut self, index: usize, action: &'e Action) {
+    pub(in crate::judge) fn defer_action(&mut self, index: usize, action: &'e Action) {
         let ir = self.eval.ir;
         match &action.effect {
             Effect::Write { assignments, .. } => {
@@ -84,14 +84,14 @@ impl<'e> Judge<'e> {
                 {
                     if self.eval.holds(write.when) {
                         let value = self.eval.value(write.value);
-                        self.put_off(index, Kind::Same(write.value, value));
+                        self.defer(index, Kind::Same(write.value, value));
                     }
                 }
             }
             Effect::Guest(call) if !ir.rules[index].is_trial => {
                 let reads = ir.calls[*call].reads.iter().map(|(read, _)| ir.choices(*read));
                 if self.eval.is_open(reads.fold(Choices::default(), Choices::and)) {
-                    self.put_off(index, Kind::Allows(&action.effect));
+                    self.defer(index, Kind::Allows(&action.effect));
                 }
             }
             _ => {}

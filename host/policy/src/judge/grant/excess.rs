@@ -1,12 +1,11 @@
-//! Measures how far a job is past each requirement that is waived for it.
+//! Measures by how much a job exceeds each requirement that is waived for it.
 
-use super::super::evaluator::Evaluator;
-use super::super::rules::Judge;
-use super::super::update::Breach;
 use super::place::Places;
 use super::{Condition, Grant, Kind};
 use crate::Value;
 use crate::ir::{Check, Claim, Comparison, Test};
+use crate::judge::update::Violation;
+use crate::judge::{Evaluator, Judge};
 
 impl<'e> Judge<'e> {
     /// Fills in [`Judge::excesses`], by the worst that Slurm can grant.
@@ -25,13 +24,13 @@ impl<'e> Judge<'e> {
                 worst = worst.zip(eval.excess(&required.test)).map(|(worst, excess)| excess.max(worst));
                 worst.is_none()
             });
-            self.excesses.push((Breach::Requirement(rule.label.clone(), number), worst));
+            self.excesses.push((Violation::Requirement(rule.label.clone(), number), worst));
         }
     }
 }
 
 impl Evaluator<'_> {
-    /// 0 if a test holds, and `None` if it fails otherwise than by an amount.
+    /// By how much a bound is exceeded: 0 if the test holds, and `None` if its failure has no amount.
     fn excess(&mut self, test: &Test) -> Option<i128> {
         if self.truth(test.holds) == Some(true) {
             return Some(0);
@@ -42,7 +41,7 @@ impl Evaluator<'_> {
             _ => return None,
         };
         let [low, high] = [false, true].map(|is_high| {
-            self.go_to_end(is_high);
+            self.select_end(is_high);
             let [value, limit] =
                 [value, limit].map(|id| self.value(id).and_then(Value::as_number).map(i128::from));
             match comparison {

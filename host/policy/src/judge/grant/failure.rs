@@ -1,22 +1,20 @@
 //! Finds the allocations for which the conditions of a decision fail.
 
-use super::super::draft::{Draft, is_equal};
-use super::super::evaluator::Evaluator;
-use super::super::rules::Judge;
 use super::place::Places;
-use super::{Condition, Grant, Kind, Viewpoint};
+use super::{Condition, Grant, GrantView, Kind};
 use crate::Value;
 use crate::allocation::{Gpus, JobSize, Share, Span};
 use crate::ir::Choices;
 use crate::job::set::FieldSet;
+use crate::judge::{Draft, Evaluator, Judge, is_equal};
 use crate::syntax::names;
 
-/// Into how many parts one range is cut to tell where a condition holds. What is left then counts as failing.
-const MOST_PARTS: usize = 4096;
+/// The most parts into which a range is bisected. A part that is still undecided then counts as failing.
+const MAX_PARTS: usize = 4096;
 
 impl<'e> Evaluator<'e> {
     fn narrow_to(&mut self, share: Share) {
-        if let Some(view) = self.viewpoint.as_mut().filter(|view| view.grant.share != share) {
+        if let Some(view) = self.grant_view.as_mut().filter(|view| view.grant.share != share) {
             view.grant.share = share;
             self.forget_grant();
         }
@@ -25,21 +23,21 @@ impl<'e> Evaluator<'e> {
     /// The part of `share` with the fewest nodes for which a condition fails.
     fn failing(&mut self, check: &Check<'_, 'e>, share: Share, parts: &mut usize) -> Option<Share> {
         self.narrow_to(Share { nodes: share.nodes.within(check.limits), ..share });
-        let truth = self.keeping(check.condition, check.is_final);
+        let truth = self.condition_holds(check.condition, check.is_final);
         *parts += 1;
-        if truth.is_some() || *parts > MOST_PARTS || self.step_budget.is_spent() {
+        if truth.is_some() || *parts > MAX_PARTS || self.step_budget.is_exhausted() {
             return (truth != Some(true)).then_some(share);
         }
         let Some(halves) = self.halves(check.condition, share) else { return Some(share) };
         halves.into_iter().find_map(|half| self.failing(check, half, parts))
     }
 
-    /// Cuts by the number of nodes, and then by what one node has: a ratio on a node must compare that node's own.
+    /// Bisects the node count, and then one node's tasks or GPUs, since a ratio must compare values of the same node.
     fn halves(&self, condition: &Condition<'e>, share: Share) -> Option<[Share; 2]> {
         if !share.nodes.is_single() {
             return Some(share.nodes.halves().map(|nodes| Share { nodes, ..share }));
         }
-        let grant = &self.viewpoint.as_ref()?.grant;
+        let grant = &self.grant_view.as_ref()?.grant;
         let fit = grant.fit.filter(|_| self.ir.grant.of_rules[condition.rule].overlaps(Choices::NODE))?;
         match fit.on_a_node(grant.share.nodes.low, true, &share) {
             [tasks, _] if !tasks.is_single() => Some(tasks.halves().map(|tasks| Share { tasks, ..share })),
@@ -51,7 +49,7 @@ impl<'e> Evaluator<'e> {
     }
 }
 
-/// A condition while it is held against one grant.
+/// A condition that is being checked for one grant.
 struct Check<'c, 'e> {
     condition: &'c Condition<'e>,
     is_final: bool,
@@ -64,8 +62,8 @@ struct Check<'c, 'e> {
 pub(super) struct Failure<'e> {
     /// Its place among the conditions.
     pub condition: usize,
-    /// The grant as the rule is to read it, narrowed to where the condition fails.
-    pub seen: Grant<'e>,
+    /// The grant as the rule sees it, narrowed to the part where the condition fails.
+    pub narrowed: Grant<'e>,
     /// The grant's place, and the fewest of its nodes at which it does.
     pub place: usize,
     pub nodes: i64,
@@ -78,9 +76,8 @@ impl<'e> Judge<'e> {
         (!is_same).then(|| self.eval.size_of(&condition.job)).filter(|size| *size != places.size)
     }
 
-    /// Has expressions read each grant that bears on a condition, as its rule is to read it, until `stop` says so.
-    /// That gets the original grant, and whether the view is of the job as all the rules left it and not as this one
-    /// saw it.
+    /// Selects in turn each grant that a condition applies to, until `stop` returns true. `stop` gets the grant and
+    /// `is_final`, which is true if sizes are those after all rules, and false if they are as this rule saw them.
     pub(super) fn any_view(
         &mut self,
         condition: &Condition<'e>,
@@ -91,12 +88,12 @@ impl<'e> Judge<'e> {
         let size = self.size_then(condition, places);
         let reads_reservation = self.eval.ir.grant.of_rules[condition.rule].overlaps(Choices::RESERVATION);
         let reservations = if reads_reservation { places.reservations } else { 1 };
-        self.eval.return_to(condition, None);
-        for grant in grants.iter().filter(|grant| bears_on(condition, grant, &places.job)) {
+        self.eval.restore(condition, None);
+        for grant in grants.iter().filter(|grant| applies_to(condition, grant, &places.job)) {
             let then = size.as_ref().filter(|_| grant.fit.is_some());
             for is_final in std::iter::once(false).chain(then.map(|_| true)) {
                 for reservation in 0..reservations {
-                    let view = self.eval.viewpoint.insert(Viewpoint { grant: *grant, is_high: false });
+                    let view = self.eval.grant_view.insert(GrantView { grant: *grant, is_high: false });
                     view.grant.reservation = reservation;
                     if let Some(size) = then.filter(|_| !is_final) {
                         view.grant = view.grant.for_job(*size);
@@ -126,15 +123,19 @@ impl<'e> Judge<'e> {
             self.any_view(condition, grants, places, |eval, grant, is_final| {
                 let mut share = grant.share;
                 share.nodes.high = share.nodes.high.min(most);
-                let limits = eval.viewpoint.as_ref().map(|view| view.grant.share.nodes);
+                let limits = eval.grant_view.as_ref().map(|view| view.grant.share.nodes);
                 if let Some(limits) = limits.filter(|_| share.nodes.low <= share.nodes.high)
                     && let Some(part) = eval.failing(&Check { condition, is_final, limits }, share, &mut 0)
-                    && let Some(view) = &eval.viewpoint
+                    && let Some(view) = &eval.grant_view
                 {
                     let nodes = Span::of(part.nodes.low).within(limits);
-                    let seen = Grant { share: Share { nodes, ..part }, ..view.grant };
-                    first =
-                        Some(Failure { condition: index, seen, place: grant.place, nodes: part.nodes.low });
+                    let narrowed = Grant { share: Share { nodes, ..part }, ..view.grant };
+                    first = Some(Failure {
+                        condition: index,
+                        narrowed,
+                        place: grant.place,
+                        nodes: part.nodes.low,
+                    });
                     most = part.nodes.low.saturating_sub(1);
                 }
                 false
@@ -152,13 +153,14 @@ impl<'e> Judge<'e> {
     ) -> bool {
         conditions.iter().any(|condition| {
             self.any_view(condition, grants, places, |eval, _, is_final| {
-                eval.keeping(condition, is_final) == Some(false)
+                eval.condition_holds(condition, is_final) == Some(false)
             })
         })
     }
 
-    /// If some rule's criteria come out the other way whatever Slurm grants: the grants to judge the job by instead.
-    pub(super) fn contrary<'c>(
+    /// If some rule's criteria give the opposite of the estimate's result for every allocation: the grants to retry
+    /// with.
+    pub(super) fn retry_grants<'c>(
         &mut self,
         mut conditions: impl Iterator<Item = &'c Condition<'e>>,
         places: &Places<'e>,
@@ -172,21 +174,21 @@ impl<'e> Judge<'e> {
             ir.grant.of_criteria[condition.rule].overlaps(Choices::NODES.and(Choices::TIME))
                 && !self.any_view(condition, &places.grants, places, |eval, _, is_final| {
                     has_views = true;
-                    !is_final && eval.matching(rule) != Some(!matched)
+                    !is_final && eval.criteria_match(rule) != Some(!matched)
                 })
                 && has_views
         });
-        is_contrary.then(|| least_of(&places.grants))
+        is_contrary.then(|| at_fewest_nodes(&places.grants))
     }
 }
 
 /// Each grant at its fewest nodes.
-pub(super) fn least_of<'e>(grants: &[Grant<'e>]) -> Vec<Grant<'e>> {
+pub(super) fn at_fewest_nodes<'e>(grants: &[Grant<'e>]) -> Vec<Grant<'e>> {
     grants.iter().map(|grant| Grant { share: Share::of(Span::of(grant.share.nodes.low)), ..*grant }).collect()
 }
 
 /// With `-p a,b`, what was judged for `a` need not hold in `b`, as long as the job still lists both.
-fn bears_on(condition: &Condition<'_>, grant: &Grant<'_>, last: &Draft<'_>) -> bool {
+fn applies_to(condition: &Condition<'_>, grant: &Grant<'_>, last: &Draft<'_>) -> bool {
     let lists = |job: &Draft<'_>, field, name: Option<&Value>| {
         job.text(field)
             .zip(name.and_then(Value::as_text))

@@ -1,45 +1,43 @@
-//! Works an expression out for a whole range of sizes at once.
+//! Interval arithmetic: evaluates an expression for a whole range of sizes at once.
 
-use super::super::draft::flag;
-use super::super::evaluator::Evaluator;
-use super::Viewpoint;
+use super::GrantView;
 use crate::Value;
 use crate::allocation::Span;
 use crate::ir::{Arithmetic, Binary, Choices, Comparison, Expr, Granted, Id, Size, Unary};
+use crate::judge::{Evaluator, flag};
 
 /// What is known of an expression's value under all the allocations of a grant.
 #[derive(Clone, Copy, PartialEq)]
-enum Known<'e> {
-    /// It is this for all, and is no number.
-    Is(Option<&'e Value>),
+enum Interval<'e> {
+    /// The same value for every allocation. A number is always a `Number`.
+    Exact(Option<&'e Value>),
     Number(Span),
-    Nothing,
+    Unknown,
 }
 
-impl<'e> Known<'e> {
+impl<'e> Interval<'e> {
     fn of(value: Option<&'e Value>) -> Self {
-        value.and_then(Value::as_number).map_or(Self::Is(value), |number| Self::Number(Span::of(number)))
+        value.and_then(Value::as_number).map_or(Self::Exact(value), |number| Self::Number(Span::of(number)))
     }
 
     fn from_truth(truth: Option<bool>) -> Self {
-        truth.map_or(Self::Nothing, |holds| Self::Is(Some(flag(holds))))
+        truth.map_or(Self::Unknown, |holds| Self::Exact(Some(flag(holds))))
     }
 
     fn is_single(self) -> bool {
-        matches!(self, Self::Is(_)) || matches!(self, Self::Number(span) if span.is_single())
+        matches!(self, Self::Exact(_)) || matches!(self, Self::Number(span) if span.is_single())
     }
 
     fn hull(self, other: Self) -> Self {
         match (self, other) {
             (Self::Number(a), Self::Number(b)) => Self::Number(a.hull(b)),
             _ if self == other => self,
-            _ => Self::Nothing,
+            _ => Self::Unknown,
         }
     }
 }
 
-/// Whether all of some conditions hold, or any does, where `None` is "for some sizes". `decisive` is the answer that
-/// one condition is enough to give.
+/// Three-valued `all` (if `decisive` is false) or `any` (if it is true). `None` means true for only some sizes.
 pub(super) fn connect(truths: impl IntoIterator<Item = Option<bool>>, decisive: bool) -> Option<bool> {
     let mut is_sure = true;
     for truth in truths {
@@ -54,48 +52,52 @@ pub(super) fn connect(truths: impl IntoIterator<Item = Option<bool>>, decisive: 
 impl<'e> Evaluator<'e> {
     /// Whether a condition holds for all allocations of the grant or for none; `None` if that cannot be told at once.
     pub(super) fn truth(&mut self, id: Id) -> Option<bool> {
-        match self.known(id) {
-            Known::Is(value) => Some(matches!(value, Some(Value::Flag(true)))),
-            Known::Number(_) => Some(false),
-            Known::Nothing => None,
+        match self.interval(id) {
+            Interval::Exact(value) => Some(matches!(value, Some(Value::Flag(true)))),
+            Interval::Number(_) => Some(false),
+            Interval::Unknown => None,
         }
     }
 
-    /// Has sizes be read at one end of the grant.
-    pub(super) fn go_to_end(&mut self, is_high: bool) {
-        if let Some(view) = self.viewpoint.as_mut().filter(|view| view.is_high != is_high) {
+    /// Makes sizes evaluate to the lowest or the highest value that the grant allows.
+    pub(super) fn select_end(&mut self, is_high: bool) {
+        if let Some(view) = self.grant_view.as_mut().filter(|view| view.is_high != is_high) {
             view.is_high = is_high;
             self.forget_grant();
         }
     }
 
-    fn known(&mut self, id: Id) -> Known<'e> {
+    fn interval(&mut self, id: Id) -> Interval<'e> {
         let is_one_size =
-            |view: &Viewpoint<'_>| view.grant.fit.is_none() && view.grant.share.nodes.is_single();
-        if !self.ir.choices(id).overlaps(Choices::COUNT) || self.viewpoint.as_ref().is_none_or(is_one_size) {
-            return Known::of(self.value(id));
+            |view: &GrantView<'_>| view.grant.fit.is_none() && view.grant.share.nodes.is_single();
+        if !self.ir.choices(id).overlaps(Choices::COUNT) || self.grant_view.as_ref().is_none_or(is_one_size) {
+            return Interval::of(self.value(id));
         }
         if self.step_budget.count_step().is_none() {
-            return Known::Is(None);
+            return Interval::Exact(None);
         }
         match self.ir.expression(id) {
             Expr::Granted(Granted::Size(size, measure), _) => match self.size(*size, *measure) {
-                Some(span) => span.map_or(Known::Is(None), Known::Number),
-                None if *size == Size::Nodes => Known::Nothing,
+                Some(span) => span.map_or(Interval::Exact(None), Interval::Number),
+                None if *size == Size::Nodes => Interval::Unknown,
                 // The policy's formulas only rise, or only fall, with the nodes.
                 None => self.at_both_ends(id),
             },
-            Expr::Memoized(_, inner) | Expr::Assumed(_, inner) => self.known(*inner),
-            Expr::All(tests) => Known::from_truth(connect(tests.iter().map(|test| self.truth(*test)), false)),
-            Expr::Any(tests) => Known::from_truth(connect(tests.iter().map(|test| self.truth(*test)), true)),
-            Expr::Unary(Unary::Not, test) => Known::from_truth(self.truth(*test).map(|holds| !holds)),
-            Expr::Unary(Unary::IsSet, operand) => match self.known(*operand) {
-                Known::Nothing => Known::Nothing,
-                known => Known::from_truth(Some(known != Known::Is(None))),
+            Expr::Memoized(_, inner) | Expr::Assumed(_, inner) => self.interval(*inner),
+            Expr::All(tests) => {
+                Interval::from_truth(connect(tests.iter().map(|test| self.truth(*test)), false))
+            }
+            Expr::Any(tests) => {
+                Interval::from_truth(connect(tests.iter().map(|test| self.truth(*test)), true))
+            }
+            Expr::Unary(Unary::Not, test) => Interval::from_truth(self.truth(*test).map(|holds| !holds)),
+            Expr::Unary(Unary::IsSet, operand) => match self.interval(*operand) {
+                Interval::Unknown => Interval::Unknown,
+                interval => Interval::from_truth(Some(interval != Interval::Exact(None))),
             },
             Expr::First(options) => {
-                let mut each = options.iter().map(|option| self.known(*option));
-                each.find(|known| *known != Known::Is(None)).unwrap_or(Known::Is(None))
+                let mut each = options.iter().map(|option| self.interval(*option));
+                each.find(|interval| *interval != Interval::Exact(None)).unwrap_or(Interval::Exact(None))
             }
             Expr::Cases(cases, otherwise) => {
                 match cases
@@ -103,39 +105,39 @@ impl<'e> Evaluator<'e> {
                     .map(|(when, then)| (self.truth(*when), *then))
                     .find(|(holds, _)| *holds != Some(false))
                 {
-                    Some((None, _)) => Known::Nothing,
-                    found => self.known(found.map_or(*otherwise, |(_, then)| then)),
+                    Some((None, _)) => Interval::Unknown,
+                    found => self.interval(found.map_or(*otherwise, |(_, then)| then)),
                 }
             }
             Expr::Binary(operation @ (Binary::Compare(_) | Binary::Arithmetic(_)), a, b) => {
-                match (self.known(*a), self.known(*b), *operation) {
-                    (Known::Is(None), ..) | (_, Known::Is(None), _) => Known::Is(None),
-                    (Known::Number(a), Known::Number(b), Binary::Compare(sign)) => {
-                        Known::from_truth(compare(a, sign, b))
+                match (self.interval(*a), self.interval(*b), *operation) {
+                    (Interval::Exact(None), ..) | (_, Interval::Exact(None), _) => Interval::Exact(None),
+                    (Interval::Number(a), Interval::Number(b), Binary::Compare(sign)) => {
+                        Interval::from_truth(compare(a, sign, b))
                     }
-                    (Known::Number(a), Known::Number(b), Binary::Arithmetic(operator)) => {
+                    (Interval::Number(a), Interval::Number(b), Binary::Arithmetic(operator)) => {
                         calculate(a, operator, b)
                     }
-                    (Known::Is(a), Known::Is(b), _) => {
-                        Known::of(operation.apply(a, b).map(|value| self.step_budget.keep(value)))
+                    (Interval::Exact(a), Interval::Exact(b), _) => {
+                        Interval::of(operation.apply(a, b).map(|value| self.step_budget.alloc(value)))
                     }
-                    _ => Known::Nothing,
+                    _ => Interval::Unknown,
                 }
             }
             // An extension cannot be asked about a range, so it is asked about the least and the most.
             Expr::Guest(_) => self.at_both_ends(id),
-            other if other.operands().into_iter().all(|operand| self.known(operand).is_single()) => {
-                Known::of(self.value(id))
+            other if other.operands().into_iter().all(|operand| self.interval(operand).is_single()) => {
+                Interval::of(self.value(id))
             }
-            _ => Known::Nothing,
+            _ => Interval::Unknown,
         }
     }
 
-    fn at_both_ends(&mut self, id: Id) -> Known<'e> {
-        let is_high = self.viewpoint.as_ref().is_some_and(|view| view.is_high);
-        let here = Known::of(self.value(id));
-        self.go_to_end(!is_high);
-        here.hull(Known::of(self.value(id)))
+    fn at_both_ends(&mut self, id: Id) -> Interval<'e> {
+        let is_high = self.grant_view.as_ref().is_some_and(|view| view.is_high);
+        let here = Interval::of(self.value(id));
+        self.select_end(!is_high);
+        here.hull(Interval::of(self.value(id)))
     }
 }
 
@@ -147,18 +149,18 @@ fn compare(a: Span, sign: Comparison, b: Span) -> Option<bool> {
     is_sure.then(|| sign.holds(first))
 }
 
-fn calculate<'e>(a: Span, operator: Arithmetic, b: Span) -> Known<'e> {
+fn calculate<'e>(a: Span, operator: Arithmetic, b: Span) -> Interval<'e> {
     if a.is_single() && b.is_single() {
         return operator
             .apply(a.low, b.low)
-            .map_or(Known::Is(None), |result| Known::Number(Span::of(result)));
+            .map_or(Interval::Exact(None), |result| Interval::Number(Span::of(result)));
     }
     let divides = matches!(operator, Arithmetic::Divide | Arithmetic::Spread);
     if operator == Arithmetic::Remainder || (divides && b.low <= 0 && b.high >= 0) {
-        return Known::Nothing;
+        return Interval::Unknown;
     }
     let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
-    let results =
-        corners.map(|(a, b)| operator.apply(a, b).map_or(Known::Nothing, |n| Known::Number(Span::of(n))));
-    results.into_iter().reduce(Known::hull).unwrap_or(Known::Nothing)
+    let results = corners
+        .map(|(a, b)| operator.apply(a, b).map_or(Interval::Unknown, |n| Interval::Number(Span::of(n))));
+    results.into_iter().reduce(Interval::hull).unwrap_or(Interval::Unknown)
 }

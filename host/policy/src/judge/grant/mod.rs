@@ -1,11 +1,11 @@
-//! Holds a decision against the job that Slurm will start.
+//! Checks a decision against every allocation that Slurm can choose. `-n 64` may get one node or 64, for example.
 //!
-//! 1. The rules run on an estimate of the job's size. Each test that Slurm's choices could turn is put off, as a
-//!    [`Condition`](condition::Condition).
-//! 2. The job as the rules left it gives the [`Place`](place::Place)s where it may run, and the node counts of each.
-//! 3. If a condition fails for some of those, the job is confined to the others.
-//! 4. If that cannot be done because the estimate was wrong, the rules run again on what Slurm would grant.
-//!    Otherwise the job is refused.
+//! 1. The rules run on an estimate of the job's size. Each test whose result depends on Slurm's choice is deferred, as
+//!    a [`Condition`](condition::Condition).
+//! 2. The job after the rules' writes gives the [`Place`](place::Place)s where it may run, each with its node counts.
+//! 3. If a condition fails for some of those, the job is confined to the others, as by writing `--nodes=1-4`.
+//! 4. If that cannot be done because the estimate was wrong, the rules run again on what Slurm would grant. Otherwise
+//!    the job is refused.
 
 mod cause;
 mod condition;
@@ -24,18 +24,17 @@ mod write;
 
 pub(super) use self::condition::{Condition, Kind};
 use self::partitions::Confined;
-pub(super) use self::value::{Grant, Viewpoint};
-use super::Event;
-use super::rules::{Judge, Refused};
+pub(super) use self::value::{Grant, GrantView};
+use super::{Event, Judge, Refused};
 
 /// How often the rules run for one call, at most.
-const MOST_RUNS: usize = 3;
+const MAX_RUNS: usize = 3;
 
-/// What came of holding one run of the rules against Slurm's choices.
-enum Verdict<'e> {
-    Stands,
-    /// Some rule's criteria were judged by the wrong size. If no other run does better, the job is refused so.
-    Misjudged(Vec<Grant<'e>>, Option<Refused>),
+/// The result of checking one run of the rules against Slurm's choices.
+enum RunCheck<'e> {
+    Confirmed,
+    /// Some rule's criteria used a wrong estimate. It has the grants to retry with, and the refusal if retries run out.
+    WrongEstimate(Vec<Grant<'e>>, Option<Refused>),
     Refused(Refused),
 }
 
@@ -45,21 +44,20 @@ impl<'e> Judge<'e> {
         let trace = self.eval.trace.clone();
         let mut is_refused_as_asked = false;
         for run in 1.. {
-            let outcome = self.stages();
-            let verdict = match &outcome {
-                _ if self.check_fault(None).is_err() => Verdict::Stands,
-                Ok(()) => self.quietly(|judge| judge.settle(run == 1))?,
-                Err(_) => self.quietly(|judge| judge.review_refusal(run == 1))?,
+            let result = self.stages();
+            let check = match &result {
+                _ if self.check_fault(None).is_err() => RunCheck::Confirmed,
+                Ok(()) => self.untraced(|judge| judge.check_accepted(run == 1))?,
+                Err(_) => self.untraced(|judge| judge.review_refusal(run == 1))?,
             };
-            is_refused_as_asked |= run == 1 && outcome.is_err();
-            let refused = match (verdict, outcome) {
-                (Verdict::Misjudged(grants, _), _) if run < MOST_RUNS => {
+            is_refused_as_asked |= run == 1 && result.is_err();
+            let refused = match (check, result) {
+                (RunCheck::WrongEstimate(grants, _), _) if run < MAX_RUNS => {
                     self.restart(trace.clone(), grants);
                     continue;
                 }
-                (Verdict::Refused(refused) | Verdict::Misjudged(_, Some(refused)), _) | (_, Err(refused)) => {
-                    refused
-                }
+                (RunCheck::Refused(refused) | RunCheck::WrongEstimate(_, Some(refused)), _)
+                | (_, Err(refused)) => refused,
                 (_, Ok(())) => return Ok(()),
             };
             if run == 1 || !is_refused_as_asked {
@@ -67,47 +65,47 @@ impl<'e> Judge<'e> {
             }
             break;
         }
-        // No size does better, so the user hears what is wrong with the one that they asked for.
+        // The retries were refused too, so report what is wrong with the size that the user asked for.
         self.restart(trace, Vec::new());
-        let outcome = self.stages();
-        match self.quietly(|judge| judge.review_refusal(false))? {
-            Verdict::Refused(refused) => Err(refused),
-            _ => outcome,
+        let result = self.stages();
+        match self.untraced(|judge| judge.review_refusal(false))? {
+            RunCheck::Refused(refused) => Err(refused),
+            _ => result,
         }
     }
 
-    /// Works on the job without telling the trace of every value that is looked at, and then returns to the job.
-    fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, Refused> {
-        self.eval.is_quiet = true;
+    /// Runs `work` with the trace paused. Fails if an extension failed or the step budget ran out meanwhile.
+    fn untraced<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, Refused> {
+        self.eval.is_trace_paused = true;
         let result = work(self);
-        self.eval.is_quiet = false;
+        self.eval.is_trace_paused = false;
         self.check_fault(None).map(|()| result)
     }
 
     /// Starts again from what was asked, with sizes as in these grants.
-    fn restart(&mut self, trace: Option<super::Trace>, grants: Vec<Grant<'e>>) {
+    pub(super) fn restart(&mut self, trace: Option<super::Trace>, grants: Vec<Grant<'e>>) {
         let asked = self.eval.asked;
         self.forget_run();
         self.eval.trace = trace;
         if let Some(grant) = grants.first() {
-            self.eval.note(|| Event::Rejudged { allocation: grant.to_string() });
+            self.eval.emit(|| Event::Rejudged { allocation: grant.to_string() });
         }
         self.eval.pinned = grants;
         self.eval.replace(&asked);
     }
 
     /// Checks an accepted job, and confines it if need be.
-    fn settle(&mut self, is_first: bool) -> Verdict<'e> {
+    fn check_accepted(&mut self, is_first: bool) -> RunCheck<'e> {
         if self.conditions.iter().any(|condition| condition.needs_gpus) && !self.eval.may_find_gpus() {
             self.conditions.retain(|condition| !condition.needs_gpus);
         }
         if self.conditions.is_empty() && !self.is_resized() {
-            return Verdict::Stands;
+            return RunCheck::Confirmed;
         }
         let job = self.eval.job;
         let (conditions, places, confinement) = match self.confined(is_first) {
             Ok(confined) => confined,
-            Err(verdict) => return verdict,
+            Err(check) => return check,
         };
         let confinement = self.leave_room(confinement, &conditions, &places);
         self.warn_of_trials(&conditions, &places);
@@ -115,24 +113,24 @@ impl<'e> Judge<'e> {
         self.count_totals(&conditions, &confinement, &places.job);
         self.note_unknown_nodes(&conditions, &places);
         self.eval.pinned.clear();
-        self.eval.look_at(&job, None);
-        self.write_bounds(&confinement, &places).err().map_or(Verdict::Stands, Verdict::Refused)
+        self.eval.set_view(&job, None);
+        self.write_bounds(&confinement, &places).err().map_or(RunCheck::Confirmed, RunCheck::Refused)
     }
 
-    fn confined(&mut self, is_first: bool) -> Result<Confined<'e>, Verdict<'e>> {
+    fn confined(&mut self, is_first: bool) -> Result<Confined<'e>, RunCheck<'e>> {
         let (conditions, pinned) =
             (std::mem::take(&mut self.conditions), std::mem::take(&mut self.eval.pinned));
-        let places = self.places().map_err(Verdict::Refused)?;
-        let misfit = self.misfit(&places);
+        let places = self.places().map_err(RunCheck::Refused)?;
+        let no_longer_fits = self.no_longer_fits(&places);
         self.eval.pinned = pinned;
-        if let Some(refused) = misfit {
-            let earlier = conditions.iter().find_map(|condition| self.broken_as_judged(condition));
-            return Err(Verdict::Refused(earlier.unwrap_or(refused)));
+        if let Some(refused) = no_longer_fits {
+            let earlier = conditions.iter().find_map(|condition| self.deferred_refusal(condition));
+            return Err(RunCheck::Refused(earlier.unwrap_or(refused)));
         }
-        // A rule that only refuses or warns needs no second run to be enforced. It gets one to warn the right jobs.
+        // A rule that only refuses or warns is enforced without a second run, but needs one to warn the right jobs.
         let is_loose = |condition: &&Condition<'_>| is_first && !condition.is_strict();
-        if let Some(grants) = self.contrary(conditions.iter().filter(is_loose), &places) {
-            return Err(Verdict::Misjudged(grants, None));
+        if let Some(grants) = self.retry_grants(conditions.iter().filter(is_loose), &places) {
+            return Err(RunCheck::WrongEstimate(grants, None));
         }
         if let Some(confinement) = self.confine(&conditions, &places) {
             return Ok((conditions, places, confinement));
@@ -143,15 +141,15 @@ impl<'e> Judge<'e> {
         // A job that fits no node is best told what is wrong with its own options.
         let fits_nowhere = places.all.iter().all(|place| place.estimate.is_some() && place.node.is_some());
         let mut candidates = conditions.iter().filter(|_| fits_nowhere);
-        let refused = candidates.find_map(|condition| self.broken_as_judged(condition));
-        Err(refused.map_or_else(|| self.failure(&conditions, &places), Verdict::Refused))
+        let refused = candidates.find_map(|condition| self.deferred_refusal(condition));
+        Err(refused.map_or_else(|| self.failure(&conditions, &places), RunCheck::Refused))
     }
 
-    /// Checks whether a refusal is the right one: a requirement that was put off may have failed before it, and
-    /// criteria may have been judged by a size that the job cannot get.
-    fn review_refusal(&mut self, may_run_again: bool) -> Verdict<'e> {
+    /// Checks that a refusal is the right one. A deferred requirement may have failed before it, or criteria may have
+    /// matched on a size that the job cannot get.
+    fn review_refusal(&mut self, may_run_again: bool) -> RunCheck<'e> {
         if self.conditions.is_empty() {
-            return Verdict::Stands;
+            return RunCheck::Confirmed;
         }
         let (conditions, pinned) =
             (std::mem::take(&mut self.conditions), std::mem::take(&mut self.eval.pinned));
@@ -159,13 +157,13 @@ impl<'e> Judge<'e> {
             .places()
             .ok()
             .filter(|_| may_run_again)
-            .and_then(|places| self.contrary(conditions.iter(), &places));
+            .and_then(|places| self.retry_grants(conditions.iter(), &places));
         if let Some(grants) = grants {
-            return Verdict::Misjudged(grants, None);
+            return RunCheck::WrongEstimate(grants, None);
         }
         self.eval.pinned = pinned;
-        let earlier = conditions.iter().find_map(|condition| self.broken_as_judged(condition));
-        earlier.map_or(Verdict::Stands, Verdict::Refused)
+        let earlier = conditions.iter().find_map(|condition| self.deferred_refusal(condition));
+        earlier.map_or(RunCheck::Confirmed, RunCheck::Refused)
     }
 
     /// Refuses the job as it stands if Slurm can start it so that it breaks an invariant.
@@ -173,11 +171,11 @@ impl<'e> Judge<'e> {
         let index = self.eval.ir.rules.len() + invariant;
         for choice in self.choices()? {
             self.eval.choose(choice);
-            self.put_off(index, Kind::Rule { matched: false, is_strict: false, passed: 0 });
+            self.defer(index, Kind::Rule { matched: false, is_strict: false, passed: 0 });
         }
         let (conditions, places) = (std::mem::take(&mut self.conditions), self.places()?);
         match self.first_failure(&conditions, &places.grants, &places) {
-            Some(failure) => Err(self.breach(&conditions[failure.condition], &failure)),
+            Some(failure) => Err(self.invariant_refusal(&conditions[failure.condition], &failure)),
             None => self.check_fault(None),
         }
     }
@@ -188,9 +186,10 @@ impl<'e> Judge<'e> {
             return Ok(true);
         }
         let (job, conditions) = (self.eval.job, std::mem::take(&mut self.conditions));
-        let places = self.quietly(Self::places)??;
-        let holds = self.quietly(|judge| judge.first_failure(&conditions, &places.grants, &places).is_none());
-        self.eval.look_at(&job, None);
+        let places = self.untraced(Self::places)??;
+        let holds =
+            self.untraced(|judge| judge.first_failure(&conditions, &places.grants, &places).is_none());
+        self.eval.set_view(&job, None);
         holds
     }
 }

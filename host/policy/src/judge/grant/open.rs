@@ -1,14 +1,12 @@
 //! Tells which of Slurm's choices a job's own options leave open.
 
-use super::super::evaluator::Evaluator;
 use crate::ir::Choices;
 use crate::job::set::FieldSet;
+use crate::judge::Evaluator;
 use crate::{Field, Value};
 
-const GPU_LISTS: [Field; 4] = [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket];
-
 impl Evaluator<'_> {
-    /// Whether any of these choices is open for the job as it stands.
+    /// Whether Slurm still has any of these choices for the job. With `-N 4`, say, it cannot choose the node count.
     pub(in crate::judge) fn is_open(&mut self, choices: Choices) -> bool {
         choices != Choices::default()
             && (choices.overlaps(Choices::READS_OTHER.and(Choices::READS_GPUS))
@@ -18,14 +16,14 @@ impl Evaluator<'_> {
                 || choices.overlaps(Choices::READS_ARCH) && !self.names_its_arch())
     }
 
-    /// Likewise, for `--prefer` and a list of reservations alone.
+    /// The same, for only `--prefer` and a list of reservations.
     pub(in crate::judge) fn has_alternatives(&self, choices: Choices) -> bool {
         choices.overlaps(Choices::PREFER) && self.job.get(Field::Prefer).is_some()
             || choices.overlaps(Choices::RESERVATION)
                 && self.job.text(Field::Reservation).is_some_and(|list| list.contains(','))
     }
 
-    /// A component of a heterogeneous job is left out, since its nodes must be added up.
+    /// Whether `--nodes` fixes the count. It is false for a heterogeneous job, whose components must be added up.
     fn has_one_node_count(&self) -> bool {
         let (job, nodes) = (&self.job, self.job.get(Field::Nodes));
         !self.ir.grant.recounts
@@ -37,7 +35,7 @@ impl Evaluator<'_> {
             && !self.input.request.fields().contains(Field::LaterComponent)
     }
 
-    /// `knl*4` asks it of only some of the job's nodes.
+    /// Whether `--constraint` fixes the architecture. `knl*4` does not: it applies to only some of the job's nodes.
     pub(super) fn names_its_arch(&mut self) -> bool {
         self.job.text(Field::Features).is_some_and(|features| !features.contains('*'))
             && self.value(self.ir.grant.named_arch[0]).is_some()
@@ -45,7 +43,10 @@ impl Evaluator<'_> {
 
     pub(super) fn asks_for_gpus(&self) -> bool {
         self.job.get(Field::TasksPerGpu).is_some()
-            || GPU_LISTS.iter().filter_map(|list| self.job.text(*list)).any(|list| list.contains("gpu"))
+            || Field::GPU_LISTS
+                .iter()
+                .filter_map(|list| self.job.text(*list))
+                .any(|list| list.contains("gpu"))
     }
 
     /// Whether whole nodes could bring the job GPUs.

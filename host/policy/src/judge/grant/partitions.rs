@@ -1,17 +1,17 @@
-//! Takes out of `-p a,b` a partition in which Slurm would make the job break a rule that its options keep.
+//! Drops a partition from `-p a,b` if the job would break a rule there only because of what Slurm allocates.
 
-use super::super::rules::Judge;
 use super::Condition;
 use super::confine::Confinement;
 use super::place::Places;
+use crate::judge::Judge;
 use crate::syntax::names;
 use crate::{Field, Value};
 
 /// A decision's conditions and places, and the bounds that keep them.
 pub(super) type Confined<'e> = (Vec<Condition<'e>>, Places<'e>, Confinement<'e>);
 
-/// No longer list is tried name by name.
-const MOST_PARTITIONS: usize = 32;
+/// A list with more partitions than this is not narrowed.
+const MAX_PARTITIONS: usize = 32;
 
 impl<'e> Judge<'e> {
     /// Confines the job to those of its partitions in which it can be confined, if that is some of them.
@@ -21,7 +21,7 @@ impl<'e> Judge<'e> {
         places: &Places<'e>,
     ) -> Option<Confined<'e>> {
         let listed = Vec::from_iter(names::split(places.job.text(Field::Partition)?));
-        if !(2..=MOST_PARTITIONS).contains(&listed.len())
+        if !(2..=MAX_PARTITIONS).contains(&listed.len())
             || conditions.iter().any(|one| self.fails_as_asked(one))
         {
             return None;
@@ -33,8 +33,8 @@ impl<'e> Judge<'e> {
             };
             let (conditions, mut job) =
                 (Vec::from_iter(conditions.iter().filter(is_kept).cloned()), places.job);
-            job.put(Field::Partition, Some(self.eval.step_budget.keep_new(kept.join(",").into())));
-            self.eval.look_at(&job, None);
+            job.put(Field::Partition, Some(self.eval.step_budget.alloc_new(kept.join(",").into())));
+            self.eval.set_view(&job, None);
             let places = self.places().ok()?;
             let confinement = self.confine(&conditions, &places)?;
             Some((conditions, places, confinement))

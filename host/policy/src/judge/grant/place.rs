@@ -2,24 +2,22 @@
 
 use smallvec::SmallVec;
 
-use super::super::draft::Draft;
-use super::super::evaluator::Evaluator;
-use super::super::rules::{Judge, Refused};
 use super::Grant;
 use crate::allocation::{Fit, JobSize, Node, Share, Span, Wanted, node_counts};
 use crate::cluster::hardware::OverSubscribe;
+use crate::judge::{Draft, Evaluator, Judge, Refused};
 use crate::syntax::{features, hosts, names, resources};
 use crate::{Field, Text, UNLIMITED, Value};
 
 /// The most reservations that a job may list.
-const MOST_RESERVATIONS: usize = 64;
+const MAX_RESERVATIONS: usize = 64;
 
 /// The work of fitting a job to one kind of node.
 const STEPS_PER_KIND: usize = 40;
 
 /// One kind of node in one partition.
 pub(super) struct Place<'e> {
-    /// Those of one group can be mixed in an allocation.
+    /// The places of one group belong to one partition and constraint, so one allocation can mix them.
     pub group: usize,
     pub node: Option<Node<'e>>,
     /// The node counts to go by where the facts cannot tell them, or the job fits nowhere.
@@ -55,8 +53,7 @@ impl<'e> Evaluator<'e> {
         let (job, cluster) = (self.job, &*self.input.cluster);
         let wanted = Wanted {
             features: job.text(if prefers { Field::Prefer } else { Field::Features }),
-            resources: [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket]
-                .map(|f| job.text(f)),
+            resources: Field::GPU_LISTS.map(|f| job.text(f)),
             required: job.text(Field::NodeList),
             excluded: job.text(Field::ExcludeNodes),
         };
@@ -141,15 +138,15 @@ impl<'e> Judge<'e> {
         let job = self.eval.job;
         let listed = job.text(Field::Reservation);
         let reservations = listed.map_or(1, |list| names::split(list).count().max(1));
-        if reservations > MOST_RESERVATIONS {
-            let message = format!("the job lists more than {MOST_RESERVATIONS} reservations");
-            return Err(Refused::by_nobody(message, Some(Field::Reservation)));
+        if reservations > MAX_RESERVATIONS {
+            let message = format!("the job lists more than {MAX_RESERVATIONS} reservations");
+            return Err(Refused::without_rule(message, Some(Field::Reservation)));
         }
         let size = self.eval.size_of(&job);
         let mut places = Places { job, size, all: Vec::new(), grants: Vec::new(), reservations };
         let choices = self.choices()?;
         let may_be_whole = choices.len() > 1 && self.eval.may_keep_whole_nodes();
-        // Only if the job fits nowhere is it judged on nodes that cannot hold it.
+        // If the job fits no node at all, a second pass judges it as if the nodes were large enough.
         for is_forced in [false, true] {
             places.all.clear();
             places.grants.clear();
@@ -236,16 +233,13 @@ impl<'e> Judge<'e> {
             (Some(named), ..) if node.has(named) || !grant.prefers && eval.names_its_arch() => {
                 grant.named_arch
             }
-            (_, Some(only), None) => Some(eval.step_budget.keep(only.clone().into())),
+            (_, Some(only), None) => Some(eval.step_budget.alloc(only.clone().into())),
             _ => None,
         };
         if node.gpus > 0 {
             let fit = Fit::new(eval.size_of(&eval.job), *node);
-            let lists = [Field::Gres, Field::GresPerJob, Field::GresPerTask, Field::GresPerSocket];
-            let terms = lists
-                .into_iter()
-                .filter_map(|list| eval.job.text(list))
-                .flat_map(|list| resources::terms(list));
+            let lists = Field::GPU_LISTS.into_iter().filter_map(|list| eval.job.text(list));
+            let terms = lists.flat_map(|list| resources::terms(list));
             let mut gpus = terms.filter(|term| term.name == "gpu" && term.count > 0).peekable();
             let is_open = if gpus.peek().is_some() {
                 gpus.any(|term| term.model.is_none())
@@ -254,7 +248,7 @@ impl<'e> Judge<'e> {
             };
             let types = resources::models(node.kind.gres.as_deref().unwrap_or_default(), "gpu");
             grant.gpu_type = ((is_open || fit.whole.is_some()) && !types.is_empty())
-                .then(|| eval.step_budget.keep_new(types.into()));
+                .then(|| eval.step_budget.alloc_new(types.into()));
         }
         grant
     }

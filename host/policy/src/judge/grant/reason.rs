@@ -1,20 +1,19 @@
 //! Refuses a job that cannot be confined, in the name of the rule that it would break.
 
-use super::super::Event;
-use super::super::rules::{Judge, Refused};
 use super::condition::numbered;
-use super::failure::{Failure, least_of};
+use super::failure::{Failure, at_fewest_nodes};
 use super::place::Places;
-use super::{Condition, Grant, Kind, Verdict};
+use super::{Condition, Grant, Kind, RunCheck};
 use crate::ir::{Choices, Effect, Requirement, Rule};
 use crate::job::set::FieldSet;
+use crate::judge::{Event, Judge, Refused};
 use crate::{Field, Text, Value, codes};
 
 impl<'e> Judge<'e> {
     /// Whether rules have changed a field that bears on the job's size.
     pub(super) fn is_resized(&self) -> bool {
         let is_left_over = self.eval.ir.grant.all.overlaps(Choices::NODES)
-            && self.eval.recalled.held.get(Field::NodesUpTo).is_some()
+            && self.eval.previous.explicit.get(Field::NodesUpTo).is_some()
             && self.eval.job.get(Field::NodesUpTo).is_none();
         let counts = |field: Field| {
             let texts = [self.eval.job.text(field), self.eval.asked.text(field)];
@@ -27,7 +26,7 @@ impl<'e> Judge<'e> {
 
     /// Refuses a job that would have fitted its nodes, had the policy not changed its size. Slurm would refuse it too,
     /// or leave it waiting, and the user could not tell why.
-    pub(super) fn misfit(&mut self, places: &Places<'e>) -> Option<Refused> {
+    pub(super) fn no_longer_fits(&mut self, places: &Places<'e>) -> Option<Refused> {
         if places.all.iter().any(|place| place.estimate.is_none()) {
             return None;
         }
@@ -61,7 +60,7 @@ impl<'e> Judge<'e> {
     }
 
     /// What becomes of a job that cannot be confined: the first condition that cannot be kept decides.
-    pub(super) fn failure(&mut self, conditions: &[Condition<'e>], places: &Places<'e>) -> Verdict<'e> {
+    pub(super) fn failure(&mut self, conditions: &[Condition<'e>], places: &Places<'e>) -> RunCheck<'e> {
         let last = conditions.len() - 1;
         let index =
             (0..last).find(|index| self.confine(&conditions[..=*index], places).is_none()).unwrap_or(last);
@@ -73,21 +72,24 @@ impl<'e> Judge<'e> {
             .first_failure(own, &grants, places)
             .or_else(|| self.first_failure(conditions, &places.grants, places))
         else {
-            return Verdict::Refused(Refused::by_nobody("this job's size cannot be judged".to_owned(), None));
+            return RunCheck::Refused(Refused::without_rule(
+                "this job's size cannot be judged".to_owned(),
+                None,
+            ));
         };
-        let (is_misjudged, refused) = self.broken(condition, &failure, places);
-        if !is_misjudged {
-            return Verdict::Refused(refused);
+        let (is_wrong_estimate, refused) = self.broken(condition, &failure, places);
+        if !is_wrong_estimate {
+            return RunCheck::Refused(refused);
         }
-        let mut pinned = least_of(&places.grants);
+        let mut pinned = at_fewest_nodes(&places.grants);
         pinned.sort_by_key(|grant| grant.place != failure.place);
         if let Some(first) = pinned.first_mut() {
             first.share.nodes = crate::allocation::Span::of(failure.nodes);
         }
-        Verdict::Misjudged(pinned, Some(refused))
+        RunCheck::WrongEstimate(pinned, Some(refused))
     }
 
-    /// The refusal for a condition that fails so, and whether it is the rule's criteria that came out wrongly.
+    /// Whether a condition failed because its rule's criteria used a wrong estimate, and the refusal for it.
     fn broken(
         &mut self,
         condition: &Condition<'e>,
@@ -95,34 +97,34 @@ impl<'e> Judge<'e> {
         places: &Places<'e>,
     ) -> (bool, Refused) {
         let rule = self.eval.ir.rule(condition.rule);
-        self.eval.return_to(condition, Some(failure.seen));
-        let is_misjudged = match condition.kind {
-            Kind::Rule { matched, is_strict: true, .. } => self.eval.matching(rule) != Some(matched),
+        self.eval.restore(condition, Some(failure.narrowed));
+        let is_wrong_estimate = match condition.kind {
+            Kind::Rule { matched, is_strict: true, .. } => self.eval.criteria_match(rule) != Some(matched),
             kind => matches!(kind, Kind::Same(..)),
         };
-        let (number, message, code) = match is_misjudged {
-            true => (None, self.eval.unsettled(condition.rule, places), codes::DENIED),
-            false => self.words(condition, failure),
+        let (number, message, code) = match is_wrong_estimate {
+            true => (None, self.eval.ambiguity_message(condition.rule, places), codes::DENIED),
+            false => self.failure_message(condition, failure),
         };
-        (is_misjudged, self.refusal_at(condition, number, message, code))
+        (is_wrong_estimate, self.refusal_at(condition, number, message, code))
     }
 
-    /// The words for a condition that fails so: in terms of what was asked, if it fails for that too.
-    fn words(
+    /// The message for a failed condition. It quotes the job's own options if those already break the rule.
+    fn failure_message(
         &mut self,
         condition: &Condition<'e>,
         failure: &Failure<'e>,
     ) -> (Option<usize>, String, &'static str) {
         let fails_as_asked = self.fails_as_asked(condition);
-        self.eval.return_to(condition, (!fails_as_asked).then_some(failure.seen));
+        self.eval.restore(condition, (!fails_as_asked).then_some(failure.narrowed));
         self.objection_to(condition)
     }
 
     /// Whether a rule's requirement fails even at the size by which the rules were run.
     pub(super) fn fails_as_asked(&mut self, condition: &Condition<'e>) -> bool {
         let rule = self.eval.ir.rule(condition.rule);
-        self.eval.return_to(condition, None);
-        self.eval.matching(rule) == Some(true)
+        self.eval.restore(condition, None);
+        self.eval.criteria_match(rule) == Some(true)
             && (self.eval.rejects(rule) || numbered(rule, false).any(|required| self.fails(rule, required)))
     }
 
@@ -132,16 +134,16 @@ impl<'e> Judge<'e> {
     }
 
     /// How a job breaks an invariant.
-    pub(super) fn breach(&mut self, condition: &Condition<'e>, failure: &Failure<'e>) -> Refused {
-        let (_, message, code) = self.words(condition, failure);
+    pub(super) fn invariant_refusal(&mut self, condition: &Condition<'e>, failure: &Failure<'e>) -> Refused {
+        let (_, message, code) = self.failure_message(condition, failure);
         Refused::by(self.eval.ir.rule(condition.rule), message, code)
     }
 
-    /// The refusal for a requirement that was put off, if it fails even at the size by which the rules were run.
-    pub(super) fn broken_as_judged(&mut self, condition: &Condition<'e>) -> Option<Refused> {
+    /// The refusal for a deferred requirement that fails even at the size on which the rules were run.
+    pub(super) fn deferred_refusal(&mut self, condition: &Condition<'e>) -> Option<Refused> {
         let rule = self.eval.ir.rule(condition.rule);
         let Kind::Rule { matched: true, passed, .. } = condition.kind else { return None };
-        self.eval.return_to(condition, None);
+        self.eval.restore(condition, None);
         let fails = numbered(rule, false).take(passed).any(|required| self.fails(rule, required));
         if rule.is_trial || !(fails || passed == usize::MAX && self.eval.rejects(rule)) {
             return None;
@@ -179,26 +181,20 @@ impl<'e> Judge<'e> {
     fn objection_to(&mut self, condition: &Condition<'e>) -> (Option<usize>, String, &'static str) {
         let rule = self.eval.ir.rule(condition.rule);
         let is_bounds = matches!(condition.kind, Kind::Bounds);
+        let effects = rule.actions.iter().map(|action| &action.effect);
         let effects = match condition.kind {
             Kind::Allows(effect) => vec![effect],
-            _ => rule
-                .actions
-                .iter()
-                .map(|action| &action.effect)
-                .filter(|effect| matches!(effect, Effect::Reject(_)))
-                .collect(),
+            _ => effects.filter(|effect| matches!(effect, Effect::Reject(_))).collect(),
         };
         for is_high in [false, true] {
-            self.eval.go_to_end(is_high);
+            self.eval.select_end(is_high);
             if let Some((number, required)) =
                 numbered(rule, is_bounds).find(|required| self.fails(rule, *required))
             {
                 return (Some(number), self.objection(rule, required), required.code);
             }
             for effect in &effects {
-                let mut outcome = super::super::guest::Outcome::default();
-                self.eval.outcome(effect, &mut outcome);
-                if let Some(message) = outcome.said.and_then(|said| said.refusal) {
+                if let Some(message) = self.eval.evaluate_effect(effect).and_then(|result| result.refusal) {
                     return (None, message, codes::DENIED);
                 }
             }
@@ -214,7 +210,7 @@ impl<'e> Judge<'e> {
         (unsure.map(|(number, _)| number), message, codes::DENIED)
     }
 
-    /// A rule on trial confines no job. It warns of one that it could not have confined.
+    /// A rule with `Enforce: warn` confines no job. It warns if the job could not have been confined to meet it.
     pub(super) fn warn_of_trials(&mut self, conditions: &[Condition<'e>], places: &Places<'e>) {
         let ir = self.eval.ir;
         for condition in conditions.iter().filter(|condition| ir.rules[condition.rule].is_trial) {
@@ -224,7 +220,7 @@ impl<'e> Judge<'e> {
                 && let Some(failure) = self.first_failure(&trial, &places.grants, places)
             {
                 let rule = ir.rule(condition.rule);
-                let (number, message, code) = self.words(&trial[0], &failure);
+                let (number, message, code) = self.failure_message(&trial[0], &failure);
                 if let Some((trace, requirement)) = self.eval.trace.as_mut().zip(number) {
                     trace.fail(condition.rule, requirement);
                 }

@@ -1,12 +1,11 @@
 //! Adds up what the components of a heterogeneous job can get, for the rules that bound a total.
 
-use super::super::draft::Draft;
-use super::super::rules::Judge;
 use super::confine::Confinement;
 use super::place::Places;
 use super::{Condition, Kind};
 use crate::allocation::{JobSize, Span};
 use crate::ir::{Choices, Measure, Size};
+use crate::judge::{Draft, Judge};
 use crate::{Field, Value};
 
 impl<'e> Judge<'e> {
@@ -68,12 +67,12 @@ impl<'e> Judge<'e> {
         for condition in conditions.iter().filter(|condition| matches!(condition.kind, Kind::Rule { .. })) {
             let rule = ir.rule(condition.rule);
             for grant in &confinement.grants {
-                self.eval.return_to(condition, Some(*grant));
-                if rule.requirements.is_empty() || self.eval.matching(rule) == Some(false) {
+                self.eval.restore(condition, Some(*grant));
+                if rule.requirements.is_empty() || self.eval.criteria_match(rule) == Some(false) {
                     continue;
                 }
-                self.eval.look_at(job, Some(*grant));
-                self.eval.go_to_end(true);
+                self.eval.set_view(job, Some(*grant));
+                self.eval.select_end(true);
                 let most = own.entry(rule.label.clone()).or_default();
                 for ((size, total), most) in Size::TOTALS.into_iter().zip(ir.grant.totals).zip(most) {
                     let known = self.eval.size(size, Measure::Bound).flatten().map(|span| span.high);

@@ -1,11 +1,10 @@
-//! The value of what Slurm settles later, under one of the ways in which it can settle it.
+//! Evaluates [`Granted`] values for one set of the allocations that Slurm can choose.
 
 use std::fmt;
 
-use super::super::draft::{Draft, flag, is_equal};
-use super::super::evaluator::{Choice, Evaluator};
 use crate::allocation::{Fit, JobSize, Share, Span};
 use crate::ir::{Granted, Id, Measure, Size};
+use crate::judge::{Choice, Draft, Evaluator, flag, is_equal};
 use crate::syntax::names;
 use crate::{Field, Text, Value};
 
@@ -35,7 +34,7 @@ pub(in crate::judge) struct Grant<'e> {
 
 /// A grant while expressions are worked out for it.
 #[derive(Clone, Copy)]
-pub(in crate::judge) struct Viewpoint<'e> {
+pub(in crate::judge) struct GrantView<'e> {
     pub(super) grant: Grant<'e>,
     /// Whether a size is read as the most that the grant allows, and not the least.
     pub(super) is_high: bool,
@@ -69,31 +68,31 @@ impl fmt::Display for Grant<'_> {
 }
 
 impl<'e> Evaluator<'e> {
-    /// Has expressions read this job, under this grant.
-    pub(super) fn look_at(&mut self, job: &Draft<'e>, grant: Option<Grant<'e>>) {
+    /// Makes expressions evaluate for this job and this grant.
+    pub(super) fn set_view(&mut self, job: &Draft<'e>, grant: Option<Grant<'e>>) {
         self.change_to(job);
         self.choose_first();
         self.forget_grant();
-        self.viewpoint = grant.map(|grant| Viewpoint { grant, is_high: false });
+        self.grant_view = grant.map(|grant| GrantView { grant, is_high: false });
     }
 
-    /// The options behind a job's size. sbatch's copy of `--cpus-per-task` goes where the policy takes the original.
+    /// The options that decide a job's size. `--mincpus` is ignored if it is only sbatch's copy of `--cpus-per-task`.
     pub(in crate::judge) fn size_of(&self, job: &Draft<'e>) -> JobSize {
         let is_a_copy =
             is_equal(self.asked.get(Field::CpusPerNodeAtLeast), self.asked.get(Field::CpusPerTask));
         let size = JobSize::read(|field| match field {
             Field::CpusPerNodeAtLeast if is_a_copy => None,
             // An update cannot take these back, so the record keeps them.
-            Field::UseMinNodes | Field::TasksPerNode => job.get(field).or(self.recalled.held.get(field)),
+            Field::UseMinNodes | Field::TasksPerNode => job.get(field).or(self.previous.explicit.get(field)),
             _ => job.get(field),
         });
-        if self.input.release.fits_resources_to_tasks() { size } else { size.as_old_slurm_takes_it() }
+        if self.input.release.fits_resources_to_tasks() { size } else { size.with_old_slurm_rules() }
     }
 
     /// The grant in force: the one being checked, or in a later run of the rules, the one that they are run for.
     fn grant(&self) -> Option<&Grant<'e>> {
         let pinned = || self.pinned.iter().find(|grant| is_equal(grant.choice[0], self.choice[0]));
-        self.viewpoint.as_ref().map(|view| &view.grant).or_else(|| pinned().or(self.pinned.first()))
+        self.grant_view.as_ref().map(|view| &view.grant).or_else(|| pinned().or(self.pinned.first()))
     }
 
     pub(in crate::judge) fn granted(&mut self, what: Granted, estimate: Id) -> Option<&'e Value> {
@@ -104,13 +103,13 @@ impl<'e> Evaluator<'e> {
                 let Some(names) = list.as_text().filter(|list| list.contains(',')) else { return Some(list) };
                 self.step_budget.parse(names)?;
                 let name = names::split(names).nth(place).or(names::split(names).next())?;
-                Some(self.step_budget.keep(name.into()))
+                Some(self.step_budget.alloc(name.into()))
             }
             (_, None) => self.value(estimate),
             (Granted::Size(size, measure), Some(_)) => {
                 let Some(span) = self.size(size, measure) else { return self.value(estimate) };
-                let is_high = self.viewpoint.as_ref().is_some_and(|view| view.is_high);
-                span.map(|span| self.step_budget.keep(if is_high { span.high } else { span.low }.into()))
+                let is_high = self.grant_view.as_ref().is_some_and(|view| view.is_high);
+                span.map(|span| self.step_budget.alloc(if is_high { span.high } else { span.low }.into()))
             }
             (Granted::Prefers, Some(grant)) => Some(flag(grant.prefers)),
             (Granted::DefaultTime, Some(grant)) => grant.default_time.or_else(|| self.value(estimate)),
@@ -127,10 +126,10 @@ impl<'e> Evaluator<'e> {
         }
     }
 
-    /// A size under the grant in force, which may be none. Without facts about nodes, only their count is known, and
-    /// the policy's own formulas give the rest.
+    /// A size under the current grant; `Some(None)` if the job has no particular amount. `None` means that the nodes
+    /// are not described, and the caller must use the estimate.
     pub(super) fn size(&mut self, size: Size, measure: Measure) -> Option<Option<Span>> {
-        let grant = match &self.viewpoint {
+        let grant = match &self.grant_view {
             Some(view) => &view.grant,
             None => &self.grant()?.for_job(self.size_of(&self.job)),
         };
@@ -143,7 +142,7 @@ impl<'e> Evaluator<'e> {
         Some(Some(nodes.within(Span { low: low?, high: high? })))
     }
 
-    /// The estimate, unless the job as it stands cannot get so little.
+    /// The estimate, raised to the least that Slurm can give the job.
     fn least(&mut self, size: Size, estimate: Id) -> Option<&'e Value> {
         let value = self.value(estimate);
         let partition = self.text(self.ir.grant.partition);
@@ -153,7 +152,7 @@ impl<'e> Evaluator<'e> {
             });
         match sizes.min() {
             Some(least) if value.and_then(Value::as_number).is_none_or(|estimate| estimate < least) => {
-                Some(self.step_budget.keep(least.into()))
+                Some(self.step_budget.alloc(least.into()))
             }
             _ => value,
         }
@@ -161,6 +160,6 @@ impl<'e> Evaluator<'e> {
 
     pub(in crate::judge) fn earlier(&mut self, rule: &Text, size: Size) -> Option<&'e Value> {
         let place = Size::TOTALS.iter().position(|total| *total == size)?;
-        Some(self.step_budget.keep(self.input.earlier.get(rule)?[place].into()))
+        Some(self.step_budget.alloc(self.input.earlier.get(rule)?[place].into()))
     }
 }

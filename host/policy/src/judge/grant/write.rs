@@ -1,11 +1,10 @@
 //! Writes the bounds of a confinement into the job.
 
-use super::super::Event;
-use super::super::rules::{Judge, Refused};
 use super::confine::Confinement;
 use super::place::{Place, Places};
 use crate::allocation::{Gpus, Span};
 use crate::ir::{Choices, Id};
+use crate::judge::{Event, Judge, Refused};
 use crate::syntax::{features, resources};
 use crate::{Field, Text, UNLIMITED, Value};
 
@@ -35,10 +34,10 @@ impl<'e> Judge<'e> {
         // No update is judged by a rule for submissions, so its bounds count as asked.
         let is_persistent =
             confinement.rule.is_some() && rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE);
-        self.eval.is_quiet = false;
-        self.eval.note(|| Event::Confined { rule: index });
+        self.eval.is_trace_paused = false;
+        self.eval.emit(|| Event::Confined { rule: index });
         for (field, value) in writes {
-            let value = value.map(|value| self.eval.step_budget.keep_new(value));
+            let value = value.map(|value| self.eval.step_budget.alloc_new(value));
             self.confined.push(field);
             self.put(rule, field, value, is_persistent)?;
         }
@@ -47,10 +46,10 @@ impl<'e> Judge<'e> {
 
     fn bound_nodes(&self, confinement: &Confinement<'e>, places: &Places<'e>, writes: &mut Writes) {
         let (eval, asked) = (&self.eval, places.size);
-        let held = |field| eval.recalled.held.get(field).is_some();
+        let explicit = |field| eval.previous.explicit.get(field).is_some();
         let mut nodes = confinement.size.nodes;
         // An update cannot take a range back, only replace it.
-        let is_left_over = asked.nodes.high == UNLIMITED && held(Field::NodesUpTo);
+        let is_left_over = asked.nodes.high == UNLIMITED && explicit(Field::NodesUpTo);
         if nodes == asked.nodes && !is_left_over {
             return;
         }
@@ -59,7 +58,7 @@ impl<'e> Judge<'e> {
                 confinement.grants.iter().map(|grant| grant.share.nodes.high).fold(nodes.low, i64::max);
         }
         // A range makes Slurm take as many nodes as it can, where the job would have taken as few.
-        let has_flag = places.job.get(Field::UseMinNodes).is_some() || held(Field::UseMinNodes);
+        let has_flag = places.job.get(Field::UseMinNodes).is_some() || explicit(Field::UseMinNodes);
         if asked.takes_fewest && !nodes.is_single() && !has_flag {
             match eval.input.record {
                 None => writes.push((Field::UseMinNodes, Some(true.into()))),
@@ -86,7 +85,7 @@ impl<'e> Judge<'e> {
         }
     }
 
-    /// An architecture is written if one tells the kinds apart, since it also holds for nodes that are added later.
+    /// Excludes kinds of node. A `--constraint` is preferred to `--exclude`, since it also covers nodes added later.
     fn bar_places(&self, confinement: &Confinement<'e>, places: &Places<'e>, writes: &mut Writes) {
         let is_barred = |place: &&Place<'e>| confinement.barred.contains(&place.grant.place);
         let (preferred, plain): (Vec<_>, Vec<_>) = places.all.iter().partition(|place| place.grant.prefers);

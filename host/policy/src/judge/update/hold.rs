@@ -1,19 +1,17 @@
-//! Keeps a job that the policy holds from being released by its owner, and holds one that grows into such a rule.
+//! Stops an owner from releasing a job that a rule holds, and holds a job that an update brings under such a rule.
 
-use super::super::Event;
-use super::super::draft::flag;
-use super::super::rules::{Judge, Refused};
-use super::past::Past;
+use super::baseline::Baseline;
 use crate::ir::Rule;
+use crate::judge::{Event, Judge, Refused, flag};
 use crate::{Field, Record, Text, Value, Write, codes};
 
-/// How a job stands to the policy's holds after an update.
+/// What an update does to a hold by the policy.
 pub(super) enum Hold {
-    /// The update has no bearing on that.
+    /// Nothing changes.
     AsBefore,
     By(Text),
     Released,
-    /// An operator has let it past the rule that would hold it.
+    /// An operator has released the job, although a rule would hold it.
     Approved,
 }
 
@@ -31,24 +29,24 @@ impl<'e> Judge<'e> {
 
     /// Refuses a release, other than an operator's, while the reason for the hold stands.
     pub(super) fn check_release(&mut self, record: &Record) -> Result<(), Refused> {
-        let (ir, recalled) = (self.eval.ir, self.eval.recalled);
-        let is_free = self.eval.input.actor_is_admin || recalled.is_approved || !is_held(record);
+        let (ir, previous) = (self.eval.ir, self.eval.previous);
+        let is_free = self.eval.input.actor_is_admin || previous.is_approved || !is_held(record);
         if !ir.update.holds || !self.releases() || is_free {
             return Ok(());
         }
-        let past = self.eval.history().judge(&recalled.asked, &[])?;
+        let baseline = self.eval.baseline_judge().judge(&previous.asked, &[])?;
         let named = |label: Option<&Text>| ir.rules.iter().find(|rule| Some(&rule.label) == label);
-        // A rule that went by the call which brought the hold cannot be asked again.
+        // A rule that reads the call, as with `Event: update`, cannot be tested again, so its hold stands.
         let lasts = |rule: &&Rule| {
             ir.written_in(rule).any(|field| field == Field::Hold)
-                && (!past.is_complete || ir.reads_of(rule.criteria_tests().map(|test| test.holds)).call)
+                && (!baseline.is_complete || ir.reads_of(rule.criteria_tests().map(|test| test.holds)).call)
         };
-        let holder = named(past.holder.as_ref()).or(named(recalled.held_by.as_ref()).filter(lasts));
-        holder.map_or(Ok(()), |rule| Err(self.keep_held(rule, &past.advice)))
+        let holder = named(baseline.holder.as_ref()).or(named(previous.held_by.as_ref()).filter(lasts));
+        holder.map_or(Ok(()), |rule| Err(self.keep_held(rule, &baseline.advice)))
     }
 
     fn keep_held(&mut self, rule: &Rule, advice: &[Text]) -> Refused {
-        self.eval.note(|| Event::Denied { field: Field::Hold });
+        self.eval.emit(|| Event::Denied { field: Field::Hold });
         let advice = match advice {
             [] => rule.description.iter().map(|text| format!("{text}\n")).collect(),
             warnings => warnings.join("\n") + "\n",
@@ -60,11 +58,11 @@ impl<'e> Judge<'e> {
         Refused::by(rule, message, codes::DENIED)
     }
 
-    /// Holds the job if the rules do, unless it was let past that rule and has not grown since.
-    pub(super) fn settle_hold(
+    /// Holds the job if a rule does, unless the job was already released from that rule and has not grown since.
+    pub(super) fn decide_hold(
         &mut self,
         record: &Record,
-        past: Option<&Past>,
+        baseline: Option<&Baseline>,
         writes: &mut Vec<Write>,
     ) -> Result<Hold, Refused> {
         let (ir, releases) = (self.eval.ir, self.releases());
@@ -75,9 +73,10 @@ impl<'e> Judge<'e> {
             return Ok(if releases { Hold::Released } else { Hold::AsBefore });
         };
         let causes = ir.reads_of(rule.criteria_tests().map(|test| test.holds)).fields;
-        let is_no_worse =
-            |past: &Past| past.holder.as_ref() == Some(&rule.label) && self.only_shrinks(causes, past);
-        if (self.eval.recalled.is_approved || !is_held(record)) && past.is_some_and(is_no_worse) {
+        let is_no_worse = |baseline: &Baseline| {
+            baseline.holder.as_ref() == Some(&rule.label) && self.only_shrinks(causes, baseline)
+        };
+        if (self.eval.previous.is_approved || !is_held(record)) && baseline.is_some_and(is_no_worse) {
             return Ok(Hold::Approved);
         }
         if releases {
@@ -94,7 +93,7 @@ impl<'e> Judge<'e> {
         Ok(Hold::By(rule.label.clone()))
     }
 
-    /// Likewise, for an update that the rules did not see. Whoever holds a job that was free may release it again.
+    /// The same for an update that the rules did not judge. Whoever holds a free job may release it again.
     pub(super) fn hold_of_unjudged(&self, record: &Record) -> Hold {
         let holds = self.eval.request.get(Field::Hold).is_some() && !is_held(record);
         match () {

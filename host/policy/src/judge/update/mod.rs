@@ -1,54 +1,52 @@
 //! Judges an update as a fresh submission of what the user has now asked for.
 //!
-//! Most updates need no more. If the rules refuse the job, hold it or override what it was granted, the job as it was
-//! is judged too, to tell what the update itself has done.
+//! If the rules then refuse the job, hold it or overwrite a granted value, the job as it was before the update is
+//! judged too. That baseline shows which of those the update itself has caused.
 
+mod baseline;
 mod hold;
 mod note;
-mod past;
-mod recall;
+mod recover;
 mod runnable;
 mod sent;
 mod tolerance;
 
-pub(super) use self::recall::recall;
-pub(super) use self::tolerance::{Breach, Exception};
-use super::draft::{Draft, flag};
-use super::evaluator::Evaluator;
-use super::rules::{Judge, Refused};
-use super::{Event, Trace};
+pub(super) use self::recover::previous_state;
+pub(super) use self::sent::sent;
+pub(super) use self::tolerance::{Exception, Violation};
+use super::{Draft, Evaluator, Event, Judge, Refused, Trace, flag};
 use crate::ir::{Id, Overlay};
 use crate::job::set::FieldSet;
 use crate::{Decision, Field, Job, Record};
 
 impl<'e> Judge<'e> {
-    /// Leaves the accepted job as the job that stands, and its writes and note in the decision.
+    /// Judges an update. On success `eval.job` is the accepted job, and `decision` has its writes and note.
     pub(super) fn update(&mut self, record: &'e Record, decision: &mut Decision) -> Result<(), Refused> {
-        let (ir, recalled, optimizations) =
-            (&self.eval.ir.update, self.eval.recalled, self.eval.optimizations);
+        let (ir, previous, optimizations) =
+            (&self.eval.ir.update, self.eval.previous, self.eval.optimizations);
         let asked = self
-            .job_of(ir.merged.iter().copied(), optimizations.map(|known| (&recalled.asked, &known.merged)));
+            .job_of(ir.merged.iter().copied(), optimizations.map(|known| (&previous.asked, &known.merged)));
         self.eval.start(&asked);
         let only_holds = self.eval.input.request.fields() == FieldSet::of(Field::Hold) && !self.releases();
-        let is_judged = self.eval.holds(ir.is_judged) || recalled.is_half_applied && !only_holds;
+        let is_judged = self.eval.holds(ir.is_judged) || previous.is_half_applied && !only_holds;
         if !is_judged {
-            self.eval.note(|| Event::Untouched);
-            self.queue = recalled.queue.as_ref();
+            self.eval.emit(|| Event::Untouched);
+            self.queue = previous.queue.as_ref();
         }
         self.check_release(record)?;
         if !is_judged || self.is_exempt()? {
-            let job = self.left_to_slurm();
+            let job = self.unjudged_job();
             decision.derived.extend(self.kept_tasks(record));
             decision.note = self.note_of_unjudged(record, &job, is_judged);
             self.eval.replace(&job);
             return Ok(());
         }
-        self.check_unseen()?;
-        let past = self.judge_tolerantly(&asked)?;
+        self.check_script_is_known()?;
+        let baseline = self.judge_tolerantly(&asked)?;
         self.check_denials()?;
 
         let results = ir.settled.iter().map(|settled| (settled.field, settled.result));
-        let mut job = self.job_of(results, optimizations.map(|known| (&recalled.held, &known.settled)));
+        let mut job = self.job_of(results, optimizations.map(|known| (&previous.explicit, &known.judged)));
         if self.brings_whole_nodes() {
             job.put(Field::Exclusive, Some(flag(true)));
         }
@@ -58,7 +56,7 @@ impl<'e> Judge<'e> {
                 decision.writes.push(self.write(settled.field, value));
             }
         }
-        let hold = self.settle_hold(record, past.as_ref(), &mut decision.writes)?;
+        let hold = self.decide_hold(record, baseline.as_ref(), &mut decision.writes)?;
         decision.derived = self.derived_counts(record, &job, &decision.writes);
         self.check_runnable(record, &job, decision)?;
         decision.changed = self.changed(record, decision);
@@ -67,8 +65,8 @@ impl<'e> Judge<'e> {
         Ok(())
     }
 
-    /// Runs the rules on what was asked. If they no longer set a number that Slurm cannot unset, its recorded value
-    /// counts as asked, and they run again. So do whole nodes that the job takes to another partition.
+    /// Runs the rules on what was asked. The job may keep something that no update can remove: a number that the rules
+    /// no longer set, or whole nodes from its old partition. That then counts as asked, and the rules run again.
     fn attempt(&mut self, asked: &Draft<'e>, trace: &Option<Trace>) -> Result<(), Refused> {
         self.start_again(asked, trace.clone());
         self.judge()?;
@@ -88,23 +86,25 @@ impl<'e> Judge<'e> {
 
     fn brings_whole_nodes(&self) -> bool {
         let Evaluator { ir, input, job, .. } = &self.eval;
-        recall::brings_whole_nodes(ir, input, job.text(Field::Partition).or(job.text(Field::FilledPartition)))
+        recover::brings_whole_nodes(
+            ir,
+            input,
+            job.text(Field::Partition).or(job.text(Field::FilledPartition)),
+        )
     }
 
     fn start_again(&mut self, asked: &Draft<'e>, trace: Option<Trace>) {
-        self.forget_run();
-        self.eval.trace = trace;
-        self.eval.pinned.clear();
-        self.eval.start(asked);
+        self.eval.asked = *asked;
+        self.restart(trace, Vec::new());
     }
 
-    /// The job whose fields have these values. The shortcut starts from an earlier job, most of which stays.
+    /// Evaluates each field of a job. With an overlay, only the fields that the request can change are evaluated.
     fn job_of(
         &mut self,
         fields: impl Iterator<Item = (Field, Id)>,
-        shortcut: Option<(&'e Job, &Overlay)>,
+        overlay: Option<(&'e Job, &Overlay)>,
     ) -> Draft<'e> {
-        let Some((earlier, overlay)) = shortcut else {
+        let Some((earlier, overlay)) = overlay else {
             return fields.filter_map(|(field, id)| Some((field, self.eval.value(id)?))).collect();
         };
         let (mut job, carried) = (Draft::from_iter(earlier.iter()), self.eval.input.request.fields());
@@ -116,10 +116,13 @@ impl<'e> Judge<'e> {
         job
     }
 
-    /// The job if the update is accepted as it is.
-    fn left_to_slurm(&mut self) -> Draft<'e> {
-        let Evaluator { ir, recalled, optimizations, .. } = self.eval;
-        self.job_of(ir.update.left.iter().copied(), optimizations.map(|known| (&recalled.held, &known.left)))
+    /// The job after an update that the rules do not judge.
+    fn unjudged_job(&mut self) -> Draft<'e> {
+        let Evaluator { ir, previous, optimizations, .. } = self.eval;
+        self.job_of(
+            ir.update.left.iter().copied(),
+            optimizations.map(|known| (&previous.explicit, &known.unjudged)),
+        )
     }
 
     fn check_denials(&mut self) -> Result<(), Refused> {
@@ -141,7 +144,7 @@ impl<'e> Judge<'e> {
 
     /// Refuses an update that cannot be carried out, although the job could be submitted so.
     fn deny(&mut self, field: Field, message: &str) -> Refused {
-        self.eval.note(|| Event::Denied { field });
-        Refused::by_nobody(format!("{message}\ncancel the job and resubmit it"), Some(field))
+        self.eval.emit(|| Event::Denied { field });
+        Refused::without_rule(format!("{message}\ncancel the job and resubmit it"), Some(field))
     }
 }

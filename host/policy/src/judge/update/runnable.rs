@@ -1,7 +1,6 @@
 //! Refuses an update after which the job could never start, or would get CPUs that it was not judged with.
 
-use super::super::draft::Draft;
-use super::super::rules::{Judge, Refused};
+use crate::judge::{Draft, Judge, Refused};
 use crate::syntax::{names, resources};
 use crate::{Decision, Field, Record, Text};
 
@@ -22,25 +21,26 @@ impl<'e> Judge<'e> {
         {
             let message = "NumCPUs cannot add CPUs to a job with a number of tasks per node\n\
                            change NumNodes or CPUsPerTask";
-            return Err(Refused::by_nobody(message.into(), Some(Field::CpusAtLeast)));
+            return Err(Refused::without_rule(message.into(), Some(Field::CpusAtLeast)));
         }
         if let Some(tasks) = size.tasks.filter(|tasks| is_resized && *tasks < size.nodes.low) {
             let message = format!(
                 "the job would have more nodes than tasks ({} and {tasks})\nchange NumNodes and NumTasks together",
                 size.nodes.low
             );
-            return Err(Refused::by_nobody(message, Some(Field::Tasks)));
+            return Err(Refused::without_rule(message, Some(Field::Tasks)));
         }
         // Slurm forgets `--overcommit` when it is sent a number of nodes.
         let for_tasks = size.tasks.unwrap_or(0).saturating_mul(size.cpus_per_task.unwrap_or(1));
-        let is_recounted =
-            is_resized && size.overcommits && self.sent(Field::Nodes, &decision.writes).is_some();
+        let is_recounted = is_resized
+            && size.overcommits
+            && super::sent(self.eval.input, Field::Nodes, &decision.writes).is_some();
         if is_recounted && for_tasks > size.total_cpus().max(size.cpus_at_least) {
             let message = format!(
                 "with a new number of nodes, Slurm gives each task of an overcommitted job its own CPUs\n\
                  add NumCPUs={for_tasks}, or cancel the job and resubmit it"
             );
-            return Err(Refused::by_nobody(message, Some(Field::CpusAtLeast)));
+            return Err(Refused::without_rule(message, Some(Field::CpusAtLeast)));
         }
         let gpus = |list| job.text(list).map(|list| resources::count(list, "gpu")).filter(|gpus| *gpus > 0);
         let by_tasks =
@@ -49,17 +49,17 @@ impl<'e> Judge<'e> {
             gpus(Field::GresPerJob).zip(by_tasks).filter(|(all, by_tasks)| all != by_tasks)
         {
             let message = format!("the job would ask for {all} GPUs in all, and for {by_tasks} by its tasks");
-            return Err(Refused::by_nobody(message, Some(Field::GresPerJob)));
+            return Err(Refused::without_rule(message, Some(Field::GresPerJob)));
         }
-        if self.fits(record, job) || !self.fits(record, &self.eval.recalled.held.iter().collect()) {
+        if self.fits(record, job) || !self.fits(record, &self.eval.previous.explicit.iter().collect()) {
             return Ok(());
         }
         let message = "after this update no node of the job's partition could run it\n\
                        change its nodes, tasks, CPUs and memory together, or cancel it and resubmit it";
-        Err(Refused::by_nobody(message.into(), Some(Field::Nodes)))
+        Err(Refused::without_rule(message.into(), Some(Field::Nodes)))
     }
 
-    /// True where the facts cannot tell.
+    /// Whether some node of the job's partitions could run it. It is true if the facts do not describe the nodes.
     fn fits(&mut self, record: &'e Record, job: &Draft<'e>) -> bool {
         let Some(listed) = job.text(Field::Partition).or(record.job.text(Field::Partition)) else {
             return true;

@@ -1,9 +1,8 @@
 //! What Slurm is sent for an accepted update, beside the policy's own writes.
 
-use super::super::draft::Draft;
-use super::super::rules::Judge;
 use crate::job::set::FieldSet;
-use crate::{Decision, Field, Record, Value, Write};
+use crate::judge::{Draft, Judge};
+use crate::{Decision, Field, Input, Record, Value, Write};
 
 /// The fields from which Slurm's clients derive a job's total of CPUs.
 const COUNTS: [Field; 7] = [
@@ -16,22 +15,22 @@ const COUNTS: [Field; 7] = [
     Field::CpusPerNodeAtLeast,
 ];
 
-impl Judge<'_> {
-    /// What Slurm is sent for a field, once the writes are made.
-    pub(super) fn sent<'s>(&'s self, field: Field, writes: &'s [Write]) -> Option<&'s Value> {
-        let altered = writes.iter().find(|write| write.field == field).map(|write| write.value.as_ref());
-        altered.unwrap_or_else(|| self.eval.input.request.get(field))
-    }
+/// The value that Slurm receives for a field: the policy's write if there is one, or else the request's.
+pub(in crate::judge) fn sent<'s>(input: &'s Input, field: Field, writes: &'s [Write]) -> Option<&'s Value> {
+    let altered = writes.iter().find(|write| write.field == field).map(|write| write.value.as_ref());
+    altered.unwrap_or_else(|| input.request.get(field))
+}
 
-    /// The totals of a resized job, as a submission would have them. Left to itself, Slurm keeps the old total of CPUs
-    /// when a job shrinks, and takes `MinCPUsNode` for the total, which can be too few for the job's tasks.
+impl Judge<'_> {
+    /// The task and CPU totals that sbatch would send for the resized job. Without them, Slurm keeps the old total of
+    /// CPUs when a job shrinks, and takes `MinCPUsNode` for the total, which can be too few for the job's tasks.
     pub(super) fn derived_counts(
         &self,
         record: &Record,
         job: &Draft<'_>,
         writes: &[Write],
     ) -> Vec<(Field, i64)> {
-        let is_sent = |field| self.sent(field, writes).is_some();
+        let is_sent = |field| sent(self.eval.input, field, writes).is_some();
         let has_other_gpus = job.get(Field::CpusPerGpu).is_some()
             && Field::stored().any(|list| list.is_gres() && is_sent(list));
         if !self.eval.ir.update.counts_cpus
@@ -53,8 +52,8 @@ impl Judge<'_> {
         // Below what a node's tasks need, Slurm gives it too few CPUs, or none.
         let on_a_node = of_a_task
             .saturating_mul(size.tasks_per_node.filter(|_| !size.overcommits).unwrap_or(1).min(tasks));
-        let least =
-            self.sent(Field::CpusPerNodeAtLeast, writes).or(record.job.get(Field::CpusPerNodeAtLeast));
+        let least = sent(self.eval.input, Field::CpusPerNodeAtLeast, writes)
+            .or(record.job.get(Field::CpusPerNodeAtLeast));
         let counts = [
             (Field::Tasks, tasks, has_tasks && !is_sent(Field::Tasks)),
             (Field::CpusAtLeast, cpus, true),
@@ -88,13 +87,13 @@ impl Judge<'_> {
     pub(super) fn changed(&self, record: &Record, decision: &Decision) -> Vec<Field> {
         let ir = self.eval.ir;
         let matters = |field: &Field| match field {
-            Field::Hold => ir.update.holds || self.eval.recalled.is_half_applied,
-            // A remark that is only written lets no job past a rule.
+            Field::Hold => ir.update.holds || self.eval.previous.is_half_applied,
+            // A comment matters only if a rule reads it.
             Field::Comment | Field::AdminComment => ir.reads.contains(field),
             _ => ir.update.touched.contains(*field),
         };
         let differs = |field: &Field| {
-            let sent = self.sent(*field, &decision.writes);
+            let sent = sent(self.eval.input, *field, &decision.writes);
             sent.is_some() && !field.same(sent, record.job.get(*field))
         };
         let derived =

@@ -1,4 +1,4 @@
-//! A job as its note and its record together tell it.
+//! The state of a job before an update, read from its note and Slurm's record.
 
 use std::collections::BTreeMap;
 
@@ -8,15 +8,15 @@ use crate::job::set::FieldSet;
 use crate::{Field, Job, Note, Storage, Text, Trait, Value};
 
 #[derive(Default)]
-pub(super) struct Recalled {
+pub(super) struct PreviousState {
     /// What the user has asked for.
     pub asked: Job,
-    /// What the record holds, without what Slurm filled in.
-    pub held: Job,
+    /// Slurm's record without the defaults that Slurm filled in.
+    pub explicit: Job,
     pub queue: Option<Text>,
-    /// What the rules found in the script and the environment; `None` while those are still at hand.
-    pub seen: Option<BTreeMap<Text, Value>>,
-    /// Whether that dates from the submission, and so is whole.
+    /// What the rules found in the script and the environment. It is `None` at submission, which reads those directly.
+    pub captured: Option<BTreeMap<Text, Value>>,
+    /// Whether that was saved at submission, and so is complete.
     pub knows_script: bool,
     /// The fields whose values the job may keep although the policy would write others.
     pub granted: FieldSet,
@@ -28,33 +28,34 @@ pub(super) struct Recalled {
     pub is_queued: bool,
 }
 
-impl Recalled {
+impl PreviousState {
     pub fn new(record: &Job, note: Option<&Note>) -> Self {
         let Some(note) = note else {
             let job = as_asked(record);
-            // Nothing tells who gave the job its values. Its QOS and partition must be those of the queue that judges it.
+            // Without a note, any value may be an administrator's, so the job may keep it. The QOS and partition are
+            // the exception: they must match the queue that judges the job.
             let granted = job.fields().without(FieldSet::listed(&[Field::Qos, Field::Partition]));
             return Self {
                 asked: job.clone(),
-                held: job,
+                explicit: job,
                 granted,
-                seen: Some(BTreeMap::new()),
+                captured: Some(BTreeMap::new()),
                 ..Self::default()
             };
         };
-        let (took, refused) = note.evidence(record);
+        let (took, refused) = note.update_progress(record);
         let is_held = record.get(Field::Hold).is_some();
         let took_the_first = note.guard.as_ref().is_some_and(|guard| *guard != guard_of(record));
-        let mut recalled = Self {
+        let mut previous = Self {
             queue: note.queue.clone(),
-            seen: Some(
-                note.seen
+            captured: Some(
+                note.captured
                     .iter()
                     .chain(&note.private)
                     .map(|(key, value)| (key.clone(), value.clone()))
                     .collect(),
             ),
-            knows_script: !note.is_unseen,
+            knows_script: !note.lacks_captured,
             granted: note.granted,
             held_by: note.held_by.clone(),
             is_approved: note.is_approved,
@@ -63,28 +64,28 @@ impl Recalled {
         };
         let changed = note.before.iter().map(|(field, _)| *field).collect();
         let fields = record.fields().union(note.asked.fields()).union(note.rewritten).union(changed);
-        for field in fields.without(const { FieldSet::stored_as(Storage::Transient) }) {
-            let (asked, held) = note.recall_field(field, record.get(field), refused);
-            recalled.asked.append(field, asked);
-            recalled.held.append(field, held);
+        for field in fields.without(FieldSet::TRANSIENT) {
+            let (asked, explicit) = note.recover_field(field, record.get(field), refused);
+            previous.asked.put(field, asked);
+            previous.explicit.put(field, explicit);
         }
-        recalled
+        previous
     }
 
     /// Takes from the record the counts that Slurm has raised by itself, or kept from an earlier size.
     pub fn take_sizes(&mut self, record: &Job) {
         let mut take = |field, count: Option<i64>| {
             self.asked.put(field, count.map(Value::from));
-            self.held.put(field, count.map(Value::from));
+            self.explicit.put(field, count.map(Value::from));
         };
         take(Field::CpusAtLeast, extra_cpus(record));
         for field in [Field::Nodes, Field::Tasks, Field::CpusPerTask] {
-            let noted = self.held.number(field).or((field != Field::Tasks).then_some(1));
+            let noted = self.explicit.number(field).or((field != Field::Tasks).then_some(1));
             if let Some(count) =
                 record.number(field).filter(|count| noted.is_some_and(|noted| *count > noted))
             {
                 self.asked.set(field, count);
-                self.held.set(field, count);
+                self.explicit.set(field, count);
             }
         }
     }
@@ -124,8 +125,8 @@ fn as_asked(record: &Job) -> Job {
 }
 
 impl Note {
-    /// Whether the record shows that Slurm took some change of the last update, and that it refused one.
-    fn evidence(&self, record: &Job) -> (bool, bool) {
+    /// Whether the record shows that Slurm applied some change of the last update, and whether it refused some change.
+    fn update_progress(&self, record: &Job) -> (bool, bool) {
         let (mut took, mut refused) = (false, false);
         for (field, before) in self
             .before
@@ -143,7 +144,7 @@ impl Note {
     }
 
     /// What was asked of a field, and what the record holds.
-    fn recall_field(
+    fn recover_field(
         &self,
         field: Field,
         record: Option<&Value>,
@@ -153,10 +154,10 @@ impl Note {
         if let Some(before) = self.before(field) {
             let is_old = before.is_sent && field.same(before.record.as_ref(), record);
             if is_old && (was_refused || !field.same(expected, record)) {
-                return (before.asked.clone(), before.held.clone());
+                return (before.asked.clone(), before.explicit.clone());
             }
             if was_refused && !before.is_sent {
-                (asked, expected) = (before.asked.as_ref(), before.held.as_ref());
+                (asked, expected) = (before.asked.as_ref(), before.explicit.as_ref());
             }
         }
         let as_noted = || (asked.cloned(), expected.cloned());

@@ -1,21 +1,19 @@
-//! Judges a job as it was before an update: as its owner's submission, and past every refusal.
+//! The baseline for an update: the job as it was, judged as a submission by its owner, with every violation collected.
 
 use std::cell::Cell;
 
-use super::super::draft::Draft;
-use super::super::evaluator::{Evaluator, Workspace};
-use super::super::rules::{Judge, Refused};
-use super::{Breach, Exception};
+use super::{Exception, Violation};
 use crate::ir::{Effect, FILLED, Ir, Optimizations};
-use crate::judge::recalled::Recalled;
+use crate::judge::previous::PreviousState;
+use crate::judge::{Draft, Evaluator, Judge, Refused, Workspace};
 use crate::{Field, Input, Job, Text};
 
-/// A job that breaks more is not judged further.
-const MOST_BREACHES: usize = 32;
+/// Collecting stops after this many violations.
+const MAX_VIOLATIONS: usize = 32;
 
 /// What the policy makes of the job as it was.
 #[derive(Default)]
-pub(super) struct Past {
+pub(super) struct Baseline {
     pub asked: Job,
     pub job: Job,
     pub queue: Option<Text>,
@@ -23,7 +21,7 @@ pub(super) struct Past {
     /// Whether every rule was tried.
     pub is_complete: bool,
     /// What it breaks, each with [how far](Judge::excesses) if that can be told.
-    pub breaches: Vec<(Breach, Option<i128>)>,
+    pub violations: Vec<(Violation, Option<i128>)>,
     pub confined: Vec<Field>,
     /// The rule that would hold it, and what that tells the user.
     pub holder: Option<Text>,
@@ -32,46 +30,49 @@ pub(super) struct Past {
 
 /// All that is needed to judge the job of an update as it was.
 #[derive(Clone, Copy)]
-pub(super) struct History<'h> {
+pub(super) struct BaselineJudge<'h> {
     pub ir: &'h Ir,
     pub optimizations: Option<&'h Optimizations>,
     pub update: &'h Input,
-    pub recalled: &'h Recalled,
+    pub previous: &'h PreviousState,
     pub reads_groups: &'h Cell<bool>,
 }
 
 impl<'e> Evaluator<'e> {
-    pub(super) fn history(&self) -> History<'e> {
-        let Self { ir, optimizations, input, recalled, reads_groups, .. } = *self;
-        History { ir, optimizations, update: input, recalled, reads_groups }
+    pub(super) fn baseline_judge(&self) -> BaselineJudge<'e> {
+        let Self { ir, optimizations, input, previous, reads_groups, .. } = *self;
+        BaselineJudge { ir, optimizations, update: input, previous, reads_groups }
     }
 }
 
-impl History<'_> {
-    /// Only a fault ends it.
-    pub fn judge(&self, asked: &Job, exceptions: &[Exception]) -> Result<Past, Refused> {
+impl BaselineJudge<'_> {
+    /// Returns an error only if an extension fails or the step budget is used up. Refusals become violations.
+    pub fn judge(&self, asked: &Job, exceptions: &[Exception]) -> Result<Baseline, Refused> {
         let input = self.submission(asked);
-        let workspace = Workspace::recalling(Recalled {
-            seen: self.recalled.seen.clone(),
-            held: self.recalled.held.only(|field| matches!(field, Field::TasksPerNode | Field::UseMinNodes)),
+        let workspace = Workspace::with_previous(PreviousState {
+            captured: self.previous.captured.clone(),
+            explicit: self
+                .previous
+                .explicit
+                .only(|field| matches!(field, Field::TasksPerNode | Field::UseMinNodes)),
             is_queued: true,
-            ..Recalled::default()
+            ..PreviousState::default()
         });
         let mut judge = Judge::new(Evaluator::new(self.ir, &input, &workspace));
         judge.eval.optimizations = self.optimizations;
         judge.eval.read_request();
         judge.eval.start_submission();
         judge.exceptions = exceptions.to_vec();
-        let past = judge.past();
+        let baseline = judge.baseline();
         self.reads_groups.set(self.reads_groups.get() || workspace.reads_groups.get());
-        judge.check_fault(None).map(|()| Past { asked: asked.clone(), ..past })
+        judge.check_fault(None).map(|()| Baseline { asked: asked.clone(), ..baseline })
     }
 
     fn submission(&self, asked: &Job) -> Input {
         let Input { user, user_facts, record, .. } = self.update;
         let mut request = asked.only(|field| field != Field::Hold);
         for (field, filled) in
-            FILLED.into_iter().filter(|(field, _)| self.recalled.held.get(*field).is_none())
+            FILLED.into_iter().filter(|(field, _)| self.previous.explicit.get(*field).is_none())
         {
             request.put(filled, record.as_ref().and_then(|record| record.job.get(field)).cloned());
         }
@@ -93,59 +94,62 @@ impl History<'_> {
 }
 
 impl<'e> Judge<'e> {
-    /// A refused job is not confined, so a bound that it could have kept may be named before the one that it breaks.
+    /// Drops the waivers that are not needed. A refused job is not confined, so a refusal may name a bound that
+    /// confining would have met.
     fn waive_only_the_needed(&mut self, asked: &Draft<'e>) {
         for place in (0..self.eval.waived.len() - 1).rev() {
-            let breach = self.eval.waived.remove(place);
+            let violation = self.eval.waived.remove(place);
             self.start_again(asked, None);
             if self.judge().is_err() {
-                self.eval.waived.insert(place, breach);
+                self.eval.waived.insert(place, violation);
             }
         }
         self.start_again(asked, None);
         let _ = self.judge();
     }
 
-    fn past(&mut self) -> Past {
+    fn baseline(&mut self) -> Baseline {
         let asked = self.eval.asked;
         if matches!(self.is_exempt(), Ok(true)) {
-            return Past { job: asked.to_job(), is_exempt: true, is_complete: true, ..Past::default() };
+            return Baseline {
+                job: asked.to_job(),
+                is_exempt: true,
+                is_complete: true,
+                ..Baseline::default()
+            };
         }
         let is_complete = loop {
             self.start_again(&asked, None);
             let Err(refused) = self.judge() else { break true };
             let waived = &mut self.eval.waived;
             match refused
-                .into_breach()
-                .filter(|breach| !waived.contains(breach) && waived.len() < MOST_BREACHES)
+                .into_violation()
+                .filter(|violation| !waived.contains(violation) && waived.len() < MAX_VIOLATIONS)
             {
-                Some(breach) => waived.push(breach),
+                Some(violation) => waived.push(violation),
                 None => break false,
             }
         };
         if is_complete && self.eval.waived.len() > 1 {
             self.waive_only_the_needed(&asked);
         }
-        let measured = |breach: &Breach| (breach.clone(), self.excess(breach));
-        let breaches = self.eval.waived.iter().map(measured).collect();
-        let warnings =
-            self.holder.iter().flat_map(|rule| &rule.actions).filter_map(|action| match action.effect {
-                Effect::Warn(message) => Some(message),
-                _ => None,
-            });
-        let advice = Vec::from_iter(warnings)
-            .into_iter()
-            .filter_map(|message| self.eval.text(message).cloned())
-            .collect();
-        Past {
+        let measured = |violation: &Violation| (violation.clone(), self.excess(violation));
+        let violations = self.eval.waived.iter().map(measured).collect();
+        let actions = self.holder.into_iter().flat_map(|rule| &rule.actions);
+        let advice = actions.filter_map(|action| match action.effect {
+            Effect::Warn(message) => self.eval.text(message).cloned(),
+            _ => None,
+        });
+        let advice = advice.collect();
+        Baseline {
             job: self.eval.job.to_job(),
             queue: self.queue.cloned(),
             is_complete,
-            breaches,
+            violations,
             confined: self.confined.clone(),
             holder: self.holder.map(|rule| rule.label.clone()),
             advice,
-            ..Past::default()
+            ..Baseline::default()
         }
     }
 }
