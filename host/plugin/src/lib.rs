@@ -1,7 +1,7 @@
 //! `libjobweir.so`: the part of the plugin that knows no Slurm release. The adapter in `adapter/` loads it.
 //!
-//! slurmctld holds its locks while it calls, so nothing on that path reads a file, asks the name service or
-//! writes the log. Background threads do those.
+//! slurmctld holds its locks while it calls, so background threads do the work that can wait for a disk, the name
+//! service or the log. docs/internals-threads.md lists them, and the exceptions.
 #![cfg(target_os = "linux")]
 
 mod active_policy;

@@ -127,15 +127,8 @@ impl Property {
 
 impl From<Property> for &str {
     fn from(property: Property) -> Self {
-        match property {
-            Property::Reachable => "reachable",
-            Property::Unambiguous => "unambiguous",
-            Property::UpdateSafe => "update-safe",
-            Property::UpdateConsistent => "update-consistent",
-            Property::Invariant => "invariant",
-            Property::QosDeclared => "qos-declared",
-            Property::Equivalent => "equivalent",
-        }
+        // The variants are in the order of `PROPERTIES`. The last one compares two policies.
+        jobweir_policy::section_keys::PROPERTIES.get(property as usize).unwrap_or(&"equivalent")
     }
 }
 

@@ -51,7 +51,7 @@ impl<T: Pooled> InstancePool<T> {
     pub(crate) fn start(make: impl Fn() -> Option<T> + Send + 'static) -> io::Result<Self> {
         let queues = Arc::new(Mutex::new(Queues { fresh: Slots::new(), used: Slots::new() }));
         let weak = Arc::downgrade(&queues);
-        let refill = thread::Builder::new().name("jobweir-stock".into()).stack_size(STACK);
+        let refill = thread::Builder::new().name("jobweir-pool".into()).stack_size(STACK);
         let refill = refill.spawn(move || refill_loop(&weak, make))?;
         Ok(Self { queues, refill: RefillThread(refill.thread().clone()) })
     }

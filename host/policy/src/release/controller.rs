@@ -8,7 +8,7 @@ differences! {
         chooses_from_hosts,
         /// An update that names no number of tasks has them counted anew, from the tasks per node or per GPU.
         recounts_tasks,
-        /// A node gets the CPUs and GPUs of the tasks that it runs. See `JobSize::as_old_slurm_takes_it`.
+        /// A node gets the CPUs and GPUs of the tasks that it runs. See `JobSize::with_old_slurm_rules`.
         fits_resources_to_tasks,
         /// A plugin can show the user a message about an update.
         tells_of_updates,
