@@ -104,6 +104,7 @@ export const TIME_MIN = new Writable("TimeMin", kind.minutes);
 export const MEMORY = new Writable("Memory", kind.megabytes);
 export const MEMORY_PER_CPU = new Writable("MemoryPerCpu", kind.megabytes);
 export const MEMORY_PER_GPU = new Writable("MemoryPerGpu", kind.megabytes);
+export const TMP_DISK = new Writable("TmpDisk", kind.megabytes);
 export const NICE = new Writable("Nice", kind.count);
 export const SITE_FACTOR = new Writable("SiteFactor", kind.count);
 export const DELAY_BOOT = new Writable("DelayBoot", kind.minutes);

@@ -111,6 +111,7 @@ fields! {
     MEMORY: Writable Megabytes = "Memory";
     MEMORY_PER_CPU: Writable Megabytes = "MemoryPerCpu";
     MEMORY_PER_GPU: Writable Megabytes = "MemoryPerGpu";
+    TMP_DISK: Writable Megabytes = "TmpDisk";
     NICE: Writable i64 = "Nice";
     SITE_FACTOR: Writable i64 = "SiteFactor";
     DELAY_BOOT: Writable Minutes = "DelayBoot";

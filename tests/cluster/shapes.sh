@@ -5,8 +5,8 @@
 add_nodes() {
     local cloud='State=CLOUD Port=16830' threads=${4:-}
     cat >>"$SLURM_CONF" <<EOF
-NodeName=$1 $cloud Sockets=1 CoresPerSocket=68 ThreadsPerCore=${threads:-4} RealMemory=96000 Features=knl,quad,cache Gres=craynetwork:4
-NodeName=$2 $cloud Sockets=2 CoresPerSocket=16 ThreadsPerCore=${threads:-2} RealMemory=128000 Features=haswell,shared Gres=craynetwork:4
+NodeName=$1 $cloud Sockets=1 CoresPerSocket=68 ThreadsPerCore=${threads:-4} RealMemory=96000 TmpDisk=4096 Features=knl,quad,cache Gres=craynetwork:4
+NodeName=$2 $cloud Sockets=2 CoresPerSocket=16 ThreadsPerCore=${threads:-2} RealMemory=128000 TmpDisk=4096 Features=haswell,shared Gres=craynetwork:4
 EOF
     add_gpu_nodes "$3" v100:8 "$threads"
 }

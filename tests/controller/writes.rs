@@ -40,6 +40,7 @@ const ROWS: &[Row] = &[
     ("Memory", "--mem-per-cpu 9", [("2G", "MinMemoryNode=2G"), ("all", "MinMemoryNode=0")]),
     ("MemoryPerCpu", "--mem 9", [("20", "MinMemoryCPU=20M"), ("30", "MinMemoryCPU=30M")]),
     ("MemoryPerGpu", "-p gpu -G 1", [("20", "MemPerTres=gpu:20"), ("30", "MemPerTres=gpu:30")]),
+    ("TmpDisk", "", [("20", "MinTmpDiskNode=20M"), ("2G", "MinTmpDiskNode=2G")]),
     ("Nice", "", [("-2", "Nice=-2"), ("3", "Nice=3")]),
     ("SiteFactor", "", [("-2", ""), ("3", "")]),
     ("DelayBoot", "", [("2", "DelayBoot=00:02:00"), ("3", "DelayBoot=00:03:00")]),

@@ -190,6 +190,10 @@ fields! {
             scontrol("" "MemPerTres") sacct("ReqMem ReqTres AllocTres") c(TEXT mem_per_tres "job->mem_per_tres" GRES)
             lua(mem_per_tres; mem_per_tres)
             { range: SIZES, alternatives: &[Field::Memory, Field::MemoryPerCpu], code: MEMORY }
+        /// The temporary disk that each node must have.
+        TmpDisk(Megabytes, "temporary disk per node", 2, InNote, Anyone) [IgnoresZero Amount] sbatch(="--tmp")
+            scontrol("MinTmpDiskNode") sacct(LINE) c(COUNT pn_min_tmp_disk "details->pn_min_tmp_disk ?: NO_VAL" MEMORY)
+            lua(pn_min_tmp_disk;) { range: 1..=MAX32 }
         /// How much the job's priority is lowered.
         Nice(Count, "nice value", 1, Defaulted, Anyone) [WhileRunning NeedsNote] sbatch(="--nice") scontrol("Nice")
             sacct(LINE) c(OFFSET nice "details->nice" NICE) lua(nice; nice)
