@@ -143,6 +143,8 @@ queues:
         kinds,
         [
             "in queue `large`, Qos was `big`, now `huge`",
+            // A range of nodes is narrowed to what the queue takes.
+            "in queue `small`, NodesUpTo was `99`, now `100`",
             "was accepted in queue `large`, now refused by `cap`",
             "was queue `large`, now queue `small`",
         ]

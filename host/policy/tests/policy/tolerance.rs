@@ -121,7 +121,7 @@ fn an_older_job_gets_the_partition_of_the_queue_that_judges_it() {
         &[
             (["Partition=open Nodes=4", "Nodes=5"], ""),
             (["Partition=open", "Nodes=2"], "Partition=batch"),
-            (["Partition=open Nodes=1 NodesUpTo=6", "Nodes=1 NodesUpTo=5"], "Partition=batch NodesUpTo=3"),
+            (["Partition=open Nodes=1 NodesUpTo=6", "Nodes=1 NodesUpTo=5"], "NodesUpTo=3 Partition=batch"),
         ],
     );
 }

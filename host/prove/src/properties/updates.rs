@@ -2,7 +2,7 @@
 
 use jobweir_policy::ir::Stage;
 use jobweir_policy::{Decision, Event, Field, Kind, Policy, Text, Trait, decide};
-use jobweir_scenario::{Call, Played};
+use jobweir_scenario::Played;
 
 use super::{as_now_asked, differ, failures, last, queue_title, shown};
 use crate::logic::Bit;
@@ -73,7 +73,7 @@ impl Inconsistency<'_> {
     }
 
     /// The update, and what a fresh submission gets.
-    fn compare<'p>(&self, played: &'p Played) -> Option<(&'p Call, Decision)> {
+    fn compare(&self, played: &Played) -> Option<[Decision; 2]> {
         let update = last(played).filter(|call| call.is_update())?;
         let mut fresh = decide(self.policy, &as_now_asked(played)?);
         let rules = &self.policy.ir().rules;
@@ -85,7 +85,8 @@ impl Inconsistency<'_> {
             facts.qos.values_mut().for_each(|qos| qos.flags.clear());
             fresh = decide(self.policy, &input);
         }
-        Some((update, fresh))
+        // The play's own decision leaves out Slurm's defaults, which count as asked for a job without a note.
+        Some([decide(self.policy, &update.input), fresh])
     }
 }
 
@@ -128,16 +129,16 @@ impl Question for Inconsistency<'_> {
     }
 
     fn shown(&self, plays: &[Played]) -> Option<Self::Shown> {
-        let (call, fresh) = self.compare(&plays[0])?;
-        let flaw = match (call.decision.is_accepted(), fresh.is_accepted()) {
+        let (call, [update, fresh]) = (last(&plays[0])?, self.compare(&plays[0])?);
+        let flaw = match (update.is_accepted(), fresh.is_accepted()) {
             _ if call.trace.events().iter().any(|event| matches!(event, Event::Denied { .. })) => {
                 return None;
             }
             (false, false) => return None,
             (true, false) => Flaw::Admitted,
             (false, true) => Flaw::Refused,
-            _ if call.decision.queue != fresh.queue => Flaw::Queue,
-            _ => differing_field(&call.decision, &fresh).map(|_| Flaw::Value)?,
+            _ if update.queue != fresh.queue => Flaw::Queue,
+            _ => differing_field(&update, &fresh).map(|_| Flaw::Value)?,
         };
         let queue = call.input.record.as_ref()?.note.as_ref().and_then(|note| note.queue()).map(Text::from);
         Some((queue, flaw)).filter(|shown| self.sought.contains(&flaw) && !self.known.contains(shown))
@@ -160,7 +161,7 @@ fn flaws(prover: &Prover<'_>, property: Property, sought: &[Flaw]) -> Vec<Findin
         let detail = plays
             .first()
             .and_then(|played| question(Vec::new()).compare(played))
-            .map(|(call, fresh)| describe(*flaw, &call.decision, &fresh));
+            .map(|[update, fresh]| describe(*flaw, &update, &fresh));
         let queue = ir.rules[ir.stage(Stage::Queue)].iter().find(|rule| Some(&rule.label) == queue.as_ref());
         Finding::refuted(property, detail.unwrap_or_default(), witness).about(queue)
     })

@@ -142,9 +142,13 @@ impl<'e> Judge<'e> {
         Err(self.deny(field, &message))
     }
 
-    /// Refuses an update that cannot be carried out, although the job could be submitted so.
     fn deny(&mut self, field: Field, message: &str) -> Refused {
+        self.cannot_carry_out(field, format!("{message}\ncancel the job and resubmit it"))
+    }
+
+    /// Refuses an update for Slurm's reasons, although the policy might let the job be submitted so.
+    fn cannot_carry_out(&mut self, field: Field, message: String) -> Refused {
         self.eval.emit(|| Event::Denied { field });
-        Refused::without_rule(format!("{message}\ncancel the job and resubmit it"), Some(field))
+        Refused::without_rule(message, Some(field))
     }
 }

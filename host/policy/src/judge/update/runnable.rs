@@ -21,14 +21,14 @@ impl<'e> Judge<'e> {
         {
             let message = "NumCPUs cannot add CPUs to a job with a number of tasks per node\n\
                            change NumNodes or CPUsPerTask";
-            return Err(Refused::without_rule(message.into(), Some(Field::CpusAtLeast)));
+            return Err(self.cannot_carry_out(Field::CpusAtLeast, message.into()));
         }
         if let Some(tasks) = size.tasks.filter(|tasks| is_resized && *tasks < size.nodes.low) {
             let message = format!(
                 "the job would have more nodes than tasks ({} and {tasks})\nchange NumNodes and NumTasks together",
                 size.nodes.low
             );
-            return Err(Refused::without_rule(message, Some(Field::Tasks)));
+            return Err(self.cannot_carry_out(Field::Tasks, message));
         }
         // Slurm forgets `--overcommit` when it is sent a number of nodes.
         let for_tasks = size.tasks.unwrap_or(0).saturating_mul(size.cpus_per_task.unwrap_or(1));
@@ -40,7 +40,7 @@ impl<'e> Judge<'e> {
                 "with a new number of nodes, Slurm gives each task of an overcommitted job its own CPUs\n\
                  add NumCPUs={for_tasks}, or cancel the job and resubmit it"
             );
-            return Err(Refused::without_rule(message, Some(Field::CpusAtLeast)));
+            return Err(self.cannot_carry_out(Field::CpusAtLeast, message));
         }
         let gpus = |list| job.text(list).map(|list| resources::count(list, "gpu")).filter(|gpus| *gpus > 0);
         let by_tasks =
@@ -49,14 +49,14 @@ impl<'e> Judge<'e> {
             gpus(Field::GresPerJob).zip(by_tasks).filter(|(all, by_tasks)| all != by_tasks)
         {
             let message = format!("the job would ask for {all} GPUs in all, and for {by_tasks} by its tasks");
-            return Err(Refused::without_rule(message, Some(Field::GresPerJob)));
+            return Err(self.cannot_carry_out(Field::GresPerJob, message));
         }
         if self.fits(record, job) || !self.fits(record, &self.eval.previous.explicit.iter().collect()) {
             return Ok(());
         }
         let message = "after this update no node of the job's partition could run it\n\
                        change its nodes, tasks, CPUs and memory together, or cancel it and resubmit it";
-        Err(Refused::without_rule(message.into(), Some(Field::Nodes)))
+        Err(self.cannot_carry_out(Field::Nodes, message.into()))
     }
 
     /// Whether some node of the job's partitions could run it. It is true if the facts do not describe the nodes.
