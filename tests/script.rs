@@ -65,10 +65,10 @@ fn explain_tells_fields_other_members_and_the_number_returned() {
 #[test]
 #[ignore = "needs Lua, which needs clang"]
 fn check_points_at_the_line_in_the_script_or_its_module() {
-    let folder = site("local users = job.qos == 'a' and io.popen('getent passwd') -- os.execute");
+    let folder = site("local users = job_desc.qos == 'a' and io.popen('getent passwd') -- os.execute");
     let ran = run(&folder, "check", "");
     assert!(ran.status == 0 && ran.stdout.contains("1 warning"), "{ran:?}");
-    assert!(ran.stderr.contains("`io.popen` fails here") && ran.stderr.contains("etc/job_submit.lua:2:37"));
+    assert!(ran.stderr.contains("`io.popen` fails here") && ran.stderr.contains("etc/job_submit.lua:2:42"));
 
     folder.write("etc/lib/rules.lua", "\n\n  local = 1\n");
     for (source, place) in [
@@ -205,9 +205,9 @@ fn check_refuses_only_a_script_that_can_do_nothing_but_fail() {
         ("require 'no_such_module'", 1),
         ("return nosuch.member", 1),
         ("error('broken')", 1),
-        ("local name = job.name nosuch(name)", 1),
-        ("if not job.partition then error('name one') end", 0),
-        ("if not job.work_dir:find('^/home') then error('submit from /home') end", 0),
+        ("local name = job_desc.name nosuch(name)", 1),
+        ("if not job_desc.partition then error('name one') end", 0),
+        ("if not job_desc.work_dir:find('^/home') then error('submit from /home') end", 0),
         ("local limits = {} local most = limits[uid].nodes", 0),
     ] {
         let ran = run(&site(body), "check", "");
@@ -219,7 +219,7 @@ fn check_refuses_only_a_script_that_can_do_nothing_but_fail() {
 #[test]
 #[ignore = "needs Lua, which needs clang"]
 fn a_fault_passes_only_a_test_that_asks_for_one() {
-    let folder = site("if job.partition == 'closed' then error('broken') end");
+    let folder = site("if job_desc.partition == 'closed' then error('broken') end");
     for (line, expected, status) in [
         ("-p closed", "Refused: true", 1),
         ("-p closed", "Fault: true", 0),

@@ -52,5 +52,5 @@ tests:
     Expect: {Queue: project-chemistry, Job: {Comment: notes/motd.txt projects.txt}}
   - {Submit: sbatch -A physics, Expect: {Queue: project-physics}}
 
-  - {Submit: sbatch -J throw, Expect: {Refused: told to fail}}
-  - {Submit: sbatch -J peek, Expect: {Refused: "read `Comment`, which it did not declare"}}
+  - {Submit: sbatch -J throw, Expect: {Fault: told to fail}}
+  - {Submit: sbatch -J peek, Expect: {Fault: "read `Comment`, which it did not declare"}}
