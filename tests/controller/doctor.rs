@@ -215,7 +215,7 @@ fn every_other_fault_is_named() {
         controller.halt();
         shell(
             controller,
-            "rm -rf spare; mkdir spare; cp -r prefix/lib spare; touch log/jobweir.jsonl; chown slurm log/jobweir.jsonl",
+            "rm -rf spare; mkdir spare; cp -r prefix/lib prefix/bin spare; touch log/jobweir.jsonl; chown slurm log/jobweir.jsonl",
         );
         controller.build_adapter("--library ../spare/lib/libjobweir.so");
         let library = |abi: &str, version: &str| {
@@ -267,7 +267,8 @@ fn every_other_fault_is_named() {
             let _restore = Restore(controller);
             error(controller, check, text);
         }
-        assert!(results(controller).iter().all(|result| result["outcome"] != "error"));
+        let results = results(controller);
+        assert!(results.iter().all(|result| result["outcome"] != "error"), "{results:#?}");
         shell(controller, "rm work/sound.tar");
         controller.restart(&CONF);
     });

@@ -20,6 +20,7 @@ impl<'s> Site<'s> {
         for (nodes, _) in NODES {
             controller.must("root", &giving(nodes, "knl,quad,a2a,snc4,cache,flat"));
         }
+        controller.snapshot();
         site
     }
 }

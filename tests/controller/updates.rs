@@ -114,8 +114,8 @@ fn an_update_that_slurm_would_leave_half_done_changes_nothing() {
             controller.refused("alice", &format!("scontrol update job={id} NumNodes=200-200 {failing}"));
             controller.confirm(id, &format!("{SMALL} NumNodes=2-2 TimeLimit=00:10:00"));
         }
-        update(controller, "alice", id, "NumNodes=200-200 Features=haswell");
-        controller.confirm(id, &format!("{LARGE} NumNodes=200-200 Features=haswell"));
+        update(controller, "alice", id, "NumNodes=200-200 Features=knl");
+        controller.confirm(id, &format!("{LARGE} NumNodes=200-200 Features=knl"));
     });
 }
 
