@@ -39,6 +39,12 @@ impl Slots {
         self.0.push((slot, None));
     }
 
+    /// Whether a slot is said to be as if nothing had set it, although the request has its field.
+    pub fn is_unsent(&self, slot: &str) -> bool {
+        let unset = Some(SlotValue::Bits(crate::values::numbers::UNSET_32.cast_unsigned()));
+        self.0.iter().rfind(|(name, _)| *name == slot).is_some_and(|(_, value)| *value == unset)
+    }
+
     /// The text in a slot.
     pub fn text_of(&self, slot: &str) -> Option<String> {
         match self.0.iter().rfind(|(name, _)| *name == slot)? {

@@ -1,6 +1,6 @@
 //! A decision as JSON, as `jobweir explain --format json` prints it.
 
-use jobweir_policy::{Change, Event, Field};
+use jobweir_policy::{Change, Event};
 use jobweir_scenario::{Call, Step};
 use serde_json::{Value as Json, json};
 
@@ -22,7 +22,7 @@ fn call_json(call: &Call) -> Json {
         "event": if call.is_update() { "update" } else { "submit" },
         "verdict": if call.is_refused() { "reject" } else { "accept" },
         "queue": decision.queue,
-        "request": call.input.request.only(|field| field.is_of_the_job() && field != Field::Script),
+        "request": call.request(),
         "job": call.job(),
         "changes": decision.changes.iter().map(change_json).collect::<Vec<_>>(),
         "messages": decision.messages,

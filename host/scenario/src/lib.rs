@@ -46,6 +46,8 @@ pub struct Call {
     pub decision: Decision,
     /// The rules that led to the decision.
     pub trace: Trace,
+    /// Whether the request's `Nice` was not typed, but comes with a new priority.
+    pub resets_nice: bool,
 }
 
 /// One command, with a call for each component of the job that it reached.
@@ -128,7 +130,7 @@ impl Scenario {
             input.members.set_utc_offset(self.client.time_zone.to_offset(time).seconds());
         }
         let (decision, trace) = explain(policy, &input);
-        Call { input, decision, trace }
+        Call { input, decision, trace, resets_nice: slots.is_unsent("nice") }
     }
 
     fn client_of(&self, caller: &Input) -> Client {
@@ -191,6 +193,12 @@ impl Call {
                 None => {}
             }
         }
+    }
+
+    /// The request as Slurm's command sent it, without a batch script.
+    pub fn request(&self) -> Job {
+        let is_implied = |field| field == Field::Nice && self.resets_nice;
+        self.input.request.only(|field| field.is_of_the_job() && field != Field::Script && !is_implied(field))
     }
 
     /// Whether the policy refuses it.
