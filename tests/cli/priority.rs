@@ -129,6 +129,20 @@ fn a_user_is_shown_with_the_accounts_above() {
     assert_eq!(report["associations"][1]["partition"], "gpu");
 }
 
+/// The table as sshare prints it without `-P`, with this width for the accounts.
+fn fixed_width(first: usize) -> String {
+    let row = |line: &str| {
+        let (account, rest) = line.split_once('|').unwrap();
+        format!(
+            "{account:first$} {}\n",
+            String::from_iter(rest.split('|').map(|cell| format!("{cell:>12} ")))
+        )
+    };
+    let rule = "-".repeat(first) + &"|------------".repeat(9);
+    let (header, rows) = SSHARE.split_once('\n').unwrap();
+    [header, &rule].into_iter().chain(rows.lines()).map(row).collect()
+}
+
 #[test]
 fn a_table_reads_the_same_however_it_was_saved() {
     let clean = report(SSHARE, "{}", "--sshare sshare.txt");
@@ -136,6 +150,10 @@ fn a_table_reads_the_same_however_it_was_saved() {
         format!("\u{feff}{}", SSHARE.replace('\n', "\r\n")),
         format!("$ sshare -a -l -m -P\n\n{SSHARE}\n\n"),
         SSHARE.replace('\n', "|\n"),
+        SSHARE.replace('|', ","),
+        SSHARE.replace('|', "\t").replace("60000\t", "60,000\t"),
+        SSHARE.replace('|', ";").replace('.', ","),
+        fixed_width(20),
         format!("CLUSTER: one\n{}", SSHARE.replace("big", "Big")),
     ] {
         assert_eq!(report(&saved, "{}", "--sshare sshare.txt"), clean, "{saved}");
@@ -144,7 +162,10 @@ fn a_table_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn figures_that_slurm_has_not_recalculated_are_pointed_out() {
-    let folder = Folder::with(&[("sshare.txt", &SSHARE.replace("bob|gpu|1|", "bob|gpu|0|"))]);
+    let folder = Folder::with(&[(
+        "sshare.txt",
+        &SSHARE.replace("|60000|", "|10000|").replace("gpu|1|0.500000|20000|", "gpu|1|0.500000|70000|"),
+    )]);
     let ran = folder.jobweir("priority --sshare sshare.txt");
     assert_eq!(ran.status, 0);
     assert!(ran.stderr.starts_with("note: sshare has another factor for 2 users: "), "{ran:?}");
@@ -153,9 +174,17 @@ fn figures_that_slurm_has_not_recalculated_are_pointed_out() {
 #[test]
 fn what_cannot_be_answered_is_refused_with_its_cause() {
     let partial: String = SSHARE.split_inclusive('\n').filter(|line| !line.starts_with("root")).collect();
+    let without =
+        |row: &str| String::from_iter(SSHARE.split_inclusive('\n').filter(|line| !line.contains(row)));
     for (table, words, cause) in [
-        (SSHARE.replace('|', "  "), "", "sshare was run without `-P`"),
-        (SSHARE.replace('|', ","), "", "there is no header with bars"),
+        (SSHARE.replace('|', "  "), "", "there is no header with the column Account"),
+        (
+            fixed_width(8).replace(" small   ", " smalle+ "),
+            "",
+            "line 8 has `smalle+`, which sshare has cut short",
+        ),
+        (without("  big|alice"), "", "so rows are missing"),
+        (without("small|"), "", "so rows are missing"),
         (SSHARE.replace("RawUsage", "Other"), "", "there is no column RawUsage"),
         (partial, "", "line 2 is not the account `root`"),
         (
@@ -163,7 +192,6 @@ fn what_cannot_be_answered_is_refused_with_its_cause() {
             "",
             "line 5 is not indented under the accounts above it",
         ),
-        (SSHARE.replace("|60000|", "|60,000|"), "", "line 5 has `60,000` for RawUsage"),
         (SSHARE.replace("|60000|", "|NaN|"), "", "line 5 has `NaN` for RawUsage"),
         (SSHARE[..SSHARE.len() - 12].to_owned(), "", "line 8 does not have the header's 10 columns"),
         (format!("{SSHARE}CLUSTER: two\n{SSHARE}"), "", "line 9 starts a second table"),

@@ -5,6 +5,7 @@ mod config;
 mod factors;
 mod fair_tree;
 mod queue;
+mod saved;
 mod scaling;
 mod sshare;
 mod standing;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use jobweir_policy::Text;
 
 use super::standing::Levels;
-use super::{Algorithm, Association, Error, Run, Tree, output};
+use super::{Algorithm, Association, Error, Run, Tree, output, saved};
 use crate::{ROOT, Share};
 
 const NEEDED: [&str; 4] = ["Account", "User", "RawShares", "RawUsage"];
@@ -30,39 +30,84 @@ impl Tree {
         Ok(Self::from_sshare(&output(run, &["sshare", "--all", "--parsable2", &format])?)?.0)
     }
 
-    /// Reads a table with bars between its columns, and tells whether Fair Tree or the classic formula filled it.
-    pub fn from_sshare(text: &str) -> Result<(Self, Algorithm), Error> {
-        let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
-        let mut lines = lines.filter(|(text, _)| !text.trim().is_empty());
-        let is_header = |text: &str| text.split('|').any(|name| name.trim().eq_ignore_ascii_case("Account"));
-        let Some((header, _)) = lines.find(|(text, _)| is_header(text)) else {
-            let is_padded =
-                |line: &str| NEEDED.iter().all(|name| line.split_whitespace().any(|word| word == *name));
-            let fault = if text.lines().any(is_padded) {
-                "sshare was run without `-P`, so its columns have a fixed width and long names are cut short"
-            } else {
-                "there is no header with bars between its names"
-            };
-            return Err(Error::Table(fault.into()));
-        };
-        let header: Vec<_> = header.split('|').map(str::trim).collect();
+    /// Reads what sshare printed earlier, unless the figures show that rows are missing.
+    pub fn from_saved(text: &str) -> Result<(Self, Algorithm), Error> {
+        Self::from_table(text, true)
+    }
+
+    /// Reads a table, and tells whether Fair Tree or the classic formula filled it.
+    pub(super) fn from_sshare(text: &str) -> Result<(Self, Algorithm), Error> {
+        Self::from_table(text, false)
+    }
+
+    fn from_table(text: &str, may_be_partial: bool) -> Result<(Self, Algorithm), Error> {
+        let lines = saved::table(text)?;
+        let header =
+            Vec::from_iter(lines.iter().take(1).flat_map(|(names, _)| names).map(|name| name.trim()));
         let is_there = |name: &str| header.iter().any(|column| column.eq_ignore_ascii_case(name));
         if let Some(name) = NEEDED.into_iter().find(|name| !is_there(name)) {
             return Err(Error::Table(format!("there is no column {name}")));
         }
-        let row = |(text, line)| Row { header: &header, cells: str::split(text, '|').collect(), line };
-        let rows: Vec<_> = lines.map(row).collect();
+        let rows = lines.iter().skip(1).map(|(cells, line)| Row {
+            header: &header,
+            cells: cells.iter().map(String::as_str).collect(),
+            line: *line,
+        });
+        let rows = Vec::from_iter(rows);
         if let Some(row) =
             rows.iter().find(|row| row.cells == header || row.cells[0].starts_with("CLUSTER: "))
         {
             return Err(row.fault("starts a second table, and the file may hold only one"));
         }
         let mut tree = Self::from_rows(&rows)?;
-        if tree.associations.iter().any(|one| one.user.is_none() && one.reported.is_some()) {
+        let is_classic = tree.associations.iter().any(|one| one.user.is_none() && one.reported.is_some());
+        if may_be_partial && let Some(sign) = tree.sign_of_missing_rows(&rows, is_classic)? {
+            return Err(Error::Table(format!(
+                "{sign}, so rows are missing; save all of `sshare -a -l -m -P`"
+            )));
+        }
+        if is_classic {
             return Ok((tree, Algorithm::Classic));
         }
         tree.restore_slight_usage(&rows)?;
         Ok((tree, Algorithm::FairTree))
+    }
+
+    /// Ranks and shares from a part of the tree would be wrong, so this looks for what only a part can show.
+    fn sign_of_missing_rows(&self, rows: &[Row<'_>], is_classic: bool) -> Result<Option<String>, Error> {
+        /// sshare prints six decimals, and a spreadsheet may show fewer.
+        const ROUNDING: f64 = 1e-4;
+        let (levels, all) = (Levels::of(self), &self.associations);
+        let users = Vec::from_iter(all.iter().filter(|one| one.user.is_some()));
+        let names = HashSet::<_>::from_iter(users.iter().map(|one| &one.user));
+        for &place in &levels.downwards {
+            let (one, head, line) = (&all[place], levels.head[place], rows[place].line);
+            let whole = if is_classic && head > 0 { rows[head].number("NormShares")? } else { Some(1.0) };
+            let expected =
+                whole.map(|whole| whole * levels.part[place]).filter(|_| one.share != Share::Parent);
+            if expected
+                .zip(rows[place].number("NormShares")?)
+                .is_some_and(|(own, told)| told < own - ROUNDING)
+            {
+                return Ok(Some(format!(
+                    "line {line} has a smaller NormShares than the rows beside it give"
+                )));
+            }
+            let has_no_rows =
+                one.user.is_none() && all.get(place + 1).is_none_or(|next| next.parent != Some(place));
+            if has_no_rows && one.usage > 0.0 && names.len() <= 1 {
+                return Ok(Some(format!("the account on line {line} has usage, but no users")));
+            }
+            // Fair Tree's factor is a rank over the number of users.
+            let rank = one.reported.filter(|_| !is_classic).map(|factor| factor * users.len() as f64);
+            if rank.is_some_and(|rank| (rank - rank.round()).abs() > ROUNDING * users.len() as f64) {
+                return Ok(Some(format!(
+                    "the FairShare on line {line} is no rank among the {} users",
+                    users.len()
+                )));
+            }
+        }
+        Ok(None)
     }
 
     /// An account's depth is the number of spaces before its name.
@@ -160,7 +205,8 @@ impl Row<'_> {
     fn number(&self, column: &str) -> Result<Option<f64>, Error> {
         match self.cell(column).trim() {
             "" => Ok(None),
-            text => match text.parse() {
+            // A spreadsheet may write a decimal comma. Usage is whole, so there a comma only groups digits.
+            text => match text.replace(',', if column == "RawUsage" { "" } else { "." }).parse() {
                 Ok(number) if number >= 0.0 => Ok(Some(number)),
                 _ => Err(self.not_a_number(column)),
             },

@@ -113,7 +113,7 @@ fn report_shares(options: &Options, declared: Option<&Accounting>) -> Result<Str
     let (tree, algorithm, dampening) = if options.offline {
         (Tree::default(), Algorithm::FairTree, 1.0)
     } else if let Some(path) = &options.sshare {
-        let read = Tree::from_sshare(&site::read_text(path)?);
+        let read = Tree::from_saved(&site::read_text(path)?);
         let (tree, algorithm) = read.with_context(|| format!("cannot use `{}`", path.display()))?;
         (tree, algorithm, 1.0)
     } else {
