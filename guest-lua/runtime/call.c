@@ -1,4 +1,4 @@
-/* The exports: each loads the script into a new Lua state, and calls it as Slurm's plugin would. */
+/* The exports, which load the script into the one Lua state, and call it as Slurm's plugin would. */
 
 #include <limits.h>
 #include <locale.h>
@@ -17,26 +17,26 @@
 #endif
 
 struct call {
+	/* The script to load, or else the function to call. */
 	const bindings_string_t *script;
-	/* NULL when the script is only checked. */
 	const char *function;
 	int code;
 };
 
 int release;
+static lua_State *lua;
 
 void push_call_member(lua_State *L, const char *name)
 {
-	push_member(L, "call", "", name);
+	push_member(L, HOST_OBJECT_CALL, "", name);
 }
 
 double call_number(const char *name)
 {
-	bindings_string_t object = string_of("call");
 	bytes_t key = bytes_of(""), member_name = bytes_of(name);
 	host_member_t member;
 
-	if (!host_get(&object, &key, &member_name, &member) || member.tag != HOST_MEMBER_NUMBER)
+	if (!host_get(HOST_OBJECT_CALL, &key, &member_name, &member) || member.tag != HOST_MEMBER_NUMBER)
 		return 0;
 	return member.val.number;
 }
@@ -80,11 +80,13 @@ static int run_function(lua_State *L, const char *function)
 {
 	int base = lua_gettop(L);
 
+	has_told = false;
+	forget_records(L);
 	lua_getglobal(L, function);
 	push_request(L);
 	if (!strcmp(function, MODIFY))
-		push_record(L, "job_rec", "");
-	push_records(L, "partition");
+		push_record(L, HOST_OBJECT_JOB_REC, "");
+	push_partitions(L);
 	push_call_member(L, "uid");
 	lua_call(L, lua_gettop(L) - base - 1, 1);
 	if (lua_isnumber(L, -1))
@@ -97,20 +99,22 @@ static int run_protected(lua_State *L)
 {
 	struct call *call = lua_touserdata(L, 1);
 
+	if (call->function) {
+		call->code = run_function(L, call->function);
+		return 0;
+	}
 	read_release(L);
 	open_libraries(L);
 	open_slurm(L);
 	open_accessors(L);
 	open_walkers(L);
+	open_jobs(L);
 	start_clock();
 	lua_pushlstring(L, (const char *) call->script->ptr, call->script->len);
-	/* Slurm runs the top level once, so what that says is not repeated for each job. */
-	muted = call->function != NULL;
+	/* It speaks to no user, though it runs during some job's call. */
+	muted = true;
 	run_top_level(L, lua_tostring(L, -1));
-	flush_output();
 	muted = false;
-	if (call->function)
-		call->code = run_function(L, call->function);
 	return 0;
 }
 
@@ -154,12 +158,12 @@ static void copy_message(bindings_string_t *copy, const char *message)
 	*copy = string_of(text);
 }
 
-/* The state is never closed: the instance is dropped after this one call. */
 static bool run(struct call *call, bindings_string_t *error)
 {
-	lua_State *L = luaL_newstate();
+	lua_State *L = lua;
 	bool failed;
 
+	lua_settop(L, 0);
 	lua_pushcfunction(L, describe);
 	lua_pushcfunction(L, run_protected);
 	lua_pushlightuserdata(L, call);
@@ -179,19 +183,25 @@ static bool judge(struct call call, exports_script_verdict_t *verdict, bindings_
 	return true;
 }
 
-bool exports_script_check(bindings_string_t *script, bindings_string_t *error)
+/* The state is never closed, since the whole instance is dropped. */
+bool exports_script_start(bindings_string_t *script, bindings_string_t *error)
 {
+	lua = luaL_newstate();
 	return run(&(struct call){ .script = script }, error);
 }
 
-bool exports_script_submit(bindings_string_t *script, exports_script_verdict_t *verdict,
-			   bindings_string_t *error)
+bool exports_script_submit(exports_script_verdict_t *verdict, bindings_string_t *error)
 {
-	return judge((struct call){ .script = script, .function = SUBMIT }, verdict, error);
+	return judge((struct call){ .function = SUBMIT }, verdict, error);
 }
 
-bool exports_script_modify(bindings_string_t *script, exports_script_verdict_t *verdict,
-			   bindings_string_t *error)
+bool exports_script_modify(exports_script_verdict_t *verdict, bindings_string_t *error)
 {
-	return judge((struct call){ .script = script, .function = MODIFY }, verdict, error);
+	return judge((struct call){ .function = MODIFY }, verdict, error);
+}
+
+uint64_t exports_script_state(void)
+{
+	forget_records(lua);
+	return hash_state(lua);
 }

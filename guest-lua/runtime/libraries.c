@@ -23,7 +23,6 @@ static const struct refusal {
 	const char *library, *name, *why;
 } refusals[] = {
 	{ "io", "popen", "cannot run a program in the sandbox; " USE_A_TABLE },
-	{ "os", "execute", "cannot run a program in the sandbox; " USE_A_TABLE },
 	{ "os", "exit", "would stop slurmctld; return `slurm.ERROR` to refuse a job" },
 };
 
@@ -34,14 +33,30 @@ static int refuse(lua_State *L)
 	return luaL_error(L, "`%s.%s` %s", refusal->library, refusal->name, refusal->why);
 }
 
+/* `logger` only writes a log line, which must not decide a verdict. */
+static int execute(lua_State *L)
+{
+	const char *command = luaL_optstring(L, 1, "");
+
+	if (strncmp(command, "logger ", strlen("logger ")))
+		return luaL_error(L, "`os.execute` cannot run a program in the sandbox; " USE_A_TABLE);
+	log_line(LOG_INFO, command);
+#if LUA_VERSION_NUM == 501
+	lua_pushinteger(L, 0);
+#else
+	lua_pushboolean(L, true);
+#endif
+	return 1;
+}
+
 /* A script often goes on without a file, and would then differ from Slurm's run for no visible reason. */
 static int open_and_explain(lua_State *L)
 {
 	/* Scripts compare the third result with Linux's numbers, which are not WASI's. */
 	enum { LINUX_ENOENT = 2, LINUX_EROFS = 30 };
 	const char *path = luaL_checkstring(L, 1);
-	bool writes = opens_to_write(luaL_optstring(L, 2, "r"));
-	const char *why = writes ? "the sandbox writes no files; use `slurm.log_info`" :
+	bool writes = strchr(luaL_optstring(L, 2, "r"), '+');
+	const char *why = writes ? "the sandbox changes no files" :
 				   "it is not among the files that were loaded with the script";
 
 	lua_settop(L, 2);
@@ -91,6 +106,10 @@ void open_libraries(lua_State *L)
 		lua_setfield(L, -2, refusals[at].name);
 		lua_pop(L, 1);
 	}
+	lua_getglobal(L, "os");
+	lua_pushcfunction(L, execute);
+	lua_setfield(L, -2, "execute");
+	lua_pop(L, 1);
 	lua_getglobal(L, "io");
 	lua_getfield(L, -1, "open");
 	lua_pushcclosure(L, open_and_explain, 1);

@@ -5,14 +5,13 @@
 /* What Slurm prints for a message that is no text. */
 #define NO_TEXT "(null)"
 
-bool muted;
+bool muted, has_told;
 
 void log_line(int level, const char *line)
 {
 	bytes_t bytes = bytes_of(line);
 
-	if (!muted)
-		host_log(level, &bytes);
+	host_log(level, &bytes);
 }
 
 static const char *last_argument(lua_State *L)
@@ -37,13 +36,12 @@ static int log_error(lua_State *L)
 
 static int tell_user(lua_State *L)
 {
-	static bool told;
 	bytes_t line = bytes_of(last_argument(L));
 
 	/* Slurm drops a first message that is no text. */
-	if (muted || (!told && !(lua_gettop(L) && lua_isstring(L, -1))))
+	if (muted || (!has_told && !(lua_gettop(L) && lua_isstring(L, -1))))
 		return 0;
-	told = true;
+	has_told = true;
 	host_tell(&line);
 	return 0;
 }
@@ -56,16 +54,44 @@ static void push_global_member(lua_State *L, const char *table, const char *name
 	lua_remove(L, -2);
 }
 
-/* Replaces the arguments with the text that `string.format` makes of them. */
+/* Pushes what `string.format` makes of the first arguments, or its error. */
+static bool try_format(lua_State *L, int count)
+{
+	luaL_checkstack(L, count + 2, "too many arguments");
+	push_global_member(L, "string", "format");
+	for (int at = 1; at <= count; at++)
+		lua_pushvalue(L, at);
+	return !lua_pcall(L, count, 1, 0);
+}
+
+/* Replaces the arguments with their text. Under Slurm a mistake here ends the call; here it only shows in the line. */
 static void format(lua_State *L)
 {
-	/* Slurm passes them through a table, which loses the nils at their end. */
-	while (lua_gettop(L) && lua_isnil(L, -1))
-		lua_pop(L, 1);
-	push_global_member(L, "string", "format");
+	int count = lua_gettop(L);
+
+	if (!try_format(L, count)) {
+		for (int at = 1; at <= count; at++) {
+			if (lua_isstring(L, at))
+				continue;
+			lua_pushstring(L, lua_isboolean(L, at) ? lua_toboolean(L, at) ? "true" : "false" : luaL_typename(L, at));
+			lua_replace(L, at);
+		}
+		if (!try_format(L, count))
+			lua_pushfstring(L, "%s (%s)", count ? lua_tostring(L, 1) : "", last_argument(L));
+	}
 	lua_insert(L, 1);
-	if (lua_pcall(L, lua_gettop(L) - 1, 1, 0))
-		luaL_error(L, "cannot format the message: %s", last_argument(L));
+	lua_settop(L, 1);
+}
+
+/* The host puts the arguments of each log call into a function for this one, so that their errors end no call. */
+int log_arguments(lua_State *L)
+{
+	lua_settop(L, 1);
+	if (!lua_pcall(L, 0, LUA_MULTRET, 0))
+		return lua_gettop(L);
+	lua_pushliteral(L, "%s");
+	lua_pushfstring(L, "(a message is missing: %s)", lua_isstring(L, 1) ? lua_tostring(L, 1) : NO_TEXT);
+	return 2;
 }
 
 static const struct formatter {

@@ -1,20 +1,16 @@
-/*
- * Tables of records. A cluster may have more jobs than one call can pay for, so `slurm.jobs` finds each as it is
- * asked for, and lists them all only for `pairs` or `next`.
- */
+/* Tables of records. One that is unlisted finds each record as it is asked for, until `pairs` or `next` fills it. */
 
 #include "runtime.h"
 
-/* In the metatable of a table that is not yet filled, this names the object. */
-#define UNLISTED "_unlisted"
+/* In the metatable of an unlisted table, the function that fills it. */
+#define FILL "_fill"
 
 /* Adds the records that the table on top lacks. */
-static void fill(lua_State *L, const char *object)
+static void fill(lua_State *L, host_object_t object)
 {
-	bindings_string_t object_name = string_of(object);
 	bindings_list_list_u8_t keys;
 
-	host_keys(&object_name, &keys);
+	host_keys(object, &keys);
 	for (size_t at = 0; at < keys.len; at++) {
 		lua_pushlstring(L, (const char *) keys.ptr[at].ptr, keys.ptr[at].len);
 		lua_pushvalue(L, -1);
@@ -28,40 +24,69 @@ static void fill(lua_State *L, const char *object)
 	bindings_list_list_u8_free(&keys);
 }
 
-void push_records(lua_State *L, const char *object)
+int remember(lua_State *L)
 {
-	lua_newtable(L);
-	fill(L, object);
-}
-
-static int find_record(lua_State *L)
-{
-	const char *object = lua_tostring(L, lua_upvalueindex(1));
-
-	luaL_checktype(L, 1, LUA_TTABLE);
-	if (lua_type(L, 2) != LUA_TSTRING)
-		return 0;
-	/* Every job and every reservation has this member. */
-	push_member(L, object, lua_tostring(L, 2), "start_time");
-	if (lua_isnil(L, -1))
-		return 0;
-	push_record(L, object, lua_tostring(L, 2));
 	lua_pushvalue(L, 2);
 	lua_pushvalue(L, -2);
 	lua_rawset(L, 1);
 	return 1;
 }
 
-void push_unlisted_records(lua_State *L, const char *object)
+void push_unlisted(lua_State *L, lua_CFunction find, filler fill_all)
 {
 	lua_newtable(L);
 	lua_createtable(L, 0, 2);
-	lua_pushstring(L, object);
-	lua_setfield(L, -2, UNLISTED);
-	lua_pushstring(L, object);
-	lua_pushcclosure(L, find_record, 1);
+	lua_pushlightuserdata(L, (void *) fill_all);
+	lua_setfield(L, -2, FILL);
+	lua_pushcfunction(L, find);
 	lua_setfield(L, -2, "__index");
 	lua_setmetatable(L, -2);
+}
+
+static void list_partitions(lua_State *L)
+{
+	fill(L, HOST_OBJECT_PARTITION);
+}
+
+/* Only the list tells which partitions the job's owner may use. */
+static int find_partition(lua_State *L)
+{
+	luaL_checktype(L, 1, LUA_TTABLE);
+	lua_pushvalue(L, 1);
+	list_partitions(L);
+	lua_pushnil(L);
+	lua_setmetatable(L, 1);
+	lua_settop(L, 2);
+	lua_rawget(L, 1);
+	return 1;
+}
+
+void push_partitions(lua_State *L)
+{
+	push_unlisted(L, find_partition, list_partitions);
+}
+
+static int find_reservation(lua_State *L)
+{
+	luaL_checktype(L, 1, LUA_TTABLE);
+	if (lua_type(L, 2) != LUA_TSTRING)
+		return 0;
+	/* Every reservation has this member. */
+	push_member(L, HOST_OBJECT_RESERVATION, lua_tostring(L, 2), "start_time");
+	if (lua_isnil(L, -1))
+		return 0;
+	push_record(L, HOST_OBJECT_RESERVATION, lua_tostring(L, 2));
+	return remember(L);
+}
+
+static void list_reservations(lua_State *L)
+{
+	fill(L, HOST_OBJECT_RESERVATION);
+}
+
+void push_reservations(lua_State *L)
+{
+	push_unlisted(L, find_reservation, list_reservations);
 }
 
 /* Lua's function runs in this frame, so that its errors name it. In 5.1, `pairs` wants `next` as its upvalue. */
@@ -69,13 +94,15 @@ static int fill_and_walk(lua_State *L)
 {
 	int count = lua_gettop(L);
 
-	if (lua_istable(L, 1) && luaL_getmetafield(L, 1, UNLISTED)) {
+	if (lua_istable(L, 1) && luaL_getmetafield(L, 1, FILL) && lua_islightuserdata(L, -1)) {
+		filler fill_all = (filler) lua_touserdata(L, -1);
+
 		lua_pushvalue(L, 1);
-		fill(L, luaL_checkstring(L, -2));
+		fill_all(L);
 		lua_pushnil(L);
 		lua_setmetatable(L, 1);
-		lua_settop(L, count);
 	}
+	lua_settop(L, count);
 	return lua_tocfunction(L, lua_upvalueindex(2))(L);
 }
 

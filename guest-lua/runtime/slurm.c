@@ -2,11 +2,14 @@
 
 #include "runtime.h"
 
+/* Its name in the registry, since a script may replace the global. */
+#define SLURM "jobweir.slurm"
+
 static int get_qos_priority(lua_State *L)
 {
 	const char *name = lua_isstring(L, -1) ? lua_tostring(L, -1) : "(null)";
 
-	push_member(L, "qos", name, "priority");
+	push_member(L, HOST_OBJECT_QOS, name, "priority");
 	if (!lua_isnil(L, -1))
 		return 1;
 	log_line(LOG_ERROR, lua_pushfstring(L, "Invalid QOS name: %s", name));
@@ -30,24 +33,43 @@ static void add_converters(lua_State *L)
 	}
 }
 
+/* A misspelt error would be returned as nil, which accepts the job. */
+static int unknown(lua_State *L, const char *name)
+{
+	log_line(LOG_VERBOSE, lua_pushfstring(L, "this release of Slurm has no slurm.%s", name));
+	return 0;
+}
+
 /* Adds a member when it is first read, so that a job pays only for what the script uses. */
 static int add_on_demand(lua_State *L)
 {
 	const char *name = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
 
 	luaL_checktype(L, 1, LUA_TTABLE);
+	/* This one is jobweir's own, so `pairs` must not find it. */
+	if (!strcmp(name, "_arguments")) {
+		lua_pushcfunction(L, log_arguments);
+		return 1;
+	}
 	if (!strcmp(name, "jobs"))
-		push_unlisted_records(L, "job");
+		push_jobs(L);
 	else if (!strcmp(name, "reservations"))
-		push_unlisted_records(L, "reservation");
+		push_reservations(L);
 	else if (!strcmp(name, "CLUSTER_NAME"))
 		push_call_member(L, "cluster_name");
 	else if (!push_error_code(L, name))
-		return 0;
-	lua_pushvalue(L, 2);
-	lua_pushvalue(L, -2);
-	lua_rawset(L, 1);
-	return 1;
+		return unknown(L, name);
+	return remember(L);
+}
+
+void forget_records(lua_State *L)
+{
+	lua_getfield(L, LUA_REGISTRYINDEX, SLURM);
+	lua_pushnil(L);
+	lua_setfield(L, -2, "jobs");
+	lua_pushnil(L);
+	lua_setfield(L, -2, "reservations");
+	lua_pop(L, 1);
 }
 
 void open_slurm(lua_State *L)
@@ -68,5 +90,7 @@ void open_slurm(lua_State *L)
 	lua_pushcfunction(L, add_on_demand);
 	lua_setfield(L, -2, "__index");
 	lua_setmetatable(L, -2);
+	lua_pushvalue(L, -1);
+	lua_setfield(L, LUA_REGISTRYINDEX, SLURM);
 	lua_setglobal(L, "slurm");
 }

@@ -49,13 +49,6 @@ fn updates_in_journal(controller: &Controller) -> Vec<u64> {
     lines.filter(|line| line["job_id"].is_number()).map(jobs).collect()
 }
 
-/// Later tests would be slow with these jobs in the controller's memory.
-fn forget_jobs(controller: &Controller) {
-    controller.halt();
-    controller.must("root", "sh -c 'rm -rf ../save/job_state* ../save/hash.*'");
-    controller.restart(&[]);
-}
-
 #[test]
 #[ignore = "needs real Slurm"]
 fn equal_tasks_share_a_line_and_an_oversized_update_gets_none() {
@@ -73,7 +66,7 @@ fn equal_tasks_share_a_line_and_an_oversized_update_gets_none() {
         assert_eq!(controller.log_until("is longer than").matches("is longer than").count(), 1);
         let replay = "jobweir replay --policy ../etc/policy.yaml --format json ../log/jobweir.jsonl";
         assert_eq!(controller.run("root", replay).json()["not_reproduced"], 0);
-        forget_jobs(controller);
+        controller.forget_jobs();
     });
 }
 
@@ -104,7 +97,7 @@ mod lua {
             let priorities = controller.must("root", "squeue -rh --name=each --format=%Q");
             assert_eq!(priorities.lines().filter(|priority| *priority == "0").count() as u64, TASKS);
             assert!(!controller.log_until("not judged").contains("was stopped"));
-            forget_jobs(controller);
+            controller.forget_jobs();
         });
     }
 
@@ -122,7 +115,7 @@ mod lua {
             }
             // Her sbatch tries again by itself.
             controller.submit("alice", "");
-            forget_jobs(controller);
+            controller.forget_jobs();
         });
     }
 }

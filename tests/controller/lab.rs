@@ -238,6 +238,13 @@ impl Controller {
         self.run("root", "sh -c 'scancel --state=pending; scancel --state=running'");
     }
 
+    /// Later tests would be slow with many jobs in the controller's memory.
+    pub fn forget_jobs(&self) {
+        self.halt();
+        self.must("root", "sh -c 'rm -rf ../save/job_state* ../save/hash.*'");
+        self.restart(&[]);
+    }
+
     /// What `scontrol show job` says of a job, or of the first record if the id names several.
     #[track_caller]
     pub fn show(&self, id: impl std::fmt::Display) -> BTreeMap<String, String> {

@@ -180,7 +180,8 @@ fn the_libraries_reach_only_granted_files_and_the_jobs_time() {
         ("#io.open('empty.txt'):read('*a')", "0"),
         ("io.open('empty.txt'):read('*l')", "nil"),
         ("select(2, io.open(('txt.demannu'):reverse()))", "unnamed.txt: No such file or directory"),
-        ("select(2, io.open('limits.txt', 'a'))", "limits.txt: Read-only file system"),
+        ("io.open('limits.txt', 'a'):write('c 3') and io.open('limits.txt'):seek('end')", "8"),
+        ("select(2, io.open('limits.txt', 'r+'))", "limits.txt: Read-only file system"),
         ("select(3, io.open('absent.txt'))", "2"),
         ("select(2, os.remove('limits.txt'))", "limits.txt: Read-only file system"),
         ("io.read()", "nil"),
@@ -202,11 +203,27 @@ fn the_libraries_reach_only_granted_files_and_the_jobs_time() {
 
 #[test]
 #[ignore = "needs Lua, which needs clang"]
-fn globals_start_afresh_and_the_top_level_speaks_to_no_user() {
-    let folder =
-        site("5.1", "calls = (calls or 0) + 1 slurm.log_user('%d', calls) end slurm.log_user('loaded') do");
-    let steps = steps(&folder, "--update Comment=a --update Comment=b -- sbatch");
-    assert_eq!(steps.iter().map(messages).collect::<Vec<_>>(), [["1"]; 3]);
+fn globals_last_until_a_fault_and_the_top_level_speaks_to_no_user() {
+    let body = "assert(not job_desc.comment) calls = calls + 1 slurm.log_user('%d', calls)
+                end calls = 10 slurm.log_user('loaded') do";
+    for version in VERSIONS {
+        let steps =
+            steps(&site(version, body), "--update Nice=1 --update Comment=a --update Nice=2 -- sbatch");
+        assert_eq!([0, 1, 3].map(|at| messages(&steps[at])), [["11"], ["12"], ["11"]]);
+        assert_eq!(steps[2]["verdict"], "reject");
+    }
+}
+
+#[test]
+#[ignore = "needs Lua, which needs clang"]
+fn a_mistake_in_a_log_line_decides_no_verdict() {
+    let body = "slurm.log_info('%d', job_desc.account) slurm.log_debug('a' .. job_desc.account)
+                slurm.log_user('%s of %s', job_desc.account, true) os.execute('logger -t slurm seen')
+                io.open('/var/log/jobs.log', 'a'):write('seen') job_desc.comment = 'reached'";
+    for version in VERSIONS {
+        let step = &steps(&site(version, body), "-- sbatch")[0];
+        assert_eq!((&step["job"]["Comment"], messages(step)), (&json!("reached"), vec!["nil of true"]));
+    }
 }
 
 #[test]
@@ -249,7 +266,7 @@ fn a_script_that_slurm_would_not_load_does_not_load() {
 #[test]
 #[ignore = "needs Lua, which needs clang"]
 fn a_fault_refuses_one_call_and_harms_no_other() {
-    /// Each call is stopped after half a second of processor time. The rest is for a busy machine.
+    /// Each call is stopped after 1.5 s of processor time. The rest is for a busy machine.
     const PATIENCE: Duration = Duration::from_secs(60);
     let faults = [
         ("while true do end", "ran out of"),
@@ -261,7 +278,6 @@ fn a_fault_refuses_one_call_and_harms_no_other() {
         ("error('no such project')", "job_submit.lua:10: no such project"),
         ("error({})", "an error that is a table"),
         ("error('\\255 \\195\\169')", "? é"),
-        ("slurm.log_user('%d', job_desc.account)", "job_submit.lua:13: cannot format the message"),
     ];
     let branch = |(at, (fault, _))| format!("if job_desc.comment == '{at}' then local _ = 0; {fault} end\n");
     let body: String = faults.into_iter().enumerate().map(branch).collect();

@@ -1,6 +1,9 @@
 /* C's streams, over the granted files and the log. */
 
+#define _GNU_SOURCE
 #include <errno.h>
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wasi/api.h>
 
@@ -18,31 +21,60 @@ static bool is_lua(const char *path)
 	return dot && !strcmp(dot, ".lua");
 }
 
-bool opens_to_write(const char *mode)
+/* A file's content, which is kept for all later calls. */
+struct file {
+	const char *path;
+	bytes_t content;
+};
+
+static int by_path(const void *one, const void *other)
 {
-	return mode[0] != 'r' || strchr(mode, '+');
+	return strcmp(((const struct file *) one)->path, ((const struct file *) other)->path);
+}
+
+static const bytes_t *content_of(const char *path)
+{
+	static void *files;
+	struct file wanted = { .path = path }, **known = tfind(&wanted, &files, by_path), *file;
+	bytes_t name = bytes_of(path);
+
+	if (known)
+		return &(*known)->content;
+	if (!host_open(&name, &wanted.content))
+		return NULL;
+	file = malloc(sizeof(*file));
+	*file = (struct file){ strdup(path), wanted.content };
+	tsearch(file, &files, by_path);
+	return &file->content;
+}
+
+static ssize_t write_to_log(void *cookie UNUSED, const char *text, size_t length)
+{
+	return fwrite(text, 1, length, stdout);
 }
 
 FILE *fopen(const char *path, const char *mode)
 {
-	bytes_t name = bytes_of(path), content;
 	size_t start = 0, mark = strlen(BYTE_ORDER_MARK);
+	const bytes_t *content;
+	FILE *log;
 
-	if (opens_to_write(mode)) {
-		errno = EROFS;
-		return NULL;
+	/* It is most likely a log, which must not decide a verdict. */
+	if (mode[0] != 'r' && (log = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = write_to_log }))) {
+		setvbuf(log, NULL, _IONBF, 0);
+		return log;
 	}
-	if (!host_open(&name, &content)) {
-		errno = ENOENT;
+	if (strchr(mode, '+') || !(content = content_of(path))) {
+		errno = strchr(mode, '+') ? EROFS : ENOENT;
 		return NULL;
 	}
 	/* Lua 5.1 would choke on it. */
-	if (is_lua(path) && content.len >= mark && !memcmp(content.ptr, BYTE_ORDER_MARK, mark))
+	if (is_lua(path) && content->len >= mark && !memcmp(content->ptr, BYTE_ORDER_MARK, mark))
 		start = mark;
-	/* The content is never freed: an instance lives for one job. An empty buffer is opened at its end. */
-	if (content.len == start)
+	/* An empty buffer is opened at its end. */
+	if (content->len == start)
 		return fmemopen(NULL, 1, "w+");
-	return fmemopen(content.ptr + start, content.len - start, "r");
+	return fmemopen(content->ptr + start, content->len - start, "r");
 }
 
 static void end_line(void)

@@ -23,6 +23,7 @@ mod read;
 #[cfg(target_os = "linux")]
 #[doc(hidden)]
 pub mod reload;
+mod remembered;
 mod revision;
 mod script;
 #[doc(hidden)]

@@ -46,6 +46,12 @@ impl Revision {
         Self::load_from(path, &mut Disk, cluster, Purpose::Offline)
     }
 
+    /// The same, with extensions that are asked each question only once.
+    #[doc(hidden)]
+    pub fn load_for_replay(path: &Path, cluster: &Arc<ClusterFacts>) -> Result<Self, LoadError> {
+        Self::load_from(path, &mut Disk, cluster, Purpose::Replay)
+    }
+
     /// The policy as the cluster of this name runs it: its rules read that name as `Cluster`, whatever the facts say.
     #[doc(hidden)]
     pub fn load_as(path: &Path, cluster: &str) -> Result<Self, LoadError> {
@@ -61,11 +67,13 @@ impl Revision {
         let unreadable = |error| LoadError::Unreadable { path: path.to_owned(), error };
         if script::is_script(path) {
             let source = origin.bytes(path, read::TEXT_SIZE).map_err(unreadable)?;
-            let (policy, digest) = script::load(path, source, origin, cluster).map_err(LoadError::Invalid)?;
+            let (policy, digest) =
+                script::load_as_policy(path, source, origin, cluster).map_err(LoadError::Invalid)?;
             return Ok(Self { policy, digest });
         }
         let text = origin.text(path).map_err(unreadable)?;
-        let mut sources = Sources::new(origin, path.parent().unwrap_or(Path::new("")), &text, purpose);
+        let mut sources =
+            Sources::new(origin, path.parent().unwrap_or(Path::new("")), &text, cluster, purpose);
         let policy =
             Policy::load(&path.to_string_lossy(), &text, &mut sources).map_err(LoadError::Invalid)?;
         Ok(Self { policy, digest: sources.digest() })

@@ -1,11 +1,11 @@
-//! Loads a job_submit.lua as a policy: finds Lua, and reads the files that the script names.
+//! Loads a job_submit.lua: finds Lua, and reads the files that the script names.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use jobweir_lua_host::{Candidate, Files, Interpreter, ScriptResources, Unreadable};
+use jobweir_lua_host::{Candidate, Files, Interpreter, LoadedScript, ScriptResources, Unreadable};
 use jobweir_policy::{ClusterFacts, Diagnostics, Policy};
 use jobweir_sandbox::ScriptSandbox;
 
@@ -24,18 +24,27 @@ pub(crate) fn is_script(path: &Path) -> bool {
 }
 
 /// The policy of the script at `path`, and the digest of all that it may open.
-pub(crate) fn load(
+pub(crate) fn load_as_policy(
     path: &Path,
     source: Vec<u8>,
     origin: &mut dyn Origin,
     cluster: &Arc<ClusterFacts>,
 ) -> Result<(Policy, String), Diagnostics> {
+    let LoadedScript { loaded, files, sources } = load(path, source, origin, cluster)?;
+    let digest = sources::digest_of_script(loaded.0.name(), files.iter());
+    Ok((Policy::of_script(loaded, sources)?, digest))
+}
+
+pub(crate) fn load(
+    path: &Path,
+    source: Vec<u8>,
+    origin: &mut dyn Origin,
+    cluster: &Arc<ClusterFacts>,
+) -> Result<LoadedScript, Diagnostics> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let mut resources = ScriptFolder { origin, folder, cluster, size: 0 };
-    let (policy, files) = jobweir_lua_host::load(&path.to_string_lossy(), &name, source, &mut resources)?;
-    let digest = sources::digest_of_script(&name, files.iter());
-    Ok((policy, digest))
+    jobweir_lua_host::load(&path.to_string_lossy(), &name, source, &mut resources)
 }
 
 struct ScriptFolder<'p> {

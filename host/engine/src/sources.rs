@@ -5,11 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jobweir_policy::extension::{Extension, ExtensionEntry, Resources};
+use jobweir_policy::script::Loaded;
+use jobweir_policy::{ClusterFacts, Diagnostics};
 use jobweir_sandbox::{Grants, Sandbox};
 use sha2::{Digest, Sha256};
 
 use crate::origin::Origin;
-use crate::read;
+use crate::remembered::Remembered;
+use crate::{read, script};
 
 /// Starts every digest, so that a change in how digests are made changes them all.
 const DIGEST_VERSION: &str = "jobweir revision 1";
@@ -26,6 +29,8 @@ pub(crate) enum Purpose<'a> {
     Offline,
     /// The same, as the cluster of this name would. See [`Resources::cluster`].
     As(&'a str),
+    /// Judging so many that its extensions' answers are worth keeping.
+    Replay,
     /// Judging jobs in a controller, so its extensions' instances are prewarmed.
     Live,
 }
@@ -33,6 +38,7 @@ pub(crate) enum Purpose<'a> {
 pub(crate) struct Sources<'a> {
     origin: &'a mut dyn Origin,
     folder: &'a Path,
+    cluster: &'a Arc<ClusterFacts>,
     digest: Sha256,
     extensions: usize,
     size: u64,
@@ -45,11 +51,13 @@ impl<'a> Sources<'a> {
         origin: &'a mut dyn Origin,
         folder: &'a Path,
         policy: &str,
+        cluster: &'a Arc<ClusterFacts>,
         purpose: Purpose<'a>,
     ) -> Self {
         let mut sources = Self {
             origin,
             folder,
+            cluster,
             digest: Sha256::new_with_prefix(DIGEST_VERSION),
             extensions: 0,
             size: 0,
@@ -78,6 +86,12 @@ impl<'a> Sources<'a> {
             .map_err(|error| format!("cannot read `{path}`: {error}"))?;
         self.size += size(&content) as u64;
         if self.size > TOTAL_SIZE { Err(too_much()) } else { Ok(content) }
+    }
+
+    fn count_guest(&mut self) -> Result<(), String> {
+        self.extensions += 1;
+        let too_many = || format!("a policy has at most {EXTENSIONS} extensions and scripts");
+        (self.extensions <= EXTENSIONS).then_some(()).ok_or_else(too_many)
     }
 
     fn module(&mut self, entry: &ExtensionEntry) -> Result<Vec<u8>, String> {
@@ -137,14 +151,25 @@ impl Resources for Sources<'_> {
         Ok(text)
     }
 
+    fn script(&mut self, path: &str) -> Result<Result<Loaded, Diagnostics>, String> {
+        self.count_guest()?;
+        let source = self.fetch(path, |origin, path| origin.bytes(path, read::TEXT_SIZE), Vec::len)?;
+        Ok(script::load(&self.folder.join(path), source, self.origin, self.cluster).map(|script| {
+            hash(&mut self.digest, "script", path, digest_of_script(path, script.files.iter()).as_bytes());
+            self.size += script.files.values().map(|content| content.len() as u64).sum::<u64>();
+            script.loaded
+        }))
+    }
+
     fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String> {
-        self.extensions += 1;
-        if self.extensions > EXTENSIONS {
-            return Err(format!("a policy has at most {EXTENSIONS} extensions"));
-        }
+        self.count_guest()?;
         let (module, grants) = (self.module(entry)?, self.grants(entry)?);
         let sandbox =
             Sandbox::load(&module, grants).map_err(|error| format!("`{}` {error}", entry.module))?;
-        Ok(Arc::new(if let Purpose::Live = self.purpose { sandbox.with_instance_pool() } else { sandbox }))
+        Ok(match self.purpose {
+            Purpose::Live => Arc::new(sandbox.with_instance_pool()),
+            Purpose::Replay => Arc::new(Remembered::new(Arc::new(sandbox))),
+            Purpose::Offline | Purpose::As(_) => Arc::new(sandbox),
+        })
     }
 }

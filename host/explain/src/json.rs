@@ -34,6 +34,7 @@ fn call_json(call: &Call) -> Json {
     if let Some(effects) = &decision.script {
         step["returned"] = json!(effects.returned.as_ref().map(|returned| returned.code));
         step["members"] = json!(effects.members);
+        step["made_up"] = json!(effects.made_up);
     }
     step
 }

@@ -117,7 +117,7 @@ fn writes(f: &mut fmt::Formatter<'_>, ir: &Ir, call: &Call) -> fmt::Result {
     for event in call.trace.events().iter().filter(|_| !call.is_refused()) {
         match event {
             Event::Tried { rule, .. } | Event::Confined { rule } => author = &ir.rules[*rule].label,
-            Event::Called { extension, .. } if call.decision.script.is_some() => author = extension,
+            Event::Called { extension, .. } if ir.rules.is_empty() => author = extension,
             Event::Wrote { field, from, to } => {
                 let [from, to] = [from, to].map(|value| shown(*field, value.as_ref()));
                 writeln!(f, "  write {}: {from} -> {to}, by {}", field.name(), escaped(author))?;
@@ -125,9 +125,10 @@ fn writes(f: &mut fmt::Formatter<'_>, ir: &Ir, call: &Call) -> fmt::Result {
             _ => {}
         }
     }
+    let scripts = Vec::from_iter(ir.scripts.iter().map(|script| script.name().as_str())).join(" or ");
     for (member, value) in call.decision.script.iter().flat_map(|effects| &effects.members) {
         let value = value.as_ref().map_or_else(|| "nil".to_owned(), |value| quoted(&value.to_string()));
-        writeln!(f, "  write job_desc.{} = {}, by {}", escaped(member), escaped(&value), escaped(author))?;
+        writeln!(f, "  write job_desc.{} = {}, by {}", escaped(member), escaped(&value), escaped(&scripts))?;
     }
     if let Some(record) = call.input.record.as_ref().filter(|_| !call.is_refused()) {
         let kept = Field::writable();
@@ -193,6 +194,15 @@ fn assumptions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
             Event::Exempt => writeln!(f, "  the job is exempt")?,
             _ => {}
         }
+    }
+    let made_up =
+        Vec::from_iter(call.decision.script.iter().flat_map(|it| &it.made_up).map(|name| escaped(name)));
+    if !made_up.is_empty() {
+        writeln!(
+            f,
+            "  made up, since neither the line nor the facts (--cluster) tell: {}",
+            made_up.join(", ")
+        )?;
     }
     if !lacking.is_empty() {
         writeln!(f, "  the cluster's facts (--cluster) give no value for {}", lacking.join(", "))?;

@@ -65,6 +65,14 @@ pub(super) fn has_module(files: &Files, name: &str) -> bool {
     files.keys().map(|path| format!("/{path}")).any(is_it)
 }
 
+/// Whether no file lies under a folder that a script names so.
+pub(super) fn has_none_in(files: &Files, folder: &str) -> bool {
+    // A folder that ends in `slurm` may be the script's own.
+    let is_under =
+        |path: &String| endings(folder).iter().any(|folder| path.starts_with(&format!("{folder}/")));
+    !files.keys().any(is_under) && !folder.ends_with("slurm") && !matches!(folder, "" | ".")
+}
+
 /// The paths from the script's folder that a path may stand for, the longest first.
 fn endings(path: &str) -> Vec<String> {
     let (mut parts, is_absolute) = (Vec::new(), path.starts_with('/'));

@@ -3,18 +3,18 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use jobweir_policy::script::{Answers, Loaded, Mentions, OtherJobs, ScriptCall};
 use jobweir_policy::yaml::{Severity, Sources, Span};
-use jobweir_policy::{ClusterFacts, Diagnostic, Diagnostics, Field, Input, Job, Policy, Release, Text};
+use jobweir_policy::{ClusterFacts, Diagnostic, Diagnostics, Input, Job};
 
 use crate::tokens::{self, Token};
-use crate::{Candidate, Entry, Files, Interpreter, LuaScript, files, members};
+use crate::warnings::{self, Warning};
+use crate::{Candidate, Entry, Files, Interpreter, LuaScript, Running, files, log_calls, source};
 
 /// How the line starts with which a script asks for a version of Lua, in lower case and without spaces.
 const VERSION_LINE: &str = "--jobweir:lua";
 /// What Lua 5.1 adds to an error of syntax.
 const SYNTAX_HINT: &str = "-- jobweir: lua 5.4";
-/// The modules that come with Lua.
-const LIBRARIES: [&str; 9] = ["coroutine", "debug", "io", "math", "os", "package", "string", "table", "utf8"];
 
 /// What a script needs from the outside world in order to load.
 pub trait ScriptResources {
@@ -36,24 +36,35 @@ pub enum Unreadable {
     Failed(String),
 }
 
-/// Loads the script at `path`, whose name in its folder is `name`. Also gives all the files that it may open.
+/// A script that has loaded.
+pub struct LoadedScript {
+    /// The script, with the warnings about its text.
+    pub loaded: Loaded,
+    /// All the files that it may open.
+    pub files: Files,
+    /// Those that are Lua, for messages.
+    pub sources: Sources,
+}
+
+/// Loads the script at `path`, whose name in its folder is `name`.
 pub fn load(
     path: &str,
     name: &str,
     source: Vec<u8>,
     resources: &mut dyn ScriptResources,
-) -> Result<(Policy, Arc<Files>), Diagnostics> {
+) -> Result<LoadedScript, Diagnostics> {
     let mut loader = Loader { folder: path.strip_suffix(name).unwrap_or_default(), ..Loader::default() };
     loader.add(name.to_owned(), source);
     while let Some(index) = loader.unread.pop_front() {
-        loader.read(index, resources);
+        let text = Arc::clone(&loader.texts[index].1);
+        let literals = tokens::of(&text).into_iter().filter(|token| token.is_literal);
+        literals.for_each(|literal| loader.grant(index, &literal, resources));
     }
-    loader.warn_of_missing_modules();
     let script = loader.script(name, resources);
-    let found: Diagnostics = loader.found.into_iter().collect();
+    let Loader { files, sources, found, .. } = loader;
+    let found = Diagnostics::from_iter(found);
     let Some(script) = script.filter(|_| !found.has_errors()) else { return Err(found) };
-    let (files, variables) = (Arc::clone(&script.files), loader.variables.into_iter().collect());
-    Ok((Policy::of_script(Arc::new(script), loader.sources, variables, found)?, files))
+    Ok(LoadedScript { loaded: (Arc::new(script), found), files, sources })
 }
 
 #[derive(Default)]
@@ -66,8 +77,6 @@ struct Loader<'l> {
     sources: Sources,
     unread: VecDeque<usize>,
     tried: BTreeSet<Candidate>,
-    mentioned: BTreeSet<Field>,
-    variables: BTreeSet<Text>,
     found: Vec<Diagnostic>,
 }
 
@@ -86,36 +95,6 @@ impl Loader<'_> {
             self.texts.push((path.clone(), text));
         }
         self.files.insert(path, content);
-    }
-
-    /// Notes what one Lua file mentions, and grants what it names.
-    fn read(&mut self, source: usize, resources: &mut dyn ScriptResources) {
-        let text = Arc::clone(&self.texts[source].1);
-        let tokens = tokens::of(&text);
-        for (index, token) in tokens.iter().enumerate() {
-            self.mention(token.text);
-            let table = tokens[..index].last().filter(|before| token.is_member_of(before, &text));
-            let table = table.map_or("", |table| table.text);
-            match (table, token.text) {
-                ("environment", name) => drop(self.variables.insert(name.into())),
-                ("io", "popen") | ("os", "execute") => {
-                    let message =
-                        format!("`{table}.{}` fails here: a script cannot run commands", token.text);
-                    let help = "have cron write the answer to a table in a file beside the script";
-                    self.report_at(Severity::Warning, source, token, message, Some(help));
-                }
-                _ => {}
-            }
-            if token.is_literal {
-                self.grant(source, token, resources);
-            }
-        }
-    }
-
-    fn mention(&mut self, word: &str) {
-        let releases = [Release::KNOWN[0], Release::default()];
-        self.mentioned.extend(releases.iter().filter_map(|it| members::field(*it, word.as_bytes())));
-        self.mentioned.extend((word == "user_name").then_some(Field::User));
     }
 
     fn grant(&mut self, source: usize, literal: &Token<'_>, resources: &mut dyn ScriptResources) {
@@ -138,35 +117,38 @@ impl Loader<'_> {
         }
     }
 
-    /// A module that is required only inside a function would go unnoticed until it failed a job.
-    fn warn_of_missing_modules(&mut self) {
-        for (source, text) in self.texts.clone().into_iter().map(|(_, text)| text).enumerate() {
-            for pair in tokens::of(&text).windows(2) {
-                let [word, module] = pair else { continue };
-                let is_required = word.text == "require" && module.is_argument_of(word, &text);
-                if is_required
-                    && !LIBRARIES.contains(&module.text)
-                    && !files::has_module(&self.files, module.text)
-                {
-                    let message = format!("the module `{}` is not in the script's folder", module.text);
-                    let help = "copy it there if it is written in Lua; one in C cannot run here";
-                    self.report_at(Severity::Warning, source, module, message, Some(help));
-                }
-            }
-        }
-    }
-
     /// The script with its Lua, if it loads there.
     fn script(&mut self, name: &str, resources: &mut dyn ScriptResources) -> Option<LuaScript> {
-        let (line, versions) = self.versions();
-        let (files, mut failure) = (Arc::new(std::mem::take(&mut self.files)), None);
+        let (texts, cluster, mut mentions) = (self.texts.clone(), resources.cluster(), Mentions::default());
+        let tokens = Vec::from_iter(texts.iter().map(|(_, text)| tokens::of(text)));
+        for (index, tokens) in tokens.iter().enumerate() {
+            source::add_mentions(tokens, &mut mentions);
+            for Warning { token, message, help } in warnings::of(tokens, &self.files, cluster.release) {
+                self.report_at(Severity::Warning, index, &token, message, help);
+            }
+        }
+        let is_data = |path: &String| texts.iter().all(|(own, _)| own != path);
+        for (_, content) in self.files.iter().filter(|(path, _)| is_data(path)) {
+            source::add_data(content, &mut mentions);
+        }
+        let mut files = self.files.clone();
+        texts
+            .iter()
+            .for_each(|(path, _)| _ = files.insert(path.clone(), log_calls::protected(&self.files[path])));
+        let (files, mentions, mut failure) = (Arc::new(files), Arc::new(mentions), None);
+        let reads_batch_script = tokens.iter().any(|tokens| source::reads_batch_script(tokens));
+        let (line, versions) = self.versions(source::needs_later_lua(&tokens));
         for version in versions {
             let interpreter = resources.interpreter(version);
             let interpreter = interpreter.map_err(|error| self.report_line(0, line, error)).ok()?;
-            let (files, mentioned) = (Arc::clone(&files), self.mentioned.clone());
-            let script = LuaScript { name: name.into(), interpreter, files, mentioned };
-            let nothing = Input::submission(Job::new(), "", resources.cluster());
-            let Err(error) = script.enter(Entry::Check, nothing, None).returned else { return Some(script) };
+            let (files, mentions) = (Arc::clone(&files), Arc::clone(&mentions));
+            let script = LuaScript { name: name.into(), interpreter, files, mentions, reads_batch_script };
+            let input = &Input::submission(Job::new(), "", Arc::clone(&cluster));
+            let (answers, jobs) = (&mut Answers::default(), &mut OtherJobs::default());
+            let call = ScriptCall { input, request: &input.request, answers, jobs, controller: None };
+            let Err(error) = Running::new(script.clone()).enter(Entry::Check, call).request else {
+                return Some(script);
+            };
             // What the older Lua cannot even parse can only have run on a later one.
             if !failure.insert(error).contains(SYNTAX_HINT) {
                 break;
@@ -177,13 +159,13 @@ impl Loader<'_> {
     }
 
     /// The versions of Lua to try, and the line that asks for them.
-    fn versions(&mut self) -> (usize, &'static [&'static str]) {
+    fn versions(&mut self, needs_later: bool) -> (usize, &'static [&'static str]) {
         let asked = |(line, text): (usize, &str)| {
             let letters = text.split_whitespace().collect::<String>().to_ascii_lowercase();
             Some((line, letters.strip_prefix(VERSION_LINE)?.to_owned()))
         };
         let Some((line, version)) = (1..).zip(self.texts[0].1.lines()).find_map(asked) else {
-            return (1, &["5.1", "5.4"]);
+            return (1, if needs_later { &["5.4"] } else { &["5.1", "5.4"] });
         };
         match version.as_str() {
             "5.1" => (line, &["5.1"]),
@@ -222,7 +204,7 @@ impl Loader<'_> {
         source: usize,
         token: &Token<'_>,
         message: String,
-        help: Option<&str>,
+        help: Option<String>,
     ) {
         /// Placing a warning takes a search of the text, so only the first few are given.
         const MOST_WARNINGS: usize = 100;
@@ -233,6 +215,6 @@ impl Loader<'_> {
         let line = 1 + before.matches('\n').count();
         let column = before.chars().rev().take_while(|letter| *letter != '\n').count();
         let span = Span { source, line, column, length: token.text.chars().count() };
-        self.found.push(self.sources.diagnostic(severity, span, message, help.map(str::to_owned)));
+        self.found.push(self.sources.diagnostic(severity, span, message, help));
     }
 }

@@ -1,15 +1,17 @@
 //! One call of a script: answers what it asks, and keeps what it writes and says.
 
 use std::collections::BTreeMap;
+use std::mem;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use jobweir_policy::script::{
-    Bytes, Controller, LogLine, Member, MemberWrite, Object, Returned, ScriptEffects, ScriptRun, Takes,
+    Bytes, Controller, LogLine, Member, MemberWrite, Object, OtherJobs, Returned, ScriptCall, ScriptEffects,
+    ScriptRun, Takes, only_in,
 };
-use jobweir_policy::{Field, Input, Text, clipped};
+use jobweir_policy::{Input, Job, Text, clipped};
 
-use crate::{Files, files, members};
+use crate::{Files, LuaScript, files, members};
 
 /// The members and variables that one call may write.
 const MOST_WRITES: usize = 1000;
@@ -19,6 +21,8 @@ const MESSAGE_SIZE: usize = 64 << 10;
 /// The most log lines of one call. Debug lines are counted apart, so that they cannot crowd out the others.
 const MOST_LOG_LINES: usize = 100;
 const LOG_LINE_LENGTH: usize = 1000;
+/// How many of the members that were made up are named.
+const MOST_MADE_UP: usize = 50;
 
 /// The name of a cluster whose own is not known. Under Slurm there always is one.
 const SOME_CLUSTER: &str = "cluster";
@@ -26,8 +30,14 @@ const SOME_CLUSTER: &str = "cluster";
 /// All that a running script can reach. Its methods are those of the WIT's `slurm` interface.
 pub struct Session {
     input: Input,
+    /// The same with the writes of earlier rules, if there are any.
+    rewritten: Option<Input>,
     files: Arc<Files>,
+    reads_batch_script: bool,
     controller: Option<Rc<dyn Controller>>,
+    jobs: OtherJobs,
+    /// The ids in the script's `slurm.jobs`.
+    pub(crate) listed: Vec<u32>,
     /// Its `writes` hold only the last write to each member, in order.
     effects: ScriptEffects,
     /// What those members now read as.
@@ -38,11 +48,20 @@ pub struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(input: Input, files: Arc<Files>, controller: Option<Rc<dyn Controller>>) -> Self {
+    /// Takes the call's answers and jobs, until [`Self::finish`].
+    pub(crate) fn new(script: &LuaScript, call: &mut ScriptCall<'_>, listed: Vec<u32>) -> Self {
+        let with_request = |request: &Job| call.input.with_request(request.clone());
+        let rewritten = (call.input.request != *call.request).then(|| with_request(call.request));
+        let mut input = with_request(&call.input.request);
+        input.members = mem::take(call.answers);
         Self {
             input,
-            files,
-            controller,
+            rewritten,
+            files: Arc::clone(&script.files),
+            reads_batch_script: script.reads_batch_script,
+            controller: call.controller.take(),
+            jobs: mem::take(call.jobs),
+            listed,
             effects: ScriptEffects::default(),
             written: BTreeMap::new(),
             told_size: 0,
@@ -52,15 +71,32 @@ impl Session {
 
     /// A member, with the writes made so far.
     pub fn get(&mut self, object: Object, key: &[u8], name: &[u8]) -> Option<Member> {
-        if let Some(written) = self.written.get(&(object, name.into())) {
+        if !self.written.is_empty()
+            && let Some(written) = self.written.get(&(object, name.into()))
+        {
             return written.clone();
         }
         if object != Object::JobDesc {
             return self.delivered(object, key, name);
         }
         self.effects.saw_job = true;
+        match members::fields(self.input.release, name) {
+            Some(fields) => self.effects.fields_read.extend(fields),
+            None => self.log(1, &[b"Slurm has no member job_desc.", name].concat()),
+        }
         let key = members::key(name, |member| self.get(object, b"", member));
-        self.delivered(object, &key.0, name)
+        let member = self.before_the_script(object, &key.0, name);
+        if self.controller.is_none() && key.0.is_empty() && members::is_beyond_fields(&self.input, name) {
+            self.effects.members_read.insert(String::from_utf8_lossy(name).into(), member.clone());
+        }
+        member
+    }
+
+    /// A member as the call delivered it, or as earlier rules left it.
+    fn before_the_script(&mut self, object: Object, key: &[u8], name: &[u8]) -> Option<Member> {
+        let rewritten = self.rewritten.as_ref().map(|input| members::get(input, object, key, name));
+        let rewritten = rewritten.filter(|member| *member != members::get(&self.input, object, key, name));
+        rewritten.unwrap_or_else(|| self.delivered(object, key, name))
     }
 
     /// A member as the call delivered it. What only the controller knows is kept for the journal.
@@ -73,24 +109,66 @@ impl Session {
             return self.of_call(name);
         }
         let derived = members::get(&self.input, object, key, name);
-        let Some(controller) = self.controller.as_ref().filter(|_| members::is_live(object, name)) else {
+        // If the script only asks whether a job has a batch script, any will do.
+        let is_any_text = name == b"script" && object != Object::Environment && !self.reads_batch_script;
+        // jobweir's note is not the script's to see.
+        let has_note =
+            name == b"admin_comment" && self.input.record.as_ref().is_some_and(|it| it.note.is_some());
+        let Some(controller) =
+            self.controller.as_ref().filter(|_| members::is_live(object, name) && !has_note)
+        else {
+            if !is_any_text && members::is_made_up(&self.input, object, key, name) {
+                self.make_up(object, if object == Object::JobDesc { b"" } else { key }, name);
+            }
             return derived;
         };
         let live = controller.get(object, key, name);
         if self.input.record.is_some() {
             self.effects.consulted.insert(object, key, name, live.clone());
         }
-        if live != derived {
+        if live != derived && !(is_any_text && live.is_some() && derived.is_some()) {
             self.input.members.insert(object, key, name, live.clone());
         }
         live
     }
 
-    fn of_call(&self, name: &[u8]) -> Option<Member> {
+    fn make_up(&mut self, object: Object, key: &[u8], name: &[u8]) {
+        let parts = [object.name().as_bytes(), key, name].into_iter().filter(|part| !part.is_empty());
+        if self.effects.made_up.len() < MOST_MADE_UP {
+            let name = Vec::from_iter(parts.map(String::from_utf8_lossy)).join(".");
+            self.effects.made_up.insert(clipped(&name, LOG_LINE_LENGTH).into());
+        }
+    }
+
+    /// A member of any job.
+    pub fn job_member(&mut self, id: u32, name: &[u8]) -> Option<Member> {
+        self.effects.saw_other_jobs = true;
+        let known = self.jobs.get(self.controller.as_deref(), id, name);
+        known.or_else(|| {
+            self.make_up(Object::Job, b"", b"");
+            None
+        })?
+    }
+
+    /// The ids to add to the script's `slurm.jobs`, and those to remove.
+    pub fn job_changes(&mut self) -> (Vec<u32>, Vec<u32>) {
+        self.effects.saw_other_jobs = true;
+        let ids = self.jobs.ids(self.controller.as_deref()).map(<[u32]>::to_vec);
+        if ids.is_none() {
+            self.make_up(Object::Job, b"", b"");
+        }
+        let before = mem::replace(&mut self.listed, ids.unwrap_or_default());
+        (only_in(&self.listed, &before), only_in(&before, &self.listed))
+    }
+
+    fn of_call(&mut self, name: &[u8]) -> Option<Member> {
         let input = &self.input;
         match name {
             b"release" => Some(Member::Text(input.release.to_string().as_str().into())),
             b"cluster_name" => {
+                self.effects
+                    .made_up
+                    .extend(input.cluster.name.is_none().then(|| "slurm.CLUSTER_NAME".into()));
                 Some(Member::Text(input.cluster.name.as_deref().unwrap_or(SOME_CLUSTER).into()))
             }
             b"now" => Some(Member::Number(input.now as f64)),
@@ -103,7 +181,7 @@ impl Session {
         }
     }
 
-    /// The keys of the partitions, reservations or jobs.
+    /// The keys of the partitions or the reservations.
     pub fn keys(&mut self, object: Object) -> Vec<Bytes> {
         if let Some(known) = self.input.members.keys(object) {
             return known.clone();
@@ -126,8 +204,7 @@ impl Session {
     pub fn takes(&mut self, object: Object, name: &[u8]) -> Option<Takes> {
         let takes = self.taken(object, name);
         if takes.is_none() {
-            let place = if object == Object::Environment { "job_desc.environment" } else { object.name() };
-            let name = String::from_utf8_lossy(name);
+            let (place, name) = (object.name(), String::from_utf8_lossy(name));
             self.log(-1, format!("Slurm ignores this write to {place}.{name}").as_bytes());
         }
         takes
@@ -186,14 +263,13 @@ impl Session {
     /// What the writes have changed that no writable field shows, by the script's names for it.
     fn changes_beyond_fields(&mut self) -> BTreeMap<Text, Option<Member>> {
         let mut changes = BTreeMap::new();
-        let asked = self.input.request.only(Field::is_writable);
         for write in self.effects.writes.clone() {
-            if members::apply(&self.input, std::slice::from_ref(&write)).only(Field::is_writable) != asked {
+            if members::changes_a_field(self.rewritten.as_ref().unwrap_or(&self.input), &write) {
                 continue;
             }
             let MemberWrite { object, name, .. } = write;
-            let value = self.get(object, b"", &name.0);
-            if value != self.delivered(object, b"", &name.0) {
+            let value = self.written.get(&(object, name.clone())).cloned().flatten();
+            if value != self.before_the_script(object, b"", &name.0) {
                 let prefix = if object == Object::Environment { "environment." } else { "" };
                 changes.insert(format!("{prefix}{}", name.lossy()).into(), value);
             }
@@ -201,15 +277,25 @@ impl Session {
         changes
     }
 
-    pub(crate) fn finish(mut self, returned: Result<Returned, String>, fuel: u64) -> ScriptRun {
+    pub(crate) fn finish(
+        mut self,
+        call: ScriptCall<'_>,
+        returned: Result<Returned, String>,
+        fuel: u64,
+    ) -> ScriptRun {
+        let made_up = mem::take(&mut self.effects.made_up);
         if returned.as_ref().is_ok_and(|returned| returned.code == 0) {
             self.effects.members = self.changes_beyond_fields();
         } else {
             self.effects.writes.clear();
         }
-        let request = returned.clone().map(|_| members::apply(&self.input, &self.effects.writes));
-        let effects = ScriptEffects { returned: returned.ok(), fuel, ..self.effects };
-        ScriptRun { request, effects, answers: self.input.members }
+        let before = self.rewritten.as_ref().unwrap_or(&self.input);
+        let request = returned.clone().map(|_| members::apply(before, &self.effects.writes));
+        (*call.answers, *call.jobs) = (self.input.members, self.jobs);
+        ScriptRun {
+            request,
+            effects: ScriptEffects { returned: returned.ok(), fuel, made_up, ..self.effects },
+        }
     }
 }
 

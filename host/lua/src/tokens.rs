@@ -1,7 +1,7 @@
-//! Finds the words and string literals in Lua source, which tell what a script may need before it runs.
+//! Cuts Lua source into tokens, which tell what a script may need before it runs.
 
-/// A word or a literal, with its place.
-#[derive(Debug, PartialEq, Eq)]
+/// A word, a string literal or a symbol, with its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Token<'t> {
     /// A literal is without its quotes; its escapes are left as they are.
     pub text: &'t str,
@@ -11,45 +11,69 @@ pub(super) struct Token<'t> {
 }
 
 impl Token<'_> {
-    /// Whether the source indexes the token before this one with it: `table.name` or `table["name"]`.
-    pub(crate) fn is_member_of(&self, before: &Self, source: &str) -> bool {
-        let between = source[before.at + before.text.len()..self.at].trim_matches([' ', '"', '\'']);
-        between == if self.is_literal { "[" } else { "." }
+    /// Whether it is one of these words or symbols, which have spaces between them.
+    pub(super) fn is(&self, options: &str) -> bool {
+        !self.is_literal && options.split(' ').any(|option| option == self.text)
     }
 
-    /// Whether this is a literal with which the source calls the word before it: `f "text"` or `f("text")`.
-    pub(crate) fn is_argument_of(&self, before: &Self, source: &str) -> bool {
-        let between = &source[before.at + before.text.len()..self.at];
-        let opening = between.trim_start_matches(|letter: char| letter == '(' || letter.is_whitespace());
-        self.is_literal
-            && !before.is_literal
-            && (matches!(opening, "\"" | "'") || long_brackets(opening).is_some())
+    pub(super) fn is_word(&self) -> bool {
+        !self.is_literal && self.text.starts_with(is_in_word)
     }
+}
+
+/// If the tokens start with these, each [one of some options](Token::is), the tokens after them.
+pub(super) fn after<'s, 't>(tokens: &'s [Token<'t>], start: &[&str]) -> Option<&'s [Token<'t>]> {
+    let (first, rest) = tokens.split_at_checked(start.len())?;
+    first.iter().zip(start).all(|(token, options)| token.is(options)).then_some(rest)
+}
+
+/// The tokens from each place to the end.
+pub(super) fn tails<'s, 't>(tokens: &'s [Token<'t>]) -> impl Iterator<Item = &'s [Token<'t>]> {
+    (0..tokens.len()).map(|start| &tokens[start..])
+}
+
+/// If the tokens start with `.name` or `["name"]`, the name and the tokens after that.
+pub(super) fn member<'s, 't>(tokens: &'s [Token<'t>]) -> Option<(&'s Token<'t>, &'s [Token<'t>])> {
+    match tokens {
+        [dot, name, rest @ ..] if dot.is(".") && name.is_word() => Some((name, rest)),
+        [open, name, close, rest @ ..] if open.is("[") && name.is_literal && close.is("]") => {
+            Some((name, rest))
+        }
+        _ => None,
+    }
+}
+
+fn is_in_word(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
 }
 
 /// The tokens outside comments. Source that Lua would refuse gives some tokens too.
 pub(super) fn of(source: &str) -> Vec<Token<'_>> {
-    let is_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
     let (mut tokens, mut at) = (Vec::new(), 0);
     while let Some(first) = source[at..].chars().next() {
         let rest = &source[at..];
-        let mut found = |skipped: usize, length: usize, is_literal| {
-            tokens.push(Token { text: &rest[skipped..skipped + length], is_literal, at: at + skipped });
+        let mut found = |skipped: usize, length: usize| {
+            let text = &rest[skipped..skipped + length];
+            tokens.push(Token { text, is_literal: skipped > 0, at: at + skipped });
+            2 * skipped + length
         };
         at += if let Some(comment) = rest.strip_prefix("--") {
             let line = || comment.find(['\n', '\r']).unwrap_or(comment.len());
             2 + long_brackets(comment).map_or_else(line, |(bracket, inside)| 2 * bracket + inside)
         } else if let Some((bracket, inside)) = long_brackets(rest) {
-            found(bracket, inside, true);
-            2 * bracket + inside
+            found(bracket, inside)
         } else if first == '"' || first == '\'' {
-            let inside = quoted(&rest[1..], first);
-            found(1, inside, true);
-            inside + 2
-        } else if is_word(first) {
-            let length = rest.find(|letter| !is_word(letter)).unwrap_or(rest.len());
-            found(0, length, false);
-            length
+            found(1, quoted(&rest[1..], first))
+        } else if is_in_word(first) {
+            found(0, rest.find(|letter| !is_in_word(letter)).unwrap_or(rest.len()))
+        } else if first.is_ascii_punctuation() {
+            found(
+                0,
+                ["...", "..", "==", "~=", "<=", ">="]
+                    .iter()
+                    .find(|it| rest.starts_with(*it))
+                    .map_or(1, |it| it.len()),
+            )
         } else {
             first.len_utf8()
         };
@@ -82,18 +106,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_call_has_an_argument() {
-        let is_call = |source| of(source)[1].is_argument_of(&of(source)[0], source);
-        assert!(["f 'a'", "f(\"a\")", "f (\n[=[a]=])"].into_iter().all(is_call));
-        assert!(!["f = { 'a' }", "f = 'a'", "f['a']", "f(a)", "'f' 'a'"].into_iter().any(is_call));
-    }
-
-    #[test]
     fn comments_are_skipped_and_literals_kept_whole() {
         let cases = [
-            ("a.b_1('x y')", "a b_1 <x y>"),
+            ("a.b_1('x y')", "a . b_1 ( <x y> )"),
             ("-- it's \"a\"\nb --[==[ ]] c\n]==] d", "b d"),
-            (r#"x = "a\"--b\\" .. [[é"]] t[u[1]]"#, r#"x <a\"--b\\> <é"> t u 1"#),
+            (r#"x = "a\"--b\\" .. [[é"]] t[u[1]]"#, r#"x = <a\"--b\\> .. <é"> t [ u [ 1 ] ]"#),
             ("a 'open", "a <open>"),
             ("a --[[ open", "a"),
         ];

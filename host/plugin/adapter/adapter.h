@@ -111,6 +111,7 @@ void tell(void *context, const char *text);
 bool shares_updates(const job_record_t *job);
 bool was_seen(const job_desc_msg_t *desc);
 int renew_request(job_desc_msg_t *desc);
+void leave_request_alone(void);
 void abandon_request(int error_code);
 
 /* request.c */

@@ -3,7 +3,6 @@
  * slurmctld holds the locks on jobs, partitions and reservations while it calls a plugin.
  */
 
-#include <inttypes.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +72,7 @@ static void answer_memory(const struct question *question, uint64_t size, const 
 
 static const struct slot *find_slot(const struct slot *slots, const char *name)
 {
-	while (slots->name && strcmp(slots->name, name))
+	while (slots->name && (*slots->name != *name || strcmp(slots->name, name)))
 		slots++;
 	return slots->name ? slots : NULL;
 }
@@ -204,15 +203,6 @@ static void show_reservation(const struct question *question, const slurmctld_re
 		answer(question, JW_FLAG, (reservation->ctld_flags & RESV_CTLD_NODE_FLAGS_SET) != 0);
 }
 
-/* A job has one key. `12_3` and `012` are not that of job 12. */
-static const job_record_t *job_with_id(const char *key)
-{
-	char *end;
-	unsigned long long id = strtoull(key, &end, 10);
-
-	return *key >= '1' && *key <= '9' && !*end && id <= UINT32_MAX ? find_job_record(id) : NULL;
-}
-
 void visit_member(void *of, uint32_t object, const char *key, const char *name, jw_visit visit, void *sink)
 {
 	const struct context *context = of;
@@ -226,7 +216,7 @@ void visit_member(void *of, uint32_t object, const char *key, const char *name, 
 	else if (object == JW_JOB_REC)
 		show_job(&question, context->job);
 	else if (object == JW_JOB)
-		show_job(&question, job_with_id(key));
+		show_job(&question, find_job_record(strtoul(key, NULL, 10)));
 	else if (object == JW_PARTITION)
 		show_partition(&question, find_part_record((char *) key));
 	else if (object == JW_RESERVATION && resv_list)
@@ -279,10 +269,7 @@ static int list_reservation(void *item, void *to)
 
 static int list_job(void *item, void *to)
 {
-	char id[sizeof("4294967295")];
-
-	snprintf(id, sizeof(id), "%" PRIu32, ((job_record_t *) item)->job_id);
-	answer_text(&((struct listing *) to)->question, id);
+	answer(&((struct listing *) to)->question, JW_UNSIGNED, ((job_record_t *) item)->job_id);
 	return 0;
 }
 

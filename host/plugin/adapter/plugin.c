@@ -389,6 +389,8 @@ static int enforce_update(struct context *context)
 	result = judge_update(context, context->caller);
 	if (context->abandons && result != SLURM_SUCCESS && shares_updates(job))
 		abandon_request(result);
+	if (context->raw && shares_updates(job))
+		leave_request_alone();
 	if (!context->raw && result == SLURM_SUCCESS) {
 		repeat_gpus(desc, job);
 		result = keep_whole(context);

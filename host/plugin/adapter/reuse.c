@@ -16,6 +16,7 @@
 
 static job_desc_msg_t saved;
 static int abandoned_with;
+static bool is_left_alone;
 static char process_mark[64];
 static char request_mark[96];
 
@@ -74,14 +75,24 @@ int renew_request(job_desc_msg_t *desc)
 		mark(desc);
 		copy_request(&saved, desc);
 		abandoned_with = SLURM_SUCCESS;
+		is_left_alone = false;
 		return SLURM_SUCCESS;
 	}
 	/* 22.05 may drop the lock and try an update again, and another can come in between. */
 	if (strcmp(desc->script, request_mark))
 		return EAGAIN;
-	if (abandoned_with == SLURM_SUCCESS)
+	if (abandoned_with == SLURM_SUCCESS && !is_left_alone)
 		copy_request(desc, &saved);
 	return abandoned_with;
+}
+
+/*
+ * Under Slurm's Lua plugin each task sees what the script wrote for the one before, so a script does here too.
+ * A hold stays as it was sent, so that it still passes once the request's time is up.
+ */
+void leave_request_alone(void)
+{
+	is_left_alone = saved.priority != 0;
 }
 
 /* Refuses the request's remaining jobs. An extension that fails slowly would hold the lock once for each. */

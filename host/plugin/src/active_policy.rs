@@ -1,9 +1,10 @@
 //! The revision in force, with what its policy reads of each call, which is worked out once.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jobweir_engine::Revision;
 use jobweir_policy::Field;
+use jobweir_policy::script::ScriptState;
 
 pub struct ActivePolicy {
     pub revision: Arc<Revision>,
@@ -16,6 +17,7 @@ pub struct ActivePolicy {
     pub holds: bool,
     /// Whether it runs a script or an extension.
     pub has_guests: bool,
+    scripts: Mutex<ScriptState>,
     fields: [bool; Field::ALL.len()],
 }
 
@@ -26,16 +28,22 @@ impl ActivePolicy {
         Field::ALL.iter().for_each(|field| fields[*field as usize] = policy.reads(*field));
         let holds = policy.ir().written().any(|field| field == Field::Hold);
         Self {
-            // A Lua script asks the controller for the batch script, if it ever wants it.
-            batch_script: policy.reads(Field::Script) && policy.script().is_none(),
+            batch_script: policy.reads(Field::Script),
             buffers: policy.reads_buffers(),
             environment: !policy.variables().is_empty() || !policy.ir().spank.is_empty(),
             limits: policy.reads_limits(),
             holds,
             has_guests: policy.has_guests(),
+            scripts: Mutex::default(),
             fields,
             revision,
         }
+    }
+
+    /// Waits for the turn of the policy's Lua scripts, if it has any.
+    pub fn scripts(&self) -> Option<MutexGuard<'_, ScriptState>> {
+        let has_any = !self.revision.policy().ir().scripts.is_empty();
+        has_any.then(|| self.scripts.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub fn reads(&self, field: Field) -> bool {

@@ -15,7 +15,7 @@ thread_local! {
 }
 
 /// Decides a submission that is a component.
-pub fn decide(policy: &Policy, input: &mut Input, decide: impl FnOnce(&Input) -> Decision) -> Decision {
+pub fn decide(policy: &Policy, input: &mut Input, decide: impl FnOnce(&mut Input) -> Decision) -> Decision {
     let is_later = input.request.get(Field::LaterComponent) == Some(&true.into());
     if let Some(earlier) = EARLIER.take().filter(|_| is_later) {
         let first_licenses = earlier.first_licenses.filter(|_| policy.reads(Field::FirstLicenses));

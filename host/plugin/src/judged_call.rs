@@ -30,6 +30,8 @@ pub struct JudgedCall {
     pub job_id: Option<u32>,
     pub mode: Mode,
     pub others: Mutex<SharingJobs>,
+    /// The hash of the scripts' state, if the call is known to have left that as it was.
+    pub script_state: Option<u64>,
 }
 
 /// The other jobs that share a decision.
@@ -171,6 +173,7 @@ mod tests {
                 job_id: None,
                 mode: Mode::Enforce,
                 others: SharingJobs::new(false),
+                script_state: None,
             };
             let (active, logins, log) = (Arc::clone(&active), Arc::clone(&logins), log.clone());
             let since = Instant::now();

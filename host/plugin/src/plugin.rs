@@ -14,12 +14,13 @@ use jobweir_engine::settings::Settings;
 use jobweir_engine::status::{self, Files, Status};
 use jobweir_engine::supervision::supervised;
 use jobweir_policy::printable::escaped_as_json;
-use jobweir_policy::{Decision, Field, Input, Job, Policy, Record, Text, decide_watching_groups};
+use jobweir_policy::script::ScriptState;
+use jobweir_policy::{Decision, Field, Input, Job, Policy, Record, Text};
 
 use crate::active_policy::ActivePolicy;
 use crate::budget::{Budget, Debts, FREE_TIME, Overrun};
 use crate::cipher::NoteCipher;
-use crate::decision_cache::DecisionCache;
+use crate::decision_cache::{DecisionCache, Earlier};
 use crate::edits::Edits;
 use crate::facts::Facts;
 use crate::identity::{PendingLookups, identify};
@@ -116,7 +117,7 @@ impl Plugin {
             Err(overrun) => return self.stop(&call, overrun),
         };
         let is_later = !call.is_first();
-        let reply = self.judge_within(call, active, &budget, began);
+        let reply = self.judge_within(call, &active, &budget, began);
         if is_later || began.elapsed() > FREE_TIME {
             let _ = budget.charge();
         }
@@ -126,7 +127,7 @@ impl Plugin {
     fn judge_within(
         &self,
         call: Call<'_>,
-        active: Arc<ActivePolicy>,
+        active: &Arc<ActivePolicy>,
         budget: &Rc<Budget>,
         began: Instant,
     ) -> Reply {
@@ -134,7 +135,7 @@ impl Plugin {
         if let Err(unjudged) = check_lengths(&request, call.job_id().is_some()) {
             return self.decline(&call, unjudged);
         }
-        let (mut input, lookups) = self.input(&call, &request, &active, began);
+        let (mut input, lookups) = self.input(&call, &request, active, began);
         let is_a_script = active.revision.policy().script().is_some();
         if !is_a_script && input.record.as_ref().is_some_and(|record| record.note.is_none()) {
             self.status.count_missing_note();
@@ -143,13 +144,24 @@ impl Plugin {
             self.decisions.begin();
         }
         let (job_id, mode, revision) = (call.job_id(), call.mode(), active.revision.digest());
-        if call.is_one_of_several()
-            && let Some(judged) = self.decisions.join(&call, &input, revision)
-        {
-            return self.enforce(call, &judged);
-        }
-        let decide = || self.decide(&call, &active, &mut input, &lookups);
-        let decision = match self.supervise(&call, &active, budget, decide) {
+        // The turn lasts until the call is queued, so that the journal has the calls in the order that the scripts had.
+        let mut scripts = active.scripts();
+        let join = || self.decisions.join(&call, &input, revision, scripts.as_deref());
+        let is_repeated = match call.is_one_of_several().then(join) {
+            Some(Earlier::Shared(judged)) => return self.enforce(call, active, &judged),
+            earlier => matches!(earlier, Some(Earlier::Alike)),
+        };
+        let mut script_state = None;
+        let decide = || {
+            let hash =
+                |scripts: &mut Option<&mut ScriptState>| scripts.as_mut().filter(|_| is_repeated)?.hash();
+            let mut scripts = scripts.as_deref_mut();
+            let before = hash(&mut scripts);
+            let decision = self.decide(&call, active, &mut input, &lookups, scripts.as_deref_mut());
+            script_state = before.filter(|_| hash(&mut scripts) == before);
+            decision
+        };
+        let decision = match self.supervise(&call, active, budget, decide) {
             Err(overrun) => return self.stop(&call, overrun),
             Ok(Ok(decision)) => Some(decision),
             // No client retries in observe mode, so the journal's thread decides once the lookup ends.
@@ -157,14 +169,14 @@ impl Plugin {
             Ok(Err(uid)) => return self.decline(&call, self.missing_login(uid)),
         };
         let (revision, others) = (revision.into(), SharingJobs::new(call.is_one_of_several()));
-        let judged = Arc::new(JudgedCall { input, decision, revision, job_id, mode, others });
+        let judged = Arc::new(JudgedCall { input, decision, revision, job_id, mode, others, script_state });
         if call.is_one_of_several() {
             self.decisions.offer(&judged);
         }
         let estimated_bytes = judged.estimated_bytes();
         budget.take_journal_space(estimated_bytes);
-        let reply = self.enforce(call, &judged);
-        let (logins, log) = (Arc::clone(&self.logins), self.log.clone());
+        let reply = self.enforce(call, active, &judged);
+        let (active, logins, log) = (Arc::clone(active), Arc::clone(&self.logins), self.log.clone());
         self.record(QueuedCall { judged, estimated_bytes, lookups, active, logins, log, since: began });
         reply
     }
@@ -213,6 +225,7 @@ impl Plugin {
         active: &ActivePolicy,
         input: &mut Input,
         lookups: &PendingLookups,
+        scripts: Option<&mut ScriptState>,
     ) -> Result<Decision, u32> {
         let policy = active.revision.policy();
         let needs_answer = |reads: &dyn Fn(Field) -> bool| lookups.needed_for(reads).map_or(Ok(()), Err);
@@ -220,40 +233,41 @@ impl Plugin {
         let is_hold =
             input.record.is_some() && input.request.iter().map(|(field, _)| field).eq([Field::Hold]);
         let is_seen = !is_hold || active.holds && input.request.get(Field::Hold) == Some(&false.into());
-        if policy.script().is_some() {
+        let in_turn = |input: &mut Input, decide: &mut dyn FnMut(&mut Input) -> Decision| {
+            let is_component = input.record.is_none() && input.request.get(Field::LaterComponent).is_some();
+            if is_component { components::decide(policy, input, decide) } else { decide(input) }
+        };
+        if let Some(scripts) = scripts {
+            // A script's run cannot be taken back, so all that the policy may read must be known first.
+            let is_seen = is_seen || policy.script().is_none();
             let answer = needs_answer(&|field| is_seen && active.reads(field));
-            // An observed call is decided later, when the controller cannot be asked. So the script runs now too.
+            // An observed call is decided later, when the controller cannot be asked. So scripts that start afresh ask now.
             if answer.is_err() && call.mode() == Mode::Observe {
-                script::decide(call, policy, input);
+                script::decide(call, policy, input, &mut ScriptState::default());
+                input.members.calls.clear();
             }
-            return answer.map(|()| script::decide(call, policy, input));
+            return answer
+                .map(|()| in_turn(input, &mut |input| script::decide(call, policy, input, scripts)));
         }
         needs_answer(&|field| is_seen && field != Field::Groups && active.reads(field))?;
-        let mut reads_groups = false;
-        let mut decide = |input: &Input| {
-            let decision;
-            (decision, reads_groups) = decide_watching_groups(policy, input);
-            decision
-        };
-        let is_component = input.record.is_none() && input.request.get(Field::LaterComponent).is_some();
-        let decision = if is_component { components::decide(policy, input, decide) } else { decide(input) };
-        needs_answer(&|field| reads_groups && field == Field::Groups).map(|()| decision)
+        let decision = in_turn(input, &mut |input| jobweir_policy::decide(policy, input));
+        needs_answer(&|field| decision.reads_groups && field == Field::Groups).map(|()| decision)
     }
 
-    fn enforce(&self, call: Call<'_>, judged: &JudgedCall) -> Reply {
+    fn enforce(&self, call: Call<'_>, active: &ActivePolicy, judged: &JudgedCall) -> Reply {
         let Some(decision) = &judged.decision else { return Reply::Undecided };
         if let Some(refusal) = &decision.refusal {
             self.status.count_refusal(refusal.by.as_deref().unwrap_or_default(), refusal.is_fault);
         }
-        self.answer(call, &judged.input, decision);
+        self.answer(call, active.revision.policy(), &judged.input, decision);
         Reply::of(decision)
     }
 
-    fn answer(&self, call: Call<'_>, input: &Input, decision: &Decision) {
+    fn answer(&self, mut call: Call<'_>, policy: &Policy, input: &Input, decision: &Decision) {
         if call.mode() == Mode::Observe {
             return;
         }
-        if let Some(effects) = &decision.script {
+        if let Some(effects) = decision.script.as_ref().filter(|_| policy.script().is_some()) {
             return script::enforce(call, effects);
         }
         // A message may quote a job's text, and the terminal may be an administrator's.
@@ -261,6 +275,7 @@ impl Plugin {
             call.tell(escaped_as_json(line));
         }
         if decision.is_accepted() {
+            decision.script.iter().for_each(|effects| call.write_members(&effects.writes));
             Edits::new(&call, input, decision, self.cipher.as_ref()).commit(call, &decision.changed);
         }
     }
@@ -337,9 +352,10 @@ impl Plugin {
     }
 }
 
-/// The values that a batch job's environment gives these names.
+/// The values that a batch job's environment gives these names. Those that it lacks are empty, so that a replay knows
+/// they were looked for.
 fn variables(call: &Call<'_>, names: &[Text]) -> BTreeMap<Text, Text> {
-    names.iter().filter_map(|name| Some((name.clone(), value_of(name, call.environment())?))).collect()
+    names.iter().map(|name| (name.clone(), value_of(name, call.environment()).unwrap_or_default())).collect()
 }
 
 /// The policy's SPANK options. Those not given are empty, so that a replay knows they were looked for.

@@ -39,7 +39,13 @@ pub struct Decision {
     /// Likewise, the totals to send with it, so that Slurm does not keep those of the job's old size.
     #[doc(hidden)]
     pub derived: Vec<(Field, i64)>,
-    /// What else the policy did, if it is a script.
+    /// Whether a test of the owner's groups was reached. If not, they need not be known.
+    #[doc(hidden)]
+    pub reads_groups: bool,
+    /// Likewise, for the time.
+    #[doc(hidden)]
+    pub reads_clock: bool,
+    /// What else the policy's scripts did, if any ran.
     #[doc(hidden)]
     pub script: Option<Box<ScriptEffects>>,
 }
@@ -100,6 +106,8 @@ impl Decision {
             totals: Totals::new(),
             changed: Vec::new(),
             derived: Vec::new(),
+            reads_groups: false,
+            reads_clock: false,
             script: None,
         }
     }

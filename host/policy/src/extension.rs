@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use crate::{Kind, Text, Value};
+use crate::script::Loaded;
+use crate::{Diagnostics, Kind, Text, Value};
 
 /// The files and modules that a policy names. Errors are shown at the line that named them.
 pub trait Resources {
@@ -19,6 +20,12 @@ pub trait Resources {
     #[doc(hidden)]
     fn include(&mut self, path: &str) -> Result<String, String> {
         self.read(path)
+    }
+
+    /// Loads the script of an `Apply: {Lua: FILE}`. The outer error says why the file cannot be read.
+    #[doc(hidden)]
+    fn script(&mut self, path: &str) -> Result<Result<Loaded, Diagnostics>, String> {
+        Err(self.read(path).err().unwrap_or_else(|| "Lua cannot run here".to_owned()))
     }
 
     /// The name that the field `Cluster` is to have whatever the facts say, for comparing two clusters.
@@ -138,7 +145,7 @@ pub struct Call<'a> {
 }
 
 /// A field as a hook reads it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Reading {
     /// Its value, which may be a default or an estimate.
     pub value: Option<Value>,
@@ -147,7 +154,7 @@ pub struct Reading {
 }
 
 /// What a hook answered. The policy checks it against the hook's role and declared writes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Answer {
     /// Whether the test holds.
     Holds(bool),

@@ -96,6 +96,26 @@ impl Input {
         input
     }
 
+    /// The same call with another request, and without the answers for scripts.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_request(&self, request: Job) -> Self {
+        Self {
+            request,
+            environment: self.environment.clone(),
+            spank: self.spank.clone(),
+            earlier: self.earlier.clone(),
+            record: self.record.clone(),
+            user: self.user.clone(),
+            user_facts: self.user_facts.clone(),
+            actor: self.actor.clone(),
+            actor_coordinates: self.actor_coordinates.clone(),
+            cluster: Arc::clone(&self.cluster),
+            members: Answers::default(),
+            ..*self
+        }
+    }
+
     fn act_as(&mut self, actor: &str) {
         self.actor = actor.into();
         let facts = self.cluster.users.get(actor);

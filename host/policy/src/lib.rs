@@ -40,11 +40,15 @@ pub use job::note::Note;
 pub use job::packed;
 pub use job::row::{Access, CMember, Row, Storage, Trait};
 #[doc(hidden)]
+pub use job::set::FieldSet;
+#[doc(hidden)]
 pub use job::value::clipped;
 pub use job::value::{Kind, Text, Value};
 pub use job::{Field, Job};
 pub use judge::{Event, Trace, decide, explain};
-pub use judge::{broken_invariants, decide_live, decide_watching_groups, explain_plainly, tied_queues};
+pub use judge::{
+    broken_invariants, decide_live, decide_next, decide_otherwise, explain_next, explain_plainly, tied_queues,
+};
 pub use release::{Release, UnknownRelease};
 pub use syntax::units::{MILLION, UNLIMITED};
 pub use yaml::{Diagnostic, Diagnostics, Severity};

@@ -13,6 +13,8 @@ const MIB: usize = 1 << 20;
 
 /// The memory of one instance.
 const MEMORY: usize = 64 * MIB;
+/// That of a Lua script, which may hold all of a cluster's jobs.
+const SCRIPT_MEMORY: usize = 256 * MIB;
 /// The heap for the exceptions that it has thrown and still holds. A collection is not counted in fuel, so this
 /// keeps each one short.
 const EXCEPTION_HEAP: usize = MIB;
@@ -77,7 +79,8 @@ fn config() -> Config {
     config.signals_based_traps(false);
     config.max_wasm_stack(STACK).consume_fuel(true).operator_cost(operator_cost()).epoch_interruption(true);
     // Without signals every access is checked, so guard pages would only take address space.
-    config.memory_reservation(MEMORY as u64).memory_reservation_for_growth(0).memory_guard_size(0);
+    config.memory_reservation(MEMORY as u64).memory_guard_size(0);
+    config.memory_reservation_for_growth((SCRIPT_MEMORY - MEMORY) as u64);
     // A replay on another processor must give the controller's answer.
     config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
     // An interpreter's ready-made heap is then mapped into each instance, however sparse, and never copied.
@@ -107,15 +110,23 @@ fn operator_cost() -> OperatorCost {
 /// Limits an instance's memory and tables. Passing a limit traps, so that the refusal can name the limit.
 #[derive(Default)]
 pub(crate) struct Usage {
+    is_script: bool,
     table_elements: usize,
     /// The bytes of its memory and of its heap for exceptions.
     pub(crate) memory: usize,
 }
 
+impl Usage {
+    pub(crate) fn for_a_script() -> Self {
+        Self { is_script: true, ..Self::default() }
+    }
+}
+
 impl ResourceLimiter for Usage {
     fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {
-        if desired > MEMORY {
-            return Err(Failure(format!("ran out of memory (the limit is {} MiB)", MEMORY / MIB)).into());
+        let limit = if self.is_script { SCRIPT_MEMORY } else { MEMORY };
+        if desired > limit {
+            return Err(Failure(format!("ran out of memory (the limit is {} MiB)", limit / MIB)).into());
         }
         self.memory = self.memory.saturating_add(desired.saturating_sub(current));
         Ok(true)

@@ -1,12 +1,15 @@
-//! Runs a component that exports `job-submit`, which interprets a site's script as the whole policy.
+//! Runs a component that exports `job-submit`, which interprets a site's script.
 
-use jobweir_lua_host::{Entry, Interpreter, Run, Session};
+use std::cell::RefCell;
+use std::time::Duration;
+
+use jobweir_lua_host::{Entry, Instance, Interpreter, Run, Session};
 use jobweir_policy::script::{Bytes, Member, MemberWrite, Object, Returned, Takes};
-use wasmtime::component::{Linker, LinkerInstance};
+use wasmtime::component::{Linker, LinkerInstance, WasmList};
 use wasmtime::{Result, Store, StoreContextMut};
 
-use self::generated::InterpreterPre;
 use self::generated::jobweir::script::slurm as wit;
+use self::generated::{Interpreter as Exports, InterpreterPre};
 use crate::failure::{self, Failure};
 use crate::imports::charge;
 use crate::limits::{Budget, Usage};
@@ -16,22 +19,31 @@ mod generated {
     wasmtime::component::bindgen!({ path: "../../guest-lua/interpreter.wit", world: "interpreter" });
 }
 
-/// A script may rewrite the batch script, of which Slurm takes 4 MiB by default.
-const BUDGET: Budget = Budget { transfer_bytes: 8 << 20, ..Budget::JOB };
+/// A script may have the whole time of a request. It may rewrite the batch script, of which Slurm takes 4 MiB by default.
+const BUDGET: Budget =
+    Budget { fuel: 4_000_000_000, time: Duration::from_millis(1500), transfer_bytes: 16 << 20 };
 /// The fuel for finding a member, which in a controller may take a search of its lists.
 const LOOK_UP_FUEL: usize = 1500;
 /// The fuel for each byte that the host keeps. This bounds what one call can make it hold.
-const KEPT_BYTE_FUEL: usize = 8;
+const KEPT_BYTE_FUEL: usize = 40;
 
-/// A compiled interpreter. Any number of threads may use it at once.
-pub struct ScriptSandbox(InterpreterPre<State>);
-
-struct State {
-    session: Session,
-    usage: Usage,
+thread_local! {
+    /// That of the call under way. It is not in the store, which moves between threads.
+    static SESSION: RefCell<Option<Session>> = const { RefCell::new(None) };
 }
 
-type Context<'a> = StoreContextMut<'a, State>;
+/// A compiled interpreter. Any number of threads may use it at once.
+pub struct ScriptSandbox(InterpreterPre<Usage>);
+
+struct LuaState {
+    linked: InterpreterPre<Usage>,
+    store: Store<Usage>,
+    /// Absent before the first call.
+    exports: Option<Exports>,
+    path: String,
+}
+
+type Context<'a> = StoreContextMut<'a, Usage>;
 type Raw = Vec<u8>;
 
 impl ScriptSandbox {
@@ -45,40 +57,74 @@ impl ScriptSandbox {
         };
         link().map(Self).map_err(|error| LoadError::Mismatch(program::message(&error)))
     }
+}
 
-    fn call(&self, store: &mut Store<State>, entry: Entry, path: &str) -> Result<Result<Returned, String>> {
-        supervisor::ask().map_err(Failure)?;
-        store.limiter(|state| &mut state.usage);
+impl Interpreter for ScriptSandbox {
+    fn instance(&self, path: &str) -> Box<dyn Instance> {
+        let mut store = Store::new(self.0.engine(), Usage::for_a_script());
+        store.limiter(|usage| usage);
         store.set_hostcall_fuel(BUDGET.transfer_bytes);
         store.set_max_component_handles(0);
-        store.set_fuel(BUDGET.fuel)?;
-        watchdog::watch(store, BUDGET.time);
-        let instance = self.0.instantiate(&mut *store)?;
-        let guest = instance.jobweir_script_job_submit();
+        Box::new(LuaState { linked: self.0.clone(), store, exports: None, path: path.to_owned() })
+    }
+}
+
+impl LuaState {
+    fn refuel(&mut self) -> Result<()> {
+        watchdog::watch(&mut self.store, BUDGET.time);
+        self.store.set_fuel(BUDGET.fuel)
+    }
+
+    fn call(&mut self, entry: Entry) -> Result<Result<Returned, String>> {
+        self.refuel()?;
+        supervisor::ask().map_err(Failure)?;
+        let (store, is_new) = (&mut self.store, self.exports.is_none());
+        let exports = match &mut self.exports {
+            Some(exports) => exports,
+            none => none.insert(self.linked.instantiate(&mut *store)?),
+        };
+        let guest = exports.jobweir_script_job_submit();
+        if is_new && let Err(error) = guest.call_start(&mut *store, &self.path)? {
+            return Ok(Err(error));
+        }
         let verdict = match entry {
-            Entry::Check => return Ok(guest.call_check(store, path)?.map(|()| Returned::default())),
-            Entry::Submit => guest.call_submit(store, path)?,
-            Entry::Modify => guest.call_modify(store, path)?,
+            Entry::Check => return Ok(Ok(Returned::default())),
+            Entry::Submit => guest.call_submit(store)?,
+            Entry::Modify => guest.call_modify(store)?,
         };
         Ok(verdict.map(|verdict| Returned { code: verdict.code, name: text::line(&verdict.name).into() }))
     }
 }
 
-impl Interpreter for ScriptSandbox {
-    fn run(&self, entry: Entry, path: &str, session: Session) -> Run {
-        let mut store = Store::new(self.0.engine(), State { session, usage: Usage::default() });
-        let returned = match self.call(&mut store, entry, path) {
+impl Instance for LuaState {
+    fn run(&mut self, entry: Entry, session: Session) -> Run {
+        SESSION.set(Some(session));
+        let returned = match self.call(entry) {
             Ok(returned) => returned.map_err(|error| text::line(&error)),
             Err(error) => Err(failure::describe(error)),
         };
-        let fuel = BUDGET.fuel - store.get_fuel().unwrap_or(0);
-        Run { returned, session: store.into_data().session, fuel }
+        let fuel = BUDGET.fuel - self.store.get_fuel().unwrap_or(0);
+        #[expect(clippy::expect_used, reason = "it was set above, and nothing else takes it")]
+        Run { returned, session: SESSION.take().expect("the session is there"), fuel }
+    }
+
+    fn state(&mut self) -> Option<u64> {
+        self.refuel().ok()?;
+        self.exports.as_ref()?.jobweir_script_job_submit().call_state(&mut self.store).ok()
     }
 }
 
-fn add_slurm(mut slurm: LinkerInstance<'_, State>) -> Result<()> {
+fn session<T>(ask: impl FnOnce(&mut Session) -> T) -> Result<T> {
+    SESSION
+        .with_borrow_mut(|it| it.as_mut().map(ask))
+        .ok_or_else(|| Failure("ran outside a call".into()).into())
+}
+
+fn add_slurm(mut slurm: LinkerInstance<'_, Usage>) -> Result<()> {
     slurm.func_wrap("get", get)?;
     slurm.func_wrap("keys", keys)?;
+    slurm.func_wrap("job-member", job_member)?;
+    slurm.func_wrap("job-changes", job_changes)?;
     slurm.func_wrap("takes", takes)?;
     slurm.func_wrap("set", set)?;
     slurm.func_wrap("tell", tell)?;
@@ -86,49 +132,72 @@ fn add_slurm(mut slurm: LinkerInstance<'_, State>) -> Result<()> {
     slurm.func_wrap("open", open)
 }
 
-fn object(name: &str) -> Result<Object> {
-    Object::named(name).ok_or_else(|| Failure(format!("asked about `{name}`, which is no object")).into())
+fn object(object: wit::Object) -> Object {
+    match object {
+        wit::Object::JobDesc => Object::JobDesc,
+        wit::Object::JobRec => Object::JobRec,
+        wit::Object::Environment => Object::Environment,
+        wit::Object::Partition => Object::Partition,
+        wit::Object::Reservation => Object::Reservation,
+        wit::Object::Qos => Object::Qos,
+        wit::Object::Call => Object::Call,
+    }
 }
 
-fn get(mut store: Context<'_>, (of, key, name): (String, Raw, Raw)) -> Result<(Option<wit::Member>,)> {
-    charge(&mut store, LOOK_UP_FUEL + KEPT_BYTE_FUEL * (key.len() + name.len()))?;
-    let member = store.data_mut().session.get(object(&of)?, &key, &name);
-    charge(&mut store, 2 * member.as_ref().map_or(0, Member::size))?;
+fn charged(mut store: Context<'_>, asked: usize, member: Option<Member>) -> Result<(Option<wit::Member>,)> {
+    charge(&mut store, LOOK_UP_FUEL + KEPT_BYTE_FUEL * (asked + member.as_ref().map_or(0, Member::size)))?;
     Ok((member.map(lower),))
 }
 
-fn keys(mut store: Context<'_>, (of,): (String,)) -> Result<(Vec<Raw>,)> {
-    let keys = store.data_mut().session.keys(object(&of)?);
+fn get(
+    store: Context<'_>,
+    (of, key, name): (wit::Object, WasmList<u8>, WasmList<u8>),
+) -> Result<(Option<wit::Member>,)> {
+    let member = session(|it| it.get(object(of), key.as_le_slice(&store), name.as_le_slice(&store)))?;
+    charged(store, key.len() + name.len(), member)
+}
+
+fn job_member(store: Context<'_>, (id, name): (u32, WasmList<u8>)) -> Result<(Option<wit::Member>,)> {
+    let member = session(|it| it.job_member(id, name.as_le_slice(&store)))?;
+    charged(store, name.len(), member)
+}
+
+fn keys(mut store: Context<'_>, (of,): (wit::Object,)) -> Result<(Vec<Raw>,)> {
+    let keys = session(|it| it.keys(object(of)))?;
     charge(&mut store, LOOK_UP_FUEL + 2 * keys.iter().map(Bytes::size).sum::<usize>())?;
     Ok((keys.into_iter().map(|key| key.0).collect(),))
 }
 
-fn takes(mut store: Context<'_>, (of, name): (String, Raw)) -> Result<(Option<&'static str>,)> {
-    charge(&mut store, name.len())?;
-    let takes = store.data_mut().session.takes(object(&of)?, &name);
-    Ok((takes.map(|takes| if takes == Takes::Number { "number" } else { "text" }),))
+fn job_changes(mut store: Context<'_>, (): ()) -> Result<(wit::Changes,)> {
+    let (added, removed) = session(Session::job_changes)?;
+    charge(&mut store, LOOK_UP_FUEL)?;
+    Ok((wit::Changes { added, removed },))
 }
 
-fn set(mut store: Context<'_>, (of, name, value): (String, Raw, wit::Member)) -> Result<()> {
-    let write = MemberWrite { object: object(&of)?, name: Bytes(name), value: lift(value) };
+fn takes(mut store: Context<'_>, (of, name): (wit::Object, Raw)) -> Result<(Option<wit::Kind>,)> {
+    charge(&mut store, name.len())?;
+    let takes = session(|it| it.takes(object(of), &name))?;
+    Ok((takes.map(|takes| if takes == Takes::Number { wit::Kind::Number } else { wit::Kind::Text }),))
+}
+
+fn set(mut store: Context<'_>, (of, name, value): (wit::Object, Raw, wit::Member)) -> Result<()> {
+    let write = MemberWrite { object: object(of), name: Bytes(name), value: lift(value) };
     charge(&mut store, LOOK_UP_FUEL + KEPT_BYTE_FUEL * (write.name.size() + write.value.size()))?;
-    store.data_mut().session.set(write).map_err(|why| Failure(why).into())
+    session(|it| it.set(write))?.map_err(|why| Failure(why).into())
 }
 
 fn tell(mut store: Context<'_>, (line,): (Raw,)) -> Result<()> {
     charge(&mut store, line.len())?;
-    store.data_mut().session.tell(Bytes(line));
-    Ok(())
+    session(|it| it.tell(Bytes(line)))
 }
 
 fn log(mut store: Context<'_>, (level, line): (i32, Raw)) -> Result<()> {
     charge(&mut store, line.len())?;
-    store.data_mut().session.log(level, &line);
-    Ok(())
+    session(|it| it.log(level, &line))
 }
 
 fn open(mut store: Context<'_>, (path,): (Raw,)) -> Result<(Option<Raw>,)> {
-    let content = store.data().session.open(&path).map(<[u8]>::to_vec);
+    let content = session(|it| it.open(&path).map(<[u8]>::to_vec))?;
     charge(&mut store, LOOK_UP_FUEL + path.len() + content.as_ref().map_or(0, Vec::len))?;
     Ok((content,))
 }

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
-use jobweir_policy::{ClusterFacts, Decision, Field, Input, Job, Policy, Record, Trace, explain};
+use jobweir_policy::script::{Member, Object, ScriptState};
+use jobweir_policy::{ClusterFacts, Decision, Field, Input, Job, Policy, Record, Trace, explain_next};
 
 use jobweir_clients::{Client, LineError, Slots};
 
@@ -88,6 +89,16 @@ impl QueuedJob {
 impl Scenario {
     /// Fails if Slurm's own command would refuse one of the lines.
     pub fn play(&self, policy: &Policy, read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>) -> Result<Played> {
+        self.play_next(policy, read_file, &mut ScriptState::default())
+    }
+
+    /// The same, where the policy's scripts go on from an earlier play.
+    pub fn play_next(
+        &self,
+        policy: &Policy,
+        read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>,
+        scripts: &mut ScriptState,
+    ) -> Result<Played> {
         let mut owner = Input::submission(Job::new(), &self.user, self.cluster.clone());
         (owner.now, owner.release) = (self.client.now, self.client.release);
         let submission =
@@ -106,7 +117,7 @@ impl Scenario {
                 input.request.put(Field::FirstLicenses, decision.job.get(Field::Licenses).cloned());
             }
             policy.settle_buffers(&mut input.request);
-            calls.push(self.call(policy, input, slots));
+            calls.push(self.call(policy, input, slots, scripts));
             if calls.iter().any(Call::is_refused) {
                 break;
             }
@@ -115,7 +126,7 @@ impl Scenario {
         let mut steps = vec![Step { command: command_line(&self.words), is_heterogeneous, calls }];
         if !steps[0].is_refused() {
             for update in &self.updates {
-                let step = self.update(policy, &owner, update, &mut jobs);
+                let step = self.update(policy, &owner, update, &mut jobs, scripts);
                 steps.push(step.map_err(|error| error.within(&format!("in the update `{}`", update.line)))?);
             }
         }
@@ -123,13 +134,22 @@ impl Scenario {
         Ok(Played { steps, notices: submission.notices, clusters })
     }
 
-    fn call(&self, policy: &Policy, mut input: Input, slots: &Slots) -> Call {
-        if policy.script().is_some() {
+    fn call(&self, policy: &Policy, mut input: Input, slots: &Slots, scripts: &mut ScriptState) -> Call {
+        if !policy.ir().scripts.is_empty() {
             slots.put_in(&mut input);
+            // An input does not tell an empty variable from one that is not set.
+            for (name, _) in input.environment.iter().filter(|(_, value)| value.is_empty()) {
+                input.members.insert(
+                    Object::Environment,
+                    b"",
+                    name.as_bytes(),
+                    Some(Member::Text("".into())),
+                );
+            }
             let time = jiff::Timestamp::from_second(input.now).unwrap_or_default();
             input.members.set_utc_offset(self.client.time_zone.to_offset(time).seconds());
         }
-        let (decision, trace) = explain(policy, &input);
+        let (decision, trace) = explain_next(policy, &input, scripts);
         Call { input, decision, trace, resets_nice: slots.is_unsent("nice") }
     }
 
@@ -144,6 +164,7 @@ impl Scenario {
         owner: &Input,
         update: &Update,
         jobs: &mut [QueuedJob],
+        scripts: &mut ScriptState,
     ) -> Result<Step> {
         let mut calls = Vec::new();
         for QueuedJob { record, filled } in jobs {
@@ -155,7 +176,7 @@ impl Scenario {
             let (request, slots) =
                 jobweir_clients::read_update(&self.client_of(&input), &update.line, &record.job)?;
             input.request = request;
-            let mut call = self.call(policy, input, &slots);
+            let mut call = self.call(policy, input, &slots, scripts);
             *record = Record::after(policy, &call.input, &call.decision);
             if !call.is_refused() {
                 *filled = filled.only(|field| call.input.request.get(field).is_none());

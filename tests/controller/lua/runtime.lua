@@ -29,7 +29,7 @@ function slurm_job_submit(job_desc)
     end
     show(tonumber("ffffffffff", 16), tonumber("1e3"), tonumber("0x10"), tonumber(" 5 "), tonumber("4G"), 1 / 0)
     show(os.date("!%c|%x|%X|%j|%U", 2 ^ 32), math.floor(2 ^ 40 / 3), 2 ^ 53 % 1000, ("abc"):sub(-2, 2 ^ 32))
-    show(pcall(slurm.log_user, "%s", nil), (pcall(slurm.log_user, 5)), (pcall(function() job_desc.name = {} end)))
+    show((pcall(slurm.log_user, 5)), (pcall(function() job_desc.name = {} end)))
     slurm.user_msg("first", "100% last")
     slurm.log_user("two\nlines")
     return slurm.ESLURM_ACCOUNTING_POLICY

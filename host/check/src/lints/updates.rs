@@ -43,6 +43,7 @@ impl Lint<'_> {
             _ => false,
         };
         self.ir.written_by(&action.effect).into_iter().find(|field| match (field, &action.effect) {
+            (_, Effect::Script(_)) => false,
             (Field::Nice, Effect::Write { assignments, .. }) => {
                 !assignments.iter().all(|write| is_never_negative(write.value))
             }

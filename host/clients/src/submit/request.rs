@@ -22,6 +22,7 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     let per_task = PerTask::settle(&mut run.options, release)?;
     let mut shape = Shape::work_out(run, per_task.cpus)?;
     let counts = CountsBeforeGres::new(&shape, &run.options);
+    let per_task_list = per_task.terms.join(",");
     let lists = Lists::new(&run.options, per_task.terms, release)?;
     // Another cluster may have other resources, so the client leaves them all to the controller.
     if !run.options.has("clusters") {
@@ -56,7 +57,11 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
         job.set(Field::Licenses, format!("{licenses}{resources}"));
     }
     warn_of_privileges(run);
-    let slots = slots::build(run, &shape, counts, &job);
+    let mut slots = slots::build(run, &shape, counts, &job);
+    match per_task_list.as_str() {
+        "" => slots.unset("tres_per_task"),
+        list => slots.text("tres_per_task", Some(list)),
+    }
     Ok((job, slots))
 }
 

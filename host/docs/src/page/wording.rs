@@ -51,6 +51,9 @@ fn bound_by(ir: &Ir, rule: &Rule, action: &Action, on_trial: &str) -> Option<Str
         Effect::Reject(message) => {
             return Some(format!("the job is refused: {}{on_trial}", text(&outline(ir, *message))));
         }
+        Effect::Script(_) => {
+            return Some(format!("the site's script may change or refuse the job{on_trial}"));
+        }
         Effect::Write { assignments, .. } => assignments,
         _ => return None,
     };

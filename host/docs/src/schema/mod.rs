@@ -214,6 +214,7 @@ fn actions(ir: &Ir) -> Json {
     let others = [
         ("Warn", "Tells the user."),
         ("Reject", "Refuses the job with this message."),
+        ("Lua", "Runs the submit or modify function of this job_submit.lua."),
         ("ExecutionQosAppendAccount", "Makes this rule's ExecutionQos <qos>_<account>."),
     ];
     let others = others.map(|(key, description)| (key.to_owned(), described("value", description)));

@@ -10,7 +10,7 @@ mod size;
 mod writer;
 
 pub use self::line::{DecisionLine, Mode};
-pub use self::outcome::{Changed, Outcome, Refused, Written};
+pub use self::outcome::{Changed, Outcome, Refused, Written, recorded_members};
 pub use self::reader::{Batch, Item, Reader, is_journal};
 pub use self::size::of_call as estimated_bytes;
 pub use self::writer::{Decided, Journal, Pending};

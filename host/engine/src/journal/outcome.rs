@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use jobweir_policy::script::Member;
 use jobweir_policy::{Decision, Field, Job, Note, Text, Value};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use sha2::{Digest, Sha256};
 
 /// A decision without the extensions' log and the fields that no policy writes.
 ///
@@ -36,7 +37,7 @@ pub struct Outcome {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub returned: Option<i32>,
     /// What a script changed that no writable field shows, by its names for them.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "read_members")]
     pub members: BTreeMap<Text, Option<Member>>,
 }
 
@@ -117,7 +118,7 @@ impl Outcome {
             messages: decision.messages.clone(),
             note: decision.note.clone(),
             returned: script.and_then(|it| Some(it.returned.as_ref()?.code)).filter(|code| *code != 0),
-            members: script.map(|script| script.members.clone()).unwrap_or_default(),
+            members: script.map(|script| recorded_members(script.members.clone())).unwrap_or_default(),
         }
     }
 
@@ -125,6 +126,24 @@ impl Outcome {
     pub fn is_accepted(&self) -> bool {
         self.verdict == JsonVerdict::Accept
     }
+}
+
+/// A script's changes to members as the journal has them. A rewritten batch script need only be compared, so its
+/// digest stands for it.
+#[doc(hidden)]
+pub fn recorded_members(mut members: BTreeMap<Text, Option<Member>>) -> BTreeMap<Text, Option<Member>> {
+    const DIGEST: &str = "sha256:";
+    if let Some(Some(Member::Text(script))) = members.get_mut("script")
+        && !script.0.starts_with(DIGEST.as_bytes())
+    {
+        script.0 = format!("{DIGEST}{}", hex::encode(Sha256::digest(&script.0))).into();
+    }
+    members
+}
+
+/// jobweir 0.1 recorded the whole script.
+fn read_members<'de, D: Deserializer<'de>>(json: D) -> Result<BTreeMap<Text, Option<Member>>, D::Error> {
+    BTreeMap::deserialize(json).map(recorded_members)
 }
 
 /// A change or a write, with its values spelled as in a job: `"unlimited"` for the largest number.

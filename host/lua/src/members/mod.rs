@@ -29,7 +29,7 @@ pub fn get(input: &Input, object: Object, key: &[u8], name: &[u8]) -> Option<Mem
     match object {
         Object::JobDesc => slot_read(input.release, name, |slot| request::read_slot(input, &entry, slot)),
         Object::JobRec => record::get(input, &member),
-        Object::Environment => Some(text(input.environment.get(&*member)?)),
+        Object::Environment => Some(text(input.environment.get(&*member).filter(|value| !value.is_empty())?)),
         Object::Partition => cluster::partition(input, &entry, &member),
         Object::Reservation => cluster::reservation(input, &entry, &member),
         Object::Qos => cluster::qos(input, &entry, &member),
@@ -37,7 +37,39 @@ pub fn get(input: &Input, object: Object, key: &[u8], name: &[u8]) -> Option<Mem
     }
 }
 
-/// The names of the partitions or the reservations. An input knows no other jobs.
+/// Whether [`get`] gives a stand-in, since neither the line nor the cluster's facts tell the member.
+pub fn is_made_up(input: &Input, object: Object, key: &[u8], name: &[u8]) -> bool {
+    let (entry, member) = (String::from_utf8_lossy(key), String::from_utf8_lossy(name));
+    match object {
+        Object::JobDesc => request::is_made_up(input, &entry, &member),
+        Object::JobRec => record::is_made_up(input, &member),
+        Object::Environment => has_environment(input) && !input.environment.contains_key(&*member),
+        Object::Partition | Object::Reservation | Object::Qos => {
+            cluster::is_made_up(input, object, &entry, &member)
+        }
+        Object::Job | Object::Call => false,
+    }
+}
+
+/// Whether a member of `job_desc` is made up, or is an option of which the request's fields say nothing.
+pub(crate) fn is_beyond_fields(input: &Input, name: &[u8]) -> bool {
+    let is_an_option = |row: &Row| row.is_writable && row.field.is_none() && row.slot == row.name;
+    let is_told = matches!(name, b"script" | b"bitflags" | b"priority" | b"shared")
+        || OF_ASSOCIATION.iter().any(|it| it.as_bytes() == name);
+    !is_told
+        && (table::find(input.release, name).is_some_and(is_an_option)
+            || is_made_up(input, Object::JobDesc, b"", name))
+}
+
+/// The members of a request or of a record.
+pub(crate) fn names(release: Release, object: Object) -> Vec<&'static str> {
+    match object {
+        Object::JobDesc => table::all(release).map(|row| row.name).chain(["environment"]).collect(),
+        _ => record::names().collect(),
+    }
+}
+
+/// The names of the partitions or the reservations.
 pub fn keys(input: &Input, object: Object) -> Vec<Bytes> {
     match object {
         Object::Partition => input.cluster.partitions.keys().map(|name| name.as_str().into()).collect(),
@@ -104,6 +136,23 @@ pub fn apply(input: &Input, writes: &[MemberWrite]) -> Job {
         }
     }
     job
+}
+
+/// Whether a write changes a field that rules can write too.
+pub(crate) fn changes_a_field(input: &Input, write: &MemberWrite) -> bool {
+    let mut shown =
+        fields(input.release, &write.name.0).into_iter().flatten().filter(|it| it.is_writable()).peekable();
+    let after = shown.peek().map(|_| apply(input, std::slice::from_ref(write)));
+    after.is_some_and(|after| shown.any(|field| after.get(field) != input.request.get(field)))
+}
+
+/// The fields that a member of `job_desc` shows, or `None` if Slurm has no such member.
+pub(crate) fn fields(release: Release, name: &[u8]) -> Option<impl Iterator<Item = Field>> {
+    let row = table::find(release, name)?;
+    let field =
+        row.field.or((name == b"script" || name == b"argc" || name == b"argv").then_some(Field::Interactive));
+    let field = field.into_iter().chain((name == b"script").then_some(Field::Interactive));
+    Some(field.flat_map(|field| field.row().alternatives.iter().copied().chain([field])))
 }
 
 /// The field that a member of `job_desc` stands for. For a member with several, this is the first.

@@ -1,10 +1,29 @@
 //! The members of `job_rec`, from the record of a job.
 
-use super::request::{command, derived_cpus, encode, per_task, uid};
+use super::request::{SOME_SCRIPT, command, derived_cpus, encode, per_task, uid};
 use super::view::{NICE_OFFSET, SlotValue};
 use super::{NO_VAL, number, table, text};
 use jobweir_policy::script::Member;
 use jobweir_policy::{Field, Input, Job};
+
+/// The members that neither a field nor the command tells: those of a job's run, its ids and its times.
+const UNKNOWN: &str = "alloc_node array_job_id array_task_cnt array_task_id batch_features batch_host best_switch \
+    burst_buffer container derived_ec end_time exit_code extra gres_req gres_used group_id het_job_id het_job_id_set \
+    het_job_offset job_id mcs_label nodes origin_cluster original_sluid pack_job_id pack_job_id_set pack_job_offset \
+    priority req_switch resizing restart_cnt script selinux_context sluid spank_job_env spank_job_env_size start_time \
+    submit_time total_cpus total_nodes tres_alloc_str tres_bind tres_fmt_alloc_str tres_fmt_req_str tres_freq \
+    tres_req_str wait4switch wait4switch_start";
+const OTHERS: &str = "argv core_spec curr_dependency direct_set_prio job_state max_cpus min_cpus orig_dependency \
+    segment_size std_in thread_spec tres_per_task user_id user_name";
+
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    let of_fields = Field::stored().flat_map(|field| field.row().lua_record.iter().copied());
+    of_fields.chain(UNKNOWN.split(' ')).chain(OTHERS.split(' '))
+}
+
+pub(super) fn is_made_up(input: &Input, name: &str) -> bool {
+    UNKNOWN.split(' ').any(|unknown| unknown == name) || name == "user_id" && input.user_facts.uid.is_none()
+}
 
 pub(super) fn get(input: &Input, name: &str) -> Option<Member> {
     let (record, release) = (input.record.as_ref()?, input.release);
@@ -30,6 +49,7 @@ pub(super) fn get(input: &Input, name: &str) -> Option<Member> {
         "curr_dependency" | "orig_dependency" if release.shows_dependencies() => {
             return Some(text(job.text(Field::Dependency)?));
         }
+        "script" => return is_batch.then(|| text(SOME_SCRIPT)),
         "std_in" => return is_batch.then(|| text("/dev/null")),
         "tres_per_task" => return Some(text(&per_task(job, release)?)),
         "user_name" => return Some(text(&input.user)),
@@ -54,4 +74,17 @@ pub(super) fn get(input: &Input, name: &str) -> Option<Member> {
 
 fn cpus(job: &Job) -> u64 {
     job.number(Field::CpusAtLeast).map_or_else(|| derived_cpus(job), |cpus| cpus as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_member_that_the_adapter_shows_has_a_name_here() {
+        let tables = include_str!("../../../plugin/adapter/members.def");
+        let of_jobs = &tables[tables.find("job_slots").unwrap()..tables.find("partition_slots").unwrap()];
+        for slot in of_jobs.split("SLOT(").skip(1).chain(of_jobs.split("ALIAS(").skip(1)) {
+            let name = slot.split([',', ')']).next().unwrap();
+            assert!(super::names().any(|known| known == name), "{name}");
+        }
+    }
 }

@@ -10,6 +10,8 @@ use jobweir_policy::{Field, Input, Job, Release, Text, UNLIMITED, Value};
 
 /// The id of a user whose own is not known: any but root's would do.
 const SOME_UID: u64 = 1000;
+/// The script of a batch job whose own is not known.
+pub(super) const SOME_SCRIPT: &str = "#!/bin/sh\n";
 /// Slurm's id for nobody, which the group of an update has from 23.02.
 const NOBODY: u64 = 99;
 
@@ -29,6 +31,8 @@ pub(super) fn read_slot(input: &Input, key: &str, slot: &str) -> Option<SlotValu
         "argv" => return Some(SlotValue::Texts(if is_batch { command(job) } else { Vec::new() })),
         "default_account" => return Some(text(input.user_facts.default_account.as_ref()?)),
         "default_qos" => return Some(text(default_qos(input, key)?)),
+        "assoc_qos" => return Some(text(&allowed_qos(input, key)?)),
+        "script" if is_batch => return Some(text(job.text(Field::Script).map_or(SOME_SCRIPT, Text::as_str))),
         "std_in" => return is_batch.then(|| text("/dev/null")),
         "tres_per_task" if !is_update => return per_task(job, input.release).map(|list| text(&list)),
         "user_name" => return Some(text(&input.user)),
@@ -53,6 +57,21 @@ pub(super) fn read_slot(input: &Input, key: &str, slot: &str) -> Option<SlotValu
         }
     };
     Some(SlotValue::Bits(bits))
+}
+
+pub(super) fn is_made_up(input: &Input, key: &str, name: &str) -> bool {
+    let facts = &input.user_facts;
+    match name {
+        "alloc_node" | "assoc_comment" => true,
+        "assoc_qos" => allowed_qos(input, key).is_none(),
+        "default_account" => facts.default_account.is_none(),
+        "default_qos" => default_qos(input, key).is_none(),
+        "group_id" => input.record.is_none(),
+        "script" => super::has_environment(input) && input.request.get(Field::Script).is_none(),
+        "spank_job_env" | "spank_job_env_size" => input.spank.values().any(|value| !value.is_empty()),
+        "user_id" => facts.uid.is_none(),
+        _ => false,
+    }
 }
 
 pub(super) fn uid(input: &Input) -> u64 {
@@ -160,7 +179,9 @@ fn with_prefixes(list: &str, prefix: &str) -> String {
 /// From 23.11 the clients repeat `--cpus-per-task` in the list of resources per task.
 pub(super) fn per_task(job: &Job, release: Release) -> Option<String> {
     let sign = if release.has_equals_after_cpu() { '=' } else { ':' };
-    let cpus = job.number(Field::CpusPerTask).filter(|_| release.repeats_cpus_per_task());
+    let cpus = job
+        .number(Field::CpusPerTask)
+        .filter(|_| release.repeats_cpus_per_task() && job.get(Field::CpusPerGpu).is_none());
     let others = job.text(Field::GresPerTask).map(|list| with_prefixes(list, release.gres_prefix()));
     let terms: Vec<_> = cpus.map(|cpus| format!("cpu{sign}{cpus}")).into_iter().chain(others).collect();
     (!terms.is_empty()).then(|| terms.join(","))
@@ -192,9 +213,25 @@ pub(super) fn derived_cpus(job: &Job) -> u64 {
     tasks.saturating_mul(count(Field::CpusPerTask).unwrap_or(1)).min(NO_VAL - 1)
 }
 
-fn default_qos<'i>(input: &'i Input, key: &str) -> Option<&'i Text> {
+/// The account and the partition in a [key](super::key).
+fn place(input: &Input, key: &str) -> [Option<Text>; 2] {
     let (account, partition) = key.split_once('\n').unwrap_or_default();
     let named = |name: &str| (!name.is_empty()).then(|| Text::from(name));
-    let account = named(&account.to_ascii_lowercase()).or_else(|| input.user_facts.default_account.clone());
-    input.user_facts.default_qos(account.as_ref(), named(partition).as_ref())
+    [
+        named(&account.to_ascii_lowercase()).or_else(|| input.user_facts.default_account.clone()),
+        named(partition),
+    ]
+}
+
+fn default_qos<'i>(input: &'i Input, key: &str) -> Option<&'i Text> {
+    let [account, partition] = place(input, key);
+    input.user_facts.default_qos(account.as_ref(), partition.as_ref())
+}
+
+/// The QOS that the association may use, sorted and between commas.
+fn allowed_qos(input: &Input, key: &str) -> Option<String> {
+    let [account, partition] = place(input, key);
+    let association = input.user_facts.association(account.as_ref(), partition.as_ref())?;
+    let names = std::collections::BTreeSet::from_iter(association.allowed_qos(&input.cluster)?.split(','));
+    Some(Vec::from_iter(names).join(","))
 }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::view::View::{self, *};
 use jobweir_policy::{Field, Release};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Row {
@@ -189,8 +190,9 @@ pub(super) fn all(release: Release) -> impl Iterator<Item = &'static Row> {
 }
 
 pub(super) fn find(release: Release, name: &[u8]) -> Option<&'static Row> {
-    let place = ROWS.binary_search_by_key(&name, |row| row.name.as_bytes()).ok()?;
-    ROWS.get(place).filter(|row| row.is_in(release))
+    static BY_NAME: LazyLock<FxHashMap<&[u8], &Row>> =
+        LazyLock::new(|| ROWS.iter().map(|row| (row.name.as_bytes(), row)).collect());
+    BY_NAME.get(name).copied().filter(|row| row.is_in(release))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 
 use std::ffi::{c_char, c_void};
 
-pub const VERSION: u32 = 7;
+pub const VERSION: u32 = 8;
 
 const TRES_COUNT: usize = 5;
 const LIMIT_COUNT: usize = 9;

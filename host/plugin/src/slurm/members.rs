@@ -1,13 +1,15 @@
 //! A script's view of slurmctld's own structures during one call, and its writes to them.
 
 use std::cell::Cell;
-use std::ffi::{CString, c_void};
+use std::ffi::c_void;
+use std::io::Write as _;
 use std::ptr;
 use std::rc::Rc;
 
 use jobweir_lua_host::members::{self, SlotValue};
 use jobweir_policy::Release;
 use jobweir_policy::script::{Bytes, Controller, Member, MemberWrite, Object};
+use smallvec::SmallVec;
 
 use super::lists::visit;
 use super::{Call, abi, array, bytes};
@@ -46,8 +48,14 @@ impl Call<'_> {
         borrow(guard.0.clone())
     }
 
-    /// Makes a script's writes, in order. The adapter then alters nothing else in the request.
-    pub fn commit_members(self, writes: &[MemberWrite]) {
+    /// Has the adapter leave the request and the message just as they are.
+    pub fn keep_raw(self) {
+        // SAFETY: the context is this call's.
+        unsafe { (self.host.adapter.keep_raw)(self.call.context) }
+    }
+
+    /// Makes a script's writes, in order.
+    pub fn write_members(&mut self, writes: &[MemberWrite]) {
         for write in writes {
             match (write.object, &write.value, members::slot_write(self.host.release, write)) {
                 (Object::Environment, Member::Text(value), _) => {
@@ -57,8 +65,6 @@ impl Call<'_> {
                 _ => {}
             }
         }
-        // SAFETY: the context is this call's.
-        unsafe { (self.host.adapter.keep_raw)(self.call.context) }
     }
 
     fn write_member(&self, object: Object, name: &[u8], held: Option<SlotValue>) {
@@ -67,13 +73,15 @@ impl Call<'_> {
             Some(SlotValue::Bits(bits)) => (abi::UNSIGNED, bits.cast_signed(), ptr::null()),
             Some(SlotValue::Text(text)) => {
                 owned = until_nul(&text.0);
-                (abi::TEXT, 0, owned.as_ptr())
+                (abi::TEXT, 0, owned.as_ptr().cast())
             }
             Some(SlotValue::Texts(_)) | None => (abi::UNSET, 0, ptr::null()),
         };
         let (name, value) = (until_nul(name), abi::Member { kind, number, text, texts: ptr::null() });
         // SAFETY: the context is this call's, and the adapter copies the strings.
-        unsafe { (self.host.adapter.write_member)(self.call.context, object as u32, name.as_ptr(), &value) }
+        unsafe {
+            (self.host.adapter.write_member)(self.call.context, object as u32, name.as_ptr().cast(), &value)
+        }
     }
 }
 
@@ -89,9 +97,13 @@ impl LiveController {
         let (key, name, mut answer) = (until_nul(key), until_nul(name), None);
         // SAFETY: the call is in progress on this thread, and the adapter hands the visitor a whole member.
         unsafe {
-            visit!(self.adapter, member(context, object, key.as_ptr(), name.as_ptr()), |member| {
-                answer = copy(member).map(|value| (member.kind, value));
-            });
+            visit!(
+                self.adapter,
+                member(context, object, key.as_ptr().cast(), name.as_ptr().cast()),
+                |member| {
+                    answer = copy(member).map(|value| (member.kind, value));
+                }
+            );
         }
         answer
     }
@@ -127,11 +139,27 @@ impl Controller for LiveController {
         keys.sort_unstable();
         keys
     }
+
+    fn job_ids(&self) -> Vec<u32> {
+        let mut ids = Vec::new();
+        let Some(context) = self.context_for(Object::Job) else { return ids };
+        // SAFETY: as for `ask`.
+        unsafe { visit!(self.adapter, keys(context, Object::Job as u32), |id| ids.push(id.number as u32)) };
+        ids
+    }
+
+    fn job_member(&self, id: u32, name: &[u8]) -> Option<Member> {
+        let mut key = [0; "4294967295".len()];
+        write!(&mut key[..], "{id}").ok()?;
+        self.get(Object::Job, &key, name)
+    }
 }
 
 /// A Lua string as C sees it.
-fn until_nul(text: &[u8]) -> CString {
-    CString::new(text.split(|byte| *byte == 0).next().unwrap_or_default()).unwrap_or_default()
+fn until_nul(text: &[u8]) -> SmallVec<[u8; 32]> {
+    let mut string = SmallVec::from_slice(text.split(|byte| *byte == 0).next().unwrap_or_default());
+    string.push(0);
+    string
 }
 
 /// # Safety

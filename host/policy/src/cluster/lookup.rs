@@ -55,11 +55,8 @@ impl ClusterFacts {
 
 impl UserFacts {
     /// Slurm prefers an association for the partition to one for the whole account.
-    pub(crate) fn association(
-        &self,
-        account: Option<&Text>,
-        partition: Option<&Text>,
-    ) -> Option<&AssociationFacts> {
+    #[doc(hidden)]
+    pub fn association(&self, account: Option<&Text>, partition: Option<&Text>) -> Option<&AssociationFacts> {
         let find = |partition| {
             self.associations
                 .iter()

@@ -35,6 +35,7 @@ impl Compiler<'_> {
         match entry.key.as_str() {
             "Warn" => self.message(&entry.value, body).map(Effect::Warn),
             "Reject" => self.message(&entry.value, body).map(Effect::Reject),
+            key::LUA => self.script(&entry.value).map(Effect::Script),
             // It has done its work as part of `ExecutionQos`.
             APPEND_ACCOUNT => None,
             key => key::action(key).and_then(|(verb, field)| self.write(verb, field, entry, body)),

@@ -312,7 +312,7 @@ fn is_first_test(key: &str, is_guest_field: impl Fn(&str) -> bool) -> bool {
 }
 
 pub(super) fn is_first_action(key: &str) -> bool {
-    key::OTHER_ACTIONS.contains(&key)
+    key::OTHER_ACTIONS.contains(&key) && key != key::LUA
         || key::VERBS.iter().filter_map(|(verb, _)| key.strip_prefix(verb)).any(is_first_field)
 }
 

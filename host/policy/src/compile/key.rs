@@ -81,7 +81,8 @@ pub const VERBS: [(&str, Verb); 6] = [
 pub(super) const COMPOUND_TESTS: [&str; 3] = ["Not", "AnyOf", "Holds"];
 
 /// The actions that name no field.
-pub(super) const OTHER_ACTIONS: [&str; 3] = ["Warn", "Reject", "ExecutionQosAppendAccount"];
+pub(super) const OTHER_ACTIONS: [&str; 4] = ["Warn", "Reject", "ExecutionQosAppendAccount", LUA];
+pub(super) const LUA: &str = "Lua";
 
 /// The parts of a test's key, without `Require`.
 #[derive(Clone, Copy, Debug)]

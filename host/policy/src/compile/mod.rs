@@ -16,6 +16,7 @@ mod prefer;
 mod proof;
 mod reading;
 mod rule;
+mod script;
 mod table;
 mod table_lines;
 mod test;
@@ -34,10 +35,9 @@ use self::key::View;
 use self::table::NamedTable;
 use crate::extension::{Extension, ExtensionEntry, Resources};
 use crate::ir::{Builder, Expr, Id, Ir, Measure, Mention, Optimizations, Policy, Stage};
-use crate::script::Script;
 use crate::syntax::features;
-use crate::yaml::{Diagnostics, Entry, Node, Reader, Sources};
-use crate::{Field, Kind, Text, Trait};
+use crate::yaml::{Diagnostics, Entry, Node, Reader};
+use crate::{Field, Kind, Text};
 
 /// The top-level keys of a policy.
 const SECTIONS: [&str; 18] = [
@@ -86,26 +86,7 @@ impl Policy {
         (ir.expressions, ir.memo_slots) = builder.finish();
         grant::find_choices(&mut ir);
         update::finish(&mut ir);
-        Ok(Self { optimizations: Optimizations::new(&ir), ir, warnings, script: None })
-    }
-
-    /// The policy that leaves every job to a script. The other arguments are what was found in the script's files.
-    #[doc(hidden)]
-    pub fn of_script(
-        script: Arc<dyn Script>,
-        sources: Sources,
-        variables: Vec<Text>,
-        warnings: Diagnostics,
-    ) -> Result<Self, Diagnostics> {
-        // The empty policy knows what Slurm makes of a request, and of an update.
-        let mut policy = Self::from_yaml("{}")?;
-        // A script reads burst buffers from Slurm's own members.
-        let is_read = |field: &Field| {
-            field.is_stored() && !field.is(Trait::Buffer) || *field == Field::Uid || script.mentions(*field)
-        };
-        policy.ir.reads = Field::ALL.iter().copied().filter(is_read).collect();
-        (policy.ir.sources, policy.ir.variables) = (sources, variables);
-        Ok(Self { script: Some(script), warnings, ..policy })
+        Ok(Self { optimizations: Optimizations::new(&ir), ir, warnings, is_script: false })
     }
 
     /// Compiles a policy that names no files and no extensions.
@@ -151,6 +132,8 @@ struct Compiler<'c> {
     patterns: HashMap<(key::Suffix, Text), usize>,
     views: HashMap<(View, Option<Measure>), DerivedJob>,
     guests: Guests,
+    /// Each script by its path, with its index in [`Ir::scripts`] if it has loaded.
+    scripts: HashMap<Text, Option<usize>>,
     /// See [`Ir::old_keys`].
     old_keys: RefCell<BTreeMap<Text, Text>>,
     /// Those of the rule being compiled.
@@ -185,6 +168,7 @@ impl<'c> Compiler<'c> {
             patterns: HashMap::new(),
             views: HashMap::new(),
             guests: Guests::default(),
+            scripts: HashMap::new(),
             old_keys: RefCell::default(),
             mentions: Vec::new(),
             used_captures: BTreeSet::new(),
@@ -274,12 +258,14 @@ impl<'c> Compiler<'c> {
         self.ir.architectures = self.architectures.keys().cloned().collect();
         self.ir.variables = self.variables.iter().cloned().collect();
         let plain = self.derived_job(View::Plain).clone();
-        self.ir.update = update::ir(self.b, &plain, &read, &written, self.watches_updates);
+        self.ir.update =
+            update::ir(self.b, &plain, &read, &written, self.watches_updates, !self.ir.scripts.is_empty());
         self.ir.update.denials.extend(late);
         self.ir.update.needs_note = needs_note;
         self.ir.recorded = update::recorded(self.b, &plain);
         self.ir.reads.extend(read);
         let is_counted = |field: &Field| matches!(field.kind(), Kind::Hosts | Kind::Resources);
         self.ir.counted = self.ir.reads.iter().copied().filter(is_counted).collect();
+        self.ir.reads.extend(self.ir.scripts.iter().flat_map(|script| script::fields_read(&**script)));
     }
 }

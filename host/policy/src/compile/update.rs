@@ -17,13 +17,19 @@ pub(super) fn ir(
     read: &BTreeSet<Field>,
     written: &BTreeSet<Field>,
     watches_updates: bool,
+    has_scripts: bool,
 ) -> UpdateIr {
     let update = Update { b, plain };
     let kept = || Field::stored().filter(|field| field.row().storage != Storage::Transient);
     let touched = || kept().filter(|field| read.contains(field) || written.contains(field));
     let others_named =
         Field::stored().filter(|field| *field != Field::Hold).map(|field| update.carries(field));
-    let is_hold = b.all([update.carries(Field::Hold), b.not(b.any(others_named))]);
+    // A script sees holds, as under Slurm. They may come with members that are no fields.
+    let is_hold = if has_scripts {
+        Id::FALSE
+    } else {
+        b.all([update.carries(Field::Hold), b.not(b.any(others_named))])
+    };
     let matters =
         if watches_updates { Id::TRUE } else { b.any(touched().map(|field| update.changes(field))) };
     let unjudged = |field| (field, update.overlaid(Source::RecordWithoutDefaults, field));

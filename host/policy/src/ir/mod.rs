@@ -2,6 +2,7 @@
 
 mod accounting;
 mod builder;
+mod constants;
 mod expression;
 mod grant;
 mod index;
@@ -59,7 +60,8 @@ pub struct Policy {
     pub(crate) ir: Ir,
     pub(crate) optimizations: Optimizations,
     pub(crate) warnings: Diagnostics,
-    pub(crate) script: Option<Arc<dyn Script>>,
+    /// Whether its one script judges every call alone.
+    pub(crate) is_script: bool,
 }
 
 impl Policy {
@@ -100,7 +102,7 @@ impl Policy {
     /// Whether it runs a script or an extension.
     #[doc(hidden)]
     pub fn has_guests(&self) -> bool {
-        self.script.is_some() || !self.ir.extensions.is_empty()
+        !self.ir.scripts.is_empty() || !self.ir.extensions.is_empty()
     }
 
     /// The environment variables that the policy reads.
@@ -111,7 +113,7 @@ impl Policy {
     /// The script that judges jobs, if the policy is one. Its IR then has no rules.
     #[doc(hidden)]
     pub fn script(&self) -> Option<&dyn Script> {
-        self.script.as_deref()
+        self.ir.scripts.first().filter(|_| self.is_script).map(|script| &**script)
     }
 
     /// The IR, for jobweir's own tools. It is not a stable interface.
@@ -159,6 +161,8 @@ pub struct Ir {
     pub tables: Vec<Table>,
     /// The extensions with their names, by the index that calls hold.
     pub extensions: Vec<(Text, Arc<dyn Extension>)>,
+    /// The Lua scripts, by the index that effects hold.
+    pub scripts: Vec<Arc<dyn Script>>,
     /// The calls to extensions, by the index that expressions and effects hold.
     pub calls: Vec<GuestCall>,
     /// What depends on the allocation that Slurm will choose.
@@ -199,6 +203,7 @@ impl Ir {
                 let prefer = declared.contains(&Field::Features).then_some(Field::Prefer);
                 declared.iter().copied().chain(prefer).collect()
             }
+            Effect::Script(_) => Field::stored().filter(|field| field.is_writable()).collect(),
             Effect::Warn(_) | Effect::Reject(_) | Effect::RejectIf { .. } => Vec::new(),
         }
     }

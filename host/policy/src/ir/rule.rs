@@ -201,6 +201,8 @@ pub enum Effect {
     },
     /// Makes one of [`Ir::calls`](super::Ir::calls), and does as it answers.
     Guest(usize),
+    /// Runs one of [`Ir::scripts`](super::Ir::scripts), which may read and write anything.
+    Script(usize),
 }
 
 /// A write to one field. Setting a field unsets its alternatives.
@@ -250,7 +252,7 @@ impl Effect {
                 assignments.iter().flat_map(|write| [write.when, write.value]).chain([*lacks_value]).collect()
             }
             Self::RejectIf { when, .. } => vec![*when],
-            Self::Warn(_) | Self::Reject(_) | Self::Guest(_) => Vec::new(),
+            Self::Warn(_) | Self::Reject(_) | Self::Guest(_) | Self::Script(_) => Vec::new(),
         }
     }
 

@@ -49,7 +49,8 @@ impl Job {
     }
 
     /// The fields that are set.
-    pub(crate) fn fields(&self) -> FieldSet {
+    #[doc(hidden)]
+    pub fn fields(&self) -> FieldSet {
         self.set
     }
 

@@ -21,6 +21,9 @@ pub(crate) fn guard_of(record: &Job) -> Text {
     hex::encode(&Sha256::digest(texts.join("\0"))[..12]).into()
 }
 
+/// What the scripts of `Apply: {Lua: FILE}` wrote, by script and field: the value before the script, and after it.
+pub(crate) type ScriptWrites = BTreeMap<(Text, Field), [Option<Value>; 2]>;
+
 /// What jobweir remembers about a job between calls.
 ///
 /// It is stored before Slurm has accepted an update, and Slurm may then refuse all or part of that update. So
@@ -36,6 +39,9 @@ pub struct Note {
     pub(crate) wrote: Job,
     /// In the order of the field table.
     pub(crate) before: Vec<(Field, Before)>,
+    pub(crate) script_writes: ScriptWrites,
+    /// The same before the last update, if that changed them.
+    pub(crate) script_writes_before: Option<ScriptWrites>,
     /// The results of the policy's tests of the script and the environment, which the record does not keep, and the
     /// SPANK options that it records.
     pub(crate) captured: BTreeMap<Text, Value>,
@@ -169,7 +175,14 @@ impl Note {
         let before =
             self.before.iter().flat_map(|(_, before)| [&before.record, &before.asked, &before.explicit]);
         let fields = self.asked.values.iter().chain(&self.wrote.values).chain(before.flatten());
-        fields.chain(self.captured.values()).chain(self.private.values()).map(length).sum()
+        let of_scripts =
+            self.script_writes_before.iter().chain([&self.script_writes]).flat_map(BTreeMap::values);
+        fields
+            .chain(of_scripts.flatten().flatten())
+            .chain(self.captured.values())
+            .chain(self.private.values())
+            .map(length)
+            .sum()
     }
 
     pub(crate) fn before(&self, field: Field) -> Option<&Before> {

@@ -4,8 +4,9 @@ use super::Field;
 use super::row::{Storage, Trait};
 
 /// Some of the fields that a job holds. It iterates in the order of the field table.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct FieldSet([u64; 2]);
+/// Some stored fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FieldSet([u64; 2]);
 
 const _: () = assert!(Field::ALL.len() <= 128, "widen `FieldSet`");
 
@@ -22,6 +23,7 @@ macro_rules! stored_where {
     }};
 }
 
+#[allow(missing_docs, reason = "these are the usual operations on a set")]
 impl FieldSet {
     /// The fields that decide what Slurm allocates, apart from the partition.
     pub const SIZES: Self = Self::having(Trait::Size);

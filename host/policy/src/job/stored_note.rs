@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 
 use super::Field;
-use super::note::{Before, Note};
+use super::note::{Before, Note, ScriptWrites};
 use super::set::FieldSet;
 use super::value::{Json, Text, Value};
 
@@ -74,6 +74,16 @@ impl Note {
                 map.serialize_entry(name, &Members(fields, states))?;
             }
         }
+        let now = Some(&self.script_writes).filter(|writes| !writes.is_empty());
+        for (name, writes) in [("lua", now), ("lua_before", self.script_writes_before.as_ref())] {
+            let Some(writes) = writes else { continue };
+            let mut by_script = BTreeMap::<_, BTreeMap<_, _>>::new();
+            for ((script, field), values) in writes {
+                let values = values.each_ref().map(|value| json(*field, value.as_ref()));
+                by_script.entry(script).or_default().insert(field.name(), values);
+            }
+            map.serialize_entry(name, &by_script)?;
+        }
         if !self.captured.is_empty() {
             map.serialize_entry("seen", &self.captured)?;
         }
@@ -125,6 +135,17 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Known<T> {
     }
 }
 
+type ByScript = BTreeMap<Text, Known<[serde_json::Value; 2]>>;
+
+fn script_writes(by_script: ByScript) -> ScriptWrites {
+    let of_script = |(script, Known(writes)): (Text, Known<[_; 2]>)| {
+        writes
+            .into_iter()
+            .map(move |(field, json)| ((script.clone(), field), json.map(|it| field.kind().read_json(&it))))
+    };
+    by_script.into_iter().flat_map(of_script).collect()
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Stored {
@@ -134,6 +155,8 @@ struct Stored {
     wrote: Known<serde_json::Value>,
     before: Known<[serde_json::Value; 3]>,
     unsent: Known<[serde_json::Value; 3]>,
+    lua: ByScript,
+    lua_before: Option<ByScript>,
     seen: BTreeMap<Text, Value>,
     private: BTreeMap<Text, Value>,
     sealed: Option<Text>,
@@ -156,6 +179,8 @@ impl<'de> Deserialize<'de> for Note {
         }
         let mut note = Self {
             queue,
+            script_writes: script_writes(stored.lua),
+            script_writes_before: stored.lua_before.map(script_writes),
             captured: seen,
             private,
             sealed,

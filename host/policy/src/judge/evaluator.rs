@@ -1,7 +1,7 @@
 //! The state of one call while it is judged: the job in each view, and what has been worked out from it.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -13,6 +13,7 @@ use super::step_budget::StepBudget;
 use super::update::{Violation, previous_state};
 use super::{Event, Trace};
 use crate::ir::{CHOICES, Ir, Optimizations};
+use crate::script::ScriptRunner;
 use crate::syntax::names;
 use crate::{Field, Input, Note, Text, Value};
 
@@ -25,6 +26,7 @@ pub(super) struct Workspace {
     previous: PreviousState,
     /// Whether a test of the owner's groups has been reached.
     pub reads_groups: Cell<bool>,
+    pub scripts: RefCell<ScriptRunner>,
 }
 
 impl Workspace {
@@ -37,7 +39,8 @@ impl Workspace {
     }
 
     pub fn with_previous(previous: PreviousState) -> Self {
-        Self { values: Values::with_capacity(32), previous, reads_groups: Cell::new(false) }
+        let (reads_groups, scripts) = Default::default();
+        Self { values: Values::with_capacity(32), previous, reads_groups, scripts }
     }
 }
 
@@ -50,11 +53,17 @@ pub(super) struct Evaluator<'e> {
     pub request: Draft<'e>,
     pub previous: &'e PreviousState,
     pub reads_groups: &'e Cell<bool>,
+    pub reads_clock: Cell<bool>,
+    pub scripts: &'e RefCell<ScriptRunner>,
+    /// The key of a test of the script or the environment that is to come out the other way.
+    pub inverted: Option<&'e Text>,
     /// The violations that an update may keep, because the job already had them.
     pub waived: Vec<Violation>,
     pub asked: Draft<'e>,
     /// Change it through [`Self::put`], which knows what depends on it.
     pub job: Draft<'e>,
+    /// The variables that a script has set.
+    pub variables: BTreeMap<Text, Text>,
     pub captures: Vec<Option<&'e Value>>,
     pub guests: Guests,
     pub step_budget: StepBudget<'e>,
@@ -83,9 +92,13 @@ impl<'e> Evaluator<'e> {
             request: Draft::new(),
             previous: &workspace.previous,
             reads_groups: &workspace.reads_groups,
+            reads_clock: Cell::new(false),
+            scripts: &workspace.scripts,
+            inverted: None,
             waived: Vec::new(),
             asked: Draft::new(),
             job: Draft::new(),
+            variables: BTreeMap::new(),
             captures: Vec::new(),
             guests: Guests::default(),
             step_budget: StepBudget::new(&workspace.values),

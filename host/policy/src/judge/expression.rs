@@ -52,6 +52,12 @@ impl<'e> Evaluator<'e> {
             Expr::Member => self.member,
             Expr::Capture(index) => *self.captures.get(*index)?,
             Expr::Guest(call) => self.allocate(|eval| eval.guest_value(*call)),
+            Expr::CapturedAtSubmit(key, inner) if self.inverted == Some(key) => {
+                match self.captured(key, *inner) {
+                    Some(Value::Flag(holds)) => Some(super::flag(!holds)),
+                    other => other,
+                }
+            }
             Expr::CapturedAtSubmit(key, inner) => self.captured(key, *inner),
             Expr::Assumed(field, inner) => self.assumed(*field, *inner),
             Expr::Memoized(slot, inner) => self.memoized(*slot, *inner),
@@ -66,7 +72,7 @@ impl<'e> Evaluator<'e> {
 
     fn variable(&self, name: &Text) -> Option<Value> {
         let sent = if crate::spank::is_key(name) { &self.input.spank } else { &self.input.environment };
-        sent.get(name).filter(|text| !text.is_empty()).cloned().map(Value::from)
+        self.variables.get(name).or(sent.get(name)).filter(|text| !text.is_empty()).cloned().map(Value::from)
     }
 
     /// `All` if `decisive` is false, and `Any` if it is true.

@@ -21,8 +21,15 @@ impl Evaluator<'_> {
             Context::IsUpdate => input.record.is_some().into(),
             Context::HasStarted => input.record.as_ref().is_some_and(|record| record.started).into(),
             Context::Since(release) => (input.release >= release).into(),
-            Context::Now => input.now.into(),
-            Context::UntilMaintenance => cluster.until_maintenance(input.now)?.into(),
+            Context::Now => {
+                self.reads_clock.set(true);
+                input.now.into()
+            }
+            Context::UntilMaintenance => {
+                self.reads_clock
+                    .update(|reads| reads || cluster.reservations.values().any(|it| it.maintenance));
+                cluster.until_maintenance(input.now)?.into()
+            }
             Context::DefaultAccount => input.user_facts.default_account.clone()?.into(),
             Context::DefaultPartition => {
                 cluster.partitions.iter().find(|(_, facts)| facts.default)?.0.clone().into()

@@ -58,6 +58,8 @@ impl<'e> Evaluator<'e> {
             Effect::Reject(message) | Effect::RejectIf { message, .. } => {
                 result.refusal = Some(self.text(*message)?.to_string())
             }
+            // `Judge::apply_script` runs it.
+            Effect::Script(_) => return None,
             Effect::Guest(call) => match self.ask(*call)? {
                 Answer::Refuse(message) => result.refusal = Some(message),
                 Answer::Edits { edits, warnings } => {

@@ -15,65 +15,140 @@ mod previous;
 mod record;
 mod rules;
 mod script;
+mod script_rule;
 mod step_budget;
 mod ties;
 mod trace;
 mod update;
 mod wording;
 
+use std::mem;
+use std::rc::Rc;
+
 use self::draft::{Draft, flag, is_equal, is_identical};
 use self::evaluator::{Choice, Evaluator, Workspace};
 pub use self::invariant::broken_invariants;
 use self::rules::{Judge, Refused};
-pub use self::script::decide_live;
 pub use self::ties::tied_queues;
 pub use self::trace::{Event, Trace};
 use crate::ir::{FILLED, Optimizations, Policy};
+use crate::script::{Answers, Controller, ScriptRunner, ScriptState};
 use crate::{Change, Decision, Field, Input, Text, Value, Write};
 
-/// Judges one call. Nothing else happens: the same policy and input always give the same decision.
+/// Judges one call. Nothing else happens: the same policy and input always give the same decision. So a Lua script
+/// starts afresh for each call.
 pub fn decide(policy: &Policy, input: &Input) -> Decision {
-    match policy.script() {
-        Some(script) => script::judge(policy, script, input, None).0,
-        None => run(policy, input, Some(&policy.optimizations), None).0,
-    }
+    run(policy, input, Options::of(policy), &mut ScriptRunner::default()).0
 }
 
-/// Like [`decide`], and also tells whether a test of the owner's groups was reached. If not, they need not be known.
-#[doc(hidden)]
-pub fn decide_watching_groups(policy: &Policy, input: &Input) -> (Decision, bool) {
-    let (decision, _, reads_groups) = run(policy, input, Some(&policy.optimizations), None);
-    (decision, reads_groups)
+/// Like [`decide`], for one of a series of calls. The policy's scripts go on from the state that the last one left.
+pub fn decide_next(policy: &Policy, input: &Input, state: &mut ScriptState) -> Decision {
+    in_turn(policy, input, state, None, Options::of(policy)).0
+}
+
+/// Like [`decide_next`], in a running controller. What scripts read there is added to the input, so that the series of
+/// inputs gives the same decisions again.
+pub fn decide_live(
+    policy: &Policy,
+    input: &mut Input,
+    state: &mut ScriptState,
+    controller: Rc<dyn Controller>,
+) -> Decision {
+    let decision;
+    (decision, _, input.members) = in_turn(policy, input, state, Some(controller), Options::of(policy));
+    decision
+}
+
+/// Like [`decide_next`], as if one of the tests of the script and the environment had come out the other way. The
+/// test is given by its key in [`Expr::CapturedAtSubmit`](crate::ir::Expr::CapturedAtSubmit).
+pub fn decide_otherwise(policy: &Policy, input: &Input, state: &mut ScriptState, test: &Text) -> Decision {
+    in_turn(policy, input, state, None, Options { inverted: Some(test), ..Options::of(policy) }).0
 }
 
 /// Like [`decide`], and also returns a trace of how the decision came about.
+pub fn explain(policy: &Policy, input: &Input) -> (Decision, Trace) {
+    explain_next(policy, input, &mut ScriptState::default())
+}
+
+/// Like [`decide_next`], with a trace.
 ///
 /// The trace lists every rule, while [`decide`] skips those that cannot match. So the call is judged twice, and a job
-/// near the limit of work still gets the controller's answer.
-pub fn explain(policy: &Policy, input: &Input) -> (Decision, Trace) {
-    match policy.script() {
-        Some(script) => script::explain(policy, script, input),
-        None => (decide(policy, input), explain_plainly(policy, input).1),
-    }
+/// near the limit of work still gets the controller's answer. A script runs only once.
+pub fn explain_next(policy: &Policy, input: &Input, state: &mut ScriptState) -> (Decision, Trace) {
+    let mut runner = ScriptRunner::new(mem::take(state), None);
+    let (decision, _) = run(policy, input, Options::of(policy), &mut runner);
+    let trace = match policy.script() {
+        Some(script) => script::trace(policy, script, input, &decision),
+        None => run(policy, input, Options::traced(), &mut runner).1.unwrap_or_default(),
+    };
+    (*state, _) = runner.finish();
+    (decision, trace)
 }
 
 /// Like [`explain`], without the optimizations that [`decide`] uses. Tests check that both give the same decision.
-#[doc(hidden)]
 pub fn explain_plainly(policy: &Policy, input: &Input) -> (Decision, Trace) {
-    let (decision, trace, _) = run(policy, input, None, Some(Trace::default()));
+    let (decision, trace) = run(policy, input, Options::traced(), &mut ScriptRunner::default());
     (decision, trace.unwrap_or_default())
+}
+
+/// How the rules are run.
+#[derive(Default)]
+struct Options<'o> {
+    optimizations: Option<&'o Optimizations>,
+    trace: Option<Trace>,
+    inverted: Option<&'o Text>,
+}
+
+impl<'o> Options<'o> {
+    fn of(policy: &'o Policy) -> Self {
+        Self { optimizations: Some(&policy.optimizations), ..Self::default() }
+    }
+
+    fn traced() -> Self {
+        Self { trace: Some(Trace::default()), ..Self::default() }
+    }
+}
+
+fn in_turn(
+    policy: &Policy,
+    input: &Input,
+    state: &mut ScriptState,
+    controller: Option<Rc<dyn Controller>>,
+    options: Options<'_>,
+) -> (Decision, Option<Trace>, Answers) {
+    let mut runner = ScriptRunner::new(mem::take(state), controller);
+    if !policy.ir.scripts.is_empty() {
+        runner.begin(&policy.ir.scripts, input);
+    }
+    let (decision, trace) = run(policy, input, options, &mut runner);
+    let answers;
+    (*state, answers) = runner.finish();
+    (decision, trace, answers)
 }
 
 fn run(
     policy: &Policy,
     input: &Input,
-    optimizations: Option<&Optimizations>,
-    trace: Option<Trace>,
-) -> (Decision, Option<Trace>, bool) {
+    options: Options<'_>,
+    runner: &mut ScriptRunner,
+) -> (Decision, Option<Trace>) {
+    match policy.script() {
+        Some(script) => (script::judge(policy, script, input, runner), None),
+        None => run_rules(policy, input, options, runner),
+    }
+}
+
+fn run_rules(
+    policy: &Policy,
+    input: &Input,
+    Options { optimizations, trace, inverted }: Options<'_>,
+    runner: &mut ScriptRunner,
+) -> (Decision, Option<Trace>) {
     let workspace = Workspace::new(&policy.ir, optimizations, input);
+    let swap_scripts = |runner: &mut ScriptRunner| mem::swap(runner, &mut workspace.scripts.borrow_mut());
+    swap_scripts(runner);
     let mut judge = Judge::new(Evaluator::new(&policy.ir, input, &workspace));
-    judge.eval.optimizations = optimizations;
-    judge.eval.trace = trace;
+    (judge.eval.optimizations, judge.eval.trace, judge.eval.inverted) = (optimizations, trace, inverted);
     judge.eval.read_request();
     let mut decision = Decision::empty();
     let result = match &input.record {
@@ -84,11 +159,18 @@ fn run(
         decision = judge.reject(refused);
     }
     decision.queue = judge.queue.cloned();
-    decision.log = std::mem::take(&mut judge.eval.guests.log);
-    decision.acted = std::mem::take(&mut judge.acted);
+    decision.log = mem::take(&mut judge.eval.guests.log);
+    decision.acted = mem::take(&mut judge.acted);
+    decision.script = judge.script_effects.take();
+    if let Some(effects) = decision.script.as_mut().filter(|_| decision.refusal.is_some()) {
+        (effects.writes, effects.members) = Default::default();
+    }
+    (decision.reads_groups, decision.reads_clock) =
+        (workspace.reads_groups.get(), judge.eval.reads_clock.get());
+    swap_scripts(runner);
     let asked = || judge.eval.asked.to_job().only(|field| FILLED.iter().all(|(_, filled)| *filled != field));
     let trace = judge.eval.trace.take().map(|trace| trace.of(asked()));
-    (decision, trace, workspace.reads_groups.get())
+    (decision, trace)
 }
 
 impl<'e> Judge<'e> {
@@ -102,7 +184,7 @@ impl<'e> Judge<'e> {
         let captured = self.eval.capture_all();
         self.check_fault(None)?;
         let job = &self.eval.job;
-        let written = self.eval.asked.differences(job, self.rewritten());
+        let written = self.eval.asked.differences(job, self.rewritten().without(self.written_as_members()));
         decision.writes = written.map(|field| self.write(field, job.get(field))).collect();
         let mut note = self.new_note(self.queue, &self.remembered(), job, captured);
         note.held_by = self.holder.map(|rule| rule.label.clone());
@@ -120,7 +202,7 @@ impl<'e> Judge<'e> {
         decision.writes.sort_by_key(|write| write.value.is_some());
         decision.messages.extend(self.warnings.take().into_iter().flatten());
         decision.changes = self.changes();
-        (decision.confined, decision.totals) = (std::mem::take(&mut self.confined), self.sum_totals());
+        (decision.confined, decision.totals) = (mem::take(&mut self.confined), self.sum_totals());
         decision.job = self.eval.job.shown();
         Ok(())
     }

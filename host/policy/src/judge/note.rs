@@ -26,7 +26,11 @@ impl Judge<'_> {
         };
         let (captured, private) =
             found.into_iter().partition(|(key, value)| matches!(value, Value::Flag(_)) || is_recorded(key));
+        let (script_writes, before) = (self.script_writes(), &self.eval.previous.script_writes);
+        let has_changed = self.eval.input.record.is_some() && *before != script_writes;
         Note {
+            script_writes_before: has_changed.then(|| before.clone()),
+            script_writes,
             queue: queue.cloned(),
             asked: asked
                 .only(fields.without(const { FieldSet::stored_as(Storage::Verbatim) }).union(rewritten)),
@@ -47,6 +51,7 @@ impl Judge<'_> {
             || ir.update.needs_note
             || note.queue.is_some()
             || !note.rewritten.is_empty()
+            || !note.script_writes.is_empty()
             || note.held_by.is_some()
             || note.is_approved
             || note.guard.is_some()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::allocation::JobSize;
-use crate::job::note::guard_of;
+use crate::job::note::{ScriptWrites, guard_of};
 use crate::job::set::FieldSet;
 use crate::{Field, Job, Note, Storage, Text, Trait, Value};
 
@@ -14,6 +14,7 @@ pub(super) struct PreviousState {
     /// Slurm's record without the defaults that Slurm filled in.
     pub explicit: Job,
     pub queue: Option<Text>,
+    pub script_writes: ScriptWrites,
     /// What the rules found in the script and the environment. It is `None` at submission, which reads those directly.
     pub captured: Option<BTreeMap<Text, Value>>,
     /// Whether that was saved at submission, and so is complete.
@@ -69,6 +70,21 @@ impl PreviousState {
             previous.asked.put(field, asked);
             previous.explicit.put(field, explicit);
         }
+        // Where the job is not as the last call left it, Slurm has refused that update or something else has changed it.
+        let is_as_left = |field: Field| field.same(previous.explicit.get(field), note.expected(field));
+        let is_as_before = |field: Field| {
+            note.before(field)
+                .is_some_and(|old| field.same(old.explicit.as_ref(), previous.explicit.get(field)))
+        };
+        let stands = |field: Field| {
+            is_as_left(field)
+                || field == Field::Hold
+                || field.row().storage == Storage::Verbatim && !note.rewritten.contains(field)
+        };
+        let now = note.script_writes.iter().filter(|((_, field), _)| stands(*field));
+        let before = note.script_writes_before.as_ref().unwrap_or(&note.script_writes).iter();
+        let before = before.filter(|((_, field), _)| !stands(*field) && is_as_before(*field));
+        previous.script_writes = now.chain(before).map(|(key, value)| (key.clone(), value.clone())).collect();
         previous
     }
 

@@ -10,9 +10,11 @@ use super::{Draft, Evaluator, Event, is_equal};
 
 use super::matching::{Match, Matches};
 use super::update::{Exception, Violation};
-use crate::ir::{Action, Requirement, Rule, Stage};
+use crate::ir::{Action, Effect, Requirement, Rule, Stage};
+use crate::job::note::ScriptWrites;
 use crate::job::set::FieldSet;
 use crate::job::value::clipped;
+use crate::script::ScriptEffects;
 use crate::{Field, Refusal, Text, Totals, Value, codes};
 
 /// The most characters of a message, into which a template may have put a user's text.
@@ -44,6 +46,12 @@ impl Refused {
 
     pub fn with_violation(mut self, violation: Violation) -> Self {
         self.0.2 = Some(violation);
+        self
+    }
+
+    /// The same refusal, which no update is spared because the job was past the rule before.
+    pub fn for_good(mut self) -> Self {
+        self.0.2 = None;
         self
     }
 
@@ -88,6 +96,9 @@ pub(super) struct Judge<'e> {
     pub excesses: Vec<(Violation, Option<i128>)>,
     /// The writes of rules with `Event: submit`. Later updates treat them as if the user had asked for them.
     pub persistent_writes: Vec<(Field, Option<&'e Value>)>,
+    /// What scripts have written in this call, and all else that they did.
+    pub new_script_writes: ScriptWrites,
+    pub script_effects: Option<Box<ScriptEffects>>,
 }
 
 impl<'e> Judge<'e> {
@@ -105,6 +116,8 @@ impl<'e> Judge<'e> {
             exceptions: Vec::new(),
             excesses: Vec::new(),
             persistent_writes: Vec::new(),
+            new_script_writes: ScriptWrites::new(),
+            script_effects: None,
         }
     }
 
@@ -117,7 +130,9 @@ impl<'e> Judge<'e> {
         self.authors.clear();
         self.conditions.clear();
         self.persistent_writes.clear();
+        (self.new_script_writes, self.script_effects) = Default::default();
         self.eval.guests.log.clear();
+        self.eval.variables.clear();
         self.eval.grant_view = None;
     }
 
@@ -286,6 +301,9 @@ impl<'e> Judge<'e> {
     }
 
     fn apply(&mut self, rule: &'e Rule, action: &Action, is_persistent: bool) -> Result<(), Refused> {
+        if let Effect::Script(index) = action.effect {
+            return self.apply_script(rule, index, is_persistent);
+        }
         let result = self.eval.evaluate_effect(&action.effect);
         self.check_fault(Some(rule))?;
         let Some(result) = result else {
@@ -294,22 +312,33 @@ impl<'e> Judge<'e> {
             return self.refuse(rule, message, codes::DENIED);
         };
         for &(field, value) in &result.writes {
-            let value = self.eval.normal(field, value);
-            // A rule that is waived for the job must not change its size either.
-            if self.displaces_an_exception(field)
-                || self.eval.waives(rule, None) && FieldSet::SIZES.contains(field)
-            {
-                continue;
-            }
-            if value.is_some() {
-                for displaced in field.row().alternatives {
-                    self.put(rule, *displaced, None, is_persistent)?;
-                }
-            }
-            self.put(rule, field, value, is_persistent)?;
+            self.write_field(rule, field, value, is_persistent)?;
         }
         result.warnings.into_iter().for_each(|warning| self.warn(warning));
         result.refusal.map_or(Ok(()), |message| self.refuse(rule, message, action.effect.code()))
+    }
+
+    /// Writes a field, and unsets its alternatives.
+    pub(super) fn write_field(
+        &mut self,
+        rule: &'e Rule,
+        field: Field,
+        value: Option<&'e Value>,
+        is_persistent: bool,
+    ) -> Result<(), Refused> {
+        let value = self.eval.normal(field, value);
+        if self.must_leave(rule, field) {
+            return Ok(());
+        }
+        for displaced in field.row().alternatives.iter().filter(|_| value.is_some()) {
+            self.put(rule, *displaced, None, is_persistent)?;
+        }
+        self.put(rule, field, value, is_persistent)
+    }
+
+    /// Whether an update keeps the field from this rule. One that is waived for the job must not change its size.
+    pub(super) fn must_leave(&self, rule: &Rule, field: Field) -> bool {
+        self.displaces_an_exception(field) || self.eval.waives(rule, None) && FieldSet::SIZES.contains(field)
     }
 
     pub(super) fn put(
@@ -337,7 +366,7 @@ impl<'e> Judge<'e> {
         if self.eval.ir.counted.contains(field) { self.check_list(field) } else { Ok(()) }
     }
 
-    fn warn(&mut self, warning: String) {
+    pub(super) fn warn(&mut self, warning: String) {
         self.eval.step_budget.parse(&warning);
         self.warnings.get_or_insert_default().insert(clipped(warning.trim_end(), MAX_MESSAGE_LEN));
     }
@@ -351,7 +380,7 @@ impl<'e> Judge<'e> {
         self.refuse_over(rule, None, message, code)
     }
 
-    fn refuse_over(
+    pub(super) fn refuse_over(
         &mut self,
         rule: &Rule,
         requirement: Option<usize>,

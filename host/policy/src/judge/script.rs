@@ -1,71 +1,63 @@
-//! One call from Slurm, judged by a script.
+//! One call from Slurm, judged by a policy that is a script.
 
-use std::rc::Rc;
-
-use super::{Event, Refused, Trace};
+use super::{Event, Options, Refused, Trace};
 use crate::ir::Policy;
-use crate::script::{Answers, Bytes, Controller, Returned, Script, ScriptEffects, ScriptRun};
-use crate::{Change, Decision, ERROR_CODES, Field, Input, Job, Refusal, Write};
+use crate::script::{Bytes, Returned, Script, ScriptEffects, ScriptRun, ScriptRunner};
+use crate::{Change, Decision, ERROR_CODES, Field, Input, Job, Refusal, Text, Write};
 
-/// Like [`decide`](crate::decide), in a running controller. What a script reads there is added to the input, so
-/// that the input alone gives the same decision again.
-pub fn decide_live(policy: &Policy, input: &mut Input, controller: Rc<dyn Controller>) -> Decision {
-    let Some(script) = policy.script() else { return super::decide(policy, input) };
-    let (decision, answers) = judge(policy, script, input, Some(controller));
-    input.members = answers;
-    decision
-}
-
-pub(super) fn explain(policy: &Policy, script: &dyn Script, input: &Input) -> (Decision, Trace) {
-    let (decision, _) = judge(policy, script, input, None);
-    let mut trace = Trace::default().of(resulting_job(policy, input, &input.request));
-    if let Some(effects) = &decision.script {
+impl Event {
+    pub(super) fn of_script(name: &Text, input: &Input, effects: &ScriptEffects) -> Self {
         let hook = if input.record.is_some() { "slurm_job_modify" } else { "slurm_job_submit" }.to_owned();
         let log = effects.log.iter().map(ToString::to_string).collect();
-        trace.push(Event::Called { extension: script.name().clone(), hook, fuel: effects.fuel, log });
+        Self::Called { extension: name.clone(), hook, fuel: effects.fuel, log }
     }
+}
+
+pub(super) fn trace(policy: &Policy, script: &dyn Script, input: &Input, decision: &Decision) -> Trace {
+    let mut trace = Trace::default().of(resulting_job(policy, input, &input.request));
+    decision.script.iter().for_each(|effects| trace.push(Event::of_script(script.name(), input, effects)));
     for Change { field, from, to, .. } in decision.changes.iter().cloned() {
         trace.push(Event::Wrote { field, from, to });
     }
-    (decision, trace)
+    trace
 }
 
 pub(super) fn judge(
     policy: &Policy,
     script: &dyn Script,
     input: &Input,
-    controller: Option<Rc<dyn Controller>>,
-) -> (Decision, Answers) {
-    let ScriptRun { request, mut effects, answers } = script.run(input, controller);
+    runner: &mut ScriptRunner,
+) -> Decision {
+    let ScriptRun { request, mut effects } = runner.run(&policy.ir.scripts, 0, input, &input.request);
     if input.record.is_some() && !input.release.tells_of_updates() {
         effects.told.clear();
     }
     let by = Some(script.name().clone());
     let decision = match (request, &effects.returned) {
         (Err(failure), _) => {
-            let fault = format!("script `{}` failed: {failure}", script.name());
-            let (refusal, message) = Refused::by_fault(&fault, None).into_parts();
+            let (refusal, message) = Refused::by_fault(&fault(script.name(), &failure), None).into_parts();
             effects.told = vec![message.as_str().into()];
             refuse(input, Refusal { by, ..refusal })
         }
-        (_, Some(Returned { code, name })) if *code != 0 => {
-            let code = ERROR_CODES.iter().find(|code| *code == name).unwrap_or(&"SLURM_ERROR");
-            refuse(input, Refusal { by, code, is_fault: false })
+        (_, Some(returned)) if returned.code != 0 => {
+            refuse(input, Refusal { by, code: refusal_code(returned), is_fault: false })
         }
         (Ok(request), _) => accept(policy, script, input, request),
     };
-    (with_effects(decision, script, effects), answers)
-}
-
-fn with_effects(decision: Decision, script: &dyn Script, effects: ScriptEffects) -> Decision {
-    let ordinary = effects.log.iter().filter(|line| line.level <= 0);
-    let log = ordinary.map(|line| format!("{}: {line}", script.name()));
     Decision {
         messages: effects.told.iter().map(Bytes::lossy).map(String::from).collect(),
-        log: log.collect(),
+        log: effects.lines_to_log(script.name()),
         script: Some(Box::new(effects)),
         ..decision
     }
+}
+
+pub(super) fn fault(script: &Text, failure: &str) -> String {
+    format!("script `{script}` failed: {failure}")
+}
+
+pub(super) fn refusal_code(returned: &Returned) -> &'static str {
+    ERROR_CODES.iter().find(|code| **code == returned.name).unwrap_or(&"SLURM_ERROR")
 }
 
 /// The decision that turns the input's request into this one.
@@ -75,7 +67,11 @@ fn accept(policy: &Policy, script: &dyn Script, input: &Input, request: Job) -> 
     let write = |field| Write { field, value: request.get(field).cloned(), by: Some(script.name().clone()) };
     let mut writes: Vec<_> = altered().map(write).collect();
     writes.sort_by_key(|write| write.value.is_some());
-    let [asked, job] = [&input.request, &request].map(|request| resulting_job(policy, input, request));
+    let job = resulting_job(policy, input, &request);
+    if writes.is_empty() {
+        return plain(job);
+    }
+    let asked = resulting_job(policy, input, &input.request);
     let change = |field| Change {
         field,
         from: asked.get(field).cloned(),
@@ -91,7 +87,8 @@ fn resulting_job(policy: &Policy, input: &Input, request: &Job) -> Job {
     if input.record.is_none() {
         return request.normal();
     }
-    super::run(policy, &Input { request: request.clone(), ..input.clone() }, None, None).0.job
+    let update = input.with_request(request.clone());
+    super::run_rules(policy, &update, Options::of(policy), &mut ScriptRunner::default()).0.job
 }
 
 fn refuse(input: &Input, refusal: Refusal) -> Decision {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::jobs::JobChanges;
 use super::{Bytes, Controller, Member, Object};
 
 /// The members that a script read, and that the rest of an [`Input`](crate::Input) would give otherwise. With
@@ -14,6 +15,9 @@ pub struct Answers {
     /// By object, key and name.
     values: BTreeMap<(Object, Bytes, Bytes), Option<Member>>,
     keys: BTreeMap<Object, Vec<Bytes>>,
+    /// For each script, its calls since it last started. It is empty if the call left their state alone.
+    pub calls: Vec<u64>,
+    pub(crate) jobs: Option<JobChanges>,
 }
 
 /// JSON's objects take only strings as keys.
@@ -23,12 +27,22 @@ struct Spelled {
     values: Vec<(Object, Bytes, Bytes, Option<Member>)>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     keys: BTreeMap<Object, Vec<Bytes>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    jobs: Option<JobChanges>,
 }
 
 impl Answers {
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.values.is_empty() && self.keys.is_empty()
+        self.values.is_empty() && self.keys.is_empty() && self.calls.is_empty() && self.jobs.is_none()
+    }
+
+    /// Adds the members and keys of another.
+    pub fn extend(&mut self, other: Self) {
+        self.values.extend(other.values);
+        self.keys.extend(other.keys);
     }
 
     /// Says what a member is; `None` is nil.
@@ -55,7 +69,8 @@ impl Answers {
         let values = self.values.iter().map(|((_, key, name), value)| {
             ENTRY + key.0.len() + name.0.len() + value.as_ref().map_or(0, Member::size)
         });
-        values.chain(self.keys.values().flatten().map(Bytes::size)).sum()
+        let keys = self.keys.values().flatten().map(Bytes::size);
+        values.chain(keys).chain(self.jobs.iter().map(JobChanges::size)).sum()
     }
 
     /// A member, if it is among them.
@@ -75,22 +90,39 @@ impl Answers {
 }
 
 impl From<Answers> for Spelled {
-    fn from(Answers { values, keys }: Answers) -> Self {
+    fn from(Answers { values, keys, calls, jobs }: Answers) -> Self {
         let values = values.into_iter().map(|((object, key, name), value)| (object, key, name, value));
-        Self { values: values.collect(), keys }
+        Self { values: values.collect(), keys, calls, jobs }
     }
 }
 
 impl From<Spelled> for Answers {
-    fn from(Spelled { values, keys }: Spelled) -> Self {
+    fn from(Spelled { mut values, mut keys, calls, mut jobs }: Spelled) -> Self {
+        let id = |key: &Bytes| key.lossy().parse().ok();
+        let ids = keys.remove(&Object::Job).map(|keys| keys.iter().filter_map(id).collect());
+        let of_jobs = values.extract_if(.., |(object, ..)| *object == Object::Job);
+        let of_jobs =
+            Vec::from_iter(of_jobs.filter_map(|(_, key, name, value)| Some((id(&key)?, name, value))));
+        if ids.is_some() || !of_jobs.is_empty() {
+            jobs = Some(JobChanges::of_whole(ids, of_jobs));
+        }
         let values = values.into_iter().map(|(object, key, name, value)| ((object, key, name), value));
-        Self { values: values.collect(), keys }
+        Self { values: values.collect(), keys, calls, jobs }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_jobs_in_a_journal_of_the_first_release_are_read() {
+        let json = r#"{"values":[["job","10","user_id",7]],"keys":{"job":["10","9"]}}"#;
+        let mut jobs = crate::script::OtherJobs::default();
+        assert!(jobs.follow(&serde_json::from_str::<Answers>(json).unwrap().jobs.unwrap()));
+        assert_eq!(jobs.ids(None), Some(&[9, 10][..]));
+        assert_eq!(jobs.get(None, 10, b"user_id"), Some(Some(Member::Number(7.0))));
+    }
 
     #[test]
     fn every_kind_of_member_comes_back_from_json_as_it_was() {
@@ -106,7 +138,7 @@ mod tests {
         ];
         let members = numbers.map(Member::Number).into_iter().chain(others).map(Some).chain([None]);
         let mut answers = Answers::default();
-        (0..).zip(members).for_each(|(name, member)| answers.insert(Object::Job, &latin.0, &[name], member));
+        (0..).zip(members).for_each(|(name, member)| answers.insert(Object::Qos, &latin.0, &[name], member));
         answers.insert_keys(Object::Partition, vec![latin]);
         let json = serde_json::to_string(&answers).unwrap();
         assert_eq!(serde_json::from_str::<Answers>(&json).unwrap(), answers);

@@ -1,12 +1,14 @@
 //! What Slurm's Lua plugin shows a script: objects, their members, and writes to them.
 
 mod answers;
+mod jobs;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::answers::Answers;
+pub use self::jobs::{OtherJobs, only_in};
 
 /// Something that has members. The WIT's `slurm` interface describes each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -31,26 +33,18 @@ pub enum Object {
 }
 
 impl Object {
-    /// In the order of the variants.
-    const NAMES: [(Self, &str); 8] = [
-        (Self::JobDesc, "job_desc"),
-        (Self::JobRec, "job_rec"),
-        (Self::Environment, "environment"),
-        (Self::Partition, "partition"),
-        (Self::Reservation, "reservation"),
-        (Self::Job, "job"),
-        (Self::Qos, "qos"),
-        (Self::Call, "call"),
-    ];
-
-    /// Its name in the WIT.
+    /// What a script calls it.
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
-    }
-
-    /// The object with that name in the WIT.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::NAMES.into_iter().find(|(_, own)| *own == name).map(|(object, _)| object)
+        match self {
+            Self::JobDesc => "job_desc",
+            Self::JobRec => "job_rec",
+            Self::Environment => "job_desc.environment",
+            Self::Partition => "part_list",
+            Self::Reservation => "slurm.reservations",
+            Self::Job => "slurm.jobs",
+            Self::Qos => "qos",
+            Self::Call => "slurm",
+        }
     }
 }
 
@@ -176,6 +170,12 @@ pub trait Controller {
     /// A member as the call delivered it, before any write. `key` is empty unless the object needs one.
     fn get(&self, object: Object, key: &[u8], name: &[u8]) -> Option<Member>;
 
-    /// The keys of the partitions that the job's owner may use, of the reservations, or of the jobs.
+    /// The keys of the partitions that the job's owner may use, or of the reservations.
     fn keys(&self, object: Object) -> Vec<Bytes>;
+
+    /// The ids of all jobs.
+    fn job_ids(&self) -> Vec<u32>;
+
+    /// A member of one of them.
+    fn job_member(&self, id: u32, name: &[u8]) -> Option<Member>;
 }

@@ -87,6 +87,12 @@ impl Reader {
         self.sources.place(span)
     }
 
+    /// Adds the findings about a file that is not YAML.
+    pub(crate) fn add(&mut self, found: &Diagnostics) {
+        self.errors += usize::from(found.has_errors());
+        self.found.extend(found.iter().cloned());
+    }
+
     /// Records a finding.
     pub fn report(&mut self, severity: Severity, span: Span, message: String, help: Option<String>) {
         let message = clipped(&message, MAX_MESSAGE_LEN);

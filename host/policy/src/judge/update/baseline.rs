@@ -55,6 +55,7 @@ impl BaselineJudge<'_> {
                 .previous
                 .explicit
                 .only(|field| matches!(field, Field::TasksPerNode | Field::UseMinNodes)),
+            script_writes: self.previous.script_writes.clone(),
             is_queued: true,
             ..PreviousState::default()
         });

@@ -16,7 +16,9 @@ impl Compiler<'_> {
         for rule in &mut rules {
             for action in std::mem::take(&mut rule.actions) {
                 let mut guards = Vec::new();
-                if self.ir.written_by(&action.effect).contains(&Field::Licenses) {
+                // A script writes Slurm's own text, and so loses nothing of it.
+                let is_script = matches!(action.effect, Effect::Script(_));
+                if !is_script && self.ir.written_by(&action.effect).contains(&Field::Licenses) {
                     guards.push(self.lost_choice(rule));
                     guards.extend((!rule.is_lowered).then(|| self.left_per_task(rule, &action.effect)));
                 }

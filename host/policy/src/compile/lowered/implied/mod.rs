@@ -108,7 +108,7 @@ impl<'c> Compiler<'c> {
         let moves_one_end = |effect: &Effect| {
             let fields = self.ir.written_by(effect);
             fields.contains(&Field::NodesUpTo)
-                && (matches!(effect, Effect::Guest(_)) || !fields.contains(&Field::Nodes))
+                && (matches!(effect, Effect::Guest(_) | Effect::Script(_)) || !fields.contains(&Field::Nodes))
         };
         let is_needed =
             self.ir.rules.iter().flat_map(|rule| &rule.actions).any(|it| moves_one_end(&it.effect));

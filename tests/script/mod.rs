@@ -1,6 +1,9 @@
 //! A job_submit.lua as the policy: under each verb, with the files that it names, and through a reload.
 
-use std::fs;
+mod replay;
+mod rule;
+mod search;
+
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
@@ -154,48 +157,11 @@ fn only_named_files_in_the_folder_are_granted_and_never_a_secret() {
 #[ignore = "needs Lua, which needs clang"]
 fn verbs_that_reason_about_rules_say_that_they_cannot() {
     let folder = site("");
-    folder.write("policy.yaml", "{}");
-    for words in [
-        "prove --policy etc/job_submit.lua",
-        "diff etc/job_submit.lua policy.yaml",
-        "diff policy.yaml etc/job_submit.lua",
-        "test --require-coverage --policy etc/job_submit.lua",
-    ] {
+    for words in ["prove --policy etc/job_submit.lua", "test --require-coverage --policy etc/job_submit.lua"]
+    {
         let ran = folder.jobweir(words);
         assert!(ran.status == 2 && ran.stderr.contains("Lua script"), "{words}: {ran:?}");
     }
-}
-
-const HISTORY: &str = "\
-JobID|User|JobName|Submit|Timelimit
-1|alice|a|2025-01-06T09:00:00|00:30:00
-2|alice|b|2025-01-06T09:00:00|00:30:00
-3|alice|a|2025-01-06T22:00:00|00:30:00
-4|bob|a|2025-01-06T09:00:00|00:30:00
-";
-
-#[test]
-#[ignore = "needs Lua, which needs clang"]
-fn replay_never_takes_one_job_for_another_that_the_script_can_tell_from_it() {
-    for refuses in ["job_desc['na' .. 'me'] == 'b'", "os.date('%H') == '22'", "job_desc.user_name == 'bob'"] {
-        let folder = site(&format!("if {refuses} then return slurm.ERROR end"));
-        folder.write("history.txt", HISTORY);
-        let report = run(&folder, "replay", "--threads 1 --format json history.txt").json();
-        assert_eq!([&report["accepted"], &report["rejected"]], [3, 1], "{refuses}");
-    }
-}
-
-#[test]
-#[ignore = "needs Lua, which needs clang"]
-fn replay_shows_where_a_port_differs_even_in_what_yaml_cannot_write() {
-    let folder = site("job_desc.qos = 'low'; if job_desc.name == 'b' then job_desc.mail_type = 4 end");
-    folder.write("policy.yaml", "defaults: {Qos: low}");
-    folder.write("history.txt", HISTORY);
-    let ran =
-        folder.jobweir("replay --against etc/job_submit.lua --format json --csv changed.csv history.txt");
-    assert_eq!((ran.status, &ran.json()["changed"]), (1, &json!(1)), "{ran:?}");
-    let rows = fs::read_to_string(folder.path().join("changed.csv")).unwrap();
-    assert!(rows.contains(r#""changed in `mail_type`","mail_type: 4 -> as asked""#), "{rows}");
 }
 
 #[test]
@@ -231,4 +197,59 @@ fn a_fault_passes_only_a_test_that_asks_for_one() {
         let ran = run(&folder, "test", "");
         assert_eq!(ran.status, status, "{line} {expected}: {ran:?}");
     }
+}
+
+#[test]
+#[ignore = "needs Lua, which needs clang"]
+fn check_names_a_file_and_a_member_that_the_script_will_not_get() {
+    for (body, expected) in [
+        ("local file = io.open('/opt/site/users.txt')", "will not get `/opt/site/users.txt`"),
+        (
+            "local path = '/opt/site/users.txt' local file = io.open(path)",
+            "will not get `/opt/site/users.txt`",
+        ),
+        (
+            "local top = '/opt/site' local path = top .. '/a.conf' io.open(path)",
+            "will not get `/opt/site/a.conf`",
+        ),
+        ("local function has(path) return io.open(path) end has('/opt/a.txt')", "will not get `/opt/a.txt`"),
+        ("local file = io.open('/var/log/jobs.log', 'a')", "`/var/log/jobs.log` is not written"),
+        ("local time = job_desc.timelimit", "no member `job_desc.timelimit`"),
+    ] {
+        let ran = run(&site(body), "check", "");
+        assert!(ran.stderr.contains(expected) && ran.stdout.contains(" 1 warning"), "{body}: {ran:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Lua, which needs clang"]
+fn a_file_whose_path_is_joined_from_constants_is_granted() {
+    let folder =
+        site("local top = '/etc/slurm' job_desc.comment = io.open(top .. '/' .. 'a.conf'):read('*l')");
+    folder.write("etc/a.conf", "read");
+    assert_eq!(step(&folder, "-- sbatch")["job"]["Comment"], "read");
+    assert!(run(&folder, "check", "").stdout.contains("0 warnings"));
+}
+
+#[test]
+#[ignore = "needs Lua, which needs clang"]
+fn explain_names_the_members_that_it_made_up() {
+    let folder = site("job_desc.comment = job_desc.group_id .. ' ' .. job_desc.min_nodes");
+    assert_eq!(step(&folder, "-- sbatch -N 2")["made_up"], json!(["job_desc.group_id"]));
+}
+
+#[test]
+#[ignore = "needs Lua, which needs clang"]
+fn every_line_of_a_job_script_of_4_mb_can_be_matched() {
+    let folder = site(
+        "local found = 0
+         for line in job_desc.script:gmatch('[^\\n]+') do
+             if line:match('^%s*module%s+load%s+(%S+)') or line:lower():find('mpirun.*%-np') then found = found + 1 end
+         end
+         job_desc.comment = found",
+    );
+    let lines = "module load gcc/13.2\nsrun --ntasks=1 ./simulate --input case-0001.dat &\n".repeat(57_000);
+    assert!(lines.len() > 4_000_000);
+    folder.write("job.sh", format!("#!/bin/sh\n{lines}"));
+    assert_eq!(step(&folder, "-- sbatch job.sh")["job"]["Comment"], "57000");
 }
