@@ -18,7 +18,9 @@ use crate::scenario::Scenario;
 pub enum Hypothesis {
     /// A fresh submission would be accepted.
     Accepted,
-    /// It would get the job's queue.
+    /// Under a policy with scripts, the rules accept the job as it is.
+    WithinRules,
+    /// A fresh submission would get the job's queue.
     Queue,
     /// The job has a note from its submission, unless a fresh submission would be exempt.
     Note,
@@ -110,6 +112,10 @@ fn written(ir: &Ir) -> Vec<Field> {
 
 fn hypotheses(ir: &Ir) -> Vec<Hypothesis> {
     let loosely = written(ir).into_iter().filter(|field| keeps_its_value(*field)).map(Hypothesis::ValueIfAny);
+    // What a script writes at an update has nothing to do with a fresh submission.
+    if !ir.scripts.is_empty() {
+        return vec![Hypothesis::WithinRules, Hypothesis::Note];
+    }
     [Hypothesis::Accepted, Hypothesis::Queue, Hypothesis::Note]
         .into_iter()
         .chain(written(ir).into_iter().map(Hypothesis::Value))
@@ -153,6 +159,7 @@ fn any_state(world: &World<'_>, hypotheses: &[Hypothesis]) -> State {
         queue: logic.choose(is_assumed(Hypothesis::Queue), afresh(&|ending| ending.queue), any_queue),
         has_note: logic.any([has_seen, logic.free()]),
         has_seen,
+        is_within_rules: is_assumed(Hypothesis::WithinRules),
         asked,
         held,
         record,
@@ -164,6 +171,7 @@ fn holds(world: &World<'_>, hypothesis: Hypothesis, state: &State) -> Bit {
     let value = |field| -> Term { world.ended(&fresh, |ending| ending.job[field]) };
     match hypothesis {
         Hypothesis::Accepted => world.is_accepted(&fresh),
+        Hypothesis::WithinRules => state.is_within_rules,
         Hypothesis::Queue => logic.alike(state.queue, world.ended(&fresh, |ending| ending.queue)),
         Hypothesis::Note => logic.any([state.has_seen, fresh.run.is_exempt]),
         Hypothesis::Value(field) => !world.differ(field, state.held[field], value(field)),

@@ -10,6 +10,7 @@ mod model;
 mod properties;
 mod prover;
 mod scenario;
+mod search;
 mod witness;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use jobweir_policy::{ClusterFacts, Policy};
 use serde::Serialize;
 
 use self::prover::Prover;
+pub use self::search::{TRIES, search};
 pub use self::witness::Witness;
 
 /// Formulas nest as deep as a policy is long, and are walked by recursion. Only what is used is ever mapped.

@@ -1,4 +1,5 @@
 //! `jobweir diff`: proves two policies, or two clusters', equivalent, or lists each kind of difference as Markdown.
+//! With a Lua script, it searches for differences.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -7,7 +8,7 @@ use anyhow::{Result, ensure};
 use jobweir_check::witness_commands;
 use jobweir_explain::count;
 use jobweir_policy::printable::escaped;
-use jobweir_prove::{Finding, Outcome};
+use jobweir_prove::{Finding, Outcome, TRIES};
 use serde_json::json;
 
 use super::Exit;
@@ -40,13 +41,33 @@ pub fn run(options: Options) -> Result<Exit> {
     let (None, Some(old), Some(new)) = (&options.federation, &options.old, &options.new) else {
         return compare_clusters(&options);
     };
-    let (old, new) = (site::load_rules(old, "diff")?, site::load_rules(new, "diff")?);
     let facts = site::facts(options.cluster.as_deref())?;
-    let findings = jobweir_prove::diff(old.policy(), new.policy(), &options.proof.with(facts.clone()))?;
+    let (old, new) = (site::load(old, &facts)?, site::load(new, &facts)?);
+    let is_a_search = [&old, &new].iter().any(|revision| !revision.policy().ir().scripts.is_empty());
+    let findings = if is_a_search {
+        jobweir_prove::search(old.policy(), new.policy(), &facts)
+    } else {
+        jobweir_prove::diff(old.policy(), new.policy(), &options.proof.with(facts.clone()))?
+    };
+    let caveat = format!(
+        "A Lua script rules out a proof, so this is a search among {TRIES} generated jobs and updates, and not a proof."
+    );
     let mut out = anstream::stdout().lock();
     match options.format {
+        Format::Json if is_a_search => {
+            writeln!(out, "{:#}", json!({"results": findings, "searched": TRIES, "caveat": caveat}))?;
+        }
         Format::Json => writeln!(out, "{:#}", json!({"results": findings}))?,
-        Format::Text => print(&mut out, &findings)?,
+        Format::Text => {
+            print(&mut out, &findings)?;
+            if is_a_search {
+                writeln!(
+                    out,
+                    "{}\n{caveat}",
+                    if findings.is_empty() { "No difference was found." } else { "" }
+                )?;
+            }
+        }
     }
     let tests = Tests { policy: new.policy(), facts: &facts, cluster: options.cluster.as_deref() };
     options.proof.save(&findings, &tests)?;

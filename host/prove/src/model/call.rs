@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use jobweir_policy::ir::{Choices, Expr, FILLED, Id, Rule, Source};
+use jobweir_policy::ir::{Choices, Context, Expr, FILLED, Fact, Id, Ir, Rule, Source, Stage};
 use jobweir_policy::{Field, Storage, Trait};
 
 use super::frame::Frame;
@@ -22,6 +22,9 @@ pub struct State {
     /// Whether the note dates from the submission, and so knows the script and the environment.
     pub has_seen: Bit,
     pub queue: Term,
+    /// Whether the rules, with the writes that scripts have made, are known to accept the job as it is. Those that
+    /// read the call itself do not count.
+    pub is_within_rules: Bit,
 }
 
 /// One call of the plugin.
@@ -85,6 +88,7 @@ impl World<'_> {
             has_note: self.ended(call, |ending| ending.after.has_note.into()).holds(),
             has_seen: self.ended(call, |ending| ending.after.has_seen.into()).holds(),
             queue: self.ended(call, |ending| ending.after.queue),
+            is_within_rules: self.ended(call, |ending| ending.after.is_within_rules.into()).holds(),
         }
     }
 
@@ -124,6 +128,7 @@ impl World<'_> {
                 record[*field] = logic.or_else(job[*field], frame.value(*default));
             }
             let after = self.state(remembered, job, record, [has_note.into(); 2], queue);
+            let after = State { is_within_rules: (has_note && writes_alike(frame.ir)).into(), ..after };
             Ending { when, asked: asked.clone(), job: job.clone(), queue, after }
         };
         let mut endings = Vec::new();
@@ -161,13 +166,20 @@ impl World<'_> {
     ) -> State {
         Field::stored().filter(|field| field.is(Trait::Dropped)).for_each(|field| record[field] = Term::None);
         let [asked, held] = [asked, held].map(|job| self.choose_job(has_note, job, &record));
-        State { asked, held, record, has_note, has_seen, queue }
+        State { asked, held, record, has_note, has_seen, queue, is_within_rules: Bit::FALSE }
     }
 
     /// Whether an update may be accepted because the job was already past each rule that objects to it. That also
     /// takes the job to be no worse than before, which is left open.
     fn is_tolerated(&self, policy: usize, before: &State, run: &Run) -> Bit {
-        let (logic, fresh) = (&self.logic, self.submit(policy, &before.asked));
+        // The job as it was is judged with what a script wrote then, which no fresh submission shows.
+        let (logic, ir) = (&self.logic, self.irs[policy]);
+        if !ir.scripts.is_empty() {
+            let steady = ir.rules.iter().zip(&run.trials).filter(|(rule, _)| !reads_the_call(ir, rule));
+            let is_new = logic.any(steady.map(|(_, trial)| trial.objects).chain([!run.has_queue]));
+            return logic.all([!logic.all([before.is_within_rules, is_new]), logic.free()]);
+        }
+        let fresh = self.submit(policy, &before.asked);
         let rules = run.trials.iter().zip(&fresh.run.trials);
         let no_new = rules.map(|(now, before)| logic.implies(now.objects, before.objects));
         let has_queue = logic.implies(fresh.run.has_queue, run.has_queue);
@@ -247,7 +259,13 @@ impl World<'_> {
             Ending {
                 when: logic.all([is_passed, !is_denied]),
                 asked: asked.clone(),
-                after: self.state(&run.remembered, &settled, record, [Bit::TRUE, before.has_seen], run.queue),
+                after: State {
+                    is_within_rules: logic.all([
+                        logic.any([run.is_accepted, before.is_within_rules]),
+                        writes_alike(frame.ir).into(),
+                    ]),
+                    ..self.state(&run.remembered, &settled, record, [Bit::TRUE, before.has_seen], run.queue)
+                },
                 job: settled,
                 queue: run.queue,
             },
@@ -297,6 +315,28 @@ impl World<'_> {
         frame.start(asked, job);
         frame.test(rule)
     }
+}
+
+/// Whether a policy has scripts, and its rules write the same whichever call they judge a job in.
+fn writes_alike(ir: &Ir) -> bool {
+    let writes = |rule: &&Rule| rule.stage == Stage::Queue || ir.written_in(rule).next().is_some();
+    // The one implied rule that differs clears licences, which no rule after it reads.
+    let rules = ir.rules.iter().filter(|rule| !rule.is_implied);
+    !ir.scripts.is_empty() && !rules.filter(writes).any(|rule| reads_the_call(ir, rule))
+}
+
+fn reads_the_call(ir: &Ir, rule: &Rule) -> bool {
+    use Context::*;
+    let tests = rule.tests().map(|test| test.holds);
+    let actions = rule.actions.iter().flat_map(|action| action.effect.operands());
+    let is_of_the_call = |expression: &Expr| match expression {
+        Expr::Stored(source, _) => !matches!(source, Source::Current | Source::Asked),
+        Expr::Context(it) => {
+            matches!(it, Actor | ActorIsAdmin | IsUpdate | HasStarted | Now | UntilMaintenance)
+        }
+        other => matches!(other, Expr::Carries(_) | Expr::Fact(Fact::Coordinates(_))),
+    };
+    within(ir, tests.chain(actions)).any(is_of_the_call)
 }
 
 /// Whether a field carries what Slurm filled in for another.

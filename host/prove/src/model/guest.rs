@@ -1,11 +1,12 @@
-//! An extension's answer, as an unknown function of all that it is handed.
+//! An extension's or a script's answer, as an unknown function of all that it is handed.
 
-use jobweir_policy::Field;
 use jobweir_policy::extension::Role;
-use jobweir_policy::ir::{Effect, Expr, GuestCall, Inherited};
+use jobweir_policy::ir::{Effect, Expr, GuestCall, Inherited, Rule};
+use jobweir_policy::{Field, Trait};
 
 use super::frame::Frame;
-use super::within;
+use super::inputs::Origin;
+use super::{CHOICES, within};
 use crate::logic::{Bit, Operation, Sort, Term};
 
 /// What an action does: whether it refuses, and what it writes.
@@ -37,18 +38,31 @@ impl Frame<'_> {
             Effect::Warn(_) => ActionResult { refuses: Bit::FALSE, writes: Vec::new() },
             Effect::Reject(_) => ActionResult { refuses: Bit::TRUE, writes: Vec::new() },
             Effect::RejectIf { when, .. } => ActionResult { refuses: self.holds(*when), writes: Vec::new() },
+            Effect::Script(script) => {
+                let is_a_member = |field: &Field| field.is_writable() || !field.row().lua_request.is_empty();
+                let is_sent = |it: &Expr| matches!(it, Expr::Variable(_) | Expr::Stored(_, Field::Script));
+                let tests = self.ir.rules.iter().chain(&self.ir.invariants).flat_map(Rule::tests);
+                let reads_buffers = within(self.ir, tests.map(|test| test.holds))
+                    .any(|it| matches!(it, Expr::Stored(_, field) if field.is(Trait::Buffer)));
+                if reads_buffers || within(self.ir, self.ir.seen.iter().copied()).any(is_sent) {
+                    logic.mark_incomplete("a Lua script may rewrite the batch script, variables or burst buffers that rules read");
+                }
+                let question = self.question_for_script(*script);
+                let mut result = self.unknown_action(&question, Field::stored().filter(is_a_member));
+                // It may write a list of partitions or QOS, as a user may.
+                for (field, _, value) in
+                    result.writes.iter_mut().filter(|(field, ..)| CHOICES.contains(field))
+                {
+                    *value =
+                        logic.only_if(logic.is_set(*value), self.world.any_text(*field, Origin::Submission));
+                }
+                result
+            }
             Effect::Guest(call) => {
                 let call = &self.ir.calls[*call];
                 let question = self.question(call);
-                let refuses =
-                    logic.any([!question.is_asked, self.answer(&question, "refuses", Sort::Flag).holds()]);
-                let write = |field: &Field| {
-                    let is_edited = self.answer(&question, &format!("edits {field:?}"), Sort::Flag).holds();
-                    let value =
-                        self.fit(*field, self.answer(&question, field.name(), Sort::Optional(field.kind())));
-                    (*field, logic.all([!refuses, is_edited]), value)
-                };
-                let mut writes: Vec<_> = call.writes.iter().map(write).collect();
+                let ActionResult { refuses, mut writes } =
+                    self.unknown_action(&question, call.writes.iter().copied());
                 if let Some(&(_, when, _)) = writes.iter().find(|(field, ..)| *field == Field::Features) {
                     // It comes first, so that the extension's own edit of `Prefer` stands.
                     writes.insert(0, (Field::Prefer, when, Term::None));
@@ -56,6 +70,24 @@ impl Frame<'_> {
                 ActionResult { refuses, writes }
             }
         }
+    }
+
+    fn unknown_action(&self, question: &GuestInput, fields: impl Iterator<Item = Field>) -> ActionResult {
+        let logic = self.logic;
+        let refuses = logic.any([!question.is_asked, self.answer(question, "refuses", Sort::Flag).holds()]);
+        let write = |field: Field| {
+            let is_edited = self.answer(question, &format!("edits {field:?}"), Sort::Flag).holds();
+            let value = self.fit(field, self.answer(question, field.name(), Sort::Optional(field.kind())));
+            (field, logic.all([!refuses, is_edited]), value)
+        };
+        ActionResult { refuses, writes: fields.map(write).collect() }
+    }
+
+    /// A script gets the job as it stands. Its two functions have nothing to do with each other.
+    fn question_for_script(&self, script: usize) -> GuestInput {
+        let function = format!("{} {}", self.ir.scripts[script].identity(), self.before.is_some());
+        let operands = Field::stored().map(|field| self.logic.atoms(self.job[field])).collect();
+        GuestInput { function, operands, is_asked: Bit::TRUE }
     }
 
     pub(super) fn guest_value(&mut self, call: &GuestCall) -> Term {

@@ -57,7 +57,7 @@ impl Finding {
         Self { subject: rule.map(|rule| rule.label.to_string()), span: rule.map(|rule| rule.span), ..self }
     }
 
-    fn refuted(property: Property, detail: String, witness: Witness) -> Self {
+    pub(crate) fn refuted(property: Property, detail: String, witness: Witness) -> Self {
         Self { witness: Some(witness), ..Self::new(property, Outcome::Refuted, Some(detail)) }
     }
 }
@@ -117,7 +117,7 @@ fn as_now_asked(played: &Played) -> Option<Input> {
 }
 
 /// The same as [`World::differ`](crate::model::World::differ).
-fn differ(field: Field, a: Option<&Value>, b: Option<&Value>) -> bool {
+pub(crate) fn differ(field: Field, a: Option<&Value>, b: Option<&Value>) -> bool {
     let order = |list: Option<&Value>| {
         let names = list.and_then(Value::as_text).map(|list| list.split(',').map(String::from));
         Vec::from_iter(names.into_iter().flatten().collect::<indexmap::IndexSet<_>>())
@@ -125,7 +125,7 @@ fn differ(field: Field, a: Option<&Value>, b: Option<&Value>) -> bool {
     !field.same(a, b) || (field.kind() == jobweir_policy::Kind::Choice && order(a) != order(b))
 }
 
-fn shown(field: Field, value: Option<&Value>) -> String {
+pub(crate) fn shown(field: Field, value: Option<&Value>) -> String {
     value.map_or_else(|| "not set".to_owned(), |value| format!("`{}`", field.kind().show_with_unit(value)))
 }
 

@@ -41,6 +41,14 @@ pub struct Witness {
 impl Witness {
     /// Runs it through a policy. Returns nothing if Slurm's own command would refuse a line.
     pub fn play(&self, policy: &Policy, facts: &Arc<ClusterFacts>) -> Option<Played> {
+        self.scenario(facts).play(policy, &Self::any_script).ok()
+    }
+
+    pub(crate) fn any_script(_: &str) -> std::io::Result<Vec<u8>> {
+        Ok(b"#!/bin/sh\n".to_vec())
+    }
+
+    pub(crate) fn scenario(&self, facts: &Arc<ClusterFacts>) -> Scenario {
         let client = Client {
             release: facts.release.unwrap_or_default(),
             now: self.now.unwrap_or(SOME_DAY),
@@ -51,14 +59,13 @@ impl Witness {
         let update =
             |line: &String| Update { line: line.clone(), actor: self.actor.clone(), is_running: false };
         let updates = self.updates.iter().map(update).collect();
-        let scenario = Scenario {
+        Scenario {
             client,
             cluster: facts.clone(),
             user: self.user.clone(),
             words: self.submit.clone(),
             updates,
-        };
-        scenario.play(policy, &|_| Ok(b"#!/bin/sh\n".to_vec())).ok()
+        }
     }
 }
 
