@@ -77,7 +77,7 @@ fn the_schema_has_exactly_the_tests_that_load() {
 fn the_schema_has_exactly_the_other_keys_that_load() {
     let (schema, fields) = (schema(""), field_names());
     let mut actions = joined(&[&["Execution", "Default", "Add", "Remove", "Cap", "Floor"], &fields]);
-    actions.extend(joined(&[&["Warn", "Reject", "ExecutionQosAppendAccount"]]));
+    actions.extend(joined(&[&["Warn", "Reject", "ExecutionQosAppendAccount", "Lua"]]));
     assert_agree(&schema, "/definitions/applied", "preprocess:\n  Apply:\n", actions);
     assert_agree(&schema, "/properties/defaults", "defaults:\n", joined(&[&fields]));
 

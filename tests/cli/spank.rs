@@ -134,6 +134,8 @@ fn replay_finds_options_in_the_note_and_in_the_submit_line() {
     assert_eq!(ids, [2, 4, 5], "{listed}");
     assert!(report.contains("--box=bad") && !report.contains("\"is_exact\": false"), "{report}");
     assert!(report.contains("Spank[key]"), "{report}");
+    // The scripts of jobs 3 and 6 may give the option.
+    assert!(report.contains("\"uncertain\": 2"), "{report}");
 }
 
 #[test]

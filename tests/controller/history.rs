@@ -6,6 +6,7 @@ use jobweir_history::{Options, Reader, Recovery};
 use jobweir_policy::Field::{self, *};
 
 use super::lab::{Controller, LATER, eventually, on_both};
+use crate::docs::blocks;
 use crate::product::checkout;
 
 const POLICY: &str = "
@@ -49,9 +50,13 @@ fn cancel_on_record(controller: &Controller, id: u32) {
     wait_for("CANCELLED");
 }
 
+fn manual() -> String {
+    std::fs::read_to_string(checkout("docs/history.md")).unwrap()
+}
+
 /// The command that the manual recommends, without its redirection.
 fn recommended() -> String {
-    let manual = std::fs::read_to_string(checkout("docs/history.md")).unwrap();
+    let manual = manual();
     let command = &manual[manual.find("sacct --allusers").unwrap()..];
     command[..command.find(" >").unwrap()].replace("\\\n", "")
 }
@@ -80,5 +85,27 @@ fn sacct_gives_back_what_was_typed() {
             assert_eq!(requests.remove(&before), Some((recovery, unnoted.to_owned())), "{command}");
             assert_eq!(requests.remove(&noted), Some((Recovery::Note, typed.to_owned())), "{command}");
         }
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn the_manual_s_commands_find_a_held_job_with_its_script_and_environment() {
+    on_both(|controller| {
+        controller.restart(&[]);
+        controller.write("work/whole.sh", "#!/bin/sh\n#SBATCH --exclusive\ntrue\n");
+        let submit = "env MODE=risky sbatch --parsable --hold whole.sh";
+        let id: u32 = controller.must("alice", submit).trim().parse().unwrap();
+        cancel_on_record(controller, id);
+        let rule = "{MatchingCriteria: {AskedExclusive: true, 'Env[MODE]': risky}, Apply: {Reject: no}}";
+        controller.write("work/history/policy.yaml", format!("preprocess: [{rule}]"));
+        let commands =
+            blocks(&manual()).into_iter().filter(|block| block.info == "sh").map(|block| block.text);
+        // Other tests' jobs are left out.
+        let keep_one = format!("sed -i -n '1p;/^{id}|/p' jobs.psv\n");
+        let session = format!("cd history\nsleep 1\n{}", Vec::from_iter(commands).join(&keep_one));
+        controller.write("work/history.sh", session);
+        let ran = controller.run("root", "sh history.sh");
+        assert!(ran.stdout.starts_with("1 job under policy.yaml: 0 accepted, 1 refused."), "{ran:?}");
     });
 }

@@ -125,8 +125,11 @@ fn early_refusals_of_past_jobs_follow_each_users_facts() {
         "enforce: [qos]\nusers:\n  alice: {Associations: [{Account: physics, Qos: normal}]}\n  \
          carol: {Associations: [{Account: physics, Qos: [debug, normal]}]}",
     );
-    let row = |user| format!("1|{user}|physics|debug|1|00:45:00|00:30:00|2030-01-01T08:00:00|try\n");
-    site.write("jobs.psv", [super::HEADER.to_owned(), row("carol"), row("alice"), row("carol")].concat());
+    let row = |id, user| format!("{id}|{user}|physics|debug|1|00:45:00|00:30:00|2030-01-01T08:00:00|try\n");
+    site.write(
+        "jobs.psv",
+        [super::HEADER.to_owned(), row(1, "carol"), row(2, "alice"), row(3, "carol")].concat(),
+    );
     let report = site.jobweir("replay --cluster cluster.yaml --format json jobs.psv").json();
     assert_eq!(json!([report["jobs"], report["accepted"]]), json!([3, 2]), "{report}");
 }

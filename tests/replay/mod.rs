@@ -1,6 +1,7 @@
 //! `jobweir replay`, on histories that the tests make up.
 
 mod comparing;
+mod doubts;
 mod files;
 mod journals;
 mod sameness;

@@ -87,5 +87,5 @@ fn whatever_a_policy_reads() {
 fn with_an_extension() {
     let cori = Revision::load(&checkout("site-policies/cori/policy.yaml")).unwrap();
     let report = sole_report(cori.policy(), &history(400));
-    assert!(report.rejected > 0 && report.accepted > 0, "{report:?}");
+    assert!(report.doubts.len() > 5 && report.jobs == 400, "{report:?}");
 }

@@ -78,6 +78,11 @@ fn reported(error: LoadError) -> anyhow::Error {
     }
 }
 
+/// Like [`load`], for a verb that judges a great many jobs.
+pub fn load_for_replay(path: &Path, facts: &Arc<ClusterFacts>) -> Result<Revision> {
+    Revision::load_for_replay(&policy_at(path), facts).map_err(reported)
+}
+
 /// Loads a policy for a verb that reasons about its rules, and so cannot take a Lua script.
 pub fn load_rules(path: &Path, verb: &str) -> Result<Revision> {
     with_rules(load(path, &Arc::default())?, path, verb)
@@ -92,7 +97,7 @@ fn with_rules(revision: Revision, path: &Path, verb: &str) -> Result<Revision> {
     if revision.policy().script().is_some() {
         bail!(
             "`{}` is a Lua script, and `jobweir {verb}` can reason only about a policy in YAML; to compare a \
-             script with its port, run `jobweir replay --policy NEW --against OLD` on some history",
+             script with its port, run `jobweir diff OLD NEW`",
             path.display()
         );
     }

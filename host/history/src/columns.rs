@@ -148,7 +148,7 @@ headings! {
     Account Word(Account), AdminComment Text(AdminComment), AllocCPUS Count(AllocCpus),
     AllocNodes Count(AllocNodes), AllocTRES Tres(AllocTres), AssocID Count, AveCPU Amount, AveCPUFreq Amount,
     AveDiskRead Amount, AveDiskWrite Amount, AvePages Amount, AveRSS Amount, AveVMSize Amount, BlockID Word,
-    Cluster Word, Comment Text(Comment), Constraints Text(Constraints), ConsumedEnergy Amount,
+    Cluster Word(Cluster), Comment Text(Comment), Constraints Text(Constraints), ConsumedEnergy Amount,
     ConsumedEnergyRaw Amount, Container Path, CPUTime Amount, CPUTimeRAW Amount, DBIndex Amount,
     DerivedExitCode Amount, Elapsed Amount(Elapsed), ElapsedRaw Count(ElapsedRaw), Eligible Date,
     End Date(End), ExitCode Amount, Extra Text, FailedNode Word, Flags List, GID Count, Group Word(Group),

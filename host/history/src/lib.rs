@@ -28,6 +28,7 @@ mod reconstruct;
 mod recover;
 mod row;
 mod source;
+mod stored;
 mod submit_line;
 mod swf;
 mod table;
@@ -40,12 +41,14 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 use jobweir_policy::spank::SpankOption;
-use jobweir_policy::{Field, Release};
+use jobweir_policy::{Field, FieldSet, Release};
 
 use self::columns::Column;
 pub use self::past::{PastJob, Recovery, Unreadable};
 use self::recover::{ReadSettings, Recoverer};
 use self::source::{Block, Lines, Source};
+pub use self::stored::{Environment, Stored};
+pub use self::submit_line::SubmitLines;
 use self::swf::Trace;
 use self::table::Table;
 
@@ -66,6 +69,8 @@ pub struct Options {
     pub time_zone: TimeZone,
     /// The release whose sbatch read the lines in SubmitLine.
     pub release: Release,
+    /// The jobs' scripts and environments.
+    pub stored: Arc<Stored>,
 }
 
 impl Default for Options {
@@ -76,6 +81,7 @@ impl Default for Options {
             fields: Field::ALL.to_vec(),
             time_zone: TimeZone::UTC,
             release: Release::default(),
+            stored: Arc::default(),
         }
     }
 }
@@ -125,6 +131,8 @@ pub struct Reader<R> {
     settings: Arc<ReadSettings>,
     fields: Vec<Field>,
     missing: Vec<Field>,
+    /// Under the current header, the fields that only a command line or a script tells.
+    without_column: FieldSet,
     notices: Vec<String>,
     has_failed: bool,
 }
@@ -155,8 +163,18 @@ impl<R: Read> Reader<R> {
             Syntax::Table(Arc::new(table))
         };
         let (settings, fields) = (Arc::new(ReadSettings::new(options)), options.fields.clone());
-        let (missing, notices) = Default::default();
-        let mut reader = Self { source, syntax, json, settings, fields, missing, notices, has_failed: false };
+        let (missing, without_column, notices) = Default::default();
+        let mut reader = Self {
+            source,
+            syntax,
+            json,
+            settings,
+            fields,
+            missing,
+            without_column,
+            notices,
+            has_failed: false,
+        };
         if !head.trim().is_empty() {
             reader.find_missing_fields();
         }
@@ -178,6 +196,10 @@ impl<R: Read> Reader<R> {
             Syntax::Json => json::has(*column),
             Syntax::Swf(trace) => trace.has(*column),
         };
+        let is_told = |columns: &[Column]| columns.iter().any(|it| *it != Column::SubmitLine && has(it));
+        let untold =
+            Field::stored().filter(|field| reconstruct::sources(*field).is_some_and(|it| !is_told(it)));
+        self.without_column = FieldSet::from_iter(untold).union(reconstruct::IN_TOTALS);
         for field in &self.fields {
             let is_missing = reconstruct::sources(*field).is_some_and(|columns| !columns.iter().any(has));
             if is_missing && !self.missing.contains(field) {
@@ -247,7 +269,8 @@ impl<R: Read> Iterator for Reader<R> {
         }
         let content = self.next_content();
         self.has_failed = content.is_err();
-        Some(content.transpose()?.map(|content| Batch { content, settings: Arc::clone(&self.settings) }))
+        let (settings, without_column) = (Arc::clone(&self.settings), self.without_column);
+        Some(content.transpose()?.map(|content| Batch { content, settings, without_column }))
     }
 }
 
@@ -256,6 +279,7 @@ impl<R: Read> Iterator for Reader<R> {
 pub struct Batch {
     content: Content,
     settings: Arc<ReadSettings>,
+    without_column: FieldSet,
 }
 
 #[derive(Debug)]
@@ -267,8 +291,13 @@ enum Content {
 
 impl Batch {
     /// Hands over each job and each unreadable row, in order. Steps, headers and empty rows are passed over.
-    pub fn parse(self, mut visit: impl FnMut(Result<PastJob<'_>, Unreadable>)) {
-        let mut recoverer = Recoverer::new(&self.settings, &mut visit);
+    pub fn parse(self, visit: impl FnMut(Result<PastJob<'_>, Unreadable>)) {
+        self.parse_with(&mut SubmitLines::default(), visit);
+    }
+
+    /// The same, with the command lines that this thread has read before, under the same options.
+    pub fn parse_with(self, lines: &mut SubmitLines, mut visit: impl FnMut(Result<PastJob<'_>, Unreadable>)) {
+        let mut recoverer = Recoverer::new(&self.settings, self.without_column, lines, &mut visit);
         match self.content {
             Content::Json(objects) => json::read(objects, &mut recoverer),
             Content::Table(table, block) => {

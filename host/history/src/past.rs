@@ -1,7 +1,9 @@
 //! What a history holds: past jobs, and rows that could not be read.
 
-use jobweir_policy::Job;
 use jobweir_policy::spank::Given;
+use jobweir_policy::{FieldSet, Job};
+
+use super::Environment;
 
 /// One accounting record. It borrows from its batch, so that reading it allocates nothing.
 ///
@@ -13,6 +15,8 @@ pub struct PastJob<'a> {
     pub line: u64,
     /// The id as sacct prints it: `17`, `17_3` or `17+1`.
     pub id: &'a str,
+    /// The cluster's name.
+    pub cluster: &'a str,
     /// The owner's name.
     pub user: &'a str,
     /// The owner's user id, if [`Field::Uid`](jobweir_policy::Field::Uid) was asked for.
@@ -36,6 +40,15 @@ pub struct PastJob<'a> {
     pub spank: &'a Given,
     /// Where the request came from.
     pub recovery: Recovery,
+    /// The fields that the row does not tell. One that the request lacks may have been given, and one that it has
+    /// may be a default.
+    pub unknown: FieldSet,
+    /// Whether the command line and any `#SBATCH` lines are known.
+    pub has_all_options: bool,
+    /// The variables that are known.
+    pub environment: Option<&'a Environment>,
+    /// Whether the job may have had others.
+    pub lacks_environment: bool,
 }
 
 /// How a request was recovered, from the most faithful way to the least.

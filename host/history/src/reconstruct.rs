@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::mem;
 use std::sync::LazyLock;
 
-use jobweir_policy::{Field, Job, Value, buffers};
+use jobweir_policy::{Field, FieldSet, Job, Value, buffers};
 use memchr::{memchr, memchr_iter};
 
 use super::amounts::{self, Memory};
@@ -29,6 +29,22 @@ pub(super) fn sources(field: Field) -> Option<&'static [Column]> {
     let is_requested = (field.is_stored() && field.is_public()) || buffers::is_about_them(field);
     Some(columns(field)).filter(|columns| is_requested || !columns.is_empty())
 }
+
+/// The options that a column shows only as a total, which other options may have made too.
+pub(super) const IN_TOTALS: FieldSet = {
+    use Field::*;
+    FieldSet::listed(&[
+        TasksPerNode,
+        TasksPerGpu,
+        CpusPerTask,
+        CpusPerGpu,
+        CpusAtLeast,
+        CpusPerNodeAtLeast,
+        SocketsPerNode,
+        MemoryPerCpu,
+        MemoryPerGpu,
+    ])
+};
 
 /// A set of fields.
 #[derive(Clone, Debug)]
@@ -227,8 +243,8 @@ fn resources<'r>(row: &Row<'r>, column: Column, prefix: &str) -> Result<Vec<(&'r
         return Ok(totals);
     };
     let terms = cell.split(',').filter_map(|term| term.strip_prefix(prefix)?.split_once('='));
-    // These two measure use, and cannot be asked for.
-    let asked = terms.filter(|(name, _)| !matches!(*name, "gpumem" | "gpuutil"));
+    // Slurm adds these two to what was allocated, as measures of use.
+    let asked = terms.filter(|(name, _)| column == ReqTres || !matches!(*name, "gpumem" | "gpuutil"));
     for (name, amount) in asked.take(jobweir_clients::RESOURCES) {
         let total = amounts::scaled(amount).ok_or(BadCell { column, expected: "a list of TRES" })?;
         totals.push((name, total));

@@ -1,20 +1,32 @@
 //! From a row to a past job, whose request comes from the note, else from SubmitLine, else from the columns.
 
+use std::sync::Arc;
+
 use jiff::tz::TimeZone;
 use jobweir_policy::spank::{Given, SpankOption};
-use jobweir_policy::{Field, Job, Note, Release, Storage};
+use jobweir_policy::{Field, FieldSet, Job, Note, Release, Storage};
 
 use super::columns::Column::{self, *};
 use super::dates::{self, LocalClock, Moment};
 use super::past::Visit;
 use super::reconstruct::{Wanted, first_count, reconstruct, sources};
 use super::row::{BadCell, Row};
-use super::submit_line::{self, SubmitLines};
-use super::{Options, PastJob, Recovery, Unreadable, amounts};
+use super::submit_line::{self, SubmitLines, Typed};
+use super::{Options, PastJob, Recovery, Stored, Unreadable, amounts};
 
 /// The columns that are read whichever fields are wanted, besides the job's name.
 const ALWAYS_READ: &[Column] =
-    &[JobId, JobIdRaw, User, Account, Submit, Elapsed, ElapsedRaw, NNodes, AdminComment, SubmitLine];
+    &[JobId, JobIdRaw, Cluster, User, Account, Submit, Elapsed, ElapsedRaw, NNodes, AdminComment, SubmitLine];
+
+/// What any command line tells, whatever its script holds.
+const OF_THE_COMMAND: FieldSet =
+    FieldSet::listed(&[Field::Interactive, Field::Arguments, Field::ArgumentCount]);
+const PER_CPU_OR_GPU: FieldSet = FieldSet::listed(&[Field::MemoryPerCpu, Field::MemoryPerGpu]);
+/// What a column shows whether or not the user gave it.
+const FILLED_IN: FieldSet = {
+    use Field::*;
+    FieldSet::listed(&[Account, Qos, Partition, Nodes, Tasks, TimeLimit, Memory, MemoryPerCpu])
+};
 
 /// What the caller wants from every row.
 #[derive(Clone, Debug)]
@@ -24,7 +36,8 @@ pub(super) struct ReadSettings {
     /// The wanted fields that the note does not store, and that must be read from SubmitLine.
     not_in_note: Vec<Field>,
     time_zone: TimeZone,
-    release: Release,
+    pub(super) release: Release,
+    pub(super) stored: Arc<Stored>,
     pub(super) spank: Vec<SpankOption>,
 }
 
@@ -42,6 +55,7 @@ impl ReadSettings {
             not_in_note: fields.filter(is_unnoted).collect(),
             time_zone: options.time_zone.clone(),
             release: options.release,
+            stored: Arc::clone(&options.stored),
             spank: Vec::new(),
         }
     }
@@ -52,16 +66,30 @@ pub(super) struct Recoverer<'b> {
     settings: &'b ReadSettings,
     visit: Visit<'b>,
     clock: LocalClock<'b>,
-    submit_lines: SubmitLines<'b>,
+    submit_lines: &'b mut SubmitLines,
+    /// The fields that only a command line or a script tells.
+    without_column: FieldSet,
     request: Job,
     spank: Given,
 }
 
 impl<'b> Recoverer<'b> {
-    pub(super) fn new(settings: &'b ReadSettings, visit: Visit<'b>) -> Self {
+    pub(super) fn new(
+        settings: &'b ReadSettings,
+        without_column: FieldSet,
+        submit_lines: &'b mut SubmitLines,
+        visit: Visit<'b>,
+    ) -> Self {
         let clock = LocalClock::new(&settings.time_zone);
-        let submit_lines = SubmitLines::new(settings.release, &settings.spank);
-        Self { settings, visit, clock, submit_lines, request: Job::new(), spank: Given::new() }
+        Self {
+            settings,
+            visit,
+            clock,
+            submit_lines,
+            without_column,
+            request: Job::new(),
+            spank: Given::new(),
+        }
     }
 
     /// Whether a misreading of this column could change a result.
@@ -88,10 +116,15 @@ impl<'b> Recoverer<'b> {
             true => row.read(Uid, |cell| amounts::scaled(cell).map(Some).ok_or("a user id"))?,
             false => None,
         };
-        let recovery = self.recover(row, submitted)?;
+        let (id, typed) =
+            (row.first(&[JobId, JobIdRaw]), self.submit_lines.read(row, submitted, self.settings));
+        let (recovery, unknown) = self.recover(row, typed.as_deref())?;
+        let environment = self.settings.stored.of(id).1.map(|variables| &**variables);
+        let lacks_environment = environment.is_none() && self.request.get(Field::Interactive).is_none();
         (self.visit)(Ok(PastJob {
             line,
-            id: row.first(&[JobId, JobIdRaw]),
+            id,
+            cluster: row.get(Cluster),
             user: row.get(User),
             uid: uid.and_then(|uid| uid.try_into().ok()),
             group: row.get(Group),
@@ -103,37 +136,61 @@ impl<'b> Recoverer<'b> {
             request: &mut self.request,
             spank: &self.spank,
             recovery,
+            unknown,
+            has_all_options: typed.as_ref().is_some_and(|typed| !typed.lacks_script),
+            environment: environment.or(typed.as_ref().map(|typed| &typed.environment)),
+            lacks_environment,
         }));
         Ok(())
     }
 
-    fn recover(&mut self, row: &Row<'_>, now: Option<i64>) -> Result<Recovery, BadCell> {
+    /// Also returns the fields that stay unknown.
+    fn recover(&mut self, row: &Row<'_>, typed: Option<&Typed>) -> Result<(Recovery, FieldSet), BadCell> {
         self.request.clear();
         reconstruct(row, &self.settings.wanted, &mut self.request)?;
         let note = self.take_note(row);
         if !self.settings.spank.is_empty() {
-            self.recover_spank_options(row, note.as_ref(), now);
+            self.recover_spank_options(typed, note.as_ref());
         }
-        if let Some(note) = note {
-            if !self.settings.not_in_note.is_empty()
-                && let Some(typed) = self.submit_lines.read(row, now)
-            {
-                for field in &self.settings.not_in_note {
-                    let value = self.request.get(*field).or(typed.job.get(*field)).cloned();
-                    self.request.put(*field, value);
-                }
+        let not_typed = match typed {
+            Some(typed) if typed.lacks_script => self.without_column.without(OF_THE_COMMAND),
+            Some(typed) => self.without_column.intersection(typed.in_command),
+            None => self.without_column,
+        };
+        let (recovery, unknown) = if let Some(note) = note {
+            for field in &self.settings.not_in_note {
+                let value =
+                    self.request.get(*field).or(typed.and_then(|typed| typed.job.get(*field))).cloned();
+                self.request.put(*field, value);
             }
             self.request = note.request(&self.request);
-            return Ok(Recovery::Note);
-        }
-        let Some(typed) = self.submit_lines.read(row, now) else { return Ok(Recovery::Columns) };
-        submit_line::lay_over(typed, &mut self.request);
-        Ok(if typed.tells_request { Recovery::SubmitLine } else { Recovery::Columns })
+            let unnoted = not_typed.intersection(const { FieldSet::stored_as(Storage::Verbatim) });
+            (Recovery::Note, unnoted.without(self.request.fields()))
+        } else {
+            let given =
+                typed.map(|typed| submit_line::lay_over(typed, &mut self.request)).unwrap_or_default();
+            let is_per_node = given.contains(Field::Memory) || row.get(ReqMem).ends_with('n');
+            let told = if is_per_node { PER_CPU_OR_GPU } else { FieldSet::default() };
+            let set = self.request.fields();
+            let unknown =
+                not_typed.without(told).without(set).union(set.intersection(FILLED_IN).without(given));
+            let is_typed = typed.is_some_and(|typed| typed.tells_request);
+            (if is_typed { Recovery::SubmitLine } else { Recovery::Columns }, unknown)
+        };
+        let (script, _) = self.settings.stored.of(row.first(&[JobId, JobIdRaw]));
+        self.request.put(
+            Field::Script,
+            script.filter(|_| self.settings.wanted.has(Field::Script)).map(|it| (**it).into()),
+        );
+        let mut unknown = unknown;
+        unknown.put(Field::Script, script.is_none() && self.request.get(Field::Interactive).is_none());
+        unknown.put(Field::Interactive, script.is_none() && unknown.contains(Field::Interactive));
+        Ok((recovery, unknown))
     }
 
     /// A note has only the options that the policy of its day recorded, so the line may add others.
-    fn recover_spank_options(&mut self, row: &Row<'_>, note: Option<&Note>, now: Option<i64>) {
-        self.spank = self.submit_lines.read(row, now).map(|typed| typed.spank.clone()).unwrap_or_default();
+    fn recover_spank_options(&mut self, typed: Option<&Typed>, note: Option<&Note>) {
+        self.spank = typed.map(|typed| typed.spank.clone()).unwrap_or_default();
         let recorded = |option: &SpankOption| Some((option.key.clone(), option.recorded_in(note?)?.clone()));
         self.spank.extend(self.settings.spank.iter().filter_map(recorded));
     }

@@ -48,7 +48,7 @@ impl<R: Read> Source<R> {
             Self { input, buffer: Vec::new(), line: 1, has_ended: false, has_bare_returns: false };
         source.fill()?;
         source.has_bare_returns = source.buffer.contains(&b'\r') && !source.buffer.contains(&b'\n');
-        source.mend_returns();
+        source.replace_returns();
         Ok(source)
     }
 
@@ -109,12 +109,12 @@ impl<R: Read> Source<R> {
         if !self.has_ended {
             self.buffer.reserve_exact(room);
             self.has_ended = (&mut self.input).take(room as u64).read_to_end(&mut self.buffer)? < room;
-            self.mend_returns();
+            self.replace_returns();
         }
         Ok(())
     }
 
-    fn mend_returns(&mut self) {
+    fn replace_returns(&mut self) {
         if self.has_bare_returns {
             self.buffer.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         }

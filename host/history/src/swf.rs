@@ -109,7 +109,9 @@ impl Trace {
         }
         let words = line.split(';').next().unwrap_or_default().split_ascii_whitespace();
         let count = words.clone().count();
-        if count != FIELDS && count != self.fields {
+        // What is no number cannot be one of the fields, slipped out of its place.
+        let numbers = words.clone().take_while(|word| word.parse::<f64>().is_ok()).count();
+        if ![count, numbers].iter().any(|count| *count == FIELDS || *count == self.fields) {
             return Err(format!("a job has {} fields, and this line has {count}", self.fields));
         }
         let mut numbers = [None; FIELDS];

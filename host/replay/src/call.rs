@@ -3,11 +3,14 @@
 use jobweir_engine::journal;
 use jobweir_policy::Input;
 
+use crate::doubts::Unknown;
+
 /// A submission or an update, with what the history says about its job.
 #[derive(Clone, Copy)]
 pub(crate) struct PastCall<'c> {
     pub input: &'c Input,
     pub recorded: Option<Recorded<'c>>,
+    pub unknown: Unknown,
     pub line: u64,
     pub job_id: &'c str,
     pub job_name: &'c str,
@@ -31,11 +34,14 @@ pub(crate) struct Sample {
     line: u64,
     job_id: String,
     job_name: String,
+    /// What happened to it, unless that was taken from the cache.
+    pub detail: Option<String>,
 }
 
 impl Sample {
-    pub fn of(call: &PastCall<'_>) -> Self {
+    pub fn of(call: &PastCall<'_>, detail: Option<String>) -> Self {
         Self {
+            detail,
             input: call.input.clone(),
             recorded: call.recorded.map(|recorded| (recorded.decision.clone(), recorded.revision.to_owned())),
             line: call.line,
@@ -49,6 +55,7 @@ impl Sample {
         PastCall {
             input: &self.input,
             recorded: self.recorded.as_ref().map(|(decision, revision)| Recorded { decision, revision }),
+            unknown: Unknown::default(),
             line: self.line,
             job_id: &self.job_id,
             job_name: &self.job_name,

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use jobweir_engine::journal;
 use jobweir_policy::ir::Stage;
-use jobweir_policy::script::Member;
-use jobweir_policy::{Decision, Field, Policy, Text, Value, decide};
+use jobweir_policy::script::{Member, ScriptEffects, ScriptState};
+use jobweir_policy::{Decision, Field, Policy, Text, Value, decide_next, decide_otherwise};
 
 use crate::Setup;
-use crate::call::PastCall;
+use crate::call::{PastCall, Recorded};
 use crate::outcome::{CallOutcome, Cause, End, Refuser};
 
 /// What a script changed that no field shows.
@@ -24,31 +24,68 @@ pub(crate) struct Decisions<'d> {
     pub is_same_revision: bool,
     /// A policy without queues says nothing about them, so beside one only verdicts and fields can differ.
     compares_queues: bool,
-    /// Whether either policy is a script that read the clock.
-    pub saw_clock: bool,
+    /// Under the old policy.
+    old: Option<Decision>,
 }
 
+/// The state of the new policy's scripts, and of the old one's.
+pub(crate) type Scripts = [ScriptState; 2];
+
 impl<'d> Decisions<'d> {
-    pub fn of(call: &PastCall<'d>, setup: &Setup<'_>) -> Self {
-        let recorded = call.recorded.filter(|_| setup.against.is_none());
-        let now = decide(setup.policy.policy, call.input);
-        let old = setup.against.map(|old| decide(old.policy, call.input));
-        let saw_clock = old.iter().chain([&now]).flat_map(|it| &it.script).any(|effects| effects.saw_clock);
-        let old = old.map(|old| Cow::Owned(journal::Outcome::of(&old)));
+    /// `inverted` is a test of the script or the environment that is to come out the other way.
+    pub fn of(
+        call: &PastCall<'d>,
+        setup: &Setup<'_>,
+        scripts: &mut Scripts,
+        inverted: Option<&Text>,
+    ) -> Self {
+        let decide = |policy, state: &mut ScriptState| match inverted {
+            Some(test) => decide_otherwise(policy, call.input, state, test),
+            None => decide_next(policy, call.input, state),
+        };
+        let now = decide(setup.policy.policy, &mut scripts[0]);
+        let old = setup.against.map(|old| decide(old.policy, &mut scripts[1]));
+        Self::new(now, old, call.recorded, setup)
+    }
+
+    pub fn new(
+        now: Decision,
+        old: Option<Decision>,
+        recorded: Option<Recorded<'d>>,
+        setup: &Setup<'_>,
+    ) -> Self {
+        let recorded = recorded.filter(|_| setup.against.is_none());
+        let before = old.as_ref().map(|old| Cow::Owned(journal::Outcome::of(old)));
         Self {
             now,
-            saw_clock,
-            before: old.or(recorded.map(|recorded| Cow::Borrowed(recorded.decision))),
+            old,
+            before: before.or(recorded.map(|recorded| Cow::Borrowed(recorded.decision))),
             is_same_revision: recorded.is_some_and(|recorded| recorded.revision == setup.policy.revision),
-            compares_queues: has_queues(setup.policy.policy)
-                && setup.against.is_none_or(|old| has_queues(old.policy)),
+            compares_queues: setup.policies().all(has_queues),
         }
+    }
+
+    fn both(&self) -> impl Iterator<Item = &Decision> {
+        self.old.iter().chain([&self.now])
+    }
+
+    /// What the scripts of either policy did.
+    pub fn effects(&self) -> impl Iterator<Item = &ScriptEffects> {
+        self.both().filter_map(|decision| decision.script.as_deref())
+    }
+
+    pub fn reads_clock(&self) -> bool {
+        self.both().any(|decision| decision.reads_clock) || self.effects().any(|effects| effects.saw_clock)
+    }
+
+    pub fn reads_groups(&self) -> bool {
+        self.both().any(|decision| decision.reads_groups)
     }
 
     pub fn outcome(&self) -> CallOutcome {
         let end = end_of(&self.now);
         let Some(recorded) = self.before.as_deref() else {
-            return CallOutcome { end, before: None, cause: None };
+            return CallOutcome { end, before: None, cause: None, missing: Vec::new() };
         };
         let refusal = recorded.refusal.as_ref().map(|refusal| refuser(&refusal.by, refusal.is_fault));
         let before = refusal.map_or_else(|| End::Accepted(recorded.queue.clone()), End::Refused);
@@ -59,7 +96,7 @@ impl<'d> Decisions<'d> {
             (End::Refused(refuser), End::Accepted(_)) => Some(Cause::Accepted(refuser.clone())),
             (End::Accepted(_), End::Accepted(_)) => self.difference(recorded),
         };
-        CallOutcome { end, before: Some(before), cause }
+        CallOutcome { end, before: Some(before), cause, missing: Vec::new() }
     }
 
     /// What happens to this very job: the words of a refusal, or the fields before and after.
@@ -81,7 +118,7 @@ impl<'d> Decisions<'d> {
                         Some(value) => value.as_ref().map_or("nil".to_owned(), ToString::to_string),
                         None => "as asked".to_owned(),
                     };
-                    format!("{name}: {} -> {}", show(&before.members), show(self.members()))
+                    format!("{name}: {} -> {}", show(&before.members), show(&self.members()))
                 });
                 self.differing_fields(before).map(step).chain(members).collect::<Vec<_>>().join("; ")
             }
@@ -113,9 +150,12 @@ impl<'d> Decisions<'d> {
         Field::writable().filter(|field| !field.same(before.job.get(*field), self.now.job.get(*field)))
     }
 
-    fn members(&self) -> &Members {
-        static NONE: Members = Members::new();
-        self.now.script.as_ref().map_or(&NONE, |effects| &effects.members)
+    fn members(&self) -> Members {
+        self.now
+            .script
+            .as_ref()
+            .map(|effects| journal::recorded_members(effects.members.clone()))
+            .unwrap_or_default()
     }
 
     fn differing_members(&self, before: &journal::Outcome) -> Vec<Text> {

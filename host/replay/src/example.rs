@@ -3,33 +3,51 @@
 use std::collections::BTreeMap;
 
 use jobweir_clients::{Client, typing};
-use jobweir_policy::{Decision, Field, Input, Job, clipped};
+use jobweir_policy::{Decision, Field, Input, Job, Policy, clipped};
 use jobweir_scenario::{Scenario, Update, command_line};
 
 use crate::Setup;
-use crate::call::PastCall;
-use crate::comparison::{Decisions, end_of};
+use crate::call::Sample;
+use crate::comparison::{Decisions, Scripts, end_of};
+use crate::outcome::CallOutcome;
 use crate::policy_inputs::PolicyInputs;
 use crate::report::{Example, LONGEST_TEXT};
 
-pub(crate) fn example(file: &str, call: &PastCall<'_>, setup: &Setup<'_>, inputs: &PolicyInputs) -> Example {
-    let decisions = Decisions::of(call, setup);
-    let scenario = scenario(call.input, setup, inputs);
-    let words = arguments(&scenario, inputs.depends_on_time(call.input) || decisions.saw_clock, setup);
+/// The example has no command unless one was found that has this outcome too.
+pub(crate) fn example(
+    file: &str,
+    sample: &Sample,
+    outcome: &CallOutcome,
+    setup: &Setup<'_>,
+    inputs: &PolicyInputs,
+) -> Example {
+    let call = &sample.call();
+    let decisions = Decisions::of(call, setup, &mut Scripts::default(), None);
+    let typed = |policy: &Policy, is_whole| scenario(call.input, setup, policy, inputs, is_whole);
+    let is_exact = |is_whole: &bool| shows(&|policy| typed(policy, *is_whole), &decisions, outcome, setup);
+    let exact = [false, true].into_iter().find(is_exact).map(|is_whole| typed(setup.policy.policy, is_whole));
+    let words = exact.map(|scenario| arguments(&scenario, decisions.reads_clock(), setup));
     Example {
         file: file.to_owned(),
         line: call.line,
         job_id: clipped(call.job_id, LONGEST_TEXT),
         job_name: clipped(call.job_name, LONGEST_TEXT),
-        detail: clipped(&decisions.detail(), LONGEST_TEXT),
-        command: words.iter().map(|word| for_a_shell(word)).collect::<Vec<_>>().join(" "),
-        is_exact: ends_like(&scenario, &decisions.now, setup),
+        detail: clipped(&sample.detail.clone().unwrap_or_else(|| decisions.detail()), LONGEST_TEXT),
+        is_exact: words.is_some(),
+        command: Vec::from_iter(words.iter().flatten().map(|word| for_a_shell(word))).join(" "),
     }
 }
 
-/// The call with only the fields that the policies touch. An update follows a submission of what had been asked.
-fn scenario(input: &Input, setup: &Setup<'_>, inputs: &PolicyInputs) -> Scenario {
-    let touched = |job: &Job| job.only(|field| inputs.touches(field));
+/// The call, whole or with only the fields that the policies touch. An update follows a submission of what had been
+/// asked. It has the SPANK options that `policy` declares.
+fn scenario(
+    input: &Input,
+    setup: &Setup<'_>,
+    policy: &Policy,
+    inputs: &PolicyInputs,
+    is_whole: bool,
+) -> Scenario {
+    let touched = |job: &Job| job.only(|field| is_whole || inputs.touches(field));
     let (submitted, updates) = match &input.record {
         None => (touched(&input.request), Vec::new()),
         Some(record) => {
@@ -42,12 +60,12 @@ fn scenario(input: &Input, setup: &Setup<'_>, inputs: &PolicyInputs) -> Scenario
         }
     };
     let note = input.record.as_ref().and_then(|record| record.note.as_ref());
-    let options = setup.policy.policy.ir().spank.iter().filter_map(|option| {
+    let options = policy.ir().spank.iter().filter_map(|option| {
         let value = input.spank.get(&option.key).or_else(|| option.recorded_in(note?))?;
         Some((option.key.clone(), value.clone()))
     });
     let environment: BTreeMap<_, _> = (input.environment.clone().into_iter())
-        .filter(|(name, _)| inputs.variables.contains(name.as_str()))
+        .filter(|(name, value)| inputs.variables.contains(name.as_str()) && !value.is_empty())
         .chain(options)
         .collect();
     let (now, release, time_zone) = (input.now, input.release, setup.time_zone.clone());
@@ -82,21 +100,31 @@ fn arguments(scenario: &Scenario, needs_time: bool, setup: &Setup<'_>) -> Vec<St
     words
 }
 
-/// Whether the scenario's last call gets the verdict, queue and changes of this decision.
-fn ends_like(scenario: &Scenario, decision: &Decision, setup: &Setup<'_>) -> bool {
-    let Ok(played) = scenario.play(setup.policy.policy, &|_| Ok(b"#!/bin/sh\n".to_vec())) else {
+/// Whether the scenario's last call ends like the real one, and differs from the baseline in the same way.
+fn shows(
+    typed: &dyn Fn(&Policy) -> Scenario,
+    real: &Decisions<'_>,
+    outcome: &CallOutcome,
+    setup: &Setup<'_>,
+) -> bool {
+    let decide = |policy| {
+        let scenario = typed(policy);
+        let played = scenario.play(policy, &|_| Ok(b"#!/bin/sh\n".to_vec())).ok()?;
+        Some(played.steps.into_iter().nth(scenario.updates.len())?.calls.into_iter().next()?.decision)
+    };
+    let Some(now) = decide(setup.policy.policy).filter(|now| end_of(now) == outcome.end) else {
         return false;
     };
-    let last = played.steps.get(scenario.updates.len()).and_then(|step| step.calls.first());
-    last.is_some_and(|call| {
-        end_of(&call.decision) == end_of(decision)
-            && call
-                .decision
-                .changes
-                .iter()
-                .map(|change| (change.field, &change.to))
-                .eq(decision.changes.iter().map(|change| (change.field, &change.to)))
-    })
+    match setup.against {
+        Some(old) => decide(old.policy)
+            .is_some_and(|old| Decisions::new(now, Some(old), None, setup).outcome().cause == outcome.cause),
+        None => {
+            let changes = |it: &Decision| {
+                Vec::from_iter(it.changes.iter().map(|change| (change.field, change.to.clone())))
+            };
+            changes(&now) == changes(&real.now) && real.outcome().cause == outcome.cause
+        }
+    }
 }
 
 /// Plain quotes would pass control characters on to a terminal, so a word that has any is spelled `$'...'`.

@@ -12,6 +12,7 @@ pub const HEADER: &str =
 /// Why a job with this outcome is listed, if it is.
 pub(crate) fn reason(outcome: &CallOutcome) -> Option<String> {
     match outcome {
+        _ if !outcome.missing.is_empty() => outcome.is_a_finding().then(|| outcome.doubt()),
         CallOutcome { cause: Some(cause), .. } => Some(cause.title()),
         CallOutcome { before: None, end: End::Refused(refuser), .. } => {
             Some(format!("refused {}", refuser.title()))

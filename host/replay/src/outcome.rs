@@ -11,6 +11,8 @@ pub(crate) struct CallOutcome {
     /// Under the baseline, if the call has one.
     pub before: Option<End>,
     pub cause: Option<Cause>,
+    /// What the history lacks, if the rest turns on it and so is only a guess.
+    pub missing: Vec<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,6 +60,28 @@ pub(crate) enum Cause {
 impl CallOutcome {
     pub fn is_refused(&self) -> bool {
         matches!(self.end, End::Refused(_))
+    }
+
+    /// Whether it is changed or, without a baseline, refused.
+    pub fn is_a_finding(&self) -> bool {
+        if self.before.is_some() { self.cause.is_some() } else { self.is_refused() }
+    }
+
+    /// What must not turn on a guess.
+    pub fn result(&self) -> [bool; 2] {
+        [self.is_refused(), self.is_a_finding()]
+    }
+
+    /// Why it is uncertain, and what the guess is.
+    pub fn doubt(&self) -> String {
+        let guess = match (&self.cause, &self.end) {
+            (Some(cause), _) => cause.title(),
+            (None, End::Refused(refuser)) => format!("refused {}", refuser.title()),
+            (None, End::Accepted(_)) => "accepted".to_owned(),
+        };
+        let unchanged = if self.before.is_some() && self.cause.is_none() { ", as before" } else { "" };
+        let missing = quoted(self.missing.iter().map(Text::as_str));
+        format!("uncertain without {missing}; probably {guess}{unchanged}")
     }
 
     /// Whether another try might end otherwise: an extension can fail for lack of time or memory.

@@ -2,16 +2,20 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
-use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
+use jobweir_history::Stored;
+
 use crate::cache::OutcomeCache;
+use crate::doubts::Doubts;
 use crate::policy_inputs::PolicyInputs;
+use crate::seen::Seen;
 use crate::source::{Batch, Source};
 use crate::summary::Summary;
 use crate::tally::Tally;
-use crate::worker::Worker;
+use crate::worker::{Shared, Worker};
 use crate::{Error, Report, Setup, listing};
 
 /// Replays files of history, each given by its name and opened only when its turn comes. The changed jobs or,
@@ -21,19 +25,29 @@ pub fn replay<R: Read>(
     files: impl IntoIterator<Item = (String, io::Result<R>)>,
     mut listing: Option<&mut dyn Write>,
 ) -> Result<Report, Error> {
-    let inputs = &PolicyInputs::of([setup.policy].iter().chain(&setup.against).map(|named| named.policy));
+    let inputs = &PolicyInputs::of(setup.policies());
     if let Some(listing) = &mut listing {
         listing.write_all(listing::HEADER.as_bytes()).map_err(Error::Listing)?;
     }
-    let cache = &OutcomeCache::new(setup.cache_bytes, setup.threads);
+    let (cache, doubts) = (OutcomeCache::new(setup.cache_bytes, setup.threads), Doubts::of(setup));
+    let shared =
+        &Shared { setup, inputs, cache, doubts, seen: Seen::default(), is_listing: listing.is_some() };
     let (tasks, waiting) = mpsc::channel();
-    let (waiting, is_listing) = (&Mutex::new(waiting), listing.is_some());
+    let waiting = &Mutex::new(waiting);
     thread::scope(|scope| {
         // Dropping the pipeline, on an error too, lets the threads end.
         let summary = Summary::new(setup, inputs);
-        let mut pipeline = Pipeline { setup, inputs, tasks, pending: VecDeque::new(), summary, listing };
-        for _ in 0..setup.threads.get() {
-            let run = move || work(Worker::new(setup, inputs, cache, is_listing), waiting);
+        let mut pipeline = Pipeline {
+            setup,
+            inputs,
+            tasks,
+            pending: VecDeque::new(),
+            stored: Arc::default(),
+            summary,
+            listing,
+        };
+        for _ in 0..if inputs.has_script { 1 } else { setup.threads.get() } {
+            let run = move || work(Worker::new(shared), waiting);
             thread::Builder::new().spawn_scoped(scope, run).map_err(Error::Thread)?;
         }
         for (name, bytes) in files {
@@ -64,6 +78,7 @@ struct Pipeline<'p, 'l> {
     tasks: Sender<Task>,
     /// The tallies to come, in the order of the history, each with the index of its file.
     pending: VecDeque<(usize, Receiver<Tally>)>,
+    stored: Arc<Stored>,
     summary: Summary<'p>,
     listing: Option<&'l mut dyn Write>,
 }
@@ -73,7 +88,10 @@ impl Pipeline<'_, '_> {
         let unreadable =
             |why: Box<dyn std::error::Error>| Error::Unreadable { file: name.into(), why: why.to_string() };
         let bytes = bytes.map_err(|error| unreadable(error.into()))?;
-        let mut source = Source::open(bytes, self.setup, self.inputs).map_err(unreadable)?;
+        // Of a job that two files hold, the first one's row counts.
+        self.collect_down_to(0)?;
+        let mut source =
+            Source::open(bytes, self.setup, self.inputs, &mut self.stored).map_err(unreadable)?;
         let file = self.summary.add_file(name, &source);
         // Enough that no thread waits for work. Only this limits the memory that batches take.
         let most_pending = 2 * self.setup.threads.get() + 4;

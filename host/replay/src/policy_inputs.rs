@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jobweir_policy::ir::{Context, Expr, Fact};
+use jobweir_policy::ir::{Context, Effect, Expr, Fact};
 use jobweir_policy::script::Script;
 use jobweir_policy::spank::SpankOption;
 use jobweir_policy::{Field, Input, Policy, Storage, UserFacts, Value};
@@ -33,9 +33,9 @@ pub(crate) struct PolicyInputs {
     pub reads_buffers: bool,
     reads_name: bool,
     reads_user_facts: bool,
-    reads_clock: bool,
-    reads_maintenance: bool,
-    /// A script may read any field, and the user's name and facts. Only its run tells whether it reads the clock.
+    /// The stored fields that the rules' expressions hold, those in messages included.
+    quoted: BTreeSet<Field>,
+    /// A script may read any field, and the user's name and facts.
     pub has_script: bool,
 }
 
@@ -50,31 +50,34 @@ impl PolicyInputs {
                     inputs.spank.push(option.clone());
                 }
             }
-            if let Some(script) = policy.script() {
-                inputs.add_script(script);
+            ir.scripts.iter().for_each(|script| inputs.add_script(&**script));
+            if policy.script().is_some() {
                 continue;
             }
             inputs.reads_limits |= policy.reads_limits();
             inputs.reads_buffers |= policy.reads_buffers();
-            inputs.read.extend(Field::ALL.iter().filter(|field| policy.reads(**field)));
-            for field in ir.written() {
+            let is_read =
+                |field: &&Field| policy.reads(**field) && (ir.scripts.is_empty() || !field.is_stored());
+            inputs.read.extend(Field::ALL.iter().filter(is_read).chain(&reach::needed_fields(ir)));
+            let effects = ir.rules.iter().flat_map(|rule| &rule.actions).map(|action| &action.effect);
+            for field in
+                effects.filter(|it| !matches!(it, Effect::Script(_))).flat_map(|it| ir.written_by(it))
+            {
                 inputs.written.extend(field.row().alternatives.iter().chain([&field]));
             }
             reach::expressions(ir).for_each(|expression| inputs.add_expression(expression));
             inputs.needed.extend(reach::needed_fields(ir));
         }
         // All but verbatim fields go into the note, whose length can refuse a job.
-        let matters = |field: Field| {
-            inputs.has_script || inputs.touches(field) || field.row().storage != Storage::Verbatim
-        };
+        let matters = |field: Field| inputs.touches(field) || field.row().storage != Storage::Verbatim;
         inputs.matters = Field::stored().map(matters).collect();
         inputs
     }
 
     /// Takes a script to read the fields that its text mentions, so that only those are reported missing.
     fn add_script(&mut self, script: &dyn Script) {
-        let mentioned = || Field::stored().filter(|field| script.mentions(*field));
-        self.read.extend(mentioned().chain([Field::Uid]));
+        let mentioned = || Field::stored().filter(|field| script.mentions().fields.contains(field));
+        self.read.extend(mentioned().chain([Field::Uid, Field::Interactive]));
         self.needed.extend(mentioned());
         (self.has_script, self.reads_name) = (true, true);
     }
@@ -96,8 +99,7 @@ impl PolicyInputs {
             | Expr::Fact(
                 Fact::DefaultQos(..) | Fact::OfAssociation(..) | Fact::MayUse(..) | Fact::Coordinates(_),
             ) => self.reads_user_facts = true,
-            Expr::Context(Context::Now) => self.reads_clock = true,
-            Expr::Context(Context::UntilMaintenance) => self.reads_maintenance = true,
+            Expr::Stored(_, field) => _ = self.quoted.insert(*field),
             _ => {}
         }
     }
@@ -111,9 +113,9 @@ impl PolicyInputs {
         field.is_public() && self.reads(field) && (!field.is_stored() || self.needed.contains(&field))
     }
 
-    /// Whether a policy reads or writes the field.
+    /// Whether a policy reads, writes or quotes the field.
     pub fn touches(&self, field: Field) -> bool {
-        self.reads(field) || self.written.contains(&field)
+        self.reads(field) || self.written.contains(&field) || self.quoted.contains(&field)
     }
 
     /// Whether a stored field can bear on a decision.
@@ -121,15 +123,8 @@ impl PolicyInputs {
         self.matters.get(field as usize) == Some(&true)
     }
 
-    /// Whether the decision could be another at another time.
-    pub fn depends_on_time(&self, input: &Input) -> bool {
-        self.reads_clock
-            || self.reads_maintenance && input.cluster.reservations.values().any(|facts| facts.maintenance)
-    }
-
-    /// Writes the cache key: all that the policies read of a submission. That must have no environment, and its user's
-    /// facts, but for the id and groups, must be the cluster's. Under one set of facts, equal keys mean equal verdicts,
-    /// queues and writes, unless a script reads the clock.
+    /// Writes the cache key: all that the policies read of a submission, whose user's facts, but for the id and groups,
+    /// must be the cluster's. Equal keys mean equal verdicts, queues and writes, unless a rule reads the clock.
     pub fn write_key(&self, input: &Input, key: &mut Vec<u8>) {
         key.clear();
         let has_facts = || input.actor_is_admin || input.user_facts != UserFacts::default();
@@ -141,9 +136,9 @@ impl PolicyInputs {
             key.extend(input.user_facts.groups.len().to_le_bytes());
             input.user_facts.groups.iter().for_each(|group| write_text(group, key));
         }
-        if self.depends_on_time(input) {
-            key.extend(input.now.to_le_bytes());
-        }
+        write_text(input.cluster.name.as_deref().unwrap_or_default(), key);
+        input.environment.iter().flat_map(<[_; 2]>::from).for_each(|text| write_text(text, key));
+        key.push(0xfe);
         for option in &self.spank {
             write_text(input.spank.get(&option.key).map_or("", |value| value), key);
         }

@@ -34,6 +34,8 @@ fn reached(ir: &Ir, looks_inside: impl Fn(Id) -> bool) -> BTreeSet<Id> {
     let mut pending: Vec<Id> = tests(ir).map(|test| test.holds).collect();
     pending.extend(ir.calls.iter().flat_map(|call| call.operands()));
     pending.extend(ir.rules.iter().flat_map(|rule| &rule.captures));
+    pending
+        .extend(ir.rules.iter().flat_map(|rule| &rule.requirements).filter_map(|required| required.message));
     for action in ir.rules.iter().flat_map(|rule| &rule.actions) {
         match &action.effect {
             // A message that has no value refuses the job.

@@ -27,6 +27,12 @@ pub struct Report {
     pub accepted: u64,
     /// How many it refuses.
     pub rejected: u64,
+    /// How many are counted as neither, since their result turns on something that the history does not hold.
+    pub uncertain: u64,
+    /// Those by what is missing and by their likeliest result, the most frequent first.
+    pub doubts: Vec<Doubt>,
+    /// How many rows were passed over, since an earlier one had the same job.
+    pub repeated: u64,
     /// How many rows could not be read.
     pub unreadable: u64,
     /// How many decisions a journal says were made but not written to it.
@@ -136,6 +142,18 @@ pub struct Cause {
     pub group: Group,
 }
 
+/// Jobs that are uncertain for one reason.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Doubt {
+    /// What the history does not hold.
+    pub missing: Vec<String>,
+    /// Whether they are probably changed or, without a baseline, refused.
+    pub is_likely_finding: bool,
+    /// The jobs.
+    #[serde(flatten)]
+    pub group: Group,
+}
+
 /// The sorts of change, the gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -193,9 +211,9 @@ pub struct Example {
     pub job_name: String,
     /// What happens to it: the refusal's message, or the fields before and after.
     pub detail: String,
-    /// A `jobweir explain` line for a shell.
+    /// A `jobweir explain` line for a shell, which was run and has the same result. Empty if none was found.
     pub command: String,
-    /// Whether that line was tried and is decided like the job. It may lack a journal's facts, for one.
+    /// Whether there is such a line. None can give a journal's facts, for one.
     pub is_exact: bool,
 }
 

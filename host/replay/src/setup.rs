@@ -36,7 +36,7 @@ pub struct Setup<'s> {
     pub delimiter: Option<&'s str>,
     /// The zone of sacct's dates.
     pub time_zone: jiff::tz::TimeZone,
-    /// How many threads judge jobs. The result does not depend on it.
+    /// How many threads judge jobs. The result does not depend on it. A Lua script gets them in order, on one.
     pub threads: NonZeroUsize,
     /// The size of the cache of outcomes. The result does not depend on it.
     pub cache_bytes: usize,
@@ -62,6 +62,10 @@ pub enum Error {
 }
 
 impl<'s> Setup<'s> {
+    pub(crate) fn policies(&self) -> impl Iterator<Item = &'s Policy> {
+        [self.policy].into_iter().chain(self.against).map(|named| named.policy)
+    }
+
     /// A replay of one policy without facts, on all cores.
     pub fn new(policy: Named<'s>) -> Self {
         Self {

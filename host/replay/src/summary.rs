@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use jobweir_policy::Text;
 use jobweir_policy::ir::Stage;
 
 use crate::Setup;
@@ -31,6 +32,7 @@ pub(crate) struct Summary<'s> {
     flows: BTreeMap<(Place, Place), Flow>,
     refusals: Groups<Refuser>,
     causes: Groups<Cause>,
+    doubts: Groups<(Vec<Text>, bool, String)>,
     buckets: Buckets,
     acted: BTreeSet<usize>,
     /// One for each of the report's files.
@@ -45,6 +47,8 @@ struct Caveats {
     notices: Vec<String>,
     has_job_without_note: bool,
     has_node_hours: bool,
+    /// Whether it has jobs that were read before, or only their scripts.
+    has_repeats: bool,
 }
 
 impl<'s> Summary<'s> {
@@ -61,6 +65,7 @@ impl<'s> Summary<'s> {
             // The policy's own size bounds these.
             refusals: Groups::new(usize::MAX),
             causes: Groups::new(MAX_CAUSES),
+            doubts: Groups::new(MAX_CAUSES),
             buckets: Buckets::default(),
             acted: BTreeSet::new(),
             caveats: Vec::new(),
@@ -84,6 +89,7 @@ impl<'s> Summary<'s> {
     pub fn end_file(&mut self, file: usize, source: &Source<'_>) {
         self.caveats[file].missing = source.missing(self.setup, self.inputs);
         self.caveats[file].notices = source.notices().to_vec();
+        self.caveats[file].has_repeats |= source.has_stored();
     }
 
     pub fn add(&mut self, file: usize, tally: Tally) {
@@ -92,6 +98,7 @@ impl<'s> Summary<'s> {
         }
         self.refusals.limit_names();
         self.causes.limit_names();
+        self.doubts.limit_names();
         self.buckets.merge(tally.buckets);
         self.acted.extend(tally.acted);
         self.unknown_fields.extend(tally.unknown_fields);
@@ -101,6 +108,8 @@ impl<'s> Summary<'s> {
 
         let report = &mut self.report;
         report.updates += tally.updates;
+        report.repeated += tally.repeated;
+        self.caveats[file].has_repeats |= tally.repeated > 0;
         report.lost = report.lost.saturating_add(tally.lost);
         report.requests.journal += tally.requests.journal;
         report.requests.note += tally.requests.note;
@@ -117,10 +126,15 @@ impl<'s> Summary<'s> {
         self.report.files[file].jobs += counts.jobs;
         self.caveats[file].has_node_hours |= counts.node_seconds > 0;
         self.node_seconds = self.node_seconds.saturating_add(counts.node_seconds);
-        *self.by_place.entry(outcome.end.place()).or_default() += counts.jobs;
 
         let name = &self.report.files[file].name;
-        let to_example = |sample: &Sample| example(name, &sample.call(), self.setup, self.inputs);
+        let to_example = |sample: &Sample| example(name, sample, outcome, self.setup, self.inputs);
+        if !outcome.missing.is_empty() {
+            self.report.uncertain += counts.jobs;
+            let doubt = (outcome.missing.clone(), outcome.is_a_finding(), outcome.doubt());
+            return self.doubts.add(&doubt, counts, to_example);
+        }
+        *self.by_place.entry(outcome.end.place()).or_default() += counts.jobs;
         if let End::Refused(refuser) = &outcome.end {
             self.refusals.add(refuser, counts, to_example);
         }
@@ -146,7 +160,7 @@ impl<'s> Summary<'s> {
         for (file, mut caveats) in self.report.files.iter().zip(self.caveats.drain(..)) {
             if file.jobs > 0 {
                 self.unknown_fields.extend(caveats.missing.always);
-            } else if file.unreadable == 0 {
+            } else if file.unreadable == 0 && !caveats.has_repeats {
                 // A failed sacct leaves an empty file, for which "nothing changes" would mislead.
                 caveats.notices.push("it holds no jobs".to_owned());
             }
@@ -166,7 +180,7 @@ impl<'s> Summary<'s> {
         self.add_caveats();
         let ir = self.setup.policy.policy.ir();
         let jobs_in = |place| self.by_place.get(&place).copied().unwrap_or(0);
-        let (jobs, rejected) = (self.by_place.values().sum(), jobs_in(Place::Refused));
+        let (certain, rejected) = (self.by_place.values().sum::<u64>(), jobs_in(Place::Refused));
         let queue = |name: String| Count { jobs: jobs_in(Place::Queue(name.clone())), name };
         let mut queues: Vec<_> =
             ir.rules[ir.stage(Stage::Queue)].iter().map(|rule| queue(rule.label.to_string())).collect();
@@ -197,8 +211,15 @@ impl<'s> Summary<'s> {
             ..self.comparison
         };
         Report {
-            jobs,
-            accepted: jobs - rejected,
+            jobs: certain + self.report.uncertain,
+            doubts: (self.doubts.ranked(|(.., title)| title.clone()))
+                .map(|((missing, is_likely_finding, _), group)| report::Doubt {
+                    missing: missing.iter().map(Text::to_string).collect(),
+                    is_likely_finding,
+                    group,
+                })
+                .collect(),
+            accepted: certain - rejected,
             rejected,
             node_hours: hours(self.node_seconds),
             queues,

@@ -27,6 +27,7 @@ pub(crate) struct Tally {
     pub updates: u64,
     pub same_revision: u64,
     pub lost: u64,
+    pub repeated: u64,
     pub unreadable: u64,
     /// The first of them, without their file.
     pub unreadable_rows: Vec<UnreadableRow>,
@@ -37,7 +38,7 @@ pub(crate) struct Tally {
     pub listing: String,
 }
 
-/// The calls of one outcome. Whose they are matters only if they are refused or changed.
+/// The calls of one outcome. Whose they are matters only if they are refused, changed or uncertain.
 #[derive(Default)]
 pub(crate) struct OutcomeCounts {
     pub jobs: u64,
@@ -48,8 +49,15 @@ pub(crate) struct OutcomeCounts {
 }
 
 impl Tally {
-    pub fn count(&mut self, call: &PastCall<'_>, outcome: &CallOutcome) {
-        let (is_refused, is_changed) = (outcome.is_refused(), outcome.cause.is_some());
+    pub fn count(
+        &mut self,
+        call: &PastCall<'_>,
+        outcome: &CallOutcome,
+        detail: impl FnOnce() -> Option<String>,
+    ) {
+        let is_certain = outcome.missing.is_empty();
+        let (is_refused, is_changed) =
+            (is_certain && outcome.is_refused(), is_certain && outcome.cause.is_some());
         self.buckets.count(call.submitted, is_refused, is_changed);
         self.updates += u64::from(call.input.record.is_some());
 
@@ -59,11 +67,11 @@ impl Tally {
         let counts = &mut self.outcomes[index];
         counts.jobs += 1;
         counts.node_seconds = counts.node_seconds.saturating_add(call.node_seconds);
-        if is_refused || is_changed {
+        if is_refused || is_changed || !is_certain {
             counts.users.add(&call.input.user, 1);
             counts.accounts.add(call.account, 1);
             if counts.samples.len() < MAX_SAMPLES {
-                counts.samples.push(Sample::of(call));
+                counts.samples.push(Sample::of(call, detail()));
             }
         }
     }

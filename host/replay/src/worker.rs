@@ -1,38 +1,58 @@
 //! Judges batches on one thread.
 
+use std::hash::BuildHasher;
 use std::mem;
+use std::sync::Arc;
 
 use jobweir_engine::journal::{self, DecisionLine, Item};
-use jobweir_history::{self as history, PastJob, Recovery};
-use jobweir_policy::{Field, Input, Job, Text, UNLIMITED, spank};
-use rustc_hash::FxHashMap;
+use jobweir_history::{self as history, PastJob, Recovery, SubmitLines};
+use jobweir_policy::{ClusterFacts, Field, FieldSet, Input, Job, Text, Trait, UNLIMITED, spank};
+use jobweir_scenario::SOME_DAY;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::cache::OutcomeCache;
 use crate::call::{PastCall, Recorded};
-use crate::comparison::Decisions;
+use crate::comparison::{Decisions, Scripts};
+use crate::doubts::{Doubts, Trials, Unknown};
 use crate::outcome::CallOutcome;
 use crate::policy_inputs::PolicyInputs;
+use crate::seen::Seen;
 use crate::source::Batch;
 use crate::tally::Tally;
-use crate::{Setup, listing};
+use crate::{Named, Setup, listing};
 
 /// For how many users an input is kept ready.
 const MAX_USERS: usize = 8192;
+const MAX_CLUSTERS: usize = 16;
+
+/// What the threads of a replay have in common.
+pub(crate) struct Shared<'s> {
+    pub setup: &'s Setup<'s>,
+    pub inputs: &'s PolicyInputs,
+    pub cache: OutcomeCache,
+    pub doubts: Doubts,
+    pub seen: Seen,
+    pub is_listing: bool,
+}
 
 pub(crate) struct Worker<'w> {
     judge: Judge<'w>,
     /// Each user's submission with their facts in it, so that a row need only put in its request.
     by_user: FxHashMap<Text, Input>,
+    lines: SubmitLines,
 }
 
 struct Judge<'w> {
-    setup: &'w Setup<'w>,
+    shared: &'w Shared<'w>,
     inputs: &'w PolicyInputs,
     /// Looked up once, since every row asks.
     reads_uid: bool,
     reads_groups: bool,
-    is_listing: bool,
-    cache: &'w OutcomeCache,
+    reads_script: bool,
+    /// The facts under each name that a row has given.
+    clusters: FxHashMap<Text, Arc<ClusterFacts>>,
+    scripts: Scripts,
+    trials: Trials,
     key: Vec<u8>,
     has_acted: Vec<bool>,
     file: String,
@@ -40,25 +60,23 @@ struct Judge<'w> {
 }
 
 impl<'w> Worker<'w> {
-    pub fn new(
-        setup: &'w Setup<'w>,
-        inputs: &'w PolicyInputs,
-        cache: &'w OutcomeCache,
-        is_listing: bool,
-    ) -> Self {
+    pub fn new(shared: &'w Shared<'w>) -> Self {
+        let inputs = shared.inputs;
         let judge = Judge {
-            setup,
+            shared,
             inputs,
             reads_uid: inputs.reads(Field::Uid),
             reads_groups: inputs.reads(Field::Groups),
-            is_listing,
-            cache,
+            reads_script: inputs.reads(Field::Script) && !inputs.has_script,
+            clusters: FxHashMap::default(),
+            scripts: Scripts::default(),
+            trials: Trials::default(),
             key: Vec::new(),
-            has_acted: vec![false; setup.policy.policy.ir().rules.len()],
+            has_acted: vec![false; shared.setup.policy.policy.ir().rules.len()],
             file: String::new(),
             tally: Tally::default(),
         };
-        Self { judge, by_user: FxHashMap::default() }
+        Self { judge, by_user: FxHashMap::default(), lines: SubmitLines::default() }
     }
 
     pub fn tally(&mut self, file: String, batch: Batch) -> Tally {
@@ -84,14 +102,16 @@ impl<'w> Worker<'w> {
     }
 
     fn accounting(&mut self, batch: history::Batch) {
-        batch.parse(|record| match record {
+        batch.parse_with(&mut self.lines, |record| match record {
+            Ok(job) if !self.judge.shared.seen.insert(&job) => self.judge.tally.repeated += 1,
             Ok(job) => match self.by_user.get_mut(job.user) {
                 Some(input) => self.judge.past_job(job, input),
                 None => {
                     if self.by_user.len() == MAX_USERS {
                         self.by_user.clear();
                     }
-                    let input = Input::submission(Job::new(), job.user, self.judge.setup.cluster.clone());
+                    let input =
+                        Input::submission(Job::new(), job.user, self.judge.shared.setup.cluster.clone());
                     let input = self.by_user.entry(job.user.into()).or_insert(input);
                     self.judge.past_job(job, input);
                 }
@@ -109,11 +129,32 @@ impl Judge<'_> {
             Recovery::SubmitLine => &mut requests.submit_line,
             Recovery::Columns => &mut requests.reconstructed,
         } += 1;
-        self.fill_in_unknown_user(&job, input);
-        input.now = job.submitted.unwrap_or_default();
+        let unknown = Unknown {
+            fields: job.unknown,
+            has_only_defaults: job.has_all_options,
+            members: true,
+            environment: job.lacks_environment,
+            spank: !job.has_all_options && job.recovery != Recovery::Note,
+            groups: self.fill_in_unknown_user(&job, input),
+            time: job.submitted.is_none(),
+            earlier_calls: false,
+        };
+        let given = self.shared.setup.cluster.name.as_deref().filter(|_| job.cluster.is_empty());
+        if input.cluster.name.as_deref().unwrap_or_default() != given.unwrap_or(job.cluster) {
+            input.cluster = self.cluster(job.cluster);
+        }
+        input.now = job.submitted.unwrap_or(SOME_DAY);
+        if !self.inputs.variables.is_empty() {
+            let known = |name: &String| {
+                let value = job.environment.and_then(|all| all.get(name)).map(String::as_str);
+                Some((name.into(), value.or((!job.lacks_environment).then_some(""))?.into()))
+            };
+            input.environment = self.inputs.variables.iter().filter_map(known).collect();
+        }
+        self.count_unknown(input, unknown);
         if self.inputs.has_script {
             let time = jiff::Timestamp::from_second(input.now).unwrap_or_default();
-            input.members.set_utc_offset(self.setup.time_zone.to_offset(time).seconds());
+            input.members.set_utc_offset(self.shared.setup.time_zone.to_offset(time).seconds());
         }
         if !self.inputs.spank.is_empty() {
             input.spank.clone_from(job.spank);
@@ -122,6 +163,7 @@ impl Judge<'_> {
         self.decide_cached(&PastCall {
             input,
             recorded: None,
+            unknown,
             line: job.line,
             job_id: job.id,
             job_name: job.name,
@@ -132,110 +174,177 @@ impl Judge<'_> {
         mem::swap(&mut input.request, job.request);
     }
 
-    /// Of a user whom the cluster's facts leave out, the row may still give the id and one group.
-    fn fill_in_unknown_user(&mut self, job: &PastJob<'_>, input: &mut Input) {
+    /// Of a user whom the cluster's facts leave out, the row may still give the id and one group. Returns whether the
+    /// user may have other groups.
+    fn fill_in_unknown_user(&self, job: &PastJob<'_>, input: &mut Input) -> bool {
         let Self { reads_uid, reads_groups, .. } = *self;
         if !(reads_uid || reads_groups) || input.cluster.users.contains_key(job.user) {
-            return;
+            return false;
         }
         if reads_uid {
             input.user_facts.uid = job.uid.or((job.user == "root").then_some(0)).map(Into::into);
         }
+        if self.inputs.has_script {
+            // A script that counts jobs by uid must tell the users apart.
+            input.user_facts.uid.get_or_insert((1 << 20) + (FxBuildHasher.hash_one(job.user) >> 34) as i64);
+        }
         if reads_groups {
             input.user_facts.groups.clear();
             input.user_facts.groups.extend((!job.group.is_empty()).then(|| job.group.into()));
-            self.tally.count_unknown(Field::Groups.name());
         }
+        reads_groups
     }
 
-    fn decide_cached(&mut self, call: &PastCall<'_>) {
-        self.inputs.write_key(call.input, &mut self.key);
-        // A job for the CSV file is decided again, since its message may quote what the key leaves out.
-        let count_unless_listed = |outcome: &CallOutcome| {
-            let is_listed = self.is_listing && listing::reason(outcome).is_some();
-            (!is_listed).then(|| self.tally.count(call, outcome))
+    /// The facts with the name of the row's cluster.
+    fn cluster(&mut self, name: &str) -> Arc<ClusterFacts> {
+        let given = &self.shared.setup.cluster;
+        if name.is_empty() {
+            return Arc::clone(given);
+        }
+        if self.clusters.len() == MAX_CLUSTERS {
+            self.clusters.clear();
+        }
+        let renamed = || {
+            let mut facts = ClusterFacts::clone(given);
+            facts.name = Some(name.into());
+            Arc::new(facts)
         };
-        if self.cache.get(&self.key, count_unless_listed).flatten().is_some() {
+        Arc::clone(self.clusters.entry(name.into()).or_insert_with(renamed))
+    }
+
+    /// Takes an outcome from the cache if it can. A script's may depend on the jobs before, so only its doubts are kept.
+    fn decide_cached(&mut self, call: &PastCall<'_>) {
+        let Shared { cache, is_listing, .. } = self.shared;
+        self.inputs.write_key(call.input, &mut self.key);
+        self.key.extend(FxBuildHasher.hash_one(call.unknown).to_le_bytes());
+        if self.inputs.has_script {
+            self.decide_and_count(call, false);
             return;
         }
-        let (outcome, saw_clock) = self.decide_and_count(call);
-        if !outcome.has_fault() && !saw_clock {
-            self.cache.insert(&self.key, outcome);
+        // A job for the CSV file is decided again, since its message may quote what the key leaves out.
+        let count_unless_listed = |outcome: &CallOutcome| {
+            let is_listed = *is_listing && outcome.is_a_finding();
+            (!is_listed).then(|| self.tally.count(call, outcome, || None))
+        };
+        if cache.get(&self.key, count_unless_listed).flatten().is_some() {
+            return;
+        }
+        let (outcome, reads_clock) = self.decide_and_count(call, false);
+        if !outcome.has_fault() && !reads_clock {
+            cache.insert(&self.key, outcome);
         }
     }
 
     fn entry(&mut self, line: u64, entry: &DecisionLine) {
-        let (input, job) = (&entry.input, &entry.decision.job);
+        let (input, job, setup) = (&entry.input, &entry.decision.job, self.shared.setup);
         self.tally.requests.journal += 1;
-        if entry.revision != self.setup.policy.revision || self.setup.against.is_some() {
-            self.count_left_out(input);
+        let is_own = |named: &Named<'_>| named.revision == entry.revision;
+        let mut unknown = Unknown::default();
+        if !is_own(&setup.policy) || setup.against.is_some() {
+            unknown = self.left_out(input);
         }
+        let policies = [setup.policy].into_iter().chain(setup.against).zip(&mut self.scripts);
+        for (named, state) in policies.filter(|(named, _)| is_own(named)) {
+            unknown.earlier_calls |= !state.follow(&named.policy.ir().scripts, &input.members);
+        }
+        // The controller ran the scripts afresh for this call.
+        let is_apart = is_own(&setup.policy) && input.members.calls.is_empty();
         let account = job.text(Field::Account).or(input.user_facts.default_account.as_ref());
         // The job has yet to run, so this is the most that it could use. An update is no further job.
         let minutes =
             job.number(Field::TimeLimit).filter(|limit| *limit != UNLIMITED && input.record.is_none());
         let [nodes, minutes] =
             [job.number(Field::Nodes).unwrap_or(1), minutes.unwrap_or(0)].map(i64::unsigned_abs);
-        self.decide_and_count(&PastCall {
-            input,
-            recorded: Some(Recorded { decision: &entry.decision, revision: &entry.revision }),
-            line,
-            job_id: &entry.job_id.map(|id| id.to_string()).unwrap_or_default(),
-            job_name: job.text(Field::Name).map_or("", Text::as_str),
-            account: account.map_or("", Text::as_str),
-            submitted: Some(input.now),
-            node_seconds: nodes.saturating_mul(minutes).saturating_mul(60),
-        });
+        self.decide_and_count(
+            &PastCall {
+                input,
+                recorded: Some(Recorded { decision: &entry.decision, revision: &entry.revision }),
+                unknown,
+                line,
+                job_id: &entry.job_id.map(|id| id.to_string()).unwrap_or_default(),
+                job_name: job.text(Field::Name).map_or("", Text::as_str),
+                account: account.map_or("", Text::as_str),
+                submitted: Some(input.now),
+                node_seconds: nodes.saturating_mul(minutes).saturating_mul(60),
+            },
+            is_apart,
+        );
     }
 
     /// A journal holds scripts, variables, groups and limits only as far as the revision in force read them.
-    fn count_left_out(&mut self, input: &Input) {
-        if self.reads_groups && input.user_facts.groups.is_empty() {
-            self.tally.count_unknown(Field::Groups.name());
-        }
+    fn left_out(&mut self, input: &Input) -> Unknown {
         let association = input.user_facts.associations.first();
         if self.inputs.reads_limits && association.is_some_and(|facts| facts.qos.is_none()) {
             self.tally.count_unknown(crate::policy_inputs::LIMITS);
         }
-        for option in self.inputs.spank.iter().filter(|_| input.record.is_none()) {
-            if !input.spank.contains_key(&option.key) {
-                self.tally.count_unknown(&spank::field(&option.name));
-            }
-        }
-        if self.inputs.reads_buffers
-            && input.record.is_none()
-            && input.request.get(Field::BurstBuffer).is_none()
+        let is_submission = input.record.is_none();
+        for option in
+            self.inputs.spank.iter().filter(|it| is_submission && !input.spank.contains_key(&it.key))
         {
+            self.tally.count_unknown(&spank::field(&option.name));
+        }
+        let is_batch = is_submission && input.request.get(Field::Interactive).is_none();
+        let mut fields = FieldSet::default();
+        fields.put(Field::Script, is_batch && input.request.get(Field::Script).is_none());
+        if self.inputs.reads_buffers && is_submission && input.request.get(Field::BurstBuffer).is_none() {
+            fields = fields.union(FieldSet::having(Trait::Buffer));
             self.tally.count_unknown(Field::BurstBuffer.name());
         }
-        if input.record.is_some() || input.request.get(Field::Interactive) == Some(&true.into()) {
-            return;
+        let groups = input.user_facts.groups.is_empty();
+        let unknown =
+            Unknown { fields, environment: is_batch, spank: is_submission, groups, ..Unknown::default() };
+        self.count_unknown(input, unknown);
+        unknown
+    }
+
+    /// Names what the policies read, and a call lacks.
+    fn count_unknown(&mut self, input: &Input, unknown: Unknown) {
+        if self.reads_groups && unknown.groups {
+            self.tally.count_unknown(Field::Groups.name());
         }
-        if self.inputs.reads(Field::Script) && input.request.get(Field::Script).is_none() {
+        if self.reads_script && unknown.fields.contains(Field::Script) {
             self.tally.count_unknown(Field::Script.name());
         }
-        for name in self.inputs.variables.iter().filter(|name| !input.environment.contains_key(name.as_str()))
-        {
+        let is_unknown =
+            |name: &&String| unknown.environment && !input.environment.contains_key(name.as_str());
+        for name in self.inputs.variables.iter().filter(is_unknown) {
             self.tally.count_unknown(&format!("Env[{name}]"));
         }
     }
 
-    /// Decides a call, and counts it. Also says whether a script read the clock.
-    fn decide_and_count(&mut self, call: &PastCall<'_>) -> (CallOutcome, bool) {
-        let decisions = Decisions::of(call, self.setup);
-        let outcome = decisions.outcome();
-        self.tally.count(call, &outcome);
-        self.tally.same_revision += u64::from(decisions.is_same_revision);
+    /// Decides a call, and counts it. Also says whether the clock was read.
+    fn decide_and_count(&mut self, call: &PastCall<'_>, starts_afresh: bool) -> (CallOutcome, bool) {
+        let Shared { setup, doubts, is_listing, cache, .. } = self.shared;
+        let scripts = if starts_afresh { &mut Scripts::default() } else { &mut self.scripts };
+        let decisions = Decisions::of(call, setup, scripts, None);
+        let mut outcome = decisions.outcome();
+        let has_key = self.inputs.has_script && call.recorded.is_none();
+        if has_key {
+            self.key.extend(FxBuildHasher.hash_one(&outcome).to_le_bytes());
+        }
+        match has_key.then(|| cache.get(&self.key, |known| known.missing.clone())).flatten() {
+            Some(missing) => outcome.missing = missing,
+            None => {
+                outcome.missing = doubts.missing(call, (&decisions, &outcome), setup, &mut self.trials);
+                has_key.then(|| cache.insert(&self.key, outcome.clone()));
+            }
+        }
+        self.tally.count(call, &outcome, || Some(decisions.detail()));
+        self.tally.same_revision += u64::from(decisions.is_same_revision && outcome.missing.is_empty());
+        let made_up =
+            decisions.effects().flat_map(|effects| &effects.made_up).filter(|_| !decisions.is_same_revision);
+        // The variables have been named.
+        made_up
+            .filter(|name| !name.contains(".environment."))
+            .for_each(|name| self.tally.count_unknown(name));
         for &rule in &decisions.now.acted {
             if !mem::replace(&mut self.has_acted[rule], true) {
                 self.tally.acted.push(rule);
             }
         }
-        if self.is_listing
-            && let Some(reason) = listing::reason(&outcome)
-        {
+        if let Some(reason) = is_listing.then(|| listing::reason(&outcome)).flatten() {
             self.tally.listing += &listing::row(&self.file, call, &outcome, &reason, &decisions.detail());
         }
-        (outcome, decisions.saw_clock)
+        (outcome, decisions.reads_clock())
     }
 }

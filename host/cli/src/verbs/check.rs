@@ -43,7 +43,7 @@ pub fn run(options: Options) -> Result<Exit> {
         if !findings.is_empty() {
             anstream::eprintln!("{}\n", findings.render(true));
         }
-        for file in revision.iter().flat_map(|revision| revision.policy().script()).flat_map(granted) {
+        for file in revision.iter().flat_map(|it| &it.policy().ir().scripts).flat_map(|it| granted(&**it)) {
             writeln!(out, "the script may open {}", escaped(file))?;
         }
         writeln!(out, "{}: {}", path.display(), summary(revision.as_ref(), &findings))?;

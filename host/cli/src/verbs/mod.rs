@@ -63,7 +63,7 @@ pub enum Verb {
     Snapshot(snapshot::Options),
     /// Show what the controller is running: its revision, last load error, counts and latency
     Status(status::Options),
-    /// Find what is wrong with the installation on this controller, and say how to mend it
+    /// Find what is wrong with the installation on this controller, and say how to fix it
     #[cfg(target_os = "linux")]
     Doctor(doctor::Options),
     /// Compare slurmdbd's QOS and accounts with the policy's, change them to match, or import them

@@ -7,16 +7,18 @@ use serde_json::Value;
 pub(super) use self::cutter::{Cutter, Object};
 use super::Unreadable;
 use super::columns::Column::{self, *};
+use super::columns::{Heading, is_id};
 use super::recover::Recoverer;
 use super::row::RowBuilder;
 use super::source::lossy;
 
-const MOST_LINES_BEFORE: usize = 20;
+const MOST_LINES_BEFORE: usize = 100;
 
 /// The members that hold a column's value as it is.
 const MEMBERS: &[(Column, &[&str])] = &[
     (Account, &["account"]),
     (AdminComment, &["comment", "administrator"]),
+    (Cluster, &["cluster"]),
     (Comment, &["comment", "job"]),
     (Constraints, &["constraints"]),
     (Group, &["group"]),
@@ -45,7 +47,7 @@ const NUMBERS: &[(Column, &[&str])] = &[
 /// How many lines, such as sacct's own warnings, come before the document. None if this is not JSON.
 pub(super) fn recognise(head: &str) -> Option<usize> {
     let mut rest = head;
-    // A table's cell may be JSON too, so the search ends at a line with a `|`.
+    // A table's cell may be JSON too, so the search ends at a header or a row.
     for (number, line) in head.split_inclusive('\n').take(MOST_LINES_BEFORE).enumerate() {
         let start: String = rest.chars().take(200).filter(|letter| !letter.is_whitespace()).collect();
         let is_sacct = ["jobs", "meta", "errors", "warnings"]
@@ -55,9 +57,14 @@ pub(super) fn recognise(head: &str) -> Option<usize> {
         if is_sacct || is_other || start.starts_with("[{\"") || start == "[]" {
             return Some(number);
         }
-        rest = Some(&rest[line.len()..]).filter(|_| !line.contains('|'))?;
+        rest = Some(&rest[line.len()..]).filter(|_| !is_of_a_table(line))?;
     }
     None
+}
+
+fn is_of_a_table(line: &str) -> bool {
+    let mut cells = line.split('|').map(str::trim);
+    line.contains('|') && cells.any(|cell| is_id(cell) || Heading::named(cell).is_some())
 }
 
 pub(super) fn has(column: Column) -> bool {

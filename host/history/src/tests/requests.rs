@@ -28,6 +28,8 @@ fn columns_of_every_release_give_a_request() {
         ("ReqTRES|State", "gres/gpu:a100=4,gres/gpu=4,node=2|FAILED", "Nodes=2 Gres=gpu:a100:2"),
         ("ReqTRES|State", "gres/gpu=3,license/db=2,node=2|FAILED", "Nodes=2 GresPerJob=gpu:3 Licenses=db:2"),
         ("ReqTRES|AllocTRES", "node=1|gres/gpu=4,node=1", "Nodes=1"),
+        ("ReqTRES|State", "gres/gpumem=24,node=1|FAILED", "Nodes=1 Gres=gpumem:24"),
+        ("AllocTRES|State", "gres/gpumem=24,node=1|FAILED", "Nodes=1"),
         ("ReqGRES|State", "gpu:k80:2,mic|FAILED", "Gres=gpu:k80:2,mic"),
         ("ReqGRES|State", "PER_JOB:gpu:2|FAILED", "GresPerJob=gpu:2"),
         ("QOS|QOSREQ|WCKey", "low|low,high|*usual", "Qos=low,high"),
@@ -65,7 +67,12 @@ fn a_submit_line_is_laid_over_the_columns() {
         ),
         ("sbatch --wrap train -t 5", recorded, Recovery::SubmitLine),
         (
-            "sbatch --wrap=sleep 9 -t 60 -q low",
+            "sbatch -t 5 --wrap=sleep 9 -t 60 -q low",
+            "Qos=big Tasks=8 TimeLimit=5 Memory=800",
+            Recovery::SubmitLine,
+        ),
+        (
+            "sbatch -q low --export=ALL,OPTIONS=-v -t 5 -q high job.sh",
             "Qos=low Tasks=8 TimeLimit=60 Memory=800",
             Recovery::SubmitLine,
         ),
@@ -89,6 +96,14 @@ fn each_component_takes_its_own_options() {
         jobs.iter().map(|job| job.show(&[Partition])).collect::<Vec<_>>(),
         ["Partition=cpu", "Partition=gpu"]
     );
+}
+
+#[test]
+fn a_component_without_its_offset_is_found_by_its_columns_or_left_to_them() {
+    let line = "sbatch -p cpu -t 1 : -p gpu -t 2 : -p gpu -t 3 job.sh";
+    let jobs = jobs(format!("JobID|Partition|SubmitLine\n5|cpu|{line}\n6|gpu|{line}\n"));
+    let shown = Vec::from_iter(jobs.iter().map(|job| job.show(&[Partition, TimeLimit])));
+    assert_eq!(shown, ["Partition=cpu TimeLimit=1", "Partition=gpu"]);
 }
 
 #[test]

@@ -36,6 +36,18 @@ pub fn refusals(report: &Report) -> Markup {
     }
 }
 
+/// The uncertain jobs by what is missing.
+pub fn doubts(report: &Report) -> Markup {
+    html! {
+        @if !report.doubts.is_empty() {
+            section #doubts {
+                h2 { "What the history cannot tell" }
+                (groups("Doubt", report.doubts.iter().map(|doubt| &doubt.group)))
+            }
+        }
+    }
+}
+
 fn groups<'a>(heading: &'static str, groups: impl Iterator<Item = &'a Group>) -> Markup {
     let columns = [Text(heading), Number("Jobs"), Number("Node-hours"), Number("Users"), Number("Accounts")];
     let row = |group: &Group| {
@@ -60,8 +72,9 @@ fn example(example: &Example) -> Markup {
                 "at " (example.file) ":" (example.line)
                 @if !example.detail.is_empty() { br; (example.detail) }
             }
-            code.command { @for word in example.command.split_inclusive(' ') { span { (word) } } }
-            @if !example.is_exact { small { "This line only approximates the job." } }
+            @if example.is_exact {
+                code.command { @for word in example.command.split_inclusive(' ') { span { (word) } } }
+            }
         }
     }
 }

@@ -41,6 +41,7 @@ pub fn render(report: &Report) -> String {
                         @if let Some(comparison) = &report.comparison { (listings::causes(comparison)) }
                         (listings::queues(report))
                         (listings::refusals(report))
+                        (listings::doubts(report))
                         (listings::unused_rules(report))
                     }
                     (listings::unreadable_rows(report))
@@ -63,7 +64,7 @@ fn security_policy() -> String {
 
 /// The comparison, if it covers every job, so that its counts can stand beside the report's.
 fn whole_comparison(report: &Report) -> Option<&Comparison> {
-    report.comparison.as_ref().filter(|comparison| comparison.compared == report.jobs)
+    report.comparison.as_ref().filter(|comparison| comparison.compared + report.uncertain == report.jobs)
 }
 
 /// What became of some jobs, which gives them their colour throughout the page.

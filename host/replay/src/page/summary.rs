@@ -14,7 +14,8 @@ pub fn finding(report: &Report) -> String {
         None => (report.rejected, report.jobs, "be refused"),
     };
     let part = if part == 0 { "None".into() } else { count(part) };
-    format!("{part} of {} would {verb}", figures::jobs(whole))
+    let doubt = (report.uncertain > 0).then(|| format!("; {} uncertain", count(report.uncertain)));
+    format!("{part} of {} would {verb}{}", figures::jobs(whole), doubt.unwrap_or_default())
 }
 
 /// The heading and the numbers under it.
@@ -50,7 +51,8 @@ fn headlines(report: &Report) -> Markup {
     let refused_before = whole_comparison(report).map(|comparison| {
         comparison.flows.iter().filter(|flow| flow.from == Place::Refused).map(|flow| flow.jobs).sum()
     });
-    let accepted = of_all(report.accepted, refused_before.map(|refused| report.jobs - refused));
+    let accepted =
+        of_all(report.accepted, refused_before.map(|refused| report.jobs - report.uncertain - refused));
     let refused = of_all(report.rejected, refused_before);
     let hours = if report.node_hours > 0.0 {
         format!("{} node-hours", figures::hours(report.node_hours))
@@ -61,6 +63,9 @@ fn headlines(report: &Report) -> Markup {
         (headline("Jobs", count(report.jobs), &hours, None))
         (headline("Accepted", count(report.accepted), &accepted, None))
         (headline("Refused", count(report.rejected), &refused, Some(Tone::Refused)))
+        @if report.uncertain > 0 {
+            (headline("Uncertain", count(report.uncertain), &of_all(report.uncertain, None), None))
+        }
         @if let Some(comparison) = &report.comparison { (changes(comparison, report.node_hours)) }
     }
 }
@@ -85,12 +90,13 @@ fn headline(label: &str, figure: String, note: &str, tone: Option<Tone>) -> Mark
 fn caveats(report: &Report) -> Markup {
     let Comparison { compared, not_reproduced, changed_queue_only, .. } = match &report.comparison {
         Some(comparison) => comparison,
-        None => &Comparison { compared: report.jobs, ..Comparison::default() },
+        None => &Comparison { compared: report.jobs - report.uncertain, ..Comparison::default() },
     };
     let counted = [
         (*not_reproduced, "Decided otherwise than the journal recorded under this very revision"),
         (report.requests.reconstructed, "Only reconstructed from the job as it ran, not as it was asked for"),
-        (report.jobs - compared, "Not compared, since only a journal records a decision"),
+        (report.repeated, "Rows passed over, since an earlier one had the same job"),
+        (report.jobs - report.uncertain - compared, "Not compared, since only a journal records a decision"),
         (*changed_queue_only, "Changed in nothing but the name of the queue"),
         (report.requests.journal, "From a journal, where node-hours count the time limit"),
         (report.lost, "Decisions that the controller could not journal"),

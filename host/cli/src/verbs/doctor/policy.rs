@@ -27,7 +27,7 @@ pub fn examine(check: &mut Check<'_>, policy: &Path, cluster: ClusterFacts) -> O
         } else if !check.has_errors() {
             check.error(
                 format!("`{shown}` does not load\n{}", error.trim_end()),
-                format!("mend that, and run `jobweir check --policy {}`", word(policy)),
+                format!("fix that, and run `jobweir check --policy {}`", word(policy)),
             );
         }
     }

@@ -74,7 +74,7 @@ pub fn examine_journal(check: &mut Check<'_>, journal: Option<&Path>) {
 /// Compares the running controller with what is installed. `revision` is that of the policy's files.
 pub fn examine_status(check: &mut Check<'_>, folder: &Path, revision: Option<&str>) {
     let file = Files::in_folder(folder).json;
-    let start = "mend any errors above, and restart slurmctld";
+    let start = "fix any errors above, and restart slurmctld";
     let status = match Snapshot::read(&file) {
         Ok(status) => status,
         Err(_) if !file.exists() => return check.warning("the plugin has not run on this controller", start),

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jobweir_policy::printable::escaped;
-use jobweir_replay::CSV_HEADER;
+use jobweir_replay::{CSV_HEADER, holds_stored};
 use tempfile::NamedTempFile;
 
 const STDIN: &str = "-";
@@ -26,7 +26,9 @@ impl History {
             !paths.is_empty() || !io::stdin().is_terminal(),
             "name a journal, sacct output or an SWF trace, or pipe one in"
         );
-        let paths = if paths.is_empty() { vec![STDIN.into()] } else { paths.to_vec() };
+        let mut paths = if paths.is_empty() { vec![STDIN.into()] } else { paths.to_vec() };
+        // Jobs' scripts come first. A pipe can be read only once, so it keeps its place.
+        paths.sort_by_cached_key(|path| !(path.is_file() && File::open(path).is_ok_and(holds_stored)));
         let sizes = paths.iter().map(|path| size(path)).collect::<Result<Vec<_>>>()?;
         let (progress, template) = match sizes.into_iter().sum() {
             Some(total) => (ProgressBar::new(total), "{wide_bar} {bytes} of {total_bytes}, {eta} left"),

@@ -49,7 +49,7 @@ pub struct Options {
 pub fn run(options: Options) -> Result<Exit> {
     let policy_path = options.site.policy_path()?;
     let facts = options.site.facts()?;
-    let load = |path| site::load(path, &facts);
+    let load = |path| site::load_for_replay(path, &facts);
     let (new, old) = (load(&policy_path)?, options.against.as_deref().map(load).transpose()?);
     let [new_file, old_file, cluster_file] =
         [Some(&policy_path), options.against.as_ref(), options.site.cluster.as_ref()]
@@ -73,11 +73,16 @@ pub fn run(options: Options) -> Result<Exit> {
         anstream::eprintln!("note: {}", escaped(notice));
     }
     print(&report, options.site.format)?;
-    if report.jobs == 0 && report.unreadable > 0 {
-        bail!("no row of the history could be read");
+    match (report.jobs, report.unreadable) {
+        (0, 0) => {
+            bail!("the history holds no job; a row whose id has a point, as `17.0` has, is taken for a step")
+        }
+        (0, _) => bail!("no row of the history could be read"),
+        _ => {}
     }
     let found = report.comparison.as_ref().map_or(report.rejected, |comparison| comparison.changed);
-    Ok(Exit::finding_if(found > 0))
+    let is_likely = report.doubts.iter().any(|doubt| doubt.is_likely_finding);
+    Ok(Exit::finding_if(found > 0 || is_likely || report.unreadable > 0))
 }
 
 fn named<'r>(revision: &'r Revision, file: Option<&'r str>) -> Named<'r> {

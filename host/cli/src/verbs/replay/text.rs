@@ -22,6 +22,7 @@ pub fn print(out: &mut impl Write, report: &Report) -> io::Result<()> {
         }
         None => sections.extend(groups(report.refusals.iter(), report.rejected)),
     }
+    sections.extend(groups(report.doubts.iter().map(|doubt| &doubt.group), report.uncertain));
     if !report.unused_rules.is_empty() {
         sections.push(vec![format!("Never used: {}.", report.unused_rules.join(", "))]);
     }
@@ -40,10 +41,10 @@ fn totals(report: &Report) -> Vec<String> {
     if report.updates > 0 {
         calls += &format!(" and {}", count(report.updates, "update"));
     }
-    vec![format!(
-        "{calls} under {}: {} accepted, {} refused.",
-        report.policy.file, report.accepted, report.rejected
-    )]
+    let uncertain =
+        if report.uncertain > 0 { format!(", {} uncertain", report.uncertain) } else { String::new() };
+    let Report { policy, accepted, rejected, .. } = report;
+    vec![format!("{calls} under {}: {accepted} accepted, {rejected} refused{uncertain}.", policy.file)]
 }
 
 fn queues(report: &Report) -> Vec<String> {
@@ -69,6 +70,9 @@ fn counted(heading: &str, rows: &[(&str, u64)]) -> Vec<String> {
 fn changes(report: &Report, comparison: &Comparison) -> Vec<String> {
     let baseline = comparison.against.as_ref().map_or("what the journal recorded", |old| &old.file);
     let mut lines = vec![match comparison.changed {
+        0 if report.uncertain > 0 => {
+            format!("Against {baseline}, none of the {} certain ones changed.", comparison.compared)
+        }
         0 => format!("Against {baseline}, nothing changes."),
         changed => format!(
             "Against {baseline}, {changed} of {} changed ({:.1} node-hours).",
@@ -85,8 +89,8 @@ fn changes(report: &Report, comparison: &Comparison) -> Vec<String> {
             "This revision made {made} of the decisions, and reproduces {reproduced} exactly."
         ));
     }
-    if comparison.compared < report.jobs {
-        let uncompared = count(report.jobs - comparison.compared, "job");
+    if comparison.compared + report.uncertain < report.jobs {
+        let uncompared = count(report.jobs - report.uncertain - comparison.compared, "job");
         lines.push(format!("Not compared: {uncompared} from outside a journal; see --against."));
     }
     lines
@@ -104,15 +108,14 @@ fn group(group: &Group) -> Vec<String> {
     let example = &group.example;
     let job = if example.job_id.is_empty() { String::new() } else { format!("job {}, ", example.job_id) };
     let caveat =
-        "this line is decided otherwise: it may need --cluster, or the job has what no line can ask for";
+        "(no command gives this result: it may need --cluster, earlier jobs, or what no line can ask for)";
     let lines = [
         Some(format!("{} {} ({:.1} node-hours)", count(group.jobs, "job"), group.title, group.node_hours)),
         ranking(&group.users).map(|users| format!("  users:    {users}")),
         ranking(&group.accounts).map(|accounts| format!("  accounts: {accounts}")),
         Some(format!("  example:  {job}{}:{}", example.file, example.line)),
         (!example.detail.is_empty()).then(|| format!("            {}", example.detail)),
-        Some(format!("            {}", example.command)),
-        (!example.is_exact).then(|| format!("            ({caveat})")),
+        Some(format!("            {}", if example.is_exact { &example.command } else { caveat })),
     ];
     lines.into_iter().flatten().collect()
 }
@@ -147,6 +150,8 @@ fn requests(report: &Report) -> Vec<String> {
         (!sources.is_empty()).then(|| format!("Requests: {}.", sources.join(", "))),
         (!unknown.is_empty())
             .then(|| format!("Read by a policy, but missing from some or all of the history: {unknown}.")),
+        (report.repeated > 0)
+            .then(|| format!("Passed over: {} that repeated a job.", count(report.repeated, "row"))),
         (report.lost > 0)
             .then(|| format!("The controller could not journal {}.", count(report.lost, "decision"))),
     ];
