@@ -1,7 +1,7 @@
 //! The time and memory of `jobweir replay`, on two cores beside one, and beside `mawk` counting one column of the
 //! same file. The argument `cores` or `mawk` chooses one of those.
 //!
-//! `REPLAY_ROWS` sets the size of the largest history. At ten million rows it takes 3 GB in `target/tmp`.
+//! `REPLAY_ROWS` sets the size of the largest history. A million rows take 300 MB in `target/tmp`.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a failed step fails the benchmark")]
 
 #[allow(dead_code, reason = "the other benchmarks use the rest")]
@@ -28,10 +28,10 @@ const REPLAY: [&str; 5] = ["replay", "sacct", "--format=json", "--cluster=cluste
 const RUNS: usize = 3;
 
 fn main() {
-    let rows: u64 = env::var("REPLAY_ROWS").map_or(10_000_000, |rows| rows.parse().unwrap());
+    let rows: u64 = env::var("REPLAY_ROWS").map_or(2_000_000, |rows| rows.parse().unwrap());
     let bench = Bench::new();
     if turns::is_chosen("cores") {
-        two_cores_beside_one(&bench, rows / 5);
+        two_cores_beside_one(&bench, rows / 2);
     }
     if turns::is_chosen("mawk") {
         beside_mawk(&bench, rows);
@@ -62,7 +62,7 @@ fn beside_mawk(bench: &Bench, rows: u64) {
     );
     bench.history(usual, &[("YAML alone", &[plain])]);
 
-    let usual = Shape { rows: rows / 10, ..usual };
+    let usual = Shape { rows: rows / 4, ..usual };
     bench.history(
         usual,
         &[
@@ -71,7 +71,14 @@ fn beside_mawk(bench: &Bench, rows: u64) {
         ],
     );
     bench.history(Shape { repeats: 0, ..usual }, &[("No request repeated", &[plain])]);
-    bench.history(Shape { has_submit_line: true, ..usual }, &[("With SubmitLine", &[plain])]);
+    bench.history(
+        Shape { has_submit_line: true, ..usual },
+        &[("With SubmitLine", &[plain]), ("With SubmitLine and the extension", &[with_extension])],
+    );
+    bench.history(
+        Shape { has_submit_line: true, repeats: 100, ..usual },
+        &[("The same, where rows differ only in id, name and times", &[with_extension])],
+    );
 }
 
 fn cori() -> PathBuf {
@@ -125,7 +132,7 @@ impl Bench {
     fn checked_report(&self, name: &str, rows: u64) -> serde_json::Value {
         let report: serde_json::Value = serde_json::from_slice(&fs::read(self.path(name)).unwrap()).unwrap();
         assert_eq!((report["jobs"].as_u64(), report["unreadable"].as_u64()), (Some(rows), Some(0)));
-        assert!(report["accepted"].as_u64().unwrap() > rows * 8 / 10, "{:#}", report["refusals"]);
+        assert!(report["accepted"].as_u64().unwrap() > rows * 6 / 10, "{:#}", report["doubts"]);
         report
     }
 

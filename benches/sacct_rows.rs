@@ -7,7 +7,7 @@ use std::path::Path;
 use fastrand::Rng;
 
 const HEADER: &str = "JobID|JobIDRaw|Cluster|Partition|QOS|Account|Group|GID|User|UID|Submit|Eligible|Start|End|\
-    Elapsed|ExitCode|State|NNodes|NCPUS|ReqCPUS|ReqMem|ReqTRES|AllocTRES|Timelimit|Constraints|NodeList|JobName";
+    Elapsed|ExitCode|State|NNodes|NCPUS|ReqCPUS|ReqMem|ReqTRES|AllocTRES|Timelimit|Constraints|Reservation|NodeList|JobName";
 const USERS: u32 = 2000;
 const ACCOUNTS: u32 = 17;
 /// How many different requests are in use at a time, for later rows to repeat.
@@ -62,7 +62,7 @@ pub fn write(path: &Path, shape: Shape) {
         let (node, run) = (random.u32(..9000), random.u32(..10_000));
         write!(out, "{id}|{id}|cori|{owner}|{submit}|{submit}|{start}|{end}|{elapsed}|0:0|COMPLETED|{size}|")
             .unwrap();
-        write!(out, "nid[{node:05}-{:05}]|relax_{run}", node + request.nodes - 1).unwrap();
+        write!(out, "|nid[{node:05}-{:05}]|relax_{run}", node + request.nodes - 1).unwrap();
         if shape.has_submit_line {
             write!(out, "|{submit_line} -J relax_{run} job.sh").unwrap();
         }

@@ -8,9 +8,9 @@ use crate::{median, restart_empty, timing};
 const TASKS: usize = 10_000;
 const ROUNDS: usize = 5;
 
-/// The policy and the script are in place.
-pub fn compare(controller: &Controller) {
-    restart_empty(controller, &["JobSubmitPlugins=timed", "MaxArraySize=10001"]);
+/// The policy and the script are in place. `lines` are added to slurm.conf.
+pub fn compare(controller: &Controller, lines: &[&str]) {
+    restart_empty(controller, &[&["JobSubmitPlugins=timed", "MaxArraySize=10001"], lines].concat());
     controller.log_until("is in force");
     let submit =
         |name| controller.submit("alice", &format!("-J {name} -q regular -N 2 -t 600 --array 0-{TASKS}"));

@@ -1,7 +1,7 @@
 //! The whole plugin call in a real slurmctld, with the journal on, beside Slurm's own Lua plugin.
 //!
 //! `CONTROLLER_JOBS` sets how many jobs each side gets, and `CONTROLLER_SUITE=bookworm` takes Slurm 22.05. Arguments name
-//! the parts to run: `calls`, `array`, `throughput`, `memory`, `reloads` and `yaml`.
+//! the parts to run: `calls`, `array`, `throughput`, `memory`, `reloads`, `script`, `counting` and `yaml`.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a failed step fails the benchmark")]
 #![allow(dead_code, reason = "it uses only a part of the modules that it shares")]
 
@@ -16,6 +16,7 @@ mod lab;
 mod memory;
 #[path = "../../tests/product.rs"]
 mod product;
+mod script;
 mod throughput;
 mod timing;
 
@@ -52,12 +53,14 @@ fn main() {
     let parts = Vec::from_iter(env::args().skip(1).filter(|word| !word.starts_with('-')));
     let small = Controller::new(suite, release);
     let title = format!("Slurm {release}, Cori with its Rust extension");
-    let all: [(&str, &dyn Fn()); 5] = [
-        ("calls", &|| timing::compare(&controller, &title, jobs)),
-        ("array", &|| array::compare(&small)),
+    let all: [(&str, &dyn Fn()); 7] = [
+        ("calls", &|| timing::compare(&controller, &title, jobs, &[])),
+        ("array", &|| array::compare(&small, &[])),
         ("throughput", &|| throughput::compare(&small)),
         ("memory", &|| memory::report(&small)),
         ("reloads", &|| memory::over_reloads(&small)),
+        ("script", &|| script::compare(&controller, &small, jobs)),
+        ("counting", &|| script::counting(&small)),
     ];
     let is_wanted = |name: &str| parts.is_empty() || parts.iter().any(|part| part == name);
     all.iter().filter(|(name, _)| is_wanted(name)).for_each(|(_, run)| run());
@@ -68,7 +71,7 @@ fn main() {
     controller.write("etc/policy.yaml", serde_yaml::to_string(&cori_parts::in_yaml_alone(&cori)).unwrap());
     assert!(script.contains(WITH_CHECKS));
     controller.write("etc/job_submit.lua", script.replace(WITH_CHECKS, "EXTENSION_CHECKS = false"));
-    timing::compare(&controller, &format!("Slurm {release}, Cori in YAML alone"), jobs);
+    timing::compare(&controller, &format!("Slurm {release}, Cori in YAML alone"), jobs, &[]);
 }
 
 fn median(mut figures: Vec<f64>) -> f64 {

@@ -44,26 +44,18 @@ pub fn build_plugin(controller: &Controller) {
     assert_eq!(ran.status, 0, "{ran:?}");
 }
 
-/// The policy and the script are in place.
-pub fn compare(controller: &Controller, title: &str, jobs: usize) {
-    restart_empty(controller, &["JobSubmitPlugins=timed"]);
+/// The policy and the script are in place. `lines` are added to slurm.conf.
+pub fn compare(controller: &Controller, title: &str, jobs: usize, lines: &[&str]) {
+    restart_empty(controller, &[&["JobSubmitPlugins=timed"], lines].concat());
     controller.log_until("is in force");
     controller.decisions();
     jobs::send(controller, WARM_UP + jobs, "lj", "");
-    let calls =
-        Vec::from_iter(fs::read_to_string(controller.path(CALLS)).unwrap().lines().filter_map(Call::read));
+    let calls = calls(controller);
     let queued = check_alike(controller, &calls);
     assert_eq!(calls.iter().filter(|call| !call.is_update).count(), 2 * (WARM_UP + jobs));
     assert_eq!(controller.decisions().len(), calls.len() / 2, "the journal lacks calls");
 
-    println!("\n{title}, as the queue grows to {queued} jobs; both sides decided alike");
-    println!("  {:<32} {:>6} {:>26} {:>26}", "", "", "median, µs", "p99, µs");
-    println!(
-        "  {:<32} {:>6}{}",
-        "",
-        "calls",
-        format!(" {:>8}{:>9}{:>9}", "Lua", "jobweir", "ratio").repeat(2)
-    );
+    print_heading(&format!("{title}, as the queue grows to {queued} jobs; both sides decided alike"));
     for (event, is_update) in [("job_submit", false), ("job_modify", true)] {
         let counted = || calls.iter().filter(|call| call.is_update == is_update && call.job >= WARM_UP);
         print_row(event, counted());
@@ -74,8 +66,27 @@ pub fn compare(controller: &Controller, title: &str, jobs: usize) {
 
 /// The time of all the calls since slurmctld started.
 pub fn seconds_so_far(controller: &Controller) -> f64 {
-    let calls = fs::read_to_string(controller.path(CALLS)).unwrap();
-    calls.lines().filter_map(Call::read).map(|call| call.microseconds / 1e6).sum()
+    calls(controller).iter().map(|call| call.microseconds / 1e6).sum()
+}
+
+/// Prints one row for all the calls since slurmctld started.
+pub fn print_all(controller: &Controller, title: &str) {
+    print_heading(title);
+    print_row("all calls", calls(controller).iter());
+}
+
+fn calls(controller: &Controller) -> Vec<Call> {
+    fs::read_to_string(controller.path(CALLS)).unwrap().lines().filter_map(Call::read).collect()
+}
+
+fn print_heading(title: &str) {
+    println!("\n{title}\n  {:<32} {:>6} {:>26} {:>26}", "", "", "median, µs", "p99, µs");
+    println!(
+        "  {:<32} {:>6}{}",
+        "",
+        "calls",
+        format!(" {:>8}{:>9}{:>9}", "Lua", "jobweir", "ratio").repeat(2)
+    );
 }
 
 fn print_row<'c>(title: &str, calls: impl Iterator<Item = &'c Call>) {
