@@ -1,14 +1,24 @@
 //! Remembers an extension's answers from job to job. Each is a function of its call, so a replay need ask only once.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use jobweir_policy::extension::{Answer, Call, Extension, Instance, Leaf, Manifest};
 
 /// About how many bytes the answers may take, and what each takes besides its key.
 const MAX_SIZE: usize = 32 << 20;
 const ENTRY: usize = 200;
+/// An instance serves further jobs only while it has used a small part of one job's fuel.
+const MAX_FUEL_TO_REUSE: u64 = 10_000_000;
+
+thread_local! {
+    /// Starting an instance takes far longer than a call, so each extension's last one is kept.
+    static USED: RefCell<Vec<Used>> = const { RefCell::new(Vec::new()) };
+}
+
+type Used = (Weak<Mutex<Answers>>, Box<dyn Instance>);
 
 /// An extension whose answers are kept. It logs nothing, and uses no fuel, for a call that it has seen.
 #[derive(Clone)]
@@ -23,8 +33,12 @@ struct Answers {
     size: usize,
 }
 
-/// The extension is started only once a job makes a new call.
-struct LazyInstance(Remembered, Option<Box<dyn Instance>>);
+/// The extension is started only once a job needs an instance of its own.
+struct LazyInstance {
+    remembered: Remembered,
+    own: Option<Box<dyn Instance>>,
+    has_failed: bool,
+}
 
 /// Collects the bytes that a value would be hashed by.
 #[derive(Default)]
@@ -68,7 +82,40 @@ impl Extension for Remembered {
     }
 
     fn instantiate(&self) -> Result<Box<dyn Instance>, String> {
-        Ok(Box::new(LazyInstance(self.clone(), None)))
+        Ok(Box::new(LazyInstance { remembered: self.clone(), own: None, has_failed: false }))
+    }
+}
+
+impl LazyInstance {
+    /// A used instance may fail for what earlier jobs took of its limits, so only a new one's failure counts.
+    fn ask(&mut self, call: &Call<'_>) -> Result<Answer, String> {
+        if let Some(own) = &mut self.own {
+            return own.call(call);
+        }
+        let key = Arc::downgrade(&self.remembered.answers);
+        let take = |all: &mut Vec<Used>| all.extract_if(.., |(own, _)| own.ptr_eq(&key)).next();
+        if let Some((_, mut used)) = USED.with_borrow_mut(take)
+            && let Ok(answer) = used.call(call)
+            && used.fuel_used() < MAX_FUEL_TO_REUSE
+        {
+            used.take_log();
+            USED.with_borrow_mut(|all| all.push((key, used)));
+            return Ok(answer);
+        }
+        self.own.insert(self.remembered.extension.instantiate()?).call(call)
+    }
+}
+
+impl Drop for LazyInstance {
+    fn drop(&mut self) {
+        let Some(used) = self.own.take().filter(|it| !self.has_failed && it.fuel_used() < MAX_FUEL_TO_REUSE)
+        else {
+            return;
+        };
+        USED.with_borrow_mut(|all| {
+            all.retain(|(own, _)| own.strong_count() > 0);
+            all.push((Arc::downgrade(&self.remembered.answers), used));
+        });
     }
 }
 
@@ -76,15 +123,11 @@ impl Instance for LazyInstance {
     fn call(&mut self, call: &Call<'_>) -> Result<Answer, String> {
         let mut key = Key(Vec::with_capacity(256));
         (std::ptr::from_ref(call.hook), call.label, call.argument, call.reads, call.inherited).hash(&mut key);
-        if let Some(answer) = self.0.answers().by_call.get(&key.0) {
+        if let Some(answer) = self.remembered.answers().by_call.get(&key.0) {
             return Ok(answer.clone());
         }
-        let instance = match &mut self.1 {
-            Some(instance) => instance,
-            none => none.insert(self.0.extension.instantiate()?),
-        };
-        let answer = instance.call(call)?;
-        let mut answers = self.0.answers();
+        let answer = self.ask(call).inspect_err(|_| self.has_failed = true)?;
+        let mut answers = self.remembered.answers();
         if answers.size > MAX_SIZE {
             *answers = Answers::default();
         }
@@ -94,10 +137,10 @@ impl Instance for LazyInstance {
     }
 
     fn take_log(&mut self) -> Vec<String> {
-        self.1.as_mut().map(|instance| instance.take_log()).unwrap_or_default()
+        self.own.as_mut().map(|instance| instance.take_log()).unwrap_or_default()
     }
 
     fn fuel_used(&self) -> u64 {
-        self.1.as_ref().map_or(0, |instance| instance.fuel_used())
+        self.own.as_ref().map_or(0, |instance| instance.fuel_used())
     }
 }

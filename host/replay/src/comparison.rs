@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use jobweir_engine::journal;
-use jobweir_policy::ir::Stage;
+use jobweir_policy::ir::{Id, Stage};
 use jobweir_policy::script::{Member, ScriptEffects, ScriptState};
-use jobweir_policy::{Decision, Field, Policy, Text, Value, decide_next, decide_otherwise};
+use jobweir_policy::{Decision, Field, Policy, Text, Value, decide_past};
 
 use crate::Setup;
 use crate::call::{PastCall, Recorded};
@@ -26,6 +26,8 @@ pub(crate) struct Decisions<'d> {
     compares_queues: bool,
     /// Under the old policy.
     old: Option<Decision>,
+    /// The criteria that the new policy tried, and those that the old one did.
+    tried: [Vec<Id>; 2],
 }
 
 /// The state of the new policy's scripts, and of the old one's.
@@ -39,13 +41,14 @@ impl<'d> Decisions<'d> {
         scripts: &mut Scripts,
         inverted: Option<&Text>,
     ) -> Self {
-        let decide = |policy, state: &mut ScriptState| match inverted {
-            Some(test) => decide_otherwise(policy, call.input, state, test),
-            None => decide_next(policy, call.input, state),
-        };
-        let now = decide(setup.policy.policy, &mut scripts[0]);
-        let old = setup.against.map(|old| decide(old.policy, &mut scripts[1]));
-        Self::new(now, old, call.recorded, setup)
+        let decide = |policy, state| decide_past(policy, call.input, state, inverted);
+        let [new_state, old_state] = scripts;
+        let (now, tried_now) = decide(setup.policy.policy, new_state);
+        let (old, tried_before) = setup.against.map(|old| decide(old.policy, old_state)).unzip();
+        Self {
+            tried: [tried_now, tried_before.unwrap_or_default()],
+            ..Self::new(now, old, call.recorded, setup)
+        }
     }
 
     pub fn new(
@@ -59,6 +62,7 @@ impl<'d> Decisions<'d> {
         Self {
             now,
             old,
+            tried: Default::default(),
             before: before.or(recorded.map(|recorded| Cow::Borrowed(recorded.decision))),
             is_same_revision: recorded.is_some_and(|recorded| recorded.revision == setup.policy.revision),
             compares_queues: setup.policies().all(has_queues),
@@ -67,6 +71,12 @@ impl<'d> Decisions<'d> {
 
     fn both(&self) -> impl Iterator<Item = &Decision> {
         self.old.iter().chain([&self.now])
+    }
+
+    /// For the new policy and then the old one: the criteria that it tried, and the rules that acted.
+    pub fn paths(&self) -> impl Iterator<Item = (&[Id], &[usize])> {
+        let decisions = [&self.now].into_iter().chain(&self.old);
+        self.tried.iter().zip(decisions).map(|(tried, decision)| (&tried[..], &decision.acted[..]))
     }
 
     /// What the scripts of either policy did.

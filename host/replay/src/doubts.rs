@@ -51,6 +51,8 @@ pub(crate) struct Doubts {
     values: BTreeMap<Field, Vec<Value>>,
     /// The fields of which a rule asks whether they were given.
     asked_about: FieldSet,
+    /// For the new policy and then the old one.
+    reads: Vec<reach::FieldsRead>,
     groups: Vec<Value>,
     /// Each test of the script or the environment by its key, with the variable that it reads, if any.
     tests: BTreeSet<(Text, Option<Text>)>,
@@ -86,6 +88,7 @@ impl Doubts {
             let found =
                 ir.constants(setup.against.is_some()).into_iter().chain(main.map(|it| (it, [].into())));
             found.for_each(|(field, values)| constants.entry(field).or_default().extend(values));
+            doubts.reads.push(reach::FieldsRead::of(ir, setup.against.is_some()));
             doubts.asked_about = doubts.asked_about.union(ir.rules.iter().flat_map(asked_about).collect());
             doubts.tests.extend(ir.seen.iter().filter_map(|id| test_of_submission(ir, *id)));
             for id in &ir.seen {
@@ -156,10 +159,16 @@ impl Doubts {
         let (unknown, input, mut guesses) = (call.unknown, call.input, Vec::new());
         let read =
             FieldSet::from_iter(decisions.effects().flat_map(|effects| effects.fields_read.iter().copied()));
-        for field in unknown.fields.filter(|field| *field != Field::Script) {
+        let paths = self.reads.iter().zip(decisions.paths());
+        let tested = paths
+            .map(|(reads, (tried, acted))| reads.on_path(tried, acted))
+            .fold(FieldSet::default(), FieldSet::union);
+        // No other field can change the way that the job took.
+        let bearing = tested.union(read).union(const { FieldSet::listed(&MAIN) });
+        for field in unknown.fields.intersection(bearing).filter(|field| *field != Field::Script) {
             let (name, by_script) = (Text::new_static(field.name()), read.contains(field));
             if input.request.get(field).is_some() {
-                let is_asked_about = self.asked_about.contains(field);
+                let is_asked_about = self.asked_about.intersection(tested).contains(field);
                 let may_be_default =
                     || unknown.has_only_defaults || is_default(field, input).unwrap_or(is_asked_about);
                 let matters = (is_asked_about || by_script) && may_be_default();

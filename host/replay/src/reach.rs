@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jobweir_policy::Field;
-use jobweir_policy::ir::{self, Claim, Effect, Expr, Id, Ir, Rule, Test};
+use jobweir_policy::ir::{self, Check, Claim, Effect, Expr, Id, Ir, Rule, Test};
+use jobweir_policy::{Field, FieldSet};
+use rustc_hash::FxHashMap;
 
 /// All that judging a submission may work out.
 pub(crate) fn expressions(ir: &Ir) -> impl Iterator<Item = &Expr> {
@@ -24,6 +25,74 @@ pub(crate) fn needed_fields(ir: &Ir) -> BTreeSet<Field> {
         _ => subjects.get(&id).copied(),
     };
     reached(ir, |id| !subjects.contains_key(&id) && !is_default(id)).into_iter().filter_map(field).collect()
+}
+
+/// The stored fields that the parts of a policy read.
+pub(crate) struct FieldsRead {
+    by_expression: FxHashMap<Id, FieldSet>,
+    /// Those that each rule reads once it acts.
+    by_rule: Vec<FieldSet>,
+}
+
+impl FieldsRead {
+    /// A test or a hook reads the fields that it names, and not the options that they may be worked out from.
+    pub fn of(ir: &Ir, and_writes: bool) -> Self {
+        let mut by_expression = FxHashMap::<Id, FieldSet>::default();
+        let declared = |call: usize| {
+            let names = ir.hook(&ir.calls[call]).reads.iter();
+            FieldSet::from_iter(names.filter_map(|name| Field::named(name)).filter(|field| field.is_stored()))
+        };
+        for id in reached(ir, |_| true) {
+            let own = match ir.expression(id) {
+                Expr::Stored(_, field) | Expr::Carries(field) | Expr::Chosen(field) => {
+                    FieldSet::listed(&[*field])
+                }
+                Expr::Guest(call) => declared(*call),
+                _ => FieldSet::default(),
+            };
+            let operands = ir.expression(id).operands().into_iter();
+            let all = operands.filter_map(|it| by_expression.get(&it).copied()).fold(own, FieldSet::union);
+            by_expression.insert(id, all);
+        }
+        let of = |id: Id| by_expression.get(&id).copied().unwrap_or_default();
+        let of_test = |test: &Test| match &test.claim {
+            Claim::About(subject, check) if let Some(field) = subject.field => {
+                let limit = if let Check::Bound(_, limit) = check { of(*limit) } else { FieldSet::default() };
+                limit.union([field].into_iter().filter(|field| field.is_stored()).collect())
+            }
+            _ => of(test.holds),
+        };
+        let of_rule = |rule: &Rule| {
+            let effects = rule.actions.iter().map(|action| &action.effect);
+            let of_effects = effects.flat_map(|effect| match effect {
+                Effect::Guest(call) => vec![declared(*call)],
+                _ if and_writes => effect.operands().into_iter().map(of).collect(),
+                _ => Vec::new(),
+            });
+            rule.tests().map(of_test).chain(of_effects).fold(FieldSet::default(), FieldSet::union)
+        };
+        let by_rule = ir
+            .rules
+            .iter()
+            .map(|rule| if rule.is_implied { FieldSet::default() } else { of_rule(rule) })
+            .collect();
+        let mut of_tests = FxHashMap::<Id, FieldSet>::default();
+        for (rule, test) in ir.rules.iter().flat_map(|rule| rule.tests().map(move |test| (rule, test))) {
+            let all = of_tests.entry(test.holds).or_default();
+            *all = if rule.is_implied { *all } else { all.union(of_test(test)) };
+        }
+        by_expression.extend(of_tests);
+        Self { by_expression, by_rule }
+    }
+
+    /// Those that were read on a job's way through the rules.
+    pub fn on_path(&self, tried: &[Id], acted: &[usize]) -> FieldSet {
+        let tried = tried.iter().filter_map(|id| self.by_expression.get(id));
+        tried
+            .chain(acted.iter().map(|rule| &self.by_rule[*rule]))
+            .copied()
+            .fold(FieldSet::default(), FieldSet::union)
+    }
 }
 
 fn tests(ir: &Ir) -> impl Iterator<Item = &Test> {

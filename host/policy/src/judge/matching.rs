@@ -93,16 +93,20 @@ impl<'e> Judge<'e> {
         self.eval.choose(choice);
         let candidates = loop {
             index = match index {
-                Index::Ask { key, branches, otherwise } => {
-                    self.eval.key(*key).and_then(|value| branches.get(value)).unwrap_or(otherwise)
+                Index::Ask { key, branches, otherwise } => self
+                    .eval
+                    .key(self.eval.tries(*key))
+                    .and_then(|value| branches.get(value))
+                    .unwrap_or(otherwise),
+                Index::Test(test, branches) => {
+                    &branches[usize::from(self.eval.holds(self.eval.tries(*test)))]
                 }
-                Index::Test(test, branches) => &branches[usize::from(self.eval.holds(*test))],
                 Index::Try(candidates) => break candidates,
             };
         };
         let skipped = candidates.partition_point(|candidate| candidate.rule < start);
         for candidate in &candidates[skipped..] {
-            let failed = candidate.tests.iter().find(|test| !self.eval.holds(**test));
+            let failed = candidate.tests.iter().find(|test| !self.eval.holds(self.eval.tries(**test)));
             let holds = failed.is_none();
             if failed.is_none_or(|test| self.eval.is_open(self.eval.ir.choices(*test))) {
                 self.defer_rule(candidate.rule, holds);
@@ -131,7 +135,9 @@ impl<'e> Judge<'e> {
             };
             self.eval.emit(|| Event::Tried { rule: index, listed: listed() });
             for (set, criteria) in rule.criteria.iter().enumerate() {
-                let Some(passed) = criteria.tests.iter().position(|test| !self.eval.holds(test.holds)) else {
+                let Some(passed) =
+                    criteria.tests.iter().position(|test| !self.eval.holds(self.eval.tries(test.holds)))
+                else {
                     self.eval.emit(|| Event::Matched { rule: index, set });
                     self.defer_rule(index, true);
                     matches.push(self.matched(*choice, criteria.is_persistent));
@@ -157,7 +163,7 @@ impl<'e> Judge<'e> {
         let mut later = tests[1..].iter().take_while(|test| !ir.choices(test.holds).overlaps(Choices::GUEST));
         is_open(&mut self.eval, &tests[0])
             && later.all(|test| {
-                is_open(&mut self.eval, test) || self.eval.untraced(|eval| eval.holds(test.holds))
+                is_open(&mut self.eval, test) || self.eval.untraced(|eval| eval.holds(eval.tries(test.holds)))
             })
     }
 
@@ -189,6 +195,14 @@ impl<'e> Judge<'e> {
             "{noun} {first} leads to {here}, but {other} leads to {elsewhere}\ngive {option} only one of them"
         );
         Err(Refused::without_rule(message, Some(field)))
+    }
+}
+
+impl Evaluator<'_> {
+    /// Lists a criterion as tried, and returns it.
+    pub(super) fn tries(&self, criterion: Id) -> Id {
+        self.tried.inspect(|tried| tried.borrow_mut().push(criterion));
+        criterion
     }
 }
 

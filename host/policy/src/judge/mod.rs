@@ -22,6 +22,7 @@ mod trace;
 mod update;
 mod wording;
 
+use std::cell::RefCell;
 use std::mem;
 use std::rc::Rc;
 
@@ -31,7 +32,7 @@ pub use self::invariant::broken_invariants;
 use self::rules::{Judge, Refused};
 pub use self::ties::tied_queues;
 pub use self::trace::{Event, Trace};
-use crate::ir::{FILLED, Optimizations, Policy};
+use crate::ir::{FILLED, Id, Optimizations, Policy};
 use crate::script::{Answers, Controller, ScriptRunner, ScriptState};
 use crate::{Change, Decision, Field, Input, Text, Value, Write};
 
@@ -59,10 +60,19 @@ pub fn decide_live(
     decision
 }
 
-/// Like [`decide_next`], as if one of the tests of the script and the environment had come out the other way. The
-/// test is given by its key in [`Expr::CapturedAtSubmit`](crate::ir::Expr::CapturedAtSubmit).
-pub fn decide_otherwise(policy: &Policy, input: &Input, state: &mut ScriptState, test: &Text) -> Decision {
-    in_turn(policy, input, state, None, Options { inverted: Some(test), ..Options::of(policy) }).0
+/// Like [`decide_next`], for a call of which something is not known. It also returns the criteria that were tried.
+///
+/// `inverted` is a test of the script or the environment that is to come out the other way, by its key in
+/// [`Expr::CapturedAtSubmit`](crate::ir::Expr::CapturedAtSubmit).
+pub fn decide_past(
+    policy: &Policy,
+    input: &Input,
+    state: &mut ScriptState,
+    inverted: Option<&Text>,
+) -> (Decision, Vec<Id>) {
+    let tried = RefCell::new(Vec::with_capacity(32));
+    let options = Options { inverted, tried: Some(&tried), ..Options::of(policy) };
+    (in_turn(policy, input, state, None, options).0, tried.take())
 }
 
 /// Like [`decide`], and also returns a trace of how the decision came about.
@@ -97,6 +107,7 @@ struct Options<'o> {
     optimizations: Option<&'o Optimizations>,
     trace: Option<Trace>,
     inverted: Option<&'o Text>,
+    tried: Option<&'o RefCell<Vec<Id>>>,
 }
 
 impl<'o> Options<'o> {
@@ -141,7 +152,7 @@ fn run(
 fn run_rules(
     policy: &Policy,
     input: &Input,
-    Options { optimizations, trace, inverted }: Options<'_>,
+    Options { optimizations, trace, inverted, tried }: Options<'_>,
     runner: &mut ScriptRunner,
 ) -> (Decision, Option<Trace>) {
     let workspace = Workspace::new(&policy.ir, optimizations, input);
@@ -149,6 +160,7 @@ fn run_rules(
     swap_scripts(runner);
     let mut judge = Judge::new(Evaluator::new(&policy.ir, input, &workspace));
     (judge.eval.optimizations, judge.eval.trace, judge.eval.inverted) = (optimizations, trace, inverted);
+    judge.eval.tried = tried;
     judge.eval.read_request();
     let mut decision = Decision::empty();
     let result = match &input.record {

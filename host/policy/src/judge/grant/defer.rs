@@ -37,6 +37,7 @@ impl<'e> Judge<'e> {
         let is_this = |last: &mut Condition<'e>| last.rule == index && last.choice == self.eval.choice;
         self.conditions.pop_if(is_this);
         let rule = &ir.rules[index];
+        rule.tests().filter(|_| self.eval.tried.is_some()).for_each(|test| _ = self.eval.tries(test.holds));
         let only_tells = |action: &Action| matches!(action.effect, Effect::Warn(_) | Effect::Reject(_));
         let is_strict =
             matches!(rule.stage, Stage::Exempt | Stage::Queue) || !rule.actions.iter().all(only_tells);
