@@ -159,7 +159,9 @@ fn mixed(policy: &Policy) -> impl Iterator<Item = Call> {
 
 fn mixed_on<'p>(policy: &'p Policy, facts: &str) -> impl Iterator<Item = Call> + use<'p> {
     let facts = Arc::new(ClusterFacts::from_yaml("cluster.yaml", facts).unwrap());
-    mixed_jobs::calls(policy, facts, MISTAKES_IN_PERCENT)
+    // The script must accept a job before it can be updated.
+    let is_comparable = |call: &Call| call.submission.is_none() || !call.is_beyond_a_script(policy);
+    mixed_jobs::calls(policy, facts, MISTAKES_IN_PERCENT).filter(is_comparable)
 }
 
 fn decisions(policy: &Policy, calls: &[Call]) -> Vec<Decision> {

@@ -12,6 +12,8 @@ use std::{env, fs};
 
 use criterion::Criterion;
 use jobweir_engine::{Field, Input, Job, Revision, decide};
+use jobweir_policy::decide_next;
+use jobweir_policy::script::ScriptState;
 
 const LANGUAGES: [&str; 4] = ["rust", "c", "python", "js"];
 
@@ -69,7 +71,8 @@ fn main() {
         let decision = decide(revision.policy(), &input);
         assert!(decision.job.text(Field::Comment).is_some_and(|text| text == "2 racks"), "{decision:?}");
         criterion.bench_function(&format!("language/{name}"), |b| {
-            b.iter(|| decide(revision.policy(), black_box(&input)))
+            let mut state = ScriptState::default();
+            b.iter(|| decide_next(revision.policy(), black_box(&input), &mut state))
         });
     }
     criterion.final_summary();
