@@ -1,12 +1,19 @@
 //! Finds out whether a result turns on something that the history does not hold, by trying other values for it.
 
+mod guess;
+mod values;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use jobweir_policy::ir::{self, Check, Claim, Expr, Id, Ir, Rule};
-use jobweir_policy::script::{Member, Mentions, Object};
-use jobweir_policy::{Field, FieldSet, Input, Job, Kind, Policy, Text, Value, spank};
+use jobweir_policy::ir::Expr;
+use jobweir_policy::script::{Member, Mentions};
+use jobweir_policy::{Field, FieldSet, Input, Policy, Text, Value, spank};
 use rustc_hash::FxHashMap;
 
+use self::guess::Guess;
+use self::values::{
+    asked_about, compared_with, is_default, keep_the_totals, test_of_submission, values_to_try,
+};
 use crate::call::PastCall;
 use crate::comparison::{Decisions, Scripts};
 use crate::outcome::CallOutcome;
@@ -15,9 +22,6 @@ use crate::{Setup, reach};
 /// How many values are tried for one field of every job. A script's further constants are tried on only some.
 const MAX_VALUES: usize = 8;
 const MAX_CONSTANTS: usize = 2000;
-/// A size above what rules allow, and within what Slurm's members hold.
-const LARGE: i64 = 30_000;
-const LARGE_MEMORY: i64 = 100 << 20;
 /// A text that no rule names.
 static OTHER: Text = Text::new_static("other");
 
@@ -68,16 +72,6 @@ pub(crate) struct Trials {
     scripts: Scripts,
     /// All of a script's constants are tried on the first job of each outcome. This is the place of one that told.
     telling: FxHashMap<(Text, CallOutcome), Option<usize>>,
-}
-
-/// One thing that may have been otherwise.
-enum Guess<'g> {
-    Field(Field, Option<Value>),
-    Member(Text, Member),
-    Group(&'g Value),
-    Variable(&'g Text, &'g Text),
-    /// A test, and the variable that it reads unless that is the script.
-    Test(&'g Text, Option<&'g Text>),
 }
 
 impl Doubts {
@@ -258,135 +252,4 @@ const VARIABLE: &str = "job_desc.environment.";
 /// are tried instead. Other members are mostly only logged, so they count only against a refusal or a change.
 fn is_a_doubt(member: &str, outcome: &CallOutcome) -> bool {
     member == JOBS || member != SCRIPT && !member.starts_with(VARIABLE) && outcome.is_a_finding()
-}
-
-impl<'g> Guess<'g> {
-    /// Changes the input. Returns the key of a test that is to come out the other way.
-    fn make(&self, input: &mut Input, original: &Input) -> Option<&'g Text> {
-        match self {
-            Self::Field(field, value) => put(&mut input.request, *field, value.clone(), &original.request),
-            Self::Member(name, value) => {
-                input.members.insert(Object::JobDesc, b"", name.as_bytes(), Some(value.clone()))
-            }
-            Self::Group(group) => input.user_facts.groups.extend(group.as_text().cloned()),
-            Self::Variable(name, value) => {
-                let all = if spank::is_key(name) { &mut input.spank } else { &mut input.environment };
-                all.insert((*name).clone(), (*value).clone());
-            }
-            Self::Test(key, variable) => {
-                // What is not there is tested no further.
-                match variable {
-                    Some(name) => _ = Guess::Variable(name, &OTHER).make(input, original),
-                    None => input.request.set(Field::Script, OTHER.clone()),
-                }
-                return Some(key);
-            }
-        }
-        None
-    }
-
-    fn undo(&self, input: &mut Input, original: &Input) {
-        match self {
-            Self::Field(..) | Self::Test(_, None) => input.request.clone_from(&original.request),
-            Self::Member(..) => input.members.clone_from(&original.members),
-            Self::Group(_) => input.user_facts.groups.clone_from(&original.user_facts.groups),
-            Self::Variable(..) | Self::Test(_, Some(_)) => {
-                input.environment.clone_from(&original.environment);
-                input.spank.clone_from(&original.spank);
-            }
-        }
-    }
-}
-
-/// Sets a field, and those that go with it.
-fn put(job: &mut Job, field: Field, value: Option<Value>, original: &Job) {
-    field.row().alternatives.iter().filter(|_| value.is_some()).for_each(|other| job.put(*other, None));
-    field.row().upper_end.into_iter().for_each(|end| job.put(end, value.clone()));
-    if let (Field::CpusPerTask, Some(each), Some(cpus)) =
-        (field, value.as_ref().and_then(Value::as_number), original.number(Field::Tasks))
-    {
-        job.set(Field::Tasks, (cpus / each.max(1)).max(1));
-    }
-    job.put(field, value);
-}
-
-/// Accounting knows a job's totals, which leave few values for the options that they may have come from.
-fn keep_the_totals(field: Field, job: &Job, values: &mut Vec<Value>) {
-    let (nodes, tasks) = (job.number(Field::Nodes).unwrap_or(1).max(1), job.number(Field::Tasks));
-    let cpus = tasks.map(|tasks| tasks.saturating_mul(job.number(Field::CpusPerTask).unwrap_or(1)).max(1));
-    let has_gres = job.iter().any(|(field, _)| field.is_gres());
-    let only = match (field, cpus, job.number(Field::Memory)) {
-        _ if values.is_empty() => return,
-        (Field::MemoryPerCpu, Some(cpus), Some(memory)) => Some(memory.saturating_mul(nodes) / cpus),
-        (Field::MemoryPerCpu, None, Some(memory)) => Some(memory),
-        (Field::Memory, ..) if job.get(Field::MemoryPerCpu).is_some() => None,
-        (Field::CpusPerTask | Field::TasksPerNode | Field::CpusPerNodeAtLeast, Some(cpus), _) => {
-            Some(cpus / nodes)
-        }
-        (Field::CpusAtLeast, Some(cpus), _) => Some(cpus),
-        (Field::CpusPerGpu | Field::MemoryPerGpu | Field::TasksPerGpu, ..) if !has_gres => None,
-        _ => return,
-    };
-    *values = Vec::from_iter(only.filter(|number| *number > 0).map(Value::from));
-}
-
-/// Whether the job has the value that Slurm fills in, if the cluster's facts tell.
-fn is_default(field: Field, input: &Input) -> Option<bool> {
-    let (job, facts) = (&input.request, &input.user_facts);
-    let partition = || input.cluster.partitions.get(job.text(Field::Partition)?);
-    Some(match field {
-        Field::Account => job.text(field) == Some(facts.default_account.as_ref()?),
-        Field::Qos => {
-            job.text(field) == Some(facts.default_qos(job.text(Field::Account), job.text(Field::Partition))?)
-        }
-        Field::Partition => partition()?.default,
-        Field::TimeLimit => job.number(field) == partition().map(|it| it.default_time.or(it.max_time))?,
-        Field::Nodes | Field::Tasks => job.number(field) == Some(1),
-        _ => return None,
-    })
-}
-
-/// The fields of which a rule asks whether the user gave them.
-fn asked_about(rule: &Rule) -> impl Iterator<Item = Field> {
-    rule.tests().filter_map(|test| match &test.claim {
-        Claim::About(subject, Check::Specified(_)) => subject.field,
-        Claim::About(subject, Check::OneOf(values)) if values.contains(&Id::NONE) => subject.field,
-        _ => None,
-    })
-}
-
-/// The key of a test that is made at submission, and the variable that it reads.
-fn test_of_submission(ir: &Ir, id: Id) -> Option<(Text, Option<Text>)> {
-    let Expr::CapturedAtSubmit(key, inner) = ir.expression(id) else { return None };
-    let variable = |id| if let Expr::Variable(name) = ir.expression(id) { Some(name.clone()) } else { None };
-    Some((
-        key.clone(),
-        ir::reached([*inner], |id| ir.expression(id).operands()).into_iter().find_map(variable),
-    ))
-}
-
-/// The texts in the tests that read an expression, and one more.
-fn compared_with(ir: &Ir, id: Id) -> Vec<Text> {
-    let tests = ir.rules.iter().flat_map(Rule::tests);
-    let parts = tests.map(|test| ir::reached([test.holds], |id| ir.expression(id).operands()));
-    let text = |part| match ir.expression(part) {
-        Expr::Constant(Some(Value::Text(text))) if !text.is_empty() => Some(text.clone()),
-        _ => None,
-    };
-    let texts = parts.filter(|parts| parts.contains(&id)).flatten().filter_map(text);
-    texts.take(MAX_VALUES).chain([OTHER.clone()]).collect()
-}
-
-/// Values on each side of the constants.
-fn values_to_try(field: Field, constants: &BTreeSet<Value>) -> Vec<Value> {
-    let usual: Vec<Value> = match field.kind() {
-        Kind::Flag if field == Field::Requeue => vec![true.into(), false.into()],
-        Kind::Flag => vec![true.into()],
-        Kind::Megabytes => vec![1.into(), LARGE_MEMORY.into()],
-        Kind::Resources if field.is_gres() => vec!["gpu:1".into(), "gpu:64".into()],
-        kind if kind.is_number() => vec![1.into(), LARGE.into()],
-        _ => vec![OTHER.clone().into()],
-    };
-    let all = usual.into_iter().chain(constants.iter().cloned()).filter(|value| field.fits(value));
-    indexmap::IndexSet::<Value>::from_iter(all).into_iter().take(MAX_VALUES).collect()
 }
