@@ -152,7 +152,8 @@ fn a_table_reads_the_same_however_it_was_saved() {
         SSHARE.replace('\n', "|\n"),
         SSHARE.replace('|', ","),
         SSHARE.replace('|', "\t").replace("60000\t", "60,000\t"),
-        SSHARE.replace('|', ";").replace('.', ","),
+        SSHARE.replace('|', ";").replace('.', ",").replace(";80000;", ";80.000;"),
+        SSHARE.replace('\n', "\r"),
         fixed_width(20),
         format!("CLUSTER: one\n{}", SSHARE.replace("big", "Big")),
     ] {

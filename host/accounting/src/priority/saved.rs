@@ -7,7 +7,8 @@ pub(super) type Line = (Vec<String>, usize);
 
 /// The header's line and the rows under it. An account's name keeps the spaces before it.
 pub(super) fn table(text: &str) -> Result<Vec<Line>, Error> {
-    let lines = Vec::from_iter(text.trim_start_matches('\u{feff}').lines().zip(1..));
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    let lines = Vec::from_iter(lines.zip(1..));
     let is_account = |cell: &str| cell.trim().trim_matches('"').eq_ignore_ascii_case("Account");
     for (place, (header, _)) in lines.iter().enumerate() {
         let has_cells =

@@ -203,10 +203,13 @@ impl Row<'_> {
     }
 
     fn number(&self, column: &str) -> Result<Option<f64>, Error> {
-        match self.cell(column).trim() {
+        let text = self.cell(column).trim();
+        // A spreadsheet may write a decimal comma. Usage is whole, so there a sign before three digits only groups them.
+        let groups = Vec::from_iter(text.split([',', '.', ' ', '\u{a0}', '\u{202f}', '\'']));
+        let is_grouped = column == "RawUsage" && groups[1..].iter().all(|group| group.len() == 3);
+        match if is_grouped { groups.concat() } else { text.replace(',', ".") }.as_str() {
             "" => Ok(None),
-            // A spreadsheet may write a decimal comma. Usage is whole, so there a comma only groups digits.
-            text => match text.replace(',', if column == "RawUsage" { "" } else { "." }).parse() {
+            text => match text.parse() {
                 Ok(number) if number >= 0.0 => Ok(Some(number)),
                 _ => Err(self.not_a_number(column)),
             },
