@@ -42,9 +42,6 @@ pub struct Decision {
     /// Whether a test of the owner's groups was reached. If not, they need not be known.
     #[doc(hidden)]
     pub reads_groups: bool,
-    /// Likewise, for the time.
-    #[doc(hidden)]
-    pub reads_clock: bool,
     /// What else the policy's scripts did, if any ran.
     #[doc(hidden)]
     pub script: Option<Box<ScriptEffects>>,
@@ -107,7 +104,6 @@ impl Decision {
             changed: Vec::new(),
             derived: Vec::new(),
             reads_groups: false,
-            reads_clock: false,
             script: None,
         }
     }

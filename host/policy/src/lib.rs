@@ -47,7 +47,8 @@ pub use job::value::{Kind, Text, Value};
 pub use job::{Field, Job};
 pub use judge::{Event, Trace, decide, explain};
 pub use judge::{
-    broken_invariants, decide_live, decide_next, decide_past, explain_next, explain_plainly, tied_queues,
+    Tried, broken_invariants, decide_live, decide_next, decide_past, explain_next, explain_plainly,
+    tied_queues,
 };
 pub use release::{Release, UnknownRelease};
 pub use syntax::units::{MILLION, UNLIMITED};

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use jobweir_engine::journal;
 use jobweir_policy::ir::{Id, Stage};
 use jobweir_policy::script::{Member, ScriptEffects, ScriptState};
-use jobweir_policy::{Decision, Field, Policy, Text, Value, decide_past};
+use jobweir_policy::{Decision, Field, Policy, Text, Tried, Value, decide_past};
 
 use crate::Setup;
 use crate::call::{PastCall, Recorded};
@@ -26,8 +26,8 @@ pub(crate) struct Decisions<'d> {
     compares_queues: bool,
     /// Under the old policy.
     old: Option<Decision>,
-    /// The criteria that the new policy tried, and those that the old one did.
-    tried: [Vec<Id>; 2],
+    /// What the new policy looked at, and what the old one did.
+    tried: [Tried; 2],
 }
 
 /// The state of the new policy's scripts, and of the old one's.
@@ -76,7 +76,7 @@ impl<'d> Decisions<'d> {
     /// For the new policy and then the old one: the criteria that it tried, and the rules that acted.
     pub fn paths(&self) -> impl Iterator<Item = (&[Id], &[usize])> {
         let decisions = [&self.now].into_iter().chain(&self.old);
-        self.tried.iter().zip(decisions).map(|(tried, decision)| (&tried[..], &decision.acted[..]))
+        self.tried.iter().zip(decisions).map(|(tried, decision)| (&tried.criteria[..], &decision.acted[..]))
     }
 
     /// What the scripts of either policy did.
@@ -85,7 +85,7 @@ impl<'d> Decisions<'d> {
     }
 
     pub fn reads_clock(&self) -> bool {
-        self.both().any(|decision| decision.reads_clock) || self.effects().any(|effects| effects.saw_clock)
+        self.tried.iter().any(|tried| tried.reads_clock) || self.effects().any(|effects| effects.saw_clock)
     }
 
     pub fn reads_groups(&self) -> bool {

@@ -12,7 +12,7 @@ use super::previous::PreviousState;
 use super::step_budget::StepBudget;
 use super::update::{Violation, previous_state};
 use super::{Event, Trace};
-use crate::ir::{CHOICES, Id, Ir, Optimizations};
+use crate::ir::{CHOICES, Ir, Optimizations};
 use crate::script::ScriptRunner;
 use crate::syntax::names;
 use crate::{Field, Input, Note, Text, Value};
@@ -58,7 +58,7 @@ pub(super) struct Evaluator<'e> {
     /// The key of a test of the script or the environment that is to come out the other way.
     pub inverted: Option<&'e Text>,
     /// Where the criteria that are tried are listed, if anyone asks.
-    pub tried: Option<&'e RefCell<Vec<Id>>>,
+    pub tried: Option<&'e RefCell<super::Tried>>,
     /// The violations that an update may keep, because the job already had them.
     pub waived: Vec<Violation>,
     pub asked: Draft<'e>,

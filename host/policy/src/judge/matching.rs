@@ -201,7 +201,7 @@ impl<'e> Judge<'e> {
 impl Evaluator<'_> {
     /// Lists a criterion as tried, and returns it.
     pub(super) fn tries(&self, criterion: Id) -> Id {
-        self.tried.inspect(|tried| tried.borrow_mut().push(criterion));
+        self.tried.inspect(|tried| tried.borrow_mut().criteria.push(criterion));
         criterion
     }
 }

@@ -60,7 +60,7 @@ pub fn decide_live(
     decision
 }
 
-/// Like [`decide_next`], for a call of which something is not known. It also returns the criteria that were tried.
+/// Like [`decide_next`], for a call of which something is not known.
 ///
 /// `inverted` is a test of the script or the environment that is to come out the other way, by its key in
 /// [`Expr::CapturedAtSubmit`](crate::ir::Expr::CapturedAtSubmit).
@@ -69,8 +69,8 @@ pub fn decide_past(
     input: &Input,
     state: &mut ScriptState,
     inverted: Option<&Text>,
-) -> (Decision, Vec<Id>) {
-    let tried = RefCell::new(Vec::with_capacity(32));
+) -> (Decision, Tried) {
+    let tried = RefCell::new(Tried { criteria: Vec::with_capacity(32), reads_clock: false });
     let options = Options { inverted, tried: Some(&tried), ..Options::of(policy) };
     (in_turn(policy, input, state, None, options).0, tried.take())
 }
@@ -101,13 +101,22 @@ pub fn explain_plainly(policy: &Policy, input: &Input) -> (Decision, Trace) {
     (decision, trace.unwrap_or_default())
 }
 
+/// What the rules looked at on the way to a decision.
+#[derive(Default)]
+pub struct Tried {
+    /// The criteria, and the expressions that stood in for some.
+    pub criteria: Vec<Id>,
+    /// Whether any expression read the time.
+    pub reads_clock: bool,
+}
+
 /// How the rules are run.
 #[derive(Default)]
 struct Options<'o> {
     optimizations: Option<&'o Optimizations>,
     trace: Option<Trace>,
     inverted: Option<&'o Text>,
-    tried: Option<&'o RefCell<Vec<Id>>>,
+    tried: Option<&'o RefCell<Tried>>,
 }
 
 impl<'o> Options<'o> {
@@ -177,8 +186,8 @@ fn run_rules(
     if let Some(effects) = decision.script.as_mut().filter(|_| decision.refusal.is_some()) {
         (effects.writes, effects.members) = Default::default();
     }
-    (decision.reads_groups, decision.reads_clock) =
-        (workspace.reads_groups.get(), judge.eval.reads_clock.get());
+    decision.reads_groups = workspace.reads_groups.get();
+    tried.inspect(|tried| tried.borrow_mut().reads_clock = judge.eval.reads_clock.get());
     swap_scripts(runner);
     let asked = || judge.eval.asked.to_job().only(|field| FILLED.iter().all(|(_, filled)| *filled != field));
     let trace = judge.eval.trace.take().map(|trace| trace.of(asked()));

@@ -118,7 +118,7 @@ mod tests {
     #[test]
     fn the_jobs_in_a_journal_of_the_first_release_are_read() {
         let json = r#"{"values":[["job","10","user_id",7]],"keys":{"job":["10","9"]}}"#;
-        let mut jobs = crate::script::OtherJobs::default();
+        let mut jobs = super::super::OtherJobs::default();
         assert!(jobs.follow(&serde_json::from_str::<Answers>(json).unwrap().jobs.unwrap()));
         assert_eq!(jobs.ids(None), Some(&[9, 10][..]));
         assert_eq!(jobs.get(None, 10, b"user_id"), Some(Some(Member::Number(7.0))));
