@@ -88,7 +88,12 @@ impl Story {
         for (number, (live, offline)) in live.into_iter().zip(offline).enumerate() {
             offline["request"].as_object_mut().unwrap().remove("Script");
             let live = without_defaults(live, offline);
-            for key in ["event", "request", "verdict", "messages", "queue", "job", "changes"] {
+            // 22.05 marks a job as taking whole nodes whenever it tries it in such a partition, which no line tells.
+            let is_marked = controller.is_old()
+                && live["record"]["Exclusive"] == true
+                && !self.line.contains("--exclusive");
+            let keys = ["event", "request", "verdict", "messages", "queue", "job", "changes"];
+            for key in keys.into_iter().filter(|key| !(is_marked && *key == "messages")) {
                 let (here, there) = (&live[key], &offline[key]);
                 assert!(
                     here == there,

@@ -19,7 +19,7 @@ queues:
 const COMPARED: [Field; 7] = [Qos, Partition, Name, Comment, Nodes, TimeLimit, Features];
 
 /// How each job's request was recovered, and the request as `Name=value` words.
-fn requests(output: &str) -> BTreeMap<u32, (Recovery, String)> {
+fn requests(output: &str) -> BTreeMap<String, (Recovery, String)> {
     let mut requests = BTreeMap::new();
     for batch in Reader::new(output.as_bytes(), &Options::default()).unwrap() {
         batch.unwrap().parse(|job| {
@@ -28,7 +28,7 @@ fn requests(output: &str) -> BTreeMap<u32, (Recovery, String)> {
                 Some(format!("{}={}", field.name(), field.kind().show(job.request.get(field)?)))
             };
             let words: Vec<_> = COMPARED.into_iter().filter_map(word).collect();
-            requests.insert(job.id.parse().unwrap(), (job.recovery, words.join(" ")));
+            requests.insert(job.id.to_owned(), (job.recovery, words.join(" ")));
         });
     }
     requests
@@ -67,7 +67,7 @@ fn sacct_gives_back_what_was_typed() {
     on_both(|controller| {
         controller.restart(&[]);
         let line = format!("sbatch --parsable {LATER} -q normal -p debug -t 7 -N 2 --wrap 'ls | wc\nexit 3'");
-        let before = controller.must("alice", &line).trim().parse().unwrap();
+        let before: u32 = controller.must("alice", &line).trim().parse().unwrap();
         cancel_on_record(controller, before);
         controller.enforce(POLICY);
         let noted = controller
@@ -82,8 +82,16 @@ fn sacct_gives_back_what_was_typed() {
             // The JSON of 22.05 has no SubmitLine.
             let has_line = !(controller.is_old() && command.ends_with("--json"));
             let recovery = if has_line { Recovery::SubmitLine } else { Recovery::Columns };
-            assert_eq!(requests.remove(&before), Some((recovery, unnoted.to_owned())), "{command}");
-            assert_eq!(requests.remove(&noted), Some((Recovery::Note, typed.to_owned())), "{command}");
+            assert_eq!(
+                requests.remove(&before.to_string()),
+                Some((recovery, unnoted.to_owned())),
+                "{command}"
+            );
+            assert_eq!(
+                requests.remove(&noted.to_string()),
+                Some((Recovery::Note, typed.to_owned())),
+                "{command}"
+            );
         }
     });
 }

@@ -131,9 +131,9 @@ fn a_resized_job_is_the_job_that_sbatch_would_have_sent() {
             "-p gpu -G 4 --cpus-per-gpu=6 -N 1-2",
         ),
         (
-            "-p gpu -N 2-4 --gres=gpu:2 --cpus-per-gpu=6",
+            "-p gpu -N 1-4 --gres=gpu:2 --cpus-per-gpu=6",
             "CapNodes: 3",
-            "-p gpu -N 2-3 --gres=gpu:2 --cpus-per-gpu=6",
+            "-p gpu -N 1-3 --gres=gpu:2 --cpus-per-gpu=6",
         ),
         (
             "-p gpu -N 4 --gres=gpu:2 --cpus-per-gpu=6",
