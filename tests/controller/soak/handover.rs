@@ -76,10 +76,10 @@ fn in_force(controller: &Controller, host: &str, before: Option<&str>) -> String
     })
 }
 
-fn start(controller: &Controller, user: &str, words: &str) -> Daemon {
+fn start(controller: &Controller, words: &str) -> Daemon {
     let errors =
         fs::File::options().create(true).append(true).open(controller.path("log/slurmctld.out")).unwrap();
-    Daemon(controller.command(user, words).stdout(Stdio::null()).stderr(errors).spawn().unwrap())
+    Daemon(controller.command("root", words).stdout(Stdio::null()).stderr(errors).spawn().unwrap())
 }
 
 /// With the options and the user of each release's unit file. The socket is the one that systemd would listen on.
@@ -90,8 +90,9 @@ fn start_under_systemd(controller: &Controller) -> (Daemon, UnixDatagram) {
     socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
     controller.must("root", &format!("chmod 666 {}", path.display()));
     let options = if controller.is_old() { "-D -s" } else { "--systemd" };
+    let as_slurm = "setpriv --reuid=slurm --regid=slurm --init-groups";
     let daemon =
-        start(controller, "slurm", &format!("env NOTIFY_SOCKET={} slurmctld {options}", path.display()));
+        start(controller, &format!("{as_slurm} env NOTIFY_SOCKET={} slurmctld {options}", path.display()));
     controller.write("run/slurmctld.pid", daemon.0.id().to_string());
     eventually("slurmctld to answer", || (controller.run("root", "sinfo").status == 0).then_some(()));
     (daemon, socket)
@@ -127,7 +128,6 @@ fn start_backup(controller: &Controller) -> Daemon {
     let conf = controller.path("etc/backup.conf");
     let daemon = start(
         controller,
-        "root",
         &format!("unshare --uts sh -c 'hostname backup && SLURM_CONF={} exec slurmctld -D'", conf.display()),
     );
     let is_up = || controller.run("root", "scontrol ping").stdout.matches("is UP").count() == 2;
