@@ -39,7 +39,7 @@ fn main() {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let mut group = criterion.benchmark_group("load");
     group.sampling_mode(SamplingMode::Flat);
-    for queues in [1_000, 10_000] {
+    for queues in [1_000, 8_000] {
         let text = policy(queues);
         group.throughput(Throughput::Elements(queues));
         group.bench_function(BenchmarkId::new("queues", queues), |b| {
