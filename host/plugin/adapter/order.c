@@ -207,7 +207,11 @@ static bool is_valid_dependency(const job_record_t *job, const char *text)
 	details.depend_list = NULL;
 
 	char *own = xstrdup(text);
+#if SINCE(25, 11)
+	bool is_valid = !update_job_dependency(&copy, own, false);
+#else
 	bool is_valid = !update_job_dependency(&copy, own);
+#endif
 
 	FREE_NULL_LIST(details.depend_list);
 	xfree(details.dependency);
