@@ -17,8 +17,12 @@ fn main() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../site-policies/cori");
     let facts =
         ClusterFacts::from_yaml("cluster.yaml", &fs::read_to_string(folder.join("cluster.yaml")).unwrap());
-    let options =
-        Options { facts: facts.unwrap().into(), time_limit: Duration::from_secs(600), deadline: None };
+    let options = Options {
+        facts: facts.unwrap().into(),
+        time_limit: Duration::from_secs(600),
+        deadline: None,
+        now: 0,
+    };
     let (cori, tenfold) = (
         Revision::load(&folder.join("policy.yaml")).unwrap(),
         cori_parts::compiled(&cori_parts::tenfold(&folder)),

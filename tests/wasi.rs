@@ -111,7 +111,8 @@ fn run_reading(field: &str, instructions: &str) -> (Result<i64, String>, Vec<Str
         writes: Vec::new(),
     };
     let reads = &[Reading { value: Some(1234.into()), specified: true }];
-    let answer = instance.call(&Call { hook: &hook, label: "", argument: &[], reads, inherited: None });
+    let answer =
+        instance.call(&Call { hook: &hook, label: "", argument: &[], reads, inherited: None, facts: None });
     let number = |answer| match answer {
         Answer::Value(Some(Value::Number(number))) => number,
         other => panic!("{other:?}"),

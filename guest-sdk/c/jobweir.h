@@ -82,6 +82,10 @@ const char *jw_as_text(const jw_yaml *scalar);
 int64_t jw_as_number(const jw_yaml *scalar);
 bool jw_as_flag(const jw_yaml *scalar);
 
+/* The cluster's `partitions` or `qos`, or the owner's `associations`, as `jobweir snapshot` spells them: one by
+ * its name, or all for NULL. The hook must have `Facts` in `reads`. */
+const jw_yaml *jw_facts(const char *section, const char *name);
+
 /* ---- The extension's entry in the policy. ---- */
 
 /* One member of `Settings`. */

@@ -98,6 +98,13 @@ const jw_yaml *jw_setting(const char *name) {
     return jwi_tree((const char *)step.ptr, leaves.ptr, leaves.len);
 }
 
+const jw_yaml *jw_facts(const char *section, const char *name) {
+    bindings_string_t path[] = {jwi_give(section), jwi_give(name ? name : "")};
+    wit_cluster_list_leaf_t leaves;
+    wit_cluster_facts(&(bindings_list_string_t){path, name ? 2 : 1}, &leaves);
+    return jwi_tree((const char *)path[name ? 1 : 0].ptr, leaves.ptr, leaves.len);
+}
+
 const char *const *jw_files(void) {
     bindings_list_string_t listed;
     wit_site_list_files(&listed);

@@ -1,6 +1,6 @@
 /** @file The exported functions, each of which finds an author's function by name and runs it. */
 
-import { fail } from "jobweir:extension/report@1.0.0";
+import { fail } from "jobweir:extension/report@1.1.0";
 
 import * as extension from "../../extension.js";
 import { document } from "./config.js";
@@ -10,7 +10,7 @@ import { MisreadError, Refusal } from "./refusal.js";
 import { lower } from "./value.js";
 import { Yaml } from "./yaml.js";
 
-/** @import { Declaration, Leaf } from "jobweir:extension/types@1.0.0" */
+/** @import { Declaration, Leaf } from "jobweir:extension/types@1.1.0" */
 
 const AT_LOAD = [Refusal, MisreadError];
 

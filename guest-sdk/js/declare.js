@@ -2,7 +2,7 @@
 
 import { Field } from "./field.js";
 
-/** @import { Declaration } from "jobweir:extension/types@1.0.0" */
+/** @import { Declaration } from "jobweir:extension/types@1.1.0" */
 /** @import { Writable } from "./field.js" */
 /** @import { Changes, Job } from "./job.js" */
 /** @import { FieldKind, Kind } from "./kind.js" */

@@ -1,14 +1,15 @@
 /** @file What a hook sees and what it gives back: the job, the site's grants, and changes. */
 
-import { get, isSpecified } from "jobweir:extension/job@1.0.0";
-import { log } from "jobweir:extension/report@1.0.0";
-import { listFiles, readFile, settings } from "jobweir:extension/site@1.0.0";
+import { facts } from "jobweir:extension/cluster@1.1.0";
+import { get, isSpecified } from "jobweir:extension/job@1.1.0";
+import { log } from "jobweir:extension/report@1.1.0";
+import { listFiles, readFile, settings } from "jobweir:extension/site@1.1.0";
 
 import { MisreadError } from "./refusal.js";
 import { lift, lower } from "./value.js";
 import { Yaml } from "./yaml.js";
 
-/** @import { Changes as HostChanges, Value } from "jobweir:extension/types@1.0.0" */
+/** @import { Changes as HostChanges, Value } from "jobweir:extension/types@1.1.0" */
 /** @import { Field, Writable } from "./field.js" */
 /** @import { Kind } from "./kind.js" */
 
@@ -38,6 +39,16 @@ export class Job {
    */
   isSpecified(field) {
     return isSpecified(field.name);
+  }
+
+  /**
+   * The cluster's facts under a path such as `["partitions", "gpu", "Nodes"]`. The hook must read `FACTS`.
+   * @template T
+   * @param {string[]} path
+   * @param {Kind<T>} kind
+   */
+  facts(path, kind) {
+    return kind.read(new Yaml(facts(path), `facts \`${path.join(".")}\`: `));
   }
 
   /**

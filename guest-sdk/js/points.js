@@ -1,6 +1,6 @@
 /** @file The three extension points, which a site subclasses. */
 
-import * as inherited from "jobweir:extension/inherited@1.0.0";
+import * as inherited from "jobweir:extension/inherited@1.1.0";
 
 import { Site, liftChanges } from "./job.js";
 import { Refusal } from "./refusal.js";

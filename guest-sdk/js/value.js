@@ -1,6 +1,6 @@
 /** @file The values of fields, as they cross to the host and as an author's code sees them. */
 
-/** @import { Value } from "jobweir:extension/types@1.0.0" */
+/** @import { Value } from "jobweir:extension/types@1.1.0" */
 /** @import { Field } from "./field.js" */
 
 /** An unlimited time, or all of a node's memory. */

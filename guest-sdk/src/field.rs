@@ -74,6 +74,7 @@ macro_rules! fields {
 
 fields! {
     ACCOUNT: Writable String = "Account";
+    FACTS: ReadOnly String = "Facts";
     QOS: Writable String = "Qos";
     PARTITION: Writable String = "Partition";
     RESERVATION: Writable String = "Reservation";

@@ -8,6 +8,7 @@ pub(crate) trait Host {
     fn get(&self, field: &str) -> Option<Value>;
     fn is_specified(&self, field: &str) -> bool;
     fn settings(&self, path: &[String]) -> Yaml;
+    fn facts(&self, path: &[String]) -> Yaml;
     fn list_files(&self) -> Vec<String>;
     fn read_file(&self, path: &str) -> Option<Vec<u8>>;
     fn inherited_matches(&self) -> bool;
@@ -63,6 +64,13 @@ impl Job<'_> {
     /// Whether a field counts as set.
     pub fn is_specified<T, Access>(&self, field: Field<T, Access>) -> bool {
         self.host.is_specified(field.name())
+    }
+
+    /// The cluster's facts under a path such as `["partitions", "gpu", "Nodes"]`, as `jobweir snapshot` spells them. It
+    /// starts with `partitions`, `qos` or `associations`. The hook must read [`FACTS`](crate::field::FACTS).
+    pub fn facts<T: FromYaml>(&self, path: &[&str]) -> Result<T, String> {
+        let facts = self.host.facts(&Vec::from_iter(path.iter().map(ToString::to_string)));
+        facts.read().map_err(|error| format!("facts `{}`: {error}", path.join(".")))
     }
 
     /// The queue or rule that holds the key; empty in a derived field or a hook.

@@ -21,6 +21,7 @@ pub struct FakeJob {
     specified: Vec<String>,
     label: String,
     settings: Vec<Leaf>,
+    facts: Vec<Leaf>,
     files: BTreeMap<String, Vec<u8>>,
     inherited_holds: Option<Result<bool, String>>,
     inherited_changes: Option<Result<Changes, String>>,
@@ -53,6 +54,12 @@ impl FakeJob {
     /// Adds a member to `Settings`.
     pub fn setting(mut self, name: &str, value: impl Into<Term>) -> Self {
         self.settings.extend(value.into().leaves(&[name.to_owned()]));
+        self
+    }
+
+    /// Adds to the cluster's facts, under a path such as `["partitions", "gpu", "MaxNodes"]`.
+    pub fn fact(mut self, path: &[&str], value: impl Into<Term>) -> Self {
+        self.facts.extend(value.into().leaves(&Vec::from_iter(path.iter().map(ToString::to_string))));
         self
     }
 
@@ -139,6 +146,11 @@ fn yaml(argument: impl Into<Term>) -> Yaml {
     Yaml(argument.into().leaves(&[]))
 }
 
+fn under(leaves: &[Leaf], path: &[String]) -> Yaml {
+    let cut = |leaf: &Leaf| Some(Leaf { path: leaf.path.strip_prefix(path)?.to_vec(), ..leaf.clone() });
+    Yaml(leaves.iter().filter_map(cut).collect())
+}
+
 fn find<Code>(declared: Result<Vec<Declared<Code>>, String>, name: &str) -> Declared<Code> {
     let declared = declared.unwrap_or_else(|error| panic!("the extension says: {error}"));
     let found = declared.into_iter().find(|declared| declared.name == name);
@@ -192,8 +204,12 @@ impl Host for FakeHost<'_> {
     }
 
     fn settings(&self, path: &[String]) -> Yaml {
-        let under = |leaf: &Leaf| Some(Leaf { path: leaf.path.strip_prefix(path)?.to_vec(), ..leaf.clone() });
-        Yaml(self.job.settings.iter().filter_map(under).collect())
+        under(&self.job.settings, path)
+    }
+
+    fn facts(&self, path: &[String]) -> Yaml {
+        self.check_read(field::FACTS.name());
+        under(&self.job.facts, path)
     }
 
     fn list_files(&self) -> Vec<String> {

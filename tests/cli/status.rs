@@ -62,7 +62,7 @@ fn it_finds_the_file_and_shows_the_revision_counts_and_latency() {
 fn a_failed_load_is_a_finding_until_one_succeeds() {
     let live = busy();
     live.load_failed("error: unknown key `Qso`\u{1b}[2J");
-    live.restored("def456");
+    live.stands_in("def456", true);
     let ran = status(&site(&[live.snapshot()]), &[]);
     assert_eq!(ran.status, 1);
     assert!(

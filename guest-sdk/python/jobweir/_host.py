@@ -1,7 +1,7 @@
 """The host's functions, through the bindings that componentize-py generates."""
 
 from componentize_py_types import Err
-from wit_world.imports import inherited, job, report, site, types
+from wit_world.imports import cluster, inherited, job, report, site, types
 
 from ._job import Changes, Refusal
 from ._value import Value
@@ -20,6 +20,9 @@ class Sandbox:
 
     def settings(self, path: list[str]) -> list[Leaf]:
         return lift_leaves(site.settings(path))
+
+    def facts(self, path: list[str]) -> list[Leaf]:
+        return lift_leaves(cluster.facts(path))
 
     def list_files(self) -> list[str]:
         return site.list_files()

@@ -1,6 +1,6 @@
 //! The real host's functions, and values as they cross to it.
 
-use super::wit::{inherited, job, report, site, types};
+use super::wit::{cluster, inherited, job, report, site, types};
 use crate::job::Host;
 use crate::yaml::Leaf;
 use crate::{Changes, Value, Yaml};
@@ -27,6 +27,10 @@ impl Host for RealHost {
 
     fn settings(&self, path: &[String]) -> Yaml {
         lift_yaml(site::settings(path))
+    }
+
+    fn facts(&self, path: &[String]) -> Yaml {
+        lift_yaml(cluster::facts(path))
     }
 
     fn list_files(&self) -> Vec<String> {

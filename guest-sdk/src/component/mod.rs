@@ -19,11 +19,12 @@ macro_rules! point {
                 pub_export_macro: true,
                 export_macro_name: $export,
                 with: {
-                    "jobweir:extension/types@1.0.0": crate::component::wit::types,
-                    "jobweir:extension/job@1.0.0": crate::component::wit::job,
-                    "jobweir:extension/site@1.0.0": crate::component::wit::site,
-                    "jobweir:extension/inherited@1.0.0": crate::component::wit::inherited,
-                    "jobweir:extension/report@1.0.0": crate::component::wit::report,
+                    "jobweir:extension/types@1.1.0": crate::component::wit::types,
+                    "jobweir:extension/job@1.1.0": crate::component::wit::job,
+                    "jobweir:extension/site@1.1.0": crate::component::wit::site,
+                    "jobweir:extension/cluster@1.1.0": crate::component::wit::cluster,
+                    "jobweir:extension/inherited@1.1.0": crate::component::wit::inherited,
+                    "jobweir:extension/report@1.1.0": crate::component::wit::report,
                 },
             });
         }

@@ -13,7 +13,10 @@ pub use self::runner::{Results, Suite};
 /// A witness as the commands to type.
 pub fn witness_commands(witness: &Witness) -> Vec<String> {
     let time = witness.now.map(|now| format!(", at {now}")).unwrap_or_default();
-    let submission = format!("{}  # as {}{time}", command_line(&witness.submit), witness.user);
+    let host = witness.host.as_ref().map(|host| format!(", on {host}")).unwrap_or_default();
+    let others =
+        String::from_iter(witness.counts.iter().map(|(name, jobs)| format!(", with {jobs} in {name}")));
+    let submission = format!("{}  # as {}{time}{host}{others}", command_line(&witness.submit), witness.user);
     let by = witness.actor.as_ref().map(|actor| format!("  # as {actor}")).unwrap_or_default();
     let updates = witness.updates.iter().map(|update| {
         let words = shlex::split(update).unwrap_or_default();

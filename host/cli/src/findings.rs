@@ -29,7 +29,12 @@ pub struct ProofOptions {
 
 impl ProofOptions {
     pub fn with(&self, facts: Arc<ClusterFacts>) -> jobweir_prove::Options {
-        jobweir_prove::Options { facts, time_limit: Duration::from_secs(self.time_limit), deadline: None }
+        jobweir_prove::Options {
+            facts,
+            time_limit: Duration::from_secs(self.time_limit),
+            deadline: None,
+            now: jiff::Timestamp::now().as_second(),
+        }
     }
 
     pub fn save(&self, findings: &[Finding], tests: &Tests<'_>) -> Result<()> {
@@ -95,6 +100,10 @@ impl Tests<'_> {
         let mut expected = played.steps.iter().flat_map(|step| step.calls.first()).map(expectation);
         writeln!(text, "  - Name: {}\n    User: {}", json!(name), json!(witness.user))?;
         witness.now.map_or(Ok(()), |now| writeln!(text, "    Now: {now}"))?;
+        witness.host.iter().try_for_each(|host| writeln!(text, "    Host: {}", json!(host)))?;
+        if !witness.counts.is_empty() {
+            writeln!(text, "    Counts: {}", json!(witness.counts))?;
+        }
         let is_declared = |key: &String| self.policy.ir().spank.iter().any(|option| option.key == key);
         if !witness.spank_options.iter().all(is_declared) {
             writeln!(text, "    SpankOptions: {}", json!(witness.spank_options))?;

@@ -32,6 +32,8 @@ pub struct Client {
     pub time_zone: TimeZone,
     /// The absolute path of the directory that the line is typed in.
     pub work_dir: String,
+    /// The short name of the host on which it is typed, if that is known.
+    pub host: Option<String>,
     /// The user's variables.
     pub environment: BTreeMap<String, String>,
     /// Whether the user is root, SlurmUser, or a Slurm operator or administrator.
@@ -62,6 +64,7 @@ impl Default for Client {
             release: Release::default(),
             now: 0,
             time_zone: TimeZone::UTC,
+            host: None,
             work_dir: "/".to_owned(),
             environment: BTreeMap::new(),
             is_admin: false,

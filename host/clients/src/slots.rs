@@ -28,9 +28,8 @@ impl Slots {
         self.0.push(("argv", Some(SlotValue::Texts(words))));
     }
 
-    /// Sets the count of switches, and the wait that its text gives after `@`.
-    pub(crate) fn switches(&mut self, count: Option<i64>, text: &str) {
-        self.number("req_switch", count);
+    /// Sets the wait that a count of switches has after `@`. Its field has only whole minutes.
+    pub(crate) fn switch_wait(&mut self, text: &str) {
         self.number("wait4switch", text.split_once('@').and_then(|(_, wait)| durations::seconds(wait)));
     }
 
@@ -43,14 +42,6 @@ impl Slots {
     pub fn is_unsent(&self, slot: &str) -> bool {
         let unset = Some(SlotValue::Bits(crate::values::numbers::UNSET_32.cast_unsigned()));
         self.0.iter().rfind(|(name, _)| *name == slot).is_some_and(|(_, value)| *value == unset)
-    }
-
-    /// The text in a slot.
-    pub fn text_of(&self, slot: &str) -> Option<String> {
-        match self.0.iter().rfind(|(name, _)| *name == slot)? {
-            (_, Some(SlotValue::Text(text))) => Some(String::from_utf8_lossy(&text.0).into_owned()),
-            _ => None,
-        }
     }
 
     /// Lets a script that judges this input see them.

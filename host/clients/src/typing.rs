@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use jobweir_policy::syntax::resources;
+use jobweir_policy::syntax::{array, resources};
 use jobweir_policy::{Field, Job, Kind, Text, UNLIMITED, Value, spank};
 
 use crate::submit::field_of_letter;
@@ -20,11 +20,14 @@ pub fn submission(job: &Job, variables: &BTreeMap<Text, Text>) -> Vec<String> {
     // salloc runs in its own directory, whatever `-D` says.
     let path = job.get(Field::WorkDir).or(job.get(Field::Output)).or(job.get(Field::Error));
     let command = match (is_interactive, path) {
+        (false, _) if job.get(Field::Cron).is_some() => "scrontab",
         (false, _) => "sbatch",
         (true, None) => "salloc",
         (true, Some(_)) => "srun",
     };
     let mut words = vec![command.to_owned()];
+    let component = job.number(Field::Component);
+    words.extend((0..component.unwrap_or(0)).flat_map(|_| ["-n1", ":"].map(String::from)));
     for &(field, letter) in SHORT.iter() {
         words.extend(spelled(job, field).into_iter().flat_map(|value| [format!("-{letter}"), value]));
     }
@@ -37,6 +40,22 @@ pub fn submission(job: &Job, variables: &BTreeMap<Text, Text>) -> Vec<String> {
             }
             (Field::GresPerTask, Value::Text(list)) if has_licenses(list) => {
                 Some(format!("--tres-per-task={}", per_task(list)))
+            }
+            (Field::Array, Value::Text(list)) if let Some(limit) = job.number(Field::ArrayThrottle) => {
+                Some(format!("--array={}", array::with_throttle(list, limit)))
+            }
+            (Field::ArrayThrottle | Field::SwitchWait, _) => None,
+            (Field::Switches, Value::Number(count)) if let Some(wait) = job.number(Field::SwitchWait) => {
+                Some(format!("--switches={count}@{wait}"))
+            }
+            (Field::KillOnInvalidDep, Value::Flag(flag)) => {
+                Some(format!("--kill-on-invalid-dep={}", if *flag { "yes" } else { "no" }))
+            }
+            (Field::OomKillStep | Field::WaitAllNodes, Value::Flag(flag)) => {
+                Some(format!("{}={}", field.row().option, u8::from(*flag)))
+            }
+            (Field::TresFreq, Value::Text(text)) => {
+                Some(format!("--gpu-freq={}", text.trim_start_matches("gpu:")))
             }
             _ if field.row().option.is_empty() => None,
             (_, Value::Flag(_)) => Some(field.row().option.to_owned()),
@@ -53,6 +72,9 @@ pub fn submission(job: &Job, variables: &BTreeMap<Text, Text>) -> Vec<String> {
         let variables = environment.iter().map(|(name, value)| format!(",{name}={value}"));
         words.push(format!("--export=ALL{}", variables.collect::<String>()));
     }
+    words.extend(
+        component.filter(|first| *first == 0).into_iter().flat_map(|_| [":", "-n1"].map(String::from)),
+    );
     let arguments = arguments(job);
     match job.text(Field::Script) {
         _ if command == "srun" => words.push("true".to_owned()),
@@ -90,7 +112,9 @@ pub fn update(job: &Job) -> String {
         let value = match (field, value) {
             (Field::Hold, Value::Flag(true)) => return Some("Priority=0".to_owned()),
             (Field::Hold, _) => return Some("Priority=-1".to_owned()),
-            (Field::Array, _) => return Some(format!("ArrayTaskThrottle={}", spelled(job, field)?)),
+            (Field::ArrayThrottle, Value::Number(UNLIMITED)) => "0".to_owned(),
+            (Field::SwitchWait, Value::Number(minutes)) => minutes.saturating_mul(60).to_string(),
+            (Field::MailType, Value::Text(list)) if list.is_empty() => "NONE".to_owned(),
             (Field::GresPerTask, Value::Text(list)) => {
                 return Some(format!("TresPerTask={}", per_task(list)));
             }
@@ -106,7 +130,7 @@ pub fn update(job: &Job) -> String {
     };
     let words: Vec<_> = job.iter().filter_map(word).collect();
     // scontrol refuses an empty update, so use a key that sets no field.
-    if words.is_empty() { "MailType=END".to_owned() } else { words.join(" ") }
+    if words.is_empty() { "ResetAccrueTime".to_owned() } else { words.join(" ") }
 }
 
 fn spelled(job: &Job, field: Field) -> Option<String> {
@@ -116,7 +140,7 @@ fn spelled(job: &Job, field: Field) -> Option<String> {
             Some(high) if high > *low => format!("{low}-{high}"),
             _ => low.to_string(),
         },
-        (Field::Deadline, Value::Number(seconds)) => {
+        (Field::Deadline | Field::Begin, Value::Number(seconds)) => {
             jiff::Timestamp::from_second(*seconds).ok()?.strftime("%FT%T").to_string()
         }
         (_, Value::Number(UNLIMITED)) if field.kind() == Kind::Megabytes => "0".to_owned(),

@@ -8,6 +8,8 @@
 #![forbid(unsafe_code)]
 
 #[doc(hidden)]
+pub mod ages;
+#[doc(hidden)]
 pub mod cache;
 mod disk_space;
 #[doc(hidden)]

@@ -24,6 +24,9 @@ pub(crate) trait Origin {
     /// The files at a place in a folder, by their paths from the folder.
     fn beneath(&mut self, folder: &Path, place: &Candidate) -> io::Result<Folder>;
 
+    /// Says that the file or folder which is read next may be rewritten apart from the policy.
+    fn expect_data(&mut self, _path: &Path) {}
+
     /// The policy, or a table file.
     fn text(&mut self, path: &Path) -> io::Result<String> {
         let text = crate::text::decode(&self.bytes(path, read::TEXT_SIZE)?)?;

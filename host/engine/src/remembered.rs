@@ -121,6 +121,10 @@ impl Drop for LazyInstance {
 
 impl Instance for LazyInstance {
     fn call(&mut self, call: &Call<'_>) -> Result<Answer, String> {
+        // The facts are not a part of the key.
+        if call.facts.is_some() {
+            return self.ask(call);
+        }
         let mut key = Key(Vec::with_capacity(256));
         (std::ptr::from_ref(call.hook), call.label, call.argument, call.reads, call.inherited).hash(&mut key);
         if let Some(answer) = self.remembered.answers().by_call.get(&key.0) {

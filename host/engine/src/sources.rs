@@ -108,6 +108,7 @@ impl<'a> Sources<'a> {
     fn grants(&mut self, entry: &ExtensionEntry) -> Result<Grants, String> {
         let mut grants = Grants { settings: entry.settings.clone(), ..Grants::default() };
         if let Some(path) = &entry.files {
+            self.origin.expect_data(&self.folder.join(path));
             grants.files = self.fetch(
                 path,
                 |origin, path| origin.folder(path),
@@ -149,6 +150,11 @@ impl Resources for Sources<'_> {
         let text = self.fetch(path, |origin, path| origin.text(path), String::len)?;
         hash(&mut self.digest, "file", path, text.as_bytes());
         Ok(text)
+    }
+
+    fn data(&mut self, path: &str) -> Result<String, String> {
+        self.origin.expect_data(&self.folder.join(path));
+        self.read(path)
     }
 
     fn script(&mut self, path: &str) -> Result<Result<Loaded, Diagnostics>, String> {

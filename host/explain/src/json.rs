@@ -31,6 +31,15 @@ fn call_json(call: &Call) -> Json {
     if !calls.is_empty() {
         step["calls"] = calls.into();
     }
+    if !decision.variables.is_empty() {
+        step["variables"] = json!(decision.variables);
+    }
+    if !decision.exceptions.is_empty() {
+        step["exceptions"] = decision.exceptions.iter().map(|(_, words)| words.as_str()).collect();
+    }
+    if decision.refusal.as_ref().is_some_and(|refusal| refusal.code == jobweir_policy::RETRY) {
+        step["retry"] = true.into();
+    }
     if let Some(effects) = &decision.script {
         step["returned"] = json!(effects.returned.as_ref().map(|returned| returned.code));
         step["members"] = json!(effects.members);

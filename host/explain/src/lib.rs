@@ -42,7 +42,7 @@ impl fmt::Display for Explanation<'_> {
             )?;
             rules(f, ir, call)?;
             extensions(f, call)?;
-            assumptions(f, call)?;
+            assumptions(f, ir, call)?;
             writes(f, ir, call)?;
             Verdict(call).fmt(f)?;
             if step.is_heterogeneous && call.is_refused() && !call.is_update() {
@@ -99,6 +99,10 @@ fn findings(ir: &Ir, events: &[Event]) -> Vec<(Style, String)> {
                 let test = &ir.rules[*rule].requirements[*requirement].test;
                 (BAD, format!("but fails {} ({})", quoted(&test.text), ir.sources.place(test.span)))
             }
+            Event::Excepted { exception } => {
+                let place = ir.sources.place(ir.exceptions[*exception].span);
+                (BOLD, format!("has {} ({place})", ir.describe_exception(*exception)))
+            }
             Event::Called { extension, log, .. } => {
                 findings.extend(log.iter().map(|line| (FAINT, format!("{extension} logs: {line}"))));
                 continue;
@@ -118,6 +122,11 @@ fn writes(f: &mut fmt::Formatter<'_>, ir: &Ir, call: &Call) -> fmt::Result {
         match event {
             Event::Tried { rule, .. } | Event::Confined { rule } => author = &ir.rules[*rule].label,
             Event::Called { extension, .. } if ir.rules.is_empty() => author = extension,
+            Event::SetVariable { name } => {
+                let value = call.decision.variables.get(name).filter(|value| !value.is_empty());
+                let value = value.map_or_else(|| "(not set)".to_owned(), |value| escaped(value));
+                writeln!(f, "  write Env[{}] = {value}, by {}", escaped(name), escaped(author))?;
+            }
             Event::Wrote { field, from, to } => {
                 let [from, to] = [from, to].map(|value| shown(*field, value.as_ref()));
                 writeln!(f, "  write {}: {from} -> {to}, by {}", field.name(), escaped(author))?;
@@ -162,7 +171,7 @@ fn extensions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
     })
 }
 
-fn assumptions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
+fn assumptions(f: &mut fmt::Formatter<'_>, ir: &Ir, call: &Call) -> fmt::Result {
     let mut lacking = Vec::new();
     for event in call.trace.events() {
         match event {
@@ -203,6 +212,12 @@ fn assumptions(f: &mut fmt::Formatter<'_>, call: &Call) -> fmt::Result {
             "  made up, since neither the line nor the facts (--cluster) tell: {}",
             made_up.join(", ")
         )?;
+    }
+    let uncounted =
+        call.decision.missing_counts.iter().map(|(index, key)| escaped(&ir.counts[*index].entry(key)));
+    let uncounted = Vec::from_iter(uncounted).join(", ");
+    if !uncounted.is_empty() {
+        writeln!(f, "  no other jobs were taken to be in {uncounted}; --count gives a figure")?;
     }
     if !lacking.is_empty() {
         writeln!(f, "  the cluster's facts (--cluster) give no value for {}", lacking.join(", "))?;

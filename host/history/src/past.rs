@@ -29,6 +29,11 @@ pub struct PastJob<'a> {
     pub account: &'a str,
     /// When it was submitted, in Unix seconds.
     pub submitted: Option<i64>,
+    /// When it started, if [`Field::EndTime`](jobweir_policy::Field::EndTime) was asked for and the file has the column.
+    /// A job that had not has the largest number.
+    pub started: Option<i64>,
+    /// Likewise, when it ended.
+    pub ended: Option<i64>,
     /// The nodes that it had, or else asked for; 0 if the file does not say.
     pub nodes: u64,
     /// How long it ran, in seconds.

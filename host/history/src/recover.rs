@@ -44,7 +44,9 @@ pub(super) struct ReadSettings {
 impl ReadSettings {
     pub(super) fn new(options: &Options) -> Self {
         let fields = options.fields.iter().copied();
-        let columns = fields.clone().filter_map(sources).flatten().chain(ALWAYS_READ).copied().collect();
+        let span: &[Column] = if options.fields.contains(&Field::EndTime) { &[Start, End] } else { &[] };
+        let columns =
+            fields.clone().filter_map(sources).flatten().chain(ALWAYS_READ).chain(span).copied().collect();
         let is_unnoted = |field: &Field| {
             field.row().storage == Storage::Verbatim
                 && sources(*field).is_some_and(|from| from.contains(&SubmitLine))
@@ -111,6 +113,7 @@ impl<'b> Recoverer<'b> {
     fn try_job(&mut self, row: &Row<'_>, line: u64) -> Result<(), BadCell> {
         let submitted = self.submitted(row)?;
         let elapsed = self.elapsed(row)?;
+        let (started, ended) = (self.reached(row, Start)?, self.reached(row, End)?);
         let nodes = first_count(row, &[NNodes, AllocNodes, AllocTres, ReqNodes, ReqTres], "node")?;
         let uid = match self.settings.wanted.has(Field::Uid) {
             true => row.read(Uid, |cell| amounts::scaled(cell).map(Some).ok_or("a user id"))?,
@@ -131,6 +134,8 @@ impl<'b> Recoverer<'b> {
             name: row.verbatim(JobName),
             account: row.get(Account),
             submitted,
+            started,
+            ended,
             nodes: nodes.unwrap_or_default().unsigned_abs(),
             elapsed: elapsed.unwrap_or_default().unsigned_abs(),
             request: &mut self.request,
@@ -210,6 +215,14 @@ impl<'b> Recoverer<'b> {
             }),
             moment => Ok(moment.and_then(|moment| self.clock.unix(moment))),
         }
+    }
+
+    /// When a job started or ended.
+    fn reached(&mut self, row: &Row<'_>, column: Column) -> Result<Option<i64>, BadCell> {
+        if !self.settings.wanted.has(Field::EndTime) || row.places.of(column).is_none() {
+            return Ok(None);
+        }
+        Ok(moment(row, column)?.map_or(Some(i64::MAX), |moment| self.clock.unix(moment)))
     }
 
     fn elapsed(&mut self, row: &Row<'_>) -> Result<Option<i64>, BadCell> {

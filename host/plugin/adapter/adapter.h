@@ -42,6 +42,8 @@ struct context {
 	bool raw; /* a script has judged the call */
 	bool changed[FIELD_COUNT]; /* see jw_host.changes */
 	bool wrote_nice;
+	struct jw_value throttle; /* what an accepted update makes it */
+	__typeof__(job_list) variables; /* likewise, as NAME=value */
 	bool annotated;
 	char *old_comment; /* the record's AdminComment before that */
 };
@@ -56,9 +58,13 @@ struct places {
 /* fields.c */
 extern const char *const field_names[FIELD_COUNT];
 void read_fields(const job_desc_msg_t *desc, struct jw_value *values);
+void read_update(const job_desc_msg_t *desc, const job_record_t *job, struct jw_value *values);
+char *unless_null(char *path);
 void read_record(const job_record_t *job, const char *qos, struct jw_value *values);
 void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *value);
 bool lists_sizes(const job_desc_msg_t *desc);
+
+/* sizes.c */
 bool asks_for_cpus(const job_desc_msg_t *desc);
 void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before);
 void insist_on_cpus(const job_desc_msg_t *desc, job_record_t *job);
@@ -87,6 +93,25 @@ void copy_qos_limits(struct jw_qos *to, const slurmdb_qos_rec_t *qos, const stru
 void copy_partition_limits(struct jw_partition *to, const part_record_t *partition, const struct places *places);
 uint32_t enforced(void);
 void visit_usage(uint32_t id, jw_visit visit, void *sink);
+void visit_job_limits(uint32_t uid, const uint32_t *associations, uint32_t count, jw_visit visit, void *sink);
+
+/* jobs.c */
+void visit_jobs(uint32_t owner, jw_visit visit, void *sink);
+void visit_job(uint32_t id, jw_visit visit, void *sink);
+void visit_record(uint32_t id, jw_visit visit, void *sink);
+uint32_t count_jobs(void);
+uint32_t min_job_age(void);
+bool is_alone(void);
+
+/* throttle.c */
+struct jw_value recorded_throttle(const job_record_t *job);
+struct jw_value requested_throttle(const job_desc_msg_t *desc, const job_record_t *job);
+void set_throttle(job_record_t *job, int64_t tasks);
+void restore_throttle(void *context, int64_t tasks);
+
+/* variables.c */
+void set_variable(void *context, const char *name, const char *value);
+void settle_variables(struct context *context, bool is_accepted);
 
 /* members.c */
 char **find_variable(const job_desc_msg_t *desc, const char *name);
@@ -106,6 +131,7 @@ int keep_whole(struct context *context);
 
 /* plugin.c */
 void tell(void *context, const char *text);
+bool record_has_expected_layout(job_record_t *job);
 
 /* reuse.c */
 bool shares_updates(const job_record_t *job);

@@ -8,7 +8,8 @@
 enum encoding {
 	TEXT,
 	COUNT,
-	LAYOUT,        /* a count, where INFINITE16 is not set either; never written */
+	LAYOUT,        /* a count, where INFINITE16 is not set either */
+	POSITIVE,      /* a count, where 0 is not set either */
 	MINUTES,       /* INFINITE is unlimited */
 	SECONDS,       /* the policy sees minutes */
 	OFFSET,        /* signed, around NICE_OFFSET */
@@ -16,14 +17,18 @@ enum encoding {
 	NODE_MEMORY,   /* without MEM_PER_CPU; 0 is all of it */
 	CPU_MEMORY,    /* with MEM_PER_CPU */
 	FLAG,
-	SWITCH,        /* one byte, which is 1 or says nothing; never written */
+	SWITCH,        /* 1, or it says nothing */
+	NONZERO,       /* a flag, where 0 is not set */
+	INVERTED,      /* 0, or it says nothing */
+	KEYWORDS,      /* as they are, with any more_members() and within any bits_of() */
+	THROTTLE,      /* see throttle.c */
 	EXCLUSIVE,     /* one value of `shared` */
 	OVERSUBSCRIBE, /* another */
-	SHARING,       /* the other values, by name; only ever cleared */
-	FEWEST_NODES,  /* one bit of `bitflags` */
-	SPREADING,     /* another; never written */
-	GRES_BINDING,  /* likewise */
-	SPARE_CORES,   /* without CORE_SPEC_THREAD; INFINITE16 is not set either; never written */
+	SHARING,       /* the other values, as they are */
+	BIT,           /* the one of its bits_of() */
+	FEWEST_NODES,  /* likewise, but a list of sizes overrules it */
+	KILLING,       /* one of its bits for yes, and one for no */
+	SPARE_CORES,   /* without CORE_SPEC_THREAD; INFINITE16 is not set either */
 	SPARE_THREADS, /* likewise, with CORE_SPEC_THREAD */
 	HOLD,          /* priority 0 holds, and INFINITE releases */
 	BINDING,       /* the kind of binding among the MEM_BIND bits; never written */
@@ -42,17 +47,54 @@ static const struct row {
 	enum encoding encoding;
 	size_t offset;
 	size_t width;
+	bool in_updates;
 } rows[FIELD_COUNT] = {
-#define FIELD(name, encoding, member, recorded, ...) \
-	{encoding, offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *) 0)->member)},
+#define PLACE_OF(member) offsetof(job_desc_msg_t, member), sizeof(((job_desc_msg_t *) 0)->member)
+#define FIELD(name, encoding, member, recorded, step, while_running, in_updates) {encoding, PLACE_OF(member), in_updates},
 #include "fields.def"
 #undef FIELD
 };
 
+/* The members after its own that a field stands for. One that has no width is none. */
+static const struct row more_members[FIELD_COUNT][2] = {
+	[FIELD_Signal] = {{KEYWORDS, PLACE_OF(warn_time), false}, {KEYWORDS, PLACE_OF(warn_flags), false}},
+	[FIELD_CpuFreq] = {{KEYWORDS, PLACE_OF(cpu_freq_max), false}, {KEYWORDS, PLACE_OF(cpu_freq_gov), false}},
+	[FIELD_Distribution] = {{KEYWORDS, PLACE_OF(plane_size), false}},
+#if SINCE(26, 5)
+	[FIELD_MemoryUpdate] = {{KEYWORDS, PLACE_OF(mem_update_delay), false}},
+#endif
+};
+
+/* A field's part of `bitflags`. */
+static const uint64_t bits_of[FIELD_COUNT] = {
+	[FIELD_UseMinNodes] = USE_MIN_NODES,
+	[FIELD_SpreadJob] = SPREAD_JOB,
+	[FIELD_Cron] = CRON_JOB,
+	[FIELD_KillOnInvalidDep] = KILL_INV_DEP | NO_KILL_INV_DEP,
+#if SINCE(23, 11)
+	[FIELD_GresFlags] = GRES_ENFORCE_BIND | GRES_DISABLE_BIND | GRES_ONE_TASK_PER_SHARING |
+			    GRES_MULT_TASKS_PER_SHARING | GRES_ALLOW_TASK_SHARING,
+#else
+	[FIELD_GresFlags] = GRES_ENFORCE_BIND | GRES_DISABLE_BIND,
+#endif
+#if SINCE(24, 5)
+	[FIELD_StepManager] = STEPMGR_ENABLED,
+#endif
+#if SINCE(25, 5)
+	[FIELD_External] = EXTERNAL_JOB,
+#endif
+#if SINCE(25, 11)
+	[FIELD_SpreadSegments] = SPREAD_SEGMENTS,
+	[FIELD_ConsolidateSegments] = CONSOLIDATE_SEGMENTS,
+#endif
+};
+
 static uint64_t not_set(const struct row *row)
 {
-	if (row->encoding == INSTANT)
+	if (row->encoding == INSTANT || row->encoding == NONZERO || row->encoding == POSITIVE)
 		return 0;
+	if (row->width == 1)
+		return NO_VAL8;
 	return row->width == 2 ? NO_VAL16 : row->width == 4 ? NO_VAL : NO_VAL64;
 }
 
@@ -60,8 +102,8 @@ static uint64_t load(const job_desc_msg_t *desc, const struct row *row)
 {
 	const void *member = (const char *) desc + row->offset;
 
-	if (row->width == 2)
-		return *(const uint16_t *) member;
+	if (row->width <= 2)
+		return !row->width ? 0 : row->width == 1 ? *(const uint8_t *) member : *(const uint16_t *) member;
 	return row->width == 4 ? *(const uint32_t *) member : *(const uint64_t *) member;
 }
 
@@ -69,11 +111,13 @@ static void store(job_desc_msg_t *desc, const struct row *row, uint64_t raw)
 {
 	void *member = (char *) desc + row->offset;
 
-	if (row->width == 2)
+	if (row->width == 1)
+		*(uint8_t *) member = raw;
+	else if (row->width == 2)
 		*(uint16_t *) member = raw;
 	else if (row->width == 4)
 		*(uint32_t *) member = raw;
-	else
+	else if (row->width)
 		*(uint64_t *) member = raw;
 }
 
@@ -101,15 +145,11 @@ static struct jw_value binding(uint64_t bits)
 	return name ? (struct jw_value) {.kind = JW_TEXT, .text = name} : unset;
 }
 
-static struct jw_value sharing(uint64_t shared)
+static struct jw_value members(const job_desc_msg_t *desc, enum field field, uint64_t raw)
 {
-	const char *name = shared == JOB_SHARED_USER ? "user" : shared == JOB_SHARED_MCS ? "mcs" : NULL;
+	const struct row *more = more_members[field];
 
-#ifdef JOB_SHARED_TOPO
-	if (shared == JOB_SHARED_TOPO)
-		name = "topo";
-#endif
-	return name ? (struct jw_value) {.kind = JW_TEXT, .text = name} : unset;
+	return (struct jw_value) {.kind = JW_MEMBERS, .number = raw, .more = {load(desc, more), load(desc, more + 1)}};
 }
 
 /* Slurm tries the largest of such a list first, even under --use-min-nodes. */
@@ -123,20 +163,20 @@ bool lists_sizes(const job_desc_msg_t *desc)
 #endif
 }
 
-static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
+static struct jw_value decode(const job_desc_msg_t *desc, enum field field)
 {
+	const struct row *row = &rows[field];
+
 	if (row->encoding == TEXT) {
 		const char *text = *(char *const *) ((const char *) desc + row->offset);
 		return text ? (struct jw_value) {.kind = JW_TEXT, .text = text} : unset;
 	}
 
-	if (row->encoding == SWITCH)
-		return *((const uint8_t *) desc + row->offset) == 1 ? flag(true) : unset;
-
-	uint64_t raw = load(desc, row);
+	uint64_t raw = load(desc, row) & (bits_of[field] ?: UINT64_MAX);
 	bool infinite = raw == not_set(row) + 1;
 
-	if (raw == not_set(row))
+	/* A frequency may have only its upper end. */
+	if (raw == not_set(row) && field != FIELD_CpuFreq)
 		return unset;
 	switch (row->encoding) {
 	case COUNT:
@@ -154,20 +194,29 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 		return (raw & MEM_PER_CPU) ? unset : number((int64_t) raw ?: JW_UNLIMITED);
 	case CPU_MEMORY:
 		return (raw & MEM_PER_CPU) ? number((int64_t) (raw & ~MEM_PER_CPU) ?: JW_UNLIMITED) : unset;
+	case POSITIVE:
+		return raw == NO_VAL16 ? unset : number(raw);
 	case FLAG:
+	case NONZERO:
 		return flag(raw);
+	case SWITCH:
+		return raw == 1 ? flag(true) : unset;
+	case INVERTED:
+		return raw ? unset : flag(true);
+	case KEYWORDS:
+		return members(desc, field, raw);
 	case EXCLUSIVE:
 		return raw == JOB_SHARED_NONE ? flag(true) : unset;
 	case OVERSUBSCRIBE:
 		return raw == JOB_SHARED_OK ? flag(true) : unset;
 	case SHARING:
-		return sharing(raw);
+		return raw > JOB_SHARED_OK ? members(desc, field, raw) : unset;
+	case BIT:
+		return raw ? flag(true) : unset;
 	case FEWEST_NODES:
-		return ((raw & USE_MIN_NODES) && !lists_sizes(desc)) ? flag(true) : unset;
-	case GRES_BINDING:
-		return (raw & GRES_ENFORCE_BIND) ? flag(true) : unset;
-	case SPREADING:
-		return (raw & SPREAD_JOB) ? flag(true) : unset;
+		return (raw && !lists_sizes(desc)) ? flag(true) : unset;
+	case KILLING:
+		return raw ? flag(raw & KILL_INV_DEP) : unset;
 	case SPARE_CORES:
 		return (raw & CORE_SPEC_THREAD) ? unset : number(raw);
 	case SPARE_THREADS:
@@ -175,6 +224,7 @@ static struct jw_value decode(const job_desc_msg_t *desc, const struct row *row)
 	case HOLD:
 		return (!raw || infinite) ? flag(!raw) : unset;
 	case RECORD_ONLY:
+	case THROTTLE:
 		return unset;
 	case LATER:
 		return flag(raw);
@@ -206,7 +256,15 @@ static uint64_t encode(const struct row *row, int64_t value)
 		return JOB_SHARED_NONE;
 	case OVERSUBSCRIBE:
 		return JOB_SHARED_OK;
+	case SPARE_THREADS:
+		return value | CORE_SPEC_THREAD;
+	case BIT:
+	case FEWEST_NODES:
+		return value ? UINT64_MAX : 0;
+	case KILLING:
+		return value ? KILL_INV_DEP : NO_KILL_INV_DEP;
 	case HOLD:
+	case INVERTED:
 		return 0;
 	default:
 		return value;
@@ -216,7 +274,15 @@ static uint64_t encode(const struct row *row, int64_t value)
 void read_fields(const job_desc_msg_t *desc, struct jw_value *values)
 {
 	for (int field = 0; field < FIELD_COUNT; field++)
-		values[field] = decode(desc, &rows[field]);
+		values[field] = decode(desc, field);
+}
+
+/* Through Slurm's API, an update can carry members that Slurm then ignores. */
+void read_update(const job_desc_msg_t *desc, const job_record_t *job, struct jw_value *values)
+{
+	for (int field = 0; field < FIELD_COUNT; field++)
+		values[field] = rows[field].in_updates ? decode(desc, field) : unset;
+	values[FIELD_ArrayThrottle] = requested_throttle(desc, job);
 }
 
 /*
@@ -253,12 +319,14 @@ void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *
 		*member = value->kind == JW_TEXT ? xstrdup(value->text) : NULL;
 	} else if (row->encoding == SORTING) {
 		write_sorting(desc, value->kind != JW_UNSET && value->number);
-	} else if (row->encoding == FEWEST_NODES) {
-		desc->bitflags &= ~(uint64_t) USE_MIN_NODES;
-		desc->bitflags |= (value->kind != JW_UNSET && value->number) ? USE_MIN_NODES : 0;
-	} else if (value->kind != JW_UNSET && row->encoding != SHARING) {
+	} else if (bits_of[field]) {
+		desc->bitflags &= ~bits_of[field];
+		desc->bitflags |= value->kind == JW_UNSET ? 0 : encode(row, value->number) & bits_of[field];
+	} else if (value->kind != JW_UNSET) {
 		store(desc, row, encode(row, value->number));
-	} else if (decode(desc, row).kind != JW_UNSET) {
+		store(desc, &more_members[field][0], value->more[0]);
+		store(desc, &more_members[field][1], value->more[1]);
+	} else if (decode(desc, field).kind != JW_UNSET) {
 		/* Otherwise the member may hold another field, such as --exclusive=user. */
 		store(desc, row, not_set(row));
 	}
@@ -303,6 +371,27 @@ static uint16_t recorded_sharing(const job_record_t *job)
 	return job->details->share_res == 1 ? JOB_SHARED_OK : NO_VAL16;
 }
 
+static uint32_t recorded_component(const job_record_t *job)
+{
+	return job->het_job_id ? job->het_job_offset : NO_VAL;
+}
+
+static char *recorded_extra(const job_record_t *job)
+{
+#if SINCE(23, 2)
+	return job->extra;
+#else
+	(void) job;
+	return NULL;
+#endif
+}
+
+/* sbatch sends /dev/null for a job without --input. */
+char *unless_null(char *path)
+{
+	return xstrcmp(path, "/dev/null") ? path : NULL;
+}
+
 static char *recorded_licenses(const job_record_t *job)
 {
 #if SINCE(23, 2)
@@ -322,126 +411,13 @@ void read_record(const job_record_t *job, const char *qos, struct jw_value *valu
 #define FIELD(name, encoding, member, recorded, ...) as_request.member = (recorded);
 #include "fields.def"
 #undef FIELD
+	as_request.warn_time = job->warn_time;
+	as_request.warn_flags = job->warn_flags;
+	as_request.cpu_freq_max = details->cpu_freq_max;
+	as_request.cpu_freq_gov = details->cpu_freq_gov;
+	as_request.plane_size = cores ? cores->plane_size : 0;
 	read_fields(&as_request, values);
+	values[FIELD_ArrayThrottle] = recorded_throttle(job);
 	if (!(job->bit_flags & JOB_MEM_SET))
 		values[FIELD_MemoryIsDefault] = flag(true);
-}
-
-/* The min_cpus that Slurm's clients derive from a job's size. */
-static uint32_t derived_cpus(const job_desc_msg_t *desc)
-{
-	uint64_t nodes = desc->min_nodes == NO_VAL ? 1 : desc->min_nodes;
-	uint64_t tasks_per_node = desc->ntasks_per_node == NO_VAL16 ? 1 : desc->ntasks_per_node;
-	uint64_t tasks = desc->num_tasks == NO_VAL ? nodes * tasks_per_node : desc->num_tasks;
-	uint64_t cpus = tasks * (desc->cpus_per_task == NO_VAL16 ? 1 : desc->cpus_per_task);
-
-	return desc->overcommit == 1 ? nodes : MIN(cpus, NO_VAL - 1);
-}
-
-/*
- * Whether a submission asks for a total of CPUs, as slurmrestd and the C API can. sbatch, salloc and srun
- * only derive one, from the size or from the CPUs per GPU.
- */
-bool asks_for_cpus(const job_desc_msg_t *desc)
-{
-	bool derived_from_gpus = desc->cpus_per_tres && desc->submit_line;
-
-	return desc->min_cpus != NO_VAL && desc->min_cpus > derived_cpus(desc) && !derived_from_gpus;
-}
-
-#if SINCE(23, 2)
-/* A narrower range keeps those of the sizes listed with --nodes that are in it. Any other range replaces them. */
-static void follow_range(job_desc_msg_t *desc, const job_desc_msg_t *before)
-{
-	char *listed = desc->job_size_str;
-
-	if (!listed)
-		return;
-	desc->job_size_str = NULL;
-	if (desc->min_nodes >= before->min_nodes && desc->min_nodes <= desc->max_nodes &&
-	    desc->max_nodes <= before->max_nodes && desc->max_nodes < UINT16_MAX) {
-		bitstr_t *sizes = bit_alloc(UINT16_MAX);
-
-		if (!bit_unfmt(sizes, listed)) {
-			for (uint32_t size = desc->min_nodes; size <= desc->max_nodes; size++)
-				if (bit_test(sizes, size))
-					xstrfmtcat(desc->job_size_str, "%s%u", desc->job_size_str ? "," : "", size);
-			/* Slurm reads no list as any size, but refuses a job whose sizes are all below its range. */
-			if (!desc->job_size_str)
-				desc->job_size_str = xstrdup("0");
-		}
-		FREE_NULL_BITMAP(sizes);
-	}
-	xfree(listed);
-}
-#endif
-
-/* Each srun in a script reads the count that sbatch exported, which Slurm does not renew as the job starts. */
-static void follow_tasks_per_node(job_desc_msg_t *desc)
-{
-	char **entry = find_variable(desc, "SLURM_NTASKS_PER_NODE");
-
-	if (!entry)
-		return;
-	xfree(*entry);
-	if (desc->ntasks_per_node != NO_VAL16) {
-		*entry = xstrdup_printf("SLURM_NTASKS_PER_NODE=%u", desc->ntasks_per_node);
-	} else {
-		*entry = desc->environment[--desc->env_size];
-		desc->environment[desc->env_size] = NULL;
-	}
-}
-
-/*
- * The client derives some members from a job's size, and Slurm honours them. After the policy has resized a
- * submission, this gives them the values that the client would have sent for the new size.
- * slurmctld itself raises min_cpus again to what the CPUs per GPU come to, from the GPUs as they now stand.
- */
-void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before)
-{
-	bool nodes_changed = desc->min_nodes != before->min_nodes || desc->max_nodes != before->max_nodes;
-	bool tasks_changed = desc->num_tasks != before->num_tasks;
-	bool cpus_changed = desc->cpus_per_task != before->cpus_per_task;
-	bool per_node_changed = desc->ntasks_per_node != before->ntasks_per_node;
-
-	if (!nodes_changed && !tasks_changed && !cpus_changed && !per_node_changed)
-		return;
-#if SINCE(23, 2)
-	if (nodes_changed)
-		follow_range(desc, before);
-#endif
-	if (per_node_changed)
-		follow_tasks_per_node(desc);
-	if (SINCE(23, 11) && desc->min_nodes == NO_VAL && desc->num_tasks != NO_VAL && desc->ntasks_per_node &&
-	    desc->ntasks_per_node != NO_VAL16)
-		desc->min_nodes = ((uint64_t) desc->num_tasks + desc->ntasks_per_node - 1) / desc->ntasks_per_node;
-	if (tasks_changed)
-		desc->bitflags = (desc->bitflags & ~JOB_NTASKS_SET) | (desc->num_tasks == NO_VAL ? 0 : JOB_NTASKS_SET);
-	if (cpus_changed) {
-		desc->bitflags = (desc->bitflags & ~JOB_CPUS_SET) | (desc->cpus_per_task == NO_VAL16 ? 0 : JOB_CPUS_SET);
-		if (desc->pn_min_cpus == before->cpus_per_task)
-			desc->pn_min_cpus = desc->cpus_per_task;
-	}
-	desc->min_cpus = MAX(derived_cpus(desc), asks_for_cpus(before) ? before->min_cpus : 0);
-}
-
-/*
- * Slurm drops a total of CPUs that equals the record's, and may then put the number of tasks in its place. So the
- * record's is lowered for the moment. If the update fails, Slurm restores it from orig_min_cpus.
- */
-void insist_on_cpus(const job_desc_msg_t *desc, job_record_t *job)
-{
-	if (SINCE(23, 2) && IS_JOB_PENDING(job) && desc->min_cpus == job->details->min_cpus && desc->min_cpus > 1)
-		job->details->min_cpus--;
-}
-
-/* 22.05 refuses an update to the memory per GPU unless it also says how many GPUs there are. */
-void repeat_gpus(job_desc_msg_t *desc, const job_record_t *job)
-{
-	if (SINCE(23, 2) || !desc->mem_per_tres)
-		return;
-	desc->tres_per_job = desc->tres_per_job ?: xstrdup(job->tres_per_job);
-	desc->tres_per_node = desc->tres_per_node ?: xstrdup(job->tres_per_node);
-	desc->tres_per_socket = desc->tres_per_socket ?: xstrdup(job->tres_per_socket);
-	desc->tres_per_task = desc->tres_per_task ?: xstrdup(job->tres_per_task);
 }

@@ -6,16 +6,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define JW_ABI 8
+#define JW_ABI 9
 
 /* An unlimited time, all of a node's memory, or no limit. */
 #define JW_UNLIMITED INT64_MAX
+#define JW_ANYONE UINT32_MAX
 
-enum { JW_UNSET, JW_NUMBER, JW_FLAG, JW_TEXT, JW_UNSIGNED, JW_TEXTS };
+enum { JW_UNSET, JW_NUMBER, JW_FLAG, JW_TEXT, JW_UNSIGNED, JW_TEXTS, JW_MEMBERS };
 enum { JW_JOB_DESC, JW_JOB_REC, JW_ENVIRONMENT, JW_PARTITION, JW_RESERVATION, JW_JOB, JW_QOS };
 /* Resources, limits, flags and what is enforced are in the order of cluster/limits.rs in the policy crate. */
 enum { JW_NODE, JW_CPU, JW_GPU, JW_MEMORY, JW_BILLING, JW_TRES_COUNT };
 enum { JW_LIMIT_COUNT = 9, JW_FLAG_COUNT = 5 };
+enum { JW_PER_USER, JW_PER_ACCOUNT, JW_GROUP, JW_OWN };
 enum { JW_SHARE_NO, JW_SHARE_EXCLUSIVE, JW_SHARE_YES, JW_SHARE_FORCE };
 enum { JW_ERROR, JW_INFO };
 enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY, JW_ABANDON };
@@ -25,6 +27,7 @@ struct jw_value {
 	uint32_t kind;
 	int64_t number;
 	const char *text;
+	uint32_t more[2]; /* for JW_MEMBERS, whose text the library spells: the members after that in `number` */
 };
 
 /* What a script sees of Slurm's structures: raw, with the sentinels. For JW_TEXTS, `number` is their count. */
@@ -63,6 +66,7 @@ struct jw_call {
 	bool started;
 	bool continues; /* this thread's last call was for the same request */
 	bool one_of_several; /* it updates a task of an array or a component of a job */
+	bool seems_a_test; /* the line that the client sends has --test-only */
 	bool observing; /* the library is to write nothing, and its verdict and messages will be dropped */
 };
 
@@ -155,6 +159,28 @@ struct jw_usage {
 	uint32_t qos_count;
 };
 
+/* A limit on the number of jobs. Without a QOS it is an association's. */
+struct jw_job_limit {
+	const char *qos;
+	const char *account;
+	const char *partition;
+	uint32_t name;
+	uint32_t limit;
+	uint32_t used;
+};
+
+/* A record in the list of jobs. */
+struct jw_queued {
+	int64_t submitted;
+	uint32_t id;
+	uint32_t array_id; /* its own, if it is no array's */
+	uint32_t owner;
+	uint32_t tasks;
+	bool pending;
+	bool finished;
+	bool requeued;
+};
+
 struct jw_user {
 	const char *name;
 	const char *default_account;
@@ -204,6 +230,17 @@ struct jw_host {
 	void (*usage)(uint32_t id, jw_visit visit, void *sink);
 	uint32_t (*enforced)(void);
 	void (*user)(uint32_t uid, bool as_coordinator, jw_visit visit, void *sink);
+	void (*job_limits)(uint32_t uid, const uint32_t *associations, uint32_t count, jw_visit visit, void *sink);
+	void (*jobs)(uint32_t owner, jw_visit visit, void *sink);
+	void (*job)(uint32_t id, jw_visit visit, void *sink);
+	/* Visits a jw_job. */
+	void (*record)(uint32_t id, jw_visit visit, void *sink);
+	uint32_t (*job_count)(void);
+	uint32_t (*min_job_age)(void);
+	/* Whether slurmctld is at work on no other request. */
+	bool (*is_alone)(void);
+	void (*restore_throttle)(void *context, int64_t tasks);
+	void (*set_variable)(void *context, const char *name, const char *value);
 	void (*write)(void *context, uint32_t field, const struct jw_value *value);
 	void (*annotate_record)(void *context, const char *admin_comment);
 	/* Says that an update changes this field, and that Slurm must change all such fields or none. */

@@ -5,7 +5,7 @@
  * afterwards. So once the policy has accepted an update, each check that Slurm makes between the first and the last
  * change that the policy goes by is made here first.
  *
- * Node lists and comments are changed even before Slurm checks limits, resources and licences, which cannot be asked
+ * Node lists, comments and a few more are changed even before Slurm checks limits, resources and licences, which cannot be asked
  * beforehand. For those the job is held, and the update itself releases it. If Slurm stops early the job stays held,
  * and its release is judged by the policy.
  */
@@ -14,6 +14,8 @@
 #include <string.h>
 
 #include "adapter.h"
+#include "src/common/tres_bind.h"
+#include "src/common/tres_frequency.h"
 #include "src/slurmctld/job_scheduler.h"
 
 #if SINCE(23, 2)
@@ -25,14 +27,15 @@
 /* The order in which Slurm changes a job. A field with NO_STEP cannot be changed, or only after the last check. */
 enum step {
 	NO_STEP, FIRST, PLACE, CPUS, CPUS_PER_TASK, NODES, TASKS, TIME, TIME_MIN, END, REQUEUE, PRIORITY, NICE, MEMORY,
-	SHARING, CORE_SPEC, FEATURES, PREFER, GRES, WCKEY, SHRINK, TASKS_PER_NODE, DEPENDENCY, LICENSES,
+	SHARING, CORE_SPEC, FEATURES, PREFER, GRES, WCKEY, SHRINK, TASKS_PER_NODE, DEPENDENCY, BEGIN, LICENSES, REBOOT, NETWORK,
+	TRES, MAIL,
 };
 
 static const struct {
 	enum step step;
 	bool while_running;
 } fields[FIELD_COUNT] = {
-#define FIELD(name, encoding, member, recorded, step, while_running) {step, while_running},
+#define FIELD(name, encoding, member, recorded, step, while_running, ...) {step, while_running},
 #include "fields.def"
 #undef FIELD
 };
@@ -227,6 +230,41 @@ static bool is_valid_wckey(const job_record_t *job, char *name)
 	       !assoc_mgr_fill_in_wckey(acct_db_conn, &wanted, accounting_enforce, &found, false);
 }
 
+/* Slurm's checks may respell the text. */
+static bool are_valid_bindings(const job_desc_msg_t *desc)
+{
+	char *binding = xstrdup(desc->tres_bind), *frequency = xstrdup(desc->tres_freq);
+	bool are_valid = !tres_bind_verify_cmdline(binding) && !tres_freq_verify_cmdline(frequency);
+
+	xfree(binding);
+	xfree(frequency);
+	return are_valid;
+}
+
+/* Slurm checks a list that has no generic resource only near the end. */
+static bool lists_other_resources(const job_desc_msg_t *desc)
+{
+	const char *lists[] = {desc->tres_per_job, desc->tres_per_node, desc->tres_per_socket, desc->tres_per_task,
+			       desc->cpus_per_tres, desc->mem_per_tres};
+
+	for (size_t index = 0; index < LENGTH(lists); index++)
+		if (lists[index] && *lists[index] && !strstr(lists[index], "gres"))
+			return true;
+	return false;
+}
+
+static int check_the_end(const struct update *update)
+{
+	const job_desc_msg_t *desc = update->desc;
+	const job_record_t *job = update->job;
+
+	MAY_FAIL(BEGIN, desc->begin_time && !IS_JOB_PENDING(job), "StartTime");
+	MAY_FAIL(REBOOT, desc->reboot != NO_VAL16 && !validate_super_user(update->context->caller), "Reboot");
+	FAILS(TRES, !are_valid_bindings(desc), ESLURM_INVALID_TRES, "Slurm does not accept the job's new TresBind or TresFreq");
+	MAY_FAIL(TRES, lists_other_resources(desc), "resources that are not generic");
+	return SLURM_SUCCESS;
+}
+
 static int check_the_rest(const struct update *update)
 {
 	const job_desc_msg_t *desc = update->desc;
@@ -237,7 +275,7 @@ static int check_the_rest(const struct update *update)
 
 	FAILS(SHARING, desc->shared != NO_VAL16 && by_user, ESLURM_ACCESS_DENIED,
 	      "only an operator may change OverSubscribe");
-	MAY_FAIL(CORE_SPEC, desc->contiguous != NO_VAL16 && by_user, "Contiguous");
+	MAY_FAIL(CORE_SPEC, desc->contiguous != NO_VAL16 && desc->contiguous >= job->details->contiguous && by_user, "Contiguous");
 	MAY_FAIL(CORE_SPEC, desc->core_spec != NO_VAL16, "CoreSpec");
 	FAILS(FEATURES, !is_valid_constraint(job, desc->features, false), ESLURM_INVALID_FEATURE,
 	      "Slurm does not accept the job's new Features");
@@ -260,15 +298,13 @@ static int check_running(const struct update *update)
 	const job_desc_msg_t *desc = update->desc;
 	struct jw_value values[FIELD_COUNT];
 
-	read_fields(desc, values);
+	read_update(desc, update->job, values);
 	for (int field = 0; field < FIELD_COUNT; field++)
 		MAY_FAIL(fields[field].step, values[field].kind != JW_UNSET && !fields[field].while_running,
 			 "each field of a running job");
 	MAY_FAIL(CPUS, desc->max_cpus != NO_VAL, "NumCPUs");
 	MAY_FAIL(NODES, desc->max_nodes != NO_VAL && desc->max_nodes != desc->min_nodes, "NumNodes");
 	MAY_FAIL(MEMORY, desc->pn_min_tmp_disk != NO_VAL, "MinTmpDiskNode");
-	MAY_FAIL(CORE_SPEC, desc->contiguous != NO_VAL16, "Contiguous");
-	MAY_FAIL(GRES, desc->clusters || desc->cluster_features || desc->std_in, "each field of a running job");
 	MAY_FAIL(SHRINK, desc->min_nodes != NO_VAL && (!desc->min_nodes || xstrcasestr(slurm_conf.sched_params, "disable_job_shrink")),
 		 "NumNodes");
 	return SLURM_SUCCESS;
@@ -322,7 +358,7 @@ int keep_whole(struct context *context)
 	}
 	if ((error_code = IS_JOB_PENDING(job) ? check_size(update) : check_running(update)) ||
 	    (error_code = check_times(update)) || (error_code = check_priority(update)) ||
-	    (error_code = check_the_rest(update)))
+	    (error_code = check_the_rest(update)) || (error_code = check_the_end(update)))
 		return error_code;
 
 	bool at_once = sets_site_factor_at_once(update);

@@ -59,7 +59,10 @@ static void write_request(void *to, uint32_t field, const struct jw_value *value
 {
 	struct context *context = to;
 
-	write_field(context->desc, field, value);
+	if (field == FIELD_ArrayThrottle)
+		context->throttle = *value;
+	else
+		write_field(context->desc, field, value);
 	context->wrote_nice |= field == FIELD_Nice;
 }
 
@@ -113,6 +116,15 @@ static struct jw_host host = {
 	.usage = visit_usage,
 	.enforced = enforced,
 	.user = visit_user,
+	.job_limits = visit_job_limits,
+	.jobs = visit_jobs,
+	.job = visit_job,
+	.record = visit_record,
+	.job_count = count_jobs,
+	.min_job_age = min_job_age,
+	.is_alone = is_alone,
+	.restore_throttle = restore_throttle,
+	.set_variable = set_variable,
 	.write = write_request,
 	.annotate_record = annotate_record,
 	.changes = note_change,
@@ -279,6 +291,10 @@ static int judge_submission(struct context *context)
 		request.min_cpus = NO_VAL;
 	if (request.priority)
 		request.priority = NO_VAL; /* there is no hold to release yet */
+	/* The clients send these for a job without the option. */
+	request.mail_type = request.mail_type ?: NO_VAL16;
+	request.contiguous = request.contiguous ?: NO_VAL16;
+	request.std_in = unless_null(request.std_in);
 	read_fields(&request, values);
 
 	/* In a federation, root submits to the siblings for the owner. */
@@ -294,6 +310,7 @@ static int judge_submission(struct context *context)
 		.actor = desc->user_id,
 		.owner_is_admin = is_admin,
 		.actor_is_admin = is_admin,
+		.seems_a_test = xstrstr(desc->submit_line, " --test-only"),
 	});
 
 	if (context->raw)
@@ -326,7 +343,7 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 	return result;
 }
 
-static bool record_has_expected_layout(job_record_t *job)
+bool record_has_expected_layout(job_record_t *job)
 {
 	return xsize(job) == sizeof(*job) && job->details && xsize(job->details) == sizeof(*job->details);
 }
@@ -352,12 +369,12 @@ static int judge_update(struct context *context, uint32_t caller)
 	char *qos = copy_qos_name(job);
 
 	request.script = NULL;
-	request.array_inx = NULL; /* here it is ArrayTaskThrottle */
 	request.het_job_offset = NO_VAL; /* an update leaves it 0 */
 	if (sets_priority(&request))
 		request.nice = NICE_OFFSET;
-	read_fields(&request, values);
+	read_update(&request, job, values);
 	read_record(job, qos, recorded);
+	context->throttle = values[FIELD_ArrayThrottle];
 
 	int result = ask_library(&(struct jw_call) {
 		.context = context,
@@ -397,6 +414,9 @@ static int enforce_update(struct context *context)
 		if (result == SLURM_SUCCESS)
 			insist_on_cpus(desc, job);
 	}
+	if (result == SLURM_SUCCESS && context->throttle.kind != JW_UNSET)
+		set_throttle(job, context->throttle.number);
+	settle_variables(context, result == SLURM_SUCCESS);
 	if (context->annotated && result != SLURM_SUCCESS) {
 		xfree(job->admin_comment);
 		job->admin_comment = context->old_comment;

@@ -151,3 +151,93 @@ void visit_usage(uint32_t id, jw_visit visit, void *sink)
 	}
 	assoc_mgr_unlock(&locks);
 }
+
+struct limits_listing {
+	uint32_t uid;
+	slurmdb_assoc_rec_t **associations;
+	uint32_t count;
+	jw_visit visit;
+	void *sink;
+};
+
+static void show_limit(const struct limits_listing *listing, struct jw_job_limit limit)
+{
+	if (limit.limit < NO_VAL)
+		listing->visit(listing->sink, &limit);
+}
+
+static int is_of_user(void *used, void *uid)
+{
+	return ((slurmdb_used_limits_t *) used)->uid == *(uint32_t *) uid;
+}
+
+static int is_of_account(void *used, void *account)
+{
+	return !xstrcmp(((slurmdb_used_limits_t *) used)->acct, account);
+}
+
+static uint32_t submitted(__typeof__(job_list) list, ListFindF is_it, void *key)
+{
+	const slurmdb_used_limits_t *used = list ? list_find_first(list, is_it, key) : NULL;
+
+	return used ? used->submit_jobs : 0;
+}
+
+static int list_qos_limits(void *item, void *to)
+{
+	const slurmdb_qos_rec_t *qos = item;
+	struct limits_listing *listing = to;
+
+	if (!qos->usage)
+		return 0;
+	show_limit(listing, (struct jw_job_limit) {
+		qos->name, NULL, NULL, JW_GROUP, qos->grp_submit_jobs, qos->usage->grp_used_submit_jobs
+	});
+	if (qos->max_submit_jobs_pu < NO_VAL)
+		show_limit(listing, (struct jw_job_limit) {
+			qos->name, NULL, NULL, JW_PER_USER, qos->max_submit_jobs_pu,
+			submitted(qos->usage->user_limit_list, is_of_user, &listing->uid)
+		});
+	for (uint32_t index = 0; qos->max_submit_jobs_pa < NO_VAL && index < listing->count; index++) {
+		char *account = listing->associations[index]->acct;
+
+		show_limit(listing, (struct jw_job_limit) {
+			qos->name, account, NULL, JW_PER_ACCOUNT, qos->max_submit_jobs_pa,
+			submitted(qos->usage->acct_limit_list, is_of_account, account)
+		});
+	}
+	return 0;
+}
+
+static void list_association_limits(const struct limits_listing *listing, const slurmdb_assoc_rec_t *own)
+{
+	const slurmdb_assoc_rec_t *above = own->usage->parent_assoc_ptr;
+
+	show_limit(listing, (struct jw_job_limit) {
+		NULL, own->acct, own->partition, JW_OWN, own->max_submit_jobs, own->usage->used_submit_jobs
+	});
+	for (int depth = 0; above && above->usage && depth < 64; depth++, above = above->usage->parent_assoc_ptr)
+		show_limit(listing, (struct jw_job_limit) {
+			NULL, above->acct, NULL, JW_GROUP, above->grp_submit_jobs, above->usage->used_submit_jobs
+		});
+}
+
+void visit_job_limits(uint32_t uid, const uint32_t *ids, uint32_t count, jw_visit visit, void *sink)
+{
+	struct limits_listing listing = {uid, xcalloc(count + 1, sizeof(*listing.associations)), 0, visit, sink};
+
+	assoc_mgr_lock(&locks);
+	for (uint32_t index = 0; index < count; index++) {
+		slurmdb_assoc_rec_t wanted = {.id = ids[index]}, *association = NULL;
+
+		assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &association, true);
+		if (association && association->usage) {
+			listing.associations[listing.count++] = association;
+			list_association_limits(&listing, association);
+		}
+	}
+	if (assoc_mgr_qos_list)
+		list_for_each_ro(assoc_mgr_qos_list, list_qos_limits, &listing);
+	assoc_mgr_unlock(&locks);
+	xfree(listing.associations);
+}

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jobweir_engine::Revision;
 use jobweir_policy::Field;
+use jobweir_policy::ir::{Context, Expr, reached};
 use jobweir_policy::script::ScriptState;
 
 pub struct ActivePolicy {
@@ -13,6 +14,9 @@ pub struct ActivePolicy {
     /// Whether it names a variable or a SPANK option.
     pub environment: bool,
     pub limits: bool,
+    pub counts: bool,
+    /// Whether a count's `Of` tests the name or the groups of a job's owner.
+    pub counts_read_logins: bool,
     /// Whether some rule holds jobs.
     pub holds: bool,
     /// Whether it runs a script or an extension.
@@ -27,7 +31,14 @@ impl ActivePolicy {
         let mut fields = [false; Field::ALL.len()];
         Field::ALL.iter().for_each(|field| fields[*field as usize] = policy.reads(*field));
         let holds = policy.ir().written().any(|field| field == Field::Hold);
+        let ir = policy.ir();
+        let of_counts = ir.counts.iter().flat_map(|count| count.rule.criteria_tests()).map(|test| test.holds);
+        let is_of_a_login = |id| matches!(ir.expression(id), Expr::Context(Context::User | Context::Groups));
         Self {
+            counts: policy.reads_counts(),
+            counts_read_logins: reached(of_counts, |id| ir.expression(id).operands())
+                .into_iter()
+                .any(is_of_a_login),
             batch_script: policy.reads(Field::Script),
             buffers: policy.reads_buffers(),
             environment: !policy.variables().is_empty() || !policy.ir().spank.is_empty(),

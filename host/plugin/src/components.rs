@@ -15,16 +15,20 @@ thread_local! {
 }
 
 /// Decides a submission that is a component.
-pub fn decide(policy: &Policy, input: &mut Input, decide: impl FnOnce(&mut Input) -> Decision) -> Decision {
+pub fn decide<E>(
+    policy: &Policy,
+    input: &mut Input,
+    decide: impl FnOnce(&mut Input) -> Result<Decision, E>,
+) -> Result<Decision, E> {
     let is_later = input.request.get(Field::LaterComponent) == Some(&true.into());
     if let Some(earlier) = EARLIER.take().filter(|_| is_later) {
         let first_licenses = earlier.first_licenses.filter(|_| policy.reads(Field::FirstLicenses));
         input.request.put(Field::FirstLicenses, first_licenses);
         input.earlier = earlier.totals;
     }
-    let decision = decide(input);
+    let decision = decide(input)?;
     let licenses =
         if is_later { input.request.get(Field::FirstLicenses) } else { decision.job.get(Field::Licenses) };
     EARLIER.set(Some(Earlier { first_licenses: licenses.cloned(), totals: decision.totals.clone() }));
-    decision
+    Ok(decision)
 }

@@ -86,7 +86,7 @@ impl DecisionCache {
 /// Ignores the time, which may move on within a request. `join` compares what a script looked up.
 fn are_alike(a: &Input, b: &Input) -> bool {
     a.record == b.record
-        && a.request == b.request
+        && (&a.request, &a.counts, a.tasks) == (&b.request, &b.counts, b.tasks)
         && Arc::ptr_eq(&a.cluster, &b.cluster)
         && (&a.user, &a.user_facts) == (&b.user, &b.user_facts)
         && (&a.actor, a.actor_is_admin, &a.actor_coordinates)

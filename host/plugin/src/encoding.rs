@@ -1,8 +1,10 @@
 //! Converts a job's fields between Slurm's encoding and the policy's values.
 
 use jobweir_policy::syntax::resources;
-use jobweir_policy::{Field, Job, Note, UNLIMITED, Value, buffers};
+use jobweir_policy::{Field, Job, Note, Record, UNLIMITED, Value, buffers, keywords};
 
+use crate::active_policy::ActivePolicy;
+use crate::cipher::NoteCipher;
 use crate::slurm::{RawJob, RawValue};
 
 /// The fields of a request, with bytes that are not UTF-8 replaced. A script is large, so it is
@@ -11,9 +13,23 @@ pub fn fields(raw_job: &RawJob<'_>, with_script: bool) -> Job {
     values(raw_job, with_script).collect()
 }
 
-/// The fields of a record. Slurm keeps the empty text with which an update cleared one.
-pub fn recorded_fields(raw_job: &RawJob<'_>) -> Job {
-    values(raw_job, false).filter(|(_, value)| value.as_text().is_none_or(|text| !text.is_empty())).collect()
+/// A job's record, with its note.
+pub fn record(
+    raw_job: &RawJob<'_>,
+    active: &ActivePolicy,
+    cipher: Option<&NoteCipher>,
+    started: bool,
+) -> Record {
+    // Slurm keeps the empty text with which an update cleared a field.
+    let is_set = |(_, value): &(Field, Value)| value.as_text().is_none_or(|text| !text.is_empty());
+    let mut job = values(raw_job, false).filter(is_set).collect();
+    add_command(&mut job, raw_job);
+    if active.buffers {
+        add_buffers(&mut job, raw_job);
+    }
+    let mut record = Record::new(job, started);
+    record.note.iter_mut().for_each(|note| note.unseal(|sealed| cipher?.decrypt(sealed)));
+    record
 }
 
 fn values(raw_job: &RawJob<'_>, with_script: bool) -> impl Iterator<Item = (Field, Value)> {
@@ -51,6 +67,11 @@ fn decode(field: Field, raw: RawValue<'_>, prefix: &str) -> Option<Value> {
     let text = match raw {
         RawValue::Number(number) => return Some(number.into()),
         RawValue::Flag(flag) => return Some(flag.into()),
+        // An update takes all mail away with no bits.
+        RawValue::Members(members) => {
+            let text = keywords::text(field, members);
+            return (!text.is_empty() || field == Field::MailType).then(|| text.into());
+        }
         RawValue::Bytes(bytes) => String::from_utf8_lossy(bytes),
     };
     match field {
@@ -58,6 +79,9 @@ fn decode(field: Field, raw: RawValue<'_>, prefix: &str) -> Option<Value> {
         Field::MemoryPerGpu => {
             resources::per_gpu(&text).map(|size| if size == 0 { UNLIMITED } else { size }.into())
         }
+        Field::SubmitHost => Some(
+            text.split('.').next().filter(|_| text.contains(char::is_alphabetic)).unwrap_or(&text).into(),
+        ),
         // The record adds each dependency's state.
         Field::Dependency => Some(text.replace("(unfulfilled)", "").replace("(failed)", "").into()),
         _ if field.is_gres() => {
@@ -79,6 +103,8 @@ pub fn encode(field: Field, value: &Value, prefix: &str) -> Value {
         (_, Value::Text(list)) if field.is_gres() => {
             let mut encoded = String::with_capacity(list.len() + prefix.len());
             for term in resources::terms(list) {
+                // A licence per task has a prefix of its own.
+                let prefix = if term.name.contains('/') { "" } else { prefix };
                 encoded.extend([if encoded.is_empty() { "" } else { "," }, prefix, term.text]);
             }
             encoded.into()
@@ -87,12 +113,12 @@ pub fn encode(field: Field, value: &Value, prefix: &str) -> Value {
     }
 }
 
-/// Newer clients repeat `--cpus-per-task` in the list of resources per task. This is that list after the
-/// policy has changed the count, if it has to change too.
-pub fn per_task_with_cpus(list: &str, cpus: Option<i64>) -> Option<String> {
-    let others = list.split(',').filter(|term| !is_cpu_count(term)).map(str::to_owned);
-    let terms: Vec<_> = cpus.map(|cpus| format!("cpu={cpus}")).into_iter().chain(others).collect();
-    list.split(',').any(is_cpu_count).then(|| terms.join(","))
+/// Newer clients repeat `--cpus-per-task` in the list of resources per task. This is the list that was `sent`, with the
+/// job's count of CPUs, and with the resources that the policy has written if it has.
+pub fn per_task_with_cpus(sent: &str, written: Option<&str>, cpus: Option<i64>) -> String {
+    let others = written.unwrap_or(sent).split(',').filter(|term| !term.is_empty() && !is_cpu_count(term));
+    let cpus = cpus.filter(|_| sent.split(',').any(is_cpu_count)).map(|cpus| format!("cpu={cpus}"));
+    Vec::from_iter(cpus.into_iter().chain(others.map(str::to_owned))).join(",")
 }
 
 fn is_cpu_count(term: &str) -> bool {
@@ -143,8 +169,12 @@ mod tests {
 
     #[test]
     fn the_repeated_cpu_count_follows_the_policy_s() {
-        assert_eq!(per_task_with_cpus("cpu=8,gres/gpu=1", Some(2)).as_deref(), Some("cpu=2,gres/gpu=1"));
-        assert_eq!(per_task_with_cpus("cpu=8", None).as_deref(), Some(""));
-        assert_eq!(per_task_with_cpus("gres/gpu=1", Some(2)), None);
+        assert_eq!(per_task_with_cpus("cpu=8,gres/gpu=1", None, Some(2)), "cpu=2,gres/gpu=1");
+        assert_eq!(
+            per_task_with_cpus("cpu=8,gres/gpu=1", Some("gres/gpu:a:1"), Some(8)),
+            "cpu=8,gres/gpu:a:1"
+        );
+        assert_eq!(per_task_with_cpus("cpu=8", None, None), "");
+        assert_eq!(per_task_with_cpus("gres/gpu=1", None, Some(2)), "gres/gpu=1");
     }
 }

@@ -201,6 +201,11 @@ impl FactsSnapshot {
         }
     }
 
+    /// The ids of a user's associations.
+    pub fn associations(&self, uid: u32) -> Vec<u32> {
+        self.tree.of_user(uid).map(|association| association.id).collect()
+    }
+
     fn add_usage(&self, slurm: &impl Lists, uid: u32, user: &mut UserFacts) {
         // Staff may be in every account, and most of those allow the same QOS.
         let mut lists = FxHashMap::default();

@@ -101,14 +101,20 @@ impl Loader {
     fn watch(&self, mut reloader: Reloader, mut upgrade: Option<Upgrade>, tried: impl Fn()) {
         if let Some(digest) = reloader.restore_last_good() {
             self.follow(&reloader);
-            self.status.restored(&digest);
+            self.status.stands_in(&digest, true);
         }
         tried();
+        let mut last_load = None;
         loop {
             let news = reloader.poll(Instant::now());
             self.follow(&reloader);
             if let Some(state) = news {
-                self.report(&state);
+                let load = Some(LoadState { overdue: None, ..state.clone() });
+                if load != last_load {
+                    self.report_load(&state);
+                }
+                last_load = load;
+                self.report_files(&state);
                 self.has_tried.store(true, Ordering::Release);
                 tried();
                 trim_heap();
@@ -128,15 +134,18 @@ impl Loader {
         }
     }
 
-    fn report(&self, state: &LoadState) {
+    fn report_load(&self, state: &LoadState) {
         let policy = self.policy.display();
         if let Some(error) = &state.error {
             let meanwhile = match &state.revision {
                 Some(digest) if state.is_restored => {
-                    self.status.restored(digest);
+                    self.status.stands_in(digest, true);
                     format!("revision {digest} stays in force, from its stored copy")
                 }
-                Some(digest) => format!("revision {digest} stays in force"),
+                Some(digest) => {
+                    self.status.stands_in(digest, false);
+                    format!("revision {digest} stays in force")
+                }
                 None => "no job can be judged".into(),
             };
             self.status.load_failed(error);
@@ -147,8 +156,12 @@ impl Loader {
             self.log
                 .lines(Level::Info, &format!("policy {policy} is in force, revision {digest}\n{warnings}"));
         }
+    }
+
+    fn report_files(&self, state: &LoadState) {
         self.status.set_store_error(state.storage_error.as_deref());
-        if let Some(error) = &state.storage_error {
+        self.status.set_data_errors(state.data_error.as_deref(), state.overdue.as_deref());
+        for error in [&state.data_error, &state.overdue, &state.storage_error].into_iter().flatten() {
             self.log.lines(Level::Error, error);
         }
     }

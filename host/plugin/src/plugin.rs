@@ -15,11 +15,13 @@ use jobweir_engine::status::{self, Files, Status};
 use jobweir_engine::supervision::supervised;
 use jobweir_policy::printable::escaped_as_json;
 use jobweir_policy::script::ScriptState;
-use jobweir_policy::{Decision, Field, Input, Job, Policy, Record, Text};
+use jobweir_policy::syntax::dates;
+use jobweir_policy::{Decision, Field, Input, Job, Note, Policy, Text};
 
 use crate::active_policy::ActivePolicy;
 use crate::budget::{Budget, Debts, FREE_TIME, Overrun};
 use crate::cipher::NoteCipher;
+use crate::counts::{Counts, NotYet, Sorter, Turn};
 use crate::decision_cache::{DecisionCache, Earlier};
 use crate::edits::Edits;
 use crate::facts::Facts;
@@ -29,7 +31,7 @@ use crate::loader::Loader;
 use crate::log::Log;
 use crate::logins::{Logins, Lookup};
 use crate::reply::{Reply, Unjudged, check_lengths};
-use crate::slurm::{Call, Host, Level, RawJob, library_path};
+use crate::slurm::{Call, Host, Level, RawJob, RawValue, library_path};
 use crate::{components, encoding, name_service, script};
 
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
@@ -43,6 +45,7 @@ pub struct Plugin {
     logins: Arc<Logins>,
     journal: Option<Journal>,
     debts: Debts,
+    counts: Counts,
     decisions: DecisionCache,
     cipher: Option<NoteCipher>,
 }
@@ -88,6 +91,7 @@ impl Plugin {
             loader: Loader::start(&policy, host.cluster(), &folder, log.clone(), status.clone())?,
             facts: Facts::new(host.cluster_name.clone(), host.release),
             debts: Debts::default(),
+            counts: Counts::start(host.state_path.join("jobweir/recent.json"), log.error_sink())?,
             decisions: DecisionCache::default(),
             cipher: cipher.ok(),
             host,
@@ -102,6 +106,7 @@ impl Plugin {
         self.journal.iter().for_each(|journal| _ = journal.flush(FLUSH_TIMEOUT));
         self.log.flush();
         self.logins.save();
+        self.counts.save();
     }
 
     pub fn judge(&self, call: Call<'_>, began: Instant) -> Reply {
@@ -111,6 +116,9 @@ impl Plugin {
         let Some(active) = self.loader.in_force() else {
             return if loading { Reply::Loading } else { Reply::NoPolicy };
         };
+        if let Some(tasks) = throttle_before(&call, &active).filter(|_| call.mode() == Mode::Enforce) {
+            call.restore_throttle(tasks);
+        }
         let debtor = (!call.actor_is_admin()).then(|| call.actor());
         let budget = match Budget::open(&self.debts, debtor, call.origin(), call.is_first()) {
             Ok(budget) => Rc::new(budget),
@@ -146,6 +154,11 @@ impl Plugin {
         let (job_id, mode, revision) = (call.job_id(), call.mode(), active.revision.digest());
         // The turn lasts until the call is queued, so that the journal has the calls in the order that the scripts had.
         let mut scripts = active.scripts();
+        let sorter = || Sorter::new(active, &self.logins, self.cipher.as_ref(), call.owner(), &input);
+        let mut counts = active.counts.then(|| self.counts.turn(&call, sorter(), &input));
+        if let Some(Err(not_yet)) = counts.as_mut().map(|counts| counts.prepare(&call, &mut input)) {
+            return self.decline(&call, not_yet.into());
+        }
         let join = || self.decisions.join(&call, &input, revision, scripts.as_deref());
         let is_repeated = match call.is_one_of_several().then(join) {
             Some(Earlier::Shared(judged)) => return self.enforce(call, active, &judged),
@@ -157,7 +170,8 @@ impl Plugin {
                 |scripts: &mut Option<&mut ScriptState>| scripts.as_mut().filter(|_| is_repeated)?.hash();
             let mut scripts = scripts.as_deref_mut();
             let before = hash(&mut scripts);
-            let decision = self.decide(&call, active, &mut input, &lookups, scripts.as_deref_mut());
+            let decision =
+                self.decide(&call, active, &mut input, &lookups, scripts.as_deref_mut(), counts.as_mut());
             script_state = before.filter(|_| hash(&mut scripts) == before);
             decision
         };
@@ -165,9 +179,14 @@ impl Plugin {
             Err(overrun) => return self.stop(&call, overrun),
             Ok(Ok(decision)) => Some(decision),
             // No client retries in observe mode, so the journal's thread decides once the lookup ends.
-            Ok(Err(_)) if mode == Mode::Observe => None,
-            Ok(Err(uid)) => return self.decline(&call, self.missing_login(uid)),
+            Ok(Err(Lacking::Login(_))) if mode == Mode::Observe => None,
+            Ok(Err(Lacking::Login(uid))) => return self.decline(&call, self.missing_login(uid)),
+            Ok(Err(Lacking::Counts(not_yet))) => return self.decline(&call, not_yet.into()),
         };
+        if let Some((mut counts, decision)) = counts.zip(decision.as_ref()).filter(|_| mode == Mode::Enforce)
+        {
+            counts.accept(&call, &input, decision);
+        }
         let (revision, others) = (revision.into(), SharingJobs::new(call.is_one_of_several()));
         let judged = Arc::new(JudgedCall { input, decision, revision, job_id, mode, others, script_state });
         if call.is_one_of_several() {
@@ -187,8 +206,8 @@ impl Plugin {
         call: &Call<'_>,
         active: &ActivePolicy,
         budget: &Rc<Budget>,
-        decide: impl FnOnce() -> Result<Decision, u32>,
-    ) -> Result<Result<Decision, u32>, Overrun> {
+        decide: impl FnOnce() -> Result<Decision, Lacking>,
+    ) -> Result<Result<Decision, Lacking>, Overrun> {
         if !active.has_guests {
             return Ok(decide());
         }
@@ -218,7 +237,6 @@ impl Plugin {
         }
     }
 
-    /// Fails with a uid if the decision depends on a lookup of that user which has not ended.
     fn decide(
         &self,
         call: &Call<'_>,
@@ -226,15 +244,27 @@ impl Plugin {
         input: &mut Input,
         lookups: &PendingLookups,
         scripts: Option<&mut ScriptState>,
-    ) -> Result<Decision, u32> {
+        mut counts: Option<&mut Turn<'_>>,
+    ) -> Result<Decision, Lacking> {
         let policy = active.revision.policy();
-        let needs_answer = |reads: &dyn Fn(Field) -> bool| lookups.needed_for(reads).map_or(Ok(()), Err);
+        let needs_answer = |reads: &dyn Fn(Field) -> bool| {
+            lookups.needed_for(reads).map_or(Ok(()), |uid| Err(Lacking::Login(uid)))
+        };
         // No rule sees a hold. Rules see a release only if the policy itself holds jobs.
         let is_hold =
             input.record.is_some() && input.request.iter().map(|(field, _)| field).eq([Field::Hold]);
         let is_seen = !is_hold || active.holds && input.request.get(Field::Hold) == Some(&false.into());
-        let in_turn = |input: &mut Input, decide: &mut dyn FnMut(&mut Input) -> Decision| {
+        let mut in_turn = |input: &mut Input, scripts: Option<&mut ScriptState>| {
             let is_component = input.record.is_none() && input.request.get(Field::LaterComponent).is_some();
+            let decide = |input: &mut Input| {
+                let counted =
+                    counts.as_mut().map(|counts| counts.decide(call, input, call.mode() == Mode::Enforce));
+                Ok(match (counted.transpose().map_err(Lacking::Counts)?, scripts) {
+                    (_, Some(scripts)) => script::decide(call, policy, input, scripts),
+                    (Some(decision), None) => decision,
+                    (None, None) => jobweir_policy::decide(policy, input),
+                })
+            };
             if is_component { components::decide(policy, input, decide) } else { decide(input) }
         };
         if let Some(scripts) = scripts {
@@ -246,11 +276,10 @@ impl Plugin {
                 script::decide(call, policy, input, &mut ScriptState::default());
                 input.members.calls.clear();
             }
-            return answer
-                .map(|()| in_turn(input, &mut |input| script::decide(call, policy, input, scripts)));
+            return answer.and_then(|()| in_turn(input, Some(scripts)));
         }
         needs_answer(&|field| is_seen && field != Field::Groups && active.reads(field))?;
-        let decision = in_turn(input, &mut |input| jobweir_policy::decide(policy, input));
+        let decision = in_turn(input, None)?;
         needs_answer(&|field| decision.reads_groups && field == Field::Groups).map(|()| decision)
     }
 
@@ -311,16 +340,11 @@ impl Plugin {
         input.request = encoding::fields(request, active.batch_script);
         encoding::drop_note(&mut input.request);
         if let Some(record) = call.record() {
-            let mut job = encoding::recorded_fields(&record);
-            encoding::add_command(&mut job, &record);
-            if active.buffers {
-                encoding::add_buffers(&mut job, &record);
-            }
-            let record = input.record.insert(Record::new(job, call.started()));
-            record
-                .note
-                .iter_mut()
-                .for_each(|note| note.unseal(|sealed| self.cipher.as_ref()?.decrypt(sealed)));
+            let record =
+                input.record.insert(encoding::record(&record, active, self.cipher.as_ref(), call.started()));
+            throttle_before(call, active)
+                .into_iter()
+                .for_each(|tasks| record.job.set(Field::ArrayThrottle, tasks));
         } else {
             encoding::add_command(&mut input.request, request);
             if active.buffers {
@@ -334,7 +358,16 @@ impl Plugin {
         }
 
         facts.fill_in_owner(call, call.owner(), &mut input.user_facts);
+        if input.record.is_none() && policy.ir().has_prechecks {
+            input.user_facts.job_limits = call.job_limits(&facts.associations(call.owner()));
+            let partitions =
+                input.user_facts.job_limits.iter_mut().filter_map(|limit| limit.partition.as_mut());
+            partitions.for_each(|name| *name = facts.blank.cluster.partition_meant(name));
+        }
         input.now = status::now();
+        if active.reads(Field::Weekday) || active.reads(Field::TimeOfDay) {
+            input.utc_offset = Some(dates::offset(input.now, &policy.ir().settings.time_zone));
+        }
         (input, lookups)
     }
 
@@ -350,6 +383,28 @@ impl Plugin {
             },
         }
     }
+}
+
+/// What a decision must wait for.
+enum Lacking {
+    /// The name service's answer about this user.
+    Login(u32),
+    Counts(NotYet),
+}
+
+/// For an update that names an array's limit on running tasks, what that was before Slurm set it. If no note tells,
+/// only 1 is sure to break no cap.
+fn throttle_before(call: &Call<'_>, active: &ActivePolicy) -> Option<i64> {
+    let is_named = || {
+        matches!(
+            call.request().values(|it| it == Field::ArrayThrottle).next(),
+            Some((_, RawValue::Number(_)))
+        )
+    };
+    let record =
+        call.record().filter(|_| active.revision.policy().goes_by(Field::ArrayThrottle) && is_named())?;
+    let comment = String::from_utf8_lossy(record.bytes(Field::AdminComment).unwrap_or_default());
+    Some(Note::split(&comment).1.and_then(|note| note.array_throttle()).unwrap_or(1))
 }
 
 /// The values that a batch job's environment gives these names. Those that it lacks are empty, so that a replay knows

@@ -4,6 +4,7 @@ use jobweir_engine::status;
 use jobweir_policy::{Decision, Field, Trait};
 
 use crate::budget::Overrun;
+use crate::counts::NotYet;
 use crate::slurm::{RawJob, RawValue};
 
 /// Slurm checks lengths only after the plugin, and takes no field nearly this long but the script.
@@ -66,6 +67,12 @@ impl Unjudged {
         let reply =
             if overrun == Overrun::Debt { Reply::Retry } else { Reply::Invalid("ESLURM_NOT_SUPPORTED") };
         Self { reply, message: overrun.message(is_update) }
+    }
+}
+
+impl From<NotYet> for Unjudged {
+    fn from(NotYet(message): NotYet) -> Self {
+        Self { reply: Reply::Retry, message: message.to_owned() }
     }
 }
 

@@ -32,6 +32,12 @@ pub fn decision(log: &Log, subject: &str, input: &Input, decision: &Decision) {
         let to = if is_private { String::new() } else { format!(" to {}", json!(value)) };
         log.line(Level::Info, &format!("{subject}: the script set {member}{to}"));
     }
+    for name in decision.variables.keys() {
+        log.line(Level::Info, &format!("{subject}: the policy set the variable {name}"));
+    }
+    for (_, exception) in &decision.exceptions {
+        log.line(Level::Info, &format!("{subject}: accepted under {}", json!(exception)));
+    }
     for warning in &decision.messages {
         log.line(Level::Info, &format!("{subject}: warned: {}", json!(warning)));
     }

@@ -3,6 +3,9 @@
 /// The error for a refusal that no other fits. sbatch prints it as "Access/permission denied".
 pub(crate) const DENIED: &str = "ESLURM_ACCESS_DENIED";
 
+/// The error after which sbatch, salloc and srun wait and try again.
+pub const RETRY: &str = "EAGAIN";
+
 /// The names that `Code` takes. Every supported release has them all, and none makes sbatch retry.
 pub const ERROR_CODES: &[&str] = &[
     "ESLURM_ACCESS_DENIED",

@@ -1,6 +1,8 @@
 //! What a policy decided about one call.
 
-use crate::script::ScriptEffects;
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::script::{Member, ScriptEffects};
 use crate::{Field, Job, Note, Text, Totals, Value};
 
 /// The outcome of [`decide`](crate::decide).
@@ -18,6 +20,14 @@ pub struct Decision {
     pub changes: Vec<Change>,
     /// What to alter in the request before Slurm sees it, with the fields to unset first. Empty after a refusal.
     pub writes: Vec<Write>,
+    /// The variables to set for a batch job. An empty value unsets one.
+    pub variables: BTreeMap<Text, Text>,
+    /// The exceptions that applied to the job, each by its index in the IR and in words.
+    #[doc(hidden)]
+    pub exceptions: Vec<(usize, String)>,
+    /// The counts that were read and that the input lacks, each by its index and with the job's key.
+    #[doc(hidden)]
+    pub missing_counts: BTreeSet<(usize, Text)>,
     /// The texts to show the user: the warnings, or the reason for a refusal. One may have several lines.
     pub messages: Vec<String>,
     /// The note to store in AdminComment; absent if the comment is to be left alone.
@@ -53,7 +63,7 @@ pub struct Decision {
 pub struct Refusal {
     /// The rule or queue; absent if no queue matched or Slurm could not carry out the update.
     pub by: Option<Text>,
-    /// One of [`ERROR_CODES`](crate::ERROR_CODES).
+    /// One of [`ERROR_CODES`](crate::ERROR_CODES), or `EAGAIN` if the client is to try again.
     pub code: &'static str,
     /// Whether an extension failed, which an administrator should hear of.
     pub is_fault: bool,
@@ -87,6 +97,19 @@ pub struct Write {
 }
 
 impl Decision {
+    /// What it changes that is no field, by the names that a Lua script has for those: `environment.NAME`.
+    #[doc(hidden)]
+    pub fn members(&self) -> BTreeMap<Text, Option<Member>> {
+        let variable = |(name, value): (&Text, &Text)| {
+            (
+                format!("environment.{name}").into(),
+                (!value.is_empty()).then(|| Member::Text(value.as_str().into())),
+            )
+        };
+        let of_scripts = self.script.iter().flat_map(|effects| effects.members.clone());
+        of_scripts.chain(self.variables.iter().map(variable)).collect()
+    }
+
     /// An acceptance that says nothing yet.
     pub(crate) fn empty() -> Self {
         Self {
@@ -95,6 +118,9 @@ impl Decision {
             job: Job::new(),
             changes: Vec::new(),
             writes: Vec::new(),
+            variables: BTreeMap::new(),
+            exceptions: Vec::new(),
+            missing_counts: BTreeSet::new(),
             messages: Vec::new(),
             note: None,
             log: Vec::new(),

@@ -6,12 +6,21 @@
 use std::sync::Arc;
 
 use crate::script::Loaded;
-use crate::{Diagnostics, Kind, Text, Value};
+use crate::{ClusterFacts, Diagnostics, Kind, Text, UserFacts, Value};
+
+/// What a hook names among its reads to see the cluster's facts.
+pub const FACTS: &str = "Facts";
 
 /// The files and modules that a policy names. Errors are shown at the line that named them.
 pub trait Resources {
     /// The text of a file, by its path from the policy's folder.
     fn read(&mut self, path: &str) -> Result<String, String>;
+
+    /// Like [`Self::read`], for a table or a list of exceptions, which may be rewritten apart from the policy.
+    #[doc(hidden)]
+    fn data(&mut self, path: &str) -> Result<String, String> {
+        self.read(path)
+    }
 
     /// Loads one entry of the `extensions` section.
     fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String>;
@@ -142,6 +151,8 @@ pub struct Call<'a> {
     pub reads: &'a [Reading],
     /// What the built-in key would answer, if the hook overrides one.
     pub inherited: Option<&'a Answer>,
+    /// The cluster's facts and the owner's, if the hook reads [`FACTS`].
+    pub facts: Option<(&'a Arc<ClusterFacts>, &'a UserFacts)>,
 }
 
 /// A field as a hook reads it.

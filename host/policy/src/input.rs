@@ -26,6 +26,18 @@ pub struct Input {
     #[doc(hidden)]
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub earlier: Totals,
+    /// For each of the policy's `counts`, how many other jobs are in it. A count by account, say, is under `NAME[ACCOUNT]`,
+    /// or under `NAME` for any account. One that is missing is 0.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub counts: BTreeMap<Text, i64>,
+    /// How many tasks of an array the job being updated stands for, if that is known and counted.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tasks: Option<i64>,
+    /// The seconds by which the controller's clocks were ahead of UTC, if that bore on the call.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub utc_offset: Option<i64>,
     /// The job being updated; absent at submission.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record: Option<Record>,
@@ -105,6 +117,7 @@ impl Input {
             environment: self.environment.clone(),
             spank: self.spank.clone(),
             earlier: self.earlier.clone(),
+            counts: self.counts.clone(),
             record: self.record.clone(),
             user: self.user.clone(),
             user_facts: self.user_facts.clone(),

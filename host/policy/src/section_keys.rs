@@ -25,8 +25,15 @@ pub const AUDIENCE: [&str; 4] = ["Users", "Groups", "Accounts", "Partitions"];
 pub const RESERVATIONS: [&str; 2] = ["Names", "Requirements"];
 /// Of one item in `invariants`.
 pub const INVARIANT: [&str; 4] = ["Label", "Description", "MatchingCriteria", "Requirements"];
+/// Of one entry in `counts`.
+pub const COUNT: [&str; 5] = ["Per", "Of", "State", "Within", "Description"];
+/// Of one item in a rule's `Except`.
+pub const EXCEPTION: [&str; 3] = ["MatchingCriteria", "Until", "Reason"];
+/// Of a table that is a file.
+pub const TABLE_FILE: [&str; 4] = ["File", "Key", "Column", "MaxAge"];
 /// Of `settings`.
-pub const SETTINGS: [&str; 4] = ["Waive", "TrustAdministrators", "Note", REFUSE_EARLY];
+pub const SETTINGS: [&str; 5] = ["Waive", "TrustAdministrators", "Note", REFUSE_EARLY, TIME_ZONE];
+pub(crate) const TIME_ZONE: &str = "TimeZone";
 pub(crate) const REFUSE_EARLY: &str = "RefuseEarly";
 /// Of `RefuseEarly`.
 pub const EARLY_REFUSALS: [&str; 3] = ["Qos", "Limits", "Allocation"];

@@ -134,7 +134,7 @@ fn any_state(world: &World<'_>, hypotheses: &[Hypothesis]) -> State {
     let afresh = |part: &dyn Fn(&Ending) -> Term| {
         if hypotheses.is_empty() { Term::None } else { world.ended(&fresh(), part) }
     };
-    let mut held = asked.clone();
+    let mut held = asked.clone().with_variables(world.each_variable(|_| anything(Field::Comment)));
     for field in written(world.irs[0]).into_iter().filter(|field| world.matters(*field)) {
         let value = afresh(&|ending| ending.job[field]);
         let is_fresh = logic.any([

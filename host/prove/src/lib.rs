@@ -36,6 +36,8 @@ pub struct Options {
     pub time_limit: Duration,
     /// When all that is still open becomes `unknown`.
     pub deadline: Option<Instant>,
+    /// The present, in Unix seconds. An exception that has run out by then opens no invariant.
+    pub now: i64,
 }
 
 /// What can be proved.
@@ -89,6 +91,9 @@ pub struct Finding {
     /// The site's reason for waiving the property.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waived: Option<String>,
+    /// For an invariant that is proved but for them, the exceptions that let a job break it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub opened_by: Vec<Opening>,
     /// Whether the subject is unreachable only for what the cluster's facts say, or do not say.
     #[serde(skip)]
     pub rests_on_facts: bool,
@@ -105,6 +110,16 @@ pub struct Suite {
     pub cases: Vec<(String, Witness)>,
     /// What no job was found for, though there may be one.
     pub missed: Vec<String>,
+}
+
+/// An exception that lets a job break an invariant.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Opening {
+    /// The exception, in words.
+    pub exception: String,
+    /// Such a job; absent if there were too many exceptions to try each.
+    pub witness: Option<Witness>,
 }
 
 impl Options {

@@ -1,7 +1,7 @@
 //! Answers "is there a job for which…", by going through the scenarios from the simplest on.
 
 use std::cell::OnceCell;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use jobweir_policy::ir::{Context, Expr, Ir};
@@ -54,6 +54,11 @@ pub trait Question {
     /// What a witness shows.
     type Shown: PartialEq;
 
+    /// The exceptions that are to be left out.
+    fn closed(&self) -> BTreeSet<usize> {
+        BTreeSet::new()
+    }
+
     fn goal(&self, scenario: &Scenario<'_>) -> Bit;
 
     /// What the real evaluator's decisions show, with one play for each policy; nothing if it is not what is asked.
@@ -93,6 +98,13 @@ impl<'p> Prover<'p> {
 
     pub fn ir(&self) -> &'p Ir {
         self.policies[0].ir()
+    }
+
+    /// The first policy's exceptions that have run out.
+    pub fn expired(&self) -> BTreeSet<usize> {
+        let has_expired =
+            |index: &usize| self.ir().exceptions[*index].until.is_some_and(|until| until <= self.options.now);
+        (0..self.ir().exceptions.len()).filter(has_expired).collect()
     }
 
     pub fn facts(&self) -> &'p ClusterFacts {
@@ -165,7 +177,11 @@ impl<'p> Prover<'p> {
             return Found::Undecided(OUT_OF_TIME);
         }
         let scenario = self.scenario(setting);
-        let goal = scenario.world.logic.all([scenario.premise, question.goal(scenario)]);
+        let goal = scenario.world.logic.all([
+            scenario.premise,
+            question.goal(scenario),
+            scenario.world.opens_all_but(&question.closed()),
+        ]);
         // No one setting may use up the time of the others.
         let deadline = deadline.min(self.options.after_part(3));
         if scenario.before.is_some() {
@@ -232,6 +248,7 @@ impl<'p> Prover<'p> {
             };
             policy.reads(Field::Now)
                 || policy.reads(Field::Deadline)
+                || policy.reads(Field::Begin)
                 || (has_maintenance && policy.reads(Field::TimeUntilMaintenance))
                 || crate::model::within(ir, tests.map(|test| test.holds)).any(is_clock)
         })

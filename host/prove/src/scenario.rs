@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Instant;
 
-use jobweir_policy::Field;
+use jobweir_policy::{Field, Text};
 
 use crate::logic::{Bit, Found, Search, Term};
 use crate::model::{Ending, Origin, Request, State, SymbolicCall, World};
@@ -105,6 +105,7 @@ impl<'s> Scenario<'s> {
         preferences.extend(self.requests.iter().rev().flat_map(|request| world.prefer_short(request)));
         preferences.extend(world.variables.borrow().values().map(|variable| !logic.is_set(*variable)));
         preferences.extend(self.requests.iter().flat_map(|request| world.prefer_few_options(request)));
+        preferences.extend(logic.smallness(&Vec::from_iter(world.counts.borrow().iter().map(|it| it.2))));
         preferences.extend(self.requests.iter().flat_map(|request| world.prefer_plain(request)));
         preferences.retain(|preference| *preference != Bit::TRUE);
         preferences
@@ -116,7 +117,11 @@ impl<'s> Scenario<'s> {
         let differs =
             |field| self.in_both(|old, new| self.world.differ(field, old.job[field], new.job[field]));
         let queue_differs = self.in_both(|old, new| !logic.alike(old.queue, new.queue));
-        logic.any(Field::writable().map(differs).chain([queue_differs]))
+        let variables_differ = self.in_both(|old, new| {
+            let differs = |name: &Text| !logic.alike(old.job.variable(name), new.job.variable(name));
+            logic.any(old.job.variables.keys().chain(new.job.variables.keys()).map(differs))
+        });
+        logic.any(Field::writable().map(differs).chain([queue_differs, variables_differ]))
     }
 
     /// Looks for a solution that no lemma rules out, without making a witness of it.

@@ -3,6 +3,7 @@
 use jobweir_engine::journal;
 use jobweir_policy::Input;
 
+use crate::counts::Life;
 use crate::doubts::Unknown;
 
 /// A submission or an update, with what the history says about its job.
@@ -18,6 +19,7 @@ pub(crate) struct PastCall<'c> {
     pub account: &'c str,
     pub submitted: Option<i64>,
     pub node_seconds: u64,
+    pub life: Life,
 }
 
 /// What a journal says was decided.
@@ -62,6 +64,7 @@ impl Sample {
             account: "",
             submitted: None,
             node_seconds: 0,
+            life: Life::default(),
         }
     }
 }

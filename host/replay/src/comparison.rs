@@ -157,15 +157,20 @@ impl<'d> Decisions<'d> {
     }
 
     fn differing_fields(&self, before: &journal::Outcome) -> impl Iterator<Item = Field> {
-        Field::writable().filter(|field| !field.same(before.job.get(*field), self.now.job.get(*field)))
+        let differs = |field: &Field| !field.same(before.job.get(*field), self.now.job.get(*field));
+        Field::writable().filter(differs).filter(|field| !self.is_unrecorded(before, *field))
+    }
+
+    /// A journal's line has only the fields that a policy could write at the time.
+    fn is_unrecorded(&self, before: &journal::Outcome, field: Field) -> bool {
+        self.old.is_none()
+            && before.job.get(field).is_none()
+            && before.changes.iter().all(|change| change.field != field)
+            && self.now.changes.iter().all(|change| change.field != field)
     }
 
     fn members(&self) -> Members {
-        self.now
-            .script
-            .as_ref()
-            .map(|effects| journal::recorded_members(effects.members.clone()))
-            .unwrap_or_default()
+        journal::recorded_members(self.now.members())
     }
 
     fn differing_members(&self, before: &journal::Outcome) -> Vec<Text> {
@@ -176,7 +181,8 @@ impl<'d> Decisions<'d> {
 
     /// The first respect in which the decision is not exactly the recorded one.
     fn disagreement(&self, recorded: &journal::Outcome) -> Option<&'static str> {
-        let again = journal::Outcome::of(&self.now);
+        let mut again = journal::Outcome::of(&self.now);
+        again.job = again.job.only(|field| !self.is_unrecorded(recorded, field));
         let respects = [
             (again.is_accepted() != recorded.is_accepted(), "another verdict"),
             (again.queue != recorded.queue, "another queue"),

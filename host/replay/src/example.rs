@@ -70,7 +70,14 @@ fn scenario(
         .collect();
     let (now, release, time_zone) = (input.now, input.release, setup.time_zone.clone());
     Scenario {
-        client: Client { now, release, time_zone, ..Client::default() },
+        counts: input.counts.clone(),
+        client: Client {
+            now,
+            release,
+            time_zone,
+            host: submitted.text(Field::SubmitHost).map(ToString::to_string),
+            ..Client::default()
+        },
         cluster: setup.cluster.clone(),
         user: input.user.to_string(),
         words: typing::submission(&submitted, &environment),
@@ -89,12 +96,14 @@ fn arguments(scenario: &Scenario, needs_time: bool, setup: &Setup<'_>) -> Vec<St
         (!scenario.user.is_empty()).then(|| format!("--user={}", scenario.user)),
         (needs_time || has_deadline).then(|| format!("--now={}", client.now)),
         (!is_usual_release).then(|| format!("--slurm-version={}", client.release)),
+        client.host.as_ref().map(|host| format!("--host={host}")),
         update.map(|update| format!("--update={}", update.line)),
         update.and_then(|update| Some(format!("--actor={}", update.actor.as_ref()?))),
         update.filter(|update| update.is_running).map(|_| "--running".to_owned()),
     ];
     let mut words = vec!["jobweir".to_owned(), "explain".to_owned()];
     words.extend(options.into_iter().flatten());
+    words.extend(scenario.counts.iter().map(|(name, jobs)| format!("--count={name}={jobs}")));
     words.push("--".to_owned());
     words.extend(scenario.words.iter().cloned());
     words

@@ -4,6 +4,7 @@
 mod cache;
 mod call;
 mod comparison;
+mod counts;
 mod doubts;
 mod example;
 mod groups;

@@ -46,7 +46,7 @@ pub fn replay<R: Read>(
             summary,
             listing,
         };
-        for _ in 0..if inputs.has_script { 1 } else { setup.threads.get() } {
+        for _ in 0..if inputs.has_script || inputs.reads_counts { 1 } else { setup.threads.get() } {
             let run = move || work(Worker::new(shared), waiting);
             thread::Builder::new().spawn_scoped(scope, run).map_err(Error::Thread)?;
         }

@@ -31,6 +31,8 @@ pub(crate) struct PolicyInputs {
     pub reads_limits: bool,
     /// Whether one reads a field for burst buffers.
     pub reads_buffers: bool,
+    /// Whether one counts other jobs, so that the calls must be judged in order.
+    pub reads_counts: bool,
     reads_name: bool,
     reads_user_facts: bool,
     /// The stored fields that the rules' expressions hold, those in messages included.
@@ -55,6 +57,7 @@ impl PolicyInputs {
                 continue;
             }
             inputs.reads_limits |= policy.reads_limits();
+            inputs.reads_counts |= policy.reads_counts();
             inputs.reads_buffers |= policy.reads_buffers();
             let is_read =
                 |field: &&Field| policy.reads(**field) && (ir.scripts.is_empty() || !field.is_stored());
@@ -88,6 +91,7 @@ impl PolicyInputs {
             .iter()
             .copied()
             .filter(|field| self.touches(*field) || self.has_script && field.is_stored())
+            .chain(self.reads_counts.then_some(Field::EndTime))
     }
 
     fn add_expression(&mut self, expression: &Expr) {

@@ -36,7 +36,7 @@ pub struct Setup<'s> {
     pub delimiter: Option<&'s str>,
     /// The zone of sacct's dates.
     pub time_zone: jiff::tz::TimeZone,
-    /// How many threads judge jobs. The result does not depend on it. A Lua script gets them in order, on one.
+    /// How many threads judge jobs. The result does not depend on it. A Lua script or a count gets them in order, on one.
     pub threads: NonZeroUsize,
     /// The size of the cache of outcomes. The result does not depend on it.
     pub cache_bytes: usize,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use jobweir_engine::journal::{self, DecisionLine, Item};
 use jobweir_history::{self as history, PastJob, Recovery, SubmitLines};
+use jobweir_policy::syntax::array;
 use jobweir_policy::{ClusterFacts, Field, FieldSet, Input, Job, Text, Trait, UNLIMITED, spank};
 use jobweir_scenario::SOME_DAY;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -13,6 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::cache::OutcomeCache;
 use crate::call::{PastCall, Recorded};
 use crate::comparison::{Decisions, Scripts};
+use crate::counts::{Life, OtherJobs};
 use crate::doubts::{Doubts, Trials, Unknown};
 use crate::outcome::CallOutcome;
 use crate::policy_inputs::PolicyInputs;
@@ -52,6 +54,7 @@ struct Judge<'w> {
     /// The facts under each name that a row has given.
     clusters: FxHashMap<Text, Arc<ClusterFacts>>,
     scripts: Scripts,
+    other_jobs: OtherJobs,
     trials: Trials,
     key: Vec<u8>,
     has_acted: Vec<bool>,
@@ -70,6 +73,7 @@ impl<'w> Worker<'w> {
             reads_script: inputs.reads(Field::Script) && !inputs.has_script,
             clusters: FxHashMap::default(),
             scripts: Scripts::default(),
+            other_jobs: OtherJobs::default(),
             trials: Trials::default(),
             key: Vec::new(),
             has_acted: vec![false; shared.setup.policy.policy.ir().rules.len()],
@@ -159,6 +163,10 @@ impl Judge<'_> {
         if !self.inputs.spank.is_empty() {
             input.spank.clone_from(job.spank);
         }
+        if self.inputs.reads_counts {
+            // Each task of an array has a row of its own, but for those that still wait.
+            input.tasks = job.id.split_once('_').and_then(|(_, indices)| array::tasks(indices));
+        }
         mem::swap(&mut input.request, job.request);
         self.decide_cached(&PastCall {
             input,
@@ -170,6 +178,7 @@ impl Judge<'_> {
             account: job.account,
             submitted: job.submitted,
             node_seconds: job.nodes.saturating_mul(job.elapsed),
+            life: Life { started: job.started, ended: job.ended },
         });
         mem::swap(&mut input.request, job.request);
     }
@@ -217,7 +226,7 @@ impl Judge<'_> {
         let Shared { cache, is_listing, .. } = self.shared;
         self.inputs.write_key(call.input, &mut self.key);
         self.key.extend(FxBuildHasher.hash_one(call.unknown).to_le_bytes());
-        if self.inputs.has_script {
+        if self.inputs.has_script || self.inputs.reads_counts {
             self.decide_and_count(call, false);
             return;
         }
@@ -266,6 +275,7 @@ impl Judge<'_> {
                 account: account.map_or("", Text::as_str),
                 submitted: Some(input.now),
                 node_seconds: nodes.saturating_mul(minutes).saturating_mul(60),
+                life: Life::default(),
             },
             is_apart,
         );
@@ -315,6 +325,8 @@ impl Judge<'_> {
     /// Decides a call, and counts it. Also says whether the clock was read.
     fn decide_and_count(&mut self, call: &PastCall<'_>, starts_afresh: bool) -> (CallOutcome, bool) {
         let Shared { setup, doubts, is_listing, cache, .. } = self.shared;
+        let counted = self.inputs.reads_counts.then(|| self.other_jobs.count(setup, call.input, call.life));
+        let call = &PastCall { input: counted.as_ref().map_or(call.input, |it| &it.input), ..*call };
         let scripts = if starts_afresh { &mut Scripts::default() } else { &mut self.scripts };
         let decisions = Decisions::of(call, setup, scripts, None);
         let mut outcome = decisions.outcome();
@@ -327,6 +339,14 @@ impl Judge<'_> {
             None => {
                 outcome.missing = doubts.missing(call, (&decisions, &outcome), setup, &mut self.trials);
                 has_key.then(|| cache.insert(&self.key, outcome.clone()));
+            }
+        }
+        for (entry, input) in counted.iter().flat_map(|counted| counted.extremes()) {
+            let name = Text::from(format!("Count[{}]", entry.split('[').next().unwrap_or_default()));
+            let other =
+                Decisions::of(&PastCall { input: &input, ..*call }, setup, &mut Scripts::default(), None);
+            if other.outcome().result() != outcome.result() && !outcome.missing.contains(&name) {
+                outcome.missing.push(name);
             }
         }
         self.tally.count(call, &outcome, || Some(decisions.detail()));

@@ -13,7 +13,7 @@ mod generated {
 
 /// The full name of one of our interfaces. wasmtime matches it with any compatible version.
 pub(crate) fn interface(name: &str) -> String {
-    format!("jobweir:extension/{name}@1.0.0")
+    format!("jobweir:extension/{name}@1.1.0")
 }
 
 pub(crate) fn lower_value(value: &Value) -> wit::Value {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jobweir_policy::extension::{Answer, Leaf, Reading};
-use jobweir_policy::{Text, Value};
+use jobweir_policy::extension::{Answer, FACTS, Leaf, Reading};
+use jobweir_policy::{ClusterFacts, Text, UserFacts, Value};
 use wasmtime::component::{Linker, WasmStr};
 use wasmtime::{Result, StoreContextMut, Trap};
 
@@ -16,12 +16,15 @@ use crate::text::Lines;
 use crate::wasi::Random;
 
 /// The interfaces that the host offers.
-pub(crate) const OFFERED: [&str; 5] = ["types", "job", "site", "inherited", "report"];
+pub(crate) const OFFERED: [&str; 6] = ["types", "job", "site", "cluster", "inherited", "report"];
 
 /// The fuel for a call to the host, which takes about as long as this many instructions.
 const CALL_FUEL: usize = 500;
 /// The fuel for each string that the host makes in the guest's memory.
 const STRING_FUEL: usize = 100;
+
+/// The fuel for each scalar of the facts that the host looks at.
+const FACT_FUEL: usize = 2000;
 
 /// What an extension's entry in the policy gives it.
 #[derive(Clone, Debug, Default, Hash)]
@@ -38,6 +41,8 @@ pub(crate) struct State {
     pub(crate) grants: Arc<Grants>,
     /// The declared reads of the running hook.
     pub(crate) reads: Vec<(Text, Reading)>,
+    /// The facts, if it has declared them.
+    pub(crate) facts: Option<(Arc<ClusterFacts>, UserFacts)>,
     pub(crate) inherited: Option<Answer>,
     pub(crate) log: Lines,
     pub(crate) console: Console,
@@ -56,6 +61,8 @@ pub(crate) fn add_to(linker: &mut Linker<State>) -> Result<()> {
     site.func_wrap("settings", settings)?;
     site.func_wrap("list-files", list_files)?;
     site.func_wrap("read-file", read_file)?;
+
+    linker.instance(&interface("cluster"))?.func_wrap("facts", facts)?;
 
     let mut inherited = linker.instance(&interface("inherited"))?;
     inherited.func_wrap("matches", inherited_matches)?;
@@ -105,6 +112,19 @@ fn settings(mut store: Context<'_>, (path,): (Vec<String>,)) -> Result<(Vec<wit:
     let leaves = lower_leaves(all, &path);
     let strings = leaves.iter().flat_map(|leaf| leaf.path.iter().chain([&leaf.text]));
     let work = 10 * all.len() + cost_of_strings(strings.chain(&path));
+    charge(&mut store, work)?;
+    Ok((leaves,))
+}
+
+fn facts(mut store: Context<'_>, (path,): (Vec<String>,)) -> Result<(Vec<wit::Leaf>,)> {
+    let Some((cluster, owner)) = &store.data().facts else {
+        return Err(Failure(format!("read `{FACTS}`, which it did not declare")).into());
+    };
+    let Some((leaves, looked_at)) = crate::facts::leaves(cluster, owner, &path) else {
+        return Err(Failure("read facts other than `partitions`, `qos` and `associations`".into()).into());
+    };
+    let strings = leaves.iter().flat_map(|leaf| leaf.path.iter().chain([&leaf.text]));
+    let work = FACT_FUEL * looked_at + cost_of_strings(strings.chain(&path));
     charge(&mut store, work)?;
     Ok((leaves,))
 }

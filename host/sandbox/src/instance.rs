@@ -125,6 +125,7 @@ impl Instance for Guest {
         let state = self.store.data_mut();
         state.reads.clear();
         state.reads.extend(call.hook.reads.iter().map(Text::from).zip(call.reads.iter().cloned()));
+        state.facts = call.facts.map(|(cluster, owner)| (std::sync::Arc::clone(cluster), owner.clone()));
         state.inherited = call.inherited.cloned();
         state.console.clear_stderr_tail();
         self.dispatch(call).map_err(|error| self.describe(error))

@@ -4,6 +4,7 @@ mod bindings;
 mod cache;
 mod compiler;
 mod console;
+mod facts;
 mod failure;
 mod imports;
 mod instance;

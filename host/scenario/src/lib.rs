@@ -2,11 +2,15 @@
 #![forbid(unsafe_code)]
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
+use jobweir_policy::ir::JobState;
 use jobweir_policy::script::{Member, Object, ScriptState};
-use jobweir_policy::{ClusterFacts, Decision, Field, Input, Job, Policy, Record, Trace, explain_next};
+use jobweir_policy::{
+    ClusterFacts, Decision, Field, Input, Job, Policy, Record, Text, Trace, counted_in, explain_next,
+};
 
 use jobweir_clients::{Client, LineError, Slots};
 
@@ -23,6 +27,8 @@ pub struct Scenario {
     pub cluster: Arc<ClusterFacts>,
     /// Who submits.
     pub user: String,
+    /// See [`Input::counts`].
+    pub counts: BTreeMap<Text, i64>,
     /// The sbatch, salloc or srun line.
     pub words: Vec<String>,
     /// The updates that follow the submission.
@@ -101,9 +107,12 @@ impl Scenario {
     ) -> Result<Played> {
         let mut owner = Input::submission(Job::new(), &self.user, self.cluster.clone());
         (owner.now, owner.release) = (self.client.now, self.client.release);
+        owner.counts = self.counts.clone();
         let submission =
             self.client_of(&owner).submission_with(&policy.ir().spank, &self.words, read_file)?;
         let is_heterogeneous = submission.components.len() > 1;
+        let clusters =
+            submission.components.iter().rev().find_map(|job| Some(job.text(Field::Clusters)?.to_string()));
         let mut calls = Vec::new();
         for ((request, slots), spank) in
             submission.components.into_iter().zip(&submission.slots).zip(submission.spank)
@@ -115,6 +124,15 @@ impl Scenario {
             if let Some(Call { decision, .. }) = calls.first().filter(|_| policy.reads(Field::FirstLicenses))
             {
                 input.request.put(Field::FirstLicenses, decision.job.get(Field::Licenses).cloned());
+            }
+            // Each component is a job of its own to Slurm.
+            for Call { input: earlier, decision, .. } in calls.iter().filter(|_| policy.reads_counts()) {
+                for (index, key) in counted_in(policy, earlier, &Record::after(policy, earlier, decision)) {
+                    let count = &policy.ir().counts[index];
+                    let stated = input.counts.get(&count.rule.label).copied().unwrap_or(0);
+                    *input.counts.entry(count.entry(&key)).or_insert(stated) +=
+                        i64::from(count.state != Some(JobState::Running));
+                }
             }
             policy.settle_buffers(&mut input.request);
             calls.push(self.call(policy, input, slots, scripts));
@@ -130,7 +148,6 @@ impl Scenario {
                 steps.push(step.map_err(|error| error.within(&format!("in the update `{}`", update.line)))?);
             }
         }
-        let clusters = submission.slots.iter().rev().find_map(|slots| slots.text_of("clusters"));
         Ok(Played { steps, notices: submission.notices, clusters })
     }
 

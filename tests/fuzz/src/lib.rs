@@ -46,7 +46,14 @@ fn play(policy: &Policy, cluster: &Arc<ClusterFacts>, text: &str) {
         is_running: line.starts_with('+'),
     };
     let (client, updates) = (Client::default(), lines.take(4).map(update).collect());
-    let scenario = Scenario { client, cluster: Arc::clone(cluster), user: "alice".into(), words, updates };
+    let scenario = Scenario {
+        counts: Default::default(),
+        client,
+        cluster: Arc::clone(cluster),
+        user: "alice".into(),
+        words,
+        updates,
+    };
     let _ = scenario.play(policy, &|_| Ok(format!("#!{script}").into_bytes()));
 }
 

@@ -10,6 +10,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use jobweir_engine::ages;
 use jobweir_policy::ir::Ir;
 use jobweir_policy::yaml::Span;
 use jobweir_policy::{ClusterFacts, Diagnostic, Diagnostics, Policy, Severity};
@@ -17,6 +18,8 @@ use jobweir_policy::{ClusterFacts, Diagnostic, Diagnostics, Policy, Severity};
 struct Lint<'l> {
     ir: &'l Ir,
     facts: &'l Arc<ClusterFacts>,
+    /// The present, in Unix seconds.
+    now: i64,
     found: Vec<Diagnostic>,
 }
 
@@ -27,6 +30,22 @@ impl Lint<'_> {
 
     fn warn(&mut self, span: Span, message: impl Into<String>, help: impl Into<String>) {
         self.report(Severity::Warning, span, message.into(), Some(help.into()));
+    }
+
+    fn expired_exceptions(&mut self) {
+        let (ir, now) = (self.ir, self.now);
+        for (index, exception) in ir.exceptions.iter().enumerate() {
+            if exception.until.is_some_and(|until| until <= now) {
+                let help = format!("remove it, or move its `Until`: {}", ir.describe_exception(index));
+                self.warn(exception.span, "this exception has expired", help);
+            }
+        }
+    }
+
+    fn overdue_files(&mut self, policy: &Policy, folder: &Path) {
+        for line in ages::overdue(policy, folder, self.now, ages::written) {
+            self.warn(Span::start(), line, "see that whatever writes it still runs");
+        }
     }
 
     /// The controller opens none of the files that `federation` names, so the policy loads without them.
@@ -48,7 +67,12 @@ pub fn lint(
     path: &Path,
     facts: &Arc<ClusterFacts>,
 ) -> io::Result<(Diagnostics, Option<String>)> {
-    let mut lint = Lint { ir: policy.ir(), facts, found: policy.warnings().iter().cloned().collect() };
+    let mut lint = Lint {
+        ir: policy.ir(),
+        facts,
+        now: jobweir_engine::status::now(),
+        found: policy.warnings().iter().cloned().collect(),
+    };
     if let Err(failure) = jobweir_engine::plain_jobs::try_on(policy, facts) {
         lint.report(Severity::Error, Span::start(), failure, None);
     }
@@ -59,6 +83,8 @@ pub fn lint(
         lint.found.extend(mistakes.iter().cloned());
     }
     lint.missing_federation_files(path.parent().unwrap_or(Path::new("")));
+    lint.expired_exceptions();
+    lint.overdue_files(policy, path.parent().unwrap_or(Path::new("")));
     lint.unknown_names();
     lint.qos_mismatches();
     lint.limits_above_the_qos();

@@ -21,7 +21,12 @@ impl Lint<'_> {
         if ir.rules.len() > MOST_RULES {
             return Ok(false);
         }
-        let options = Options { facts, time_limit: TIME_LIMIT, deadline: Some(Instant::now() + TIME_LIMIT) };
+        let options = Options {
+            facts,
+            time_limit: TIME_LIMIT,
+            deadline: Some(Instant::now() + TIME_LIMIT),
+            now: self.now,
+        };
         let declared = ir.rules.iter().any(|rule| computes_a_qos(ir, rule)).then_some(Property::QosDeclared);
         let wanted = Vec::from_iter(declared.into_iter().chain([Property::Reachable, Property::Unambiguous]));
         let mut findings = jobweir_prove::prove(policy, &wanted, &options)?;

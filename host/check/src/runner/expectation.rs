@@ -2,7 +2,9 @@
 
 use jobweir_explain::shown;
 use jobweir_policy::printable::escaped;
-use jobweir_policy::{Decision, Field, Kind, Text, Value};
+use jobweir_policy::syntax::{array, resources};
+use jobweir_policy::{Field, Job, Kind, Text, Value};
+use jobweir_scenario::Call;
 use serde::Serialize;
 
 /// What a test expects of one call. Unless it says otherwise, the call is accepted.
@@ -10,6 +12,8 @@ use serde::Serialize;
 pub struct Expectation {
     pub queue: Option<Option<Text>>,
     pub job: Vec<(Field, Option<Value>)>,
+    /// An empty value stands for none.
+    pub variables: Vec<(Text, Text)>,
     pub refused: ExpectedMessage,
     pub refused_by: Option<Text>,
     pub warned: Option<ExpectedMessage>,
@@ -42,7 +46,7 @@ impl Difference {
 }
 
 impl Expectation {
-    pub fn differences(&self, decision: &Decision) -> Vec<Difference> {
+    pub fn differences(&self, Call { input, decision, .. }: &Call) -> Vec<Difference> {
         let is_fault = decision.refusal.as_ref().is_some_and(|refusal| refusal.is_fault);
         if let Some(difference) =
             self.fault.difference("fault", if is_fault { &decision.messages } else { &[] })
@@ -68,7 +72,8 @@ impl Expectation {
             differences.push(Difference::new("queue", name(queue.as_ref()), name(decision.queue.as_ref())));
         }
         for (field, expected) in &self.job {
-            let (expected, got) = (expected.as_ref(), decision.job.get(*field));
+            let got = value_in(&decision.job, *field);
+            let (expected, got) = (expected.as_ref(), got.as_ref());
             // The order of partitions is the order of preference.
             let is_same = if field.kind() == Kind::Choice {
                 field.normal(expected) == field.normal(got)
@@ -79,8 +84,29 @@ impl Expectation {
                 differences.push(Difference::new(field.name(), shown(*field, expected), shown(*field, got)));
             }
         }
+        for (name, expected) in &self.variables {
+            let got = decision.variables.get(name).or(input.environment.get(name)).map_or("", Text::as_str);
+            if expected != got {
+                let [expected, got] =
+                    [expected, got].map(|it| if it.is_empty() { "none".to_owned() } else { escaped(it) });
+                differences.push(Difference::new(&format!("Env[{name}]"), expected, got));
+            }
+        }
         differences
     }
+}
+
+/// A field of a job, where two that can be written are a part of others.
+fn value_in(job: &Job, field: Field) -> Option<Value> {
+    job.get(field).cloned().or_else(|| match field {
+        Field::ArrayThrottle => Some(array::throttle(job.text(Field::Array)?).into()),
+        Field::GpuType => {
+            let lists =
+                Field::stored().filter(|it| it.is_gres()).filter_map(|it| Some(job.text(it)?.as_str()));
+            Some(resources::models(&Vec::from_iter(lists).join(","), "gpu").into())
+        }
+        _ => None,
+    })
 }
 
 impl ExpectedMessage {

@@ -13,7 +13,8 @@ use jobweir_scenario::{SOME_DAY, Scenario, Update};
 use super::expectation::{Expectation, ExpectedMessage};
 
 /// The keys of a test that `defaults` can give too.
-const SETTINGS: [&str; 6] = ["User", "Release", "Now", "WorkDir", "Environment", "SpankOptions"];
+const SETTINGS: [&str; 8] =
+    ["User", "Counts", "Release", "Now", "WorkDir", "Host", "Environment", "SpankOptions"];
 const OWN_KEYS: [&str; 5] = ["Name", "Submit", "Script", "Expect", "Updates"];
 
 /// One test.
@@ -48,9 +49,10 @@ impl TestFile<'_> {
         let [version, own_cluster, defaults, tests] =
             self.reader.sections(&root, "a file of tests", ["version", "cluster", "defaults", "tests"]);
         self.reader.version(version);
+        self.reader.time_zone = Some(self.ir.time_zone());
         let own_cluster = own_cluster.and_then(|node| self.reader.text(node));
         let cluster = facts(own_cluster.map(|path| self.folder().join(path.as_str())))?;
-        let defaults = defaults.map_or([None; 6], |node| self.reader.members(node, "`defaults`", SETTINGS));
+        let defaults = defaults.map_or([None; 8], |node| self.reader.members(node, "`defaults`", SETTINGS));
         let tests = tests.map_or(&[][..], |node| self.reader.list(node));
         if tests.is_empty() {
             self.reader.error_with(root.span, "this file has no tests", "list them under `tests`");
@@ -65,15 +67,16 @@ impl TestFile<'_> {
     fn case(
         &mut self,
         node: &Node,
-        defaults: [Option<&Node>; 6],
+        defaults: [Option<&Node>; 8],
         cluster: &Arc<ClusterFacts>,
     ) -> Option<Case> {
-        let keys: [&str; 11] = std::array::from_fn(|index| {
+        let keys: [&str; 13] = std::array::from_fn(|index| {
             *OWN_KEYS.get(index).unwrap_or_else(|| &SETTINGS[index - OWN_KEYS.len()])
         });
         let [name, submit, script, expect, updates, settings @ ..] =
             self.reader.members(node, "a test", keys);
-        let [user, settings @ ..]: [_; 6] = std::array::from_fn(|index| settings[index].or(defaults[index]));
+        let [user, counts, settings @ ..]: [_; 8] =
+            std::array::from_fn(|index| settings[index].or(defaults[index]));
         let user = user.and_then(|node| self.user(node, cluster)).unwrap_or_else(|| "user".to_owned());
         let client = self.client(settings, &user, cluster);
         let mut expected = vec![self.expectations(expect)];
@@ -94,11 +97,35 @@ impl TestFile<'_> {
         Some(Case {
             name: name.and_then(|node| self.reader.text(node)).unwrap_or(&line).to_string(),
             place: self.reader.place(node.span),
-            scenario: Scenario { client, cluster: cluster.clone(), user, words, updates: steps },
+            scenario: Scenario {
+                client,
+                cluster: cluster.clone(),
+                user,
+                counts: self.counts(counts),
+                words,
+                updates: steps,
+            },
             script: script.and_then(|node| self.reader.text(node).cloned()),
             folder: self.folder().to_owned(),
             expected,
         })
+    }
+
+    fn counts(&mut self, node: Option<&Node>) -> BTreeMap<Text, i64> {
+        let mut counts = BTreeMap::new();
+        for entry in node.map_or(&[][..], |node| self.reader.map(node, "`Counts`")) {
+            if !self.ir.has_count(&entry.key) {
+                self.reader.unknown(
+                    entry.span,
+                    "count",
+                    &entry.key,
+                    self.ir.counts.iter().map(|it| &it.rule.label),
+                );
+            }
+            let jobs = self.reader.value(&entry.value, Kind::Count).and_then(|jobs| jobs.as_number());
+            counts.extend(jobs.map(|jobs| (entry.key.clone(), jobs)));
+        }
+        counts
     }
 
     fn needed(&mut self, value: Option<&Node>, map: &Node, key: &str) -> Option<Text> {
@@ -114,19 +141,14 @@ impl TestFile<'_> {
         Some(name.to_string())
     }
 
-    fn client(&mut self, settings: [Option<&Node>; 5], user: &str, cluster: &ClusterFacts) -> Client {
-        let [release, now, work_dir, environment, spank_options] = settings;
+    fn client(&mut self, settings: [Option<&Node>; 6], user: &str, cluster: &ClusterFacts) -> Client {
+        let [release, now, work_dir, host, environment, spank_options] = settings;
         let reader = &mut *self.reader;
         let release = release.and_then(|node| {
             let parsed = reader.text(node)?.parse::<Release>();
             parsed.map_err(|error| reader.error(node.span, error.to_string())).ok()
         });
-        let now = now.and_then(|node| {
-            let text = reader.text(node)?;
-            let seconds = text.parse().or_else(|_| text.parse().map(jiff::Timestamp::as_second)).ok();
-            let help = "write Unix seconds, or 2030-01-01T12:00Z";
-            seconds.or_else(|| reader.fail_with(node.span, format!("`{text}` is not a time"), help))
-        });
+        let now = now.and_then(|node| reader.value(node, Kind::Moment)?.as_number());
         let variables = environment.map_or(&[][..], |node| reader.map(node, "`Environment`"));
         let environment: BTreeMap<_, _> = variables
             .iter()
@@ -136,6 +158,12 @@ impl TestFile<'_> {
         Client {
             release: release.or(cluster.release).unwrap_or_default(),
             now: now.unwrap_or(SOME_DAY),
+            time_zone: if self.ir.settings.names_time_zone {
+                self.ir.time_zone()
+            } else {
+                Client::default().time_zone
+            },
+            host: host.and_then(|node| Some(reader.text(node)?.to_string())),
             work_dir: work_dir
                 .and_then(|node| reader.text(node))
                 .map_or_else(|| format!("/home/{user}"), ToString::to_string),
@@ -152,8 +180,9 @@ impl TestFile<'_> {
     }
 
     fn expectation(&mut self, node: &Node) -> Expectation {
-        let keys = ["Queue", "Job", "Refused", "RefusedBy", "Warned", "Fault"];
-        let [queue, job, refused, refused_by, warned, fault] = self.reader.members(node, "`Expect`", keys);
+        let keys = ["Queue", "Job", "Refused", "RefusedBy", "Warned", "Fault", "Environment"];
+        let [queue, job, refused, refused_by, warned, fault, environment] =
+            self.reader.members(node, "`Expect`", keys);
         let fields = job.map_or(&[][..], |node| self.reader.map(node, "`Job`"));
         let refused_by = refused_by.and_then(|node| self.label(node, "rule or queue", |_| true));
         let fault = fault.and_then(|node| self.expected_message(node)).unwrap_or_default();
@@ -162,7 +191,15 @@ impl TestFile<'_> {
         } else {
             ExpectedMessage::Nothing
         };
+        let variables = environment.map_or(&[][..], |node| self.reader.map(node, "`Environment`")).iter();
+        let variables = variables.filter_map(|it| {
+            Some((
+                it.key.clone(),
+                if it.value.is_none() { Text::default() } else { self.reader.text(&it.value)?.clone() },
+            ))
+        });
         Expectation {
+            variables: variables.collect(),
             queue: queue.map(|node| {
                 if node.is_none() { None } else { self.label(node, "queue", |stage| stage == Stage::Queue) }
             }),
@@ -193,9 +230,7 @@ impl TestFile<'_> {
     }
 
     fn field(&mut self, entry: &jobweir_policy::yaml::Entry) -> Option<(Field, Option<Value>)> {
-        let Some(field) =
-            Field::named(&entry.key).filter(|named| Field::writable().any(|field| field == *named))
-        else {
+        let Some(field) = Field::named(&entry.key).filter(|it| it.is_writable() && *it != Field::Arch) else {
             self.reader.unknown(entry.span, "writable field", &entry.key, Field::writable().map(Field::name));
             return None;
         };

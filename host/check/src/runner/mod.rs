@@ -176,10 +176,7 @@ fn differences(expected: &[Expectation], step: &Step) -> Vec<Difference> {
     // One refused component refuses the whole job, so a single expectation is about that component.
     let only_refused = expected.len() == 1 && step.is_refused();
     let calls = step.calls.iter().filter(|call| !only_refused || call.is_refused());
-    calls
-        .zip(expected.iter().cycle())
-        .flat_map(|(call, expected)| expected.differences(&call.decision))
-        .collect()
+    calls.zip(expected.iter().cycle()).flat_map(|(call, expected)| expected.differences(call)).collect()
 }
 
 impl fmt::Display for Results {

@@ -35,7 +35,7 @@ pub fn run(options: Options) -> Result<Exit> {
     let (revision, format) = (options.site.revision(&facts)?, options.site.format);
     let update = |line| Update { line, actor: options.actor.clone(), is_running: options.running };
     let updates = options.updates.into_iter().map(update).collect();
-    let scenario = Scenario { updates, ..options.line.scenario(facts)? };
+    let scenario = Scenario { updates, ..options.line.scenario(revision.policy(), facts)? };
     let played = scenario.play(revision.policy(), &|path| site::read_bytes(Path::new(path)))?;
     for note in unknown_users(&scenario).iter().chain(&played.notices) {
         anstream::eprintln!("note: {}", escaped(note));

@@ -101,6 +101,12 @@ fn print_one(out: &mut impl Write, ir: &Ir, finding: &Finding) -> io::Result<()>
     let waiver = finding.waived.as_ref().filter(|_| is_open).map(|reason| format!("waived: {reason}"));
     let commands =
         finding.witness.iter().flat_map(jobweir_check::witness_commands).map(|line| format!("  {line}"));
-    let mut lines = finding.detail.iter().cloned().chain(commands).chain(waiver);
+    let openings = finding.opened_by.iter().flat_map(|opening| {
+        let verb = if opening.witness.is_some() { "opens" } else { "may open" };
+        let commands =
+            opening.witness.iter().flat_map(jobweir_check::witness_commands).map(|line| format!("  {line}"));
+        [format!("but this {verb} it: {}", opening.exception)].into_iter().chain(commands)
+    });
+    let mut lines = finding.detail.iter().cloned().chain(commands).chain(openings).chain(waiver);
     lines.try_for_each(|line| writeln!(out, "         {}", escaped(line.trim_end())))
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use jobweir_policy::{Access, ERROR_CODES, Field, Trait};
+use jobweir_policy::{Access, ERROR_CODES, Field, Trait, WITHOUT_A_FIELD};
 
 use super::Exit;
 
@@ -24,6 +24,14 @@ pub fn run() -> Result<Exit> {
         out,
         "| `Gres[NAME]`, `Licenses[NAME]` | a whole number | | | How many of one resource a list asks for; 0 if none. |"
     )?;
+    writeln!(
+        out,
+        "| `Count[NAME]` | a whole number | | | How many jobs a [count](counts.md) has, this one included. |"
+    )?;
+    writeln!(out, "\n## Options without a field\n\n| Option or key | Why |\n|---|---|")?;
+    for (options, reason) in WITHOUT_A_FIELD {
+        writeln!(out, "| `{}` | {reason} |", options.replace(' ', "`, `"))?;
+    }
     writeln!(out, "\n## Errors that `Code` takes\n\nThe prefix may be left out.\n")?;
     for codes in ERROR_CODES.chunks(3) {
         writeln!(out, "`{}`", codes.join("` `"))?;

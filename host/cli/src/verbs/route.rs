@@ -92,7 +92,9 @@ pub fn run(options: &Options) -> Result<Exit> {
 
 fn load(cluster: &Cluster, line: &LineOptions) -> Result<(Revision, Scenario)> {
     let facts = cluster.facts()?;
-    Ok((site::load(&cluster.policy, &facts)?, line.scenario(facts)?))
+    let revision = site::load(&cluster.policy, &facts)?;
+    let scenario = line.scenario(revision.policy(), facts)?;
+    Ok((revision, scenario))
 }
 
 /// Adds an option as `--spank-option` spells it, but only once, or its abbreviations would be ambiguous.

@@ -172,7 +172,8 @@ fn batch_request(run: &mut Run<'_>, script: &Script, index: usize) -> Result<(Jo
             run.options.rewrite(option, path.into());
         }
     }
-    slots.text("std_in", run.options.text("input").map(|path| absolute(path, &work_dir)).as_deref());
+    let input = run.options.text("input").map(|path| absolute(path, &work_dir));
+    job.put(Field::Input, input.filter(|path| path != "/dev/null").map(Into::into));
     let path = script.path.as_deref().map(|path| script_path(run, path, &work_dir));
     slots.command(path.iter().chain(&script.arguments));
     Ok((job, slots))

@@ -20,12 +20,13 @@ mod script;
 mod shape;
 mod slots;
 mod spank;
+mod spelled;
 mod syntax;
 mod table;
 mod variables;
 
 use jobweir_policy::spank::SpankOption;
-use jobweir_policy::{Job, Release};
+use jobweir_policy::{Field, Job, Release};
 
 pub use self::gres::without_prefixes;
 use self::row::Command;
@@ -47,7 +48,10 @@ pub(crate) fn read(
     let Some((program, words)) = words.split_first() else {
         refuse!("the line is empty; it should start with sbatch, salloc or srun");
     };
-    let Some(command) = Command::ALL.iter().find(|command| command.name() == base_name(program)) else {
+    // The `#SCRON` options of a crontab's entry are sbatch's.
+    let is_cron = base_name(program) == "scrontab";
+    let name = if is_cron { "sbatch" } else { base_name(program) };
+    let Some(command) = Command::ALL.iter().find(|command| command.name() == name) else {
         refuse!("the line should start with sbatch, salloc or srun, not {}", quoted(program));
     };
     if words.iter().map(|word| word.len() + 1).sum::<usize>() > limits::OPTION_BYTES {
@@ -59,15 +63,14 @@ pub(crate) fn read(
         Command::Salloc => allocation::salloc(&mut run, words)?,
         Command::Srun => allocation::srun(&mut run, words)?,
     };
+    submission.components.iter_mut().filter(|_| is_cron).for_each(|job| job.set(Field::Cron, true));
     if !run.options.has("test-only") {
         node_list::exclude_each_other(&mut submission.components);
         if let components @ [_, _, ..] = submission.components.as_mut_slice() {
             for (index, component) in components.iter_mut().enumerate() {
-                component.set(jobweir_policy::Field::LaterComponent, index > 0);
+                component.set(Field::LaterComponent, index > 0);
+                component.set(Field::Component, index as i64);
             }
-        }
-        if let slots @ [_, _, ..] = submission.slots.as_mut_slice() {
-            (0..).zip(slots).for_each(|(index, slots)| slots.number("het_job_offset", Some(index)));
         }
     }
     Ok(Submission { notices: run.notices, ..submission })
@@ -79,6 +82,12 @@ pub fn commands_with_option(long: &str, release: Release) -> Vec<&'static str> {
         table::OPTIONS.iter().any(|row| row.spelling.long == long && row.is_in(**command, release))
     };
     Command::ALL.iter().filter(has_it).map(|command| command.name()).collect()
+}
+
+/// The options of a release's sbatch, by the names under which they are looked up.
+#[cfg(test)]
+pub(crate) fn sbatch_options(release: Release) -> impl Iterator<Item = &'static str> {
+    table::OPTIONS.iter().filter(move |row| row.is_in(Command::Sbatch, release)).map(|row| row.name)
 }
 
 fn base_name(path: &str) -> &str {

@@ -8,7 +8,7 @@ use super::per_task::PerTask;
 use super::run::Run;
 use super::shape::Shape;
 use super::slots::{self, CountsBeforeGres};
-use super::{conflicts, node_list};
+use super::{conflicts, node_list, spelled};
 use crate::LineError;
 use crate::slots::Slots;
 use crate::values::keywords::{self, Distribution};
@@ -43,8 +43,7 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     let set_aside = threads.or(run.options.number("core-spec")).and_then(in_16_bits);
     packed::put_core_spec(&mut job, set_aside.map(i64::cast_unsigned));
     job.put(Field::Overcommit, run.options.has("overcommit").then_some(true.into()));
-    let binds_gres = slots::is_asked(&run.options, "gres-flags", "enforce-binding");
-    job.put(Field::BindsGres, binds_gres.then_some(true.into()));
+    spelled::put_in(&mut job, run, shape.distribution);
     // Slurm tries the largest of a list of sizes first, whatever this flag says.
     if release.takes_lists_of_node_counts()
         && run.options.text("nodes").is_some_and(|text| text.contains([',', ':']))
@@ -107,8 +106,11 @@ fn put_sharing(job: &mut Job, options: &Options) {
         job.set(Field::Exclusive, true);
     } else if is_any(mode, &["oversubscribe"]) {
         job.set(Field::Oversubscribe, true);
-    } else if let Some((name, _)) = packed::EXCLUSIVE_MODES.iter().find(|(name, _)| is_any(mode, &[name])) {
-        job.set(Field::ExclusiveMode, *name);
+    } else {
+        job.put(
+            Field::ExclusiveMode,
+            jobweir_policy::keywords::respelled(Field::ExclusiveMode, mode).map(Value::from),
+        );
     }
 }
 

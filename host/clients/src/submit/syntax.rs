@@ -93,8 +93,14 @@ pub(super) const PRIORITY: Syntax = checked!("TOP or a number from 0 up", |text|
 });
 pub(super) const SWITCHES: Syntax =
     checked!("COUNT[@TIME]", |text| text.split('@').next().and_then(numbers::positive).is_some());
-pub(super) const BIT: Syntax = checked!("0 or 1", |text| numbers::below(text, 2).is_some());
-pub(super) const YES_OR_NO: Syntax = checked!("yes or no", |text| is_any(text, &["yes", "no"]));
+pub(super) const BIT: Syntax = Syntax {
+    expects: "0 or 1",
+    read: |text, _| numbers::below(text, 2).map(|bit| (bit == 1 || text.is_empty()).into()),
+};
+pub(super) const YES_OR_NO: Syntax = Syntax {
+    expects: "yes or no",
+    read: |text, _| is_any(text, &["yes", "no"]).then(|| is_any(text, &["yes"]).into()),
+};
 pub(super) const NO_KILL: Syntax =
     checked!("off, or no value", |text| is_any(text, &["", "set", "off", "no"]));
 pub(super) const SEND_LIBS: Syntax = checked!("yes or no", |text| is_any(text, &["", "yes", "y", "no", "n"]));

@@ -1,8 +1,8 @@
-//! The field table names only options and keys that the commands have.
+//! The field table names the options and keys that the commands have, and no others.
 
 use std::collections::BTreeMap;
 
-use jobweir_policy::{Field, Job, Release};
+use jobweir_policy::{Field, Job, Release, WITHOUT_A_FIELD};
 
 use super::check_lines;
 use crate::{Client, commands_with_option, typing};
@@ -12,10 +12,26 @@ fn alternatives(list: &'static str) -> impl Iterator<Item = &'static str> {
 }
 
 #[test]
-fn sbatch_has_every_option_of_the_field_table() {
-    for option in Field::ALL.iter().flat_map(|field| alternatives(field.row().option)) {
+fn every_option_and_key_has_a_field_or_a_reason() {
+    let fields = Field::ALL.iter().filter(|field| field.is_public()).flat_map(|field| field.spellings());
+    let (fields, excused) = (
+        Vec::from_iter(fields),
+        Vec::from_iter(WITHOUT_A_FIELD.iter().flat_map(|(names, _)| names.split(' '))),
+    );
+    for release in Release::KNOWN {
+        let options = crate::submit::sbatch_options(release).map(|name| format!("--{name}"));
+        let keys = crate::update::keys::all(release).map(|key| key.name.to_owned());
+        let is_unsettled =
+            |name: &String| fields.contains(&name.as_str()) == excused.contains(&name.as_str());
+        assert_eq!(Vec::from_iter(options.chain(keys).filter(is_unsettled)), [""; 0], "{release}");
+    }
+}
+
+#[test]
+fn some_command_has_every_option_of_the_field_table() {
+    for option in Field::ALL.iter().flat_map(|field| field.spellings()).filter(|it| it.starts_with("--")) {
         let long = option.strip_prefix("--").unwrap().split('=').next().unwrap();
-        let has_it = |release: &Release| commands_with_option(long, *release).contains(&"sbatch");
+        let has_it = |release: &Release| !commands_with_option(long, *release).is_empty();
         assert!(Release::KNOWN.iter().any(has_it), "{option}");
     }
 }

@@ -23,7 +23,7 @@ fn options_are_spelled_as_getopt_allows() {
         ("23.02..", "sbatch --extra=2", ""),
         ("..", "salloc --use-min-nodes --spread-job -S 0", "UseMinNodes=true SpreadJob=true CoreSpec=0"),
         ("23.02..", "sbatch --use-min-nodes -N 1,8", "Nodes=1 NodesUpTo=8"),
-        ("..", "sbatch --gres-flags=enforce-binding", "BindsGres=true"),
+        ("..", "sbatch --gres-flags=enforce-binding", "GresFlags=enforce-binding"),
         ("..", "sbatch --thread-spec=2 --exclusive=User", "ThreadSpec=2 ExclusiveMode=user"),
         ("..", "sbatch --ntasks-per-socket=3 --ntasks-per-core=2", "TasksPerSocket=3 TasksPerCore=2"),
     ]);

@@ -21,6 +21,9 @@ pub(super) enum ValueKind {
     Long,
     Offset,
     Minutes,
+    Seconds,
+    /// A count, and perhaps `@` and a wait.
+    Switches,
     /// Minutes, or a change to the present limit.
     TimeLimit,
     Moment,
@@ -62,7 +65,10 @@ const fn key(name: &'static str, shortest: usize, reads: ValueKind) -> Key {
 /// The keys, each with the first field that has it in the field table, unless no update brings that to the plugin.
 static KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
     let has_key = |field: &Field, name| field.row().key == name || field.row().other_keys.contains(&name);
-    let field = |name| Field::stored().find(|field| has_key(field, name) && !field.is(Trait::NoUpdate));
+    let field = |name| {
+        Field::stored()
+            .find(|field| has_key(field, name) && !field.is(Trait::NoUpdate) && !field.is(Trait::Buffer))
+    };
     ROWS.iter().map(|key| Key { field: field(key.name), ..*key }).collect()
 });
 
@@ -106,8 +112,8 @@ static ROWS: &[Key] = &[
     Key { since: V23_02, ..key("StdErr", 6, ValueKind::Text) },
     Key { since: V23_02, ..key("StdIn", 5, ValueKind::Text) },
     key("StdOut", 6, ValueKind::Text),
-    key("Switches", 5, ValueKind::Text),
-    key("wait-for-switch", 5, ValueKind::Long),
+    key("Switches", 5, ValueKind::Switches),
+    key("wait-for-switch", 5, ValueKind::Seconds),
     key("OverSubscribe", 2, ValueKind::Sharing),
     key("Shared", 2, ValueKind::Sharing),
     key("Contiguous", 3, ValueKind::Switch),
@@ -156,7 +162,9 @@ impl ValueKind {
     pub(super) fn expects(self) -> &'static str {
         match self {
             Self::Short | Self::Reserved => "a whole number below 65534",
-            Self::Long | Self::Offset | Self::Priority | Self::Throttle => "a whole number",
+            Self::Long | Self::Offset | Self::Priority | Self::Throttle | Self::Seconds | Self::Switches => {
+                "a whole number"
+            }
             Self::Minutes | Self::TimeLimit => "a time such as 30, 4:00:00 or 2-0",
             Self::Moment => "a moment such as 2030-01-31T16:00, tomorrow or now+2hours",
             Self::Megabytes => "a whole number of MB, without a unit",

@@ -41,7 +41,7 @@ pub fn read(client: &Client, line: &str, record: &Job) -> Result<(Job, Slots), L
     }
     let mut update = Update { client, record, request: Job::new() };
     settings.iter().try_for_each(|setting| update.apply(setting))?;
-    let mut slots = slots::build(client, &settings);
+    let mut slots = slots::build(&settings);
     // A priority other than 0 sets the nice value to 0, even where Slurm then refuses it.
     if settings.iter().any(|setting| setting.key.reads == ValueKind::Priority)
         && update.request.get(Field::Hold).is_none()
@@ -106,6 +106,18 @@ impl Update<'_> {
             }
             ValueKind::Reserved => return self.set_reserved(field, text),
             ValueKind::Priority => (numbers::below(text, UNSET_32)? == 0).then_some(true.into()),
+            // Slurm ignores it for a job that is no array.
+            ValueKind::Throttle => {
+                let tasks = Some(numbers::leading_or_zero(text).0).filter(|tasks| *tasks >= 0)?;
+                self.record
+                    .get(Field::ArrayThrottle)
+                    .map(|_| if tasks == 0 { UNLIMITED } else { tasks }.into())
+            }
+            ValueKind::Switches => {
+                let wait = text.split_once('@').and_then(|(_, wait)| durations::minutes(wait));
+                wait.into_iter().for_each(|wait| self.request.set(Field::SwitchWait, wait));
+                Some(numbers::leading_or_zero(text).0.into())
+            }
             ValueKind::PerGpu => per_gpu(field, text).map(Value::from),
             _ => Some(self.value(reads, field, text)?),
         };
@@ -126,6 +138,11 @@ impl Update<'_> {
             ValueKind::Offset => numbers::offset(text).map(Value::from),
             ValueKind::Minutes if text.starts_with('-') && text != "-1" => None,
             ValueKind::Minutes | ValueKind::TimeLimit => durations::minutes(text).map(Value::from),
+            ValueKind::Seconds => numbers::below(text, UNSET_32).map(|seconds| ((seconds + 59) / 60).into()),
+            // A start in the past is now.
+            ValueKind::Moment if field == Some(Field::Begin) => {
+                dates::moment(text, self.client).map(|at| at.max(self.client.now).into())
+            }
             ValueKind::Moment => dates::moment(text, self.client).map(Value::from),
             ValueKind::Megabytes => numbers::below(text, i64::MAX).map(|size| numbers::memory(size).into()),
             ValueKind::Cpus => {
@@ -135,8 +152,7 @@ impl Update<'_> {
             ValueKind::Switch if field.is_some() => switch(text).map(|number| (number != 0).into()),
             ValueKind::Switch => switch(text).map(Value::from),
             ValueKind::Requeue => numbers::below(text, UNSET_16).map(|number| (number != 0).into()),
-            ValueKind::Throttle => text_if(numbers::leading_or_zero(text).0 >= 0),
-            ValueKind::MailType => text_if(keywords::is_mail_type(text)),
+            ValueKind::MailType => keywords::mail_type(text).map(Value::from),
             ValueKind::Hosts => text_if(hosts::check(text) != Err(HostListError::TooLong)),
             ValueKind::Gres if is_any(text, &["help", "list"]) => None,
             // Each of these adds to what the same update has already asked for per node.

@@ -1,24 +1,11 @@
-//! Values made of keywords. No policy reads these, but a client refuses a line that gets one wrong.
+//! Values made of keywords. A client refuses a line that gets one wrong.
+
+use jobweir_policy::Field;
+use jobweir_policy::keywords::respelled;
 
 use super::numbers::{self, INT_MAX};
 use super::{after, is_any, is_space, members};
 
-/// Each with its bits in the request.
-const MAIL_TYPES: &[(&str, i64)] = &[
-    ("none", 0),
-    ("all", 0b101_0000_1111),
-    ("begin", 1),
-    ("end", 1 << 1),
-    ("fail", 1 << 2),
-    ("requeue", 1 << 3),
-    ("time_limit", 1 << 4),
-    ("time_limit_90", 1 << 5),
-    ("time_limit_80", 1 << 6),
-    ("time_limit_50", 1 << 7),
-    ("stage_out", 1 << 8),
-    ("array_tasks", 1 << 9),
-    ("invalid_depend", 1 << 10),
-];
 const SIGNALS: &[&str] = &[
     "hup", "int", "quit", "abrt", "kill", "alrm", "term", "chld", "usr1", "usr2", "pipe", "urg", "cont",
     "stop", "tstp", "ttin", "ttou", "xcpu",
@@ -34,11 +21,12 @@ pub(crate) fn is_mail_type(text: &str) -> bool {
     mail_type(text).is_some()
 }
 
-/// The bits of `--mail-type`. `none` anywhere clears them.
-pub(crate) fn mail_type(text: &str) -> Option<i64> {
-    let known =
-        members(text, ',').filter_map(|word| MAIL_TYPES.iter().find(|(name, _)| is_any(word, &[name])));
-    known.map(|(_, bits)| *bits).reduce(|a, b| if a == 0 || b == 0 { 0 } else { a | b })
+/// The events that `--mail-type` names. `none` anywhere clears them.
+pub(crate) fn mail_type(text: &str) -> Option<String> {
+    let known = Vec::from_iter(members(text, ',').filter(|word| respelled(Field::MailType, word).is_some()));
+    let is_cleared = known.iter().any(|word| is_any(word, &["none"]));
+    respelled(Field::MailType, &if is_cleared { String::new() } else { known.join(",") })
+        .filter(|_| !known.is_empty())
 }
 
 /// A signal's name or number.

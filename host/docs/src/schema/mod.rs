@@ -18,7 +18,7 @@ pub fn schema(ir: &Ir) -> Json {
     let writable = spellings().filter(|(_, field)| field.is_writable());
     let defaults = writable.map(|(name, field)| (name, described("values", field.row().description)));
     let architecture = closed([("CpusPerNode", json!({"type": "integer", "minimum": 1}))]);
-    let extension = ["Module", "Sha256", "Files"].map(|key| (key, to("value")));
+    let extension = ["Module", "Sha256", "Files", "MaxAge"].map(|key| (key, to("value")));
     let extension = closed(extension.into_iter().chain([("Settings", json!({}))]));
     let invariant = closed(keyed(keys::INVARIANT, ["value", "value", "criteria", "requirements"].map(to)));
     json!({
@@ -33,13 +33,14 @@ pub fn schema(ir: &Ir) -> Json {
             "architectures": map_of(&architecture, "Features that name a kind of node."),
             "modes": modes(),
             "extensions": map_of(&extension, "WebAssembly components that add keys, fields or queues."),
-            "tables": map_of(&json!({}), "Named sets and maps, inline or as {File: path}."),
+            "tables": map_of(&json!({}), "Named sets and maps, inline or as {File: path} with perhaps Key, Column and MaxAge."),
+            "counts": counts(),
             "qos": accounting::section("qos", "Each QOS, with sacctmgr's options and its service level."),
             "accounts": accounting::section("account", "Each account, with sacctmgr's options and its users."),
             "spank": spank(),
             "licenses": licenses(),
             "exempt": described("criteria", "A job that matches is accepted untouched."),
-            "defaults": closed(defaults),
+            "defaults": with_keys_like(closed(defaults), r"^Env\[.+\]$", to("value")),
             "preprocess": one_or_more(&to("rule"), "Rules that run before the queues. Every one that matches acts."),
             "queues": map_of(&to("queue"), "The first that matches acts, from the highest EvaluationPriority down."),
             "postprocess": one_or_more(&to("rule"), "Rules that run after the queue. Every one that matches acts."),
@@ -147,7 +148,37 @@ fn settings() -> Json {
         "description": "Whether a job that Slurm's accounting would never start is told so at submission.",
     });
     let note = described("value", "Whether jobweir keeps a note in each job's AdminComment.");
-    closed(keyed(keys::SETTINGS, [waivers, trust, note, early]))
+    let zone =
+        described("value", "The zone of the policy's dates, such as Europe/Oslo; by default the machine's.");
+    closed(keyed(keys::SETTINGS, [waivers, trust, note, early, zone]))
+}
+
+fn counts() -> Json {
+    let count = [
+        described("values", "The fields by which jobs are counted apart, such as User or Account."),
+        described("criteria", "Which jobs count; all, if it is left out."),
+        json!({"type": "string", "examples": ["pending", "running"], "description": "Only jobs in this state count."}),
+        described("value", "Count the submissions of this last stretch of time, such as 1m."),
+        described("value", "What a refusal calls these jobs."),
+    ];
+    map_of(&closed(keyed(keys::COUNT, count)), "Sets of jobs, whose number Count[NAME] gives.")
+}
+
+fn exceptions() -> Json {
+    let exception = [
+        described("criteria", "The jobs that it is for."),
+        described("value", "When it runs out, such as 2027-01-15."),
+        described("value", "Why it was granted."),
+    ];
+    let listed =
+        one_or_more(&closed(keyed(keys::EXCEPTION, exception)), "They lift the requirements for some jobs.");
+    json!({"anyOf": [listed, closed([("File", to("value"))])]})
+}
+
+/// The same schema, which also takes the keys that match a pattern.
+fn with_keys_like(mut schema: Json, pattern: &str, value: Json) -> Json {
+    schema["patternProperties"] = json!({pattern: value});
+    schema
 }
 
 fn body(own_key: &str, own: Json) -> Json {
@@ -161,6 +192,7 @@ fn body(own_key: &str, own: Json) -> Json {
         ("Requirements", to("requirements")),
         ("Apply", to("actions")),
         ("Enforce", enforce),
+        ("Except", exceptions()),
         ("Class", described("value", "The extension whose keys override the built-in ones here.")),
     ])
 }
@@ -188,13 +220,13 @@ fn tests(ir: &Ir, role: Role) -> Json {
         .map(|(key, schema)| (format!("{prefix}{key}"), schema));
     let message = described("value", "What the user is told if a test in this map fails.");
     let code = json!({"type": "string", "examples": ERROR_CODES, "description": "The Slurm error for that refusal."});
-    let beside = [("Message".to_owned(), message), ("Code".to_owned(), code)];
+    let retry = described("value", "With true, sbatch waits and tries again.");
+    let beside = [("Message".to_owned(), message), ("Code".to_owned(), code), ("Retry".to_owned(), retry)];
     let beside = beside.into_iter().filter(|_| role == Role::Validate);
-    let mut schema = closed(keys.chain(beside).chain(added_keys(ir, role)));
+    let schema = closed(keys.chain(beside).chain(added_keys(ir, role)));
     let indexed =
-        format!(r"^{prefix}(Min|Max)?(Asked|Request|Record)?(Env|Spank|Licenses|Gres\w*)\[.+\]\w*$");
-    schema["patternProperties"] = json!({indexed: to("wanted")});
-    schema
+        format!(r"^{prefix}(Min|Max)?(Asked|Request|Record)?(Env|Count|Spank|Licenses|Gres\w*)\[.+\]\w*$");
+    with_keys_like(schema, &indexed, to("wanted"))
 }
 
 fn actions(ir: &Ir) -> Json {
@@ -218,7 +250,12 @@ fn actions(ir: &Ir) -> Json {
         ("ExecutionQosAppendAccount", "Makes this rule's ExecutionQos <qos>_<account>."),
     ];
     let others = others.map(|(key, description)| (key.to_owned(), described("value", description)));
-    closed(writes.chain(others).chain(added_keys(ir, Role::Apply)))
+    let variable = described("value", "Sets a variable of a batch job; None unsets it.");
+    with_keys_like(
+        closed(writes.chain(others).chain(added_keys(ir, Role::Apply))),
+        r"^(Execution|Default)Env\[.+\]$",
+        variable,
+    )
 }
 
 fn added_keys(ir: &Ir, role: Role) -> impl Iterator<Item = (String, Json)> {

@@ -30,6 +30,9 @@ pub struct Outcome {
     /// The texts for the user.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<String>,
+    /// The exceptions that applied, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exceptions: Vec<String>,
     /// The note for AdminComment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<Note>,
@@ -116,9 +119,10 @@ impl Outcome {
             changes: changes.collect(),
             writes: writes.collect(),
             messages: decision.messages.clone(),
+            exceptions: decision.exceptions.iter().map(|(_, words)| words.clone()).collect(),
             note: decision.note.clone(),
             returned: script.and_then(|it| Some(it.returned.as_ref()?.code)).filter(|code| *code != 0),
-            members: script.map(|script| recorded_members(script.members.clone())).unwrap_or_default(),
+            members: recorded_members(decision.members()),
         }
     }
 

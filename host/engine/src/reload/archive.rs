@@ -1,81 +1,44 @@
-//! All the sources of one revision, and the file that keeps them across a restart.
-//!
-//! The file is a line with the format's version, the SHA-256 digest of the rest, and an [`Archive`] in
-//! postcard's encoding.
+//! All the sources of one revision, and how they are gathered as it loads.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write as _};
-use std::os::unix::fs::{DirBuilderExt as _, OpenOptionsExt as _};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::Path;
 use std::rc::Rc;
 
 use jobweir_lua_host::Candidate;
-use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
-use sha2::{Digest, Sha256};
 
 use super::stamps::{Stamp, Stamps};
 use crate::origin::{Folder, Origin};
-use crate::{disk_space, read};
+use crate::{ages, read};
 
-const HEADER: &[u8] = b"jobweir last-good 1\n";
-/// Above all that a policy may name, with the policy itself and the names.
-const LARGEST: u64 = 512 * read::MIB;
 /// With this many paths to watch, no more are added for files that a script names and that are not there.
 const MAX_WATCHED: usize = 1000;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Archive {
     /// Where the policy was.
     pub(super) policy: String,
-    /// A `Vec` has the same encoding, but would be copied one byte at a time.
-    files: BTreeMap<String, ByteBuf>,
-    folders: BTreeMap<String, Folder>,
+    pub(super) files: BTreeMap<String, Vec<u8>>,
+    pub(super) folders: BTreeMap<String, Folder>,
+    /// Those of them that may be rewritten apart from the policy, with when each was written, in Unix seconds.
+    pub(super) data: BTreeMap<String, i64>,
 }
 
 impl Archive {
-    /// Replaces the file in one step, which a crash or a power cut cannot split.
-    pub(super) fn save(&self, path: &Path) -> io::Result<()> {
-        let content = postcard::to_stdvec(self).map_err(io::Error::other)?;
-        let (folder, draft) = (path.parent().unwrap_or(Path::new(".")), path.with_extension("new"));
-        DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
-        let write = || {
-            let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
-            let parts = [HEADER, &Sha256::digest(&content), &content];
-            let size = parts.iter().map(|part| part.len() as u64).sum();
-            // It takes at most half of what is free, so a small copy is kept even on a disk that is nearly full.
-            disk_space::check(&file, 0, size, |_| size)?;
-            parts.iter().try_for_each(|part| file.write_all(part))?;
-            file.sync_all()?;
-            fs::rename(&draft, path)?;
-            File::open(folder)?.sync_all()
+    /// The tables and granted folders that are no longer as they were.
+    pub(super) fn changed_data(&self) -> BTreeSet<String> {
+        let has_changed = |name: &&String| match self.folders.get(*name) {
+            Some(files) => read::folder(Path::new(name), |_| ()).ok().as_ref() != Some(files),
+            None => read::bytes(Path::new(name), read::TEXT_SIZE).ok().as_ref() != self.files.get(*name),
         };
-        // A crash may have left a draft, and one that failed would take the space that slurmctld needs.
-        let _ = fs::remove_file(&draft);
-        write().inspect_err(|_| drop(fs::remove_file(&draft)))
-    }
-
-    pub(super) fn open(path: &Path) -> io::Result<Self> {
-        let file = read::bytes(path, LARGEST)?;
-        let rest = file.strip_prefix(HEADER);
-        let rest = rest.ok_or_else(|| io::Error::other("it is not in a format that this jobweir reads"))?;
-        match rest.split_at_checked(Sha256::output_size()) {
-            Some((digest, content)) if digest == &Sha256::digest(content)[..] => {
-                postcard::from_bytes(content).map_err(io::Error::other)
-            }
-            _ => Err(io::Error::other("it is damaged")),
-        }
+        self.data.keys().filter(has_changed).cloned().collect()
     }
 }
 
 impl Origin for Archive {
     fn bytes(&mut self, path: &Path, _: u64) -> io::Result<Vec<u8>> {
-        self.files
-            .get(&key(path))
-            .map(|content| content.to_vec())
-            .ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.files.get(&key(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
     fn folder(&mut self, path: &Path) -> io::Result<Folder> {
@@ -87,15 +50,30 @@ impl Origin for Archive {
     }
 }
 
+/// The last good copies that a load takes in place of what is on the disk.
+pub(super) struct StandIns<'s> {
+    pub stored: &'s Archive,
+    /// Whether they stand in for all that is not data.
+    pub for_the_policy: bool,
+    pub for_data: &'s BTreeSet<String>,
+}
+
 /// Reads from the disk, and keeps each file's content and how it looked just before.
-pub(super) struct Recorder {
+pub(super) struct Recorder<'r> {
+    stand_ins: Option<StandIns<'r>>,
     pub(super) archive: Archive,
     pub(super) stamps: Rc<RefCell<Stamps>>,
 }
 
-impl Recorder {
-    pub(super) fn new(policy: &Path) -> Self {
-        Self { archive: Archive { policy: key(policy), ..Archive::default() }, stamps: Rc::default() }
+impl<'r> Recorder<'r> {
+    pub(super) fn new(policy: &Path, stamps: Rc<RefCell<Stamps>>, stand_ins: Option<StandIns<'r>>) -> Self {
+        Self { archive: Archive { policy: key(policy), ..Archive::default() }, stamps, stand_ins }
+    }
+
+    /// The stored sources, if they stand in for this one.
+    fn stand_in(&self, name: &str) -> Option<&'r Archive> {
+        let StandIns { stored, for_the_policy, for_data } = self.stand_ins.as_ref()?;
+        (for_data.contains(name) || *for_the_policy && !stored.data.contains_key(name)).then_some(stored)
     }
 
     fn stamp(&mut self, path: &Path) {
@@ -103,17 +81,29 @@ impl Recorder {
     }
 }
 
-impl Origin for Recorder {
+impl Origin for Recorder<'_> {
+    fn expect_data(&mut self, path: &Path) {
+        let name = key(path);
+        let written =
+            self.stand_in(&name).map_or_else(|| ages::written(path), |it| it.data.get(&name).copied());
+        self.archive.data.insert(name, written.unwrap_or_else(crate::status::now));
+    }
+
     fn bytes(&mut self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         self.stamp(path);
-        let content = read::bytes(path, limit)?;
-        self.archive.files.insert(key(path), content.clone().into());
+        let stored = self.stand_in(&key(path)).and_then(|it| it.files.get(&key(path)).cloned());
+        let content = stored.map_or_else(|| read::bytes(path, limit), Ok)?;
+        self.archive.files.insert(key(path), content.clone());
         Ok(content)
     }
 
     fn folder(&mut self, path: &Path) -> io::Result<Folder> {
         self.stamp(path);
-        let content = read::folder(path, |entry| self.stamp(&path.join(entry)))?;
+        let on_the_disk = read::folder(path, |entry| self.stamp(&path.join(entry)));
+        let content = self
+            .stand_in(&key(path))
+            .and_then(|it| it.folders.get(&key(path)).cloned())
+            .map_or(on_the_disk, Ok)?;
         self.archive.folders.insert(key(path), content.clone());
         Ok(content)
     }
@@ -133,6 +123,11 @@ impl Origin for Recorder {
         if is_watched {
             self.stamps.borrow_mut().entry(path).or_insert(stamp);
         }
+        let stored = self
+            .stand_in(&key_of_place(folder, place))
+            .map(|it| it.folders.get(&key_of_place(folder, place)));
+        let content =
+            stored.map_or(content, |files| files.cloned().ok_or_else(|| io::ErrorKind::NotFound.into()));
         content.inspect(|content| {
             drop(self.archive.folders.insert(key_of_place(folder, place), content.clone()))
         })
@@ -143,6 +138,6 @@ fn key_of_place(folder: &Path, place: &Candidate) -> String {
     key(&folder.join(&place.path)) + if place.may_be_folder { "/" } else { "" }
 }
 
-fn key(path: &Path) -> String {
+pub(super) fn key(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }

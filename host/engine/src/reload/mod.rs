@@ -4,11 +4,14 @@
 //! judge jobs are only handed its revision.
 
 mod archive;
+mod fallback;
 mod stamps;
+mod store;
 mod trial;
 mod upgrade;
 mod writers;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -24,7 +27,7 @@ pub use self::upgrade::Upgrade;
 use self::writers::Writers;
 use crate::origin::Origin;
 use crate::sources::Purpose;
-use crate::{ClusterFacts, Revision, plain_jobs};
+use crate::{ClusterFacts, Revision, ages, plain_jobs, status};
 
 /// How long files may go on changing before that counts as a failure.
 const SETTLING_TIMEOUT: Duration = Duration::from_secs(5);
@@ -40,6 +43,10 @@ pub struct LoadState {
     pub is_restored: bool,
     /// Why the policy's files are not in force.
     pub error: Option<String>,
+    /// Which tables or granted folders are in force as their last good copies, and why.
+    pub data_error: Option<String>,
+    /// Which are past their `MaxAge`.
+    pub overdue: Option<String>,
     /// Why the stored copy could not be written or used.
     pub storage_error: Option<String>,
 }
@@ -50,6 +57,8 @@ pub struct Reloader {
     last_good: PathBuf,
     cluster: Arc<ClusterFacts>,
     in_force: Option<Arc<Revision>>,
+    /// When each of its tables and granted folders was written.
+    written: BTreeMap<String, i64>,
     /// Revisions that a call may still be using.
     retired: Vec<Arc<Revision>>,
     watched: Watched,
@@ -71,6 +80,7 @@ impl Reloader {
             last_good: last_good.to_owned(),
             cluster: Arc::default(),
             in_force: None,
+            written: BTreeMap::new(),
             retired: Vec::new(),
             watched,
             writers,
@@ -102,6 +112,27 @@ impl Reloader {
 
     /// Reloads if that is due, and returns the state if it has changed. Call it a few times a second.
     pub fn poll(&mut self, now: Instant) -> Option<LoadState> {
+        let has_tried = self.try_load(now).is_some();
+        let overdue = self.in_force.as_ref().map(|revision| {
+            let written = |path: &Path| self.written.get(&archive::key(path)).copied();
+            ages::overdue(
+                revision.policy(),
+                self.policy.parent().unwrap_or(Path::new("")),
+                status::now(),
+                written,
+            )
+        });
+        self.state.overdue = overdue.map(|lines| lines.join("\n")).filter(|lines| !lines.is_empty());
+        if !has_tried && self.reported.as_ref().is_none_or(|reported| reported.overdue == self.state.overdue)
+        {
+            return None;
+        }
+        let before = self.reported.replace(self.state.clone());
+        self.reported.clone().filter(|state| Some(state) != before.as_ref())
+    }
+
+    /// Returns `None` unless a load has ended or failed.
+    fn try_load(&mut self, now: Instant) -> Option<()> {
         self.retired.retain(|revision| Arc::strong_count(revision) > 1);
         let changed = self.watched.look(now);
         if changed {
@@ -127,37 +158,59 @@ impl Reloader {
         } else if !(is_settled && self.load(now)) {
             return None;
         }
-        let before = self.reported.replace(self.state.clone());
-        self.reported.clone().filter(|state| Some(state) != before.as_ref())
+        Some(())
     }
 
     /// Loads the files. Returns false, and drops the result, if they changed meanwhile.
     fn load(&mut self, now: Instant) -> bool {
-        let (began, mut recorder) = (Instant::now(), Recorder::new(&self.policy));
-        let loaded = load_files(&self.policy, &mut recorder, &self.cluster);
+        let (began, mut recorder) = (Instant::now(), Recorder::new(&self.policy, Rc::default(), None));
+        let load = |recorder: &mut Recorder<'_>| load_files(&self.policy, recorder, &self.cluster);
+        let loaded = load(&mut recorder);
+        let stored = loaded.is_err().then(|| Archive::open(&self.last_good).ok()).flatten();
+        let mixed = stored.and_then(|stored| fallback::mix(&self.policy, &stored, &recorder.stamps, load));
         let now = now + began.elapsed();
         self.watched.replace(recorder.stamps.take(), now);
         self.writers.watch(self.watched.paths());
         if self.watched.look(now) || !self.watched.are_settled(now) || self.writers.unfinished().is_some() {
             return false;
         }
-        match loaded {
-            Ok(revision) => {
-                // Stored first, so that no restart goes back behind a revision that has judged a job.
-                let storage_error = recorder.archive.save(&self.last_good).err().map(|error| {
-                    format!("cannot keep the last good revision in `{}`: {error}", self.last_good.display())
-                });
-                self.state = LoadState { storage_error, ..LoadState::default() };
-                self.enforce(revision);
+        match (loaded, mixed) {
+            (Ok(revision), _) => self.keep(revision, recorder.archive),
+            (Err(error), None) => {
+                self.state.data_error = None;
+                self.fail(error);
             }
-            Err(error) => self.fail(error),
+            (Err(error), Some(mixed)) => {
+                // A retry must not start the scripts afresh.
+                if self.state.revision.as_deref() != Some(mixed.revision.digest()) {
+                    self.keep(mixed.revision, mixed.archive);
+                }
+                let names = Vec::from_iter(mixed.old_data).join("` and `");
+                let why = if mixed.has_old_policy { String::new() } else { format!(":\n{error}") };
+                self.state.data_error = (!names.is_empty())
+                    .then(|| format!("the last good copy of `{names}` stays in force{why}"));
+                self.state.error = mixed.has_old_policy.then_some(error);
+                self.state.is_restored &= mixed.has_old_policy;
+            }
         }
-        let has_failed = self.state.error.is_some() || self.state.storage_error.is_some();
+        let has_failed = [&self.state.error, &self.state.data_error, &self.state.storage_error]
+            .into_iter()
+            .any(Option::is_some);
         (self.due, self.retry_at) = (None, has_failed.then(|| now + RETRY_AFTER));
         true
     }
 
-    fn enforce(&mut self, revision: Revision) {
+    fn keep(&mut self, revision: Revision, archive: Archive) {
+        // Stored first, so that no restart goes back behind a revision that has judged a job.
+        let storage_error = archive.save(&self.last_good).err().map(|error| {
+            format!("cannot keep the last good revision in `{}`: {error}", self.last_good.display())
+        });
+        self.state = LoadState { storage_error, ..LoadState::default() };
+        self.enforce(revision, archive);
+    }
+
+    fn enforce(&mut self, revision: Revision, archive: Archive) {
+        self.written = archive.data;
         self.state.revision = Some(revision.digest().to_owned());
         self.retired.extend(self.in_force.replace(Arc::new(revision)));
     }
@@ -177,7 +230,7 @@ impl Reloader {
             archive => archive.map_err(|error| error.to_string())?,
         };
         let revision = compile(&PathBuf::from(&archive.policy), &mut archive, &self.cluster)?;
-        self.enforce(revision);
+        self.enforce(revision, archive);
         self.state.is_restored = true;
         Ok(())
     }
@@ -192,7 +245,7 @@ pub fn prepare(last_good: &Path) -> Result<(), String> {
 /// Loads a policy's files. That stops as soon as one that was read has changed.
 fn load_files(
     policy: &Path,
-    recorder: &mut Recorder,
+    recorder: &mut Recorder<'_>,
     cluster: &Arc<ClusterFacts>,
 ) -> Result<Revision, String> {
     let stamps = Rc::clone(&recorder.stamps);

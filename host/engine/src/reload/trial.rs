@@ -16,7 +16,7 @@ pub struct Trial {
 impl Trial {
     /// Tries a policy, with these facts for a script's top level.
     pub fn of(policy: &Path, cluster: ClusterFacts) -> Self {
-        let mut recorder = Recorder::new(policy);
+        let mut recorder = Recorder::new(policy, Default::default(), None);
         let loaded = super::load_files(policy, &mut recorder, &cluster.into());
         Self { loaded, paths: recorder.stamps.take().into_keys().collect() }
     }

@@ -17,7 +17,7 @@ pub struct Finding {
 
 impl Snapshot {
     /// Each thing that can be wrong, by its name, with the finding if it is.
-    pub(super) fn checks(&self) -> [(&'static str, Option<Finding>); 6] {
+    pub(super) fn checks(&self) -> [(&'static str, Option<Finding>); 8] {
         let journal = self.journal.as_ref().and_then(|journal| journal.error.as_ref());
         let checks = [
             (
@@ -42,6 +42,8 @@ impl Snapshot {
                 self.load_error.as_ref().map(|failure| format!("the last load failed:\n{}", failure.message.trim_end())),
                 "correct it, and run `jobweir check`",
             ),
+            ("data_failed", self.data_error.clone(), "correct the file, or whatever writes it"),
+            ("data_overdue", self.overdue.clone(), "see that whatever writes it still runs"),
             ("store_failed", self.store_error.clone(), "see that SlurmUser can write there, and that the disk has room"),
             (
                 "journal_failed",

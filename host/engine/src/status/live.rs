@@ -134,9 +134,9 @@ impl Status {
         rest.loads.succeeded += 1;
     }
 
-    /// Notes that the stored last good revision is in force. The load error stays.
-    pub fn restored(&self, revision: &str) {
-        self.put_in_force(&mut self.rest(), revision, true);
+    /// Notes that the last good revision is in force, perhaps with newer data. The load error stays.
+    pub fn stands_in(&self, revision: &str, from_store: bool) {
+        self.put_in_force(&mut self.rest(), revision, from_store);
     }
 
     /// Notes that the policy's files did not load. The revision in force stays.
@@ -150,6 +150,13 @@ impl Status {
     /// Says whether the last good revision could be stored and, if it was needed, used.
     pub fn set_store_error(&self, error: Option<&str>) {
         self.rest().store_error = error.map(Into::into);
+    }
+
+    /// Says which tables or granted files did not load, and which are past their `MaxAge`.
+    pub fn set_data_errors(&self, failed: Option<&str>, overdue: Option<&str>) {
+        let cut = |error: &str| error[..error.floor_char_boundary(LONGEST_ERROR)].to_owned();
+        let mut rest = self.rest();
+        (rest.data_error, rest.overdue) = (failed.map(cut), overdue.map(cut));
     }
 
     /// The status now.

@@ -45,6 +45,12 @@ pub struct Snapshot {
     pub load_error: Option<LoadFailure>,
     /// Why a restart could not fall back on the revision in force; absent if it could.
     pub store_error: Option<String>,
+    /// Which tables or granted folders are in force as their last good copies, and why.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data_error: Option<String>,
+    /// Which are past their `MaxAge`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overdue: Option<String>,
     /// How loads ended.
     pub loads: Loads,
     /// How submissions ended.

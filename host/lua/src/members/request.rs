@@ -1,12 +1,12 @@
 //! Between the slots of Slurm's request and the fields of a job.
 
-use super::table::{self, Row};
+use super::table::{self, FREQUENCIES, Row};
 use super::view::{MEM_PER_CPU, NICE_OFFSET, SlotValue};
 use super::{INFINITE, NO_VAL, NO_VAL16};
-use jobweir_policy::packed::{EXCLUSIVE_MODES, THREADS, put_core_spec, put_shared};
+use jobweir_policy::packed::{THREADS, put_core_spec, put_shared};
 use jobweir_policy::script::Bytes;
 use jobweir_policy::syntax::resources;
-use jobweir_policy::{Field, Input, Job, Release, Text, UNLIMITED, Value};
+use jobweir_policy::{Field, Input, Job, Release, Text, Trait, UNLIMITED, Value, keywords};
 
 /// The id of a user whose own is not known: any but root's would do.
 const SOME_UID: u64 = 1000;
@@ -16,8 +16,18 @@ pub(super) const SOME_SCRIPT: &str = "#!/bin/sh\n";
 const NOBODY: u64 = 99;
 
 /// The bits of `bitflags` that tell whether the request has a field: those that say yes, and those that say no.
-const FLAGS_IF_SET: [(Field, u32); 4] =
-    [(Field::SpreadJob, 8), (Field::UseMinNodes, 9), (Field::Tasks, 14), (Field::CpusPerTask, 15)];
+const FLAGS_IF_SET: [(Field, u32); 2] = [(Field::Tasks, 14), (Field::CpusPerTask, 15)];
+/// The bits that stand for a flag, and the value of the flag.
+const OPTION_FLAGS: [(Field, bool, u32); 8] = [
+    (Field::KillOnInvalidDep, true, 0),
+    (Field::KillOnInvalidDep, false, 1),
+    (Field::SpreadJob, true, 8),
+    (Field::UseMinNodes, true, 9),
+    (Field::Cron, true, 22),
+    (Field::StepManager, true, 41),
+    (Field::SpreadSegments, true, 43),
+    (Field::ConsolidateSegments, true, 44),
+];
 const FLAGS_IF_UNSET: [(Field, u32); 4] =
     [(Field::Account, 25), (Field::Partition, 26), (Field::Qos, 27), (Field::Wckey, 28)];
 
@@ -27,22 +37,25 @@ pub(super) fn read_slot(input: &Input, key: &str, slot: &str) -> Option<SlotValu
     let (job, is_update) = (&input.request, input.record.is_some());
     let is_batch = super::has_environment(input);
     let bits = match slot {
-        "alloc_node" => return Some(text("localhost")),
+        "alloc_node" => return Some(text(job.text(Field::SubmitHost).map_or("localhost", Text::as_str))),
         "argv" => return Some(SlotValue::Texts(if is_batch { command(job) } else { Vec::new() })),
         "default_account" => return Some(text(input.user_facts.default_account.as_ref()?)),
         "default_qos" => return Some(text(default_qos(input, key)?)),
         "assoc_qos" => return Some(text(&allowed_qos(input, key)?)),
         "script" if is_batch => return Some(text(job.text(Field::Script).map_or(SOME_SCRIPT, Text::as_str))),
-        "std_in" => return is_batch.then(|| text("/dev/null")),
+        "std_in" if job.get(Field::Input).is_none() => return is_batch.then(|| text("/dev/null")),
         "tres_per_task" if !is_update => return per_task(job, input.release).map(|list| text(&list)),
         "user_name" => return Some(text(&input.user)),
         "argc" if is_batch => command(job).len() as u64,
         "argc" => 0,
         "bitflags" => {
             let is_count = |field| FLAGS_IF_SET.iter().any(|flag| flag.0 == field);
-            bitflags(|field| job.get(field).is_some() && !(is_update && is_count(field)))
+            bitflags(job, |field| job.get(field).is_some() && !(is_update && is_count(field)))
         }
-        "contiguous" | "mail_type" if !is_update => 0,
+        "contiguous" | "mail_type" if !is_update && row.field.and_then(|it| job.get(it)).is_none() => 0,
+        _ if let Some(place) = FREQUENCIES.iter().position(|name| *name == slot) => {
+            members_of(job, Field::CpuFreq)[place]
+        }
         "group_id" if is_update && !input.release.sends_group_in_updates() => NO_VAL,
         "group_id" if is_update => NOBODY,
         "group_id" | "user_id" => uid(input),
@@ -62,7 +75,8 @@ pub(super) fn read_slot(input: &Input, key: &str, slot: &str) -> Option<SlotValu
 pub(super) fn is_made_up(input: &Input, key: &str, name: &str) -> bool {
     let facts = &input.user_facts;
     match name {
-        "alloc_node" | "assoc_comment" => true,
+        "alloc_node" => input.request.get(Field::SubmitHost).is_none(),
+        "assoc_comment" => true,
         "assoc_qos" => allowed_qos(input, key).is_none(),
         "default_account" => facts.default_account.is_none(),
         "default_qos" => default_qos(input, key).is_none(),
@@ -89,8 +103,8 @@ pub(super) fn encode(job: &Job, field: Field, release: Release) -> Option<SlotVa
     let prefix = release.gres_prefix();
     let number = match value {
         Value::Text(list) if field.is_gres() => return Some(text(&with_prefixes(list, prefix))),
-        Value::Text(name) if field == Field::ExclusiveMode => {
-            return EXCLUSIVE_MODES.iter().find(|mode| mode.0 == name).map(|mode| SlotValue::Bits(mode.1));
+        Value::Text(_) if field.is(Trait::Keywords) => {
+            return Some(SlotValue::Bits(members_of(job, field)[0]));
         }
         Value::Text(value) => return Some(text(value)),
         Value::Flag(flag) => i64::from(*flag),
@@ -108,13 +122,16 @@ pub(super) fn encode(job: &Job, field: Field, release: Release) -> Option<SlotVa
         Field::Hold => 0,
         _ if number == UNLIMITED => INFINITE,
         Field::Nice | Field::SiteFactor => number.wrapping_add(NICE_OFFSET) as u64,
-        Field::DelayBoot => size.saturating_mul(60),
+        Field::DelayBoot | Field::SwitchWait => size.saturating_mul(60),
         _ => size,
     }))
 }
 
 /// Sets the fields that a slot stands for.
 pub(super) fn put(job: &mut Job, row: &Row, slot_value: Option<SlotValue>, is_update: bool) {
+    if let ("bitflags", Some(SlotValue::Bits(bits)), false) = (row.slot, &slot_value, is_update) {
+        return put_flags(job, *bits);
+    }
     let Some(field) = row.field else { return };
     let bits = match slot_value {
         Some(SlotValue::Bits(bits)) => Some(bits).filter(|bits| Some(*bits) != row.view.unset()),
@@ -127,6 +144,23 @@ pub(super) fn put(job: &mut Job, row: &Row, slot_value: Option<SlotValue>, is_up
             job.put(field, bits.filter(|bits| bits & MEM_PER_CPU == 0).map(size));
             job.put(Field::MemoryPerCpu, bits.and_then(|bits| bits.checked_sub(MEM_PER_CPU)).map(size));
         }
+        Field::CpuFreq => {
+            let mut members = members_of(job, field);
+            FREQUENCIES
+                .iter()
+                .zip(&mut members)
+                .filter(|(name, _)| **name == row.slot)
+                .for_each(|(_, it)| *it = bits.unwrap_or(NO_VAL));
+            put_keywords(job, field, members);
+        }
+        // An update takes all mail away with no bits.
+        Field::MailType if bits == Some(0) && is_update => job.set(field, ""),
+        Field::MailType => put_keywords(job, field, [bits.unwrap_or(0), 0, 0]),
+        Field::Contiguous | Field::Immediate | Field::Segment | Field::Begin
+            if bits == Some(0) && (!is_update || field != Field::Contiguous) =>
+        {
+            job.put(field, None)
+        }
         Field::Exclusive => put_shared(job, bits),
         Field::CoreSpec => put_core_spec(job, bits),
         // Only an update can release a job.
@@ -136,13 +170,34 @@ pub(super) fn put(job: &mut Job, row: &Row, slot_value: Option<SlotValue>, is_up
     }
 }
 
+fn members_of(job: &Job, field: Field) -> keywords::Members {
+    let of = |text: &str| keywords::members(field, text);
+    job.text(field).and_then(|text| of(text)).or_else(|| of("")).unwrap_or_default()
+}
+
+fn put_keywords(job: &mut Job, field: Field, members: keywords::Members) {
+    job.put(field, Some(keywords::text(field, members)).filter(|text| !text.is_empty()).map(Value::from));
+}
+
+fn put_flags(job: &mut Job, bits: u64) {
+    let writable = || OPTION_FLAGS.iter().filter(|(field, ..)| field.is_writable());
+    writable().for_each(|(field, ..)| job.put(*field, None));
+    writable()
+        .rev()
+        .filter(|(.., bit)| bits >> bit & 1 == 1)
+        .for_each(|(field, flag, _)| job.set(*field, *flag));
+    put_keywords(job, Field::GresFlags, [bits, 0, 0]);
+}
+
 fn decode_number(field: Field, bits: u64) -> Option<Value> {
     let number = bits as i64;
     Some(match field {
-        Field::Requeue | Field::Reboot => (bits != 0).into(),
+        Field::Requeue | Field::Reboot | Field::Contiguous | Field::Immediate => (bits != 0).into(),
         Field::Nice | Field::SiteFactor => (number - NICE_OFFSET).into(),
-        Field::TimeLimit | Field::TimeMin | Field::DelayBoot if bits == INFINITE => UNLIMITED.into(),
-        Field::DelayBoot => ((number + 59) / 60).into(),
+        Field::TimeLimit | Field::TimeMin | Field::DelayBoot | Field::SwitchWait if bits == INFINITE => {
+            UNLIMITED.into()
+        }
+        Field::DelayBoot | Field::SwitchWait => ((number + 59) / 60).into(),
         Field::TasksPerSocket | Field::TasksPerCore | Field::CoresPerSocket if bits > NO_VAL16 => {
             return None;
         }
@@ -198,11 +253,13 @@ pub(super) fn command(job: &Job) -> Vec<Bytes> {
     [script.as_str()].into_iter().chain(part(Field::Arguments).splitn(count, ' ')).map(Bytes::from).collect()
 }
 
-/// The bits of `bitflags` that tell which fields the line gave.
-pub fn bitflags(is_given: impl Fn(Field) -> bool) -> u64 {
+/// `bitflags`: a job's flags, and the bits that tell which fields the line gave.
+pub fn bitflags(job: &Job, is_given: impl Fn(Field) -> bool) -> u64 {
     let set = FLAGS_IF_SET.iter().filter(|(field, _)| is_given(*field));
     let unset = FLAGS_IF_UNSET.iter().filter(|(field, _)| !is_given(*field));
-    set.chain(unset).map(|(_, bit)| 1 << bit).sum()
+    let options = OPTION_FLAGS.iter().filter(|(field, flag, _)| job.get(*field) == Some(&(*flag).into()));
+    let bits = set.chain(unset).map(|(_, bit)| bit).chain(options.map(|(.., bit)| bit));
+    bits.map(|bit| 1 << bit).sum::<u64>() | members_of(job, Field::GresFlags)[0]
 }
 
 /// The CPUs that the clients work out from a job's size.

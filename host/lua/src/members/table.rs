@@ -72,6 +72,9 @@ impl Row {
     }
 }
 
+/// The slots that `CpuFreq` stands for, in the order of its numbers.
+pub(super) const FREQUENCIES: [&str; 3] = ["cpu_freq_min", "cpu_freq_max", "cpu_freq_gov"];
+
 /// In the order of their names.
 #[rustfmt::skip]
 static MEMBERS: &[Row] = &[
@@ -181,7 +184,10 @@ static MEMBERS: &[Row] = &[
 
 /// The members with their fields, from the field table. A member that no field names has that of its slot.
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
-    let field = |name| Field::stored().find(|field| field.row().lua_request == name);
+    let field = |name: &str| match name {
+        _ if FREQUENCIES.contains(&name) => Some(Field::CpuFreq),
+        _ => Field::stored().find(|field| field.row().lua_request == name),
+    };
     MEMBERS.iter().map(|row| Row { field: field(row.name).or_else(|| field(row.slot)), ..*row }).collect()
 });
 

@@ -4,7 +4,7 @@
 
 use std::ffi::{c_char, c_void};
 
-pub const VERSION: u32 = 8;
+pub const VERSION: u32 = 9;
 
 const TRES_COUNT: usize = 5;
 const LIMIT_COUNT: usize = 9;
@@ -16,6 +16,9 @@ pub const FLAG: u32 = 2;
 pub const TEXT: u32 = 3;
 pub const UNSIGNED: u32 = 4;
 pub const TEXTS: u32 = 5;
+pub const MEMBERS: u32 = 6;
+
+pub const ANYONE: u32 = u32::MAX;
 
 /// How much a log line matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +44,7 @@ pub struct Value {
     pub kind: u32,
     pub number: i64,
     pub text: *const c_char,
+    pub more: [u32; 2],
 }
 
 #[repr(C)]
@@ -81,6 +85,7 @@ pub struct Call {
     pub started: bool,
     pub continues: bool,
     pub one_of_several: bool,
+    pub seems_a_test: bool,
     pub observing: bool,
 }
 
@@ -181,6 +186,29 @@ pub struct AssociationUsage {
 }
 
 #[repr(C)]
+pub struct JobLimit {
+    pub qos: *const c_char,
+    pub account: *const c_char,
+    pub partition: *const c_char,
+    pub name: u32,
+    pub limit: u32,
+    pub used: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub struct Queued {
+    pub submitted: i64,
+    pub id: u32,
+    pub array_id: u32,
+    pub owner: u32,
+    pub tasks: u32,
+    pub pending: bool,
+    pub finished: bool,
+    pub requeued: bool,
+}
+
+#[repr(C)]
 pub struct User {
     pub name: *const c_char,
     pub default_account: *const c_char,
@@ -225,6 +253,15 @@ pub struct Host {
     pub usage: unsafe extern "C" fn(u32, Visit<AssociationUsage>, *mut c_void),
     pub enforced: unsafe extern "C" fn() -> u32,
     pub user: unsafe extern "C" fn(u32, bool, Visit<User>, *mut c_void),
+    pub job_limits: unsafe extern "C" fn(u32, *const u32, u32, Visit<JobLimit>, *mut c_void),
+    pub jobs: unsafe extern "C" fn(u32, Visit<Queued>, *mut c_void),
+    pub job: unsafe extern "C" fn(u32, Visit<Queued>, *mut c_void),
+    pub record: unsafe extern "C" fn(u32, Visit<Job>, *mut c_void),
+    pub job_count: unsafe extern "C" fn() -> u32,
+    pub min_job_age: unsafe extern "C" fn() -> u32,
+    pub is_alone: unsafe extern "C" fn() -> bool,
+    pub restore_throttle: unsafe extern "C" fn(*mut c_void, i64),
+    pub set_variable: unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char),
     pub write: unsafe extern "C" fn(*mut c_void, u32, *const Value),
     pub annotate_record: unsafe extern "C" fn(*mut c_void, *const c_char),
     pub changes: unsafe extern "C" fn(*mut c_void, u32),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use jobweir_engine::journal::Mode;
 use jobweir_engine::status::Event;
+use jobweir_policy::keywords::Members;
 use jobweir_policy::{Field, Trait};
 
 use super::{Host, abi, array, bytes, c_string, mode, text};
@@ -18,11 +19,13 @@ pub struct Call<'a> {
 }
 
 /// A value as Slurm holds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RawValue<'a> {
     Number(i64),
     Flag(bool),
     Bytes(&'a [u8]),
+    /// The numbers that a field's keywords stand for.
+    Members(Members),
 }
 
 /// A request or a record, borrowed from Slurm. Its strings stay as they are for `'a`.
@@ -42,6 +45,9 @@ impl<'a> RawJob<'a> {
         let raw = |value: &abi::Value| match value.kind {
             abi::NUMBER => Some(RawValue::Number(value.number)),
             abi::FLAG => Some(RawValue::Flag(value.number != 0)),
+            abi::MEMBERS => {
+                Some(RawValue::Members([value.number as u64, value.more[0].into(), value.more[1].into()]))
+            }
             // SAFETY: the string is Slurm's, and stays as it is.
             abi::TEXT => unsafe { bytes(value.text) }.map(RawValue::Bytes),
             _ => None,
@@ -148,7 +154,7 @@ impl<'a> Call<'a> {
         unsafe { strings(self.call.spank_environment, self.call.spank_environment_size) }
     }
 
-    fn raw_job(&self, job: *const abi::Job) -> Option<RawJob<'_>> {
+    pub(super) fn raw_job(&self, job: *const abi::Job) -> Option<RawJob<'_>> {
         // SAFETY: a job has one value for each of the adapter's fields. Its strings are freed only by the
         // methods that consume the call, so no borrow of `self` sees that.
         unsafe {
@@ -167,6 +173,21 @@ impl<'a> Call<'a> {
     pub fn tell(&self, message: impl AsRef<[u8]>) {
         // SAFETY: the context is this call's, and the adapter copies the string.
         unsafe { (self.host.adapter.tell)(self.call.context, c_string(message.as_ref()).as_ptr()) }
+    }
+
+    /// Puts back an array's limit on running tasks, which Slurm has changed before it called.
+    pub fn restore_throttle(&self, tasks: i64) {
+        if self.job_id().is_some() {
+            // SAFETY: the context is this call's, which has a record.
+            unsafe { (self.host.adapter.restore_throttle)(self.call.context, tasks) }
+        }
+    }
+
+    /// Sets a batch job's variable, or with an empty value unsets it.
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        let [name, value] = [name, value].map(|text| c_string(text.as_bytes()));
+        // SAFETY: the context is this call's, the adapter copies the strings, and nothing borrows the environment.
+        unsafe { (self.host.adapter.set_variable)(self.call.context, name.as_ptr(), value.as_ptr()) }
     }
 
     /// Alters the request and, on an update, the AdminComment in the job's record. The adapter sees to it that Slurm
@@ -197,18 +218,23 @@ impl<'a> Call<'a> {
     fn write(&self, field: Field, value: Option<RawValue<'_>>) {
         let Some(row) = self.row(field) else { return };
         let owned;
+        let mut more = [0; 2];
         let (kind, number, text) = match value {
             Some(RawValue::Flag(false)) if field.is(Trait::Switch) => (abi::UNSET, 0, ptr::null()),
             None => (abi::UNSET, 0, ptr::null()),
             Some(RawValue::Number(number)) => (abi::NUMBER, number, ptr::null()),
             Some(RawValue::Flag(flag)) => (abi::FLAG, flag.into(), ptr::null()),
+            Some(RawValue::Members([first, second, third])) => {
+                more = [second as u32, third as u32];
+                (abi::MEMBERS, first as i64, ptr::null())
+            }
             Some(RawValue::Bytes(bytes)) => {
                 owned = c_string(bytes);
                 (abi::TEXT, 0, owned.as_ptr())
             }
         };
         // SAFETY: the context is this call's, the row is in the adapter's table, and it copies the string.
-        unsafe { (self.host.adapter.write)(self.call.context, row, &abi::Value { kind, number, text }) }
+        unsafe { (self.host.adapter.write)(self.call.context, row, &abi::Value { kind, number, text, more }) }
     }
 }
 

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use jobweir_engine::journal::Mode;
-use jobweir_policy::{ClusterFacts, ERROR_CODES, Field, Release, Text};
+use jobweir_policy::{ClusterFacts, ERROR_CODES, Field, RETRY, Release, Text};
 
 use super::{Level, abi, array, bytes, c_string, mode, text};
 
@@ -54,8 +54,10 @@ impl Host {
                 release: Release::new(adapter.release_year, adapter.release_month),
             }
         };
-        let fields = Field::stored().filter(|field| field.row().c.is_some() && !host.fields.contains(field));
-        let codes = ERROR_CODES.iter().copied().filter(|code| !host.codes.contains_key(*code));
+        let fields =
+            Field::stored().filter(|field| field.row().c.is_some() && (field.row().exists_in)(host.release));
+        let fields = fields.filter(|field| !host.fields.contains(field));
+        let codes = ERROR_CODES.iter().copied().chain([RETRY]).filter(|code| !host.codes.contains_key(*code));
         match fields.map(Field::name).chain(codes).next() {
             Some(name) => Err(format!("the adapter lacks `{name}`")),
             None => Ok(host),

@@ -37,12 +37,12 @@ macro_rules! numbers {
 #[test]
 fn the_header_has_the_same_layouts_and_numbers() {
     let structures = structures! {
-        jw_value = Value { kind, number, text }
+        jw_value = Value { kind, number, text, more }
         jw_member = Member { kind, number, text, texts }
         jw_job = Job { values, argv, argc, batch }
         jw_call = Call { context, request, record, environment, spank_environment, owner_name, groups,
             origin, group_count, environment_size, spank_environment_size, job_id, owner, actor, caller,
-            owner_is_admin, actor_is_admin, started, continues, one_of_several, observing }
+            owner_is_admin, actor_is_admin, started, continues, one_of_several, seems_a_test, observing }
         jw_sizes = Sizes { def_mem_per_cpu, def_mem_per_node, def_mem_per_gpu, def_cpu_per_gpu,
             max_mem_per_cpu, max_mem_per_node, parameters }
         jw_select = Select { plugin, sizes, allow_spec_resources_usage }
@@ -55,16 +55,19 @@ fn the_header_has_the_same_layouts_and_numbers() {
         jw_reservation = Reservation { name, partition, start, end, maintenance, magnetic }
         jw_association = Association { account, partition, id, parent_id, uid, default_qos_id, is_user }
         jw_usage = AssociationUsage { account, granted, used, fair_share, qos, qos_count }
+        jw_job_limit = JobLimit { qos, account, partition, name, limit, used }
+        jw_queued = Queued { submitted, id, array_id, owner, tasks, pending, finished, requeued }
         jw_user = User { name, default_account, coordinates, coordinates_count }
         jw_code = Code { name, number }
         jw_host = Host { policy_path, state_path, log_path, parameters, cluster_name, fields,
             codes, field_count, code_count, release_year, release_month, observing, log, partitions, qos,
             reservations, select, nodes, nodes_digest, associations, association, association_count,
-            usage, enforced, user, write, annotate_record, changes, tell, member, keys, write_member,
+            usage, enforced, user, job_limits, jobs, job, record, job_count, min_job_age, is_alone,
+            restore_throttle, set_variable, write, annotate_record, changes, tell, member, keys, write_member,
             keep_raw }
     };
     let constants = numbers!(
-        UNSET NUMBER FLAG TEXT UNSIGNED TEXTS SHARE_EXCLUSIVE SHARE_YES SHARE_FORCE
+        UNSET NUMBER FLAG TEXT UNSIGNED TEXTS MEMBERS ANYONE SHARE_EXCLUSIVE SHARE_YES SHARE_FORCE
         ACCEPT REFUSE RETRY LOADING NO_POLICY ABANDON
     );
     let others = [

@@ -7,6 +7,7 @@ mod digest;
 mod entry;
 mod hardware;
 mod host;
+mod jobs;
 #[cfg(test)]
 mod layout;
 mod lists;
@@ -23,6 +24,7 @@ use jobweir_policy::Text;
 pub use self::abi::Level;
 pub use self::call::{Call, RawJob, RawValue};
 pub use self::host::Host;
+pub use self::jobs::Queued;
 pub use self::system::{library_path, trim_heap, utc_offset};
 
 /// The bytes of a C string, unless it is null.

@@ -81,11 +81,14 @@ impl JobSize {
             threads_per_core: number(Field::ThreadsPerCore),
             gpus: Gpus::None,
             memory,
-            is_exclusive: get(Field::Exclusive).is_some(),
+            // Slurm gives whole nodes to a job that has them rebooted.
+            is_exclusive: get(Field::Exclusive).or(get(Field::Reboot)).is_some(),
             spare: [Field::CoreSpec, Field::ThreadSpec]
                 .into_iter()
                 .find_map(|field| Some((field, get(field)?.as_number()?))),
-            binds_gres: get(Field::BindsGres).is_some(),
+            binds_gres: get(Field::GresFlags)
+                .and_then(Value::as_text)
+                .is_some_and(|it| crate::keywords::binds_gres(it)),
             overcommits: get(Field::Overcommit).is_some(),
             may_lack_gpu_cpus: false,
             may_gain_gpus: false,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::QosFacts;
+pub use super::job_limits::JobLimit;
 use crate::MILLION;
 
 /// Declares a set of Slurm's own words.
@@ -54,6 +55,13 @@ words! {
         RunningMinutes = "GrpTRESRunMins",
         GroupMinutes = "GrpTRESMins",
     }
+    /// A limit on the number of unfinished jobs.
+    JobLimitName {
+        PerUser = "MaxSubmitJobsPerUser",
+        PerAccount = "MaxSubmitJobsPerAccount",
+        Group = "GrpSubmitJobs",
+        Own = "MaxSubmitJobs",
+    }
     /// A flag of a QOS that bears on whether a job can start.
     QosFlag {
         DenyOnLimit = "DenyOnLimit",
@@ -90,6 +98,12 @@ impl Allocation {
     /// The minutes that remain.
     pub fn left(self) -> i64 {
         self.limit.saturating_sub(self.used).max(0)
+    }
+
+    /// The share that is used, in millionths. Of an allocation of nothing, that is all.
+    pub fn used_share(self) -> i64 {
+        let share = (i128::from(self.used) * i128::from(MILLION)).checked_div(self.limit.into());
+        share.map_or(MILLION, |share| share.clamp(0, i128::from(u32::MAX)) as i64)
     }
 }
 

@@ -3,6 +3,7 @@
 mod file;
 pub mod hardware;
 mod inventory;
+mod job_limits;
 pub mod limits;
 mod lookup;
 
@@ -167,6 +168,9 @@ facts! {
         /// The allocations of the accounts above those. Usage changes too often for the facts that calls share.
         #[doc(hidden)]
         allocations: BTreeMap<Text, Allocations>,
+        /// Slurm's limits on the number of their jobs.
+        #[doc(hidden)]
+        job_limits: Vec<limits::JobLimit>,
     }
     /// A user's association with an account.
     AssociationFacts {

@@ -7,12 +7,16 @@ use crate::extension::Role;
 use crate::ir::{Action, Assignment, Binary, Comparison, Edit, Effect, Id, Inherited, Source, Unary};
 use crate::syntax::features;
 use crate::yaml::{Entry, Node};
-use crate::{Field, Kind, Value};
+use crate::{Field, Kind, Trait, UNLIMITED, Value};
 
 pub(super) const APPEND_ACCOUNT: &str = "ExecutionQosAppendAccount";
 
 impl Compiler<'_> {
     pub(super) fn action(&mut self, entry: &Entry, body: &Body) -> Option<Action> {
+        if let Some((verb, name)) = super::variable::action(&entry.key) {
+            let effect = self.set_variable(verb, name, entry, body)?;
+            return Some(Action { span: entry.span, text: entry.summary(), is_repeated: false, effect });
+        }
         let overrides = super::extension::is_first_action(&entry.key);
         let hook = self.guests.key(&entry.key, Role::Apply, overrides, body.class);
         let key = Some(entry.key.as_str()).filter(|_| hook.is_none() || overrides);
@@ -75,7 +79,7 @@ impl Compiler<'_> {
     }
 
     /// The value of an action; [`Id::NONE`] unsets the field.
-    fn written_value(&mut self, verb: Verb, field: Field, node: &Node, body: &Body) -> Option<Id> {
+    pub(super) fn written_value(&mut self, verb: Verb, field: Field, node: &Node, body: &Body) -> Option<Id> {
         let (b, kind) = (self.b, field.kind());
         if node.plain() == Some("") {
             return self.reader.fail_with(
@@ -109,6 +113,9 @@ impl Compiler<'_> {
                 if !field.fits(&literal) {
                     let range = &field.row().range;
                     let help = match literal {
+                        Value::Text(_) if field.is(Trait::Keywords) => {
+                            "only the user can give that".to_owned()
+                        }
                         Value::Number(_) => format!("it goes from {} to {}", range.start(), range.end()),
                         _ => "remove the NUL character".to_owned(),
                     };
@@ -118,7 +125,11 @@ impl Compiler<'_> {
                         help,
                     );
                 }
-                Some(value)
+                if field == Field::GpuType && literal.as_text().is_some_and(|it| it.contains([',', ':'])) {
+                    return self.reader.fail(node.span, "a job can be given only one type of GPU");
+                }
+                let respelled = field.normal(Some(&literal)).map_or(Id::NONE, |text| b.constant(text));
+                Some(if field.is(Trait::Keywords) { respelled } else { value })
             }
             _ if verb == Verb::Execution => Some(Id::NONE),
             _ => self.reader.fail(node.span, "only `Execution…` can be given no value"),
@@ -130,7 +141,8 @@ impl Compiler<'_> {
         let (b, kind) = (self.b, field.kind());
         let reading = self.derived_job(View::Plain).reading(field).clone();
         let current = |field| b.stored(Source::Current, field);
-        let rivals = field.row().alternatives.iter().filter(|other| other.is_writable());
+        // The first release knew no `ExclusiveMode`, and so wrote over it.
+        let rivals = field.row().alternatives.iter().filter(|other| other.row().since <= field.row().since);
         let is_free = b.not(b.any(rivals.map(|other| b.is_set(current(*other)))));
         // The evaluator would drop a repeat from the edited list, and the prover must count the same.
         let written = b.literal(value).filter(|_| kind == Kind::Resources);
@@ -167,6 +179,29 @@ impl Compiler<'_> {
                         value: self.with_architecture(reading.low, value),
                     }],
                 )
+            }
+            _ if field == Field::GpuType => {
+                let is_due = if verb == Verb::Default { b.not(reading.is_set) } else { Id::TRUE };
+                let gpu = b.constant("gpu");
+                let typed = if value == Id::NONE { gpu } else { b.join([gpu, b.constant(":"), value]) };
+                let writes = Field::GPU_LISTS.map(|field| {
+                    let gpus = b.unary(Unary::Count("gpu".into()), current(field));
+                    let when = b.all([is_due, b.compare(gpus, Comparison::Greater, b.constant(0))]);
+                    let value = b.binary(Binary::Edit(Kind::Resources, Edit::Retype), current(field), typed);
+                    Assignment { field, when, value }
+                });
+                (b.any(writes.iter().map(|write| write.when)), writes.into())
+            }
+            _ if field == Field::ArrayThrottle => {
+                let when = match verb {
+                    Verb::Default => b.not(reading.is_set),
+                    Verb::Cap => b.compare(reading.low, Comparison::Greater, value),
+                    Verb::Floor => b.compare(reading.low, Comparison::Less, value),
+                    _ => Id::TRUE,
+                };
+                let value = if value == Id::NONE { b.constant(UNLIMITED) } else { value };
+                let is_an_array = b.is_set(reading.low);
+                (is_an_array, vec![Assignment { field, when: b.all([is_an_array, when]), value }])
             }
             Verb::Execution if kind == Kind::Resources && value != Id::NONE => edited(Edit::Replace),
             Verb::Execution if field == Field::Exclusive => {
@@ -208,6 +243,11 @@ impl Compiler<'_> {
         if key::public_field(&entry.key).is_some_and(Field::is_writable) {
             let help = format!("did you mean `Execution{0}` or `Default{0}`?", entry.key);
             return self.reader.fail_with(entry.span, format!("unknown key `{}`", entry.key), help);
+        }
+        let mut names =
+            key::VERBS.iter().filter_map(|(verb, _)| entry.key.strip_prefix(verb)).chain([&*entry.key]);
+        if names.any(|name| self.points_to_a_field(entry.span, "key", &entry.key, name)) {
+            return None;
         }
         let hooks = self.ir.hooks().filter(|hook| hook.role == Role::Apply).map(|hook| hook.name.clone());
         let known = key::actions().map(|(key, ..)| key).chain(OTHER_ACTIONS.map(String::from)).chain(hooks);

@@ -9,6 +9,8 @@ use crate::yaml::{Entry, Node};
 use crate::{ERROR_CODES, codes};
 
 const REQUIRE: &str = "Require";
+/// The keys beside the tests in a map of requirements.
+const BESIDE: [&str; 3] = ["Message", "Code", "Retry"];
 
 impl Compiler<'_> {
     /// Compiles criteria, and leaves in `body` the captures of whichever set matches.
@@ -44,7 +46,7 @@ impl Compiler<'_> {
         sets
     }
 
-    fn matches(&self, set: &CriteriaSet) -> Id {
+    pub(super) fn matches(&self, set: &CriteriaSet) -> Id {
         self.b.all(set.tests.iter().map(|test| test.holds))
     }
 
@@ -55,22 +57,30 @@ impl Compiler<'_> {
         for map in self.reader.list(node) {
             let entries = self.reader.map(map, "`Requirements`");
             let member = |key| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
-            let tests = entries.iter().filter(|entry| !matches!(entry.key.as_str(), "Message" | "Code"));
+            let tests = entries.iter().filter(|entry| !BESIDE.contains(&entry.key.as_str()));
             if !entries.is_empty() && tests.clone().next().is_none() {
                 let help = "put it in the same map as its tests, without a `-` of its own";
                 self.reader.error_with(
                     map.span,
-                    "this `Message` or `Code` has no requirement beside it",
+                    format!("this `{}` has no requirement beside it", entries[0].key),
                     help,
                 );
             }
             let tests: Vec<_> = tests.filter_map(|entry| self.test(entry, Role::Validate, body)).collect();
             body.measure = Measure::Bound;
             let message = member("Message").and_then(|node| self.message(node, body));
-            let code = member("Code").and_then(|node| self.code(node));
+            let retries = member("Retry").is_some_and(|node| self.reader.flag(node) == Some(true));
+            if let Some(node) = member("Code").filter(|_| retries) {
+                self.reader.error_with(node.span, "`Retry` has an error of its own", "leave out `Code`");
+            }
+            let code = retries.then_some(codes::RETRY).or_else(|| self.code(member("Code")?));
             requirements.extend(tests.into_iter().map(|test| {
-                let fitting = if let Claim::About(subject, _) = &test.claim { subject.field } else { None };
-                let code = code.or_else(|| fitting?.row().code).unwrap_or(codes::DENIED);
+                let fitting = match &test.claim {
+                    Claim::About(subject, _) if subject.others.is_some() => Some("ESLURM_ACCOUNTING_POLICY"),
+                    Claim::About(subject, _) => subject.field.and_then(|field| field.row().code),
+                    _ => None,
+                };
+                let code = code.or(fitting).unwrap_or(codes::DENIED);
                 Requirement { test, message, code }
             }));
         }
@@ -164,13 +174,19 @@ impl Compiler<'_> {
         {
             return self.reader.fail_with(entry.span, unknown, format!("did you mean `{prefix}{right}`?"));
         }
-        if key::action(key).is_some() || key::OTHER_ACTIONS.contains(&key) {
+        if key::action(key).is_some()
+            || super::variable::action(key).is_some()
+            || key::OTHER_ACTIONS.contains(&key)
+        {
             return self.reader.fail_with(entry.span, unknown, "this is an action: it belongs under `Apply`");
+        }
+        if key::names_in(bare).any(|name| self.points_to_a_field(entry.span, "key", key, name)) {
+            return None;
         }
         let readable = self.readable();
         let tests = readable.iter().flat_map(|(name, kind)| key::tests_of(name, *kind)).map(|(key, _)| key);
         let tests = tests.chain(COMPOUND_TESTS.map(String::from)).map(|key| format!("{prefix}{key}"));
-        let beside = ["Message", "Code"].into_iter().filter(|_| role == Role::Validate);
+        let beside = BESIDE.into_iter().filter(|_| role == Role::Validate);
         let hooks = self.ir.hooks().filter(|hook| hook.role == role).map(|hook| hook.name.as_str());
         self.reader.unknown(entry.span, "key", key, tests.chain(hooks.chain(beside).map(String::from)));
         None

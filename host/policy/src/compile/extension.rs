@@ -6,7 +6,7 @@ use super::Compiler;
 use super::key::{self, View};
 use super::reading::{Reading, Target};
 use super::rule::Body;
-use crate::extension::{ExtensionEntry, Hook, Leaf, Role};
+use crate::extension::{ExtensionEntry, FACTS, Hook, Leaf, Role};
 use crate::ir::{Action, Effect, Expr, GuestCall, Id, Inherited, Measure, Rule, Stage};
 use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Field, Kind, Value};
@@ -63,11 +63,19 @@ impl Compiler<'_> {
 
     fn extension(&mut self, entry: &Entry) -> Option<Node> {
         let name = &entry.key;
-        let [module, sha256, settings, files] =
-            self.reader.members(&entry.value, "an extension", ["Module", "Sha256", "Settings", "Files"]);
+        let [module, sha256, settings, files, max_age] = self.reader.members(
+            &entry.value,
+            "an extension",
+            ["Module", "Sha256", "Settings", "Files", "MaxAge"],
+        );
         let module =
             module.or_else(|| self.reader.fail(entry.span, format!("extension `{name}` has no `Module`")))?;
         let [module_path, files] = [Some(module), files].map(|node| self.path(node?).map(String::from));
+        match (max_age, &files) {
+            (Some(node), Some(folder)) => self.max_age(folder, node),
+            (Some(node), None) => self.reader.error(node.span, "`MaxAge` is for `Files`, and there are none"),
+            (None, _) => {}
+        }
         let request = ExtensionEntry {
             name: name.clone(),
             module: module_path?,
@@ -153,9 +161,12 @@ impl Compiler<'_> {
     /// Checks what a hook declares, even if the policy does not use it yet.
     fn check_hook(&mut self, id: HookId) {
         let (hook, span) = (self.hook(id), self.guests.spans[id.0]);
-        for name in &hook.reads {
+        for name in hook.reads.iter().filter(|name| *name != FACTS) {
             if let Some((_, target)) = key::viewed(name, |name| self.indexed_target(name)) {
                 self.check_spank_target(&target, span);
+                if let Target::Jobs(_) = target {
+                    self.declared_counts.push((target, span));
+                }
             } else {
                 self.reader.error(
                     span,
@@ -282,6 +293,11 @@ impl Compiler<'_> {
         let hook = self.hook(id);
         let mut reads = Vec::new();
         for name in &hook.reads {
+            if name == FACTS && self.guests.field(name).is_none() {
+                reads.push((Id::NONE, Id::FALSE));
+                self.ir.shows_facts = true;
+                continue;
+            }
             let (view, target) = key::viewed(name, |name| self.indexed_target(name))?;
             self.watches_updates |= target == Target::Builtin(Field::Event);
             let reading = self.read(if view == View::Plain { plain } else { view }, &target, body)?;

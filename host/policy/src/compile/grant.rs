@@ -111,7 +111,7 @@ pub(super) fn find_choices(ir: &mut Ir) {
         choices.push(expression.choices_with(of_operands.fold(Choices::default(), Choices::and)));
     }
     let with_test = |all: Choices, test: &Test| all.and(choices[test.holds.index()]);
-    let rules = || ir.rules.iter().chain(&ir.invariants);
+    let rules = || ir.rules.iter().chain(&ir.invariants).chain(ir.counts.iter().map(|count| &count.rule));
     ir.grant.of_rules = rules().map(|rule| rule.tests().fold(Choices::default(), with_test)).collect();
     ir.grant.of_criteria =
         rules().map(|rule| rule.criteria_tests().fold(Choices::default(), with_test)).collect();

@@ -108,6 +108,13 @@ pub(super) fn test<T>(key: &str, find: impl Fn(&str) -> Option<T>) -> Option<Tes
     })
 }
 
+/// Each part of a test's key that could be the name of its field.
+pub(super) fn names_in(key: &str) -> impl Iterator<Item = &str> {
+    let bare = BOUNDS.into_iter().filter_map(|(word, _)| key.strip_prefix(word));
+    let unviewed = bare.flat_map(|key| VIEWS.into_iter().filter_map(|(word, _)| key.strip_prefix(word)));
+    unviewed.flat_map(|key| SUFFIXES.into_iter().filter_map(|(word, _)| key.strip_suffix(word)))
+}
+
 /// Splits a view from a name that `find` knows.
 pub(super) fn viewed<T>(name: &str, find: impl Fn(&str) -> Option<T>) -> Option<(View, T)> {
     VIEWS.into_iter().find_map(|(word, view)| Some((view, find(name.strip_prefix(word)?)?)))
@@ -140,6 +147,7 @@ pub fn takes_action(field: Field, verb: Verb) -> bool {
     field.is_writable()
         && match verb {
             Verb::Execution | Verb::Default => true,
+            Verb::Add | Verb::Remove if field == Field::GpuType => false,
             Verb::Add | Verb::Remove => field.kind().is_list() || field.kind() == Kind::Choice,
             Verb::Cap | Verb::Floor => field.kind().is_number(),
         }

@@ -1,8 +1,10 @@
 //! Compiles a policy's YAML to the IR, section by section.
 
 mod action;
+mod count;
 mod criteria;
 mod derived;
+mod exception;
 mod extension;
 mod federation;
 mod grant;
@@ -18,10 +20,13 @@ mod reading;
 mod rule;
 mod script;
 mod table;
+mod table_columns;
 mod table_lines;
 mod test;
 mod update;
 mod value;
+mod variable;
+mod words;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -36,17 +41,18 @@ use self::table::NamedTable;
 use crate::extension::{Extension, ExtensionEntry, Resources};
 use crate::ir::{Builder, Expr, Id, Ir, Measure, Mention, Optimizations, Policy, Stage};
 use crate::syntax::features;
-use crate::yaml::{Diagnostics, Entry, Node, Reader};
+use crate::yaml::{Diagnostics, Entry, Node, Reader, Span};
 use crate::{Field, Kind, Text};
 
 /// The top-level keys of a policy.
-const SECTIONS: [&str; 18] = [
+const SECTIONS: [&str; 19] = [
     "version",
     "include",
     "architectures",
     "modes",
     "extensions",
     "tables",
+    "counts",
     "qos",
     "accounts",
     "licenses",
@@ -132,6 +138,8 @@ struct Compiler<'c> {
     patterns: HashMap<(key::Suffix, Text), usize>,
     views: HashMap<(View, Option<Measure>), DerivedJob>,
     guests: Guests,
+    /// The counts that extensions say they read, to be checked once `counts` is known.
+    declared_counts: Vec<(reading::Target, Span)>,
     /// Each script by its path, with its index in [`Ir::scripts`] if it has loaded.
     scripts: HashMap<Text, Option<usize>>,
     /// See [`Ir::old_keys`].
@@ -168,6 +176,7 @@ impl<'c> Compiler<'c> {
             patterns: HashMap::new(),
             views: HashMap::new(),
             guests: Guests::default(),
+            declared_counts: Vec::new(),
             scripts: HashMap::new(),
             old_keys: RefCell::default(),
             mentions: Vec::new(),
@@ -187,6 +196,7 @@ impl<'c> Compiler<'c> {
             );
         }
         let mut sections = self.gather(name, root);
+        self.time_zone(&sections);
         let typed = |name| sections.iter().find(|entry| entry.key == name).map(|entry| entry.value.clone());
         let [architectures, extensions] = ["architectures", "extensions"].map(typed);
         architectures.inspect(|node| self.architectures(node));
@@ -197,6 +207,10 @@ impl<'c> Compiler<'c> {
         self.declarations(&sections);
         let all = |name| sections.iter().filter(move |entry| entry.key == name);
         all("tables").for_each(|entry| self.tables(&entry.value));
+        all("counts").for_each(|entry| self.counts(&entry.value));
+        std::mem::take(&mut self.declared_counts)
+            .iter()
+            .for_each(|(it, span)| self.mention_counted(it, *span));
         all("exempt").for_each(|entry| self.exempt(entry));
         self.watches_updates = false;
         all("defaults").for_each(|entry| self.defaults(entry));

@@ -2,16 +2,20 @@
 
 use std::collections::HashMap;
 
+use jiff::tz::TimeZone;
+
 use super::Compiler;
 use super::rule::Body;
 use crate::ir::{Rule, Stage};
-use crate::section_keys::{INVARIANT, PROPERTIES, SETTINGS};
-use crate::yaml::Node;
+use crate::section_keys::{INVARIANT, PROPERTIES, SETTINGS, TIME_ZONE};
+use crate::syntax::dates;
+use crate::yaml::{Entry, Node};
 
 impl Compiler<'_> {
     /// Must be called last: the fields that only invariants read are not to count as read by the rules.
     pub(super) fn invariants(&mut self, section: &Node) {
         let reads = self.ir.reads.clone();
+        let are_read = Vec::from_iter(self.ir.counts.iter().map(|count| count.is_read));
         let mut labels = HashMap::new();
         for node in self.reader.list(section) {
             let Some(invariant) = self.invariant(node) else { continue };
@@ -22,6 +26,7 @@ impl Compiler<'_> {
             }
             self.ir.invariants.push(invariant);
         }
+        self.ir.counts.iter_mut().zip(are_read).for_each(|(count, is_read)| count.is_read = is_read);
         // A witness has buffers only if the policy counts as reading them.
         self.ir.reads.retain(|field| reads.contains(field) || crate::buffers::is_about_them(*field));
     }
@@ -47,8 +52,21 @@ impl Compiler<'_> {
         label.map(|_| rule)
     }
 
+    /// Must be called before any date is read.
+    pub(super) fn time_zone(&mut self, sections: &[Entry]) {
+        let settings = sections.iter().filter(|section| section.key == "settings");
+        let mut keys = settings.flat_map(|section| crate::ir::entries(&section.value));
+        let named = keys.find(|entry| entry.key == TIME_ZONE).and_then(|Entry { value, .. }| {
+            let zone = dates::named_zone(self.reader.text(value)?.trim());
+            zone.map_err(|error| self.reader.error(value.span, error)).ok()
+        });
+        self.ir.settings.names_time_zone = named.is_some();
+        self.ir.settings.time_zone = named.unwrap_or_else(TimeZone::system);
+        self.reader.time_zone = Some(self.ir.settings.time_zone.clone());
+    }
+
     pub(super) fn settings(&mut self, section: &Node) {
-        let [waive, trust, note, _] = self.reader.members(section, "`settings`", SETTINGS);
+        let [waive, trust, note, ..] = self.reader.members(section, "`settings`", SETTINGS);
         self.ir.settings.keeps_note = note.and_then(|node| self.reader.flag(node)).unwrap_or(true);
         self.ir.settings.trusts_administrators =
             trust.and_then(|node| self.reader.flag(node)).unwrap_or(false);

@@ -5,6 +5,7 @@ use super::derived::DerivedJob;
 use super::key::{self, View};
 use super::rule::Body;
 use crate::ir::{Comparison, Expr, Id, Measure, Mention};
+use crate::job::options;
 use crate::yaml::Span;
 use crate::{Field, Kind, Text, Trait};
 
@@ -19,6 +20,8 @@ pub(super) enum Target {
     Guest(usize, usize),
     /// The count of one resource in a list: `Gres[gpu]`.
     Count(Field, Text),
+    /// One of `counts`, which may not have been declared.
+    Jobs(Text),
     Variable(Text),
     /// An option of a SPANK plugin, which may not have been declared.
     Spank {
@@ -44,6 +47,8 @@ pub(super) struct Reading {
     pub is_passing: bool,
     /// See [`Subject::share`](crate::ir::Subject::share).
     pub share: Option<[Id; 3]>,
+    /// See [`Subject::others`](crate::ir::Subject::others).
+    pub others: Option<Id>,
 }
 
 impl Reading {
@@ -66,6 +71,7 @@ impl Reading {
             is_named: is_set,
             is_passing: false,
             share: None,
+            others: None,
         }
     }
 
@@ -94,6 +100,7 @@ impl Compiler<'_> {
             None => self.guests.field(name).or_else(|| key::public_field(name).map(Target::Builtin)),
             Some(index) if index.is_empty() || index.contains("${") => None,
             Some(variable) if name == ENVIRONMENT => Some(Target::Variable(variable.into())),
+            Some(count) if name == super::count::FAMILY => Some(Target::Jobs(count.into())),
             Some(option) if name == crate::spank::FAMILY => Some(self.spank_target(option)),
             Some(resource) => {
                 let list = key::public_field(name).filter(|field| field.kind() == Kind::Resources)?;
@@ -115,10 +122,12 @@ impl Compiler<'_> {
         let builtin =
             Field::ALL.iter().filter(|field| field.is_public()).map(|field| (field.name(), field.kind()));
         let others = [("AdvancedReservation", Kind::Text), ("Env[NAME]", Kind::Text)];
+        let counts = self.ir.counts.iter().map(|count| (format!("Count[{}]", count.rule.label), Kind::Count));
         builtin
             .chain(others)
             .chain(self.ir.guest_fields())
             .map(|(name, kind)| (name.to_owned(), kind))
+            .chain(counts)
             .collect()
     }
 
@@ -145,6 +154,9 @@ impl Compiler<'_> {
             }
             Target::Builtin(field) => {
                 self.ir.reads.insert(*field);
+                self.ir
+                    .reads
+                    .extend(matches!(field, Field::Weekday | Field::TimeOfDay).then_some(Field::Now));
                 self.measured_job(view, Some(body.measure)).reading(*field).clone()
             }
             Target::Guest(extension, hook) => self.guest_field(view, body.measure, (*extension, *hook))?,
@@ -153,21 +165,43 @@ impl Compiler<'_> {
                 Reading::new(Kind::Count, count, b.compare(count, Comparison::Greater, b.constant(0)))
             }
             Target::Spank { name, .. } => self.spank_reading(view, name),
-            Target::Variable(name) => {
-                self.variables.insert(name.clone());
-                let value = if view == View::Record { Id::NONE } else { b.add(Expr::Variable(name.clone())) };
-                Reading { is_passing: true, ..Reading::new(Kind::Text, value, b.is_set(value)) }
+            Target::Jobs(name) => {
+                self.count_reading(name).unwrap_or(Reading::new(Kind::Count, Id::NONE, Id::FALSE))
             }
+            Target::Variable(name) => self.variable_reading(view, name),
         })
     }
 
-    /// Notes the name in `Licenses[name]`, which the cluster should have, and checks that in `Spank[name]`.
+    /// Notes the name in `Licenses[name]`, which the cluster should have, and checks those in `Spank[name]` and `Count[name]`.
     pub(super) fn mention_counted(&mut self, target: &Target, span: Span) {
         self.check_spank_target(target, span);
+        if let Target::Jobs(name) = target {
+            self.check_count(name, span);
+        }
         if let Target::Count(field, name) = target {
             let text = name.clone();
             self.mentions.push(Mention { field: *field, text, span, is_written: false, is_negated: false });
         }
+    }
+
+    /// Reports an unknown word, if the `name` in it is one of Slurm's options or keys. Returns whether it did.
+    pub(super) fn points_to_a_field(&mut self, span: Span, what: &str, word: &str, name: &str) -> bool {
+        let help = match (Field::of_option(name), options::without_a_field(name)) {
+            _ if key::public_field(name).is_some() => return false,
+            (Some((field, option)), _) => {
+                let right =
+                    word.rsplit_once(name).map(|(head, tail)| format!("{head}{}{tail}", field.name()));
+                format!(
+                    "did you mean `{}`? `{option}` is the field `{}`",
+                    right.unwrap_or_default(),
+                    field.name()
+                )
+            }
+            (_, Some((option, reason))) => format!("`{option}` has no field. {reason}"),
+            _ => return false,
+        };
+        self.reader.error_with(span, format!("unknown {what} `{word}`"), help);
+        true
     }
 
     /// Has a submission remember the value of an expression under `key`, for updates to find.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::Compiler;
 use super::action::APPEND_ACCOUNT;
 use super::key::{self, Verb};
+use super::variable;
 use crate::ir::{Action, CriteriaSet, Expr, Id, Measure, Rule, Stage};
 use crate::yaml::{Entry, Node, Span};
 use crate::{Field, Kind, Text};
@@ -13,7 +14,8 @@ use crate::{Field, Kind, Text};
 const MISSPELT: &str = "MatchingCritera";
 
 /// The keys that rules and queues share.
-const BODY_KEYS: [&str; 6] = ["Description", "MatchingCriteria", "Requirements", "Apply", "Enforce", "Class"];
+const BODY_KEYS: [&str; 7] =
+    ["Description", "MatchingCriteria", "Requirements", "Apply", "Enforce", "Class", "Except"];
 
 /// What the keys of one rule or queue know of each other.
 #[derive(Clone, Default)]
@@ -61,13 +63,19 @@ impl Compiler<'_> {
     pub(super) fn defaults(&mut self, section: &Entry) {
         let mut rule = Rule::new(section.key.clone(), section.span, Stage::Preprocess);
         for entry in self.reader.map(&section.value, "`defaults`") {
-            let Some(field) = key::public_field(&entry.key) else {
-                let writable =
-                    Field::ALL.iter().filter(|field| field.is_writable()).map(|field| field.name());
-                self.reader.unknown(entry.span, "field", &entry.key, writable);
-                continue;
+            let as_action = format!("Default{}", entry.key);
+            let effect = match (key::public_field(&entry.key), variable::action(&as_action)) {
+                (Some(field), _) => self.write(Verb::Default, field, entry, &Body::default()),
+                (_, Some((verb, name))) => self.set_variable(verb, name, entry, &Body::default()),
+                _ => {
+                    let writable =
+                        Field::ALL.iter().filter(|field| field.is_writable()).map(|field| field.name());
+                    if !self.points_to_a_field(entry.span, "field", &entry.key, &entry.key) {
+                        self.reader.unknown(entry.span, "field", &entry.key, writable);
+                    }
+                    continue;
+                }
             };
-            let effect = self.write(Verb::Default, field, entry, &Body::default());
             rule.actions.extend(effect.map(|effect| Action {
                 span: entry.span,
                 text: entry.summary(),
@@ -144,7 +152,7 @@ impl Compiler<'_> {
         let entries = self.reader.map(node, "a rule or queue");
         self.check_body_keys(entries, own_key);
         let member = |key| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
-        let [description, criteria, requirements, apply, enforce, class] = BODY_KEYS.map(member);
+        let [description, criteria, requirements, apply, enforce, class, except] = BODY_KEYS.map(member);
         let mut rule = start(self, member(own_key));
         rule.description = description.and_then(|node| self.reader.text(node).cloned());
         rule.is_trial = enforce.is_some_and(|node| self.is_trial(node));
@@ -169,6 +177,7 @@ impl Compiler<'_> {
         for (index, capture) in rule.captures.iter_mut().enumerate() {
             *capture = if self.used_captures.contains(&index) { *capture } else { Id::NONE };
         }
+        except.inspect(|node| self.except(&mut rule, node, &body));
         (member(own_key), rule)
     }
 
@@ -193,7 +202,7 @@ impl Compiler<'_> {
                 _ if key.starts_with("Require") && !key.starts_with("Requirem") && key.len() > 8 => {
                     misplaced("Requirements")
                 }
-                "Message" | "Code" => misplaced("Requirements"),
+                "Message" | "Code" | "Retry" => misplaced("Requirements"),
                 _ if key::action(key).is_some() || key::OTHER_ACTIONS.contains(&key) => misplaced("Apply"),
                 _ => {
                     self.reader.unknown(entry.span, "key", key, BODY_KEYS.into_iter().chain([own_key]));

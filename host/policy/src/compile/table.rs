@@ -5,6 +5,8 @@ use super::reading::Reading;
 use super::table_lines::entry_lines;
 use crate::ir::Table;
 use crate::job::field::lower_case;
+use crate::section_keys::TABLE_FILE;
+use crate::syntax::{dates, units};
 use crate::yaml::{Entry, Node, Shape, Span};
 use crate::{Kind, Text, Trait};
 
@@ -30,6 +32,8 @@ pub(super) struct SuspectEntries {
     /// A value that could be a further name.
     pub value: Option<(Span, Text)>,
     pub name: Option<(Span, Text)>,
+    /// For a file of lines, its start, and the line of each entry.
+    pub lines: Option<(Span, Vec<u32>)>,
 }
 
 /// The copy that is made for a field without letter case counts too.
@@ -41,14 +45,14 @@ impl Compiler<'_> {
         for entry in self.reader.map(section, "`tables`") {
             let table = match &entry.value.shape {
                 Shape::Map(entries)
-                    if let [only] = &**entries
-                        && only.key == "File" =>
+                    if entries.iter().any(|entry| entry.key == "File")
+                        && entries.iter().all(|entry| TABLE_FILE.contains(&entry.key.as_str())) =>
                 {
-                    self.table_file(&only.value)
+                    self.table_file(&entry.value)
                 }
                 Shape::Map(entries) => {
                     for entry in entries.iter().filter(|entry| names_a_file(entry)) {
-                        let help = "to read a file, write `{File: PATH}` with nothing beside it";
+                        let help = "to read a file, write `{File: PATH}` with only `Key`, `Column` or `MaxAge` beside it";
                         self.reader.warn(
                             entry.span,
                             format!("`{}` is read as a key of the table", entry.key),
@@ -83,7 +87,7 @@ impl Compiler<'_> {
             if let Shape::Map(entries) = &node.shape { entries.iter().find(is_a_list) } else { None };
         let table = self.entries(node);
         let value = listed.and_then(|entry| Some((entry.value.span, table.get(&entry.key)?.clone()?)));
-        (table, SuspectEntries { name, value })
+        (table, SuspectEntries { name, value, lines: None })
     }
 
     fn entries(&mut self, node: &Node) -> Table {
@@ -103,16 +107,33 @@ impl Compiler<'_> {
         entries.iter().map(|entry| (entry.key.clone(), joined(&entry.value))).collect()
     }
 
-    fn table_file(&mut self, node: &Node) -> Option<(Table, SuspectEntries)> {
-        let path = &self.path(node)?;
+    /// The text of a file that may be rewritten apart from the policy.
+    pub(super) fn data_file(&mut self, path: &str, span: Span) -> Option<String> {
+        self.resources
+            .data(path)
+            .map_err(|error| self.reader.error(span, format!("cannot read `{path}`: {error}")))
+            .ok()
+    }
+
+    pub(super) fn max_age(&mut self, path: &str, node: &Node) {
+        let Some(text) = self.reader.text(node) else { return };
+        match units::seconds(text).filter(|seconds| *seconds > 0) {
+            Some(seconds) => self.ir.max_ages.push((path.to_owned(), seconds)),
+            None => {
+                self.reader.error_with(node.span, format!("`{text}` is not an age"), "write 90m, 4h or 2d")
+            }
+        }
+    }
+
+    fn table_file(&mut self, entry: &Node) -> Option<(Table, SuspectEntries)> {
+        let [node, key, column, max_age] = self.reader.members(entry, "a table's file", TABLE_FILE);
+        let (node, path) = (node?, &self.path(node?)?);
+        max_age.inspect(|node| self.max_age(path, node));
         // Only the first file past the limit is reported.
         if self.table_bytes > MAX_BYTES {
             return None;
         }
-        let text = self.resources.read(path);
-        let text = text
-            .map_err(|error| self.reader.error(node.span, format!("cannot read `{path}`: {error}")))
-            .ok()?;
+        let text = self.data_file(path, node.span)?;
         self.table_bytes += text.len();
         if self.table_bytes > MAX_BYTES {
             return self
@@ -122,6 +143,10 @@ impl Compiler<'_> {
         // Some spreadsheets end a line with a carriage return alone. Files that were joined keep their byte order marks.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace("\n\u{feff}", "\n");
         let text = text.replace(['\r', '\u{feff}', '\u{1a}'], "\n");
+        if key.or(column).is_some() {
+            self.count_entries(text.lines().count(), node.span)?;
+            return self.table_columns(path, &text, [key, column]);
+        }
         if entry_lines(&text).next().is_none() {
             self.reader.warn(
                 node.span,
@@ -158,7 +183,7 @@ impl Compiler<'_> {
     /// Reports each table that is tested for a name, and in which some name would be missed.
     pub(super) fn check_tables_of_names(&mut self) {
         for named in self.tables.values().filter(|named| named.is_tested) {
-            let SuspectEntries { value, name } = &named.suspects;
+            let SuspectEntries { value, name, .. } = &named.suspects;
             if let Some((span, value)) = value.as_ref().filter(|_| !named.is_looked_up) {
                 let help = "put one name on each line; write a remark after `#`, and a value after `:`";
                 self.reader.error_with(
@@ -220,18 +245,44 @@ impl Compiler<'_> {
 
     /// Checks that every value of a table can be read as the kind that a look-up needs.
     pub(super) fn check_table_values(&mut self, index: usize, kind: Kind, span: Span) -> Option<()> {
-        let name = self.table_names.get(&index)?;
         if !self.checked_tables.insert((index, kind)) {
             return Some(());
         }
-        let mut values = self.ir.tables[index].iter().filter_map(|(key, value)| Some((key, value.as_ref()?)));
-        match values.find(|(_, value)| kind.parse(value).is_none()) {
-            Some((key, value)) => self.reader.fail(
-                span,
-                format!("table `{name}` gives `{key}` the value `{value}`, which is not {}", kind.describe()),
-            ),
+        let is_bad = |value: &Option<Text>| value.as_ref().is_some_and(|value| kind.parse(value).is_none());
+        match self.ir.tables[index].values().position(is_bad) {
+            Some(place) => self.bad_value(index, place, kind, span),
             None => Some(()),
         }
+    }
+
+    /// The index of a copy of a table, whose values are dates, that holds them as Unix seconds.
+    pub(super) fn table_of_dates(&mut self, index: usize, span: Span) -> Option<usize> {
+        self.count_entries(self.ir.tables[index].len(), span)?;
+        let mut copy = self.ir.tables[index].clone();
+        for (place, value) in copy.values_mut().enumerate() {
+            let Some(text) = value else { continue };
+            match dates::moment(text, &self.ir.settings.time_zone) {
+                Ok(seconds) => *text = seconds.to_string().into(),
+                Err(_) => return self.bad_value(index, place, Kind::Moment, span),
+            }
+        }
+        self.ir.tables.push(copy);
+        Some(self.ir.tables.len() - 1)
+    }
+
+    /// Reports a value at its line of the table's file, or else at the look-up.
+    fn bad_value<T>(&mut self, index: usize, place: usize, kind: Kind, look_up: Span) -> Option<T> {
+        let (name, (key, value)) = (self.table_names.get(&index)?, self.ir.tables[index].get_index(place)?);
+        let named = &self.tables[name];
+        let in_file = named.suspects.lines.as_ref().and_then(|(start, lines)| {
+            let as_typed = self.ir.tables[named.index].iter();
+            let (_, line) =
+                as_typed.zip(lines).find(|((own, it), _)| own.eq_ignore_ascii_case(key) && *it == value)?;
+            Some(Span { line: *line as usize, length: usize::MAX, ..*start })
+        });
+        let (value, kind) = (value.as_deref().unwrap_or_default(), kind.describe());
+        let message = format!("table `{name}` gives `{key}` the value `{value}`, which is not {kind}");
+        self.reader.fail(in_file.unwrap_or(look_up), message)
     }
 }
 

@@ -44,17 +44,27 @@ impl Compiler<'_> {
             if let Some(value) = value.filter(|value| !is_one_value(value)) {
                 suspects.value.get_or_insert_with(|| (span, value.into()));
             }
-            if is_no_single_word(name) {
-                suspects.name.get_or_insert_with(|| (span, name.into()));
-            }
-            if table
-                .insert(name.into(), value.map(Text::from))
-                .is_some_and(|earlier| earlier.as_deref() != value)
-            {
-                self.reader.error(span, format!("`{name}` already has another value"));
-            }
+            self.add_entry((&mut table, &mut suspects), name, value, span);
         }
         Some((table, suspects))
+    }
+
+    /// Adds the entry on one line of a file.
+    pub(super) fn add_entry(
+        &mut self,
+        (table, suspects): (&mut Table, &mut SuspectEntries),
+        name: &str,
+        value: Option<&str>,
+        span: Span,
+    ) {
+        if is_no_single_word(name) {
+            suspects.name.get_or_insert_with(|| (span, name.into()));
+        }
+        match table.insert(name.into(), value.map(Text::from)) {
+            None => suspects.lines.get_or_insert((span, Vec::new())).1.push(span.line as u32),
+            Some(earlier) if earlier.as_deref() == value => {}
+            Some(_) => self.reader.error(span, format!("`{name}` already has another value")),
+        }
     }
 }
 
@@ -82,7 +92,7 @@ fn without_comment(line: &str) -> &str {
     start.map_or(line, |start| &line[..start])
 }
 
-fn is_hidden(letter: char) -> bool {
+pub(super) fn is_hidden(letter: char) -> bool {
     letter.is_control()
         || matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}')
 }

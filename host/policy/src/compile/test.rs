@@ -9,7 +9,7 @@ use super::rule::Body;
 use crate::ir::{Arithmetic, Binary, Check, Claim, Comparison, Expr, Id, Measure, Mention, Subject, Unary};
 use crate::syntax::{hosts, units};
 use crate::yaml::{Entry, Node, Shape, Span};
-use crate::{Field, Kind, Value};
+use crate::{Field, Kind, Text, Trait, Value, keywords};
 
 /// The most hosts that the tests of a policy may name in all, since each is kept in a table.
 const MAX_HOSTS: usize = 1_000_000;
@@ -63,6 +63,7 @@ impl Compiler<'_> {
         let name = self.subject_name(key);
         self.mention_counted(&key.target, entry.span);
         if matches!(key.target, Target::Variable(_) | Target::Spank { is_secret: true, .. })
+            && reading.is_passing
             && has_template(&entry.value, key.suffix)
         {
             // An update can change the other side of the comparison, so the value is saved and not the result.
@@ -96,7 +97,7 @@ impl Compiler<'_> {
         };
         let holds = self.or_licenses_per_task(&tested, &check, holds);
         let holds = if is_requirement { self.required(&tested, holds, &check, body) } else { holds };
-        let Reading { field, kind, low, high, is_set, share, .. } = tested.reading;
+        let Reading { field, kind, low, high, is_set, share, others, .. } = tested.reading;
         if field == Some(Field::Event) {
             let is_submit = matches!(&check, Check::OneOf(values) if *values == [self.b.constant("submit")]);
             body.is_persistent = if is_submit { Id::TRUE } else { body.is_persistent };
@@ -104,7 +105,10 @@ impl Compiler<'_> {
         }
         let value = if key.bound == Bound::Max { high } else { low };
         let name = format!("{}{name}", key::VIEWS[key.view as usize].0).into();
-        Some((holds, Claim::About(Box::new(Subject { name, field, kind, value, is_set, share }), check)))
+        let set_by = if let Target::Count(list, _) = key.target { Some(list) } else { field };
+        let noun = self.noun(&key.target);
+        let subject = Subject { name, noun, field, set_by, others, kind, value, is_set, share };
+        Some((holds, Claim::About(Box::new(subject), check)))
     }
 
     fn subject_name(&self, key: &TestKey<Target>) -> String {
@@ -115,6 +119,7 @@ impl Compiler<'_> {
             }
             Target::Count(list, name) => format!("{}[{name}]", list.name()),
             Target::Spank { name, .. } => crate::spank::field(name),
+            Target::Jobs(name) => format!("Count[{name}]"),
             Target::Variable(name) => format!("Env[{name}]"),
         }
     }
@@ -178,6 +183,18 @@ impl Compiler<'_> {
             tables = wanted.iter().filter_map(|list| self.host_table(*list, node.span)).collect();
             wanted.retain(|list| b.literal(*list).is_none());
         }
+        // `MailType: all` stands for several members, which must all be there.
+        let several = wanted.extract_if(.., |value| {
+            let is_a_list = |text: &Text| tested.reading.kind == Kind::Names && text.contains(',');
+            b.literal(*value).is_some_and(|value| value.as_text().is_some_and(is_a_list))
+        });
+        let has_all = b.any(Vec::from_iter(several).into_iter().map(|list| {
+            let list = b.literal(list).and_then(|list| list.as_text().cloned()).unwrap_or_default();
+            b.all(
+                list.split(',')
+                    .map(|name| self.holds(tested, |it| b.compare(it, Comparison::Equal, b.constant(name)))),
+            )
+        }));
         let is_wanted = |value| {
             let listed = tables.iter().map(|table| b.unary(Unary::InTable(*table), value));
             b.any(wanted.iter().map(|wanted| b.compare(value, Comparison::Equal, *wanted)).chain(listed))
@@ -185,7 +202,7 @@ impl Compiler<'_> {
         let is_equal =
             if wanted.is_empty() && tables.is_empty() { Id::FALSE } else { self.holds(tested, is_wanted) };
         let is_unset = if values.contains(&Id::NONE) { b.not(self.is_set(tested)) } else { Id::FALSE };
-        Some((b.any([is_unset, is_equal]), Check::OneOf(values)))
+        Some((b.any([is_unset, is_equal, has_all]), Check::OneOf(values)))
     }
 
     fn host_table(&mut self, list: Id, span: Span) -> Option<usize> {
@@ -223,7 +240,12 @@ impl Compiler<'_> {
                 let help = "to test for any of several, write a list: `[a, b]`";
                 self.reader.fail_with(item.span, format!("`{text}` is not one name"), help)
             }
-            _ => self.check_literal(reading.field, &literal, item.span, false).map(|()| value),
+            _ => {
+                self.check_literal(reading.field, &literal, item.span, false)?;
+                let respelled =
+                    |field: Field| field.normal(Some(&literal)).map_or(Id::NONE, |it| b.constant(it));
+                Some(reading.field.filter(|field| field.is(Trait::Keywords)).map_or(value, respelled))
+            }
         }
     }
 
@@ -244,6 +266,15 @@ impl Compiler<'_> {
             }
             (_, Value::Number(0)) if field.kind() == Kind::Megabytes => {
                 self.reader.fail_with(span, zero, "write `all`")?
+            }
+            (Field::ArrayThrottle, Value::Number(0)) => {
+                self.reader.fail_with(span, zero, "write `unlimited`")?
+            }
+            (_, Value::Text(text))
+                if field.is(Trait::Keywords) && keywords::respelled(field, text).is_none() =>
+            {
+                let help = format!("write {}", keywords::expected(field));
+                self.reader.fail_with(span, format!("`{text}` is no {}", field.row().noun), help)?;
             }
             (Field::Event, Value::Text(name)) if name != "submit" && name != "update" => {
                 self.reader.unknown(span, "event", name, ["submit", "update"]);

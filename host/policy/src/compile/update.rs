@@ -114,7 +114,8 @@ pub(super) fn finish(ir: &mut Ir) {
     for rule in ir.rules.iter().filter(|rule| !rule.is_trial && !rule.is_precheck) {
         // A default takes nothing from a job that has a value.
         let binding = rule.actions.iter().filter(|action| {
-            !matches!(action.effect, Effect::Warn(_)) && !action.text.starts_with("Default")
+            !matches!(action.effect, Effect::Warn(_) | Effect::SetVariable { .. })
+                && !action.text.starts_with("Default")
         });
         let (reads, binding) = (ir.reads_of(rule.operands()), Vec::from_iter(binding));
         if reads.script && !(binding.is_empty() && rule.requirements.is_empty()) {
@@ -159,7 +160,7 @@ impl Update<'_> {
         let b = self.b;
         let request = |field| b.stored(Source::Request, field);
         match field {
-            // `Priority=0` and `ArrayTaskThrottle=` arrive in these members, but ask for no other job.
+            // `Priority=0` arrives as `Hold`, but asks for no other job.
             _ if field.row().access == Access::Submission => (Id::FALSE, Id::NONE),
             Field::Resized => {
                 let needs_all = b.all([b.is_set(request(Field::NodeList)), b.not(self.chooses_from_hosts())]);
@@ -431,8 +432,8 @@ impl Update<'_> {
                 let is_new = b.not(self.same(field, sent, b.stored(Source::RecordWithoutDefaults, field)));
                 (b.all([is_sent, is_new]), "Slurm cannot change that for a job that it already has")
             }
-            Field::Error => {
-                let is_ignored = b.not(b.release(Release::can_update_stderr));
+            Field::Error | Field::Input | Field::Extra | Field::McsLabel => {
+                let is_ignored = b.not(b.release(field.row().updatable_in));
                 (b.all([is_changed, is_ignored]), "this release of Slurm ignores that")
             }
             Field::Nice => {
@@ -441,11 +442,14 @@ impl Update<'_> {
             }
             // Slurm would refuse only this field, and still apply the rules' other writes.
             Field::Reboot => (b.all([is_changed, by_user]), "only an administrator may change it"),
+            Field::Contiguous => {
+                (b.all([is_changed, by_user, b.not(is_empty)]), "only an administrator may ask for that")
+            }
             Field::TimeLimit => {
                 let is_moot = b.all([b.is_set(self.time_to_new_end()), settled.alters]);
                 (is_moot, "`EndTime=` would override the limit that the policy sets")
             }
-            Field::Gres | Field::GresPerJob => {
+            Field::Gres | Field::GresPerJob | Field::GresPerTask | Field::GresPerSocket => {
                 (b.all([is_changed, self.zeroes(field, sent)]), "Slurm cannot lower a resource to zero")
             }
             _ => match field.row().access {

@@ -6,6 +6,7 @@ use super::reading::Target;
 use super::rule::Body;
 use crate::ir::{Arithmetic, Claim, Comparison, Expr, Id, Measure, Unary};
 use crate::syntax::template::{self, Formula, Piece};
+use crate::syntax::units;
 use crate::yaml::{Node, Span};
 use crate::{Field, Kind, MILLION, Trait, Value};
 
@@ -46,7 +47,7 @@ impl Compiler<'_> {
         let unit = if kind.is_number() { kind } else { Kind::Count };
         let place = Place { span: node.span, body, unit, in_message: false };
         let whole = match self.pieces(node)?.as_slice() {
-            [Piece::Formula(formula)] if unit == Kind::Count => {
+            [Piece::Formula(formula)] if matches!(unit, Kind::Count | Kind::Moment) => {
                 self.formula(formula, Place { unit: self.unit_of(formula).unwrap_or(unit), ..place })?
             }
             [Piece::Formula(formula)] => self.formula(formula, place)?,
@@ -90,15 +91,23 @@ impl Compiler<'_> {
             (true, false) => Measure::Bound,
             (true, true) => Measure::EachNode,
         };
-        let unit = self.unit_of(&left).or_else(|| self.unit_of(&right)).unwrap_or(Kind::Count);
+        let unit = self.unit_of_both(&left, &right).unwrap_or(Kind::Count);
+        let words = format!("{} to be {}{}", self.in_words(&left), sign.in_words(), self.in_words(&right));
         let place = Place { span: node.span, body, unit, in_message: false };
         let (left, right) = (self.formula(&left, place), self.formula(&right, place));
         let sides = [left?, right?];
         for [side, other] in [sides, [sides[1], sides[0]]] {
-            if let (Some(field), Some(number @ Value::Number(_))) = (side.field, b.literal(other.id)) {
-                self.check_literal(Some(field), &number, node.span, false)?;
+            if let (Some(field), Some(literal)) = (side.field, b.literal(other.id))
+                && (literal.as_number().is_some() || field.is(Trait::Keywords))
+            {
+                self.check_literal(Some(field), &literal, node.span, false)?;
             }
         }
+        let sides = [sides, [sides[1], sides[0]]].map(|[side, other]| {
+            let respelled = other.field.filter(|field| field.is(Trait::Keywords)).zip(b.literal(side.id));
+            let respelled = respelled.and_then(|(field, literal)| field.normal(Some(&literal)));
+            Typed { id: respelled.map_or(side.id, |text| b.constant(text)), ..side }
+        });
         let kind = match sides.map(|side| side.kind) {
             kinds if is_order || kinds.iter().any(|kind| kind.is_number()) => unit,
             _ => Kind::Text,
@@ -107,7 +116,7 @@ impl Compiler<'_> {
         let [left, right] = sides.map(|side| {
             self.convert(side, kind, node.span).map(|id| if is_folded { b.lower(id) } else { id })
         });
-        Some((b.compare(left?, sign, right?), Claim::Comparison(left?, sign, right?, kind)))
+        Some((b.compare(left?, sign, right?), Claim::Comparison(left?, sign, right?, kind, words)))
     }
 
     fn pieces<'n>(&mut self, node: &'n Node) -> Option<Vec<Piece<'n>>> {
@@ -128,7 +137,7 @@ impl Compiler<'_> {
     /// The unit of the first time, size or fraction that a formula reads.
     fn unit_of(&self, formula: &Formula<'_>) -> Option<Kind> {
         let kind = match formula {
-            Formula::Operation(_, left, right) => self.unit_of(left).or_else(|| self.unit_of(right))?,
+            Formula::Operation(_, left, right) => self.unit_of_both(left, right)?,
             Formula::Name(name, None) => match key::viewed(name, |name| self.target(name, None))?.1 {
                 Target::Builtin(field) => field.kind(),
                 Target::Guest(extension, hook) => self.guest_kind(extension, hook),
@@ -139,11 +148,28 @@ impl Compiler<'_> {
         (kind.is_number() && kind != Kind::Count).then_some(kind)
     }
 
+    /// Beside a time limit, `1h` is minutes even where the formula reads a date too.
+    fn unit_of_both(&self, left: &Formula<'_>, right: &Formula<'_>) -> Option<Kind> {
+        [left, right].into_iter().filter_map(|side| self.unit_of(side)).min_by_key(|it| *it == Kind::Moment)
+    }
+
     fn formula(&mut self, formula: &Formula<'_>, place: Place<'_>) -> Option<Typed> {
         let b = self.b;
         match formula {
             Formula::Quantity("unlimited" | "all") => {
                 Some(Typed::new(b.constant(crate::UNLIMITED), place.unit))
+            }
+            // Among dates, a bare number is seconds, and so is what `7d` comes to.
+            Formula::Quantity(text)
+                if place.unit == Kind::Moment
+                    && let Some(seconds) = text.parse().ok().or_else(|| units::seconds(text)) =>
+            {
+                Some(Typed::new(b.constant(seconds), place.unit))
+            }
+            Formula::Quantity(text) | Formula::Hyphenated(text)
+                if place.unit == Kind::Moment && text.matches('-').count() > 1 =>
+            {
+                Some(Typed::new(b.constant(self.reader.parse_as(text, place.span, place.unit)?), place.unit))
             }
             Formula::Quantity(text) => {
                 Some(Typed::new(b.constant(self.reader.parse_as(text, place.span, place.unit)?), place.unit))
@@ -211,7 +237,7 @@ impl Compiler<'_> {
         self.mention_counted(&target, place.span);
         self.watches_updates |= reading.field == Some(Field::Event) && !place.in_message;
         let id = match target {
-            Target::Variable(name) if !place.in_message => {
+            Target::Variable(name) if reading.is_passing && !place.in_message => {
                 self.remember(&format!("Env[{name}]"), reading.low)
             }
             Target::Spank { name, is_secret: true } if !place.in_message => {
@@ -233,9 +259,14 @@ impl Compiler<'_> {
                 "GresPerJob",
                 "Licenses",
                 "Env",
+                "Count",
                 "Spank",
             ]);
             return self.reader.unknown(span, "table", name, families);
+        }
+        let mut names = key::VIEWS.iter().filter_map(|(view, _)| name.strip_prefix(view));
+        if names.any(|bare| self.points_to_a_field(span, "field", name, bare)) {
+            return;
         }
         let readable = self.readable();
         let names = readable.iter().flat_map(|(name, _)| key::VIEWS.map(|(view, _)| format!("{view}{name}")));
@@ -260,6 +291,10 @@ impl Compiler<'_> {
             (from, to) if to.is_text() => Some(b.unary(Unary::Show(from), value.id)),
             (from, to) if from.is_text() => match (b.literal(value.id), b.get(value.id)) {
                 (Some(Value::Text(text)), _) => Some(b.constant(self.reader.parse_as(&text, span, to)?)),
+                (_, Expr::Unary(Unary::Lookup(table), key)) if to == Kind::Moment => {
+                    let seconds = b.unary(Unary::Lookup(self.table_of_dates(table, span)?), key);
+                    Some(b.unary(Unary::Parse(to), seconds))
+                }
                 (_, Expr::Unary(Unary::Lookup(table), _)) => {
                     self.check_table_values(table, to, span).map(|()| b.unary(Unary::Parse(to), value.id))
                 }

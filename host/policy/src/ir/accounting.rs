@@ -38,6 +38,8 @@ pub enum AssociationFact {
     Left(Tres),
     /// The minutes that this allocation was granted.
     Granted(Tres),
+    /// The highest share that is used of any of those allocations, in millionths.
+    UsedShare(Tres),
     /// The account that it was granted to; none if it is the user's own.
     Holder(Tres),
 }
@@ -79,30 +81,34 @@ impl AssociationFact {
         user: &UserFacts,
         cluster: &ClusterFacts,
     ) -> Option<Value> {
-        let tightest = |tres| tightest(tres, association, user, cluster);
+        // In a tie, the one nearest to the user wins.
+        let tightest = |tres| allocations(tres, association, user, cluster).min_by_key(|(_, it)| it.left());
         Some(match self {
             Self::Qos => association.allowed_qos(cluster)?.clone().into(),
             Self::FairShare => association.fair_share?.0.into(),
             Self::Left(tres) => tightest(tres)?.1.left().into(),
             Self::Granted(tres) => tightest(tres)?.1.limit.into(),
+            Self::UsedShare(tres) => {
+                allocations(tres, association, user, cluster).map(|(_, it)| it.used_share()).max()?.into()
+            }
             Self::Holder(tres) => tightest(tres)?.0?.clone().into(),
         })
     }
 }
 
-/// The allocation with the fewest minutes left, and its account. In a tie, the one nearest to the user wins.
-fn tightest<'f>(
+/// The allocations over an association, from its own up, each with its account.
+fn allocations<'f>(
     tres: Tres,
     association: &'f AssociationFacts,
     user: &'f UserFacts,
     cluster: &'f ClusterFacts,
-) -> Option<(Option<&'f Text>, Allocation)> {
-    let of_account = |account: &'f Text| {
+) -> impl Iterator<Item = (Option<&'f Text>, Allocation)> {
+    let of_account = move |account: &'f Text| {
         let allocations =
             user.allocations.get(account).or_else(|| Some(&cluster.accounts.get(account)?.allocation));
         Some((Some(account), *allocations?.get(&tres)?))
     };
     let own = association.allocation.get(&tres).map(|own| (None, *own));
     let above = cluster.lineage(&association.account).filter_map(of_account);
-    own.into_iter().chain(above).min_by_key(|(_, allocation)| allocation.left())
+    own.into_iter().chain(above)
 }

@@ -62,6 +62,12 @@ pub enum Context {
     Since(crate::Release),
     /// The time, in Unix seconds.
     Now,
+    /// The seconds by which the site's clocks are ahead of UTC.
+    UtcOffset,
+    /// See [`Input::tasks`](crate::Input::tasks).
+    Tasks,
+    /// True. The prover can make it false, to leave out one of [`Ir::exceptions`](super::Ir::exceptions).
+    ExceptionIsOpen(usize),
     /// Minutes until the next maintenance; none if there is none ahead.
     UntilMaintenance,
     /// The owner's default account.
@@ -103,6 +109,8 @@ pub enum Fact {
     MayUse(Id, Id, Id),
     /// Whether the caller is a coordinator of an account, or of one above it.
     Coordinates(Id),
+    /// For an account, a partition, a QOS and a number of jobs: why Slurm's limits have no room for those.
+    TooManyJobs([Id; 4]),
 }
 
 /// One node of an expression.
@@ -125,6 +133,10 @@ pub enum Expr {
     Earlier(Text, Size),
     /// A variable of the job's environment, or by its [key](crate::spank::is_key) an option of a SPANK plugin.
     Variable(Text),
+    /// What the rules have set a variable to; an empty text if they have unset it.
+    Written(Text),
+    /// How many other jobs with this key are in one of [`Ir::counts`](super::Ir::counts).
+    Others(usize, Id),
     /// Something about the call.
     Context(Context),
     /// Something about the cluster.
@@ -172,10 +184,12 @@ impl Expr {
             | Self::Find(_, a, b)
             | Self::Fact(Fact::DefaultQos(a, b) | Fact::OfAssociation(_, a, b)) => vec![*a, *b],
             Self::Fact(Fact::MayUse(account, partition, qos)) => vec![*account, *partition, *qos],
+            Self::Fact(Fact::TooManyJobs(ids)) => ids.to_vec(),
             Self::Unary(_, id)
             | Self::CapturedAtSubmit(_, id)
             | Self::Assumed(_, id)
             | Self::Memoized(_, id)
+            | Self::Others(_, id)
             | Self::Granted(_, id) => vec![*id],
             Self::Fact(
                 Fact::MaxTime(id)
@@ -196,6 +210,7 @@ impl Expr {
             | Self::FirstPartition
             | Self::Earlier(..)
             | Self::Variable(_)
+            | Self::Written(_)
             | Self::Context(_)
             | Self::Member
             | Self::Capture(_)

@@ -139,9 +139,11 @@ pub struct GrantIr {
 }
 
 impl Ir {
-    /// A rule by its index. The invariants follow the rules.
+    /// A rule by its index. The invariants follow the rules, and the counts follow those.
     pub(crate) fn rule(&self, index: usize) -> &Rule {
-        self.rules.get(index).unwrap_or_else(|| &self.invariants[index - self.rules.len()])
+        let invariant = || self.invariants.get(index - self.rules.len());
+        let count = || &self.counts[index - self.rules.len() - self.invariants.len()].rule;
+        self.rules.get(index).or_else(invariant).unwrap_or_else(count)
     }
 
     /// Whether a rule or an invariant reads what depends on the cluster's nodes.

@@ -3,6 +3,7 @@
 mod accounting;
 mod builder;
 mod constants;
+mod count;
 mod expression;
 mod grant;
 mod index;
@@ -18,9 +19,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use jiff::tz::TimeZone;
 
 pub use self::accounting::{AssociationFact, PartitionFact, QosFact};
 pub(crate) use self::builder::Builder;
+pub use self::count::{Count, JobState};
 pub use self::expression::{Context, Expr, Fact, Id, Source};
 pub use self::grant::{Choices, GrantIr, Granted};
 pub(crate) use self::index::Index;
@@ -28,8 +31,8 @@ pub use self::operation::{Binary, Edit, Unary};
 pub(crate) use self::optimizations::{Optimizations, Overlay};
 pub(crate) use self::reads::Reads;
 pub use self::rule::{
-    Action, Assignment, Check, Claim, CriteriaSet, Effect, GuestCall, Inherited, Mention, Requirement, Rule,
-    Stage, Subject, Test,
+    Action, Assignment, Check, Claim, CriteriaSet, Effect, Exception, GuestCall, Inherited, Mention,
+    Requirement, Rule, Stage, Subject, Test,
 };
 pub(crate) use self::sections::entries;
 pub use self::sections::{Declarations, License, OfferedModes, Outage, SERVICE_LEVEL_KEYS, Sibling};
@@ -38,6 +41,7 @@ pub use crate::allocation::{Measure, Size};
 use crate::extension::{Extension, Hook, Role};
 use crate::job::set::FieldSet;
 use crate::script::Script;
+use crate::syntax::dates;
 pub use crate::syntax::operators::{Arithmetic, Comparison};
 use crate::syntax::pattern::Pattern;
 use crate::yaml::{Diagnostics, Sources};
@@ -79,7 +83,9 @@ impl Policy {
     /// hold them.
     #[doc(hidden)]
     pub fn reads_limits(&self) -> bool {
-        self.ir.has_prechecks || Field::having(Trait::FromUsage).any(|field| self.reads(field))
+        self.ir.has_prechecks
+            || self.ir.shows_facts
+            || Field::having(Trait::FromUsage).any(|field| self.reads(field))
     }
 
     /// Whether it needs the fields for burst buffers.
@@ -103,6 +109,18 @@ impl Policy {
     #[doc(hidden)]
     pub fn has_guests(&self) -> bool {
         !self.ir.scripts.is_empty() || !self.ir.extensions.is_empty()
+    }
+
+    /// Whether some rule reads one of its `counts`.
+    #[doc(hidden)]
+    pub fn reads_counts(&self) -> bool {
+        self.ir.counts.iter().any(|count| count.is_read)
+    }
+
+    /// Whether the rules read or write a stored field.
+    #[doc(hidden)]
+    pub fn goes_by(&self, field: Field) -> bool {
+        self.ir.update.touched.contains(field)
     }
 
     /// The environment variables that the policy reads.
@@ -141,6 +159,14 @@ pub struct Ir {
     pub rules: Vec<Rule>,
     /// What should hold of every accepted job. No decision depends on them.
     pub invariants: Vec<Rule>,
+    /// The `counts` section.
+    pub counts: Vec<Count>,
+    /// The exceptions of all rules.
+    pub exceptions: Vec<Exception>,
+    /// The variables that some action sets.
+    pub written_variables: BTreeSet<Text>,
+    /// The files that have a `MaxAge`, by their paths from the policy's folder, with that in seconds.
+    pub max_ages: Vec<(String, i64)>,
     /// The `settings` section.
     pub settings: Settings,
     /// The `qos` and `accounts` sections.
@@ -181,6 +207,8 @@ pub struct Ir {
     pub sources: Sources,
     /// Whether any rule is an [accounting precheck](Rule::is_precheck).
     pub has_prechecks: bool,
+    /// Whether some hook reads the cluster's facts.
+    pub(crate) shows_facts: bool,
     pub(crate) reads: BTreeSet<Field>,
     /// The host and resource lists among `reads`. Their counts are checked before any rule runs.
     pub(crate) counted: FieldSet,
@@ -204,8 +232,29 @@ impl Ir {
                 declared.iter().copied().chain(prefer).collect()
             }
             Effect::Script(_) => Field::stored().filter(|field| field.is_writable()).collect(),
-            Effect::Warn(_) | Effect::Reject(_) | Effect::RejectIf { .. } => Vec::new(),
+            Effect::Warn(_) | Effect::Reject(_) | Effect::RejectIf { .. } | Effect::SetVariable { .. } => {
+                Vec::new()
+            }
         }
+    }
+
+    /// The zone in which the site's dates are written.
+    pub fn time_zone(&self) -> TimeZone {
+        self.settings.time_zone.clone()
+    }
+
+    /// Whether a name in [`Input::counts`](crate::Input::counts) is that of one of its counts.
+    pub fn has_count(&self, entry: &str) -> bool {
+        self.counts.iter().any(|count| Some(count.rule.label.as_str()) == entry.split('[').next())
+    }
+
+    /// An exception in words, for `explain`, the log and the journal.
+    pub fn describe_exception(&self, index: usize) -> String {
+        let Exception { rule, reason, criteria, until, .. } = &self.exceptions[index];
+        let jobs = criteria.as_ref().map(|criteria| format!(" for `{criteria}`")).unwrap_or_default();
+        let until = until.map(|until| format!(" until {}", dates::show(until, &self.settings.time_zone)));
+        let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        format!("the exception to {rule}{jobs}{}{reason}", until.unwrap_or_default())
     }
 
     /// The fields that extensions add, with their kinds.
@@ -240,11 +289,21 @@ pub struct Settings {
     pub waivers: BTreeMap<Text, Text>,
     /// `TrustAdministrators`.
     pub trusts_administrators: bool,
+    /// `TimeZone`, or else that of the machine which loaded the policy.
+    pub time_zone: TimeZone,
+    /// Whether `TimeZone` is given.
+    pub names_time_zone: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { keeps_note: true, waivers: BTreeMap::new(), trusts_administrators: false }
+        Self {
+            keeps_note: true,
+            waivers: BTreeMap::new(),
+            trusts_administrators: false,
+            time_zone: TimeZone::UTC,
+            names_time_zone: false,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Ir;
 use crate::job::field::lower_case;
 use crate::syntax::operators::{Arithmetic, Comparison};
-use crate::syntax::{features, hosts, names, paths, resources};
+use crate::syntax::{array, features, hosts, names, paths, resources};
 use crate::{Field, Kind, Text, Value};
 
 /// An operation on one value.
@@ -39,6 +39,10 @@ pub enum Unary {
     Demands(Text),
     /// How many hosts a list names.
     Hosts,
+    /// How many tasks the indices of an array make.
+    ArrayTasks,
+    /// Their `%` limit.
+    ArrayThrottle,
 }
 
 /// An operation on two values.
@@ -73,6 +77,8 @@ pub enum Edit {
     Remove,
     /// Puts resources in place of those of their names.
     Replace,
+    /// Gives the resources of a name the type in `name:type`, or with `name` alone no type.
+    Retype,
 }
 
 impl Unary {
@@ -94,6 +100,8 @@ impl Unary {
             Self::Count(name) => Some(text().map_or(0, |list| resources::count(list, name)).into()),
             Self::Models(name) => unless_empty(resources::models(text()?, name)),
             Self::Demands(name) => Some(features::demands(text()?, name).into()),
+            Self::ArrayTasks => array::tasks(text()?).map(Value::from),
+            Self::ArrayThrottle => Some(array::throttle(text()?).into()),
             Self::Hosts => count(hosts::count(text()?).ok()?),
         }
     }
@@ -130,6 +138,7 @@ impl Edit {
             (Kind::Resources, Self::Fill) => resources::fill(list, operand),
             (Kind::Resources, Self::Remove) => resources::remove(list, operand),
             (Kind::Resources, Self::Replace) => resources::replace(list, operand),
+            (_, Self::Retype) => resources::retype(list, operand),
             (_, Self::Replace) => operand.to_owned(),
             (Kind::Features, Self::Add) => features::add(list, operand),
             (Kind::Features, Self::Remove) => {

@@ -1,5 +1,7 @@
 //! A rule or logical queue, compiled.
 
+use std::ops::Range;
+
 use super::{Comparison, Id};
 use crate::yaml::Span;
 use crate::{Field, Kind, Text};
@@ -43,6 +45,8 @@ pub struct Rule {
     pub criteria: Vec<CriteriaSet>,
     /// What must then hold.
     pub requirements: Vec<Requirement>,
+    /// Its part of [`Ir::exceptions`](super::Ir::exceptions). Its requirements and its `Reject` allow for them.
+    pub exceptions: Range<usize>,
     /// The captures that its actions use, worked out before the first action can change their source.
     pub captures: Vec<Id>,
     /// What it then does.
@@ -51,6 +55,23 @@ pub struct Rule {
     pub bounds: Vec<Requirement>,
     /// The names that it spells out, for `check` to compare with the cluster's.
     pub mentions: Vec<Mention>,
+}
+
+/// One item of a rule's `Except`.
+#[derive(Debug)]
+pub struct Exception {
+    /// The [title](Rule::title) of that rule.
+    pub rule: String,
+    /// Its `Reason`.
+    pub reason: Option<Text>,
+    /// Its criteria as typed, on one line.
+    pub criteria: Option<String>,
+    /// `Until`, in Unix seconds.
+    pub until: Option<i64>,
+    /// Its place.
+    pub span: Span,
+    /// Whether it applies to the job now.
+    pub applies: Id,
 }
 
 /// A literal value of a field.
@@ -104,8 +125,8 @@ pub struct Test {
 pub enum Claim {
     /// Something about one field.
     About(Box<Subject>, Check),
-    /// A comparison of two numbers or texts of a kind.
-    Comparison(Id, Comparison, Id, Kind),
+    /// A comparison of two numbers or texts of a kind, and the same in words.
+    Comparison(Id, Comparison, Id, Kind, String),
     /// That these criteria do not match.
     Not(String),
     /// That one of these does.
@@ -121,6 +142,12 @@ pub struct Subject {
     pub name: Text,
     /// The built-in field, if it is one.
     pub field: Option<Field>,
+    /// What a message calls it. For a count, this is what is counted.
+    pub noun: String,
+    /// The field whose option a message tells the user to change.
+    pub set_by: Option<Field>,
+    /// For a count of jobs, how many of them are other jobs.
+    pub others: Option<Id>,
     /// Its kind.
     pub kind: Kind,
     /// The value that the test saw.
@@ -185,6 +212,15 @@ pub enum Effect {
         lacks_value: Id,
         /// The writes.
         assignments: Vec<Assignment>,
+    },
+    /// Sets a variable of a batch job. If the value is needed and there is none, the job is refused.
+    SetVariable {
+        /// The variable.
+        name: Text,
+        /// Whether to set it.
+        when: Id,
+        /// The value; an empty text unsets it.
+        value: Id,
     },
     /// Tells the user.
     Warn(Id),
@@ -252,6 +288,7 @@ impl Effect {
                 assignments.iter().flat_map(|write| [write.when, write.value]).chain([*lacks_value]).collect()
             }
             Self::RejectIf { when, .. } => vec![*when],
+            Self::SetVariable { when, value, .. } => vec![*when, *value],
             Self::Warn(_) | Self::Reject(_) | Self::Guest(_) | Self::Script(_) => Vec::new(),
         }
     }

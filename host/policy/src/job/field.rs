@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use serde::{Serialize, Serializer};
 
-use super::Field;
 use super::row::{Access, Trait};
 use super::value::{Kind, Text, Value};
+use super::{Field, keywords};
 use crate::syntax::units::UNLIMITED;
 use crate::syntax::{features, hosts, names, resources};
 
@@ -86,6 +86,11 @@ impl Field {
         Self::stored().filter_map(|copy| Some((copy, copy.row().repeats?)))
     }
 
+    /// Whether Slurm changes it before it has checked the rest of an update.
+    pub(crate) fn is_changed_first(self) -> bool {
+        self.row().c.as_ref().is_some_and(|member| member.step == "FIRST")
+    }
+
     /// Whether it is a list of generic resources.
     #[doc(hidden)]
     pub fn is_gres(self) -> bool {
@@ -106,6 +111,12 @@ impl Field {
             Value::Text(text) if text.is_empty() => None,
             Value::Text(text) if self.kind() == Kind::Choice && text.bytes().all(|byte| byte == b',') => None,
             Value::Text(text)
+                if self.is(Trait::Keywords)
+                    && let Some(respelled) = keywords::respelled(self, text).filter(|it| it != text) =>
+            {
+                (!respelled.is_empty()).then(|| Cow::Owned(respelled.into()))
+            }
+            Value::Text(text)
                 if self.is(Trait::Folded) && text.bytes().any(|byte| byte.is_ascii_uppercase()) =>
             {
                 Some(Cow::Owned(lower_case(text).into()))
@@ -122,8 +133,13 @@ impl Field {
     pub fn fits(self, value: &Value) -> bool {
         match (self.kind(), value) {
             (Kind::Minutes, Value::Number(UNLIMITED)) => true,
+            (Kind::Count, Value::Number(UNLIMITED)) if self == Self::ArrayThrottle => true,
             (Kind::Megabytes, Value::Number(UNLIMITED)) => !self.is(Trait::IgnoresZero),
             (kind, Value::Number(number)) => kind.is_number() && self.row().range.contains(number),
+            // An arbitrary layout needs a host for each task, which only the user can give.
+            (_, Value::Text(text)) if self.is(Trait::Keywords) => {
+                keywords::respelled(self, text).is_some_and(|text| !text.starts_with("arbitrary"))
+            }
             (Kind::Hosts, Value::Text(list)) if hosts::check(list).is_err() => false,
             (kind, Value::Text(text)) => kind.is_text() && !text.contains('\0'),
             (kind, flag) => kind.admits(flag),

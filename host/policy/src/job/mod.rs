@@ -1,7 +1,9 @@
 //! A job as a set of fields. A request, Slurm's record and a decision's result are each a [`Job`].
 
 pub(crate) mod field;
+pub mod keywords;
 pub(crate) mod note;
+pub(crate) mod options;
 pub mod packed;
 pub(crate) mod row;
 pub(crate) mod set;

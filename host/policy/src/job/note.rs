@@ -8,12 +8,12 @@ use super::row::Storage;
 use super::set::FieldSet;
 use super::value::{Text, Value};
 use super::{Field, Job};
+use crate::syntax::array;
 
 const MARKER: &str = "\"jobweir\":";
 
-/// Slurm changes these before it has checked the rest of an update. The adapter's `order.c` agrees.
-pub(crate) const CHANGED_FIRST: [Field; 4] =
-    [Field::ExcludeNodes, Field::NodeList, Field::AdminComment, Field::Comment];
+/// Of the fields that [Slurm changes first](Field::is_changed_first), those that a note does not hold.
+const CHANGED_FIRST: [Field; 4] = [Field::ExcludeNodes, Field::NodeList, Field::AdminComment, Field::Comment];
 
 /// See [`Note::guard`].
 pub(crate) fn guard_of(record: &Job) -> Text {
@@ -105,6 +105,13 @@ impl Note {
             }
         };
         Field::stored().filter_map(|field| Some((field, asked(field)?))).collect()
+    }
+
+    /// The limit on an array's running tasks that the last call left.
+    #[doc(hidden)]
+    pub fn array_throttle(&self) -> Option<i64> {
+        let of_indices = || Some(array::throttle(self.expected(Field::Array)?.as_text()?));
+        self.expected(Field::ArrayThrottle).and_then(Value::as_number).or_else(of_indices)
     }
 
     /// Separates an AdminComment into the site's own text and the note, if it has one.

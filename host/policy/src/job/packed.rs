@@ -1,19 +1,17 @@
 //! The members of Slurm's request that each hold one of several fields.
 
 use super::value::Value;
-use super::{Field, Job};
+use super::{Field, Job, keywords};
 
-/// The values of `shared` that `--exclusive=` names.
-pub const EXCLUSIVE_MODES: [(&str, u64); 3] = [("user", 2), ("mcs", 3), ("topo", 4)];
 /// The bit of `core_spec` that makes it a count of threads.
 pub const THREADS: u64 = 1 << 15;
 
 /// Sets the fields that the member `shared` stands for.
 pub fn put_shared(job: &mut Job, bits: Option<u64>) {
-    let mode = EXCLUSIVE_MODES.iter().find(|mode| Some(mode.1) == bits);
+    let mode = bits.map(|bits| keywords::text(Field::ExclusiveMode, [bits, 0, 0]));
     job.put(Field::Exclusive, (bits == Some(0)).then_some(true.into()));
     job.put(Field::Oversubscribe, (bits == Some(1)).then_some(true.into()));
-    job.put(Field::ExclusiveMode, mode.map(|mode| mode.0.into()));
+    job.put(Field::ExclusiveMode, mode.filter(|mode| !mode.is_empty()).map(Value::from));
 }
 
 /// Sets the fields that the member `core_spec` stands for.

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Field;
 use super::value::Kind;
+use crate::Release;
 
 /// How Slurm's record keeps a stored field, which decides what the note in AdminComment must remember.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +55,8 @@ pub enum Trait {
     Buffer,
     /// Slurm fails an update that would leave it empty.
     NeverEmpty,
+    /// Its text is made of Slurm's [keywords](super::keywords).
+    Keywords,
     /// Its value, or each of its names, has no spaces or commas.
     OneWord,
     /// An update may give it a long text.
@@ -66,7 +69,7 @@ pub enum Trait {
     NeedsNote,
     /// No update brings it to the plugin.
     NoUpdate,
-    /// It describes the command that the job runs, and has no option.
+    /// It has no option, and describes the command that the job runs or how it was submitted.
     Command,
     /// No policy can name it, but it describes the job as Slurm has it.
     OfTheJob,
@@ -114,6 +117,8 @@ pub struct Row {
     pub option: &'static str,
     /// Whether it gets the value of the first of them as it is.
     pub is_as_typed: bool,
+    /// The other options that set it.
+    pub other_options: &'static [&'static str],
     /// The `scontrol update` keys that messages name for it.
     pub key: &'static str,
     /// The other keys that set it.
@@ -126,6 +131,12 @@ pub struct Row {
     pub lua_request: &'static str,
     /// Likewise, the members of `job_rec`.
     pub lua_record: &'static [&'static str],
+    /// Whether a release of Slurm has it.
+    pub exists_in: fn(Release) -> bool,
+    /// Whether a release lets an update change it, if any does.
+    pub updatable_in: fn(Release) -> bool,
+    /// A text that Slurm's commands take for it.
+    pub example: &'static str,
     /// The numbers that Slurm's member can hold.
     pub range: RangeInclusive<i64>,
     /// The fields that it excludes.
@@ -150,12 +161,16 @@ pub(super) const PLAIN: Row = Row {
     traits: 0,
     option: "",
     is_as_typed: false,
+    other_options: &[],
     key: "",
     other_keys: &[],
     sacct: "",
     c: None,
     lua_request: "",
     lua_record: &[],
+    exists_in: |_| true,
+    updatable_in: |_| true,
+    example: "other",
     range: i64::MIN..=i64::MAX,
     alternatives: &[],
     upper_end: None,

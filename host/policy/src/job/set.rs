@@ -4,16 +4,15 @@ use super::Field;
 use super::row::{Storage, Trait};
 
 /// Some of the fields that a job holds. It iterates in the order of the field table.
-/// Some stored fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FieldSet([u64; 2]);
+pub struct FieldSet([u64; WORDS]);
 
-const _: () = assert!(Field::ALL.len() <= 128, "widen `FieldSet`");
+const WORDS: usize = Field::ALL.len().div_ceil(64);
 
 /// A constant function cannot call a closure.
 macro_rules! stored_where {
     (|$field:ident| $test:expr) => {{
-        let (mut words, mut index) = ([0; 2], 0);
+        let (mut words, mut index) = ([0; WORDS], 0);
         while index < Field::STORED {
             let ($field, (word, bit)) = (Field::ALL[index], place(Field::ALL[index]));
             words[word] |= if $test { bit } else { 0 };
@@ -33,7 +32,7 @@ impl FieldSet {
 
     /// The set of these stored fields.
     pub const fn listed(mut fields: &[Field]) -> Self {
-        let mut words = [0; 2];
+        let mut words = [0; WORDS];
         while let [field, rest @ ..] = fields {
             let (word, bit) = place(*field);
             words[word] |= bit;
@@ -57,7 +56,7 @@ impl FieldSet {
     /// How many members come before a stored field.
     pub fn rank(self, field: Field) -> usize {
         let (word, bit) = place(field);
-        ((self.0[word] & (bit - 1)).count_ones() + if word > 0 { self.0[0].count_ones() } else { 0 }) as usize
+        members(&self.0[..word]) + (self.0[word] & (bit - 1)).count_ones() as usize
     }
 
     pub fn put(&mut self, field: Field, is_member: bool) {
@@ -66,7 +65,7 @@ impl FieldSet {
     }
 
     pub fn is_empty(self) -> bool {
-        self.0[0] | self.0[1] == 0
+        self.0 == [0; WORDS]
     }
 
     pub fn overlaps(self, other: Self) -> bool {
@@ -74,15 +73,15 @@ impl FieldSet {
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self([self.0[0] | other.0[0], self.0[1] | other.0[1]])
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 
     pub fn intersection(self, other: Self) -> Self {
-        Self([self.0[0] & other.0[0], self.0[1] & other.0[1]])
+        Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
     }
 
     pub fn without(self, other: Self) -> Self {
-        Self([self.0[0] & !other.0[0], self.0[1] & !other.0[1]])
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
     }
 
     /// The stored fields that the record keeps in this way.
@@ -96,6 +95,10 @@ impl FieldSet {
     }
 }
 
+fn members(words: &[u64]) -> usize {
+    words.iter().map(|word| word.count_ones() as usize).sum()
+}
+
 const fn place(field: Field) -> (usize, u64) {
     (field as usize / 64, 1 << (field as usize % 64))
 }
@@ -104,18 +107,14 @@ impl Iterator for FieldSet {
     type Item = Field;
 
     fn next(&mut self) -> Option<Field> {
-        let (word, start) = match &mut self.0 {
-            [0, 0] => return None,
-            [0, high] => (high, 64),
-            [low, _] => (low, 0),
-        };
-        let first = start + word.trailing_zeros() as usize;
+        let (index, word) = self.0.iter_mut().enumerate().find(|(_, word)| **word != 0)?;
+        let first = index * 64 + word.trailing_zeros() as usize;
         *word &= *word - 1;
         Field::ALL.get(first).copied()
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let size = (self.0[0].count_ones() + self.0[1].count_ones()) as usize;
+        let size = members(&self.0);
         (size, Some(size))
     }
 }

@@ -1,7 +1,9 @@
 //! The values that fields hold, and the kinds that say how each is spelled.
 
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::syntax::dates;
 use crate::syntax::units::{self, UNLIMITED};
 
 /// Text that is cheap to clone. Bytes that are not UTF-8 are replaced at the edge; since only changed fields
@@ -65,6 +67,10 @@ pub enum Kind {
     Megabytes,
     /// A share of a whole, in millionths.
     Fraction,
+    /// A moment, in Unix seconds.
+    Moment,
+    /// A time of day, in minutes since midnight.
+    Clock,
     /// True or false.
     Flag,
     /// Names between commas.
@@ -80,7 +86,10 @@ pub enum Kind {
 impl Kind {
     /// Whether values of this kind are numbers.
     pub fn is_number(self) -> bool {
-        matches!(self, Self::Count | Self::Minutes | Self::Megabytes | Self::Fraction)
+        matches!(
+            self,
+            Self::Count | Self::Minutes | Self::Megabytes | Self::Fraction | Self::Moment | Self::Clock
+        )
     }
 
     /// Whether a test on this kind looks at each member.
@@ -103,6 +112,8 @@ impl Kind {
             Self::Minutes => "a time",
             Self::Megabytes => "a size",
             Self::Fraction => "a fraction",
+            Self::Moment => "a date",
+            Self::Clock => "a time of day",
             Self::Flag => "true or false",
             Self::Names => "a list of names",
             Self::Features => "a feature expression",
@@ -111,10 +122,13 @@ impl Kind {
         }
     }
 
-    /// Reads a value as a policy spells it.
+    /// Reads a value as a policy spells it. Only the compiler reads dates, since they depend on the time zone.
     pub fn parse(self, text: &str) -> Option<Value> {
         match self {
-            Self::Count => text.trim().parse().ok().filter(|count| *count != UNLIMITED).map(Value::Number),
+            Self::Count | Self::Moment => {
+                text.trim().parse().ok().filter(|count| *count != UNLIMITED).map(Value::Number)
+            }
+            Self::Clock => dates::time_of_day(text).map(Value::Number),
             Self::Minutes => units::minutes(text).map(Value::Number),
             Self::Megabytes => units::megabytes(text).map(Value::Number),
             Self::Fraction => units::fraction(text).map(Value::Number),
@@ -131,6 +145,9 @@ impl Kind {
             (Self::Megabytes, Value::Number(UNLIMITED)) => Text::new_static("all"),
             (_, Value::Number(UNLIMITED)) => Text::new_static("unlimited"),
             (Self::Fraction, Value::Number(parts)) => units::show_fraction(*parts).into(),
+            (Self::Clock, Value::Number(minutes)) => {
+                format!("{:02}:{:02}", minutes / 60, minutes % 60).into()
+            }
             (_, Value::Number(number)) => smol_str::format_smolstr!("{number}"),
         }
     }
@@ -141,6 +158,7 @@ impl Kind {
             (_, Value::Number(UNLIMITED)) => self.show(value),
             (Self::Minutes, Value::Number(minutes)) => units::show_minutes(*minutes).into(),
             (Self::Megabytes, Value::Number(size)) => units::show_megabytes(*size).into(),
+            (Self::Moment, Value::Number(seconds)) => dates::show(*seconds, &TimeZone::UTC).into(),
             _ => self.show(value),
         }
     }
@@ -152,6 +170,9 @@ impl Kind {
 
     pub(crate) fn read_json(self, json: &serde_json::Value) -> Option<Value> {
         match json {
+            serde_json::Value::String(text) if self == Self::Count && text == "unlimited" => {
+                Some(UNLIMITED.into())
+            }
             serde_json::Value::String(text) => self.parse(text),
             serde_json::Value::Bool(flag) => Some(Value::Flag(*flag)).filter(|value| self.admits(value)),
             other => other.as_i64().map(Value::Number).filter(|value| self.admits(value)),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::draft::{Draft, Values, is_equal, is_identical};
@@ -24,23 +24,31 @@ pub(super) type Choice<'e> = [Option<&'e Value>; 2];
 pub(super) struct Workspace {
     values: Values,
     previous: PreviousState,
-    /// Whether a test of the owner's groups has been reached.
-    pub reads_groups: Cell<bool>,
+    pub needs: Needs,
     pub scripts: RefCell<ScriptRunner>,
+}
+
+/// What the rules have read that an input may lack.
+#[derive(Default)]
+pub(super) struct Needs {
+    /// Whether a test of the owner's groups has been reached.
+    pub groups: Cell<bool>,
+    /// See [`Decision::missing_counts`](crate::Decision::missing_counts).
+    pub counts: RefCell<BTreeSet<(usize, Text)>>,
 }
 
 impl Workspace {
     pub fn new(ir: &Ir, optimizations: Option<&Optimizations>, input: &Input) -> Self {
         let mut workspace = Self::with_previous(PreviousState::default());
         if let Some(record) = &input.record {
-            workspace.previous = previous_state(ir, optimizations, input, record, &workspace.reads_groups);
+            workspace.previous = previous_state(ir, optimizations, input, record, &workspace.needs);
         }
         workspace
     }
 
     pub fn with_previous(previous: PreviousState) -> Self {
-        let (reads_groups, scripts) = Default::default();
-        Self { values: Values::with_capacity(32), previous, reads_groups, scripts }
+        let (needs, scripts) = Default::default();
+        Self { values: Values::with_capacity(32), previous, needs, scripts }
     }
 }
 
@@ -52,7 +60,7 @@ pub(super) struct Evaluator<'e> {
     /// The request, as the policy reads it.
     pub request: Draft<'e>,
     pub previous: &'e PreviousState,
-    pub reads_groups: &'e Cell<bool>,
+    pub needs: &'e Needs,
     pub reads_clock: Cell<bool>,
     pub scripts: &'e RefCell<ScriptRunner>,
     /// The key of a test of the script or the environment that is to come out the other way.
@@ -66,6 +74,8 @@ pub(super) struct Evaluator<'e> {
     pub job: Draft<'e>,
     /// The variables that a script has set.
     pub variables: BTreeMap<Text, Text>,
+    /// Those that the other rules have set.
+    pub written_variables: BTreeMap<Text, Text>,
     pub captures: Vec<Option<&'e Value>>,
     pub guests: Guests,
     pub step_budget: StepBudget<'e>,
@@ -93,7 +103,7 @@ impl<'e> Evaluator<'e> {
             input,
             request: Draft::new(),
             previous: &workspace.previous,
-            reads_groups: &workspace.reads_groups,
+            needs: &workspace.needs,
             reads_clock: Cell::new(false),
             scripts: &workspace.scripts,
             inverted: None,
@@ -102,6 +112,7 @@ impl<'e> Evaluator<'e> {
             asked: Draft::new(),
             job: Draft::new(),
             variables: BTreeMap::new(),
+            written_variables: BTreeMap::new(),
             captures: Vec::new(),
             guests: Guests::default(),
             step_budget: StepBudget::new(&workspace.values),

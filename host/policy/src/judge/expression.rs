@@ -35,6 +35,10 @@ impl<'e> Evaluator<'e> {
             Expr::Granted(what, estimate) => self.granted(*what, *estimate),
             Expr::Earlier(rule, size) => self.earlier(rule, *size),
             Expr::Variable(name) => self.allocate(|eval| eval.variable(name)),
+            Expr::Written(name) => {
+                self.allocate(|eval| eval.written_variables.get(name).cloned().map(Value::from))
+            }
+            Expr::Others(count, key) => self.allocate(|eval| Some(eval.others(*count, *key).into())),
             Expr::Context(context) => self.allocate(|eval| eval.context(*context)),
             Expr::Fact(fact) => self.allocate(|eval| eval.fact(*fact)),
             Expr::All(conditions) => self.connect(conditions, false),

@@ -1,8 +1,8 @@
 //! What expressions can learn of the call and the cluster.
 
 use super::Evaluator;
-use crate::ir::{Context, Fact};
-use crate::syntax::names;
+use crate::ir::{Context, Fact, Settings};
+use crate::syntax::{dates, names};
 use crate::{UNLIMITED, Value};
 
 impl Evaluator<'_> {
@@ -12,7 +12,7 @@ impl Evaluator<'_> {
             Context::User => input.user.clone().into(),
             Context::Uid => input.user_facts.uid?.into(),
             Context::Groups => {
-                self.reads_groups.set(true);
+                self.needs.groups.set(true);
                 input.user_facts.groups.join(",").into()
             }
             Context::Actor => input.actor.clone().into(),
@@ -25,6 +25,13 @@ impl Evaluator<'_> {
                 self.reads_clock.set(true);
                 input.now.into()
             }
+            Context::UtcOffset => {
+                let Settings { time_zone, names_time_zone, .. } = &self.ir.settings;
+                let recorded = input.utc_offset.filter(|_| !names_time_zone);
+                recorded.unwrap_or_else(|| dates::offset(input.now, time_zone)).into()
+            }
+            Context::Tasks => input.tasks?.into(),
+            Context::ExceptionIsOpen(_) => true.into(),
             Context::UntilMaintenance => {
                 self.reads_clock
                     .update(|reads| reads || cluster.reservations.values().any(|it| it.maintenance));
@@ -68,6 +75,10 @@ impl Evaluator<'_> {
                 let association = input.user_facts.association(self.text(account), self.text(partition))?;
                 let (allowed, qos) = (association.allowed_qos(cluster)?, self.text(qos)?);
                 names::split(allowed).any(|name| name == qos).into()
+            }
+            Fact::TooManyJobs([account, partition, qos, tasks]) => {
+                let place = [account, partition, qos].map(|name| self.text(name));
+                input.user_facts.too_many_jobs(cluster, place, self.value(tasks)?.as_number()?)?.into()
             }
             Fact::Coordinates(account) => {
                 let is_theirs = |name| input.actor_coordinates.contains(name);

@@ -6,7 +6,7 @@ use std::collections::btree_map::Entry;
 use smallvec::SmallVec;
 
 use super::{Evaluator, Event};
-use crate::extension::{Answer, Call, Instance, Leaf, Reading, Role};
+use crate::extension::{Answer, Call, FACTS, Instance, Leaf, Reading, Role};
 use crate::ir::{Effect, GuestCall, Inherited};
 use crate::{Field, Value};
 
@@ -51,6 +51,14 @@ impl<'e> Evaluator<'e> {
                     if self.holds(write.when) {
                         result.writes.push((write.field, self.value(write.value)));
                     }
+                }
+            }
+            Effect::SetVariable { name, when, value } => {
+                if self.holds(*when) {
+                    let value = self.text(*value).filter(|text| !text.contains('\0'))?;
+                    self.emit(|| Event::SetVariable { name: name.clone() });
+                    self.written_variables.insert(name.clone(), value.clone());
+                    self.memoized.fill(None);
                 }
             }
             Effect::Warn(message) => result.warnings.push(self.text(*message)?.to_string()),
@@ -142,8 +150,19 @@ impl<'e> Evaluator<'e> {
         };
         let CallInputs { argument, reads, inherited } = inputs;
         let fuel_before = instance.fuel_used();
-        let answer =
-            instance.call(&Call { hook, label: &call.label, argument, reads, inherited: inherited.as_ref() });
+        let facts = hook
+            .reads
+            .iter()
+            .any(|name| name == FACTS)
+            .then_some((&self.input.cluster, &self.input.user_facts));
+        let answer = instance.call(&Call {
+            hook,
+            label: &call.label,
+            argument,
+            reads,
+            inherited: inherited.as_ref(),
+            facts,
+        });
         let (log, fuel) = (instance.take_log(), instance.fuel_used().saturating_sub(fuel_before));
         self.guests.log.extend(log.iter().map(|line| format!("{name}: {line}")));
         self.emit(|| Event::Called { extension: name.clone(), hook: hook.name.clone(), fuel, log });

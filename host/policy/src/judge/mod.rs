@@ -1,5 +1,6 @@
 //! `decide`: one call from Slurm, judged by a policy.
 
+mod count;
 mod draft;
 mod evaluator;
 mod expression;
@@ -26,8 +27,9 @@ use std::cell::RefCell;
 use std::mem;
 use std::rc::Rc;
 
+pub use self::count::counted_in;
 use self::draft::{Draft, flag, is_equal, is_identical};
-use self::evaluator::{Choice, Evaluator, Workspace};
+use self::evaluator::{Choice, Evaluator, Needs, Workspace};
 pub use self::invariant::broken_invariants;
 use self::rules::{Judge, Refused};
 pub use self::ties::tied_queues;
@@ -186,7 +188,10 @@ fn run_rules(
     if let Some(effects) = decision.script.as_mut().filter(|_| decision.refusal.is_some()) {
         (effects.writes, effects.members) = Default::default();
     }
-    decision.reads_groups = workspace.reads_groups.get();
+    (decision.reads_groups, decision.missing_counts) =
+        (workspace.needs.groups.get(), workspace.needs.counts.take());
+    decision.exceptions =
+        judge.exceptions.iter().map(|it| (*it, policy.ir.describe_exception(*it))).collect();
     tried.inspect(|tried| tried.borrow_mut().reads_clock = judge.eval.reads_clock.get());
     swap_scripts(runner);
     let asked = || judge.eval.asked.to_job().only(|field| FILLED.iter().all(|(_, filled)| *filled != field));
@@ -222,7 +227,8 @@ impl<'e> Judge<'e> {
         decision.note.as_ref().map_or(Ok(()), limits::check_note)?;
         decision.writes.sort_by_key(|write| write.value.is_some());
         decision.messages.extend(self.warnings.take().into_iter().flatten());
-        decision.changes = self.changes();
+        (decision.changes, decision.variables) =
+            (self.changes(), mem::take(&mut self.eval.written_variables));
         (decision.confined, decision.totals) = (mem::take(&mut self.confined), self.sum_totals());
         decision.job = self.eval.job.shown();
         Ok(())

@@ -4,6 +4,7 @@ use super::previous::PreviousState;
 use super::update::sent;
 use super::{Evaluator, Workspace};
 use crate::ir::Policy;
+use crate::syntax::array;
 use crate::{Decision, Field, Input, Job, Record, Trait};
 
 impl Record {
@@ -44,6 +45,9 @@ impl Record {
             let hold = written.or(input.request.get(Field::Hold)).or(was_held.as_ref());
             record.job.put(Field::Hold, Field::Hold.normal(hold));
         }
+        let of_indices = decision.job.text(Field::Array).map(|indices| array::throttle(indices).into());
+        let throttle = record.job.get(Field::ArrayThrottle).cloned().or(of_indices);
+        record.job.put(Field::ArrayThrottle, throttle);
         record.note = decision.note.clone().or(record.note);
         record
     }

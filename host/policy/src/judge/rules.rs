@@ -9,7 +9,7 @@ use super::grant::{Condition, Kind};
 use super::{Draft, Evaluator, Event, is_equal};
 
 use super::matching::{Match, Matches};
-use super::update::{Exception, Violation};
+use super::update::{KeptValue, Violation};
 use crate::ir::{Action, Effect, Requirement, Rule, Stage};
 use crate::job::note::ScriptWrites;
 use crate::job::set::FieldSet;
@@ -80,6 +80,8 @@ pub(super) struct Judge<'e> {
     pub eval: Evaluator<'e>,
     pub queue: Option<&'e Text>,
     pub acted: Vec<usize>,
+    /// See [`Decision::exceptions`](crate::Decision::exceptions).
+    pub exceptions: Vec<usize>,
     pub warnings: Option<IndexSet<String>>,
     /// The rule that last changed each field.
     pub authors: SmallVec<[(Field, &'e Text); 8]>,
@@ -91,7 +93,7 @@ pub(super) struct Judge<'e> {
     pub totals: Totals,
     /// The rule that holds the job.
     pub holder: Option<&'e Rule>,
-    pub exceptions: Vec<Exception>,
+    pub kept_values: Vec<KeptValue>,
     /// For each waived requirement that was reached, by how much it fails: 0 if it holds, `None` if that has no measure.
     pub excesses: Vec<(Violation, Option<i128>)>,
     /// The writes of rules with `Event: submit`. Later updates treat them as if the user had asked for them.
@@ -107,13 +109,14 @@ impl<'e> Judge<'e> {
             eval,
             queue: None,
             acted: Vec::with_capacity(8),
+            exceptions: Vec::new(),
             warnings: None,
             authors: SmallVec::new(),
             conditions: Vec::new(),
             confined: Vec::new(),
             totals: Totals::new(),
             holder: None,
-            exceptions: Vec::new(),
+            kept_values: Vec::new(),
             excesses: Vec::new(),
             persistent_writes: Vec::new(),
             new_script_writes: ScriptWrites::new(),
@@ -127,6 +130,8 @@ impl<'e> Judge<'e> {
         self.confined.clear();
         self.excesses.clear();
         self.acted.clear();
+        self.exceptions.clear();
+        self.eval.written_variables.clear();
         self.authors.clear();
         self.conditions.clear();
         self.persistent_writes.clear();
@@ -224,6 +229,7 @@ impl<'e> Judge<'e> {
         let (mut captures, is_deferred) = (Vec::new(), self.may_be_avoided(index));
         for matched in &*matches {
             self.eval.choose(matched.choice);
+            self.name_exception(rule);
             self.require(index, is_deferred)?;
             if !rule.captures.is_empty() {
                 captures.push(Vec::from_iter(rule.captures.iter().map(|capture| self.eval.value(*capture))));
@@ -251,6 +257,16 @@ impl<'e> Judge<'e> {
             }
         }
         Ok(())
+    }
+
+    fn name_exception(&mut self, rule: &Rule) {
+        let applies = |index: &usize| self.eval.holds(self.eval.ir.exceptions[*index].applies);
+        if let Some(exception) =
+            rule.exceptions.clone().find(applies).filter(|it| !self.exceptions.contains(it))
+        {
+            self.eval.emit(|| Event::Excepted { exception });
+            self.exceptions.push(exception);
+        }
     }
 
     fn require(&mut self, index: usize, defers_all: bool) -> Result<(), Refused> {
@@ -338,7 +354,7 @@ impl<'e> Judge<'e> {
 
     /// Whether an update keeps the field from this rule. One that is waived for the job must not change its size.
     pub(super) fn must_leave(&self, rule: &Rule, field: Field) -> bool {
-        self.displaces_an_exception(field) || self.eval.waives(rule, None) && FieldSet::SIZES.contains(field)
+        self.displaces_a_kept_value(field) || self.eval.waives(rule, None) && FieldSet::SIZES.contains(field)
     }
 
     pub(super) fn put(
@@ -348,7 +364,7 @@ impl<'e> Judge<'e> {
         value: Option<&'e Value>,
         is_persistent: bool,
     ) -> Result<(), Refused> {
-        let value = if self.exceptions.is_empty() { value } else { self.excepted(field, value) };
+        let value = if self.kept_values.is_empty() { value } else { self.or_kept(field, value) };
         self.track_holder(rule, field, value);
         if is_persistent {
             self.persistent_writes.retain(|(written, _)| *written != field);

@@ -62,6 +62,16 @@ pub enum Event {
         /// Its value after.
         to: Option<Value>,
     },
+    /// A variable was set.
+    SetVariable {
+        /// Its name.
+        name: Text,
+    },
+    /// An exception lifts the rule's requirements for this job.
+    Excepted {
+        /// Its index in the IR.
+        exception: usize,
+    },
     /// One of Slurm's defaults stood in for a field, or a fact was missing.
     Assumed {
         /// The field.

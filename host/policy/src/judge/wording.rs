@@ -3,6 +3,7 @@
 use super::Evaluator;
 use crate::ir::{Check, Claim, Comparison, Id, Rule, Subject, Test};
 use crate::job::value::clipped;
+use crate::syntax::dates;
 use crate::{Field, Kind, MILLION, Value, spank};
 
 /// A message quotes no more of a user's text than this many characters.
@@ -21,7 +22,7 @@ impl Evaluator<'_> {
                     None => format!("{name} is not set"),
                 })
             }
-            Claim::Comparison(left, sign, right, kind) => {
+            Claim::Comparison(left, sign, right, kind, _) => {
                 let [left, right] =
                     [left, right].map(|side| eval.shown(*side, *kind).unwrap_or_else(|| "none".to_owned()));
                 Some(format!("here that is {left} {} {right}", sign.sign()))
@@ -34,6 +35,10 @@ impl Evaluator<'_> {
     pub(super) fn refusal(&mut self, rule: &Rule, test: &Test) -> String {
         let title = rule.title();
         match &test.claim {
+            Claim::About(subject, check) if let Some(others) = subject.others => {
+                let (demand, _) = self.demand(subject, check);
+                format!("{title} {demand}; {}", self.figures(subject, others))
+            }
             Claim::About(subject, check) => {
                 let (demand, advice) = self.demand(subject, check);
                 let says_it_all = matches!(check, Check::Specified(_))
@@ -52,18 +57,31 @@ impl Evaluator<'_> {
             }
             Claim::Not(criteria) => format!("{title} does not take a job with `{criteria}`"),
             Claim::AnyOf(sets) => format!("{title} needs a job with `{}`", sets.join("` or `")),
-            Claim::Comparison(..) => {
-                let comparison = test.text.split_once(": ").map_or("", |(_, comparison)| comparison);
-                format!("{title} needs `{comparison}`; {}", self.finding(test).unwrap_or_default())
+            Claim::Comparison(left, _, right, kind, words) => {
+                let [left, right] = [left, right]
+                    .map(|side| self.shown(*side, *kind).unwrap_or_else(|| "not known".to_owned()));
+                format!("{title} needs {words}; for this job, those are {left} and {right}")
             }
             Claim::Guest(Some(builtin)) if !self.holds(builtin.holds) => self.refusal(rule, builtin),
             Claim::Guest(_) => format!("{title} needs `{}`", test.text),
         }
     }
 
+    /// How many jobs a count has, without this one and with it.
+    fn figures(&mut self, subject: &Subject, others: Id) -> String {
+        let [others, total] =
+            [others, subject.value].map(|id| self.value(id).and_then(Value::as_number).unwrap_or(0));
+        let there = format!("there {} {others}", if others == 1 { "is" } else { "are" });
+        match total - others {
+            0 => there,
+            1 => format!("{there}, and this job would make {total}"),
+            tasks => format!("{there}, and this array's {tasks} tasks would make {total}"),
+        }
+    }
+
     /// What a test demands, and the verb for what the user should do about it.
     fn demand(&mut self, subject: &Subject, check: &Check) -> (String, &'static str) {
-        let noun = subject.noun();
+        let noun = &subject.noun;
         let mut listed = |values: &[Id]| {
             let values = values
                 .iter()
@@ -113,7 +131,7 @@ impl Evaluator<'_> {
     }
 
     fn bound(&mut self, subject: &Subject, comparison: Comparison, limit: Id) -> Option<String> {
-        let (extent, noun, shown) = (extent(comparison), subject.noun(), self.shown(limit, subject.kind)?);
+        let (extent, noun, shown) = (extent(comparison), &subject.noun, self.shown(limit, subject.kind)?);
         if let Some([_, node_cpus, arch]) = subject.share {
             let (share, node_cpus) = (self.value(limit)?.as_number()?, self.value(node_cpus)?.as_number()?);
             let rounding = if comparison == Comparison::AtMost { 0 } else { MILLION - 1 };
@@ -123,10 +141,21 @@ impl Evaluator<'_> {
             return Some(format!("{extent} {cpus} CPUs per node ({share} a {arch}node)"));
         }
         Some(match subject.kind {
-            Kind::Count if shown == "1" => format!("{extent} 1 {}", singular(&noun)),
+            Kind::Moment | Kind::Clock => {
+                format!(
+                    "{} of {shown} or {}",
+                    one(noun),
+                    if comparison == Comparison::AtMost { "earlier" } else { "later" }
+                )
+            }
+            // An extension's field is an amount, and no plural.
+            _ if subject.set_by.is_none() && subject.others.is_none() => {
+                format!("{} of {extent} {shown}", one(noun))
+            }
+            Kind::Count if shown == "1" => format!("{extent} 1 {}", singular(noun)),
             Kind::Count => format!("{extent} {shown} {noun}"),
             Kind::Megabytes => format!("{extent} {shown} of {noun}"),
-            _ => format!("a {noun} of {extent} {shown}"),
+            _ => format!("{} of {extent} {shown}", one(noun)),
         })
     }
 
@@ -147,7 +176,13 @@ impl Evaluator<'_> {
                 format!("Slurm could give this job {value}")
             }
             Some(value) if is_rewritten => format!("the policy made it {value}"),
+            Some(value) if matches!(subject.field, Some(Field::Now | Field::Weekday | Field::TimeOfDay)) => {
+                format!("it is now {value}")
+            }
             Some(value) if !has_option => format!("for this job it is {value}"),
+            Some(value) if subject.field == Some(Field::ArrayThrottle) && value == "unlimited" => {
+                "this array has no limit".to_owned()
+            }
             Some(value) if self.holds(subject.is_set) => format!("you asked for {value}"),
             Some(value) if value == "0" => "you asked for none".to_owned(),
             Some(value) => format!("you gave none, which counts as {value}"),
@@ -161,7 +196,10 @@ impl Evaluator<'_> {
         if let Some(name) = spank::option_of(&subject.name) {
             return self.input.record.is_none().then(|| format!("--{name}"));
         }
-        let row = subject.field?.row();
+        if subject.field == Some(Field::ArrayThrottle) && self.input.record.is_none() {
+            return Some("the % limit in --array".to_owned());
+        }
+        let row = subject.set_by?.row();
         match self.input.record {
             Some(_) => (!row.key.is_empty()).then(|| format!("{}=", row.key.replace(" or ", "= or "))),
             None => (!row.option.is_empty()).then(|| row.option.to_owned()),
@@ -177,20 +215,13 @@ impl Evaluator<'_> {
     fn shown(&mut self, id: Id, kind: Kind) -> Option<String> {
         Some(match self.value(id)? {
             Value::Text(text) => quoted(text),
+            Value::Number(at) if kind == Kind::Moment => dates::show(*at, &self.ir.settings.time_zone),
             value => kind.show_with_unit(value).into(),
         })
     }
 }
 
 impl Subject {
-    fn noun(&self) -> String {
-        match (self.field, spank::option_of(&self.name)) {
-            (Some(field), _) => field.row().noun.to_owned(),
-            (None, Some(name)) => format!("option --{name}"),
-            (None, None) => self.name.to_string(),
-        }
-    }
-
     /// Whether its value has no place in a message, which also goes to the controller's log.
     fn is_private(&self) -> bool {
         self.field == Some(Field::Script) || self.name.contains("Env[")
@@ -212,6 +243,17 @@ fn extent(comparison: Comparison) -> &'static str {
 
 /// `CPUs per node` for a count of one.
 fn singular(noun: &str) -> String {
-    let (counted, rest) = noun.split_at(noun.find(' ').unwrap_or(noun.len()));
-    format!("{}{rest}", counted.strip_suffix('s').unwrap_or(counted))
+    let mut words = Vec::from_iter(noun.split(' '));
+    let head = words.iter().take_while(|word| !["per", "of", "in", "running"].contains(word)).count().max(1);
+    let counted =
+        (0..head).rfind(|at| words[*at].ends_with('s')).or(words.iter().position(|it| it.ends_with('s')));
+    if let Some(word) = counted.map(|at| &mut words[at]) {
+        *word = if *word == "switches" { "switch" } else { &word[..word.len() - 1] };
+    }
+    words.join(" ")
+}
+
+/// A noun with its article.
+fn one(noun: &str) -> String {
+    format!("a{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o']) { "n" } else { "" })
 }

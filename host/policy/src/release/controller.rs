@@ -12,8 +12,12 @@ differences! {
         fits_resources_to_tasks,
         /// A plugin can show the user a message about an update.
         tells_of_updates,
-        /// An update can change the file for standard error.
+        /// An update can change the files for standard error and standard input.
         can_update_stderr,
+        /// The record keeps `--extra`, and an update can change it.
+        keeps_extra,
+        /// `--container-id` exists.
+        has_container_id,
         /// A plugin can no longer clear a job's generic resources by writing an empty list.
         ignores_empty_gres,
         /// Only the first component of a heterogeneous job may be submitted with licences.
@@ -24,19 +28,33 @@ differences! {
     24, 5 {
         /// A job that was tried in a partition of whole nodes does not keep whole nodes in another.
         forgets_whole_nodes,
+        /// `--segment` and `--stepmgr` exist, and `--resv-ports` is for a whole job.
+        has_segments,
         /// A Lua script sees a job's dependencies.
         shows_dependencies,
     }
     24, 11 {
         /// A job may list several QOS.
         has_qos_lists,
+        /// `--oom-kill-step` exists.
+        has_oom_kill_step,
+    }
+    25, 5 {
+        /// `--external` exists.
+        has_external_jobs,
+        /// An update can change the MCS label.
+        can_update_mcs_label,
     }
     25, 11 {
         /// A Lua script sees a job's `segment_size`.
         shows_segment_size,
+        /// `--spread-segments` and `--consolidate-segments` exist.
+        places_segments,
     }
     26, 5 {
         /// An update can lower a generic resource to zero. Before, only the text that Slurm shows changes.
         can_zero_gres,
+        /// `--container-type` and `--mem-update` exist.
+        has_container_types,
     }
 }

@@ -51,7 +51,8 @@ impl Release {
     ];
 
     /// The first release of which something is true.
-    pub(crate) fn first_that(holds: fn(Self) -> bool) -> Self {
+    #[doc(hidden)]
+    pub fn first_that(holds: fn(Self) -> bool) -> Self {
         Self::KNOWN.into_iter().find(|release| holds(*release)).unwrap_or(Self::new(u8::MAX, 0))
     }
 

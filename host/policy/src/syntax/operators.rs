@@ -40,6 +40,18 @@ pub enum Arithmetic {
 }
 
 impl Comparison {
+    /// What stands between "to be" and the other side.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Less => "less than ",
+            Self::AtMost => "at most ",
+            Self::Greater => "more than ",
+            Self::AtLeast => "at least ",
+            Self::Equal => "",
+            Self::NotEqual => "other than ",
+        }
+    }
+
     /// All six, those with longer signs first.
     pub const ALL: [Self; 6] =
         [Self::AtMost, Self::AtLeast, Self::Equal, Self::NotEqual, Self::Less, Self::Greater];

@@ -143,6 +143,15 @@ pub fn remove(list: &str, unwanted: &str) -> String {
     }
 }
 
+/// The list with all the terms of one name joined into one, which has the name and type of `new`.
+pub fn retype(list: &str, new: &str) -> String {
+    let (name, model) = cut(new, b':');
+    match count(list, name) {
+        _ if terms(list).all(|term| term.name != name || term.model == model) => list.to_owned(),
+        total => replace(list, &format!("{new}:{total}")),
+    }
+}
+
 /// Whether two lists ask for the same.
 pub fn same(a: &str, b: &str) -> bool {
     let (mut first, mut second) = (terms(a), terms(b));

@@ -104,3 +104,16 @@ fn digits(text: &str) -> Option<i64> {
 fn finite(number: i64) -> Option<i64> {
     (number != UNLIMITED).then_some(number)
 }
+
+/// Seconds in words, in the largest unit that divides them: `90 minutes`.
+pub fn show_period(seconds: i64) -> String {
+    let mut units = [("day", 86_400), ("hour", 3600), ("minute", 60)].into_iter();
+    let (unit, length) = units.find(|(_, length)| seconds % length == 0).unwrap_or(("second", 1));
+    format!("{} {unit}{}", seconds / length, if seconds == length { "" } else { "s" })
+}
+
+/// `30s`, or a time as [`minutes`] reads it, in seconds.
+pub fn seconds(text: &str) -> Option<i64> {
+    let bare = text.strip_suffix('s').and_then(|digits| digits.trim().parse().ok());
+    bare.or_else(|| minutes(text)?.checked_mul(60))
+}

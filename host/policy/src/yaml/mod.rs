@@ -3,6 +3,8 @@
 mod diagnostic;
 mod tree;
 
+use jiff::tz::TimeZone;
+
 use std::collections::HashSet;
 
 pub use self::diagnostic::{Diagnostic, Diagnostics, Severity, Sources, Span};
@@ -27,6 +29,8 @@ const MAX_MESSAGE_LEN: usize = 2000;
 /// goes on and all mistakes are reported at once.
 #[derive(Default)]
 pub struct Reader {
+    /// The zone of a date that names none. Unless it is set, that is this machine's.
+    pub time_zone: Option<TimeZone>,
     sources: Sources,
     found: Vec<Diagnostic>,
     reported: HashSet<(Span, String)>,
@@ -241,6 +245,16 @@ impl Reader {
             Kind::Megabytes => "write 4096, 512M, 4G, 1T or all",
             Kind::Fraction => "write a decimal such as 0.5, with at most six places",
             Kind::Flag => "write true or false",
+            Kind::Clock => "write 08:00, 17:30 or 5pm",
+            Kind::Moment => {
+                let read =
+                    crate::syntax::dates::moment(text, self.time_zone.get_or_insert_with(TimeZone::system));
+                return read.map_or_else(
+                    |help| self.fail_with(span, format!("`{text}` is not a date"), help),
+                    |at| Some(at.into()),
+                );
+            }
+            Kind::Count if text == "unlimited" => return Some(crate::UNLIMITED.into()),
             _ => "write digits alone",
         };
         kind.parse(text)

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::{env, fs};
 
-use jobweir_policy::{Field, Kind, Trait};
+use jobweir_policy::extension::FACTS;
+use jobweir_policy::{Field, Kind, Release, Trait};
 
 /// Holds the lines of a file, from the first that has `first` to the end of its paragraph, equal to these.
 fn check(path: &str, first: &str, lines: impl Iterator<Item = String>) {
@@ -23,19 +24,25 @@ fn check(path: &str, first: &str, lines: impl Iterator<Item = String>) {
 fn the_adapter_has_each_fields_member() {
     let row = |field: Field| {
         let (c, name, while_running) = (field.row().c.as_ref()?, field.name(), field.is(Trait::WhileRunning));
-        Some(format!(
-            "FIELD({name}, {}, {}, {}, {}, {while_running})",
+        let in_updates = !field.is(Trait::NoUpdate);
+        let row = format!(
+            "FIELD({name}, {}, {}, {}, {}, {while_running}, {in_updates})",
             c.encoding, c.name, c.recorded, c.step
-        ))
+        );
+        let since = Release::first_that(field.row().exists_in);
+        let numbers = since.to_string().replace(".0", ".").replace('.', ", ");
+        Some(if since == Release::KNOWN[0] { row } else { format!("#if SINCE({numbers})\n{row}\n#endif") })
     };
     check("host/plugin/adapter/fields.def", "FIELD(", Field::stored().filter_map(row));
 }
 
 #[test]
 fn each_sdk_has_a_constant_for_each_field() {
-    let lines = Field::ALL.iter().filter(|field| field.is_public()).map(|field| {
-        let [rust, python, js] = match field.kind() {
-            Kind::Count => ["i64", "int", "count"],
+    let fields = Field::ALL.iter().filter(|field| field.is_public());
+    let fields = fields.map(|field| (field.name(), field.kind(), field.is_stored() && field.is_writable()));
+    let lines = fields.chain([(FACTS, Kind::Text, false)]).map(|(name, kind, is_writable)| {
+        let [rust, python, js] = match kind {
+            Kind::Count | Kind::Moment | Kind::Clock => ["i64", "int", "count"],
             Kind::Minutes => ["Minutes", "Minutes", "minutes"],
             Kind::Megabytes => ["Megabytes", "Megabytes", "megabytes"],
             Kind::Fraction => ["Millionths", "float", "fraction"],
@@ -43,10 +50,8 @@ fn each_sdk_has_a_constant_for_each_field() {
             Kind::Names => ["Names", "list[str]", "names"],
             _ => ["String", "str", "text"],
         };
-        let name = field.name();
         let words = name.chars().map(|it| format!("{}{it}", if it.is_uppercase() { "_" } else { "" }));
         let constant = String::from_iter(words)[1..].to_uppercase();
-        let is_writable = field.is_stored() && field.is_writable();
         let (access, class) = if is_writable { ("Writable", "Writable") } else { ("ReadOnly", "Field") };
         [
             format!("    {constant}: {access} {rust} = \"{name}\";"),

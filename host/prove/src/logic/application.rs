@@ -46,6 +46,9 @@ pub enum Operation {
     Count(Rc<str>),
     Models(Rc<str>),
     Hosts,
+    ArrayTasks,
+    /// The `%` limit of an array, or 0 if it has none.
+    ArrayThrottle,
     /// Some function, of which only this name is known.
     Unknown(Rc<str>),
 }
@@ -184,6 +187,9 @@ impl Logic {
                 self.is_positive(new.result),
                 !self.less(self.number(hosts::LIMIT as i64), new.result),
             ]));
+        }
+        if new.operation == Operation::ArrayTasks {
+            self.assert(self.is_positive(new.result));
         }
         if let [Term::Text(text)] = *new.operands
             && let Node::Unknown(leaf) = self.node(text)

@@ -1,8 +1,8 @@
 //! What an application really comes to, once its operands have values.
 
 use jobweir_policy::ir::Binary;
-use jobweir_policy::syntax::{features, hosts, paths, resources};
-use jobweir_policy::{Kind, Value};
+use jobweir_policy::syntax::{array, features, hosts, paths, resources};
+use jobweir_policy::{Kind, UNLIMITED, Value};
 
 use super::application::Shape;
 use super::lists::member_names;
@@ -58,6 +58,8 @@ impl Logic {
                         .map(Value::from),
                 );
             }
+            Operation::ArrayTasks => return Some(array::tasks(text(0)).map(Value::from)),
+            Operation::ArrayThrottle => (array::throttle(text(0)) % UNLIMITED).into(),
             Operation::Hosts => return Some(hosts::count(text(0)).ok().map(count)),
         }))
     }

@@ -191,9 +191,9 @@ impl Wanted<'_> {
         ]
     }
 
-    pub(super) fn names(&self) -> Vec<String> {
+    pub(super) fn names(&self, filler: &str) -> Vec<String> {
         let names = self.members(None);
-        vec![names.join(","), [names, vec!["other".to_owned()]].concat().join(",")]
+        vec![names.join(","), [names, vec![filler.to_owned()]].concat().join(",")]
     }
 
     pub(super) fn hosts(&self) -> Vec<String> {

@@ -126,6 +126,15 @@ impl Logic {
                     &Sought::Like(Rc::new(Shape { model_of: Some(resource), ..Shape::clone(shape) })),
                 );
             }
+            Node::Edited(_, Edit::Retype, list, operand) if shape.model_of.is_some() => {
+                return self.all([self.less(self.number(0), self.count(list, "gpu")), has(operand, shape)]);
+            }
+            Node::Edited(_, Edit::Retype, list, _)
+                if shape.patterns.is_empty() && shape.except.is_empty() =>
+            {
+                return has(list, shape);
+            }
+            Node::Edited(_, Edit::Retype, ..) => {}
             Node::Edited(Kind::Resources, edit, list, operand)
                 if let Some(written) = self.resources(operand) =>
             {

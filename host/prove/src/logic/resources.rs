@@ -48,6 +48,7 @@ impl Logic {
         match edit {
             Edit::Replace => Bit::TRUE,
             Edit::Remove => Bit::FALSE,
+            Edit::Retype => self.less(self.number(0), self.count(list, &term.name)),
             Edit::Add => !self.names_resource(list, &term.name),
             Edit::Fill => !self.less(self.number(0), self.count(list, &term.name)),
         }
@@ -67,6 +68,7 @@ impl Logic {
     pub(super) fn names_resource(&self, list: Text, name: &Rc<str>) -> Bit {
         let operation = Operation::Names(name.clone());
         self.operate(&operation, list, |case| match self.node(case) {
+            Node::Edited(_, Edit::Retype, list, _) => self.names_resource(list, name).into(),
             Node::Edited(_, edit, list, operand) if let Some(written) = self.resources(operand) => {
                 let is_edited = written.iter().any(|term| term.name == *name);
                 if is_edited { Bit::from(edit != Edit::Remove) } else { self.names_resource(list, name) }
@@ -83,6 +85,14 @@ impl Logic {
         let (name, model) =
             resource.split_once(':').map_or((resource, None), |(name, model)| (name, Some(model)));
         let count = self.operate(&operation, list, |case| match self.node(case) {
+            Node::Edited(_, Edit::Retype, list, _) if model.is_none() || name != "gpu" => {
+                self.count(list, resource)
+            }
+            Node::Edited(_, Edit::Retype, list, operand) => self.choose(
+                self.equal(operand.into(), self.constant(resource)),
+                self.count(list, name),
+                self.number(0),
+            ),
             Node::Edited(_, edit, list, operand) if let Some(written) = self.resources(operand) => {
                 let Some(first) = written.iter().find(|term| *term.name == *name) else {
                     return self.count(list, resource);

@@ -173,7 +173,14 @@ impl Attempt {
     fn prefer_small_counts(&mut self, solution: &Solution<'_>, support: &BTreeSet<usize>) -> bool {
         let logic = solution.logic;
         let is_count = |application: &Application| {
-            matches!(application.operation, Operation::Count(_) | Operation::Length | Operation::Hosts)
+            matches!(
+                application.operation,
+                Operation::Count(_)
+                    | Operation::Length
+                    | Operation::Hosts
+                    | Operation::ArrayTasks
+                    | Operation::ArrayThrottle
+            )
         };
         let counts =
             support.iter().map(|index| logic.application(*index)).filter(is_count).map(|count| count.result);

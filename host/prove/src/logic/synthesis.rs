@@ -128,8 +128,8 @@ impl Wanted<'_> {
             Kind::Features => self.features(),
             Kind::Resources => self.resources(),
             Kind::Hosts => self.hosts(),
-            Kind::Names => self.names(),
-            _ => Vec::new(),
+            Kind::Names => self.names(&filler),
+            _ => self.array(),
         });
         candidates.extend(self.texts(&filler));
         let literals = self.literals();
@@ -138,6 +138,16 @@ impl Wanted<'_> {
             is_admitted && !literals.iter().chain(&self.taken).any(|other| **other == **text)
         };
         candidates.into_iter().filter(is_open).min_by_key(|text| self.misses(text)).map(Rc::from)
+    }
+
+    fn array(&self) -> Vec<String> {
+        let figure = |operation| {
+            self.applications.iter().find(|it| it.operation == operation).map(|it| self.number(it))
+        };
+        let [tasks, limit] = [Operation::ArrayTasks, Operation::ArrayThrottle].map(figure);
+        let limit = limit.map(|limit| if limit > 0 { format!("%{limit}") } else { String::new() });
+        let indices = || format!("1-{}{}", tasks.unwrap_or(10), limit.as_deref().unwrap_or_default());
+        Vec::from_iter((tasks.is_some() || limit.is_some()).then(indices))
     }
 
     fn misses(&self, text: &str) -> usize {

@@ -118,6 +118,13 @@ impl Judge<'_> {
         let logic = self.frame.logic;
         self.frame.choose(matched.pair.choice, matched.captures.clone());
         let outcome = self.frame.outcome(&action.effect);
+        if let Effect::SetVariable { name, when, value } = &action.effect {
+            let (when, value) =
+                (logic.all([matched.holds, self.frame.holds(*when)]), self.frame.value(*value));
+            let mut variables = self.frame.job.variables.clone();
+            variables.insert(name.clone(), logic.choose(when, value, self.frame.job.variable(name)));
+            self.frame.put_variables(variables);
+        }
         for (field, when, value) in outcome.writes {
             let (when, value) = (logic.all([matched.holds, when]), self.frame.normal(field, value));
             let displaced = field

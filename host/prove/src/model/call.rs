@@ -79,7 +79,9 @@ impl World<'_> {
     /// The state after a call that was accepted.
     pub fn after(&self, call: &SymbolicCall) -> State {
         let job = |part: fn(&State) -> &Job| {
-            Job::new(|field| self.ended(call, |ending| part(&ending.after)[field]))
+            let variables =
+                self.each_variable(|name| self.ended(call, |ending| part(&ending.after).variable(name)));
+            Job::new(|field| self.ended(call, |ending| part(&ending.after)[field])).with_variables(variables)
         };
         State {
             asked: job(|state| &state.asked),
@@ -165,7 +167,8 @@ impl World<'_> {
         queue: Term,
     ) -> State {
         Field::stored().filter(|field| field.is(Trait::Dropped)).for_each(|field| record[field] = Term::None);
-        let [asked, held] = [asked, held].map(|job| self.choose_job(has_note, job, &record));
+        let [asked, held] = [asked, held]
+            .map(|job| self.choose_job(has_note, job, &record).with_variables(job.variables.clone()));
         State { asked, held, record, has_note, has_seen, queue, is_within_rules: Bit::FALSE }
     }
 
@@ -200,6 +203,7 @@ impl World<'_> {
         let named = frame.job_of(ir.merged.iter().copied());
         frame.start(&named, &named);
         let (is_judged, left) = (frame.holds(ir.is_judged), frame.job_of(ir.left.iter().copied()));
+        let left = left.with_variables(before.held.variables.clone());
         let (asked, run) = frame.run_with_kept(&named);
         let remembers =
             !ir.kept.is_empty() || frame.ir.written().next().is_some() || !frame.ir.seen.is_empty();
@@ -216,6 +220,8 @@ impl World<'_> {
             [Field::Nodes, Field::NodesUpTo].into_iter().for_each(|end| settled[end] = run.job[end]);
         }
 
+        settled.variables =
+            self.each_variable(|name| logic.or_else(run.job.variable(name), before.held.variable(name)));
         let mut altered = BTreeMap::new();
         let (mut sent, mut is_sent) = (request.job.clone(), request.carries.clone());
         for settled in ir.settled.iter().filter(|settled| self.matters(settled.field)) {
@@ -246,6 +252,7 @@ impl World<'_> {
             Job::new(
                 |field| if watched.contains(&field) || is_filled(field) { old[field] } else { new[field] },
             )
+            .with_variables(old.variables.clone())
         };
         let record = self.record(before, &settled, &Request { job: sent, carries: is_sent });
         let mut endings = vec![
@@ -334,7 +341,7 @@ fn reads_the_call(ir: &Ir, rule: &Rule) -> bool {
         Expr::Context(it) => {
             matches!(it, Actor | ActorIsAdmin | IsUpdate | HasStarted | Now | UntilMaintenance)
         }
-        other => matches!(other, Expr::Carries(_) | Expr::Fact(Fact::Coordinates(_))),
+        other => matches!(other, Expr::Carries(_) | Expr::Others(..) | Expr::Fact(Fact::Coordinates(_))),
     };
     within(ir, tests.chain(actions)).any(is_of_the_call)
 }

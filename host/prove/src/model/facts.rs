@@ -1,5 +1,7 @@
 //! The call's surroundings and the cluster's facts, as formulas.
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use jobweir_policy::ir::{Arithmetic, Context, Fact};
 use jobweir_policy::syntax::names;
 use jobweir_policy::{AssociationFacts, Text, UNLIMITED, UserFacts, Value};
@@ -48,6 +50,15 @@ impl World<'_> {
             Some(_) => self.by_name(person, ordinary, |_| Bit::TRUE.into()).holds(),
             None => !self.is_admin(person),
         }
+    }
+
+    fn utc_offset(&self, zone: &TimeZone) -> Term {
+        let (logic, start) = (&self.logic, Timestamp::UNIX_EPOCH);
+        let changes = zone.following(start).take_while(|it| it.timestamp().as_second() <= u32::MAX.into());
+        changes.fold(logic.number(zone.to_offset(start).seconds().into()), |before, change| {
+            let is_before = logic.less(self.now, logic.number(change.timestamp().as_second()));
+            logic.choose(is_before, before, logic.number(change.offset().seconds().into()))
+        })
     }
 
     fn until_maintenance(&self) -> Term {
@@ -131,6 +142,12 @@ impl Frame<'_> {
             Context::HasStarted => Bit::FALSE.into(),
             Context::Since(release) => Bit::from(world.facts.release.unwrap_or_default() >= release).into(),
             Context::Now => world.now,
+            Context::UtcOffset => world.utc_offset(&self.ir.settings.time_zone),
+            Context::Tasks => Term::None,
+            Context::ExceptionIsOpen(exception) => {
+                let policy = world.irs.iter().position(|ir| std::ptr::eq(*ir, self.ir)).unwrap_or_default();
+                world.exceptions[policy][exception].into()
+            }
             Context::UntilMaintenance => world.until_maintenance(),
             Context::DefaultAccount => world.of_user(|facts| facts.default_account.clone()),
             Context::DefaultPartition => logic.optional(
@@ -191,6 +208,8 @@ impl Frame<'_> {
             Fact::MayUse(account, partition, qos) => {
                 world.may_use([self.value(account), self.value(partition)], self.value(qos))
             }
+            // It only refuses early, and for the moment.
+            Fact::TooManyJobs(_) => Term::None,
             Fact::Coordinates(account) => world.coordinates(self.actor, self.value(account)).into(),
         }
     }

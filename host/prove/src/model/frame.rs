@@ -6,11 +6,8 @@ use jobweir_policy::ir::{Binary, Comparison, Expr, Id, Ir, Source, Unary};
 use jobweir_policy::{Field, Kind, Trait, UNLIMITED};
 use rustc_hash::FxHashMap;
 
-use super::{CHOICES, Job, Request, State, World, within};
+use super::{CHOICES, Job, Request, State, Variables, World, within};
 use crate::logic::{Bit, Domain, Logic, Operation, Shape, Sort, Sought, Term, Text};
-
-/// Of a larger table only so many entries are used, which can find examples but prove nothing.
-const LARGEST_TABLE: usize = 20_000;
 
 #[derive(Clone)]
 pub(super) struct Frame<'f> {
@@ -72,6 +69,13 @@ impl<'f> Frame<'f> {
         }
     }
 
+    pub fn put_variables(&mut self, variables: Variables) {
+        if self.job.variables != variables {
+            self.job.variables = variables;
+            self.known.clear();
+        }
+    }
+
     pub fn choose(&mut self, choice: [Term; 2], captures: Vec<Term>) {
         if (&self.choice, &self.captures) != (&choice, &captures) {
             (self.choice, self.captures) = (choice, captures);
@@ -119,6 +123,11 @@ impl<'f> Frame<'f> {
             Expr::Earlier(..) => Term::None,
             Expr::Variable(name) if jobweir_policy::spank::is_key(name) => self.world.variable(name),
             Expr::Variable(name) => self.of_batch_job(self.world.variable(name)),
+            Expr::Written(name) => self.job.variable(name),
+            Expr::Others(count, key) => {
+                let key = self.value(*key);
+                self.world.others(&ir.counts[*count].rule.label, key)
+            }
             Expr::Context(context) => self.context(*context),
             Expr::Fact(fact) => self.fact(*fact),
             Expr::All(conditions) => {
@@ -202,37 +211,26 @@ impl<'f> Frame<'f> {
             Unary::Length => logic.opaque(&Operation::Length, text, Sort::COUNT),
             Unary::Show(kind) => logic.show(*kind, operand),
             Unary::Parse(kind) => logic.parse(*kind, text),
+            Unary::Fit(field) if field.is(Trait::Keywords) => {
+                logic.mark_incomplete("a template is written to a field whose keywords Slurm respells");
+                self.fit(*field, operand)
+            }
             Unary::Fit(field) => self.fit(*field, operand),
             Unary::Matches(pattern) => test(logic.matches(ir.patterns[*pattern].expression(), text)),
             Unary::Capture(pattern, index) if *index >= ir.patterns[*pattern].captures() => Term::None,
             Unary::Capture(pattern, index) => logic.capture(ir.patterns[*pattern].expression(), *index, text),
-            Unary::InTable(table) => test(self.look_up(*table, text, |_| Bit::TRUE.into()).holds()),
-            Unary::Lookup(table) => self.look_up(*table, text, |value| logic.optional(value.cloned())),
+            Unary::InTable(table) => test(self.in_table(*table, text)),
+            Unary::Lookup(table) => self.look_up(*table, text),
             Unary::Count(resource) => logic.count(text, resource),
             Unary::Models(resource) => logic.models(text, resource),
             Unary::Demands(name) => test(logic.demands(text, name, false)),
+            Unary::ArrayTasks => logic.opaque(&Operation::ArrayTasks, text, Sort::COUNT),
+            Unary::ArrayThrottle => {
+                let limit = logic.opaque(&Operation::ArrayThrottle, text, Sort::COUNT);
+                logic.choose(logic.equal(limit, logic.number(0)), logic.number(UNLIMITED), limit)
+            }
             Unary::Hosts => logic.opaque(&Operation::Hosts, text, Sort::COUNT),
         }
-    }
-
-    fn look_up(
-        &self,
-        table: usize,
-        key: Text,
-        result: impl Fn(Option<&jobweir_policy::Text>) -> Term,
-    ) -> Term {
-        let (logic, table) = (self.logic, &self.ir.tables[table]);
-        if table.len() > LARGEST_TABLE {
-            logic.mark_incomplete("a table has more than 20,000 entries");
-        }
-        let mut by_result: indexmap::IndexMap<Term, Vec<Bit>> = indexmap::IndexMap::new();
-        for (name, value) in table.iter().take(LARGEST_TABLE) {
-            by_result
-                .entry(result(value.as_ref()))
-                .or_default()
-                .push(logic.equal(key.into(), logic.literal(name).into()));
-        }
-        logic.first_of(by_result.into_iter().map(|(result, keys)| (logic.any(keys), result)), Term::None)
     }
 
     /// The same as [`Unary::Fit`].
@@ -285,6 +283,12 @@ impl<'f> Frame<'f> {
 
     fn find(&mut self, kind: Kind, list: Id, condition: Id) -> Term {
         let (logic, list) = (self.logic, self.text(list));
+        if let Expr::Unary(Unary::InTable(table), _) = *self.ir.expression(condition)
+            && self.is_large(table)
+        {
+            let has_one = self.unknown_in(table, "has a member of", list, Sort::Flag).holds();
+            return logic.only_if(has_one, logic.constant("member"));
+        }
         let Some(sought) = self.sought(condition) else {
             logic.mark_incomplete("a test of a list's members has a form that is not modelled");
             return logic.only_if(logic.free(), logic.constant("member"));
@@ -333,9 +337,7 @@ impl<'f> Frame<'f> {
             Expr::Unary(Unary::Matches(pattern), member) if is_member(member) => {
                 like(Shape::matching(ir.patterns[*pattern].expression()))
             }
-            Expr::Unary(Unary::InTable(table), member)
-                if is_member(member) && ir.tables[*table].len() <= LARGEST_TABLE =>
-            {
+            Expr::Unary(Unary::InTable(table), member) if is_member(member) && !self.is_large(*table) => {
                 Some(ir.tables[*table].keys().map(|name| Sought::Named(logic.literal(name))).collect())
             }
             Expr::Binary(Binary::Compare(comparison), length, limit) if matches!(ir.expression(*length), Expr::Unary(Unary::Length, member) if is_member(member)) =>

@@ -35,6 +35,10 @@ impl Frame<'_> {
                 });
                 ActionResult { refuses, writes: writes.collect() }
             }
+            Effect::SetVariable { when, value, .. } => {
+                let (when, value) = (self.holds(*when), self.value(*value));
+                ActionResult { refuses: logic.all([when, !logic.is_set(value)]), writes: Vec::new() }
+            }
             Effect::Warn(_) => ActionResult { refuses: Bit::FALSE, writes: Vec::new() },
             Effect::Reject(_) => ActionResult { refuses: Bit::TRUE, writes: Vec::new() },
             Effect::RejectIf { when, .. } => ActionResult { refuses: self.holds(*when), writes: Vec::new() },

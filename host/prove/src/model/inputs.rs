@@ -50,6 +50,8 @@ impl Origin {
             _ if row.storage == Storage::Transient => self == Self::History && super::is_filled(field),
             // A witness is one job, so proofs are of jobs that stand alone or come first.
             _ if matches!(field, Field::LaterComponent | Field::FirstLicenses) => false,
+            // It comes as a part of `Array`.
+            Self::Submission if field == Field::ArrayThrottle => false,
             Self::Submission => !row.option.is_empty() || field.is(Trait::Buffer) || field.is(Trait::Command),
             Self::Update => {
                 (!row.key.is_empty() || row.access == Access::Submission) && !field.is(Trait::NoUpdate)
@@ -86,15 +88,32 @@ impl World<'_> {
         *self.variables.borrow_mut().entry(name.clone()).or_insert_with(any)
     }
 
+    /// How many other jobs a count has under a key. Nothing is known of that, but that equal keys have equal figures.
+    pub(super) fn others(&self, count: &Text, key: Term) -> Term {
+        let (logic, mut known) = (&self.logic, self.counts.borrow_mut());
+        let earlier = Vec::from_iter(known.iter().filter(|(name, ..)| name == count));
+        if let Some((.., figure)) = earlier.iter().find(|(_, own, _)| *own == key) {
+            return *figure;
+        }
+        let alike = earlier.iter().map(|(_, own, figure)| (logic.alike(*own, key), *figure));
+        let figure = logic.first_of(alike, logic.any_number(0..=LARGEST_COUNT));
+        known.push((count.clone(), key, figure));
+        figure
+    }
+
     pub fn request(&self, origin: Origin) -> Request {
         let logic = &self.logic;
         let sends_both_ends = self.facts.release.unwrap_or_default().sends_both_ends_of_nodes();
+        // An option that the release lacks may still be a rule's write.
+        let exists = |field: Field, origin| {
+            origin == Origin::History || self.facts.release.is_none_or(field.row().exists_in)
+        };
         let mut request = Request { job: Job::empty(), carries: vec![Bit::FALSE; Field::stored().count()] };
-        for field in
-            self.fields.iter().copied().filter(|field| {
-                origin.gives(*field) && !(self.withholds_rare_options && field.is(Trait::Rare))
-            })
-        {
+        for field in self.fields.iter().copied().filter(|field| {
+            origin.gives(*field)
+                && exists(*field, origin)
+                && !(self.withholds_rare_options && field.is(Trait::Rare))
+        }) {
             let is_given = match (field, origin) {
                 (Field::Name | Field::WorkDir, Origin::Submission) => Bit::TRUE,
                 (Field::NodesUpTo, Origin::Update) if sends_both_ends => {
@@ -167,7 +186,7 @@ impl World<'_> {
             }
             kind if kind.is_number() => {
                 let (low, high) = (*row.range.start(), *row.range.end());
-                let largest = if field == Field::Deadline { LATEST_DEADLINE } else { LARGEST_COUNT };
+                let largest = if kind == Kind::Moment { LATEST_DEADLINE } else { LARGEST_COUNT };
                 let high = if high >= UNLIMITED - 1 { largest } else { high };
                 let is_size =
                     matches!(field, Field::Nodes | Field::NodesUpTo) && !self.may_be_written(field, origin);
@@ -195,16 +214,11 @@ impl World<'_> {
             is_several: false,
         };
         let filler = match (field, row.kind) {
-            (Field::WorkDir, _) => "/home/project",
-            (_, Kind::Path) => "/home/project/log",
-            (Field::Array, _) => "1-10",
-            (Field::Dependency, _) => "singleton",
-            (Field::MemoryBinding, _) => "local",
-            (Field::Script, _) => "true",
+            (_, Kind::Path) if field != Field::WorkDir => "/home/project/log",
             (Field::BufferPool, _) => buffers::DEFAULT_POOL,
             (_, Kind::Hosts) => "node1",
             (_, Kind::Resources) if field != Field::Licenses => "gpu:1",
-            _ => "other",
+            _ => row.example,
         };
         let one = || logic.any_text(domain, row.kind, filler);
         let capacity =

@@ -17,6 +17,7 @@ mod grant;
 mod guest;
 mod inputs;
 mod rules;
+mod tables;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -32,13 +33,27 @@ pub use self::inputs::{Origin, Request};
 pub use self::rules::Probe;
 use crate::logic::{Bit, Logic, Term};
 
-/// The stored fields of a job.
+/// What the rules have set each variable to.
+pub type Variables = BTreeMap<Text, Term>;
+
+/// The stored fields of a job, and its variables.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Job(Box<[Term]>);
+pub struct Job {
+    fields: Box<[Term]>,
+    pub variables: Variables,
+}
 
 impl Job {
     pub fn new(field: impl FnMut(Field) -> Term) -> Self {
-        Self(Field::stored().map(field).collect())
+        Self { fields: Field::stored().map(field).collect(), variables: Variables::new() }
+    }
+
+    pub fn variable(&self, name: &Text) -> Term {
+        self.variables.get(name).copied().unwrap_or(Term::None)
+    }
+
+    pub fn with_variables(self, variables: Variables) -> Self {
+        Self { variables, ..self }
     }
 
     pub fn empty() -> Self {
@@ -50,13 +65,13 @@ impl Index<Field> for Job {
     type Output = Term;
 
     fn index(&self, field: Field) -> &Term {
-        &self.0[field as usize]
+        &self.fields[field as usize]
     }
 }
 
 impl IndexMut<Field> for Job {
     fn index_mut(&mut self, field: Field) -> &mut Term {
-        &mut self.0[field as usize]
+        &mut self.fields[field as usize]
     }
 }
 
@@ -80,6 +95,12 @@ pub struct World<'w> {
     pub now: Term,
     pub script: Term,
     pub variables: RefCell<BTreeMap<Text, Term>>,
+    /// For each count by its name, a key, and how many other jobs have that.
+    pub counts: RefCell<Vec<(Text, Term, Term)>>,
+    /// For each policy, whether each of its exceptions is open.
+    pub exceptions: Vec<Vec<Bit>>,
+    /// By the address of the table.
+    table_digests: RefCell<HashMap<usize, u64>>,
     submissions: RefCell<HashMap<(usize, bool, Job), Rc<SymbolicCall>>>,
 }
 
@@ -90,6 +111,9 @@ impl<'w> World<'w> {
         let mut world = Self {
             causes: grant::Causes::new(&irs, facts, &fields),
             plain_grants: RefCell::default(),
+            counts: RefCell::default(),
+            exceptions: irs.iter().map(|ir| ir.exceptions.iter().map(|_| logic.free()).collect()).collect(),
+            table_digests: RefCell::default(),
             now: logic.any_number(0..=u32::MAX.into()),
             logic,
             irs,
@@ -129,7 +153,27 @@ impl<'w> World<'w> {
     }
 
     pub fn choose_job(&self, when: Bit, then: &Job, otherwise: &Job) -> Job {
-        Job::new(|field| self.logic.choose(when, then[field], otherwise[field]))
+        let variables =
+            self.each_variable(|name| self.logic.choose(when, then.variable(name), otherwise.variable(name)));
+        Job::new(|field| self.logic.choose(when, then[field], otherwise[field])).with_variables(variables)
+    }
+
+    /// A value for each variable that some policy sets.
+    pub fn each_variable(&self, value: impl Fn(&Text) -> Term) -> Variables {
+        let names = self.irs.iter().flat_map(|ir| &ir.written_variables);
+        names.map(|name| (name.clone(), value(name))).filter(|(_, value)| *value != Term::None).collect()
+    }
+
+    /// That every exception is open, but for these of the first policy.
+    pub fn opens_all_but(&self, closed: &BTreeSet<usize>) -> Bit {
+        let of_policy = |(policy, bits): (usize, &Vec<Bit>)| {
+            Vec::from_iter(
+                bits.iter()
+                    .enumerate()
+                    .map(|(it, bit)| if policy == 0 && closed.contains(&it) { !*bit } else { *bit }),
+            )
+        };
+        self.logic.all(self.exceptions.iter().enumerate().flat_map(of_policy))
     }
 }
 

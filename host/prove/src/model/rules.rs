@@ -188,6 +188,7 @@ impl Judge<'_> {
             self.remembered = world.choose_job(is_chosen, &remembered, &self.remembered);
         }
         Field::stored().for_each(|field| self.frame.put(field, job[field]));
+        self.frame.put_variables(job.variables);
     }
 
     fn pairs(&self) -> Vec<Pair> {

@@ -13,6 +13,8 @@ use crate::{Finding, Property};
 /// A kind of difference.
 #[derive(Clone, PartialEq, Eq)]
 enum Change {
+    /// This variable is set otherwise.
+    Variable(Text),
     /// This policy alone refuses the job, by the rule of this label or by none.
     Refusal(usize, Option<Text>),
     /// The old queue and the new.
@@ -64,7 +66,15 @@ impl Difference {
         let values = Field::writable().map(|field| {
             logic.all([world.differ(field, old.job[field], new.job[field]), !is_known(Some(field))])
         });
-        let outcome = logic.either(logic.alike(old.queue, new.queue), logic.any(values), !is_known(None));
+        let names = old.job.variables.keys().chain(new.job.variables.keys());
+        let variables = names
+            .filter(|name| !self.known.contains(&Change::Variable((*name).clone())))
+            .map(|name| !logic.alike(old.job.variable(name), new.job.variable(name)));
+        let outcome = logic.either(
+            logic.alike(old.queue, new.queue),
+            logic.any(values.chain(variables)),
+            !is_known(None),
+        );
         // The induction takes both policies from one state, so they must also leave one.
         let remembered =
             Field::stored().map(|field| world.differ(field, old.after.asked[field], new.after.asked[field]));
@@ -124,7 +134,10 @@ fn changes(old: &Decision, new: &Decision) -> Vec<Change> {
         _ => {
             let fields =
                 Field::writable().filter(|field| differ(*field, old.job.get(*field), new.job.get(*field)));
-            fields.map(|field| Change::Value(old.queue.clone(), field)).collect()
+            let names = old.variables.keys().chain(new.variables.keys());
+            let variables = names.filter(|name| old.variables.get(*name) != new.variables.get(*name));
+            let fields = fields.map(|field| Change::Value(old.queue.clone(), field));
+            fields.chain(variables.take(1).cloned().map(Change::Variable)).collect()
         }
     }
 }
@@ -139,8 +152,12 @@ pub fn differences(prover: &Prover<'_>) -> Vec<Finding> {
             let decisions: Vec<_> = plays.iter().filter_map(last).map(|call| &call.decision).collect();
             let detail =
                 if let [old, new] = decisions[..] { describe(change, old, new) } else { String::new() };
-            let (Change::Refusal(_, subject) | Change::Queue(subject, _) | Change::Value(subject, _)) =
-                change;
+            let subject = match change {
+                Change::Refusal(_, subject) | Change::Queue(subject, _) | Change::Value(subject, _) => {
+                    subject
+                }
+                Change::Variable(_) => &None,
+            };
             Finding {
                 subject: subject.as_ref().map(ToString::to_string),
                 ..Finding::refuted(Property::Equivalent, detail, witness)
@@ -160,6 +177,11 @@ fn describe(change: &Change, old: &Decision, new: &Decision) -> String {
     };
     match change {
         Change::Refusal(..) => format!("was {}, now {}", verdict(old), verdict(new)),
+        Change::Variable(name) => {
+            let [was, is] =
+                [old, new].map(|it| it.variables.get(name).map_or("as given".into(), |it| format!("`{it}`")));
+            format!("Env[{name}] was {was}, now {is}")
+        }
         Change::Queue(was, is) => {
             format!("was {}, now {}", queue_title(was.as_ref()), queue_title(is.as_ref()))
         }

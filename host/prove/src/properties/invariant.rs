@@ -1,5 +1,7 @@
 //! `invariant`: what a site says of every accepted job holds, after any updates.
 
+use std::collections::BTreeSet;
+
 use jobweir_policy::{Policy, broken_invariants};
 use jobweir_scenario::Played;
 
@@ -8,11 +10,17 @@ use crate::logic::{Bit, Found};
 use crate::model::{Ending, Job};
 use crate::prover::{Prover, Question};
 use crate::scenario::Scenario;
-use crate::{Finding, Property};
+use crate::{Finding, Opening, Property};
 
+/// After so many, the other exceptions of a rule are listed without an example.
+const MAX_OPENINGS: usize = 10;
+
+#[derive(Clone)]
 struct Breach<'b> {
     policy: &'b Policy,
     invariant: usize,
+    /// The exceptions that are left out.
+    closed: BTreeSet<usize>,
 }
 
 impl Breach<'_> {
@@ -24,7 +32,12 @@ impl Breach<'_> {
 }
 
 impl Question for Breach<'_> {
-    type Shown = ();
+    /// The open exceptions that applied to the job.
+    type Shown = BTreeSet<usize>;
+
+    fn closed(&self) -> BTreeSet<usize> {
+        self.closed.clone()
+    }
 
     fn goal(&self, scenario: &Scenario<'_>) -> Bit {
         let (world, invariant) = (&scenario.world, &self.policy.ir().invariants[self.invariant]);
@@ -43,28 +56,59 @@ impl Question for Breach<'_> {
         logic.all([held_before, world.ends_with(&scenario.calls[0], in_ending)])
     }
 
-    fn shown(&self, plays: &[Played]) -> Option<()> {
-        self.failure(&plays[0]).map(drop)
+    fn shown(&self, plays: &[Played]) -> Option<Self::Shown> {
+        let calls = plays[0].steps.iter().flat_map(|step| &step.calls);
+        let used =
+            BTreeSet::from_iter(calls.flat_map(|call| &call.decision.exceptions).map(|(index, _)| *index));
+        self.failure(&plays[0]).map(|_| &used - &self.closed)
     }
 }
 
 pub fn invariants(prover: &Prover<'_>) -> Vec<Finding> {
-    let decide = |(invariant, rule)| {
-        let breach = Breach { policy: prover.policies[0], invariant };
-        let finding = match prover.settle(&breach) {
-            Found::Example((witness, ())) => {
-                let failure =
-                    prover.play(&witness).and_then(|plays| breach.failure(&plays[0])).unwrap_or_default();
-                Finding::refuted(
-                    Property::Invariant,
-                    failure.lines().next().unwrap_or_default().to_owned(),
-                    witness,
-                )
-            }
-            Found::Nothing => Finding::proved(Property::Invariant),
-            Found::Undecided(reason) => Finding::unknown(Property::Invariant, reason),
+    prover
+        .ir()
+        .invariants
+        .iter()
+        .enumerate()
+        .map(|(index, rule)| decide(prover, index).about(Some(rule)))
+        .collect()
+}
+
+/// A job that breaks the invariant through an exception is listed, and the search goes on without that exception.
+fn decide(prover: &Prover<'_>, invariant: usize) -> Finding {
+    let (ir, mut opened_by) = (prover.ir(), Vec::new());
+    let mut breach = Breach { policy: prover.policies[0], invariant, closed: prover.expired() };
+    loop {
+        let (witness, used) = match prover.settle(&breach) {
+            Found::Example(found) => found,
+            Found::Nothing => return Finding { opened_by, ..Finding::proved(Property::Invariant) },
+            Found::Undecided(reason) => return Finding::unknown(Property::Invariant, reason),
         };
-        finding.about(Some(rule))
-    };
-    prover.ir().invariants.iter().enumerate().map(decide).collect()
+        // A job may have an exception, and break the invariant without needing it.
+        let without = Breach { closed: (0..ir.exceptions.len()).collect(), ..breach.clone() };
+        let found =
+            if used.is_empty() { None } else { opened_by.is_empty().then(|| prover.settle(&without)) };
+        let witness = match found {
+            Some(Found::Example((witness, _))) => witness,
+            Some(Found::Undecided(reason)) => return Finding::unknown(Property::Invariant, reason),
+            _ if used.is_empty() => witness,
+            _ => {
+                let is_crowded = opened_by.len() >= MAX_OPENINGS;
+                let of_its_rule =
+                    |it: &usize| used.iter().any(|own| ir.exceptions[*own].rule == ir.exceptions[*it].rule);
+                let others = (0..ir.exceptions.len()).filter(|it| is_crowded && of_its_rule(it));
+                for exception in used.iter().copied().chain(others).filter(|it| breach.closed.insert(*it)) {
+                    let witness = used.contains(&exception).then(|| witness.clone());
+                    opened_by.push(Opening { exception: ir.describe_exception(exception), witness });
+                }
+                continue;
+            }
+        };
+        let failure = prover.play(&witness).and_then(|plays| breach.failure(&plays[0])).unwrap_or_default();
+        return Finding::refuted(
+            Property::Invariant,
+            failure.lines().next().unwrap_or_default().to_owned(),
+            witness,
+        );
+    }
 }

@@ -40,6 +40,7 @@ impl Finding {
             detail,
             witness: None,
             waived: None,
+            opened_by: Vec::new(),
             rests_on_facts: false,
             span: None,
         }
@@ -109,7 +110,9 @@ fn last(played: &Played) -> Option<&Call> {
 
 /// The submission of what has been asked for by the end of a play.
 fn as_now_asked(played: &Played) -> Option<Input> {
-    let mut input = played.steps.first()?.calls.first()?.input.clone();
+    let mut input = played.steps.first()?.calls.last()?.input.clone();
+    let calls = played.steps.iter().filter_map(|step| step.calls.last());
+    input.environment.extend(calls.flat_map(|call| call.decision.variables.clone()));
     let script = input.request.get(Field::Script).cloned();
     input.request = last(played)?.trace.asked().clone();
     input.request.put(Field::Script, script);

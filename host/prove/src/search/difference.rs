@@ -75,8 +75,7 @@ fn compare(policies: [&Policy; 2], calls: [&Call; 2]) -> Vec<Difference> {
             ),
         })
     };
-    let [was, is] =
-        [old, new].map(|it| it.script.as_ref().map(|effects| effects.members.clone()).unwrap_or_default());
+    let [was, is] = [old, new].map(Decision::members);
     let names =
         BTreeSet::from_iter(was.keys().chain(is.keys()).filter(|name| was.get(*name) != is.get(*name)));
     let members = names.into_iter().map(|name| {

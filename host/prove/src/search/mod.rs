@@ -132,6 +132,8 @@ impl Search<'_> {
             updates: Vec::from_iter((!case.update.is_empty()).then(|| words(&case.update).join(" "))),
             actor: None,
             now: None,
+            host: None,
+            counts: Default::default(),
             spank_options: Vec::new(),
         }
     }

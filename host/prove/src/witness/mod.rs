@@ -32,6 +32,12 @@ pub struct Witness {
     /// The time in Unix seconds, if it matters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub now: Option<i64>,
+    /// The host from which the job is submitted, if it matters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    /// How many other jobs the policy's counts have, where there are any.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub counts: BTreeMap<Text, i64>,
     /// The SPANK options in the line. Of two policies that are compared, only one may declare them.
     #[doc(hidden)]
     #[serde(skip)]
@@ -53,6 +59,7 @@ impl Witness {
             release: facts.release.unwrap_or_default(),
             now: self.now.unwrap_or(SOME_DAY),
             work_dir: format!("/home/{}", self.user),
+            host: self.host.clone(),
             spank_options: self.spank_options.clone(),
             ..Client::default()
         };
@@ -63,6 +70,7 @@ impl Witness {
             client,
             cluster: facts.clone(),
             user: self.user.clone(),
+            counts: self.counts.clone(),
             words: self.submit.clone(),
             updates,
         }
@@ -78,6 +86,7 @@ pub(crate) struct Draft {
     /// The submission, and then the updates.
     requests: Vec<Job>,
     environment: BTreeMap<Text, Text>,
+    counts: BTreeMap<Text, i64>,
     /// Whether the working directory matters, so that it must not be left to where `explain` is run.
     needs_directory: bool,
 }
@@ -104,7 +113,16 @@ impl Draft {
         };
         let mut requests: Vec<Job> = requests.iter().map(job).collect();
         requests[0].put(Field::Script, values.value(world.script));
+        // The first key's figure stands for every key, and only one that differs is named.
+        let mut counts = BTreeMap::new();
+        for (name, key, figure) in world.counts.borrow().iter() {
+            let figure = values.value(*figure).as_ref().and_then(Value::as_number).unwrap_or(0);
+            if *counts.entry(name.clone()).or_insert(figure) != figure {
+                counts.insert(format!("{name}[{}]", text(*key).unwrap_or_default()).into(), figure);
+            }
+        }
         Self {
+            counts,
             user: text(world.user).unwrap_or_default(),
             actor: text(actor).unwrap_or_default(),
             now: values.value(world.now).as_ref().and_then(Value::as_number).filter(|_| reads_the_clock),
@@ -159,6 +177,8 @@ impl Draft {
             updates: self.requests[1..].iter().map(typing::update).collect(),
             actor: (self.actor != self.user && self.requests.len() > 1).then(|| self.actor.to_string()),
             now: self.now,
+            host: self.requests[0].text(Field::SubmitHost).map(Text::to_string),
+            counts: self.counts.clone(),
             spank_options: self
                 .environment
                 .keys()

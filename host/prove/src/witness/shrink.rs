@@ -28,6 +28,12 @@ impl Draft {
         for name in self.environment.keys() {
             with(&|draft| drop(draft.environment.remove(name)));
         }
+        for (entry, figure) in &self.counts {
+            with(&|draft| _ = draft.counts.remove(entry));
+            rounder_than(*figure)
+                .into_iter()
+                .for_each(|it| with(&|draft| _ = draft.counts.insert(entry.clone(), it)));
+        }
         let fields = || {
             self.requests
                 .iter()

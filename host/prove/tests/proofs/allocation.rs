@@ -18,7 +18,7 @@ fn outcome(facts: &str, rules: &str, invariant: &str) -> Outcome {
         "architectures: {{knl: {{}}, hsw: {{}}}}\npreprocess: [{rules}]\ninvariants: [{{Label: i, {invariant}}}]"
     );
     let facts = ClusterFacts::from_yaml("cluster.yaml", facts).unwrap().into();
-    let options = Options { facts, time_limit: NO_HURRY, deadline: None };
+    let options = Options { facts, time_limit: NO_HURRY, deadline: None, now: 0 };
     prove(&Policy::from_yaml(&text).unwrap(), &[Property::Invariant], &options).unwrap()[0].outcome
 }
 

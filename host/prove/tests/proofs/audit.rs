@@ -88,7 +88,7 @@ pub fn rules_out(finding: &Finding) -> bool {
 }
 
 fn options(site: &Site, time_limit: Duration) -> Options {
-    Options { facts: site.facts.clone(), time_limit, deadline: None }
+    Options { facts: site.facts.clone(), time_limit, deadline: None, now: 0 }
 }
 
 fn shows(site: &Site, witness: &Witness, sight: Sight) -> bool {

@@ -26,10 +26,11 @@ const SDK: Files = embedded!["guest-sdk/c": "jobweir.h", "internal.h", "call.c",
 const BINDINGS: [&str; 2] = ["bindings.c", "bindings_component_type.o"];
 
 /// Short prefixes for the generated names.
-const PREFIXES: [(&str, &str); 8] = [
+const PREFIXES: [(&str, &str); 9] = [
     ("types", "wit"),
     ("job", "wit_job"),
     ("site", "wit_site"),
+    ("cluster", "wit_cluster"),
     ("inherited", "wit_inherited"),
     ("report", "wit_report"),
     ("logical-queue", "queue"),
@@ -64,7 +65,7 @@ fn write_sdk(folder: &Path) -> Result<()> {
     let mut resolve = Resolve::default();
     let package = resolve.push_str("extension.wit", sdk::WIT)?;
     let world = resolve.select_world(&[package], Some("extension"))?;
-    let rename = PREFIXES.map(|(name, prefix)| (format!("jobweir:extension/{name}@1.0.0"), prefix.into()));
+    let rename = PREFIXES.map(|(name, prefix)| (format!("jobweir:extension/{name}@1.1.0"), prefix.into()));
     let options = wit_bindgen_c::Opts {
         rename: rename.into(),
         rename_world: Some("bindings".into()),

@@ -144,7 +144,7 @@ fn kind_name(kind: Kind) -> &'static str {
     match kind {
         Kind::Text | Kind::Choice | Kind::Features | Kind::Resources | Kind::Hosts => "text",
         Kind::Path => "path",
-        Kind::Count => "count",
+        Kind::Count | Kind::Moment | Kind::Clock => "count",
         Kind::Minutes => "minutes",
         Kind::Megabytes => "megabytes",
         Kind::Fraction => "fraction",

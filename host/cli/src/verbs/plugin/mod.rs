@@ -10,7 +10,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, ensure};
-use jobweir_policy::{ERROR_CODES, Release};
+use jobweir_policy::{ERROR_CODES, RETRY, Release};
 
 use super::Exit;
 
@@ -26,13 +26,17 @@ const SOURCES: &[(&str, &str)] = embedded!["host/plugin/adapter":
     "facts.c",
     "fields.c",
     "hardware.c",
+    "jobs.c",
     "label.c",
     "members.c",
     "order.c",
     "plugin.c",
     "request.c",
     "reuse.c",
-    "standing.c"
+    "sizes.c",
+    "standing.c",
+    "throttle.c",
+    "variables.c"
 ];
 
 #[derive(clap::Args)]
@@ -113,7 +117,7 @@ fn write_sources(folder: &Path, library: &Path) -> anyhow::Result<()> {
     // Slurm's headers include the file that `configure` writes, but no record's layout depends on it.
     fs::write(folder.join("config.h"), "")?;
     let (mut codes, mut path) = (String::new(), String::new());
-    for code in ERROR_CODES {
+    for code in ERROR_CODES.iter().chain([&RETRY]) {
         writeln!(codes, "CODE({code})")?;
     }
     // Byte by byte, so that no path can be read as C.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Facts, given};
 use crate::Kind;
+use crate::cluster::limits::{JobLimit, JobLimitName};
 use crate::cluster::{Allocation, Allocations, Enforced, Limit, Millionths, QosFacts, QosFlag, Tres};
 use crate::yaml::Node;
 
@@ -61,6 +62,27 @@ impl Facts<'_> {
                 limit: facts.amount(tres, limit)?,
                 used: facts.amount(tres, used).unwrap_or(0),
             })
+        })
+    }
+
+    pub(super) fn job_limit(&mut self, node: &Node) -> Option<JobLimit> {
+        let keys = ["Name", "Qos", "Account", "Partition", "Limit", "Used"];
+        let [name, qos, account, partition, limit, used] = self.0.members(node, "a limit on jobs", keys);
+        let Some((word, limit)) = self.text(name).zip(self.limit(limit, Kind::Count)) else {
+            return self.0.fail(node.span, "a limit on jobs needs a `Name` and a `Limit`");
+        };
+        let Some(name) = JobLimitName::named(&word) else {
+            self.0.unknown(node.span, "limit", &word, JobLimitName::ALL.map(JobLimitName::name));
+            return None;
+        };
+        let (qos, account, partition) = (self.name(qos), self.name(account), self.text(partition));
+        Some(JobLimit {
+            name,
+            qos,
+            account,
+            partition,
+            limit,
+            used: self.limit(used, Kind::Count).unwrap_or(0),
         })
     }
 

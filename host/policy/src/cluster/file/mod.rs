@@ -141,8 +141,17 @@ impl Facts<'_> {
     }
 
     fn user(&mut self, node: &Node) -> UserFacts {
-        let keys = ["Uid", "Groups", "DefaultAccount", "DefaultQos", "Admin", "Coordinates", "Associations"];
-        let [uid, groups, account, qos, admin, coordinates, associations] =
+        let keys = [
+            "Uid",
+            "Groups",
+            "DefaultAccount",
+            "DefaultQos",
+            "Admin",
+            "Coordinates",
+            "Associations",
+            "JobLimits",
+        ];
+        let [uid, groups, account, qos, admin, coordinates, associations, job_limits] =
             self.0.members(node, "a user", keys);
         UserFacts {
             uid: self.limit(uid, Kind::Count),
@@ -152,6 +161,7 @@ impl Facts<'_> {
             admin: self.flag(admin),
             coordinates: self.names(coordinates),
             allocations: BTreeMap::new(),
+            job_limits: items(job_limits).iter().filter_map(|node| self.job_limit(node)).collect(),
             associations: items(associations).iter().map(|node| self.association(node)).collect(),
         }
     }

@@ -8,11 +8,12 @@ use super::Architectures;
 use super::key::View;
 use super::reading::Reading;
 use crate::cluster::Tres;
-use crate::ir::Arithmetic::Min;
+use crate::ir::Arithmetic::{Add, Divide, Min, Remainder};
 use crate::ir::{
     AssociationFact, Builder, Comparison, Context, Expr, FILLED, Fact, Granted, Id, Measure, Size, Source,
     Unary,
 };
+use crate::syntax::dates::WEEKDAYS;
 use crate::{Field, Kind, Trait, UNLIMITED};
 
 /// The fields of one view.
@@ -36,6 +37,8 @@ impl DerivedJob {
         formulas.choices();
         formulas.slurm_defaults();
         formulas.caller();
+        formulas.local_time();
+        formulas.array();
         formulas.partition_facts();
         formulas.account_fields();
         formulas.architecture();
@@ -267,6 +270,28 @@ impl Formulas<'_> {
         );
     }
 
+    fn local_time(&mut self) {
+        let b = self.b;
+        let by = |number, operator, operand: i64| b.arithmetic(number, operator, b.constant(operand));
+        let minutes =
+            by(b.arithmetic(b.context(Context::Now), Add, b.context(Context::UtcOffset)), Divide, 60);
+        let day = b.share(by(by(minutes, Divide, 24 * 60), Remainder, 7));
+        let is_day = |number: i64| b.compare(day, Comparison::Equal, b.constant(number));
+        let names = (1..).zip(&WEEKDAYS[1..]).map(|(number, name)| (is_day(number), b.constant(*name)));
+        self.derive_plainly(Field::Weekday, b.cases(names, b.constant(WEEKDAYS[0])), &[]);
+        self.derive_plainly(Field::TimeOfDay, by(minutes, Remainder, 24 * 60), &[]);
+    }
+
+    /// A limit that an update or a rule has set outranks the `%` in the indices.
+    fn array(&mut self) {
+        let (b, indices) = (self.b, self.given(Field::Array));
+        self.derive_plainly(Field::ArrayTasks, b.share(b.unary(Unary::ArrayTasks, indices)), &[Field::Array]);
+        let limit = b.first([self.given(Field::ArrayThrottle), b.unary(Unary::ArrayThrottle, indices)]);
+        let is_set = b.compare(limit, Comparison::Less, b.constant(UNLIMITED));
+        let is_named = self.is_named(is_set, &[Field::ArrayThrottle]);
+        self.fields.insert(Field::ArrayThrottle, Reading::of(Field::ArrayThrottle, limit, is_set, is_named));
+    }
+
     fn partition_facts(&mut self) {
         let partition = self.value(Field::Partition);
         for (field, fact) in [
@@ -283,12 +308,13 @@ impl Formulas<'_> {
         let b = self.b;
         let (account, partition) = (self.value(Field::Account), self.value(Field::Partition));
         let fact = |fact| b.add(Expr::Fact(Fact::OfAssociation(fact, account, partition)));
-        for (field, tres) in [
-            (Field::CpuBalance, Tres::Cpu),
-            (Field::GpuBalance, Tres::Gpu),
-            (Field::NodeBalance, Tres::Node),
-            (Field::BillingBalance, Tres::Billing),
+        for (field, share, tres) in [
+            (Field::CpuBalance, Field::CpuUsedFraction, Tres::Cpu),
+            (Field::GpuBalance, Field::GpuUsedFraction, Tres::Gpu),
+            (Field::NodeBalance, Field::NodeUsedFraction, Tres::Node),
+            (Field::BillingBalance, Field::BillingUsedFraction, Tres::Billing),
         ] {
+            self.derive_plainly(share, fact(AssociationFact::UsedShare(tres)), &[Field::Account]);
             let left = fact(AssociationFact::Left(tres));
             self.derive(
                 field,

@@ -37,7 +37,7 @@ impl Evaluator<'_> {
         }
         let (value, comparison, limit) = match &test.claim {
             Claim::About(subject, Check::Bound(comparison, limit)) => (subject.value, *comparison, *limit),
-            Claim::Comparison(left, comparison, right, _) => (*left, *comparison, *right),
+            Claim::Comparison(left, comparison, right, ..) => (*left, *comparison, *right),
             _ => return None,
         };
         let [low, high] = [false, true].map(|is_high| {

@@ -180,6 +180,15 @@ impl<'e> Judge<'e> {
         }
     }
 
+    /// Whether the job breaks a rule, by its [index](crate::ir::Ir::rule), for the chosen partition and QOS and some
+    /// allocation. If that cannot be worked out, it does.
+    pub(super) fn can_break(&mut self, index: usize) -> bool {
+        self.defer(index, Kind::Rule { matched: false, is_strict: false, passed: 0 });
+        let conditions = std::mem::take(&mut self.conditions);
+        self.places()
+            .map_or(true, |places| self.first_failure(&conditions, &places.grants, &places).is_some())
+    }
+
     /// Whether a job that matches `exempt` does so whatever Slurm gives it.
     pub(super) fn is_surely_exempt(&mut self) -> Result<bool, Refused> {
         if self.conditions.is_empty() {

@@ -69,7 +69,7 @@ impl fmt::Display for Grant<'_> {
 
 impl<'e> Evaluator<'e> {
     /// Makes expressions evaluate for this job and this grant.
-    pub(super) fn set_view(&mut self, job: &Draft<'e>, grant: Option<Grant<'e>>) {
+    pub(in crate::judge) fn set_view(&mut self, job: &Draft<'e>, grant: Option<Grant<'e>>) {
         self.change_to(job);
         self.choose_first();
         self.forget_grant();

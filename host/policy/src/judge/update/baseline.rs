@@ -1,11 +1,9 @@
 //! The baseline for an update: the job as it was, judged as a submission by its owner, with every violation collected.
 
-use std::cell::Cell;
-
-use super::{Exception, Violation};
+use super::{KeptValue, Violation};
 use crate::ir::{Effect, FILLED, Ir, Optimizations};
 use crate::judge::previous::PreviousState;
-use crate::judge::{Draft, Evaluator, Judge, Refused, Workspace};
+use crate::judge::{Draft, Evaluator, Judge, Needs, Refused, Workspace};
 use crate::{Field, Input, Job, Text};
 
 /// Collecting stops after this many violations.
@@ -35,19 +33,19 @@ pub(super) struct BaselineJudge<'h> {
     pub optimizations: Option<&'h Optimizations>,
     pub update: &'h Input,
     pub previous: &'h PreviousState,
-    pub reads_groups: &'h Cell<bool>,
+    pub needs: &'h Needs,
 }
 
 impl<'e> Evaluator<'e> {
     pub(super) fn baseline_judge(&self) -> BaselineJudge<'e> {
-        let Self { ir, optimizations, input, previous, reads_groups, .. } = *self;
-        BaselineJudge { ir, optimizations, update: input, previous, reads_groups }
+        let Self { ir, optimizations, input, previous, needs, .. } = *self;
+        BaselineJudge { ir, optimizations, update: input, previous, needs }
     }
 }
 
 impl BaselineJudge<'_> {
     /// Returns an error only if an extension fails or the step budget is used up. Refusals become violations.
-    pub fn judge(&self, asked: &Job, exceptions: &[Exception]) -> Result<Baseline, Refused> {
+    pub fn judge(&self, asked: &Job, kept_values: &[KeptValue]) -> Result<Baseline, Refused> {
         let input = self.submission(asked);
         let workspace = Workspace::with_previous(PreviousState {
             captured: self.previous.captured.clone(),
@@ -63,9 +61,10 @@ impl BaselineJudge<'_> {
         judge.eval.optimizations = self.optimizations;
         judge.eval.read_request();
         judge.eval.start_submission();
-        judge.exceptions = exceptions.to_vec();
+        judge.kept_values = kept_values.to_vec();
         let baseline = judge.baseline();
-        self.reads_groups.set(self.reads_groups.get() || workspace.reads_groups.get());
+        self.needs.groups.update(|reads| reads || workspace.needs.groups.get());
+        self.needs.counts.borrow_mut().extend(workspace.needs.counts.take());
         judge.check_fault(None).map(|()| Baseline { asked: asked.clone(), ..baseline })
     }
 
@@ -86,7 +85,10 @@ impl BaselineJudge<'_> {
             actor: user.clone(),
             actor_is_admin: user_facts.admin || self.update.actor == *user && self.update.actor_is_admin,
             actor_coordinates: coordinates.clone(),
+            counts: self.update.counts.clone(),
+            tasks: self.update.tasks,
             now: self.update.now,
+            utc_offset: self.update.utc_offset,
             release: self.update.release,
             cluster: self.update.cluster.clone(),
             ..Input::default()

@@ -11,13 +11,14 @@ mod runnable;
 mod sent;
 mod tolerance;
 
+use self::baseline::Baseline;
 pub(super) use self::recover::previous_state;
 pub(super) use self::sent::sent;
-pub(super) use self::tolerance::{Exception, Violation};
+pub(super) use self::tolerance::{KeptValue, Violation};
 use super::{Draft, Evaluator, Event, Judge, Refused, Trace, flag};
 use crate::ir::{Id, Overlay};
 use crate::job::set::FieldSet;
-use crate::{Decision, Field, Job, Record};
+use crate::{Access, Decision, Field, Job, Record, Trait};
 
 impl<'e> Judge<'e> {
     /// Judges an update. On success `eval.job` is the accepted job, and `decision` has its writes and note.
@@ -43,6 +44,7 @@ impl<'e> Judge<'e> {
         }
         self.check_script_is_known()?;
         let baseline = self.judge_tolerantly(&asked)?;
+        self.leave_what_it_never_had(baseline.as_ref())?;
         self.check_denials()?;
 
         let results = ir.settled.iter().map(|settled| (settled.field, settled.result));
@@ -123,6 +125,32 @@ impl<'e> Judge<'e> {
             ir.update.left.iter().copied(),
             optimizations.map(|known| (&previous.explicit, &known.unjudged)),
         )
+    }
+
+    /// A job that is older than a rule may lack a write that only a submission can carry. Unless the update itself calls
+    /// for that write, the job goes on without it.
+    fn leave_what_it_never_had(&mut self, baseline: Option<&Baseline>) -> Result<(), Refused> {
+        let previous = self.eval.previous;
+        let is_lacking = |field: &Field| {
+            field.row().access == Access::Submission
+                && field.is(Trait::NoUpdate)
+                && !field.is(Trait::Size)
+                && !field.same(self.eval.job.get(*field), previous.explicit.get(*field))
+        };
+        let lacking: FieldSet = self.rewritten().filter(is_lacking).collect();
+        if lacking.is_empty() || previous.is_half_applied {
+            return Ok(());
+        }
+        let before = match baseline {
+            Some(baseline) => baseline.job.clone(),
+            None => self.eval.baseline_judge().judge(&previous.asked, &[])?.job,
+        };
+        for field in lacking {
+            if field.same(before.get(field), self.eval.job.get(field)) {
+                self.eval.put(field, previous.explicit.get(field));
+            }
+        }
+        Ok(())
     }
 
     fn check_denials(&mut self) -> Result<(), Refused> {

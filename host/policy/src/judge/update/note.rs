@@ -1,7 +1,7 @@
 //! The note that an update leaves.
 
 use super::hold::Hold;
-use crate::job::note::{Before, CHANGED_FIRST, guard_of};
+use crate::job::note::{Before, guard_of};
 use crate::job::set::FieldSet;
 use crate::judge::{Draft, Judge};
 use crate::{Access, Decision, Field, Note, Record, Storage, Text, Write};
@@ -15,9 +15,9 @@ impl Judge<'_> {
         hold: Hold,
     ) -> Option<Note> {
         let mut note = self.note_after(record, self.queue, &self.remembered(), job, &decision.writes);
-        note.granted = self.exceptions.iter().map(|exception| exception.field).collect();
+        note.granted = self.kept_values.iter().map(|kept| kept.field).collect();
         let is_guarded =
-            decision.changed.len() > 1 && decision.changed.iter().any(|field| CHANGED_FIRST.contains(field));
+            decision.changed.len() > 1 && decision.changed.iter().any(|field| field.is_changed_first());
         note.guard = is_guarded.then(|| guard_of(&record.job));
         self.finished(record, note, hold)
     }

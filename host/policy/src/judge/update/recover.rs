@@ -1,10 +1,9 @@
 //! Recovers what a job had asked for before an update. Without a note, that is guessed from Slurm's record.
 
-use std::cell::Cell;
-
 use super::baseline::BaselineJudge;
 use crate::cluster::hardware::OverSubscribe;
 use crate::ir::{CHOICES, Check, Claim, CriteriaSet, Effect, Expr, Id, Ir, Optimizations, Rule, Stage};
+use crate::judge::Needs;
 use crate::judge::previous::PreviousState;
 use crate::{Field, Input, Job, Record, Text, Value};
 
@@ -16,7 +15,7 @@ pub(in crate::judge) fn previous_state(
     optimizations: Option<&Optimizations>,
     update: &Input,
     record: &Record,
-    reads_groups: &Cell<bool>,
+    needs: &Needs,
 ) -> PreviousState {
     let note = record.note.as_ref().filter(|_| ir.settings.keeps_note);
     let is_approved = note.is_some_and(|note| note.is_approved);
@@ -31,7 +30,7 @@ pub(in crate::judge) fn previous_state(
     }
     let matters = update.request.fields().overlaps(ir.update.touched) || ir.update.sees_all;
     if note.is_none() && matters {
-        let baseline_judge = BaselineJudge { ir, optimizations, update, previous: &previous, reads_groups };
+        let baseline_judge = BaselineJudge { ir, optimizations, update, previous: &previous, needs };
         if let Some(asked) = baseline_judge.find_request() {
             previous.asked = asked;
         }

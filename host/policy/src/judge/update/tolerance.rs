@@ -23,7 +23,7 @@ pub(in crate::judge) enum Violation {
 
 /// A value that the job keeps although the policy would write another.
 #[derive(Clone)]
-pub(in crate::judge) struct Exception {
+pub(in crate::judge) struct KeptValue {
     pub field: Field,
     written: Option<Value>,
     explicit: Value,
@@ -70,9 +70,9 @@ impl<'e> Judge<'e> {
             }
             baseline = baseline_judge.judge(&asked_before, &[])?;
         }
-        self.exceptions = self.exceptions_in(&baseline, &asked);
-        if !self.exceptions.is_empty() {
-            baseline = baseline_judge.judge(&asked_before, &self.exceptions)?;
+        self.kept_values = self.kept_values_in(&baseline, &asked);
+        if !self.kept_values.is_empty() {
+            baseline = baseline_judge.judge(&asked_before, &self.kept_values)?;
         } else if baseline.violations.is_empty() {
             return strict.map(|()| Some(baseline));
         }
@@ -101,7 +101,7 @@ impl<'e> Judge<'e> {
     }
 
     /// The granted values that the policy would have overridden even without this update.
-    fn exceptions_in(&self, baseline: &Baseline, asked: &Draft<'_>) -> Vec<Exception> {
+    fn kept_values_in(&self, baseline: &Baseline, asked: &Draft<'_>) -> Vec<KeptValue> {
         let previous = self.eval.previous;
         // A bound that was written to confine the job depends on its other sizes. It is waived only if none grows.
         let is_no_larger = |field| {
@@ -114,21 +114,20 @@ impl<'e> Judge<'e> {
                 || written.is_none()
                 || field.same(written, previous.explicit.get(field))
         });
-        let exception = |field: Field| {
+        let kept = |field: Field| {
             let (written, explicit) = (baseline.job.get(field), previous.explicit.get(field)?);
             let applies = field != Field::Hold
                 && !field.same(written, Some(explicit))
                 && (!baseline.confined.contains(&field) || stays && is_no_larger(field));
-            applies.then(|| Exception { field, written: written.cloned(), explicit: explicit.clone() })
+            applies.then(|| KeptValue { field, written: written.cloned(), explicit: explicit.clone() })
         };
-        previous.granted.filter_map(exception).collect()
+        previous.granted.filter_map(kept).collect()
     }
 
-    /// The value to write, given the exceptions. The owner may lower a granted time limit, say, but not raise it.
-    pub(in crate::judge) fn excepted(&mut self, field: Field, value: Option<&'e Value>) -> Option<&'e Value> {
-        let is_it = |one: &&Exception| one.field == field && field.same(one.written.as_ref(), value);
-        let Some(explicit) = self.exceptions.iter().find(is_it).map(|exception| exception.explicit.clone())
-        else {
+    /// The value to write, given those that are kept. The owner may lower a granted time limit, say, but not raise it.
+    pub(in crate::judge) fn or_kept(&mut self, field: Field, value: Option<&'e Value>) -> Option<&'e Value> {
+        let is_it = |one: &&KeptValue| one.field == field && field.same(one.written.as_ref(), value);
+        let Some(explicit) = self.kept_values.iter().find(is_it).map(|kept| kept.explicit.clone()) else {
             return value;
         };
         let asked = self.eval.asked.get(field);
@@ -146,10 +145,10 @@ impl<'e> Judge<'e> {
     }
 
     /// Whether writing a field would displace a granted one.
-    pub(in crate::judge) fn displaces_an_exception(&self, field: Field) -> bool {
+    pub(in crate::judge) fn displaces_a_kept_value(&self, field: Field) -> bool {
         let is_displaced =
-            |one: &Exception| one.written.is_none() && field.row().alternatives.contains(&one.field);
-        self.exceptions.iter().any(|one| is_displaced(one) && self.eval.job.get(one.field).is_some())
+            |one: &KeptValue| one.written.is_none() && field.row().alternatives.contains(&one.field);
+        self.kept_values.iter().any(|one| is_displaced(one) && self.eval.job.get(one.field).is_some())
     }
 
     /// By how much the job exceeds a waived requirement, if that can be measured.

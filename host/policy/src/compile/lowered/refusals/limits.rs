@@ -1,11 +1,11 @@
-//! The limits of a QOS that a job breaks even when nothing else runs.
+//! The limits of a QOS that a job breaks even when nothing else runs, and those on the number of jobs.
 
 use super::demand::Demand;
 use super::words::{option, time_or_option};
 use super::{OVER_LIMIT, Precheck, Violation};
 use crate::cluster::{Enforced, Limit, QosFlag, Tres};
 use crate::ir::Comparison::{Equal, Greater, Less};
-use crate::ir::{Expr, Fact, Id, QosFact};
+use crate::ir::{Expr, Fact, Id, QosFact, Unary};
 use crate::{Field, MILLION};
 
 /// The limit that applies to a job.
@@ -27,10 +27,11 @@ impl Demand<'_> {
             Violation { wanted: limit.name().into(), cases: cases.collect() }
         });
         let wall = Violation { wanted: "MaxWall".into(), cases: vec![self.too_long()] };
+        let jobs = Violation { wanted: "MaxSubmitJobs".into(), cases: vec![self.too_many_jobs()] };
         Precheck {
             name: "limits",
             criteria: self.is_under_limits(),
-            violations: [wall].into_iter().chain(others).collect(),
+            violations: [wall].into_iter().chain(others).chain([jobs]).collect(),
             code: OVER_LIMIT,
             warning: None,
         }
@@ -54,6 +55,13 @@ impl Demand<'_> {
 
     fn tres_in_force(&self, limit: Limit, tres: Tres) -> InForce {
         self.in_force(|qos| self.of_qos(QosFact::Limit(limit, tres), qos))
+    }
+
+    fn too_many_jobs(&self) -> (Id, Id) {
+        let b = self.b;
+        let tasks = b.first([b.unary(Unary::ArrayTasks, self.given(Field::Array)), b.constant(1)]);
+        let message = b.add(Expr::Fact(Fact::TooManyJobs([self.account, self.partition, self.qos, tasks])));
+        (b.is_set(message), message)
     }
 
     fn too_long(&self) -> (Id, Id) {
