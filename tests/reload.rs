@@ -9,6 +9,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use jobweir_engine::Revision;
 use jobweir_engine::reload::{LoadState, Reloader, SETTLING_TIME};
+use jobweir_policy::{Input, Job, decide};
+use sha2::{Digest as _, Sha256};
 
 use crate::components::generating;
 use crate::product::Folder;
@@ -243,6 +245,68 @@ fn the_last_good_revision_outlives_a_restart_and_all_its_files() {
 }
 
 #[test]
+fn a_bad_table_and_a_bad_policy_hold_up_only_themselves() {
+    let mut site = Site::new();
+    let is_exempt = |site: &Site, user: &str| {
+        let input = Input::submission(Job::new(), user, Arc::default());
+        decide(site.reloader.in_force().unwrap().policy(), &input).is_accepted()
+    };
+    site.folder.write("etc/staff.txt", "bob\ncarol, dave, erin\n");
+    site.folder.write("etc/policy.yaml", format!("{POLICY}preprocess: [{{Apply: {{Reject: closed}}}}]"));
+    for _ in 0..2 {
+        let state = site.outcome();
+        assert!(state.error.is_none() && state.data_error.unwrap().contains("staff.txt:2"));
+        assert!(is_exempt(&site, "alice") && !is_exempt(&site, "bob"));
+        site.restart();
+    }
+    site.folder.write("etc/staff.txt", "bob\n");
+    site.folder.write("etc/policy.yaml", BROKEN);
+    let state = site.outcome();
+    assert!(state.data_error.is_none() && state.error.unwrap().contains("queus"));
+    assert!(!is_exempt(&site, "alice") && is_exempt(&site, "bob"));
+}
+
+#[test]
+fn a_rewrite_of_one_file_stores_no_other_again() {
+    let mut site = Site::new();
+    let stored = |site: &Site| {
+        let files = fs::read_dir(site.path("state/last-good.sources")).unwrap().map(Result::unwrap);
+        Vec::from_iter(files.map(|file| (file.file_name(), file.metadata().unwrap().ino())))
+    };
+    site.folder.write("etc/data/large", vec![1; 1 << 20]);
+    site.follows_the_files();
+    let before = stored(&site);
+    site.folder.write("etc/staff.txt", "bob");
+    site.follows_the_files();
+    assert!(before.len() == 1 && stored(&site) == before);
+    assert!(fs::metadata(site.path("state/last-good")).unwrap().len() < 1 << 16);
+    site.folder.write("etc/data/large", vec![2; 1 << 20]);
+    site.follows_the_files();
+    assert!(stored(&site).len() == 1 && stored(&site) != before);
+}
+
+#[test]
+fn a_stored_copy_of_version_1_stands_in() {
+    let mut site = Site::new();
+    let (path, policy) = (site.path("etc/policy.yaml"), "exempt: {User: bob}");
+    site.folder.write("etc/policy.yaml", policy);
+    let good = Some(site.follows_the_files());
+    // In postcard's encoding: the policy's path, a map with one file, and a map of no folders.
+    let text = |text: &str| {
+        [&[u8::try_from(text.len()).ok().filter(|it| *it < 128).unwrap()], text.as_bytes()].concat()
+    };
+    let name = text(path.to_str().unwrap());
+    let content = [&name[..], &[1], &name, &text(policy), &[0]].concat();
+    site.folder.write(
+        "state/last-good",
+        [b"jobweir last-good 1\n", &Sha256::digest(&content)[..], &content].concat(),
+    );
+    site.folder.write("etc/policy.yaml", BROKEN);
+    site.restart();
+    assert!(site.fails("queus", &good).is_restored);
+}
+
+#[test]
 fn a_stored_copy_that_is_damaged_or_of_another_version_is_not_used() {
     let mut site = Site::new();
     let stored = fs::read(site.path("state/last-good")).unwrap();
@@ -254,7 +318,7 @@ fn a_stored_copy_that_is_damaged_or_of_another_version_is_not_used() {
     };
     let cut = stored[..stored.len() - 1].to_vec();
     for (bytes, words) in
-        [(altered("alice", b'x'), "damaged"), (cut, "damaged"), (altered("1\n", b'2'), "format")]
+        [(altered("alice", b'x'), "damaged"), (cut, "damaged"), (altered("2\n", b'9'), "format")]
     {
         site.folder.write("state/last-good", bytes);
         site.restart();

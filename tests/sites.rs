@@ -31,3 +31,12 @@ fn check_finds_nothing() {
 fn their_tests_pass_and_reach_everything() {
     passes_at_every_site(&["test", "--require-coverage"]);
 }
+
+#[test]
+fn the_properties_of_the_gpu_cluster_are_proved() {
+    let mut prove = command(built("jobweir"));
+    let ran = Ran::of(
+        prove.args(["prove", "--cluster", "cluster.yaml"]).current_dir(checkout("site-policies/gpu-cluster")),
+    );
+    assert!(ran.status == 0 && ran.stdout.matches("proved   invariant").count() == 5, "{ran:?}");
+}

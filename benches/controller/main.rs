@@ -10,6 +10,7 @@ mod array;
 mod cori_cluster;
 #[path = "../cori_parts.rs"]
 mod cori_parts;
+mod counting;
 mod jobs;
 #[path = "../../tests/controller/lab.rs"]
 mod lab;
@@ -60,7 +61,7 @@ fn main() {
         ("memory", &|| memory::report(&small)),
         ("reloads", &|| memory::over_reloads(&small)),
         ("script", &|| script::compare(&controller, &small, jobs)),
-        ("counting", &|| script::counting(&small)),
+        ("counting", &|| counting::compare(&small)),
     ];
     let is_wanted = |name: &str| parts.is_empty() || parts.iter().any(|part| part == name);
     all.iter().filter(|(name, _)| is_wanted(name)).for_each(|(_, run)| run());

@@ -303,6 +303,21 @@ mod tests {
         assert_eq!(job.apply::<Careless>("ExecutionNodes", 2), changes);
     }
 
+    struct Surveyor;
+
+    impl DerivedJob for Surveyor {
+        fn fields(_: &Site<'_>) -> Result<Vec<crate::DerivedField>, String> {
+            let most = |job: &Job<'_>| job.facts::<i64>(&["partitions", "gpu", "MaxNodes"]).ok();
+            Ok(vec![crate::DerivedField::new("Most", most).reads(field::FACTS)])
+        }
+    }
+
+    #[test]
+    fn facts_are_read_under_their_path() {
+        let job = FakeJob::new().fact(&["partitions", "gpu"], Keys::new().with("MaxNodes", "4"));
+        assert_eq!(job.derive::<Surveyor, i64>("Most"), Some(4));
+    }
+
     #[test]
     fn no_value_is_spelled_as_the_host_spells_it() {
         assert_eq!(yaml(Term::none()).read(), Ok("None".to_owned()));

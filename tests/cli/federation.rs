@@ -41,7 +41,7 @@ fn route_tells_of_each_cluster_what_explain_does() {
         ("edison", "accept", ". --cluster cluster.yaml"),
     ];
     let expected = expected.map(|(name, verdict, files)| {
-        let steps = at_edison(&format!("explain --policy {files} {line}")).json()["steps"].clone();
+        let steps = at_edison(&format!("explain --policy {files} {line} -M {name}")).json()["steps"].clone();
         json!({"name": name, "verdict": verdict, "steps": steps})
     });
     assert_eq!(routed["clusters"], json!(expected));

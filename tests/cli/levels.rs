@@ -130,7 +130,7 @@ fn replay_tells_whose_jobs_a_service_level_changes() {
                    6|bob|ajax|||1|01:00:00|2030-01-01T00:00:00\n";
     for (from, to, changed) in [
         ("Access: {Users: alice,", "Access: {", &[("1", "qos/hi/access")][..]),
-        ("QueueTimeTarget: 1h", "QueueTimeTarget: 2h", &[("3", "1893466800"), ("4", "1893470400")]),
+        ("QueueTimeTarget: 1h", "QueueTimeTarget: 2h", &[("3", "03:00 UTC ->"), ("4", "04:00 UTC ->")]),
         ("RequireMaxTasks: 5", "RequireMaxTasks: 4", &[("5", "at most 4 tasks")]),
         ("DefaultFor: {Users: bob}", "", &[("6", "Qos: low")]),
     ] {

@@ -2,7 +2,9 @@
 
 mod accounting;
 mod check;
+mod counts;
 mod doctor;
+mod exceptions;
 mod explain;
 mod federation;
 mod generated;
@@ -12,6 +14,7 @@ mod levels;
 mod licences;
 mod modes;
 mod newer_slurm;
+mod options;
 mod priority;
 mod proofs;
 mod spank;

@@ -68,13 +68,20 @@ impl Story {
         let mut explain =
             controller.command(self.user, "jobweir explain --format json --cluster cluster.yaml");
         explain.args(["--policy", "../etc/policy.yaml", "--user", self.user, "--actor", self.actor]);
+        let mut line = self.sbatch();
         if let Some(first) = steps[0].decisions.first() {
             explain.args(["--now", &first["now"].to_string()]);
+            explain.args(["--host", first["request"]["SubmitHost"].as_str().unwrap()]);
+            // sbatch may have read the clock a second before the plugin did.
+            if let Some(begin) = first["request"]["Begin"].as_i64() {
+                let begin = jiff::Timestamp::from_second(begin).unwrap();
+                line = line.replacen(LATER, &begin.strftime("--begin=%FT%T").to_string(), 1);
+            }
         }
         for update in &self.updates[..steps.len() - 1] {
             explain.args(["--update", update]);
         }
-        let offline = Ran::of(explain.arg("--").args(shlex::split(&self.sbatch()).unwrap()));
+        let offline = Ran::of(explain.arg("--").args(shlex::split(&line).unwrap()));
         let live: Vec<_> = steps.iter().flat_map(|step| &step.decisions).collect();
         if live.is_empty() {
             return assert_eq!(offline.status, 2, "only sbatch refused {self:?}: {}", steps[0].client.stderr);

@@ -61,6 +61,55 @@ const ROWS: &[Row] = &[
     ("GresPerJob", "-p gpu", [("gpu:1", "TresPerJob=gpu:1"), ("gpu:2", "TresPerJob=gpu:2")]),
     ("NodeList", "", [("hsw0001", "ReqNodeList=hsw0001"), ("hsw0002", "ReqNodeList=hsw0002")]),
     ("ExcludeNodes", "", [("hsw0001", "ExcNodeList=hsw0001"), ("None", "ExcNodeList=")]),
+    ("MailType", "", [("end,fail", "MailType=END,FAIL"), ("begin", "MailType=BEGIN")]),
+    ("Input", "", [("/a", "StdIn=/a"), ("/b", "StdIn=/b")]),
+    ("OpenMode", "", [("append", ""), ("truncate", "")]),
+    ("ArrayThrottle", "-a 1-9", [("2", "ArrayTaskThrottle=2"), ("3", "ArrayTaskThrottle=3")]),
+    ("KillOnInvalidDep", "", [("true", "KillOInInvalidDependent=Yes"), ("false", "KillOInInvalidDependent=No")]),
+    ("SpreadJob", "", [("true", "SpreadJob=Yes"), ("false", "SpreadJob=")]),
+    ("TasksPerSocket", "", [("2", "NtasksPerN:B:S:C=0:0:2:*"), ("3", "NtasksPerN:B:S:C=0:0:3:*")]),
+    ("TasksPerCore", "", [("1", "NtasksPerN:B:S:C=0:0:*:1"), ("2", "NtasksPerN:B:S:C=0:0:*:2")]),
+    ("TasksPerGpu", "-p gpu -G 1", [("2", ""), ("3", "")]),
+    ("CpusPerNodeAtLeast", "", [("2", "MinCPUsNode=2"), ("3", "MinCPUsNode=3")]),
+    ("SocketsPerNode", "", [("1", "ReqB:S:C:T=0:1:*:*"), ("2", "ReqB:S:C:T=0:2:*:*")]),
+    ("CoresPerSocket", "", [("2", "ReqB:S:C:T=0:0:2:*"), ("3", "ReqB:S:C:T=0:0:3:*")]),
+    ("CoreSpec", "", [("1", "CoreSpec=1"), ("2", "CoreSpec=2")]),
+    ("ThreadSpec", "", [("1", "ThreadSpec=1"), ("2", "ThreadSpec=2")]),
+    ("Reboot", "", [("true", "Reboot=1"), ("false", "Reboot=0")]),
+    ("Begin", "", [("4102444800", "EligibleTime=2100-01-01T00:00:00"), ("2100-01-02 00:00 UTC", "EligibleTime=2100-01-02T00:00:00")]),
+    ("Signal", "", [("B:USR1@120", ""), ("TERM@30", "")]),
+    ("NoKill", "", [("true", ""), ("false", "")]),
+    ("OomKillStep", "", [("true", ""), ("false", "")]),
+    ("WaitAllNodes", "", [("true", ""), ("false", "")]),
+    ("ExclusiveMode", "-p shared", [("user", "OverSubscribe=USER"), ("None", "OverSubscribe=OK")]),
+    ("Overcommit", "", [("true", ""), ("false", "")]),
+    ("BatchFeatures", "-C haswell&shared", [("haswell", "BatchFeatures=haswell"), ("shared", "BatchFeatures=shared")]),
+    ("Extra", "", [("a", ""), ("b", "")]),
+    ("GresPerTask", "-p gpu -n 1", [("gpu:1", "TresPerTask=gpu=1"), ("gpu:2", "")]),
+    ("GresPerSocket", "-p gpu --sockets-per-node 1", [("gpu:1", "TresPerSocket=gpu:1"), ("gpu:2", "TresPerSocket=gpu:2")]),
+    ("GresFlags", "-p gpu -G 1", [("enforce-binding", "GresEnforceBind=Yes"), ("disable-binding", "GresEnforceBind=No")]),
+    ("TresBind", "-p gpu -G 1", [("gres/gpu:closest", ""), ("gres/gpu:none", "")]),
+    ("TresFreq", "-p gpu -G 1", [("gpu:high", "TresFreq=gpu:high"), ("gpu:low", "TresFreq=gpu:low")]),
+    ("Contiguous", "", [("true", "Contiguous=1"), ("false", "Contiguous=0")]),
+    ("Switches", "", [("1", "Switches=1@00:05:00"), ("2", "Switches=2@00:05:00")]),
+    ("SwitchWait", "--switches 1", [("2", "Switches=1@00:02:00"), ("3", "Switches=1@00:03:00")]),
+    ("Segment", "-N 4", [("2", ""), ("4", "")]),
+    ("SpreadSegments", "", [("true", ""), ("false", "")]),
+    ("ConsolidateSegments", "", [("true", ""), ("false", "")]),
+    ("Distribution", "", [("cyclic:block", ""), ("plane=2", "")]),
+    ("CpuFreq", "", [("high", "CPU_max_freq=High"), ("low", "CPU_max_freq=Low")]),
+    ("MemoryUpdate", "", [("20@30", ""), ("30@40", "")]),
+    ("ResvPorts", "", [("2", ""), ("3", "")]),
+    ("StepManager", "", [("false", ""), ("false", "")]),
+    ("Container", "", [("/a", "Container=/a"), ("/b", "Container=/b")]),
+    ("ContainerId", "--container /a", [("a", "ContainerID=a"), ("b", "ContainerID=b")]),
+    ("ContainerType", "", [("a", ""), ("b", "")]),
+    ("McsLabel", "", [("m1", "MCS_label=m1"), ("m1", "MCS_label=m1")]),
+    ("SelinuxContext", "", [("a", "SELinuxContext=a"), ("b", "SELinuxContext=b")]),
+    ("AcctgFreq", "", [("task=20", ""), ("task=10", "")]),
+    ("Profile", "", [("task", ""), ("energy,task", "")]),
+    ("Clusters", "", [("cori", ""), ("cori", "")]),
+    ("ClusterFeatures", "", [("None", ""), ("None", "")]),
 ];
 
 /// Row N's first value is written when a job's comment is `N-0`, and its second when it is `N-1`.
@@ -79,7 +128,8 @@ fn policy() -> String {
 
 /// Whether the record, as the plugin is next shown it, holds what the policy decided.
 fn arrived(controller: &Controller, id: u32, field: Field, decided: &serde_json::Value) -> bool {
-    controller.must("root", &format!("scontrol update job={id} StartTime=now+1day"));
+    let probe = if field == Field::Begin { "Nice=0" } else { "StartTime=now+1day" };
+    controller.must("root", &format!("scontrol update job={id} {probe}"));
     let record = &controller.decisions()[0]["record"];
     // A record has no array expression, and respells a dependency. scontrol vouches for those.
     // Nor has it a memory binding: in `modes`, a job's step shows that.
@@ -89,7 +139,7 @@ fn arrived(controller: &Controller, id: u32, field: Field, decided: &serde_json:
 
 #[test]
 fn the_rows_cover_every_writable_field() {
-    let covered: BTreeSet<_> = ROWS.iter().map(|row| row.0).chain(["AdminComment"]).collect();
+    let covered: BTreeSet<_> = ROWS.iter().map(|row| row.0).chain(["AdminComment", "Immediate"]).collect();
     assert_eq!(covered, Field::stored().filter(|field| field.is_writable()).map(Field::name).collect());
 }
 
@@ -102,9 +152,15 @@ fn every_write_arrives_or_is_refused() {
             controller.run("root", &format!("scontrol create reservation={name} nodes={node} {rest}"));
         }
         controller.enforce(&policy());
+        let mcs = ["MCSPlugin=mcs/account", "MCSParameters=ondemand,ondemandselect"];
+        controller.restart(&["JobSubmitPlugins=jobweir", "AllowSpecResourcesUsage=YES", mcs[0], mcs[1]]);
+        controller.snapshot();
         let mut faults = Vec::new();
         for (number, (name, options, values)) in ROWS.iter().enumerate() {
             let field = Field::named(name).unwrap();
+            if !(field.row().exists_in)(controller.release.parse().unwrap()) {
+                continue;
+            }
             let story = Story::new(
                 "alice",
                 &format!("{options} --comment={number}-0"),
@@ -131,6 +187,33 @@ fn every_write_arrives_or_is_refused() {
             }
         }
         assert!(faults.is_empty(), "{faults:#?}");
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn a_job_that_must_start_at_once_is_turned_away_if_it_cannot() {
+    on_both(|controller| {
+        controller
+            .enforce("preprocess: [{MatchingCriteria: {Name: now}, Apply: {ExecutionImmediate: true}}]");
+        controller.launch("alice", "-p real -c 8");
+        controller.must("alice", "sbatch -p real job.sh");
+        controller.refused("alice", "sbatch -p real -J now job.sh");
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn a_type_is_given_to_every_gpu_that_a_job_asks_for() {
+    on_both(|controller| {
+        controller.enforce("preprocess: [{Apply: {DefaultGpuType: v100}}]");
+        confirm(
+            controller,
+            "alice",
+            &[("-p gpu --gres=gpu:2,craynetwork:1", "TresPerNode=craynetwork:1,gpu:v100:2")],
+        );
+        confirm(controller, "alice", &[("-p gpu -G 3", "TresPerJob=gpu:v100:3")]);
+        confirm(controller, "alice", &[("-p gpu", "TresPerNode="), ("Gres=gpu:1", "TresPerNode=gpu:v100:1")]);
     });
 }
 

@@ -48,16 +48,19 @@ fn without_lua_a_script_says_what_is_missing() {
 #[ignore = "needs Lua, which needs clang"]
 fn explain_tells_fields_other_members_and_the_number_returned() {
     let folder = site(
-        "job_desc.qos = 'low'; job_desc.mail_type = 4; job_desc.environment.SITE = 'pond'
+        "job_desc.qos = 'low'; job_desc.mail_type = 4; job_desc.max_cpus = 9; job_desc.environment.SITE = 'pond'
          job_desc.name = job_desc.name
          if job_desc.comment then slurm.log_user('no') return 4711 end",
     );
     let accepted = step(&folder, "-- sbatch");
     assert_eq!(
         accepted["changes"],
-        json!([{"field": "Qos", "from": null, "to": "low", "by": "job_submit.lua"}])
+        json!([
+            {"field": "Qos", "from": null, "to": "low", "by": "job_submit.lua"},
+            {"field": "MailType", "from": null, "to": "fail", "by": "job_submit.lua"},
+        ])
     );
-    assert_eq!(accepted["members"], json!({"environment.SITE": "pond", "mail_type": 4}));
+    assert_eq!(accepted["members"], json!({"environment.SITE": "pond", "max_cpus": 9}));
     let refused = step(&folder, "-- sbatch --comment=x");
     assert_eq!([&refused["returned"], &refused["messages"]], [&json!(4711), &json!(["no"])]);
     assert_eq!([&refused["job"]["Qos"], &refused["members"]], [&Value::Null, &json!({})]);

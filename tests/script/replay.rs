@@ -28,14 +28,14 @@ fn replay_never_takes_one_job_for_another_that_the_script_can_tell_from_it() {
 #[test]
 #[ignore = "needs Lua, which needs clang"]
 fn replay_shows_where_a_port_differs_even_in_what_yaml_cannot_write() {
-    let folder = site("job_desc.qos = 'low'; if job_desc.name == 'b' then job_desc.mail_type = 4 end");
+    let folder = site("job_desc.qos = 'low'; if job_desc.name == 'b' then job_desc.max_cpus = 4 end");
     folder.write("policy.yaml", "defaults: {Qos: low}");
     folder.write("history.txt", HISTORY);
     let ran =
         folder.jobweir("replay --against etc/job_submit.lua --format json --csv changed.csv history.txt");
     assert_eq!((ran.status, &ran.json()["changed"]), (1, &json!(1)), "{ran:?}");
     let rows = fs::read_to_string(folder.path().join("changed.csv")).unwrap();
-    assert!(rows.contains(r#""changed in `mail_type`","mail_type: 4 -> as asked""#), "{rows}");
+    assert!(rows.contains(r#""changed in `max_cpus`","max_cpus: 4 -> as asked""#), "{rows}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod lints;
 mod runner;
 
 use jobweir_policy::printable::escaped;
+use jobweir_policy::syntax::dates;
 use jobweir_prove::Witness;
 use jobweir_scenario::command_line;
 
@@ -12,7 +13,10 @@ pub use self::runner::{Results, Suite};
 
 /// A witness as the commands to type.
 pub fn witness_commands(witness: &Witness) -> Vec<String> {
-    let time = witness.now.map(|now| format!(", at {now}")).unwrap_or_default();
+    let time = witness
+        .now
+        .map(|now| format!(", at {}", dates::show(now, &jiff::tz::TimeZone::UTC)))
+        .unwrap_or_default();
     let host = witness.host.as_ref().map(|host| format!(", on {host}")).unwrap_or_default();
     let others =
         String::from_iter(witness.counts.iter().map(|(name, jobs)| format!(", with {jobs} in {name}")));

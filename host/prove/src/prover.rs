@@ -212,6 +212,8 @@ impl<'p> Prover<'p> {
                 self.shown(question, draft).is_some_and(|other| other.0 == verdicts && other.1 == shown)
             };
             let draft = if question.is_exact() { draft } else { draft.shrunk(is_alike) };
+            let today = self.options.now - self.options.now % 86_400;
+            let draft = draft.moved_to(today).filter(is_alike).unwrap_or(draft);
             Some((draft.witness(), shown))
         })
     }

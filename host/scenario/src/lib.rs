@@ -55,6 +55,8 @@ pub struct Call {
     pub trace: Trace,
     /// Whether the request's `Nice` was not typed, but comes with a new priority.
     pub resets_nice: bool,
+    /// The job's variables afterwards. One that has been unset is empty.
+    pub environment: BTreeMap<Text, Text>,
 }
 
 /// One command, with a call for each component of the job that it reached.
@@ -148,6 +150,13 @@ impl Scenario {
                 steps.push(step.map_err(|error| error.within(&format!("in the update `{}`", update.line)))?);
             }
         }
+        let mut environments = vec![submission.environment; jobs.len()];
+        for step in &mut steps {
+            for (call, environment) in step.calls.iter_mut().zip(&mut environments) {
+                environment.extend(call.decision.variables.clone());
+                call.environment = environment.clone();
+            }
+        }
         Ok(Played { steps, notices: submission.notices, clusters })
     }
 
@@ -167,7 +176,7 @@ impl Scenario {
             input.members.set_utc_offset(self.client.time_zone.to_offset(time).seconds());
         }
         let (decision, trace) = explain_next(policy, &input, scripts);
-        Call { input, decision, trace, resets_nice: slots.is_unsent("nice") }
+        Call { input, decision, trace, resets_nice: slots.is_unsent("nice"), environment: BTreeMap::new() }
     }
 
     fn client_of(&self, caller: &Input) -> Client {

@@ -39,6 +39,7 @@ in_each_language!(
     a_new_extension_builds_and_passes_its_own_tests,
     every_case_passes,
     a_logged_line_is_explained,
+    a_hook_reads_the_clusters_facts,
     the_guests_complaints_stop_the_policy_from_loading,
     generated_names_stay_text,
     a_loop_a_memory_bomb_and_an_exception_each_refuse_one_job
@@ -69,6 +70,13 @@ fn every_case_passes(language: &Language) {
 fn a_logged_line_is_explained(language: &Language) {
     let ran = language.conformance().jobweir("explain -- sbatch -J wörld");
     assert!(ran.status == 0 && ran.stdout.contains("hello, wörld"), "{ran:?}");
+}
+
+fn a_hook_reads_the_clusters_facts(language: &Language) {
+    let folder = language.conformance();
+    folder.write("cluster.yaml", super::frozen::CLUSTER);
+    let ran = folder.jobweir("explain --cluster cluster.yaml --user alice -- sbatch -J hardware");
+    assert!(ran.status == 0 && ran.stdout.contains("-> gpu:a100:4 vision,"), "{ran:?}");
 }
 
 fn the_guests_complaints_stop_the_policy_from_loading(language: &Language) {

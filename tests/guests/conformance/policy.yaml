@@ -38,3 +38,6 @@ postprocess:
   - Label: show-views
     MatchingCriteria: {Name: views}
     Apply: {ExecutionComment: "${Views}"}
+  - Label: show-hardware
+    MatchingCriteria: {Name: hardware}
+    Apply: {ExecutionComment: "${Hardware}"}

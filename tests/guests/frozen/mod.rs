@@ -24,6 +24,11 @@ queues:
   small: {EvaluationPriority: -1}
 ";
 
+pub const CLUSTER: &str = "\
+partitions: {gpu: {Default: true, Nodes: [{Count: 2, Cpus: 64, Gres: 'gpu:a100:4'}]}}
+users: {alice: {Associations: [{Account: vision}]}}
+";
+
 /// A folder with the guest of version 1.0.0, and a policy that uses all of it.
 pub fn folder() -> Folder {
     let folder = Folder::with(&[("policy.yaml", POLICY), ("data/queues.yaml", GENERATED)]);
@@ -63,4 +68,20 @@ fn a_guest_of_1_0_0_can_stop_a_policy_from_loading() {
         let ran = folder.jobweir("check");
         assert!(ran.status == 1 && ran.stderr.contains(words), "{words}: {ran:?}");
     }
+}
+
+#[test]
+fn a_guest_of_1_1_0_reads_the_facts_only_in_a_hook_that_declares_them() {
+    let policy = "extensions: {frozen: {Module: frozen.wasm}}
+preprocess:
+  - {MatchingCriteria: {Name: declared}, Apply: {ExecutionComment: '${GpuNodeGres}'}}
+  - {MatchingCriteria: {Name: undeclared}, Apply: {ExecutionComment: '${Undeclared}'}}";
+    let folder = Folder::with(&[("policy.yaml", policy), ("cluster.yaml", CLUSTER)]);
+    folder.write("frozen.wasm", wat::parse_str(include_str!("1.1.0.wat")).unwrap());
+    let explain =
+        |name| folder.jobweir(&format!("explain --cluster cluster.yaml --user alice -- sbatch -J {name}"));
+    let ran = explain("declared");
+    assert!(ran.status == 0 && ran.stdout.contains("-> gpu:a100:4,"), "{ran:?}");
+    let ran = explain("undeclared");
+    assert!(ran.status == 1 && ran.stdout.contains("`Facts`"), "{ran:?}");
 }

@@ -96,9 +96,12 @@ impl Lint<'_> {
         }
     }
 
-    /// All the expressions inside a test.
+    /// All the expressions inside a test, but not those of an exception, which lasts as long as the job that got it.
     fn within(&self, test: &Test) -> impl Iterator<Item = &Expr> {
-        let inside = reached([test.holds], |id| self.ir.operands(self.ir.expression(id)));
+        let lifts = |id: &Id| self.ir.exceptions.iter().any(|exception| exception.applies == *id);
+        let operands =
+            |id| self.ir.operands(self.ir.expression(id)).into_iter().filter(|it| !lifts(it)).collect();
+        let inside = reached([test.holds], operands);
         inside.into_iter().map(|id| self.ir.expression(id))
     }
 }

@@ -44,6 +44,9 @@ impl Lint<'_> {
         };
         self.ir.written_by(&action.effect).into_iter().find(|field| match (field, &action.effect) {
             (_, Effect::Script(_)) => false,
+            (Field::Hold, Effect::Write { assignments, .. }) => {
+                !assignments.iter().all(|write| write.value == Id::TRUE)
+            }
             (Field::Nice, Effect::Write { assignments, .. }) => {
                 !assignments.iter().all(|write| is_never_negative(write.value))
             }

@@ -46,7 +46,7 @@ impl Difference {
 }
 
 impl Expectation {
-    pub fn differences(&self, Call { input, decision, .. }: &Call) -> Vec<Difference> {
+    pub fn differences(&self, Call { decision, environment, .. }: &Call) -> Vec<Difference> {
         let is_fault = decision.refusal.as_ref().is_some_and(|refusal| refusal.is_fault);
         if let Some(difference) =
             self.fault.difference("fault", if is_fault { &decision.messages } else { &[] })
@@ -85,7 +85,7 @@ impl Expectation {
             }
         }
         for (name, expected) in &self.variables {
-            let got = decision.variables.get(name).or(input.environment.get(name)).map_or("", Text::as_str);
+            let got = environment.get(name).map_or("", Text::as_str);
             if expected != got {
                 let [expected, got] =
                     [expected, got].map(|it| if it.is_empty() { "none".to_owned() } else { escaped(it) });

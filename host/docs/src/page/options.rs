@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jobweir_policy::ir::{Check, Claim, Comparison, Expr, Id, Ir, Subject, Test, Unary};
+use jobweir_policy::ir::{Check, Claim, Comparison, Expr, Id, Ir, Subject, Test, Unary, reached};
 use jobweir_policy::{Field, Kind, Text, UNLIMITED, Value, spank};
 
 use super::wording::constant;
@@ -91,7 +91,7 @@ pub fn placeholder(field: Field) -> Text {
 
 /// Changes to a command, each of which may alone make a test come out as `wanted`.
 pub fn suggestions(ir: &Ir, test: &Test, wanted: bool) -> Vec<Suggestion> {
-    let Claim::About(subject, check) = &test.claim else { return Vec::new() };
+    let Claim::About(subject, check) = &test.claim else { return keys_looked_up(ir, test) };
     let shown = |value: &Value| subject.kind.show_with_unit(value);
     let each = |ids: &[Id]| {
         let values = ids.iter().filter(|id| **id != Id::FALSE).filter_map(|id| constant(ir, *id));
@@ -136,6 +136,18 @@ fn anything(ir: &Ir, subject: &Subject) -> Vec<Text> {
         (None, Kind::Text) => vec![NAME.into()],
         _ => vec!["1".into()],
     }
+}
+
+/// The first keys of the tables in which a test looks something up, as each field that is commonly a key.
+fn keys_looked_up(ir: &Ir, test: &Test) -> Vec<Suggestion> {
+    let inside = reached([test.holds], |id| ir.operands(ir.expression(id)));
+    let tables = inside.into_iter().filter_map(|id| match ir.expression(id) {
+        Expr::Unary(Unary::Lookup(table), _) => Some(&ir.tables[*table]),
+        _ => None,
+    });
+    let fields = [Field::Account, Field::User, Field::Partition, Field::Qos];
+    let keys = tables.flat_map(|table| table.keys().take(4));
+    keys.flat_map(|key| fields.map(|field| Suggestion::Field(field, key.clone()))).collect()
 }
 
 /// The first entry of the table that a test looks in.

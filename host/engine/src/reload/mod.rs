@@ -181,6 +181,7 @@ impl Reloader {
                 self.fail(error);
             }
             (Err(error), Some(mixed)) => {
+                let is_from_store = self.state.is_restored || self.in_force.is_none();
                 // A retry must not start the scripts afresh.
                 if self.state.revision.as_deref() != Some(mixed.revision.digest()) {
                     self.keep(mixed.revision, mixed.archive);
@@ -190,7 +191,7 @@ impl Reloader {
                 self.state.data_error = (!names.is_empty())
                     .then(|| format!("the last good copy of `{names}` stays in force{why}"));
                 self.state.error = mixed.has_old_policy.then_some(error);
-                self.state.is_restored &= mixed.has_old_policy;
+                self.state.is_restored = is_from_store && mixed.has_old_policy;
             }
         }
         let has_failed = [&self.state.error, &self.state.data_error, &self.state.storage_error]

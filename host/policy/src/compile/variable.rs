@@ -5,6 +5,7 @@ use super::key::{self, Verb, View};
 use super::reading::{ENVIRONMENT, Reading};
 use super::rule::Body;
 use crate::ir::{Effect, Expr, Id, Source, Unary};
+use crate::judge::variables::{self, as_given};
 use crate::yaml::Entry;
 use crate::{Field, Kind, Text};
 
@@ -25,8 +26,7 @@ impl Compiler<'_> {
             return Reading { is_passing: true, ..Reading::new(Kind::Text, given, b.is_set(given)) };
         }
         // An update makes the policy's writes anew, so only the user's own value is remembered.
-        let value =
-            b.first([b.add(Expr::Written(name.clone())), self.remember(&format!("Env[{name}]"), given)]);
+        let value = b.first([b.add(Expr::Written(name.clone())), self.remember(&as_given(name), given)]);
         let value = b.unary(Unary::Fit(Field::Comment), value);
         Reading::new(Kind::Text, value, b.is_set(value))
     }
@@ -50,9 +50,8 @@ impl Compiler<'_> {
         let value = self.written_value(verb, Field::Comment, &entry.value, body)?;
         let written = b.add(Expr::Written(name.clone()));
         let is_free = if verb == Verb::Default {
-            self.variables.insert(name.clone());
             let is_given =
-                self.remember(&format!("Env[{name}] is set"), b.is_set(b.add(Expr::Variable(name.clone()))));
+                self.remember(&variables::is_given(&name), b.is_set(b.add(Expr::Variable(name.clone()))));
             b.choose(
                 b.is_set(written),
                 b.is_unset(b.unary(Unary::Fit(Field::Comment), written)),
@@ -62,6 +61,7 @@ impl Compiler<'_> {
             Id::TRUE
         };
         let when = b.all([b.is_unset(b.stored(Source::Current, Field::Interactive)), is_free]);
+        self.variables.insert(name.clone());
         self.ir.written_variables.insert(name.clone());
         Some(Effect::SetVariable {
             name,

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Evaluator, Event};
 use crate::extension::{Answer, Call, FACTS, Instance, Leaf, Reading, Role};
 use crate::ir::{Effect, GuestCall, Inherited};
-use crate::{Field, Value};
+use crate::{Field, Text, Value};
 
 /// The extensions while they serve one job.
 #[derive(Default)]
@@ -35,7 +35,7 @@ struct CallInputs {
 #[derive(Default)]
 pub(super) struct ActionResult<'e> {
     pub writes: SmallVec<[(Field, Option<&'e Value>); 2]>,
-
+    pub variable: Option<(Text, Text)>,
     pub warnings: Vec<String>,
     pub refusal: Option<String>,
 }
@@ -58,6 +58,7 @@ impl<'e> Evaluator<'e> {
                     let value = self.text(*value).filter(|text| !text.contains('\0'))?;
                     self.emit(|| Event::SetVariable { name: name.clone() });
                     self.written_variables.insert(name.clone(), value.clone());
+                    result.variable = Some((name.clone(), value.clone()));
                     self.memoized.fill(None);
                 }
             }
@@ -132,7 +133,7 @@ impl<'e> Evaluator<'e> {
             None => None,
             Some(Inherited::Test(holds)) => Some(Answer::Holds(self.holds(*holds))),
             Some(Inherited::Action(effect)) => {
-                let ActionResult { writes, warnings, refusal } = self.evaluate_effect(effect)?;
+                let ActionResult { writes, warnings, refusal, .. } = self.evaluate_effect(effect)?;
                 let named =
                     |(field, value): (Field, Option<&Value>)| (field.name().to_owned(), value.cloned());
                 let edits = writes.into_iter().map(named).collect();

@@ -21,6 +21,7 @@ mod step_budget;
 mod ties;
 mod trace;
 mod update;
+pub(crate) mod variables;
 mod wording;
 
 use std::cell::RefCell;
@@ -207,7 +208,8 @@ impl<'e> Judge<'e> {
             return Ok(());
         }
         self.judge()?;
-        let captured = self.eval.capture_all();
+        let mut captured = self.eval.capture_all();
+        self.remember_variables(&mut captured);
         self.check_fault(None)?;
         let job = &self.eval.job;
         let written = self.eval.asked.differences(job, self.rewritten().without(self.written_as_members()));

@@ -50,6 +50,7 @@ impl Judge<'_> {
             || note.asked.fields().intersection(ir.update.touched).any(is_lost)
             || ir.update.needs_note
             || note.queue.is_some()
+            || !(note.captured.is_empty() && note.private.is_empty())
             || !note.rewritten.is_empty()
             || !note.script_writes.is_empty()
             || note.held_by.is_some()

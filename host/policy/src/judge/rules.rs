@@ -1,6 +1,7 @@
 //! Takes a job through the stages, and carries out the rules and the queue that match.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use smallvec::SmallVec;
@@ -98,6 +99,8 @@ pub(super) struct Judge<'e> {
     pub excesses: Vec<(Violation, Option<i128>)>,
     /// The writes of rules with `Event: submit`. Later updates treat them as if the user had asked for them.
     pub persistent_writes: Vec<(Field, Option<&'e Value>)>,
+    /// The same for variables.
+    pub persistent_variables: BTreeMap<Text, Text>,
     /// What scripts have written in this call, and all else that they did.
     pub new_script_writes: ScriptWrites,
     pub script_effects: Option<Box<ScriptEffects>>,
@@ -119,6 +122,7 @@ impl<'e> Judge<'e> {
             kept_values: Vec::new(),
             excesses: Vec::new(),
             persistent_writes: Vec::new(),
+            persistent_variables: BTreeMap::new(),
             new_script_writes: ScriptWrites::new(),
             script_effects: None,
         }
@@ -135,6 +139,7 @@ impl<'e> Judge<'e> {
         self.authors.clear();
         self.conditions.clear();
         self.persistent_writes.clear();
+        self.persistent_variables.clear();
         (self.new_script_writes, self.script_effects) = Default::default();
         self.eval.guests.log.clear();
         self.eval.variables.clear();
@@ -327,6 +332,9 @@ impl<'e> Judge<'e> {
             let message = format!("{title} cannot apply `{text}`: that has no usable value for this job");
             return self.refuse(rule, message, codes::DENIED);
         };
+        if let Some((name, value)) = result.variable.filter(|_| is_persistent) {
+            self.persistent_variables.insert(name, value);
+        }
         for &(field, value) in &result.writes {
             self.write_field(rule, field, value, is_persistent)?;
         }

@@ -1,7 +1,7 @@
 //! Words a failed test: for the user whose job it refuses, and for the administrator who asks why.
 
 use super::Evaluator;
-use crate::ir::{Check, Claim, Comparison, Id, Rule, Subject, Test};
+use crate::ir::{Check, Claim, Comparison, Expr, Id, Rule, Subject, Test};
 use crate::job::value::clipped;
 use crate::syntax::dates;
 use crate::{Field, Kind, MILLION, Value, spank};
@@ -58,9 +58,16 @@ impl Evaluator<'_> {
             Claim::Not(criteria) => format!("{title} does not take a job with `{criteria}`"),
             Claim::AnyOf(sets) => format!("{title} needs a job with `{}`", sets.join("` or `")),
             Claim::Comparison(left, _, right, kind, words) => {
+                let is_a_literal = |side: &Id| matches!(self.ir.expression(*side), Expr::Constant(_));
+                let literals = [left, right].map(is_a_literal);
                 let [left, right] = [left, right]
                     .map(|side| self.shown(*side, *kind).unwrap_or_else(|| "not known".to_owned()));
-                format!("{title} needs {words}; for this job, those are {left} and {right}")
+                let found = match literals {
+                    [false, true] => format!("that is {left}"),
+                    [true, false] => format!("that is {right}"),
+                    _ => format!("those are {left} and {right}"),
+                };
+                format!("{title} needs {words}; for this job, {found}")
             }
             Claim::Guest(Some(builtin)) if !self.holds(builtin.holds) => self.refusal(rule, builtin),
             Claim::Guest(_) => format!("{title} needs `{}`", test.text),

@@ -8,7 +8,7 @@ use jobweir_policy::{ClusterFacts, Policy, decide};
 use crate::mistakes::briefly;
 use crate::site::{check, check_criteria, outcome, submission};
 
-struct OneFile<'t>(&'t str);
+pub struct OneFile<'t>(pub &'t str);
 
 impl Resources for OneFile<'_> {
     fn read(&mut self, _: &str) -> Result<String, String> {
@@ -25,7 +25,7 @@ fn saved_on_windows(text: &str) -> String {
 }
 
 /// The entries of a table file, or its mistakes.
-fn table(path: &str, text: &str) -> String {
+pub fn table(path: &str, text: &str) -> String {
     match Policy::load("policy.yaml", &format!("tables: {{t: {{File: {path}}}}}"), &mut OneFile(text)) {
         Ok(policy) => {
             let entries = policy.ir().tables[0].iter();

@@ -4,7 +4,9 @@
 mod actions;
 mod allocation;
 mod buffers;
+mod columns;
 mod criteria;
+mod dates;
 mod derived;
 mod files;
 mod generated;

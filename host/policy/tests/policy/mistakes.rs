@@ -102,7 +102,7 @@ fn mistakes_in_tests() {
     let cases = [
         (
             ["Message: a"],
-            "3:5 this `Message` or `Code` has no requirement beside it | put it in the same map as its tests, without a `-` of its own",
+            "3:5 this `Message` has no requirement beside it | put it in the same map as its tests, without a `-` of its own",
         ),
         (
             ["{RequireQos: a, Code: ESLURM_INVALID_QSO}"],
@@ -172,7 +172,7 @@ fn what_is_doubtful_loads_with_a_warning() {
         (["preprocess: [{Label: a}]"], "1:14 this rule does nothing | add `Requirements` or `Apply`"),
         (
             ["tables: {a: {file: a.txt}}"],
-            "1:14 `file` is read as a key of the table | to read a file, write `{File: PATH}` with nothing beside it",
+            "1:14 `file` is read as a key of the table | to read a file, write `{File: PATH}` with only `Key`, `Column` or `MaxAge` beside it",
         ),
     ];
     check(&cases, |[text]| briefly(Policy::from_yaml(text).unwrap().warnings()));

@@ -39,7 +39,10 @@ fn a_refusal_names_the_rule_the_limit_the_value_and_the_option() {
             ["RequireMaxNodes: '${Nice}'", "Nodes=2"],
             "cannot work out its limit on the nodes for this job; you asked for 2\ncheck --nodes",
         ),
-        (["RequireHolds: Cpus == 14 * Gpus", "Gres=gpu"], "needs `Cpus == 14 * Gpus`; here that is 1 == 14"),
+        (
+            ["RequireHolds: Cpus == 14 * Gpus", "Gres=gpu"],
+            "needs the CPUs to be 14 times the GPUs; for this job, those are 1 and 14",
+        ),
         (["RequireNot: {Name: '${User}'}", "Name=alice"], "does not take a job with `Name: ${User}`"),
         (["RequireAnyOf: [{Qos: a}, {Nodes: 2}]", ""], "needs a job with `Qos: a` or `Nodes: 2`"),
         (["RequireScriptRegexMatch: x", "Script=secret"], "needs the batch script to match `x`"),

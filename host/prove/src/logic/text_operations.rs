@@ -52,7 +52,7 @@ impl Logic {
             Node::Joined(parts) => {
                 self.join(&parts.iter().map(|part| self.text(self.lower(*part))).collect::<Vec<_>>())
             }
-            Node::Edited(kind @ Kind::Choice, edit, list, operand) => {
+            Node::Edited(kind @ (Kind::Choice | Kind::Names), edit, list, operand) => {
                 self.edit(kind, edit, self.text(self.lower(list)), self.text(self.lower(operand)))
             }
             _ => self.opaque(

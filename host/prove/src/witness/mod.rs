@@ -137,6 +137,11 @@ impl Draft {
         }
     }
 
+    /// The same at a later time, if the time matters.
+    pub fn moved_to(&self, now: i64) -> Option<Self> {
+        self.now.filter(|own| *own < now).map(|_| Self { now: Some(now), ..self.clone() })
+    }
+
     /// The formulas know that the cluster's nodes can give a job more than it asks for, but not how. These are the
     /// usual ways, in each partition.
     pub fn variants<'d>(&'d self, facts: &'d ClusterFacts) -> impl Iterator<Item = Self> + 'd {

@@ -22,6 +22,15 @@ static jw_value views(void) {
 
 static jw_value is_timed(void) { return jw_flag(jw_is_specified("TimeLimit")); }
 
+static jw_value hardware(void) {
+    static char text[200];
+    const jw_yaml *nodes = jw_item(jw_member(jw_facts("partitions", "gpu"), "Nodes"), 0);
+    const jw_yaml *association = jw_item(jw_facts("associations", NULL), 0);
+    snprintf(text, sizeof text, "%s %s", jw_as_text(jw_member(nodes, "Gres")),
+             jw_as_text(jw_member(association, "Account")));
+    return jw_text(text);
+}
+
 static bool check_endings(const jw_yaml *endings) {
     for (size_t index = 0; jw_item(endings, index); index++)
         if (!*jw_as_text(jw_item(endings, index)))
@@ -109,6 +118,7 @@ static const jw_hook HOOKS[] = {
      .description = "How many racks the job needs."},
     {.name = "Views", .reads = "Qos AskedQos Gres[gpu]", .kind = "text", .derive = views},
     {.name = "IsTimed", .reads = "TimeLimit", .kind = "flag", .derive = is_timed},
+    {.name = "Hardware", .reads = "Facts", .kind = "text", .derive = hardware},
     {.name = "NameEndsWith", .reads = "Name", .check = check_endings, .matches = name_ends_with},
     {.name = "RequireNodeMultiple", .reads = "Nodes", .validate = is_node_multiple},
     {.name = "ExtendTime", .reads = "TimeLimit", .writes = "TimeLimit Requeue Wckey", .apply = extend_time},

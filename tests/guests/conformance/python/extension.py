@@ -49,6 +49,11 @@ class Fields(DerivedJob):
     def is_timed(self, job: Job) -> bool:
         return job.is_specified(field.TIME_LIMIT)
 
+    @derived_field("Hardware", reads=[field.FACTS])
+    def hardware(self, job: Job) -> str:
+        gres = job.facts(["partitions", "gpu", "Nodes", "0", "Gres"], str)
+        return f"{gres} {job.facts(['associations', '0', 'Account'], str)}"
+
     @before_queues("greet", reads=[field.NAME])
     def greet(self, job: Job) -> None:
         words = self.site.setting("Words", dict[str, str])

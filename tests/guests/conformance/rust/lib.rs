@@ -2,7 +2,9 @@
 
 use std::hint::black_box;
 
-use jobweir_guest::field::{ADMIN_COMMENT, COMMENT, GRES, NAME, NODES, QOS, REQUEUE, TIME_LIMIT, WCKEY};
+use jobweir_guest::field::{
+    ADMIN_COMMENT, COMMENT, FACTS, GRES, NAME, NODES, QOS, REQUEUE, TIME_LIMIT, WCKEY,
+};
 use jobweir_guest::{
     Body, Changes, Config, DerivedField, DerivedJob, Hook, Job, Key, Keys, LogicalQueue, Minutes, Site,
     SiteConfig, Yaml,
@@ -25,6 +27,7 @@ impl DerivedJob for Conformance {
             racks.reads(NODES).describe("How many racks the job needs."),
             DerivedField::new("Views", views).reads(QOS).reads(QOS.asked()).reads(GRES.count("gpu")),
             DerivedField::new("IsTimed", |job| Some(job.is_specified(TIME_LIMIT))).reads(TIME_LIMIT),
+            DerivedField::new("Hardware", hardware).reads(FACTS),
         ])
     }
 
@@ -102,6 +105,11 @@ fn execution_qos(job: &Job, _: Yaml) -> Result<Changes, String> {
         Some(qos) if is_vip(job) => changes.set(QOS, format!("{qos}_vip")),
         _ => changes,
     })
+}
+
+fn hardware(job: &Job) -> Option<String> {
+    let gres: String = job.facts(&["partitions", "gpu", "Nodes", "0", "Gres"]).ok()?;
+    Some(format!("{gres} {}", job.facts::<String>(&["associations", "0", "Account"]).ok()?))
 }
 
 fn greet(job: &Job) -> Result<Changes, String> {

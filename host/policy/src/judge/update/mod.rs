@@ -63,6 +63,7 @@ impl<'e> Judge<'e> {
         self.check_runnable(record, &job, decision)?;
         decision.changed = self.changed(record, decision);
         decision.note = self.note_of_judged(record, &job, decision, hold);
+        self.restore_variables();
         self.eval.replace(&job);
         Ok(())
     }

@@ -15,6 +15,7 @@ impl Judge<'_> {
         hold: Hold,
     ) -> Option<Note> {
         let mut note = self.note_after(record, self.queue, &self.remembered(), job, &decision.writes);
+        note.captured.extend(self.written_variables());
         note.granted = self.kept_values.iter().map(|kept| kept.field).collect();
         let is_guarded =
             decision.changed.len() > 1 && decision.changed.iter().any(|field| field.is_changed_first());

@@ -1,0 +1,3 @@
+- MatchingCriteria: {User: alice}
+  Until: 2040-01-15
+  Reason: a scaling study
