@@ -39,4 +39,5 @@ fn the_properties_of_the_gpu_cluster_are_proved() {
         prove.args(["prove", "--cluster", "cluster.yaml"]).current_dir(checkout("site-policies/gpu-cluster")),
     );
     assert!(ran.status == 0 && ran.stdout.matches("proved   invariant").count() == 5, "{ran:?}");
+    assert!(ran.stdout.contains("note: no proof covers `ArrayTaskThrottle=`"), "{ran:?}");
 }

@@ -48,7 +48,8 @@ fn queue(controller: &Controller, jobs: usize) {
     let array = controller.submit("alice", &format!("--hold --array 0-{jobs}"));
     // This gives each task a record.
     for first in (1..jobs).step_by(25_000) {
-        controller.must("alice", &format!("scontrol update job={array}_[{first}-{}] TimeLimit=5", first + 24_999));
+        controller
+            .must("alice", &format!("scontrol update job={array}_[{first}-{}] TimeLimit=5", first + 24_999));
     }
 }
 

@@ -15,7 +15,7 @@ fn throttle(controller: &Controller, id: u32) -> String {
 fn tasks_are_counted_as_slurm_does() {
     on_both(|controller| {
         controller.enforce(POLICY);
-        for indices in ["1-10", "0-27:3", "1-6,3-10,7", "5,1,900-907%1"] {
+        for indices in ["1-10", "0-4:2,11-23:2", "1-6,3-10,7", "5,1,900-907%1"] {
             let id = confirm(controller, "alice", &[(&format!("-a {indices}"), "")]);
             assert_eq!(controller.must("root", &format!("squeue -hr -j {id}")).lines().count(), 10);
         }
@@ -27,7 +27,7 @@ fn tasks_are_counted_as_slurm_does() {
 
 #[test]
 #[ignore = "needs real Slurm"]
-fn no_update_lifts_the_cap() {
+fn no_update_that_reaches_the_plugin_lifts_the_cap() {
     on_both(|controller| {
         controller.enforce(POLICY);
         let two = "ArrayTaskThrottle=2";
@@ -38,7 +38,6 @@ fn no_update_lifts_the_cap() {
             ("", "ArrayTaskThrottle=9"),
             ("", "ArrayTaskThrottle=0 CPUsPerTask=0"),
             ("", "ArrayTaskThrottle=0 Partition=none"),
-            ("", "ArrayTaskThrottle=0 AdminComment=x"),
             ("_[1-9]", "ArrayTaskThrottle=0"),
             ("_[2-3]", "ArrayTaskThrottle=0"),
             ("_9", "ArrayTaskThrottle=0"),
@@ -46,6 +45,20 @@ fn no_update_lifts_the_cap() {
             controller.run("alice", &format!("scontrol update job={id}{job} {words}"));
             assert!(["1", "2"].contains(&throttle(controller, id).as_str()), "{job} {words}");
         }
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn slurm_lifts_it_unseen_beside_an_admin_comment_until_the_next_judged_update() {
+    on_both(|controller| {
+        controller.enforce("preprocess: [{Apply: {CapArrayThrottle: 2, CapTimeLimit: 1h}}]");
+        let id = controller.submit("alice", "-a 1-9");
+        controller.decisions();
+        controller.refused("alice", &format!("scontrol update job={id} ArrayTaskThrottle=0 AdminComment=x"));
+        assert!(controller.decisions().is_empty() && throttle(controller, id).is_empty());
+        controller.must("alice", &format!("scontrol update job={id} TimeLimit=5"));
+        assert_eq!(throttle(controller, id), "2");
     });
 }
 

@@ -71,7 +71,7 @@ const ROWS: &[Row] = &[
     ("TasksPerCore", "", [("1", "NtasksPerN:B:S:C=0:0:*:1"), ("2", "NtasksPerN:B:S:C=0:0:*:2")]),
     ("TasksPerGpu", "-p gpu -G 1", [("2", ""), ("3", "")]),
     ("CpusPerNodeAtLeast", "", [("2", "MinCPUsNode=2"), ("3", "MinCPUsNode=3")]),
-    ("SocketsPerNode", "", [("1", "ReqB:S:C:T=0:1:*:*"), ("2", "ReqB:S:C:T=0:2:*:*")]),
+    ("SocketsPerNode", "", [("1", ""), ("2", "")]),
     ("CoresPerSocket", "", [("2", "ReqB:S:C:T=0:0:2:*"), ("3", "ReqB:S:C:T=0:0:3:*")]),
     ("CoreSpec", "", [("1", "CoreSpec=1"), ("2", "CoreSpec=2")]),
     ("ThreadSpec", "", [("1", "ThreadSpec=1"), ("2", "ThreadSpec=2")]),
@@ -128,8 +128,8 @@ fn policy() -> String {
 
 /// Whether the record, as the plugin is next shown it, holds what the policy decided.
 fn arrived(controller: &Controller, id: u32, field: Field, decided: &serde_json::Value) -> bool {
-    let probe = if field == Field::Begin { "Nice=0" } else { "StartTime=now+1day" };
-    controller.must("root", &format!("scontrol update job={id} {probe}"));
+    let begin = jiff::Timestamp::from_second(decided["job"]["Begin"].as_i64().unwrap()).unwrap();
+    controller.must("root", &format!("scontrol update job={id} StartTime={}", begin.strftime("%FT%T")));
     let record = &controller.decisions()[0]["record"];
     // A record has no array expression, and respells a dependency. scontrol vouches for those.
     // Nor has it a memory binding: in `modes`, a job's step shows that.

@@ -7,6 +7,7 @@ use anstyle::AnsiColor;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jobweir_explain::{BAD, GOOD};
+use jobweir_policy::Field;
 use jobweir_policy::ir::Ir;
 use jobweir_policy::printable::escaped;
 use jobweir_prove::{Finding, Outcome, Property};
@@ -17,6 +18,8 @@ use crate::findings::{self, ProofOptions, Tests};
 use crate::site::{self, Format, SiteOptions};
 
 /// What a proof covers if the cluster's nodes are not known.
+const THROTTLE: &str = "no proof covers `ArrayTaskThrottle=` beside `AdminComment=`, which Slurm carries out without \
+    asking any plugin; the QOS's MaxJobsPerUser bounds running tasks in every case";
 const ANY_NODES: &str = "a proof covers any number of nodes, but each gives just what was asked";
 
 #[derive(clap::Args)]
@@ -52,11 +55,17 @@ pub fn run(options: Options) -> Result<Exit> {
         Some(_) if facts.describes_nodes() || !policy.ir().reads_sizes() => None,
         Some(_) => Some(format!("the facts give no Nodes, so {ANY_NODES}")),
     };
+    let notes = Vec::from_iter(
+        scope.as_deref().into_iter().chain(policy.reads(Field::ArrayThrottle).then_some(THROTTLE)),
+    );
     match options.site.format {
-        Format::Json => writeln!(out, "{:#}", json!({"results": findings, "scope": scope}))?,
+        Format::Json => {
+            let scope = (!notes.is_empty()).then(|| notes.join("; "));
+            writeln!(out, "{:#}", json!({"results": findings, "scope": scope}))?;
+        }
         Format::Text => {
             print(&mut out, policy.ir(), &findings)?;
-            scope.map_or(Ok(()), |scope| writeln!(out, "note: {scope}"))?;
+            notes.iter().try_for_each(|note| writeln!(out, "note: {note}"))?;
         }
     }
     let tests = Tests { policy, facts: &facts, cluster: options.site.cluster.as_deref() };
