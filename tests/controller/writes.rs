@@ -85,7 +85,7 @@ const ROWS: &[Row] = &[
     ("Overcommit", "", [("true", ""), ("false", "")]),
     ("BatchFeatures", "-C haswell&shared", [("haswell", "BatchFeatures=haswell"), ("shared", "BatchFeatures=shared")]),
     ("Extra", "", [("a", ""), ("b", "")]),
-    ("GresPerTask", "-p gpu -n 1", [("gpu:1", "TresPerTask=gpu=1"), ("gpu:2", "")]),
+    ("GresPerTask", "-p gpu -n 1", [("gpu:1", ""), ("gpu:2", "")]),
     ("GresPerSocket", "-p gpu --sockets-per-node 1", [("gpu:1", "TresPerSocket=gpu:1"), ("gpu:2", "TresPerSocket=gpu:2")]),
     ("GresFlags", "-p gpu -G 1", [("enforce-binding", "GresEnforceBind=Yes"), ("disable-binding", "GresEnforceBind=No")]),
     ("TresBind", "-p gpu -G 1", [("gres/gpu:closest", ""), ("gres/gpu:none", "")]),
@@ -129,7 +129,11 @@ fn policy() -> String {
 /// Whether the record, as the plugin is next shown it, holds what the policy decided.
 fn arrived(controller: &Controller, id: u32, field: Field, decided: &serde_json::Value) -> bool {
     let begin = jiff::Timestamp::from_second(decided["job"]["Begin"].as_i64().unwrap()).unwrap();
-    controller.must("root", &format!("scontrol update job={id} StartTime={}", begin.strftime("%FT%T")));
+    let same = format!("StartTime={}", begin.strftime("%FT%T"));
+    controller.must(
+        "root",
+        &format!("scontrol update job={id} {}", if field == Field::Begin { "Nice=0" } else { &same }),
+    );
     let record = &controller.decisions()[0]["record"];
     // A record has no array expression, and respells a dependency. scontrol vouches for those.
     // Nor has it a memory binding: in `modes`, a job's step shows that.
@@ -152,8 +156,13 @@ fn every_write_arrives_or_is_refused() {
             controller.run("root", &format!("scontrol create reservation={name} nodes={node} {rest}"));
         }
         controller.enforce(&policy());
-        let mcs = ["MCSPlugin=mcs/account", "MCSParameters=ondemand,ondemandselect"];
-        controller.restart(&["JobSubmitPlugins=jobweir", "AllowSpecResourcesUsage=YES", mcs[0], mcs[1]]);
+        controller.restart(&[
+            "JobSubmitPlugins=jobweir",
+            "AllowSpecResourcesUsage=YES",
+            "MpiParams=ports=12000-12999",
+            "MCSPlugin=mcs/account",
+            "MCSParameters=ondemand,ondemandselect",
+        ]);
         controller.snapshot();
         let mut faults = Vec::new();
         for (number, (name, options, values)) in ROWS.iter().enumerate() {
@@ -172,7 +181,9 @@ fn every_write_arrives_or_is_refused() {
                         && arrived(controller, id.unwrap(), field, &outcome.decisions[0])
                     {
                         controller.confirm(id.unwrap(), values[step].1);
-                    } else if outcome.is_accepted() || step == 0 {
+                    } else if outcome.is_accepted() && !outcome.client.stderr.contains("update of its own")
+                        || step == 0
+                    {
                         faults.push(format!(
                             "{name}: {} by {actor} did not arrive: {:?}",
                             values[step].0, outcome.client

@@ -54,6 +54,16 @@ fn a_site_factor_never_reaches_the_plugin() {
 }
 
 #[test]
+fn components_are_numbered() {
+    let numbers = |line| {
+        let components = super::submit(super::client("24.11"), line, b"").unwrap().components;
+        Vec::from_iter(components.iter().map(|job| job.number(Field::Component)))
+    };
+    assert_eq!(numbers("salloc : -n 2"), [Some(0), Some(1)]);
+    assert_eq!(numbers("salloc"), [None]);
+}
+
+#[test]
 fn both_spellings_of_requeue_set_its_field() {
     check_lines(&[
         ("22.05..", "sbatch --requeue job.sh", "Requeue=true"),

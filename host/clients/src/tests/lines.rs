@@ -20,7 +20,7 @@ fn options_are_spelled_as_getopt_allows() {
         ("..", "/usr/bin/sbatch --comment=", "Comment="),
         ("..", "sbatch --requeue --no-requeue", "Requeue=false"),
         ("..23.02", "sbatch --extra=2", "Tasks=2 SocketsPerNode=2"),
-        ("23.02..", "sbatch --extra=2", ""),
+        ("23.02..", "sbatch --extra=2", "Extra=2"),
         ("..", "salloc --use-min-nodes --spread-job -S 0", "UseMinNodes=true SpreadJob=true CoreSpec=0"),
         ("23.02..", "sbatch --use-min-nodes -N 1,8", "Nodes=1 NodesUpTo=8"),
         ("..", "sbatch --gres-flags=enforce-binding", "GresFlags=enforce-binding"),
@@ -88,7 +88,7 @@ fn the_client_works_out_counts() {
         ("23.11..", "sbatch -n 11 --ntasks-per-node=5", "Nodes=3 Tasks=11 TasksPerNode=5"),
         ("..24.05", "srun -N 2 -n 6 --ntasks-per-node=5 x", "Nodes=2 NodesUpTo=2 Tasks=6"),
         ("..", "sbatch -N 3 -B '2:*:4'", "Nodes=3 NodesUpTo=3 Tasks=24 SocketsPerNode=2 ThreadsPerCore=4"),
-        ("..", "SLURM_JOB_NUM_NODES=4 srun -m block,pack x", "Nodes=1 NodesUpTo=4"),
+        ("..", "SLURM_JOB_NUM_NODES=4 srun -m block,pack x", "Nodes=1 NodesUpTo=4 Distribution=block,pack"),
         ("..", "srun -B '2:*:4' x", "SocketsPerNode=2 ThreadsPerCore=4"),
         ("..", "sbatch -N 3 --hint=memory_bound", "Nodes=3 NodesUpTo=3 Tasks=3 CoresPerSocket=1 ThreadsPerCore=1"),
         ("..", "sbatch --hint=nomultithread --threads-per-core=2", "ThreadsPerCore=2"),
@@ -116,11 +116,12 @@ fn gpus_are_listed_and_imply_counts() {
         ("..", "sbatch --gres=nic --gpus-per-node=a100:2", "Gres=gpu:a100:2,nic"),
         ("..", "sbatch --gres=NONE", ""),
         ("..", "sbatch -G 6 --gres=gpu:2", "Nodes=3 NodesUpTo=3 Gres=gpu:2 GresPerJob=gpu:6"),
-        ("..", "sbatch -M other -G 6 --gres=gpu:2", "Gres=gpu:2 GresPerJob=gpu:6"),
+        ("..", "sbatch -M other -G 6 --gres=gpu:2", "Gres=gpu:2 GresPerJob=gpu:6 Clusters=other"),
         ("..", "sbatch -G 3 -N 1-8", "Nodes=1 NodesUpTo=3 GresPerJob=gpu:3"),
         ("..", "sbatch -G 3 --ntasks-per-gpu=4", "Tasks=12 TasksPerGpu=4 GresPerJob=gpu:3"),
-        ("..24.05", "sbatch -G 6 --gpus-per-task=2", "Tasks=3 GresPerJob=gpu:6 GresPerTask=gpu:2"),
-        ("24.05..", "sbatch -n 2 --gpus-per-task=2 --cpus-per-gpu=5", "Tasks=2 CpusPerTask=10 CpusPerGpu=5 GresPerTask=gpu=2"),
+        ("..23.11", "sbatch -G 6 --gpus-per-task=2", "Tasks=3 GresPerJob=gpu:6 GresPerTask=gpu:2"),
+        ("23.11..24.05", "sbatch -G 6 --gpus-per-task=2", "Tasks=3 GresPerJob=gpu:6 GresPerTask=gpu:2 TresBind=gres/gpu:per_task:2"),
+        ("24.05..", "sbatch -n 2 --gpus-per-task=2 --cpus-per-gpu=5", "Tasks=2 CpusPerTask=10 CpusPerGpu=5 GresPerTask=gpu=2 TresBind=gres/gpu:per_task:2"),
         ("24.05..", "sbatch -n 2 --tres-per-task=gres:nic=1,cpu=3", "Tasks=2 CpusPerTask=3 CpusPerNodeAtLeast=3 GresPerTask=nic=1"),
         ("25.11..", "sbatch -L a --resources=b:2", "Licenses=a,b:2"),
     ]);
@@ -136,7 +137,7 @@ fn names_and_paths_are_filled_in() {
         ("..", "sbatch -D /data there.sh", "Name=there.sh WorkDir=/data"),
         ("..", "salloc -D /data --no-shell", "Name=no-shell"),
         ("..", "srun -D /data -o out /bin/date -u", "Name=date WorkDir=/data"),
-        ("25.05..", "sbatch --external", "Name=external"),
+        ("25.05..", "sbatch --external", "Name=external External=true"),
     ]);
 }
 
@@ -210,7 +211,7 @@ fn well_known_spank_options_pass_with_a_notice_and_change_no_abbreviation() {
         submission.notices,
         ["`--image` was taken to be the option of a SPANK plugin, and was not checked"]
     );
-    assert_eq!(outcome(Ok(submission)), "Tasks=2");
+    assert_eq!(outcome(Ok(submission)), "Tasks=2 Container=c");
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn show(job: &Job) -> String {
         "LaterComponent=true",
         "LaterComponent=false",
     ];
-    let fields = job.iter().filter(|(field, _)| *field != Field::Script);
+    let fields = job.iter().filter(|(field, _)| ![Field::Script, Field::Component].contains(field));
     let words = fields.map(|(field, value)| format!("{}={}", field.name(), field.kind().show(value)));
     words.filter(|word| !usual.contains(&word.as_str())).collect::<Vec<_>>().join(" ")
 }

@@ -32,7 +32,7 @@ fn keys_are_read_as_scontrol_reads_them() {
         ("..", "CpusPerTres=gres/gpu:4", "CpusPerGpu=4"),
         ("..", "CpusPerTres=gres/gpu:a:4,gres/gpu:b:2 MemPerTres=gres/gpu:0", "CpusPerGpu=4 MemoryPerGpu=all"),
         ("..", "EndTime=now+1minute", "EndTime=1899801060"),
-        ("..", "SiteFactor=3 StartTime=noon", ""),
+        ("..", "SiteFactor=3 StartTime=noon", "Begin=1899806400"),
         ("..", "Priority=9", "Nice=0"),
         ("..", "Comment='a b=c' Name=two words qos=low", "Qos=low Name=two words Comment=a b=c"),
         ("..", "TimeLimit=+1:00:00", "TimeLimit=120"),

@@ -18,6 +18,7 @@ pub const WITHOUT_A_FIELD: &[(&str, &str)] = &[
         "--autocomplete --help --ignore-pbs --parsable --quiet --test-only --usage --verbose --version --wait",
         "It steers sbatch itself, and is no part of the request.",
     ),
+    ("EndTime", "It is judged as the `TimeLimit` that it amounts to."),
     ("JobId UserID", "It says which job is meant."),
 ];
 
