@@ -4,45 +4,34 @@ version: 1
 tables:
   blocked: [mallory]
 
-# What fits each partition. Memory is bounded both per node and per CPU.
-# A CPU is a core here. On nodes with two threads a core, double each bound: idle threads count.
+# The CPUs of a node and the spill partitions' time limit come from the cluster, so they follow slurm.conf.
+x-node: &node
+  MaxGpus: 0
+  MaxCpusPerNode: ${PartitionCpusPerNode}
+x-spill: &spill
+  <<: *node
+  MaxTimeLimit: ${PartitionMaxTime}
+
+# What each partition is for. Memory is bounded both per node and per CPU.
 # `MaxAskedNodes` drops a partition that is too small for a range; `MaxNodes` would narrow the range.
 x-fits: &fits
-  - Partition: small
-    MaxGpus: 0
-    MaxCpusPerNode: 48
+  - <<: *node
+    Partition: small
     MaxAskedNodes: 524
     MaxMemoryPerNode: ${min(180G, 16G * CpusPerNode)}
-  - Partition: medium
-    MaxGpus: 0
-    MaxCpusPerNode: 48
+  - <<: *node
+    Partition: medium
     MaxAskedNodes: 40
     MinMemoryPerNode: ${max(10G, 4G * CpusPerNode)}
     MaxMemoryPerNode: ${min(369G, 64G * CpusPerNode)}
-  - Partition: large
-    MaxGpus: 0
-    MaxCpusPerNode: 96
+  - <<: *node
+    Partition: large
     MaxAskedNodes: 4
     MinMemoryPerNode: ${max(40G, 10G * CpusPerNode)}
     MaxMemoryPerNode: 3014G
-  - Partition: spill2
-    MaxGpus: 0
-    MaxCpusPerNode: 64
-    MaxAskedNodes: 20
-    MaxMemoryPerNode: ${min(500G, 120G * CpusPerNode)}
-    MaxTimeLimit: 4h
-  - Partition: spill1
-    MaxGpus: 0
-    MaxCpusPerNode: 16
-    MaxAskedNodes: 4
-    MaxMemoryPerNode: ${min(200G, 60G * CpusPerNode)}
-    MaxTimeLimit: 4h
-  - Partition: spill0
-    MaxGpus: 0
-    MaxCpusPerNode: 20
-    MaxAskedNodes: 2
-    MaxMemoryPerNode: 180G
-    MaxTimeLimit: 4h
+  - {<<: *spill, Partition: spill2, MaxAskedNodes: 20, MaxMemoryPerNode: "${min(500G, 120G * CpusPerNode)}"}
+  - {<<: *spill, Partition: spill1, MaxAskedNodes: 4, MaxMemoryPerNode: "${min(200G, 60G * CpusPerNode)}"}
+  - {<<: *spill, Partition: spill0, MaxAskedNodes: 2, MaxMemoryPerNode: 180G}
   # A GPU partition takes jobs that name no other type of GPU than its own.
   - Partition: tr
     Not: {GpuType: [tv, ta]}

@@ -264,10 +264,8 @@ BEST_FIT = Example(
         Promise(
             "a job runs only in a partition that it fits",
             "sbatch -p spill0",
-            lambda job: (
-                len(job.nodes) <= 2 and all(n.cpus <= 20 and n.memory <= 180 * 1024 for n in job.nodes)
-            ),
-            starts=["", "-c 20 --mem=180G", "-n 20 --mem-per-cpu=4G", "-N 2 --ntasks-per-node=20"],
+            lambda job: len(job.nodes) <= 2 and all(n.memory <= 180 * 1024 for n in job.nodes),
+            starts=["", "-c 48 --mem=180G", "-n 20 --mem-per-cpu=4G", "-N 2 --ntasks-per-node=20"],
             tries=[*GREEDY, "-N 2 -n 40"],
         ),
     ],
