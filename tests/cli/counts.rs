@@ -52,6 +52,33 @@ fn diff_gives_the_figure_at_which_two_policies_part() {
 }
 
 #[test]
+fn diff_does_not_take_counts_of_other_jobs_for_the_same() {
+    for (from, to) in [("Per: Account", "Per: User"), ("Of: {MinGpus: 1}", "Of: {MinGpus: 1}, Within: 1h")] {
+        let ran = Folder::with(&[("old.yaml", POLICY), ("new.yaml", &POLICY.replace(from, to))])
+            .jobweir("diff old.yaml new.yaml");
+        assert!([1, 3].contains(&ran.status), "{to}: {ran:?}");
+    }
+}
+
+#[test]
+fn a_job_in_a_full_count_cannot_move_into_another() {
+    let tests = "tests:
+  - Submit: sbatch -A m1 -G 1
+    User: root
+    Counts: {gpu: 2}
+    Updates: [{Update: Gres=gpu:1}, {Update: Account=m2, Expect: {RefusedBy: few}}]";
+    let policy = format!("exempt: {{Event: submit, User: root}}{POLICY}");
+    let ran = Folder::with(&[("policy.yaml", &policy), ("tests.yaml", tests)]).jobweir("test");
+    assert_eq!(ran.status, 0, "{ran:?}");
+}
+
+#[test]
+fn the_users_page_says_what_is_counted() {
+    let ran = Folder::with(&[("policy.yaml", POLICY)]).jobweir("docs");
+    assert!(ran.stdout.contains("at most 2 unfinished") && ran.stdout.contains("per account"), "{ran:?}");
+}
+
+#[test]
 fn replay_counts_the_jobs_that_the_history_had_at_the_time() {
     let history = "JobID|User|Account|ReqTRES|Submit|Start|End\n\
         1|alice|m1|gres/gpu=1|2027-01-01T09:00:00|2027-01-01T09:00:00|2027-01-01T12:00:00\n\

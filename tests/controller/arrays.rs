@@ -64,6 +64,28 @@ fn slurm_lifts_it_unseen_beside_an_admin_comment_until_the_next_judged_update() 
 
 #[test]
 #[ignore = "needs real Slurm"]
+fn tasks_that_were_moved_on_their_own_keep_their_cap() {
+    on_both(|controller| {
+        controller
+            .enforce("preprocess: [{MatchingCriteria: {Partition: knl}, Apply: {CapArrayThrottle: 2}}]");
+        for (options, updates) in [
+            ("-p knl", ["_[1-3] Comment=x", "_4 Partition=regular", " ArrayTaskThrottle=0"]),
+            ("-p regular", ["_[1-3] Partition=knl", "_4 ArrayTaskThrottle=0", " ArrayTaskThrottle=5"]),
+        ] {
+            let id = controller.submit("alice", &format!("-a 1-4 {options}"));
+            for update in updates {
+                controller.run("alice", &format!("scontrol update job={id}{update}"));
+                assert_eq!(throttle(controller, id), "2", "{options}: {update}");
+            }
+        }
+        controller.decisions();
+        let replay = "jobweir replay --policy ../etc/policy.yaml --format json ../log/jobweir.jsonl";
+        assert_eq!(controller.run("root", replay).json()["unreadable"], 0);
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
 fn a_refused_update_leaves_the_limit_as_it_was() {
     on_both(|controller| {
         controller.enforce("preprocess: [{Requirements: {RequireMaxArrayThrottle: 3}}]");

@@ -140,6 +140,38 @@ fn a_rate_outlasts_its_jobs_and_the_controller() {
 
 #[test]
 #[ignore = "needs real Slurm"]
+fn once_slurm_has_forgotten_them_a_rate_counts_just_the_jobs_that_were_queued() {
+    on_both(|controller| {
+        enforce_afresh(controller, &rate(1, "1h", false));
+        controller.restart(&["JobSubmitPlugins=jobweir", "MinJobAge=2"]);
+        controller.must("bob", "sbatch --test job.sh");
+        refused(controller, "bob", "-C none");
+        controller.must("alice", &format!("sbatch {LATER} job.sh --test-only"));
+        controller.cancel_all();
+        eventually("Slurm to forget the job", || {
+            controller.must("root", "squeue -h -t all").is_empty().then_some(())
+        });
+        refused(controller, "alice", "");
+        controller.submit("bob", "");
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn a_rate_that_is_edited_forgets_the_jobs_that_no_longer_fit() {
+    on_both(|controller| {
+        let named = |name| rate(1, &format!("1h, Of: {{Name: {name}}}"), false);
+        enforce_afresh(controller, &named("a"));
+        controller.submit("alice", "-J a");
+        refused(controller, "alice", "-J a");
+        controller.write("etc/policy.yaml", named("b"));
+        controller.log_until("is in force");
+        controller.submit("alice", "-J b");
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
 fn with_retry_sbatch_waits_its_turn() {
     on_both(|controller| {
         enforce_afresh(controller, &rate(1, "3s", true));

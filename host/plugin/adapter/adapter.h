@@ -101,11 +101,13 @@ void visit_job(uint32_t id, jw_visit visit, void *sink);
 void visit_record(uint32_t id, jw_visit visit, void *sink);
 uint32_t count_jobs(void);
 uint32_t min_job_age(void);
+uint32_t jobs_submitted(void);
 bool is_alone(void);
 
 /* throttle.c */
 struct jw_value recorded_throttle(const job_record_t *job);
 struct jw_value requested_throttle(const job_desc_msg_t *desc, const job_record_t *job);
+int check_throttle(struct context *context);
 void set_throttle(job_record_t *job, int64_t tasks);
 void restore_throttle(void *context, int64_t tasks);
 

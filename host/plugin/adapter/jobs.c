@@ -76,6 +76,11 @@ uint32_t min_job_age(void)
 	return slurm_conf.min_job_age;
 }
 
+uint32_t jobs_submitted(void)
+{
+	return slurmctld_diag_stats.jobs_submitted;
+}
+
 static bool serves_one_request(void)
 {
 	pthread_mutex_lock(&slurmctld_config.thread_count_lock);

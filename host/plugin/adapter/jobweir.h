@@ -66,7 +66,6 @@ struct jw_call {
 	bool started;
 	bool continues; /* this thread's last call was for the same request */
 	bool one_of_several; /* it updates a task of an array or a component of a job */
-	bool seems_a_test; /* the line that the client sends has --test-only */
 	bool observing; /* the library is to write nothing, and its verdict and messages will be dropped */
 };
 
@@ -237,6 +236,7 @@ struct jw_host {
 	void (*record)(uint32_t id, jw_visit visit, void *sink);
 	uint32_t (*job_count)(void);
 	uint32_t (*min_job_age)(void);
+	uint32_t (*jobs_submitted)(void);
 	/* Whether slurmctld is at work on no other request. */
 	bool (*is_alone)(void);
 	void (*restore_throttle)(void *context, int64_t tasks);

@@ -122,6 +122,7 @@ static struct jw_host host = {
 	.record = visit_record,
 	.job_count = count_jobs,
 	.min_job_age = min_job_age,
+	.jobs_submitted = jobs_submitted,
 	.is_alone = is_alone,
 	.restore_throttle = restore_throttle,
 	.set_variable = set_variable,
@@ -310,7 +311,6 @@ static int judge_submission(struct context *context)
 		.actor = desc->user_id,
 		.owner_is_admin = is_admin,
 		.actor_is_admin = is_admin,
-		.seems_a_test = xstrstr(desc->submit_line, " --test-only"),
 	});
 
 	if (context->raw)
@@ -408,6 +408,8 @@ static int enforce_update(struct context *context)
 		abandon_request(result);
 	if (context->raw && shares_updates(job))
 		leave_request_alone();
+	if (result == SLURM_SUCCESS)
+		result = check_throttle(context);
 	if (!context->raw && result == SLURM_SUCCESS) {
 		repeat_gpus(desc, job);
 		result = keep_whole(context);

@@ -36,6 +36,29 @@ struct jw_value requested_throttle(const job_desc_msg_t *desc, const job_record_
 	return tasks >= 0 ? limit(tasks) : (struct jw_value) {.kind = JW_UNSET};
 }
 
+static int is_another_pending_task(void *item, void *array)
+{
+	const job_record_t *job = item, *whole = array;
+
+	return job != whole && job->array_job_id == whole->array_job_id && IS_JOB_PENDING(job);
+}
+
+/* Tasks with records of their own share the limit, but the policy has not judged them under a higher one. */
+int check_throttle(struct context *context)
+{
+	job_record_t *job = context->job;
+
+	if (context->throttle.kind == JW_UNSET || !job->array_recs || validate_operator(context->caller) ||
+	    context->throttle.number <= recorded_throttle(job).number ||
+	    !list_find_first_ro(job_list, is_another_pending_task, job))
+		return SLURM_SUCCESS;
+	context->throttle.kind = JW_UNSET;
+	if (!context->desc->array_inx)
+		return SLURM_SUCCESS;
+	tell(context, "some of this array's waiting tasks were changed on their own, so its limit cannot be raised");
+	return ESLURM_ACCESS_DENIED;
+}
+
 void set_throttle(job_record_t *job, int64_t tasks)
 {
 	job_array_struct_t *array = array_of(job);

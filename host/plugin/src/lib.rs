@@ -27,4 +27,5 @@ mod report;
 mod script;
 mod slurm;
 mod stored_logins;
+mod throttle;
 mod tree;

@@ -16,7 +16,7 @@ use jobweir_engine::supervision::supervised;
 use jobweir_policy::printable::escaped_as_json;
 use jobweir_policy::script::ScriptState;
 use jobweir_policy::syntax::dates;
-use jobweir_policy::{Decision, Field, Input, Job, Note, Policy, Text};
+use jobweir_policy::{Decision, Field, Input, Job, Policy, Text};
 
 use crate::active_policy::ActivePolicy;
 use crate::budget::{Budget, Debts, FREE_TIME, Overrun};
@@ -31,7 +31,8 @@ use crate::loader::Loader;
 use crate::log::Log;
 use crate::logins::{Logins, Lookup};
 use crate::reply::{Reply, Unjudged, check_lengths};
-use crate::slurm::{Call, Host, Level, RawJob, RawValue, library_path};
+use crate::slurm::{Call, Host, Level, RawJob, library_path};
+use crate::throttle;
 use crate::{components, encoding, name_service, script};
 
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
@@ -116,7 +117,9 @@ impl Plugin {
         let Some(active) = self.loader.in_force() else {
             return if loading { Reply::Loading } else { Reply::NoPolicy };
         };
-        if let Some(tasks) = throttle_before(&call, &active).filter(|_| call.mode() == Mode::Enforce) {
+        if let Some(tasks) =
+            throttle::before(&call, active.revision.policy()).filter(|_| call.mode() == Mode::Enforce)
+        {
             call.restore_throttle(tasks);
         }
         let debtor = (!call.actor_is_admin()).then(|| call.actor());
@@ -340,11 +343,10 @@ impl Plugin {
         input.request = encoding::fields(request, active.batch_script);
         encoding::drop_note(&mut input.request);
         if let Some(record) = call.record() {
+            let before = throttle::before(call, policy);
             let record =
                 input.record.insert(encoding::record(&record, active, self.cipher.as_ref(), call.started()));
-            throttle_before(call, active)
-                .into_iter()
-                .for_each(|tasks| record.job.set(Field::ArrayThrottle, tasks));
+            before.into_iter().for_each(|tasks| record.job.set(Field::ArrayThrottle, tasks));
         } else {
             encoding::add_command(&mut input.request, request);
             if active.buffers {
@@ -390,21 +392,6 @@ enum Lacking {
     /// The name service's answer about this user.
     Login(u32),
     Counts(NotYet),
-}
-
-/// For an update that names an array's limit on running tasks, what that was before Slurm set it. If no note tells,
-/// only 1 is sure to break no cap.
-fn throttle_before(call: &Call<'_>, active: &ActivePolicy) -> Option<i64> {
-    let is_named = || {
-        matches!(
-            call.request().values(|it| it == Field::ArrayThrottle).next(),
-            Some((_, RawValue::Number(_)))
-        )
-    };
-    let record =
-        call.record().filter(|_| active.revision.policy().goes_by(Field::ArrayThrottle) && is_named())?;
-    let comment = String::from_utf8_lossy(record.bytes(Field::AdminComment).unwrap_or_default());
-    Some(Note::split(&comment).1.and_then(|note| note.array_throttle()).unwrap_or(1))
 }
 
 /// The values that a batch job's environment gives these names. Those that it lacks are empty, so that a replay knows

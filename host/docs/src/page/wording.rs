@@ -3,6 +3,7 @@
 use jobweir_policy::ir::{
     Action, Check, Claim, Comparison, CriteriaSet, Effect, Expr, Id, Ir, Rule, Subject, Test, Unary,
 };
+use jobweir_policy::syntax::dates;
 use jobweir_policy::{Field, Kind, Value, spank};
 
 use super::markdown::{code, codes, text};
@@ -85,13 +86,20 @@ fn phrase(ir: &Ir, test: &Test) -> String {
 }
 
 fn in_user_words(ir: &Ir, test: &Test) -> Option<String> {
-    let Claim::About(subject, check) = &test.claim else { return None };
+    let (subject, check) = match &test.claim {
+        Claim::About(subject, check) => (subject, check),
+        Claim::Comparison(.., words) => return Some(text(words)),
+        _ => return None,
+    };
     if subject.name.starts_with("Record") {
         return None;
     }
     let noun = noun(subject);
     let shown = |id: &Id| {
-        let value = subject.kind.show_with_unit(constant(ir, *id)?);
+        let value = match constant(ir, *id)? {
+            Value::Number(at) if subject.kind == Kind::Moment => dates::show(*at, &ir.time_zone()).into(),
+            value => subject.kind.show_with_unit(value),
+        };
         Some(if subject.kind.is_text() { code(&value) } else { value.to_string() })
     };
     let any = |ids: &[Id]| {
@@ -107,6 +115,9 @@ fn in_user_words(ir: &Ir, test: &Test) -> Option<String> {
         }
         Check::OneOf(ids) => format!("{noun} {}", any(ids)?),
         Check::InTable(table) => format!("{noun} on the site's list {}", code(table)),
+        Check::Bound(comparison, limit) if subject.others.is_some() => {
+            format!("{} {} {}", extent(*comparison), shown(limit)?, text(&subject.noun))
+        }
         Check::Bound(comparison, limit) => format!("{noun} {} {}", extent(*comparison), shown(limit)?),
         Check::MultipleOf(step) => format!("{noun} in multiples of {}", shown(step)?),
         Check::Matches(patterns) => format!("{noun} matching {}", codes(patterns, " or ")),

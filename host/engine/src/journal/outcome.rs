@@ -173,7 +173,7 @@ impl JsonChange {
     fn value(&self, json: Option<&serde_json::Value>) -> Result<Option<Value>, String> {
         let Some(json) = json else { return Ok(None) };
         let value = match json.as_str() {
-            Some(text) => self.field()?.kind().parse(text),
+            Some(_) => self.field()?.kind().read_json(json),
             None => Value::deserialize(json).ok(),
         };
         value.map(Some).ok_or_else(|| format!("{json} is no value of `{}`", self.field))

@@ -3,7 +3,7 @@
 //! Slurm queues a job only after it has let go of the lock under which it called the plugin. It may also refuse the
 //! job by itself, or have been asked only to test it. It tells a plugin of none of these.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::sync::{Arc, Weak};
 
 use jobweir_policy::ir::JobState;
@@ -30,8 +30,11 @@ pub(super) struct Submission {
     owner: u32,
     pub groups: Groups,
     pub tasks: i64,
-    /// Whether its line says `--test-only`. A user can forge that.
-    seems_a_test: bool,
+    /// Whether Slurm queued a job between this call and the next, once that is known.
+    was_queued: Option<bool>,
+    /// Slurm's tally of jobs at the time.
+    #[serde(skip)]
+    tally: Option<u32>,
     #[serde(skip)]
     request: Weak<()>,
     /// Whether a job like it has come into the list. That job may be from another request that is just like this one.
@@ -40,9 +43,9 @@ pub(super) struct Submission {
 }
 
 impl Submission {
-    pub fn new(at: i64, owner: u32, groups: Groups, tasks: i64, seems_a_test: bool) -> Self {
+    pub fn new(at: i64, owner: u32, groups: Groups, tasks: i64, tally: u32) -> Self {
         let request = REQUEST.with_borrow(Arc::downgrade);
-        Self { at, owner, groups, tasks, seems_a_test, request, is_found: false }
+        Self { at, owner, groups, tasks, was_queued: None, tally: Some(tally), request, is_found: false }
     }
 
     fn is_under_way(&self) -> bool {
@@ -98,6 +101,18 @@ impl Accepted {
         }
     }
 
+    /// Tells from Slurm's tally of jobs what came of the earlier requests. A job cannot be queued without a call, so
+    /// this is done at each.
+    pub fn follow(&mut self, tally: u32, is_alone: impl Fn() -> bool) {
+        let is_alone = LazyCell::new(is_alone);
+        for earlier in self.all.iter_mut().filter(|it| it.was_queued.is_none() && !it.is_of_this_request()) {
+            let has_risen = earlier.tally.is_some_and(|before| tally > before);
+            if has_risen || !earlier.is_under_way() || *is_alone {
+                (earlier.was_queued, self.has_changed) = (Some(has_risen), true);
+            }
+        }
+    }
+
     pub fn end_other_requests(&mut self) {
         self.all.iter_mut().filter(|it| !it.is_of_this_request()).for_each(|it| it.request = Weak::new());
     }
@@ -117,7 +132,7 @@ impl Accepted {
                 |it: &&mut Submission| it.is_found && it.is_like(ended.owner, &ended.groups, ended.tasks);
             let twin = self.all.iter_mut().find(is_its_twin).filter(|_| !ended.is_found);
             let is_lost = twin.map(|twin| twin.is_found = false).is_none() && !ended.is_found;
-            is_lost && !ended.seems_a_test && min_job_age > 0 && now - ended.at >= min_job_age
+            is_lost && ended.was_queued == Some(true) && min_job_age > 0 && now - ended.at >= min_job_age
         });
         ended
     }
@@ -135,10 +150,10 @@ mod tests {
     }
 
     /// A submission whose request lasts until the sender is dropped and the thread is joined.
-    fn under_way(at: i64, seems_a_test: bool) -> (Submission, impl FnOnce()) {
+    fn under_way(at: i64) -> (Submission, impl FnOnce()) {
         let ((send, receive), (end, wait)) = (mpsc::channel(), mpsc::channel::<()>());
         let thread = thread::spawn(move || {
-            send.send(Submission::new(at, 7, [group()].into(), 1, seems_a_test)).unwrap();
+            send.send(Submission::new(at, 7, [group()].into(), 1, 5)).unwrap();
             wait.recv().unwrap_err();
         });
         (receive.recv().unwrap(), move || {
@@ -150,7 +165,7 @@ mod tests {
     #[test]
     fn a_job_that_is_found_for_the_wrong_request_leaves_the_other_counted() {
         let ((slow, end_slow), (quick, end_quick), mut accepted) =
-            (under_way(100, false), under_way(100, false), Accepted::default());
+            (under_way(100), under_way(100), Accepted::default());
         accepted.add(slow);
         accepted.add(quick);
         assert_eq!(accepted.count(&group(), None), [0, 2]);
@@ -172,10 +187,11 @@ mod tests {
 
     #[test]
     fn only_a_job_that_slurm_may_have_forgotten_is_taken_to_have_run() {
-        for (now, seems_a_test, lost) in [(399, false, 0), (400, false, 1), (400, true, 0)] {
-            let ((submission, end), mut accepted) = (under_way(100, seems_a_test), Accepted::default());
+        for (now, tally, lost) in [(399, 6, 0), (400, 6, 1), (400, 5, 0)] {
+            let ((submission, end), mut accepted) = (under_way(100), Accepted::default());
             accepted.add(submission);
             end();
+            accepted.follow(tally, || false);
             assert!(accepted.settle(Some(8), now, 300).is_empty());
             assert_eq!(accepted.settle(Some(7), now, 300).len(), lost);
         }

@@ -55,13 +55,13 @@ impl<'s> Sorter<'s> {
 
     /// The `Within` of a group's count.
     pub(super) fn window(&self, group: &Group) -> Option<i64> {
-        self.policy().ir().counts.iter().find(|count| count.rule.label == group.count)?.within
+        self.policy().ir().counts.iter().find(|count| count.identity == group.count)?.within
     }
 
     pub(super) fn groups(&self, by_owner: &Input, owner: u32, record: &Record) -> Groups {
         let group = |(index, key): (usize, _)| {
             let count = &self.policy().ir().counts[index];
-            Group { count: count.rule.label.clone(), owner: count.is_per_user().then_some(owner), key }
+            Group { count: count.identity.clone(), owner: count.is_per_user().then_some(owner), key }
         };
         counted_in(self.policy(), by_owner, record).into_iter().map(group).collect()
     }

@@ -30,6 +30,7 @@ const MAX_ACCEPTED: usize = 256;
 /// The jobs that are counted together.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 struct Group {
+    /// The count's identity, so that a tally does not outlast an edit of what it counts.
     count: Text,
     owner: Option<u32>,
     key: Text,
@@ -80,6 +81,7 @@ impl Counts {
         state.recent.forget_old(sorter.policy(), input.now);
         if call.is_first() {
             accepted::begin_request();
+            state.accepted.follow(call.jobs_submitted(), || call.is_alone());
         }
         // Nothing else changes the list while an update lasts.
         if call.is_first() || call.job_id().is_none() {
@@ -161,7 +163,13 @@ impl Turn<'_> {
             let _ = self.walk(call, (!is_crowded).then(|| call.owner()), input.now);
         }
         let tasks = decision.job.text(Field::Array).and_then(|indices| array::tasks(indices)).unwrap_or(1);
-        self.state.accepted.add(Submission::new(input.now, call.owner(), groups, tasks, call.seems_a_test()));
+        self.state.accepted.add(Submission::new(
+            input.now,
+            call.owner(),
+            groups,
+            tasks,
+            call.jobs_submitted(),
+        ));
     }
 
     fn fill(
@@ -175,7 +183,7 @@ impl Turn<'_> {
             let count = &self.sorter.policy().ir().counts[index];
             let owner = count.is_per_user().then(|| call.owner());
             self.walk(call, owner, input.now)?;
-            let group = Group { count: count.rule.label.clone(), owner, key: key.clone() };
+            let group = Group { count: count.identity.clone(), owner, key: key.clone() };
             let State { known, recent, accepted, asked, .. } = &mut *self.state;
             let listed = match count.within {
                 Some(window) => recent.count(&group, input.now - window, own.as_ref()),

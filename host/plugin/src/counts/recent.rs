@@ -55,7 +55,7 @@ impl Recent {
         }
         self.tidied_at = now;
         self.groups.retain(|group, submissions| {
-            let count = policy.ir().counts.iter().find(|count| count.rule.label == group.count);
+            let count = policy.ir().counts.iter().find(|count| count.identity == group.count);
             let window = count.and_then(|count| count.within).unwrap_or(0);
             submissions.retain(|_, (at, _)| *at > now - window);
             !submissions.is_empty()

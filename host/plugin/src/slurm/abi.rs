@@ -85,7 +85,6 @@ pub struct Call {
     pub started: bool,
     pub continues: bool,
     pub one_of_several: bool,
-    pub seems_a_test: bool,
     pub observing: bool,
 }
 
@@ -259,6 +258,7 @@ pub struct Host {
     pub record: unsafe extern "C" fn(u32, Visit<Job>, *mut c_void),
     pub job_count: unsafe extern "C" fn() -> u32,
     pub min_job_age: unsafe extern "C" fn() -> u32,
+    pub jobs_submitted: unsafe extern "C" fn() -> u32,
     pub is_alone: unsafe extern "C" fn() -> bool,
     pub restore_throttle: unsafe extern "C" fn(*mut c_void, i64),
     pub set_variable: unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char),

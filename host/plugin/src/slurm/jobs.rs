@@ -57,9 +57,10 @@ impl Call<'_> {
         unsafe { (self.host.adapter.is_alone)() }
     }
 
-    /// Whether the line that the client says was typed has `--test-only`.
-    pub fn seems_a_test(&self) -> bool {
-        self.call.seems_a_test
+    /// How many jobs Slurm has queued since it last reset its statistics.
+    pub fn jobs_submitted(&self) -> u32 {
+        // SAFETY: as for `queued_jobs`.
+        unsafe { (self.host.adapter.jobs_submitted)() }
     }
 
     /// Slurm's limits on the number of the owner's jobs.

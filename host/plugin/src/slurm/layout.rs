@@ -42,7 +42,7 @@ fn the_header_has_the_same_layouts_and_numbers() {
         jw_job = Job { values, argv, argc, batch }
         jw_call = Call { context, request, record, environment, spank_environment, owner_name, groups,
             origin, group_count, environment_size, spank_environment_size, job_id, owner, actor, caller,
-            owner_is_admin, actor_is_admin, started, continues, one_of_several, seems_a_test, observing }
+            owner_is_admin, actor_is_admin, started, continues, one_of_several, observing }
         jw_sizes = Sizes { def_mem_per_cpu, def_mem_per_node, def_mem_per_gpu, def_cpu_per_gpu,
             max_mem_per_cpu, max_mem_per_node, parameters }
         jw_select = Select { plugin, sizes, allow_spec_resources_usage }
@@ -62,7 +62,7 @@ fn the_header_has_the_same_layouts_and_numbers() {
         jw_host = Host { policy_path, state_path, log_path, parameters, cluster_name, fields,
             codes, field_count, code_count, release_year, release_month, observing, log, partitions, qos,
             reservations, select, nodes, nodes_digest, associations, association, association_count,
-            usage, enforced, user, job_limits, jobs, job, record, job_count, min_job_age, is_alone,
+            usage, enforced, user, job_limits, jobs, job, record, job_count, min_job_age, jobs_submitted, is_alone,
             restore_throttle, set_variable, write, annotate_record, changes, tell, member, keys, write_member,
             keep_raw }
     };

@@ -62,7 +62,9 @@ impl Compiler<'_> {
             let help = "`Within` counts submissions, whatever has become of them";
             self.reader.error_with(node.span, "a count has `State` or `Within`, not both", help);
         }
+        let criteria = of.map(Node::summary).unwrap_or_default();
         Count {
+            identity: format!("{} {per:?} {criteria}", entry.key).into(),
             state: state.and_then(|node| self.job_state(node)),
             within: within.and_then(|node| self.window(node)),
             is_read: false,

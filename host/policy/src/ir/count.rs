@@ -10,6 +10,8 @@ pub struct Count {
     /// Its name and description, `Of` as criteria, and one requirement that no job meets. So a job fits if it can
     /// break this rule.
     pub rule: Rule,
+    /// Its name with `Per` and `Of` as typed. While that stays the same, so do the jobs that fit.
+    pub identity: Text,
     /// `Per`.
     pub per: Vec<Field>,
     /// The job's values of those fields but `User`, between commas.

@@ -168,7 +168,9 @@ impl Kind {
         serde_json::to_value(Json(self, value)).unwrap_or_default()
     }
 
-    pub(crate) fn read_json(self, json: &serde_json::Value) -> Option<Value> {
+    /// The value that [`Self::to_json`] gave.
+    #[doc(hidden)]
+    pub fn read_json(self, json: &serde_json::Value) -> Option<Value> {
         match json {
             serde_json::Value::String(text) if self == Self::Count && text == "unlimited" => {
                 Some(UNLIMITED.into())

@@ -128,6 +128,7 @@ impl Evaluator<'_> {
             Check::Bound(comparison, limit) => {
                 let (verb, advice) =
                     if *comparison == Comparison::AtMost { ("allows", "lower") } else { ("needs", "raise") };
+                let advice = if subject.kind == Kind::Moment { "change" } else { advice };
                 let advice = if self.holds(subject.is_set) { advice } else { "add" };
                 match self.bound(subject, *comparison, *limit) {
                     Some(bound) => (format!("{verb} {bound}"), advice),

@@ -126,7 +126,7 @@ impl<'f> Frame<'f> {
             Expr::Written(name) => self.job.variable(name),
             Expr::Others(count, key) => {
                 let key = self.value(*key);
-                self.world.others(&ir.counts[*count].rule.label, key)
+                self.world.others(ir, &ir.counts[*count], key)
             }
             Expr::Context(context) => self.context(*context),
             Expr::Fact(fact) => self.fact(*fact),

@@ -1,6 +1,6 @@
 //! What Slurm can deliver: the unknowns of a request, and what would make an example of them natural.
 
-use jobweir_policy::ir::{Id, Ir};
+use jobweir_policy::ir::{Count, Id, Ir};
 use jobweir_policy::syntax::hosts;
 use jobweir_policy::{Access, Field, Kind, Storage, Text, Trait, UNLIMITED, buffers};
 
@@ -89,8 +89,21 @@ impl World<'_> {
     }
 
     /// How many other jobs a count has under a key. Nothing is known of that, but that equal keys have equal figures.
-    pub(super) fn others(&self, count: &Text, key: Term) -> Term {
-        let (logic, mut known) = (&self.logic, self.counts.borrow_mut());
+    pub(super) fn others(&self, ir: &Ir, own: &Count, key: Term) -> Term {
+        let (logic, mut known, count) = (&self.logic, self.counts.borrow_mut(), &own.rule.label);
+        let differs = |other: &&Ir| {
+            let is_alike = |it: &Count| {
+                let reads_tables = own.identity.contains("Table")
+                    || own.identity.contains("Holds")
+                    || own.identity.contains('$');
+                (&it.identity, it.state, it.within) == (&own.identity, own.state, own.within)
+                    && (!reads_tables || other.tables == ir.tables)
+            };
+            other.counts.iter().any(|it| it.rule.label == *count && !is_alike(it))
+        };
+        if self.irs.iter().any(differs) {
+            logic.mark_incomplete("the policies have a count of the same name that counts other jobs");
+        }
         let earlier = Vec::from_iter(known.iter().filter(|(name, ..)| name == count));
         if let Some((.., figure)) = earlier.iter().find(|(_, own, _)| *own == key) {
             return *figure;

@@ -3,7 +3,7 @@
 //! A job may break a rule because it is older than the rule, or because an exempt administrator changed it.
 
 use super::baseline::Baseline;
-use crate::ir::{CHOICES, Effect, Ir, Rule, Stage};
+use crate::ir::{CHOICES, Effect, Expr, Ir, Rule, Stage, reached};
 use crate::job::set::FieldSet;
 use crate::judge::{Draft, Evaluator, Event, Judge, Refused, Trace, is_equal};
 use crate::syntax::resources;
@@ -161,6 +161,13 @@ impl<'e> Judge<'e> {
     fn is_worse(&self, violation: &Violation, before: Option<i128>, baseline: &Baseline) -> bool {
         match (before, self.excess(violation)) {
             (_, Some(0)) => false,
+            // The jobs that it was counted with excuse nothing among others.
+            _ if self
+                .growth(counted_per(self.eval.ir, violation), &baseline.job, &self.eval.job)
+                .is_some() =>
+            {
+                true
+            }
             (Some(before), Some(now)) => now > before,
             _ => {
                 let was_reached = self.excesses.iter().any(|(found, _)| found == violation);
@@ -216,6 +223,19 @@ impl<'e> Judge<'e> {
         );
         Err(self.deny(field, &message))
     }
+}
+
+/// The `Per` of the counts that a requirement reads.
+fn counted_per(ir: &Ir, violation: &Violation) -> FieldSet {
+    let Violation::Requirement(label, number) = violation else { return FieldSet::default() };
+    let required =
+        ir.rules.iter().find(|rule| rule.label == *label).and_then(|rule| rule.requirement(*number));
+    let inside = reached(required.map(|it| it.test.holds), |id| ir.operands(ir.expression(id)));
+    let per = inside.into_iter().flat_map(|id| match ir.expression(id) {
+        Expr::Others(count, _) => ir.counts[*count].per.as_slice(),
+        _ => &[],
+    });
+    per.copied().filter(|field| field.is_stored()).collect()
 }
 
 /// The fields that decide how badly a job breaks a rule.
