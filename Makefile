@@ -17,7 +17,7 @@ GUESTS := --release -p jobweir-guest -p jobweir-cori -p jobweir-probe --target w
 # These crates must stay usable in a browser.
 PORTABLE := --release -p jobweir-policy -p jobweir-clients -p jobweir-explain --target wasm32-unknown-unknown \
 	--target-dir $(TARGET)/guest-lint
-SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/fuzz/run tests/guest-clang tests/guest-lint tests/guest-rustc tests/guest-tools tests/valgrind tests/cluster/cluster $(wildcard tests/cluster/*.sh packaging/*)
+SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/fuzz/run tests/guest-clang tests/guest-go tests/guest-lint tests/guest-rustc tests/guest-tools tests/valgrind tests/cluster/cluster $(wildcard tests/cluster/*.sh packaging/*)
 
 .PHONY: build generate install uninstall dist tarball deb with-lua test release-check soak lint lint-c bench
 .DELETE_ON_ERROR:
@@ -87,7 +87,8 @@ bench:
 	benches/lua-libraries
 	tests/guest-clang
 	$(MAKE) build PROFILE=release
-	tools=$$(tests/guest-tools) && rustc=$$(tests/guest-rustc) && PATH=$$tools:$$PATH JOBWEIR_GUEST_RUSTC=$$rustc \
+	tools=$$(tests/guest-tools) && rustc=$$(tests/guest-rustc) && go=$$(tests/guest-go) && \
+		PATH=$$tools:$$PATH JOBWEIR_GUEST_RUSTC=$$rustc GO=$$go \
 		$(CARGO) bench --workspace --locked --bench '*'
 
 # The adapter's table, the SDKs' constants and the reference follow from the field table.

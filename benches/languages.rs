@@ -15,7 +15,7 @@ use jobweir_engine::{Field, Input, Job, Revision, decide};
 use jobweir_policy::decide_next;
 use jobweir_policy::script::ScriptState;
 
-const LANGUAGES: [&str; 4] = ["rust", "c", "python", "js"];
+const LANGUAGES: [&str; 5] = ["rust", "c", "go", "python", "js"];
 
 /// The nearest that a policy comes to the template's without an extension.
 const YAML: &str = "
@@ -47,7 +47,9 @@ fn main() {
     jobweir_engine::installation::installed_with(program());
 
     let mut policies = Vec::new();
-    println!("| Language | Size | Build | First load | Later loads |\n|---|---|---|---|---|");
+    println!(
+        "| Language | Size | Build | First load | Later loads | From an edit to a test |\n|---|---|---|---|---|---|"
+    );
     for language in LANGUAGES {
         jobweir(folder, &["extension", "new", language, "--lang", language]);
         let build = seconds(|| jobweir(folder, &["extension", "build", language]));
@@ -55,8 +57,18 @@ fn main() {
         // Separate processes, so that only the compile cache can make the second one faster.
         let load = || seconds(|| jobweir(folder, &["explain", "--policy", language, "--", "sbatch"]));
         let (first, later) = (load(), load());
+        let names = ["src/lib.rs", "extension.c", "extension.go", "extension.py", "extension.js"];
+        let source =
+            names.map(|name| policy.with_file_name(name)).into_iter().find(|it| it.exists()).unwrap();
+        fs::write(&source, fs::read_to_string(&source).unwrap().replace("at least 1", "1 or more")).unwrap();
+        let edit = seconds(|| {
+            jobweir(folder, &["extension", "build", language]);
+            jobweir(folder, &["test", "--policy", language]);
+        });
         let kilobytes = fs::metadata(policy.with_file_name("extension.wasm")).unwrap().len() / 1000;
-        println!("| {language} | {kilobytes} KB | {build:.1} s | {first:.2} s | {later:.2} s |");
+        println!(
+            "| {language} | {kilobytes} KB | {build:.1} s | {first:.2} s | {later:.2} s | {edit:.1} s |"
+        );
         policies.push((language, policy));
     }
     for (name, file, text) in [("lua", "job_submit.lua", LUA), ("yaml", "policy.yaml", YAML)] {

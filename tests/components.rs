@@ -214,7 +214,7 @@ fn traps_need_no_signal_handler() {
 fn identity_follows_the_module_its_settings_and_its_files() {
     let identity = |instructions: &str, setting: &str, file: &str, content: &str| {
         let settings = vec![Leaf { path: Vec::new(), text: setting.into() }];
-        let grants = Grants { settings, files: [(file.into(), content.into())].into() };
+        let grants = Grants { settings, files: [(file.into(), content.into())].into(), ..Grants::default() };
         Sandbox::load(&generating("", instructions), grants).unwrap().identity()
     };
     let first = identity("", "s", "ab", "c");

@@ -94,6 +94,9 @@ const jw_yaml *jw_setting(const char *name);
 const char *const *jw_files(void);
 /* One of those files with a zero byte after it, or NULL if there is none. `size` may be NULL. */
 char *jw_read(const char *path, size_t *size);
+/* A row of a CSV file by its first cell, or a member of a JSON file, which the host has indexed. A file that is
+ * missing or malformed fails the call. */
+const jw_yaml *jw_look_up(const char *path, const char *key);
 
 /* ---- What the extension adds. ---- */
 

@@ -126,3 +126,11 @@ char *jw_read(const char *path, size_t *size) {
     bindings_list_u8_free(&bytes);
     return text;
 }
+
+const jw_yaml *jw_look_up(const char *path, const char *key) {
+    bindings_string_t file = jwi_lend(path), step = jwi_give(key), error;
+    wit_site_list_leaf_t leaves;
+    if (!wit_site_look_up(&file, &(bindings_list_string_t){&step, 1}, &leaves, &error))
+        jw_fail("%s", jwi_terminated(error.ptr, error.len));
+    return jwi_tree((const char *)step.ptr, leaves.ptr, leaves.len);
+}

@@ -1,9 +1,15 @@
 /** @file The exported functions, each of which finds an author's function by name and runs it. */
 
-import { fail } from "jobweir:extension/report@1.1.0";
+import * as cluster from "jobweir:extension/cluster@1.1.0";
+import * as inherited from "jobweir:extension/inherited@1.1.0";
+import * as job from "jobweir:extension/job@1.1.0";
+import * as report from "jobweir:extension/report@1.1.0";
+import * as site from "jobweir:extension/site@1.1.0";
 
 import * as extension from "../../extension.js";
 import { document } from "./config.js";
+import { verdict } from "./declare.js";
+import { host } from "./host.js";
 import { Job, lowerChanges } from "./job.js";
 import { DerivedJob, LogicalQueue, Point, SiteConfig } from "./points.js";
 import { MisreadError, Refusal } from "./refusal.js";
@@ -13,6 +19,9 @@ import { Yaml } from "./yaml.js";
 /** @import { Declaration, Leaf } from "jobweir:extension/types@1.1.0" */
 
 const AT_LOAD = [Refusal, MisreadError];
+const TRACEBACK_LINES = 12;
+
+Object.assign(host, cluster, inherited, job, report, site);
 
 /**
  * The exported subclasses of a point, less those that another of them extends.
@@ -47,8 +56,8 @@ function once(make) {
 
 const jobs = once(() => JOBS.map((Subclass) => new Subclass()));
 const keys = once(() => QUEUES.flatMap((Subclass) => new Subclass().keys()));
-const fields = once(() => jobs().flatMap((job) => job.fields()));
-const hooks = once(() => jobs().flatMap((job) => job.hooks()));
+const fields = once(() => jobs().flatMap((it) => it.fields()));
+const hooks = once(() => jobs().flatMap((it) => it.hooks()));
 
 /**
  * @template {{declaration: Declaration}} T
@@ -75,20 +84,21 @@ function guarded(answers, call, payload = (error) => error.message) {
     if (error instanceof Error && answers.some((answer) => error instanceof answer)) {
       throw { payload: payload(error) };
     }
-    fail(`${String(error)}${place(error)}`);
+    host.fail(`${String(error)}${logTraceback(error)}`);
     throw error;
   }
 }
 
 /**
- * The innermost line of the author's own files.
+ * Logs the calls in the author's own files, and says where the innermost is.
  * @param {unknown} error
  */
-function place(error) {
+function logTraceback(error) {
   const frames = error instanceof Error ? (error.stack?.split("\n") ?? []) : [];
-  const own = frames.find((frame) => !/jobweir-sdk\/|initializer\.js/.test(frame));
-  const [, line] = /@[./]*(.+:\d+):\d+$/.exec(own ?? "") ?? [];
-  return line ? ` at ${line}` : "";
+  const own = frames.filter((frame) => !/jobweir-sdk\/|initializer\.js/.test(frame)).slice(0, TRACEBACK_LINES);
+  const calls = own.map((frame) => /^(.*)@[./]*(.+:\d+):\d+$/.exec(frame)).filter((call) => call !== null);
+  for (const [, name, place] of calls.toReversed()) host.log(`traceback: ${place} in ${name || "a function"}`);
+  return calls[0] ? ` at ${calls[0][2]}` : "";
 }
 
 /**
@@ -101,21 +111,16 @@ function call(key, label, argument) {
 }
 
 /** @type {(...args: Parameters<typeof call>) => boolean} */
-function verdict(key, label, argument) {
-  const answer = call(key, label, argument);
-  // A forgotten `return`, or a promise, must not pass for an answer.
-  if (typeof answer !== "boolean") throw new TypeError(`\`${key}\` must return true or false, not ${answer}`);
-  return answer;
-}
+const test = (key, ...rest) => verdict(key, call(key, ...rest));
 
 export const logicalQueue = {
   keys: () => guarded(AT_LOAD, keys),
   /** @type {(key: string, argument: Leaf[]) => void} */
   check: (key, argument) => void guarded(AT_LOAD, () => find(keys(), key).check(new Yaml(argument))),
-  /** @type {typeof verdict} */
-  matches: (...args) => guarded([], () => verdict(...args)),
-  /** @type {typeof verdict} */
-  validate: (...args) => guarded([Refusal], () => verdict(...args)),
+  /** @type {typeof test} */
+  matches: (...args) => guarded([], () => test(...args)),
+  /** @type {typeof test} */
+  validate: (...args) => guarded([Refusal], () => test(...args)),
   /** @type {typeof call} */
   apply: (...args) => guarded([Refusal], () => lowerChanges(call(...args))),
 };

@@ -107,6 +107,16 @@ export function afterQueues(name, options, run) {
 }
 
 /**
+ * The answer of a criterion or a requirement. A forgotten `return`, or a promise, must not pass for one.
+ * @param {string} key
+ * @param {unknown} answer
+ */
+export function verdict(key, answer) {
+  if (typeof answer !== "boolean") throw new TypeError(`\`${key}\` must return true or false, not ${answer}`);
+  return answer;
+}
+
+/**
  * @template T
  * @param {Key["section"]} section
  * @param {string} name

@@ -19,6 +19,7 @@ declare module "jobweir:extension/site@1.1.0" {
   export function settings(path: string[]): import("jobweir:extension/types@1.1.0").Leaf[];
   export function listFiles(): string[];
   export function readFile(path: string): Uint8Array | undefined;
+  export function lookUp(file: string, path: string[]): import("jobweir:extension/types@1.1.0").Leaf[];
 }
 
 declare module "jobweir:extension/cluster@1.1.0" {

@@ -1,10 +1,6 @@
 /** @file What a hook sees and what it gives back: the job, the site's grants, and changes. */
 
-import { facts } from "jobweir:extension/cluster@1.1.0";
-import { get, isSpecified } from "jobweir:extension/job@1.1.0";
-import { log } from "jobweir:extension/report@1.1.0";
-import { listFiles, readFile, settings } from "jobweir:extension/site@1.1.0";
-
+import { host, throwing } from "./host.js";
 import { MisreadError } from "./refusal.js";
 import { lift, lower } from "./value.js";
 import { Yaml } from "./yaml.js";
@@ -30,7 +26,7 @@ export class Job {
    * @param {Field<T>} field
    */
   get(field) {
-    return lift(field, get(field.name));
+    return lift(field, host.get(field.name));
   }
 
   /**
@@ -38,7 +34,7 @@ export class Job {
    * @param {Field<unknown>} field
    */
   isSpecified(field) {
-    return isSpecified(field.name);
+    return host.isSpecified(field.name);
   }
 
   /**
@@ -48,7 +44,7 @@ export class Job {
    * @param {Kind<T>} kind
    */
   facts(path, kind) {
-    return kind.read(new Yaml(facts(path), `facts \`${path.join(".")}\`: `));
+    return kind.read(new Yaml(host.facts(path), `facts \`${path.join(".")}\`: `));
   }
 
   /**
@@ -56,7 +52,7 @@ export class Job {
    * @param {string} line
    */
   log(line) {
-    log(String(line));
+    host.log(String(line));
   }
 }
 
@@ -69,7 +65,7 @@ export class Site {
    * @param {Kind<T>} kind
    */
   setting(name, kind) {
-    return kind.read(new Yaml(settings([name]), `setting \`${name}\`: `));
+    return kind.read(new Yaml(host.settings([name]), `setting \`${name}\`: `));
   }
 
   /**
@@ -78,12 +74,12 @@ export class Site {
    * @param {Kind<T>} kind
    */
   settings(kind) {
-    return kind.read(new Yaml(settings([]), "`Settings`: "));
+    return kind.read(new Yaml(host.settings([]), "`Settings`: "));
   }
 
   /** The sorted paths of the files under `Files`. */
   files() {
-    return listFiles();
+    return host.listFiles();
   }
 
   /**
@@ -91,9 +87,21 @@ export class Site {
    * @param {string} path
    */
   read(path) {
-    const content = readFile(path);
+    const content = host.readFile(path);
     if (content === undefined) throw new MisreadError(`there is no \`${path}\` under \`Files\``);
     return content;
+  }
+
+  /**
+   * Looks a key up in a CSV or JSON file, which the host has indexed. The rest of `path` leads to a column.
+   * @template T
+   * @param {string} file
+   * @param {string[]} path
+   * @param {Kind<T>} kind
+   */
+  lookUp(file, path, kind) {
+    const leaves = throwing(MisreadError, () => host.lookUp(file, path));
+    return leaves.length ? kind.read(new Yaml(leaves, `\`${path.join(".")}\` in \`${file}\`: `)) : undefined;
   }
 
   /**
@@ -155,6 +163,11 @@ export class Changes {
   warn(text) {
     this.#warnings.push(String(text));
     return this;
+  }
+
+  /** What the user is to be told. */
+  get warnings() {
+    return [...this.#warnings];
   }
 
   /**

@@ -1,7 +1,6 @@
 /** @file The three extension points, which a site subclasses. */
 
-import * as inherited from "jobweir:extension/inherited@1.1.0";
-
+import { host, throwing } from "./host.js";
 import { Site, liftChanges } from "./job.js";
 import { Refusal } from "./refusal.js";
 
@@ -29,17 +28,17 @@ export class LogicalQueue extends Point {
 
   /** What the built-in criterion would answer. */
   matches() {
-    return inherited.matches();
+    return host.matches();
   }
 
   /** What the built-in requirement would answer. It may throw a `Refusal`. */
   validate() {
-    return refusing(inherited.validate);
+    return throwing(Refusal, host.validate);
   }
 
   /** What the built-in action would do. Its writes count as declared. It may throw a `Refusal`. */
   apply() {
-    return liftChanges(refusing(inherited.apply));
+    return liftChanges(throwing(Refusal, host.apply));
   }
 }
 
@@ -70,18 +69,5 @@ export class SiteConfig extends Point {
    */
   generate() {
     throw new TypeError(`${this.constructor.name} has no method generate()`);
-  }
-}
-
-/**
- * The bindings throw a host function's error result as the `payload` of an error.
- * @template T
- * @param {() => T} call
- */
-function refusing(call) {
-  try {
-    return call();
-  } catch (error) {
-    throw error instanceof Error && "payload" in error ? new Refusal(String(error.payload)) : error;
   }
 }

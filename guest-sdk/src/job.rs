@@ -11,6 +11,7 @@ pub(crate) trait Host {
     fn facts(&self, path: &[String]) -> Yaml;
     fn list_files(&self) -> Vec<String>;
     fn read_file(&self, path: &str) -> Option<Vec<u8>>;
+    fn look_up(&self, file: &str, path: &[String]) -> Result<Yaml, String>;
     fn inherited_matches(&self) -> bool;
     fn inherited_validate(&self) -> Result<bool, String>;
     fn inherited_apply(&self) -> Result<Changes, String>;
@@ -40,6 +41,13 @@ impl Site<'_> {
     /// The content of one of those files.
     pub fn read(&self, path: &str) -> Result<Vec<u8>, String> {
         self.0.read_file(path).ok_or_else(|| format!("there is no `{path}` under `Files`"))
+    }
+
+    /// Looks a key up in a CSV or JSON file, which the host has indexed. The rest of the path leads to a column, or further
+    /// into a member. Read it as an `Option` if it may be absent.
+    pub fn look_up<T: FromYaml>(&self, file: &str, path: &[&str]) -> Result<T, String> {
+        let found = self.0.look_up(file, &Vec::from_iter(path.iter().map(ToString::to_string)))?;
+        found.read().map_err(|error| format!("`{}` in `{file}`: {error}", path.join(".")))
     }
 
     /// The text of one of those files.

@@ -22,6 +22,7 @@ pub struct FakeJob {
     label: String,
     settings: Vec<Leaf>,
     facts: Vec<Leaf>,
+    rows: Vec<Leaf>,
     files: BTreeMap<String, Vec<u8>>,
     inherited_holds: Option<Result<bool, String>>,
     inherited_changes: Option<Result<Changes, String>>,
@@ -66,6 +67,12 @@ impl FakeJob {
     /// Adds a file under `Files`.
     pub fn file(mut self, path: &str, content: impl Into<Vec<u8>>) -> Self {
         self.files.insert(path.to_owned(), content.into());
+        self
+    }
+
+    /// Adds what a look-up of a key in a file finds.
+    pub fn row(mut self, file: &str, key: &str, value: impl Into<Term>) -> Self {
+        self.rows.extend(value.into().leaves(&[file.to_owned(), key.to_owned()]));
         self
     }
 
@@ -218,6 +225,10 @@ impl Host for FakeHost<'_> {
 
     fn read_file(&self, path: &str) -> Option<Vec<u8>> {
         self.job.files.get(path).cloned()
+    }
+
+    fn look_up(&self, file: &str, path: &[String]) -> Result<Yaml, String> {
+        Ok(under(&self.job.rows, &[&[file.to_owned()], path].concat()))
     }
 
     fn inherited_matches(&self) -> bool {

@@ -94,7 +94,13 @@ impl Story {
         assert!(live.len() == offline.len() || cut_short, "{self:?}: live {live:#?}, offline {offline:#?}");
         for (number, (live, offline)) in live.into_iter().zip(offline).enumerate() {
             offline["request"].as_object_mut().unwrap().remove("Script");
-            let live = without_defaults(live, offline);
+            let mut live = without_defaults(live, offline);
+            // Slurm raises `--mincpus` to the CPUs of one task, so up to there it says nothing.
+            for job in [&mut live["job"], &mut offline["job"]] {
+                if job["CpusPerNodeAtLeast"].as_i64() <= job["CpusPerTask"].as_i64() {
+                    job.as_object_mut().unwrap().remove("CpusPerNodeAtLeast");
+                }
+            }
             // 22.05 marks a job as taking whole nodes whenever it tries it in such a partition, which no line tells.
             let is_marked = controller.is_old()
                 && live["record"]["Exclusive"] == true

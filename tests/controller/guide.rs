@@ -13,7 +13,8 @@ use crate::docs::blocks;
 use crate::product::{Ran, checkout};
 
 const KEYS: [&str; 2] = ["JobSubmitPlugins=", "SlurmctldParameters="];
-const PATIENCE: Duration = Duration::from_secs(20);
+/// Enough for a busy machine to compile Python's interpreter.
+const PATIENCE: Duration = Duration::from_secs(240);
 
 pub fn is_match(pattern: &str, text: &str) -> bool {
     let Some((start, rest)) = pattern.split_once("...") else { return pattern == text };

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::guide::follow;
 use super::lab::{Controller, LATER, always_on_both, on_both};
 use crate::guests::conformance::FAULTS;
-use crate::guests::languages::{C, JS, PYTHON, RUST};
+use crate::guests::languages::{C, GO, JS, PYTHON, RUST};
 use crate::product::{Folder, checkout, compiled_code};
 
 const FILES: [&str; 3] = ["extension.wasm", "data/projects.txt", "data/notes/motd.txt"];
@@ -25,7 +25,8 @@ fn code_of(site: &Folder) -> Vec<PathBuf> {
 fn judge_with(controller: &Controller, site: &Folder) {
     controller.enforce("queues: {rest: {}}");
     // The controller is spared minutes of compiling.
-    let host = fs::read_dir(controller.path("save/jobweir")).unwrap().next().unwrap().unwrap().file_name();
+    let mut stored = fs::read_dir(controller.path("save/jobweir")).unwrap().map(Result::unwrap);
+    let host = stored.find(|entry| entry.path().is_dir()).unwrap().file_name();
     for entry in code_of(site) {
         let name = entry.file_name().unwrap();
         controller.copy(&entry, &format!("save/jobweir/{}/compiled/{}", host.display(), name.display()));
@@ -43,12 +44,17 @@ fn judge_with(controller: &Controller, site: &Folder) {
     let id = controller.submit("alice", "-J slow -N 17 -t 30");
     controller.confirm(id, "'Comment=2 racks' TimeLimit=00:45:00");
     controller.log_until("hello, slow");
+    // This one gets the remembered answers.
+    let id = controller.submit("alice", "-J slow -N 17 -t 30");
+    controller.confirm(id, "'Comment=2 racks' TimeLimit=00:45:00");
+    controller.log_until("hello, slow");
 }
 
 #[test]
 #[ignore = "needs real Slurm, and every language's toolchain"]
 fn each_language_judges_jobs_and_its_faults_refuse_only_one() {
-    let [old, new] = [[&C, &PYTHON], [&RUST, &JS]].map(|half| half.map(|language| language.conformance()));
+    let [old, new] = [&[&C, &PYTHON, &GO][..], &[&RUST, &JS]]
+        .map(|half| Vec::from_iter(half.iter().map(|language| language.conformance())));
     // The sandbox knows no Slurm release, so the two controllers share the work.
     always_on_both(|controller| {
         for site in if controller.is_old() { &old } else { &new } {
@@ -58,7 +64,7 @@ fn each_language_judges_jobs_and_its_faults_refuse_only_one() {
 }
 
 #[test]
-#[ignore = "needs real Slurm, and clang for WebAssembly"]
+#[ignore = "needs real Slurm, componentize-py and pytest"]
 fn the_page_on_extensions_can_be_followed() {
     let page = fs::read_to_string(checkout("docs/extensions.md")).unwrap();
     on_both(|controller| {

@@ -31,7 +31,8 @@ fn comment(controller: &Controller, id: u32) -> (String, Value) {
 fn the_note_is_as_the_manual_shows_it() {
     on_both(|controller| {
         controller.enforce(POLICY);
-        let id = controller.submit("alice", "-q regular -N 5");
+        let id = controller.must("alice", "sbatch --parsable -q regular -N 5 job.sh");
+        let id = id.trim();
         let manual = std::fs::read_to_string(crate::product::checkout("docs/updates.md")).unwrap();
         let shown = &controller.show(id)["AdminComment"];
         assert!(manual.contains(shown), "docs/updates.md should show {shown}");

@@ -39,11 +39,11 @@ fn the_last_good_revision_runs_until_a_whole_and_valid_one_arrives() {
 
         controller.must("root", "sh -c 'kill -9 $(cat ../run/slurmctld.lock)'");
         controller.restart(&["JobSubmitPlugins=jobweir"]);
-        controller.log_until("stays in force, from its stored copy");
+        controller.log_until("qos.txt` stays in force");
         sends_to(controller, "regular_1");
         eventually("the status to say so", || {
             let ran = controller.run("root", "jobweir status");
-            (ran.status == 1 && ran.stdout.contains("stored copy") && ran.stdout.contains("qos.txt"))
+            (ran.status == 1 && ran.stdout.contains("last good copy") && ran.stdout.contains("qos.txt"))
                 .then_some(())
         });
     });

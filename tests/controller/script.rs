@@ -80,7 +80,7 @@ fn an_observed_script_is_journalled_and_changes_nothing() {
         controller.confirm(controller.submit("alice", ""), "Comment= Contiguous=0");
         controller.submit("alice", "--job-name=loop");
         let decisions = controller.decisions();
-        assert_eq!(decisions[0]["members"]["contiguous"], 1, "{decisions:?}");
+        assert_eq!(decisions[0]["job"]["Contiguous"], true, "{decisions:?}");
         assert_eq!(decisions[1]["refusal"]["fault"], true, "{decisions:?}");
     });
 }

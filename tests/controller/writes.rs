@@ -99,7 +99,6 @@ const ROWS: &[Row] = &[
     ("Distribution", "", [("cyclic:block", ""), ("plane=2", "")]),
     ("CpuFreq", "", [("high", "CPU_max_freq=High"), ("low", "CPU_max_freq=Low")]),
     ("MemoryUpdate", "", [("20@30", ""), ("30@40", "")]),
-    ("ResvPorts", "", [("2", ""), ("3", "")]),
     ("StepManager", "", [("false", ""), ("false", "")]),
     ("Container", "", [("/a", "Container=/a"), ("/b", "Container=/b")]),
     ("ContainerId", "--container /a", [("a", "ContainerID=a"), ("b", "ContainerID=b")]),
@@ -143,7 +142,8 @@ fn arrived(controller: &Controller, id: u32, field: Field, decided: &serde_json:
 
 #[test]
 fn the_rows_cover_every_writable_field() {
-    let covered: BTreeSet<_> = ROWS.iter().map(|row| row.0).chain(["AdminComment", "Immediate"]).collect();
+    let covered: BTreeSet<_> =
+        ROWS.iter().map(|row| row.0).chain(["AdminComment", "Immediate", "ResvPorts"]).collect();
     assert_eq!(covered, Field::stored().filter(|field| field.is_writable()).map(Field::name).collect());
 }
 
@@ -159,7 +159,6 @@ fn every_write_arrives_or_is_refused() {
         controller.restart(&[
             "JobSubmitPlugins=jobweir",
             "AllowSpecResourcesUsage=YES",
-            "MpiParams=ports=12000-12999",
             "MCSPlugin=mcs/account",
             "MCSParameters=ondemand,ondemandselect",
         ]);
@@ -203,13 +202,18 @@ fn every_write_arrives_or_is_refused() {
 
 #[test]
 #[ignore = "needs real Slurm"]
-fn a_job_that_must_start_at_once_is_turned_away_if_it_cannot() {
+fn slurm_turns_away_a_job_that_the_policy_has_made_impossible() {
     on_both(|controller| {
-        controller
-            .enforce("preprocess: [{MatchingCriteria: {Name: now}, Apply: {ExecutionImmediate: true}}]");
+        controller.enforce(
+            "preprocess: [{MatchingCriteria: {Name: now}, Apply: {ExecutionImmediate: true}},
+                          {MatchingCriteria: {Name: ports}, Apply: {ExecutionResvPorts: 2}}]",
+        );
         controller.launch("alice", "-p real -c 8");
         controller.must("alice", "sbatch -p real job.sh");
         controller.refused("alice", "sbatch -p real -J now job.sh");
+        assert!(
+            controller.is_old() || controller.refused("alice", "sbatch -J ports job.sh").contains("ports")
+        );
     });
 }
 

@@ -129,3 +129,9 @@ fn nothing_passes_from_one_job_to_the_next() {
         assert_eq!(site.submit(named("a")).job.text(Field::Comment).unwrap(), "0");
     }
 }
+
+#[test]
+fn running_out_of_fuel_says_where_and_what_to_do() {
+    let message = Site::new("", REQUIREMENT).submit(named("loop")).messages.concat();
+    assert!(message.contains("in `RequireMischief`: ran out of fuel; look for an endless loop"), "{message}");
+}

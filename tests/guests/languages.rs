@@ -15,7 +15,7 @@ pub struct Language {
     /// As `--lang` takes it.
     pub name: &'static str,
     /// The file of the template that an author edits.
-    source: &'static str,
+    pub source: &'static str,
     /// The conformance guest, once it is built and compiled. A large one takes minutes.
     guest: OnceLock<Vec<u8>>,
 }
@@ -24,6 +24,7 @@ pub static RUST: Language = Language::new("rust", "src/lib.rs");
 pub static C: Language = Language::new("c", "extension.c");
 pub static PYTHON: Language = Language::new("python", "extension.py");
 pub static JS: Language = Language::new("js", "extension.js");
+pub static GO: Language = Language::new("go", "extension.go");
 
 pub fn suite(path: &str) -> PathBuf {
     checkout("tests/guests/conformance").join(path)

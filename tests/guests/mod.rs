@@ -6,6 +6,7 @@ mod authors;
 mod build;
 mod c;
 pub mod conformance;
+mod editing;
 mod faults;
 mod frozen;
 pub mod languages;
@@ -15,6 +16,7 @@ mod points;
 mod prewarm;
 mod scripting;
 mod site;
+mod trials;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::build::assert_cannot_run;
 use super::extension_build;
-use super::languages::{C, JS, PYTHON, RUST};
+use super::languages::{C, GO, JS, PYTHON, RUST};
 use crate::product::{Folder, Ran};
 
 #[test]
@@ -32,6 +32,7 @@ fn each_languages_missing_tool_is_named_with_the_way_to_get_it() {
         (&C, "clang", "apt install clang lld"),
         (&PYTHON, "componentize-py", "install"),
         (&JS, "componentize-js", "npm install"),
+        (&GO, "go", "install Go"),
     ] {
         let folder = language.start("racks");
         let ran = Ran::of(

@@ -38,10 +38,22 @@ class Catalogue:
             raise TypeError(f"{owner.__name__} has no method {min(vars(owner)['__abstractmethods__'])}()")
         self.entries: dict[str, Entry] = {}
         for owner in self.classes:
-            for method, declared in _declarations(owner):
-                if declared.name in self.entries:
-                    raise TypeError(f"`{declared.name}` is declared twice")
-                self.entries[declared.name] = _entry(owner, method, declared)
+            for entry in entries_of(owner):
+                if entry.declared.name in self.entries:
+                    raise TypeError(f"`{entry.declared.name}` is declared twice")
+                self.entries[entry.declared.name] = entry
+
+
+def entries_of(owner: type[Point]) -> list[Entry]:
+    """The keys, fields and hooks of one class."""
+    return [_entry(owner, method, declared) for method, declared in _declarations(owner)]
+
+
+def verdict(key: str, answer: object) -> bool:
+    """The answer of a criterion or a requirement. A forgotten `return` must not pass for one."""
+    if not isinstance(answer, bool):
+        raise TypeError(f"`{key}` must return True or False, not {answer!r}")
+    return answer
 
 
 def _most_derived(module: ModuleType) -> list[type[Point]]:

@@ -14,7 +14,7 @@ from wit_world.exports import derived_job, logical_queue
 from wit_world.imports import report, types
 
 from . import _points
-from ._catalogue import Catalogue, Entry
+from ._catalogue import Catalogue, Entry, verdict
 from ._config import document
 from ._host import Sandbox, lift_leaves, lower_changes, lower_value
 from ._job import Job, Refusal, Site
@@ -41,6 +41,7 @@ _SECTIONS = {
     "action": logical_queue.Section.APPLY,
 }
 _STAGES = ("before-queues", "after-queues")
+_TRACEBACK_LINES = 12
 _AT_LOAD = (Refusal, MisreadError)
 
 
@@ -58,7 +59,7 @@ def _export(
                 raise Err(error(answer)) from None
             except BaseException as exception:
                 hint = "; import it at the top of a file" if isinstance(exception, ImportError) else ""
-                report.fail(f"{type(exception).__name__}: {exception}{_place(exception)}{hint}")
+                report.fail(f"{type(exception).__name__}: {exception}{_log_traceback(exception)}{hint}")
                 raise
 
         return guarded
@@ -66,13 +67,16 @@ def _export(
     return guard
 
 
-def _place(exception: BaseException) -> str:
-    """The innermost line of the author's own files."""
-    for frame, line in reversed(list(traceback.walk_tb(exception.__traceback__))):
-        file = frame.f_code.co_filename
-        if file.startswith(_FOLDER):
-            return f" at {file.removeprefix(_FOLDER)}:{line}"
-    return ""
+def _log_traceback(exception: BaseException) -> str:
+    """Logs the calls in the author's own files, and says where the innermost is."""
+    calls = [
+        (f"{frame.f_code.co_filename.removeprefix(_FOLDER)}:{line}", frame.f_code.co_name)
+        for frame, line in traceback.walk_tb(exception.__traceback__)
+        if frame.f_code.co_filename.startswith(_FOLDER)
+    ]
+    for place, function in calls[-_TRACEBACK_LINES:]:
+        report.log(f"traceback: {place} in {function}")
+    return f" at {calls[-1][0]}" if calls else ""
 
 
 def _instance(owner: type[_points.Point]) -> Any:
@@ -104,13 +108,6 @@ def _call(name: str, label: str = "", argument: list[types.Leaf] | None = None) 
     return getattr(_instance(entry.owner), entry.method)(Job(_HOST, label), *value)
 
 
-def _verdict(key: str, answer: object) -> bool:
-    # A forgotten `return` must not pass for an answer.
-    if not isinstance(answer, bool):
-        raise TypeError(f"`{key}` must return True or False, not {answer!r}")
-    return answer
-
-
 class LogicalQueue(exports.LogicalQueue):
     @_export(*_AT_LOAD)
     def keys(self) -> list[logical_queue.Key]:
@@ -126,11 +123,11 @@ class LogicalQueue(exports.LogicalQueue):
 
     @_export()
     def matches(self, key: str, label: str, argument: list[types.Leaf]) -> bool:
-        return _verdict(key, _call(key, label, argument))
+        return verdict(key, _call(key, label, argument))
 
     @_export(Refusal)
     def validate(self, key: str, label: str, argument: list[types.Leaf]) -> bool:
-        return _verdict(key, _call(key, label, argument))
+        return verdict(key, _call(key, label, argument))
 
     @_export(Refusal)
     def apply(self, key: str, label: str, argument: list[types.Leaf]) -> types.Changes:

@@ -5,7 +5,7 @@ from wit_world.imports import cluster, inherited, job, report, site, types
 
 from ._job import Changes, Refusal
 from ._value import Value
-from ._yaml import Leaf
+from ._yaml import Leaf, MisreadError
 
 
 class Sandbox:
@@ -29,6 +29,12 @@ class Sandbox:
 
     def read_file(self, path: str) -> bytes | None:
         return site.read_file(path)
+
+    def look_up(self, file: str, path: list[str]) -> list[Leaf]:
+        try:
+            return lift_leaves(site.look_up(file, path))
+        except Err as error:
+            raise MisreadError(error.value) from None
 
     def inherited_matches(self) -> bool:
         return inherited.matches()

@@ -42,6 +42,11 @@ class Changes:
         self._warnings.append(str(text))
         return self
 
+    @property
+    def warnings(self) -> list[str]:
+        """What the user is to be told."""
+        return list(self._warnings)
+
     def get(self, field: Writable[T]) -> T | None:
         """What a field is being set to."""
         return _typed(field, self._edits.get(field.name))
@@ -56,6 +61,7 @@ class Host(Protocol):
     def facts(self, path: list[str]) -> list[Leaf]: ...
     def list_files(self) -> list[str]: ...
     def read_file(self, path: str) -> bytes | None: ...
+    def look_up(self, file: str, path: list[str]) -> list[Leaf]: ...
     def inherited_matches(self) -> bool: ...
     def inherited_validate(self) -> bool: ...
     def inherited_apply(self) -> Changes: ...
@@ -92,6 +98,11 @@ class Site:
             raise MisreadError(f"there is no `{path}` under `Files`")
         return content
 
+    def look_up(self, file: str, path: list[str], kind: type[T]) -> T | None:
+        """Looks a key up in a CSV or JSON file, which the host has indexed. `path` may go on to a column."""
+        found = Yaml(self._host.look_up(file, path), f"`{'.'.join(path)}` in `{file}`: ")
+        return cast(T, reader(cast(Any, kind))(found)) if found.leaves else None
+
     def read_text(self, path: str) -> str:
         """The text of one of those files."""
         try:
@@ -119,7 +130,7 @@ class Job:
         return self._host.is_specified(field.name)
 
     def facts(self, path: list[str], kind: type[T]) -> T:
-        """The cluster's facts under a path such as `["partitions", "gpu", "Nodes"]`. The hook must read `FACTS`."""
+        """The cluster's facts under a path such as `["partitions", "gpu"]`. The hook must read `FACTS`."""
         return cast(T, reader(cast(Any, kind))(Yaml(self._host.facts(path), f"facts `{'.'.join(path)}`: ")))
 
     def log(self, line: str) -> None:

@@ -41,6 +41,10 @@ impl Host for RealHost {
         site::read_file(path)
     }
 
+    fn look_up(&self, file: &str, path: &[String]) -> Result<Yaml, String> {
+        site::look_up(file, path).map(lift_yaml)
+    }
+
     fn inherited_matches(&self) -> bool {
         inherited::matches()
     }

@@ -1,5 +1,11 @@
 /* Teaches a policy about racks. jobweir-sdk/c/jobweir.h describes what it calls. */
 
+// jobweir extension:
+//   Name: "{{name}}"
+//   Version: 0.1.0
+//   Settings: {NodesPerRack: count}
+//   Keys: {RequireWholeRacks: flag}
+
 #include <inttypes.h>
 
 #include "jobweir.h"

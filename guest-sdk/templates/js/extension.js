@@ -1,5 +1,11 @@
 /** @file Teaches a policy about racks. Every exported subclass of a point is part of the extension. */
 
+// jobweir extension:
+//   Name: "{{name}}"
+//   Version: 0.1.0
+//   Settings: {NodesPerRack: count}
+//   Keys: {RequireWholeRacks: flag}
+
 import {
   DerivedJob, LogicalQueue, Refusal, derivedField, field, kind, requirement,
 } from "./jobweir-sdk/js/index.js";

@@ -1,5 +1,11 @@
 """Teaches a policy about racks. Every subclass of a point in this module is part of the extension."""
 
+# jobweir extension:
+#   Name: "{{name}}"
+#   Version: 0.1.0
+#   Settings: {NodesPerRack: count}
+#   Keys: {RequireWholeRacks: flag}
+
 import math
 
 from jobweir import DerivedJob, Job, LogicalQueue, Refusal, Site, derived_field, field, requirement

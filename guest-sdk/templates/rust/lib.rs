@@ -1,5 +1,11 @@
 //! Teaches a policy about racks. `cargo doc --open -p jobweir-guest` describes what it imports.
 
+// jobweir extension:
+//   Name: "{{name}}"
+//   Version: 0.1.0
+//   Settings: {NodesPerRack: count}
+//   Keys: {RequireWholeRacks: flag}
+
 use jobweir_guest::{DerivedField, DerivedJob, Job, Key, LogicalQueue, Site, field};
 
 struct Racks;

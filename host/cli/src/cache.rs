@@ -6,12 +6,15 @@ use std::path::PathBuf;
 
 use jobweir_engine::cache::{self, Notice};
 
+const CLEAR_LINE: &str = "\r\x1b[K";
+
 pub fn set_up() {
     let Some(folder) = folder() else { return };
-    cache::keep_in(folder, |notice| match notice {
-        Notice::Compiling(_) if !io::stderr().is_terminal() => {}
-        Notice::Compiling(_) => anstream::eprintln!("note: {notice}"),
+    cache::keep_with_functions_in(folder, |notice| match notice {
         Notice::NotKept(..) => anstream::eprintln!("warning: {notice}; name another folder in JOBWEIR_CACHE"),
+        _ if !io::stderr().is_terminal() => {}
+        Notice::Compiled => anstream::eprint!("{CLEAR_LINE}"),
+        Notice::Compiling(_) | Notice::StillCompiling(_) => anstream::eprint!("{CLEAR_LINE}{notice}"),
     });
 }
 

@@ -4,7 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jobweir_policy::Policy;
+use jobweir_policy::description::Description;
 use jobweir_policy::extension::{Extension, ExtensionEntry, Hook, Resources};
+pub use jobweir_sandbox::DESCRIPTION;
 use jobweir_sandbox::{Grants, LoadError as SandboxError, Sandbox};
 use sha2::{Digest, Sha256};
 
@@ -17,6 +19,8 @@ pub struct Inspection {
     pub sha256: String,
     /// Its size in bytes.
     pub size: usize,
+    /// What it says of itself, which needs no settings.
+    pub description: Option<Description>,
     /// What it offers, or how it failed when asked. Other settings may fix that.
     pub offer: Result<Offer, String>,
 }
@@ -58,7 +62,9 @@ pub fn inspect(folder: &Path, entry: &ExtensionEntry) -> Result<Inspection, Stri
         Err(SandboxError::Declarations(failure)) => Err(failure),
         Err(unfit) => return Err(format!("`{}` {unfit}", entry.module)),
     };
-    Ok(Inspection { sha256: hex::encode(Sha256::digest(&module)), size: module.len(), offer })
+    let description =
+        jobweir_sandbox::description(&module).and_then(|text| Description::from_yaml("", &text).ok());
+    Ok(Inspection { description, sha256: hex::encode(Sha256::digest(&module)), size: module.len(), offer })
 }
 
 const UNREAD: &str = "it was not read";

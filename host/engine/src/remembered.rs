@@ -1,4 +1,4 @@
-//! Remembers an extension's answers from job to job. Each is a function of its call, so a replay need ask only once.
+//! Remembers an extension's answers from job to job. Each is a function of its call, so it need be asked only once.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -7,9 +7,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use jobweir_policy::extension::{Answer, Call, Extension, Instance, Leaf, Manifest};
 
-/// About how many bytes the answers may take, and what each takes besides its key.
-const MAX_SIZE: usize = 32 << 20;
+/// About how many bytes the answers may take, in a replay and in a controller.
+const REPLAY_SIZE: usize = 32 << 20;
+const LIVE_SIZE: usize = 4 << 20;
+/// What each takes besides its texts, and the most that one may take.
 const ENTRY: usize = 200;
+const LARGEST_ENTRY: usize = 64 << 10;
 /// An instance serves further jobs only while it has used a small part of one job's fuel.
 const MAX_FUEL_TO_REUSE: u64 = 10_000_000;
 
@@ -20,16 +23,18 @@ thread_local! {
 
 type Used = (Weak<Mutex<Answers>>, Box<dyn Instance>);
 
-/// An extension whose answers are kept. It logs nothing, and uses no fuel, for a call that it has seen.
+/// An extension whose answers are kept, with what it logged. It uses no fuel for a call that it has seen.
 #[derive(Clone)]
 pub(crate) struct Remembered {
     extension: Arc<dyn Extension>,
     answers: Arc<Mutex<Answers>>,
+    /// Whether an instance may serve several jobs.
+    is_for_replay: bool,
 }
 
 #[derive(Default)]
 struct Answers {
-    by_call: HashMap<Vec<u8>, Answer>,
+    by_call: HashMap<Vec<u8>, (Answer, Vec<String>)>,
     size: usize,
 }
 
@@ -38,6 +43,7 @@ struct LazyInstance {
     remembered: Remembered,
     own: Option<Box<dyn Instance>>,
     has_failed: bool,
+    log: Vec<String>,
 }
 
 /// Collects the bytes that a value would be hashed by.
@@ -55,8 +61,12 @@ impl Hasher for Key {
 }
 
 impl Remembered {
-    pub fn new(extension: Arc<dyn Extension>) -> Self {
-        Self { extension, answers: Arc::default() }
+    pub fn live(extension: Arc<dyn Extension>) -> Self {
+        Self { extension, answers: Arc::default(), is_for_replay: false }
+    }
+
+    pub fn for_replay(extension: Arc<dyn Extension>) -> Self {
+        Self { is_for_replay: true, ..Self::live(extension) }
     }
 
     fn answers(&self) -> MutexGuard<'_, Answers> {
@@ -82,7 +92,7 @@ impl Extension for Remembered {
     }
 
     fn instantiate(&self) -> Result<Box<dyn Instance>, String> {
-        Ok(Box::new(LazyInstance { remembered: self.clone(), own: None, has_failed: false }))
+        Ok(Box::new(LazyInstance { remembered: self.clone(), own: None, has_failed: false, log: Vec::new() }))
     }
 }
 
@@ -108,8 +118,9 @@ impl LazyInstance {
 
 impl Drop for LazyInstance {
     fn drop(&mut self) {
-        let Some(used) = self.own.take().filter(|it| !self.has_failed && it.fuel_used() < MAX_FUEL_TO_REUSE)
-        else {
+        let Some(used) = self.own.take().filter(|it| {
+            self.remembered.is_for_replay && !self.has_failed && it.fuel_used() < MAX_FUEL_TO_REUSE
+        }) else {
             return;
         };
         USED.with_borrow_mut(|all| {
@@ -127,21 +138,28 @@ impl Instance for LazyInstance {
         }
         let mut key = Key(Vec::with_capacity(256));
         (std::ptr::from_ref(call.hook), call.label, call.argument, call.reads, call.inherited).hash(&mut key);
-        if let Some(answer) = self.remembered.answers().by_call.get(&key.0) {
+        if let Some((answer, log)) = self.remembered.answers().by_call.get(&key.0) {
+            self.log.extend_from_slice(log);
             return Ok(answer.clone());
         }
         let answer = self.ask(call).inspect_err(|_| self.has_failed = true)?;
-        let mut answers = self.remembered.answers();
-        if answers.size > MAX_SIZE {
+        self.log = self.take_log();
+        let mut texts = Key::default();
+        (&answer, &self.log).hash(&mut texts);
+        let (size, mut answers) = (ENTRY + key.0.len() + texts.0.len(), self.remembered.answers());
+        if answers.size > if self.remembered.is_for_replay { REPLAY_SIZE } else { LIVE_SIZE } {
             *answers = Answers::default();
         }
-        answers.size += ENTRY + key.0.len();
-        answers.by_call.insert(key.0.as_slice().into(), answer.clone());
+        if size <= LARGEST_ENTRY {
+            answers.size += size;
+            answers.by_call.insert(key.0.as_slice().into(), (answer.clone(), self.log.clone()));
+        }
         Ok(answer)
     }
 
     fn take_log(&mut self) -> Vec<String> {
-        self.own.as_mut().map(|instance| instance.take_log()).unwrap_or_default()
+        let own = self.own.as_mut().map(|instance| instance.take_log()).unwrap_or_default();
+        [std::mem::take(&mut self.log), own].concat()
     }
 
     fn fuel_used(&self) -> u64 {

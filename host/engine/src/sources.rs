@@ -167,14 +167,20 @@ impl Resources for Sources<'_> {
         }))
     }
 
+    fn description(&mut self, entry: &ExtensionEntry) -> Option<String> {
+        jobweir_sandbox::description(
+            &self.origin.bytes(&self.folder.join(&entry.module), read::MODULE_SIZE).ok()?,
+        )
+    }
+
     fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String> {
         self.count_guest()?;
         let (module, grants) = (self.module(entry)?, self.grants(entry)?);
         let sandbox =
             Sandbox::load(&module, grants).map_err(|error| format!("`{}` {error}", entry.module))?;
         Ok(match self.purpose {
-            Purpose::Live => Arc::new(sandbox.with_instance_pool()),
-            Purpose::Replay => Arc::new(Remembered::new(Arc::new(sandbox))),
+            Purpose::Live => Arc::new(Remembered::live(Arc::new(sandbox.with_instance_pool()))),
+            Purpose::Replay => Arc::new(Remembered::for_replay(Arc::new(sandbox))),
             Purpose::Offline | Purpose::As(_) => Arc::new(sandbox),
         })
     }

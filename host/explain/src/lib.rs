@@ -103,6 +103,7 @@ fn findings(ir: &Ir, events: &[Event]) -> Vec<(Style, String)> {
                 let place = ir.sources.place(ir.exceptions[*exception].span);
                 (BOLD, format!("has {} ({place})", ir.describe_exception(*exception)))
             }
+            Event::Skipped { fault } => (BAD, format!("goes on although {fault}")),
             Event::Called { extension, log, .. } => {
                 findings.extend(log.iter().map(|line| (FAINT, format!("{extension} logs: {line}"))));
                 continue;

@@ -47,7 +47,11 @@ impl Loader {
     ) -> io::Result<Arc<Self>> {
         let notices = log.clone();
         cache::keep_in(state.join("compiled"), move |notice| {
-            let level = if matches!(notice, Notice::NotKept(..)) { Level::Error } else { Level::Info };
+            let level = match notice {
+                Notice::NotKept(..) => Level::Error,
+                Notice::Compiling(_) => Level::Info,
+                Notice::StillCompiling(_) | Notice::Compiled => return,
+            };
             notices.line(level, &notice.to_string());
         });
         let reloader = Reloader::new(policy, &state.join("last-good"), Instant::now()).on(cluster.into());

@@ -227,7 +227,8 @@ impl Plugin {
             let is_fault = decision.refusal.as_ref().is_some_and(|refusal| refusal.is_fault);
             let failure =
                 decision.messages.first().filter(|_| is_fault).and_then(|message| message.lines().next());
-            self.status.record_guest_result(call.event(), failure);
+            self.status
+                .record_guest_result(call.event(), failure.or(decision.skipped.first().map(String::as_str)));
         }
         Ok(decision)
     }

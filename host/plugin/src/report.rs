@@ -11,6 +11,9 @@ pub fn decision(log: &Log, subject: &str, input: &Input, decision: &Decision) {
     for line in &decision.log {
         log.line(Level::Info, &format!("{subject}: {line}"));
     }
+    for fault in &decision.skipped {
+        log.line(Level::Error, &format!("{subject}: the rules went on although {}", json!(fault)));
+    }
     if let Some(refusal) = &decision.refusal {
         let level = if refusal.is_fault { Level::Error } else { Level::Info };
         let by = refusal.by.as_ref().map(|by| format!(" by `{by}`")).unwrap_or_default();

@@ -34,6 +34,8 @@ pub struct Decision {
     pub note: Option<Note>,
     /// What extensions logged, each line with the extension's name in front.
     pub log: Vec<String>,
+    /// The failures of extensions that did not refuse the job.
+    pub skipped: Vec<String>,
     /// The rules and queues that matched, by their index in the IR.
     #[doc(hidden)]
     pub acted: Vec<usize>,
@@ -119,6 +121,7 @@ impl Decision {
             changes: Vec::new(),
             writes: Vec::new(),
             variables: BTreeMap::new(),
+            skipped: Vec::new(),
             exceptions: Vec::new(),
             missing_counts: BTreeSet::new(),
             messages: Vec::new(),

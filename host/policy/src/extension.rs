@@ -25,6 +25,12 @@ pub trait Resources {
     /// Loads one entry of the `extensions` section.
     fn extension(&mut self, entry: &ExtensionEntry) -> Result<Arc<dyn Extension>, String>;
 
+    /// The [description](crate::description) in that entry's module, if it has one.
+    #[doc(hidden)]
+    fn description(&mut self, _: &ExtensionEntry) -> Option<String> {
+        None
+    }
+
     /// Reads a file that `include` names.
     #[doc(hidden)]
     fn include(&mut self, path: &str) -> Result<String, String> {
@@ -97,6 +103,11 @@ pub trait Instance {
 
     /// The fuel that it has used so far.
     fn fuel_used(&self) -> u64;
+
+    /// The highest percentage that it has used of any limit, and what that limits.
+    fn nearest_limit(&self) -> (u64, &'static str) {
+        (0, "fuel")
+    }
 }
 
 /// The hooks of an extension.

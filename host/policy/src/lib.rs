@@ -11,6 +11,7 @@ mod cluster;
 mod codes;
 mod compile;
 mod decision;
+pub mod description;
 pub mod extension;
 mod input;
 pub mod ir;

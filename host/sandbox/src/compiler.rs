@@ -8,12 +8,13 @@ use std::os::unix::process::ExitStatusExt as _;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, OnceLock, PoisonError, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use wasmtime::Engine;
 
+use crate::cache::CheckSpace;
 use crate::{LoadError, cache, limits, program, supervisor, text};
 
 /// The memory of the child, and its seconds of processor time. JavaScript's interpreter needs most of the first.
@@ -34,16 +35,23 @@ pub fn compile_with(program: PathBuf) {
     let _ = PROGRAM.set(program);
 }
 
-/// The cache entry of this name for a component.
-pub(crate) fn entry(engine: &Engine, name: &str, component: &[u8]) -> Result<Vec<u8>, LoadError> {
+/// The cache entry of this name for a component. `functions` is the folder that keeps those, and `tick` is called every
+/// second.
+pub(crate) fn entry(
+    engine: &Engine,
+    name: &str,
+    component: &[u8],
+    functions: Option<&Path>,
+    tick: &dyn Fn(Duration),
+) -> Result<Vec<u8>, LoadError> {
     let Some(program) = PROGRAM.get() else { return compile(engine, name, component) };
     let over_limit = || OVER_LIMIT.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(reason) = over_limit().get(name) {
         return Err(LoadError::NotCompiled(reason.clone()));
     }
-    let mut child = start(program)
+    let mut child = start(program, functions)
         .map_err(|error| LoadError::NotCompiled(format!("cannot run `{}`: {error}", program.display())))?;
-    let (entry, stderr) = exchange(&mut child, component).map_err(LoadError::NotCompiled)?;
+    let (entry, stderr) = exchange(&mut child, component, tick).map_err(LoadError::NotCompiled)?;
     let status = child.wait().ok();
     let limit = match status.map(|status| (status.code(), status.signal())) {
         _ if entry.len() as u64 > CODE => format!("its code is larger than {} MiB", CODE >> 20),
@@ -76,10 +84,11 @@ fn compile(engine: &Engine, name: &str, component: &[u8]) -> Result<Vec<u8>, Loa
     Ok(cache::entry_of(name, &code))
 }
 
-fn start(program: &Path) -> io::Result<Child> {
+fn start(program: &Path, functions: Option<&Path>) -> io::Result<Child> {
     let mut command = Command::new(program);
     command
         .arg("compile")
+        .args(functions.into_iter().flat_map(|folder| [Path::new("--functions"), folder]))
         .env_clear()
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -88,7 +97,11 @@ fn start(program: &Path) -> io::Result<Child> {
 }
 
 /// What the child writes on its two streams. It has ended, or been killed, when this returns.
-fn exchange(child: &mut Child, component: &[u8]) -> Result<(Vec<u8>, String), String> {
+fn exchange(
+    child: &mut Child,
+    component: &[u8],
+    tick: &dyn Fn(Duration),
+) -> Result<(Vec<u8>, String), String> {
     let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
     let ((mut input, output), errors) = pipes.ok_or("the compiler has no pipes")?;
     let (done, answer) = mpsc::channel();
@@ -102,7 +115,12 @@ fn exchange(child: &mut Child, component: &[u8]) -> Result<(Vec<u8>, String), St
         let _ = done.send((entry, String::from_utf8_lossy(&stderr).into_owned()));
     };
     thread::scope(|scope| {
-        let listen = || loop {
+        let (began, mut seconds) = (Instant::now(), 0);
+        let mut listen = || loop {
+            if began.elapsed().as_secs() > seconds {
+                seconds += 1;
+                tick(began.elapsed());
+            }
             match answer.recv_timeout(POLL) {
                 Ok(answer) => return Ok(answer),
                 Err(mpsc::RecvTimeoutError::Timeout) => supervisor::ask()?,
@@ -141,11 +159,16 @@ pub fn limit_this_process() -> io::Result<()> {
     Ok(())
 }
 
-/// The child's work. Gives its exit status.
-pub fn compile_for_parent() -> io::Result<u8> {
+/// The child's work. Gives its exit status. `functions` is a cache's folder, with its test for room.
+pub fn compile_for_parent(functions: Option<(&Path, CheckSpace)>) -> io::Result<u8> {
     let (engine, mut component) = (limits::engine().map_err(io::Error::other)?, Vec::new());
     io::stdin().read_to_end(&mut component)?;
-    match compile(engine, &cache::name(engine, &component), &component) {
+    let name = cache::name(engine, &component);
+    let compile = |engine: &Engine| compile(engine, &name, &component);
+    match functions.map_or_else(
+        || compile(engine),
+        |folder| cache::reusing_functions(engine, folder, &component, compile),
+    ) {
         Ok(entry) => {
             let mut output = io::stdout().lock();
             output.write_all(&entry).and_then(|()| output.flush()).map(|()| 0)

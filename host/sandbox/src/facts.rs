@@ -20,12 +20,17 @@ pub(crate) fn leaves(
         ("associations", _) => (json!(owner.associations), rest),
         _ => return None,
     };
+    Some(under(&whole, rest))
+}
+
+/// The same for any JSON.
+pub(crate) fn under(whole: &Json, rest: &[String]) -> (Vec<Leaf>, usize) {
     let mut all = Vec::new();
-    collect(&whole, &mut Vec::new(), &mut all);
+    collect(whole, &mut Vec::new(), &mut all);
     let looked_at = all.len();
     all.retain(|leaf| leaf.path.starts_with(rest));
     all.iter_mut().for_each(|leaf| drop(leaf.path.drain(..rest.len())));
-    Some((all, looked_at))
+    (all, looked_at)
 }
 
 fn collect(json: &Json, path: &mut Vec<String>, leaves: &mut Vec<Leaf>) {

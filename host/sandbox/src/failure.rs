@@ -3,12 +3,37 @@
 use wasmtime::{GcHeapOutOfMemory, ThrownException, Trap};
 
 use crate::console::Console;
+use crate::imports::State;
 use crate::text;
 
 /// A failure that the host raised, and has already put into words.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub(crate) struct Failure(pub(crate) String);
+
+/// From this size on, reading a file is the likely reason for running out of fuel.
+const LARGE_FILE: usize = 50_000;
+
+/// How an extension failed. If it ran out of fuel, this adds where and what to do.
+pub(crate) fn explain(error: wasmtime::Error, state: &mut State, is_starting: bool) -> String {
+    let (size, path) = &state.largest_file;
+    let advice = if *size >= LARGE_FILE {
+        format!(
+            ", having read all {} KB of `{path}`; use the SDK's look-up, which takes one row of a CSV or JSON file",
+            size / 1000
+        )
+    } else {
+        "; look for an endless loop, or move the work to `site-config`, which runs only at load".to_owned()
+    };
+    let error = match error.downcast_ref() {
+        Some(Trap::OutOfFuel) => {
+            Failure(format!("ran out of fuel{}{advice}", if is_starting { " as it started" } else { "" }))
+                .into()
+        }
+        _ => error,
+    };
+    with_stderr_tail(error, &mut state.console)
+}
 
 /// The same, with what the guest last printed to standard error: C's `assert` and `abort` leave no other message.
 pub(crate) fn with_stderr_tail(error: wasmtime::Error, console: &mut Console) -> String {

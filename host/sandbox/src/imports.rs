@@ -11,6 +11,7 @@ use wasmtime::{Result, StoreContextMut, Trap};
 use crate::bindings::{interface, lower_changes, lower_leaves, lower_value, wit};
 use crate::console::Console;
 use crate::failure::Failure;
+use crate::index::Indexes;
 use crate::limits::Usage;
 use crate::text::Lines;
 use crate::wasi::Random;
@@ -27,12 +28,14 @@ const STRING_FUEL: usize = 100;
 const FACT_FUEL: usize = 2000;
 
 /// What an extension's entry in the policy gives it.
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default)]
 pub struct Grants {
     /// `Settings`.
     pub settings: Vec<Leaf>,
     /// The content of each file under `Files`, by its path from there.
     pub files: BTreeMap<String, Vec<u8>>,
+    /// The sandbox makes these from the files.
+    pub indexes: Indexes,
 }
 
 /// The data of one store.
@@ -44,6 +47,8 @@ pub(crate) struct State {
     /// The facts, if it has declared them.
     pub(crate) facts: Option<(Arc<ClusterFacts>, UserFacts)>,
     pub(crate) inherited: Option<Answer>,
+    /// The size and path of the largest file that it has read.
+    pub(crate) largest_file: (usize, String),
     pub(crate) log: Lines,
     pub(crate) console: Console,
     pub(crate) random: Random,
@@ -61,6 +66,7 @@ pub(crate) fn add_to(linker: &mut Linker<State>) -> Result<()> {
     site.func_wrap("settings", settings)?;
     site.func_wrap("list-files", list_files)?;
     site.func_wrap("read-file", read_file)?;
+    site.func_wrap("look-up", look_up)?;
 
     linker.instance(&interface("cluster"))?.func_wrap("facts", facts)?;
 
@@ -138,8 +144,28 @@ fn list_files(mut store: Context<'_>, (): ()) -> Result<(Vec<String>,)> {
 fn read_file(mut store: Context<'_>, (path,): (String,)) -> Result<(Option<Vec<u8>>,)> {
     let grants = Arc::clone(&store.data().grants);
     let content = grants.files.get(&path);
-    charge(&mut store, path.len() + content.map_or(0, Vec::len))?;
+    let (size, largest) = (content.map_or(0, Vec::len), &mut store.data_mut().largest_file);
+    if size > largest.0 {
+        *largest = (size, path.clone());
+    }
+    charge(&mut store, path.len() + size)?;
     Ok((content.cloned(),))
+}
+
+fn look_up(
+    mut store: Context<'_>,
+    (file, path): (String, Vec<String>),
+) -> Result<(Result<Vec<wit::Leaf>, String>,)> {
+    charge(&mut store, FACT_FUEL + cost_of_strings(path.iter().chain([&file])))?;
+    let Some((key, rest)) = path.split_first() else { return Ok((Err("a look-up needs a key".into()),)) };
+    let Grants { files, indexes, .. } = &*store.data().grants;
+    let (leaves, looked_at) = match indexes.find(files, &file, key) {
+        Ok(found) => crate::facts::under(&found, rest),
+        Err(error) => return Ok((Err(error),)),
+    };
+    let strings = leaves.iter().flat_map(|leaf| leaf.path.iter().chain([&leaf.text]));
+    charge(&mut store, FACT_FUEL * looked_at + cost_of_strings(strings))?;
+    Ok((Ok(leaves),))
 }
 
 fn inherited(store: &mut Context<'_>) -> Result<Answer> {

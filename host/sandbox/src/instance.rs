@@ -9,7 +9,7 @@ use wasmtime::{Result, Store, component};
 use crate::bindings::{derived_job, lift_changes, lift_value, logical_queue, lower_leaves};
 use crate::failure::{self, Failure};
 use crate::imports::{Grants, State};
-use crate::limits::{Budget, HANDLES};
+use crate::limits::{Budget, HANDLES, MEMORY};
 use crate::program::Program;
 use crate::text::{self, Lines};
 use crate::{supervisor, watchdog};
@@ -37,8 +37,7 @@ impl Guest {
         store.set_fuel(budget.fuel)?;
         watchdog::watch(&mut store, budget.time);
         let instance = program.linked.instantiate(&mut store);
-        let instance = instance
-            .map_err(|error| Failure(failure::with_stderr_tail(error, &mut store.data_mut().console)))?;
+        let instance = instance.map_err(|error| Failure(failure::explain(error, store.data_mut(), true)))?;
         let (program, warnings) = (Arc::clone(program), Lines::default());
         Ok(Self { store, program, instance, logical_queue: None, derived_job: None, budget, warnings })
     }
@@ -57,7 +56,7 @@ impl Guest {
 
     /// Says how a call failed, with the end of the guest's standard error.
     fn describe(&mut self, error: wasmtime::Error) -> String {
-        failure::with_stderr_tail(error, &mut self.store.data_mut().console)
+        failure::explain(error, self.store.data_mut(), false)
     }
 
     pub(crate) fn logical_queue(&mut self) -> Result<(&logical_queue::Guest, &mut Store<State>)> {
@@ -139,6 +138,11 @@ impl Instance for Guest {
 
     fn fuel_used(&self) -> u64 {
         self.budget.fuel - self.store.get_fuel().unwrap_or(0)
+    }
+
+    fn nearest_limit(&self) -> (u64, &'static str) {
+        let memory = 100 * self.store.data().usage.memory as u64 / MEMORY as u64;
+        (100 * self.fuel_used() / self.budget.fuel, "fuel").max((memory, "memory"))
     }
 }
 

@@ -7,6 +7,7 @@ mod console;
 mod facts;
 mod failure;
 mod imports;
+mod index;
 mod instance;
 mod limits;
 mod manifest;
@@ -29,11 +30,13 @@ use jobweir_policy::extension::{Extension, Instance, Leaf, Manifest};
 pub use crate::cache::{Cache, Notice, check_writers};
 pub use crate::compiler::{compile_for_parent, compile_with, limit_this_process};
 pub use crate::imports::Grants;
+pub use crate::index::Indexes;
 use crate::instance::Guest;
 use crate::limits::Budget;
 use crate::prewarm::Prewarmed;
 use crate::program::Program;
 pub use crate::script::ScriptSandbox;
+pub use crate::structure::{DESCRIPTION, description};
 pub use crate::supervisor::{Supervisor, supervised};
 pub use crate::threads::processor_time;
 
@@ -89,10 +92,12 @@ pub enum LoadError {
 impl Sandbox {
     /// Compiles a component and asks it what it adds to the language.
     pub fn load(component: &[u8], grants: Grants) -> Result<Self, LoadError> {
-        let (program, grants) = (Arc::new(Program::compile(component)?), Arc::new(grants));
+        let program = Arc::new(Program::compile(component)?);
+        let grants = Arc::new(Grants { indexes: Indexes::of(&grants.files), ..grants });
         let manifest = Guest::once(&program, &grants, Budget::LOAD, |guest| manifest::read(&program, guest))
             .map_err(LoadError::Declarations)?;
-        let identity = BuildHasherDefault::<DefaultHasher>::new().hash_one((component, &grants));
+        let identity =
+            BuildHasherDefault::<DefaultHasher>::new().hash_one((component, &grants.settings, &grants.files));
         Ok(Self { program, grants, manifest, identity, prewarmed: None })
     }
 

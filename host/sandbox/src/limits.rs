@@ -1,9 +1,9 @@
 //! What a guest may use, and the engine settings that keep it from harming the process.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use wasmtime::{Config, Engine, OperatorCost, ResourceLimiter, Result};
+use wasmtime::{CacheStore, Config, Engine, OperatorCost, ResourceLimiter, Result};
 
 use crate::failure::Failure;
 use crate::watchdog;
@@ -12,7 +12,7 @@ const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
 /// The memory of one instance.
-const MEMORY: usize = 64 * MIB;
+pub(crate) const MEMORY: usize = 64 * MIB;
 /// That of a Lua script, which may hold all of a cluster's jobs.
 const SCRIPT_MEMORY: usize = 256 * MIB;
 /// The heap for the exceptions that it has thrown and still holds. A collection is not counted in fuel, so this
@@ -65,6 +65,11 @@ pub(crate) fn engine() -> Result<&'static Engine, String> {
     static ENGINE: OnceLock<Result<Engine, String>> = OnceLock::new();
     let engine = ENGINE.get_or_init(|| start_engine().map_err(|error| format!("{error:#}")));
     engine.as_ref().map_err(Clone::clone)
+}
+
+/// An engine that compiles alike, and looks each function up in this store first.
+pub(crate) fn engine_with(functions: Arc<dyn CacheStore>) -> Result<Engine> {
+    Engine::new(config().enable_incremental_compilation(functions)?)
 }
 
 fn start_engine() -> Result<Engine> {

@@ -1,4 +1,4 @@
-//! Refuses a component whose parts instantiate each other, before the compiler sees it.
+//! Looks at a component before the compiler sees it: finds its description, and refuses it if its parts instantiate each other.
 //!
 //! The compiler writes out every instantiation in full. Forty parts that each instantiate the last one twice
 //! fit in 3 KB, and would take all the machine's memory.
@@ -7,6 +7,21 @@ use wasmparser::{ComponentInstance, Parser, Payload};
 
 use crate::limits::INSTANCES;
 use crate::{LoadError, text};
+
+/// The name of the custom section that holds an extension's description.
+pub const DESCRIPTION: &str = "jobweir-description";
+
+/// The text of that section.
+pub fn description(component: &[u8]) -> Option<String> {
+    Parser::new(0).parse_all(component).map_while(Result::ok).find_map(|payload| match payload {
+        Payload::CustomSection(section)
+            if section.name() == DESCRIPTION && section.data().len() < 1 << 20 =>
+        {
+            Some(String::from_utf8_lossy(section.data()).into_owned())
+        }
+        _ => None,
+    })
+}
 
 pub(crate) fn check(component: &[u8]) -> Result<(), LoadError> {
     match is_flat(component) {

@@ -95,7 +95,8 @@ fn define(instance: &mut LinkerInstance<'_, State>, interface: &str, name: &str)
         (_, "get-terminal-stdin" | "get-terminal-stdout" | "get-terminal-stderr") => {
             constant(instance, name, || None::<Handle>)
         }
-        ("clocks/monotonic-clock", "now") => constant(instance, name, || 0_u64),
+        // Go's runtime takes 0 for a broken clock.
+        ("clocks/monotonic-clock", "now") => constant(instance, name, || 1_000_000_000_u64),
         ("clocks/monotonic-clock", "resolution") => constant(instance, name, || 1_u64),
         ("clocks/wall-clock", "now") => instance.func_wrap(name, now),
         ("clocks/wall-clock", "resolution") => {

@@ -52,7 +52,7 @@ fn one_small_debug_job_goes_first_and_each_class_has_its_points() {
         let debug = submit("bob", "-A trial01 -q quick -N 2");
         controller.confirm(&debug, "TimeLimit=00:15:00");
         assert_eq!(sprio(&debug), "10,5000");
-        assert!(refusal("").contains("QOSMaxSubmitJobPerUserLimit"));
+        assert!(refusal("").contains("allows at most 1 unfinished job per user"));
 
         let first = &priority(controller, "--pending")["jobs"][0];
         assert_eq!(first["job"], debug);

@@ -23,6 +23,7 @@ macro_rules! in_each_language {
         in_each_language!(c, C: $($test),*);
         in_each_language!(python, PYTHON: $($test),*);
         in_each_language!(js, JS: $($test),*);
+        in_each_language!(go, GO: $($test),*);
     };
     ($module:ident, $language:ident: $($test:ident),*) => {
         mod $module {$(
@@ -40,6 +41,8 @@ in_each_language!(
     every_case_passes,
     a_logged_line_is_explained,
     a_hook_reads_the_clusters_facts,
+    a_row_of_a_large_file_is_looked_up_far_within_the_limits,
+    a_failure_shows_where_it_happened,
     the_guests_complaints_stop_the_policy_from_loading,
     generated_names_stay_text,
     a_loop_a_memory_bomb_and_an_exception_each_refuse_one_job
@@ -54,6 +57,9 @@ fn a_new_extension_builds_and_passes_its_own_tests(language: &Language) {
     }
     let ran = folder.jobweir("test --policy my-racks");
     assert!(ran.status == 0 && ran.stdout.contains("3 passed"), "{ran:?}");
+    let described = &folder.jobweir("extension inspect --policy my-racks --format json").json()["extensions"]
+        [0]["description"];
+    assert_eq!([&described["name"], &described["settings"]], ["my-racks", "{NodesPerRack: count}"]);
 }
 
 fn every_case_passes(language: &Language) {
@@ -77,6 +83,28 @@ fn a_hook_reads_the_clusters_facts(language: &Language) {
     folder.write("cluster.yaml", super::frozen::CLUSTER);
     let ran = folder.jobweir("explain --cluster cluster.yaml --user alice -- sbatch -J hardware");
     assert!(ran.status == 0 && ran.stdout.contains("-> gpu:a100:4 vision,"), "{ran:?}");
+}
+
+fn a_row_of_a_large_file_is_looked_up_far_within_the_limits(language: &Language) {
+    let (folder, rows) =
+        (language.conformance(), String::from_iter((0..50_000).map(|it| format!("p{it},x,{it}\n"))));
+    folder.write("data/bank.csv", format!("Account,Note,Left\n{rows}"));
+    let tests = "tests:
+  - {Submit: sbatch -J balance -A p49999, Expect: {Job: {Comment: 49999 left}}}
+  - {Submit: sbatch -J balance -A none, Expect: {Job: {Comment: None}}}";
+    folder.write("tests.yaml", tests);
+    let ran = folder.jobweir("test");
+    assert!(ran.status == 0 && !ran.stdout.contains("warning"), "{ran:?}");
+    folder.write("data/bank.csv", "Account,Left\np1,1\np2\n");
+    let ran = folder.jobweir("explain -- sbatch -J balance -A p1");
+    assert!(ran.status == 1 && ran.stdout.contains("`bank.csv`: the row on line 3"), "{ran:?}");
+}
+
+fn a_failure_shows_where_it_happened(language: &Language) {
+    let ran = language.conformance().jobweir("explain -- sbatch -J throw");
+    assert!(ran.stdout.contains(language.source), "{ran:?}");
+    let calls = ran.stdout.matches(&format!("traceback: {}:", language.source)).count();
+    assert!(calls > 0 || ["rust", "c"].contains(&language.name), "{ran:?}");
 }
 
 fn the_guests_complaints_stop_the_policy_from_loading(language: &Language) {

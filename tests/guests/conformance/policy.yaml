@@ -38,6 +38,9 @@ postprocess:
   - Label: show-views
     MatchingCriteria: {Name: views}
     Apply: {ExecutionComment: "${Views}"}
+  - Label: show-balance
+    MatchingCriteria: {Name: balance, MinLeft: 0}
+    Apply: {ExecutionComment: "${Left} left"}
   - Label: show-hardware
     MatchingCriteria: {Name: hardware}
     Apply: {ExecutionComment: "${Hardware}"}

@@ -1,4 +1,4 @@
-;; An extension as built against version 1.1.0 of the interface, with the one import that is new in it.
+;; An extension as built against version 1.1.0 of the interface, with the two imports that are new in it.
 ;; Like the one of 1.0.0, it is never edited.
 (component
   (import "jobweir:extension/types@1.1.0" (instance $types
@@ -23,6 +23,11 @@
     (export "leaf" (type $l (eq $leaf)))
     (export "facts" (func (param "path" (list string)) (result (list $l))))))
 
+  (import "jobweir:extension/site@1.1.0" (instance $site
+    (export "leaf" (type $l (eq $leaf)))
+    (export "look-up" (func (param "file" string) (param "path" (list string))
+      (result (result (list $l) (error string)))))))
+
   ;; The host's allocations go to the second page, and are never freed.
   (core module $heap
     (memory (export "memory") 2)
@@ -34,10 +39,13 @@
   (alias core export $heap "memory" (core memory $memory))
   (alias core export $heap "realloc" (core func $realloc))
   (core func $facts (canon lower (func $cluster "facts") (memory $memory) (realloc $realloc)))
+  (core func $look-up (canon lower (func $site "look-up") (memory $memory) (realloc $realloc)))
 
   (core module $guest
     (import "heap" "memory" (memory 2))
     (import "host" "facts" (func $facts (param i32 i32 i32)))
+    (import "host" "look-up" (func $look-up (param i32 i32 i32 i32 i32)))
+    (data (i32.const 320) "a.json")
     (data (i32.const 0) "text" "GpuNodeGres" "Undeclared" "Facts")
     (data (i32.const 32) "partitions" "gpu" "Nodes" "0" "Gres")
     ;; The path, and the list of reads.
@@ -50,7 +58,11 @@
     ;; The answer of `fields`. That of `hooks` is all zeros.
     (data (i32.const 224) "\00\00\00\00\80\00\00\00\02\00\00\00")
     (func (export "fields") (result i32) (i32.const 224))
-    (func (export "hooks") (result i32) (i32.const 240))
+    ;; It loads only if `a.json` has exactly one scalar under that path.
+    (func (export "hooks") (result i32)
+      (call $look-up (i32.const 320) (i32.const 6) (i32.const 64) (i32.const 5) (i32.const 336))
+      (if (i32.or (i32.load8_u (i32.const 336)) (i32.ne (i32.load (i32.const 344)) (i32.const 1))) (then unreachable))
+      (i32.const 240))
     ;; The text of the first leaf, if there is one.
     (func (export "derive") (param i32 i32) (result i32)
       (call $facts (i32.const 64) (i32.const 5) (i32.const 256))
@@ -61,7 +73,7 @@
     (func (export "run") (param i32 i32) (result i32) (unreachable)))
   (core instance $guest (instantiate $guest
     (with "heap" (instance $heap))
-    (with "host" (instance (export "facts" (func $facts))))))
+    (with "host" (instance (export "facts" (func $facts)) (export "look-up" (func $look-up))))))
 
   (type $field (record (field "kind" string) (field "declaration" $declaration)))
   (type $hook (record (field "stage" string) (field "declaration" $declaration)))

@@ -72,11 +72,12 @@ fn a_guest_of_1_0_0_can_stop_a_policy_from_loading() {
 
 #[test]
 fn a_guest_of_1_1_0_reads_the_facts_only_in_a_hook_that_declares_them() {
-    let policy = "extensions: {frozen: {Module: frozen.wasm}}
+    let policy = "extensions: {frozen: {Module: frozen.wasm, Files: data}}
 preprocess:
   - {MatchingCriteria: {Name: declared}, Apply: {ExecutionComment: '${GpuNodeGres}'}}
   - {MatchingCriteria: {Name: undeclared}, Apply: {ExecutionComment: '${Undeclared}'}}";
     let folder = Folder::with(&[("policy.yaml", policy), ("cluster.yaml", CLUSTER)]);
+    folder.write("data/a.json", r#"{"partitions": {"gpu": {"Nodes": [{"Gres": 1}]}}}"#);
     folder.write("frozen.wasm", wat::parse_str(include_str!("1.1.0.wat")).unwrap());
     let explain =
         |name| folder.jobweir(&format!("explain --cluster cluster.yaml --user alice -- sbatch -J {name}"));

@@ -4,6 +4,7 @@ mod coverage;
 mod expectation;
 mod file;
 mod junit;
+mod warnings;
 
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use serde::{Serialize, Serializer};
 use self::coverage::{Coverage, Report};
 use self::expectation::{Difference, Expectation};
 use self::file::{Case, TestFile};
+use self::warnings::Warnings;
 
 type ReadFile = fn(&Path) -> io::Result<Vec<u8>>;
 
@@ -38,6 +40,8 @@ pub struct Results {
     pub failed: usize,
     tests: Vec<TestResult>,
     coverage: Report,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
     #[serde(skip)]
     shows_coverage: bool,
 }
@@ -86,7 +90,7 @@ impl<'s> Suite<'s> {
                 false,
             )
         };
-        let mut coverage = Coverage::default();
+        let (mut coverage, mut warnings) = (Coverage::default(), Warnings::default());
         let (mut tests, have_run) = match reader.finish() {
             Err(mistakes) => {
                 let place = mistakes.iter().next().map(|first| format!("{}:{}", first.file, first.line));
@@ -96,13 +100,23 @@ impl<'s> Suite<'s> {
                 let advice = "write them in tests.yaml beside the policy; `jobweir init` shows how\n";
                 failure(format!("{}:1", policy_path.display()), "none", advice.to_owned())
             }
-            Ok(_) => (cases.iter().map(|case| judge(case, policy, &mut coverage, read)).collect(), true),
+            Ok(_) => (
+                cases.iter().map(|case| judge(case, policy, (&mut coverage, &mut warnings), read)).collect(),
+                true,
+            ),
         };
         let coverage = coverage.report(policy.ir());
         tests.extend(lack_of_coverage(&coverage).filter(|_| require_coverage && have_run));
         let passed = tests.iter().filter(|test| test.passed).count();
         let shows_coverage = have_run && policy.script().is_none();
-        Results { passed, failed: tests.len() - passed, tests, coverage, shows_coverage }
+        Results {
+            passed,
+            failed: tests.len() - passed,
+            tests,
+            coverage,
+            warnings: warnings.lines(),
+            shows_coverage,
+        }
     }
 }
 
@@ -120,7 +134,12 @@ fn lack_of_coverage(report: &Report) -> Option<TestResult> {
     ))
 }
 
-fn judge(case: &Case, policy: &Policy, coverage: &mut Coverage, read: ReadFile) -> TestResult {
+fn judge(
+    case: &Case,
+    policy: &Policy,
+    (coverage, warnings): (&mut Coverage, &mut Warnings),
+    read: ReadFile,
+) -> TestResult {
     let result = |differences, explanation| {
         TestResult::new(case.name.clone(), case.place.clone(), differences, explanation)
     };
@@ -140,7 +159,10 @@ fn judge(case: &Case, policy: &Policy, coverage: &mut Coverage, read: ReadFile) 
         let expected = "one that names the `Script`, as in `sbatch job.sh`";
         return cannot_run("line", expected, "one that reads no script");
     }
-    played.steps.iter().flat_map(|step| &step.calls).for_each(|call| coverage.add(&call.trace));
+    played.steps.iter().flat_map(|step| &step.calls).for_each(|call| {
+        coverage.add(&call.trace);
+        warnings.add(&call.trace, &case.place);
+    });
     for (index, expected) in case.expected.iter().enumerate() {
         let differences = match played.steps.get(index) {
             Some(step) => differences(expected, step),
@@ -182,6 +204,7 @@ fn differences(expected: &[Expectation], step: &Step) -> Vec<Difference> {
 impl fmt::Display for Results {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.tests.iter().filter(|test| !test.passed).try_for_each(|test| writeln!(f, "{test}"))?;
+        self.warnings.iter().try_for_each(|warning| writeln!(f, "warning: {}", escaped(warning)))?;
         if self.shows_coverage {
             let Report { rules, criteria, requirements, gaps } = &self.coverage;
             if !gaps.is_empty() {

@@ -14,6 +14,9 @@ pub struct Options {
     #[cfg(target_os = "linux")]
     #[arg(long, value_name = "FOLDER")]
     state: Option<PathBuf>,
+    /// Reuse the functions that this cache has from an earlier build
+    #[arg(long, value_name = "FOLDER")]
+    functions: Option<PathBuf>,
 }
 
 pub fn run(options: Options) -> Result<Exit> {
@@ -24,5 +27,5 @@ pub fn run(options: Options) -> Result<Exit> {
         jobweir_engine::reload::prepare(&state.join("last-good")).map_err(anyhow::Error::msg)?;
         return Ok(Exit::Success);
     }
-    process::exit(cache::compile_for_parent()?.into())
+    process::exit(cache::compile_for_parent(options.functions.as_deref())?.into())
 }

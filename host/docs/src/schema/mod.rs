@@ -4,6 +4,7 @@
 
 mod accounting;
 
+use jobweir_policy::description::Type;
 use jobweir_policy::extension::Role;
 use jobweir_policy::ir::Ir;
 use jobweir_policy::key::{self, Suffix, Verb};
@@ -18,8 +19,6 @@ pub fn schema(ir: &Ir) -> Json {
     let writable = spellings().filter(|(_, field)| field.is_writable());
     let defaults = writable.map(|(name, field)| (name, described("values", field.row().description)));
     let architecture = closed([("CpusPerNode", json!({"type": "integer", "minimum": 1}))]);
-    let extension = ["Module", "Sha256", "Files", "MaxAge"].map(|key| (key, to("value")));
-    let extension = closed(extension.into_iter().chain([("Settings", json!({}))]));
     let invariant = closed(keyed(keys::INVARIANT, ["value", "value", "criteria", "requirements"].map(to)));
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -32,7 +31,7 @@ pub fn schema(ir: &Ir) -> Json {
             "include": described("values", "Files whose sections come before this one's, by their paths from this file."),
             "architectures": map_of(&architecture, "Features that name a kind of node."),
             "modes": modes(),
-            "extensions": map_of(&extension, "WebAssembly components that add keys, fields or queues."),
+            "extensions": extensions(ir),
             "tables": map_of(&json!({}), "Named sets and maps, inline or as {File: path} with perhaps Key, Column and MaxAge."),
             "counts": counts(),
             "qos": accounting::section("qos", "Each QOS, with sacctmgr's options and its service level."),
@@ -72,6 +71,39 @@ pub fn schema(ir: &Ir) -> Json {
 fn spellings() -> impl Iterator<Item = (&'static str, Field)> {
     let public = Field::ALL.iter().filter(|field| field.is_public());
     public.map(|field| (field.name(), *field)).chain([("AdvancedReservation", Field::Reservation)])
+}
+
+fn extensions(ir: &Ir) -> Json {
+    let entry = |settings: &Type| {
+        let plain = ["Module", "Sha256", "Files", "MaxAge"].map(|key| (key, to("value")));
+        closed(
+            plain
+                .into_iter()
+                .chain([("OnFailure", json!({"enum": ["refuse", "skip"]})), ("Settings", of_type(settings))]),
+        )
+    };
+    let mut schema = map_of(&entry(&Type::Any), "WebAssembly components that add keys, fields or queues.");
+    let known = ir.extensions.iter().zip(&ir.descriptions);
+    schema["properties"] =
+        Map::from_iter(known.map(|((name, _), it)| (name.to_string(), entry(&it.settings)))).into();
+    schema
+}
+
+/// What an extension's description says of a value.
+fn of_type(holds: &Type) -> Json {
+    match holds {
+        Type::Any => json!({}),
+        Type::Scalar(kind) => described("value", &format!("It holds {}.", kind.describe())),
+        Type::List(item) => json!({"anyOf": [of_type(item), {"type": "array", "items": of_type(item)}]}),
+        Type::Map(value) => json!({"type": ["object", "null"], "additionalProperties": of_type(value)}),
+        Type::Record(members) => {
+            let mut schema =
+                closed(members.iter().map(|member| (member.key.as_str(), of_type(&member.holds))));
+            schema["required"] =
+                members.iter().filter(|it| !it.is_optional).map(|it| it.key.as_str()).collect();
+            schema
+        }
+    }
 }
 
 fn licenses() -> Json {
@@ -259,9 +291,12 @@ fn actions(ir: &Ir) -> Json {
 }
 
 fn added_keys(ir: &Ir, role: Role) -> impl Iterator<Item = (String, Json)> {
-    ir.hooks()
-        .filter(move |hook| hook.role == role)
-        .map(|hook| (hook.name.clone(), json!({"description": hook.description})))
+    ir.hooks().filter(move |hook| hook.role == role).map(|hook| {
+        let declared = ir.descriptions.iter().find_map(|it| it.keys.get(hook.name.as_str()));
+        let mut schema = declared.map_or_else(|| json!({}), of_type);
+        schema["description"] = hook.description.as_str().into();
+        (hook.name.clone(), schema)
+    })
 }
 
 fn to(definition: &str) -> Json {

@@ -156,6 +156,7 @@ impl Compiler<'_> {
         let mut rule = start(self, member(own_key));
         rule.description = description.and_then(|node| self.reader.text(node).cloned());
         rule.is_trial = enforce.is_some_and(|node| self.is_trial(node));
+        self.guests.is_on_trial = rule.is_trial;
 
         let maps = apply.map_or(&[][..], |node| self.reader.list(node));
         let actions: Vec<&Entry> = maps.iter().flat_map(|map| self.reader.map(map, "`Apply`")).collect();
@@ -178,6 +179,7 @@ impl Compiler<'_> {
             *capture = if self.used_captures.contains(&index) { *capture } else { Id::NONE };
         }
         except.inspect(|node| self.except(&mut rule, node, &body));
+        self.guests.is_on_trial = false;
         (member(own_key), rule)
     }
 

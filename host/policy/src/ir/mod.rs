@@ -32,7 +32,7 @@ pub(crate) use self::optimizations::{Optimizations, Overlay};
 pub(crate) use self::reads::Reads;
 pub use self::rule::{
     Action, Assignment, Check, Claim, CriteriaSet, Effect, Exception, GuestCall, Inherited, Mention,
-    Requirement, Rule, Stage, Subject, Test,
+    OnFailure, Requirement, Rule, Stage, Subject, Test,
 };
 pub(crate) use self::sections::entries;
 pub use self::sections::{Declarations, License, OfferedModes, Outage, SERVICE_LEVEL_KEYS, Sibling};
@@ -163,6 +163,8 @@ pub struct Ir {
     pub counts: Vec<Count>,
     /// The exceptions of all rules.
     pub exceptions: Vec<Exception>,
+    /// What each extension says of itself.
+    pub descriptions: Vec<crate::description::Description>,
     /// The variables that some action sets.
     pub written_variables: BTreeSet<Text>,
     /// The files that have a `MaxAge`, by their paths from the policy's folder, with that in seconds.

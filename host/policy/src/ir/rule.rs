@@ -269,6 +269,20 @@ pub struct GuestCall {
     pub writes: Vec<Field>,
     /// The built-in key that it overrides.
     pub inherited: Option<Inherited>,
+    /// What happens if it fails.
+    pub on_failure: OnFailure,
+}
+
+/// What becomes of a job when a call to an extension fails.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnFailure {
+    /// It is refused.
+    #[default]
+    Refuse,
+    /// The rules go on as if the extension had nothing to say.
+    Skip,
+    /// The same, and the user is warned.
+    Warn,
 }
 
 /// What a built-in key would do.

@@ -1,13 +1,13 @@
 //! Calls extensions, and checks their answers against what they declared.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::SmallVec;
 
 use super::{Evaluator, Event};
 use crate::extension::{Answer, Call, FACTS, Instance, Leaf, Reading, Role};
-use crate::ir::{Effect, GuestCall, Inherited};
+use crate::ir::{Effect, GuestCall, Inherited, OnFailure};
 use crate::{Field, Text, Value};
 
 /// The extensions while they serve one job.
@@ -20,6 +20,10 @@ pub(super) struct Guests {
     pub log: Vec<String>,
     /// How an extension failed. From then on no other is called, and the job is refused.
     pub fault: Option<String>,
+    /// By extension, the first failure that did not refuse the job. Further such calls to it are not made.
+    pub skipped: BTreeMap<usize, String>,
+    /// Those that the user is warned of.
+    pub warnings: BTreeSet<String>,
     /// The extension's own words for the requirement that last failed.
     pub objection: Option<String>,
 }
@@ -103,20 +107,38 @@ impl<'e> Evaluator<'e> {
             return Some(answer.clone());
         }
         let (name, hook) = (&self.ir.extensions[call.extension].0, self.ir.hook(call));
-        match self
-            .call_instance(call, &inputs)
-            .and_then(|answer| check(call, hook.role, &answer).map(|()| answer))
-        {
-            Ok(answer) => {
-                self.guests.answers.insert(index, (inputs, answer.clone()));
-                Some(answer)
+        let earlier =
+            self.guests.skipped.get(&call.extension).filter(|_| call.on_failure != OnFailure::Refuse);
+        let fault = if let Some(earlier) = earlier {
+            earlier.clone()
+        } else {
+            match self
+                .call_instance(call, &inputs)
+                .and_then(|answer| check(call, hook.role, &answer).map(|()| answer))
+            {
+                Ok(answer) => {
+                    self.guests.answers.insert(index, (inputs, answer.clone()));
+                    return Some(answer);
+                }
+                Err(failure) => {
+                    self.guests.instances.remove(&call.extension);
+                    format!("extension `{name}` failed in `{}`: {failure}", hook.name)
+                }
             }
-            Err(failure) => {
-                self.guests.instances.remove(&call.extension);
-                self.guests.fault = Some(format!("extension `{name}` failed in `{}`: {failure}", hook.name));
-                None
+        };
+        match call.on_failure {
+            OnFailure::Refuse => {
+                self.guests.fault = Some(fault);
+                return None;
             }
+            OnFailure::Warn => _ = self.guests.warnings.insert(fault.clone()),
+            OnFailure::Skip => {}
         }
+        if let Entry::Vacant(first) = self.guests.skipped.entry(call.extension) {
+            let fault = first.insert(fault).clone();
+            self.emit(|| Event::Skipped { fault });
+        }
+        Some(inputs.inherited.unwrap_or_else(|| silence(hook.role)))
     }
 
     fn inputs(&mut self, call: &GuestCall) -> Option<CallInputs> {
@@ -165,9 +187,24 @@ impl<'e> Evaluator<'e> {
             facts,
         });
         let (log, fuel) = (instance.take_log(), instance.fuel_used().saturating_sub(fuel_before));
+        let (percent, limit) = instance.nearest_limit();
+        if percent > 50 && answer.is_ok() {
+            self.emit(|| Event::NearLimit { extension: name.clone(), percent, limit });
+        }
         self.guests.log.extend(log.iter().map(|line| format!("{name}: {line}")));
         self.emit(|| Event::Called { extension: name.clone(), hook: hook.name.clone(), fuel, log });
         answer
+    }
+}
+
+/// The answer of a call that is skipped.
+fn silence(role: Role) -> Answer {
+    match role {
+        Role::Match | Role::Validate => Answer::Holds(role == Role::Validate),
+        Role::Derive(_) => Answer::Value(None),
+        Role::Apply | Role::BeforeQueues | Role::AfterQueues => {
+            Answer::Edits { edits: Vec::new(), warnings: Vec::new() }
+        }
     }
 }
 

@@ -184,6 +184,7 @@ fn run_rules(
     }
     decision.queue = judge.queue.cloned();
     decision.log = mem::take(&mut judge.eval.guests.log);
+    decision.skipped = mem::take(&mut judge.eval.guests.skipped).into_values().collect();
     decision.acted = mem::take(&mut judge.acted);
     decision.script = judge.script_effects.take();
     if let Some(effects) = decision.script.as_mut().filter(|_| decision.refusal.is_some()) {
@@ -228,6 +229,7 @@ impl<'e> Judge<'e> {
         self.check_step_budget()?;
         decision.note.as_ref().map_or(Ok(()), limits::check_note)?;
         decision.writes.sort_by_key(|write| write.value.is_some());
+        mem::take(&mut self.eval.guests.warnings).iter().for_each(|fault| self.warn_of_refusal(fault));
         decision.messages.extend(self.warnings.take().into_iter().flatten());
         (decision.changes, decision.variables) =
             (self.changes(), mem::take(&mut self.eval.written_variables));

@@ -395,6 +395,11 @@ impl<'e> Judge<'e> {
         self.warnings.get_or_insert_default().insert(clipped(warning.trim_end(), MAX_MESSAGE_LEN));
     }
 
+    pub fn warn_of_refusal(&mut self, message: &str) {
+        let message = clipped(message.trim_end(), MAX_MESSAGE_LEN);
+        self.warn(format!("accepted for now, but will be refused in future: {message}"));
+    }
+
     /// Refuses the job or, for a rule on trial, warns that it would have.
     pub fn refuse(&mut self, rule: &Rule, message: String, code: &'static str) -> Result<(), Refused> {
         if self.eval.waives(rule, None) {
@@ -413,8 +418,7 @@ impl<'e> Judge<'e> {
     ) -> Result<(), Refused> {
         self.check_fault(Some(rule))?;
         if rule.is_trial {
-            let message = clipped(message.trim_end(), MAX_MESSAGE_LEN);
-            self.warn(format!("accepted for now, but will be refused in future: {message}"));
+            self.warn_of_refusal(&message);
             return Ok(());
         }
         Err(Refused::by_requirement(rule, requirement, message, code))

@@ -36,6 +36,10 @@ impl<'e> Judge<'e> {
         let (returned, writes) = (effects.returned.clone(), self.add_effects(effects));
         let request = match request {
             Ok(request) => request,
+            Err(failure) if rule.is_trial => {
+                self.warn_of_refusal(&fault(name, &failure));
+                return Ok(());
+            }
             Err(failure) => {
                 self.eval.guests.fault = Some(fault(name, &failure));
                 return self.check_fault(Some(rule));

@@ -109,6 +109,20 @@ pub enum Event {
         /// The field.
         field: Field,
     },
+    /// An extension failed, and the rules went on.
+    Skipped {
+        /// How it failed.
+        fault: String,
+    },
+    /// An extension has used over half of a limit.
+    NearLimit {
+        /// Its name.
+        extension: Text,
+        /// How much.
+        percent: u64,
+        /// Of what.
+        limit: &'static str,
+    },
     /// An extension was called.
     Called {
         /// Its name.

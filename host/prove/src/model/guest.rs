@@ -1,7 +1,7 @@
 //! An extension's or a script's answer, as an unknown function of all that it is handed.
 
 use jobweir_policy::extension::Role;
-use jobweir_policy::ir::{Effect, Expr, GuestCall, Inherited, Rule};
+use jobweir_policy::ir::{Effect, Expr, GuestCall, Inherited, OnFailure, Rule};
 use jobweir_policy::{Field, Trait};
 
 use super::frame::Frame;
@@ -138,6 +138,10 @@ impl Frame<'_> {
                 );
             }
             None => {}
+        }
+        // Whether a call fails may differ from one time to the next, and a skipped one has another answer.
+        if call.on_failure != OnFailure::Refuse {
+            operands.push(logic.free().into());
         }
         let paths: Vec<_> = call.argument.iter().map(|(path, _)| path).collect();
         let function = format!(

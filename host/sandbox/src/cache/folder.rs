@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fs::{DirBuilder, File, Metadata};
 use std::hash::{BuildHasher as _, RandomState};
-use std::io::{self, Read as _, Write as _};
+use std::io::{self, Read as _};
 use std::os::unix::fs::{DirBuilderExt as _, MetadataExt as _};
 use std::path::Path;
 use std::time::SystemTime;
@@ -33,34 +33,37 @@ impl Folder {
         Ok(Self(Dir::from_std_file(folder)))
     }
 
-    /// Reads an entry, which then counts as just used.
     pub(super) fn read(&self, name: &str) -> io::Result<Vec<u8>> {
+        let mut content = Vec::new();
+        self.entry(name)?.read_to_end(&mut content).map(|_| content)
+    }
+
+    /// Opens an entry, which then counts as just used.
+    pub(super) fn entry(&self, name: &str) -> io::Result<File> {
         // Opening a FIFO would otherwise wait for a writer.
         let without_waiting = OFlags::NONBLOCK.bits().cast_signed();
         let mut options = OpenOptions::new();
         let file =
             self.0.open_with(format!("{name}{ENDING}"), options.read(true).custom_flags(without_waiting));
-        let mut file = file?.into_std();
+        let file = file?.into_std();
         let metadata = file.metadata()?;
         check_writers(&metadata)?;
         if !metadata.is_file() || metadata.len() > SIZE {
             return Err(io::ErrorKind::InvalidData.into());
         }
-        let mut content = Vec::new();
-        file.read_to_end(&mut content)?;
         // A folder that cannot be written to still serves.
         let _ = file.set_modified(SystemTime::now());
-        Ok(content)
+        Ok(file)
     }
 
-    /// Adds or replaces an entry in one step, so any number of processes may share the folder.
+    /// Adds or replaces an entry of about this size in one step, so any number of processes may share the folder.
     pub(super) fn write(
         &self,
         name: &str,
-        entry: &[u8],
+        size: u64,
         check_space: fn(&File, u64) -> io::Result<()>,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> io::Result<()> {
-        let size = entry.len() as u64;
         let others = SIZE.checked_sub(size);
         self.shrink(others.ok_or_else(|| io::Error::other(format!("it is over {} MiB", SIZE >> 20)))?)?;
 
@@ -68,7 +71,7 @@ impl Folder {
         let file = self.0.open_with(&draft, OpenOptions::new().write(true).create_new(true).mode(0o600))?;
         let mut file = file.into_std();
         check_space(&file, size)
-            .and_then(|()| file.write_all(entry))
+            .and_then(|()| fill(&mut file))
             .and_then(|()| self.0.rename(&draft, &self.0, format!("{name}{ENDING}")))
             .inspect_err(|_| drop(self.0.remove_file(&draft)))
     }

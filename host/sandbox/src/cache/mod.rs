@@ -5,11 +5,14 @@
 //! a mapped file that someone shortens would kill the process.
 
 mod folder;
+mod functions;
 
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash as _, Hasher as _};
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 use std::{fmt, io};
 
 use sha2::{Digest, Sha256};
@@ -18,20 +21,29 @@ use wasmtime::component::Component;
 
 use self::folder::Folder;
 pub use self::folder::check_writers;
-use crate::{LoadError, compiler};
+use self::functions::Functions;
+use crate::{LoadError, compiler, limits};
 
 const HEADER: &[u8] = b"jobweir compiled 1\n";
 /// From this size on, a component may take many seconds to compile.
 const LARGE: usize = 2 << 20;
 
+/// About how many times its size a component's functions take.
+const FUNCTIONS_SIZE: u64 = 10;
+
 static CACHE: OnceLock<Cache> = OnceLock::new();
+
+/// Says whether this empty file may grow to this size.
+pub type CheckSpace = fn(&File, u64) -> io::Result<()>;
 
 /// Where a process keeps compiled code.
 pub struct Cache {
     /// It is made when first needed, and used only while nobody but this user and root can write to it.
     pub folder: PathBuf,
-    /// Whether this empty file may grow to this size.
-    pub check_space: fn(&File, u64) -> io::Result<()>,
+    /// The test for room on the disk.
+    pub check_space: CheckSpace,
+    /// Whether it also keeps each function of a large component, for the next build of that.
+    pub keeps_functions: bool,
     /// Called with notices about components that are slow to compile.
     pub tell: Box<dyn Fn(Notice) + Send + Sync>,
 }
@@ -41,6 +53,10 @@ pub struct Cache {
 pub enum Notice {
     /// The compiler is starting on a component of this many bytes.
     Compiling(usize),
+    /// It has been at work for so long. This comes every second.
+    StillCompiling(Duration),
+    /// It has ended.
+    Compiled,
     /// It has ended, but its work cannot be kept in this folder.
     NotKept(PathBuf, io::Error),
 }
@@ -51,6 +67,8 @@ impl fmt::Display for Notice {
             Self::Compiling(size) => {
                 write!(f, "compiling an extension of {} MB, which takes a while", size / 1_000_000)
             }
+            Self::StillCompiling(time) => write!(f, "compiling an extension, {} s so far", time.as_secs()),
+            Self::Compiled => write!(f, "the extension is compiled"),
             Self::NotKept(folder, error) => {
                 write!(
                     f,
@@ -76,13 +94,39 @@ pub(crate) fn component(engine: &Engine, bytes: &[u8]) -> Result<Component, Load
         }
     };
     tell(Notice::Compiling(bytes.len()));
-    let entry = compiler::entry(engine, &name, bytes)?;
+    let functions = CACHE.get().filter(|cache| cache.keeps_functions && bytes.len() >= LARGE);
+    let functions = functions.map(|cache| cache.folder.as_path());
+    let entry = compiler::entry(engine, &name, bytes, functions, &|time| tell(Notice::StillCompiling(time)));
+    tell(Notice::Compiled);
+    let entry = entry?;
     if let Some((cache, folder)) = cache
-        && let Err(error) = folder.and_then(|folder| folder.write(&name, &entry, cache.check_space))
+        && let Err(error) = folder.and_then(|folder| {
+            folder.write(&name, entry.len() as u64, cache.check_space, |file| file.write_all(&entry))
+        })
     {
         tell(Notice::NotKept(cache.folder.clone(), error));
     }
     load(engine, &name, &entry).ok_or_else(|| LoadError::Engine("its code could not be loaded".into()))
+}
+
+/// Compiles with the functions that a folder has from an earlier build, and keeps this build's there.
+pub(crate) fn reusing_functions<T>(
+    engine: &Engine,
+    (path, check_space): (&Path, CheckSpace),
+    component: &[u8],
+    compile: impl Fn(&Engine) -> T,
+) -> T {
+    let name = name(engine, format!("functions {}", functions::family(component)).as_bytes());
+    let mut compiled = None;
+    let _ = Folder::open(path).and_then(|folder| {
+        let old = folder.entry(&name).ok();
+        folder.write(&name, FUNCTIONS_SIZE * component.len() as u64, check_space, |new| {
+            let functions = Arc::new(Functions::new(old, new.try_clone()?));
+            compiled = Some(compile(&limits::engine_with(functions).map_err(io::Error::other)?));
+            Ok(())
+        })
+    });
+    compiled.unwrap_or_else(|| compile(engine))
 }
 
 impl Cache {

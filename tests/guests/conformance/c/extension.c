@@ -31,6 +31,11 @@ static jw_value hardware(void) {
     return jw_text(text);
 }
 
+static jw_value left(void) {
+    const jw_yaml *row = jw_look_up("bank.csv", jw_get_text("Account", ""));
+    return row ? jw_number(jw_as_number(jw_member(row, "Left"))) : jw_none();
+}
+
 static bool check_endings(const jw_yaml *endings) {
     for (size_t index = 0; jw_item(endings, index); index++)
         if (!*jw_as_text(jw_item(endings, index)))
@@ -118,6 +123,7 @@ static const jw_hook HOOKS[] = {
      .description = "How many racks the job needs."},
     {.name = "Views", .reads = "Qos AskedQos Gres[gpu]", .kind = "text", .derive = views},
     {.name = "IsTimed", .reads = "TimeLimit", .kind = "flag", .derive = is_timed},
+    {.name = "Left", .reads = "Account", .kind = "count", .derive = left},
     {.name = "Hardware", .reads = "Facts", .kind = "text", .derive = hardware},
     {.name = "NameEndsWith", .reads = "Name", .check = check_endings, .matches = name_ends_with},
     {.name = "RequireNodeMultiple", .reads = "Nodes", .validate = is_node_multiple},

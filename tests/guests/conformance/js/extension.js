@@ -30,6 +30,9 @@ export class Fields extends DerivedJob {
       derivedField("IsTimed", { kind: kind.flag, reads: [field.TIME_LIMIT] }, (job) =>
         job.isSpecified(field.TIME_LIMIT),
       ),
+      derivedField("Left", { kind: kind.count, reads: [field.ACCOUNT] }, (job) =>
+        this.site.lookUp("bank.csv", [job.get(field.ACCOUNT) ?? "", "Left"], kind.count),
+      ),
       derivedField("Hardware", { kind: kind.text, reads: [field.FACTS] }, (job) => {
         const gres = job.facts(["partitions", "gpu", "Nodes", "0", "Gres"], kind.text);
         return `${gres} ${job.facts(["associations", "0", "Account"], kind.text)}`;

@@ -54,6 +54,10 @@ class Fields(DerivedJob):
         gres = job.facts(["partitions", "gpu", "Nodes", "0", "Gres"], str)
         return f"{gres} {job.facts(['associations', '0', 'Account'], str)}"
 
+    @derived_field("Left", reads=[field.ACCOUNT])
+    def left(self, job: Job) -> int | None:
+        return self.site.look_up("bank.csv", [job.get(field.ACCOUNT) or "", "Left"], int)
+
     @before_queues("greet", reads=[field.NAME])
     def greet(self, job: Job) -> None:
         words = self.site.setting("Words", dict[str, str])

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use jobweir_guest::field::{
-    ADMIN_COMMENT, COMMENT, FACTS, GRES, NAME, NODES, QOS, REQUEUE, TIME_LIMIT, WCKEY,
+    ACCOUNT, ADMIN_COMMENT, COMMENT, FACTS, GRES, NAME, NODES, QOS, REQUEUE, TIME_LIMIT, WCKEY,
 };
 use jobweir_guest::{
     Body, Changes, Config, DerivedField, DerivedJob, Hook, Job, Key, Keys, LogicalQueue, Minutes, Site,
@@ -27,6 +27,7 @@ impl DerivedJob for Conformance {
             racks.reads(NODES).describe("How many racks the job needs."),
             DerivedField::new("Views", views).reads(QOS).reads(QOS.asked()).reads(GRES.count("gpu")),
             DerivedField::new("IsTimed", |job| Some(job.is_specified(TIME_LIMIT))).reads(TIME_LIMIT),
+            DerivedField::new("Left", left).reads(ACCOUNT),
             DerivedField::new("Hardware", hardware).reads(FACTS),
         ])
     }
@@ -105,6 +106,10 @@ fn execution_qos(job: &Job, _: Yaml) -> Result<Changes, String> {
         Some(qos) if is_vip(job) => changes.set(QOS, format!("{qos}_vip")),
         _ => changes,
     })
+}
+
+fn left(job: &Job) -> Option<i64> {
+    job.site().look_up("bank.csv", &[&job.get(ACCOUNT)?, "Left"]).unwrap()
 }
 
 fn hardware(job: &Job) -> Option<String> {

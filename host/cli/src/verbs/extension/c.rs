@@ -12,7 +12,14 @@ use super::language::{Component, Files, Toolchain};
 use super::sdk;
 use super::tool::Tool;
 
-pub const TOOLCHAIN: Toolchain = Toolchain { source: "extension.c", template: TEMPLATE, write_sdk, build };
+pub const TOOLCHAIN: Toolchain = Toolchain {
+    source: "extension.c",
+    described_in: "extension.c",
+    is_reproducible: true,
+    template: TEMPLATE,
+    write_sdk,
+    build,
+};
 
 const TEMPLATE: Files = &[
     ("extension.c", include_str!("../../../../../guest-sdk/templates/c/extension.c")),

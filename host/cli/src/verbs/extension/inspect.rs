@@ -8,6 +8,7 @@ use jobweir_engine::LoadError;
 use jobweir_engine::inspection::{self, Inspection};
 use jobweir_explain::BOLD;
 use jobweir_policy::Kind;
+use jobweir_policy::description::Description;
 use jobweir_policy::extension::{ExtensionEntry, Hook, Role};
 use jobweir_policy::printable::escaped;
 use serde_json::{Value as Json, json};
@@ -122,7 +123,9 @@ fn faults(subject: &Subject, found: &Inspection) -> Vec<String> {
     });
     let advice =
         if subject.policy.is_none() { "; if it needs settings, name a policy with --policy" } else { "" };
-    let failure = found.offer.as_ref().err();
+    // Without the settings that it describes, it cannot be expected to load.
+    let failure =
+        found.offer.as_ref().err().filter(|_| subject.policy.is_some() || found.description.is_none());
     pin.chain(failure.map(|failure| format!("`{}` failed to load: {failure}{advice}", module.display())))
         .collect()
 }
@@ -160,6 +163,15 @@ fn write_text(out: &mut impl Write, subject: &Subject, found: &Inspection) -> io
     });
     writeln!(out, "{BOLD}{}{BOLD:#}, {entry}", shown(&subject.module()))?;
     writeln!(out, "  Sha256: {}\n  size: {} bytes", found.sha256, found.size)?;
+    if let Some(Description { name, version, settings, keys }) = &found.description {
+        let named = [("name", name), ("version", version)]
+            .into_iter()
+            .filter_map(|(what, text)| Some((what.to_owned(), text.as_ref()?.to_string())));
+        let keys = keys.iter().map(|(key, holds)| (format!("value of {key}"), holds.to_string()));
+        for (what, text) in named.chain([("settings".to_owned(), settings.to_string())]).chain(keys) {
+            writeln!(out, "  {}: {}", escaped(&what), escaped(&text))?;
+        }
+    }
     let Ok(offer) = &found.offer else { return Ok(()) };
     writeln!(out, "  points: {}", offer.points.join(", "))?;
     for hook in &offer.hooks {
@@ -185,6 +197,13 @@ fn as_json(subject: &Subject, found: &Inspection) -> Json {
         "size": found.size,
         "errors": faults(subject, found),
     });
+    if let Some(Description { name, version, settings, keys }) = &found.description {
+        let keys = serde_json::Map::from_iter(
+            keys.iter().map(|(key, holds)| (key.to_string(), holds.to_string().into())),
+        );
+        json["description"] =
+            json!({"name": name, "version": version, "settings": settings.to_string(), "keys": keys});
+    }
     if let Ok(offer) = &found.offer {
         json["points"] = json!(offer.points);
         for (class, list, detail) in

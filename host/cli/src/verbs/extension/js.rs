@@ -9,10 +9,19 @@ use super::language::{Component, Files, Toolchain};
 use super::sdk;
 use super::tool::Tool;
 
-pub const TOOLCHAIN: Toolchain = Toolchain { source: "extension.js", template: TEMPLATE, write_sdk, build };
+pub const TOOLCHAIN: Toolchain = Toolchain {
+    source: "extension.js",
+    described_in: "extension.js",
+    is_reproducible: false,
+    template: TEMPLATE,
+    write_sdk,
+    build,
+};
 
 const TEMPLATE: Files = &[
     ("extension.js", include_str!("../../../../../guest-sdk/templates/js/extension.js")),
+    ("extension.test.js", include_str!("../../../../../guest-sdk/templates/js/extension.test.js")),
+    ("package.json", include_str!("../../../../../guest-sdk/js/package.json")),
     ("jsconfig.json", include_str!("../../../../../guest-sdk/templates/js/jsconfig.json")),
 ];
 
@@ -23,11 +32,14 @@ const SDK: Files = embedded!["guest-sdk/js":
     "declare.js",
     "field.js",
     "host.d.ts",
+    "host.js",
     "index.js",
     "job.js",
     "kind.js",
+    "package.json",
     "points.js",
     "refusal.js",
+    "testing.js",
     "units.js",
     "value.js",
     "yaml.js"

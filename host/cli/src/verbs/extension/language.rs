@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 
-use super::{c, js, python, rust};
+use super::{c, go, js, python, rust};
 
 /// Files that are embedded in this program: each one's path in the extension's folder, and its text.
 pub type Files = &'static [(&'static str, &'static str)];
@@ -14,6 +14,10 @@ pub type Files = &'static [(&'static str, &'static str)];
 pub struct Toolchain {
     /// The file by which `build` knows that a folder is in this language.
     pub source: &'static str,
+    /// The file that may hold its description.
+    pub described_in: &'static str,
+    /// Whether the same source always gives the same component.
+    pub is_reproducible: bool,
     /// What `new` writes for the author to edit. `{{name}}` stands for the extension's name.
     pub template: Files,
     /// Writes what the author imports into this folder, which is `sdk::FOLDER` and already holds `wit/`.
@@ -44,6 +48,8 @@ pub enum Language {
     Python,
     #[value(alias = "javascript")]
     Js,
+    #[value(alias = "golang")]
+    Go,
 }
 
 impl Language {
@@ -53,6 +59,7 @@ impl Language {
             Self::C => &c::TOOLCHAIN,
             Self::Python => &python::TOOLCHAIN,
             Self::Js => &js::TOOLCHAIN,
+            Self::Go => &go::TOOLCHAIN,
         }
     }
 

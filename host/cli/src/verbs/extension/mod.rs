@@ -2,13 +2,17 @@
 
 mod build;
 mod c;
+mod description;
+mod go;
 mod inspect;
 mod js;
 mod language;
+mod module;
 mod new;
 mod python;
 mod rust;
 mod sdk;
+mod sources;
 mod tool;
 
 use anyhow::Result;
@@ -35,6 +39,6 @@ pub fn run(options: Options) -> Result<Exit> {
     match options.action {
         Action::New(options) => new::run(&options),
         Action::Inspect(options) => inspect::run(options),
-        Action::Build(options) => build::run(options),
+        Action::Build(options) => build::run(&options),
     }
 }

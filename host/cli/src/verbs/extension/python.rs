@@ -9,10 +9,18 @@ use super::language::{Component, Files, Toolchain};
 use super::sdk;
 use super::tool::Tool;
 
-pub const TOOLCHAIN: Toolchain = Toolchain { source: "extension.py", template: TEMPLATE, write_sdk, build };
+pub const TOOLCHAIN: Toolchain = Toolchain {
+    source: "extension.py",
+    described_in: "extension.py",
+    is_reproducible: false,
+    template: TEMPLATE,
+    write_sdk,
+    build,
+};
 
 const TEMPLATE: Files = &[
     ("extension.py", include_str!("../../../../../guest-sdk/templates/python/extension.py")),
+    ("test_extension.py", include_str!("../../../../../guest-sdk/templates/python/test_extension.py")),
     ("pyproject.toml", include_str!("../../../../../guest-sdk/templates/python/pyproject.toml.in")),
 ];
 
@@ -28,7 +36,8 @@ const SDK: Files = embedded!["guest-sdk/python/jobweir":
     "_value.py",
     "_yaml.py",
     "field.py",
-    "py.typed"
+    "py.typed",
+    "testing.py"
 ];
 
 const COMPONENTIZE: Tool = Tool {

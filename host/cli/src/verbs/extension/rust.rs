@@ -14,6 +14,8 @@ use super::tool::Tool;
 
 pub const TOOLCHAIN: Toolchain = Toolchain {
     source: "Cargo.toml",
+    described_in: "src/lib.rs",
+    is_reproducible: true,
     template: TEMPLATE,
     write_sdk: |folder| sdk::write(folder, SDK),
     build,

@@ -1,0 +1,3 @@
+module jobweir
+
+go 1.25

@@ -1,0 +1,1 @@
+// The presence of this file lets Go declare a function without a body.
