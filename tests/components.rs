@@ -3,7 +3,7 @@
 use jobweir_policy::extension::{Extension, Leaf};
 use jobweir_sandbox::{Grants, Sandbox};
 
-const OUT_OF_FUEL: &str = "failed in `generate`: ran out of fuel";
+const OUT_OF_FUEL: &str = "failed in `generate`: ran out of fuel; look for an endless loop, or for work that need not be done each time";
 
 /// A component whose `site-config` runs these instructions and adds nothing. `items` go in its core module.
 pub fn generating(items: &str, instructions: &str) -> Vec<u8> {

@@ -7,9 +7,9 @@ import * as report from "jobweir:extension/report@1.1.0";
 import * as site from "jobweir:extension/site@1.1.0";
 
 import * as extension from "../../extension.js";
+import { host } from "./bridge.js";
 import { document } from "./config.js";
 import { verdict } from "./declare.js";
-import { host } from "./host.js";
 import { Job, lowerChanges } from "./job.js";
 import { DerivedJob, LogicalQueue, Point, SiteConfig } from "./points.js";
 import { MisreadError, Refusal } from "./refusal.js";

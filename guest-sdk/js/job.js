@@ -1,6 +1,6 @@
 /** @file What a hook sees and what it gives back: the job, the site's grants, and changes. */
 
-import { host, throwing } from "./host.js";
+import { host, throwing } from "./bridge.js";
 import { MisreadError } from "./refusal.js";
 import { lift, lower } from "./value.js";
 import { Yaml } from "./yaml.js";

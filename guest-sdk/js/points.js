@@ -1,6 +1,6 @@
 /** @file The three extension points, which a site subclasses. */
 
-import { host, throwing } from "./host.js";
+import { host, throwing } from "./bridge.js";
 import { Site, liftChanges } from "./job.js";
 import { Refusal } from "./refusal.js";
 

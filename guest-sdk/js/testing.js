@@ -5,9 +5,9 @@
  * derives nothing: set each field, in each view, that the hook reads.
  */
 
+import { host } from "./bridge.js";
 import { verdict } from "./declare.js";
 import { FACTS } from "./field.js";
-import { host } from "./host.js";
 import { Changes, Job, liftChanges, lowerChanges } from "./job.js";
 import { Refusal } from "./refusal.js";
 import { lift, lower } from "./value.js";

@@ -63,11 +63,13 @@ fn diff_does_not_take_counts_of_other_jobs_for_the_same() {
 #[test]
 fn a_job_in_a_full_count_cannot_move_into_another() {
     let tests = "tests:
-  - Submit: sbatch -A m1 -G 1
-    User: root
+  - Submit: sbatch -A m1
     Counts: {gpu: 2}
-    Updates: [{Update: Gres=gpu:1}, {Update: Account=m2, Expect: {RefusedBy: few}}]";
-    let policy = format!("exempt: {{Event: submit, User: root}}{POLICY}");
+    Updates:
+      - {Update: Gres=gpu:2, Actor: root}
+      - {Update: Gres=gpu:1}
+      - {Update: Account=m2, Expect: {RefusedBy: few}}";
+    let policy = format!("exempt: {{Actor: root}}{POLICY}");
     let ran = Folder::with(&[("policy.yaml", &policy), ("tests.yaml", tests)]).jobweir("test");
     assert_eq!(ran.status, 0, "{ran:?}");
 }

@@ -103,3 +103,13 @@ fn an_update_takes_a_variable_back_unless_it_was_set_at_submission_only() {
     let ran = Folder::with(&[("policy.yaml", policy), ("tests.yaml", tests)]).jobweir("test");
     assert!(ran.stdout.contains("2 passed, 0 failed"), "{ran:?}");
 }
+
+#[test]
+fn prove_knows_that_an_update_takes_a_variable_back() {
+    let policy = "preprocess:
+  - {MatchingCriteria: {Event: submit}, Requirements: {RequireName: loud}}
+  - {MatchingCriteria: {Name: loud}, Apply: {'ExecutionEnv[VOLUME]': high}}
+invariants: [{Label: i, MatchingCriteria: {Interactive: false}, Requirements: {'RequireEnv[VOLUME]': high}}]";
+    let ran = Folder::with(&[("policy.yaml", policy)]).jobweir("prove --property invariant");
+    assert!(ran.status == 1 && ran.stdout.contains("scontrol update"), "{ran:?}");
+}

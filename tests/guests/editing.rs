@@ -125,7 +125,7 @@ fn a_description_is_shown_without_settings_and_checks_the_policy() {
     ] {
         assert!(ran.status == 0 && ran.stdout.contains(words), "{words}: {ran:?}");
     }
-    let schema = folder.jobweir("schema --policy racks").json();
+    let schema = folder.jobweir("schema --policy racks/policy.yaml").json();
     let settings = &schema["properties"]["extensions"]["properties"]["racks"]["properties"]["Settings"];
     assert!(
         settings["required"][0] == "NodesPerRack" && settings["additionalProperties"] == false,

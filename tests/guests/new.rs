@@ -21,7 +21,7 @@ fn a_name_that_yaml_or_a_compiler_would_act_on_is_refused() {
     for name in ["'a b'", "'a\"b'", "9lives", "'${x}'", "..", "/"] {
         assert_cannot_run(&folder.jobweir(&format!("extension new {name}")), "cannot name an extension");
     }
-    assert_cannot_run(&folder.jobweir("extension new racks --lang go"), "rust, c, python, js");
+    assert_cannot_run(&folder.jobweir("extension new racks --lang cobol"), "rust, c, python, js, go");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
 

@@ -9,6 +9,8 @@ use jobweir_engine::reload::{Reloader, SETTLING_TIME};
 use jobweir_engine::{Field, Input, Revision};
 use jobweir_policy::explain;
 
+use jobweir_policy::Event;
+
 use super::site::{folder, named, submission};
 use crate::cori;
 use crate::product::{Folder, cache_compiled_code};
@@ -23,15 +25,15 @@ fn live(policy: &Path) -> Arc<Revision> {
     reloader.in_force().unwrap()
 }
 
-/// The stories hold each call's fuel and log. Bursts on several threads use up what is ready, and pauses restore it.
+/// A decision holds what its extensions logged. Bursts on several threads use up what is ready, and pauses restore it.
 fn assert_told_alike(policy: &Path, inputs: &[Input]) {
     let (live, offline) = (live(policy), Revision::load(policy).unwrap());
     let judge = || {
         for burst in inputs.chunks(20) {
             thread::sleep(Duration::from_millis(5));
-            let stories: Vec<_> = burst.iter().map(|input| explain(live.policy(), input)).collect();
+            let stories: Vec<_> = burst.iter().map(|input| explain(live.policy(), input).0).collect();
             for (input, story) in burst.iter().zip(stories) {
-                assert_eq!(story, explain(offline.policy(), input), "{:?}", input.request);
+                assert_eq!(story, explain(offline.policy(), input).0, "{:?}", input.request);
             }
         }
     };
@@ -39,7 +41,7 @@ fn assert_told_alike(policy: &Path, inputs: &[Input]) {
 }
 
 #[test]
-fn cori_decides_alike_and_uses_the_same_fuel() {
+fn cori_decides_alike() {
     assert_told_alike(&cori::path("policy.yaml"), &cori::assorted_submissions());
 }
 
@@ -55,5 +57,25 @@ fn limits_fall_alike_and_nothing_passes_to_the_next_job() {
     let live = live(&site.path().join("policy.yaml"));
     for _ in 0..50 {
         assert_eq!(explain(live.policy(), &inputs[1]).0.job.text(Field::Comment).unwrap(), "0");
+    }
+}
+
+#[test]
+#[ignore = "needs the wasm32 target"]
+fn an_answer_is_worked_out_only_once() {
+    let site = folder("", "preprocess: [{Apply: {DoMischief: '${Name}'}}]");
+    let path = site.path().join("policy.yaml");
+    let (live, offline) = (live(&path), Revision::load(&path).unwrap());
+    let fuel = |revision: &Revision, name| {
+        let (_, trace) = explain(revision.policy(), &submission(named(name)));
+        trace
+            .events()
+            .iter()
+            .map(|event| if let Event::Called { fuel, .. } = event { *fuel } else { 0 })
+            .sum::<u64>()
+    };
+    for name in ["first", "second"] {
+        fuel(&live, name);
+        assert!(fuel(&live, name) == 0 && fuel(&offline, name) > 0);
     }
 }

@@ -70,7 +70,7 @@ fn both(in_python: &str, in_js: &str, given: &Value) -> [Value; 2] {
 fn the_constants_are_the_public_rows_of_the_field_table() {
     let row = |field: &Field| {
         let kind = match field.kind() {
-            Kind::Count => "count",
+            Kind::Count | Kind::Moment | Kind::Clock => "count",
             Kind::Minutes => "minutes",
             Kind::Megabytes => "megabytes",
             Kind::Fraction => "fraction",
@@ -83,7 +83,8 @@ fn the_constants_are_the_public_rows_of_the_field_table() {
         let constant = String::from_iter(words)[1..].to_uppercase();
         (constant, json!([field.name(), kind, field.is_stored() && field.is_writable()]))
     };
-    let table = Value::from_iter(Field::ALL.iter().filter(|field| field.is_public()).map(row));
+    let mut table = Value::from_iter(Field::ALL.iter().filter(|field| field.is_public()).map(row));
+    table["FACTS"] = json!(["Facts", "text", false]);
     let in_python = "{name: [it.name, _value.KINDS[it._kind], isinstance(it, field.Writable)] \
                      for name, it in vars(field).items() if isinstance(it, field.Field)}";
     let in_js = "new Map(Object.entries(field).filter(([, it]) => it instanceof field.Field)

@@ -23,7 +23,7 @@ pub(crate) fn explain(error: wasmtime::Error, state: &mut State, is_starting: bo
             size / 1000
         )
     } else {
-        "; look for an endless loop, or move the work to `site-config`, which runs only at load".to_owned()
+        "; look for an endless loop, or for work that need not be done each time".to_owned()
     };
     let error = match error.downcast_ref() {
         Some(Trap::OutOfFuel) => {

@@ -10,7 +10,11 @@ import (
 	"unsafe"
 )
 
-var hasStarted bool
+var (
+	hasStarted bool
+	// Storing each block here keeps the compiler from putting one on the stack.
+	latest []uint64
+)
 
 func init() {
 	debug.SetGCPercent(-1)
@@ -19,7 +23,8 @@ func init() {
 
 // Allocate gives memory that is aligned for any value.
 func Allocate(_ *runtime.Pinner, size, _ uintptr) unsafe.Pointer {
-	return unsafe.Pointer(unsafe.SliceData(make([]uint64, size/8+1)))
+	latest = make([]uint64, size/8+1)
+	return unsafe.Pointer(unsafe.SliceData(latest))
 }
 
 // Unpin has nothing to do.

@@ -149,7 +149,7 @@ impl Compiler<'_> {
         let value = field.normal(written.as_ref()).map_or(value, |list| b.constant(list));
         let edited = |edit| {
             let value = b.binary(Binary::Edit(kind, edit), current(field), value);
-            let when = if edit == Edit::Replace {
+            let when = if edit == Edit::Replace || kind == Kind::Names {
                 Id::TRUE
             } else {
                 b.not(b.binary(Binary::Same(field), current(field), value))

@@ -25,13 +25,24 @@ pub(super) struct Guests {
     spans: Vec<Span>,
     /// Each one's `OnFailure`.
     on_failure: Vec<OnFailure>,
-    /// Whether the rule being compiled has `Enforce: warn`.
-    pub is_on_trial: bool,
+    /// What is being compiled.
+    pub within: Within,
     fields: HashMap<String, HookId>,
     keys: HashMap<String, Vec<(Role, HookId)>>,
-    readings: HashMap<(View, Measure, HookId, bool), (Reading, usize)>,
+    readings: HashMap<(View, Measure, HookId, Within), (Reading, usize)>,
     /// The fields being compiled, each with the depth of those under it so far.
     deriving: Vec<(HookId, usize)>,
+}
+
+/// The places that treat an extension's failure differently.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) enum Within {
+    #[default]
+    Rule,
+    /// A rule with `Enforce: warn`.
+    Trial,
+    /// It is about the extension's own answer, so nothing is skipped.
+    Invariant,
 }
 
 impl Guests {
@@ -282,7 +293,7 @@ impl Compiler<'_> {
     pub(super) fn guest_field(&mut self, view: View, measure: Measure, id: HookId) -> Option<Reading> {
         let ((extension, hook), measure) =
             (id, if measure == Measure::Least { measure } else { Measure::Bound });
-        let (reading, depth) = match self.guests.readings.get(&(view, measure, id, self.guests.is_on_trial)) {
+        let (reading, depth) = match self.guests.readings.get(&(view, measure, id, self.guests.within)) {
             Some(known) => known.clone(),
             None if self.guests.deriving.len() > MAX_FIELD_DEPTH
                 || self.guests.deriving.iter().any(|(open, _)| *open == id) =>
@@ -296,7 +307,7 @@ impl Compiler<'_> {
                 let value = self.b.share(self.b.add(Expr::Guest(self.add_call(call?))));
                 let known =
                     (Reading::new(self.guest_kind(extension, hook), value, self.b.is_set(value)), depth + 1);
-                self.guests.readings.insert((view, measure, id, self.guests.is_on_trial), known.clone());
+                self.guests.readings.insert((view, measure, id, self.guests.within), known.clone());
                 known
             }
         };
@@ -331,9 +342,10 @@ impl Compiler<'_> {
         let writes = hook.writes.iter().filter_map(|name| writable(name));
         let writes = writes.flat_map(|field| [Some(field), field.row().upper_end]).flatten().collect();
         let label = body.label.clone();
-        let on_failure = match self.guests.on_failure[id.0] {
-            OnFailure::Refuse if self.guests.is_on_trial => OnFailure::Warn,
-            own => own,
+        let on_failure = match (self.guests.within, self.guests.on_failure[id.0]) {
+            (Within::Trial, OnFailure::Refuse) => OnFailure::Warn,
+            (Within::Invariant, _) => OnFailure::Refuse,
+            (_, own) => own,
         };
         Some(GuestCall {
             extension: id.0,

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use jiff::tz::TimeZone;
 
 use super::Compiler;
+use super::extension::Within;
 use super::rule::Body;
 use crate::ir::{Rule, Stage};
 use crate::section_keys::{INVARIANT, PROPERTIES, SETTINGS, TIME_ZONE};
@@ -39,6 +40,7 @@ impl Compiler<'_> {
         let mut body = Body { label: label.clone().unwrap_or_default(), ..Body::default() };
         let mut rule = Rule::new(body.label.clone(), node.span, Stage::Postprocess);
         rule.description = description.and_then(|node| self.reader.text(node).cloned());
+        self.guests.within = Within::Invariant;
         if let Some(node) = criteria {
             rule.criteria = self.criteria(node, &mut body);
         }
@@ -47,6 +49,7 @@ impl Compiler<'_> {
         if rule.requirements.is_empty() && self.reader.errors() == errors {
             self.reader.error(node.span, "an invariant needs `Requirements`");
         }
+        self.guests.within = Within::Rule;
         self.check_depth(node.span);
         rule.mentions = std::mem::take(&mut self.mentions);
         label.map(|_| rule)

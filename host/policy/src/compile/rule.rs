@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::Compiler;
 use super::action::APPEND_ACCOUNT;
+use super::extension::Within;
 use super::key::{self, Verb};
 use super::variable;
 use crate::ir::{Action, CriteriaSet, Expr, Id, Measure, Rule, Stage};
@@ -156,7 +157,7 @@ impl Compiler<'_> {
         let mut rule = start(self, member(own_key));
         rule.description = description.and_then(|node| self.reader.text(node).cloned());
         rule.is_trial = enforce.is_some_and(|node| self.is_trial(node));
-        self.guests.is_on_trial = rule.is_trial;
+        self.guests.within = if rule.is_trial { Within::Trial } else { Within::Rule };
 
         let maps = apply.map_or(&[][..], |node| self.reader.list(node));
         let actions: Vec<&Entry> = maps.iter().flat_map(|map| self.reader.map(map, "`Apply`")).collect();
@@ -179,7 +180,7 @@ impl Compiler<'_> {
             *capture = if self.used_captures.contains(&index) { *capture } else { Id::NONE };
         }
         except.inspect(|node| self.except(&mut rule, node, &body));
-        self.guests.is_on_trial = false;
+        self.guests.within = Within::Rule;
         (member(own_key), rule)
     }
 

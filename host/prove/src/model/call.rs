@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use jobweir_policy::ir::{Choices, Context, Expr, FILLED, Fact, Id, Ir, Rule, Source, Stage};
+use jobweir_policy::ir::{Choices, Context, Effect, Expr, FILLED, Fact, Id, Ir, Rule, Source, Stage};
 use jobweir_policy::{Field, Storage, Trait};
 
 use super::frame::Frame;
@@ -220,8 +220,22 @@ impl World<'_> {
             [Field::Nodes, Field::NodesUpTo].into_iter().for_each(|end| settled[end] = run.job[end]);
         }
 
-        settled.variables =
-            self.each_variable(|name| logic.or_else(run.job.variable(name), before.held.variable(name)));
+        // A variable that no rule sets any more is the user's again, unless it was set at submission only.
+        let at_submission = frame
+            .ir
+            .rules
+            .iter()
+            .filter(|rule| rule.criteria.iter().any(|set| set.is_persistent != Id::FALSE));
+        let lasting = Vec::from_iter(at_submission.flat_map(|rule| &rule.actions).filter_map(|action| {
+            match &action.effect {
+                Effect::SetVariable { name, .. } => Some(name),
+                _ => None,
+            }
+        }));
+        settled.variables = self.each_variable(|name| {
+            let earlier = if lasting.contains(&name) { before.held.variable(name) } else { Term::None };
+            logic.or_else(run.job.variable(name), earlier)
+        });
         let mut altered = BTreeMap::new();
         let (mut sent, mut is_sent) = (request.job.clone(), request.carries.clone());
         for settled in ir.settled.iter().filter(|settled| self.matters(settled.field)) {

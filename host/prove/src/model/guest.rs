@@ -139,13 +139,11 @@ impl Frame<'_> {
             }
             None => {}
         }
-        // Whether a call fails may differ from one time to the next, and a skipped one has another answer.
-        if call.on_failure != OnFailure::Refuse {
-            operands.push(logic.free().into());
-        }
         let paths: Vec<_> = call.argument.iter().map(|(path, _)| path).collect();
+        // A call that may be skipped is another function than the extension's own.
+        let may_be_skipped = call.on_failure != OnFailure::Refuse;
         let function = format!(
-            "{} {} {:?} {paths:?}",
+            "{} {} {:?} {paths:?} {may_be_skipped}",
             ir.extensions[call.extension].1.identity(),
             call.hook,
             call.label

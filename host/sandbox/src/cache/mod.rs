@@ -94,7 +94,7 @@ pub(crate) fn component(engine: &Engine, bytes: &[u8]) -> Result<Component, Load
         }
     };
     tell(Notice::Compiling(bytes.len()));
-    let functions = CACHE.get().filter(|cache| cache.keeps_functions && bytes.len() >= LARGE);
+    let functions = CACHE.get().filter(|cache| cache.keeps_functions && functions::family(bytes) > 0);
     let functions = functions.map(|cache| cache.folder.as_path());
     let entry = compiler::entry(engine, &name, bytes, functions, &|time| tell(Notice::StillCompiling(time)));
     tell(Notice::Compiled);

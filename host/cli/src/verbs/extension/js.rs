@@ -26,13 +26,13 @@ const TEMPLATE: Files = &[
 ];
 
 const SDK: Files = embedded!["guest-sdk/js":
+    "bridge.js",
     "build.mjs",
     "component.js",
     "config.js",
     "declare.js",
     "field.js",
     "host.d.ts",
-    "host.js",
     "index.js",
     "job.js",
     "kind.js",
