@@ -1,7 +1,8 @@
 //! The whole plugin call in a real slurmctld, with the journal on, beside Slurm's own Lua plugin.
 //!
 //! `CONTROLLER_JOBS` sets how many jobs each side gets, and `CONTROLLER_SUITE=bookworm` takes Slurm 22.05. Arguments name
-//! the parts to run: `calls`, `array`, `throughput`, `memory`, `reloads`, `script`, `counting` and `yaml`.
+//! the parts to run: `calls`, `array`, `throughput`, `memory`, `reloads`, `script`, `counting`, `yaml` and
+//! `languages`.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a failed step fails the benchmark")]
 #![allow(dead_code, reason = "it uses only a part of the modules that it shares")]
 
@@ -25,7 +26,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use self::lab::{Controller, SUITES};
-use self::product::{Ran, checkout, command};
+use self::product::{Folder, Ran, checkout, command};
 
 /// The script's switch for the checks that the extension makes.
 const WITH_CHECKS: &str = "EXTENSION_CHECKS = true";
@@ -65,14 +66,42 @@ fn main() {
     ];
     let is_wanted = |name: &str| parts.is_empty() || parts.iter().any(|part| part == name);
     all.iter().filter(|(name, _)| is_wanted(name)).for_each(|(_, run)| run());
-    if !is_wanted("yaml") {
-        return;
-    }
 
-    controller.write("etc/policy.yaml", serde_yaml::to_string(&cori_parts::in_yaml_alone(&cori)).unwrap());
+    let in_yaml = cori_parts::in_yaml_alone(&cori);
     assert!(script.contains(WITH_CHECKS));
     controller.write("etc/job_submit.lua", script.replace(WITH_CHECKS, "EXTENSION_CHECKS = false"));
-    timing::compare(&controller, &format!("Slurm {release}, Cori in YAML alone"), jobs, &[]);
+    let compare = |policy: &serde_yaml::Value, what: &str| {
+        controller.write("etc/policy.yaml", serde_yaml::to_string(policy).unwrap());
+        timing::compare(&controller, &format!("Slurm {release}, Cori in YAML {what}"), jobs, &[]);
+    };
+    if is_wanted("yaml") {
+        compare(&in_yaml, "alone");
+    }
+    for language in ["python", "js"].into_iter().filter(|_| is_wanted("languages")) {
+        compare(
+            &with_template(&controller, in_yaml.clone(), language),
+            &format!("with a field in {language}"),
+        );
+    }
+}
+
+/// The policy with one more rule, which reads the field of `extension new` and refuses no job.
+fn with_template(
+    controller: &Controller,
+    mut policy: serde_yaml::Value,
+    language: &str,
+) -> serde_yaml::Value {
+    let folder = Folder::with(&[]);
+    for words in [&format!("extension new racks --lang {language}"), "extension build racks"] {
+        assert_eq!(folder.jobweir(words).status, 0);
+    }
+    controller.copy(&folder.path().join("racks/extension.wasm"), "etc/racks.wasm");
+    // Without it, no earlier policy stands in while this one is compiled.
+    let _ = fs::remove_dir_all(controller.path("save/jobweir"));
+    let yaml = |text| serde_yaml::from_str::<serde_yaml::Value>(text).unwrap();
+    policy["extensions"] = yaml("racks: {Module: racks.wasm, Settings: {NodesPerRack: 16}}");
+    policy["postprocess"].as_sequence_mut().unwrap().push(yaml("Requirements: {RequireMaxRacks: 100000}"));
+    policy
 }
 
 fn median(mut figures: Vec<f64>) -> f64 {

@@ -74,8 +74,8 @@ fn an_answer_is_worked_out_only_once() {
             .map(|event| if let Event::Called { fuel, .. } = event { *fuel } else { 0 })
             .sum::<u64>()
     };
+    // `explain` judges twice, and traces the second time.
     for name in ["first", "second"] {
-        fuel(&live, name);
         assert!(fuel(&live, name) == 0 && fuel(&offline, name) > 0);
     }
 }
