@@ -51,6 +51,10 @@ fn the_host_scrontab_and_components_are_told_apart() {
         controller.must("alice", &format!("scontrol update job={second} JobName=d"));
         assert_eq!(comment(&second), "second d");
 
+        // Debian's 22.05 lacks scrontab.
+        if controller.is_old() {
+            return;
+        }
         controller.write("work/crontab", "#SCRON -J nightly\n0 0 29 2 * true\n");
         controller.must("alice", "scrontab crontab");
         let told = controller.must("root", "squeue -h -n nightly -o %k");

@@ -166,7 +166,10 @@ fn every_write_arrives_or_is_refused() {
         let mut faults = Vec::new();
         for (number, (name, options, values)) in ROWS.iter().enumerate() {
             let field = Field::named(name).unwrap();
-            if !(field.row().exists_in)(controller.release.parse().unwrap()) {
+            // 22.05 hands `Extra` to plugins, and then drops it.
+            if !(field.row().exists_in)(controller.release.parse().unwrap())
+                || controller.is_old() && field == Field::Extra
+            {
                 continue;
             }
             let story = Story::new(
@@ -210,7 +213,8 @@ fn slurm_turns_away_a_job_that_the_policy_has_made_impossible() {
         );
         controller.launch("alice", "-p real -c 8");
         controller.must("alice", "sbatch -p real job.sh");
-        controller.refused("alice", "sbatch -p real -J now job.sh");
+        controller.run("alice", "sbatch -p real -J now job.sh");
+        assert_eq!(controller.must("root", "squeue -h -t pending -o %j"), "job.sh\n");
         assert!(
             controller.is_old() || controller.refused("alice", "sbatch -J ports job.sh").contains("ports")
         );

@@ -4,7 +4,10 @@ use std::fs;
 use std::io::{BufRead as _, BufReader};
 use std::process::Stdio;
 
+use jobweir_engine::decide;
+
 use super::languages::{C, JS, Language, PYTHON, build_in};
+use super::site::{named, submission};
 use crate::product::{Folder, Ran, command};
 
 fn edit(folder: &Folder, name: &str, from: &str, to: &str) {
@@ -102,6 +105,7 @@ fn a_watch_builds_each_change_and_outlasts_a_mistake() {
 #[ignore = "needs clang for WebAssembly"]
 fn a_description_is_shown_without_settings_and_checks_the_policy() {
     let folder = C.start("racks");
+    edit(&folder, "racks/extension.c", "//   Keys", "//\n//   Keys");
     edit(&folder, "racks/extension.c", "{NodesPerRack: count}", "{NodesPerRack: cuont}");
     let ran = build(&folder, &[]);
     assert!(
@@ -167,6 +171,23 @@ fn reading_a_whole_file_for_each_job_is_warned_of_and_then_explained() {
     stages.dedup();
     assert_eq!(stages[..2], [[false, false], [true, false]]);
     assert!(stages.last().unwrap()[1], "{stages:?}");
+}
+
+#[test]
+#[ignore = "needs clang for WebAssembly"]
+fn remembered_answers_do_not_let_a_job_past_its_fuel() {
+    let folder = C.start("racks");
+    let burn =
+        "static jw_value racks(void) {\n    for (volatile int turn = 0; turn < 1500000; turn++) {\n    }";
+    edit(&folder, "racks/extension.c", "static jw_value racks(void) {", burn);
+    let fills = "static bool fills_its_racks(const jw_yaml *is_required) {";
+    edit(&folder, "racks/extension.c", fills, &format!("{fills}\n    racks();"));
+    assert_eq!(build(&folder, &[]).status, 0);
+    let rules = "  - {MatchingCriteria: {Name: long}, Requirements: {RequireWholeRacks: false}}\n".repeat(20);
+    edit(&folder, "racks/policy.yaml", "preprocess:\n", &format!("preprocess:\n{rules}"));
+    let live = super::prewarm::live(&folder.path().join("racks/policy.yaml"));
+    let is_accepted = |name| decide(live.policy(), &submission(named(name))).is_accepted();
+    assert!(is_accepted("short") && (0..25).all(|_| !is_accepted("long")));
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::cori;
 use crate::product::{Folder, cache_compiled_code};
 
 /// The policy as a controller loads it.
-fn live(policy: &Path) -> Arc<Revision> {
+pub fn live(policy: &Path) -> Arc<Revision> {
     cache_compiled_code();
     let (state, began) = (Folder::with(&[]), Instant::now());
     let mut reloader = Reloader::new(policy, &state.path().join("last-good"), began);

@@ -32,6 +32,17 @@ fn a_trial_excuses_no_other_rule_that_reads_the_same_field() {
 }
 
 #[test]
+fn one_failure_skips_no_other_call() {
+    let policy = "preprocess:
+  - {Enforce: warn, Requirements: {RequireMischief: panic}}
+  - {Requirements: {RequireMischief: loop}}
+  - {Apply: {ExecutionComment: '${CallsSoFar}'}}";
+    let decision = Site::new("OnFailure: skip", policy).submit(named("a"));
+    assert_eq!((decision.skipped.len(), decision.messages.len()), (2, 1), "{decision:?}");
+    assert_eq!(decision.job.text(Field::Comment).unwrap(), "0");
+}
+
+#[test]
 fn a_skipped_extension_has_nothing_to_say_and_the_other_rules_still_hold() {
     let policy = "preprocess:
   - {Requirements: {RequireMischief: '${Name}'}, Apply: {DoMischief: '${Name}', ExecutionComment: reached}}
@@ -41,7 +52,7 @@ fn a_skipped_extension_has_nothing_to_say_and_the_other_rules_still_hold() {
     let decision = site.submit(named("loop"));
     assert!(decision.is_accepted() && decision.messages.is_empty(), "{decision:?}");
     assert_eq!(decision.job.text(Field::Comment).unwrap(), "reached");
-    assert!(decision.skipped.len() == 1 && decision.skipped[0].contains("ran out of fuel"));
+    assert!(decision.skipped.len() == 3 && decision.skipped[0].contains("ran out of fuel"));
     assert!(!site.submit(named("loop").with(Field::Nodes, 3)).refusal.unwrap().is_fault);
 
     let folder = folder("OnFailure: skip", policy);

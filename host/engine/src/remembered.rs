@@ -15,6 +15,8 @@ const ENTRY: usize = 200;
 const LARGEST_ENTRY: usize = 64 << 10;
 /// An instance serves further jobs only while it has used a small part of one job's fuel.
 const MAX_FUEL_TO_REUSE: u64 = 10_000_000;
+/// Past half of a job's fuel, the extension itself must show whether the job runs out.
+const MAX_FUEL_TO_SAVE: u64 = 50_000_000;
 
 thread_local! {
     /// Starting an instance takes far longer than a call, so each extension's last one is kept.
@@ -23,7 +25,7 @@ thread_local! {
 
 type Used = (Weak<Mutex<Answers>>, Box<dyn Instance>);
 
-/// An extension whose answers are kept, with what it logged. It uses no fuel for a call that it has seen.
+/// An extension whose answers are kept, with what it logged. Their fuel still counts towards a job's limit.
 #[derive(Clone)]
 pub(crate) struct Remembered {
     extension: Arc<dyn Extension>,
@@ -34,7 +36,7 @@ pub(crate) struct Remembered {
 
 #[derive(Default)]
 struct Answers {
-    by_call: HashMap<Vec<u8>, (Answer, Vec<String>)>,
+    by_call: HashMap<Vec<u8>, (Answer, Vec<String>, u64)>,
     size: usize,
 }
 
@@ -44,6 +46,9 @@ struct LazyInstance {
     own: Option<Box<dyn Instance>>,
     has_failed: bool,
     log: Vec<String>,
+    /// The fuel of the remembered answers that it gave, and how much of that `own` has been charged.
+    saved: u64,
+    charged: u64,
 }
 
 /// Collects the bytes that a value would be hashed by.
@@ -92,28 +97,45 @@ impl Extension for Remembered {
     }
 
     fn instantiate(&self) -> Result<Box<dyn Instance>, String> {
-        Ok(Box::new(LazyInstance { remembered: self.clone(), own: None, has_failed: false, log: Vec::new() }))
+        Ok(Box::new(LazyInstance {
+            remembered: self.clone(),
+            own: None,
+            has_failed: false,
+            log: Vec::new(),
+            saved: 0,
+            charged: 0,
+        }))
     }
 }
 
 impl LazyInstance {
     /// A used instance may fail for what earlier jobs took of its limits, so only a new one's failure counts.
-    fn ask(&mut self, call: &Call<'_>) -> Result<Answer, String> {
-        if let Some(own) = &mut self.own {
-            return own.call(call);
-        }
+    fn ask(&mut self, call: &Call<'_>) -> Result<(Answer, u64), String> {
         let key = Arc::downgrade(&self.remembered.answers);
         let take = |all: &mut Vec<Used>| all.extract_if(.., |(own, _)| own.ptr_eq(&key)).next();
-        if let Some((_, mut used)) = USED.with_borrow_mut(take)
-            && let Ok(answer) = used.call(call)
+        if self.own.is_none()
+            && self.saved < MAX_FUEL_TO_REUSE
+            && let Some((_, mut used)) = USED.with_borrow_mut(take)
+            && let Ok(answer) = weigh(&mut *used, call)
             && used.fuel_used() < MAX_FUEL_TO_REUSE
         {
             used.take_log();
             USED.with_borrow_mut(|all| all.push((key, used)));
             return Ok(answer);
         }
-        self.own.insert(self.remembered.extension.instantiate()?).call(call)
+        let own = match &mut self.own {
+            Some(own) => own,
+            none => none.insert(self.remembered.extension.instantiate()?),
+        };
+        own.spend(self.saved - std::mem::replace(&mut self.charged, self.saved));
+        weigh(&mut **own, call)
     }
+}
+
+/// An answer, and the fuel that it took.
+fn weigh(instance: &mut dyn Instance, call: &Call<'_>) -> Result<(Answer, u64), String> {
+    let before = instance.fuel_used();
+    instance.call(call).map(|answer| (answer, instance.fuel_used() - before))
 }
 
 impl Drop for LazyInstance {
@@ -134,15 +156,18 @@ impl Instance for LazyInstance {
     fn call(&mut self, call: &Call<'_>) -> Result<Answer, String> {
         // The facts are not a part of the key.
         if call.facts.is_some() {
-            return self.ask(call);
+            return self.ask(call).map(|(answer, _)| answer);
         }
         let mut key = Key(Vec::with_capacity(256));
         (std::ptr::from_ref(call.hook), call.label, call.argument, call.reads, call.inherited).hash(&mut key);
-        if let Some((answer, log)) = self.remembered.answers().by_call.get(&key.0) {
+        if let Some((answer, log, fuel)) = self.remembered.answers().by_call.get(&key.0)
+            && self.fuel_used() + self.saved - self.charged + fuel < MAX_FUEL_TO_SAVE
+        {
+            self.saved += fuel;
             self.log.extend_from_slice(log);
             return Ok(answer.clone());
         }
-        let answer = self.ask(call).inspect_err(|_| self.has_failed = true)?;
+        let (answer, fuel) = self.ask(call).inspect_err(|_| self.has_failed = true)?;
         self.log = self.take_log();
         let mut texts = Key::default();
         (&answer, &self.log).hash(&mut texts);
@@ -152,7 +177,7 @@ impl Instance for LazyInstance {
         }
         if size <= LARGEST_ENTRY {
             answers.size += size;
-            answers.by_call.insert(key.0.as_slice().into(), (answer.clone(), self.log.clone()));
+            answers.by_call.insert(key.0.as_slice().into(), (answer.clone(), self.log.clone(), fuel));
         }
         Ok(answer)
     }

@@ -104,6 +104,9 @@ pub trait Instance {
     /// The fuel that it has used so far.
     fn fuel_used(&self) -> u64;
 
+    /// Takes from its fuel for calls that were answered without it.
+    fn spend(&mut self, _fuel: u64) {}
+
     /// The highest percentage that it has used of any limit, and what that limits.
     fn nearest_limit(&self) -> (u64, &'static str) {
         (0, "fuel")

@@ -157,10 +157,8 @@ fn look_up(
     (file, path): (String, Vec<String>),
 ) -> Result<(Result<Vec<wit::Leaf>, String>,)> {
     charge(&mut store, FACT_FUEL + cost_of_strings(path.iter().chain([&file])))?;
-    let Some((key, rest)) = path.split_first() else { return Ok((Err("a look-up needs a key".into()),)) };
-    let Grants { files, indexes, .. } = &*store.data().grants;
-    let (leaves, looked_at) = match indexes.find(files, &file, key) {
-        Ok(found) => crate::facts::under(&found, rest),
+    let (leaves, looked_at) = match store.data().grants.indexes.find(&file, &path) {
+        Ok((found, rest)) => crate::facts::under(&found, rest),
         Err(error) => return Ok((Err(error),)),
     };
     let strings = leaves.iter().flat_map(|leaf| leaf.path.iter().chain([&leaf.text]));

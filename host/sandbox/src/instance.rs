@@ -140,6 +140,10 @@ impl Instance for Guest {
         self.budget.fuel - self.store.get_fuel().unwrap_or(0)
     }
 
+    fn spend(&mut self, fuel: u64) {
+        let _ = self.store.get_fuel().and_then(|left| self.store.set_fuel(left.saturating_sub(fuel)));
+    }
+
     fn nearest_limit(&self) -> (u64, &'static str) {
         let memory = 100 * self.store.data().usage.memory as u64 / MEMORY as u64;
         (100 * self.fuel_used() / self.budget.fuel, "fuel").max((memory, "memory"))

@@ -70,6 +70,10 @@ impl Instance for PooledInstance {
     fn fuel_used(&self) -> u64 {
         self.guest.as_ref().map_or(0, |guest| guest.fuel_used())
     }
+
+    fn spend(&mut self, fuel: u64) {
+        self.guest.iter_mut().for_each(|guest| guest.spend(fuel));
+    }
 }
 
 impl Drop for PooledInstance {

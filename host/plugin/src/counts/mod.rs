@@ -141,8 +141,12 @@ impl Turn<'_> {
             return Ok(decision);
         }
         if call.is_alone() {
+            // Those have ended, so the list tells what became of them.
             self.state.accepted.end_other_requests();
-            return Ok(decision);
+            self.state.walked.clear();
+            self.unsure.clear();
+            input.counts.clear();
+            return self.decide(call, input, is_enforced);
         }
         Err(NotYet("this job's answer depends on others that are being submitted; try again"))
     }

@@ -119,6 +119,11 @@ impl Compiler<'_> {
                 return self.reader.fail(module.span, format!("cannot load extension `{name}`: {error}"));
             }
         };
+        let hooks = &extension.manifest().hooks;
+        for key in description.keys.keys().filter(|key| hooks.iter().all(|hook| hook.name != key.as_str())) {
+            let message = format!("extension `{name}` describes the key `{key}`, which it does not have");
+            self.reader.warn(entry.span, message, "correct the description in its source");
+        }
         let generated = extension.generate();
         for (index, hook) in extension.manifest().hooks.iter().enumerate() {
             self.register(hook, (self.ir.extensions.len(), index), entry.span);
@@ -343,7 +348,7 @@ impl Compiler<'_> {
         let writes = writes.flat_map(|field| [Some(field), field.row().upper_end]).flatten().collect();
         let label = body.label.clone();
         let on_failure = match (self.guests.within, self.guests.on_failure[id.0]) {
-            (Within::Trial, OnFailure::Refuse) => OnFailure::Warn,
+            (Within::Trial, _) => OnFailure::Warn,
             (Within::Invariant, _) => OnFailure::Refuse,
             (_, own) => own,
         };

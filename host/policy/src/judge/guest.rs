@@ -20,8 +20,8 @@ pub(super) struct Guests {
     pub log: Vec<String>,
     /// How an extension failed. From then on no other is called, and the job is refused.
     pub fault: Option<String>,
-    /// By extension, the first failure that did not refuse the job. Further such calls to it are not made.
-    pub skipped: BTreeMap<usize, String>,
+    /// The failures that did not refuse the job.
+    pub skipped: BTreeSet<String>,
     /// Those that the user is warned of.
     pub warnings: BTreeSet<String>,
     /// The extension's own words for the requirement that last failed.
@@ -107,38 +107,33 @@ impl<'e> Evaluator<'e> {
             return Some(answer.clone());
         }
         let (name, hook) = (&self.ir.extensions[call.extension].0, self.ir.hook(call));
-        let earlier =
-            self.guests.skipped.get(&call.extension).filter(|_| call.on_failure != OnFailure::Refuse);
-        let fault = if let Some(earlier) = earlier {
-            earlier.clone()
-        } else {
-            match self
-                .call_instance(call, &inputs)
-                .and_then(|answer| check(call, hook.role, &answer).map(|()| answer))
-            {
-                Ok(answer) => {
-                    self.guests.answers.insert(index, (inputs, answer.clone()));
-                    return Some(answer);
-                }
-                Err(failure) => {
-                    self.guests.instances.remove(&call.extension);
-                    format!("extension `{name}` failed in `{}`: {failure}", hook.name)
-                }
-            }
-        };
+        let answer =
+            self.call_instance(call, &inputs).and_then(|it| check(call, hook.role, &it).map(|()| it));
+        let answer = answer.or_else(|failure| {
+            let fault = format!("extension `{name}` failed in `{}`: {failure}", hook.name);
+            self.fail(call, fault)
+                .then(|| inputs.inherited.clone().unwrap_or_else(|| silence(hook.role)))
+                .ok_or(())
+        });
+        self.guests.answers.insert(index, (inputs, answer.clone().ok()?));
+        answer.ok()
+    }
+
+    /// Returns whether the rules go on.
+    fn fail(&mut self, call: &GuestCall, fault: String) -> bool {
         match call.on_failure {
             OnFailure::Refuse => {
+                self.guests.instances.remove(&call.extension);
                 self.guests.fault = Some(fault);
-                return None;
+                return false;
             }
             OnFailure::Warn => _ = self.guests.warnings.insert(fault.clone()),
             OnFailure::Skip => {}
         }
-        if let Entry::Vacant(first) = self.guests.skipped.entry(call.extension) {
-            let fault = first.insert(fault).clone();
+        if self.guests.skipped.insert(fault.clone()) {
             self.emit(|| Event::Skipped { fault });
         }
-        Some(inputs.inherited.unwrap_or_else(|| silence(hook.role)))
+        true
     }
 
     fn inputs(&mut self, call: &GuestCall) -> Option<CallInputs> {
@@ -167,7 +162,13 @@ impl<'e> Evaluator<'e> {
 
     fn call_instance(&mut self, call: &GuestCall, inputs: &CallInputs) -> Result<Answer, String> {
         let ((name, extension), hook) = (&self.ir.extensions[call.extension], self.ir.hook(call));
+        let mut own;
         let instance = match self.guests.instances.entry(call.extension) {
+            // Whether a call is skipped must not depend on what the others have used, nor it use up theirs.
+            _ if call.on_failure != OnFailure::Refuse => {
+                own = extension.instantiate()?;
+                &mut own
+            }
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert(extension.instantiate()?),
         };

@@ -184,7 +184,7 @@ fn run_rules(
     }
     decision.queue = judge.queue.cloned();
     decision.log = mem::take(&mut judge.eval.guests.log);
-    decision.skipped = mem::take(&mut judge.eval.guests.skipped).into_values().collect();
+    decision.skipped = mem::take(&mut judge.eval.guests.skipped).into_iter().collect();
     decision.acted = mem::take(&mut judge.acted);
     decision.script = judge.script_effects.take();
     if let Some(effects) = decision.script.as_mut().filter(|_| decision.refusal.is_some()) {

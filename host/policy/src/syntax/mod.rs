@@ -1,6 +1,7 @@
 //! The small languages inside values: units, lists, paths, patterns and templates. Each is read in linear time.
 
 pub mod array;
+pub mod columns;
 pub mod dates;
 pub mod features;
 pub mod hosts;

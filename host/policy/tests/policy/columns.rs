@@ -33,6 +33,7 @@ preprocess: [{Requirements: {RequireHolds: 't[Account] > 0'}}]";
         ("m2,", "has no `Left`"),
         ("m2,lots", "lots"),
         ("m1,6", "m1"),
+        ("m2,\"5", "a quote that is not closed"),
     ] {
         let file = format!("Account,Left\nm1,5\n\n{rows}\nm3,5\n");
         let found = briefly(&Policy::load("policy.yaml", policy, &mut OneFile(&file)).unwrap_err());

@@ -108,6 +108,7 @@ fn execution_qos(job: &Job, _: Yaml) -> Result<Changes, String> {
     })
 }
 
+#[expect(clippy::unwrap_used, reason = "a malformed file is to fail the call")]
 fn left(job: &Job) -> Option<i64> {
     job.site().look_up("bank.csv", &[&job.get(ACCOUNT)?, "Left"]).unwrap()
 }

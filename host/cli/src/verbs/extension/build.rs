@@ -87,7 +87,8 @@ fn build(options: &Options, folder: &Path, toolchain: &Toolchain) -> Result<Path
         |component: &Component| options.out.clone().unwrap_or_else(|| options.dir.join(&component.file));
     let (stamp, usual) = (folder.join(sdk::FOLDER).join(STAMP), out(&Component::new(Vec::new())));
     let sources = (!toolchain.is_reproducible).then(|| sources::digest(folder)).transpose()?;
-    if let Some(sources) = sources.as_ref().filter(|_| !options.force && options.description.is_none())
+    let sources = sources.map(|digest| format!("{digest} {description:?}"));
+    if let Some(sources) = sources.as_ref().filter(|_| !options.force)
         && let (Ok(last), Ok(component)) = (fs::read_to_string(&stamp), fs::read(&usual))
         && last == sources::stamp(sources, &component)
     {

@@ -17,10 +17,11 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     }) else {
         return Ok(None);
     };
-    let lines = source
-        .lines()
-        .skip(first + 1)
-        .map_while(|line| line.strip_prefix(mark).filter(|it| it.starts_with(' ')));
+    let lines = source.lines().skip(first + 1).map_while(|line| {
+        line.strip_prefix(mark)
+            .filter(|it| it.starts_with(' '))
+            .or((line.trim() == mark.trim()).then_some(""))
+    });
     let text = format!("{HEADING}:\n{}", Vec::from_iter(lines).join("\n"));
     // Empty lines in front give a mistake the number of its line in the source.
     Description::from_yaml(&path.to_string_lossy(), &("\n".repeat(first) + &text))?;

@@ -10,11 +10,20 @@ use sha2::{Digest, Sha256};
 fn is_no_source(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let names =
-        ["target", "node_modules", "__pycache__", "tests", "policy.yaml", "tests.yaml", "cluster.yaml"];
+        ["node_modules", "__pycache__", "policy.yaml", "tests.yaml", "cluster.yaml", "test_extension.py"];
+    let endings = [".wasm", ".md", ".log", ".out", ".schema.json", ".test.js", "~"];
     names.contains(&&*name)
-        || [".", "test_"].iter().any(|start| name.starts_with(start))
-        || [".wasm", ".md", ".schema.json", ".test.js", "~"].iter().any(|end| name.ends_with(end))
-        || path.join("pyvenv.cfg").exists()
+        || name.starts_with('.')
+        || endings.iter().any(|ending| name.ends_with(ending))
+        || ["pyvenv.cfg", "CACHEDIR.TAG"].iter().any(|mark| path.join(mark).exists())
+}
+
+/// Whether a file is only data for the folders that the policy grants.
+fn is_granted(path: &Path, folders: &[PathBuf]) -> bool {
+    let is_code = path
+        .extension()
+        .is_some_and(|it| ["py", "js", "mjs", "go", "c", "h", "rs"].iter().any(|code| it == *code));
+    path.is_file() && !is_code && folders.iter().any(|folder| path.starts_with(folder))
 }
 
 /// A digest of the sources in a folder, the SDK included, and of when packages were last installed for Python.
@@ -27,7 +36,7 @@ pub fn digest(folder: &Path) -> io::Result<String> {
             let mut inside =
                 fs::read_dir(&path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
             inside.sort();
-            pending.extend(inside.into_iter().filter(|it| !is_no_source(it) && !granted.contains(it)));
+            pending.extend(inside.into_iter().filter(|it| !is_no_source(it) && !is_granted(it, &granted)));
         } else if path.is_file() {
             digest.update(path.strip_prefix(folder).unwrap_or(&path).as_os_str().as_encoded_bytes());
             digest.update(Sha256::digest(fs::read(&path)?));
