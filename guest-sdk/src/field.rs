@@ -125,7 +125,7 @@ fields! {
     SORT_PAGES: Writable bool = "SortPages";
     DEADLINE: Writable i64 = "Deadline";
     BEGIN: Writable i64 = "Begin";
-    IMMEDIATE: Writable bool = "Immediate";
+    IMMEDIATE: ReadOnly bool = "Immediate";
     SIGNAL: Writable String = "Signal";
     NO_KILL: Writable bool = "NoKill";
     OOM_KILL_STEP: Writable bool = "OomKillStep";

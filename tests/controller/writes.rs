@@ -142,8 +142,7 @@ fn arrived(controller: &Controller, id: u32, field: Field, decided: &serde_json:
 
 #[test]
 fn the_rows_cover_every_writable_field() {
-    let covered: BTreeSet<_> =
-        ROWS.iter().map(|row| row.0).chain(["AdminComment", "Immediate", "ResvPorts"]).collect();
+    let covered: BTreeSet<_> = ROWS.iter().map(|row| row.0).chain(["AdminComment", "ResvPorts"]).collect();
     assert_eq!(covered, Field::stored().filter(|field| field.is_writable()).map(Field::name).collect());
 }
 
@@ -166,9 +165,9 @@ fn every_write_arrives_or_is_refused() {
         let mut faults = Vec::new();
         for (number, (name, options, values)) in ROWS.iter().enumerate() {
             let field = Field::named(name).unwrap();
-            // 22.05 hands `Extra` to plugins, and then drops it.
+            // 22.05 drops `Extra`, and spells `TresBind` otherwise.
             if !(field.row().exists_in)(controller.release.parse().unwrap())
-                || controller.is_old() && field == Field::Extra
+                || controller.is_old() && [Field::Extra, Field::TresBind].contains(&field)
             {
                 continue;
             }
@@ -179,13 +178,15 @@ fn every_write_arrives_or_is_refused() {
             );
             let mut tell = |actor| {
                 let steps = Story { actor, ..story.clone() }.tell(controller, |step, id, outcome| {
+                    // The adapter refuses what it cannot check beforehand, and 22.05 some changes of GPUs.
+                    let complaint = &outcome.client.stderr;
+                    let is_turned_down = complaint.contains("not supported")
+                        || controller.is_old() && complaint.contains("(gres)");
                     if outcome.client.status == 0
                         && arrived(controller, id.unwrap(), field, &outcome.decisions[0])
                     {
                         controller.confirm(id.unwrap(), values[step].1);
-                    } else if outcome.is_accepted() && !outcome.client.stderr.contains("update of its own")
-                        || step == 0
-                    {
+                    } else if outcome.is_accepted() && !is_turned_down || step == 0 {
                         faults.push(format!(
                             "{name}: {} by {actor} did not arrive: {:?}",
                             values[step].0, outcome.client
@@ -205,19 +206,10 @@ fn every_write_arrives_or_is_refused() {
 
 #[test]
 #[ignore = "needs real Slurm"]
-fn slurm_turns_away_a_job_that_the_policy_has_made_impossible() {
+fn slurm_turns_away_a_job_for_ports_that_it_does_not_have() {
     on_both(|controller| {
-        controller.enforce(
-            "preprocess: [{MatchingCriteria: {Name: now}, Apply: {ExecutionImmediate: true}},
-                          {MatchingCriteria: {Name: ports}, Apply: {ExecutionResvPorts: 2}}]",
-        );
-        controller.launch("alice", "-p real -c 8");
-        controller.must("alice", "sbatch -p real job.sh");
-        controller.run("alice", "sbatch -p real -J now job.sh");
-        assert_eq!(controller.must("root", "squeue -h -t pending -o %j"), "job.sh\n");
-        assert!(
-            controller.is_old() || controller.refused("alice", "sbatch -J ports job.sh").contains("ports")
-        );
+        controller.enforce("preprocess: [{Apply: {ExecutionResvPorts: 2}}]");
+        assert!(controller.is_old() || controller.refused("alice", "sbatch job.sh").contains("ports"));
     });
 }
 

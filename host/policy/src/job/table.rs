@@ -249,8 +249,8 @@ fields! {
         Begin(Moment, "earliest start", 2, Defaulted, Anyone) [NeedsNote] sbatch(="--begin")
             scontrol("StartTime" "EligibleTime") sacct(LINE) c(INSTANT begin_time "details->begin_time" BEGIN)
             lua(begin_time;) { range: MOMENTS }
-        /// Whether salloc or srun gives up unless the job can start at once.
-        Immediate(Flag, "an immediate start", 2, Recomputed, Submission) [Switch Dropped NoUpdate] sbatch("--immediate")
+        /// Whether salloc or srun gives up unless the job can start at once. Slurm reads it before it calls a plugin.
+        Immediate(Flag, "an immediate start", 2, Recomputed, ReadOnly) [Switch Dropped NoUpdate] sbatch("--immediate")
             scontrol("") sacct(LINE) c(NONZERO immediate "0" NO_STEP) lua(immediate;) {}
         /// The signal that warns of the time limit, spelled `B:USR1@60`.
         Signal(Text, "warning signal", 2, Verbatim, Submission) [Keywords NoUpdate] sbatch("--signal") scontrol("")

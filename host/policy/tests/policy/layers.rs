@@ -5,7 +5,7 @@ use std::path::Path;
 
 /// Each module may use only those before it.
 const ORDER: &str = "release codes section_keys syntax job printable yaml buffers spank cluster allocation members input \
-                     script extension decision ir judge compile";
+                     script description extension decision ir judge compile";
 
 /// The code of a file or a folder, without its comments.
 fn code(path: &Path) -> String {
