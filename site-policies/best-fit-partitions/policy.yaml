@@ -5,12 +5,13 @@ tables:
   blocked: [mallory]
 
 # The CPUs of a node and the spill partitions' time limit come from the cluster, so they follow slurm.conf.
+# Offline, without its facts, they bound nothing.
 x-node: &node
   MaxGpus: 0
-  MaxCpusPerNode: ${PartitionCpusPerNode}
+  AnyOf: [{MaxCpusPerNode: "${PartitionCpusPerNode}"}, {PartitionCpusPerNode: None}]
 x-spill: &spill
   <<: *node
-  MaxTimeLimit: ${PartitionMaxTime}
+  Not: {Holds: TimeLimit > PartitionMaxTime}
 
 # What each partition is for. Memory is bounded both per node and per CPU.
 # `MaxAskedNodes` drops a partition that is too small for a range; `MaxNodes` would narrow the range.

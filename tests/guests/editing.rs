@@ -147,6 +147,7 @@ fn a_description_is_shown_without_settings_and_checks_the_policy() {
     ] {
         folder.write("racks/policy.yaml", policy.replace(from, to));
         let ran = folder.jobweir("check --policy racks");
+        assert!(ran.stderr.matches("error:").count() <= 1, "{to}: {ran:?}");
         assert!(ran.status == i32::from(!words.is_empty()) && ran.stderr.contains(words), "{to}: {ran:?}");
     }
 }

@@ -25,6 +25,8 @@ pub(super) struct Guests {
     spans: Vec<Span>,
     /// Each one's `OnFailure`.
     on_failure: Vec<OnFailure>,
+    /// Whether one did not load for a mistake in its settings, so that its keys are not known.
+    pub lacks_one: bool,
     /// What is being compiled.
     pub within: Within,
     fields: HashMap<String, HookId>,
@@ -114,7 +116,10 @@ impl Compiler<'_> {
         let has_fit_settings = description.settings.check(&mut self.reader, settings, "setting", entry.span);
         let extension = match self.resources.extension(&request) {
             Ok(extension) => extension,
-            Err(_) if !has_fit_settings => return None,
+            Err(_) if !has_fit_settings => {
+                self.guests.lacks_one = true;
+                return None;
+            }
             Err(error) => {
                 return self.reader.fail(module.span, format!("cannot load extension `{name}`: {error}"));
             }

@@ -204,6 +204,9 @@ impl<'c> Compiler<'c> {
         for generated in extensions.map(|node| self.extensions(&node)).unwrap_or_default() {
             sections.extend(self.sections(&generated, &GENERATED_SECTIONS));
         }
+        if self.guests.lacks_one {
+            return;
+        }
         self.declarations(&sections);
         let all = |name| sections.iter().filter(move |entry| entry.key == name);
         all("tables").for_each(|entry| self.tables(&entry.value));

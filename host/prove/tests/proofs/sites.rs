@@ -23,6 +23,11 @@ const WORDING: [&str; 6] = ["version", "Label", "Description", "Message", "Warn"
 /// The mutants that change no decision: the site, the mutated line, and why.
 const EQUIVALENT: &[(&str, &str, &str)] = &[
     ("best-fit-partitions", "EvaluationPriority: 5", "`cpu48` ties with `interact`, which comes first"),
+    (
+        "best-fit-partitions",
+        "MatchingCriteria: {AskedPartition: None, MaxGpus: 1, CpusPerNode: 48, MaxMemoryPerNode: 180G}",
+        "no partition takes one GPU with 48 CPUs",
+    ),
     ("directory-accounts", "EvaluationPriority: 2", "`long` ties with `medium`, which comes first"),
     ("directory-accounts", "EvaluationPriority: 4", "`short` was the highest already"),
     ("licences", "EvaluationPriority: 4", "`large` ties with `premium`, which takes other jobs"),
