@@ -17,9 +17,9 @@ use super::Exit;
 use crate::findings::{self, ProofOptions, Tests};
 use crate::site::{self, Format, SiteOptions};
 
-/// What a proof covers if the cluster's nodes are not known.
 const THROTTLE: &str = "no proof covers `ArrayTaskThrottle=` beside `AdminComment=`, which Slurm carries out without \
     asking any plugin; the QOS's MaxJobsPerUser bounds running tasks in every case";
+/// What a proof covers if the cluster's nodes are not known.
 const ANY_NODES: &str = "a proof covers any number of nodes, but each gives just what was asked";
 
 #[derive(clap::Args)]

@@ -1,8 +1,7 @@
 //! Counts and sizes, and what becomes of them in a request's narrow members.
 
 use jobweir_policy::UNLIMITED;
-
-use super::is_space;
+use jobweir_policy::syntax::units;
 
 /// The largest C `int`.
 pub(crate) const INT_MAX: i64 = i32::MAX as i64;
@@ -15,15 +14,7 @@ pub(crate) const UNSET_32: i64 = 0xffff_fffe;
 
 /// The number at the start of a text and what follows it, as `strtol` finds them. It saturates.
 pub(crate) fn leading(text: &str) -> Option<(i64, &str)> {
-    let signed = text.trim_start_matches(is_space);
-    let unsigned = signed.strip_prefix(['+', '-']).unwrap_or(signed);
-    let rest = unsigned.trim_start_matches(|letter: char| letter.is_ascii_digit());
-    if rest.len() == unsigned.len() {
-        return None;
-    }
-    let overflow = if signed.starts_with('-') { -i64::MAX } else { i64::MAX };
-    let number = signed[..signed.len() - rest.len()].parse().unwrap_or(overflow);
-    Some((number.max(-i64::MAX), rest))
+    units::leading(text).map(|(number, rest)| (number.max(-i64::MAX), rest))
 }
 
 /// `strtol`, for which text without digits is 0.

@@ -16,6 +16,10 @@ use crate::journal::Mode;
 /// The log has the whole of a longer load error.
 const LONGEST_ERROR: usize = 16 << 10;
 
+fn cut(error: &str) -> String {
+    error[..error.floor_char_boundary(LONGEST_ERROR)].to_owned()
+}
+
 /// Code that has worked under a revision counts as failing after so many failures, since one job may cause a few.
 const FAILURES_IN_A_ROW: u64 = 3;
 /// Further rules are counted together, with the refusals that are by none.
@@ -141,7 +145,7 @@ impl Status {
 
     /// Notes that the policy's files did not load. The revision in force stays.
     pub fn load_failed(&self, error: &str) {
-        let message = error[..error.floor_char_boundary(LONGEST_ERROR)].to_owned();
+        let message = cut(error);
         let mut rest = self.rest();
         rest.load_error = Some(LoadFailure { at: now(), message });
         rest.loads.failed += 1;
@@ -154,7 +158,6 @@ impl Status {
 
     /// Says which tables or granted files did not load, and which are past their `MaxAge`.
     pub fn set_data_errors(&self, failed: Option<&str>, overdue: Option<&str>) {
-        let cut = |error: &str| error[..error.floor_char_boundary(LONGEST_ERROR)].to_owned();
         let mut rest = self.rest();
         (rest.data_error, rest.overdue) = (failed.map(cut), overdue.map(cut));
     }

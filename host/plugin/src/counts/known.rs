@@ -53,9 +53,9 @@ impl<'s> Sorter<'s> {
         self.active.revision.digest()
     }
 
-    /// The `Within` of a group's count.
-    pub(super) fn window(&self, group: &Group) -> Option<i64> {
-        self.policy().ir().counts.iter().find(|count| count.identity == group.count)?.within
+    /// Whether a group's count has `Within`.
+    pub(super) fn is_rate(&self, group: &Group) -> bool {
+        self.policy().ir().counts.iter().any(|count| count.identity == group.count && count.within.is_some())
     }
 
     pub(super) fn groups(&self, by_owner: &Input, owner: u32, record: &Record) -> Groups {

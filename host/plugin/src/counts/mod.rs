@@ -163,7 +163,7 @@ impl Turn<'_> {
         }
         let is_crowded = self.state.accepted.len() >= MAX_ACCEPTED;
         // Slurm forgets a finished job, so the owner's earlier ones are noted while they are there.
-        if is_crowded || groups.iter().any(|group| self.sorter.window(group).is_some()) {
+        if is_crowded || groups.iter().any(|group| self.sorter.is_rate(group)) {
             let _ = self.walk(call, (!is_crowded).then(|| call.owner()), input.now);
         }
         let tasks = decision.job.text(Field::Array).and_then(|indices| array::tasks(indices)).unwrap_or(1);
@@ -210,7 +210,7 @@ impl Turn<'_> {
         let State { known, recent, accepted, walked, .. } = &mut *self.state;
         known.keep_only(owner, &listed);
         for lost in accepted.settle(owner, now, call.min_job_age()) {
-            let rates = lost.groups.iter().filter(|group| self.sorter.window(group).is_some());
+            let rates = lost.groups.iter().filter(|group| self.sorter.is_rate(group));
             rates.for_each(|group| recent.add_unseen(group, lost.at, lost.tasks));
         }
         walked.insert(owner);
@@ -225,7 +225,7 @@ impl Turn<'_> {
             accepted.find(&job);
             job.groups
                 .iter()
-                .filter(|group| self.sorter.window(group).is_some())
+                .filter(|group| self.sorter.is_rate(group))
                 .for_each(|group| recent.add(group, &job));
         }
         result
@@ -238,8 +238,7 @@ impl Turn<'_> {
         let Some(job) = call.queued(id) else { return };
         let State { known, recent, .. } = &mut *self.state;
         let Ok(now) = known.groups_of(call, &self.sorter, id, job.owner) else { return };
-        for group in now.iter().filter(|group| !before.contains(group) && self.sorter.window(group).is_some())
-        {
+        for group in now.iter().filter(|group| !before.contains(group) && self.sorter.is_rate(group)) {
             recent.add_updated(group, &job, at);
         }
         known.refresh(&job, now);

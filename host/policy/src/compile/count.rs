@@ -131,9 +131,9 @@ impl Compiler<'_> {
     pub(super) fn count_reading(&mut self, name: &Text) -> Option<Reading> {
         let (b, index) = (self.b, self.count_named(name)?);
         let array = self.derived_job(View::Plain).reading(Field::ArrayTasks).low;
-        let count = &mut self.ir.counts[index];
-        count.is_read = true;
-        let fits = count.rule.criteria.iter().map(|set| b.all(set.tests.iter().map(|test| test.holds)));
+        self.ir.counts[index].is_read = true;
+        let count = &self.ir.counts[index];
+        let fits = count.rule.criteria.iter().map(|set| self.matches(set));
         let is_in_state = match count.state {
             Some(JobState::Pending) => b.not(b.context(Context::HasStarted)),
             Some(JobState::Running) => b.context(Context::HasStarted),

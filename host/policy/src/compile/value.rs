@@ -238,7 +238,7 @@ impl Compiler<'_> {
         self.watches_updates |= reading.field == Some(Field::Event) && !place.in_message;
         let id = match target {
             Target::Variable(name) if reading.is_passing && !place.in_message => {
-                self.remember(&format!("Env[{name}]"), reading.low)
+                self.remember(&crate::judge::variables::as_given(&name), reading.low)
             }
             Target::Spank { name, is_secret: true } if !place.in_message => {
                 self.remember(&crate::spank::field(&name), reading.low)

@@ -1,6 +1,6 @@
 //! The indices of a job array, as `--array` takes them: `1-10:2,15%4`.
 
-use super::units::UNLIMITED;
+use super::units::{UNLIMITED, leading};
 
 /// Slurm's highest MaxArraySize. Every index is below it.
 const SIZE: i64 = 4_000_001;
@@ -30,7 +30,7 @@ pub fn tasks(list: &str) -> Option<i64> {
 
 /// How many tasks may run at once. Slurm reads the first `%`, into an `int`.
 pub fn throttle(list: &str) -> i64 {
-    let limit = list.split_once('%').map_or(0, |(_, rest)| leading(rest).0 as i32);
+    let limit = list.split_once('%').and_then(|(_, rest)| leading(rest)).map_or(0, |(limit, _)| limit as i32);
     if limit > 0 { limit.into() } else { UNLIMITED }
 }
 
@@ -43,7 +43,7 @@ pub fn with_throttle(list: &str, limit: i64) -> String {
 /// The first index, the last and the step.
 fn range(part: &str) -> Option<(i64, i64, i64)> {
     let number = |text| {
-        let (number, rest) = leading(text);
+        let (number, rest) = leading(text).unwrap_or((0, text));
         (number, rest.strip_prefix(']').unwrap_or(rest))
     };
     let (first, rest) = number(part.strip_prefix('[').unwrap_or(part));
@@ -51,16 +51,4 @@ fn range(part: &str) -> Option<(i64, i64, i64)> {
     let (step, rest) = rest.strip_prefix(':').map_or((1, rest), number);
     let is_valid = (rest.is_empty() || rest.starts_with('%')) && 0 <= first && first <= last && step > 0;
     (is_valid && last <= u32::MAX.into()).then_some((first, last, step))
-}
-
-/// What `strtol` reads, and what it leaves.
-fn leading(text: &str) -> (i64, &str) {
-    let signed = text.trim_start_matches(|letter: char| letter.is_ascii_whitespace() || letter == '\x0b');
-    let digits = signed.strip_prefix(['+', '-']).unwrap_or(signed);
-    let rest = digits.trim_start_matches(|letter: char| letter.is_ascii_digit());
-    if rest.len() == digits.len() {
-        return (0, text);
-    }
-    let furthest = if signed.starts_with('-') { i64::MIN } else { i64::MAX };
-    (signed[..signed.len() - rest.len()].parse().unwrap_or(furthest), rest)
 }

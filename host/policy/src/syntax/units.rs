@@ -117,3 +117,15 @@ pub fn seconds(text: &str) -> Option<i64> {
     let bare = text.strip_suffix('s').and_then(|digits| digits.trim().parse().ok());
     bare.or_else(|| minutes(text)?.checked_mul(60))
 }
+
+/// What `strtol` reads, and what it leaves, if there are digits.
+pub fn leading(text: &str) -> Option<(i64, &str)> {
+    let signed = text.trim_start_matches(|letter: char| letter.is_ascii_whitespace() || letter == '\x0b');
+    let digits = signed.strip_prefix(['+', '-']).unwrap_or(signed);
+    let rest = digits.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    if rest.len() == digits.len() {
+        return None;
+    }
+    let furthest = if signed.starts_with('-') { i64::MIN } else { i64::MAX };
+    Some((signed[..signed.len() - rest.len()].parse().unwrap_or(furthest), rest))
+}
