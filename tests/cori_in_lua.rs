@@ -53,6 +53,8 @@ fn site(policy: &str, script: &str, calls: &[Call]) -> Folder {
         let input = with_both_notes(call, script.policy());
         let (decision, revision) = (decide(policy.policy(), &input), policy.digest().into());
         journal.record(Decided {
+            new_job_id: None,
+            array_job_id: None,
             input,
             decision,
             revision,

@@ -17,7 +17,7 @@ fn rotate_under_load(method: &str) -> (u64, Vec<String>) {
     let shipped = fs::read_to_string(checkout("docs/jobweir.logrotate")).unwrap();
     let settings = shipped
         .replace("/var/log/slurm/jobweir.jsonl", bench.path.to_str().unwrap())
-        .replace("create 0600", method);
+        .replace("    create\n", &format!("    {method}\n"));
     bench.folder.write("settings", settings);
 
     let is_done = AtomicBool::new(false);
@@ -65,7 +65,7 @@ fn rotate_under_load(method: &str) -> (u64, Vec<String>) {
 #[test]
 #[ignore = "needs root and logrotate"]
 fn rotation_by_renaming_loses_no_line_and_each_file_reads_alone() {
-    let (written, jobs) = rotate_under_load("create 0600");
+    let (written, jobs) = rotate_under_load("create");
     assert!(jobs.into_iter().eq((0..written).map(|number| format!("{number}@a"))));
 }
 

@@ -48,6 +48,8 @@ impl Bench {
     fn record(&self, policy: &Policy, input: Input) {
         let (decision, job_id) = (decide(policy, &input), input.record.is_some().then_some(7));
         self.journal.record(Decided {
+            new_job_id: None,
+            array_job_id: None,
             input,
             decision,
             revision: "r".into(),
@@ -92,7 +94,7 @@ impl Contents {
             for (line, item) in batch.items() {
                 match item {
                     Item::Decision(entry) => contents.entries.push(*entry),
-                    Item::Lost(count) => contents.lost += count,
+                    Item::Lost { decisions, .. } => contents.lost += decisions,
                     Item::Unreadable { why, .. } => contents.unreadable.push((line, why)),
                 }
             }

@@ -35,6 +35,8 @@ fn journalled_with(facts: &str) -> (Folder, String) {
     for input in inputs {
         let (decision, revision) = (decide(policy, &input), revision.digest().into());
         journal.record(Decided {
+            new_job_id: None,
+            array_job_id: None,
             input,
             decision,
             revision,

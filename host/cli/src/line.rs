@@ -43,6 +43,10 @@ fn figure(text: &str) -> Result<(Text, i64), &'static str> {
 }
 
 impl LineOptions {
+    pub fn user(&self) -> String {
+        self.user.clone().or_else(|| env::var("USER").ok()).unwrap_or_else(|| "user".to_owned())
+    }
+
     /// The submission of the line to a cluster, from this folder and environment.
     pub fn scenario(&self, policy: &Policy, cluster: Arc<ClusterFacts>) -> Result<Scenario> {
         let (ir, time_zone) = (policy.ir(), policy.ir().time_zone());
@@ -68,7 +72,7 @@ impl LineOptions {
             client,
             cluster,
             counts: self.counts.iter().cloned().collect(),
-            user: self.user.clone().or_else(|| env::var("USER").ok()).unwrap_or_else(|| "user".to_owned()),
+            user: self.user(),
             words: self.line.iter().cloned().map(text).collect(),
             updates: Vec::new(),
         })

@@ -11,6 +11,7 @@ mod cache;
 mod federation;
 mod findings;
 mod line;
+mod live;
 mod site;
 mod slurm;
 mod slurm_conf;

@@ -13,13 +13,14 @@ use jobweir_policy::yaml::LARGEST_FILE;
 use crate::slurm_conf::SlurmConf;
 
 const POLICY: &str = "policy.yaml";
+const FACTS: &str = "cluster.yaml";
 
 #[derive(clap::Args)]
 pub struct SiteOptions {
-    /// The policy, or a job_submit.lua [default: ./policy.yaml, then the one beside slurm.conf]
+    /// The policy, or a job_submit.lua [default: ./policy.yaml, then the controller's]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
-    /// The cluster's facts, as `jobweir snapshot` writes them
+    /// The cluster's facts, as `jobweir snapshot` writes them [default: cluster.yaml beside the policy]
     #[arg(long, value_name = "FILE")]
     pub cluster: Option<PathBuf>,
     /// The form of the result
@@ -43,9 +44,20 @@ impl SiteOptions {
         load(&self.policy_path()?, facts)
     }
 
-    pub fn facts(&self) -> Result<Arc<ClusterFacts>> {
-        facts(self.cluster.as_deref())
+    /// The file of facts, if there is one.
+    pub fn cluster(&self) -> Option<PathBuf> {
+        self.cluster.clone().or_else(|| facts_beside(&self.policy_path().ok()?))
     }
+
+    pub fn facts(&self) -> Result<Arc<ClusterFacts>> {
+        facts(self.cluster().as_deref())
+    }
+}
+
+/// The default for `--cluster`.
+pub fn facts_beside(policy: &Path) -> Option<PathBuf> {
+    let policy = policy_at(policy);
+    Some(policy.with_file_name(FACTS)).filter(|path| path.exists() && *path != policy)
 }
 
 /// The policy that `--policy` names, or else the default.
@@ -58,8 +70,17 @@ pub fn find_policy(named: Option<&Path>) -> Result<PathBuf> {
 }
 
 pub fn default_policy() -> Option<PathBuf> {
-    let beside_slurm_conf = SlurmConf::places().into_iter().map(|conf| conf.with_file_name(POLICY));
-    [PathBuf::from(POLICY)].into_iter().chain(beside_slurm_conf).find(|path| path.exists())
+    Some(PathBuf::from(POLICY)).filter(|path| path.exists()).or_else(installed_policy)
+}
+
+/// The policy that slurm.conf gives the controller, if this machine has it.
+pub fn installed_policy() -> Option<PathBuf> {
+    let of = |conf: PathBuf| {
+        let named = SlurmConf::read(&conf).ok().and_then(|conf| conf.settings().policy);
+        conf.with_file_name("").join(named.unwrap_or(POLICY.into()))
+    };
+    // One that the user may not read is still the one, and the error will say so.
+    SlurmConf::places().into_iter().map(of).find(|path| path.try_exists().unwrap_or(true))
 }
 
 fn policy_at(path: &Path) -> PathBuf {

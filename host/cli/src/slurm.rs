@@ -6,8 +6,17 @@ use std::{env, io};
 use jobweir_snapshot::Snapshot;
 
 /// Prefixes of the environment variables that change what Slurm's commands print.
-const VARIABLES: [&str; 8] =
-    ["SCONTROL_", "SINFO_", "SACCTMGR_", "SPRIO_", "SQUEUE_", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML"];
+const VARIABLES: [&str; 9] = [
+    "SACCT_",
+    "SCONTROL_",
+    "SINFO_",
+    "SACCTMGR_",
+    "SPRIO_",
+    "SQUEUE_",
+    "SLURM_CLUSTERS",
+    "SLURM_JSON",
+    "SLURM_YAML",
+];
 
 /// Runs one of Slurm's commands, without those variables, and returns its standard output.
 pub fn ask(words: &[&str]) -> io::Result<String> {

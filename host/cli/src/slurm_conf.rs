@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use std::{env, iter};
 
 use anyhow::{Context, Result, ensure};
+use jobweir_engine::settings::Settings;
 
 use crate::site::read_bytes;
 
-const USUAL_PLACES: [&str; 2] = ["/etc/slurm/slurm.conf", "/usr/local/etc/slurm.conf"];
+/// The last is where a node without a file of its own keeps the controller's.
+const USUAL_PLACES: [&str; 3] =
+    ["/etc/slurm/slurm.conf", "/usr/local/etc/slurm.conf", "/run/slurm/conf/slurm.conf"];
 const DEFAULT_STATE: &str = "/var/spool";
 const DEEPEST_INCLUDE: usize = 16;
 
@@ -38,6 +41,14 @@ impl SlurmConf {
 
     pub fn get(&self, key: &str) -> Option<&str> {
         self.0.get(&key.to_ascii_lowercase()).map(String::as_str)
+    }
+
+    /// The plugin's settings.
+    pub fn settings(&self) -> Settings {
+        Settings::new(
+            self.get("SlurmctldParameters").unwrap_or_default(),
+            self.get("SlurmctldLogFile").map(Path::new),
+        )
     }
 
     /// Where each controller that runs the plugin has a folder of its own.

@@ -12,6 +12,8 @@ pub struct Settings {
     pub journal: Option<PathBuf>,
     /// Where the Prometheus file goes instead of the state folder.
     pub metrics: Option<PathBuf>,
+    /// Whether decisions are only recorded.
+    pub observes: bool,
     /// A sentence for each word that was meant for jobweir and is ignored.
     pub mistakes: Vec<String>,
 }
@@ -43,6 +45,7 @@ impl Settings {
             }
             "jobweir_metrics" => self.metrics = Some(path()?.into()),
             key if SWITCHES.contains(&key) && value.is_some() => return Err("it takes no value"),
+            "jobweir_observe" => self.observes = true,
             key if SWITCHES.contains(&key) || !key.starts_with("jobweir") => {}
             _ => {
                 return Err("jobweir knows jobweir_observe, jobweir_accept_unjudged, jobweir_policy, \

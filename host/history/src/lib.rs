@@ -1,4 +1,4 @@
-//! Past jobs, from what sacct prints and from Standard Workload Format traces.
+//! Past jobs, from what sacct, scontrol and squeue print, and from Standard Workload Format traces.
 //!
 //! A [`Reader`] recognises the format and cuts the input into [`Batch`]es of whole records, which is cheap.
 //! Batches are then parsed on any thread. Every format is first brought into a row of sacct's columns, and the
@@ -24,6 +24,7 @@ mod dates;
 mod json;
 mod limits;
 mod past;
+mod queue;
 mod reconstruct;
 mod recover;
 mod row;
@@ -44,7 +45,7 @@ use jobweir_policy::spank::SpankOption;
 use jobweir_policy::{Field, FieldSet, Release};
 
 use self::columns::Column;
-pub use self::past::{PastJob, Recovery, Unreadable};
+pub use self::past::{PastJob, Queued, Recovery, Unreadable};
 use self::recover::{ReadSettings, Recoverer};
 use self::source::{Block, Lines, Source};
 pub use self::stored::{Environment, Stored};
@@ -98,6 +99,10 @@ pub enum Format {
     Json,
     /// The Standard Workload Format.
     Swf,
+    /// `scontrol show job`.
+    Scontrol,
+    /// `squeue --json`.
+    QueueJson,
 }
 
 impl fmt::Display for Format {
@@ -107,6 +112,8 @@ impl fmt::Display for Format {
             Self::Spreadsheet => "sacct, from a spreadsheet",
             Self::Json => "sacct --json",
             Self::Swf => "Standard Workload Format",
+            Self::Scontrol => "scontrol show job",
+            Self::QueueJson => "squeue --json",
         })
     }
 }
@@ -140,8 +147,9 @@ pub struct Reader<R> {
 #[derive(Clone, Debug)]
 enum Syntax {
     Table(Arc<Table>),
-    Json,
+    Json { is_queue: bool },
     Swf(Arc<Trace>),
+    Scontrol,
 }
 
 impl<R: Read> Reader<R> {
@@ -150,10 +158,13 @@ impl<R: Read> Reader<R> {
         let mut source = Source::new(input)?;
         let head = source.head();
         let mut json = json::Cutter::default();
-        let syntax = if let Some(lines) = json::recognise(&head) {
+        let syntax = if let Some(lines) = queue::text::recognise(&head) {
+            source.skip_lines(lines);
+            Syntax::Scontrol
+        } else if let Some(lines) = json::recognise(&head) {
             source.skip_lines(lines);
             json = json::Cutter::after(lines);
-            Syntax::Json
+            Syntax::Json { is_queue: queue::json::recognise(&head) }
         } else if let Some(trace) = Trace::recognise(&head) {
             Syntax::Swf(Arc::new(trace))
         } else {
@@ -193,14 +204,17 @@ impl<R: Read> Reader<R> {
     fn find_missing_fields(&mut self) {
         let has = |column: &Column| match &self.syntax {
             Syntax::Table(table) => table.has(*column),
-            Syntax::Json => json::has(*column),
+            Syntax::Json { is_queue: false } => json::has(*column),
+            Syntax::Json { is_queue: true } | Syntax::Scontrol => queue::has(*column),
             Syntax::Swf(trace) => trace.has(*column),
         };
         let is_told = |columns: &[Column]| columns.iter().any(|it| *it != Column::SubmitLine && has(it));
         let untold =
             Field::stored().filter(|field| reconstruct::sources(*field).is_some_and(|it| !is_told(it)));
-        self.without_column = FieldSet::from_iter(untold).union(reconstruct::IN_TOTALS);
-        for field in &self.fields {
+        let is_queue = matches!(self.syntax, Syntax::Json { is_queue: true } | Syntax::Scontrol);
+        let shown = if is_queue { queue::SHOWN } else { FieldSet::default() };
+        self.without_column = FieldSet::from_iter(untold).union(reconstruct::IN_TOTALS).without(shown);
+        for field in self.fields.iter().filter(|field| !shown.contains(**field)) {
             let is_missing = reconstruct::sources(*field).is_some_and(|columns| !columns.iter().any(has));
             if is_missing && !self.missing.contains(field) {
                 self.missing.push(*field);
@@ -219,7 +233,9 @@ impl<R: Read> Reader<R> {
         match &self.syntax {
             Syntax::Table(table) if table.dialect.is_spreadsheet => Format::Spreadsheet,
             Syntax::Table(_) => Format::Sacct,
-            Syntax::Json => Format::Json,
+            Syntax::Json { is_queue: false } => Format::Json,
+            Syntax::Json { is_queue: true } => Format::QueueJson,
+            Syntax::Scontrol => Format::Scontrol,
             Syntax::Swf(_) => Format::Swf,
         }
     }
@@ -236,7 +252,12 @@ impl<R: Read> Reader<R> {
 
     fn next_content(&mut self) -> Result<Option<Content>, HistoryError> {
         Ok(match &mut self.syntax {
-            Syntax::Json => self.json.next_jobs(&mut self.source)?.map(Content::Json),
+            Syntax::Json { .. } => self.json.next_jobs(&mut self.source)?.map(Content::Json),
+            Syntax::Scontrol => {
+                let (lines, is_all) = self.source.peek()?;
+                let length = queue::text::whole_records(lines, is_all);
+                self.source.next_block(length)?.map(Content::Scontrol)
+            }
             Syntax::Swf(trace) => {
                 let length = self.source.peek()?.0.len();
                 self.source.next_block(length)?.map(|block| Content::Swf(Arc::clone(trace), block))
@@ -287,6 +308,7 @@ enum Content {
     Table(Arc<Table>, Block),
     Json(Vec<Result<json::Object, Unreadable>>),
     Swf(Arc<Trace>, Block),
+    Scontrol(Block),
 }
 
 impl Batch {
@@ -303,6 +325,10 @@ impl Batch {
             Content::Table(table, block) => {
                 let (text, first_line) = block.into_text();
                 table.read(Lines::new(&text, first_line), &mut recoverer);
+            }
+            Content::Scontrol(block) => {
+                let (text, first_line) = block.into_text();
+                queue::text::read(Lines::new(&text, first_line), &mut recoverer);
             }
             Content::Swf(trace, block) => {
                 let (text, first_line) = block.into_text();

@@ -1,7 +1,7 @@
 //! What a history holds: past jobs, and rows that could not be read.
 
 use jobweir_policy::spank::Given;
-use jobweir_policy::{FieldSet, Job};
+use jobweir_policy::{FieldSet, Job, Record};
 
 use super::Environment;
 
@@ -54,6 +54,18 @@ pub struct PastJob<'a> {
     pub environment: Option<&'a Environment>,
     /// Whether the job may have had others.
     pub lacks_environment: bool,
+    /// The job as the controller has it, if the history is of its queue.
+    pub queued: Option<Queued>,
+}
+
+/// A job that slurmctld still lists.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Queued {
+    /// As much of its record as is shown.
+    pub record: Record,
+    /// Whether it has ended.
+    pub has_ended: bool,
 }
 
 /// How a request was recovered, from the most faithful way to the least.

@@ -9,6 +9,7 @@ use jobweir_policy::{Field, FieldSet, Job, Note, Release, Storage};
 use super::columns::Column::{self, *};
 use super::dates::{self, LocalClock, Moment};
 use super::past::Visit;
+use super::queue::Shown;
 use super::reconstruct::{Wanted, first_count, reconstruct, sources};
 use super::row::{BadCell, Row};
 use super::submit_line::{self, SubmitLines, Typed};
@@ -105,12 +106,18 @@ impl<'b> Recoverer<'b> {
 
     /// Hands over the job in a row, which was made from this text.
     pub(super) fn job(&mut self, row: &Row<'_>, line: u64, text: &str) {
-        if let Err(bad) = self.try_job(row, line) {
+        if let Err(bad) = self.try_job(row, line, None) {
             self.unreadable(Unreadable::new(line, text, bad.describe(row)));
         }
     }
 
-    fn try_job(&mut self, row: &Row<'_>, line: u64) -> Result<(), BadCell> {
+    /// A date as scontrol prints it.
+    pub(super) fn unix(&mut self, date: &str) -> Option<i64> {
+        self.clock.unix(dates::moment(date, None)?)
+    }
+
+    /// With `shown`, the row is of a queued job.
+    pub(super) fn try_job(&mut self, row: &Row<'_>, line: u64, shown: Option<&Shown>) -> Result<(), BadCell> {
         let submitted = self.submitted(row)?;
         let elapsed = self.elapsed(row)?;
         let (started, ended) = (self.reached(row, Start)?, self.reached(row, End)?);
@@ -121,7 +128,17 @@ impl<'b> Recoverer<'b> {
         };
         let (id, typed) =
             (row.first(&[JobId, JobIdRaw]), self.submit_lines.read(row, submitted, self.settings));
-        let (recovery, unknown) = self.recover(row, typed.as_deref())?;
+        self.request.clear();
+        reconstruct(
+            row,
+            if shown.is_some() { &Wanted::ALL } else { &self.settings.wanted },
+            &mut self.request,
+        )?;
+        let queued = shown.map(|shown| shown.lay_over(&mut self.request, row));
+        let (recovery, mut unknown) = self.recover(row, typed.as_deref());
+        if let Some(shown) = shown.filter(|_| recovery != Recovery::Note) {
+            unknown = unknown.union(shown.doubtful());
+        }
         let environment = self.settings.stored.of(id).1.map(|variables| &**variables);
         let lacks_environment = environment.is_none() && self.request.get(Field::Interactive).is_none();
         (self.visit)(Ok(PastJob {
@@ -145,14 +162,13 @@ impl<'b> Recoverer<'b> {
             has_all_options: typed.as_ref().is_some_and(|typed| !typed.lacks_script),
             environment: environment.or(typed.as_ref().map(|typed| &typed.environment)),
             lacks_environment,
+            queued,
         }));
         Ok(())
     }
 
-    /// Also returns the fields that stay unknown.
-    fn recover(&mut self, row: &Row<'_>, typed: Option<&Typed>) -> Result<(Recovery, FieldSet), BadCell> {
-        self.request.clear();
-        reconstruct(row, &self.settings.wanted, &mut self.request)?;
+    /// Turns the job that the columns show into the request. Also returns the fields that stay unknown.
+    fn recover(&mut self, row: &Row<'_>, typed: Option<&Typed>) -> (Recovery, FieldSet) {
         let note = self.take_note(row);
         if !self.settings.spank.is_empty() {
             self.recover_spank_options(typed, note.as_ref());
@@ -190,7 +206,7 @@ impl<'b> Recoverer<'b> {
         let mut unknown = unknown;
         unknown.put(Field::Script, script.is_none() && self.request.get(Field::Interactive).is_none());
         unknown.put(Field::Interactive, script.is_none() && unknown.contains(Field::Interactive));
-        Ok((recovery, unknown))
+        (recovery, unknown)
     }
 
     /// A note has only the options that the policy of its day recorded, so the line may add others.

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define JW_ABI 9
+#define JW_ABI 10
 
 /* An unlimited time, all of a node's memory, or no limit. */
 #define JW_UNLIMITED INT64_MAX
@@ -45,6 +45,22 @@ struct jw_job {
 	bool batch;
 };
 
+/* What a job's record repeats of its submission, and no plugin has a reason to change. */
+struct jw_sender {
+	const char *submit_line;
+	uint32_t owner;
+	uint32_t session;
+	uint32_t component;
+};
+
+/* A job that Slurm has made. */
+struct jw_new_job {
+	const struct jw_job *job;
+	struct jw_sender sender;
+	int64_t submitted;
+	uint32_t id;
+};
+
 struct jw_call {
 	void *context;
 	const struct jw_job *request;
@@ -54,10 +70,12 @@ struct jw_call {
 	const char *owner_name; /* with its groups, if the client vouches for them; else NULL */
 	char *const *groups;
 	uint64_t origin; /* the thread's processor time, less what the plugin has spent on this request, in ns */
+	struct jw_sender sender; /* at submission */
 	uint32_t group_count;
 	uint32_t environment_size;
 	uint32_t spank_environment_size;
-	uint32_t job_id;
+	uint32_t job_id; /* at submission 0, unless the cluster of a federation that sends the job has numbered it */
+	uint32_t array_id; /* 0 unless it updates a task of an array */
 	uint32_t owner;
 	uint32_t actor;
 	uint32_t caller; /* the actor, unless root submits for someone else */
@@ -212,6 +230,12 @@ struct jw_host {
 
 	/* From any thread. */
 	void (*log)(uint32_t level, const char *line);
+
+	/*
+	 * From one thread that holds none of slurmctld's locks, since it waits for them. Visits the jobs that were submitted
+	 * since its last call, and since that time. Returns whether slurmctld was at work on any request.
+	 */
+	bool (*new_jobs)(int64_t since, jw_visit visit, void *sink);
 
 	/* Only during jobweir_judge(), on its thread. */
 	/* Without limits, the members for resources, flags and a partition's QOS are zero. */

@@ -1,7 +1,8 @@
 //! A judged call on its way to the log and the journal.
 //!
 //! The journal's thread completes it, after slurmctld has had its reply. A user's first call waits there for the name
-//! service, and a task of an array for the others that may share its line. Later calls queue behind it, in order.
+//! service, a submission for its job's id, and a task of an array for the others that may share its line. Later calls
+//! queue behind it, in order.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -14,6 +15,7 @@ use crate::active_policy::ActivePolicy;
 use crate::identity::PendingLookups;
 use crate::log::Log;
 use crate::logins::Logins;
+use crate::new_ids::{AwaitedId, NewIds};
 use crate::report;
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(5);
@@ -28,6 +30,9 @@ pub struct JudgedCall {
     pub decision: Option<Decision>,
     pub revision: Text,
     pub job_id: Option<u32>,
+    pub array_job_id: Option<u32>,
+    /// For a submission that is passed on to Slurm.
+    pub new_id: Option<AwaitedId>,
     pub mode: Mode,
     pub others: Mutex<SharingJobs>,
     /// The hash of the scripts' state, if the call is known to have left that as it was.
@@ -99,6 +104,7 @@ pub struct QueuedCall {
     pub lookups: PendingLookups,
     pub active: Arc<ActivePolicy>,
     pub logins: Arc<Logins>,
+    pub new_ids: Arc<NewIds>,
     pub log: Log,
     pub since: Instant,
 }
@@ -114,7 +120,7 @@ impl Pending for QueuedCall {
 
     /// Keeps a decision that was already made, since its policy read nothing that is filled in here.
     fn finish(self: Box<Self>) -> Option<Decided> {
-        let Self { judged, mut lookups, active, logins, log, since, .. } = *self;
+        let Self { judged, mut lookups, active, logins, new_ids, log, since, .. } = *self;
         let (also, mut input) = (judged.wait_for_others(), judged.input.clone());
         judged.log(&log, also.len());
         lookups.fill(&logins, &mut input);
@@ -131,7 +137,9 @@ impl Pending for QueuedCall {
             input,
             decision,
             revision: judged.revision.clone(),
+            new_job_id: judged.new_id.as_ref().and_then(|id| new_ids.wait_for(id, since)),
             job_id: judged.job_id,
+            array_job_id: judged.array_job_id,
             mode: judged.mode,
             also,
         })
@@ -171,6 +179,8 @@ mod tests {
                 decision,
                 revision,
                 job_id: None,
+                array_job_id: None,
+                new_id: None,
                 mode: Mode::Enforce,
                 others: SharingJobs::new(false),
                 script_state: None,
@@ -183,6 +193,7 @@ mod tests {
                 lookups: PendingLookups::default(),
                 active,
                 logins,
+                new_ids: Arc::new(NewIds::new(|_| (Vec::new(), false))),
                 log,
                 since
             }));

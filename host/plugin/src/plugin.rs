@@ -30,7 +30,9 @@ use crate::judged_call::{JudgedCall, QueuedCall, SharingJobs};
 use crate::loader::Loader;
 use crate::log::Log;
 use crate::logins::{Logins, Lookup};
+use crate::new_ids::{AwaitedId, NewIds};
 use crate::reply::{Reply, Unjudged, check_lengths};
+use crate::request::Request;
 use crate::slurm::{Call, Host, Level, RawJob, library_path};
 use crate::throttle;
 use crate::{components, encoding, name_service, script};
@@ -45,6 +47,7 @@ pub struct Plugin {
     facts: Facts,
     logins: Arc<Logins>,
     journal: Option<Journal>,
+    new_ids: Arc<NewIds>,
     debts: Debts,
     counts: Counts,
     decisions: DecisionCache,
@@ -91,6 +94,7 @@ impl Plugin {
             journal: settings.journal.map(start_journal).transpose()?,
             loader: Loader::start(&policy, host.cluster(), &folder, log.clone(), status.clone())?,
             facts: Facts::new(host.cluster_name.clone(), host.release),
+            new_ids: Arc::new(NewIds::in_controller(Arc::clone(&host))),
             debts: Debts::default(),
             counts: Counts::start(host.state_path.join("jobweir/recent.json"), log.error_sink())?,
             decisions: DecisionCache::default(),
@@ -112,6 +116,9 @@ impl Plugin {
 
     pub fn judge(&self, call: Call<'_>, began: Instant) -> Reply {
         self.loader.set_mode(call.mode());
+        if call.is_first() {
+            Request::begin();
+        }
         // Read before `in_force`, so that a load that ends in between is not taken for one that failed.
         let loading = self.loader.is_starting();
         let Some(active) = self.loader.in_force() else {
@@ -191,7 +198,22 @@ impl Plugin {
             counts.accept(&call, &input, decision);
         }
         let (revision, others) = (revision.into(), SharingJobs::new(call.is_one_of_several()));
-        let judged = Arc::new(JudgedCall { input, decision, revision, job_id, mode, others, script_state });
+        let is_passed_on = mode == Mode::Observe || decision.as_ref().is_some_and(Decision::is_accepted);
+        let new_id =
+            (job_id.is_none() && is_passed_on && self.journal.is_some()).then(|| AwaitedId::of(&call));
+        let array_job_id = call.array_id();
+        let judged = Arc::new(JudgedCall {
+            input,
+            decision,
+            revision,
+            job_id,
+            array_job_id,
+            new_id,
+            mode,
+            others,
+            script_state,
+        });
+        self.new_ids.expect(&judged);
         if call.is_one_of_several() {
             self.decisions.offer(&judged);
         }
@@ -199,7 +221,17 @@ impl Plugin {
         budget.take_journal_space(estimated_bytes);
         let reply = self.enforce(call, active, &judged);
         let (active, logins, log) = (Arc::clone(active), Arc::clone(&self.logins), self.log.clone());
-        self.record(QueuedCall { judged, estimated_bytes, lookups, active, logins, log, since: began });
+        let new_ids = Arc::clone(&self.new_ids);
+        self.record(QueuedCall {
+            judged,
+            estimated_bytes,
+            lookups,
+            active,
+            logins,
+            new_ids,
+            log,
+            since: began,
+        });
         reply
     }
 

@@ -50,8 +50,8 @@ pub use job::{Field, Job};
 pub use job::{keywords, packed};
 pub use judge::{Event, Trace, decide, explain};
 pub use judge::{
-    Tried, broken_invariants, counted_in, decide_live, decide_next, decide_past, explain_next,
-    explain_plainly, tied_queues,
+    Tried, broken_invariants, counted_in, decide_live, decide_next, decide_past, explain_briefly,
+    explain_next, explain_plainly, tied_queues,
 };
 pub use release::{Release, UnknownRelease};
 pub use syntax::units::{MILLION, UNLIMITED};

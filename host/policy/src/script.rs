@@ -152,6 +152,10 @@ impl ScriptRunner {
         self.lacks_jobs = self.answers.jobs.take().is_some_and(|changes| !self.state.jobs.follow(&changes));
     }
 
+    pub fn earlier_run(&self, index: usize, request: &Job) -> Option<&ScriptRun> {
+        self.runs.iter().find(|(own, job, _)| *own == index && job == request).map(|(.., run)| run)
+    }
+
     pub fn run(
         &mut self,
         scripts: &[Arc<dyn Script>],
@@ -159,7 +163,7 @@ impl ScriptRunner {
         input: &Input,
         request: &Job,
     ) -> ScriptRun {
-        if let Some((.., run)) = self.runs.iter().find(|(own, job, _)| *own == index && job == request) {
+        if let Some(run) = self.earlier_run(index, request) {
             return run.clone();
         }
         self.begin(scripts, input);

@@ -22,17 +22,18 @@ pub(crate) struct PastCall<'c> {
     pub life: Life,
 }
 
-/// What a journal says was decided.
+/// What was decided, as a journal says, or as far as Slurm's record of a queued job tells.
 #[derive(Clone, Copy)]
 pub(crate) struct Recorded<'r> {
     pub decision: &'r journal::Outcome,
-    pub revision: &'r str,
+    /// Only a journal knows it.
+    pub revision: Option<&'r str>,
 }
 
 /// A call that is kept after its batch is gone, to become an example.
 pub(crate) struct Sample {
     input: Input,
-    recorded: Option<(journal::Outcome, String)>,
+    recorded: Option<(journal::Outcome, Option<String>)>,
     line: u64,
     job_id: String,
     job_name: String,
@@ -45,7 +46,9 @@ impl Sample {
         Self {
             detail,
             input: call.input.clone(),
-            recorded: call.recorded.map(|recorded| (recorded.decision.clone(), recorded.revision.to_owned())),
+            recorded: call
+                .recorded
+                .map(|recorded| (recorded.decision.clone(), recorded.revision.map(String::from))),
             line: call.line,
             job_id: call.job_id.to_owned(),
             job_name: call.job_name.to_owned(),
@@ -56,7 +59,10 @@ impl Sample {
     pub fn call(&self) -> PastCall<'_> {
         PastCall {
             input: &self.input,
-            recorded: self.recorded.as_ref().map(|(decision, revision)| Recorded { decision, revision }),
+            recorded: self
+                .recorded
+                .as_ref()
+                .map(|(decision, revision)| Recorded { decision, revision: revision.as_deref() }),
             unknown: Unknown::default(),
             line: self.line,
             job_id: &self.job_id,

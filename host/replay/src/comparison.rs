@@ -24,6 +24,8 @@ pub(crate) struct Decisions<'d> {
     pub is_same_revision: bool,
     /// A policy without queues says nothing about them, so beside one only verdicts and fields can differ.
     compares_queues: bool,
+    /// Whether `before` is Slurm's record of a queued job.
+    is_record: bool,
     /// Under the old policy.
     old: Option<Decision>,
     /// What the new policy looked at, and what the old one did.
@@ -59,13 +61,17 @@ impl<'d> Decisions<'d> {
     ) -> Self {
         let recorded = recorded.filter(|_| setup.against.is_none());
         let before = old.as_ref().map(|old| Cow::Owned(journal::Outcome::of(old)));
+        let is_record = recorded.is_some_and(|recorded| recorded.revision.is_none());
+        let knows_queue = recorded.is_none_or(|recorded| !is_record || recorded.decision.queue.is_some());
         Self {
             now,
             old,
+            is_record,
             tried: Default::default(),
             before: before.or(recorded.map(|recorded| Cow::Borrowed(recorded.decision))),
-            is_same_revision: recorded.is_some_and(|recorded| recorded.revision == setup.policy.revision),
-            compares_queues: setup.policies().all(has_queues),
+            is_same_revision: recorded
+                .is_some_and(|recorded| recorded.revision == Some(setup.policy.revision)),
+            compares_queues: knows_queue && setup.policies().all(has_queues),
         }
     }
 
@@ -161,10 +167,11 @@ impl<'d> Decisions<'d> {
         Field::writable().filter(differs).filter(|field| !self.is_unrecorded(before, *field))
     }
 
-    /// A journal's line has only the fields that a policy could write at the time.
+    /// A journal's line has only the fields that a policy could write at the time. Slurm's record also has its defaults,
+    /// so there only the policies' writes count.
     fn is_unrecorded(&self, before: &journal::Outcome, field: Field) -> bool {
         self.old.is_none()
-            && before.job.get(field).is_none()
+            && (self.is_record || before.job.get(field).is_none())
             && before.changes.iter().all(|change| change.field != field)
             && self.now.changes.iter().all(|change| change.field != field)
     }
@@ -174,7 +181,8 @@ impl<'d> Decisions<'d> {
     }
 
     fn differing_members(&self, before: &journal::Outcome) -> Vec<Text> {
-        let (before, now) = (&before.members, self.members());
+        // Slurm's record does not show them.
+        let (before, now) = (&before.members, if self.is_record { Members::new() } else { self.members() });
         let names = before.keys().chain(now.keys().filter(|name| !before.contains_key(*name)));
         names.filter(|name| before.get(*name) != now.get(*name)).cloned().collect()
     }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use jobweir_clients::{Client, typing};
-use jobweir_policy::{Decision, Field, Input, Job, Policy, clipped};
-use jobweir_scenario::{Scenario, Update, command_line};
+use jobweir_policy::{Decision, Input, Policy, clipped};
+use jobweir_scenario::Scenario;
 
 use crate::Setup;
 use crate::call::Sample;
@@ -26,15 +25,15 @@ pub(crate) fn example(
     let typed = |policy: &Policy, is_whole| scenario(call.input, setup, policy, inputs, is_whole);
     let is_exact = |is_whole: &bool| shows(&|policy| typed(policy, *is_whole), &decisions, outcome, setup);
     let exact = [false, true].into_iter().find(is_exact).map(|is_whole| typed(setup.policy.policy, is_whole));
-    let words = exact.map(|scenario| arguments(&scenario, decisions.reads_clock(), setup));
+    let command = exact.map(|scenario| command(&scenario, decisions.reads_clock(), setup));
     Example {
         file: file.to_owned(),
         line: call.line,
         job_id: clipped(call.job_id, LONGEST_TEXT),
         job_name: clipped(call.job_name, LONGEST_TEXT),
         detail: clipped(&sample.detail.clone().unwrap_or_else(|| decisions.detail()), LONGEST_TEXT),
-        is_exact: words.is_some(),
-        command: Vec::from_iter(words.iter().flatten().map(|word| for_a_shell(word))).join(" "),
+        is_exact: command.is_some(),
+        command: command.unwrap_or_default(),
     }
 }
 
@@ -47,18 +46,6 @@ fn scenario(
     inputs: &PolicyInputs,
     is_whole: bool,
 ) -> Scenario {
-    let touched = |job: &Job| job.only(|field| is_whole || inputs.touches(field));
-    let (submitted, updates) = match &input.record {
-        None => (touched(&input.request), Vec::new()),
-        Some(record) => {
-            let update = Update {
-                line: typing::update(&touched(&input.request).only(|field| !field.row().key.is_empty())),
-                actor: (input.actor != input.user).then(|| input.actor.to_string()),
-                is_running: record.started,
-            };
-            (touched(&record.asked()), vec![update])
-        }
-    };
     let note = input.record.as_ref().and_then(|record| record.note.as_ref());
     let options = policy.ir().spank.iter().filter_map(|option| {
         let value = input.spank.get(&option.key).or_else(|| option.recorded_in(note?))?;
@@ -68,45 +55,19 @@ fn scenario(
         .filter(|(name, value)| inputs.variables.contains(name.as_str()) && !value.is_empty())
         .chain(options)
         .collect();
-    let (now, release, time_zone) = (input.now, input.release, setup.time_zone.clone());
+    let keep = |field| is_whole || inputs.touches(field);
     Scenario {
-        counts: input.counts.clone(),
-        client: Client {
-            now,
-            release,
-            time_zone,
-            host: submitted.text(Field::SubmitHost).map(ToString::to_string),
-            ..Client::default()
-        },
         cluster: setup.cluster.clone(),
-        user: input.user.to_string(),
-        words: typing::submission(&submitted, &environment),
-        updates,
+        ..Scenario::of_call(input, keep, &environment, &setup.time_zone)
     }
 }
 
-fn arguments(scenario: &Scenario, needs_time: bool, setup: &Setup<'_>) -> Vec<String> {
-    let client = &scenario.client;
-    let is_usual_release = client.release == setup.cluster.release.unwrap_or_default();
-    let has_deadline = scenario.words.iter().any(|word| word.starts_with(Field::Deadline.row().option));
-    let update = scenario.updates.first();
-    let options = [
+fn command(scenario: &Scenario, needs_time: bool, setup: &Setup<'_>) -> String {
+    let files = [
         Some(format!("--policy={}", setup.policy.file)),
         setup.cluster_file.map(|file| format!("--cluster={file}")),
-        (!scenario.user.is_empty()).then(|| format!("--user={}", scenario.user)),
-        (needs_time || has_deadline).then(|| format!("--now={}", client.now)),
-        (!is_usual_release).then(|| format!("--slurm-version={}", client.release)),
-        client.host.as_ref().map(|host| format!("--host={host}")),
-        update.map(|update| format!("--update={}", update.line)),
-        update.and_then(|update| Some(format!("--actor={}", update.actor.as_ref()?))),
-        update.filter(|update| update.is_running).map(|_| "--running".to_owned()),
     ];
-    let mut words = vec!["jobweir".to_owned(), "explain".to_owned()];
-    words.extend(options.into_iter().flatten());
-    words.extend(scenario.counts.iter().map(|(name, jobs)| format!("--count={name}={jobs}")));
-    words.push("--".to_owned());
-    words.extend(scenario.words.iter().cloned());
-    words
+    scenario.explain_line(files.into_iter().flatten(), needs_time)
 }
 
 /// Whether the scenario's last call ends like the real one, and differs from the baseline in the same way.
@@ -134,15 +95,4 @@ fn shows(
             changes(&now) == changes(&real.now) && real.outcome().cause == outcome.cause
         }
     }
-}
-
-/// Plain quotes would pass control characters on to a terminal, so a word that has any is spelled `$'...'`.
-fn for_a_shell(word: &str) -> String {
-    if !word.contains(char::is_control) {
-        return command_line(&[word.to_owned()]);
-    }
-    let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || b" -_=,.:/".contains(&byte);
-    let escape =
-        |byte: u8| if is_bare(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") };
-    format!("$'{}'", word.bytes().map(escape).collect::<String>())
 }

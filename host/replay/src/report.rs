@@ -110,9 +110,9 @@ pub struct Requests {
 /// The policy beside a baseline.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Comparison {
-    /// The old policy; absent if the baseline is what a journal recorded.
+    /// The old policy; absent if the baseline is what a journal recorded, or a job as it is queued.
     pub against: Option<PolicyName>,
-    /// How many jobs had a baseline. Without an old policy, only a journal's do.
+    /// How many jobs had a baseline. Without an old policy, only a journal's and queued ones do.
     pub compared: u64,
     /// How many of them get another verdict, other fields or another queue.
     pub changed: u64,

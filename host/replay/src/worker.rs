@@ -99,7 +99,9 @@ impl<'w> Worker<'w> {
         for (line, item) in batch.items() {
             match item {
                 Item::Decision(entry) => self.judge.entry(line, &entry),
-                Item::Lost(lost) => self.judge.tally.lost = self.judge.tally.lost.saturating_add(lost),
+                Item::Lost { decisions, .. } => {
+                    self.judge.tally.lost = self.judge.tally.lost.saturating_add(decisions)
+                }
                 Item::Unreadable { text, why } => self.judge.tally.count_unreadable(line, &text, &why),
             }
         }
@@ -107,6 +109,7 @@ impl<'w> Worker<'w> {
 
     fn accounting(&mut self, batch: history::Batch) {
         batch.parse_with(&mut self.lines, |record| match record {
+            Ok(job) if job.queued.as_ref().is_some_and(|queued| queued.has_ended) => {}
             Ok(job) if !self.judge.shared.seen.insert(&job) => self.judge.tally.repeated += 1,
             Ok(job) => match self.by_user.get_mut(job.user) {
                 Some(input) => self.judge.past_job(job, input),
@@ -168,9 +171,10 @@ impl Judge<'_> {
             input.tasks = job.id.split_once('_').and_then(|(_, indices)| array::tasks(indices));
         }
         mem::swap(&mut input.request, job.request);
+        let queued = job.queued.map(|queued| journal::Outcome::of_record(&input.request, &queued.record));
         self.decide_cached(&PastCall {
             input,
-            recorded: None,
+            recorded: queued.as_ref().map(|decision| Recorded { decision, revision: None }),
             unknown,
             line: job.line,
             job_id: job.id,
@@ -226,7 +230,7 @@ impl Judge<'_> {
         let Shared { cache, is_listing, .. } = self.shared;
         self.inputs.write_key(call.input, &mut self.key);
         self.key.extend(FxBuildHasher.hash_one(call.unknown).to_le_bytes());
-        if self.inputs.has_script || self.inputs.reads_counts {
+        if self.inputs.has_script || self.inputs.reads_counts || call.recorded.is_some() {
             self.decide_and_count(call, false);
             return;
         }
@@ -267,10 +271,10 @@ impl Judge<'_> {
         self.decide_and_count(
             &PastCall {
                 input,
-                recorded: Some(Recorded { decision: &entry.decision, revision: &entry.revision }),
+                recorded: Some(Recorded { decision: &entry.decision, revision: Some(&entry.revision) }),
                 unknown,
                 line,
-                job_id: &entry.job_id.map(|id| id.to_string()).unwrap_or_default(),
+                job_id: &entry.job_id.or(entry.new_job_id).map(|id| id.to_string()).unwrap_or_default(),
                 job_name: job.text(Field::Name).map_or("", Text::as_str),
                 account: account.map_or("", Text::as_str),
                 submitted: Some(input.now),

@@ -1,6 +1,8 @@
 //! Plays a submission and its updates through a policy, as Slurm would.
 #![forbid(unsafe_code)]
 
+mod past_call;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
@@ -13,6 +15,8 @@ use jobweir_policy::{
 };
 
 use jobweir_clients::{Client, LineError, Slots};
+
+pub use self::past_call::shell_line;
 
 type Result<T> = std::result::Result<T, LineError>;
 

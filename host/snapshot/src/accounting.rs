@@ -7,16 +7,20 @@ use super::{Run, SnapshotError, limits, output, rows};
 
 pub(super) const SACCTMGR: &str = "sacctmgr";
 
-pub(super) fn read(run: Run<'_>, facts: &mut ClusterFacts) -> Result<(), SnapshotError> {
+/// `users` is a list of the only ones that are wanted.
+pub(super) fn read(run: Run<'_>, facts: &mut ClusterFacts, users: Option<&str>) -> Result<(), SnapshotError> {
     let show =
         |what: &[&str]| output(run, &[&[SACCTMGR, "--noheader", "--parsable2", "show"], what].concat());
     let cluster = format!("cluster={}", facts.name.as_deref().unwrap_or_default());
     limits::qos(&show(&["qos", &limits::qos_columns()])?, facts)?;
     let columns = "format=Account,User,Partition,ParentName,DefaultQOS,QOS";
-    associations(&show(&["associations", &cluster, columns])?, facts)?;
-    let defaults = show(&["associations", &cluster, "onlydefaults", "format=User,Account"])?;
-    default_accounts(&defaults, facts)?;
-    administrators(&show(&["users", "withcoord", "format=User,AdminLevel,Coordinators"])?, facts)
+    let only = users.map(|users| format!("users={users}"));
+    let of_users = |what: &[&str]| show(&[what, only.as_deref().as_slice()].concat());
+    // With an empty name, sacctmgr shows the accounts.
+    let accounts = users.map(|_| show(&["associations", &cluster, columns, "users="])).transpose()?;
+    associations(&(accounts.unwrap_or_default() + &of_users(&["associations", &cluster, columns])?), facts)?;
+    default_accounts(&of_users(&["associations", &cluster, "onlydefaults", "format=User,Account"])?, facts)?;
+    administrators(&of_users(&["users", "withcoord", "format=User,AdminLevel,Coordinators"])?, facts)
 }
 
 /// A row without a user is an account. sacctmgr has already filled in what each row inherits.

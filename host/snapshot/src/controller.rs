@@ -8,16 +8,29 @@ use super::{Run, Snapshot, SnapshotError, hardware, limits, output, time_limit, 
 pub(super) const SCONTROL: &str = "scontrol";
 
 /// Returns whether the controller works out fair shares.
-pub(super) fn read(run: Run<'_>, snapshot: &mut Snapshot) -> Result<bool, SnapshotError> {
+pub(super) fn read(
+    run: Run<'_>,
+    snapshot: &mut Snapshot,
+    skips_private: bool,
+) -> Result<bool, SnapshotError> {
     let show = |what| output(run, &[SCONTROL, "--all", "--oneliner", "show", what]);
     let config = output(run, &[SCONTROL, "show", "config"])?;
     configuration(&config, snapshot)?;
     let max_tres = setting(&config, "PriorityFlags").is_some_and(|flags| flags.contains("MAX_TRES"));
     snapshot.facts.select = Some(hardware::select(&config)?);
-    let partition_lines = show("partitions")?;
+    let private = snapshot.private.clone();
+    let unless_private = |kind: &str, shown: Result<String, SnapshotError>| match shown {
+        Err(_) if skips_private && private.iter().any(|hidden| hidden == kind) => Ok(String::new()),
+        shown => shown,
+    };
+    let partition_lines = unless_private("partitions", show("partitions"))?;
     partitions(&partition_lines, max_tres, &mut snapshot.facts)?;
-    let node_lines = output(run, &[SCONTROL, "--all", "--future", "--oneliner", "show", "nodes"])?;
-    hardware::nodes(&node_lines, &partition_lines, snapshot)?;
+    let node_lines = output(run, &[SCONTROL, "--all", "--future", "--oneliner", "show", "nodes"]);
+    let is_shown = node_lines.is_ok();
+    let node_lines = unless_private("nodes", node_lines)?;
+    if is_shown {
+        hardware::nodes(&node_lines, &partition_lines, snapshot)?;
+    }
     licenses(&show("licenses")?, &mut snapshot.facts)?;
     reservations(&show("reservations")?, &mut snapshot.facts)?;
     Ok(setting(&config, "PriorityType") == Some("priority/multifactor"))
@@ -46,9 +59,9 @@ fn configuration(text: &str, snapshot: &mut Snapshot) -> Result<(), SnapshotErro
     }
     let is_kept =
         |kind: &&str| ["accounts", "nodes", "partitions", "reservations", "usage", "users"].contains(kind);
-    let private: Vec<_> = setting("PrivateData")?.split(',').filter(is_kept).collect();
-    if !private.is_empty() {
-        let kinds = private.join(", ");
+    snapshot.private = setting("PrivateData")?.split(',').filter(is_kept).map(String::from).collect();
+    if !snapshot.private.is_empty() {
+        let kinds = snapshot.private.join(", ");
         snapshot.notices.push(format!("PrivateData hides {kinds} from all but operators and administrators"));
     }
     Ok(())

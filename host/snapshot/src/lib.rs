@@ -22,6 +22,8 @@ pub struct Snapshot {
     pub facts: ClusterFacts,
     /// Whether the cluster has an accounting database, and so a list of its users.
     pub has_accounting: bool,
+    /// The words of `PrivateData` that bear on the facts.
+    pub private: Vec<String>,
     /// What is or may be missing, and why.
     pub notices: Vec<String>,
 }
@@ -49,7 +51,7 @@ pub enum SnapshotError {
 }
 
 /// Runs a command, given as its words, and returns its standard output.
-type Run<'a> = &'a dyn Fn(&[&str]) -> io::Result<String>;
+pub type Run<'a> = &'a dyn Fn(&[&str]) -> io::Result<String>;
 
 impl Snapshot {
     /// The variable, and its value, that the commands must be run with.
@@ -57,11 +59,24 @@ impl Snapshot {
 
     /// Asks the cluster. `run` is given the words of a command, and returns its standard output.
     pub fn take(run: &dyn Fn(&[&str]) -> io::Result<String>) -> Result<Self, SnapshotError> {
+        Self::take_of(run, None)
+    }
+
+    /// The same with only these users, which is quick on any cluster. What `PrivateData` hides is left out.
+    pub fn take_for(run: Run<'_>, users: &[&str]) -> Result<Self, SnapshotError> {
+        let mut snapshot = Self::take_of(run, Some(&users.join(",")))?;
+        for user in users {
+            snapshot.facts.users.entry((*user).into()).or_default();
+        }
+        Ok(snapshot)
+    }
+
+    fn take_of(run: Run<'_>, users: Option<&str>) -> Result<Self, SnapshotError> {
         let mut snapshot = Self::default();
-        let has_fair_share = controller::read(run, &mut snapshot)?;
+        let has_fair_share = controller::read(run, &mut snapshot, users.is_some())?;
         if snapshot.has_accounting {
-            accounting::read(run, &mut snapshot.facts)?;
-            match limits::read(run, &mut snapshot.facts, has_fair_share) {
+            accounting::read(run, &mut snapshot.facts, users)?;
+            match limits::read(run, &mut snapshot.facts, has_fair_share, users) {
                 Err(error @ SnapshotError::Failed { .. }) => {
                     snapshot.notices.push(format!("allocations and fair shares are left out, since {error}"));
                 }

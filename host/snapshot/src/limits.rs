@@ -49,9 +49,11 @@ pub(super) fn read(
     run: Run<'_>,
     facts: &mut ClusterFacts,
     has_fair_share: bool,
+    users: Option<&str>,
 ) -> Result<(), SnapshotError> {
     let columns = "--format=Account,User,Partition,FairShare,GrpTRESMins,GrpTRESRaw";
-    let text = output(run, &[SSHARE, "--all", "--noheader", "--parsable2", columns])?;
+    let whose = users.map_or("--all".to_owned(), |users| format!("--users={users}"));
+    let text = output(run, &[SSHARE, &whose, "--noheader", "--parsable2", columns])?;
     for [account, user, partition, fair_share, granted, used] in rows(SSHARE, &text)? {
         let (account, allocation) = (account.trim().to_ascii_lowercase(), allocations(granted, used)?);
         if user.is_empty() {

@@ -27,7 +27,7 @@ pub struct Options {
     /// Compare the clusters that this policy's `federation` section names: every pair, or the two given
     #[arg(long, value_name = "FILE", conflicts_with = "save_tests")]
     federation: Option<PathBuf>,
-    /// The cluster's facts, as `jobweir snapshot` writes them
+    /// The cluster's facts, as `jobweir snapshot` writes them [default: cluster.yaml beside the new policy]
     #[arg(long, value_name = "FILE")]
     cluster: Option<PathBuf>,
     /// The form of the result
@@ -41,7 +41,8 @@ pub fn run(options: Options) -> Result<Exit> {
     let (None, Some(old), Some(new)) = (&options.federation, &options.old, &options.new) else {
         return compare_clusters(&options);
     };
-    let facts = site::facts(options.cluster.as_deref())?;
+    let cluster = options.cluster.clone().or_else(|| site::facts_beside(new));
+    let facts = site::facts(cluster.as_deref())?;
     let (old, new) = (site::load(old, &facts)?, site::load(new, &facts)?);
     let is_a_search = [&old, &new].iter().any(|revision| !revision.policy().ir().scripts.is_empty());
     let findings = if is_a_search {
@@ -69,7 +70,7 @@ pub fn run(options: Options) -> Result<Exit> {
             }
         }
     }
-    let tests = Tests { policy: new.policy(), facts: &facts, cluster: options.cluster.as_deref() };
+    let tests = Tests { policy: new.policy(), facts: &facts, cluster: cluster.as_deref() };
     options.proof.save(&findings, &tests)?;
     Ok(findings::exit_status(&findings))
 }

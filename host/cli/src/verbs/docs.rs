@@ -1,41 +1,45 @@
-//! `jobweir docs`: the users' page, as Markdown.
+//! `jobweir docs`: the users' page, as Markdown or JSON.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use jobweir_policy::printable::escaped;
+use indicatif::ProgressBar;
+use jobweir_policy::ir::Stage;
+use jobweir_policy::printable::{escaped, escaped_as_json};
 
 use super::Exit;
-use crate::site;
+use crate::site::{self, Format, SiteOptions};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The policy [default: ./policy.yaml, then the one beside slurm.conf]
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-    /// The cluster's facts, as `jobweir snapshot` writes them
-    #[arg(long, value_name = "FILE")]
-    cluster: Option<PathBuf>,
+    #[command(flatten)]
+    site: SiteOptions,
     /// Print no page, but fail unless this saved one is current
     #[arg(long, value_name = "FILE")]
     check: Option<PathBuf>,
 }
 
 pub fn run(options: Options) -> Result<Exit> {
-    let facts = site::facts(options.cluster.as_deref())?;
-    let path = site::find_policy(options.policy.as_deref())?;
+    let (path, facts) = (options.site.policy_path()?, options.site.facts()?);
     let revision = site::load(&path, &facts)?;
     let policy = revision.policy();
     if policy.script().is_some() {
         bail!("`{}` is a Lua script, and `jobweir docs` can describe only a policy in YAML", path.display());
     }
     let declared = jobweir_accounting::declared(policy)?;
-    let page = jobweir_docs::Page::new(policy, &facts, &declared);
+    let progress = ProgressBar::new(policy.ir().stage(Stage::Queue).len() as u64);
+    let page = jobweir_docs::Page::new(policy, &facts, &declared, || progress.inc(1));
+    progress.finish_and_clear();
     for queue in page.queues_without_example() {
         anstream::eprintln!("note: no example was found that queue `{}` accepts", escaped(queue));
     }
-    let text = page.text();
+    let text = match options.site.format {
+        Format::Text => page.text(),
+        Format::Json => {
+            format!("{:#}", page.json()).lines().map(|line| escaped_as_json(line) + "\n").collect()
+        }
+    };
     match options.check {
         Some(saved) => compare(&saved, &text),
         None => Ok(write!(anstream::stdout(), "{text}").map(|()| Exit::Success)?),

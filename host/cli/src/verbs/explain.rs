@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::Exit;
 use crate::line::LineOptions;
+use crate::live;
 use crate::site::{self, Format, SiteOptions};
 
 #[derive(clap::Args)]
@@ -31,12 +32,23 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<Exit> {
-    let facts = options.site.facts()?;
+    let user = options.line.user();
+    let live = live::facts(&options.site, &[&user, options.actor.as_ref().unwrap_or(&user)])?;
+    let is_live = live.is_some();
+    let facts = live.map_or_else(|| options.site.facts(), Ok)?;
     let (revision, format) = (options.site.revision(&facts)?, options.site.format);
     let update = |line| Update { line, actor: options.actor.clone(), is_running: options.running };
     let updates = options.updates.into_iter().map(update).collect();
-    let scenario = Scenario { updates, ..options.line.scenario(revision.policy(), facts)? };
-    let played = scenario.play(revision.policy(), &|path| site::read_bytes(Path::new(path)))?;
+    let mut scenario = Scenario { updates, ..options.line.scenario(revision.policy(), facts)? };
+    let play =
+        |scenario: &Scenario| scenario.play(revision.policy(), &|path| site::read_bytes(Path::new(path)));
+    if is_live {
+        scenario.client.host.get_or_insert_with(live::host);
+    }
+    let mut played = play(&scenario)?;
+    if is_live && live::count_jobs(revision.policy(), &played, &mut scenario)? {
+        played = play(&scenario)?;
+    }
     for note in unknown_users(&scenario).iter().chain(&played.notices) {
         anstream::eprintln!("note: {}", escaped(note));
     }

@@ -19,9 +19,10 @@ mod reference;
 mod replay;
 mod route;
 mod schema;
-mod snapshot;
+pub mod snapshot;
 mod status;
 mod test;
+mod why;
 
 /// The exit status of a verb that could run. One that could not returns an error, and the status is 2.
 pub enum Exit {
@@ -63,6 +64,8 @@ pub enum Verb {
     Snapshot(snapshot::Options),
     /// Show what the controller is running: its revision, last load error, counts and latency
     Status(status::Options),
+    /// Tell from the journal what the policy did to a job, or to a user's jobs
+    Why(why::Options),
     /// Find what is wrong with the installation on this controller, and say how to fix it
     #[cfg(target_os = "linux")]
     Doctor(doctor::Options),
@@ -117,6 +120,7 @@ impl Verb {
             Self::Route(options) => route::run(&options),
             Self::Snapshot(options) => snapshot::run(options),
             Self::Status(options) => status::run(options),
+            Self::Why(options) => why::run(&options),
             #[cfg(target_os = "linux")]
             Self::Doctor(options) => doctor::run(&options),
             Self::Accounting(options) => accounting::run(options),

@@ -50,7 +50,8 @@ pub fn run(options: Options) -> Result<Exit> {
         .filter(|property| options.properties.is_empty() || options.properties.contains(property));
     let findings = jobweir_prove::prove(policy, &Vec::from_iter(wanted), &setting)?;
     let mut out = anstream::stdout().lock();
-    let scope = match &options.site.cluster {
+    let cluster = options.site.cluster();
+    let scope = match &cluster {
         None => Some(format!("without --cluster, {ANY_NODES}, and no user has groups or defaults")),
         Some(_) if facts.describes_nodes() || !policy.ir().reads_sizes() => None,
         Some(_) => Some(format!("the facts give no Nodes, so {ANY_NODES}")),
@@ -68,7 +69,7 @@ pub fn run(options: Options) -> Result<Exit> {
             notes.iter().try_for_each(|note| writeln!(out, "note: {note}"))?;
         }
     }
-    let tests = Tests { policy, facts: &facts, cluster: options.site.cluster.as_deref() };
+    let tests = Tests { policy, facts: &facts, cluster: cluster.as_deref() };
     options.proof.save(&findings, &tests)?;
     if let Some(path) = &options.write_suite {
         let suite = jobweir_prove::suite(policy, &setting)?;

@@ -39,9 +39,9 @@ pub fn run(options: Options) -> Result<Exit> {
     let mut suite = Suite::new(policy);
     for place in places {
         for path in files_at(&place).with_context(|| format!("cannot list `{}`", place.display()))? {
-            suite.add(&path, &site::read_text(&path)?, |own| match options.site.cluster {
-                Some(_) => Ok(facts.clone()),
-                None => site::facts(own.as_deref()),
+            suite.add(&path, &site::read_text(&path)?, |own| match (&options.site.cluster, own) {
+                (None, Some(own)) => site::facts(Some(&own)),
+                _ => Ok(facts.clone()),
             })?;
         }
     }

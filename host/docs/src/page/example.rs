@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use jobweir_clients::Client;
 use jobweir_policy::ir::{CriteriaSet, Rule};
-use jobweir_policy::{ClusterFacts, Decision, Event, Field, Input, Job, Policy, Trace, explain};
+use jobweir_policy::{ClusterFacts, Decision, Event, Field, Input, Job, Policy, Trace, explain_briefly};
 use jobweir_scenario::{SOME_DAY, command_line};
 
 use super::options::{Candidate, Suggestion, placeholder, suggestions};
@@ -83,7 +83,7 @@ impl Search<'_> {
         input.user_facts.groups.extend(candidate.get(Field::Groups).cloned());
         (input.now, input.spank) = (SOME_DAY, submission.spank.into_iter().next()?);
         self.policy.settle_buffers(&mut input.request);
-        Some(explain(self.policy, &input))
+        Some(explain_briefly(self.policy, &input))
     }
 
     fn fixes(&self, queue: &Rule, set: &CriteriaSet, decision: &Decision, trace: &Trace) -> Vec<Suggestion> {
@@ -94,21 +94,17 @@ impl Search<'_> {
             fixes.extend(set.tests.iter().flat_map(|test| suggested(test, true)));
             fixes.extend(named_by(queue));
         }
+        let refuser = decision.refusal.as_ref().and_then(|refusal| refusal.by.as_ref());
+        for other in decision.acted.iter().map(|rule| &ir.rules[*rule]).filter(|it| it.label != queue.label) {
+            if [decision.queue.as_ref(), refuser].contains(&Some(&other.label)) {
+                let tests = other.criteria.iter().flat_map(|set| &set.tests);
+                fixes.extend(tests.flat_map(|test| suggested(test, false)));
+            }
+        }
         for event in trace.events() {
-            match *event {
-                Event::Required { rule, requirement, holds: false } => {
-                    fixes.extend(suggested(&ir.rules[rule].requirements[requirement].test, true));
-                    fixes.extend(named_by(&ir.rules[rule]));
-                }
-                Event::Matched { rule, set } if ir.rules[rule].label != queue.label => {
-                    let other = &ir.rules[rule];
-                    let refuser = decision.refusal.as_ref().and_then(|refusal| refusal.by.as_ref());
-                    if [decision.queue.as_ref(), refuser].contains(&Some(&other.label)) {
-                        fixes
-                            .extend(other.criteria[set].tests.iter().flat_map(|test| suggested(test, false)));
-                    }
-                }
-                _ => {}
+            if let Event::Required { rule, requirement, holds: false } = *event {
+                fixes.extend(suggested(&ir.rules[rule].requirements[requirement].test, true));
+                fixes.extend(named_by(&ir.rules[rule]));
             }
         }
         // A template may need an account, and Slurm's own limits often need a time limit.

@@ -67,7 +67,7 @@ pub fn codes<S: AsRef<str>>(names: impl IntoIterator<Item = S>, joint: &str) -> 
     Vec::from_iter(names.into_iter().map(|name| code(name.as_ref()))).join(joint)
 }
 
-fn one_line(typed: &str) -> String {
+pub fn one_line(typed: &str) -> String {
     let words = typed.split(|letter: char| letter.is_whitespace() || is_unsafe(letter));
     Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ")
 }

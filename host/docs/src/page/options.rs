@@ -105,7 +105,9 @@ pub fn suggestions(ir: &Ir, test: &Test, wanted: bool) -> Vec<Suggestion> {
             patterns.iter().map(|pattern| pattern.replace('*', NAME).into()).collect()
         }
         (Check::Matches(patterns), true) => patterns.iter().map(|pattern| likely_match(pattern)).collect(),
-        (Check::InTable(_), true) => Vec::from_iter(first_listed(ir, test.holds)),
+        (Check::InTable(_), true) => Vec::from_iter(
+            table_tested(ir, test.holds).and_then(|table| ir.tables[table].keys().next().cloned()),
+        ),
         (Check::Bound(comparison, id), false) => {
             let step = if *comparison == Comparison::AtMost { 1 } else { -1 };
             let bound = constant(ir, *id).and_then(Value::as_number).filter(|bound| *bound != UNLIMITED);
@@ -150,11 +152,12 @@ fn keys_looked_up(ir: &Ir, test: &Test) -> Vec<Suggestion> {
     keys.flat_map(|key| fields.map(|field| Suggestion::Field(field, key.clone()))).collect()
 }
 
-/// The first entry of the table that a test looks in.
-fn first_listed(ir: &Ir, id: Id) -> Option<Text> {
+/// The table that a test looks in.
+pub fn table_tested(ir: &Ir, id: Id) -> Option<usize> {
     match ir.expression(id) {
-        Expr::Unary(Unary::InTable(table), _) => ir.tables[*table].keys().next().cloned(),
-        Expr::Unary(Unary::IsSet, inner) | Expr::Find(_, _, inner) => first_listed(ir, *inner),
+        Expr::Unary(Unary::InTable(table), _) => Some(*table),
+        Expr::Unary(Unary::IsSet | Unary::Not, inner) | Expr::Find(_, _, inner) => table_tested(ir, *inner),
+        Expr::Any(parts) | Expr::All(parts) => parts.iter().find_map(|part| table_tested(ir, *part)),
         _ => None,
     }
 }

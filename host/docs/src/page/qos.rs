@@ -5,6 +5,7 @@ use jobweir_policy::limits::{Limit, Tres};
 use jobweir_policy::syntax::units;
 use jobweir_policy::{ClusterFacts, MILLION, PartitionFacts, QosFacts};
 
+use super::limit::Limit as Stated;
 use super::markdown::{code, text};
 
 /// The options that bear on a user, each with the words before and after its value.
@@ -48,26 +49,42 @@ impl QosOptions {
 
     /// Its UsageFactor.
     pub fn factor(&self) -> String {
-        let parts =
-            if let Some(Value::Millionths(parts)) = self.0.get("UsageFactor") { *parts } else { MILLION };
-        units::show_fraction(parts)
+        units::show_fraction(self.millionths())
     }
 
-    pub fn limits(&self) -> Vec<String> {
+    pub fn factor_as_number(&self) -> f64 {
+        self.millionths() as f64 / MILLION as f64
+    }
+
+    fn millionths(&self) -> i64 {
+        if let Some(Value::Millionths(parts)) = self.0.get("UsageFactor") { *parts } else { MILLION }
+    }
+
+    pub fn limits(&self) -> Vec<Stated> {
         let is_relative =
             matches!(self.0.get("Flags"), Some(Value::Names(flags)) if flags.contains("Relative"));
         let limit = |(option, before, after): &(&str, &str, &str)| {
-            let value = match self.0.get(option)? {
-                Value::Seconds(seconds) => units::show_minutes(i64::try_from(seconds / 60).ok()?),
-                Value::Count(count) => count.to_string(),
+            let (words, value) = match self.0.get(option)? {
+                Value::Seconds(seconds) => {
+                    return Some(Stated::at_most_minutes(i64::try_from(seconds / 60).ok()?));
+                }
+                Value::Count(count) => (count.to_string(), (*count).into()),
                 Value::Tres(amounts) => {
                     let limited = amounts.iter().filter(|(_, amount)| **amount != u64::MAX);
-                    let each = limited.map(|(tres, count)| amount(tres, *count, is_relative));
-                    Some(Vec::from_iter(each).join(" and ")).filter(|words| !words.is_empty())?
+                    let each = limited.clone().map(|(tres, count)| amount(tres, *count, is_relative));
+                    let words = Some(Vec::from_iter(each).join(" and ")).filter(|words| !words.is_empty())?;
+                    (
+                        words,
+                        limited
+                            .map(|(tres, count)| (tres.to_string(), *count))
+                            .collect::<serde_json::Value>(),
+                    )
                 }
                 _ => return None,
             };
-            Some(format!("{before} {value}{after}"))
+            let relation = if option.starts_with("Min") { "at_least" } else { "at_most" };
+            let unit = (is_relative && value.is_object()).then_some("percent");
+            Some(Stated { value, unit, ..Stated::on(option, relation, format!("{before} {words}{after}")) })
         };
         LIMITS.iter().filter_map(limit).collect()
     }

@@ -1,14 +1,18 @@
 //! What the page says of one queue: how to ask for it, where its jobs run, and the limits that follow from that.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jobweir_policy::ir::{Check, Claim, CriteriaSet, Effect, Id, Ir, Rule, Stage, Test};
 use jobweir_policy::syntax::names;
 use jobweir_policy::{Field, Job, Text, Trait};
 
 use super::example::{Example, Search};
+use super::limit::Limit;
 use super::markdown::{code, codes};
-use super::wording::{self, constant, outline};
+use super::wording::{Wording, asked_in, constant, outline, scope_of};
+
+/// More rules than this are not named in one sentence.
+const MOST_NAMED: usize = 10;
 
 pub struct Queue<'q> {
     pub rule: &'q Rule,
@@ -26,8 +30,34 @@ pub struct Destination {
     pub caveat: Option<String>,
 }
 
+/// The `postprocess` rules, by what they have to do with a queue's QOS and partition.
+#[derive(Default)]
+pub struct LaterRules<'l> {
+    /// The indices of those whose criteria name each.
+    naming: BTreeMap<(Field, Text), Vec<usize>>,
+    /// The labels of those that write each.
+    writing: BTreeMap<Field, Vec<&'l Text>>,
+}
+
+impl<'l> LaterRules<'l> {
+    pub fn of(ir: &'l Ir) -> Self {
+        let mut later = Self::default();
+        for (index, rule) in ir.stage(Stage::Postprocess).map(|index| (index, &ir.rules[index])) {
+            for field in [Field::Qos, Field::Partition] {
+                let sets = rule.criteria.iter().filter(|_| !rule.is_precheck && !rule.is_implied);
+                for name in sets.filter_map(|set| asked_in(ir, set, field)).flatten() {
+                    later.naming.entry((field, name)).or_default().push(index);
+                }
+                let writes = !rule.is_lowered && last_write(ir, rule, field).is_some();
+                later.writing.entry(field).or_default().extend(writes.then_some(&rule.label));
+            }
+        }
+        later
+    }
+}
+
 impl<'q> Queue<'q> {
-    pub fn new(search: &Search<'_>, rule: &'q Rule) -> Self {
+    pub fn new(search: &Search<'_>, rule: &'q Rule, later: &LaterRules<'_>) -> Self {
         let examples = Vec::from_iter(rule.criteria.iter().map(|set| search.example(rule, set)));
         let mut jobs = Vec::new();
         for example in examples.iter().flatten() {
@@ -35,39 +65,45 @@ impl<'q> Queue<'q> {
             jobs.extend(search.on_each_architecture(rule, example));
         }
         let [qos, partition] = [Field::Qos, Field::Partition]
-            .map(|field| Destination::new(search.policy.ir(), rule, field, &jobs));
+            .map(|field| Destination::new(search.policy.ir(), rule, field, &jobs, later));
         Self { rule, examples, qos, partition }
     }
 
-    /// Each way to ask for it.
-    pub fn ways(&self, ir: &Ir) -> Vec<String> {
-        let way = |(set, example): (&CriteriaSet, &Option<Example>)| {
-            let conditions =
-                if set.tests.is_empty() { "any job".to_owned() } else { wording::conditions(ir, set) };
-            match example {
-                Some(Example { line, is_personal: false, .. }) => format!("{conditions}: {}", code(line)),
-                Some(Example { line, .. }) => format!("{conditions}: {} (not open to everyone)", code(line)),
-                None => conditions,
-            }
+    /// Each way to ask for it: the conditions, and a command that meets them.
+    pub fn ways(&self, wording: &Wording<'_>) -> impl Iterator<Item = (String, Option<&Example>)> {
+        let conditions = |set: &CriteriaSet| {
+            if set.tests.is_empty() { "any job".to_owned() } else { wording.conditions(set) }
         };
-        self.rule.criteria.iter().zip(&self.examples).map(way).collect()
+        self.rule.criteria.iter().map(conditions).zip(self.examples.iter().map(Option::as_ref))
     }
 
     /// The limits of the later rules that name its QOS or partition.
-    pub fn later_limits(&self, ir: &Ir) -> Vec<String> {
-        let mut limits = Vec::new();
-        for rule in
-            ir.rules[ir.stage(Stage::Postprocess)].iter().filter(|rule| !rule.is_precheck && !rule.is_implied)
-        {
+    pub fn later_limits(&self, later: &LaterRules<'_>, wording: &Wording<'_>) -> Vec<Limit> {
+        let (ir, mut limits) = (wording.values.ir, Vec::new());
+        let places = [(Field::Qos, &self.qos), (Field::Partition, &self.partition)];
+        let naming =
+            places.iter().flat_map(|(field, place)| place.names.iter().map(|name| (*field, name.clone())));
+        let rules = BTreeSet::from_iter(naming.filter_map(|name| later.naming.get(&name)).flatten());
+        for rule in rules.into_iter().map(|index| &ir.rules[*index]) {
             for set in &rule.criteria {
                 let verdicts = Vec::from_iter(set.tests.iter().map(|test| self.share_passing(ir, test)));
                 if verdicts.iter().all(Option::is_none) || verdicts.contains(&Some(Share::None)) {
                     continue;
                 }
+                let mut scope = scope_of(ir, std::slice::from_ref(set));
+                for (field, place) in places.iter().filter(|(_, place)| place.caveat.is_none()) {
+                    let own = scope.entry(*field).or_insert_with(|| place.names.iter().cloned().collect());
+                    own.retain(|name| place.names.contains(name));
+                }
                 let open = set.tests.iter().zip(&verdicts).filter(|(_, share)| **share != Some(Share::All));
-                let open = wording::all_of(ir, open.map(|(test, _)| test));
+                let open = wording.all_of(open.map(|(test, _)| test), &scope);
                 let when = if open.is_empty() { open } else { format!(" (with {open})") };
-                limits.extend(wording::limits(ir, rule).into_iter().map(|limit| limit + &when));
+                let stated = |limit: Limit| Limit {
+                    text: limit.text + &when,
+                    is_conditional: !when.is_empty(),
+                    ..limit
+                };
+                limits.extend(wording.limits(rule, &scope).into_iter().map(stated));
             }
         }
         limits
@@ -98,7 +134,7 @@ enum Share {
 }
 
 impl Destination {
-    fn new(ir: &Ir, queue: &Rule, field: Field, jobs: &[Job]) -> Self {
+    fn new(ir: &Ir, queue: &Rule, field: Field, jobs: &[Job], later: &LaterRules<'_>) -> Self {
         let mut lists = Vec::from_iter(jobs.iter().filter_map(|job| job.text(field).cloned()));
         let mut caveat = match last_write(ir, queue, field) {
             Some(Effect::Write { assignments, .. }) => {
@@ -124,14 +160,11 @@ impl Destination {
                 asked.is_none().then(|| "is the one that you ask for, or else your default".to_owned())
             }
         };
-        let later = ir.rules[ir.stage(Stage::Postprocess)].iter().filter(|rule| !rule.is_lowered);
-        let later = Vec::from_iter(later.filter(|rule| last_write(ir, rule, field).is_some()));
-        if !later.is_empty() {
+        if let Some(labels) = later.writing.get(&field).filter(|labels| !labels.is_empty()) {
             let before = caveat.map(|caveat| caveat + ", and ").unwrap_or_default();
-            caveat = Some(format!(
-                "{before}may be changed by {}",
-                codes(later.iter().map(|rule| &rule.label), " or ")
-            ));
+            let rules =
+                if labels.len() > MOST_NAMED { "later rules".to_owned() } else { codes(labels, " or ") };
+            caveat = Some(format!("{before}may be changed by {rules}"));
         }
         let spelled =
             |name: &str| if field.is(Trait::Folded) { name.to_ascii_lowercase().into() } else { name.into() };
@@ -141,14 +174,4 @@ impl Destination {
 
 fn last_write<'r>(ir: &Ir, rule: &'r Rule, field: Field) -> Option<&'r Effect> {
     rule.actions.iter().map(|action| &action.effect).rfind(|effect| ir.written_by(effect).contains(&field))
-}
-
-/// The names to which a set of criteria confines a field, if it does.
-fn asked_in(ir: &Ir, set: &CriteriaSet, field: Field) -> Option<Vec<Text>> {
-    set.tests.iter().find_map(|test| match &test.claim {
-        Claim::About(subject, Check::OneOf(ids)) if subject.name == field.name() => {
-            ids.iter().map(|id| constant(ir, *id)?.as_text().cloned()).collect()
-        }
-        _ => None,
-    })
 }

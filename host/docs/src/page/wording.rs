@@ -4,9 +4,16 @@ use jobweir_policy::ir::{
     Action, Check, Claim, Comparison, CriteriaSet, Effect, Expr, Id, Ir, Rule, Subject, Test, Unary,
 };
 use jobweir_policy::syntax::dates;
-use jobweir_policy::{Field, Kind, Value, spank};
+use jobweir_policy::{Field, Kind, Text, UNLIMITED, Value, spank};
+use serde_json::Value as Json;
 
-use super::markdown::{code, codes, text};
+use super::limit::{Limit, texts};
+use super::markdown::{code, codes};
+use super::options::table_tested;
+use super::values::{Amount, Case, Scope, Values, is_personal};
+
+/// A longer table is only named.
+const MOST_LISTED: usize = 50;
 
 /// The value of an expression that is the same for every job.
 pub fn constant(ir: &Ir, id: Id) -> Option<&Value> {
@@ -23,109 +30,254 @@ pub fn outline(ir: &Ir, id: Id) -> String {
     }
 }
 
-/// All that a set of criteria asks.
-pub fn conditions(ir: &Ir, set: &CriteriaSet) -> String {
-    all_of(ir, set.tests.iter())
-}
-
-pub fn all_of<'t>(ir: &Ir, tests: impl Iterator<Item = &'t Test>) -> String {
-    Vec::from_iter(tests.map(|test| phrase(ir, test))).join(", ")
-}
-
-/// What a rule demands of a job, and the bounds and defaults that it applies.
-pub fn limits(ir: &Ir, rule: &Rule) -> Vec<String> {
-    let required = rule.requirements.iter().map(|required| {
-        let own_words = required.message.and_then(|message| constant(ir, message)?.as_text());
-        match (in_user_words(ir, &required.test), own_words.and_then(|words| words.lines().next())) {
-            (Some(phrase), _) => phrase,
-            (None, Some(words)) => format!("{} ({})", phrase(ir, &required.test), text(words)),
-            (None, None) => phrase(ir, &required.test),
+/// The names to which a set of criteria confines a field, if it does.
+pub fn asked_in(ir: &Ir, set: &CriteriaSet, field: Field) -> Option<Vec<Text>> {
+    set.tests.iter().find_map(|test| match &test.claim {
+        Claim::About(subject, Check::OneOf(ids))
+            if subject.name == field.name() && table_tested(ir, test.holds).is_none() =>
+        {
+            ids.iter().map(|id| constant(ir, *id)?.as_text().cloned()).collect()
         }
+        _ => None,
+    })
+}
+
+/// The names to which all of these sets confine some fields.
+pub fn scope_of(ir: &Ir, sets: &[CriteriaSet]) -> Scope {
+    let tested = sets.iter().take(1).flat_map(|set| &set.tests).filter_map(|test| match &test.claim {
+        Claim::About(subject, _) => subject.field,
+        _ => None,
     });
-    let on_trial = if rule.is_trial { " (only a warning for now)" } else { "" };
-    let applied = rule.actions.iter().filter_map(|action| bound_by(ir, rule, action, on_trial));
-    required.map(|limit| limit + on_trial).chain(applied).collect()
+    let names = |field| {
+        let mut names = sets.iter().map(|set| asked_in(ir, set, field)).collect::<Option<Vec<_>>>()?.concat();
+        names.sort();
+        names.dedup();
+        Some((field, names))
+    };
+    tested.filter_map(names).collect()
 }
 
-fn bound_by(ir: &Ir, rule: &Rule, action: &Action, on_trial: &str) -> Option<String> {
-    let assignments = match &action.effect {
-        Effect::Reject(message) => {
-            return Some(format!("the job is refused: {}{on_trial}", text(&outline(ir, *message))));
-        }
-        Effect::Script(_) => {
-            return Some(format!("the site's script may change or refuse the job{on_trial}"));
-        }
-        Effect::Write { assignments, .. } => assignments,
-        _ => return None,
-    };
-    let write = assignments.first().filter(|write| write.field.kind().is_number())?;
-    let noun = write.field.row().noun;
-    let Some(value) = constant(ir, write.value) else {
-        // The formula of a generated rule would mean nothing to a user.
-        return (!rule.is_lowered).then(|| format!("{noun} set by {}", code(&action.text)));
-    };
-    let value = write.field.kind().show_with_unit(value);
-    Some(match &action.text {
-        key if key.starts_with("Cap") => format!("{noun} lowered to {value} if above it"),
-        key if key.starts_with("Floor") => format!("{noun} raised to {value} if below it"),
-        key if key.starts_with("Execution") => format!("{noun} set to {value}"),
-        _ => format!("{noun} {value} unless given"),
-    })
+pub struct Wording<'w> {
+    pub values: &'w Values<'w>,
+    /// Makes a site's own words fit for the page.
+    pub prose: fn(&str) -> String,
 }
 
-fn phrase(ir: &Ir, test: &Test) -> String {
-    in_user_words(ir, test).unwrap_or_else(|| {
-        let quoted = code(test.text.strip_prefix("Require").unwrap_or(&test.text));
-        match &test.claim {
-            Claim::Not(criteria) => format!("not {}", code(criteria)),
-            Claim::AnyOf(sets) => codes(sets, " or "),
-            Claim::Guest(_) => format!("{quoted}, as the site's extension judges it"),
-            _ => quoted,
-        }
-    })
-}
-
-fn in_user_words(ir: &Ir, test: &Test) -> Option<String> {
-    let (subject, check) = match &test.claim {
-        Claim::About(subject, check) => (subject, check),
-        Claim::Comparison(.., words) => return Some(text(words)),
-        _ => return None,
-    };
-    if subject.name.starts_with("Record") {
-        return None;
+impl Wording<'_> {
+    /// All that a set of criteria asks.
+    pub fn conditions(&self, set: &CriteriaSet) -> String {
+        self.all_of(set.tests.iter(), &scope_of(self.values.ir, std::slice::from_ref(set)))
     }
-    let noun = noun(subject);
-    let shown = |id: &Id| {
-        let value = match constant(ir, *id)? {
-            Value::Number(at) if subject.kind == Kind::Moment => dates::show(*at, &ir.time_zone()).into(),
-            value => subject.kind.show_with_unit(value),
+
+    pub fn all_of<'t>(&self, tests: impl Iterator<Item = &'t Test>, scope: &Scope) -> String {
+        let phrase = |test| match &texts(&self.phrases(test, scope))[..] {
+            [only] => only.clone(),
+            several => format!("({})", several.join("; ")),
         };
-        Some(if subject.kind.is_text() { code(&value) } else { value.to_string() })
-    };
-    let any = |ids: &[Id]| {
-        let each = ids.iter().map(|id| if *id == Id::NONE { Some("none".to_owned()) } else { shown(id) });
-        Some(each.collect::<Option<Vec<_>>>()?.join(" or "))
-    };
-    Some(match check {
-        Check::Specified(is_given) => presence(subject, &noun, *is_given),
-        Check::OneOf(ids) if matches!(ids[..], [Id::NONE | Id::FALSE]) => presence(subject, &noun, false),
-        Check::OneOf(ids) if *ids == [Id::TRUE] => presence(subject, &noun, true),
-        Check::OneOf(ids) if subject.field == Some(Field::AccountAncestor) => {
-            format!("an account under {}", any(ids)?)
+        Vec::from_iter(tests.map(phrase)).join(", ")
+    }
+
+    /// What a rule demands of a job, and the bounds and defaults that it applies.
+    pub fn limits(&self, rule: &Rule, scope: &Scope) -> Vec<Limit> {
+        let ir = self.values.ir;
+        let mut limits = Vec::new();
+        for required in &rule.requirements {
+            let own_words =
+                required.message.and_then(|message| constant(ir, message)?.as_text()?.lines().next());
+            let is_plain = matches!(required.test.claim, Claim::About(..) | Claim::Comparison(..));
+            for mut limit in self.phrases(&required.test, scope) {
+                limit.text.extend(
+                    own_words.filter(|_| !is_plain).map(|words| format!(" ({})", (self.prose)(words))),
+                );
+                limits.push(Limit { is_warning: rule.is_trial, ..limit });
+            }
         }
-        Check::OneOf(ids) => format!("{noun} {}", any(ids)?),
-        Check::InTable(table) => format!("{noun} on the site's list {}", code(table)),
-        Check::Bound(comparison, limit) if subject.others.is_some() => {
-            format!("{} {} {}", extent(*comparison), shown(limit)?, text(&subject.noun))
+        limits.extend(rule.actions.iter().flat_map(|action| self.bounds_by(rule, action, scope)));
+        for limit in limits.iter_mut().filter(|limit| limit.is_warning) {
+            limit.text += " (only a warning for now)";
         }
-        Check::Bound(comparison, limit) => format!("{noun} {} {}", extent(*comparison), shown(limit)?),
-        Check::MultipleOf(step) => format!("{noun} in multiples of {}", shown(step)?),
-        Check::Matches(patterns) => format!("{noun} matching {}", codes(patterns, " or ")),
-        Check::Under(directories) => format!("{noun} under {}", any(directories)?),
-        Check::Length(comparison, limit) => {
-            format!("{noun} of {} {} characters", extent(*comparison), constant(ir, *limit)?.as_number()?)
+        limits
+    }
+
+    fn bounds_by(&self, rule: &Rule, action: &Action, scope: &Scope) -> Vec<Limit> {
+        let refusal = |text| vec![Limit { is_warning: rule.is_trial, ..Limit::in_words(text) }];
+        let write = match &action.effect {
+            Effect::Reject(message) => {
+                return refusal(format!(
+                    "the job is refused: {}",
+                    (self.prose)(&outline(self.values.ir, *message))
+                ));
+            }
+            Effect::Script(_) => return refusal("the site's script may change or refuse the job".to_owned()),
+            Effect::Write { assignments, .. } => assignments.first().filter(|it| it.field.kind().is_number()),
+            _ => None,
+        };
+        let Some(write) = write.filter(|write| write.value != Id::NONE) else { return Vec::new() };
+        // The formula of a generated rule would mean nothing to a user.
+        if rule.is_lowered && constant(self.values.ir, write.value).is_none() {
+            return Vec::new();
         }
-    })
+        let (relation, before, after) = match &action.text {
+            key if key.starts_with("Cap") => ("lowered_to", "lowered to ", " if above it"),
+            key if key.starts_with("Floor") => ("raised_to", "raised to ", " if below it"),
+            key if key.starts_with("Execution") => ("set_to", "set to ", ""),
+            _ => ("default", "", " unless given"),
+        };
+        let (field, noun) = (write.field, write.field.row().noun);
+        self.each_case(&[write.value], field.kind(), scope, &|value| {
+            Limit::on(field.name(), relation, format!("{noun} {before}{value}{after}"))
+        })
+    }
+
+    /// A limit for each case of some templates, of which any one will do.
+    fn each_case(&self, ids: &[Id], kind: Kind, scope: &Scope, limit: &dyn Fn(&str) -> Limit) -> Vec<Limit> {
+        let each = |case: &Case| {
+            let shown = Vec::from_iter(case.amounts.iter().map(|amount| self.shown(amount, kind)));
+            let value = |amount: &Amount| match amount {
+                Amount::Value(value) if value.as_text().is_none_or(|text| !text.is_empty()) => {
+                    kind.to_json(value)
+                }
+                _ => Json::Null,
+            };
+            let (limit, mut values) = (limit(&shown.join(" or ")), case.amounts.iter().map(value));
+            let value = if limit.relation == Some("one_of") {
+                values.collect()
+            } else {
+                values.next().unwrap_or_default()
+            };
+            for_case(limit.of(kind, value), case)
+        };
+        self.values.cases(ids, kind, scope).iter().map(each).collect()
+    }
+
+    fn shown(&self, amount: &Amount, kind: Kind) -> String {
+        let value = |value: &Value| match value {
+            Value::Text(text) if text.is_empty() => "none".to_owned(),
+            Value::Text(text) => code(text),
+            Value::Number(at) if kind == Kind::Moment && *at != UNLIMITED => {
+                dates::show(*at, &self.values.ir.time_zone())
+            }
+            value => kind.show_with_unit(value).to_string(),
+        };
+        match amount {
+            Amount::Value(own) => value(own),
+            Amount::Words(words, _) => (self.prose)(words),
+            Amount::Range(least, most, _) if least == most => value(least),
+            Amount::Range(least, most, keys) => {
+                format!("{} to {} (depending on the {keys})", value(least), value(most))
+            }
+        }
+    }
+
+    fn phrases(&self, test: &Test, scope: &Scope) -> Vec<Limit> {
+        let sets = |sets: &[CriteriaSet]| {
+            let each = sets.iter().map(|set| match self.conditions(set) {
+                words if set.tests.len() > 1 => format!("({words})"),
+                words => words,
+            });
+            Vec::from_iter(each).join(" or ")
+        };
+        let quoted = || code(test.text.strip_prefix("Require").unwrap_or(&test.text));
+        let words = match &test.claim {
+            Claim::About(subject, check) => match self.about(test, subject, check, scope) {
+                limits if limits.is_empty() => quoted(),
+                limits => return limits,
+            },
+            Claim::Comparison(left, sign, right, kind, words) => {
+                let sides = [*left, *right];
+                let keys = self.values.keys(&sides);
+                // A table by account is likely to hold balances here.
+                if keys.is_empty() || keys.keys().any(|field| is_personal(*field) || *field == Field::Account)
+                {
+                    return vec![Limit::in_words((self.prose)(words))];
+                }
+                let each = |case: &Case| {
+                    let [left, right] = [0, 1].map(|side| self.shown(&case.amounts[side], *kind));
+                    for_case(Limit::in_words(format!("{left} to be {}{right}", sign.in_words())), case)
+                };
+                match &*self.values.cases(&sides, *kind, scope) {
+                    [] => (self.prose)(words),
+                    cases => return cases.iter().map(each).collect(),
+                }
+            }
+            Claim::Not(_, criteria) if criteria.len() > 1 => format!("not ({})", sets(criteria)),
+            Claim::Not(_, criteria) => format!("not {}", sets(criteria)),
+            Claim::AnyOf(words, criteria) if criteria.is_empty() => codes(words, " or "),
+            Claim::AnyOf(_, criteria) if criteria.len() > 1 => format!("either {}", sets(criteria)),
+            Claim::AnyOf(_, criteria) => sets(criteria),
+            Claim::Guest(Some(builtin)) if test.text.contains("${") => {
+                format!("{}, as the site's extension judges it", self.all_of([&**builtin].into_iter(), scope))
+            }
+            Claim::Guest(_) => format!("{}, as the site's extension judges it", quoted()),
+        };
+        vec![Limit::in_words(words)]
+    }
+
+    fn about(&self, test: &Test, subject: &Subject, check: &Check, scope: &Scope) -> Vec<Limit> {
+        let (ir, noun) = (self.values.ir, noun(subject));
+        let noun = if subject.name.starts_with("Record") { format!("current {noun}") } else { noun };
+        let on = |relation, words| Limit::on(&subject.name, relation, words);
+        let presence = |is_given| {
+            vec![on(if is_given { "given" } else { "not_given" }, presence(subject, &noun, is_given))]
+        };
+        let each = |ids: &[Id], relation, words: &dyn Fn(&str) -> String| {
+            self.each_case(ids, subject.kind, scope, &|value| on(relation, words(value)))
+        };
+        match check {
+            Check::Specified(is_given) => presence(*is_given),
+            Check::OneOf(ids) if matches!(ids[..], [Id::NONE | Id::FALSE]) => presence(false),
+            Check::OneOf(ids) if *ids == [Id::TRUE] => presence(true),
+            Check::OneOf(ids) if subject.field == Some(Field::AccountAncestor) => {
+                each(ids, "one_of", &|names| format!("an account under {names}"))
+            }
+            Check::OneOf(ids) => each(ids, "one_of", &|values| format!("{noun} {values}")),
+            Check::InTable(name) => {
+                let is_public =
+                    |field| !is_personal(field) && ![Field::Account, Field::AccountAncestor].contains(&field);
+                let table = table_tested(ir, test.holds).filter(|_| subject.field.is_some_and(is_public));
+                vec![match table
+                    .map(|table| &ir.tables[table])
+                    .filter(|it| (1..=MOST_LISTED).contains(&it.len()))
+                {
+                    Some(table) => on("one_of", format!("{noun} {}", codes(table.keys(), " or ")))
+                        .of(Kind::Text, table.keys().map(Text::as_str).collect()),
+                    None => Limit::in_words(format!("{noun} on the site's list {}", code(name))),
+                }]
+            }
+            Check::Bound(comparison, limit) => {
+                let (extent, relation) = extent(*comparison);
+                each(&[*limit], relation, &|value| match subject.others {
+                    Some(_) => format!("{extent} {value} {}", (self.prose)(&subject.noun)),
+                    None if value == "unlimited" && *comparison == Comparison::AtMost => {
+                        format!("any {noun}")
+                    }
+                    None => format!("{noun} {extent} {value}"),
+                })
+            }
+            Check::MultipleOf(step) => {
+                each(&[*step], "multiple_of", &|step| format!("{noun} in multiples of {step}"))
+            }
+            Check::Matches(patterns) => {
+                vec![Limit::in_words(format!("{noun} matching {}", codes(patterns, " or ")))]
+            }
+            Check::Under(directories) => self.each_case(directories, Kind::Text, scope, &|directories| {
+                Limit::in_words(format!("{noun} under {directories}"))
+            }),
+            Check::Length(comparison, limit) => self.each_case(&[*limit], Kind::Count, scope, &|length| {
+                Limit::in_words(format!("{noun} of {} {length} characters", extent(*comparison).0))
+            }),
+        }
+    }
+}
+
+fn for_case(mut limit: Limit, case: &Case) -> Limit {
+    let names =
+        Vec::from_iter(case.when.iter().map(|(field, name)| format!("{} {}", field.row().noun, code(name))));
+    if !names.is_empty() {
+        limit.text = format!("with {}: {}", names.join(" and "), limit.text);
+    }
+    let value = if limit.relation.is_some() { limit.value } else { Json::Null };
+    Limit { when: case.when.clone(), value, ..limit }
 }
 
 fn noun(subject: &Subject) -> String {
@@ -148,10 +300,11 @@ fn presence(subject: &Subject, noun: &str, is_given: bool) -> String {
     }
 }
 
-fn extent(comparison: Comparison) -> &'static str {
+/// In words, and as the JSON names it.
+fn extent(comparison: Comparison) -> (&'static str, &'static str) {
     match comparison {
-        Comparison::AtMost => "at most",
-        Comparison::AtLeast => "at least",
-        _ => "exactly",
+        Comparison::AtMost => ("at most", "at_most"),
+        Comparison::AtLeast => ("at least", "at_least"),
+        _ => ("exactly", "exactly"),
     }
 }

@@ -11,7 +11,7 @@ use super::Outcome;
 pub(super) const VERSION: u32 = 1;
 
 /// No longer line is written or read.
-pub(super) const LONGEST: usize = 32 << 20;
+pub const LONGEST: usize = 32 << 20;
 
 /// Whether decisions are carried out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,9 +31,15 @@ pub struct DecisionLine {
     journal: u32,
     /// What was decided.
     pub decision: Outcome,
-    /// The job that was updated. Slurm numbers a submission only after the plugin has passed it.
+    /// The job that Slurm made of a submission.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new_job_id: Option<u32>,
+    /// The job that was updated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub job_id: Option<u32>,
+    /// The array of which that job is a task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub array_job_id: Option<u32>,
     /// The other jobs of that update which had the same input, as ranges of ids.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also: Vec<[u32; 2]>,
@@ -67,7 +73,16 @@ pub(super) struct Loss {
 
 impl DecisionLine {
     pub(super) fn new(decided: super::Decided, facts: Text) -> Self {
-        let super::Decided { mut input, decision, revision, job_id, mode, mut also } = decided;
+        let super::Decided {
+            mut input,
+            decision,
+            revision,
+            new_job_id,
+            job_id,
+            array_job_id,
+            mode,
+            mut also,
+        } = decided;
         also.sort_unstable();
         let runs = also.chunk_by(|id, next| next - id <= 1);
         let also = runs.filter_map(|run| Some([*run.first()?, *run.last()?])).collect();
@@ -75,7 +90,9 @@ impl DecisionLine {
         Self {
             journal: VERSION,
             decision: Outcome::of(&decision),
+            new_job_id,
             job_id,
+            array_job_id,
             also,
             revision,
             mode,

@@ -9,7 +9,7 @@ mod reader;
 mod size;
 mod writer;
 
-pub use self::line::{DecisionLine, Mode};
+pub use self::line::{DecisionLine, LONGEST as LONGEST_LINE, Mode};
 pub use self::outcome::{Changed, Outcome, Refused, Written, recorded_members};
 pub use self::reader::{Batch, Item, Reader, is_journal};
 pub use self::size::of_call as estimated_bytes;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jobweir_policy::script::Member;
-use jobweir_policy::{Decision, Field, Job, Note, Text, Value};
+use jobweir_policy::{Decision, Field, Job, Note, Record, Text, Value};
 use serde::{Deserialize, Deserializer, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -123,6 +123,38 @@ impl Outcome {
             note: decision.note.clone(),
             returned: script.and_then(|it| Some(it.returned.as_ref()?.code)).filter(|code| *code != 0),
             members: recorded_members(decision.members()),
+        }
+    }
+
+    /// What became of a job that was asked for so, as far as Slurm's record of it tells.
+    pub fn of_record(asked: &Job, record: &Record) -> Self {
+        let (mut job, mut changes) = (record.job.clone(), Vec::new());
+        let moved = [Field::Qos, Field::Partition].map(|field| (field, record.job.get(field)));
+        let written = match &record.note {
+            Some(note) => Vec::from_iter(note.written()),
+            // Of a list, a job that has started keeps one name.
+            None if record.started => Vec::new(),
+            None => {
+                Vec::from_iter(moved.into_iter().filter(|(field, to)| !field.same(asked.get(*field), *to)))
+            }
+        };
+        for (field, to) in written {
+            job.put(field, to.cloned());
+            let by = Text::new_static("an earlier decision");
+            changes.push(Changed { field, from: asked.get(field).cloned(), to: to.cloned(), by });
+        }
+        Self {
+            verdict: JsonVerdict::Accept,
+            queue: record.note.as_ref().and_then(Note::queue).map(Text::from),
+            refusal: None,
+            job,
+            changes,
+            writes: Vec::new(),
+            messages: Vec::new(),
+            exceptions: Vec::new(),
+            note: None,
+            returned: None,
+            members: BTreeMap::new(),
         }
     }
 

@@ -40,8 +40,13 @@ pub struct Batch {
 pub enum Item {
     /// A decision, with the cluster's facts in its input.
     Decision(Box<DecisionLine>),
-    /// So many decisions before this line were made but not written.
-    Lost(u64),
+    /// Decisions before this line were made but not written.
+    Lost {
+        /// How many.
+        decisions: u64,
+        /// When the line was written, in Unix seconds.
+        now: i64,
+    },
     /// A line that is torn or otherwise cannot be used.
     Unreadable {
         /// How the line starts. It may hold any characters.
@@ -100,29 +105,12 @@ impl Batch {
         self.lines.iter().map(move |&(number, end)| {
             let line = trimmed(&self.text[start..end]);
             start = end;
-            let unreadable = |why| Item::Unreadable {
-                text: String::from_utf8_lossy(&line[..line.len().min(SHOWN)]).into_owned(),
-                why,
-            };
-            (number, self.parse(line).unwrap_or_else(unreadable))
+            let item = parse(line).and_then(|item| match item {
+                Item::Decision(entry) => self.with_facts(entry).map(Item::Decision),
+                item => Ok(item),
+            });
+            (number, item.unwrap_or_else(|why| Item::unreadable(line, why)))
         })
-    }
-
-    fn parse(&self, line: &[u8]) -> Result<Item, String> {
-        if line.len() > LONGEST {
-            return Err(format!("the line is longer than {} MiB", LONGEST >> 20));
-        }
-        match opening(line) {
-            Some((VERSION, b"lost")) => Ok(Item::Lost(from_json::<Loss>(line)?.lost)),
-            Some((VERSION, b"facts")) => {
-                from_json::<Facts<ClusterFacts>>(line).and(Err("these are not a cluster's facts".into()))
-            }
-            Some((VERSION, _)) => self.with_facts(from_json(line)?).map(Item::Decision),
-            Some((version, _)) => {
-                Err(format!("the line has version {version}, and this jobweir reads {VERSION}"))
-            }
-            None => from_json::<serde::de::IgnoredAny>(line).and(Err("this is not a journal's line".into())),
-        }
     }
 
     fn with_facts(&self, mut entry: Box<DecisionLine>) -> Result<Box<DecisionLine>, String> {
@@ -135,6 +123,36 @@ impl Batch {
         };
         entry.input.cluster = Arc::clone(cluster);
         Ok(entry)
+    }
+}
+
+impl Item {
+    /// Reads a decision or a loss by itself. A decision's input then lacks the cluster's facts.
+    pub fn alone(line: &[u8]) -> Self {
+        parse(trimmed(line)).unwrap_or_else(|why| Self::unreadable(line, why))
+    }
+
+    fn unreadable(line: &[u8], why: String) -> Self {
+        Self::Unreadable { text: String::from_utf8_lossy(&line[..line.len().min(SHOWN)]).into_owned(), why }
+    }
+}
+
+fn parse(line: &[u8]) -> Result<Item, String> {
+    if line.len() > LONGEST {
+        return Err(format!("the line is longer than {} MiB", LONGEST >> 20));
+    }
+    match opening(line) {
+        Some((VERSION, b"lost")) => {
+            from_json(line).map(|Loss { lost, now, .. }| Item::Lost { decisions: lost, now })
+        }
+        Some((VERSION, b"facts")) => {
+            from_json::<Facts<ClusterFacts>>(line).and(Err("these are not a cluster's facts".into()))
+        }
+        Some((VERSION, _)) => from_json(line).map(Item::Decision),
+        Some((version, _)) => {
+            Err(format!("the line has version {version}, and this jobweir reads {VERSION}"))
+        }
+        None => from_json::<serde::de::IgnoredAny>(line).and(Err("this is not a journal's line".into())),
     }
 }
 

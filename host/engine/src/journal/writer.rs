@@ -35,8 +35,12 @@ pub struct Decided {
     pub decision: Decision,
     /// The digest of the revision that made it.
     pub revision: Text,
+    /// The job that Slurm made of it, if this is a submission.
+    pub new_job_id: Option<u32>,
     /// The job, if this is an update.
     pub job_id: Option<u32>,
+    /// The array of which that job is a task.
+    pub array_job_id: Option<u32>,
     /// Whether it is carried out.
     pub mode: Mode,
     /// The other jobs of the same update that had the same input, and so this decision.

@@ -8,6 +8,7 @@ pub(super) use self::cutter::{Cutter, Object};
 use super::Unreadable;
 use super::columns::Column::{self, *};
 use super::columns::{Heading, is_id};
+use super::queue;
 use super::recover::Recoverer;
 use super::row::RowBuilder;
 use super::source::lossy;
@@ -78,26 +79,33 @@ pub(super) fn read(objects: Vec<Result<Object, Unreadable>>, recoverer: &mut Rec
         match object {
             Ok(Object { line, bytes }) => {
                 let text = lossy(bytes);
-                match fill(&mut builder, &text) {
-                    Ok(()) => recoverer.job(&builder.row(), line, &text),
-                    Err(why) => recoverer.unreadable(Unreadable::new(line, &text, why)),
-                }
+                let read = parse(&text).and_then(|job| match queue::json::values(&job) {
+                    Some(values) => queue::read(&values, line, &text, recoverer),
+                    None => fill(&mut builder, &job).map(|()| recoverer.job(&builder.row(), line, &text)),
+                });
+                read.unwrap_or_else(|why| recoverer.unreadable(Unreadable::new(line, &text, why)));
             }
             Err(unreadable) => recoverer.unreadable(unreadable),
         }
     }
 }
 
-fn fill(row: &mut RowBuilder, text: &str) -> Result<(), String> {
-    let job: Value = serde_json::from_str(text).map_err(|error| {
+fn parse(text: &str) -> Result<Value, String> {
+    serde_json::from_str(text).map_err(|error| {
         let error = error.to_string();
         // The position is one in our copy, which has no line breaks.
         format!("the job is not valid JSON: {}", error.split(" at line ").next().unwrap_or_default())
-    })?;
-    let Some(id) = id(&job).filter(|_| job["time"].is_object()) else {
-        return Err("this is no job of `sacct --json`, which has `job_id` and `time`".to_owned());
+    })
+}
+
+fn fill(row: &mut RowBuilder, job: &Value) -> Result<(), String> {
+    let Some(id) = id(job).filter(|_| job["time"].is_object()) else {
+        return Err(
+            "this is no job of `sacct --json`, which has `job_id` and `time`, nor of `squeue --json`"
+                .to_owned(),
+        );
     };
-    let at = |path: &[&str]| path.iter().fold(&job, |value, key| &value[key]);
+    let at = |path: &[&str]| path.iter().fold(job, |value, key| &value[key]);
     row.clear();
     row.put(JobId, Some(id));
     for (column, path) in MEMBERS {
@@ -138,7 +146,7 @@ fn number(value: &Value) -> Option<u64> {
 }
 
 /// A number as a table would hold it. What is no number is kept, to be reported as in a table.
-fn cell(value: &Value) -> Option<String> {
+pub(super) fn cell(value: &Value) -> Option<String> {
     match unwrapped(value) {
         _ if value["infinite"] == true || value == "Infinity" => Some("UNLIMITED".to_owned()),
         Value::Null => None,

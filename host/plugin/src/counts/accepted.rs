@@ -3,26 +3,17 @@
 //! Slurm queues a job only after it has let go of the lock under which it called the plugin. It may also refuse the
 //! job by itself, or have been asked only to test it. It tells a plugin of none of these.
 
-use std::cell::{LazyCell, RefCell};
-use std::sync::{Arc, Weak};
+use std::cell::LazyCell;
 
 use jobweir_policy::ir::JobState;
 use serde::{Deserialize, Serialize};
 
 use super::known::Arrival;
 use super::{Group, Groups};
+use crate::request::Request;
 
 /// No request waits longer than this for its turn, in seconds.
 const LONGEST_REQUEST: i64 = 60;
-
-thread_local! {
-    /// It is dropped when this thread ends or takes up another request, and so only after Slurm has done with this one.
-    static REQUEST: RefCell<Arc<()>> = RefCell::default();
-}
-
-pub(super) fn begin_request() {
-    REQUEST.set(Arc::default());
-}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Submission {
@@ -36,7 +27,7 @@ pub(super) struct Submission {
     #[serde(skip)]
     tally: Option<u32>,
     #[serde(skip)]
-    request: Weak<()>,
+    request: Request,
     /// Whether a job like it has come into the list. That job may be from another request that is just like this one.
     #[serde(skip)]
     is_found: bool,
@@ -44,16 +35,16 @@ pub(super) struct Submission {
 
 impl Submission {
     pub fn new(at: i64, owner: u32, groups: Groups, tasks: i64, tally: u32) -> Self {
-        let request = REQUEST.with_borrow(Arc::downgrade);
+        let request = Request::current();
         Self { at, owner, groups, tasks, was_queued: None, tally: Some(tally), request, is_found: false }
     }
 
     fn is_under_way(&self) -> bool {
-        self.request.strong_count() > 0
+        self.request.is_under_way()
     }
 
     fn is_of_this_request(&self) -> bool {
-        REQUEST.with_borrow(|own| self.request.ptr_eq(&Arc::downgrade(own)))
+        self.request.is_current()
     }
 
     fn is_like(&self, owner: u32, groups: &Groups, tasks: i64) -> bool {
@@ -114,7 +105,10 @@ impl Accepted {
     }
 
     pub fn end_other_requests(&mut self) {
-        self.all.iter_mut().filter(|it| !it.is_of_this_request()).for_each(|it| it.request = Weak::new());
+        self.all
+            .iter_mut()
+            .filter(|it| !it.is_of_this_request())
+            .for_each(|it| it.request = Request::default());
     }
 
     /// After a walk over an owner's jobs, or everyone's, drops the submissions whose requests have ended. Returns those

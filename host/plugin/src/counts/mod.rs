@@ -80,7 +80,6 @@ impl Counts {
         state.known.renew(sorter.revision(), &input.cluster, call.job_count());
         state.recent.forget_old(sorter.policy(), input.now);
         if call.is_first() {
-            accepted::begin_request();
             state.accepted.follow(call.jobs_submitted(), || call.is_alone());
         }
         // Nothing else changes the list while an update lasts.

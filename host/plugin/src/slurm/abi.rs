@@ -4,7 +4,7 @@
 
 use std::ffi::{c_char, c_void};
 
-pub const VERSION: u32 = 9;
+pub const VERSION: u32 = 10;
 
 const TRES_COUNT: usize = 5;
 const LIMIT_COUNT: usize = 9;
@@ -64,6 +64,22 @@ pub struct Job {
 }
 
 #[repr(C)]
+pub struct Sender {
+    pub submit_line: *const c_char,
+    pub owner: u32,
+    pub session: u32,
+    pub component: u32,
+}
+
+#[repr(C)]
+pub struct NewJob {
+    pub job: *const Job,
+    pub sender: Sender,
+    pub submitted: i64,
+    pub id: u32,
+}
+
+#[repr(C)]
 pub struct Call {
     pub context: *mut c_void,
     pub request: *const Job,
@@ -73,10 +89,12 @@ pub struct Call {
     pub owner_name: *const c_char,
     pub groups: *const *const c_char,
     pub origin: u64,
+    pub sender: Sender,
     pub group_count: u32,
     pub environment_size: u32,
     pub spank_environment_size: u32,
     pub job_id: u32,
+    pub array_id: u32,
     pub owner: u32,
     pub actor: u32,
     pub caller: u32,
@@ -239,6 +257,7 @@ pub struct Host {
     pub observing: bool,
 
     pub log: unsafe extern "C" fn(Level, *const c_char),
+    pub new_jobs: unsafe extern "C" fn(i64, Visit<NewJob>, *mut c_void) -> bool,
 
     pub partitions: unsafe extern "C" fn(bool, Visit<Partition>, *mut c_void),
     pub qos: unsafe extern "C" fn(bool, Visit<Qos>, *mut c_void),

@@ -40,6 +40,22 @@ pub struct RawJob<'a> {
 }
 
 impl<'a> RawJob<'a> {
+    /// # Safety
+    /// `job` is null, or has a value for each of the adapter's fields, and stays as it is for `'a`.
+    pub(super) unsafe fn new(host: &'a Host, job: *const abi::Job) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let job = job.as_ref()?;
+            Some(Self {
+                fields: &host.fields,
+                values: array(job.values, host.adapter.field_count),
+                argv: array(job.argv, job.argc),
+                batch: job.batch,
+                gres_prefix: host.release.gres_prefix(),
+            })
+        }
+    }
+
     /// Those of the wanted fields that are set. The others' text is not even measured.
     pub fn values(&self, is_wanted: impl Fn(Field) -> bool) -> impl Iterator<Item = (Field, RawValue<'a>)> {
         let raw = |value: &abi::Value| match value.kind {
@@ -106,6 +122,16 @@ impl<'a> Call<'a> {
         (!self.call.record.is_null()).then_some(self.call.job_id)
     }
 
+    /// The array whose task is being updated.
+    pub fn array_id(&self) -> Option<u32> {
+        Some(self.call.array_id).filter(|id| *id != 0)
+    }
+
+    /// The id of a job that another cluster of the federation submits.
+    pub fn given_id(&self) -> Option<u32> {
+        Some(self.call.job_id).filter(|id| *id != 0 && self.call.record.is_null())
+    }
+
     pub fn event(&self) -> Event {
         if self.call.record.is_null() { Event::Submit } else { Event::Update }
     }
@@ -155,18 +181,8 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn raw_job(&self, job: *const abi::Job) -> Option<RawJob<'_>> {
-        // SAFETY: a job has one value for each of the adapter's fields. Its strings are freed only by the
-        // methods that consume the call, so no borrow of `self` sees that.
-        unsafe {
-            let job = job.as_ref()?;
-            Some(RawJob {
-                fields: &self.host.fields,
-                values: array(job.values, self.host.adapter.field_count),
-                argv: array(job.argv, job.argc),
-                batch: job.batch,
-                gres_prefix: self.host.release.gres_prefix(),
-            })
-        }
+        // SAFETY: its strings are freed only by the methods that consume the call, so no borrow of `self` sees that.
+        unsafe { RawJob::new(self.host, job) }
     }
 
     /// Shows the user a message, where Slurm has a way to. In observe mode the adapter drops it.

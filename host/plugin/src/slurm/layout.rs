@@ -40,8 +40,10 @@ fn the_header_has_the_same_layouts_and_numbers() {
         jw_value = Value { kind, number, text, more }
         jw_member = Member { kind, number, text, texts }
         jw_job = Job { values, argv, argc, batch }
+        jw_sender = Sender { submit_line, owner, session, component }
+        jw_new_job = NewJob { job, sender, submitted, id }
         jw_call = Call { context, request, record, environment, spank_environment, owner_name, groups,
-            origin, group_count, environment_size, spank_environment_size, job_id, owner, actor, caller,
+            origin, sender, group_count, environment_size, spank_environment_size, job_id, array_id, owner, actor, caller,
             owner_is_admin, actor_is_admin, started, continues, one_of_several, observing }
         jw_sizes = Sizes { def_mem_per_cpu, def_mem_per_node, def_mem_per_gpu, def_cpu_per_gpu,
             max_mem_per_cpu, max_mem_per_node, parameters }
@@ -60,7 +62,7 @@ fn the_header_has_the_same_layouts_and_numbers() {
         jw_user = User { name, default_account, coordinates, coordinates_count }
         jw_code = Code { name, number }
         jw_host = Host { policy_path, state_path, log_path, parameters, cluster_name, fields,
-            codes, field_count, code_count, release_year, release_month, observing, log, partitions, qos,
+            codes, field_count, code_count, release_year, release_month, observing, log, new_jobs, partitions, qos,
             reservations, select, nodes, nodes_digest, associations, association, association_count,
             usage, enforced, user, job_limits, jobs, job, record, job_count, min_job_age, jobs_submitted, is_alone,
             restore_throttle, set_variable, write, annotate_record, changes, tell, member, keys, write_member,

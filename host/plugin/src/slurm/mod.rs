@@ -12,6 +12,7 @@ mod jobs;
 mod layout;
 mod lists;
 mod members;
+mod new_jobs;
 mod system;
 mod usage;
 mod version;
@@ -25,6 +26,7 @@ pub use self::abi::Level;
 pub use self::call::{Call, RawJob, RawValue};
 pub use self::host::Host;
 pub use self::jobs::Queued;
+pub use self::new_jobs::{NewJob, Sender};
 pub use self::system::{library_path, trim_heap, utc_offset};
 
 /// The bytes of a C string, unless it is null.

@@ -141,8 +141,8 @@ impl Compiler<'_> {
                 let sets =
                     self.criteria(&entry.value, &mut Body { is_negated: !body.is_negated, ..body.clone() });
                 self.mentions[earlier..].iter_mut().for_each(|mention| mention.is_negated ^= true);
-                let claim = Claim::Not(summaries().collect::<Vec<_>>().join("` or `"));
-                Some((b.not(b.any(sets.iter().map(|set| self.matches(set)))), claim))
+                let holds = b.not(b.any(sets.iter().map(|set| self.matches(set))));
+                Some((holds, Claim::Not(summaries().collect::<Vec<_>>().join("` or `"), sets)))
             }
             "AnyOf" => {
                 let was_persistent = body.is_persistent;
@@ -150,7 +150,8 @@ impl Compiler<'_> {
                 let now_persistent =
                     b.cases(sets.iter().map(|set| (self.matches(set), set.is_persistent)), Id::FALSE);
                 body.is_persistent = b.any([was_persistent, now_persistent]);
-                Some((b.any(sets.iter().map(|set| self.matches(set))), Claim::AnyOf(summaries().collect())))
+                let holds = b.any(sets.iter().map(|set| self.matches(set)));
+                Some((holds, Claim::AnyOf(summaries().collect(), sets)))
             }
             "Holds" => self.comparison(&entry.value, role == Role::Validate, body),
             _ => {

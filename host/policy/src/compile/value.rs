@@ -236,6 +236,7 @@ impl Compiler<'_> {
         let reading = self.read(view, &target, place.body)?;
         self.mention_counted(&target, place.span);
         self.watches_updates |= reading.field == Some(Field::Event) && !place.in_message;
+        let noun = self.noun(&target);
         let id = match target {
             Target::Variable(name) if reading.is_passing && !place.in_message => {
                 self.remember(&crate::judge::variables::as_given(&name), reading.low)
@@ -249,6 +250,7 @@ impl Compiler<'_> {
             }
             _ => reading.low,
         };
+        self.ir.named.entry(id).or_insert((reading.field, noun));
         Some(Typed { id, kind: reading.kind, field: reading.field })
     }
 

@@ -70,15 +70,7 @@ impl Compiler<'_> {
                     }
                     _ => self.in_words(side),
                 };
-                let (left, right) = (side(left, false), side(right, true));
-                match operator {
-                    Arithmetic::Min => format!("the lower of {left} and {right}"),
-                    Arithmetic::Max => format!("the higher of {left} and {right}"),
-                    Arithmetic::Add => format!("{left} plus {right}"),
-                    Arithmetic::Subtract => format!("{left} less {right}"),
-                    Arithmetic::Divide => format!("{left} divided by {right}"),
-                    _ => format!("{left} times {right}"),
-                }
+                operator.in_words(&side(left, false), &side(right, true))
             }
         }
     }

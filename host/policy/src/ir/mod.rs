@@ -177,6 +177,8 @@ pub struct Ir {
     pub licenses: Vec<License>,
     /// The names in `architectures`, for the users' page.
     pub architectures: Vec<Text>,
+    /// What templates read: the field if it is a built-in one, and what a message calls it. This is for the users' page.
+    pub named: BTreeMap<Id, (Option<Field>, String)>,
     /// The `modes` section, for the users' page.
     pub modes: Vec<OfferedModes>,
     /// The `federation` section.

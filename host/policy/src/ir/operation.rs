@@ -82,7 +82,8 @@ pub enum Edit {
 }
 
 impl Unary {
-    pub(crate) fn apply(&self, ir: &Ir, value: Option<&Value>) -> Option<Value> {
+    /// The result, if there is one.
+    pub fn apply(&self, ir: &Ir, value: Option<&Value>) -> Option<Value> {
         let text = || value?.as_text();
         let count = |count: usize| i64::try_from(count).ok().map(Value::Number);
         match self {

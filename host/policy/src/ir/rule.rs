@@ -127,10 +127,10 @@ pub enum Claim {
     About(Box<Subject>, Check),
     /// A comparison of two numbers or texts of a kind, and the same in words.
     Comparison(Id, Comparison, Id, Kind, String),
-    /// That these criteria do not match.
-    Not(String),
-    /// That one of these does.
-    AnyOf(Vec<String>),
+    /// That these criteria do not match: as typed, and compiled.
+    Not(String, Vec<CriteriaSet>),
+    /// That one of these does. A generated test has only the words.
+    AnyOf(Vec<String>, Vec<CriteriaSet>),
     /// Whatever an extension makes of it, perhaps in place of this built-in test.
     Guest(Option<Box<Test>>),
 }

@@ -107,6 +107,12 @@ impl Note {
         Field::stored().filter_map(|field| Some((field, asked(field)?))).collect()
     }
 
+    /// What the policy left in each field where that differs from what was asked.
+    #[doc(hidden)]
+    pub fn written(&self) -> impl Iterator<Item = (Field, Option<&Value>)> {
+        self.rewritten.map(|field| (field, self.expected(field)))
+    }
+
     /// The limit on an array's running tasks that the last call left.
     #[doc(hidden)]
     pub fn array_throttle(&self) -> Option<i64> {

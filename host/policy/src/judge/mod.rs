@@ -14,6 +14,7 @@ mod nearest;
 mod note;
 mod previous;
 mod record;
+mod requirements;
 mod rules;
 mod script;
 mod script_rule;
@@ -101,6 +102,14 @@ pub fn explain_next(policy: &Policy, input: &Input, state: &mut ScriptState) -> 
 /// Like [`explain`], without the optimizations that [`decide`] uses. Tests check that both give the same decision.
 pub fn explain_plainly(policy: &Policy, input: &Input) -> (Decision, Trace) {
     let (decision, trace) = run(policy, input, Options::traced(), &mut ScriptRunner::default());
+    (decision, trace.unwrap_or_default())
+}
+
+/// Like [`decide`], with a trace that leaves out which rules were tried.
+#[doc(hidden)]
+pub fn explain_briefly(policy: &Policy, input: &Input) -> (Decision, Trace) {
+    let options = Options { trace: Some(Trace::default()), ..Options::of(policy) };
+    let (decision, trace) = run(policy, input, options, &mut ScriptRunner::default());
     (decision, trace.unwrap_or_default())
 }
 
@@ -239,7 +248,8 @@ impl<'e> Judge<'e> {
     }
 
     fn reject(&mut self, refused: Refused) -> Decision {
-        let (refusal, message) = self.check_step_budget().err().unwrap_or(refused).into_parts();
+        let refused = self.check_step_budget().err().unwrap_or(refused);
+        let (refusal, message) = self.with_other_requirements(refused).into_parts();
         let job = match self.eval.input.record {
             Some(_) => self.eval.previous.explicit.clone(),
             None => self.eval.request.shown(),

@@ -56,6 +56,17 @@ impl Refused {
         self
     }
 
+    pub fn violation(&self) -> Option<&Violation> {
+        self.0.2.as_ref()
+    }
+
+    /// Adds the words for another requirement, unless they are there. Several may share one `Message`.
+    pub fn add_words(&mut self, words: &str) {
+        if !format!("\n{}\n", self.0.1).contains(&format!("\n{words}\n")) {
+            self.0.1 = clipped(&format!("{}\n{words}", self.0.1), MAX_MESSAGE_LEN);
+        }
+    }
+
     pub fn into_violation(self) -> Option<Violation> {
         self.0.2
     }
@@ -104,6 +115,8 @@ pub(super) struct Judge<'e> {
     /// What scripts have written in this call, and all else that they did.
     pub new_script_writes: ScriptWrites,
     pub script_effects: Option<Box<ScriptEffects>>,
+    /// Whether the rules run only to complete a refusal. A script that the job did not reach must not see it then.
+    pub is_already_refused: bool,
 }
 
 impl<'e> Judge<'e> {
@@ -125,6 +138,7 @@ impl<'e> Judge<'e> {
             persistent_variables: BTreeMap::new(),
             new_script_writes: ScriptWrites::new(),
             script_effects: None,
+            is_already_refused: false,
         }
     }
 

@@ -26,6 +26,9 @@ impl<'e> Judge<'e> {
             return self.check_fault(Some(rule));
         }
         let shown = self.request_for_script(rule);
+        if self.is_already_refused && self.eval.scripts.borrow().earlier_run(index, &shown).is_none() {
+            return Ok(());
+        }
         let ScriptRun { request, effects } =
             self.eval.scripts.borrow_mut().run(&ir.scripts, index, input, &shown);
         self.eval.emit(|| Event::of_script(name, input, &effects));

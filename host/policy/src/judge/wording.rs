@@ -55,8 +55,8 @@ impl Evaluator<'_> {
                 let advice = advice.map(|advice| format!("\n{advice}")).unwrap_or_default();
                 format!("{title} {demand}{asked}{}{advice}", earlier.unwrap_or_default())
             }
-            Claim::Not(criteria) => format!("{title} does not take a job with `{criteria}`"),
-            Claim::AnyOf(sets) => format!("{title} needs a job with `{}`", sets.join("` or `")),
+            Claim::Not(criteria, _) => format!("{title} does not take a job with `{criteria}`"),
+            Claim::AnyOf(sets, _) => format!("{title} needs a job with `{}`", sets.join("` or `")),
             Claim::Comparison(left, _, right, kind, words) => {
                 let is_a_literal = |side: &Id| matches!(self.ir.expression(*side), Expr::Constant(_));
                 let literals = [left, right].map(is_a_literal);

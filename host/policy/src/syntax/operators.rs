@@ -82,6 +82,18 @@ impl Comparison {
 }
 
 impl Arithmetic {
+    /// The operation as a message says it.
+    pub fn in_words(self, left: &str, right: &str) -> String {
+        match self {
+            Self::Min => format!("the lower of {left} and {right}"),
+            Self::Max => format!("the higher of {left} and {right}"),
+            Self::Add => format!("{left} plus {right}"),
+            Self::Subtract => format!("{left} less {right}"),
+            Self::Divide => format!("{left} divided by {right}"),
+            _ => format!("{left} times {right}"),
+        }
+    }
+
     /// The result, if there is one.
     pub fn apply(self, a: i64, b: i64) -> Option<i64> {
         let floor = || Some(a.checked_div(b)? - i64::from(a % b != 0 && (a < 0) != (b < 0)));

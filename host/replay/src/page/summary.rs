@@ -28,6 +28,7 @@ pub fn header(report: &Report) -> Markup {
                 "Under " (policy(&report.policy))
                 @match report.comparison.as_ref().map(|comparison| &comparison.against) {
                     Some(Some(old)) => { ", against " (policy(old)) },
+                    Some(None) if report.requests.journal == 0 => ", against the jobs as they are queued",
                     Some(None) => ", against what the journal recorded",
                     None => {},
                 }

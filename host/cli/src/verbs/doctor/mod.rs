@@ -40,8 +40,7 @@ pub fn run(options: &Options) -> Result<Exit> {
     let user = conf.get("SlurmUser").unwrap_or("root");
     slurm_user::assume(user)?;
 
-    let log = conf.get("SlurmctldLogFile").map(Path::new);
-    let settings = Settings::new(conf.get("SlurmctldParameters").unwrap_or_default(), log);
+    let settings = conf.settings();
     let policy = path.with_file_name("").join(settings.policy.as_deref().unwrap_or(Path::new("policy.yaml")));
     let mut cluster = ClusterFacts::default();
     cluster.name = conf.get("ClusterName").map(|name| name.to_lowercase().into());

@@ -41,18 +41,18 @@ pub struct Options {
     /// How many threads judge jobs [default: one for each core]
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..=MOST_THREADS))]
     threads: Option<u64>,
-    /// Journals, sacct output or SWF traces, plain or gzipped; `-` is the standard input [default: -]
+    /// Journals, SWF traces, or the output of sacct, `scontrol show job` or `squeue --json`, plain or gzipped; `-` is the standard input [default: -]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 }
 
 pub fn run(options: Options) -> Result<Exit> {
     let policy_path = options.site.policy_path()?;
-    let facts = options.site.facts()?;
+    let (facts, facts_path) = (options.site.facts()?, options.site.cluster());
     let load = |path| site::load_for_replay(path, &facts);
     let (new, old) = (load(&policy_path)?, options.against.as_deref().map(load).transpose()?);
     let [new_file, old_file, cluster_file] =
-        [Some(&policy_path), options.against.as_ref(), options.site.cluster.as_ref()]
+        [Some(&policy_path), options.against.as_ref(), facts_path.as_ref()]
             .map(|path| path.map(|path| path.to_string_lossy()));
     let usual = Setup::new(named(&new, new_file.as_deref()));
     let setup = Setup {
@@ -66,7 +66,7 @@ pub fn run(options: Options) -> Result<Exit> {
         ..usual
     };
     let inputs = options.files.iter().chain([&policy_path]).chain(&options.against);
-    let inputs: Vec<_> = inputs.chain(&options.site.cluster).collect();
+    let inputs: Vec<_> = inputs.chain(&facts_path).collect();
     let report = replay(&options, &setup, &inputs)?;
 
     for notice in &report.notices {
@@ -75,7 +75,9 @@ pub fn run(options: Options) -> Result<Exit> {
     print(&report, options.site.format)?;
     match (report.jobs, report.unreadable) {
         (0, 0) => {
-            bail!("the history holds no job; a row whose id has a point, as `17.0` has, is taken for a step")
+            bail!(
+                "the history holds no job; steps, such as `17.0`, are passed over, and so are a queue's jobs that have ended"
+            )
         }
         (0, _) => bail!("no row of the history could be read"),
         _ => {}

@@ -68,7 +68,9 @@ fn counted(heading: &str, rows: &[(&str, u64)]) -> Vec<String> {
 }
 
 fn changes(report: &Report, comparison: &Comparison) -> Vec<String> {
-    let baseline = comparison.against.as_ref().map_or("what the journal recorded", |old| &old.file);
+    let recorded =
+        if report.requests.journal > 0 { "what the journal recorded" } else { "the jobs as they are queued" };
+    let baseline = comparison.against.as_ref().map_or(recorded, |old| &old.file);
     let mut lines = vec![match comparison.changed {
         0 if report.uncertain > 0 => {
             format!("Against {baseline}, none of the {} certain ones changed.", comparison.compared)
@@ -91,7 +93,7 @@ fn changes(report: &Report, comparison: &Comparison) -> Vec<String> {
     }
     if comparison.compared + report.uncertain < report.jobs {
         let uncompared = count(report.jobs - report.uncertain - comparison.compared, "job");
-        lines.push(format!("Not compared: {uncompared} from outside a journal; see --against."));
+        lines.push(format!("Not compared: {uncompared} from accounting or a trace; see --against."));
     }
     lines
 }

@@ -13,18 +13,18 @@ const BATCH: usize = 1000;
 /// getent's exit status if some of the names were not found.
 const NOT_FOUND: i32 = 2;
 
-/// Adds each user's id and groups. Without accounting, the users are all that the system will list.
-pub fn complete(snapshot: &mut Snapshot) -> Result<()> {
+/// Adds each user's id and groups. With `lists_all`, the users are all that the system will list.
+pub fn complete(snapshot: &mut Snapshot, lists_all: bool) -> Result<()> {
     let users = &mut snapshot.facts.users;
     let mut passwd = look_up("passwd", users.keys().map(|name| name.as_str()))?;
-    if !snapshot.has_accounting {
+    if lists_all {
         passwd += &getent("passwd", &[])?;
     }
     let mut group_ids: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for line in passwd.lines() {
         // getent takes a name of digits for an id, and so may answer with another user.
         if let [name, _, uid, gid, ..] = line.split(':').collect::<Vec<_>>()[..]
-            && (users.contains_key(name) || !snapshot.has_accounting)
+            && (users.contains_key(name) || lists_all)
         {
             users.entry(name.into()).or_default().uid = uid.parse().ok();
             group_ids.insert(name, vec![gid]);

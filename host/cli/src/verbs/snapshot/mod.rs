@@ -1,6 +1,6 @@
 //! `jobweir snapshot`: saves the facts of a running cluster, for the verbs that work offline.
 
-mod logins;
+pub mod logins;
 pub(super) mod yaml;
 
 use std::fs::{self, Permissions};
@@ -37,7 +37,8 @@ struct Document<'a> {
 
 pub fn run(options: Options) -> Result<Exit> {
     let mut snapshot = Snapshot::take(&crate::slurm::ask)?;
-    logins::complete(&mut snapshot)?;
+    let lists_all = !snapshot.has_accounting;
+    logins::complete(&mut snapshot, lists_all)?;
     let document = serde_json::to_value(Document { version: VERSION, facts: &snapshot.facts })?;
     let text = match options.format {
         Format::Text => yaml::spell(&document),

@@ -159,6 +159,11 @@ impl RuleBuilder<'_, '_> {
     }
 
     fn test(&self, text: &str, holds: Id) -> Test {
-        Test { span: self.rule.span, text: text.into(), holds, claim: Claim::AnyOf(vec![text.into()]) }
+        Test {
+            span: self.rule.span,
+            text: text.into(),
+            holds,
+            claim: Claim::AnyOf(vec![text.into()], Vec::new()),
+        }
     }
 }

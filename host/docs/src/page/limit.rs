@@ -1,0 +1,66 @@
+//! One limit, in words and as data.
+
+use jobweir_policy::{Field, Kind, Text, Value};
+use serde_json::{Value as Json, json};
+
+#[derive(Clone, Default)]
+pub struct Limit {
+    /// All of it in words.
+    pub text: String,
+    /// What is limited: a field, or one of sacctmgr's options.
+    pub subject: Option<Text>,
+    pub relation: Option<&'static str>,
+    pub value: Json,
+    pub unit: Option<&'static str>,
+    /// The names of the jobs that it is for.
+    pub when: Vec<(Field, Text)>,
+    /// Whether the words say still more about which jobs those are.
+    pub is_conditional: bool,
+    pub is_warning: bool,
+    /// The QOS or partition that sets it, if the policy does not.
+    pub source: Option<(&'static str, Text)>,
+}
+
+impl Limit {
+    pub fn in_words(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    pub fn on(subject: &str, relation: &'static str, text: String) -> Self {
+        Self { text, subject: Some(subject.into()), relation: Some(relation), ..Self::default() }
+    }
+
+    pub fn at_most_minutes(minutes: i64) -> Self {
+        let text = format!("time limit at most {}", Kind::Minutes.show_with_unit(&minutes.into()));
+        Self::on(Field::TimeLimit.name(), "at_most", text)
+            .of(Kind::Minutes, Kind::Minutes.to_json(&Value::from(minutes)))
+    }
+
+    pub fn of(self, kind: Kind, value: Json) -> Self {
+        let unit = match kind {
+            Kind::Minutes => Some("minutes"),
+            Kind::Megabytes => Some("megabytes"),
+            _ => None,
+        };
+        Self { value, unit, ..self }
+    }
+
+    pub fn json(&self) -> Json {
+        let when = self.when.iter().map(|(field, name)| (field.name().to_owned(), name.as_str().into()));
+        json!({
+            "text": self.text,
+            "subject": self.subject,
+            "relation": self.relation,
+            "value": self.value,
+            "unit": self.unit,
+            "when": Json::Object(when.collect()),
+            "is_conditional": self.is_conditional,
+            "is_warning": self.is_warning,
+            "source": self.source.as_ref().map(|(kind, name)| json!({"kind": kind, "name": name})),
+        })
+    }
+}
+
+pub fn texts(limits: &[Limit]) -> Vec<String> {
+    limits.iter().map(|limit| limit.text.clone()).collect()
+}
