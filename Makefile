@@ -17,9 +17,9 @@ GUESTS := --release -p jobweir-guest -p jobweir-cori -p jobweir-probe --target w
 # These crates must stay usable in a browser.
 PORTABLE := --release -p jobweir-policy -p jobweir-clients -p jobweir-explain --target wasm32-unknown-unknown \
 	--target-dir $(TARGET)/guest-lint
-SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/fuzz/run tests/guest-clang tests/guest-go tests/guest-lint tests/guest-rustc tests/guest-tools tests/valgrind tests/cluster/cluster $(wildcard tests/cluster/*.sh packaging/*)
+SCRIPTS := .ci/run benches/lua-libraries tests/run tests/adapter-releases tests/browser/picture tests/fuzz/run tests/guest-clang tests/guest-go tests/guest-lint tests/guest-rustc tests/guest-tools tests/valgrind tests/cluster/cluster $(filter-out %.rs %.spec,$(wildcard tests/cluster/*.sh packaging/*))
 
-.PHONY: build generate install uninstall dist tarball deb with-lua test release-check soak lint lint-c bench
+.PHONY: build generate install uninstall dist tarball deb rpm for-glibc-2.28 with-lua test release-check soak lint lint-c bench
 .DELETE_ON_ERROR:
 
 build: $(LUA)/lua-5.1.wasm
@@ -40,11 +40,16 @@ uninstall:
 		share/fish/vendor_completions.d/jobweir.fish share/zsh/site-functions/_jobweir
 	rmdir "$(DESTDIR)$(PREFIX)/lib/jobweir" 2>/dev/null || true
 
-dist: tarball deb
+dist: tarball deb rpm
 
-tarball deb: override PROFILE = release
-tarball deb: with-lua build
-	packaging/$@ "$(TARGET)"
+tarball deb rpm for-glibc-2.28 with-lua: override PROFILE = release
+tarball deb rpm: for-glibc-2.28
+	packaging/$@ "$(BUILT)" "$(TARGET)/dist"
+
+# Of what `make` has built, this compiles only the command's and the library's own crates again.
+for-glibc-2.28: with-lua
+	sysroot=$$(packaging/sysroot) && JOBWEIR_SYSROOT=$$sysroot $(CARGO) build $(WORKSPACE)
+	packaging/check-glibc "$(BUILT)/jobweir" "$(BUILT)/libjobweir.so"
 
 # Without clang, Lua is either missing or left from older sources.
 with-lua: $(LUA)/lua-5.1.wasm

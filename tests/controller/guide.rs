@@ -32,8 +32,6 @@ fn shell(controller: &Controller, line: &str) -> String {
     let mut bash = controller.command("root", "bash -c");
     bash.arg(format!("exec 2>&1; cd ../etc; {line}"))
         .env("SLURM_SOURCE", controller.base.join("source"))
-        .env("SLURM_INCLUDE", controller.base.join("include"))
-        .env("PLUGIN_DIR", controller.path("plugins"))
         .env("JOURNAL", controller.path("log/jobweir.jsonl"));
     Ran::of(&mut bash).stdout
 }

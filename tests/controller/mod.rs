@@ -42,6 +42,7 @@ mod script;
 mod sizing;
 mod snapshot;
 mod soak;
+mod source_packages;
 mod spank;
 mod tidying;
 mod updates;

@@ -48,15 +48,17 @@ fn run(jobweir: &Path, folder: &Folder, words: &str) -> Ran {
     Ran::of(command.env_clear().env("USER", "alice").env("JOBWEIR_CACHE", "none"))
 }
 
-/// What a new user does first.
+/// What a new user does first, with a part of what each step prints.
+const FIRST_STEPS: [(&str, &str); 4] = [
+    ("init", "wrote policy.yaml"),
+    ("test", " 0 failed"),
+    ("prove", "proved   update-safe"),
+    ("explain -- sbatch -N 2 -t 10", "accepted in queue"),
+];
+
 fn take_first_steps(jobweir: &Path) {
     let folder = Folder::with(&[]);
-    for (words, expected) in [
-        ("init", "wrote policy.yaml"),
-        ("test", " 0 failed"),
-        ("prove", "proved   update-safe"),
-        ("explain -- sbatch -N 2 -t 10", "accepted in queue"),
-    ] {
+    for (words, expected) in FIRST_STEPS {
         let ran = run(jobweir, &folder, words);
         assert!(ran.status == 0 && ran.stdout.contains(expected), "{words}: {ran:?}");
     }

@@ -59,7 +59,7 @@ impl Workshop {
         let mut words = words.split(' ');
         let mut command = command(words.next().unwrap());
         // `make release-check` would pass its own variables on.
-        command.args(words).current_dir(self.0.path()).env_remove("MAKEFLAGS");
+        command.args(words).current_dir(self.0.path()).env_remove("MAKEFLAGS").env_remove("JOBWEIR_SYSROOT");
         command.env("CARGO_TARGET_DIR", self.path("target")).env("CARGO_TERM_COLOR", "never");
         command
     }

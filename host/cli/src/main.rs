@@ -14,6 +14,7 @@ mod line;
 mod site;
 mod slurm;
 mod slurm_conf;
+mod slurmctld;
 mod verbs;
 
 use std::process::ExitCode;

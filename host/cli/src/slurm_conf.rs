@@ -26,7 +26,7 @@ impl SlurmConf {
     }
 
     /// The file that `SLURM_CONF` names. An empty variable names none.
-    fn named() -> Option<PathBuf> {
+    pub fn named() -> Option<PathBuf> {
         env::var_os("SLURM_CONF").filter(|path| !path.is_empty()).map(PathBuf::from)
     }
 

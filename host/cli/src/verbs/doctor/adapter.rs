@@ -11,19 +11,21 @@ use object::{NativeEndian, Object as _, ObjectSection as _, ObjectSymbol as _};
 
 use super::access::word;
 use super::report::Check;
-use super::slurmctld::Slurmctld;
 use crate::verbs::plugin::ADAPTER;
 
+/// That command finds the same folder as this module does.
+pub const BUILDING: &str = "run `jobweir plugin build SOURCE` with the tarball, source package or source tree of the \
+                            installed Slurm, and restart slurmctld";
+
 pub struct Adapter {
-    path: PathBuf,
     /// The version of Slurm that it was built for.
     slurm: String,
     pub abi: u32,
     pub library: PathBuf,
 }
 
-pub fn examine(check: &mut Check<'_>, slurmctld: &Slurmctld) -> Option<Adapter> {
-    let folders = &slurmctld.plugin_folders;
+/// `version` and `folders` are the installed slurmctld's.
+pub fn examine(check: &mut Check<'_>, version: &str, folders: &[PathBuf]) -> Option<Adapter> {
     for folder in folders {
         if !folder.is_dir() && check.can_reach(folder) {
             check.error(
@@ -44,7 +46,7 @@ pub fn examine(check: &mut Check<'_>, slurmctld: &Slurmctld) -> Option<Adapter> 
                     "there is no {ADAPTER} in {}, and slurmctld does not start without it",
                     places.join(" or ")
                 ),
-                building(candidates.first()?),
+                BUILDING,
             );
         }
         return None;
@@ -53,31 +55,18 @@ pub fn examine(check: &mut Check<'_>, slurmctld: &Slurmctld) -> Option<Adapter> 
     if !check.can_read(path) {
         return None;
     }
-    let unusable = |error| check.error(format!("`{}` is no use: {error:#}", path.display()), building(path));
+    let unusable = |error| check.error(format!("`{}` is no use: {error:#}", path.display()), BUILDING);
     let adapter = Adapter::read(path).map_err(unusable).ok()?;
     let built = format!("`{}` was built for Slurm {}", path.display(), adapter.slurm);
-    if adapter.slurm != slurmctld.version {
-        let cause = format!("{built}, but slurmctld is {} and does not start with it", slurmctld.version);
-        check.error(cause, adapter.rebuilding());
+    if adapter.slurm != version {
+        let cause = format!("{built}, but slurmctld is {version} and does not start with it");
+        check.error(cause, BUILDING);
     }
     check.otherwise(built);
     Some(adapter)
 }
 
-fn building(adapter: &Path) -> String {
-    format!(
-        "run `jobweir plugin build --slurm-source DIR --out {}` with the source of the installed Slurm, and restart \
-         slurmctld",
-        word(adapter.parent().unwrap_or(adapter))
-    )
-}
-
 impl Adapter {
-    /// How to build it again.
-    pub fn rebuilding(&self) -> String {
-        building(&self.path)
-    }
-
     fn read(path: &Path) -> Result<Self> {
         ensure!(path.is_file(), "it is not a regular file");
         let bytes = fs::read(path)?;
@@ -92,7 +81,6 @@ impl Adapter {
             let [_, year, month, micro] = number("plugin_version")?.to_be_bytes();
             let library = CStr::from_bytes_until_nul(constant("jobweir_adapter_library")?).ok()?;
             Some(Self {
-                path: path.to_owned(),
                 slurm: format!("{year}.{month:02}.{micro}"),
                 abi: number("jobweir_adapter_abi")?,
                 library: OsStr::from_bytes(library.to_bytes()).into(),

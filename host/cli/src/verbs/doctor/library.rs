@@ -9,7 +9,7 @@ use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use object::NativeEndian;
 use object::read::elf::ElfFile64;
 
-use super::adapter::Adapter;
+use super::adapter::{Adapter, BUILDING};
 use super::report::Check;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -21,7 +21,7 @@ pub fn examine(check: &mut Check<'_>, adapter: &Adapter) {
     if !check.can_read(path) || check.has_errors() {
         return;
     }
-    let fix = format!("install jobweir {VERSION} on this machine, then {}", adapter.rebuilding());
+    let fix = format!("install jobweir {VERSION} on this machine, then {BUILDING}");
     match ask(path) {
         Err(error) => check.error(format!("`{shown}` does not load, so no job is judged: {error:#}"), fix),
         Ok((abi, _)) if abi != adapter.abi => check.error(
@@ -29,7 +29,7 @@ pub fn examine(check: &mut Check<'_>, adapter: &Adapter) {
                 "`{shown}` has ABI {abi}, but the adapter was built for ABI {}, so no job is judged",
                 adapter.abi
             ),
-            adapter.rebuilding(),
+            BUILDING,
         ),
         Ok((_, version)) if version != VERSION => check.error(
             format!(

@@ -9,7 +9,6 @@ mod library;
 mod policy;
 mod report;
 mod slurm_user;
-mod slurmctld;
 mod state;
 
 use std::path::{self, Path};
@@ -19,10 +18,10 @@ use jobweir_engine::settings::Settings;
 use jobweir_engine::{ClusterFacts, Release};
 
 use self::report::{Check, Report};
-use self::slurmctld::Slurmctld;
 use super::Exit;
 use crate::site::Format;
 use crate::slurm_conf::SlurmConf;
+use crate::slurmctld::{self, Slurmctld};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -32,11 +31,15 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Exit> {
-    let path = SlurmConf::find()
+    let slurmctld = Slurmctld::find();
+    let path = slurmctld
+        .as_ref()
+        .map_or_else(SlurmConf::find, Slurmctld::conf)
         .context("there is no slurm.conf here; run this on a controller, or set SLURM_CONF")?;
     let path = path::absolute(path)?;
     let conf = SlurmConf::read(&path)?;
-    let slurmctld = Slurmctld::installed(&conf)?;
+    let slurmctld = slurmctld.context(slurmctld::NOT_FOUND)?;
+    let (version, folders) = (slurmctld.version()?, slurmctld.plugin_folders(Some(&conf))?);
     let user = conf.get("SlurmUser").unwrap_or("root");
     slurm_user::assume(user)?;
 
@@ -45,14 +48,14 @@ pub fn run(options: &Options) -> Result<Exit> {
     let policy = path.with_file_name("").join(settings.policy.as_deref().unwrap_or(Path::new("policy.yaml")));
     let mut cluster = ClusterFacts::default();
     cluster.name = conf.get("ClusterName").map(|name| name.to_lowercase().into());
-    cluster.release = slurmctld.version.parse().ok();
+    cluster.release = version.parse().ok();
 
     let mut report = Report::new(user);
     report.check("slurm.conf", |check| configuration(check, &path, &conf, &settings));
     if let Some(warning) = cluster.release.and_then(Release::warning) {
         report.check("release", |check| check.warning(warning, "upgrade jobweir"));
     }
-    let adapter = report.check("adapter", |check| adapter::examine(check, &slurmctld));
+    let adapter = report.check("adapter", |check| adapter::examine(check, &version, &folders));
     if let Some(adapter) = adapter {
         report.check("library", |check| library::examine(check, &adapter));
         jobweir_engine::installation::installed_with(adapter.library);

@@ -1,6 +1,7 @@
 //! `jobweir plugin build`: compiles the adapter for a site's Slurm.
 
 mod slurm_tree;
+mod unpack;
 
 use std::fmt::Write as _;
 use std::fs;
@@ -9,13 +10,17 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use jobweir_policy::{ERROR_CODES, RETRY, Release};
 
+use self::slurm_tree::{Tree, VERSION_HEADER};
 use super::Exit;
+use crate::slurm_conf::SlurmConf;
+use crate::slurmctld::{self, Slurmctld};
 
 pub(super) const ADAPTER: &str = "job_submit_jobweir.so";
 const LIBRARY: &str = "libjobweir.so";
+const SYSTEM_HEADERS: &str = "/usr/include";
 
 const SOURCES: &[(&str, &str)] = embedded!["host/plugin/adapter":
     "adapter.h",
@@ -53,15 +58,19 @@ enum Action {
 
 #[derive(clap::Args)]
 struct Build {
-    /// The source tree that slurmctld was built from
+    /// What slurmctld was built from: Slurm's tarball, a .src.rpm, a .dsc or a source tree
+    #[arg(required_unless_present = "slurm_source")]
+    source: Option<PathBuf>,
+    /// The same as SOURCE
+    #[arg(long, value_name = "SOURCE", conflicts_with = "source")]
+    slurm_source: Option<PathBuf>,
+    /// The directory that holds an installed slurm/slurm_version.h; with --out, build for that Slurm and not for the
+    /// slurmctld on PATH
     #[arg(long, value_name = "DIR")]
-    slurm_source: PathBuf,
-    /// The directory that holds the installed slurm/slurm_version.h
-    #[arg(long, value_name = "DIR", default_value = "/usr/include")]
-    slurm_include: PathBuf,
-    /// Where to put the adapter: a directory in slurm.conf's PluginDir
+    slurm_include: Option<PathBuf>,
+    /// Where to put the adapter [default: where slurmctld will look for it, by slurm.conf's PluginDir]
     #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    out: Option<PathBuf>,
     /// Where slurmctld will find libjobweir.so [default: the one installed with this command]
     #[arg(long, value_name = "FILE")]
     library: Option<PathBuf>,
@@ -69,7 +78,16 @@ struct Build {
 
 pub fn run(options: Options) -> anyhow::Result<Exit> {
     let Action::Build(build) = options.action;
-    let version = slurm_tree::version(&build.slurm_source, &build.slurm_include)?;
+    let source = build.source.as_ref().or(build.slurm_source.as_ref()).context("name Slurm's source")?;
+    let unpacked = tempfile::Builder::new()
+        .prefix("jobweir-")
+        .permissions(fs::Permissions::from_mode(0o700))
+        .tempdir()
+        .context("cannot make a temporary folder")?;
+    let top = unpack::source_tree(source, &path::absolute(unpacked.path())?)?;
+    let tree = Tree::read(&top, source)?;
+    let out = build.destination(&tree)?;
+    let version = tree.version;
     if let Some(warning) = version.to_string().parse().ok().and_then(Release::warning) {
         anstream::eprintln!("warning: {warning}");
     }
@@ -77,15 +95,15 @@ pub fn run(options: Options) -> anyhow::Result<Exit> {
         Some(library) => path::absolute(library)?,
         None => installed_library()?,
     };
-    let adapter = build.out.join(ADAPTER);
-    fs::create_dir_all(&build.out).with_context(|| format!("cannot create `{}`", build.out.display()))?;
+    let adapter = out.join(ADAPTER);
+    fs::create_dir_all(&out).with_context(|| format!("cannot create `{}`", out.display()))?;
     // Beside the result, so that a rename installs it: writing over a loaded plugin would crash slurmctld.
     let scratch = tempfile::Builder::new()
         .prefix(".jobweir-")
-        .tempdir_in(&build.out)
-        .with_context(|| format!("cannot write in `{}`", build.out.display()))?;
+        .tempdir_in(&out)
+        .with_context(|| format!("cannot write in `{}`", out.display()))?;
     write_sources(scratch.path(), &library).context("cannot write the adapter's source")?;
-    let built = build.compile(scratch.path())?;
+    let built = build.compile(&tree, scratch.path())?;
     fs::set_permissions(&built, fs::Permissions::from_mode(0o755))
         .and_then(|()| fs::rename(&built, &adapter))
         .with_context(|| format!("cannot install `{}`", adapter.display()))?;
@@ -97,10 +115,20 @@ pub fn run(options: Options) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// `PREFIX/lib/libjobweir.so` for `PREFIX/bin/jobweir`, or the library beside a command that cargo built.
+/// The folder whose adapter slurmctld loads or, if there is none yet, the first that it looks in.
+fn plugin_folder(slurmctld: &Slurmctld) -> anyhow::Result<PathBuf> {
+    let conf = slurmctld.conf().map(|path| SlurmConf::read(&path)).transpose()?;
+    let folders = slurmctld.plugin_folders(conf.as_ref())?;
+    let folder = folders.iter().find(|folder| folder.join(ADAPTER).exists()).or(folders.first());
+    folder.cloned().context("PluginDir in slurm.conf names no folder")
+}
+
+/// `PREFIX/lib/libjobweir.so` for `PREFIX/bin/jobweir` (`lib64` from the RPM), or the library beside a command that
+/// cargo built.
 fn installed_library() -> anyhow::Result<PathBuf> {
     let command = std::env::current_exe().context("cannot tell where jobweir is installed")?;
-    let installed = command.ancestors().nth(2).map(|prefix| prefix.join("lib").join(LIBRARY));
+    let prefix = command.ancestors().nth(2).unwrap_or(Path::new("/"));
+    let installed = ["lib64", "lib"].map(|folder| prefix.join(folder).join(LIBRARY));
     let found = installed.into_iter().chain([command.with_file_name(LIBRARY)]).find(|path| path.is_file());
     found.with_context(|| {
         format!(
@@ -130,7 +158,27 @@ fn write_sources(folder: &Path, library: &Path) -> anyhow::Result<()> {
 }
 
 impl Build {
-    fn compile(&self, folder: &Path) -> anyhow::Result<PathBuf> {
+    /// The folder for the adapter, once the source is known to be of the Slurm that will load it from there.
+    fn destination(&self, tree: &Tree<'_>) -> anyhow::Result<PathBuf> {
+        if let Some(include) = &self.slurm_include {
+            tree.check_against_headers(include)?;
+        }
+        match (&self.out, Slurmctld::find()) {
+            (Some(out), _) if self.slurm_include.is_some() => Ok(out.clone()),
+            (out, Some(slurmctld)) => {
+                tree.check_against_slurmctld(&slurmctld)?;
+                out.clone().map_or_else(|| plugin_folder(&slurmctld), Ok)
+            }
+            (Some(out), None) if Path::new(SYSTEM_HEADERS).join(VERSION_HEADER).exists() => {
+                tree.check_against_headers(Path::new(SYSTEM_HEADERS)).map(|()| out.clone())
+            }
+            // A machine with no Slurm at all builds for another.
+            (Some(out), None) if SlurmConf::find().is_none() => Ok(out.clone()),
+            _ => bail!("{}; put it there, or give --slurm-include and --out", slurmctld::NOT_FOUND),
+        }
+    }
+
+    fn compile(&self, tree: &Tree<'_>, folder: &Path) -> anyhow::Result<PathBuf> {
         let compiler = std::env::var("CC").unwrap_or_else(|_| "cc".into());
         let words = shlex::split(&compiler).unwrap_or_default();
         let (program, options) = words.split_first().context("$CC names no compiler")?;
@@ -145,10 +193,14 @@ impl Build {
         // The library's threads call back into the adapter for as long as the process lives.
         command.arg("-Wl,-z,nodelete");
         command.arg("-I").arg(folder);
-        command.arg("-isystem").arg(&self.slurm_source).arg("-isystem").arg(&self.slurm_include);
+        command.arg("-isystem").arg(tree.top);
+        match &self.slurm_include {
+            Some(include) => _ = command.arg("-isystem").arg(include),
+            None => tree.write_version_header(folder)?,
+        }
         command.args(sources).arg("-ldl").arg("-o").arg(&built);
         let status = command.status().with_context(|| format!("cannot run the C compiler `{compiler}`"))?;
-        ensure!(status.success(), "the adapter did not compile against `{}`", self.slurm_source.display());
+        ensure!(status.success(), "the adapter did not compile against `{}`", tree.named.display());
         Ok(built)
     }
 }

@@ -1,11 +1,14 @@
-//! Checks that a Slurm source tree is the one behind the installed headers.
+//! Checks that a Slurm source tree is of the installed release, and makes the one header that it lacks.
 
 use std::fmt;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Result, ensure};
 
+use crate::slurmctld::Slurmctld;
+
+pub const VERSION_HEADER: &str = "slurm/slurm_version.h";
 const OLDEST: Version = Version([22, 5, 0]);
 
 /// A release of Slurm down to the micro number, which a plugin must match.
@@ -19,25 +22,60 @@ impl fmt::Display for Version {
     }
 }
 
-/// The version that both the source tree and the installed headers have.
-pub fn version(source: &Path, include: &Path) -> anyhow::Result<Version> {
-    let (meta, header) = (source.join("META"), include.join("slurm/slurm_version.h"));
-    let of_source =
-        read(&meta, from_meta).context("--slurm-source must be the top of Slurm's source tree")?;
-    let installed =
-        read(&header, from_header).context("--slurm-include must hold Slurm's installed headers")?;
-    ensure!(
-        of_source == installed,
-        "`{}` is the source of Slurm {of_source}, but `{}` belongs to {installed}; \
-         use the tree that slurmctld was built from",
-        source.display(),
-        header.display(),
-    );
-    ensure!(installed >= OLDEST, "Slurm {installed} is too old; jobweir needs {OLDEST} or later");
-    Ok(installed)
+/// Slurm's source, unpacked.
+pub struct Tree<'a> {
+    pub top: &'a Path,
+    /// The folder or file that the user named.
+    pub named: &'a Path,
+    pub version: Version,
 }
 
-fn read(path: &Path, parse: fn(&str) -> Option<Version>) -> anyhow::Result<Version> {
+impl<'a> Tree<'a> {
+    pub fn read(top: &'a Path, named: &'a Path) -> Result<Self> {
+        let version = read(&top.join("META"), from_meta)
+            .with_context(|| format!("`{}` is not the top of Slurm's source tree", named.display()))?;
+        ensure!(version >= OLDEST, "Slurm {version} is too old; jobweir needs {OLDEST} or later");
+        Ok(Self { top, named, version })
+    }
+
+    pub fn check_against_headers(&self, include: &Path) -> Result<()> {
+        let header = include.join(VERSION_HEADER);
+        let installed =
+            read(&header, from_header).context("--slurm-include must hold Slurm's installed headers")?;
+        self.check_against(&header, &installed.to_string())
+    }
+
+    pub fn check_against_slurmctld(&self, slurmctld: &Slurmctld) -> Result<()> {
+        self.check_against(Path::new(&slurmctld.0), &slurmctld.version()?)
+    }
+
+    fn check_against(&self, file: &Path, installed: &str) -> Result<()> {
+        ensure!(
+            self.version.to_string() == installed,
+            "`{}` is the source of Slurm {}, but `{}` belongs to {installed}; \
+             use the source that slurmctld was built from, or upgrade Slurm first",
+            self.named.display(),
+            self.version,
+            file.display(),
+        );
+        Ok(())
+    }
+
+    /// Writes under `include` what `configure` would. All of Slurm's other headers are in the source as they are.
+    pub fn write_version_header(&self, include: &Path) -> Result<()> {
+        let template = fs::read_to_string(self.top.join(VERSION_HEADER).with_extension("h.in"))
+            .with_context(|| format!("cannot read `{VERSION_HEADER}.in` in `{}`", self.named.display()))?;
+        let [year, month, micro] = self.version.0;
+        let definition = format!("#define SLURM_VERSION_NUMBER 0x{year:02x}{month:02x}{micro:02x}");
+        fs::create_dir(include.join("slurm"))?;
+        Ok(fs::write(
+            include.join(VERSION_HEADER),
+            template.replace("#undef SLURM_VERSION_NUMBER", &definition),
+        )?)
+    }
+}
+
+fn read(path: &Path, parse: fn(&str) -> Option<Version>) -> Result<Version> {
     let bytes = fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))?;
     parse(&String::from_utf8_lossy(&bytes)).with_context(|| format!("`{}` names no version", path.display()))
 }

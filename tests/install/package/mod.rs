@@ -1,4 +1,7 @@
-//! The tarball and the Debian package that `make dist` has built.
+//! The tarball and the packages that `make dist` has built.
+
+mod el8;
+pub mod rpm;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,7 +9,7 @@ use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 
 use super::{FILES, files_under, finds_its_lua, must, take_first_steps};
-use crate::product::{Folder, built, checkout, command};
+use crate::product::{Folder, Ran, built, checkout, command};
 
 /// The one file of this version with this ending.
 pub fn dist(ending: &str) -> PathBuf {
@@ -46,17 +49,21 @@ fn unpacked() -> Folder {
 
 #[test]
 #[ignore = "needs `make dist`"]
-fn the_package_and_the_tarball_hold_the_same_files_and_both_work() {
-    let (root, prefix) = (installed(), unpacked());
+fn the_packages_and_the_tarball_hold_the_same_files_and_all_work() {
+    let (root, rpm_root, prefix) = (installed(), rpm::installed(), unpacked());
     let mut files = files_under(prefix.path());
     assert!(FILES.iter().all(|file| files.contains(*file)), "{files:#?}");
-    let packaged = files_under(root.path()).into_iter().filter(|file| !file.starts_with("var/"));
-    let packaged =
-        packaged.map(|file| file.replace("usr/", "").replace("zsh/vendor-completions", "zsh/site-functions"));
+    let packaged = |root: &Folder, moves: &[(&str, &str)]| {
+        let files = files_under(root.path()).into_iter().filter(|file| !file.starts_with("var/"));
+        let back = |file: String| moves.iter().fold(file, |file, (from, to)| file.replace(from, to));
+        BTreeSet::from_iter(files.map(|file| back(file.replace("usr/", ""))))
+    };
+    assert_eq!(packaged(&rpm_root, &[("lib64/", "lib/"), ("licenses/", "doc/")]), files);
     files.insert("share/doc/jobweir/copyright".into());
-    assert_eq!(packaged.collect::<BTreeSet<_>>(), files);
+    assert_eq!(packaged(&root, &[("zsh/vendor-completions", "zsh/site-functions")]), files);
 
-    for jobweir in [root.path().join("usr/bin/jobweir"), prefix.path().join("bin/jobweir")] {
+    for prefix in [&root.path().join("usr"), &rpm_root.path().join("usr"), prefix.path()] {
+        let jobweir = prefix.join("bin/jobweir");
         take_first_steps(&jobweir);
         finds_its_lua(&jobweir);
     }
@@ -110,28 +117,37 @@ fn unpacking_over_an_installation_replaces_the_library_by_a_new_file() {
     assert_ne!(loaded.metadata().unwrap().ino(), library.metadata().unwrap().ino());
 }
 
-/// The minor number of the newest glibc 2 whose symbols a binary needs.
-fn glibc_needed(binary: &Path) -> u32 {
-    let headers = must(command("objdump").arg("-p").arg(binary)).stdout;
-    let versions = headers.split_whitespace().filter_map(|word| word.strip_prefix("GLIBC_2."));
-    versions.map(|version| version.split('.').next().unwrap().parse().unwrap()).max().unwrap()
+#[test]
+#[ignore = "needs `make dist`"]
+fn the_debian_package_asks_for_glibc_2_28() {
+    let depends = must(command("dpkg-deb").arg("--field").arg(dist(".deb")).arg("Depends")).stdout;
+    assert_eq!(depends, "libc6 (>= 2.28), libgcc-s1 | libgcc1\n");
 }
 
 #[test]
-#[ignore = "needs `make dist`"]
-fn the_package_and_the_manual_name_the_glibc_that_the_binaries_need() {
-    let prefix = unpacked();
-    let needs = ["bin/jobweir", "lib/libjobweir.so"].map(|binary| glibc_needed(&prefix.path().join(binary)));
-    let needed = needs.iter().max().unwrap();
-    let depends = must(command("dpkg-deb").arg("--field").arg(dist(".deb")).arg("Depends")).stdout;
-    assert!(
-        depends.contains(&format!("libc6 (>= 2.{needed})")) && depends.contains("libgcc-s1"),
-        "{depends}"
-    );
-
-    // The need follows the machine that builds, and the manual speaks of this one.
-    if fs::read_to_string("/etc/os-release").unwrap().contains("Debian GNU/Linux 12") {
-        let claim = format!("Built on Debian 12, the command and the library need glibc 2.{needed} or later");
-        assert!(fs::read_to_string(checkout("docs/install.md")).unwrap().contains(&claim), "{claim}");
+#[ignore = "needs objdump"]
+fn make_dist_would_stop_at_a_file_that_needs_more_than_rhel_8_has() {
+    for (library, version, lacking) in [
+        ("libm.so.6", "GLIBC_2.2.5", None),
+        ("libm.so.6", "GLIBC_2.28", None),
+        ("libm.so.6", "GLIBC_2.29", Some("GLIBC_2.29")),
+        ("libm.so.6", "GLIBC_2.100", Some("GLIBC_2.100")),
+        ("libm.so.6", "GLIBC_ABI_DT_RELR", Some("GLIBC_ABI_DT_RELR")),
+        ("libgcc_s.so.1", "GCC_12.0.0", Some("GCC_12.0.0")),
+        ("libssl.so.3", "GLIBC_2.28", Some("libssl.so.3")),
+    ] {
+        let folder = Folder::with(&[
+            ("f.c", "void f(void) {}"),
+            ("g.c", "void f(void); void g(void) { f(); }"),
+            ("versions", &format!("{version} {{ f; }};")),
+        ]);
+        for words in
+            [&format!("f.c -Wl,--version-script=versions,-soname={library} -o f.so"), "g.c f.so -o g.so"]
+        {
+            must(command("cc").args(["-shared", "-fPIC"]).args(words.split(' ')).current_dir(folder.path()));
+        }
+        let ran = Ran::of(command(checkout("packaging/check-glibc")).arg(folder.path().join("g.so")));
+        let needs = ran.stderr.trim_end().split_once("it needs ").map(|(_, needs)| needs);
+        assert_eq!((ran.status, needs), (lacking.is_some().into(), lacking), "{ran:?}");
     }
 }
