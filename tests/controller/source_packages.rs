@@ -10,7 +10,7 @@ const POLICY: &str = "queues: {all: {Apply: {ExecutionQos: debug}}}";
 /// Packs this Slurm's headers as SchedMD packs a release, and makes a source RPM of that with Slurm's own spec.
 const PACK: &str = r#"
 rm -rf packed; mkdir packed; cd packed
-name=slurm-$(sed -n 's/^Version:\s*//p' ../../../source/slurm.spec)
+name=slurm-$(sed -n 's/^Version:\s*//p' ../../../source/slurm.spec | head -1)
 (cd ../../../source; find META slurm.spec slurm src ! -name '*.c' -type f | tar -c --transform "s,^,$name/," -T -) |
     bzip2 -1 >"$name.tar.bz2"
 HOME=$PWD rpmbuild --nodeps --define "_srcrpmdir $PWD" -ts "$name.tar.bz2"

@@ -1,6 +1,7 @@
 //! The packages run in a root whose only other files are RHEL 8's C library, from the sysroot of `make dist`.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
@@ -14,6 +15,7 @@ fn add_c_library(root: &Folder) {
     must(command("cp").arg("-a").arg(sysroot.join("lib64/.")).arg(root.path().join("lib64")));
     fs::create_dir(root.path().join("proc")).unwrap();
     root.write("dev/null", "");
+    symlink("/proc/self/fd", root.path().join("dev/fd")).unwrap();
     root.write("work/job_submit.lua", SCRIPT);
 }
 
