@@ -15,6 +15,7 @@ mod live;
 mod site;
 mod slurm;
 mod slurm_conf;
+mod slurmctld;
 mod verbs;
 
 use std::process::ExitCode;
