@@ -15,13 +15,16 @@ mod licences;
 mod modes;
 mod newer_slurm;
 mod options;
+mod page_values;
 mod priority;
 mod proofs;
+mod requirements;
 mod spank;
 mod status;
 mod statuses;
 mod test;
 pub mod users_page;
+mod why;
 
 use crate::product::Folder;
 

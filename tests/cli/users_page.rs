@@ -43,11 +43,12 @@ fn the_saved_page_is_current() {
 }
 
 #[test]
-fn every_queue_of_every_site_has_an_example() {
+fn every_queue_of_every_site_has_an_example_and_no_template() {
     for entry in fs::read_dir(checkout("site-policies")).unwrap().map(Result::unwrap) {
         if entry.path().is_dir() {
             let ran = at_site(entry.file_name().to_str().unwrap(), &[]);
             assert_eq!((ran.status, &*ran.stderr), (0, ""), "{entry:?}");
+            assert!(!ran.stdout.contains("${") && !ran.stdout.contains("not known"), "{}", ran.stdout);
         }
     }
 }
@@ -122,8 +123,8 @@ partitions: {p: {BillingWeights: {cpu: 1, gres/gpu: 20}}}",
             "usage factor 3 (QOS `b`)",
             "partition `p` bills 1 for each CPU plus 20 for each GPU",
             "usage factor 1 (QOS `c`)",
-            "the usage factor of QOS `d` is not known here",
-            "No limit of its own is known here; Slurm may have some",
+            "the usage factor that Slurm has for QOS `d`",
+            "The policy sets no limit for this queue; Slurm's own",
             "depends on the job, and has the form `e_…`",
             "is the one that you ask for, or else your default",
         ],

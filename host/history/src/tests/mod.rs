@@ -2,6 +2,7 @@
 
 mod formats;
 mod properties;
+mod queue;
 mod requests;
 mod spreadsheets;
 mod tables;

@@ -23,6 +23,9 @@ pub struct Options {
     /// The file to write, which is replaced only once the new one is complete [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Leave out the users and the accounts' allocations, for a file that everyone may read
+    #[arg(long)]
+    public: bool,
     /// The form of the result; `text` is YAML
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -38,7 +41,12 @@ struct Document<'a> {
 pub fn run(options: Options) -> Result<Exit> {
     let mut snapshot = Snapshot::take(&crate::slurm::ask)?;
     let lists_all = !snapshot.has_accounting;
-    logins::complete(&mut snapshot, lists_all)?;
+    if options.public {
+        snapshot.facts.users.clear();
+        snapshot.facts.accounts.values_mut().for_each(|account| account.allocation.clear());
+    } else {
+        logins::complete(&mut snapshot, lists_all)?;
+    }
     let document = serde_json::to_value(Document { version: VERSION, facts: &snapshot.facts })?;
     let text = match options.format {
         Format::Text => yaml::spell(&document),
