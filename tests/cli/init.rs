@@ -30,7 +30,7 @@ fn the_starter_passes_its_own_tests_and_names_its_schema() {
 }
 
 #[test]
-fn a_snapshot_gives_a_queue_to_each_partition_whatever_its_name() {
+fn a_snapshot_gives_a_rule_to_each_partition_whatever_its_name() {
     let odd = [
         "007", "no", "None", "null", "1e3", "a.b-c", "a:b", "#x", "it's", "${x}", "*", "<<", "größe", "-x",
         "defaults",
@@ -47,20 +47,31 @@ fn a_snapshot_gives_a_queue_to_each_partition_whatever_its_name() {
         ),
         ("name: bare".to_owned(), 2),
     ];
-    for (snapshot, queues) in snapshots {
+    for (snapshot, rules) in snapshots {
         let folder = Folder::with(&[("snapshot.yaml", &snapshot)]);
         let check = "check --policy new/site --cluster new/site/cluster.yaml --deny-warnings";
         all_succeed(
             &folder,
             &["init --cluster snapshot.yaml new/site", check, "test --policy new/site --require-coverage"],
         );
-        assert!(folder.jobweir(check).stdout.contains(&format!(": {queues} queues")), "{snapshot}");
+        assert_eq!(read(&folder, "new/site/policy.yaml").matches("partition-").count(), rules, "{snapshot}");
     }
 }
 
 #[test]
 fn a_snapshot_that_is_already_in_place_is_used() {
     all_succeed(&Folder::with(&[("cluster.yaml", CLUSTER)]), &["init --cluster cluster.yaml", "test"]);
+}
+
+#[test]
+fn with_the_facts_beside_it_the_starter_takes_what_slurm_would() {
+    let facts = "partitions: {a: {Default: true, MaxTime: 60, DefaultTime: 5}, b: {MaxTime: 600}}";
+    let folder = Folder::with(&[("facts.yaml", facts)]);
+    all_succeed(
+        &folder,
+        &["init --cluster facts.yaml", "explain -- sbatch", "explain -- sbatch -p a,b -t 10", "prove"],
+    );
+    assert_eq!(folder.jobweir("explain --cluster /dev/null -- sbatch").status, 1);
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! One limit, in words and as data.
 
+use indexmap::IndexMap;
 use jobweir_policy::{Field, Kind, Text, Value};
 use serde_json::{Value as Json, json};
 
+use super::markdown::codes;
+
 #[derive(Clone, Default)]
 pub struct Limit {
-    /// All of it in words.
+    /// It in words, but for `when`.
     pub text: String,
     /// What is limited: a field, or one of sacctmgr's options.
     pub subject: Option<Text>,
@@ -48,7 +51,7 @@ impl Limit {
     pub fn json(&self) -> Json {
         let when = self.when.iter().map(|(field, name)| (field.name().to_owned(), name.as_str().into()));
         json!({
-            "text": self.text,
+            "text": texts(std::slice::from_ref(self)).concat(),
             "subject": self.subject,
             "relation": self.relation,
             "value": self.value,
@@ -61,6 +64,24 @@ impl Limit {
     }
 }
 
+/// Limits in words. Those that differ only in the name that they are for are said once.
 pub fn texts(limits: &[Limit]) -> Vec<String> {
-    limits.iter().map(|limit| limit.text.clone()).collect()
+    let mut alike = IndexMap::<_, Vec<&Text>>::new();
+    for Limit { text, when, .. } in limits {
+        let (last, earlier) =
+            when.split_last().map_or((None, &when[..]), |(last, earlier)| (Some(last), earlier));
+        alike
+            .entry((text, earlier, last.map(|(field, _)| *field)))
+            .or_default()
+            .extend(last.map(|(_, name)| name));
+    }
+    let said = |((text, earlier, last), names): ((&String, &[(Field, Text)], Option<Field>), Vec<&Text>)| {
+        let Some(last) = last else { return text.clone() };
+        let keys = earlier.iter().map(|(field, name)| (*field, vec![name])).chain([(last, names)]);
+        let keys = Vec::from_iter(
+            keys.map(|(field, names)| format!("{} {}", field.row().noun, codes(names, " or "))),
+        );
+        format!("with {}: {text}", keys.join(" and "))
+    };
+    alike.into_iter().map(said).collect()
 }

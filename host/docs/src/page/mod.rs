@@ -13,7 +13,6 @@ mod wording;
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use jobweir_accounting::Accounting;
 use jobweir_policy::extension::{Hook, Role};
 use jobweir_policy::ir::{Ir, Rule, Stage};
@@ -219,12 +218,13 @@ impl<'p> Page<'p> {
         for (rule, jobs, limits) in self.other_rules(wording) {
             let about =
                 rule.description.as_ref().map(|about| format!(": {}", text(about))).unwrap_or_default();
+            let (named, general): (Vec<_>, Vec<_>) =
+                limits.into_iter().partition(|limit| !limit.when.is_empty());
+            let general = (!general.is_empty()).then(|| texts(&general).join("; "));
             let mut heads = [code(&rule.label) + &about, jobs];
-            let mut by_names = IndexMap::<_, Vec<_>>::new();
-            limits.into_iter().for_each(|limit| by_names.entry(limit.when).or_default().push(limit.text));
-            for limits in by_names.into_values() {
+            for limits in general.into_iter().chain(texts(&named)) {
                 let [rule, jobs] = std::mem::take(&mut heads);
-                rows.push([rule, jobs, limits.join("; ")]);
+                rows.push([rule, jobs, limits]);
             }
         }
         if !rows.is_empty() {

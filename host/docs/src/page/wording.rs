@@ -69,6 +69,15 @@ impl Wording<'_> {
         self.all_of(set.tests.iter(), &scope_of(self.values.ir, std::slice::from_ref(set)))
     }
 
+    /// Words of ours, which have names in backticks.
+    fn with_names(&self, words: &str) -> String {
+        let part = |(place, part): (usize, &str)| match place % 2 {
+            0 => Vec::from_iter(part.split(' ').map(self.prose)).join(" "),
+            _ => code(part),
+        };
+        words.split('`').enumerate().map(part).collect()
+    }
+
     pub fn all_of<'t>(&self, tests: impl Iterator<Item = &'t Test>, scope: &Scope) -> String {
         let phrase = |test| match &texts(&self.phrases(test, scope))[..] {
             [only] => only.clone(),
@@ -124,9 +133,10 @@ impl Wording<'_> {
             _ => ("default", "", " unless given"),
         };
         let (field, noun) = (write.field, write.field.row().noun);
-        self.each_case(&[write.value], field.kind(), scope, &|value| {
-            Limit::on(field.name(), relation, format!("{noun} {before}{value}{after}"))
-        })
+        let limit = |value: &str| Limit::on(field.name(), relation, format!("{noun} {before}{value}{after}"));
+        let mut limits = self.each_case(&[write.value], field.kind(), scope, &limit);
+        limits.retain(|limit| relation != "lowered_to" || limit.value != "unlimited");
+        limits
     }
 
     /// A limit for each case of some templates, of which any one will do.
@@ -171,7 +181,10 @@ impl Wording<'_> {
 
     fn phrases(&self, test: &Test, scope: &Scope) -> Vec<Limit> {
         let sets = |sets: &[CriteriaSet]| {
-            let each = sets.iter().map(|set| match self.conditions(set) {
+            let within = |set| {
+                scope.clone().into_iter().chain(scope_of(self.values.ir, std::slice::from_ref(set))).collect()
+            };
+            let each = sets.iter().map(|set| match self.all_of(set.tests.iter(), &within(set)) {
                 words if set.tests.len() > 1 => format!("({words})"),
                 words => words,
             });
@@ -189,14 +202,14 @@ impl Wording<'_> {
                 // A table by account is likely to hold balances here.
                 if keys.is_empty() || keys.keys().any(|field| is_personal(*field) || *field == Field::Account)
                 {
-                    return vec![Limit::in_words((self.prose)(words))];
+                    return vec![Limit::in_words(self.with_names(words))];
                 }
                 let each = |case: &Case| {
                     let [left, right] = [0, 1].map(|side| self.shown(&case.amounts[side], *kind));
                     for_case(Limit::in_words(format!("{left} to be {}{right}", sign.in_words())), case)
                 };
                 match &*self.values.cases(&sides, *kind, scope) {
-                    [] => (self.prose)(words),
+                    [] => self.with_names(words),
                     cases => return cases.iter().map(each).collect(),
                 }
             }
@@ -230,6 +243,12 @@ impl Wording<'_> {
             Check::OneOf(ids) if subject.field == Some(Field::AccountAncestor) => {
                 each(ids, "one_of", &|names| format!("an account under {names}"))
             }
+            Check::OneOf(ids)
+                if subject.kind.is_number()
+                    && ids.iter().any(|id| *id != Id::NONE && constant(ir, *id).is_none()) =>
+            {
+                each(ids, "one_of", &|values| format!("{noun} equal to {values}"))
+            }
             Check::OneOf(ids) => each(ids, "one_of", &|values| format!("{noun} {values}")),
             Check::InTable(name) => {
                 let is_public =
@@ -247,7 +266,7 @@ impl Wording<'_> {
             Check::Bound(comparison, limit) => {
                 let (extent, relation) = extent(*comparison);
                 each(&[*limit], relation, &|value| match subject.others {
-                    Some(_) => format!("{extent} {value} {}", (self.prose)(&subject.noun)),
+                    Some(_) => format!("{extent} {value} {}", self.with_names(&subject.noun)),
                     None if value == "unlimited" && *comparison == Comparison::AtMost => {
                         format!("any {noun}")
                     }
@@ -270,12 +289,7 @@ impl Wording<'_> {
     }
 }
 
-fn for_case(mut limit: Limit, case: &Case) -> Limit {
-    let names =
-        Vec::from_iter(case.when.iter().map(|(field, name)| format!("{} {}", field.row().noun, code(name))));
-    if !names.is_empty() {
-        limit.text = format!("with {}: {}", names.join(" and "), limit.text);
-    }
+fn for_case(limit: Limit, case: &Case) -> Limit {
     let value = if limit.relation.is_some() { limit.value } else { Json::Null };
     Limit { when: case.when.clone(), value, ..limit }
 }

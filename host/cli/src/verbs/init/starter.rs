@@ -1,9 +1,9 @@
-//! The text of a starter policy and its tests, with a queue for each of a site's partitions.
+//! The text of a starter policy and its tests, with a rule for each of a site's partitions.
 
 use std::fmt::Write as _;
 
 use jobweir_policy::syntax::units::show_minutes;
-use jobweir_policy::{ClusterFacts, Text};
+use jobweir_policy::{ClusterFacts, Text, UNLIMITED};
 
 use crate::verbs::schema;
 
@@ -49,13 +49,13 @@ impl Starter {
         let mut text =
             format!(include_str!("policy.yaml.in"), schema = schema::FILE, default = default, time = time);
         for Partition { name, max_time } in &self.partitions {
-            let _ =
-                writeln!(text, "  {}:\n    MatchingCriteria: {{Partition: {}}}", quoted(name), value(name));
-            if let Some(most) = max_time {
-                let _ =
-                    writeln!(text, "    Requirements:\n      RequireMaxTimeLimit: {}", show_minutes(*most));
-            }
-            text.push('\n');
+            let (label, most) =
+                (quoted(&format!("partition-{name}")), show_minutes(max_time.unwrap_or(UNLIMITED)));
+            let _ = writeln!(
+                text,
+                "  - Label: {label}\n    MatchingCriteria: {{Partition: {}}}\n    Requirements:\n      RequireMaxTimeLimit: {most}\n",
+                value(name)
+            );
         }
         text + include_str!("ending.yaml.in")
     }
@@ -73,8 +73,7 @@ impl Starter {
         for Partition { name, max_time } in &self.partitions {
             let time = max_time.map(|most| format!(" -t {most}")).unwrap_or_default();
             let line = format!("sbatch -p {}{time} job.sh", shlex::try_quote(name).unwrap_or_default());
-            let _ =
-                writeln!(text, "\n  - Submit: {}\n    Expect: {{Queue: {}}}", quoted(&line), quoted(name));
+            let _ = writeln!(text, "\n  - Submit: {}\n    Expect: {{Queue: batch}}", quoted(&line));
             if let Some(longer) = max_time.map(|most| most + 1) {
                 let _ = writeln!(
                     text,
