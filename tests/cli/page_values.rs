@@ -24,7 +24,7 @@ queues:
       RequireAnyOf: [{MaxGpus: 0}, {MaxCpus: '${cores[Account]}'}]
     Apply: {CapTasks: '${gold[class[Account]]}'}
 preprocess:
-  - {Label: held, Requirements: {RequireHolds: '${TimeLimit * 2 <= wall[Partition]}'}, Enforce: warn}
+  - {Label: held, Requirements: {RequireHolds: 'TimeLimit * 2 <= wall[Partition]'}, Enforce: warn}
 ";
 
 const CLUSTER: &str =

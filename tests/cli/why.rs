@@ -86,6 +86,16 @@ fn a_job_or_a_user_is_followed_through_rotated_files_in_order() {
 }
 
 #[test]
+fn the_journals_of_two_controllers_are_merged() {
+    let folder = rotated();
+    folder.write(
+        "backup",
+        line("bob", 1, json!({}), "first") + &line("ann", 5, json!({"job_id": 7}), "between"),
+    );
+    assert_eq!(names(&folder, "7 --journal j.jsonl --journal backup").0, "a b between c");
+}
+
+#[test]
 fn damage_and_lost_lines_are_told_and_the_rest_is_read() {
     let folder = rotated();
     let whole = line("ann", 6, json!({"job_id": 7}), "c");

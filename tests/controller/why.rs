@@ -132,7 +132,10 @@ fn an_operator_in_the_journal_s_group_reads_rotated_files_and_runs_the_line() {
         let rotate = "logrotate --force --state /dev/null rotation";
         controller.must(
             "root",
-            &format!("sh -c 'chgrp hpc {0} && chmod 640 {0} && {rotate} && {rotate}'", journal.display()),
+            &format!(
+                "sh -c 'rm -f {0}.* && chgrp hpc {0} && chmod 640 {0} && {rotate} && {rotate}'",
+                journal.display()
+            ),
         );
         controller.must("bob", &format!("scontrol update job={id} TimeLimit=5"));
         let story = eventually("the update", || {

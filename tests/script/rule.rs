@@ -174,8 +174,8 @@ fn it_does_not_see_a_job_that_an_earlier_rule_refuses() {
     let script = "seen = 0
         function slurm_job_submit() seen = seen + 1; slurm.log_user('seen %d', seen); return slurm.SUCCESS end
         slurm_job_modify = slurm_job_submit";
-    let policy = "preprocess: [{Label: limits, Requirements: {RequireMaxNodes: 1, RequireMaxNice: 1}}, {Apply: {Lua: a.lua}}]";
+    let policy = "preprocess: [{Label: limits, Requirements: {RequireCommentSpecified: false, RequireMaxNice: 1}}, {Apply: {Lua: a.lua}}]";
     let folder = Folder::with(&[("policy.yaml", policy), ("a.lua", script)]);
-    let ran = folder.jobweir("explain --update NumNodes=2 --update Nice=1 -- sbatch -N 1");
+    let ran = folder.jobweir("explain --update Comment=a --update Nice=1 -- sbatch");
     assert!(ran.stdout.contains("seen 2") && !ran.stdout.contains("seen 3"), "{ran:?}");
 }

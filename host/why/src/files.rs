@@ -26,7 +26,8 @@ pub(crate) struct JournalFile {
     pub path: PathBuf,
     /// The time of its first decision.
     start: i64,
-    modified: i64,
+    /// Seconds and nanoseconds.
+    modified: (i64, i64),
 }
 
 impl Journals {
@@ -57,7 +58,7 @@ impl Journals {
 
     /// Leaves out the files that were last written before this time.
     pub fn since(&mut self, time: i64) {
-        self.files.retain(|file| file.modified >= time || file.start > file.modified);
+        self.files.retain(|file| !file.ends_before(time));
     }
 }
 
@@ -85,7 +86,11 @@ impl JournalFile {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let mut file = Self { path: path.to_owned(), start: metadata.mtime(), modified: metadata.mtime() };
+        let mut file = Self {
+            path: path.to_owned(),
+            start: metadata.mtime(),
+            modified: (metadata.mtime(), metadata.mtime_nsec()),
+        };
         let (mut text, mut head) = (BufReader::new(file.open()?), Vec::new());
         for _ in 0..FIRST_LINES {
             let mut line = Vec::new();
@@ -101,6 +106,11 @@ impl JournalFile {
             return Ok(file);
         }
         Err(io::Error::new(io::ErrorKind::InvalidData, "it is no journal, plain or gzipped"))
+    }
+
+    /// A file that seems to have been written before its own first decision tells nothing.
+    pub fn ends_before(&self, time: i64) -> bool {
+        (self.start..time).contains(&self.modified.0)
     }
 
     pub fn open(&self) -> io::Result<Box<dyn Read>> {

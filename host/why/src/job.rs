@@ -81,22 +81,25 @@ fn search(journals: &Journals, Wanted { id, array }: Wanted, gaps: &mut Gaps) ->
         number == Some(id.into()) || number == Some(first.into())
     };
     let needles = [Needle("job_id\":", &has_id), Needle("\"also\":", &|_, _| true)];
-    let (mut lines, mut of_file) = (Vec::new(), Vec::<DecisionLine>::new());
+    let is_submission = |line: &DecisionLine| line.new_job_id == Some(first);
+    let is_update = |line: &DecisionLine| {
+        reaches(line, id) || reaches(line, first) || array.is_none() && line.array_job_id == Some(id)
+    };
+    let (mut lines, mut of_file, mut older) = (Vec::new(), Vec::new(), &journals.files[..]);
     scan(journals.files.iter().rev(), &needles, gaps, |found| {
-        match found {
-            Found::Decision(line) if line.new_job_id == Some(first) => of_file = vec![*line],
-            Found::Decision(line)
-                if reaches(&line, id)
-                    || reaches(&line, first)
-                    || array.is_none() && line.array_job_id == Some(id) =>
-            {
-                of_file.push(*line);
-            }
-            Found::Decision(_) => {}
-            Found::EndOfFile => _ = lines.splice(..0, of_file.drain(..)),
-        }
-        if submission(&lines).is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        let Found::Decision(line) = found else {
+            lines.splice(..0, of_file.drain(..));
+            older = older.split_last().map_or(older, |(_, rest)| rest);
+            // Another controller's file may have begun earlier, and gone on later.
+            let submitted = lines.iter().filter(|line| is_submission(line)).map(|line| line.input.now).max();
+            let is_whole = submitted.is_some_and(|time| older.iter().all(|file| file.ends_before(time)));
+            return if is_whole { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        };
+        of_file.extend((is_submission(&line) || is_update(&line)).then_some(*line));
+        ControlFlow::Continue(())
     });
+    lines.sort_by_key(|line| (line.input.now, line.job_id.is_some()));
+    lines.drain(..lines.iter().rposition(is_submission).unwrap_or(0));
     // A task is part of the array's record until it has one of its own.
     let mut has_left = false;
     lines.retain(|line| {

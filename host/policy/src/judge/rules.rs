@@ -60,11 +60,11 @@ impl Refused {
         self.0.2.as_ref()
     }
 
-    /// Adds the words for another requirement, unless they are there. Several may share one `Message`.
+    /// Adds the lines for another requirement that are not there yet. Several may share one `Message`, or one cause.
     pub fn add_words(&mut self, words: &str) {
-        if !format!("\n{}\n", self.0.1).contains(&format!("\n{words}\n")) {
-            self.0.1 = clipped(&format!("{}\n{words}", self.0.1), MAX_MESSAGE_LEN);
-        }
+        let new = words.lines().filter(|line| self.0.1.lines().all(|said| said != *line));
+        let whole = Vec::from_iter([self.0.1.as_str()].into_iter().chain(new)).join("\n");
+        self.0.1 = clipped(&whole, MAX_MESSAGE_LEN);
     }
 
     pub fn into_violation(self) -> Option<Violation> {

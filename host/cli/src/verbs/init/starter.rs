@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use jobweir_policy::syntax::units::show_minutes;
-use jobweir_policy::{ClusterFacts, Text, UNLIMITED};
+use jobweir_policy::{ClusterFacts, Text};
 
 use crate::verbs::schema;
 
@@ -50,7 +50,7 @@ impl Starter {
             format!(include_str!("policy.yaml.in"), schema = schema::FILE, default = default, time = time);
         for Partition { name, max_time } in &self.partitions {
             let (label, most) =
-                (quoted(&format!("partition-{name}")), show_minutes(max_time.unwrap_or(UNLIMITED)));
+                (quoted(&format!("partition-{name}")), max_time.map_or("unlimited".to_owned(), show_minutes));
             let _ = writeln!(
                 text,
                 "  - Label: {label}\n    MatchingCriteria: {{Partition: {}}}\n    Requirements:\n      RequireMaxTimeLimit: {most}\n",
