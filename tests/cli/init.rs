@@ -71,7 +71,8 @@ fn with_the_facts_beside_it_the_starter_takes_what_slurm_would() {
         &folder,
         &["init --cluster facts.yaml", "explain -- sbatch", "explain -- sbatch -p a,b -t 10", "prove"],
     );
-    assert_eq!(folder.jobweir("explain --cluster /dev/null -- sbatch").status, 1);
+    let status = |facts: &str| folder.jobweir(&format!("explain {facts} -- sbatch -t 61")).status;
+    assert_eq!([status(""), status("--cluster /dev/null")], [1, 0]);
 }
 
 #[test]

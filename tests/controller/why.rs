@@ -119,6 +119,7 @@ fn tasks_components_and_interactive_jobs_are_found_by_any_of_their_ids() {
 #[ignore = "needs the test clusters"]
 fn an_operator_in_the_journal_s_group_reads_rotated_files_and_runs_the_line() {
     on_both(|controller| {
+        controller.must("root", "sh -c 'rm -f ../log/jobweir.jsonl.*'");
         controller.enforce(POLICY);
         let id = controller.submit("bob", "-N 6 -t 10");
         let told = controller.refused("bob", &format!("sbatch {LATER} -N 60 -t 40 job.sh"));
@@ -132,10 +133,7 @@ fn an_operator_in_the_journal_s_group_reads_rotated_files_and_runs_the_line() {
         let rotate = "logrotate --force --state /dev/null rotation";
         controller.must(
             "root",
-            &format!(
-                "sh -c 'rm -f {0}.* && chgrp hpc {0} && chmod 640 {0} && {rotate} && {rotate}'",
-                journal.display()
-            ),
+            &format!("sh -c 'chgrp hpc {0} && chmod 640 {0} && {rotate} && {rotate}'", journal.display()),
         );
         controller.must("bob", &format!("scontrol update job={id} TimeLimit=5"));
         let story = eventually("the update", || {

@@ -16,6 +16,8 @@ pub struct Starter {
     /// Who submits the tests' jobs.
     user: Option<Text>,
     has_facts: bool,
+    /// Whether they name a default partition.
+    knows_default: bool,
     /// Whether the facts say what time Slurm gives a job that asks for none.
     knows_times: bool,
 }
@@ -41,21 +43,39 @@ impl Starter {
         let user = facts
             .and_then(|facts| facts.users.iter().find(|(_, user)| !user.admin))
             .map(|(name, _)| name.clone());
-        Self { partitions, user, has_facts: facts.is_some(), knows_times: !known.is_empty() }
+        Self {
+            partitions,
+            user,
+            has_facts: facts.is_some(),
+            knows_default: known.iter().any(|(_, it)| it.default),
+            knows_times: !known.is_empty(),
+        }
     }
 
     pub fn policy(&self) -> String {
-        let (default, time) = (value(&self.partitions[0].name), if self.knows_times { "# " } else { "" });
-        let mut text =
-            format!(include_str!("policy.yaml.in"), schema = schema::FILE, default = default, time = time);
+        let default = value(&self.partitions[0].name);
+        let [partition, time] =
+            [self.knows_default, self.knows_times].map(|is_known| if is_known { "# " } else { "" });
+        let mut text = format!(
+            include_str!("policy.yaml.in"),
+            schema = schema::FILE,
+            default = default,
+            partition = partition,
+            time = time
+        );
         for Partition { name, max_time } in &self.partitions {
-            let (label, most) =
-                (quoted(&format!("partition-{name}")), max_time.map_or("unlimited".to_owned(), show_minutes));
-            let _ = writeln!(
-                text,
-                "  - Label: {label}\n    MatchingCriteria: {{Partition: {}}}\n    Requirements:\n      RequireMaxTimeLimit: {most}\n",
-                value(name)
-            );
+            let rule = [
+                format!("- Label: {}", quoted(&format!("partition-{name}"))),
+                format!("  MatchingCriteria: {{Partition: {}}}", value(name)),
+                format!(
+                    "  Requirements: {{RequireMaxTimeLimit: {}}}",
+                    show_minutes(max_time.unwrap_or(24 * 60))
+                ),
+            ];
+            // For a partition without a limit, the rule is only an example.
+            let margin = if max_time.is_some() { "  " } else { "  # " };
+            text.extend(rule.map(|line| format!("{margin}{line}\n")));
+            text.push('\n');
         }
         text + include_str!("ending.yaml.in")
     }
@@ -67,9 +87,7 @@ impl Starter {
             .as_ref()
             .map(|user| format!("defaults: {{User: {}}}\n", quoted(user)))
             .unwrap_or_default();
-        let default = quoted(&self.partitions[0].name);
-        let mut text =
-            format!(include_str!("tests.yaml.in"), cluster = cluster, user = user, default = default);
+        let mut text = format!(include_str!("tests.yaml.in"), cluster = cluster, user = user);
         for Partition { name, max_time } in &self.partitions {
             let time = max_time.map(|most| format!(" -t {most}")).unwrap_or_default();
             let line = format!("sbatch -p {}{time} job.sh", shlex::try_quote(name).unwrap_or_default());
