@@ -21,7 +21,7 @@ use crate::site::{self, Format};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A policy with a `federation` section [default: ./policy.yaml, then the one beside slurm.conf]
+    /// A policy with a `federation` section [default: ./policy.yaml, then the controller's]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// The form of the result

@@ -40,7 +40,7 @@ struct ClusterOption {
 
 #[derive(clap::Args)]
 struct PlanOptions {
-    /// The policy [default: ./policy.yaml, then the one beside slurm.conf]
+    /// The policy [default: ./policy.yaml, then the controller's]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     #[command(flatten)]

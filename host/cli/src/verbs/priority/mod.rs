@@ -24,8 +24,8 @@ pub struct Options {
     /// List all pending jobs by priority, in place of the shares
     #[arg(long, group = "source")]
     pending: bool,
-    /// Also show what this policy's shares and QOS priorities would change [default: ./policy.yaml, then the one
-    /// beside slurm.conf]
+    /// Also show what this policy's shares and QOS priorities would change [default: ./policy.yaml, then the
+    /// controller's]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// Read no policy
