@@ -23,7 +23,7 @@ fn by_qos(queues: usize) -> String {
         format!("  - {{MatchingCriteria: {{Partition: p{n}}}, Requirements: {{RequireMaxTimeLimit: 60}}}}\n")
     };
     let [table, queues, later] =
-        [&(|n| format!("    q{n}: {}\n", n + 1)) as &dyn Fn(usize) -> String, &queue, &later]
+        [&(|n: usize| format!("    q{n}: {}\n", n + 1)) as &dyn Fn(usize) -> String, &queue, &later]
             .map(|each| String::from_iter((0..queues).map(each)));
     format!("tables:\n  nodes:\n{table}queues:\n{queues}postprocess:\n{later}")
 }

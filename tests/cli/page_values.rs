@@ -79,3 +79,31 @@ fn the_json_has_each_limit_as_data_and_plain_text() {
     folder.write("job.sh", "#!/bin/sh\n");
     assert_eq!(folder.jobweir(&format!("explain -- {command}")).status, 0);
 }
+
+#[test]
+fn a_name_that_a_limit_s_table_lacks_is_said_to_be_refused() {
+    let policy = "
+tables: {wall: {small: 2h, gone: 1h}, own: {ann: 2, bob: 16}}
+queues:
+  both:
+    MatchingCriteria: {Qos: both, Partition: [debug, small]}
+    Requirements: {RequireMaxTimeLimit: '${wall[Partition]}'}
+  rest:
+    Requirements: {RequireMaxTimeLimit: '${wall[Partition]}'}
+postprocess:
+  - {Label: own, MatchingCriteria: {Qos: own}, Requirements: {RequireMaxNodes: '${own[User]}'}}
+";
+    let folder = Folder::with(&[("policy.yaml", policy), ("cluster.yaml", CLUSTER)]);
+    let page = folder.jobweir("docs").stdout;
+    assert_eq!(page.matches("- with partition `debug`: the job is refused\n").count(), 2, "{page}");
+    assert!(page.contains("has set no such limit for its user") && !page.contains("gone"), "{page}");
+    assert_eq!(folder.jobweir("explain -- sbatch -p debug -t 1").status, 1);
+
+    let page = folder.jobweir("docs --format json").json();
+    assert!(page["queues"][1]["ways"][0]["command"].as_str().unwrap().contains("--partition=small"));
+    let of_slurm =
+        page["queues"][0]["limits"].as_array().unwrap().iter().filter(|it| !it["source"].is_null());
+    let of_slurm = Vec::from_iter(of_slurm.map(|limit| json!([limit["when"]["Partition"], limit["value"]])));
+    assert_eq!(of_slurm, [json!(["debug", 60]), json!(["small", 1440])]);
+    assert_eq!(page["rules"][0]["limits"][0]["range"], json!([2, 16]));
+}

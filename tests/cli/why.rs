@@ -69,7 +69,7 @@ fn a_job_or_a_user_is_followed_through_rotated_files_in_order() {
     for (words, expected) in [
         ("7", "a b c"),
         ("7.batch", "a b c"),
-        ("69+1", "other"),
+        ("70.batch", "other"),
         ("--user ann", "a other b c"),
         ("--user ann --since '2026-01-01 03:00'", "other b c"),
         ("--user ann --since 2026-01-01T05:00+01:00", "b c"),
@@ -137,4 +137,23 @@ fn a_mistake_gets_a_clear_error() {
         let ran = folder.jobweir(&format!("why {words}"));
         assert!(ran.status == 2 && ran.stderr.contains(told), "{words}: {ran:?}");
     }
+}
+
+#[test]
+fn a_release_a_long_script_and_a_missing_component_are_told_truly() {
+    let request = |line: String, fields: &str| line.replace(r#""Name":"x""#, fields);
+    let journal = [
+        request(
+            line("ann", 0, json!({"new_job_id": 1}), "x"),
+            &format!(r#""Script":"{}""#, "x".repeat(3000)),
+        ),
+        request(line("ann", 1, json!({"job_id": 1}), "x"), r#""Hold":false"#),
+        line("bob", 2, json!({"new_job_id": 2}), "x"),
+    ];
+    let folder = Folder::with(&[("j", &journal.concat())]);
+    let told = folder.jobweir("why --journal j 1").stdout;
+    for part in ["too long to show", "-- sbatch job.sh\n", "updates job 1: release\n", "--update=release"] {
+        assert!(told.contains(part), "`{part}` is not in:\n{told}");
+    }
+    assert_eq!(folder.jobweir("why --journal j 1+1").status, 1);
 }

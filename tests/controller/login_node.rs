@@ -76,3 +76,22 @@ fn what_private_data_hides_comes_from_the_published_file() {
         assert_eq!(refused, 6);
     });
 }
+
+#[test]
+#[ignore = "needs the test clusters"]
+fn other_users_jobs_are_counted_by_their_groups_and_a_script_may_come_from_a_pipe() {
+    on_both(|controller| {
+        controller.enforce(
+            "
+counts: {ours: {Of: {Groups: hpc}}}
+preprocess: [{Label: few, Requirements: {'RequireMaxCount[ours]': 2}}]",
+        );
+        let explain = "sh -c 'cat job.sh | jobweir explain -- sbatch /dev/stdin'";
+        for status in [0, 1] {
+            controller.submit("alice", "");
+            let explained = controller.run("bob", explain);
+            assert_eq!(explained.status, status, "{explained:?}");
+        }
+        assert!(controller.refused("bob", "sbatch job.sh").contains("rule `few`"));
+    });
+}

@@ -87,3 +87,24 @@ queues:
         }
     });
 }
+
+#[test]
+#[ignore = "needs the test clusters"]
+fn slurm_s_estimate_is_not_taken_for_what_was_asked() {
+    on_both(|controller| {
+        controller.restart(&[]);
+        controller.snapshot();
+        controller.submit("alice", "-J spread -H -p gpu -G 4");
+        controller.submit("alice", "-J wide -H -p gpu --mincpus=16");
+        let policy = "
+preprocess:
+  - {Label: gpus, MatchingCriteria: {Name: spread}, Requirements: {RequireMaxGpusPerNode: 1}}
+  - {Label: cpus, MatchingCriteria: {Name: wide}, Requirements: {RequireMaxCpus: 7}}";
+        for command in COMMANDS {
+            assert_eq!(changed(controller, command, policy)["wide"], "now refused by `cpus`", "{command}");
+            let report =
+                controller.run("root", "jobweir replay --format json --policy new.yaml queue.txt").json();
+            assert!(!report["causes"].to_string().contains("`gpus`"), "{command}: {report:#}");
+        }
+    });
+}

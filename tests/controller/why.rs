@@ -171,3 +171,32 @@ fn a_submission_in_an_older_journal_is_found_by_what_slurm_knows() {
         );
     });
 }
+
+#[test]
+#[ignore = "needs the test clusters"]
+fn a_reconfigure_loses_no_line_that_waits_for_an_id() {
+    on_both(|controller| {
+        controller.enforce(POLICY);
+        for _ in 0..6 {
+            let lines = "sbatch --test-only -t 1 job.sh; sbatch -H -t 2 job.sh; scontrol reconfigure";
+            controller.must("root", &format!("sh -c '{lines}'"));
+        }
+        assert_eq!(controller.decisions().len(), 12);
+    });
+}
+
+#[test]
+#[ignore = "needs the test clusters"]
+fn the_line_for_a_refused_release_is_refused_too() {
+    on_both(|controller| {
+        controller.enforce(
+            "preprocess: [{Label: big, MatchingCriteria: {MinNodes: 4}, Apply: {ExecutionHold: true}}]",
+        );
+        let id = controller.submit("alice", "-N 4");
+        controller.refused("alice", &format!("scontrol release {id}"));
+        let told = why(controller, "root", &id.to_string());
+        assert_eq!(told[1]["asked"], "release");
+        let again = controller.run("root", told[1]["explain"].as_str().unwrap());
+        assert!(again.stdout.contains("refused by big"), "{again:?}");
+    });
+}

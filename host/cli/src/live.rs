@@ -7,15 +7,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use jobweir_history::{Options, PastJob, Reader};
 use jobweir_policy::ir::JobState;
-use jobweir_policy::printable::escaped;
 use jobweir_policy::syntax::array;
-use jobweir_policy::{ClusterFacts, Input, Job, Policy, Text, counted_in};
+use jobweir_policy::{ClusterFacts, Field, Input, Job, Policy, Text, counted_in};
 use jobweir_scenario::{Played, Scenario};
 use jobweir_snapshot::Snapshot;
 
 use crate::site::{self, SiteOptions};
 use crate::slurm;
 use crate::slurm_conf::SlurmConf;
+use crate::verbs::note;
 use crate::verbs::snapshot::logins;
 
 /// The facts that bear on these users. They are live on a machine of the cluster, unless `--cluster` names a file or
@@ -43,8 +43,15 @@ pub fn facts(site: &SiteOptions, users: &[&str]) -> Result<Option<Arc<ClusterFac
         }
     };
     logins::complete(&mut snapshot, false)?;
-    // slurmdbd.conf has a PrivateData of its own, which shows only in that the tree has no root.
-    let lacks_accounts = snapshot.has_accounting && !snapshot.facts.accounts.contains_key("root");
+    // slurmdbd.conf has a PrivateData of its own, which shows only in that accounts have no parents.
+    let accounts = &snapshot.facts.accounts;
+    let lacks_accounts = snapshot.has_accounting
+        && (accounts.is_empty() || accounts.iter().any(|(name, it)| name != "root" && it.parent.is_none()));
+    let is_a_stranger =
+        |user: &&&str| snapshot.facts.users.get(**user).is_some_and(|it| it.associations.is_empty());
+    if let Some(user) = users.first().filter(is_a_stranger).filter(|_| snapshot.has_accounting) {
+        note(&format!("accounting shows no association of `{user}`, so Slurm itself may refuse the job"));
+    }
     if !snapshot.private.is_empty() || lacks_accounts {
         let published = file.as_deref().map(|file| site::facts(Some(file))).transpose()?;
         fill_in(&mut snapshot, published.as_deref(), lacks_accounts);
@@ -99,10 +106,16 @@ pub fn count_jobs(policy: &Policy, played: &Played, scenario: &mut Scenario) -> 
         return Ok(false);
     }
     let listed = slurm::ask(&["scontrol", "--all", "show", "job"]).context("cannot list the queue's jobs")?;
-    let mut figures = BTreeMap::<Text, i64>::new();
-    for batch in Reader::new(listed.as_bytes(), &Options::default())? {
-        batch?.parse(|job| job.iter().for_each(|job| count(policy, scenario, job, &mut figures)));
+    let reads_logins = policy.reads(Field::Groups) || policy.reads(Field::Uid);
+    if reads_logins && policy.ir().counts.iter().any(|count| !count.is_per_user()) {
+        let mut owners = Snapshot::default();
+        each_job(&listed, |job| _ = owners.facts.users.entry(job.user.into()).or_default())?;
+        logins::complete(&mut owners, false)?;
+        let known = &mut Arc::make_mut(&mut scenario.cluster).users;
+        owners.facts.users.into_iter().for_each(|(name, facts)| _ = known.entry(name).or_insert(facts));
     }
+    let mut figures = BTreeMap::<Text, i64>::new();
+    each_job(&listed, |job| count(policy, scenario, job, &mut figures))?;
     for count in &policy.ir().counts {
         let name = &count.rule.label;
         // `--count` wins.
@@ -114,6 +127,13 @@ pub fn count_jobs(policy: &Policy, played: &Played, scenario: &mut Scenario) -> 
         }
     }
     Ok(true)
+}
+
+fn each_job(listed: &str, mut visit: impl FnMut(&PastJob<'_>)) -> Result<()> {
+    for batch in Reader::new(listed.as_bytes(), &Options::default())? {
+        batch?.parse(|job| job.iter().for_each(&mut visit));
+    }
+    Ok(())
 }
 
 fn count(policy: &Policy, scenario: &Scenario, job: &PastJob<'_>, figures: &mut BTreeMap<Text, i64>) {
@@ -136,8 +156,4 @@ fn count(policy: &Policy, scenario: &Scenario, job: &PastJob<'_>, figures: &mut 
             *figures.entry(count.entry(&key)).or_default() += tasks;
         }
     }
-}
-
-fn note(text: &str) {
-    anstream::eprintln!("note: {}", escaped(text));
 }

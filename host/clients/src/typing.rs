@@ -26,7 +26,7 @@ pub fn submission(job: &Job, variables: &BTreeMap<Text, Text>) -> Vec<String> {
         (true, Some(_)) => "srun",
     };
     let mut words = vec![command.to_owned()];
-    let component = job.number(Field::Component);
+    let component = job.number(Field::Component).filter(|_| command != "scrontab");
     words.extend((0..component.unwrap_or(0)).flat_map(|_| ["-n1", ":"].map(String::from)));
     for &(field, letter) in SHORT.iter() {
         words.extend(spelled(job, field).into_iter().flat_map(|value| [format!("-{letter}"), value]));

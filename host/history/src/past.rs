@@ -66,6 +66,8 @@ pub struct Queued {
     pub record: Record,
     /// Whether it has ended.
     pub has_ended: bool,
+    /// The sizes that it shows alike whether they were asked for or Slurm has estimated them.
+    pub estimated: FieldSet,
 }
 
 /// How a request was recovered, from the most faithful way to the least.

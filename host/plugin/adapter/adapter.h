@@ -100,7 +100,7 @@ void visit_jobs(uint32_t owner, jw_visit visit, void *sink);
 void visit_job(uint32_t id, jw_visit visit, void *sink);
 void visit_record(uint32_t id, jw_visit visit, void *sink);
 struct jw_sender sender_of(const job_desc_msg_t *desc);
-bool visit_new_jobs(int64_t since, jw_visit visit, void *sink);
+enum jw_activity visit_new_jobs(int64_t since, jw_visit visit, void *sink);
 uint32_t count_jobs(void);
 uint32_t min_job_age(void);
 uint32_t jobs_submitted(void);

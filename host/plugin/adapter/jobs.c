@@ -115,18 +115,22 @@ static uint32_t count_requests(void)
 	return count;
 }
 
-bool visit_new_jobs(int64_t since, jw_visit visit, void *sink)
+enum jw_activity visit_new_jobs(int64_t since, jw_visit visit, void *sink)
 {
-	static uint32_t last_look;
+	static uint32_t last_look, last_tally;
 	const slurmctld_lock_t locks = {
 		.conf = READ_LOCK, .job = READ_LOCK, .node = READ_LOCK, .part = READ_LOCK, .fed = READ_LOCK
 	};
-	bool is_busy = count_requests();
+	enum jw_activity activity = count_requests() ? JW_BUSY : JW_IDLE;
 
 	/* slurmctld may free its jobs without the lock as it stops. */
 	if (slurmctld_config.shutdown_time)
-		return false;
+		return JW_STOPPING;
+	/* get_next_job_id looks in StateSaveLocation, so it is called no more often than Slurm calls it. */
+	if (jobs_submitted() == last_tally)
+		return activity;
 	lock_slurmctld(locks);
+	last_tally = jobs_submitted();
 	if (job_list && !slurmctld_config.shutdown_time) {
 		uint32_t next = fed_mgr_get_local_id(get_next_job_id(true)), id = next;
 
@@ -140,7 +144,7 @@ bool visit_new_jobs(int64_t since, jw_visit visit, void *sink)
 		last_look = next;
 	}
 	unlock_slurmctld(locks);
-	return is_busy;
+	return activity;
 }
 
 uint32_t count_jobs(void)

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define JW_ABI 10
+#define JW_ABI 11
 
 /* An unlimited time, all of a node's memory, or no limit. */
 #define JW_UNLIMITED INT64_MAX
@@ -20,6 +20,7 @@ enum { JW_LIMIT_COUNT = 9, JW_FLAG_COUNT = 5 };
 enum { JW_PER_USER, JW_PER_ACCOUNT, JW_GROUP, JW_OWN };
 enum { JW_SHARE_NO, JW_SHARE_EXCLUSIVE, JW_SHARE_YES, JW_SHARE_FORCE };
 enum { JW_ERROR, JW_INFO };
+enum jw_activity { JW_IDLE, JW_BUSY, JW_STOPPING };
 enum { JW_ACCEPT, JW_REFUSE, JW_RETRY, JW_LOADING, JW_NO_POLICY, JW_ABANDON };
 
 /* Numbers are in the policy's units. Text is as Slurm spells it, and borrowed. */
@@ -233,9 +234,9 @@ struct jw_host {
 
 	/*
 	 * From one thread that holds none of slurmctld's locks, since it waits for them. Visits the jobs that were submitted
-	 * since its last call, and since that time. Returns whether slurmctld was at work on any request.
+	 * since its last call, and since that time. Returns what slurmctld was doing just before.
 	 */
-	bool (*new_jobs)(int64_t since, jw_visit visit, void *sink);
+	enum jw_activity (*new_jobs)(int64_t since, jw_visit visit, void *sink);
 
 	/* Only during jobweir_judge(), on its thread. */
 	/* Without limits, the members for resources, flags and a partition's QOS are zero. */

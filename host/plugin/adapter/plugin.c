@@ -183,7 +183,8 @@ extern void fini(void)
 extern int fini(void)
 #endif
 {
-	if (flush)
+	/* Otherwise the library's threads go on, and one may be waiting for the locks that the caller holds. */
+	if (flush && slurmctld_config.shutdown_time)
 		flush();
 #if !SINCE(25, 11)
 	return SLURM_SUCCESS;

@@ -193,7 +193,7 @@ mod tests {
                 lookups: PendingLookups::default(),
                 active,
                 logins,
-                new_ids: Arc::new(NewIds::new(|_| (Vec::new(), false))),
+                new_ids: Arc::new(NewIds::new(|_| (Vec::new(), crate::slurm::Activity::Idle))),
                 log,
                 since
             }));

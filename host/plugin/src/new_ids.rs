@@ -12,7 +12,7 @@ use jobweir_engine::journal::Mode;
 
 use crate::judged_call::JudgedCall;
 use crate::request::Request;
-use crate::slurm::{Call, Host, NewJob, Sender};
+use crate::slurm::{Activity, Call, Host, NewJob, Sender};
 
 const POLL: Duration = Duration::from_millis(10);
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -35,7 +35,7 @@ impl AwaitedId {
     }
 }
 
-type Look = dyn Fn(i64) -> (Vec<NewJob>, bool) + Send + Sync;
+type Look = dyn Fn(i64) -> (Vec<NewJob>, Activity) + Send + Sync;
 
 pub struct NewIds {
     look: Box<Look>,
@@ -50,7 +50,7 @@ impl NewIds {
         Self::new(move |since| host.new_jobs(since))
     }
 
-    pub fn new(look: impl Fn(i64) -> (Vec<NewJob>, bool) + Send + Sync + 'static) -> Self {
+    pub fn new(look: impl Fn(i64) -> (Vec<NewJob>, Activity) + Send + Sync + 'static) -> Self {
         Self { look: Box::new(look), awaited: Mutex::default(), idle_since: Mutex::default() }
     }
 
@@ -66,12 +66,16 @@ impl NewIds {
         }
     }
 
-    /// Returns `None` once it is clear that Slurm has made no job, or when time is up.
+    /// Returns `None` once it is clear that Slurm has made no job, or when time is up. A slurmctld that stops to
+    /// reconfigure ends soon after, without `fini`, so no line may then wait.
     pub fn wait_for(&self, awaited: &AwaitedId, called: Instant) -> Option<u32> {
         while awaited.id.get().is_none() {
             let has_ended = !awaited.request.is_under_way() || called.elapsed() > TIMEOUT;
-            let is_idle = self.pair().is_some_and(|since| since.max(called).elapsed() > IDLE);
-            if has_ended || is_idle {
+            let (began, activity) = (Instant::now(), self.pair());
+            let mut idle_since = lock(&self.idle_since);
+            *idle_since = (activity == Activity::Idle).then(|| idle_since.unwrap_or(began));
+            let is_idle = idle_since.is_some_and(|since| since.max(called).elapsed() > IDLE);
+            if has_ended || is_idle || activity == Activity::Stopping {
                 break;
             }
             if awaited.id.get().is_none() {
@@ -87,11 +91,11 @@ impl NewIds {
         awaited.iter().filter_map(Weak::upgrade).collect()
     }
 
-    /// Gives each new job to a submission. Returns since when slurmctld has been idle.
-    fn pair(&self) -> Option<Instant> {
-        let (began, oldest) = (Instant::now(), lock(&self.awaited).iter().find_map(Weak::upgrade));
+    /// Gives each new job to a submission.
+    fn pair(&self) -> Activity {
+        let oldest = lock(&self.awaited).iter().find_map(Weak::upgrade);
         // Concurrent calls may be listed a little out of order.
-        let (jobs, is_busy) = (self.look)(oldest.map_or(0, |call| call.input.now - 60));
+        let (jobs, activity) = (self.look)(oldest.map_or(0, |call| call.input.now - 60));
         // Only now is the submission of each of those jobs sure to be listed.
         let calls = if jobs.is_empty() { Vec::new() } else { self.waiting() };
         for job in &jobs {
@@ -104,9 +108,7 @@ impl NewIds {
                 .min_by_key(|(call, _)| (differences(call, job), Reverse(call.input.now)));
             best.inspect(|(_, awaited)| _ = awaited.id.set(job.id));
         }
-        let mut idle_since = lock(&self.idle_since);
-        *idle_since = (!is_busy).then(|| idle_since.unwrap_or(began));
-        *idle_since
+        activity
     }
 }
 
@@ -157,7 +159,7 @@ mod tests {
         let new =
             |(id, sender, nodes)| NewJob { id, sender: Sender(sender), submitted: 0, record: job(nodes) };
         let jobs = Mutex::new(Vec::from(made.map(new)));
-        let ids = NewIds::new(move |_| (std::mem::take(&mut *lock(&jobs)), true));
+        let ids = NewIds::new(move |_| (std::mem::take(&mut *lock(&jobs)), Activity::Busy));
         let calls =
             [(1, 9), (1, 1), (1, 3), (2, 1), (1, 1), (3, 1)].map(|(sender, nodes)| submission(sender, nodes));
         calls.iter().for_each(|call| ids.expect(call));

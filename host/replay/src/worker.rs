@@ -139,6 +139,10 @@ impl Judge<'_> {
         let unknown = Unknown {
             fields: job.unknown,
             has_only_defaults: job.has_all_options,
+            estimated: match (&job.queued, job.recovery) {
+                (Some(queued), Recovery::Columns) => queued.estimated,
+                _ => FieldSet::default(),
+            },
             members: true,
             environment: job.lacks_environment,
             spank: !job.has_all_options && job.recovery != Recovery::Note,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::tz::TimeZone;
 use jobweir_clients::{Client, typing};
 use jobweir_policy::syntax::dates;
-use jobweir_policy::{Field, Input, Job, Text, printable};
+use jobweir_policy::{Field, Input, Job, Text, Value, printable};
 
 use crate::{Scenario, Update, as_typed};
 
@@ -30,8 +30,16 @@ impl Scenario {
         let (submitted, updates) = match &input.record {
             None => (typed(&input.request), Vec::new()),
             Some(record) => {
+                let request = typed(&input.request);
+                let keyed = request.only(|field| !field.row().key.is_empty());
+                let line = match request.get(Field::Hold) {
+                    Some(Value::Flag(true)) if keyed.fields().is_empty() => "hold".to_owned(),
+                    Some(Value::Flag(false)) if keyed.fields().is_empty() => "release".to_owned(),
+                    Some(Value::Flag(true)) => typing::update(&keyed.with(Field::Hold, true)),
+                    _ => typing::update(&keyed),
+                };
                 let update = Update {
-                    line: typing::update(&typed(&input.request).only(|field| !field.row().key.is_empty())),
+                    line,
                     actor: (input.actor != input.user).then(|| input.actor.to_string()),
                     is_running: record.started,
                 };
@@ -81,9 +89,11 @@ impl Scenario {
 /// Words as one line for bash or zsh. Plain quotes would pass control characters on to a terminal, so a word that has
 /// any is spelled `$'...'`.
 pub fn shell_line(words: &[String]) -> String {
-    let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || b" -_=,.:/".contains(&byte);
-    let escape =
-        |byte: u8| if is_bare(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") };
+    let escape = |byte: u8| match byte {
+        b'\n' => r"\n".to_owned(),
+        b' '..=b'~' if !br"\'!".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
     let spelled = |word: &String| match word.contains(printable::is_unsafe) {
         true => format!("$'{}'", word.bytes().map(escape).collect::<String>()),
         false => as_typed(word).into_owned(),

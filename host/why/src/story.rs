@@ -28,6 +28,7 @@ pub struct Story<'s> {
     /// The line that was typed, or one that sends the same.
     asked: String,
     explain: String,
+    lacks_script: bool,
 }
 
 impl<'s> Story<'s> {
@@ -47,9 +48,13 @@ impl<'s> Story<'s> {
         let plain = typed(false);
         let asked =
             plain.updates.first().map_or_else(|| shell_line(&plain.words), |update| escaped(&update.line));
-        let is_short = input.request.text(Field::Script).is_some_and(|script| script.len() <= LONGEST_SCRIPT);
-        let explain = typed(is_short).explain_line(std::iter::empty(), true);
-        Self { line, time_zone, asked, explain }
+        let lacks_script =
+            input.request.text(Field::Script).is_some_and(|script| script.len() > LONGEST_SCRIPT);
+        let mut whole = typed(!lacks_script);
+        if lacks_script && input.request.number(Field::ArgumentCount).is_none_or(|count| count == 0) {
+            whole.words.push("job.sh".to_owned());
+        }
+        Self { line, time_zone, asked, explain: whole.explain_line(std::iter::empty(), true), lacks_script }
     }
 
     fn job_id(&self) -> Option<u32> {
@@ -166,6 +171,9 @@ impl fmt::Display for Story<'_> {
         self.verdict(f)?;
         if self.job_id().is_none() && (decision.is_accepted() || self.line.mode == Mode::Observe) {
             writeln!(f, "  no job id is recorded: Slurm may have refused the job itself, or only tested it")?;
+        }
+        if self.lacks_script {
+            writeln!(f, "  the script is too long to show; put the user's in place of job.sh")?;
         }
         writeln!(f, "  {}", self.explain)
     }

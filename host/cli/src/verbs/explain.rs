@@ -1,15 +1,16 @@
 //! `jobweir explain`: judges one line and the updates after it, and shows why.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
 use jobweir_explain::{Explanation, steps_json, unknown_users};
-use jobweir_policy::printable::escaped;
 use jobweir_scenario::{Scenario, Step, Update};
 use serde_json::json;
 
-use super::Exit;
+use super::{Exit, note};
 use crate::line::LineOptions;
 use crate::live;
 use crate::site::{self, Format, SiteOptions};
@@ -40,8 +41,15 @@ pub fn run(options: Options) -> Result<Exit> {
     let update = |line| Update { line, actor: options.actor.clone(), is_running: options.running };
     let updates = options.updates.into_iter().map(update).collect();
     let mut scenario = Scenario { updates, ..options.line.scenario(revision.policy(), facts)? };
-    let play =
-        |scenario: &Scenario| scenario.play(revision.policy(), &|path| site::read_bytes(Path::new(path)));
+    // A pipe can be read only once.
+    let files = RefCell::new(BTreeMap::<String, Vec<u8>>::new());
+    let read = |path: &str| {
+        if !files.borrow().contains_key(path) {
+            files.borrow_mut().insert(path.to_owned(), site::read_bytes(Path::new(path))?);
+        }
+        Ok(files.borrow()[path].clone())
+    };
+    let play = |scenario: &Scenario| scenario.play(revision.policy(), &read);
     if is_live {
         scenario.client.host.get_or_insert_with(live::host);
     }
@@ -49,9 +57,7 @@ pub fn run(options: Options) -> Result<Exit> {
     if is_live && live::count_jobs(revision.policy(), &played, &mut scenario)? {
         played = play(&scenario)?;
     }
-    for note in unknown_users(&scenario).iter().chain(&played.notices) {
-        anstream::eprintln!("note: {}", escaped(note));
-    }
+    unknown_users(&scenario).iter().chain(&played.notices).for_each(|text| note(text));
     let mut out = anstream::stdout().lock();
     match format {
         Format::Json => {

@@ -130,3 +130,8 @@ impl Verb {
         }
     }
 }
+
+/// Says something beside the result, on standard error.
+pub fn note(text: &str) {
+    anstream::eprintln!("note: {}", jobweir_policy::printable::escaped(text));
+}

@@ -7,11 +7,12 @@ use anyhow::{Context, Result, anyhow, bail};
 use jiff::tz::TimeZone;
 use jobweir_engine::journal::DecisionLine;
 use jobweir_explain::count;
+use jobweir_policy::Field;
 use jobweir_policy::printable::{escaped, escaped_as_json};
 use jobweir_policy::syntax::dates;
 use jobweir_why::{Gaps, Journals, Known, Story, Wanted, decisions_of_job, decisions_of_user};
 
-use super::Exit;
+use super::{Exit, note};
 use crate::site::Format;
 use crate::slurm;
 use crate::slurm_conf::SlurmConf;
@@ -42,6 +43,8 @@ pub struct Options {
 enum JobName {
     Plain(u32),
     Task(u32, u32),
+    /// Its own id, and its offset.
+    Component(u32, u32),
 }
 
 fn job_name(text: &str) -> Result<JobName, &'static str> {
@@ -55,8 +58,7 @@ fn job_name(text: &str) -> Result<JobName, &'static str> {
         }
         (_, Some((first, offset))) => number(first)
             .zip(number(offset))
-            .and_then(|(first, offset)| first.checked_add(offset))
-            .map(JobName::Plain),
+            .and_then(|(first, offset)| Some(JobName::Component(first.checked_add(offset)?, offset))),
         _ => number(text).map(JobName::Plain),
     };
     name.ok_or("write a job's id, such as 17, 17_3 or 17+1; for a user's jobs, use --user")
@@ -111,7 +113,7 @@ pub fn run(options: &Options) -> Result<Exit> {
 
 fn of_job(journals: &Journals, job: JobName, gaps: &mut Gaps) -> Vec<DecisionLine> {
     let (wanted, name) = match job {
-        JobName::Plain(id) => (Wanted { id, array: None }, id.to_string()),
+        JobName::Plain(id) | JobName::Component(id, _) => (Wanted { id, array: None }, id.to_string()),
         JobName::Task(array, task) => {
             let name = format!("{array}_{task}");
             let own = ask_slurm(&name).map(|(id, _)| id);
@@ -122,6 +124,12 @@ fn of_job(journals: &Journals, job: JobName, gaps: &mut Gaps) -> Vec<DecisionLin
         }
     };
     let lines = decisions_of_job(journals, wanted, || ask_slurm(&name).map(|(_, known)| known), gaps);
+    if let (JobName::Component(_, offset), Some(first)) = (job, lines.first())
+        && first.input.record.is_none()
+        && first.input.request.number(Field::Component) != Some(offset.into())
+    {
+        return Vec::new();
+    }
     match lines.first() {
         Some(first) if first.input.record.is_some() => note("the journal does not have the job's submission"),
         Some(first) if first.new_job_id.is_none() => {
@@ -228,8 +236,4 @@ fn tell_gaps(gaps: &Gaps, since: i64) {
     for (path, why) in gaps.damage.iter().take(10) {
         note(&format!("something in `{}` was passed over: {why}", path.display()));
     }
-}
-
-fn note(text: &str) {
-    anstream::eprintln!("note: {}", escaped(text));
 }

@@ -6,11 +6,12 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use jobweir_clients::Client;
-use jobweir_policy::ir::{CriteriaSet, Rule};
+use jobweir_policy::ir::{Check, Claim, CriteriaSet, Rule, Test};
 use jobweir_policy::{ClusterFacts, Decision, Event, Field, Input, Job, Policy, Trace, explain_briefly};
 use jobweir_scenario::{SOME_DAY, command_line};
 
 use super::options::{Candidate, Suggestion, placeholder, suggestions};
+use super::values::Values;
 
 /// The most commands that are tried for each set of criteria.
 const MOST_TRIES: usize = 200;
@@ -86,6 +87,15 @@ impl Search<'_> {
         Some(explain_briefly(self.policy, &input))
     }
 
+    /// The keys of the table in which a test looks up its bound.
+    fn partitions_with_a_limit(&self, test: &Test) -> Vec<Suggestion> {
+        let Claim::About(_, Check::Bound(_, limit)) = test.claim else { return Vec::new() };
+        let values = Values::new(self.policy.ir(), self.facts);
+        let tables = values.keys(&[limit]).remove(&Field::Partition).into_iter().flatten();
+        let names = tables.flat_map(|table| values.names(Field::Partition, table, None));
+        names.take(MOST_SUGGESTIONS).map(|name| Suggestion::Field(Field::Partition, name.clone())).collect()
+    }
+
     fn fixes(&self, queue: &Rule, set: &CriteriaSet, decision: &Decision, trace: &Trace) -> Vec<Suggestion> {
         let ir = self.policy.ir();
         let suggested = |test, wanted| suggestions(ir, test, wanted).into_iter().take(MOST_SUGGESTIONS);
@@ -103,7 +113,9 @@ impl Search<'_> {
         }
         for event in trace.events() {
             if let Event::Required { rule, requirement, holds: false } = *event {
-                fixes.extend(suggested(&ir.rules[rule].requirements[requirement].test, true));
+                let test = &ir.rules[rule].requirements[requirement].test;
+                fixes.extend(suggested(test, true));
+                fixes.extend(self.partitions_with_a_limit(test));
                 fixes.extend(named_by(&ir.rules[rule]));
             }
         }

@@ -14,9 +14,13 @@ pub struct Limit {
     pub subject: Option<Text>,
     pub relation: Option<&'static str>,
     pub value: Json,
+    /// The least and the most, for a table whose names are not shown.
+    pub range: Option<[Json; 2]>,
     pub unit: Option<&'static str>,
     /// The names of the jobs that it is for.
     pub when: Vec<(Field, Text)>,
+    /// The one of a queue's several partitions or QOS that sets it. The words name that already.
+    pub only_in: Option<(Field, Text)>,
     /// Whether the words say still more about which jobs those are.
     pub is_conditional: bool,
     pub is_warning: bool,
@@ -49,7 +53,8 @@ impl Limit {
     }
 
     pub fn json(&self) -> Json {
-        let when = self.when.iter().map(|(field, name)| (field.name().to_owned(), name.as_str().into()));
+        let when = self.when.iter().chain(&self.only_in);
+        let when = when.map(|(field, name)| (field.name().to_owned(), name.as_str().into()));
         json!({
             "text": texts(std::slice::from_ref(self)).concat(),
             "subject": self.subject,
@@ -57,12 +62,16 @@ impl Limit {
             "value": self.value,
             "unit": self.unit,
             "when": Json::Object(when.collect()),
+            "range": self.range,
             "is_conditional": self.is_conditional,
             "is_warning": self.is_warning,
             "source": self.source.as_ref().map(|(kind, name)| json!({"kind": kind, "name": name})),
         })
     }
 }
+
+/// A limit's words, its names but the last, and the field of that last.
+type Alike<'l> = (&'l String, &'l [(Field, Text)], Option<Field>);
 
 /// Limits in words. Those that differ only in the name that they are for are said once.
 pub fn texts(limits: &[Limit]) -> Vec<String> {
@@ -75,7 +84,7 @@ pub fn texts(limits: &[Limit]) -> Vec<String> {
             .or_default()
             .extend(last.map(|(_, name)| name));
     }
-    let said = |((text, earlier, last), names): ((&String, &[(Field, Text)], Option<Field>), Vec<&Text>)| {
+    let said = |((text, earlier, last), names): (Alike<'_>, Vec<&Text>)| {
         let Some(last) = last else { return text.clone() };
         let keys = earlier.iter().map(|(field, name)| (*field, vec![name])).chain([(last, names)]);
         let keys = Vec::from_iter(

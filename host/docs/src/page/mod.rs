@@ -16,7 +16,7 @@ use std::sync::Arc;
 use jobweir_accounting::Accounting;
 use jobweir_policy::extension::{Hook, Role};
 use jobweir_policy::ir::{Ir, Rule, Stage};
-use jobweir_policy::{ClusterFacts, PartitionFacts, Policy, Text};
+use jobweir_policy::{ClusterFacts, Field, PartitionFacts, Policy, Text};
 
 use self::example::{Example, Search};
 use self::limit::{Limit, texts};
@@ -133,9 +133,12 @@ impl<'p> Page<'p> {
         let of_qos = |name: &Text| self.qos_options(name).map(|options| options.limits()).unwrap_or_default();
         let mut add = |own: Vec<Limit>, (kind, word, name): (&'static str, &str, &Text)| {
             let source = Some((kind, name.clone()));
+            let (field, offer) =
+                if kind == "qos" { (Field::Qos, &queue.qos) } else { (Field::Partition, &queue.partition) };
             limits.extend(own.into_iter().map(|limit| Limit {
                 text: format!("{} ({word} {})", limit.text, code(name)),
                 source: source.clone(),
+                only_in: (offer.names.len() > 1).then(|| (field, name.clone())),
                 ..limit
             }));
         };

@@ -72,7 +72,8 @@ impl<'v> Values<'v> {
     }
 
     fn work_out(&self, ids: &[Id], kind: Kind, lists: &Lists, scope: &Scope) -> Vec<Case> {
-        let names = lists.iter().map(|(field, lists)| (*field, self.names(lists[0], scope.get(field))));
+        let names =
+            lists.iter().map(|(field, lists)| (*field, self.names(*field, lists[0], scope.get(field))));
         let names = Vec::from_iter(names);
         let count = names.iter().fold(1, |count: usize, (_, names)| count.saturating_mul(names.len()));
         let is_shown = count <= MOST_CASES && !lists.keys().any(|field| is_personal(*field));
@@ -94,10 +95,42 @@ impl<'v> Values<'v> {
         cases
     }
 
-    fn names<'n>(&'n self, table: Option<usize>, given: Option<&'n Vec<Text>>) -> Vec<&'n Text> {
+    /// The names for which these templates have no value. `None` stands for all that their tables lack.
+    pub fn lacking(&self, ids: &[Id], kind: Kind, scope: &Scope) -> Vec<(Field, Option<Text>)> {
+        let lacks = |field, name: &Text| self.case(ids, kind, vec![(field, name.clone())]).is_none();
+        let mut lacking = Vec::new();
+        for (field, lists) in
+            self.keys(ids).into_iter().filter(|_| self.case(ids, kind, Vec::new()).is_some())
+        {
+            let partitions = &self.facts.partitions;
+            let names = match scope.get(&field) {
+                _ if lists.iter().all(Option::is_none) || !field.kind().is_text() => continue,
+                Some(names) => Vec::from_iter(names),
+                None if field == Field::Partition && !partitions.is_empty() => partitions.keys().collect(),
+                None => {
+                    lacking.push((field, None));
+                    continue;
+                }
+            };
+            lacking.extend(
+                names.into_iter().filter(|name| lacks(field, name)).map(|name| (field, Some(name.clone()))),
+            );
+        }
+        lacking
+    }
+
+    pub fn names<'n>(
+        &'n self,
+        field: Field,
+        table: Option<usize>,
+        given: Option<&'n Vec<Text>>,
+    ) -> Vec<&'n Text> {
+        let partitions = &self.facts.partitions;
+        let exists =
+            |name: &Text| field != Field::Partition || partitions.is_empty() || partitions.contains_key(name);
         match (given, table) {
             (Some(names), _) => names.iter().collect(),
-            (None, Some(table)) => self.ir.tables[table].keys().collect(),
+            (None, Some(table)) => self.ir.tables[table].keys().filter(|name| exists(name)).collect(),
             (None, None) => self.facts.partitions.keys().collect(),
         }
     }

@@ -1,5 +1,6 @@
 //! Says a rule's tests and actions in a user's words. What has no such words is quoted from the policy.
 
+use indexmap::IndexSet;
 use jobweir_policy::ir::{
     Action, Check, Claim, Comparison, CriteriaSet, Effect, Expr, Id, Ir, Rule, Subject, Test, Unary,
 };
@@ -101,6 +102,23 @@ impl Wording<'_> {
                 limits.push(Limit { is_warning: rule.is_trial, ..limit });
             }
         }
+        let gaps = rule.requirements.iter().flat_map(|required| match &required.test.claim {
+            Claim::About(subject, Check::Bound(_, limit)) => {
+                self.values.lacking(&[*limit], subject.kind, scope)
+            }
+            _ => Vec::new(),
+        });
+        for (field, name) in IndexSet::<_>::from_iter(gaps) {
+            let text = match name {
+                Some(_) => "the job is refused".to_owned(),
+                None => format!(
+                    "the job is refused if the site has set no such limit for its {}",
+                    field.row().noun
+                ),
+            };
+            let when = Vec::from_iter(name.map(|name| (field, name)));
+            limits.push(Limit { when, is_warning: rule.is_trial, ..Limit::in_words(text) });
+        }
         limits.extend(rule.actions.iter().flat_map(|action| self.bounds_by(rule, action, scope)));
         for limit in limits.iter_mut().filter(|limit| limit.is_warning) {
             limit.text += " (only a warning for now)";
@@ -147,15 +165,20 @@ impl Wording<'_> {
                 Amount::Value(value) if value.as_text().is_none_or(|text| !text.is_empty()) => {
                     kind.to_json(value)
                 }
+                Amount::Range(least, most, _) if least == most => kind.to_json(least),
                 _ => Json::Null,
             };
-            let (limit, mut values) = (limit(&shown.join(" or ")), case.amounts.iter().map(value));
-            let value = if limit.relation == Some("one_of") {
-                values.collect()
-            } else {
-                values.next().unwrap_or_default()
+            let (limit, values) =
+                (limit(&shown.join(" or ")), Vec::from_iter(case.amounts.iter().map(value)));
+            let value = match limit.relation {
+                Some("one_of") if !values.iter().all(Json::is_null) => values.into(),
+                _ => values.into_iter().next().unwrap_or_default(),
             };
-            for_case(limit.of(kind, value), case)
+            let range = match &case.amounts[..] {
+                [Amount::Range(least, most, _)] => Some([least, most].map(|end| kind.to_json(end))),
+                _ => None,
+            };
+            for_case(Limit { range, ..limit.of(kind, value) }, case)
         };
         self.values.cases(ids, kind, scope).iter().map(each).collect()
     }

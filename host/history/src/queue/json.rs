@@ -6,7 +6,7 @@ use super::Values;
 use crate::json::cell;
 
 /// The members that hold the value of one of scontrol's keys.
-const MEMBERS: [(&str, &str); 45] = [
+const MEMBERS: [(&str, &str); 46] = [
     ("JobId", "job_id"),
     ("ArrayJobId", "array_job_id"),
     ("ArrayTaskId", "array_task_id"),
@@ -32,6 +32,7 @@ const MEMBERS: [(&str, &str); 45] = [
     ("NumCPUs", "cpus"),
     ("NumTasks", "tasks"),
     ("CPUs/Task", "cpus_per_task"),
+    ("MinCPUsNode", "minimum_cpus_per_node"),
     ("ReqTRES", "tres_req_str"),
     ("Socks/Node", "sockets_per_node"),
     ("CoreSpec", "core_spec"),

@@ -55,6 +55,7 @@ pub(super) const SHOWN: FieldSet = {
         TasksPerGpu,
         CpusPerTask,
         CpusPerGpu,
+        CpusPerNodeAtLeast,
         SocketsPerNode,
         CoresPerSocket,
         ThreadsPerCore,
@@ -107,6 +108,7 @@ pub(super) fn has(column: Column) -> bool {
 pub(super) struct Shown {
     /// Those of [`SHOWN`] that are set.
     job: Job,
+    estimated: FieldSet,
     has_started: bool,
     has_ended: bool,
 }
@@ -120,7 +122,11 @@ impl Shown {
             Field::AdminComment,
             Some(row.verbatim(AdminComment)).filter(|it| !it.is_empty()).map(Value::from),
         );
-        Queued { record: Record::new(whole, self.has_started), has_ended: self.has_ended }
+        Queued {
+            record: Record::new(whole, self.has_started),
+            has_ended: self.has_ended,
+            estimated: self.estimated,
+        }
     }
 
     /// A job in a partition of whole nodes is shown as if it had asked for them, and `--mem=0` like no memory.
@@ -153,7 +159,12 @@ pub(super) fn read(
     let mut shown = job.sizes(asked_nodes.filter(|_| !has_started))?;
     job.add_options(&mut shown)?;
     shown.put(Field::Deadline, job.get("Deadline").and_then(|date| recoverer.unix(date)).map(Value::from));
-    let shown = Shown { job: shown, has_started, has_ended };
+    // Where neither was given, Slurm records one node and one task, and may show its estimate as both ends of a range.
+    let ends = job.get("NumNodes").and_then(|range| range.split_once('-'));
+    let mut estimated = FieldSet::default();
+    estimated.put(Field::Nodes, asked_nodes == Some(1) && ends.is_some_and(|(low, high)| low == high));
+    estimated.put(Field::Tasks, shown.number(Field::Tasks) == Some(1));
+    let shown = Shown { job: shown, estimated, has_started, has_ended };
     if let Err(bad) = recoverer.try_job(&row, line, Some(&shown)) {
         recoverer.unreadable(super::Unreadable::new(line, text, bad.describe(&row)));
     }
@@ -245,6 +256,7 @@ impl Listed<'_> {
             (Field::TasksPerCore, self.number("NtasksPerN:B:S:C", 3)?),
             (Field::TasksPerGpu, self.number("NtasksPerTRES", 0)?),
             (Field::CpusPerTask, self.number("CPUs/Task", 0)?.filter(|cpus| *cpus > 1)),
+            (Field::CpusPerNodeAtLeast, self.number("MinCPUsNode", 0)?.filter(|cpus| *cpus > 1)),
             (Field::CpusPerGpu, per_gpu("CpusPerTres")),
             (Field::SocketsPerNode, self.number("Socks/Node", 0)?),
             (Field::CoresPerSocket, self.number("ReqB:S:C:T", 2)?),

@@ -4,7 +4,7 @@
 
 use std::ffi::{c_char, c_void};
 
-pub const VERSION: u32 = 10;
+pub const VERSION: u32 = 11;
 
 const TRES_COUNT: usize = 5;
 const LIMIT_COUNT: usize = 9;
@@ -26,6 +26,16 @@ pub const ANYONE: u32 = u32::MAX;
 pub enum Level {
     Error,
     Info,
+}
+
+/// Whether slurmctld is at work on any request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+#[allow(dead_code, reason = "the adapter makes them")]
+pub enum Activity {
+    Idle,
+    Busy,
+    Stopping,
 }
 
 pub const SHARE_EXCLUSIVE: u32 = 1;
@@ -257,7 +267,7 @@ pub struct Host {
     pub observing: bool,
 
     pub log: unsafe extern "C" fn(Level, *const c_char),
-    pub new_jobs: unsafe extern "C" fn(i64, Visit<NewJob>, *mut c_void) -> bool,
+    pub new_jobs: unsafe extern "C" fn(i64, Visit<NewJob>, *mut c_void) -> Activity,
 
     pub partitions: unsafe extern "C" fn(bool, Visit<Partition>, *mut c_void),
     pub qos: unsafe extern "C" fn(bool, Visit<Qos>, *mut c_void),

@@ -22,6 +22,7 @@ use std::ffi::{CStr, CString, c_char};
 use jobweir_engine::journal::Mode;
 use jobweir_policy::Text;
 
+pub use self::abi::Activity;
 pub use self::abi::Level;
 pub use self::call::{Call, RawJob, RawValue};
 pub use self::host::Host;

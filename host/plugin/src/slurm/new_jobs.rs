@@ -38,14 +38,14 @@ impl Call<'_> {
 }
 
 impl Host {
-    /// The jobs that were submitted since the last look and since that time, oldest first, and whether slurmctld was at
-    /// work on any request. This waits for slurmctld's locks, so it must not be used during a call.
-    pub fn new_jobs(&self, since: i64) -> (Vec<NewJob>, bool) {
-        let (mut jobs, mut is_busy) = (Vec::new(), false);
+    /// The jobs that were submitted since the last look and since that time, oldest first, and what slurmctld was
+    /// doing. This waits for slurmctld's locks, so it must not be used during a call.
+    pub fn new_jobs(&self, since: i64) -> (Vec<NewJob>, abi::Activity) {
+        let (mut jobs, mut activity) = (Vec::new(), abi::Activity::Idle);
         // SAFETY: the adapter holds the locks while it shows a job, and the job is copied meanwhile.
         unsafe {
             walk(
-                |each, sink| is_busy = (self.adapter.new_jobs)(since, each, sink),
+                |each, sink| activity = (self.adapter.new_jobs)(since, each, sink),
                 |new: &abi::NewJob| {
                     let record = encoding::fields(&RawJob::new(self, new.job).unwrap_or_default(), false);
                     let (id, submitted) = (new.id, new.submitted);
@@ -54,6 +54,6 @@ impl Host {
             );
         }
         jobs.reverse();
-        (jobs, is_busy)
+        (jobs, activity)
     }
 }

@@ -1,13 +1,14 @@
 //! Changes a call's input in one respect, and back.
 
 use jobweir_policy::script::{Member, Object};
-use jobweir_policy::{Field, Input, Job, Text, Value, spank};
+use jobweir_policy::{Field, FieldSet, Input, Job, Text, Value, spank};
 
 use super::OTHER;
 
 /// One thing that may have been otherwise.
 pub(super) enum Guess<'g> {
     Field(Field, Option<Value>),
+    Without(FieldSet),
     Member(Text, Member),
     Group(&'g Value),
     Variable(&'g Text, &'g Text),
@@ -20,6 +21,9 @@ impl<'g> Guess<'g> {
     pub fn make(&self, input: &mut Input, original: &Input) -> Option<&'g Text> {
         match self {
             Self::Field(field, value) => put(&mut input.request, *field, value.clone(), &original.request),
+            Self::Without(fields) => {
+                fields.for_each(|field| put(&mut input.request, field, None, &original.request))
+            }
             Self::Member(name, value) => {
                 input.members.insert(Object::JobDesc, b"", name.as_bytes(), Some(value.clone()))
             }
@@ -42,7 +46,9 @@ impl<'g> Guess<'g> {
 
     pub fn undo(&self, input: &mut Input, original: &Input) {
         match self {
-            Self::Field(..) | Self::Test(_, None) => input.request.clone_from(&original.request),
+            Self::Field(..) | Self::Without(_) | Self::Test(_, None) => {
+                input.request.clone_from(&original.request)
+            }
             Self::Member(..) => input.members.clone_from(&original.members),
             Self::Group(_) => input.user_facts.groups.clone_from(&original.user_facts.groups),
             Self::Variable(..) | Self::Test(_, Some(_)) => {

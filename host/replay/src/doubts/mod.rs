@@ -38,6 +38,8 @@ pub(crate) struct Unknown {
     pub fields: FieldSet,
     /// Whether those that it has are known not to have been on the command line or in the script.
     pub has_only_defaults: bool,
+    /// Those that the request has, and that may be only Slurm's estimates.
+    pub estimated: FieldSet,
     /// The members of the request that are no fields.
     pub members: bool,
     pub environment: bool,
@@ -157,6 +159,9 @@ impl Doubts {
         let tested = paths
             .map(|(reads, (tried, acted))| reads.on_path(tried, acted))
             .fold(FieldSet::default(), FieldSet::union);
+        if let Some(first) = unknown.estimated.clone().next() {
+            guesses.push((Text::new_static(first.name()), Guess::Without(unknown.estimated)));
+        }
         // No other field can change the way that the job took.
         let bearing = tested.union(read).union(const { FieldSet::listed(&MAIN) });
         for field in unknown.fields.intersection(bearing).filter(|field| *field != Field::Script) {

@@ -70,7 +70,7 @@ pub fn run(options: Options) -> Result<Exit> {
     let report = replay(&options, &setup, &inputs)?;
 
     for notice in &report.notices {
-        anstream::eprintln!("note: {}", escaped(notice));
+        super::note(notice);
     }
     print(&report, options.site.format)?;
     match (report.jobs, report.unreadable) {
