@@ -39,8 +39,13 @@ pub fn script_of_yaml_alone(folder: &Path) -> String {
     format!("{before}local EXTENSION_CHECKS = false{after}")
 }
 
-/// Cori's queues in YAML alone, and nine copies of them above those, each for one wckey.
+/// Cori's queues ten times over.
 pub fn tenfold(folder: &Path) -> Value {
+    repeated(folder, 10)
+}
+
+/// Cori's queues in YAML alone, so many times. The copies are above the originals, each for one wckey.
+pub fn repeated(folder: &Path, times: i64) -> Value {
     let mut policy = in_yaml_alone(folder);
     let queues = policy["queues"].as_mapping().unwrap().clone();
     let copy = |tier: i64, (name, queue): (&Value, &Value)| {
@@ -52,7 +57,7 @@ pub fn tenfold(folder: &Path) -> Value {
         (format!("{}_{tier}", name.as_str().unwrap()).into(), queue)
     };
     let copies: Mapping =
-        (1..10).flat_map(|tier| queues.iter().map(move |queue| copy(tier, queue))).collect();
+        (1..times).flat_map(|tier| queues.iter().map(move |queue| copy(tier, queue))).collect();
     policy["queues"].as_mapping_mut().unwrap().extend(copies);
     policy
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jobweir_policy::{ClusterFacts, Policy};
 use jobweir_prove::{Finding, Outcome, Witness};
 use jobweir_scenario::{Call, command_line};
@@ -25,6 +26,13 @@ pub struct ProofOptions {
     /// Save the witnesses of what is refuted as a file of tests
     #[arg(long, value_name = "FILE")]
     save_tests: Option<PathBuf>,
+}
+
+/// A progress bar on standard error, which is drawn only on a terminal. It goes on ticking through a long question.
+pub fn progress_bar(template: &str) -> Result<ProgressBar> {
+    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(template)?);
+    bar.enable_steady_tick(Duration::from_millis(200));
+    Ok(bar.with_finish(ProgressFinish::AndClear))
 }
 
 impl ProofOptions {

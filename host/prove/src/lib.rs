@@ -13,6 +13,7 @@ mod scenario;
 mod search;
 mod witness;
 
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -125,7 +126,10 @@ pub struct Opening {
 impl Options {
     /// The deadline for a step that may take `1 / parts` of the time limit.
     fn after_part(&self, parts: u32) -> Instant {
-        let end = Instant::now() + self.time_limit / parts;
+        self.at_most(Instant::now() + self.time_limit / parts)
+    }
+
+    fn at_most(&self, end: Instant) -> Instant {
         self.deadline.map_or(end, |deadline| deadline.min(end))
     }
 }
@@ -149,21 +153,61 @@ impl From<Property> for &str {
     }
 }
 
+/// How far [`prove_with_progress`] has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The property that it is at.
+    pub property: Property,
+    /// How many questions are settled. Each rule's reach is one, each invariant, and each other property.
+    pub settled: usize,
+    /// How many there are.
+    pub questions: usize,
+}
+
 /// Decides these properties of a policy. Fails only if no thread can be started.
 pub fn prove(policy: &Policy, wanted: &[Property], options: &Options) -> std::io::Result<Vec<Finding>> {
-    let settings = &policy.ir().settings;
+    prove_with_progress(policy, wanted, options, &|_| ())
+}
+
+/// Like [`prove`], and reports each step.
+pub fn prove_with_progress(
+    policy: &Policy,
+    wanted: &[Property],
+    options: &Options,
+    report: &(dyn Fn(Progress) + Sync),
+) -> std::io::Result<Vec<Finding>> {
+    let (ir, settings) = (policy.ir(), &policy.ir().settings);
+    let parts = |property: &Property| match property {
+        Property::Reachable => Some(properties::own_rules(ir).len()),
+        Property::Invariant => Some(ir.invariants.len()),
+        _ => None,
+    };
+    let questions = wanted.iter().map(|property| parts(property).unwrap_or(1)).sum();
     let mut findings = with_large_stack(|| {
-        let anyone = Prover::new(vec![policy], options, false);
-        let ordinary = Prover::new(vec![policy], options, true);
-        let untrusted = if settings.trusts_administrators { &ordinary } else { &anyone };
-        let decide = |property: &Property| match property {
-            Property::Reachable => properties::reachable(&anyone),
-            Property::Unambiguous => properties::unambiguous(&anyone),
-            Property::UpdateSafe => properties::update_safe(untrusted),
-            Property::UpdateConsistent => properties::update_consistent(untrusted),
-            Property::Invariant => properties::invariants(untrusted),
-            Property::QosDeclared => properties::qos_declared(&anyone),
-            Property::Equivalent => Vec::new(),
+        let (anyone, ordinary) = (Prover::new(vec![policy], options, false), OnceCell::new());
+        let untrusted = || match settings.trusts_administrators {
+            true => ordinary.get_or_init(|| Prover::new(vec![policy], options, true)),
+            false => &anyone,
+        };
+        let settled = Cell::new(0);
+        let decide = |&property: &Property| {
+            let advance = |steps| {
+                settled.set(settled.get() + steps);
+                report(Progress { property, settled: settled.get(), questions });
+            };
+            advance(0);
+            let findings = match property {
+                Property::Reachable => properties::reachable(&anyone, &|| advance(1)),
+                Property::Unambiguous => properties::unambiguous(&anyone),
+                Property::UpdateSafe => properties::update_safe(untrusted()),
+                Property::UpdateConsistent => properties::update_consistent(untrusted()),
+                Property::Invariant => properties::invariants(untrusted(), &|| advance(1)),
+                Property::QosDeclared => properties::qos_declared(&anyone),
+                Property::Equivalent => Vec::new(),
+            };
+            advance(parts(&property).map_or(1, |_| 0));
+            findings
         };
         wanted.iter().flat_map(decide).collect::<Vec<_>>()
     })?;

@@ -2,21 +2,26 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, VecDeque};
+use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jobweir_policy::ir::{Context, Expr, Ir};
-use jobweir_policy::{ClusterFacts, Field, Policy};
+use jobweir_policy::ir::{Ir, Stage};
+use jobweir_policy::{ClusterFacts, Policy};
 use jobweir_scenario::Played;
 
 use crate::induction::{Induction, any_history};
 use crate::logic::{Bit, Found, OUT_OF_TIME};
-use crate::model::World;
+use crate::model::{Scope, Survey, World};
 use crate::scenario::Scenario;
-use crate::witness::Draft;
+use crate::witness::{Clock, Draft};
 use crate::{Options, Witness};
 
 /// The most names that a proof makes room for in a list of partitions or QOS.
 const MAX_LIST_CAPACITY: usize = 12;
+
+/// A policy with more rules than this in one stage is long.
+pub const SHORT_STAGE: usize = 64;
 
 /// How long a witness with one update is looked for before a proof is tried.
 const QUICK_SEARCH_TIMEOUT: Duration = Duration::from_secs(1);
@@ -88,12 +93,52 @@ pub struct Prover<'p> {
     options: &'p Options,
     /// Whether administrators are left out.
     is_ordinary: bool,
+    survey: Rc<Survey<'p>>,
+    scope: Scope,
+    clock: Clock,
+    /// The same with all the facts, for what a sample of them leaves open.
+    with_all_facts: OnceCell<Box<Self>>,
     scenarios: [OnceCell<Scenario<'p>>; SETTINGS.len()],
 }
 
 impl<'p> Prover<'p> {
     pub fn new(policies: Vec<&'p Policy>, options: &'p Options, is_ordinary: bool) -> Self {
-        Self { policies, options, is_ordinary, scenarios: Default::default() }
+        let survey =
+            Rc::new(Survey::new(policies.iter().map(|policy| policy.ir()).collect(), &options.facts));
+        let (scope, with_all_facts, scenarios) = Default::default();
+        Self {
+            clock: Clock::of(&policies, &options.facts),
+            policies,
+            options,
+            is_ordinary,
+            survey,
+            scope,
+            with_all_facts,
+            scenarios,
+        }
+    }
+
+    pub fn with_scope(&self, scope: Scope) -> Self {
+        let (policies, survey) = (self.policies.clone(), self.survey.clone());
+        Self {
+            policies,
+            survey,
+            scope,
+            with_all_facts: OnceCell::new(),
+            scenarios: Default::default(),
+            ..*self
+        }
+    }
+
+    /// Asks with a sample of the facts, and with all of them if that may be why there is no answer.
+    fn thoroughly<T>(&self, ask: impl Fn(&Self) -> Found<T>) -> Found<T> {
+        match ask(self) {
+            Found::Undecided(reason) if reason != OUT_OF_TIME && self.survey.has_many_facts() => {
+                let scope = Scope { has_all_facts: true, ..self.scope.clone() };
+                ask(self.with_all_facts.get_or_init(|| Box::new(self.with_scope(scope))))
+            }
+            found => found,
+        }
     }
 
     pub fn ir(&self) -> &'p Ir {
@@ -107,18 +152,35 @@ impl<'p> Prover<'p> {
         (0..self.ir().exceptions.len()).filter(has_expired).collect()
     }
 
-    pub fn facts(&self) -> &'p ClusterFacts {
+    pub fn facts(&self) -> &'p Arc<ClusterFacts> {
         &self.options.facts
     }
 
     /// Finds a witness, or proves that no job has one after any number of updates.
     pub fn settle<Q: Question>(&self, question: &Q) -> Found<(Witness, Q::Shown)> {
-        let deadline = self.options.after_part(1);
+        self.thoroughly(|prover| prover.settle_in_scope(question))
+    }
+
+    fn settle_in_scope<Q: Question>(&self, question: &Q) -> Found<(Witness, Q::Shown)> {
+        // The formulas of a long policy take long to build, so the two that make a proof are tried first.
+        if self.is_long() {
+            let updates = if self.policies.len() > 1 { Setting::AnyState } else { Setting::AnyHistory };
+            let is_ruled_out = |setting| {
+                let deadline = self.after_building(setting, self.options.after_part(10));
+                matches!(self.ask(question, setting, deadline), Found::Nothing)
+                    && self.scenario(setting).world.logic.incompleteness().is_none()
+            };
+            if [Setting::Lists(0), updates].into_iter().all(is_ruled_out) {
+                return Found::Nothing;
+            }
+        }
+        let mut deadline = self.options.after_part(1);
         let mut incomplete = None;
         let is_of_use = |setting: &Setting| *setting != Setting::AnyState || self.policies.len() > 1;
         let (mut settings, mut tried_proof) =
             (VecDeque::from_iter(SETTINGS.into_iter().filter(is_of_use)), false);
         while let Some(setting) = settings.pop_front() {
+            deadline = self.after_building(setting, deadline);
             let is_a_proof = matches!(setting, Setting::Lists(0) | Setting::AnyHistory);
             // A proof is often quicker than a vain search for a witness, so a long search waits until after it.
             let may_wait = !tried_proof && matches!(setting, Setting::Everyday(1) | Setting::Plain(1));
@@ -148,9 +210,14 @@ impl<'p> Prover<'p> {
 
     /// Looks for a witness of at most one update, for a tenth of the time limit and no longer than `longest`.
     pub fn look<Q: Question>(&self, question: &Q, longest: Duration) -> Found<(Witness, Q::Shown)> {
-        let deadline = self.options.after_part(10).min(Instant::now() + longest);
+        self.thoroughly(|prover| prover.look_in_scope(question, longest))
+    }
+
+    fn look_in_scope<Q: Question>(&self, question: &Q, longest: Duration) -> Found<(Witness, Q::Shown)> {
+        let mut deadline = self.options.after_part(10).min(Instant::now() + longest);
         let mut found = Found::Nothing;
         for setting in SETTINGS.into_iter().take_while(|setting| *setting != Setting::AnyState) {
+            deadline = self.after_building(setting, deadline);
             match self.ask(question, setting, deadline) {
                 Found::Example(example) => return Found::Example(example),
                 Found::Undecided(reason) => found = Found::Undecided(reason),
@@ -158,6 +225,49 @@ impl<'p> Prover<'p> {
             }
         }
         found
+    }
+
+    pub fn is_long(&self) -> bool {
+        let stages = [Stage::Preprocess, Stage::Queue, Stage::Postprocess];
+        self.policies
+            .iter()
+            .any(|policy| stages.iter().any(|stage| policy.ir().stage(*stage).len() > SHORT_STAGE))
+    }
+
+    /// Builds the formulas of a long policy, and puts a deadline off by the time that took. All questions share them.
+    fn after_building(&self, setting: Setting, deadline: Instant) -> Instant {
+        let start = Instant::now();
+        if self.is_long() && start <= deadline {
+            self.scenario(setting);
+            return self.options.at_most(deadline + start.elapsed());
+        }
+        deadline
+    }
+
+    /// The submission of anything that a job may have asked for, after any updates. Nothing if time has run out.
+    pub fn any_submission(&self) -> Option<Scenario<'p>> {
+        let build = |world| Scenario::any_submission(world, self.is_ordinary);
+        (Instant::now() <= self.options.after_part(1)).then(|| self.with_capacity(build, |it| &it.world))
+    }
+
+    /// Whether a goal is quickly proved impossible.
+    pub fn rules_out(&self, scenario: &Scenario<'_>, goal: Bit) -> bool {
+        let deadline = self.options.after_part(10).min(Instant::now() + QUICK_SEARCH_TIMEOUT);
+        matches!(scenario.solve(goal, &scenario.preferences, deadline), Found::Nothing)
+            && scenario.world.logic.incompleteness().is_none()
+    }
+
+    /// A submission that meets a goal in the formulas, if one is quickly found. It has not been run.
+    pub fn guess<Q: Question>(&self, question: &Q, setting: Setting) -> Option<Witness> {
+        let deadline = self.options.after_part(10).min(Instant::now() + QUICK_SEARCH_TIMEOUT);
+        let scenario = (Instant::now() <= deadline).then(|| self.scenario(setting))?;
+        let Scenario { world, requests, actor, search, .. } = scenario;
+        let goal = world.logic.all([question.goal(scenario), world.opens_all_but(&question.closed())]);
+        let preferences = [question.preferences(scenario), scenario.preferences.clone()].concat();
+        let found = search.borrow_mut().find(goal, &preferences, deadline, |values| {
+            values.is_settled.then(|| Draft::new(world, requests, *actor, self.clock, values).witness())
+        });
+        if let Found::Example(witness) = found { Some(witness) } else { None }
     }
 
     /// Whether the solver sees a way to something in one setting. It need not be real, so this serves only to explain.
@@ -200,7 +310,7 @@ impl<'p> Prover<'p> {
             if question.is_exact() && !values.is_settled {
                 return None;
             }
-            let draft = Draft::new(world, requests, *actor, self.reads_the_clock(), values);
+            let draft = Draft::new(world, requests, *actor, self.clock, values);
             let is_sized = self.policies.iter().any(|policy| policy.ir().reads_sizes());
             let variants = draft
                 .variants(self.facts())
@@ -240,22 +350,6 @@ impl<'p> Prover<'p> {
         Some((verdicts, question.shown(&plays)?))
     }
 
-    fn reads_the_clock(&self) -> bool {
-        let has_maintenance = self.options.facts.reservations.values().any(|facts| facts.maintenance);
-        self.policies.iter().any(|policy| {
-            let ir = policy.ir();
-            let tests = ir.invariants.iter().flat_map(|rule| rule.tests());
-            let is_clock = |expression: &Expr| {
-                matches!(expression, Expr::Context(Context::Now | Context::UntilMaintenance))
-            };
-            policy.reads(Field::Now)
-                || policy.reads(Field::Deadline)
-                || policy.reads(Field::Begin)
-                || (has_maintenance && policy.reads(Field::TimeUntilMaintenance))
-                || crate::model::within(ir, tests.map(|test| test.holds)).any(is_clock)
-        })
-    }
-
     pub fn scenario(&self, setting: Setting) -> &Scenario<'p> {
         let place = SETTINGS.iter().position(|other| *other == setting).unwrap_or_default();
         self.scenarios[place].get_or_init(|| {
@@ -281,7 +375,7 @@ impl<'p> Prover<'p> {
     }
 
     fn world(&self, capacity: [usize; 2]) -> World<'p> {
-        World::new(self.policies.iter().map(|policy| policy.ir()).collect(), &self.options.facts, capacity)
+        World::new(&self.survey, &self.scope, capacity)
     }
 
     /// Builds something with lists that are long enough for a proof. That length is known only after a first build.

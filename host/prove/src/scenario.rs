@@ -59,6 +59,13 @@ impl<'s> Scenario<'s> {
         scenario
     }
 
+    /// A submission of anything that earlier calls may have asked for.
+    pub fn any_submission(world: World<'s>, is_ordinary: bool) -> Self {
+        let request = world.request(Origin::History);
+        let (calls, preferences) = (vec![world.submit(0, &request.job)], world.prefer_few_options(&request));
+        Self { calls, preferences, ..Self::new(world, is_ordinary) }
+    }
+
     /// One update to a job in this state.
     pub fn update_in(mut self, state: State) -> Self {
         let request = self.world.request(Origin::Update);

@@ -9,12 +9,16 @@ use std::sync::Arc;
 use jobweir_policy::ir::JobState;
 use jobweir_policy::script::{Member, Object, ScriptState};
 use jobweir_policy::{
-    ClusterFacts, Decision, Field, Input, Job, Policy, Record, Text, Trace, counted_in, explain_next,
+    ClusterFacts, Decision, Field, Input, Job, Policy, Record, Text, Trace, counted_in, decide_next,
+    explain_next,
 };
 
 use jobweir_clients::{Client, LineError, Slots};
 
 type Result<T> = std::result::Result<T, LineError>;
+
+/// Decides one call after another.
+type Judge<'j> = &'j mut dyn FnMut(&Input) -> (Decision, Trace);
 
 /// The time of a test or a witness that gives none, so that it means the same every day: 2030-01-01, UTC.
 pub const SOME_DAY: i64 = 1_893_456_000;
@@ -107,6 +111,27 @@ impl Scenario {
         read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>,
         scripts: &mut ScriptState,
     ) -> Result<Played> {
+        self.play_with(policy, read_file, &mut |input| explain_next(policy, input, scripts))
+    }
+
+    /// Like [`Self::play`], but the calls' traces are empty. For a long policy that is much quicker.
+    pub fn play_untraced(
+        &self,
+        policy: &Policy,
+        read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>,
+    ) -> Result<Played> {
+        let mut scripts = ScriptState::default();
+        self.play_with(policy, read_file, &mut |input| {
+            (decide_next(policy, input, &mut scripts), Trace::default())
+        })
+    }
+
+    fn play_with(
+        &self,
+        policy: &Policy,
+        read_file: &dyn Fn(&str) -> io::Result<Vec<u8>>,
+        judge: Judge<'_>,
+    ) -> Result<Played> {
         let mut owner = Input::submission(Job::new(), &self.user, self.cluster.clone());
         (owner.now, owner.release) = (self.client.now, self.client.release);
         owner.counts = self.counts.clone();
@@ -137,7 +162,7 @@ impl Scenario {
                 }
             }
             policy.settle_buffers(&mut input.request);
-            calls.push(self.call(policy, input, slots, scripts));
+            calls.push(self.call(policy, input, slots, judge));
             if calls.iter().any(Call::is_refused) {
                 break;
             }
@@ -146,7 +171,7 @@ impl Scenario {
         let mut steps = vec![Step { command: command_line(&self.words), is_heterogeneous, calls }];
         if !steps[0].is_refused() {
             for update in &self.updates {
-                let step = self.update(policy, &owner, update, &mut jobs, scripts);
+                let step = self.update(policy, &owner, update, &mut jobs, judge);
                 steps.push(step.map_err(|error| error.within(&format!("in the update `{}`", update.line)))?);
             }
         }
@@ -160,7 +185,7 @@ impl Scenario {
         Ok(Played { steps, notices: submission.notices, clusters })
     }
 
-    fn call(&self, policy: &Policy, mut input: Input, slots: &Slots, scripts: &mut ScriptState) -> Call {
+    fn call(&self, policy: &Policy, mut input: Input, slots: &Slots, judge: Judge<'_>) -> Call {
         if !policy.ir().scripts.is_empty() {
             slots.put_in(&mut input);
             // An input does not tell an empty variable from one that is not set.
@@ -175,7 +200,7 @@ impl Scenario {
             let time = jiff::Timestamp::from_second(input.now).unwrap_or_default();
             input.members.set_utc_offset(self.client.time_zone.to_offset(time).seconds());
         }
-        let (decision, trace) = explain_next(policy, &input, scripts);
+        let (decision, trace) = judge(&input);
         Call { input, decision, trace, resets_nice: slots.is_unsent("nice"), environment: BTreeMap::new() }
     }
 
@@ -190,7 +215,7 @@ impl Scenario {
         owner: &Input,
         update: &Update,
         jobs: &mut [QueuedJob],
-        scripts: &mut ScriptState,
+        judge: Judge<'_>,
     ) -> Result<Step> {
         let mut calls = Vec::new();
         for QueuedJob { record, filled } in jobs {
@@ -202,7 +227,7 @@ impl Scenario {
             let (request, slots) =
                 jobweir_clients::read_update(&self.client_of(&input), &update.line, &record.job)?;
             input.request = request;
-            let mut call = self.call(policy, input, &slots, scripts);
+            let mut call = self.call(policy, input, &slots, judge);
             *record = Record::after(policy, &call.input, &call.decision);
             if !call.is_refused() {
                 *filled = filled.only(|field| call.input.request.get(field).is_none());

@@ -16,6 +16,9 @@ use crate::federation::{self, Cluster};
 use crate::findings::{self, ProofOptions, Tests};
 use crate::site::{self, Format};
 
+/// How many differences there are is not known beforehand, so the progress has no end to show.
+const COMPARING: &str = "{spinner} comparing, {elapsed}";
+
 #[derive(clap::Args)]
 pub struct Options {
     /// The policy as it is; with --federation, the name of a cluster
@@ -44,11 +47,13 @@ pub fn run(options: Options) -> Result<Exit> {
     let facts = site::facts(options.cluster.as_deref())?;
     let (old, new) = (site::load(old, &facts)?, site::load(new, &facts)?);
     let is_a_search = [&old, &new].iter().any(|revision| !revision.policy().ir().scripts.is_empty());
+    let bar = findings::progress_bar(COMPARING)?;
     let findings = if is_a_search {
         jobweir_prove::search(old.policy(), new.policy(), &facts)
     } else {
         jobweir_prove::diff(old.policy(), new.policy(), &options.proof.with(facts.clone()))?
     };
+    bar.finish_and_clear();
     let caveat = format!(
         "A Lua script rules out a proof, so this is a search among {TRIES} generated jobs and updates, and not a proof."
     );
@@ -89,8 +94,10 @@ fn compare_clusters(options: &Options) -> Result<Exit> {
     let (mut out, mut found, mut results) = (anstream::stdout().lock(), Vec::new(), Vec::new());
     for (index, (first, old)) in policies.iter().enumerate() {
         for (second, new) in &policies[index + 1..] {
+            let bar = findings::progress_bar(COMPARING)?;
             let findings =
                 jobweir_prove::diff(old.policy(), new.policy(), &options.proof.with(facts.clone()))?;
+            bar.finish_and_clear();
             if options.format == Format::Text {
                 let gap = if found.is_empty() { "" } else { "\n" };
                 writeln!(out, "{gap}## From `{first}` to `{second}`\n")?;

@@ -48,7 +48,14 @@ pub fn run(options: Options) -> Result<Exit> {
     let wanted = Property::OF_ONE_POLICY
         .into_iter()
         .filter(|property| options.properties.is_empty() || options.properties.contains(property));
-    let findings = jobweir_prove::prove(policy, &Vec::from_iter(wanted), &setting)?;
+    let bar = findings::progress_bar("{msg:17} {wide_bar} {pos} of {len}, {elapsed}")?;
+    let findings =
+        jobweir_prove::prove_with_progress(policy, &Vec::from_iter(wanted), &setting, &|progress| {
+            bar.set_length(progress.questions as u64);
+            bar.set_position(progress.settled as u64);
+            bar.set_message(<&str>::from(progress.property));
+        })?;
+    bar.finish_and_clear();
     let mut out = anstream::stdout().lock();
     let scope = match &options.site.cluster {
         None => Some(format!("without --cluster, {ANY_NODES}, and no user has groups or defaults")),

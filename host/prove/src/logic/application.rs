@@ -13,6 +13,9 @@ use super::{Bit, Domain, Logic, Term, Text};
 /// For so many of the literals that an unknown text may be, its tests are worked out in advance.
 pub(super) const EAGER_LITERALS: usize = 256;
 
+/// A new application to a text is related in advance to so many of the earlier ones.
+const EAGER_SIBLINGS: usize = 256;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     Arithmetic(Arithmetic),
@@ -148,7 +151,9 @@ impl Logic {
             [only] => applications.to.entry(*only).or_default(),
             _ => return result,
         };
-        let earlier = siblings.clone();
+        let is_related = !matches!(application.operation, Operation::Matches { .. });
+        let earlier =
+            Vec::from_iter(siblings.iter().copied().take(if is_related { EAGER_SIBLINGS } else { 0 }));
         siblings.push(index);
         drop(applications);
         self.relate(&application, &earlier);
@@ -196,9 +201,10 @@ impl Logic {
         {
             let (literals, domain) = {
                 let leaf = &self.leaves.borrow()[leaf];
-                (leaf.literals.clone(), leaf.domain)
+                let first = leaf.literals.iter().take(EAGER_LITERALS);
+                (Vec::from_iter(first.map(|(literal, bit)| (literal.clone(), *bit))), leaf.domain)
             };
-            literals.iter().take(EAGER_LITERALS).for_each(|(literal, bit)| self.tabulate(new, literal, *bit));
+            literals.iter().for_each(|(literal, bit)| self.tabulate(new, literal, *bit));
             if new.operation == Operation::Length && domain.is_never_empty {
                 self.assert(self.is_positive(new.result));
             }
@@ -227,7 +233,8 @@ impl Logic {
 
     /// States what the tests of an unknown text come to if it is a literal that it has just been compared with.
     pub(super) fn relate_literal(&self, text: Text, literal: &str, is_it: Bit) {
-        let applications = self.applications.borrow().to.get(&text.into()).cloned().unwrap_or_default();
+        let first = |all: &Vec<usize>| all[..all.len().min(EAGER_SIBLINGS)].to_vec();
+        let applications = self.applications.borrow().to.get(&text.into()).map(first).unwrap_or_default();
         applications.into_iter().for_each(|index| self.tabulate(&self.application(index), literal, is_it));
     }
 

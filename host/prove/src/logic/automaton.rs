@@ -1,19 +1,26 @@
 //! Patterns as automata, to find a text that some match and others do not, or to show that there is none.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::rc::Rc;
 
+use indexmap::IndexSet;
 use regex_automata::dfa::{Automaton as _, StartKind, dense};
 use regex_automata::meta::Regex;
 use regex_automata::util::primitives::StateID;
 use regex_automata::util::{start, syntax};
 use regex_automata::{Anchored, MatchKind};
-use regex_syntax::hir::{Hir, HirKind};
+use regex_syntax::hir::literal::Extractor;
+use regex_syntax::hir::{Hir, HirKind, Look};
+use rustc_hash::FxBuildHasher;
 
 use super::Logic;
+use super::lengths::{Graph, State};
 
 const LARGEST_AUTOMATON: usize = 16 << 20;
 const MAX_STATES: usize = 100_000;
+
+/// What every text matches. Patterns read bytes, and lengths count characters.
+const UTF_8: &str = "^(?u:.)*$";
 
 /// Bytes in the order in which an example should prefer them.
 const NATURAL: &[u8] = b"abcdefghijklmnopqrstuvwxyz1234567890_-./ABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -36,8 +43,19 @@ pub(super) struct Constraint {
 
 pub(super) enum Example {
     Found(String),
-    Impossible,
+    Impossible(Reason),
     Undecided,
+}
+
+/// Why there is no text.
+#[derive(Default)]
+pub(super) struct Reason {
+    /// The places of the constraints that are enough to rule one out.
+    pub constraints: Vec<usize>,
+    /// Whether it takes the exceptions too.
+    pub heeds_exceptions: bool,
+    /// The nearest lengths, below and above the one that was asked for, that those may leave a text of.
+    pub other_lengths: [Option<u64>; 2],
 }
 
 impl Constraint {
@@ -62,6 +80,14 @@ pub(super) fn may_capture_nothing(expression: &str, index: usize) -> bool {
         }
     }
     !syntax::parse_with(expression, &syntax()).is_ok_and(|hir| is_never_empty(&hir, index))
+}
+
+/// Bytes with one of which every text starts that a pattern is found in, if that is plain to see.
+pub fn beginnings(expression: &str) -> Option<Vec<Vec<u8>>> {
+    let hir = syntax::parse_with(expression, &syntax()).ok()?;
+    let starts = Extractor::new().limit_class(1).extract(&hir);
+    let is_anchored = hir.properties().look_set_prefix().contains(Look::Start);
+    Some(starts.literals().filter(|_| is_anchored)?.iter().map(|start| start.as_bytes().to_vec()).collect())
 }
 
 fn syntax() -> syntax::Config {
@@ -113,19 +139,68 @@ impl Logic {
         self.automata.borrow_mut().entry(expression.to_owned()).or_insert_with(build).clone()
     }
 
-    /// The shortest text that meets the constraints and is none of `except`, by walking all the automata at once.
+    /// Whether a text meets a constraint.
+    fn meets(
+        &self,
+        text: &str,
+        Constraint { expression, before, after, is_wanted }: &Constraint,
+    ) -> Option<bool> {
+        Some(self.pattern(expression)?.is_match(&format!("{before}{text}{after}")) == *is_wanted)
+    }
+
+    /// The shortest text that meets the constraints and is none of `except`.
     pub(super) fn example(&self, constraints: &[Constraint], except: &[Rc<str>]) -> Example {
-        let Some(patterns) = constraints
-            .iter()
-            .map(|constraint| self.pattern(&constraint.expression))
-            .collect::<Option<Vec<_>>>()
-        else {
-            return Example::Undecided;
-        };
-        let automata = patterns.iter().map(|pattern| pattern.whole()).collect::<Option<Vec<_>>>();
-        automata
-            .and_then(|automata| Walk { automata, constraints }.search(except))
-            .unwrap_or(Example::Undecided)
+        self.example_of_length(constraints, except, None)
+    }
+
+    /// The same, perhaps of so many characters. Of many constraints few matter, so one joins the search only after a
+    /// text has broken it.
+    pub(super) fn example_of_length(
+        &self,
+        constraints: &[Constraint],
+        except: &[Rc<str>],
+        length: Option<u64>,
+    ) -> Example {
+        let (mut places, mut heeded) = (Vec::new(), vec![Constraint::new(UTF_8, true)]);
+        let mut heeds_exceptions = false;
+        loop {
+            let example = self.walk(&heeded, if heeds_exceptions { except } else { &[] }, length);
+            let text = match example {
+                Some(Example::Found(text)) => text,
+                Some(Example::Impossible(reason)) => {
+                    return Example::Impossible(Reason { constraints: places, heeds_exceptions, ..reason });
+                }
+                _ => return Example::Undecided,
+            };
+            let is_broken = |place: &usize| self.meets(&text, &constraints[*place]) != Some(true);
+            let broken = |is_wanted| {
+                (0..constraints.len())
+                    .filter(|place| constraints[*place].is_wanted == is_wanted)
+                    .find(is_broken)
+            };
+            match broken(true).or_else(|| broken(false)) {
+                Some(place) if places.contains(&place) => return Example::Undecided,
+                Some(place) => {
+                    places.push(place);
+                    heeded.push(constraints[place].clone());
+                }
+                None if !heeds_exceptions && except.iter().any(|other| **other == *text) => {
+                    heeds_exceptions = true
+                }
+                None => return Example::Found(text),
+            }
+        }
+    }
+
+    /// Walks all the automata at once.
+    fn walk(&self, constraints: &[Constraint], except: &[Rc<str>], length: Option<u64>) -> Option<Example> {
+        let patterns = constraints.iter().map(|constraint| self.pattern(&constraint.expression));
+        let patterns = patterns.collect::<Option<Vec<_>>>()?;
+        let automata = patterns.iter().map(|pattern| pattern.whole()).collect::<Option<Vec<_>>>()?;
+        let fits = |text: &&Rc<str>| constraints.iter().all(|it| self.meets(text, it) != Some(false));
+        let except = except.iter().filter(fits).map(|text| text.as_bytes()).collect();
+        let graph = Walk { automata, constraints }.graph(&except, length.is_none())?;
+        Some(length.map_or_else(|| graph.shortest(), |length| graph.of_length(length)))
     }
 }
 
@@ -135,7 +210,8 @@ struct Walk<'w> {
 }
 
 impl Walk<'_> {
-    fn search(&self, except: &[Rc<str>]) -> Option<Example> {
+    /// The automata as one. With `stops_early`, only as far as the first text that it accepts.
+    fn graph(&self, except: &HashSet<&[u8]>, stops_early: bool) -> Option<Graph> {
         let anchored = start::Config::new().anchored(Anchored::Yes);
         let starts = self.automata.iter().zip(self.constraints).map(|(automaton, constraint)| {
             Some(constraint.before.bytes().fold(automaton.start_state(&anchored).ok()?, |state, byte| {
@@ -144,7 +220,7 @@ impl Walk<'_> {
         });
         // Texts that lead to the same states are alike, unless one is the start of an exception.
         let beginnings: HashSet<&[u8]> =
-            except.iter().flat_map(|text| (0..=text.len()).map(|end| &text.as_bytes()[..end])).collect();
+            except.iter().flat_map(|text| (0..=text.len()).map(|end| &text[..end])).collect();
         let every_byte: Vec<u8> = NATURAL
             .iter()
             .copied()
@@ -157,29 +233,32 @@ impl Walk<'_> {
         let distinct: Vec<u8> =
             every_byte.iter().copied().filter(|byte| classes.insert(class(*byte))).collect();
 
-        let mut queue = VecDeque::from([(Vec::new(), starts.collect::<Option<Vec<_>>>()?)]);
-        let mut seen = HashSet::new();
-        while let Some((text, states)) = queue.pop_front() {
-            if self.accepts(&states) && !except.iter().any(|exception| exception.as_bytes() == text) {
-                return Some(Example::Found(String::from_utf8_lossy(&text).into_owned()));
-            }
-            for byte in if beginnings.contains(&*text) { &every_byte } else { &distinct } {
-                let next: Vec<_> = self
-                    .automata
-                    .iter()
-                    .zip(&states)
-                    .map(|(automaton, state)| automaton.next_state(*state, *byte))
-                    .collect();
-                let longer = [&text[..], &[*byte]].concat();
-                if !self.is_hopeless(&next) && (beginnings.contains(&*longer) || seen.insert(next.clone())) {
-                    queue.push_back((longer, next));
+        let first = (starts.collect::<Option<Vec<_>>>()?, beginnings.get(&[][..]).copied());
+        let (mut places, mut graph) = (IndexSet::<_, FxBuildHasher>::from_iter([first]), Graph::default());
+        while let Some((states, beginning)) = places.get_index(graph.0.len()).cloned() {
+            let accepts = self.accepts(&states) && !beginning.is_some_and(|text| except.contains(text));
+            let mut steps: Vec<(u8, usize)> = Vec::new();
+            for byte in if beginning.is_some() { &every_byte } else { &distinct } {
+                let next = self.each(&states).map(|(automaton, _, state)| automaton.next_state(state, *byte));
+                let next = Vec::from_iter(next);
+                if !self.is_hopeless(&next) {
+                    let longer =
+                        beginning.and_then(|text| beginnings.get(&*[text, &[*byte]].concat()).copied());
+                    let place = places.insert_full((next, longer)).0;
+                    if steps.iter().all(|(_, known)| *known != place) {
+                        steps.push((*byte, place));
+                    }
                 }
             }
-            if seen.len() > MAX_STATES {
+            graph.0.push(State { accepts, steps });
+            if accepts && stops_early {
+                break;
+            }
+            if places.len() > MAX_STATES {
                 return None;
             }
         }
-        Some(Example::Impossible)
+        Some(graph)
     }
 
     fn each<'s>(

@@ -27,12 +27,13 @@ impl Logic {
     }
 
     pub(super) fn less_bits(&self, a: &[Bit], b: &[Bit]) -> Bit {
-        let top = a.len().max(b.len()) - 1;
-        (0..=top).fold(Bit::FALSE, |lower, place| {
-            let (a, b) = (at(a, place), at(b, place));
-            let (a, b) = if place == top { (b, a) } else { (a, b) };
-            self.either(a, self.all([b, lower]), self.any([b, lower]))
-        })
+        let step = |lower, (a, b)| self.either(a, self.all([b, lower]), self.any([b, lower]));
+        let (top, shared) = (a.len().max(b.len()) - 1, a.len().min(b.len()) - 1);
+        let pairs = |places: std::ops::Range<usize>| places.map(|place| (at(a, place), at(b, place)));
+        let low = pairs(0..shared).fold(Bit::FALSE, step);
+        // The high bits come out the same for all short constants, so they get gates that those can share.
+        let high = |lower| step(pairs(shared..top).fold(lower, step), (sign(b), sign(a)));
+        if shared == top { high(low) } else { self.any([high(Bit::FALSE), self.all([high(Bit::TRUE), low])]) }
     }
 
     fn add(&self, a: &[Bit], b: &[Bit], mut carry: Bit) -> Vec<Bit> {

@@ -33,6 +33,15 @@ impl Logic {
         number
     }
 
+    /// Marks a term as a choice among very many. Questions are then put to it as a whole where that can be done.
+    pub fn keep_whole(&self, term: Term) {
+        match (term, self.derivation(term)) {
+            (Term::Text(text), _) => _ = self.kept_whole.borrow_mut().insert(text),
+            (_, Some(Derivation::Choice(..))) => _ = self.makeups.borrow_mut().remove(&term),
+            _ => {}
+        }
+    }
+
     fn derivation(&self, number: Term) -> Option<Derivation> {
         self.makeups.borrow().get(&number).copied()
     }

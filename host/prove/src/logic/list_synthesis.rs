@@ -21,7 +21,7 @@ impl Wanted<'_> {
                 if self.holds(application) && (*kind != Kind::Resources || shape.model_of.is_some()) =>
             {
                 let (reasons, constraints, except) = self.member_constraints(shape);
-                let is_impossible = matches!(logic.example(&constraints, &except), Example::Impossible);
+                let is_impossible = matches!(logic.example(&constraints, &except), Example::Impossible(_));
                 is_impossible.then(|| !logic.all(reasons.into_iter().chain([application.result.holds()])))
             }
             _ => None,

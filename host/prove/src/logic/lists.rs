@@ -54,6 +54,15 @@ impl Logic {
     /// Whether a list has a member that is sought.
     pub fn has(&self, kind: Kind, list: Text, sought: &Sought) -> Bit {
         let answer = || match sought {
+            Sought::Named(name)
+                if kind != Kind::Resources
+                    && let Node::Literal(literal) = self.node(*name) =>
+            {
+                let cases = self.cases_by_member(kind, list);
+                let has = |&(guard, list): &(Bit, Text)| self.all([guard, self.has_named(kind, list, *name)]);
+                let literals = cases.by_name.get(&*literal).into_iter().flatten().copied();
+                self.any(cases.others.iter().map(has).chain(literals))
+            }
             Sought::Named(name) => {
                 self.whether(*name, |name| self.whether(list, |list| self.has_named(kind, list, name)))
             }
@@ -210,9 +219,18 @@ impl Logic {
         }
         let (a, b) = (self.text(a), self.text(b));
         let answer = || {
-            let pairs = self.whether(b, |b| {
-                self.is_unchanged(a, b).unwrap_or_else(|| self.whether(a, |a| self.same_lists(field, a, b)))
-            });
+            let of_parts =
+                |a: Text, b: Text| self.all([self.has_text(a), self.same(field, a.into(), b.into())]);
+            let of_cases = |a, b| self.is_unchanged(a, b).unwrap_or_else(|| self.same_lists(field, a, b));
+            // An edit of the whole of `a` is compared with that whole.
+            let is_an_edit = |(_, case): &(Bit, Text)| matches!(self.node(*case), Node::Edited(_, _, list, _) if list == a);
+            let pairs = if !self.choose_alike(a, b) && self.cases(b).others.iter().any(is_an_edit) {
+                self.whether(b, |b| {
+                    self.is_unchanged(a, b).unwrap_or_else(|| self.whether(a, |a| of_cases(a, b)))
+                })
+            } else {
+                self.compare([a, b], Some(field), of_parts, of_cases)
+            };
             self.any([pairs, self.all([!self.has_text(a), !self.has_text(b)])]).into()
         };
         self.once(MemoKey::Same(field), a, b, answer).holds()

@@ -8,11 +8,13 @@
 mod application;
 mod automaton;
 mod bits;
+mod cases;
 mod choices;
 mod circuit;
 mod derivation;
 mod evaluation;
 mod lemma;
+mod lengths;
 mod list_synthesis;
 mod lists;
 mod number;
@@ -26,13 +28,16 @@ mod text;
 mod text_operations;
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::application::Applications;
 pub use self::application::{Operation, Shape, Sort};
 use self::automaton::Automaton;
+pub use self::automaton::beginnings;
+use self::cases::{Cases, Members};
 pub use self::circuit::Bit;
 use self::circuit::Circuit;
 use self::derivation::Derivation;
@@ -41,8 +46,8 @@ use self::number::Digits;
 pub use self::search::{Found, OUT_OF_TIME, Search};
 pub use self::solution::Values;
 pub use self::term::Term;
-use self::text::{Cases, Leaf, Node};
 pub use self::text::{Domain, Text};
+use self::text::{Leaf, Node};
 
 /// Past this nothing more is worked out, which bounds the memory and the time spent outside the solver.
 const MAX_GATES: usize = 4_000_000;
@@ -51,14 +56,18 @@ const MAX_GATES: usize = 4_000_000;
 /// are equal without any solving. The methods take `&self` so that calls can nest.
 #[derive(Default)]
 pub struct Logic {
+    /// How many gates are allowed beyond [`MAX_GATES`].
+    more_gates: usize,
     circuit: RefCell<Circuit>,
     numbers: RefCell<IndexSet<Digits, FxBuildHasher>>,
     makeups: RefCell<FxHashMap<Term, Derivation>>,
     texts: RefCell<IndexSet<Node, FxBuildHasher>>,
     leaves: RefCell<Vec<Leaf>>,
     applications: RefCell<Applications>,
-    automata: RefCell<IndexMap<String, Option<std::rc::Rc<Automaton>>>>,
-    cases: RefCell<FxHashMap<Text, Cases>>,
+    automata: RefCell<IndexMap<String, Option<Rc<Automaton>>>>,
+    cases: RefCell<FxHashMap<Text, Rc<Cases>>>,
+    cases_by_member: RefCell<FxHashMap<(jobweir_policy::Kind, Text), Rc<Members>>>,
+    kept_whole: RefCell<FxHashSet<Text>>,
     members: RefCell<FxHashMap<Text, Vec<(Bit, Text)>>>,
     incompleteness: Cell<Option<&'static str>>,
     known: RefCell<FxHashMap<(MemoKey, Term, Term), Term>>,
@@ -69,6 +78,8 @@ pub struct Logic {
 enum MemoKey {
     Choose(Bit),
     Less,
+    /// A comparison that is left open.
+    Open(Option<jobweir_policy::Field>),
     Equal,
     Arithmetic(jobweir_policy::ir::Arithmetic),
     Same(jobweir_policy::Field),
@@ -77,6 +88,10 @@ enum MemoKey {
 }
 
 impl Logic {
+    pub fn with_more_gates(more_gates: usize) -> Self {
+        Self { more_gates, ..Self::default() }
+    }
+
     /// Notes that the formulas may leave out some real jobs, so that finding no solution proves nothing.
     pub fn mark_incomplete(&self, reason: &'static str) {
         self.incompleteness.set(Some(reason));
@@ -97,7 +112,7 @@ impl Logic {
         if let Some(known) = self.known.borrow().get(&key) {
             return *known;
         }
-        if self.circuit.borrow().gates.len() > MAX_GATES {
+        if self.circuit.borrow().gates.len() > MAX_GATES + self.more_gates {
             self.mark_incomplete("the formulas grew too large");
             return Term::None;
         }

@@ -14,6 +14,8 @@ pub(super) struct Solution<'l> {
     pub logic: &'l Logic,
     /// By gate. One that the solver never saw is worked out when it is asked for.
     gates: RefCell<Vec<Option<bool>>>,
+    /// The literal that each unknown text is, once that has been looked up.
+    literals: RefCell<HashMap<usize, Option<Rc<str>>>>,
 }
 
 /// What a term is in a solution.
@@ -67,7 +69,7 @@ impl Values<'_> {
 
 impl<'l> Solution<'l> {
     pub fn new(logic: &'l Logic, gates: Vec<Option<bool>>) -> Self {
-        Self { logic, gates: RefCell::new(gates) }
+        Self { logic, gates: RefCell::new(gates), literals: RefCell::default() }
     }
 
     fn gate(&self, bit: Bit) -> Gate {
@@ -120,8 +122,12 @@ impl<'l> Solution<'l> {
             Term::Text(text) => match logic.node(self.case(text)) {
                 Node::Literal(literal) => Some((*literal).into()),
                 Node::Unknown(leaf) => {
-                    match logic.leaves.borrow()[leaf].literals.iter().find(|(_, bit)| self.holds(**bit)) {
-                        Some((literal, _)) => Some((**literal).into()),
+                    let find = || {
+                        let literals = &logic.leaves.borrow()[leaf].literals;
+                        literals.iter().find(|(_, bit)| self.holds(**bit)).map(|(literal, _)| literal.clone())
+                    };
+                    match self.literals.borrow_mut().entry(leaf).or_insert_with(find) {
+                        Some(literal) => Some((**literal).into()),
                         None => return Seen::Anonymous(leaf),
                     }
                 }

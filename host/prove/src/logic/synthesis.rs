@@ -6,12 +6,10 @@ use jobweir_policy::ir::Binary;
 use jobweir_policy::{Kind, Value};
 
 use super::application::Application;
-use super::automaton::{Constraint, Example, escaped};
+use super::automaton::{Constraint, Example, Reason, escaped};
+use super::lengths::LONGEST;
 use super::solution::{Seen, Solution};
-use super::{Bit, Domain, Operation};
-
-/// The longest text that is made up to reach a length.
-const LONGEST: i64 = 60_000;
+use super::{Bit, Domain, Operation, Term};
 
 /// Examples read better, and pass Slurm's commands, if they keep to this.
 const PLAIN: &str = "^[a-z/][a-z0-9_/-]*$";
@@ -71,39 +69,49 @@ impl Wanted<'_> {
         self.applications.iter().filter_map(constraint).collect()
     }
 
-    /// A lemma, if the patterns alone leave no text. `premise` says that the leaves are equal.
+    /// The text's length as a term, and as the solution has it, if that matters.
+    fn length(&self) -> Option<(Term, u64)> {
+        let length =
+            self.applications.iter().find(|application| application.operation == Operation::Length)?;
+        Some((length.result, self.number(length) as u64))
+    }
+
+    /// What follows for a path from each directory that it is under: it names the directory's parts in their order.
+    fn directories(&self) -> impl Iterator<Item = (Bit, Constraint)> {
+        self.applications.iter().filter(|application| self.holds(application)).filter_map(|application| {
+            let Operation::Under(directory) = &application.operation else { return None };
+            let parts =
+                Vec::from_iter(directory.strip_prefix('/')?.split('/').filter(|part| !part.is_empty()));
+            let pattern =
+                Vec::from_iter(parts.iter().map(|part| format!("/{}", escaped(part)))).join("(/.*)?");
+            let is_plain = !parts.is_empty() && parts.iter().all(|part| !matches!(*part, "." | ".."));
+            is_plain.then(|| (application.result.holds(), Constraint::new(&format!("{pattern}(/|$)"), true)))
+        })
+    }
+
+    /// A lemma, if the patterns leave no text, or none of the length. `premise` says that the leaves are equal.
     pub fn impossibility(&self, premise: Bit) -> Option<Bit> {
         let logic = self.solution.logic;
-        let mut patterns = self.patterns();
-        let is_impossible = |patterns: &[(Bit, Constraint)], except: &[Rc<str>]| {
-            let constraints: Vec<_> =
-                patterns.iter().map(|(_, constraint)| constraint.clone()).chain(self.domain()).collect();
-            matches!(logic.example(&constraints, except), Example::Impossible)
+        let (bits, mut constraints): (Vec<_>, Vec<_>) =
+            self.patterns().into_iter().chain(self.directories()).unzip();
+        constraints.extend(self.domain());
+        let (except, length) = (self.literals(), self.length());
+        let reason = |length| match logic.example_of_length(&constraints, &except, length) {
+            Example::Impossible(reason) => Some(reason),
+            _ => None,
         };
-        let mut except = self.literals();
-        if patterns.is_empty() || !is_impossible(&patterns, &except) {
+        let reason = (!bits.is_empty()).then(|| reason(None)).flatten().or_else(|| reason(Some(length?.1)));
+        let Some(Reason { constraints, heeds_exceptions, other_lengths: [shorter, longer] }) = reason else {
             return self.impossible_member().map(|lemma| logic.implies(premise, lemma));
+        };
+        let is_listed = self.leaves.iter().map(|leaf| logic.leaves.borrow()[*leaf].is_literal);
+        let mut ways_out = Vec::from_iter(is_listed.filter(|_| heeds_exceptions));
+        if let Some((length, _)) = length {
+            ways_out.extend(shorter.map(|most| !logic.less(logic.number(most as i64), length)));
+            ways_out.extend(longer.map(|least| !logic.less(length, logic.number(least as i64))));
         }
-        if is_impossible(&patterns, &[]) {
-            except.clear();
-        }
-        for index in (0..patterns.len()).rev() {
-            let dropped = patterns.remove(index);
-            if !is_impossible(&patterns, &except) {
-                patterns.insert(index, dropped);
-            }
-        }
-        let is_listed = self
-            .leaves
-            .iter()
-            .map(|leaf| logic.leaves.borrow()[*leaf].is_literal)
-            .filter(|_| !except.is_empty());
-        Some(
-            logic.implies(
-                logic.all(patterns.iter().map(|(bit, _)| *bit).chain([premise])),
-                logic.any(is_listed),
-            ),
-        )
+        let causes = constraints.into_iter().filter_map(|place| bits.get(place).copied());
+        Some(logic.implies(logic.all(causes.chain([premise])), logic.any(ways_out)))
     }
 
     /// The text that gives most applications their results. `hints` are tried first.
@@ -175,7 +183,8 @@ impl Wanted<'_> {
         for application in &self.applications {
             match (&application.operation, self.solution.seen(application.result)) {
                 (Operation::Under(directory), _) => {
-                    let inside = format!("^{}(/|$)", escaped(directory.trim_end_matches('/')));
+                    let parts = Vec::from_iter(directory.trim_end_matches('/').split('/').map(escaped));
+                    let inside = format!("^{}(/|$)", parts.join(r"/(\./)*"));
                     constraints.push(Constraint::new(&inside, self.holds(application)));
                 }
                 (Operation::Lower, Seen::Known(Some(Value::Text(text)))) => {
@@ -185,18 +194,20 @@ impl Wanted<'_> {
                 _ => {}
             }
         }
+        let length = self.length().map(|(_, length)| length.min(LONGEST));
         if self.misses(filler) > 0 {
             let except = [self.literals(), self.taken.clone()].concat();
             let plainly = [constraints.clone(), vec![Constraint::new(PLAIN, true)]].concat();
-            let found = |constraints: &[Constraint]| {
-                if let Example::Found(text) = logic.example(constraints, &except) { Some(text) } else { None }
-            };
+            let found =
+                |constraints: &[Constraint]| match logic.example_of_length(constraints, &except, length) {
+                    Example::Found(text) => Some(text),
+                    _ => None,
+                };
             texts.extend(found(&plainly).or_else(|| found(&constraints)));
         }
         let adjusted: Vec<_> = texts.iter().map(|text| self.with_captures(text)).collect();
         texts.extend(adjusted);
-        let length = self.applications.iter().find(|application| application.operation == Operation::Length);
-        if let Some(length) = length.map(|length| self.number(length).min(LONGEST) as usize) {
+        if let Some(length) = length.map(|length| length as usize) {
             let resized: Vec<_> = texts
                 .iter()
                 .flat_map(|text| [format!("{text:x<length$.length$}"), format!("{text:x>length$.length$}")])

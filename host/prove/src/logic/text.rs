@@ -1,6 +1,5 @@
 //! Text as a tree of choices over literals and unknowns. A question about it is put to each possibility.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
@@ -30,9 +29,6 @@ pub(super) enum Node {
     Models(Rc<str>, Text),
 }
 
-/// What a text can be, each with when it is that.
-pub(super) type Cases = Rc<[(Bit, Text)]>;
-
 /// What is known of a text from the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Domain {
@@ -46,7 +42,7 @@ pub struct Domain {
 }
 
 impl Domain {
-    pub(super) fn admits(self, text: &str) -> bool {
+    pub fn admits(self, text: &str) -> bool {
         let breaches = [
             self.is_never_empty && text.is_empty(),
             self.is_lower_case && text.bytes().any(|byte| byte.is_ascii_uppercase()),
@@ -81,6 +77,11 @@ impl Logic {
 
     pub fn literal(&self, text: &str) -> Text {
         self.intern(Node::Literal(text.into()))
+    }
+
+    /// The text that a term is, if that does not depend on the bits.
+    pub fn fixed_text(&self, term: Term) -> Option<Rc<str>> {
+        if let Node::Literal(text) = self.node(self.text(term)) { Some(text) } else { None }
     }
 
     pub fn text(&self, term: Term) -> Text {
@@ -128,29 +129,6 @@ impl Logic {
             otherwise
         };
         if then == otherwise { then } else { self.intern(Node::Choose(when, then, otherwise)) }
-    }
-
-    /// What a text can be, with when it is that. The conditions exclude each other, and none holds if it is missing.
-    pub(super) fn cases(&self, text: Text) -> Cases {
-        if let Some(known) = self.cases.borrow().get(&text) {
-            return known.clone();
-        }
-        // A choice is younger than its branches, so taking the youngest first sees every way into each.
-        let mut ways = BTreeMap::from([(text, vec![Bit::TRUE])]);
-        let mut cases = Vec::new();
-        while let Some((text, guards)) = ways.pop_last() {
-            let guard = self.any(guards);
-            match self.node(text) {
-                Node::Choose(when, then, otherwise) => {
-                    ways.entry(then).or_default().push(self.all([guard, when]));
-                    ways.entry(otherwise).or_default().push(self.all([guard, !when]));
-                }
-                Node::Missing => {}
-                _ if guard == Bit::FALSE => {}
-                _ => cases.push((guard, text)),
-            }
-        }
-        self.cases.borrow_mut().entry(text).or_insert(cases.into()).clone()
     }
 
     pub(super) fn has_text(&self, text: Text) -> Bit {
@@ -255,24 +233,21 @@ impl Logic {
     }
 
     pub(super) fn equal_texts(&self, a: Text, b: Text) -> Bit {
-        self.whether(a, |a| {
-            self.whether(b, |b| match (self.node(a), self.node(b)) {
-                _ if a == b => Bit::TRUE,
-                (_, Node::Literal(literal)) => self.equals_literal(a, &literal),
-                (Node::Literal(literal), _) => self.equals_literal(b, &literal),
-                _ => match (self.affixes(a), self.affixes(b)) {
-                    (Some((before, a, after)), Some((same, b, too)))
-                        if (&before, &after) == (&same, &too) =>
-                    {
-                        self.equal(a.into(), b.into())
-                    }
-                    _ => {
-                        let (a, b) = (self.atom(a), self.atom(b));
-                        self.apply(Operation::Equal, &[a.min(b).into(), a.max(b).into()], Sort::Flag).holds()
-                    }
-                },
-            })
-        })
+        let of_cases = |a, b| match (self.node(a), self.node(b)) {
+            _ if a == b => Bit::TRUE,
+            (_, Node::Literal(literal)) => self.equals_literal(a, &literal),
+            (Node::Literal(literal), _) => self.equals_literal(b, &literal),
+            _ => match (self.affixes(a), self.affixes(b)) {
+                (Some((before, a, after)), Some((same, b, too))) if (&before, &after) == (&same, &too) => {
+                    self.equal(a.into(), b.into())
+                }
+                _ => {
+                    let (a, b) = (self.atom(a), self.atom(b));
+                    self.apply(Operation::Equal, &[a.min(b).into(), a.max(b).into()], Sort::Flag).holds()
+                }
+            },
+        };
+        self.compare([a, b], None, |a, b| self.equal(a.into(), b.into()), of_cases)
     }
 
     /// A joined text with one part that is no literal: what comes before it, the part, and what comes after.

@@ -25,9 +25,13 @@ impl Judge<'_> {
                 if self.removes(action) && logic.is_open(logic.text(edited)) {
                     self.frame.world.needs.borrow_mut()[list].insert(vec![edited]);
                 }
+                let is_one_name = matches!(logic.members(logic.text(edited))[..], [(Bit::TRUE, _)]);
                 for chosen in matches.iter_mut().map(|matched| &mut matched.pair.choice[list]) {
-                    let is_still_listed =
-                        logic.lists(logic.text(self.frame.job[CHOICES[list]]), logic.text(*chosen));
+                    let is_still_listed = if is_one_name {
+                        Bit::FALSE
+                    } else {
+                        logic.lists(logic.text(edited), logic.text(*chosen))
+                    };
                     *chosen = logic.choose(is_still_listed, *chosen, first[list]);
                 }
             }

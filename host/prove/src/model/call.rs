@@ -250,15 +250,16 @@ impl World<'_> {
             (denial.field, logic.all([is_passed, frame.holds(denial.when), !is_altered]))
         });
         let futile = futile.collect();
+        // A job with a note ends apart from one without, so that it keeps the very terms that it had.
         let left_to_slurm = |when, asked: &Job, job: &Job, queue| {
             let record = self.record(before, job, request);
-            Ending {
-                when,
+            [(before.has_note, Bit::TRUE), (!before.has_note, Bit::FALSE)].map(|(is_so, has_note)| Ending {
+                when: logic.all([when, is_so]),
                 asked: asked.clone(),
                 job: job.clone(),
                 queue,
-                after: self.state(asked, job, record, [before.has_note, before.has_seen], before.queue),
-            }
+                after: self.state(asked, job, record.clone(), [has_note, before.has_seen], before.queue),
+            })
         };
         // An untouched update repeats what the rules read, and saying so lets the solver see that it changes nothing.
         let watched = self.watched(policy);
@@ -269,7 +270,7 @@ impl World<'_> {
             .with_variables(old.variables.clone())
         };
         let record = self.record(before, &settled, &Request { job: sent, carries: is_sent });
-        let mut endings = vec![
+        let unjudged = [
             left_to_slurm(
                 !is_judged,
                 &unwatched(&named, &before.asked),
@@ -277,21 +278,22 @@ impl World<'_> {
                 before.queue,
             ),
             left_to_slurm(logic.all([is_judged, run.is_exempt]), &named, &left, Term::None),
-            Ending {
-                when: logic.all([is_passed, !is_denied]),
-                asked: asked.clone(),
-                after: State {
-                    is_within_rules: logic.all([
-                        logic.any([run.is_accepted, before.is_within_rules]),
-                        writes_alike(frame.ir).into(),
-                    ]),
-                    ..self.state(&run.remembered, &settled, record, [Bit::TRUE, before.has_seen], run.queue)
-                },
-                job: settled,
-                queue: run.queue,
-            },
         ];
-        endings.retain(|ending| ending.when != Bit::FALSE);
+        let judged = Ending {
+            when: logic.all([is_passed, !is_denied]),
+            asked: asked.clone(),
+            after: State {
+                is_within_rules: logic.all([
+                    logic.any([run.is_accepted, before.is_within_rules]),
+                    writes_alike(frame.ir).into(),
+                ]),
+                ..self.state(&run.remembered, &settled, record, [Bit::TRUE, before.has_seen], run.queue)
+            },
+            job: settled,
+            queue: run.queue,
+        };
+        let endings = unjudged.into_iter().flatten().chain([judged]);
+        let endings = endings.filter(|ending| ending.when != Bit::FALSE).collect();
         SymbolicCall {
             asked,
             is_judged,

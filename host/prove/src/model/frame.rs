@@ -1,5 +1,6 @@
 //! An expression of the policy as a formula, for the job as it stands.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use jobweir_policy::ir::{Binary, Comparison, Expr, Id, Ir, Source, Unary};
@@ -8,6 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::{CHOICES, Job, Request, State, Variables, World, within};
 use crate::logic::{Bit, Domain, Logic, Operation, Shape, Sort, Sought, Term, Text};
+
+/// The value of each expression, for each choice of partition and QOS.
+type Known = FxHashMap<(Id, [Term; 2]), Term>;
 
 #[derive(Clone)]
 pub(super) struct Frame<'f> {
@@ -27,7 +31,8 @@ pub(super) struct Frame<'f> {
     pub is_final: bool,
     pub choice: [Term; 2],
     captures: Vec<Term>,
-    known: FxHashMap<Id, Term>,
+    /// A copy of the frame shares this until its job changes.
+    known: Rc<RefCell<Known>>,
 }
 
 impl<'f> Frame<'f> {
@@ -51,36 +56,36 @@ impl<'f> Frame<'f> {
             is_final: false,
             choice: [Term::None; 2],
             captures: Vec::new(),
-            known: FxHashMap::default(),
+            known: Rc::default(),
         }
     }
 
     /// Begins with what was asked, and the job as it stands.
     pub fn start(&mut self, asked: &Job, job: &Job) {
         (self.asked, self.job) = (asked.clone(), job.clone());
-        self.known.clear();
+        self.known = Rc::default();
         self.choose(self.first_choice(), Vec::new());
     }
 
     pub fn put(&mut self, field: Field, value: Term) {
         if self.job[field] != value {
             self.job[field] = value;
-            self.known.clear();
+            self.known = Rc::default();
         }
     }
 
     pub fn put_variables(&mut self, variables: Variables) {
         if self.job.variables != variables {
             self.job.variables = variables;
-            self.known.clear();
+            self.known = Rc::default();
         }
     }
 
     pub fn choose(&mut self, choice: [Term; 2], captures: Vec<Term>) {
-        if (&self.choice, &self.captures) != (&choice, &captures) {
-            (self.choice, self.captures) = (choice, captures);
-            self.known.clear();
+        if self.captures != captures {
+            self.known = Rc::default();
         }
+        (self.choice, self.captures) = (choice, captures);
     }
 
     /// The first partition and the first QOS that the job lists.
@@ -102,11 +107,11 @@ impl<'f> Frame<'f> {
     }
 
     pub fn value(&mut self, id: Id) -> Term {
-        if let Some(known) = self.known.get(&id) {
+        if let Some(known) = self.known.borrow().get(&(id, self.choice)) {
             return *known;
         }
         let value = self.work_out(id);
-        self.known.insert(id, value);
+        self.known.borrow_mut().insert((id, self.choice), value);
         value
     }
 

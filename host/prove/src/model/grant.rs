@@ -33,6 +33,10 @@ pub struct Causes {
     sizes: Vec<Field>,
     /// Whether every accepted job ends up in one partition, however many it listed.
     is_always_moved: bool,
+    /// Whether some rule writes the partition.
+    may_be_moved: bool,
+    /// Whether a job's default time can be another in the end than when a rule saw it.
+    moves_default_times: bool,
 }
 
 /// Whether every queue names one partition, and nothing lets a job past the queues or moves it afterwards.
@@ -83,7 +87,14 @@ impl Causes {
             })
         };
         let sizes = asked.iter().copied().filter(is_size).filter(is_written).collect();
-        Self { asked, persistent, sizes, is_always_moved: irs.iter().all(|ir| always_moves(ir)) }
+        Self {
+            asked,
+            persistent,
+            sizes,
+            is_always_moved: irs.iter().all(|ir| always_moves(ir)),
+            may_be_moved: irs.iter().any(|ir| ir.written().any(|field| field == Field::Partition)),
+            moves_default_times: moves_default_times(irs, facts),
+        }
     }
 }
 
@@ -99,18 +110,16 @@ impl World<'_> {
         self.plain_grants.borrow_mut().insert(!bit);
         bit
     }
+}
 
-    /// Whether a job's default time can be another in the end than when a rule saw it.
-    fn moves_default_times(&self) -> bool {
-        let by_partition =
-            self.facts.partitions.values().any(|facts| facts.default_time.or(facts.max_time).is_some());
-        let by_qos = self.facts.qos.values().any(|facts| facts.max_wall.is_some());
-        let moves = |field| match field {
-            Field::Partition | Field::Reservation => by_partition || by_qos,
-            field => by_qos && PLACING.contains(&field),
-        };
-        self.irs.iter().any(|ir| ir.written().any(moves))
-    }
+fn moves_default_times(irs: &[&Ir], facts: &ClusterFacts) -> bool {
+    let by_partition = facts.partitions.values().any(|facts| facts.default_time.or(facts.max_time).is_some());
+    let by_qos = facts.qos.values().any(|facts| facts.max_wall.is_some());
+    let moves = |field| match field {
+        Field::Partition | Field::Reservation => by_partition || by_qos,
+        field => by_qos && PLACING.contains(&field),
+    };
+    irs.iter().any(|ir| ir.written().any(moves))
 }
 
 impl Frame<'_> {
@@ -126,7 +135,7 @@ impl Frame<'_> {
                 let one = Sort::Text(Domain { is_never_empty: true, is_one_name: true, ..Domain::default() });
                 logic.choose(world.prefer_not(is_a_list), self.chosen("reservation", one), estimate)
             }
-            Granted::DefaultTime if world.moves_default_times() && !self.is_final => {
+            Granted::DefaultTime if world.survey.causes.moves_default_times && !self.is_final => {
                 logic.choose(self.departs(what), self.default_time(), estimate)
             }
             Granted::DefaultTime => estimate,
@@ -158,7 +167,7 @@ impl Frame<'_> {
     /// A part that follows the job's size as it stands.
     fn sized(&self, part: &str, sort: Sort) -> Term {
         let (logic, job) = (self.logic, &self.job);
-        let sizes = self.world.causes.sizes.iter().map(|field| match field.kind() {
+        let sizes = self.world.survey.causes.sizes.iter().map(|field| match field.kind() {
             Kind::Resources => logic.count(logic.text(job[*field]), "gpu"),
             _ => job[*field],
         });
@@ -166,7 +175,7 @@ impl Frame<'_> {
     }
 
     fn function(&self, part: &str, more: impl IntoIterator<Item = Term>, sort: Sort) -> Term {
-        let (logic, Causes { asked, persistent, .. }) = (self.logic, &self.world.causes);
+        let (logic, Causes { asked, persistent, .. }) = (self.logic, &self.world.survey.causes);
         let causes = asked
             .iter()
             .map(|field| self.asked[*field])
@@ -197,11 +206,14 @@ impl Frame<'_> {
 
     /// Whether the rules will leave the job one partition. [`Self::is_possible`] holds it to that.
     fn is_moved(&self) -> Bit {
-        if self.world.causes.is_always_moved {
+        if self.world.survey.causes.is_always_moved {
             return Bit::TRUE;
         }
-        let is_written = self.world.irs.iter().any(|ir| ir.written().any(|field| field == Field::Partition));
-        if is_written { self.function("move", [], Sort::Flag).holds() } else { Bit::FALSE }
+        if self.world.survey.causes.may_be_moved {
+            self.function("move", [], Sort::Flag).holds()
+        } else {
+            Bit::FALSE
+        }
     }
 
     /// Whether Slurm gives the job something else than its options suggest.
@@ -342,7 +354,7 @@ impl Frame<'_> {
                 !self.lists_partitions(self.asked[Field::Partition]),
             ]));
         }
-        if world.moves_default_times() && grant.all.overlaps(Choices::TIME) {
+        if world.survey.causes.moves_default_times && grant.all.overlaps(Choices::TIME) {
             let (judged, real) = (self.default_time(), self.value(grant.time_limit));
             let is_real = logic.all([self.departs(Granted::DefaultTime), logic.equal(judged, real)]);
             agrees.push(logic.any([logic.is_set(self.job[Field::TimeLimit]), is_real]));

@@ -17,6 +17,7 @@ mod grant;
 mod guest;
 mod inputs;
 mod rules;
+mod sample;
 mod tables;
 
 use std::cell::RefCell;
@@ -31,7 +32,15 @@ use jobweir_policy::{ClusterFacts, Field, Text, Trait};
 pub use self::call::{Ending, State, SymbolicCall, is_filled};
 pub use self::inputs::{Origin, Request};
 pub use self::rules::Probe;
+use self::sample::{Census, Sample};
 use crate::logic::{Bit, Logic, Term};
+
+/// A test of a choice among more values than this is not put to each of them.
+const MANY_VALUES: usize = 64;
+
+/// How much the limit on the size of the formulas grows with their input.
+const GATES_PER_RULE: usize = 4000;
+const GATES_PER_USER: usize = 40;
 
 /// What the rules have set each variable to.
 pub type Variables = BTreeMap<Text, Term>;
@@ -75,6 +84,46 @@ impl IndexMut<Field> for Job {
     }
 }
 
+/// What all worlds of the same policies have in common. Each part takes a walk over all rules or all facts.
+pub struct Survey<'s> {
+    irs: Vec<&'s Ir>,
+    facts: &'s ClusterFacts,
+    fields: BTreeSet<Field>,
+    causes: grant::Causes,
+    census: Census<'s>,
+}
+
+impl<'s> Survey<'s> {
+    pub fn new(irs: Vec<&'s Ir>, facts: &'s ClusterFacts) -> Self {
+        let fields = irs.iter().flat_map(|ir| fields_of(ir, facts)).collect();
+        Self {
+            causes: grant::Causes::new(&irs, facts, &fields),
+            census: Census::new(&irs, facts),
+            irs,
+            facts,
+            fields,
+        }
+    }
+
+    /// Whether the facts are so many that a sample of them is worth taking.
+    pub fn has_many_facts(&self) -> bool {
+        self.census.is_large()
+    }
+}
+
+/// How much of the policy and the facts the formulas have.
+#[derive(Clone, Default)]
+pub struct Scope {
+    /// If there are any, only these rules are tried.
+    pub rules: Option<BTreeSet<usize>>,
+    /// Whether the users and accounts outside the sample are left out, so that the formulas give no proofs.
+    pub is_for_witnesses: bool,
+    /// Whether every user and account is spelled out, however many there are.
+    pub has_all_facts: bool,
+    /// Whether trials have [probes](Probe).
+    pub has_probes: bool,
+}
+
 /// One job's owner and surroundings, for one or two policies.
 pub struct World<'w> {
     pub logic: Rc<Logic>,
@@ -88,7 +137,11 @@ pub struct World<'w> {
     capacity: [usize; 2],
     /// For each of the two, the findings that call for a name of their own.
     needs: RefCell<[HashSet<Vec<Term>>; 2]>,
-    causes: grant::Causes,
+    survey: Rc<Survey<'w>>,
+    scope: Scope,
+    sample: Sample<'w>,
+    /// The facts that have been looked up, each by its operands.
+    looked_up: RefCell<HashMap<(Expr, Vec<Term>), Term>>,
     /// Preferences that Slurm gives a job just what its options suggest, which makes the best examples.
     pub plain_grants: RefCell<IndexSet<Bit>>,
     pub user: Term,
@@ -105,11 +158,16 @@ pub struct World<'w> {
 }
 
 impl<'w> World<'w> {
-    pub fn new(irs: Vec<&'w Ir>, facts: &'w ClusterFacts, capacity: [usize; 2]) -> Self {
-        let logic = Rc::new(Logic::default());
-        let fields = irs.iter().flat_map(|ir| fields_of(ir, facts)).collect();
+    pub fn new(survey: &Rc<Survey<'w>>, scope: &Scope, capacity: [usize; 2]) -> Self {
+        let (irs, facts, fields) = (survey.irs.clone(), survey.facts, survey.fields.clone());
+        let rules = irs.iter().map(|ir| ir.rules.len()).sum::<usize>();
+        let logic =
+            Rc::new(Logic::with_more_gates(rules * GATES_PER_RULE + facts.users.len() * GATES_PER_USER));
         let mut world = Self {
-            causes: grant::Causes::new(&irs, facts, &fields),
+            survey: survey.clone(),
+            scope: scope.clone(),
+            sample: survey.census.sample(&irs, scope),
+            looked_up: RefCell::default(),
             plain_grants: RefCell::default(),
             counts: RefCell::default(),
             exceptions: irs.iter().map(|ir| ir.exceptions.iter().map(|_| logic.free()).collect()).collect(),
@@ -127,6 +185,9 @@ impl<'w> World<'w> {
             variables: RefCell::default(),
             submissions: RefCell::default(),
         };
+        if scope.is_for_witnesses {
+            world.logic.mark_incomplete("some of the facts are left out");
+        }
         world.user = world.person("alice");
         if world.fields.contains(&Field::Script) {
             world.script = world.any_text(Field::Script, Origin::Submission);
@@ -140,6 +201,10 @@ impl<'w> World<'w> {
         let needs =
             if self.irs.iter().any(|ir| copies_a_list(ir)) { [needs[0] + needs[1]; 2] } else { needs };
         [0, 1].map(|list| if self.fields.contains(&CHOICES[list]) { 2 + needs[list] } else { 1 })
+    }
+
+    fn leaves_out(&self, rule: usize) -> bool {
+        self.scope.rules.as_ref().is_some_and(|rules| !rules.contains(&rule))
     }
 
     pub fn matters(&self, field: Field) -> bool {

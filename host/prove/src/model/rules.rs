@@ -4,7 +4,7 @@ use jobweir_policy::ir::{Arithmetic, Check, Claim, Comparison, Rule, Stage, Test
 use jobweir_policy::{Field, MILLION};
 
 use super::frame::Frame;
-use super::{CHOICES, Job, depends_on_guest};
+use super::{CHOICES, Job, MANY_VALUES, depends_on_guest};
 use crate::logic::{Bit, Term};
 
 /// What the rules make of a job that is not exempt.
@@ -102,7 +102,7 @@ impl Frame<'_> {
             queue: Term::None,
             job: Job::empty(),
             remembered: Job::empty(),
-            trials: Vec::new(),
+            trials: Vec::with_capacity(ir.rules.len()),
         };
         for rule in &ir.rules[ir.stage(Stage::Exempt)] {
             let (matches, mut trial) = judge.try_rule(rule, Bit::TRUE);
@@ -139,8 +139,8 @@ impl Frame<'_> {
 impl Judge<'_> {
     fn rules(&mut self, stage: Stage, run: &mut Run) {
         let (logic, ir) = (self.frame.logic, self.frame.ir);
-        for rule in &ir.rules[ir.stage(stage)] {
-            if rule.is_precheck && !self.frame.runs_prechecks {
+        for (index, rule) in ir.stage(stage).map(|index| (index, &ir.rules[index])) {
+            if (rule.is_precheck && !self.frame.runs_prechecks) || self.frame.world.leaves_out(index) {
                 run.trials.push(Trial::untried(rule));
                 continue;
             }
@@ -162,7 +162,11 @@ impl Judge<'_> {
         let (logic, ir, world) = (self.frame.logic, self.frame.ir, self.frame.world);
         let queues = &ir.rules[ir.stage(Stage::Queue)];
         let (mut is_open, mut refusals, mut outcomes) = (Bit::TRUE, Vec::new(), Vec::new());
-        for queue in queues {
+        for (index, queue) in ir.stage(Stage::Queue).zip(queues) {
+            if world.leaves_out(index) {
+                run.trials.push(Trial::untried(queue));
+                continue;
+            }
             let (mut matches, mut trial) = self.try_rule(queue, logic.all([run.is_accepted, is_open]));
             let (for_any, for_all) =
                 (logic.any(trial.matches.iter().copied()), logic.all(trial.matches.iter().copied()));
@@ -181,13 +185,18 @@ impl Judge<'_> {
         }
         run.has_queue = if queues.is_empty() { Bit::TRUE } else { !is_open };
         run.is_accepted = logic.all([run.is_accepted, !logic.any(refusals), run.has_queue]);
-        let mut job = self.frame.job.clone();
+        let (mut job, has_many) = (self.frame.job.clone(), outcomes.len() > MANY_VALUES);
         for (is_chosen, label, own, remembered) in outcomes.into_iter().rev() {
             run.queue = logic.choose(is_chosen, label, run.queue);
             job = world.choose_job(is_chosen, &own, &job);
             self.remembered = world.choose_job(is_chosen, &remembered, &self.remembered);
         }
-        Field::stored().for_each(|field| self.frame.put(field, job[field]));
+        for field in Field::stored() {
+            if has_many && job[field] != self.frame.job[field] {
+                logic.keep_whole(job[field]);
+            }
+            self.frame.put(field, job[field]);
+        }
         self.frame.put_variables(job.variables);
     }
 
@@ -263,6 +272,9 @@ impl Judge<'_> {
     fn probe(&mut self, test: &Test, decides: Bit) -> Option<Probe> {
         let logic = self.frame.logic;
         let Claim::About(subject, Check::Bound(comparison, limit)) = &test.claim else { return None };
+        if !self.frame.world.scope.has_probes {
+            return None;
+        }
         let (mut value, mut limit) = (self.frame.value(subject.value), self.frame.value(*limit));
         let is_upper = *comparison == Comparison::AtMost;
         if let Some([cpus, node_cpus, _]) = subject.share {

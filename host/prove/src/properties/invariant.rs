@@ -1,10 +1,12 @@
 //! `invariant`: what a site says of every accepted job holds, after any updates.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use jobweir_policy::{Policy, broken_invariants};
 use jobweir_scenario::Played;
 
+use super::excerpt::{is_broken_in, safe_queues};
 use super::{as_now_asked, last};
 use crate::logic::{Bit, Found};
 use crate::model::{Ending, Job};
@@ -21,6 +23,8 @@ struct Breach<'b> {
     invariant: usize,
     /// The exceptions that are left out.
     closed: BTreeSet<usize>,
+    /// The queues in which no submission breaks it, as far as that is known already.
+    safe_queues: &'b [Range<usize>],
 }
 
 impl Breach<'_> {
@@ -49,7 +53,11 @@ impl Question for Breach<'_> {
             } else {
                 Bit::FALSE
             };
-            logic.any([breaks(&ending.asked, &ending.job), afterwards])
+            let is_ruled_out = match self.safe_queues {
+                [] => Bit::FALSE,
+                queues => is_broken_in(world, &world.submit(0, &ending.asked), self.invariant, queues),
+            };
+            logic.all([!is_ruled_out, logic.any([breaks(&ending.asked, &ending.job), afterwards])])
         };
         let held_before =
             scenario.before.as_ref().map_or(Bit::TRUE, |state| !breaks(&state.asked, &state.held));
@@ -64,20 +72,22 @@ impl Question for Breach<'_> {
     }
 }
 
-pub fn invariants(prover: &Prover<'_>) -> Vec<Finding> {
+pub fn invariants(prover: &Prover<'_>, step: &dyn Fn()) -> Vec<Finding> {
+    let safe = safe_queues(prover);
     prover
         .ir()
         .invariants
         .iter()
         .enumerate()
-        .map(|(index, rule)| decide(prover, index).about(Some(rule)))
+        .map(|(index, rule)| decide(prover, index, &safe[index]).about(Some(rule)))
+        .inspect(|_| step())
         .collect()
 }
 
 /// A job that breaks the invariant through an exception is listed, and the search goes on without that exception.
-fn decide(prover: &Prover<'_>, invariant: usize) -> Finding {
+fn decide(prover: &Prover<'_>, invariant: usize, safe_queues: &[Range<usize>]) -> Finding {
     let (ir, mut opened_by) = (prover.ir(), Vec::new());
-    let mut breach = Breach { policy: prover.policies[0], invariant, closed: prover.expired() };
+    let mut breach = Breach { policy: prover.policies[0], invariant, closed: prover.expired(), safe_queues };
     loop {
         let (witness, used) = match prover.settle(&breach) {
             Found::Example(found) => found,

@@ -2,7 +2,9 @@
 
 mod declared;
 mod difference;
+mod excerpt;
 mod invariant;
+mod overlap;
 mod reach;
 mod suite;
 mod ties;
@@ -17,7 +19,7 @@ use jobweir_scenario::{Call, Played};
 pub use self::declared::qos_declared;
 pub use self::difference::differences;
 pub use self::invariant::invariants;
-pub use self::reach::reachable;
+pub use self::reach::{own_rules, reachable};
 pub use self::suite::suite;
 pub use self::ties::unambiguous;
 pub use self::updates::{keeps_its_value, update_consistent, update_safe};
@@ -77,10 +79,11 @@ where
     // Only a list of differences is meant to be whole. For the others one flaw settles the outcome.
     let longest = if property == Property::Equivalent { NO_TIMEOUT } else { SHORT_TIMEOUT };
     let first = question(Vec::new());
-    let mut found = match first.easiest().map(|part| prover.look(&part, SHORT_TIMEOUT)) {
-        Some(example @ Found::Example(_)) => example,
-        _ => prover.settle(&first),
-    };
+    let mut found =
+        match first.easiest().filter(|_| !prover.is_long()).map(|part| prover.look(&part, SHORT_TIMEOUT)) {
+            Some(example @ Found::Example(_)) => example,
+            _ => prover.settle(&first),
+        };
     loop {
         match found {
             Found::Example((witness, kind)) if kinds.len() < MAX_KINDS => {

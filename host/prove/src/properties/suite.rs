@@ -7,7 +7,7 @@ use super::reach::happens;
 use super::{NO_TIMEOUT, last};
 use crate::Suite;
 use crate::logic::{Bit, Found};
-use crate::model::{Probe, depends_on_guest};
+use crate::model::{Probe, Scope, depends_on_guest};
 use crate::prover::{Prover, Question, Setting};
 use crate::scenario::Scenario;
 
@@ -61,6 +61,7 @@ impl Question for Target {
 }
 
 pub fn suite(prover: &Prover<'_>) -> Suite {
+    let prover = prover.with_scope(Scope { has_probes: true, ..Scope::default() });
     let mut suite = Suite::default();
     let trials = &prover.scenario(Setting::Plain(0)).calls[0].run.trials;
     for (index, (rule, trial)) in prover.ir().rules.iter().zip(trials).enumerate() {

@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jobweir_clients::{Client, typing};
+use jobweir_policy::ir::{Context, Expr, Rule};
 use jobweir_policy::{ClusterFacts, Field, Job, Policy, Text, Value, spank};
 use jobweir_scenario::{Played, SOME_DAY, Scenario, Update};
 use serde::Serialize;
 
 use crate::logic::{Term, Values};
-use crate::model::{Request, World};
+use crate::model::{Request, World, within};
 
 /// The most partitions in which a witness is tried anew.
 const MAX_PARTITIONS: usize = 16;
@@ -50,6 +51,11 @@ impl Witness {
         self.scenario(facts).play(policy, &Self::any_script).ok()
     }
 
+    /// The same without a trace, which takes a walk over all rules.
+    pub(crate) fn play_untraced(&self, policy: &Policy, facts: &Arc<ClusterFacts>) -> Option<Played> {
+        self.scenario(facts).play_untraced(policy, &Self::any_script).ok()
+    }
+
     pub(crate) fn any_script(_: &str) -> std::io::Result<Vec<u8>> {
         Ok(b"#!/bin/sh\n".to_vec())
     }
@@ -77,12 +83,51 @@ impl Witness {
     }
 }
 
+/// For which jobs the time of a call matters.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Clock {
+    Never,
+    /// For those with a deadline or a time to begin.
+    WithDates,
+    Always,
+}
+
+const DATES: [Field; 2] = [Field::Deadline, Field::Begin];
+
+impl Clock {
+    pub fn of(policies: &[&Policy], facts: &ClusterFacts) -> Self {
+        let has_maintenance = facts.reservations.values().any(|facts| facts.maintenance);
+        let is_clock = |expression: &Expr| match expression {
+            Expr::Context(context) => {
+                *context == Context::Now || (has_maintenance && *context == Context::UntilMaintenance)
+            }
+            _ => false,
+        };
+        let of_policy = |policy: &&Policy| {
+            let (ir, reads_dates) = (policy.ir(), DATES.iter().any(|field| policy.reads(*field)));
+            let own = ir.rules.iter().filter(|rule| !rule.is_implied).chain(&ir.invariants);
+            if policy.reads(Field::Now) && (policy.has_guests() || policy.reads_counts())
+                || within(ir, own.flat_map(Rule::operands)).any(is_clock)
+                || (reads_dates && ir.written().any(|field| DATES.contains(&field)))
+            {
+                Self::Always
+            } else if reads_dates || policy.reads(Field::Now) {
+                Self::WithDates
+            } else {
+                Self::Never
+            }
+        };
+        policies.iter().map(of_policy).max().unwrap_or(Self::Never)
+    }
+}
+
 /// A witness while it is still fields and values.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Draft {
     user: Text,
     actor: Text,
     now: Option<i64>,
+    clock: Clock,
     /// The submission, and then the updates.
     requests: Vec<Job>,
     environment: BTreeMap<Text, Text>,
@@ -101,7 +146,7 @@ impl Draft {
         world: &World<'_>,
         requests: &[Request],
         actor: Term,
-        reads_the_clock: bool,
+        clock: Clock,
         values: &Values<'_>,
     ) -> Self {
         let text = |term| values.value(term).and_then(|value| value.as_text().cloned());
@@ -125,7 +170,8 @@ impl Draft {
             counts,
             user: text(world.user).unwrap_or_default(),
             actor: text(actor).unwrap_or_default(),
-            now: values.value(world.now).as_ref().and_then(Value::as_number).filter(|_| reads_the_clock),
+            now: values.value(world.now).as_ref().and_then(Value::as_number),
+            clock,
             requests,
             environment: world
                 .variables
@@ -137,9 +183,15 @@ impl Draft {
         }
     }
 
-    /// The same at a later time, if the time matters.
+    /// The time, if it matters.
+    fn now(&self) -> Option<i64> {
+        let has_dates = self.requests.iter().any(|job| DATES.iter().any(|field| job.get(*field).is_some()));
+        self.now.filter(|_| self.clock == Clock::Always || (self.clock == Clock::WithDates && has_dates))
+    }
+
+    /// The same at another time, if the time matters.
     pub fn moved_to(&self, now: i64) -> Option<Self> {
-        self.now.filter(|own| *own < now).map(|_| Self { now: Some(now), ..self.clone() })
+        self.now().map(|_| Self { now: Some(now), ..self.clone() })
     }
 
     /// The formulas know that the cluster's nodes can give a job more than it asks for, but not how. These are the
@@ -181,7 +233,7 @@ impl Draft {
             submit: typing::submission(&self.requests[0], &self.environment),
             updates: self.requests[1..].iter().map(typing::update).collect(),
             actor: (self.actor != self.user && self.requests.len() > 1).then(|| self.actor.to_string()),
-            now: self.now,
+            now: self.now(),
             host: self.requests[0].text(Field::SubmitHost).map(Text::to_string),
             counts: self.counts.clone(),
             spank_options: self

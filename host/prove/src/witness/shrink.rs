@@ -4,6 +4,9 @@ use jobweir_policy::{Field, UNLIMITED, Value};
 
 use super::Draft;
 
+/// A text of up to so many bytes is left as it is.
+const LONG_TEXT: usize = 24;
+
 impl Draft {
     /// `shows` runs a draft through the real evaluator.
     pub fn shrunk(mut self, shows: impl Fn(&Self) -> bool) -> Self {
@@ -46,6 +49,9 @@ impl Draft {
             with(&|draft| draft.requests[index].put(field, None));
         }
         for (index, field, value) in fields() {
+            for shorter in value.as_text().into_iter().flat_map(|text| shorter_than(text)) {
+                with(&|draft| draft.requests[index].put(field, Some(shorter.clone().into())));
+            }
             for rounder in value.as_number().into_iter().flat_map(rounder_than) {
                 with(&|draft| {
                     let job = &mut draft.requests[index];
@@ -59,6 +65,15 @@ impl Draft {
         }
         drafts
     }
+}
+
+/// A long text without some of its middle, the shortest first.
+fn shorter_than(text: &str) -> impl Iterator<Item = String> {
+    let cuts = std::iter::successors(Some(text.len() / 2), |cut| (*cut > 1).then_some(cut / 2));
+    cuts.filter(|_| text.len() > LONG_TEXT).filter_map(|cut| {
+        let start = (text.len() - cut) / 2;
+        Some([text.get(..start)?, text.get(start + cut..)?].concat())
+    })
 }
 
 /// Numbers near this one that read better, the best first. Each has fewer digits that are not 0, or as few and

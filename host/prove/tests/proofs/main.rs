@@ -7,6 +7,8 @@ mod buffers;
 mod corners;
 mod history;
 mod implied;
+mod long;
+mod patterns;
 mod random;
 mod refusals;
 mod sites;

@@ -28,8 +28,30 @@ const JOBS_UPDATED: usize = 6;
 /// At most one answer in so many may be `unknown`.
 const RARITY: usize = 20;
 
-fn clusters() -> [(&'static str, ClusterFacts); 3] {
-    let facts = |more| ClusterFacts::from_yaml("cluster.yaml", &format!("{CLUSTER}{more}")).unwrap();
+/// A long policy is proved in excerpts, and many users through a sample. One case in so many is padded to be like that.
+const PADDED: u64 = 5;
+
+/// The policy with queues before and after its own that no job of the brute force matches.
+fn with_more_queues(policy: &str) -> String {
+    let queue = |n| {
+        format!("  more{n}: {{EvaluationPriority: {}, MatchingCriteria: {{McsLabel: l{n}}}}}\n", n % 3 - 1)
+    };
+    policy.replace("\nqueues:\n", &format!("\nqueues:\n{}", String::from_iter((0..64).map(queue))))
+}
+
+/// The facts with users and accounts that come before the others, and so push them out of the sample.
+fn with_more_users() -> String {
+    let user = |n| {
+        format!("  a{n}: {{Uid: {}, Groups: [hpc, g{n}], DefaultAccount: a{n}, DefaultQos: a}}\n", 4900 + n)
+    };
+    let account = |n| format!("  a{n}: {{Parent: m2}}\n");
+    CLUSTER.replace("accounts:\n", &format!("accounts:\n{}", String::from_iter((0..210).map(account))))
+        + &String::from_iter((0..210).map(user))
+}
+
+fn clusters(is_padded: bool) -> [(&'static str, ClusterFacts); 3] {
+    let cluster = if is_padded { with_more_users() } else { CLUSTER.to_owned() };
+    let facts = |more| ClusterFacts::from_yaml("cluster.yaml", &format!("{cluster}{more}")).unwrap();
     [
         ("without facts", ClusterFacts::default()),
         ("with facts", facts("")),
@@ -45,17 +67,19 @@ struct Case {
 }
 
 impl Case {
-    fn new(rng: &mut Rng) -> Self {
+    fn new(rng: &mut Rng, is_padded: bool) -> Self {
         let topics: Vec<_> = (0..rng.u8(1..=2)).map(|_| &TOPICS[rng.usize(..TOPICS.len())]).collect();
-        let (setting, facts) = rng.choice(clusters()).unwrap();
+        let (setting, facts) = rng.choice(clusters(is_padded)).unwrap();
         loop {
             let texts = policy_and_mutant(rng, &topics);
-            let [Ok(policy), Ok(mutant)] = texts.each_ref().map(|text| Policy::from_yaml(text)) else {
+            let padded =
+                texts.each_ref().map(|text| if is_padded { with_more_queues(text) } else { text.clone() });
+            let [Ok(policy), Ok(mutant)] = padded.map(|text| Policy::from_yaml(&text)) else {
                 continue;
             };
             let changed = texts[1].lines().filter(|line| texts[0].lines().all(|own| own != *line));
             let description = format!(
-                "{}the mutant has: {}\n{setting}",
+                "{}the mutant has: {}\n{setting}; padded: {is_padded}",
                 &texts[0][PREAMBLE.len()..],
                 changed.collect::<String>()
             );
@@ -134,7 +158,7 @@ impl Tally {
 
     fn add(&mut self, seed: u64) {
         let mut rng = Rng::with_seed(seed);
-        let case = Case::new(&mut rng);
+        let case = Case::new(&mut rng, seed.is_multiple_of(PADDED));
         let seen = case.brute_force(&mut rng);
         let Ok(answers) = catch_unwind(AssertUnwindSafe(|| Answers::all(&case.site, BRIEFLY))) else {
             return self.faults.push(format!("seed {seed}: the prover panicked on\n{}", case.description));
