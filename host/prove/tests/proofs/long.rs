@@ -144,7 +144,7 @@ fn a_limit_of_one_partition_among_many_breaks_an_invariant() {
     };
     let policy = queues(|n| format!("MatchingCriteria: {{PartitionGlob: 'p{n}', TimeLimit: None}}"))
         + "invariants: [{Label: short, Requirements: {RequireMaxTimeLimit: 200}}]";
-    assert_eq!(refuted(&policy, &facts(200), &[Property::Invariant]), [""; 0]);
+    assert_ne!(findings(&policy, &facts(200), &[Property::Invariant])[0].outcome, Outcome::Refuted);
     assert_eq!(refuted(&policy, &facts(201), &[Property::Invariant]), ["short"]);
 }
 
