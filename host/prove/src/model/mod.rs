@@ -16,6 +16,7 @@ mod frame;
 mod grant;
 mod guest;
 mod inputs;
+mod queues;
 mod rules;
 mod sample;
 mod tables;
@@ -142,6 +143,7 @@ pub struct World<'w> {
     sample: Sample<'w>,
     /// The facts that have been looked up, each by its operands.
     looked_up: RefCell<HashMap<(Expr, Vec<Term>), Term>>,
+    runs_of_queues: RefCell<Vec<queues::Queues>>,
     /// Preferences that Slurm gives a job just what its options suggest, which makes the best examples.
     pub plain_grants: RefCell<IndexSet<Bit>>,
     pub user: Term,
@@ -168,6 +170,7 @@ impl<'w> World<'w> {
             scope: scope.clone(),
             sample: survey.census.sample(&irs, scope),
             looked_up: RefCell::default(),
+            runs_of_queues: RefCell::default(),
             plain_grants: RefCell::default(),
             counts: RefCell::default(),
             exceptions: irs.iter().map(|ir| ir.exceptions.iter().map(|_| logic.free()).collect()).collect(),

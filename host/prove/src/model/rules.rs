@@ -4,7 +4,7 @@ use jobweir_policy::ir::{Arithmetic, Check, Claim, Comparison, Rule, Stage, Test
 use jobweir_policy::{Field, MILLION};
 
 use super::frame::Frame;
-use super::{CHOICES, Job, MANY_VALUES, depends_on_guest};
+use super::{CHOICES, Job, depends_on_guest};
 use crate::logic::{Bit, Term};
 
 /// What the rules make of a job that is not exempt.
@@ -40,7 +40,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    fn untried(rule: &Rule) -> Self {
+    pub(super) fn untried(rule: &Rule) -> Self {
         Self {
             is_reached: Bit::FALSE,
             matches: vec![Bit::FALSE],
@@ -158,48 +158,6 @@ impl Judge<'_> {
         }
     }
 
-    fn queues(&mut self, run: &mut Run) {
-        let (logic, ir, world) = (self.frame.logic, self.frame.ir, self.frame.world);
-        let queues = &ir.rules[ir.stage(Stage::Queue)];
-        let (mut is_open, mut refusals, mut outcomes) = (Bit::TRUE, Vec::new(), Vec::new());
-        for (index, queue) in ir.stage(Stage::Queue).zip(queues) {
-            if world.leaves_out(index) {
-                run.trials.push(Trial::untried(queue));
-                continue;
-            }
-            let (mut matches, mut trial) = self.try_rule(queue, logic.all([run.is_accepted, is_open]));
-            let (for_any, for_all) =
-                (logic.any(trial.matches.iter().copied()), logic.all(trial.matches.iter().copied()));
-            refusals.push(logic.all([is_open, for_any, !for_all]));
-            trial.acts = logic.all([trial.is_reached, for_all]);
-            trial.is_reached = run.is_accepted;
-            // Each queue acts on a job of its own, so that none sees the writes of one that did not match.
-            let mut own = self.clone();
-            matches.iter_mut().for_each(|matched| matched.holds = Bit::TRUE);
-            own.act(queue, matches, &mut trial);
-            refusals.push(trial.refuses);
-            trial.objects = logic.all([is_open, for_any, logic.any([trial.objects, !for_all])]);
-            outcomes.push((for_any, logic.constant(queue.label.clone()), own.frame.job, own.remembered));
-            is_open = logic.all([is_open, !for_any]);
-            run.trials.push(trial);
-        }
-        run.has_queue = if queues.is_empty() { Bit::TRUE } else { !is_open };
-        run.is_accepted = logic.all([run.is_accepted, !logic.any(refusals), run.has_queue]);
-        let (mut job, has_many) = (self.frame.job.clone(), outcomes.len() > MANY_VALUES);
-        for (is_chosen, label, own, remembered) in outcomes.into_iter().rev() {
-            run.queue = logic.choose(is_chosen, label, run.queue);
-            job = world.choose_job(is_chosen, &own, &job);
-            self.remembered = world.choose_job(is_chosen, &remembered, &self.remembered);
-        }
-        for field in Field::stored() {
-            if has_many && job[field] != self.frame.job[field] {
-                logic.keep_whole(job[field]);
-            }
-            self.frame.put(field, job[field]);
-        }
-        self.frame.put_variables(job.variables);
-    }
-
     fn pairs(&self) -> Vec<Pair> {
         let (logic, first) = (self.frame.logic, self.frame.first_choice());
         let [partitions, qos] = [0, 1].map(|list| {
@@ -221,7 +179,7 @@ impl Judge<'_> {
         partitions.iter().flat_map(|partition| qos.iter().map(|qos| pair(*partition, *qos))).collect()
     }
 
-    fn try_rule(&mut self, rule: &Rule, is_reached: Bit) -> (Vec<Match>, Trial) {
+    pub(super) fn try_rule(&mut self, rule: &Rule, is_reached: Bit) -> (Vec<Match>, Trial) {
         let logic = self.frame.logic;
         let (mut matches, mut sets, mut probes) = (Vec::new(), Vec::new(), Vec::new());
         for pair in self.pairs() {

@@ -162,3 +162,26 @@ fn texts_that_each_queue_builds_are_compared_after_an_update() {
     assert_eq!(refuted(&policy("Qos"), "", &[Property::UpdateConsistent]), [""; 0]);
     assert!(refuted(&policy("RequestQos"), "", &[Property::UpdateConsistent]).contains(&"q120".to_owned()));
 }
+
+#[test]
+fn diff_finds_a_queue_that_is_changed_moved_added_or_removed() {
+    let queue = |n: usize| {
+        format!("MatchingCriteria: {{Qos: [q{n}, r{}]}}, Requirements: {{RequireMaxNodes: {n}5}}", n / 2)
+    };
+    let old = queues(queue);
+    let line = |n| format!("  q{n}: {{{}}}\n", queue(n));
+    let cases = [
+        (old.replace("Nodes: 705", "Nodes: 704"), &["was accepted in queue `q70`, now refused by `q70`"][..]),
+        (old.replace(&line(70), "") + &line(70), &["was queue `q70`, now queue `q71`"]),
+        (old.replace(&line(71), ""), &["was accepted in queue `q71`, now refused (no queue takes this job)"]),
+        (old.clone() + "  z: {MatchingCriteria: {Qos: q70}}", &[]),
+    ];
+    let options = Options { facts: Arc::default(), time_limit: NO_HURRY, deadline: None, now: 0 };
+    for (new, expected) in cases {
+        let [old, new] = [&old, &new].map(|text| Policy::from_yaml(text).unwrap());
+        let findings = jobweir_prove::diff(&old, &new, &options).unwrap();
+        let details = Vec::from_iter(findings.iter().filter_map(|finding| finding.detail.as_deref()));
+        assert!(expected.iter().all(|detail| details.contains(detail)), "{details:?}");
+        assert_eq!(findings[0].outcome == Outcome::Proved, expected.is_empty(), "{details:?}");
+    }
+}
