@@ -40,7 +40,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    fn untried(rule: &Rule) -> Self {
+    pub(super) fn untried(rule: &Rule) -> Self {
         Self {
             is_reached: Bit::FALSE,
             matches: vec![Bit::FALSE],
@@ -102,7 +102,7 @@ impl Frame<'_> {
             queue: Term::None,
             job: Job::empty(),
             remembered: Job::empty(),
-            trials: Vec::new(),
+            trials: Vec::with_capacity(ir.rules.len()),
         };
         for rule in &ir.rules[ir.stage(Stage::Exempt)] {
             let (matches, mut trial) = judge.try_rule(rule, Bit::TRUE);
@@ -139,8 +139,8 @@ impl Frame<'_> {
 impl Judge<'_> {
     fn rules(&mut self, stage: Stage, run: &mut Run) {
         let (logic, ir) = (self.frame.logic, self.frame.ir);
-        for rule in &ir.rules[ir.stage(stage)] {
-            if rule.is_precheck && !self.frame.runs_prechecks {
+        for (index, rule) in ir.stage(stage).map(|index| (index, &ir.rules[index])) {
+            if (rule.is_precheck && !self.frame.runs_prechecks) || self.frame.world.leaves_out(index) {
                 run.trials.push(Trial::untried(rule));
                 continue;
             }
@@ -156,39 +156,6 @@ impl Judge<'_> {
             run.is_accepted = logic.all([run.is_accepted, !trial.refuses]);
             run.trials.push(trial);
         }
-    }
-
-    fn queues(&mut self, run: &mut Run) {
-        let (logic, ir, world) = (self.frame.logic, self.frame.ir, self.frame.world);
-        let queues = &ir.rules[ir.stage(Stage::Queue)];
-        let (mut is_open, mut refusals, mut outcomes) = (Bit::TRUE, Vec::new(), Vec::new());
-        for queue in queues {
-            let (mut matches, mut trial) = self.try_rule(queue, logic.all([run.is_accepted, is_open]));
-            let (for_any, for_all) =
-                (logic.any(trial.matches.iter().copied()), logic.all(trial.matches.iter().copied()));
-            refusals.push(logic.all([is_open, for_any, !for_all]));
-            trial.acts = logic.all([trial.is_reached, for_all]);
-            trial.is_reached = run.is_accepted;
-            // Each queue acts on a job of its own, so that none sees the writes of one that did not match.
-            let mut own = self.clone();
-            matches.iter_mut().for_each(|matched| matched.holds = Bit::TRUE);
-            own.act(queue, matches, &mut trial);
-            refusals.push(trial.refuses);
-            trial.objects = logic.all([is_open, for_any, logic.any([trial.objects, !for_all])]);
-            outcomes.push((for_any, logic.constant(queue.label.clone()), own.frame.job, own.remembered));
-            is_open = logic.all([is_open, !for_any]);
-            run.trials.push(trial);
-        }
-        run.has_queue = if queues.is_empty() { Bit::TRUE } else { !is_open };
-        run.is_accepted = logic.all([run.is_accepted, !logic.any(refusals), run.has_queue]);
-        let mut job = self.frame.job.clone();
-        for (is_chosen, label, own, remembered) in outcomes.into_iter().rev() {
-            run.queue = logic.choose(is_chosen, label, run.queue);
-            job = world.choose_job(is_chosen, &own, &job);
-            self.remembered = world.choose_job(is_chosen, &remembered, &self.remembered);
-        }
-        Field::stored().for_each(|field| self.frame.put(field, job[field]));
-        self.frame.put_variables(job.variables);
     }
 
     fn pairs(&self) -> Vec<Pair> {
@@ -212,7 +179,7 @@ impl Judge<'_> {
         partitions.iter().flat_map(|partition| qos.iter().map(|qos| pair(*partition, *qos))).collect()
     }
 
-    fn try_rule(&mut self, rule: &Rule, is_reached: Bit) -> (Vec<Match>, Trial) {
+    pub(super) fn try_rule(&mut self, rule: &Rule, is_reached: Bit) -> (Vec<Match>, Trial) {
         let logic = self.frame.logic;
         let (mut matches, mut sets, mut probes) = (Vec::new(), Vec::new(), Vec::new());
         for pair in self.pairs() {
@@ -263,6 +230,9 @@ impl Judge<'_> {
     fn probe(&mut self, test: &Test, decides: Bit) -> Option<Probe> {
         let logic = self.frame.logic;
         let Claim::About(subject, Check::Bound(comparison, limit)) = &test.claim else { return None };
+        if !self.frame.world.scope.has_probes {
+            return None;
+        }
         let (mut value, mut limit) = (self.frame.value(subject.value), self.frame.value(*limit));
         let is_upper = *comparison == Comparison::AtMost;
         if let Some([cpus, node_cpus, _]) = subject.share {
