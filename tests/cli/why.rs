@@ -69,7 +69,7 @@ fn a_job_or_a_user_is_followed_through_rotated_files_in_order() {
     for (words, expected) in [
         ("7", "a b c"),
         ("7.batch", "a b c"),
-        ("70.batch", "other"),
+        ("70", "other"),
         ("--user ann", "a other b c"),
         ("--user ann --since '2026-01-01 03:00'", "other b c"),
         ("--user ann --since 2026-01-01T05:00+01:00", "b c"),

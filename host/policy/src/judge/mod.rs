@@ -36,7 +36,7 @@ pub use self::invariant::broken_invariants;
 use self::rules::{Judge, Refused};
 pub use self::ties::tied_queues;
 pub use self::trace::{Event, Trace};
-use crate::ir::{FILLED, Id, Optimizations, Policy};
+use crate::ir::{Id, Optimizations, Policy};
 use crate::script::{Answers, Controller, ScriptRunner, ScriptState};
 use crate::{Change, Decision, Field, Input, Text, Value, Write};
 
@@ -205,8 +205,7 @@ fn run_rules(
         judge.exceptions.iter().map(|it| (*it, policy.ir.describe_exception(*it))).collect();
     tried.inspect(|tried| tried.borrow_mut().reads_clock = judge.eval.reads_clock.get());
     swap_scripts(runner);
-    let asked = || judge.eval.asked.to_job().only(|field| FILLED.iter().all(|(_, filled)| *filled != field));
-    let trace = judge.eval.trace.take().map(|trace| trace.of(asked()));
+    let trace = judge.eval.trace.take().map(|trace| trace.of(judge.eval.asked.to_job()));
     (decision, trace)
 }
 

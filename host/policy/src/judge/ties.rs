@@ -7,8 +7,13 @@ use crate::ir::{Policy, Stage};
 /// Each pair of a queue that takes the call's job and one of equal priority that matches it too, by their indices.
 #[doc(hidden)]
 pub fn tied_queues(policy: &Policy, input: &Input) -> Vec<(usize, usize)> {
-    let (_, trace) = super::explain(policy, input);
-    if trace.events().iter().any(|event| matches!(event, super::Event::Untouched | super::Event::Exempt)) {
+    let (decision, trace) = super::explain(policy, input);
+    // A requirement on a size refuses a job only once all the rules have run.
+    let refuser = decision.refusal.and_then(|refusal| refusal.by);
+    let mut earlier = policy.ir.rules[policy.ir.stage(Stage::Preprocess)].iter();
+    if earlier.any(|rule| Some(&rule.label) == refuser.as_ref())
+        || trace.events().iter().any(|event| matches!(event, super::Event::Untouched | super::Event::Exempt))
+    {
         return Vec::new();
     }
     let workspace = Workspace::new(&policy.ir, None, input);

@@ -142,7 +142,8 @@ impl Trace {
         &self.events
     }
 
-    /// What the user has asked for, this call included, even if the call was refused.
+    /// What the user has asked for, this call included, even if the call was refused. After a submission, the
+    /// defaults that Slurm filled in are part of it, so that submitting it gives the same job.
     pub fn asked(&self) -> &Job {
         &self.asked
     }

@@ -95,5 +95,5 @@ fn shows(site: &Site, witness: &Witness, sight: Sight) -> bool {
     let actor = witness.actor.as_ref().unwrap_or(&witness.user);
     let submitted = site.submit(&witness.user, &witness.submit, witness.now.unwrap_or(SOME_DAY));
     let last = witness.updates.iter().fold(submitted, |job, line| site.update(&job?, actor, line));
-    last.is_some_and(|job| job.sights.contains(&sight))
+    last.is_some_and(|job| job.sights.contains(&sight) || job.minor_sights.contains(&sight))
 }

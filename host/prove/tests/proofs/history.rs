@@ -43,6 +43,8 @@ pub struct History {
     pub commands: String,
     /// What the last call showed.
     pub sights: Vec<Sight>,
+    /// What else it can be a witness of, though no proof is wrong for having passed over it.
+    pub minor_sights: Vec<Sight>,
     submission: Input,
     /// Under the policy and under the other. There is none after a refusal.
     records: [Option<Record>; 2],
@@ -88,27 +90,32 @@ impl Site {
     }
 
     fn call(&self, commands: String, submission: &Input, input: &Input, others: Option<&Input>) -> History {
-        let after = |policy, input, decision: &Decision| {
-            decision.is_accepted().then(|| Record::after(policy, input, decision))
-        };
         let (decision, trace) = explain(&self.policy, input);
-        let mut sights = sights(&self.policy, submission, input, &decision, &trace);
+        let [mut sights, mut minor_sights] = sights(&self.policy, submission, input, &decision, &trace);
         let mut records = [after(&self.policy, input, &decision), None];
         if let Some((other, input)) = self.other.as_ref().zip(others) {
             let (theirs, their_trace) = explain(other, input);
             records[1] = after(other, input, &theirs);
             let is_moot =
                 slurm_denies(input, &trace, &theirs) || slurm_denies(input, &their_trace, &decision);
-            // Without a note, what Slurm filled in counts as asked, which changes nothing for the job.
-            let recorded =
-                |side: usize, field| records[side].as_ref().and_then(|record| record.job.get(field));
-            let shows = |field: Field| field.is(Trait::Dropped) || recorded(0, field) != recorded(1, field);
-            if !is_moot && !end_alike(&decision, &theirs, shows) {
-                sights.push(Sight::Difference);
-            }
+            let shows = |field| shows(field, [&decision, &theirs], records.each_ref());
+            sights.extend((!is_moot && !end_alike(&decision, &theirs, shows)).then_some(Sight::Difference));
+            minor_sights
+                .extend((!is_moot && !end_alike(&decision, &theirs, |_| true)).then_some(Sight::Difference));
         }
-        History { commands, sights, submission: submission.clone(), records }
+        History { commands, sights, minor_sights, submission: submission.clone(), records }
     }
+}
+
+fn after(policy: &Policy, input: &Input, decision: &Decision) -> Option<Record> {
+    decision.is_accepted().then(|| Record::after(policy, input, decision))
+}
+
+/// Whether a field in which two decisions differ makes the jobs differ. A value that Slurm would fill in anyway does not,
+/// nor does a bound that confines the job, which may be written in several ways.
+fn shows(field: Field, decisions: [&Decision; 2], records: [&Option<Record>; 2]) -> bool {
+    let [one, other] = records.map(|record| record.as_ref().and_then(|record| record.job.get(field)));
+    (field.is(Trait::Dropped) || one != other) && decisions.iter().all(|it| !it.confined.contains(&field))
 }
 
 fn client(caller: &Input) -> Client {
@@ -121,14 +128,18 @@ fn client(caller: &Input) -> Client {
     }
 }
 
+/// What a call shows, and its minor sights.
 fn sights(
     policy: &Policy,
     submission: &Input,
     input: &Input,
     decision: &Decision,
     trace: &Trace,
-) -> Vec<Sight> {
-    let mut sights = rules_that_acted(policy, decision, trace);
+) -> [Vec<Sight>; 2] {
+    let mut minor = rules_that_acted(policy, decision, trace);
+    // A rule is no less dead for acting on a job that is past an earlier one.
+    let is_past_a_rule = trace.events().iter().any(|event| matches!(event, Event::Waived { .. }));
+    let mut sights = if is_past_a_rule { Vec::new() } else { minor.clone() };
     if !tied_queues(policy, input).is_empty() {
         sights.push(Sight::Tie);
     }
@@ -145,11 +156,15 @@ fn sights(
         if decision.is_accepted() && !fresh.is_accepted() {
             sights.push(Sight::Unsafe);
         }
-        if !end_alike(decision, &fresh, |field| fresh.job.get(field).is_some() || can_be_unset(field)) {
-            sights.push(Sight::Inconsistent);
-        }
+        let records = [after(policy, input, decision), after(policy, &as_now_asked, &fresh)];
+        let counts = |field| fresh.job.get(field).is_some() || can_be_unset(field);
+        let shows = |field| counts(field) && shows(field, [decision, &fresh], records.each_ref());
+        // Slurm would refuse the submission if the policy left it no node.
+        let shows = |field| shows(field) && fresh.job.number(Field::Nodes) != Some(0);
+        sights.extend((!end_alike(decision, &fresh, shows)).then_some(Sight::Inconsistent));
+        minor.extend((!end_alike(decision, &fresh, counts)).then_some(Sight::Inconsistent));
     }
-    sights
+    [sights, minor]
 }
 
 fn rules_that_acted(policy: &Policy, decision: &Decision, trace: &Trace) -> Vec<Sight> {
