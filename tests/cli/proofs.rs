@@ -189,3 +189,12 @@ queues:
         assert_eq!(folder.jobweir("test").status, 1, "{bound} became {moved}");
     }
 }
+
+#[test]
+fn a_proof_about_groups_says_if_the_facts_have_no_users() {
+    let policy = "preprocess: [{Requirements: {RequireNot: {Groups: guests}}}]";
+    let folder = Folder::with(&[("policy.yaml", policy), ("cluster.yaml", "name: a")]);
+    assert!(folder.jobweir("prove").stdout.contains("note: the facts list no users"));
+    folder.write("cluster.yaml", "users: {ann: {Groups: [hpc]}}");
+    assert!(!folder.jobweir("prove").stdout.contains("no users"));
+}

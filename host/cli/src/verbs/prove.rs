@@ -19,6 +19,7 @@ use crate::site::{self, Format, SiteOptions};
 
 const THROTTLE: &str = "no proof covers `ArrayTaskThrottle=` beside `AdminComment=`, which Slurm carries out without \
     asking any plugin; the QOS's MaxJobsPerUser bounds running tasks in every case";
+const NO_USERS: &str = "the facts list no users, so nobody has a uid or groups";
 /// What a proof covers if the cluster's nodes are not known.
 const ANY_NODES: &str = "a proof covers any number of nodes, but each gives just what was asked";
 
@@ -63,9 +64,11 @@ pub fn run(options: Options) -> Result<Exit> {
         Some(_) if facts.describes_nodes() || !policy.ir().reads_sizes() => None,
         Some(_) => Some(format!("the facts give no Nodes, so {ANY_NODES}")),
     };
-    let notes = Vec::from_iter(
-        scope.as_deref().into_iter().chain(policy.reads(Field::ArrayThrottle).then_some(THROTTLE)),
-    );
+    let lacks_users =
+        cluster.is_some() && facts.users.is_empty() && (policy.reads(Field::Groups) || policy.reads(Field::Uid));
+    let others = [(lacks_users, NO_USERS), (policy.reads(Field::ArrayThrottle), THROTTLE)];
+    let others = others.into_iter().filter_map(|(applies, note)| applies.then_some(note));
+    let notes = Vec::from_iter(scope.as_deref().into_iter().chain(others));
     match options.site.format {
         Format::Json => {
             let scope = (!notes.is_empty()).then(|| notes.join("; "));

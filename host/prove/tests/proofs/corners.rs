@@ -195,3 +195,14 @@ preprocess: [{Label: r, MatchingCriteria: {Not: {User: alice}}, Requirements: {R
     assert!(answers.has_witness(Sight::Acts(0)), "{:?}", answers.unknown());
     assert_eq!(answers.faults(&site, &Sights::new()), [""; 0]);
 }
+
+#[test]
+fn a_job_that_keeps_its_default_time_is_compared_with_a_submission_that_has_it() {
+    let policy = Policy::from_yaml("queues: {q: {MatchingCriteria: {Holds: TimeLimit < PartitionMaxTime}}}");
+    let facts = jobweir_policy::ClusterFacts::from_yaml("cluster.yaml", crate::topics::CLUSTER).unwrap();
+    let site = Site { policy: policy.unwrap(), other: None, facts: Arc::new(facts) };
+    let submit = |line| site.submit("alice", &shlex::split(line).unwrap(), SOME_DAY).unwrap();
+    assert!(!submit("sbatch -p b -q other").is_accepted());
+    let moved = site.update(&submit("sbatch -p a -q other"), "alice", "Partition=b").unwrap();
+    assert!(moved.is_accepted() && !moved.sights.contains(&Sight::Unsafe));
+}
