@@ -1,8 +1,8 @@
 //! The whole plugin call in a real slurmctld, with the journal on, beside Slurm's own Lua plugin.
 //!
-//! `CONTROLLER_JOBS` sets how many jobs each side gets, and `CONTROLLER_SUITE=bookworm` takes Slurm 22.05. Arguments name
-//! the parts to run: `calls`, `array`, `throughput`, `memory`, `reloads`, `script`, `counting`, `yaml` and
-//! `languages`.
+//! `CONTROLLER_JOBS` sets how many jobs each side gets, and `CONTROLLER_SUITE=bookworm` takes Slurm 22.05.
+//! `tests/cluster/cluster` says how to take a build of your own. Arguments name the parts to run: `calls`, `array`,
+//! `throughput`, `memory`, `reloads`, `script`, `counting`, `yaml` and `languages`.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "a failed step fails the benchmark")]
 #![allow(dead_code, reason = "it uses only a part of the modules that it shares")]
 
@@ -39,11 +39,11 @@ fn main() {
         return println!("skipped the benchmark in a real slurmctld, which needs {need}");
     }
     let jobs = env::var("CONTROLLER_JOBS").map_or(1000, |jobs| jobs.parse().unwrap());
-    let wanted = env::var("CONTROLLER_SUITE").unwrap_or("trixie".into());
-    let (suite, release) = SUITES.into_iter().find(|(suite, _)| *suite == wanted).unwrap();
+    let suite: &str = env::var("CONTROLLER_SUITE").unwrap_or_else(|_| SUITES.last().unwrap().clone()).leak();
 
     let _cluster = Cluster::start(suite);
-    let controller = Controller::new(suite, release);
+    let controller = Controller::new(suite);
+    let release = &controller.release;
     controller.install();
     timing::build_plugin(&controller);
     cori_cluster::enforce(&controller);
@@ -53,7 +53,7 @@ fn main() {
     let script = fs::read_to_string(cori.join("job_submit.lua")).unwrap();
     controller.write("etc/job_submit.lua", &script);
     let parts = Vec::from_iter(env::args().skip(1).filter(|word| !word.starts_with('-')));
-    let small = Controller::new(suite, release);
+    let small = Controller::new(suite);
     let title = format!("Slurm {release}, Cori with its Rust extension");
     let all: [(&str, &dyn Fn()); 7] = [
         ("calls", &|| timing::compare(&controller, &title, jobs, &[])),
@@ -114,7 +114,7 @@ fn unmet_need() -> Option<&'static str> {
         |test| Command::new("sh").args(["-c", test]).output().is_ok_and(|ran| ran.status.success());
     let needs = [
         ("root", "[ $(id -u) -eq 0 ]"),
-        ("Debian", "grep -qx ID=debian /etc/os-release"),
+        ("Debian or a built Slurm", r#"[ "$JOBWEIR_SLURM_PREFIX" ] || grep -qx ID=debian /etc/os-release"#),
         ("network and mount namespaces", "unshare --net --mount true"),
     ];
     needs.into_iter().find(|(_, test)| !succeeds(test)).map(|(need, _)| need)

@@ -25,7 +25,6 @@ struct Call {
 
 pub fn build_plugin(controller: &Controller) {
     controller.write("work/empty/config.h", "");
-    let slurm_s = format!("root/usr/lib/{}-linux-gnu/slurm-wlm/job_submit_lua.so", std::env::consts::ARCH);
     let define = |name: &str, path: PathBuf| format!("-D{name}={path:?}");
     let mut cc = Command::new("cc");
     cc.args(["-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror", "-fPIC", "-shared"]);
@@ -35,7 +34,7 @@ pub fn build_plugin(controller: &Controller) {
         cc.arg("-isystem").arg(folder);
     }
     cc.arg(define("CALLS", controller.path(CALLS)));
-    cc.arg(define("LUA_PLUGIN", controller.base.join(slurm_s)));
+    cc.arg(define("LUA_PLUGIN", controller.base.join("lib/job_submit_lua.so")));
     cc.arg(define("JOBWEIR_PLUGIN", controller.path("plugins/job_submit_jobweir.so")));
     cc.arg(checkout("benches/controller/timed.c"))
         .arg("-o")

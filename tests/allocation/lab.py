@@ -27,6 +27,11 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def add_suite_option(parser: ArgumentParser) -> None:
+    suites = subprocess.run([CLUSTER, "suites"], check=True, capture_output=True, text=True).stdout.split()
+    parser.add_argument("--suite", choices=suites, default=suites[-1], help="default: %(default)s")
+
+
 def find_jobweir(parser: ArgumentParser) -> str:
     if not (command := shutil.which(os.environ.get("JOBWEIR", "jobweir"))):
         parser.error("set JOBWEIR to the installed command")

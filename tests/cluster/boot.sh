@@ -19,6 +19,9 @@ EOF
     if ! setpriv --reuid=alice --regid=hpc --clear-groups test -w "$STATE/work"; then
         die "ordinary users cannot reach $LAB; set JOBWEIR_LAB to another directory"
     fi
+    if ! setpriv --reuid=alice --regid=hpc --clear-groups test -x "$BASE/bin/sbatch"; then
+        die "ordinary users cannot run $(readlink "$BASE/bin/sbatch")"
+    fi
 }
 
 # Gives the make-believe nodes an address, and keeps DNS out of it. When a job that was given such
@@ -99,7 +102,8 @@ restart_controller() {
         preload=(env "LD_PRELOAD=$STATE/plugins/short_sleep.so")
     fi
     read -ra wrapper <<<"${JOBWEIR_LAB_WRAPPER:-}"
-    start_daemon slurmctld "${preload[@]}" "${wrapper[@]}" slurmctld -D
+    # The tests remove saved jobs and nodes, and newer releases then start only with -i.
+    start_daemon slurmctld "${preload[@]}" "${wrapper[@]}" slurmctld -D -i
     pid=$!
     wait_for controller_answers_or_died "$pid"
     if [ ! -e "/proc/$pid/exe" ]; then

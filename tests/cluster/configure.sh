@@ -9,7 +9,7 @@ DbdHost=$(hostname -s)
 DbdAddr=127.0.0.1
 DbdPort=16819
 SlurmUser=slurm
-PluginDir=$LIBS/slurm-wlm
+PluginDir=$BASE/lib
 PidFile=$STATE/run/slurmdbd.lock
 LogFile=$STATE/log/slurmdbd.log
 StorageType=accounting_storage/mysql
@@ -33,7 +33,7 @@ SlurmdPort=16818
 SlurmUser=slurm
 AuthType=auth/munge
 AuthInfo=socket=$MUNGE_SOCKET
-PluginDir=$STATE/plugins:$LIBS/slurm-wlm
+PluginDir=$STATE/plugins:$BASE/lib
 StateSaveLocation=$STATE/save
 SlurmdSpoolDir=$STATE/spool
 SlurmctldPidFile=$STATE/run/slurmctld.lock
@@ -88,7 +88,7 @@ EOF
         esac
         echo "$line" >>"$SLURM_CONF"
     done
-    if [ "$SUITE" = bookworm ]; then
+    if [[ $(sinfo --version) == *" 22.05."* ]]; then
         # 22.05 hides powered-down cloud nodes without this.
         echo 'PrivateData=cloud' >>"$SLURM_CONF"
     else

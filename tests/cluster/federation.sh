@@ -23,7 +23,7 @@ SlurmctldPort=$port
 SlurmUser=slurm
 AuthType=auth/munge
 AuthInfo=socket=$MUNGE_SOCKET
-PluginDir=$STATE/plugins:$LIBS/slurm-wlm
+PluginDir=$STATE/plugins:$BASE/lib
 JobSubmitPlugins=jobweir
 StateSaveLocation=$folder/save
 SlurmctldPidFile=$folder/slurmctld.lock

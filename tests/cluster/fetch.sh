@@ -2,14 +2,12 @@
 # Downloads Slurm from a Debian suite and unpacks it with its own C library, to run in place.
 
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
-DAEMONS=(slurmctld slurmd slurmstepd slurmdbd)
-CLIENTS=(sacct sacctmgr salloc sbatch scancel scontrol scrontab sdiag sinfo sprio squeue srun sshare)
 HOST_PACKAGES=(
     debian-archive-keyring dpkg-dev iproute2 logrotate mariadb-client-core mariadb-server-core
     mount munge patchelf util-linux
 )
 SLURM_PACKAGES=(
-    slurmctld slurmdbd slurmd slurm-client libslurm-dev
+    slurmctld slurmdbd slurmd slurmrestd slurm-client libslurm-dev
     slurm-wlm-basic-plugins slurm-wlm-mysql-plugin liblua5.1-0 libc6-dbg
 )
 
@@ -95,6 +93,7 @@ relocate_binaries() {
             fi
         done
     done
+    ln -s "$LIBS/slurm-wlm" "$BASE/lib"
     for plugin in "$LIBS"/slurm-wlm/*.so; do
         if [ -n "$(patchelf --print-rpath "$plugin")" ]; then
             patchelf --remove-rpath "$plugin"
@@ -119,9 +118,11 @@ unpack_source() {
 }
 
 fetch() {
+    ROOT=$BASE/root
+    LIBS=$ROOT/usr/lib/$HOSTTYPE-linux-gnu
     install_host_packages
     if ! grep -qsxF "${SLURM_PACKAGES[*]}" "$BASE/fetched"; then
-        rm -rf "${BASE:?}"/{apt,bin,include,root,source}
+        rm -rf "${BASE:?}"/{apt,bin,include,lib,root,source}
         prepare_private_apt
         unpack_binaries
         relocate_binaries

@@ -129,7 +129,7 @@ fn an_adapter_for_another_micro_release_is_named_and_stops_slurmctld() {
         let mut restart = command(checkout("tests/cluster/cluster"));
         let ran = Ran::of(restart.arg("restart").arg(suite).arg("small").args(CONF));
         assert!(ran.status != 0 && ran.stderr.to_lowercase().contains("incompatible"), "{ran:?}");
-        let release = controller.release;
+        let release = &controller.release;
         let fix = error(
             controller,
             "adapter",
@@ -234,7 +234,7 @@ fn every_other_fault_is_named() {
             (
                 "sed -i /^PluginDir/d etc/slurm.conf".into(),
                 "adapter",
-                "/slurm-wlm`, and slurmctld does not start",
+                "/lib`, and slurmctld does not start",
             ),
             ("echo text >plugins/job_submit_jobweir.so".into(), "adapter", "not a whole library"),
             ("rm spare/lib/libjobweir.so".into(), "library", "No such file"),

@@ -48,7 +48,7 @@ impl<'f> Federation<'f> {
     }
 
     fn script(&self, verb: &str) -> Ran {
-        Ran::of(command(checkout("tests/cluster/cluster")).arg(verb).arg(self.0.base.file_name().unwrap()))
+        Ran::of(command(checkout("tests/cluster/cluster")).arg(verb).arg(self.0.suite))
     }
 
     /// Runs a command as alice on one cluster's login node.

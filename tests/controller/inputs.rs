@@ -346,11 +346,10 @@ fn a_total_of_cpus_from_the_api_is_seen() {
             |what| controller.must("root", &format!("patchelf --print-{what} ../../bin/sbatch"));
         let (loader, path) = (like_sbatch("interpreter"), like_sbatch("rpath"));
         let (loader, path) = (loader.trim(), path.trim());
-        let library = format!("{}/libslurmfull.so", path.split(':').next().unwrap());
         let link = format!(
             "-Wl,--allow-shlib-undefined,--disable-new-dtags,-rpath,{path},--dynamic-linker,{loader}"
         );
-        controller.must("root", &format!("cc -I ../../include api.c {library} {link} -o api"));
+        controller.must("root", &format!("cc -I ../../include api.c ../../lib/libslurmfull.so {link} -o api"));
         assert!(controller.refused("alice", "./api").contains("5000 CPUs"));
     });
 }

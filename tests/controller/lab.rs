@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -18,26 +18,30 @@ use crate::product::{Ran, built, checkout, command, is_full_tier};
 /// Keeps a job pending without holding it. The make-believe nodes cannot run one.
 pub const LATER: &str = "--begin=now+1day";
 
-/// Debian's suites, each with its release of Slurm. The newest is last.
-pub const SUITES: [(&str, &str); 2] = [("bookworm", "22.05"), ("trixie", "24.11")];
+/// Debian's two suites, the newest last, or else the one Slurm that `JOBWEIR_SLURM_PREFIX` names.
+pub static SUITES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let listed = Ran::of(command(checkout("tests/cluster/cluster")).arg("suites"));
+    assert_eq!(listed.status, 0, "{listed:?}");
+    listed.stdout.lines().map(String::from).collect()
+});
 
-/// Runs a test on Slurm 24.11 and, in the full tier, on 22.05 at the same time.
+/// Runs a test on the newest suite and, in the full tier, on the other at the same time.
 pub fn on_both(test: impl Fn(&Controller) + Sync) {
     on_newest(if is_full_tier() { SUITES.len() } else { 1 }, test);
 }
 
-/// Runs a test on both releases even in the quick tier, because it is about 22.05 or needs two controllers.
+/// Runs a test on both suites even in the quick tier, because it is about 22.05 or needs two controllers.
 pub fn always_on_both(test: impl Fn(&Controller) + Sync) {
     on_newest(SUITES.len(), test);
 }
 
 fn on_newest(count: usize, test: impl Fn(&Controller) + Sync) {
-    static INSTALLED: [Once; SUITES.len()] = [const { Once::new() }; SUITES.len()];
+    static INSTALLED: LazyLock<Vec<Once>> = LazyLock::new(|| SUITES.iter().map(|_| Once::new()).collect());
     let test = &test;
     thread::scope(|scope| {
-        for ((suite, release), installed) in SUITES.into_iter().zip(&INSTALLED).rev().take(count) {
+        for (suite, installed) in SUITES.iter().zip(&*INSTALLED).rev().take(count) {
             let run = move || {
-                let controller = Controller::new(suite, release);
+                let controller = Controller::new(suite);
                 // A lock on a file, since `tests/run` has two processes that use the clusters.
                 let lock = File::create(controller.base.join("test.lock")).unwrap();
                 lock.lock().unwrap();
@@ -45,7 +49,7 @@ fn on_newest(count: usize, test: impl Fn(&Controller) + Sync) {
                 controller.cancel_all();
                 test(&controller);
             };
-            let name = format!("{} on {release}", thread::current().name().unwrap_or_default());
+            let name = format!("{} on {suite}", thread::current().name().unwrap_or_default());
             thread::Builder::new().name(name).spawn_scoped(scope, run).unwrap();
         }
     });
@@ -65,8 +69,9 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
 
 /// One cluster, for as long as a test has it.
 pub struct Controller {
-    suite: &'static str,
-    pub release: &'static str,
+    pub suite: &'static str,
+    /// Such as `24.11`.
+    pub release: String,
     /// The folder of this release's programs, source and state.
     pub base: PathBuf,
     size: Cell<&'static str>,
@@ -75,23 +80,29 @@ pub struct Controller {
 }
 
 impl Controller {
-    pub fn new(suite: &'static str, release: &'static str) -> Self {
+    pub fn new(suite: &'static str) -> Self {
         let lab = std::env::var_os("JOBWEIR_LAB").unwrap_or_else(|| "/var/tmp/jobweir-lab".into());
-        let controller = Self {
+        let mut controller = Self {
             suite,
-            release,
+            release: String::new(),
             base: Path::new(&lab).join(suite),
             size: Cell::new("small"),
             log_read: Cell::new(0),
             journal_read: Cell::new(0),
         };
-        controller.must("root", "true");
+        let version = controller.must("root", "sinfo --version");
+        controller.release = version.split_whitespace().nth(1).unwrap()[.."24.11".len()].into();
         controller
     }
 
     /// Whether this is the release that cannot show a message on an update, or reload by starting afresh.
     pub fn is_old(&self) -> bool {
         self.release == "22.05"
+    }
+
+    /// Whether this is that release, such as `25.11`, or a later one.
+    pub fn is_since(&self, release: &str) -> bool {
+        *self.release >= *release
     }
 
     /// A path under the cluster's state, such as `etc/policy.yaml` or `work/job.sh`.

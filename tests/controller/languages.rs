@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::guide::follow;
-use super::lab::{Controller, LATER, always_on_both, on_both};
+use super::lab::{Controller, LATER, SUITES, always_on_both, on_both};
 use crate::guests::conformance::FAULTS;
 use crate::guests::languages::{C, GO, JS, PYTHON, RUST};
 use crate::product::{Folder, checkout, compiled_code};
@@ -53,11 +53,11 @@ fn judge_with(controller: &Controller, site: &Folder) {
 #[test]
 #[ignore = "needs real Slurm, and every language's toolchain"]
 fn each_language_judges_jobs_and_its_faults_refuse_only_one() {
-    let [old, new] = [&[&C, &PYTHON, &GO][..], &[&RUST, &JS]]
-        .map(|half| Vec::from_iter(half.iter().map(|language| language.conformance())));
-    // The sandbox knows no Slurm release, so the two controllers share the work.
+    let sites = [&C, &RUST, &PYTHON, &JS, &GO].map(|language| language.conformance());
+    // The sandbox knows no Slurm release, so the controllers share the work.
     always_on_both(|controller| {
-        for site in if controller.is_old() { &old } else { &new } {
+        let place = SUITES.iter().position(|suite| suite == controller.suite).unwrap();
+        for site in sites.iter().skip(place).step_by(SUITES.len()) {
             judge_with(controller, site);
         }
     });

@@ -1,4 +1,4 @@
-//! The plugin in real controllers: Slurm 22.05 and 24.11, started by `tests/cluster/cluster start`.
+//! The plugin in real controllers: Debian's Slurm 22.05 and 24.11 or a site's own build, started by `tests/cluster/cluster start`.
 
 mod accounting;
 mod agreement;

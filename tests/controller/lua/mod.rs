@@ -50,7 +50,7 @@ const UNKNOWN_OFFLINE: [&str; 3] = ["alloc_node", "assoc_qos", "group_id"];
 #[ignore = "needs real Slurm"]
 fn every_member_reads_and_writes_as_in_slurm_s_plugin_and_offline() {
     on_both(|controller| {
-        let lines = lines::all(controller.release);
+        let lines = lines::all(&controller.release);
         let live = compare_plugins(controller, MEMBERS, &lines);
         let expected = ["job_desc: ", "partition: ", "reservation myres: ", "job ID: ", "time_limit <- 0 1 "];
         let all = live.concat();
@@ -79,7 +79,7 @@ fn every_member_reads_and_writes_as_in_slurm_s_plugin_and_offline() {
 #[ignore = "needs real Slurm"]
 fn a_site_s_script_decides_as_in_slurm_s_plugin() {
     on_both(|controller| {
-        let all = compare_plugins(controller, SITE, &lines::all(controller.release)).concat();
+        let all = compare_plugins(controller, SITE, &lines::all(&controller.release)).concat();
         for text in
             ["takes at most 64 nodes", "time limit lowered", "no interactive jobs", "AdminComment=uid="]
         {

@@ -121,7 +121,7 @@ impl<'r> Run<'r> {
     fn restart(&mut self) {
         let journal = self.disk.inside.join(JOURNAL);
         let mut cluster = command(checkout("tests/cluster/cluster"));
-        cluster.arg("restart").arg(self.controller.base.file_name().unwrap()).arg("small");
+        cluster.arg("restart").arg(self.controller.suite).arg("small");
         cluster.arg("JobSubmitPlugins=jobweir");
         cluster.arg(format!("SlurmctldParameters=jobweir_journal={}", journal.display()));
         let ran = Ran::of(self.meter.attach(&mut cluster));
