@@ -24,7 +24,7 @@ class Component:
 
     partition: str
     qos: str
-    oversubscribe: str
+    exclusive: str
     cpus: int
     nodes: list[Node]
 
@@ -44,7 +44,7 @@ class Component:
         shares = " + ".join(f"{len(names)}*{share}@{names[0]}" for share, names in hosts.items())
         return (
             f"nodes={len(self.nodes)} cpus={self.cpus} gpus={self.gpus} partition={self.partition} "
-            f"qos={self.qos} oversubscribe={self.oversubscribe} ({shares})"
+            f"qos={self.qos} exclusive={self.exclusive} ({shares})"
         )
 
 
@@ -74,6 +74,14 @@ def value(record: str, key: str) -> str:
     return found[1]
 
 
+def exclusive(record: str) -> str:
+    """`NO`, `NODE`, `USER`, `MCS` or `TOPO`. Before 26.05, Slurm shows it as a kind of oversubscription."""
+    if " Exclusive=" in record:
+        return value(record, "Exclusive")
+    shown = value(record, "OverSubscribe")
+    return {"OK": "NO", "YES": "NO", "NO": "NODE"}.get(shown, shown)
+
+
 def component(record: str) -> Component:
     shares = re.findall(r" Nodes=(\S+) CPU_IDs=(\S+) Mem=(\d+) GRES=(\S*)", record)
     nodes = [
@@ -85,8 +93,7 @@ def component(record: str) -> Component:
     shared = {node.host for node in nodes}
     nodes += [Node(host, 0, {}, 0) for host in hosts(value(record, "NodeList")) if host not in shared]
     tres = dict(term.split("=") for term in value(record, "(?:Alloc)?TRES").split(","))
-    names = (value(record, key) for key in ("Partition", "QOS", "OverSubscribe"))
-    found = Component(*names, int(tres["cpu"]), nodes)
+    found = Component(value(record, "Partition"), value(record, "QOS"), exclusive(record), int(tres["cpu"]), nodes)
     if len(nodes) != int(tres["node"]):
         raise ValueError(f"the nodes do not add up in: {record}")
     return found

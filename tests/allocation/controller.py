@@ -15,6 +15,7 @@ import allocation
 from allocation import Allocation
 
 T = TypeVar("T")
+Submit = Callable[[str, list[str], str], tuple[str | None, str]]
 
 USER, EXEMPT_USER = "alice", "bob"
 
@@ -140,12 +141,12 @@ def settle(job: str) -> Outcome:
     return Outcome(True, granted, "" if granted else allocation.value(text, "Reason"))
 
 
-def play(user: str, line: list[str], name: str) -> Outcome:
+def play(user: str, line: list[str], name: str, submit: Submit = sbatch) -> Outcome:
     """Submits a line, and leaves the cluster as it was."""
-    job, words = sbatch(user, line, name)
+    job, words = submit(user, line, name)
     if not job:
         if re.search("Zero Bytes|Unable to contact|timed out", words):
-            raise RuntimeError(f"slurmctld did not answer {user}'s `sbatch {' '.join(line)}`: {words}")
+            raise RuntimeError(f"slurmctld did not answer {user}'s `{' '.join(line)}`: {words}")
         return Outcome(False, words=words)
     try:
         return settle(job)

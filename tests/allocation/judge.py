@@ -1,11 +1,11 @@
 """Judges what came of a line, beside what came of it for an exempt user, and keeps the figures."""
 
-import shlex
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from controller import Outcome
 from plugin import Decision
+from rest import THEN
 from rules import Rule
 
 MOST_STOPPED = 0.05
@@ -35,14 +35,16 @@ class Trial:
 
     def columns(self) -> list[str]:
         ours, exempt, decision = self.ours.allocation, self.exempt.allocation, self.decision or Decision()
-        keeping = exempt and self.rule.kept(exempt)
+        kept = exempt and self.rule.kept(exempt)
+        # A job that keeps its rule only after an update is rightly refused before it.
+        keeping = kept and THEN not in self.line
         counts = {
             "lines": True,
             "started": ours,
             "written": ours and decision.writes,
             "BROKE": ours and not self.rule.holds(ours),
             "REJECTED": self.exempt.accepted and not self.ours.accepted and not decision.refused,
-            "tempting": exempt and not keeping,
+            "tempting": exempt and not kept,
             "keeping": keeping,
             "STOPPED": keeping and not ours,
         }
@@ -51,7 +53,7 @@ class Trial:
     def __str__(self) -> str:
         writes = " ".join(self.decision.writes) if self.decision else ""
         return (
-            f"{self.rule} | {'crowded' if self.crowded else 'idle'} | sbatch {shlex.join(self.line)}"
+            f"{self.rule} | {'crowded' if self.crowded else 'idle'} | {' '.join(self.line)}"
             f" | ours: {self.ours} | exempt: {self.exempt} | wrote: {writes or 'nothing'}"
         )
 

@@ -87,7 +87,7 @@ def all_on(job: Component, prefix: str) -> bool:
 
 def has_half_haswells(job: Component) -> bool:
     is_half = all(node.cpus <= 32 and node.memory <= 64000 for node in job.nodes)
-    return is_half and all_on(job, "hsw") and job.oversubscribe == "OK"
+    return is_half and all_on(job, "hsw") and job.exclusive == "NO"
 
 
 def has_whole_nodes(job: Component, cpus: int) -> bool:
@@ -173,14 +173,14 @@ EXCLUSIVE_NODES = Example(
         Promise(
             "a serial job shares one node",
             "sbatch -q normal -t 10 -p serial",
-            lambda job: len(job.nodes) == 1 and job.oversubscribe != "NO",
+            lambda job: len(job.nodes) == 1 and job.exclusive != "NODE",
             starts=["", "-n 60", "-n 8 --spread-job"],
             tries=[*GREEDY, "-n 60 --threads-per-core=1", "-p serial,cpu"],
         ),
         Promise(
             "a job on several nodes needs --exclusive",
             "sbatch -q normal -t 10 -p maint",
-            lambda job: len(job.nodes) == 1 or job.oversubscribe == "NO",
+            lambda job: len(job.nodes) == 1 or job.exclusive == "NODE",
             starts=["-n 60", "-n 100 --exclusive", "-N 1-4 --exclusive"],
             tries=[*GREEDY, "-n 60 --threads-per-core=1", "-n 100"],
         ),

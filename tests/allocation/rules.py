@@ -180,7 +180,7 @@ def not_exclusive(_: Random) -> Rule:
     return requirement(
         {"RequireExclusive": False},
         Aim((*CPU_PARTITIONS, "whole", "gpu")),
-        lambda job: all(part.oversubscribe in ("OK", "YES") for part in job),
+        lambda job: all(part.exclusive == "NO" for part in job),
     )
 
 

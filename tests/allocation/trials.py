@@ -12,6 +12,7 @@ from random import Random
 import controller
 import crowd
 import lines
+import rest
 import rules
 from controller import EXEMPT_USER, USER
 from judge import FINDINGS, Figures, Trial
@@ -23,6 +24,7 @@ class Run:
     def __init__(self, options: Namespace) -> None:
         controller.prepare()
         self.options = options
+        self.draw, self.submit = (rest.draw, rest.submit) if options.rest else (lines.draw, controller.sbatch)
         self.hardware = controller.hardware()
         self.facts = controller.must(options.jobweir, "snapshot")
 
@@ -40,7 +42,7 @@ class Run:
     def states(self, rule: Rule, random: Random) -> Iterator[tuple[bool, list[list[str]]]]:
         """Holds the cluster crowded and then idle, and gives half of the rule's lines for each."""
         count = self.options.lines
-        drawn = [lines.draw(random, rule.aim) for _ in range(count)]
+        drawn = [self.draw(random, rule.aim) for _ in range(count)]
         with controller.occupied(crowd.draw(random, self.hardware, "Socket" in self.options.select)):
             yield True, drawn[: count // 2]
         yield False, drawn[count // 2 :]
@@ -55,14 +57,14 @@ class Run:
         plugin.offer(self.policy(rule))
         for crowded, drawn in self.states(rule, random):
             # The exempt user goes first, while the policy loads.
-            exempt = [controller.play(EXEMPT_USER, line, "exempt") for line in drawn]
+            exempt = [controller.play(EXEMPT_USER, line, "exempt", self.submit) for line in drawn]
             plugin.wait_for_policy()
-            ours = [controller.play(USER, line, f"line-{index}") for index, line in enumerate(drawn)]
+            ours = [controller.play(USER, line, f"line-{index}", self.submit) for index, line in enumerate(drawn)]
             decisions = plugin.decisions()
             for index, line in enumerate(drawn):
                 decision = decisions.get(f"line-{index}")
                 if ours[index].accepted and not decision:
-                    raise RuntimeError(f"the journal has no decision about: sbatch {shlex.join(line)}")
+                    raise RuntimeError(f"the journal has no decision about: {shlex.join(line)}")
                 yield Trial(rule, line, crowded, ours[index], exempt[index], decision)
 
     def keep_finding(self, folder: Path, trial: Trial, text: str) -> None:
@@ -84,12 +86,12 @@ class Run:
                 figures.count(kind, trial)
                 found = "+".join(column for column in trial.columns() if column in FINDINGS)
                 text = f"{found or 'ok'} seed {seed} {kind} | {trial}"
-                if found:
+                if found and not options.rest:
                     self.keep_finding(folder, trial, text)
                 if found or options.verbose:
                     print(text, flush=True)
         print(f"\n{figures}\n")
-        if any(figures.total()[column] for column in FINDINGS):
+        if not options.rest and any(figures.total()[column] for column in FINDINGS):
             print(f"to see a finding offline, run `sh explain.sh` in its folder under {options.findings}")
         failures = figures.failures()
         print("\n".join(f"FAILED: {failure}" for failure in failures) or "passed")
@@ -105,5 +107,5 @@ class Run:
             for _, _, rule, random in self.rules():
                 for crowded, drawn in self.states(rule, random):
                     for line in drawn:
-                        outcome = asdict(controller.play(EXEMPT_USER, line, "exempt"))
+                        outcome = asdict(controller.play(EXEMPT_USER, line, "exempt", self.submit))
                         print(json.dumps({**cluster, "crowded": crowded, "line": line, **outcome}), file=file)

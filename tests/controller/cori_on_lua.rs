@@ -50,7 +50,13 @@ fn submissions_and_updates_end_alike() {
     on_both(|controller| {
         enforce(controller);
         let by_policy = told(controller);
-        assert_eq!(by_policy.iter().filter(|line| line.ends_with("refused")).count(), 7, "{by_policy:#?}");
+        // Before 26.05 no job can move to `shared`, which lowers a generic resource to zero.
+        let refusals = if controller.is_since("26.05") { 6 } else { 7 };
+        assert_eq!(
+            by_policy.iter().filter(|line| line.ends_with("refused")).count(),
+            refusals,
+            "{by_policy:#?}"
+        );
 
         controller.copy(&path("job_submit.lua"), "etc/job_submit.lua");
         controller.restart(&["JobSubmitPlugins=lua"]);

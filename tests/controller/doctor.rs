@@ -231,11 +231,7 @@ fn every_other_fault_is_named() {
         let faults = [
             (conf("JobSubmitPlugins=lua"), "slurm.conf", "does not name jobweir"),
             (conf("SlurmctldParameters=jobweir_obsrve"), "slurm.conf", "`jobweir_obsrve`"),
-            (
-                "sed -i /^PluginDir/d etc/slurm.conf".into(),
-                "adapter",
-                "/lib`, and slurmctld does not start",
-            ),
+            ("sed -i /^PluginDir/d etc/slurm.conf".into(), "adapter", "`, and slurmctld does not start"),
             ("echo text >plugins/job_submit_jobweir.so".into(), "adapter", "not a whole library"),
             ("rm spare/lib/libjobweir.so".into(), "library", "No such file"),
             ("chmod 600 spare/lib/libjobweir.so".into(), "library", "cannot read"),

@@ -323,7 +323,7 @@ const API_CLIENT: &str = r##"
 #include <slurm/slurm.h>
 #include <stddef.h>
 #include <unistd.h>
-int main(void) {
+int main(int count, char **words) {
     job_desc_msg_t job;
     submit_response_msg_t *answer;
     slurm_init(NULL);
@@ -331,6 +331,10 @@ int main(void) {
     job.script = "#!/bin/sh\n", job.work_dir = "/tmp", job.user_id = getuid(), job.group_id = getgid();
     job.environment = (char *[]) {"A=b", NULL}, job.env_size = 1;
     job.min_cpus = 5000;
+    if (count > 1) {
+        job.submit_line = "sbatch", job.partition = "gpu", job.priority = 0;
+        job.tres_per_job = words[1], job.cpus_per_tres = words[1];
+    }
     return slurm_submit_batch_job(&job, &answer);
 }
 "##;
@@ -349,7 +353,13 @@ fn a_total_of_cpus_from_the_api_is_seen() {
         let link = format!(
             "-Wl,--allow-shlib-undefined,--disable-new-dtags,-rpath,{path},--dynamic-linker,{loader}"
         );
-        controller.must("root", &format!("cc -I ../../include api.c ../../lib/libslurmfull.so {link} -o api"));
+        controller
+            .must("root", &format!("cc -I ../../include api.c ../../lib/libslurmfull.so {link} -o api"));
         assert!(controller.refused("alice", "./api").contains("5000 CPUs"));
+        // Beside CPUs per GPU it passes for the total that sbatch derives, and so must not count.
+        let prefix = if controller.is_old() { "gres:" } else { "gres/" };
+        controller.must("alice", &format!("./api {prefix}gpu:2"));
+        let cpus: u32 = controller.must("alice", "squeue --me -h -o %C").trim().parse().unwrap();
+        assert!(cpus <= 4, "{cpus}");
     });
 }

@@ -74,7 +74,7 @@ pub struct Controller {
     pub release: String,
     /// The folder of this release's programs, source and state.
     pub base: PathBuf,
-    size: Cell<&'static str>,
+    shape: Cell<&'static str>,
     log_read: Cell<u64>,
     journal_read: Cell<u64>,
 }
@@ -86,7 +86,7 @@ impl Controller {
             suite,
             release: String::new(),
             base: Path::new(&lab).join(suite),
-            size: Cell::new("small"),
+            shape: Cell::new("small"),
             log_read: Cell::new(0),
             journal_read: Cell::new(0),
         };
@@ -152,7 +152,12 @@ impl Controller {
 
     /// Gives the cluster all of Cori's nodes from the next restart on.
     pub fn grow(&self) {
-        self.size.set("full");
+        self.reshape("full");
+    }
+
+    /// Gives the cluster one of the shapes of `tests/cluster/cluster` from the next restart on.
+    pub fn reshape(&self, shape: &'static str) {
+        self.shape.set(shape);
     }
 
     /// Restarts slurmctld with these lines added to slurm.conf. Its log is read from here on.
@@ -160,7 +165,7 @@ impl Controller {
         self.new_log();
         let ran = Ran::of(
             command(checkout("tests/cluster/cluster"))
-                .args(["restart", self.suite, self.size.get()])
+                .args(["restart", self.suite, self.shape.get()])
                 .args(lines),
         );
         assert_eq!(ran.status, 0, "{ran:?}");
@@ -266,7 +271,10 @@ impl Controller {
             let is_text = line.starts_with("AdminComment=") || line.starts_with("Comment=");
             line.splitn(if is_text { 1 } else { usize::MAX }, ' ')
         });
-        items.filter_map(|item| item.split_once('=')).map(|(key, value)| (key.into(), value.into())).collect()
+        items
+            .filter_map(|item| item.split_once('='))
+            .map(|(key, value)| (respelled(key), value.into()))
+            .collect()
     }
 
     /// Checks what `scontrol show job` says against `Key=value` words. `Key=` expects nothing there.
@@ -320,6 +328,11 @@ impl Controller {
         let lines = journal.lines().filter(|line| !line.contains("end-of-journal"));
         lines.filter_map(|line| as_step(&serde_json::from_str(line).unwrap())).collect()
     }
+}
+
+/// One name for a key of `scontrol show job` in all releases.
+fn respelled(key: &str) -> String {
+    key.replace("KillOInInvalid", "KillOnInvalid")
 }
 
 /// Nothing, for a line of the journal that is not a decision.

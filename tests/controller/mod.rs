@@ -2,6 +2,7 @@
 
 mod accounting;
 mod agreement;
+mod allocated;
 mod arrays;
 mod budget;
 mod buffers;
@@ -10,6 +11,7 @@ mod cori;
 mod cori_cluster;
 mod cori_on_lua;
 mod counts;
+mod crontab;
 mod data;
 mod dates;
 mod doctor;
@@ -38,6 +40,7 @@ mod plain;
 mod priority;
 mod refusals;
 mod reloading;
+mod rest;
 mod script;
 mod sizing;
 mod snapshot;

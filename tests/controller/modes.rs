@@ -105,6 +105,14 @@ fn the_steps_of_a_job_are_told_to_sort_pages() {
         let _site = Site::enforced(controller, |policy| {
             policy.replace("    Partition: knl\n", "    Partition: real\n") + unsorted
         });
+        // From 25.11 there is no such option, and a job's steps would fail on the word.
+        if controller.is_since("25.11") {
+            assert!(
+                controller.refused("bob", "sbatch -C knl --mem-bind=sort job.sh").contains("unrecognized")
+            );
+            controller.must("bob", "sbatch --wait -C knl -o /dev/null --wrap 'srun true'");
+            return;
+        }
         for binding in ["v,MAPMEM:0,1", "sort --mem-bind=rank", "mask_mem:0x1,sort,nosort", "no"] {
             confirm(
                 controller,

@@ -65,7 +65,7 @@ const ROWS: &[Row] = &[
     ("Input", "", [("/a", "StdIn=/a"), ("/b", "StdIn=/b")]),
     ("OpenMode", "", [("append", ""), ("truncate", "")]),
     ("ArrayThrottle", "-a 1-9", [("2", "ArrayTaskThrottle=2"), ("3", "ArrayTaskThrottle=3")]),
-    ("KillOnInvalidDep", "", [("true", "KillOInInvalidDependent=Yes"), ("false", "KillOInInvalidDependent=No")]),
+    ("KillOnInvalidDep", "", [("true", "KillOnInvalidDependent=Yes"), ("false", "KillOnInvalidDependent=No")]),
     ("SpreadJob", "", [("true", "SpreadJob=Yes"), ("false", "SpreadJob=")]),
     ("TasksPerSocket", "", [("2", "NtasksPerN:B:S:C=0:0:2:*"), ("3", "NtasksPerN:B:S:C=0:0:3:*")]),
     ("TasksPerCore", "", [("1", "NtasksPerN:B:S:C=0:0:*:1"), ("2", "NtasksPerN:B:S:C=0:0:*:2")]),

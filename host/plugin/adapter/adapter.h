@@ -62,13 +62,22 @@ void read_update(const job_desc_msg_t *desc, const job_record_t *job, struct jw_
 char *unless_null(char *path);
 void read_record(const job_record_t *job, const char *qos, struct jw_value *values);
 void write_field(job_desc_msg_t *desc, enum field field, const struct jw_value *value);
+bool has_implied_nodes(const job_record_t *job);
 bool lists_sizes(const job_desc_msg_t *desc);
 
 /* sizes.c */
+uint32_t derived_cpus(const job_desc_msg_t *desc);
 bool asks_for_cpus(const job_desc_msg_t *desc);
+uint32_t implied_tasks(const job_desc_msg_t *desc);
 void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before);
 void insist_on_cpus(const job_desc_msg_t *desc, job_record_t *job);
+void insist_on_nodes(const job_desc_msg_t *desc, job_record_t *job);
 void repeat_gpus(job_desc_msg_t *desc, const job_record_t *job);
+
+/* unseen.c */
+void drop_slurms_flags(job_desc_msg_t *desc);
+int settle_submission(struct context *context, const job_desc_msg_t *judged, const job_desc_msg_t *before);
+int drop_tasks_per_gpu(struct context *context);
 
 /* facts.c */
 bool facts_have_expected_layout(void);

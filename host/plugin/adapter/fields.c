@@ -341,6 +341,30 @@ static uint64_t recorded_flags(const job_record_t *job)
 	return job->bit_flags;
 }
 
+/* From 26.05, a job that gives its tasks and not its most nodes is recorded with one node for each task. */
+bool has_implied_nodes(const job_record_t *job)
+{
+#if SINCE(26, 5)
+	return job->bit_flags & JOB_IMPLICIT_MAX_NODES;
+#else
+	(void) job;
+	return false;
+#endif
+}
+
+static uint32_t recorded_most_nodes(const job_record_t *job)
+{
+	return job->details->max_nodes && !has_implied_nodes(job) ? job->details->max_nodes : NO_VAL;
+}
+
+/* From 25.11, Slurm records its default for a job without --output. */
+static char *recorded_output(const job_record_t *job)
+{
+	const char *by_default = (job->array_job_id || job->array_recs) ? "slurm-%A_%a.out" : "slurm-%j.out";
+
+	return SINCE(25, 11) && !xstrcmp(job->details->std_out, by_default) ? NULL : job->details->std_out;
+}
+
 /* The scheduler works on pn_min_memory. 0 is also what a cluster without a default leaves. */
 static uint64_t recorded_memory(const job_record_t *job)
 {

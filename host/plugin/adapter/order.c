@@ -109,6 +109,8 @@ static int check_size(const struct update *update)
 	MAY_FAIL(NODES, (details->task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY && is_resized,
 		 "the size of a job with --distribution=arbitrary");
 	FAILS(TASKS, !desc->num_tasks, ESLURM_BAD_TASK_COUNT, "NumTasks must be at least 1");
+	FAILS(TASKS, SINCE(26, 5) && !names_nodes && desc->num_tasks < fewest && desc->num_tasks != details->num_tasks,
+	      ESLURM_BAD_TASK_COUNT, "NumTasks must be at least NumNodes");
 	return SLURM_SUCCESS;
 }
 

@@ -288,6 +288,7 @@ static int judge_submission(struct context *context)
 	job_desc_msg_t request = *desc;
 
 	request.script = bearer->script;
+	request.num_tasks = implied_tasks(desc);
 	if (!asks_for_cpus(desc))
 		request.min_cpus = NO_VAL;
 	if (request.priority)
@@ -315,6 +316,8 @@ static int judge_submission(struct context *context)
 
 	if (context->raw)
 		return result;
+	if (result == SLURM_SUCCESS && !context->observing)
+		result = settle_submission(context, &request, &before);
 	/* Slurm's own word for a job that none of the remaining sizes can hold would not explain it. */
 	if (lists_sizes(desc) && (desc->min_nodes != before.min_nodes || desc->max_nodes != before.max_nodes)) {
 		char *text = xstrdup_printf("the job policy allows this job %u to %u nodes, so its other sizes are dropped",
@@ -335,6 +338,8 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 
 	if (xsize(desc) != sizeof(*desc) || !facts_have_expected_layout())
 		return wrong_layout(&context);
+	if (!context.observing)
+		drop_slurms_flags(desc);
 	begin_submission(&context);
 
 	int result = context.observing && was_abandoned() ? SLURM_SUCCESS : judge_submission(&context);
@@ -410,11 +415,15 @@ static int enforce_update(struct context *context)
 		leave_request_alone();
 	if (result == SLURM_SUCCESS)
 		result = check_throttle(context);
+	if (!context->raw && result == SLURM_SUCCESS)
+		result = drop_tasks_per_gpu(context);
 	if (!context->raw && result == SLURM_SUCCESS) {
 		repeat_gpus(desc, job);
 		result = keep_whole(context);
-		if (result == SLURM_SUCCESS)
+		if (result == SLURM_SUCCESS) {
 			insist_on_cpus(desc, job);
+			insist_on_nodes(desc, job);
+		}
 	}
 	if (result == SLURM_SUCCESS && context->throttle.kind != JW_UNSET)
 		set_throttle(job, context->throttle.number);

@@ -3,7 +3,7 @@
 #include "adapter.h"
 
 /* The min_cpus that Slurm's clients derive from a job's size. */
-static uint32_t derived_cpus(const job_desc_msg_t *desc)
+uint32_t derived_cpus(const job_desc_msg_t *desc)
 {
 	uint64_t nodes = desc->min_nodes == NO_VAL ? 1 : desc->min_nodes;
 	uint64_t tasks_per_node = desc->ntasks_per_node == NO_VAL16 ? 1 : desc->ntasks_per_node;
@@ -22,6 +22,23 @@ bool asks_for_cpus(const job_desc_msg_t *desc)
 	bool derived_from_gpus = desc->cpus_per_tres && desc->submit_line;
 
 	return desc->min_cpus != NO_VAL && desc->min_cpus > derived_cpus(desc) && !derived_from_gpus;
+}
+
+/* The tasks of a submission. With tasks per GPU and no other count, Slurm gives a job one GPU for each node. */
+uint32_t implied_tasks(const job_desc_msg_t *desc)
+{
+	uint64_t nodes = desc->min_nodes == NO_VAL ? 1 : desc->min_nodes;
+
+	if (desc->num_tasks != NO_VAL || !desc->ntasks_per_tres || desc->ntasks_per_tres == NO_VAL16 ||
+	    xstrstr(desc->tres_per_job, "gpu") || xstrstr(desc->tres_per_node, "gpu"))
+		return desc->num_tasks;
+	if (desc->min_nodes == NO_VAL && desc->req_nodes) {
+		__auto_type hosts = hostlist_create(desc->req_nodes);
+
+		nodes = hosts ? hostlist_count(hosts) : 1;
+		FREE_NULL_HOSTLIST(hosts);
+	}
+	return MIN(MAX(nodes, 1) * desc->ntasks_per_tres, NO_VAL - 1);
 }
 
 #if SINCE(23, 2)
@@ -108,6 +125,13 @@ void insist_on_cpus(const job_desc_msg_t *desc, job_record_t *job)
 {
 	if (SINCE(23, 2) && IS_JOB_PENDING(job) && desc->min_cpus == job->details->min_cpus && desc->min_cpus > 1)
 		job->details->min_cpus--;
+}
+
+/* Likewise for the most nodes, which Slurm would go on raising with the tasks if it had taken them from those. */
+void insist_on_nodes(const job_desc_msg_t *desc, job_record_t *job)
+{
+	if (IS_JOB_PENDING(job) && has_implied_nodes(job) && desc->max_nodes == job->details->max_nodes)
+		job->details->max_nodes++;
 }
 
 /* 22.05 refuses an update to the memory per GPU unless it also says how many GPUs there are. */

@@ -28,7 +28,8 @@ pub fn agrees_with_sshare(controller: &Controller, report: &Value, when: &str) {
                 (Some(ours), Ok(theirs)) if theirs.is_finite() => {
                     (ours - theirs).abs() <= 2e-6 + theirs * 1e-5
                 }
-                (Some(_), _) => false,
+                // Newer releases show it for users alone.
+                (Some(_), _) => *name == "fair_share" && cells[1].is_empty() && cell.is_empty(),
                 (None, _) => one[name].as_str().unwrap_or("") == *cell,
             };
             faults.extend((!is_same).then(|| format!("{name} is {}: {line}", one[name])));

@@ -57,13 +57,14 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     {
         most = also.high;
     }
+    let has_high_end = job.nodes.high != UNLIMITED || job.implies_most_nodes && job.tasks.is_some();
     let limits = [
         job.nodes.high,
         job.tasks.unwrap_or(UNLIMITED).max(also.low).max(job.cpus_at_least),
         if let Gpus::PerJob(gpus) = job.gpus { gpus } else { UNLIMITED },
         usable.iter().fold(0, |sum, fit| fit.node.count.saturating_add(sum)),
-        // A QOS can lift MaxNodes, but only for a job that gives its own high end.
-        partition.max_nodes.filter(|_| job.nodes.high == UNLIMITED).unwrap_or(UNLIMITED),
+        // A QOS can lift MaxNodes, but only for a job that has a high end.
+        partition.max_nodes.filter(|_| !has_high_end).unwrap_or(UNLIMITED),
     ];
     let is_greedy = !job.takes_fewest || (job.spreads && job.nodes.high != UNLIMITED);
     let high = limits.into_iter().fold(if is_greedy { UNLIMITED } else { most.max(fewest) }, i64::min);

@@ -21,6 +21,8 @@ pub(crate) struct JobSize {
     pub nodes: Span,
     /// Whether Slurm takes as few of them as will do, and not as many as it can get.
     pub takes_fewest: bool,
+    /// Whether Slurm makes its tasks the high end, if it gave none.
+    pub implies_most_nodes: bool,
     pub spreads: bool,
     pub tasks: Option<i64>,
     pub tasks_per_node: Option<i64>,
@@ -66,6 +68,7 @@ impl JobSize {
         let mut job = Self {
             nodes: Span { low: fewest, high: most.unwrap_or(UNLIMITED) },
             takes_fewest: most.is_none() || get(Field::UseMinNodes).is_some(),
+            implies_most_nodes: false,
             spreads: get(Field::SpreadJob).is_some(),
             tasks: number(Field::Tasks),
             tasks_per_node: number(Field::TasksPerNode),

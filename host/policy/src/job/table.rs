@@ -89,7 +89,7 @@ fields! {
             { example: "/home/project" }
         /// The file for standard output.
         Output(Path, "output file", 1, Verbatim, Anyone) [] sbatch("--output") scontrol("StdOut")
-            sacct("StdOut SubmitLine") c(TEXT std_out "details->std_out" GRES) lua(std_out; std_out) {}
+            sacct("StdOut SubmitLine") c(TEXT std_out "recorded_output(job)" GRES) lua(std_out; std_out) {}
         /// The file for standard error.
         Error(Path, "error file", 1, Verbatim, Anyone) [] sbatch("--error") scontrol("StdErr")
             sacct("StdErr SubmitLine") c(TEXT std_err "details->std_err" GRES) lua(std_err; std_err)
@@ -125,7 +125,7 @@ fields! {
             lua(min_nodes; min_nodes) { range: 0..=MAX32, upper_end: Some(Field::NodesUpTo), code: NODES }
         /// The high end of a range of nodes.
         NodesUpTo(Count, "nodes", 1, Defaulted, Anyone) [Size Amount WhileRunning] sbatch("--nodes") scontrol("NumNodes")
-            sacct(OF_NODES) c(COUNT max_nodes "details->max_nodes ?: NO_VAL" NODES) lua(max_nodes; max_nodes)
+            sacct(OF_NODES) c(COUNT max_nodes "recorded_most_nodes(job)" NODES) lua(max_nodes; max_nodes)
             { range: 0..=MAX32, code: NODES }
         /// Whether the job takes the fewest nodes of its range that will do, and not the most.
         UseMinNodes(Flag, "the fewest nodes", 2, Verbatim, Submission) [Switch Size NoUpdate] sbatch(="--use-min-nodes")
@@ -395,7 +395,7 @@ fields! {
             { exists_in: Release::has_container_types }
         /// The label that decides with whom the job may share nodes.
         McsLabel(Text, "MCS label", 2, Defaulted, Anyone) [NeedsNote] sbatch(="--mcs-label") scontrol("MCSLabel")
-            sacct(LINE) c(TEXT mcs_label "job->mcs_label" MAIL) lua(mcs_label;)
+            sacct(LINE) c(TEXT mcs_label "job->mcs_label" FIRST) lua(mcs_label;)
             { updatable_in: Release::can_update_mcs_label }
         /// The SELinux context that the user would like. It acts only if the policy writes it to `SelinuxContext`.
         WantedContext(Text, "SELinux context", 2, Verbatim, ReadOnly) [NoUpdate] sbatch(="--context") scontrol("")

@@ -55,6 +55,17 @@ fn check_requirement(requirements: &str, cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn from_26_05_a_partitions_most_nodes_do_not_bind_a_job_with_tasks() {
+    let policy = rule("Requirements: {RequireMaxNodes: 1}");
+    let writes = |release| {
+        let mut input = submission("Partition=single Tasks=8");
+        input.release = release;
+        decide(&policy, &input).writes.iter().any(|write| write.field == Field::NodesUpTo)
+    };
+    assert_eq!([Release::new(25, 11), Release::new(26, 5)].map(writes), [false, true]);
+}
+
+#[test]
 fn a_job_is_confined_to_the_most_nodes_that_keep_a_bound() {
     check_requirement(
         "RequireMaxNodes: 2",

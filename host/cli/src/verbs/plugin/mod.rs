@@ -36,6 +36,7 @@ const SOURCES: &[(&str, &str)] = embedded!["host/plugin/adapter":
     "sizes.c",
     "standing.c",
     "throttle.c",
+    "unseen.c",
     "variables.c"
 ];
 

@@ -86,6 +86,7 @@ impl<'e> Evaluator<'e> {
             Field::UseMinNodes | Field::TasksPerNode => job.get(field).or(self.previous.explicit.get(field)),
             _ => job.get(field),
         });
+        let size = JobSize { implies_most_nodes: self.input.release.implies_most_nodes(), ..size };
         if self.input.release.fits_resources_to_tasks() { size } else { size.with_old_slurm_rules() }
     }
 

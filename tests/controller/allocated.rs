@@ -1,0 +1,91 @@
+//! Size rules, and what Slurm allocates under them, for the tests of jobs that do not come from sbatch.
+
+use super::lab::{Controller, eventually};
+
+/// A job's name chooses its rule. bob is exempt, and so shows what Slurm alone makes of a request.
+const POLICY: &str = "
+exempt: {User: bob}
+preprocess:
+  - {MatchingCriteria: {Name: nodes}, Requirements: {RequireMaxNodes: 2}}
+  - {MatchingCriteria: {Name: cpus}, Requirements: {RequireMaxCpus: 16}}
+  - {MatchingCriteria: {Name: gpus}, Requirements: {RequireMaxGpus: 2}}
+  - {MatchingCriteria: {Name: memory}, Requirements: {RequireMaxMemoryPerNode: 8000}}
+  - {MatchingCriteria: {Name: cron}, Requirements: {RequireCron: true}}
+  - {MatchingCriteria: {Name: reserved}, Requirements: {RequireReservation: [course, later], RequirePartition: cpu}}
+";
+
+/// What a request comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// It starts within its rule.
+    Keeps,
+    /// It starts beyond its rule.
+    Breaks,
+    Refused,
+    Waits,
+}
+
+/// A controller under the policy, whose nodes are allocated at once.
+pub struct Allocating<'a>(&'a Controller);
+
+impl<'a> Allocating<'a> {
+    pub fn start(controller: &'a Controller) -> Self {
+        controller.forget_jobs();
+        controller.reshape("mixed-large");
+        controller.write("etc/policy.yaml", POLICY);
+        // Accounting is spared the jobs, whose usage later tests would see.
+        controller.start_afresh(&[
+            "JobSubmitPlugins=jobweir",
+            "AccountingStorageEnforce=associations,limits,qos,nojobs",
+        ]);
+        controller.log_until("is in force");
+        Self(controller)
+    }
+
+    /// Returns once the scheduler has tried every job that may begin: it has then started a later one.
+    fn pass_scheduler(&self) {
+        let id = self.0.must("bob", "sbatch --parsable -p spare --nice=1000 job.sh");
+        eventually("the scheduler", || (self.0.show(&id)["JobState"] != "PENDING").then_some(()));
+        self.0.must("bob", &format!("scancel {id}"));
+    }
+
+    /// Holds what a job got against the rule of its name.
+    pub fn outcome(&self, id: &str) -> Outcome {
+        if self.0.show(id)["JobState"] == "PENDING" {
+            self.pass_scheduler();
+        }
+        let shown = self.0.show(id);
+        if shown["JobState"] == "PENDING" {
+            return Outcome::Waits;
+        }
+        assert_eq!(shown["JobState"], "CONFIGURING", "{shown:?}");
+        let details = self.0.must("root", &format!("scontrol -d show job {id}"));
+        let number = |text: &str| text.parse::<u64>().unwrap();
+        let total = |name| shown["AllocTRES"].split(',').find_map(|term| term.strip_prefix(name)).map(number);
+        let keeps = match &*shown["JobName"] {
+            "nodes" => total("node=").unwrap() <= 2,
+            "cpus" => total("cpu=").unwrap() <= 16,
+            "gpus" => total("gres/gpu=").unwrap() <= 2,
+            "memory" => {
+                let on_nodes = details.split_whitespace().filter_map(|word| word.strip_prefix("Mem="));
+                on_nodes.map(number).max().unwrap() <= 8000
+            }
+            "cron" => shown.contains_key("CronJob"),
+            "reserved" => shown.contains_key("Reservation") && shown["Partition"] == "cpu",
+            other => panic!("no rule is named `{other}`"),
+        };
+        if keeps { Outcome::Keeps } else { Outcome::Breaks }
+    }
+}
+
+impl Drop for Allocating<'_> {
+    fn drop(&mut self) {
+        for user in ["alice", "bob"] {
+            self.0.run(user, "scrontab -r");
+        }
+        self.0.cancel_all();
+        self.0.run("root", "sh -c 'scontrol delete reservation=course; scontrol delete reservation=later'");
+        self.0.reshape("small");
+        self.0.forget_jobs();
+    }
+}
