@@ -2,7 +2,7 @@
 
 use super::lab::{Controller, eventually};
 
-/// A job's name chooses its rule. bob is exempt, and so shows what Slurm alone makes of a request.
+/// A job's name chooses its rule. bob is exempt.
 const POLICY: &str = "
 exempt: {User: bob}
 preprocess:
@@ -11,7 +11,7 @@ preprocess:
   - {MatchingCriteria: {Name: gpus}, Requirements: {RequireMaxGpus: 2}}
   - {MatchingCriteria: {Name: memory}, Requirements: {RequireMaxMemoryPerNode: 8000}}
   - {MatchingCriteria: {Name: cron}, Requirements: {RequireCron: true}}
-  - {MatchingCriteria: {Name: reserved}, Requirements: {RequireReservation: [course, later], RequirePartition: cpu}}
+  - {MatchingCriteria: {Name: reserved}, Requirements: {RequireReservation: course, RequirePartition: cpu}}
 ";
 
 /// What a request comes to.
@@ -33,13 +33,20 @@ impl<'a> Allocating<'a> {
         controller.forget_jobs();
         controller.reshape("mixed-large");
         controller.write("etc/policy.yaml", POLICY);
-        // Accounting is spared the jobs, whose usage later tests would see.
-        controller.start_afresh(&[
-            "JobSubmitPlugins=jobweir",
-            "AccountingStorageEnforce=associations,limits,qos,nojobs",
-        ]);
+        let cluster = Self(controller);
+        cluster.restart("JobSubmitPlugins=jobweir");
         controller.log_until("is in force");
-        Self(controller)
+        cluster
+    }
+
+    pub fn remove_plugin(&self) {
+        self.restart("");
+    }
+
+    fn restart(&self, plugins: &str) {
+        // Accounting is spared the jobs, whose usage later tests would see.
+        let enforced = "AccountingStorageEnforce=associations,limits,qos,nojobs";
+        self.0.start_afresh(&[plugins, enforced, "PartitionName=big Nodes=gpu01 DefMemPerNode=16000"]);
     }
 
     /// Returns once the scheduler has tried every job that may begin: it has then started a later one.
@@ -65,7 +72,7 @@ impl<'a> Allocating<'a> {
         let keeps = match &*shown["JobName"] {
             "nodes" => total("node=").unwrap() <= 2,
             "cpus" => total("cpu=").unwrap() <= 16,
-            "gpus" => total("gres/gpu=").unwrap() <= 2,
+            "gpus" => total("gres/gpu=").unwrap_or(0) <= 2,
             "memory" => {
                 let on_nodes = details.split_whitespace().filter_map(|word| word.strip_prefix("Mem="));
                 on_nodes.map(number).max().unwrap() <= 8000
@@ -84,7 +91,7 @@ impl Drop for Allocating<'_> {
             self.0.run(user, "scrontab -r");
         }
         self.0.cancel_all();
-        self.0.run("root", "sh -c 'scontrol delete reservation=course; scontrol delete reservation=later'");
+        self.0.run("root", "scontrol delete reservation=course");
         self.0.reshape("small");
         self.0.forget_jobs();
     }

@@ -28,7 +28,7 @@ const LINES: &[(&str, Outcome, Outcome)] = &[
     ("-J gpus -p gpu --gpus-per-node=2", Keeps, Keeps),
     ("-J gpus -p gpu -N 1-3 --gpus-per-node=1", Breaks, Keeps),
     ("-J gpus -p gpu -n 3 --ntasks-per-node=1 --gpus-per-node=1", Breaks, Refused),
-    ("-J gpus -p gpu -n 3 --gpus-per-task=1", Breaks, Refused),
+    ("-J gpus -p gpu -n 3 --tres-per-task=gres/gpu=1", Breaks, Refused),
     ("-J memory -c 4 --mem-per-cpu=2000", Keeps, Keeps),
     ("-J memory --ntasks-per-node=8 --mem-per-cpu=2000", Breaks, Refused),
     ("-J memory -p gpu --gpus=2 -N 1 --mem-per-gpu=5000", Breaks, Refused),

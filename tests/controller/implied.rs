@@ -111,7 +111,7 @@ fn no_plugin_sees_a_requeue_or_a_magnetic_reservation() {
             "ReservationName=pull Nodes=real1 Users=alice StartTime=now Duration=10 Flags=MAGNETIC";
         controller.must("root", &format!("scontrol create reservation {reservation}"));
         let [id, once] =
-            ["again", "once"].map(|name| controller.launch("alice", &format!("-p real -J {name}")));
+            ["again", "once"].map(|name| controller.launch("alice", &format!("-p real -t 5 -J {name}")));
         let drawn_into = controller.show(id).remove("Reservation");
 
         controller.decisions();

@@ -271,10 +271,8 @@ impl Controller {
             let is_text = line.starts_with("AdminComment=") || line.starts_with("Comment=");
             line.splitn(if is_text { 1 } else { usize::MAX }, ' ')
         });
-        items
-            .filter_map(|item| item.split_once('='))
-            .map(|(key, value)| (respelled(key), value.into()))
-            .collect()
+        let pairs = items.filter_map(|item| item.split_once('='));
+        respelled(pairs.map(|(key, value)| (key.into(), value.into())).collect())
     }
 
     /// Checks what `scontrol show job` says against `Key=value` words. `Key=` expects nothing there.
@@ -330,9 +328,22 @@ impl Controller {
     }
 }
 
-/// One name for a key of `scontrol show job` in all releases.
-fn respelled(key: &str) -> String {
-    key.replace("KillOInInvalid", "KillOnInvalid")
+/// What `scontrol show job` says, in one spelling for all releases.
+fn respelled(mut shown: BTreeMap<String, String>) -> BTreeMap<String, String> {
+    if let Some(value) = shown.remove("KillOInInvalidDependent") {
+        shown.insert("KillOnInvalidDependent".into(), value);
+    }
+    // Before 26.05, these two are one key.
+    if let Some(exclusive) = shown.remove("Exclusive") {
+        let sharing = match (&*shown["OverSubscribe"], &*exclusive) {
+            ("YES", _) => "YES",
+            (_, "NO") => "OK",
+            (_, "NODE") => "NO",
+            (_, mode) => mode,
+        };
+        shown.insert("OverSubscribe".into(), sharing.into());
+    }
+    shown
 }
 
 /// Nothing, for a line of the journal that is not a decision.

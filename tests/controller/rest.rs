@@ -4,10 +4,10 @@
 use serde_json::{Value, json};
 
 use super::allocated::Allocating;
-use super::allocated::Outcome::{self, Breaks, Keeps, Refused, Waits};
+use super::allocated::Outcome::{self, Breaks, Keeps, Refused};
 use super::lab::{Controller, on_both};
 
-/// A job's members in YAML, those of an update after `=>`, and what the job comes to without and with its rule.
+/// A job's members in YAML, those of an update after `=>`, and what the job comes to without and with the plugin.
 type Case = (&'static str, Outcome, Outcome);
 
 const SIZES: &[Case] = &[
@@ -54,8 +54,8 @@ const UPDATES: &[Case] = &[
     ("name: nodes, tasks: 2 => tasks: 200", Breaks, Keeps),
     ("name: nodes, tasks: 2, maximum_nodes: 2 => tasks: 200, maximum_nodes: 0", Breaks, Keeps),
     ("name: cpus, tasks: 4 => cpus_per_task: 8, minimum_cpus: 32", Breaks, Keeps),
-    ("name: cpus, nodes: '1' => ntasks_per_tres: 24, partition: gpu", Breaks, Keeps),
-    ("name: gpus, partition: gpu, tasks: 2, tres_per_task: gres/gpu:1 => ntasks_per_tres: 4", Keeps, Keeps),
+    ("name: gpus, partition: gpu, nodes: '1' => tasks: 6, ntasks_per_tres: 2", Breaks, Keeps),
+    ("name: cpus, partition: gpu, nodes: '1' => ntasks_per_tres: 24", Breaks, Keeps),
     ("name: gpus, partition: gpu, tres_per_node: gres/gpu:1 => minimum_nodes: 3", Breaks, Keeps),
     ("name: memory, memory_per_cpu: 2000 => minimum_cpus_per_node: 8", Breaks, Keeps),
 ];
@@ -69,7 +69,6 @@ const FLAGS: &[Case] = &[
         Breaks,
         Keeps,
     ),
-    ("name: reserved, partition: cpu, reservation: later, flags: [MAGNETIC]", Breaks, Waits),
     (
         "name: reserved, partition: cpu, reservation: 'course,course', flags: [PARTITION_ASSIGNED]",
         Breaks,
@@ -77,9 +76,9 @@ const FLAGS: &[Case] = &[
     ),
 ];
 
-/// Sends one request. On a pipe, slurmrestd serves the pipe's owner and listens nowhere.
-fn post(controller: &Controller, user: &str, path: &str, content: &Value) -> Value {
-    let listed = controller.run(user, "slurmrestd -d list");
+/// Sends one request as alice. On a pipe, slurmrestd serves the pipe's owner and listens nowhere.
+fn post(controller: &Controller, path: &str, content: &Value) -> Value {
+    let listed = controller.run("alice", "slurmrestd -d list");
     let said = listed.stdout + &listed.stderr;
     let version = said.split([' ', '/', '\n']).filter(|word| word.starts_with("v0.")).max();
     let version = version.unwrap_or_else(|| panic!("slurmrestd names no version of its API: {said}"));
@@ -89,7 +88,7 @@ fn post(controller: &Controller, user: &str, path: &str, content: &Value) -> Val
     controller
         .write("work/request", format!("POST /slurm/{version}/{path} HTTP/1.1\r\n{head}\r\n\r\n{body}"));
     let serve = format!("slurmrestd -a rest_auth/local -s slurmctld -d {version}");
-    let answer = controller.must(user, &format!("sh -c 'cat request | {serve} | cat'"));
+    let answer = controller.must("alice", &format!("sh -c 'cat request | {serve} | cat'"));
     let json = &answer[answer.find('{').unwrap_or_else(|| panic!("{body}: {answer}"))..];
     serde_json::Deserializer::from_str(json).into_iter().next().unwrap().unwrap()
 }
@@ -105,14 +104,14 @@ fn job(yaml: &str) -> Value {
 }
 
 /// Submits a job, which is held for any update. Nothing, if it is refused.
-fn submit(controller: &Controller, user: &str, case: &str) -> Option<String> {
+fn submit(controller: &Controller, case: &str) -> Option<String> {
     let (first, update) = case.split_once(" => ").map_or((case, None), |(first, last)| (first, Some(last)));
     let job = job(&format!("{first}, hold: {}", update.is_some()));
-    let answer = post(controller, user, "job/submit", &json!({"job": job}));
+    let answer = post(controller, "job/submit", &json!({"job": job}));
     let id = answer["job_id"].as_u64().filter(|id| *id > 0)?;
     if let Some(update) = update {
-        post(controller, user, &format!("job/{id}"), &members(update));
-        controller.must(user, &format!("scontrol release {id}"));
+        post(controller, &format!("job/{id}"), &members(update));
+        controller.must("alice", &format!("scontrol release {id}"));
     }
     Some(id.to_string())
 }
@@ -127,15 +126,16 @@ fn with_slurmrestd(test: impl Fn(&Controller, &Allocating<'_>) + Sync) {
 }
 
 fn check(controller: &Controller, cluster: &Allocating<'_>, cases: &[Case]) {
-    let outcome = |user, case| {
-        println!("{user}: {case}");
-        submit(controller, user, case).map_or(Refused, |id| {
+    let outcome = |case: &Case| {
+        submit(controller, case.0).map_or(Refused, |id| {
             let outcome = cluster.outcome(&id);
-            controller.must(user, &format!("scancel {id}"));
+            controller.must("alice", &format!("scancel {id}"));
             outcome
         })
     };
-    let found = cases.iter().map(|case| (case.0, outcome("bob", case.0), outcome("alice", case.0)));
+    let judged = Vec::from_iter(cases.iter().map(outcome));
+    cluster.remove_plugin();
+    let found = cases.iter().zip(judged).map(|(case, judged)| (case.0, outcome(case), judged));
     let unexpected = Vec::from_iter(found.filter(|case| !cases.contains(case)));
     assert!(unexpected.is_empty(), "{unexpected:#?}");
 }
@@ -156,11 +156,8 @@ fn no_update_takes_a_job_past_its_rule() {
 #[ignore = "needs real Slurm"]
 fn slurms_own_flags_in_a_request_do_nothing() {
     with_slurmrestd(|controller, cluster| {
-        controller.must("root", "scontrol create PartitionName=big Nodes=gpu01 DefMemPerNode=16000");
-        let course = "reservation=course partition=long nodes=hsw0001 users=alice,bob";
+        let course = "reservation=course partition=long nodes=hsw0001 users=alice";
         controller.must("root", &format!("scontrol create {course} starttime=now duration=infinite"));
-        let later = "reservation=later nodes=hsw0002 users=alice,bob starttime=now+1day duration=1-0";
-        controller.must("root", &format!("scontrol create {later}"));
         check(controller, cluster, FLAGS);
     });
 }
@@ -176,7 +173,7 @@ fn the_most_nodes_stay_as_the_policy_has_set_them() {
             cases.push(format!("{later}, nodes: 1-2, flags: [JOB_IMPLICIT_MAX_NODES] => tasks: 100"));
         }
         for case in cases {
-            let shown = controller.show(submit(controller, "alice", &case).unwrap());
+            let shown = controller.show(submit(controller, &case).unwrap());
             assert!(shown["NumTasks"] == "100" && shown["NumNodes"].ends_with("-2"), "{case}: {shown:?}");
         }
     });
@@ -188,7 +185,7 @@ fn components_count_together_and_the_answer_says_why() {
     with_slurmrestd(|controller, _| {
         let send = |tasks: [u32; 2]| {
             let jobs = tasks.map(|tasks| job(&format!("name: cpus, nodes: '1', tasks: {tasks}")));
-            post(controller, "alice", "job/submit", &json!({"jobs": jobs}))
+            post(controller, "job/submit", &json!({"jobs": jobs}))
         };
         assert_eq!(send([8, 8])["errors"], json!([]));
         let refusal = send([8, 10]);

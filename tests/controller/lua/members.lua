@@ -158,7 +158,7 @@ function slurm_job_modify(job, record, partitions, uid)
     -- 22.05 shows no message on an update, so a sum of what was seen goes into the job, without ids and times.
     local seen = line("", record, RECORD) .. line("", job, REQUEST)
     local sum = 0
-    for letter in seen:gsub("%f[%d]7%d%d%d%d%d%d%f[%D]", ""):gsub("_time=%d+", ""):gmatch(".") do
+    for letter in seen:gsub("%f[%d]7%d%d%d%d%d%d%f[%D]", ""):gsub("_time=%d+", ""):gsub("sluid=%S+", ""):gmatch(".") do
         sum = (sum * 31 + letter:byte()) % 999983
     end
     local code = act(job, partitions)

@@ -139,6 +139,9 @@ fn steady(word: &str) -> String {
     if is_wait || (is_since && !word.contains("-01-01T00")) {
         return String::new();
     }
+    if let Some((key, id)) = word.split_once("sluid='s") {
+        return format!("{key}sluid of length {} ", id.trim_end().len());
+    }
     let now = UNIX_EPOCH.elapsed().unwrap().as_secs();
     let is_moment = word.as_bytes().windows(4).any(|part| matches!(part, [b'T', b'0'..=b'2', _, b':']));
     let is_volatile = (is_moment && !word.contains("-01-01T00:00:00")) || word.starts_with("AllocNode:Sid=");
