@@ -93,7 +93,9 @@ def component(record: str) -> Component:
     shared = {node.host for node in nodes}
     nodes += [Node(host, 0, {}, 0) for host in hosts(value(record, "NodeList")) if host not in shared]
     tres = dict(term.split("=") for term in value(record, "(?:Alloc)?TRES").split(","))
-    found = Component(value(record, "Partition"), value(record, "QOS"), exclusive(record), int(tres["cpu"]), nodes)
+    found = Component(
+        value(record, "Partition"), value(record, "QOS"), exclusive(record), int(tres["cpu"]), nodes
+    )
     if len(nodes) != int(tres["node"]):
         raise ValueError(f"the nodes do not add up in: {record}")
     return found

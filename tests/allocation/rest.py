@@ -1,11 +1,10 @@
-"""Draws requests for slurmrestd and sends them. It passes on what it is given, with none of sbatch's arithmetic.
+"""Draws requests for slurmrestd, which does none of sbatch's arithmetic, and sends them.
 
-A line is words of `member=value`. `:` begins another component, and `then` an update to the job while it is held.
+A line is words of `member=value`. `:` begins another component, and `then` an update to the held job.
 """
 
 import json
 import re
-from functools import cache
 from random import Random
 
 import controller
@@ -104,7 +103,9 @@ def beyond_sbatch(random: Random, has_gpus: bool) -> Members:
 
 def draw_component(random: Random, aim: lines.Aim) -> Members:
     members: Members = {}
-    for option, value in re.findall(r"(-\w|--[\w-]+)(?:[= ]([^-\s]\S*))?", " ".join(lines.draw_component(random, aim))):
+    for option, value in re.findall(
+        r"(-\w|--[\w-]+)(?:[= ]([^-\s]\S*))?", " ".join(lines.draw_component(random, aim))
+    ):
         members |= members_of(random, option, value)
     while random.random() < 0.35:
         members |= beyond_sbatch(random, members.get("partition") in lines.GPU_PARTITIONS)
@@ -132,26 +133,13 @@ def draw(random: Random, aim: lines.Aim) -> list[str]:
     return [*words(job), THEN, *words(update)]
 
 
-@cache
-def version() -> str:
-    """The newest of the API that this slurmrestd has."""
-    said = controller.run_as(controller.USER, "slurmrestd", "-d", "list")
-    return max(re.findall(r"v0\.0\.\d+", said.stdout + said.stderr))
-
-
 def post(user: str, path: str, content: Members) -> tuple[str | None, str]:
     """The new job's id if there is one, and the errors."""
     body = json.dumps(content)
-    request = (
-        f"POST /slurm/{version()}/{path} HTTP/1.1\r\nConnection: close\r\n"
-        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
-    )
-    # On a pipe, slurmrestd serves the pipe's owner and listens nowhere.
-    serve = f'printf %s "$0" | slurmrestd -a rest_auth/local -s slurmctld -d {version()} | cat'
-    done = controller.run_as(user, "sh", "-c", serve, request)
-    if "{" not in done.stdout:
+    done = controller.run_as(user, "post-to-slurmrestd", path, body)
+    if done.returncode:
         raise RuntimeError(f"slurmrestd did not answer {body}: {done.stdout}{done.stderr}")
-    answer, _ = json.JSONDecoder().raw_decode(done.stdout, done.stdout.index("{"))
+    answer = json.loads(done.stdout)
     errors = " ".join(f"{error.get('description', '')} {error['error']}" for error in answer["errors"])
     job = answer.get("job_id")
     return str(job) if job else None, errors
@@ -163,7 +151,12 @@ def parse(line: list[str]) -> Members:
 
 def submit(user: str, line: list[str], name: str) -> tuple[str | None, str]:
     """Like `controller.sbatch`. A job is released whether or not its update was accepted."""
-    needed = {"name": name, "script": "#!/bin/sh\ntrue\n", "environment": ["A=b"], "current_working_directory": "/tmp"}
+    needed = {
+        "name": name,
+        "script": "#!/bin/sh\ntrue\n",
+        "environment": ["A=b"],
+        "current_working_directory": "/tmp",
+    }
     if ":" in line:
         at = line.index(":")
         return post(user, "job/submit", {"jobs": [needed | parse(line[:at]), needed | parse(line[at + 1 :])]})

@@ -59,7 +59,9 @@ class Run:
             # The exempt user goes first, while the policy loads.
             exempt = [controller.play(EXEMPT_USER, line, "exempt", self.submit) for line in drawn]
             plugin.wait_for_policy()
-            ours = [controller.play(USER, line, f"line-{index}", self.submit) for index, line in enumerate(drawn)]
+            ours = [
+                controller.play(USER, line, f"line-{index}", self.submit) for index, line in enumerate(drawn)
+            ]
             decisions = plugin.decisions()
             for index, line in enumerate(drawn):
                 decision = decisions.get(f"line-{index}")

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Takes a Slurm that is already built, by links to its programs, plugins, headers and source.
 
-HOST_COMMANDS=(cc ip logrotate mariadb mariadb-install-db mariadbd munge munged nsenter patchelf setpriv ss unshare)
+HOST_COMMANDS=(cc curl ip logrotate mariadb mariadb-install-db mariadbd munge munged nsenter patchelf setpriv ss unshare)
 
 need_host_commands() {
     local name

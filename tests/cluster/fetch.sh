@@ -3,7 +3,7 @@
 
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 HOST_PACKAGES=(
-    debian-archive-keyring dpkg-dev iproute2 logrotate mariadb-client-core mariadb-server-core
+    curl debian-archive-keyring dpkg-dev iproute2 logrotate mariadb-client-core mariadb-server-core
     mount munge patchelf util-linux
 )
 SLURM_PACKAGES=(

@@ -1,4 +1,4 @@
-//! Size rules, and what Slurm allocates under them, for the tests of jobs that do not come from sbatch.
+//! Size rules, and what Slurm allocates under them, on a cluster whose nodes are allocated at once.
 
 use super::lab::{Controller, eventually};
 
@@ -25,7 +25,7 @@ pub enum Outcome {
     Waits,
 }
 
-/// A controller under the policy, whose nodes are allocated at once.
+/// A controller under the policy.
 pub struct Allocating<'a>(&'a Controller);
 
 impl<'a> Allocating<'a> {
@@ -68,7 +68,8 @@ impl<'a> Allocating<'a> {
         assert_eq!(shown["JobState"], "CONFIGURING", "{shown:?}");
         let details = self.0.must("root", &format!("scontrol -d show job {id}"));
         let number = |text: &str| text.parse::<u64>().unwrap();
-        let total = |name| shown["AllocTRES"].split(',').find_map(|term| term.strip_prefix(name)).map(number);
+        let allocated = &shown[if self.0.is_old() { "TRES" } else { "AllocTRES" }];
+        let total = |name| allocated.split(',').find_map(|term| term.strip_prefix(name)).map(number);
         let keeps = match &*shown["JobName"] {
             "nodes" => total("node=").unwrap() <= 2,
             "cpus" => total("cpu=").unwrap() <= 16,

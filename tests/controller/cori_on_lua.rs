@@ -7,7 +7,7 @@ use crate::cori::path;
 /// A submission's options, and then the updates to it.
 const STORIES: [&[&str]; 14] = [
     &["-q regular -N 8192 -C knl", "NumNodes=50-50", "NumNodes=2000-2000", "QOS=premium"],
-    &["-p regular -n 640 -C haswell -t 60", "QOS=debug", "TimeLimit=20 QOS=debug"],
+    &["-p regular -n 480 -C haswell -t 60", "QOS=debug", "TimeLimit=20 QOS=debug"],
     &["-p knl -N 4", "NumNodes=1500-1500"],
     &["-q shared -c 4 -C haswell", "QOS=regular"],
     &["-q regular -c 4", "QOS=shared"],
@@ -50,13 +50,7 @@ fn submissions_and_updates_end_alike() {
     on_both(|controller| {
         enforce(controller);
         let by_policy = told(controller);
-        // Before 26.05 no job can move to `shared`, which lowers a generic resource to zero.
-        let refusals = if controller.is_since("26.05") { 6 } else { 7 };
-        assert_eq!(
-            by_policy.iter().filter(|line| line.ends_with("refused")).count(),
-            refusals,
-            "{by_policy:#?}"
-        );
+        assert_eq!(by_policy.iter().filter(|line| line.ends_with("refused")).count(), 7, "{by_policy:#?}");
 
         controller.copy(&path("job_submit.lua"), "etc/job_submit.lua");
         controller.restart(&["JobSubmitPlugins=lua"]);

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::allocated::Allocating;
 use super::allocated::Outcome::{self, Breaks, Keeps, Refused};
 use super::lab::{Controller, on_both};
+use crate::product::Ran;
 
 /// A job's members in YAML, those of an update after `=>`, and what the job comes to without and with the plugin.
 type Case = (&'static str, Outcome, Outcome);
@@ -29,6 +30,7 @@ const SIZES: &[Case] = &[
     ("name: cpus, partition: gpu, tres_per_job: gres/gpu:2, cpus_per_tres: gres/gpu:10", Breaks, Refused),
     ("name: gpus, partition: gpu, tres_per_node: gres/gpu=2", Keeps, Keeps),
     ("name: gpus, partition: gpu, tres_per_node: gres/gpu=3", Breaks, Refused),
+    ("name: gpus, partition: gpu, tasks: 200, tres_per_job: gres/gpu:2", Breaks, Refused),
     ("name: gpus, partition: gpu, tasks: 6, ntasks_per_tres: 2", Breaks, Refused),
     ("name: gpus, partition: gpu, minimum_nodes: 3, ntasks_per_tres: 1", Breaks, Refused),
     ("name: gpus, partition: gpu, minimum_nodes: 2, ntasks_per_tres: 4", Keeps, Keeps),
@@ -57,6 +59,7 @@ const UPDATES: &[Case] = &[
     ("name: gpus, partition: gpu, nodes: '1' => tasks: 6, ntasks_per_tres: 2", Breaks, Keeps),
     ("name: cpus, partition: gpu, nodes: '1' => ntasks_per_tres: 24", Breaks, Keeps),
     ("name: gpus, partition: gpu, tres_per_node: gres/gpu:1 => minimum_nodes: 3", Breaks, Keeps),
+    ("name: gpus, partition: gpu, tres_per_node: gres/gpu:2 => tres_per_node: '', nodes: '2'", Breaks, Keeps),
     ("name: memory, memory_per_cpu: 2000 => minimum_cpus_per_node: 8", Breaks, Keeps),
 ];
 
@@ -76,21 +79,13 @@ const FLAGS: &[Case] = &[
     ),
 ];
 
-/// Sends one request as alice. On a pipe, slurmrestd serves the pipe's owner and listens nowhere.
+/// Sends one request as alice.
 fn post(controller: &Controller, path: &str, content: &Value) -> Value {
-    let listed = controller.run("alice", "slurmrestd -d list");
-    let said = listed.stdout + &listed.stderr;
-    let version = said.split([' ', '/', '\n']).filter(|word| word.starts_with("v0.")).max();
-    let version = version.unwrap_or_else(|| panic!("slurmrestd names no version of its API: {said}"));
     let body = content.to_string();
-    let head =
-        format!("Connection: close\r\nContent-Type: application/json\r\nContent-Length: {}", body.len());
-    controller
-        .write("work/request", format!("POST /slurm/{version}/{path} HTTP/1.1\r\n{head}\r\n\r\n{body}"));
-    let serve = format!("slurmrestd -a rest_auth/local -s slurmctld -d {version}");
-    let answer = controller.must("alice", &format!("sh -c 'cat request | {serve} | cat'"));
-    let json = &answer[answer.find('{').unwrap_or_else(|| panic!("{body}: {answer}"))..];
-    serde_json::Deserializer::from_str(json).into_iter().next().unwrap().unwrap()
+    let mut rest = controller.command("alice", "post-to-slurmrestd");
+    let ran = Ran::of(rest.arg(path).arg(&body));
+    assert_eq!(ran.status, 0, "{body}: {ran:?}");
+    ran.json()
 }
 
 fn members(yaml: &str) -> Value {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::agreement::{Story, confirm};
+use super::allocated::{Allocating, Outcome};
 use super::lab::{Controller, eventually, on_both};
 
 /// What Slurm makes of a job's size.
@@ -154,6 +155,23 @@ fn a_resized_job_is_the_job_that_sbatch_would_have_sent() {
         for (number, (options, _, typed)) in cases.iter().enumerate() {
             assert_eq!(size(&format!("{options} --comment=case{number}")), size(typed), "{options}");
         }
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn a_total_of_gpus_does_not_grow_with_the_nodes_of_a_busy_cluster() {
+    on_both(|controller| {
+        let cluster = Allocating::start(controller);
+        let submit = |user, options: &str| {
+            let line = format!("sbatch --parsable -p gpu -J gpus {options} job.sh");
+            controller.must(user, &line).trim().to_owned()
+        };
+        // This leaves 8 CPUs on each node.
+        assert_eq!(cluster.outcome(&submit("bob", "-N 18 -c 72")), Outcome::Keeps);
+        assert_eq!(cluster.outcome(&submit("alice", "-n 16 --gpus=2")), Outcome::Keeps);
+        assert_eq!(cluster.outcome(&submit("bob", "-n 40 --gpus=2")), Outcome::Breaks);
+        assert_eq!(cluster.outcome(&submit("alice", "-n 40 --gpus=2")), Outcome::Waits);
     });
 }
 

@@ -174,16 +174,12 @@ fn a_running_job_is_still_judged() {
 
 #[test]
 #[ignore = "needs real Slurm"]
-fn a_gres_can_be_updated_to_zero_only_from_26_05() {
+fn a_gres_cannot_be_updated_to_zero() {
     on_both(|controller| {
         controller.enforce(BY_SIZE);
         let id = controller.submit("alice", "-q regular");
-        let ran = controller.run("alice", &format!("scontrol update job={id} Gres=craynetwork:0"));
-        assert_eq!(ran.status == 0, controller.is_since("26.05"), "{ran:?}");
-        let count = u8::from(ran.status != 0);
-        controller.confirm(id, &format!("TresPerNode=craynetwork:{count}"));
-        let asked = &controller.show(id)[if controller.is_old() { "TRES" } else { "ReqTRES" }];
-        assert_eq!(asked.contains("craynetwork=1"), count == 1, "{asked}");
+        controller.refused("alice", &format!("scontrol update job={id} Gres=craynetwork:0"));
+        controller.confirm(id, "TresPerNode=craynetwork:1");
     });
 }
 

@@ -185,7 +185,10 @@ fn every_write_arrives_or_is_refused() {
                     if outcome.client.status == 0
                         && arrived(controller, id.unwrap(), field, &outcome.decisions[0])
                     {
-                        controller.confirm(id.unwrap(), values[step].1);
+                        // Before 26.05, a job that may not be oversubscribed is shown like one with whole nodes.
+                        let is_told_apart = field == Field::Oversubscribe && controller.is_since("26.05");
+                        let shown = values[step].1.replace("=NO", if is_told_apart { "=OK" } else { "=NO" });
+                        controller.confirm(id.unwrap(), &shown);
                     } else if outcome.is_accepted() && !is_turned_down || step == 0 {
                         faults.push(format!(
                             "{name}: {} by {actor} did not arrive: {:?}",

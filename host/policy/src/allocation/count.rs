@@ -61,7 +61,10 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     let limits = [
         job.nodes.high,
         job.tasks.unwrap_or(UNLIMITED).max(also.low).max(job.cpus_at_least),
-        if let Gpus::PerJob(gpus) = job.gpus { gpus } else { UNLIMITED },
+        match job.gpus {
+            Gpus::PerJob(gpus) if job.lowers_nodes_to_gpus && job.nodes.high != UNLIMITED => gpus,
+            _ => UNLIMITED,
+        },
         usable.iter().fold(0, |sum, fit| fit.node.count.saturating_add(sum)),
         // A QOS can lift MaxNodes, but only for a job that has a high end.
         partition.max_nodes.filter(|_| !has_high_end).unwrap_or(UNLIMITED),

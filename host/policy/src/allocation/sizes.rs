@@ -105,6 +105,11 @@ impl Fit<'_> {
                 Span { high: most.max(asked.high), ..asked }
             }
             Gpus::PerTask(gpus) => tasks.map(|tasks| times(tasks, gpus)),
+            // With more nodes than GPUs, each node gives at least one, and may give as many as the job asked in all.
+            Gpus::PerJob(gpus) if nodes > gpus => {
+                let all = Span { low: 1, high: gpus.min(self.most_gpus.max(1)) };
+                if is_any { share.gpus.within(all) } else { all }
+            }
             Gpus::PerJob(gpus) => part(gpus, self.most_gpus.max(1), share.gpus),
         };
         [tasks, gpus]
@@ -112,7 +117,7 @@ impl Fit<'_> {
 
     fn gpus(&self, nodes: i64) -> Span {
         match self.job.gpus {
-            Gpus::PerJob(gpus) => Span::of(gpus),
+            Gpus::PerJob(gpus) if nodes <= gpus => Span::of(gpus),
             Gpus::PerTask(gpus) if self.job.may_gain_gpus => {
                 let low = times(self.job.tasks_on(nodes), gpus);
                 let [_, fullest] = self.on_a_node(nodes, false, &Share::ANY);

@@ -461,17 +461,14 @@ impl Update<'_> {
         vec![Denial { field, when: denial.0, reason: denial.1 }]
     }
 
-    /// Whether the update would take a resource to zero, in a release that cannot.
+    /// Whether the update would take a resource to zero. Only the text that Slurm shows would change.
     fn zeroes(&self, field: Field, sent: Id) -> Id {
         let b = self.b;
         let is_cleared_by_plugin = b.all([
             b.not(self.carries(field)),
             b.compare(b.unary(Unary::Length, sent), Comparison::Equal, b.constant(0)),
         ]);
-        let works = b.any([
-            b.release(Release::can_zero_gres),
-            b.all([b.not(b.release(Release::ignores_empty_gres)), is_cleared_by_plugin]),
-        ]);
+        let works = b.all([b.not(b.release(Release::ignores_empty_gres)), is_cleared_by_plugin]);
         b.all([b.not(works), b.binary(Binary::Zeroes, b.stored(Source::Record, field), sent)])
     }
 }

@@ -52,8 +52,6 @@ differences! {
         places_segments,
     }
     26, 5 {
-        /// An update can lower a generic resource to zero. Before, only the text that Slurm shows changes.
-        can_zero_gres,
         /// A job that gives its tasks and not its most nodes is recorded with one node for each task.
         implies_most_nodes,
         /// `--container-type` and `--mem-update` exist.

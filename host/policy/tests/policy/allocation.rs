@@ -55,6 +55,25 @@ fn check_requirement(requirements: &str, cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn a_total_of_gpus_is_kept_to_as_many_nodes() {
+    let policy = rule("Requirements: {RequireMaxGpus: 2}");
+    let most_nodes = |job| {
+        let decision = decide(&policy, &submission(&format!("Partition=gpu GresPerJob=gpu:2 {job}")));
+        assert!(decision.is_accepted(), "{job}");
+        decision
+            .writes
+            .into_iter()
+            .find(|write| write.field == Field::NodesUpTo)
+            .and_then(|write| write.value)
+    };
+    assert_eq!(
+        ["Tasks=2", "Tasks=40", "Tasks=40 Nodes=1 NodesUpTo=8"].map(most_nodes),
+        [None, Some(2.into()), None]
+    );
+    assert!(!decide(&policy, &submission("Partition=gpu GresPerJob=gpu:2 Tasks=200")).is_accepted());
+}
+
+#[test]
 fn from_26_05_a_partitions_most_nodes_do_not_bind_a_job_with_tasks() {
     let policy = rule("Requirements: {RequireMaxNodes: 1}");
     let writes = |release| {

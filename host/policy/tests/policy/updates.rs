@@ -190,12 +190,12 @@ fn a_write_that_slurm_would_deny_or_pretend_refuses_the_update() {
 }
 
 #[test]
-fn a_user_can_lower_a_resource_to_zero_only_where_slurm_can() {
+fn a_user_cannot_lower_a_resource_to_zero() {
     let policy = rule("Requirements: {RequireMaxGpus: 4}");
-    for (release, expected) in [(Release::new(24, 11), "refused"), (Release::new(26, 5), "")] {
+    for release in Release::KNOWN {
         let mut queued = Queued::submit(&policy, "Gres=gpu:2");
         queued.input.release = release;
-        assert_eq!(queued.writes("Gres=gpu:0"), expected);
+        assert_eq!(queued.writes("Gres=gpu:0"), "refused");
     }
 }
 

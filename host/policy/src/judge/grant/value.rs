@@ -86,7 +86,11 @@ impl<'e> Evaluator<'e> {
             Field::UseMinNodes | Field::TasksPerNode => job.get(field).or(self.previous.explicit.get(field)),
             _ => job.get(field),
         });
-        let size = JobSize { implies_most_nodes: self.input.release.implies_most_nodes(), ..size };
+        let size = JobSize {
+            implies_most_nodes: self.input.release.implies_most_nodes(),
+            lowers_nodes_to_gpus: self.input.record.is_none(),
+            ..size
+        };
         if self.input.release.fits_resources_to_tasks() { size } else { size.with_old_slurm_rules() }
     }
 
