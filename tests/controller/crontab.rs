@@ -1,4 +1,4 @@
-//! Size rules hold for the jobs of scrontab, which leaves out most of sbatch's arithmetic.
+//! Rules hold for the jobs of scrontab, which leaves out most of sbatch's arithmetic.
 
 use std::thread;
 use std::time::Duration;
@@ -66,5 +66,25 @@ fn each_line_starts_within_its_rule_or_is_refused() {
             .map(|(number, line)| (line.0, outcome("bob", number), outcome("alice", number)));
         let unexpected = Vec::from_iter(found.filter(|line| !LINES.contains(line)));
         assert!(unexpected.is_empty(), "{unexpected:#?}");
+    });
+}
+
+#[test]
+#[ignore = "needs real Slurm"]
+fn each_line_is_judged_by_its_own_script() {
+    on_both(|controller| {
+        if controller.is_old() {
+            return;
+        }
+        controller.enforce(
+            "preprocess: [{MatchingCriteria: {ScriptRegexMatch: miner}, Apply: {Reject: no mining}}]",
+        );
+        controller.write("work/fine", "@yearly true\n@yearly false\n");
+        controller.write("work/crontab", "@yearly true\n@yearly miner\n");
+        // Calls that follow at once may reach the plugin on one thread.
+        controller.must("alice", "sh -ec 'for _ in $(seq 30); do scrontab fine; done; scrontab -r'");
+        assert!(controller.refused("alice", "scrontab crontab").contains("no mining"));
+        let request = &controller.decisions()[0]["request"];
+        assert!(request["Cron"] == true && request["Component"].is_null(), "{request}");
     });
 }

@@ -152,10 +152,10 @@ void leave_request_alone(void);
 void abandon_request(int error_code);
 
 /* request.c */
-void begin_submission(struct context *context);
+bool begin_submission(struct context *context);
 void begin_update(struct context *context);
 void end_call(const struct context *context);
-const job_desc_msg_t *script_bearer(const struct context *context);
+const job_desc_msg_t *script_bearer(void);
 bool was_abandoned(void);
 
 #pragma GCC visibility pop

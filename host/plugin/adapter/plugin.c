@@ -284,10 +284,12 @@ static int judge_submission(struct context *context)
 {
 	job_desc_msg_t *desc = context->desc;
 	struct jw_value values[FIELD_COUNT];
-	const job_desc_msg_t before = *desc, *bearer = script_bearer(context);
+	const job_desc_msg_t before = *desc, *bearer = script_bearer();
 	job_desc_msg_t request = *desc;
 
 	request.script = bearer->script;
+	if ((desc->bitflags & CRON_JOB) && !desc->het_job_offset)
+		request.het_job_offset = NO_VAL;
 	request.num_tasks = implied_tasks(desc);
 	if (!asks_for_cpus(desc))
 		request.min_cpus = NO_VAL;
@@ -340,7 +342,8 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 		return wrong_layout(&context);
 	if (!context.observing)
 		drop_slurms_flags(desc);
-	begin_submission(&context);
+	if (!begin_submission(&context) && !context.observing)
+		return ESLURM_NOT_SUPPORTED;
 
 	int result = context.observing && was_abandoned() ? SLURM_SUCCESS : judge_submission(&context);
 

@@ -43,15 +43,21 @@ static void begin(struct context *context, bool continues)
 	context->origin = processor_time() - request.spent;
 }
 
-void begin_submission(struct context *context)
+/* False for a component whose job began by passing for a line of a crontab, and so was not counted as a component. */
+bool begin_submission(struct context *context)
 {
 	uint32_t offset = context->desc->het_job_offset;
 	bool is_cron = context->desc->bitflags & CRON_JOB;
 	bool is_next_component = offset != NO_VAL && offset && offset == request.component;
+	bool is_sound = !(is_next_component && request.is_cron);
 
 	begin(context, is_next_component || (is_cron && request.is_cron && follows_at_once(context)));
+	/* Each line of a crontab has a script of its own, and arrives as a first component. */
+	if (!is_next_component)
+		request.first = context->desc;
 	request.component = offset == NO_VAL || (offset && !is_next_component) ? 0 : offset + 1;
 	request.is_cron = is_cron;
+	return is_sound;
 }
 
 /* An observed update gets no mark, so its later calls are known by their caller and job, and by following at once. */
@@ -77,9 +83,9 @@ void end_call(const struct context *context)
 }
 
 /* Only the first component of a heterogeneous job carries the script and the environment. */
-const job_desc_msg_t *script_bearer(const struct context *context)
+const job_desc_msg_t *script_bearer(void)
 {
-	return context->continues && request.component ? request.first : context->desc;
+	return request.first;
 }
 
 bool was_abandoned(void)
