@@ -83,7 +83,8 @@ fn each_line_is_judged_by_its_own_script() {
         controller.write("work/crontab", "@yearly true\n@yearly miner\n");
         // Calls that follow at once may reach the plugin on one thread.
         controller.must("alice", "sh -ec 'for _ in $(seq 30); do scrontab fine; done; scrontab -r'");
-        assert!(controller.refused("alice", "scrontab crontab").contains("no mining"));
+        controller.refused("alice", "scrontab crontab");
+        controller.log_until("no mining");
         let request = &controller.decisions()[0]["request"];
         assert!(request["Cron"] == true && request["Component"].is_null(), "{request}");
     });
