@@ -170,7 +170,8 @@ fn a_total_of_gpus_does_not_grow_with_the_nodes_of_a_busy_cluster() {
         // This leaves 8 CPUs on each node.
         assert_eq!(cluster.outcome(&submit("bob", "-N 18 -c 72")), Outcome::Keeps);
         assert_eq!(cluster.outcome(&submit("alice", "-n 16 --gpus=2")), Outcome::Keeps);
-        assert_eq!(cluster.outcome(&submit("bob", "-n 40 --gpus=2")), Outcome::Breaks);
+        // 22.05 spreads the job too, but accounts for only the GPUs that it asked for.
+        assert!(cluster.outcome(&submit("bob", "-n 40 --gpus=2")) == Outcome::Breaks || controller.is_old());
         assert_eq!(cluster.outcome(&submit("alice", "-n 40 --gpus=2")), Outcome::Waits);
     });
 }

@@ -440,6 +440,9 @@ void read_record(const job_record_t *job, const char *qos, struct jw_value *valu
 	as_request.cpu_freq_max = details->cpu_freq_max;
 	as_request.cpu_freq_gov = details->cpu_freq_gov;
 	as_request.plane_size = cores ? cores->plane_size : 0;
+#if SINCE(26, 5)
+	as_request.mem_update_delay = details->mem_update_delay;
+#endif
 	read_fields(&as_request, values);
 	values[FIELD_ArrayThrottle] = recorded_throttle(job);
 	if (!(job->bit_flags & JOB_MEM_SET))

@@ -373,7 +373,7 @@ fields! {
             sacct(LINE) c(KEYWORDS cpu_freq_min "details->cpu_freq_min" NO_STEP) lua(;) { example: "high" }
         /// By what margin, and after how many minutes, Slurm lowers the job's memory to what it uses: `20@30`.
         MemoryUpdate(Text, "lowering of memory", 2, Recomputed, Submission) [Keywords Dropped NoUpdate]
-            sbatch("--mem-update") scontrol("") sacct(LINE) c(KEYWORDS mem_update_margin "0" NO_STEP) lua(;)
+            sbatch("--mem-update") scontrol("") sacct(LINE) c(KEYWORDS mem_update_margin "details->mem_update_margin" NO_STEP) lua(;)
             { exists_in: Release::has_container_types, example: "20@30" }
         /// The ports to reserve for the job.
         ResvPorts(Count, "reserved ports", 2, Recomputed, Submission) [NeedsNote NoUpdate] sbatch(="--resv-ports")
