@@ -8,6 +8,7 @@ exempt: {User: bob}
 preprocess:
   - {MatchingCriteria: {Name: nodes}, Requirements: {RequireMaxNodes: 2}}
   - {MatchingCriteria: {Name: cpus}, Requirements: {RequireMaxCpus: 16}}
+  - {MatchingCriteria: {Name: large}, Requirements: {RequireMinCpus: 16}}
   - {MatchingCriteria: {Name: gpus}, Requirements: {RequireMaxGpus: 2}}
   - {MatchingCriteria: {Name: memory}, Requirements: {RequireMaxMemoryPerNode: 8000}}
   - {MatchingCriteria: {Name: cron}, Requirements: {RequireCron: true}}
@@ -73,6 +74,7 @@ impl<'a> Allocating<'a> {
         let keeps = match &*shown["JobName"] {
             "nodes" => total("node=").unwrap() <= 2,
             "cpus" => total("cpu=").unwrap() <= 16,
+            "large" => total("cpu=").unwrap() >= 16,
             "gpus" => total("gres/gpu=").unwrap_or(0) <= 2,
             "memory" => {
                 let on_nodes = details.split_whitespace().filter_map(|word| word.strip_prefix("Mem="));

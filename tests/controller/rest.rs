@@ -28,6 +28,8 @@ const SIZES: &[Case] = &[
     ("name: cpus, minimum_cpus_per_node: 24", Breaks, Refused),
     ("name: cpus, shared: [none]", Breaks, Refused),
     ("name: cpus, partition: gpu, tres_per_job: gres/gpu:2, cpus_per_tres: gres/gpu:10", Breaks, Refused),
+    ("name: large, minimum_cpus: 24", Keeps, Keeps),
+    ("name: large, tasks: 2, minimum_cpus: 24", Breaks, Refused),
     ("name: gpus, partition: gpu, tres_per_node: gres/gpu=2", Keeps, Keeps),
     ("name: gpus, partition: gpu, tres_per_node: gres/gpu=3", Breaks, Refused),
     ("name: gpus, partition: gpu, tasks: 200, tres_per_job: gres/gpu:2", Breaks, Refused),

@@ -218,10 +218,11 @@ impl Fit<'_> {
             Span { low: emptiest, high: fullest }.map(|cpus| times(self.allocated(cpus, rounds), nodes));
         let (all_tasks, all_gpus) = (self.job.tasks_on(nodes), self.gpus(nodes));
         let served = if is_shared_out && self.job.may_lack_gpu_cpus { nodes } else { all_gpus.low };
-        // Beside `--ntasks-per-node`, a total of CPUs may bring more nodes, or nothing.
         let is_padded = self.job.tasks_per_node.is_some();
         let total = self.job.cpus_at_least;
-        let least = self.surely_needed(all_tasks, served).max(if is_padded { 0 } else { total });
+        // Beside a count of tasks, in all or per node, a total of CPUs may bring more nodes, or nothing.
+        let surely = if is_padded || self.job.tasks.is_some() { 0 } else { total };
+        let least = self.surely_needed(all_tasks, served).max(surely);
         let least = match rounds {
             // Where Slurm counts single CPUs, its total leaves out the idle threads that the job holds.
             true if self.unit == 1 && self.whole.is_none() => least.max(times(emptiest, nodes)),
