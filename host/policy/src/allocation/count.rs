@@ -60,9 +60,9 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     let has_high_end = job.nodes.high != UNLIMITED || job.implies_most_nodes && job.tasks.is_some();
     let limits = [
         job.nodes.high,
-        job.tasks.unwrap_or(UNLIMITED).max(also.low).max(job.cpus_at_least),
+        job.tasks.unwrap_or(UNLIMITED).max(also.low).max(if job.is_new { 0 } else { job.cpus_at_least }),
         match job.gpus {
-            Gpus::PerJob(gpus) if job.lowers_nodes_to_gpus && job.nodes.high != UNLIMITED => gpus,
+            Gpus::PerJob(gpus) if job.is_new && job.nodes.high != UNLIMITED => gpus,
             _ => UNLIMITED,
         },
         usable.iter().fold(0, |sum, fit| fit.node.count.saturating_add(sum)),

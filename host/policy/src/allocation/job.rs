@@ -23,8 +23,8 @@ pub(crate) struct JobSize {
     pub takes_fewest: bool,
     /// Whether Slurm makes its tasks the high end, if it gave none.
     pub implies_most_nodes: bool,
-    /// Whether Slurm lowers a high end to the job's total of GPUs, as it does at submission.
-    pub lowers_nodes_to_gpus: bool,
+    /// Whether it is being submitted. Only then does Slurm keep its nodes to its tasks, and a high end to its GPUs.
+    pub is_new: bool,
     pub spreads: bool,
     pub tasks: Option<i64>,
     pub tasks_per_node: Option<i64>,
@@ -71,7 +71,7 @@ impl JobSize {
             nodes: Span { low: fewest, high: most.unwrap_or(UNLIMITED) },
             takes_fewest: most.is_none() || get(Field::UseMinNodes).is_some(),
             implies_most_nodes: false,
-            lowers_nodes_to_gpus: true,
+            is_new: true,
             spreads: get(Field::SpreadJob).is_some(),
             tasks: number(Field::Tasks),
             tasks_per_node: number(Field::TasksPerNode),

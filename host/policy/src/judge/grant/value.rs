@@ -88,7 +88,7 @@ impl<'e> Evaluator<'e> {
         });
         let size = JobSize {
             implies_most_nodes: self.input.release.implies_most_nodes(),
-            lowers_nodes_to_gpus: self.input.record.is_none(),
+            is_new: self.input.record.is_none(),
             ..size
         };
         if self.input.release.fits_resources_to_tasks() { size } else { size.with_old_slurm_rules() }
