@@ -7,7 +7,7 @@ use crate::cori::path;
 /// A submission's options, and then the updates to it.
 const STORIES: [&[&str]; 14] = [
     &["-q regular -N 8192 -C knl", "NumNodes=50-50", "NumNodes=2000-2000", "QOS=premium"],
-    &["-p regular -n 640 -C haswell -t 60", "QOS=debug", "TimeLimit=20 QOS=debug"],
+    &["-p regular -n 480 -C haswell -t 60", "QOS=debug", "TimeLimit=20 QOS=debug"],
     &["-p knl -N 4", "NumNodes=1500-1500"],
     &["-q shared -c 4 -C haswell", "QOS=regular"],
     &["-q regular -c 4", "QOS=shared"],

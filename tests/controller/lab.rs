@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -18,26 +18,30 @@ use crate::product::{Ran, built, checkout, command, is_full_tier};
 /// Keeps a job pending without holding it. The make-believe nodes cannot run one.
 pub const LATER: &str = "--begin=now+1day";
 
-/// Debian's suites, each with its release of Slurm. The newest is last.
-pub const SUITES: [(&str, &str); 2] = [("bookworm", "22.05"), ("trixie", "24.11")];
+/// Debian's two suites, the newest last, or else the one Slurm that `JOBWEIR_SLURM_PREFIX` names.
+pub static SUITES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let listed = Ran::of(command(checkout("tests/cluster/cluster")).arg("suites"));
+    assert_eq!(listed.status, 0, "{listed:?}");
+    listed.stdout.lines().map(String::from).collect()
+});
 
-/// Runs a test on Slurm 24.11 and, in the full tier, on 22.05 at the same time.
+/// Runs a test on the newest suite and, in the full tier, on the other at the same time.
 pub fn on_both(test: impl Fn(&Controller) + Sync) {
     on_newest(if is_full_tier() { SUITES.len() } else { 1 }, test);
 }
 
-/// Runs a test on both releases even in the quick tier, because it is about 22.05 or needs two controllers.
+/// Runs a test on both suites even in the quick tier, because it is about 22.05 or needs two controllers.
 pub fn always_on_both(test: impl Fn(&Controller) + Sync) {
     on_newest(SUITES.len(), test);
 }
 
 fn on_newest(count: usize, test: impl Fn(&Controller) + Sync) {
-    static INSTALLED: [Once; SUITES.len()] = [const { Once::new() }; SUITES.len()];
+    static INSTALLED: LazyLock<Vec<Once>> = LazyLock::new(|| SUITES.iter().map(|_| Once::new()).collect());
     let test = &test;
     thread::scope(|scope| {
-        for ((suite, release), installed) in SUITES.into_iter().zip(&INSTALLED).rev().take(count) {
+        for (suite, installed) in SUITES.iter().zip(&*INSTALLED).rev().take(count) {
             let run = move || {
-                let controller = Controller::new(suite, release);
+                let controller = Controller::new(suite);
                 // A lock on a file, since `tests/run` has two processes that use the clusters.
                 let lock = File::create(controller.base.join("test.lock")).unwrap();
                 lock.lock().unwrap();
@@ -45,7 +49,7 @@ fn on_newest(count: usize, test: impl Fn(&Controller) + Sync) {
                 controller.cancel_all();
                 test(&controller);
             };
-            let name = format!("{} on {release}", thread::current().name().unwrap_or_default());
+            let name = format!("{} on {suite}", thread::current().name().unwrap_or_default());
             thread::Builder::new().name(name).spawn_scoped(scope, run).unwrap();
         }
     });
@@ -65,33 +69,40 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
 
 /// One cluster, for as long as a test has it.
 pub struct Controller {
-    suite: &'static str,
-    pub release: &'static str,
+    pub suite: &'static str,
+    /// Such as `24.11`.
+    pub release: String,
     /// The folder of this release's programs, source and state.
     pub base: PathBuf,
-    size: Cell<&'static str>,
+    shape: Cell<&'static str>,
     log_read: Cell<u64>,
     journal_read: Cell<u64>,
 }
 
 impl Controller {
-    pub fn new(suite: &'static str, release: &'static str) -> Self {
+    pub fn new(suite: &'static str) -> Self {
         let lab = std::env::var_os("JOBWEIR_LAB").unwrap_or_else(|| "/var/tmp/jobweir-lab".into());
-        let controller = Self {
+        let mut controller = Self {
             suite,
-            release,
+            release: String::new(),
             base: Path::new(&lab).join(suite),
-            size: Cell::new("small"),
+            shape: Cell::new("small"),
             log_read: Cell::new(0),
             journal_read: Cell::new(0),
         };
-        controller.must("root", "true");
+        let version = controller.must("root", "sinfo --version");
+        controller.release = version.split_whitespace().nth(1).unwrap()[.."24.11".len()].into();
         controller
     }
 
     /// Whether this is the release that cannot show a message on an update, or reload by starting afresh.
     pub fn is_old(&self) -> bool {
         self.release == "22.05"
+    }
+
+    /// Whether this is that release, such as `25.11`, or a later one.
+    pub fn is_since(&self, release: &str) -> bool {
+        *self.release >= *release
     }
 
     /// A path under the cluster's state, such as `etc/policy.yaml` or `work/job.sh`.
@@ -141,7 +152,12 @@ impl Controller {
 
     /// Gives the cluster all of Cori's nodes from the next restart on.
     pub fn grow(&self) {
-        self.size.set("full");
+        self.reshape("full");
+    }
+
+    /// Gives the cluster one of the shapes of `tests/cluster/cluster` from the next restart on.
+    pub fn reshape(&self, shape: &'static str) {
+        self.shape.set(shape);
     }
 
     /// Restarts slurmctld with these lines added to slurm.conf. Its log is read from here on.
@@ -149,7 +165,7 @@ impl Controller {
         self.new_log();
         let ran = Ran::of(
             command(checkout("tests/cluster/cluster"))
-                .args(["restart", self.suite, self.size.get()])
+                .args(["restart", self.suite, self.shape.get()])
                 .args(lines),
         );
         assert_eq!(ran.status, 0, "{ran:?}");
@@ -255,7 +271,8 @@ impl Controller {
             let is_text = line.starts_with("AdminComment=") || line.starts_with("Comment=");
             line.splitn(if is_text { 1 } else { usize::MAX }, ' ')
         });
-        items.filter_map(|item| item.split_once('=')).map(|(key, value)| (key.into(), value.into())).collect()
+        let pairs = items.filter_map(|item| item.split_once('='));
+        respelled(pairs.map(|(key, value)| (key.into(), value.into())).collect())
     }
 
     /// Checks what `scontrol show job` says against `Key=value` words. `Key=` expects nothing there.
@@ -309,6 +326,24 @@ impl Controller {
         let lines = journal.lines().filter(|line| !line.contains("end-of-journal"));
         lines.filter_map(|line| as_step(&serde_json::from_str(line).unwrap())).collect()
     }
+}
+
+/// What `scontrol show job` says, in one spelling for all releases.
+fn respelled(mut shown: BTreeMap<String, String>) -> BTreeMap<String, String> {
+    if let Some(value) = shown.remove("KillOInInvalidDependent") {
+        shown.insert("KillOnInvalidDependent".into(), value);
+    }
+    // Before 26.05, these two are one key.
+    if let Some(exclusive) = shown.remove("Exclusive") {
+        let sharing = match (&*shown["OverSubscribe"], &*exclusive) {
+            ("YES", _) => "YES",
+            (_, "NO") => "OK",
+            (_, "NODE") => "NO",
+            (_, mode) => mode,
+        };
+        shown.insert("OverSubscribe".into(), sharing.into());
+    }
+    shown
 }
 
 /// Nothing, for a line of the journal that is not a decision.

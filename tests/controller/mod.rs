@@ -1,7 +1,8 @@
-//! The plugin in real controllers: Slurm 22.05 and 24.11, started by `tests/cluster/cluster start`.
+//! The plugin in real controllers: Debian's Slurm 22.05 and 24.11 or a site's own build, started by `tests/cluster/cluster start`.
 
 mod accounting;
 mod agreement;
+mod allocated;
 mod arrays;
 mod budget;
 mod buffers;
@@ -10,6 +11,7 @@ mod cori;
 mod cori_cluster;
 mod cori_on_lua;
 mod counts;
+mod crontab;
 mod data;
 mod dates;
 mod doctor;
@@ -40,6 +42,7 @@ mod priority;
 mod queue;
 mod refusals;
 mod reloading;
+mod rest;
 mod script;
 mod sizing;
 mod snapshot;

@@ -65,7 +65,7 @@ const ROWS: &[Row] = &[
     ("Input", "", [("/a", "StdIn=/a"), ("/b", "StdIn=/b")]),
     ("OpenMode", "", [("append", ""), ("truncate", "")]),
     ("ArrayThrottle", "-a 1-9", [("2", "ArrayTaskThrottle=2"), ("3", "ArrayTaskThrottle=3")]),
-    ("KillOnInvalidDep", "", [("true", "KillOInInvalidDependent=Yes"), ("false", "KillOInInvalidDependent=No")]),
+    ("KillOnInvalidDep", "", [("true", "KillOnInvalidDependent=Yes"), ("false", "KillOnInvalidDependent=No")]),
     ("SpreadJob", "", [("true", "SpreadJob=Yes"), ("false", "SpreadJob=")]),
     ("TasksPerSocket", "", [("2", "NtasksPerN:B:S:C=0:0:2:*"), ("3", "NtasksPerN:B:S:C=0:0:3:*")]),
     ("TasksPerCore", "", [("1", "NtasksPerN:B:S:C=0:0:*:1"), ("2", "NtasksPerN:B:S:C=0:0:*:2")]),
@@ -185,7 +185,10 @@ fn every_write_arrives_or_is_refused() {
                     if outcome.client.status == 0
                         && arrived(controller, id.unwrap(), field, &outcome.decisions[0])
                     {
-                        controller.confirm(id.unwrap(), values[step].1);
+                        // Before 26.05, a job that may not be oversubscribed is shown like one with whole nodes.
+                        let is_told_apart = field == Field::Oversubscribe && controller.is_since("26.05");
+                        let shown = values[step].1.replace("=NO", if is_told_apart { "=OK" } else { "=NO" });
+                        controller.confirm(id.unwrap(), &shown);
                     } else if outcome.is_accepted() && !is_turned_down || step == 0 {
                         faults.push(format!(
                             "{name}: {} by {actor} did not arrive: {:?}",

@@ -286,10 +286,13 @@ static int judge_submission(struct context *context)
 {
 	job_desc_msg_t *desc = context->desc;
 	struct jw_value values[FIELD_COUNT];
-	const job_desc_msg_t before = *desc, *bearer = script_bearer(context);
+	const job_desc_msg_t before = *desc, *bearer = script_bearer();
 	job_desc_msg_t request = *desc;
 
 	request.script = bearer->script;
+	if ((desc->bitflags & CRON_JOB) && !desc->het_job_offset)
+		request.het_job_offset = NO_VAL;
+	request.num_tasks = implied_tasks(desc);
 	if (!asks_for_cpus(desc))
 		request.min_cpus = NO_VAL;
 	if (request.priority)
@@ -319,6 +322,8 @@ static int judge_submission(struct context *context)
 
 	if (context->raw)
 		return result;
+	if (result == SLURM_SUCCESS && !context->observing)
+		result = settle_submission(context, &request, &before);
 	/* Slurm's own word for a job that none of the remaining sizes can hold would not explain it. */
 	if (lists_sizes(desc) && (desc->min_nodes != before.min_nodes || desc->max_nodes != before.max_nodes)) {
 		char *text = xstrdup_printf("the job policy allows this job %u to %u nodes, so its other sizes are dropped",
@@ -339,7 +344,10 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 
 	if (xsize(desc) != sizeof(*desc) || !facts_have_expected_layout())
 		return wrong_layout(&context);
-	begin_submission(&context);
+	if (!context.observing)
+		drop_slurms_flags(desc);
+	if (!begin_submission(&context) && !context.observing)
+		return ESLURM_NOT_SUPPORTED;
 
 	int result = context.observing && was_abandoned() ? SLURM_SUCCESS : judge_submission(&context);
 
@@ -415,11 +423,15 @@ static int enforce_update(struct context *context)
 		leave_request_alone();
 	if (result == SLURM_SUCCESS)
 		result = check_throttle(context);
+	if (!context->raw && result == SLURM_SUCCESS)
+		result = drop_tasks_per_gpu(context);
 	if (!context->raw && result == SLURM_SUCCESS) {
 		repeat_gpus(desc, job);
 		result = keep_whole(context);
-		if (result == SLURM_SUCCESS)
+		if (result == SLURM_SUCCESS) {
 			insist_on_cpus(desc, job);
+			insist_on_nodes(desc, job);
+		}
 	}
 	if (result == SLURM_SUCCESS && context->throttle.kind != JW_UNSET)
 		set_throttle(job, context->throttle.number);

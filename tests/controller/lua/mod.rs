@@ -50,7 +50,7 @@ const UNKNOWN_OFFLINE: [&str; 3] = ["alloc_node", "assoc_qos", "group_id"];
 #[ignore = "needs real Slurm"]
 fn every_member_reads_and_writes_as_in_slurm_s_plugin_and_offline() {
     on_both(|controller| {
-        let lines = lines::all(controller.release);
+        let lines = lines::all(&controller.release);
         let live = compare_plugins(controller, MEMBERS, &lines);
         let expected = ["job_desc: ", "partition: ", "reservation myres: ", "job ID: ", "time_limit <- 0 1 "];
         let all = live.concat();
@@ -79,7 +79,7 @@ fn every_member_reads_and_writes_as_in_slurm_s_plugin_and_offline() {
 #[ignore = "needs real Slurm"]
 fn a_site_s_script_decides_as_in_slurm_s_plugin() {
     on_both(|controller| {
-        let all = compare_plugins(controller, SITE, &lines::all(controller.release)).concat();
+        let all = compare_plugins(controller, SITE, &lines::all(&controller.release)).concat();
         for text in
             ["takes at most 64 nodes", "time limit lowered", "no interactive jobs", "AdminComment=uid="]
         {
@@ -138,6 +138,9 @@ fn steady(word: &str) -> String {
     let is_wait = word.starts_with("Reason=") && !word.starts_with("Reason=JobHeld");
     if is_wait || (is_since && !word.contains("-01-01T00")) {
         return String::new();
+    }
+    if let Some((key, id)) = word.split_once("sluid='s") {
+        return format!("{key}sluid of length {} ", id.trim_end().len());
     }
     let now = UNIX_EPOCH.elapsed().unwrap().as_secs();
     let is_moment = word.as_bytes().windows(4).any(|part| matches!(part, [b'T', b'0'..=b'2', _, b':']));

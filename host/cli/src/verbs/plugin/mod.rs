@@ -41,6 +41,7 @@ const SOURCES: &[(&str, &str)] = embedded!["host/plugin/adapter":
     "sizes.c",
     "standing.c",
     "throttle.c",
+    "unseen.c",
     "variables.c"
 ];
 
