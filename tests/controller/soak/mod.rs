@@ -158,14 +158,16 @@ impl<'r> Run<'r> {
         let digest = eventually(&format!("revision {number}"), || {
             let status = self.status();
             let is_new = |digest: &String| !self.digests.values().any(|known| known == digest);
-            status.revision.filter(|digest| is_new(digest) && status.load_error.is_none())
+            status
+                .revision
+                .filter(|digest| is_new(digest) && status.load_error.is_none() && status.data_error.is_none())
         });
         self.digests.insert(number, digest);
     }
 
     fn await_failure(&self) {
-        let status =
-            eventually("a load to fail", || Some(self.status()).filter(|now| now.load_error.is_some()));
+        let has_failed = |now: &Snapshot| now.load_error.is_some() || now.data_error.is_some();
+        let status = eventually("a load to fail", || Some(self.status()).filter(has_failed));
         assert_eq!(status.revision.as_ref(), self.digests.values().last());
     }
 

@@ -64,18 +64,20 @@ postprocess:
 
     /// Writes over the old files one by one, as `cp` would.
     pub fn write_to(&self, folder: &Path) {
-        let files = [
-            ("soak.txt", self.table.as_bytes()),
-            ("policy.yaml", self.policy.as_bytes()),
-            ("soak.wasm", &self.module),
-        ];
-        for (name, content) in files {
-            fs::write(folder.join(name), content).unwrap();
+        fs::write(folder.join("soak.txt"), &self.table).unwrap();
+        self.write_code(folder);
+    }
+
+    fn write_code(&self, folder: &Path) {
+        for (name, content) in [("policy.yaml", self.policy.as_bytes()), ("soak.wasm", &self.module)] {
             thread::sleep(Duration::from_millis(100));
+            fs::write(folder.join(name), content).unwrap();
         }
     }
 
     /// Writes the files in this way, and calls `while_unusable` if they should then fail to load.
+    ///
+    /// A table loads apart from its policy. So that a mix is always a fault, it changes only with a policy that loads.
     pub fn deliver(mut self, folder: &Path, arrival: Arrival, while_unusable: impl FnOnce()) {
         match arrival {
             Arrival::Whole => return self.write_to(folder),
@@ -85,14 +87,14 @@ postprocess:
             Arrival::HalfModule => self.module.truncate(self.module.len() / 2),
             Arrival::SlowTable => {
                 let rest = self.table.split_off(self.table.find("bob").unwrap());
-                self.write_to(folder);
                 let mut table = File::create(folder.join("soak.txt")).unwrap();
                 table.write_all(self.table.as_bytes()).unwrap();
                 while_unusable();
+                self.write_code(folder);
                 return table.write_all(rest.as_bytes()).unwrap();
             }
         }
-        self.write_to(folder);
+        self.write_code(folder);
         while_unusable();
     }
 }

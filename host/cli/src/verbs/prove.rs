@@ -64,8 +64,9 @@ pub fn run(options: Options) -> Result<Exit> {
         Some(_) if facts.describes_nodes() || !policy.ir().reads_sizes() => None,
         Some(_) => Some(format!("the facts give no Nodes, so {ANY_NODES}")),
     };
-    let lacks_users =
-        cluster.is_some() && facts.users.is_empty() && (policy.reads(Field::Groups) || policy.reads(Field::Uid));
+    let lacks_users = cluster.is_some()
+        && facts.users.is_empty()
+        && (policy.reads(Field::Groups) || policy.reads(Field::Uid));
     let others = [(lacks_users, NO_USERS), (policy.reads(Field::ArrayThrottle), THROTTLE)];
     let others = others.into_iter().filter_map(|(applies, note)| applies.then_some(note));
     let notes = Vec::from_iter(scope.as_deref().into_iter().chain(others));
