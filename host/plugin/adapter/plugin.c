@@ -305,6 +305,11 @@ static int judge_submission(struct context *context)
 
 	/* In a federation, root submits to the siblings for the owner. */
 	bool is_admin = validate_operator(desc->user_id);
+#if SINCE(25, 11)
+	uint32_t given_id = desc->step_id.job_id;
+#else
+	uint32_t given_id = desc->job_id;
+#endif
 	int result = ask_library(&(struct jw_call) {
 		.context = context,
 		.request = &(struct jw_job) {values, bearer->argv, bearer->argc, bearer->script != NULL},
@@ -313,7 +318,7 @@ static int judge_submission(struct context *context)
 		.spank_environment = desc->spank_job_env,
 		.spank_environment_size = desc->spank_job_env_size,
 		.sender = sender_of(desc),
-		.job_id = desc->job_id != NO_VAL && validate_slurm_user(context->caller) ? desc->job_id : 0,
+		.job_id = given_id != NO_VAL && validate_slurm_user(context->caller) ? given_id : 0,
 		.owner = desc->user_id,
 		.actor = desc->user_id,
 		.owner_is_admin = is_admin,

@@ -119,7 +119,8 @@ void follow_resize(job_desc_msg_t *desc, const job_desc_msg_t *before)
 
 /*
  * Slurm drops a total of CPUs that equals the record's, and may then put the number of tasks in its place. So the
- * record's is lowered for the moment. If the update fails, Slurm restores it from orig_min_cpus.
+ * record's is lowered for the moment. If the update fails, Slurm restores it from orig_min_cpus when it next tries
+ * to start the job.
  */
 void insist_on_cpus(const job_desc_msg_t *desc, job_record_t *job)
 {
@@ -127,7 +128,10 @@ void insist_on_cpus(const job_desc_msg_t *desc, job_record_t *job)
 		job->details->min_cpus--;
 }
 
-/* Likewise for the most nodes, which Slurm would go on raising with the tasks if it had taken them from those. */
+/*
+ * Likewise for the most nodes, which Slurm would go on raising with the tasks if it had taken them from those. After a
+ * failed update the number stays, but Slurm schedules such a job by its least nodes alone.
+ */
 void insist_on_nodes(const job_desc_msg_t *desc, job_record_t *job)
 {
 	if (IS_JOB_PENDING(job) && has_implied_nodes(job) && desc->max_nodes == job->details->max_nodes)

@@ -7,10 +7,10 @@
 
 #include "adapter.h"
 
-/* slurmctld gives each line of a crontab all of these before it calls the plugin. */
+/* slurmctld gives each line of a crontab all of these before it calls the plugin, but `requeue` only from 23.02. */
 static bool comes_from_crontab(const job_desc_msg_t *desc)
 {
-	return desc->crontab_entry && desc->requeue == 1 && desc->begin_time >= time(NULL) &&
+	return desc->crontab_entry && (!SINCE(23, 2) || desc->requeue == 1) && desc->begin_time >= time(NULL) &&
 	       xstrcasestr(slurm_conf.scron_params, "enable");
 }
 

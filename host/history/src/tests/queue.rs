@@ -80,7 +80,8 @@ fn a_job_reads_the_same_in_each_form() {
 
 #[test]
 fn a_long_queue_loses_no_job_and_a_damaged_record_only_itself() {
-    let damaged = [JOB.replace("NumTasks=8", "NumTasks=many"), JOB[..400].to_owned()];
+    let damaged =
+        [JOB.replace("NumTasks=8", "NumTasks=many"), JOB[..JOB.find("NumNodes").unwrap()].to_owned()];
     let text = format!("{}{}{JOB}{}", JOB.repeat(1000), damaged[0], damaged[1]);
     let (jobs, unreadable) = try_read(text, &Options::default()).unwrap();
     assert_eq!((jobs.len(), jobs[1000].line), (1001, 1001 * 20 + 1));

@@ -70,7 +70,10 @@ fn the_deepest_policies_run_in_half_a_controllers_stack() {
             "}".repeat(41)
         ),
     ];
-    let judge = move || bodies.map(|body| explain(&rule(&body), &submission("Name=0")).0.is_accepted());
+    // Loading has a thread of its own, with a larger stack.
+    let policies = bodies.map(|body| rule(&body));
+    let judge =
+        move || policies.each_ref().map(|policy| explain(policy, &submission("Name=0")).0.is_accepted());
     let thread = std::thread::Builder::new().stack_size(512 << 10).spawn(judge).unwrap();
     assert_eq!(thread.join().unwrap(), [true, true]);
 }

@@ -1,6 +1,6 @@
 //! Patterns as automata, to find a text that some match and others do not, or to show that there is none.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use indexmap::IndexSet;
@@ -219,8 +219,13 @@ impl Walk<'_> {
             }))
         });
         // Texts that lead to the same states are alike, unless one is the start of an exception.
-        let beginnings: HashSet<&[u8]> =
-            except.iter().flat_map(|text| (0..=text.len()).map(|end| &text[..end])).collect();
+        // Those starts form a trie, whose root is 0.
+        let mut beginnings = HashMap::<(usize, u8), usize>::new();
+        let mut extended = |beginning, byte: &u8| {
+            let new = beginnings.len() + 1;
+            *beginnings.entry((beginning, *byte)).or_insert(new)
+        };
+        let ends = HashSet::<usize>::from_iter(except.iter().map(|text| text.iter().fold(0, &mut extended)));
         let every_byte: Vec<u8> = NATURAL
             .iter()
             .copied()
@@ -233,17 +238,16 @@ impl Walk<'_> {
         let distinct: Vec<u8> =
             every_byte.iter().copied().filter(|byte| classes.insert(class(*byte))).collect();
 
-        let first = (starts.collect::<Option<Vec<_>>>()?, beginnings.get(&[][..]).copied());
+        let first = (starts.collect::<Option<Vec<_>>>()?, (!except.is_empty()).then_some(0));
         let (mut places, mut graph) = (IndexSet::<_, FxBuildHasher>::from_iter([first]), Graph::default());
         while let Some((states, beginning)) = places.get_index(graph.0.len()).cloned() {
-            let accepts = self.accepts(&states) && !beginning.is_some_and(|text| except.contains(text));
+            let accepts = self.accepts(&states) && !beginning.is_some_and(|node| ends.contains(&node));
             let mut steps: Vec<(u8, usize)> = Vec::new();
             for byte in if beginning.is_some() { &every_byte } else { &distinct } {
                 let next = self.each(&states).map(|(automaton, _, state)| automaton.next_state(state, *byte));
                 let next = Vec::from_iter(next);
                 if !self.is_hopeless(&next) {
-                    let longer =
-                        beginning.and_then(|text| beginnings.get(&*[text, &[*byte]].concat()).copied());
+                    let longer = beginning.and_then(|node| beginnings.get(&(node, *byte)).copied());
                     let place = places.insert_full((next, longer)).0;
                     if steps.iter().all(|(_, known)| *known != place) {
                         steps.push((*byte, place));

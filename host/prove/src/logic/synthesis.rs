@@ -194,7 +194,7 @@ impl Wanted<'_> {
                 _ => {}
             }
         }
-        let length = self.length().map(|(_, length)| length.min(LONGEST));
+        let length = self.length().map(|(_, length)| length).filter(|length| *length <= LONGEST);
         if self.misses(filler) > 0 {
             let except = [self.literals(), self.taken.clone()].concat();
             let plainly = [constraints.clone(), vec![Constraint::new(PLAIN, true)]].concat();
