@@ -140,7 +140,9 @@ impl Judge<'_> {
             fields: job.unknown,
             has_only_defaults: job.has_all_options,
             estimated: match (&job.queued, job.recovery) {
-                (Some(queued), Recovery::Columns) => queued.estimated,
+                (Some(queued), Recovery::Columns | Recovery::SubmitLine) => {
+                    queued.estimated.intersection(job.unknown)
+                }
                 _ => FieldSet::default(),
             },
             members: true,

@@ -159,10 +159,10 @@ pub(super) fn read(
     let mut shown = job.sizes(asked_nodes.filter(|_| !has_started))?;
     job.add_options(&mut shown)?;
     shown.put(Field::Deadline, job.get("Deadline").and_then(|date| recoverer.unix(date)).map(Value::from));
-    // Where neither was given, Slurm records one node and one task, and may show its estimate as both ends of a range.
-    let ends = job.get("NumNodes").and_then(|range| range.split_once('-'));
+    // Where neither was given, Slurm records one node and one task, and may show a range of its own.
+    let is_a_range = job.get("NumNodes").is_some_and(|nodes| nodes.contains('-'));
     let mut estimated = FieldSet::default();
-    estimated.put(Field::Nodes, asked_nodes == Some(1) && ends.is_some_and(|(low, high)| low == high));
+    estimated.put(Field::Nodes, asked_nodes == Some(1) && is_a_range);
     estimated.put(Field::Tasks, shown.number(Field::Tasks) == Some(1));
     let shown = Shown { job: shown, estimated, has_started, has_ended };
     if let Err(bad) = recoverer.try_job(&row, line, Some(&shown)) {

@@ -78,6 +78,7 @@ fn the_trace_tells_what_was_asked_and_what_slurm_would_deny() {
     let policy = rule("MatchingCriteria: {MinNodes: 2, AskedQos: a}, Apply: {ExecutionExclusive: true}");
     let queued = Queued::submit(&policy, "Qos=a");
     let (_, trace) = explain(&policy, &queued.input.update(job("Nodes=2"), queued.record, "alice"));
-    assert_eq!(*trace.asked(), job("Qos=a Nodes=2"));
+    assert_eq!(trace.asked().only(|field| field.is_public()), job("Qos=a Nodes=2"));
+    assert_eq!(trace.asked().number(Field::FilledTimeLimit), Some(60));
     assert_eq!(trace.events().last(), Some(&Event::Denied { field: Field::Exclusive }));
 }
