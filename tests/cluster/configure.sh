@@ -90,7 +90,8 @@ EOF
     done
     if [[ $(sinfo --version) == *" 22.05."* ]]; then
         # 22.05 hides powered-down cloud nodes without this.
-        echo 'PrivateData=cloud' >>"$SLURM_CONF"
+        sed -i '/^PrivateData=/s/$/,cloud/' "$SLURM_CONF"
+        grep -q '^PrivateData=' "$SLURM_CONF" || echo 'PrivateData=cloud' >>"$SLURM_CONF"
     else
         echo 'CgroupPlugin=disabled' >"$STATE/etc/cgroup.conf"
     fi

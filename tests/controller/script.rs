@@ -137,7 +137,7 @@ fn globals_last_until_a_fault_or_a_reload_and_the_journal_reproduces() {
 fn a_script_counts_a_long_queue_and_the_journal_gets_only_its_changes() {
     on_both(|controller| {
         let queued = if is_full_tier() { 100_000 } else { 12_000 };
-        let room = ["MaxJobCount=200000", "MaxArraySize=100001"];
+        let room = ["MaxJobCount=200000", "MaxArraySize=100001", "MessageTimeout=100"];
         controller.restart(&room);
         let array = controller.submit("alice", &format!("--hold --array 0-{queued}"));
         // This gives each task a record.

@@ -6,7 +6,7 @@ use super::Values;
 use crate::json::cell;
 
 /// The members that hold the value of one of scontrol's keys.
-const MEMBERS: [(&str, &str); 46] = [
+const MEMBERS: [(&str, &str); 45] = [
     ("JobId", "job_id"),
     ("ArrayJobId", "array_job_id"),
     ("ArrayTaskId", "array_task_id"),
@@ -31,7 +31,6 @@ const MEMBERS: [(&str, &str); 46] = [
     ("ExcNodeList", "excluded_nodes"),
     ("NumCPUs", "cpus"),
     ("NumTasks", "tasks"),
-    ("CPUs/Task", "cpus_per_task"),
     ("MinCPUsNode", "minimum_cpus_per_node"),
     ("ReqTRES", "tres_req_str"),
     ("Socks/Node", "sockets_per_node"),
@@ -78,7 +77,13 @@ pub(crate) fn values(job: &Value) -> Option<Values<'static>> {
         "oversubscribe" | "shared" => "YES".to_owned(),
         mode => mode.to_owned(),
     };
+    // 22.05 prints null for any CPUs per task. sbatch copies them to the least CPUs of a node.
+    let number = |name| get(name)?.parse::<u64>().ok();
+    let each = number("cpus").zip(number("tasks")).and_then(|(cpus, tasks)| cpus.checked_div(tasks));
+    let is_copied =
+        |each: &u64| number("minimum_cpus_per_node").is_some_and(|least| least.is_multiple_of(*each));
     let others = [
+        ("CPUs/Task", get("cpus_per_task").or(each.filter(is_copied).map(|each| each.to_string()))),
         ("JobState", Some(state.to_owned())),
         ("UserId", owner("user_name", "user_id")),
         ("GroupId", owner("group_name", "group_id")),

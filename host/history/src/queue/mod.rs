@@ -171,6 +171,14 @@ pub(super) fn read(
     Ok(())
 }
 
+/// scontrol prints 1536M as `1.50G`.
+fn megabytes(text: &str) -> Option<i64> {
+    match super::amounts::memory(text) {
+        Ok(Some(super::amounts::Memory::Total(size))) => Some(size),
+        _ => units::megabytes(text),
+    }
+}
+
 struct Listed<'v>(&'v Values<'v>);
 
 impl Listed<'_> {
@@ -243,9 +251,7 @@ impl Listed<'_> {
         };
         let per_gpu = |key| self.get(key).and_then(resources::per_gpu);
         let memory = |key| {
-            Ok::<_, String>(
-                self.parsed(key, 0, units::megabytes)?.filter(|_| per_gpu("MemPerTres").is_none()),
-            )
+            Ok::<_, String>(self.parsed(key, 0, megabytes)?.filter(|_| per_gpu("MemPerTres").is_none()))
         };
         let numbers = [
             (Field::Nodes, low),
@@ -266,7 +272,7 @@ impl Listed<'_> {
             (Field::Memory, memory("MinMemoryNode")?),
             (Field::MemoryPerCpu, memory("MinMemoryCPU")?),
             (Field::MemoryPerGpu, per_gpu("MemPerTres")),
-            (Field::TmpDisk, self.parsed("MinTmpDiskNode", 0, units::megabytes)?),
+            (Field::TmpDisk, self.parsed("MinTmpDiskNode", 0, megabytes)?),
             (Field::TimeMin, self.parsed("TimeMin", 0, units::minutes)?),
             (Field::Nice, self.number("Nice", 0)?),
             (Field::ArrayThrottle, self.number("ArrayTaskThrottle", 0)?),

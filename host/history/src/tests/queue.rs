@@ -89,3 +89,10 @@ fn a_long_queue_loses_no_job_and_a_damaged_record_only_itself() {
     assert_eq!(why, ["NumTasks is `many`", "the job has no NumNodes"]);
     assert_eq!(try_read("No jobs in the system\n", &Options::default()), Ok(Default::default()));
 }
+
+#[test]
+fn a_size_may_have_decimals() {
+    let text = JOB.replace("CPU=1G MinTmpDiskNode=0", "CPU=1.50G MinTmpDiskNode=2.50T");
+    let (jobs, _) = try_read(text, &Options::default()).unwrap();
+    assert_eq!(jobs[0].show(&[MemoryPerCpu, TmpDisk]), "MemoryPerCpu=1536 TmpDisk=2621440");
+}
