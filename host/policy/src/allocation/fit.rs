@@ -174,7 +174,10 @@ impl<'f> Fit<'f> {
             }
         };
         if !self.may_pack_gpus() {
-            self.most_gpus = self.most_gpus.min(cpus.checked_div(self.cpus_per_gpu).unwrap_or(UNLIMITED));
+            // A limit on the tasks of a core leaves all its threads to the GPUs.
+            let threads = self.threads.min(job.threads_per_core.unwrap_or(self.threads));
+            let for_gpus = times(cpus, threads) / self.used_threads.max(1);
+            self.most_gpus = self.most_gpus.min(for_gpus.checked_div(self.cpus_per_gpu).unwrap_or(UNLIMITED));
         }
         let (by_gpus, fewest_gpus) = match job.gpus {
             Gpus::None => (UNLIMITED, 0),

@@ -96,6 +96,8 @@ impl Fit<'_> {
             Gpus::PerSocket(gpus) => {
                 // They come with each socket on which the job has a core, whatever `--sockets-per-node` says.
                 let cores = div_ceil(self.needed(tasks.high, gpus), self.used_threads.min(self.unit));
+                // With CPUs for each GPU, a busy node may give cores on any of its sockets.
+                let cores = if self.cpus_per_gpu > 0 { self.node.kind.sockets } else { cores };
                 let sockets = Span { low: 1, high: cores.min(self.node.kind.sockets).max(self.job.sockets) };
                 sockets.map(|sockets| times(sockets, gpus).min(self.most_gpus.max(gpus)))
             }

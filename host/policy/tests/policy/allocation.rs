@@ -520,3 +520,20 @@ fn an_update_leaves_no_job_that_cannot_run_or_that_slurm_would_enlarge() {
         if decision.is_accepted() { Vec::from_iter(sent).join(" ") } else { "refused".into() }
     });
 }
+
+#[test]
+fn cpus_for_gpus_may_come_from_any_socket_and_any_thread() {
+    let by_socket = "Partition=gpu Tasks=1 CpusPerGpu=1 GresPerSocket=gpu:1 SocketsPerNode=1";
+    check_requirement("RequireMaxGpus: 1", &[(by_socket, "refused")]);
+    let policy = rule("Requirements: {RequireMinNodes: 2}");
+    let job = submission("Partition=gpudef Tasks=2 TasksPerCore=1 GresPerTask=gpu:3 Memory=8192");
+    assert_eq!(decide(&policy, &job).job.number(Field::Nodes), Some(2));
+}
+
+#[test]
+fn a_job_that_fits_only_the_nodes_that_it_prefers_is_refused_and_not_stripped() {
+    let job = |cpus| format!("Partition=mixed N=1 CpusPerTask={cpus} Features=haswell Prefer=knl");
+    let policy = rule("MatchingCriteria: {Arch: knl}, Requirements: {RequireMaxCpus: 32}");
+    let is_accepted = |cpus| decide(&policy, &submission(&job(cpus))).is_accepted();
+    assert_eq!([64, 65].map(is_accepted), [true, false]);
+}

@@ -215,6 +215,12 @@ impl<'e> Search<'_, 'e> {
         {
             return Some(found);
         }
+        // A job that fits only the nodes that it prefers cannot do without them.
+        let fits =
+            |prefers| all.iter().any(|place| place.grant.prefers == prefers && place.estimate.is_none());
+        if fits(true) && !fits(false) {
+            return None;
+        }
         self.barred.extend(&preferred);
         (!preferred.is_empty()).then(|| self.within_places())?
     }
