@@ -173,9 +173,13 @@ impl<'f> Fit<'f> {
                 true
             }
         };
-        if !self.may_pack_gpus() {
-            // A limit on the tasks of a core leaves all its threads to the GPUs.
-            let threads = self.threads.min(job.threads_per_core.unwrap_or(self.threads));
+        // Slurm 22.05 gives a node more of `--gpus` than it has CPUs for.
+        if !(job.may_lack_gpu_cpus && matches!(job.gpus, Gpus::PerJob(_))) {
+            // CR_ONE_TASK_PER_CORE leaves all of a core's threads to the GPUs. `--ntasks-per-core` does not.
+            let threads = match job.tasks_per_core {
+                Some(_) => self.used_threads,
+                None => self.threads.min(job.threads_per_core.unwrap_or(self.threads)),
+            };
             let for_gpus = times(cpus, threads) / self.used_threads.max(1);
             self.most_gpus = self.most_gpus.min(for_gpus.checked_div(self.cpus_per_gpu).unwrap_or(UNLIMITED));
         }

@@ -491,6 +491,7 @@ fn slurm_22_05_grants_more_than_some_options_ask_for() {
     for (requirement, job) in [
         ("RequireMaxGpus: 4", "Partition=gpu Tasks=1 CpusPerGpu=8 GresPerTask=gpu:v100:1"),
         ("RequireMaxCpus: 8", "N=1 Tasks=2 TasksPerNode=64"),
+        ("RequireMinGpusPerNode: 4", "Partition=gpudef N=4 CpusPerGpu=20 GresPerJob=gpu:16"),
         ("RequireMinNodes: 2", "Partition=gpu Tasks=2 TasksPerNode=1 CpusPerGpu=2 GresPerJob=gpu:4"),
     ] {
         let (policy, mut input) = (rule(&format!("Requirements: {{{requirement}}}")), submission(job));
@@ -526,7 +527,9 @@ fn cpus_for_gpus_may_come_from_any_socket_and_any_thread() {
     let by_socket = "Partition=gpu Tasks=1 CpusPerGpu=1 GresPerSocket=gpu:1 SocketsPerNode=1";
     check_requirement("RequireMaxGpus: 1", &[(by_socket, "refused")]);
     let policy = rule("Requirements: {RequireMinNodes: 2}");
-    let job = submission("Partition=gpudef Tasks=2 TasksPerCore=1 GresPerTask=gpu:3 Memory=8192");
+    let mut job = submission("Partition=gpudef Tasks=2 GresPerTask=gpu:3 Memory=8192");
+    let one_task = CLUSTER.replace("CR_Core_Memory,", "'CR_Core_Memory,CR_ONE_TASK_PER_CORE',");
+    job.cluster = Arc::new(ClusterFacts::from_yaml("cluster.yaml", &one_task).unwrap());
     assert_eq!(decide(&policy, &job).job.number(Field::Nodes), Some(2));
 }
 
