@@ -173,8 +173,10 @@ impl<'f> Fit<'f> {
                 true
             }
         };
-        // Slurm 22.05 gives a node more of `--gpus` than it has CPUs for.
-        if !(job.may_lack_gpu_cpus && matches!(job.gpus, Gpus::PerJob(_))) {
+        // Without a count of tasks, Slurm 22.05 gives a node more of `--gpus` than it has CPUs for.
+        let ignores_cpus =
+            job.may_lack_gpu_cpus && matches!(job.gpus, Gpus::PerJob(_)) && job.tasks.is_none();
+        if !ignores_cpus && !self.may_pack_gpus() {
             // CR_ONE_TASK_PER_CORE leaves all of a core's threads to the GPUs. `--ntasks-per-core` does not.
             let threads = match job.tasks_per_core {
                 Some(_) => self.used_threads,
