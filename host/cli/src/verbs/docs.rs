@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 use jobweir_policy::ir::Stage;
-use jobweir_policy::printable::{escaped, escaped_as_json};
+use jobweir_policy::printable::escaped;
 
-use super::Exit;
+use super::{Exit, note, printable_json};
 use crate::site::{self, Format, SiteOptions};
 
 #[derive(clap::Args)]
@@ -32,13 +32,11 @@ pub fn run(options: Options) -> Result<Exit> {
     let page = jobweir_docs::Page::new(policy, &facts, &declared, || progress.inc(1));
     progress.finish_and_clear();
     for queue in page.queues_without_example() {
-        anstream::eprintln!("note: no example was found that queue `{}` accepts", escaped(queue));
+        note(&format!("no example was found that queue `{queue}` accepts"));
     }
     let text = match options.site.format {
         Format::Text => page.text(),
-        Format::Json => {
-            format!("{:#}", page.json()).lines().map(|line| escaped_as_json(line) + "\n").collect()
-        }
+        Format::Json => printable_json(&format!("{:#}", page.json())),
     };
     match options.check {
         Some(saved) => compare(&saved, &text),

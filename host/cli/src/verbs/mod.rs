@@ -24,6 +24,8 @@ mod status;
 mod test;
 mod why;
 
+use jobweir_policy::printable::{escaped, escaped_as_json};
+
 /// The exit status of a verb that could run. One that could not returns an error, and the status is 2.
 pub enum Exit {
     /// All is well.
@@ -133,5 +135,10 @@ impl Verb {
 
 /// Says something beside the result, on standard error.
 pub fn note(text: &str) {
-    anstream::eprintln!("note: {}", jobweir_policy::printable::escaped(text));
+    anstream::eprintln!("note: {}", escaped(text));
+}
+
+/// serde_json leaves some control characters unescaped. They can only be inside strings, so escaping them is safe.
+fn printable_json(json: &str) -> String {
+    json.lines().map(|line| escaped_as_json(line) + "\n").collect()
 }

@@ -84,10 +84,7 @@ pub fn run(options: Options) -> Result<Exit> {
     options.proof.save(&findings, &tests)?;
     if let Some(path) = &options.write_suite {
         let suite = jobweir_prove::suite(policy, &setting)?;
-        suite
-            .missed
-            .iter()
-            .for_each(|aim| anstream::eprintln!("note: no job was found for {}", escaped(aim)));
+        suite.missed.iter().for_each(|aim| super::note(&format!("no job was found for {aim}")));
         tests.save(path, &suite.cases)?;
     }
     Ok(findings::exit_status(&findings))

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use jobweir_accounting::Import;
-use jobweir_policy::printable::escaped;
 use serde_json::{Value, json};
 
 use super::{ClusterOption, Exit};
 use crate::site::Format;
+use crate::verbs::note;
 use crate::verbs::snapshot::yaml::{member, scalar};
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn run(options: &Options) -> Result<Exit> {
     }
     io::stdout().write_all(text.as_bytes())?;
     for what in left_out {
-        anstream::eprintln!("note: left out {}", escaped(&what));
+        note(&format!("left out {what}"));
     }
     Ok(Exit::Success)
 }

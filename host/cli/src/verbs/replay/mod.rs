@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use jobweir_engine::Revision;
-use jobweir_policy::printable::{escaped, escaped_as_json};
+use jobweir_policy::printable::escaped;
 use jobweir_replay::{Named, Report, Setup};
 
 use self::files::{History, Kind, Output};
@@ -109,7 +109,7 @@ fn replay(options: &Options, setup: &Setup<'_>, inputs: &[&PathBuf]) -> Result<R
 fn print(report: &Report, format: Format) -> Result<()> {
     let mut out = io::stdout().lock();
     let written = match format {
-        Format::Json => writeln!(out, "{}", printable_json(report)?),
+        Format::Json => write!(out, "{}", super::printable_json(&serde_json::to_string_pretty(report)?)),
         Format::Text => text::print(&mut out, report),
     };
     match written {
@@ -117,9 +117,4 @@ fn print(report: &Report, format: Format) -> Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => Ok(written?),
     }
-}
-
-/// serde_json leaves some control characters unescaped. They can only be inside strings, so escaping them is safe.
-fn printable_json(report: &Report) -> Result<String> {
-    Ok(Vec::from_iter(serde_json::to_string_pretty(report)?.lines().map(escaped_as_json)).join("\n"))
 }
