@@ -1,14 +1,13 @@
 """Plays each seed's rules and lines on the running cluster, and reports the findings."""
 
-import json
 import re
 import shlex
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from random import Random
 
+import bounds
 import controller
 import crowd
 import lines
@@ -81,33 +80,27 @@ class Run:
     def judge(self) -> bool:
         """Returns whether the run passed."""
         plugin, figures, options = Plugin(self.options.jobweir), Figures(), self.options
+        started = []
         for seed, kind, rule, random in self.rules():
             folder = options.findings / f"{options.suite}-{options.select}-{seed}-{kind}"
             (folder / "explain.sh").unlink(missing_ok=True)
             for trial in self.trials(plugin, rule, random):
                 figures.count(kind, trial)
+                if trial.exempt.allocation and not options.rest:
+                    started.append((trial.line, trial.exempt.allocation))
                 found = "+".join(column for column in trial.columns() if column in FINDINGS)
                 text = f"{found or 'ok'} seed {seed} {kind} | {trial}"
                 if found and not options.rest:
                     self.keep_finding(folder, trial, text)
                 if found or options.verbose:
                     print(text, flush=True)
+        unguarded = list(bounds.unguarded(options.jobweir, self.facts, options.select, started))
+        print("".join(f"UNGUARDED {text}\n" for text in unguarded), end="")
         print(f"\n{figures}\n")
         if not options.rest and any(figures.total()[column] for column in FINDINGS):
             print(f"to see a finding offline, run `sh explain.sh` in its folder under {options.findings}")
         failures = figures.failures()
+        if unguarded:
+            failures.append(f"{len(unguarded)} bounds would have let through a job that breaks them")
         print("\n".join(f"FAILED: {failure}" for failure in failures) or "passed")
         return not failures
-
-    def record(self) -> None:
-        """Writes the cluster's facts, and then what each line gets under no rule, as lines of JSON."""
-        release = controller.must("sinfo", "--version").split()[-1]
-        cluster = {"select": self.options.select, "release": release}
-        conf = (controller.state_folder() / "etc/slurm.conf").read_text()
-        with self.options.record.open("w", buffering=1) as file:
-            print(json.dumps({**cluster, "facts": self.facts, "slurm_conf": conf}), file=file)
-            for _, _, rule, random in self.rules():
-                for crowded, drawn in self.states(rule, random):
-                    for line in drawn:
-                        outcome = asdict(controller.play(EXEMPT_USER, line, "exempt", self.submit))
-                        print(json.dumps({**cluster, "crowded": crowded, "line": line, **outcome}), file=file)

@@ -29,7 +29,7 @@ type Capacity = fn(&Fit<'_>) -> i64;
 fn loads(fit: &Fit<'_>) -> [(i64, Capacity); 3] {
     let gpus = if let Gpus::PerJob(gpus) = fit.job.gpus { gpus } else { 0 };
     [
-        (fit.job.tasks.filter(|_| !fit.may_pack_gpus()).unwrap_or(0), |fit| fit.most_tasks),
+        (fit.job.tasks.filter(|_| !fit.ignores_tasks_per_node()).unwrap_or(0), |fit| fit.most_tasks),
         (gpus, |fit| fit.most_gpus),
         (fit.job.cpus_at_least, |fit| fit.node.kind.cpus),
     ]
@@ -44,11 +44,18 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     for (total, capacity) in loads(first).into_iter().filter(|(total, _)| *total > 0) {
         fewest = fewest.max(fewest_nodes(&usable, total, capacity)?);
         // A busy node may take only one task, GPU or CPU. A job with whole nodes fills each one.
-        let is_filled = first.whole.is_some() && !job.spreads;
+        let is_filled = first.whole.is_some() && !job.spreads && first.cpus_per_gpu == 0;
         let smallest = usable.iter().map(|fit| if is_filled { capacity(fit) } else { 1 }).min();
         most = most.max(div_ceil(total, smallest.unwrap_or(1)));
     }
-    if let Some((tasks, each)) = job.tasks.zip(job.tasks_per_node).filter(|_| !job.spreads) {
+    let shares_out_cpus = first.cpus_per_gpu > 0 && matches!(job.gpus, Gpus::PerJob(_));
+    // Where it gives out sockets, Slurm may look for the idle threads' worth of those CPUs on further nodes.
+    let exceeds_tasks = shares_out_cpus && first.unit > first.threads && first.used_threads < first.threads;
+    if exceeds_tasks {
+        most = UNLIMITED;
+    } else if let Some((tasks, each)) =
+        job.tasks.zip(job.tasks_per_node).filter(|_| !job.spreads && !shares_out_cpus)
+    {
         most = most.min(div_ceil(tasks.max(job.cpus_at_least), each).max(also.high));
     } else if job.overcommits
         && job.cpus_at_least <= job.total_cpus()
@@ -60,7 +67,11 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     let has_high_end = job.nodes.high != UNLIMITED || job.implies_most_nodes && job.tasks.is_some();
     let limits = [
         job.nodes.high,
-        job.tasks.unwrap_or(UNLIMITED).max(also.low).max(if job.is_new { 0 } else { job.cpus_at_least }),
+        job.tasks.filter(|_| !exceeds_tasks).unwrap_or(UNLIMITED).max(also.low).max(if job.is_new {
+            0
+        } else {
+            job.cpus_at_least
+        }),
         match job.gpus {
             Gpus::PerJob(gpus) if job.is_new && job.nodes.high != UNLIMITED => gpus,
             _ => UNLIMITED,

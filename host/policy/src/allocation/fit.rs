@@ -1,6 +1,7 @@
 //! A job on one kind of node, with the defaults, limits and units of its partition applied.
 
 use super::{Gpus, JobSize, Node, div_ceil, times};
+use crate::cluster::hardware::OverSubscribe;
 use crate::syntax::names;
 use crate::{Field, UNLIMITED};
 
@@ -57,6 +58,8 @@ impl<'f> Fit<'f> {
         let counts_memory = names::split(chosen).any(|word| word.ends_with("_memory"));
         let threads = (kind.configured_cpus() / times(kind.sockets, kind.cores_per_socket).max(1)).max(1);
         let tasks_per_core = job.tasks_per_core.or(has(common, "cr_one_task_per_core").then_some(1));
+        let [tasks_per_core, threads_per_core] =
+            [tasks_per_core, job.threads_per_core].map(|limit| limit.filter(|_| !node.quirks.packs));
         let mut fit = Self {
             job,
             node,
@@ -67,7 +70,7 @@ impl<'f> Fit<'f> {
             cpus_per_node: job.cpus_per_node_at_least,
             is_raised_for_memory: false,
             threads,
-            used_threads: threads.min(job.threads_per_core.unwrap_or(threads)),
+            used_threads: threads.min(threads_per_core.unwrap_or(threads)),
             separates_tasks: tasks_per_core == Some(1),
             unit: match chosen {
                 _ if has(chosen, "cr_socket") => times(kind.cores_per_socket, threads),
@@ -79,7 +82,9 @@ impl<'f> Fit<'f> {
         };
         fit.give_cpus_for_gpus();
         fit.give_cpus_for_memory();
-        let by_tasks = tasks_per_core.map_or(threads, |tasks| times(tasks, fit.cpus_per_task));
+        let cpus_per_task =
+            if job.has_old_rules { job.cpus_per_task.unwrap_or(1) } else { fit.cpus_per_task };
+        let by_tasks = tasks_per_core.map_or(threads, |tasks| times(tasks, cpus_per_task));
         fit.used_threads = fit.used_threads.min(by_tasks);
         fit.find_capacity(counts_memory);
         fit
@@ -99,11 +104,15 @@ impl<'f> Fit<'f> {
         self.whole.is_some_and(|reason| reason != Whole::Exclusive)
     }
 
-    /// Whether `--gpus` may be packed onto fewer nodes than `--ntasks-per-node` and the CPUs per GPU call for.
-    pub(super) fn may_pack_gpus(&self) -> bool {
-        let job = &self.job;
-        let has_both = self.cpus_per_gpu > 0 && job.tasks_per_node.is_some();
-        job.may_lack_gpu_cpus && has_both && matches!(job.gpus, Gpus::PerJob(_)) && self.whole.is_none()
+    /// Whether a node holds more than the job's options allow.
+    fn is_overfilled(&self) -> bool {
+        self.node.quirks.packs && self.job.has_old_rules
+    }
+
+    /// Whether `--gpus` go onto fewer nodes than `--ntasks-per-node` calls for.
+    pub(super) fn ignores_tasks_per_node(&self) -> bool {
+        let has_both = self.job.tasks_per_node.is_some() && matches!(self.job.gpus, Gpus::PerJob(_));
+        self.is_overfilled() && has_both && self.whole.is_none()
     }
 
     fn give_cpus_for_gpus(&mut self) {
@@ -111,9 +120,14 @@ impl<'f> Fit<'f> {
         if job.gpus == Gpus::None {
             return;
         }
-        let default = self.node.setting(|sizes| sizes.def_cpu_per_gpu).filter(|_| job.takes_default_cpus);
+        let default =
+            self.node.setting(|sizes| sizes.def_cpu_per_gpu).max(self.node.quirks.kept_cpus_per_gpu);
+        // For `--gpus-per-task` with a type, a larger default overrides `--cpus-per-gpu`.
+        let overrides =
+            job.has_typed_gpus_per_task && job.cpus_per_gpu.is_some() && job.cpus_per_task.is_none();
+        let default = default.filter(|_| job.takes_default_cpus || overrides);
         let by_tasks = times(job.tasks_per_gpu.unwrap_or(0), self.cpus_per_task);
-        self.cpus_per_gpu = job.cpus_per_gpu.or(default).unwrap_or(0).max(by_tasks);
+        self.cpus_per_gpu = job.cpus_per_gpu.max(default).unwrap_or(0).max(by_tasks);
     }
 
     /// Slurm meets MaxMemPerCPU by adding CPUs.
@@ -135,8 +149,11 @@ impl<'f> Fit<'f> {
                 if let Some(each) =
                     by_node.or(self.job.tasks.map(|tasks| div_ceil(times(cpus, nodes), tasks)))
                 {
-                    self.cpus_per_task = self.cpus_per_task.max(each);
-                    self.cpus_per_node = cpus.max(times(each, self.job.tasks_on(nodes)) / nodes);
+                    self.cpus_per_task =
+                        if self.node.quirks.packs { each } else { self.cpus_per_task.max(each) };
+                    let for_tasks = self.job.tasks_per_node.map(|tasks| times(each, tasks));
+                    self.cpus_per_node =
+                        cpus.max(for_tasks.unwrap_or(times(each, self.job.tasks_on(nodes)) / nodes));
                 }
             }
             _ => return,
@@ -173,17 +190,8 @@ impl<'f> Fit<'f> {
                 true
             }
         };
-        // Without a count of tasks, Slurm 22.05 gives a node more of `--gpus` than it has CPUs for.
-        let ignores_cpus =
-            job.may_lack_gpu_cpus && matches!(job.gpus, Gpus::PerJob(_)) && job.tasks.is_none();
-        if !ignores_cpus && !self.may_pack_gpus() {
-            // CR_ONE_TASK_PER_CORE leaves all of a core's threads to the GPUs. `--ntasks-per-core` does not.
-            let threads = match job.tasks_per_core {
-                Some(_) => self.used_threads,
-                None => self.threads.min(job.threads_per_core.unwrap_or(self.threads)),
-            };
-            let for_gpus = times(cpus, threads) / self.used_threads.max(1);
-            self.most_gpus = self.most_gpus.min(for_gpus.checked_div(self.cpus_per_gpu).unwrap_or(UNLIMITED));
+        if !self.is_overfilled() {
+            self.most_gpus = self.most_gpus.min(cpus.checked_div(self.cpus_per_gpu).unwrap_or(UNLIMITED));
         }
         let (by_gpus, fewest_gpus) = match job.gpus {
             Gpus::None => (UNLIMITED, 0),
@@ -196,7 +204,8 @@ impl<'f> Fit<'f> {
             && self.cpus_per_gpu > 0
             && job.nodes.high == UNLIMITED
             && job.cpus_per_task.is_none()
-            && !job.may_lack_gpu_cpus
+            && !job.has_old_rules
+            && !self.node.quirks.packs
         {
             // A node's tasks get no more CPUs than `--cpus-per-gpu` gives for its GPUs.
             cpus = cpus.min(
@@ -204,7 +213,8 @@ impl<'f> Fit<'f> {
             );
         }
         let by_cpus = if job.overcommits { UNLIMITED } else { cpus / self.cpus_of_a_task() };
-        let by_sockets = job.tasks_per_socket.map_or(UNLIMITED, |tasks| times(tasks, kind.sockets));
+        let by_sockets = job.tasks_per_socket.filter(|_| !self.is_overfilled());
+        let by_sockets = by_sockets.map_or(UNLIMITED, |tasks| times(tasks, kind.sockets));
         let most = by_cpus.min(by_gpus).min(by_sockets);
         let each_node = job.tasks_per_node.map(|tasks| tasks.min(job.tasks.unwrap_or(tasks)));
         let fits = has_memory
@@ -226,9 +236,10 @@ impl<'f> Fit<'f> {
 
 fn whole(job: &JobSize, node: &Node<'_>) -> Option<Whole> {
     let is_linear = node.select.is_some_and(|select| select.select_type.as_deref() == Some("linear"));
+    let is_exclusive = node.partition.over_subscribe == OverSubscribe::Exclusive;
     if job.spare.is_some() && node.select.is_some_and(|select| select.allow_spec_resources_usage) {
         Some(Whole::Specialised)
-    } else if node.is_whole || is_linear {
+    } else if is_exclusive || is_linear || node.quirks.keeps_whole_nodes {
         Some(Whole::Partition)
     } else {
         job.is_exclusive.then_some(Whole::Exclusive)
@@ -250,7 +261,9 @@ fn memory(job: &JobSize, node: &Node<'_>, counts_memory: bool) -> Memory {
     let other = node.setting(|sizes| {
         sizes.def_mem_per_cpu.map(Memory::PerCpu).or(sizes.def_mem_per_node.map(Memory::PerNode))
     });
-    let other = other.filter(|memory| !matches!(memory, Memory::PerCpu(0) | Memory::PerNode(0)));
+    let other = other.filter(|memory| {
+        !node.quirks.loses_default_memory && !matches!(memory, Memory::PerCpu(0) | Memory::PerNode(0))
+    });
     let without_default = if counts_memory && node.kind.memory > 0 { all } else { Memory::None };
     per_gpu.map(Memory::PerGpu).or(other).unwrap_or(without_default)
 }

@@ -46,10 +46,12 @@ pub(crate) struct JobSize {
     pub spare: Option<(Field, i64)>,
     pub binds_gres: bool,
     pub overcommits: bool,
-    /// Whether a node may give fewer CPUs than its share of `--gpus` calls for, as in Slurm 22.05.
-    pub may_lack_gpu_cpus: bool,
-    /// Whether a node may give `--gpus-per-task` once for each CPU. 22.05 does that with `--cpus-per-gpu`, if the GPUs
-    /// have a type or an update has added CPUs per task.
+    /// Whether Slurm is 22.05, which ties a node's CPUs and GPUs only loosely to its tasks and to each other.
+    pub has_old_rules: bool,
+    /// Whether a busy node may give DefCpuPerGPU for only one of `--gpus`.
+    pub may_lack_default_cpus: bool,
+    /// Whether a node may give `--gpus-per-task` once for each CPU. 22.05 does that with `--mincpus`, and with
+    /// `--cpus-per-gpu` if the GPUs have a type or an update has added CPUs per task.
     pub may_gain_gpus: bool,
     pub has_typed_gpus_per_task: bool,
     /// Whether the partition's default memory, and its CPUs per GPU, apply. They do not if a later rule sets those.
@@ -96,7 +98,8 @@ impl JobSize {
                 .and_then(Value::as_text)
                 .is_some_and(|it| crate::keywords::binds_gres(it)),
             overcommits: get(Field::Overcommit).is_some(),
-            may_lack_gpu_cpus: false,
+            has_old_rules: false,
+            may_lack_default_cpus: false,
             may_gain_gpus: false,
             has_typed_gpus_per_task: get(Field::GresPerTask).and_then(Value::as_text).is_some_and(|list| {
                 resources::terms(list).any(|term| term.name == "gpu" && term.model.is_some())
@@ -113,11 +116,13 @@ impl JobSize {
         let has_fewer = |each: &i64| !self.overcommits && self.tasks.is_some_and(|tasks| tasks < *each);
         let for_tasks =
             times(self.tasks_per_node.filter(has_fewer).unwrap_or(0), self.cpus_per_task.unwrap_or(1));
+        let by_gpus =
+            (self.has_typed_gpus_per_task || self.cpus_per_task > Some(1)) && self.cpus_per_gpu.is_some();
+        let own_cpus = times(self.tasks_per_node.unwrap_or(1), self.cpus_per_task.unwrap_or(1));
         Self {
             cpus_per_node_at_least: self.cpus_per_node_at_least.max(for_tasks),
-            may_lack_gpu_cpus: true,
-            may_gain_gpus: (self.has_typed_gpus_per_task || self.cpus_per_task > Some(1))
-                && self.cpus_per_gpu.is_some(),
+            has_old_rules: true,
+            may_gain_gpus: by_gpus || self.cpus_per_node_at_least > own_cpus,
             ..self
         }
     }
@@ -141,7 +146,9 @@ impl JobSize {
         self.gpus = gpus.unwrap_or(Gpus::None);
         match (self.gpus, self.tasks_per_gpu) {
             (Gpus::PerJob(gpus), Some(each)) => self.tasks = Some(times(gpus, each)),
-            (Gpus::PerNode(gpus), Some(each)) => self.tasks = Some(times(times(gpus, each), self.nodes.low)),
+            (Gpus::PerNode(gpus), Some(each)) => {
+                self.tasks = Some(times(times(gpus, each), self.nodes.low))
+            }
             _ => {}
         }
     }

@@ -8,7 +8,9 @@ mod count;
 mod fit;
 mod job;
 mod measure;
+mod needs;
 mod node;
+mod quirks;
 mod sizes;
 
 pub(crate) use self::count::node_counts;
@@ -16,6 +18,7 @@ pub(crate) use self::fit::{Fit, Memory, Whole};
 pub(crate) use self::job::{Gpus, JobSize};
 pub use self::measure::{Measure, Size};
 pub(crate) use self::node::{Node, Wanted};
+pub(crate) use self::quirks::Quirks;
 pub(crate) use self::sizes::Share;
 use crate::UNLIMITED;
 

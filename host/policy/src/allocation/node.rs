@@ -1,6 +1,7 @@
 //! A kind of node in a partition, and whether a job's features, resources and host lists allow it.
 
-use crate::cluster::hardware::{NodeKind, OverSubscribe, SelectFacts, SizeSettings};
+use super::Quirks;
+use crate::cluster::hardware::{NodeKind, SelectFacts, SizeSettings};
 use crate::syntax::{features, hosts, names, resources};
 use crate::{PartitionFacts, Text};
 
@@ -27,15 +28,14 @@ pub(crate) struct Node<'f> {
     pub gpus: i64,
     /// Those of the types that the job accepts.
     pub usable_gpus: i64,
-    /// Whether the job gets it whole, whatever it asks for.
-    pub is_whole: bool,
+    pub quirks: Quirks,
 }
 
 impl<'f> Node<'f> {
     pub fn new(kind: &'f NodeKind, partition: &'f PartitionFacts, select: Option<&'f SelectFacts>) -> Self {
         let gpus = kind.gres.as_ref().map_or(0, |list| resources::count(list, "gpu"));
-        let is_whole = partition.over_subscribe == OverSubscribe::Exclusive;
-        Self { kind, partition, select, count: kind.count, named: 0, gpus, usable_gpus: gpus, is_whole }
+        let quirks = Quirks::default();
+        Self { kind, partition, select, count: kind.count, named: 0, gpus, usable_gpus: gpus, quirks }
     }
 
     /// The same kind as the job can use it; `None` if it can use none of its nodes.

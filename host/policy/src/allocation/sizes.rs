@@ -3,7 +3,7 @@
 //! Slurm's layouts are not even: `-N 2 -n 64` may be 62 tasks and 2. Every bound here only rises, or only falls, with
 //! the number of nodes, so those of a range of nodes are found at its two ends.
 
-use super::{Fit, Gpus, Memory, Span, div_ceil, times};
+use super::{Fit, Gpus, Memory, Span, Whole, div_ceil, times};
 use super::{Measure, Size};
 
 /// Some of the ways in which a job can be laid out.
@@ -48,10 +48,16 @@ impl Fit<'_> {
                 gpus
             };
             let served = self.served(nodes, gpus);
-            let low = self.allocated(self.surely_needed(tasks.low, served.low), rounds);
+            let least = self.surely_needed(nodes, tasks.low, served.low);
+            // A job that sets cores aside is charged for whole nodes, but may be given only the CPUs that it needs.
+            let low =
+                if self.whole == Some(Whole::Specialised) { least } else { self.allocated(least, rounds) };
             // Slurm may put all the CPUs that no task needs on one node.
-            let unneeded = self.job.cpus_at_least - times(nodes - 1, self.surely_needed(1, served.low));
-            let most = self.needed(tasks.high, served.high).max(unneeded.min(self.node.kind.cpus));
+            let unneeded =
+                self.job.cpus_at_least - times(nodes - 1, self.surely_needed(nodes, 1, served.low));
+            let most = self
+                .most_needed(nodes, tasks.high, served.high, rounds)
+                .max(unneeded.min(self.node.kind.cpus));
             let high = self.allocated(most, rounds);
             (Span { low, high: high.max(self.beside_gpus(gpus.high, rounds)) }, gpus_given)
         };
@@ -103,13 +109,23 @@ impl Fit<'_> {
             }
             Gpus::PerTask(gpus) if self.job.may_gain_gpus => {
                 let asked = tasks.map(|tasks| times(tasks, gpus));
-                let most = times(times(asked.high, self.cpus_per_gpu), gpus).min(self.most_gpus);
+                let for_cpus = self.cpus_per_node / self.cpus_per_task.max(1);
+                let for_cpus = div_ceil(for_cpus, self.threads).saturating_mul(self.threads);
+                let most =
+                    times(times(asked.high, self.cpus_per_gpu).max(for_cpus), gpus).min(self.most_gpus);
                 Span { high: most.max(asked.high), ..asked }
             }
             Gpus::PerTask(gpus) => tasks.map(|tasks| times(tasks, gpus)),
-            // With more nodes than GPUs, each node gives at least one, and may give as many as the job asked in all.
+            // With more nodes than GPUs, each node may give as many as the job asked in all. After 22.05 it gives one.
             Gpus::PerJob(gpus) if nodes > gpus => {
-                let all = Span { low: 1, high: gpus.min(self.most_gpus.max(1)) };
+                let low = if is_any && self.job.has_old_rules { 0 } else { 1 };
+                let all = Span { low, high: gpus.min(self.most_gpus.max(1)) };
+                if is_any { share.gpus.within(all) } else { all }
+            }
+            // 22.05 puts these where the CPUs are, so a node may have all of them or none.
+            Gpus::PerJob(gpus) if self.job.has_old_rules && self.job.tasks_per_gpu.is_some() && nodes > 1 => {
+                let low = if is_any { 0 } else { div_ceil(gpus, nodes) };
+                let all = Span { low, high: gpus.min(self.most_gpus).max(low) };
                 if is_any { share.gpus.within(all) } else { all }
             }
             Gpus::PerJob(gpus) => part(gpus, self.most_gpus.max(1), share.gpus),
@@ -126,13 +142,24 @@ impl Fit<'_> {
                 Span { low, high: times(fullest.high, nodes).max(low) }
             }
             Gpus::PerTask(gpus) => Span::of(times(self.job.tasks_on(nodes), gpus)),
-            _ => self.on_a_node(nodes, false, &Share::ANY)[1].map(|gpus| times(gpus, nodes)),
+            asked => {
+                let all = self.on_a_node(nodes, false, &Share::ANY)[1].map(|gpus| times(gpus, nodes));
+                match asked {
+                    Gpus::PerJob(gpus) if self.job.has_old_rules => Span { low: gpus, ..all },
+                    _ => all,
+                }
+            }
         }
     }
 
     /// Whether the job gets CPUs for GPUs that Slurm shares out over its nodes as it likes.
     fn shares_out_cpus(&self, nodes: i64) -> bool {
-        nodes > 1 && self.cpus_per_gpu > 0 && matches!(self.job.gpus, Gpus::PerJob(_))
+        nodes > 1 && self.cpus_per_gpu > 0 && matches!(self.job.gpus, Gpus::PerJob(_) | Gpus::PerTask(_))
+    }
+
+    /// Whether a node may give the CPUs of one GPU only, however many of `--gpus` it has.
+    pub(super) fn lacks_gpu_cpus(&self, nodes: i64) -> bool {
+        self.job.has_old_rules && self.shares_out_cpus(nodes) && matches!(self.job.gpus, Gpus::PerJob(_))
     }
 
     /// The number of GPUs for which a node gives `--cpus-per-gpu`. Any node may give as many CPUs as the fullest.
@@ -145,7 +172,7 @@ impl Fit<'_> {
             return gpus;
         }
         let [_, fullest] = self.on_a_node(nodes, false, &Share::ANY);
-        Span { low: if self.job.may_lack_gpu_cpus { 1 } else { gpus.low }, high: fullest.high }
+        Span { low: if self.lacks_gpu_cpus(nodes) { gpus.low.min(1) } else { gpus.low }, high: fullest.high }
     }
 
     /// The CPUs that Slurm may take on a node to bind cores to this many GPUs, even if the job needs fewer.
@@ -155,30 +182,11 @@ impl Fit<'_> {
         match () {
             () if !rounds || gpus == 0 => 0,
             () if goes_by_sockets && self.cpus_per_gpu > self.used_threads => self.node.kind.cpus,
-            () if self.unit > self.threads && gpus > 1 => self.node.kind.cpus,
+            () if self.unit > self.threads && (gpus > 1 || job.has_old_rules) => self.node.kind.cpus,
             () if job.binds_gres && job.tasks.is_none() => self.node.kind.cpus,
             () if job.binds_gres => times(gpus, self.unit.max(self.threads)).min(self.node.kind.cpus),
             () => 0,
         }
-    }
-
-    /// Like [`Self::needed`], without what Slurm does not always give: the CPUs for MaxMemPerCPU, and `--mincpus`
-    /// beside a count of tasks.
-    fn surely_needed(&self, tasks: i64, gpus: i64) -> i64 {
-        if !self.is_raised_for_memory && (self.job.tasks.is_none() || self.cpus_per_node == 1) {
-            return self.needed(tasks, gpus);
-        }
-        Self { cpus_per_task: self.job.cpus_per_task.unwrap_or(1), cpus_per_node: 1, ..*self }
-            .needed(tasks, gpus)
-    }
-
-    /// The usable CPUs for so many tasks and GPUs on one node.
-    fn needed(&self, tasks: i64, gpus: i64) -> i64 {
-        // Under `--overcommit` a node gives the CPUs of one task, and `--mincpus` only says which nodes will do.
-        let overcommits = self.job.overcommits;
-        let at_least = if overcommits && !self.is_raised_for_memory { 1 } else { self.cpus_per_node };
-        let for_tasks = times(if overcommits { 1 } else { tasks }, self.cpus_of_a_task());
-        for_tasks.max(times(gpus, self.cpus_per_gpu)).max(at_least)
     }
 
     /// The CPUs that Slurm allocates on a node where the job needs `needed`.
@@ -190,7 +198,7 @@ impl Fit<'_> {
         }
     }
 
-    fn rounded(&self, needed: i64) -> i64 {
+    pub(super) fn rounded(&self, needed: i64) -> i64 {
         let with_idle_threads = if self.unit == 1 && self.used_threads == self.threads {
             needed
         } else {
@@ -214,17 +222,19 @@ impl Fit<'_> {
     fn cpus(&self, nodes: i64, rounds: bool) -> Span {
         let [tasks, gpus] = self.on_a_node(nodes, true, &Share::ANY);
         let (gpus, is_shared_out) = (self.served(nodes, gpus), self.shares_out_cpus(nodes));
-        let (emptiest, fullest) =
-            (self.surely_needed(tasks.low, gpus.low), self.needed(tasks.high, gpus.high));
+        let (emptiest, fullest) = (
+            self.surely_needed(nodes, tasks.low, gpus.low),
+            self.most_needed(nodes, tasks.high, gpus.high, rounds),
+        );
         let each =
             Span { low: emptiest, high: fullest }.map(|cpus| times(self.allocated(cpus, rounds), nodes));
         let (all_tasks, all_gpus) = (self.job.tasks_on(nodes), self.gpus(nodes));
-        let served = if is_shared_out && self.job.may_lack_gpu_cpus { nodes } else { all_gpus.low };
+        let served = if self.lacks_gpu_cpus(nodes) { nodes } else { all_gpus.low };
         let is_padded = self.job.tasks_per_node.is_some();
         let total = self.job.cpus_at_least;
         // Beside a count of tasks, in all or per node, a total of CPUs may bring more nodes, or nothing.
         let surely = if is_padded || self.job.tasks.is_some() { 0 } else { total };
-        let least = self.surely_needed(all_tasks, served).max(surely);
+        let least = self.surely_needed(nodes, all_tasks, served).max(surely);
         let least = match rounds {
             // Where Slurm counts single CPUs, its total leaves out the idle threads that the job holds.
             true if self.unit == 1 && self.whole.is_none() => least.max(times(emptiest, nodes)),
@@ -233,14 +243,20 @@ impl Fit<'_> {
         };
         // With `--ntasks-per-node`, Slurm takes that many CPUs on the last node too.
         let at_least = if rounds && total > 0 { self.rounded(total).max(least) } else { total.max(least) };
-        if each.is_single() || self.whole.is_some() || is_padded || is_shared_out {
+        let may_fill_each = self.job.overcommits
+            || rounds && (self.unit > self.threads || self.unit < self.threads && self.cpus_per_gpu > 0);
+        if each.is_single() || self.whole.is_some() || is_padded || is_shared_out || may_fill_each {
             return Span { low: least, high: each.high.max(at_least) };
         }
         // The sum is largest where one node has all that can be moved, and the others their fewest.
         let others = nodes - 1;
-        let crowded =
-            self.needed(all_tasks - others, all_gpus.high - times(others, gpus.low).min(all_gpus.high));
-        let most = crowded.saturating_add(times(others, self.needed(1, gpus.low)));
+        let crowded = self.most_needed(
+            nodes,
+            all_tasks - others,
+            all_gpus.high - times(others, gpus.low).min(all_gpus.high),
+            rounds,
+        );
+        let most = crowded.saturating_add(times(others, self.most_needed(nodes, 1, gpus.low, rounds)));
         let most = if rounds { self.rounded_on(nodes, most) } else { most };
         Span { low: least, high: most.min(each.high).max(at_least) }
     }

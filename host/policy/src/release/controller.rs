@@ -54,6 +54,8 @@ differences! {
     26, 5 {
         /// A job that gives its tasks and not its most nodes is recorded with one node for each task.
         implies_most_nodes,
+        /// A busy node may give DefCpuPerGPU for only one of `--gpus`.
+        may_lack_default_cpus,
         /// `--container-type` and `--mem-update` exist.
         has_container_types,
     }

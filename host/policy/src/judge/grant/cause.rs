@@ -74,6 +74,11 @@ impl Evaluator<'_> {
             (Field::GpuType, None, _) => {
                 "the job names no type of GPU, and fits only on such nodes".to_owned()
             }
+            _ if is_memory && node.quirks.loses_default_memory => {
+                format!(
+                    "after trying a partition with memory per GPU, Slurm gives all of a node's in {partition}; add --mem"
+                )
+            }
             (_, _, Memory::PerNode(_)) if is_memory && fit.job.memory.is_none() => {
                 format!("that is the default of {partition}; add --mem")
             }
@@ -99,6 +104,12 @@ impl Evaluator<'_> {
             _ if fit.job.binds_gres && fit.job.has_gpus() => {
                 "--gres-flags=enforce-binding takes the cores beside each GPU; add --ntasks, or leave it out"
                     .to_owned()
+            }
+            _ if node.quirks.kept_cpus_per_gpu.is_some() => {
+                format!(
+                    "one of its partitions gives {} CPUs for each GPU; add --cpus-per-gpu",
+                    fit.cpus_per_gpu
+                )
             }
             _ if fit.job.takes_default_cpus && fit.cpus_per_gpu > 0 && fit.job.tasks_per_gpu.is_none() => {
                 format!("{partition} gives {} CPUs for each GPU; add --cpus-per-gpu", fit.cpus_per_gpu)

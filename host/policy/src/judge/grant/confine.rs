@@ -116,7 +116,8 @@ impl<'e> Search<'_, 'e> {
         let most = grants.iter().map(|grant| grant.share.nodes.high).max()?;
         let even = self.even(Span { low: fewest, high: most });
         let most = even.as_ref().map_or(most, |(size, _)| size.nodes.low);
-        let raised = (failure.nodes < most)
+        // With `--ntasks-per-gpu`, more nodes may get no GPU, or have Slurm reject the job.
+        let raised = (failure.nodes < most && size.tasks_per_gpu.is_none())
             .then(|| self.raised(grants, Span { low: failure.nodes + 1, high: most }, &mut 0));
         raised.flatten().or(even)
     }
@@ -137,8 +138,8 @@ impl<'e> Search<'_, 'e> {
         }
         // The next count at which the fullest node has less.
         let next = |nodes: &i64| Some(div_ceil(shared_out, div_ceil(shared_out, *nodes) - 1).max(nodes + 1));
-        let fitting =
-            std::iter::successors(Some(counts.low.max(2)), next).take_while(|nodes| *nodes <= counts.high);
+        let fitting = std::iter::successors(Some(counts.low.max(if gpus > 1 { 1 } else { 2 })), next)
+            .take_while(|nodes| *nodes <= counts.high);
         let mut tried: Vec<_> = fitting.take(MAX_TRIES).collect();
         if !size.takes_fewest {
             tried.reverse();

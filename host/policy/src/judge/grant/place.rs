@@ -3,8 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Grant;
-use crate::allocation::{Fit, JobSize, Node, Share, Span, Wanted, node_counts};
-use crate::cluster::hardware::OverSubscribe;
+use crate::allocation::{Fit, JobSize, Node, Quirks, Share, Span, Wanted, node_counts};
 use crate::judge::{Draft, Evaluator, Judge, Refused};
 use crate::syntax::{features, hosts, names, resources};
 use crate::{Field, Text, UNLIMITED, Value};
@@ -99,12 +98,12 @@ impl<'e> Evaluator<'e> {
         (nodes, needs)
     }
 
-    /// Before 24.05, a job that Slurm has tried in a partition of whole nodes gets whole nodes in its others too.
-    fn may_keep_whole_nodes(&self) -> bool {
-        let listed = self.job.text(Field::Partition).into_iter().flat_map(|list| names::split(list));
-        let mut facts = listed.filter_map(|name| self.input.cluster.partitions.get(name));
-        !self.input.release.forgets_whole_nodes()
-            && facts.any(|facts| facts.over_subscribe == OverSubscribe::Exclusive)
+    fn quirks(&self, size: &JobSize) -> SmallVec<[Quirks; 2]> {
+        let cluster = &self.input.cluster;
+        let list = self.job.text(Field::Partition).filter(|list| list.contains(','));
+        let listed = list.into_iter().flat_map(|list| names::split(list));
+        let facts: SmallVec<[_; 4]> = listed.filter_map(|name| cluster.partitions.get(name)).collect();
+        Quirks::possible(size, &facts, cluster.select.as_ref(), self.input.release)
     }
 
     /// The job on each kind of node that it may get in a partition, with the node counts at which it can.
@@ -145,17 +144,17 @@ impl<'e> Judge<'e> {
         let size = self.eval.size_of(&job);
         let mut places = Places { job, size, all: Vec::new(), grants: Vec::new(), reservations };
         let choices = self.choices()?;
-        let may_be_whole = choices.len() > 1 && self.eval.may_keep_whole_nodes();
+        let quirks = self.eval.quirks(&size);
         // If the job fits no node at all, a second pass judges it as if the nodes were large enough.
         for is_forced in [false, true] {
             places.all.clear();
             places.grants.clear();
             for choice in &choices {
                 self.eval.choose(*choice);
-                for is_whole in [false, true].into_iter().take(1 + usize::from(may_be_whole)) {
-                    self.add_places(&mut places, false, is_forced, is_whole);
+                for quirks in &quirks {
+                    self.add_places(&mut places, false, is_forced, *quirks);
                     if job.get(Field::Prefer).is_some() {
-                        self.add_places(&mut places, true, is_forced, is_whole);
+                        self.add_places(&mut places, true, is_forced, *quirks);
                     }
                 }
             }
@@ -168,7 +167,7 @@ impl<'e> Judge<'e> {
         self.check_step_budget().map(|()| places)
     }
 
-    fn add_places(&mut self, places: &mut Places<'e>, prefers: bool, is_forced: bool, is_whole: bool) {
+    fn add_places(&mut self, places: &mut Places<'e>, prefers: bool, is_forced: bool, quirks: Quirks) {
         let (eval, group) = (&mut self.eval, places.all.len());
         let (ir, cluster) = (&eval.ir.grant, &*eval.input.cluster);
         let partition = eval.text(ir.partition);
@@ -188,10 +187,11 @@ impl<'e> Judge<'e> {
             default_time: if is_default { eval.value(ir.time_limit) } else { None },
         };
         let (mut nodes, needs) = eval.nodes_in(partition, prefers);
-        if is_whole && nodes.iter().all(|node| node.is_whole) {
+        let has_quirks = quirks != Quirks::default();
+        if has_quirks && !nodes.iter().any(|node| quirks.all_matter(places.size, *node)) {
             return;
         }
-        nodes.iter_mut().for_each(|node| node.is_whole |= is_whole);
+        nodes.iter_mut().for_each(|node| node.quirks = quirks);
         let fits = fits(nodes.iter().copied(), places.size, needs);
         if fits.iter().any(|(_, counts)| counts.is_some()) {
             for (fit, counts) in fits {
@@ -207,7 +207,7 @@ impl<'e> Judge<'e> {
         }
         let facts =
             partition.and_then(|name| cluster.partitions.get(name)).filter(|facts| !facts.nodes.is_empty());
-        if is_whole || prefers && facts.is_some() && !is_forced {
+        if has_quirks || prefers && facts.is_some() && !is_forced {
             return;
         }
         if let Some(facts) = facts.filter(|_| nodes.is_empty()) {

@@ -88,6 +88,7 @@ impl<'e> Evaluator<'e> {
         });
         let size = JobSize {
             implies_most_nodes: self.input.release.implies_most_nodes(),
+            may_lack_default_cpus: self.input.release.may_lack_default_cpus(),
             is_new: self.input.record.is_none(),
             ..size
         };

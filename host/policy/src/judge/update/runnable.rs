@@ -34,6 +34,7 @@ impl<'e> Judge<'e> {
         let for_tasks = size.tasks.unwrap_or(0).saturating_mul(size.cpus_per_task.unwrap_or(1));
         let is_recounted = is_resized
             && size.overcommits
+            && size.tasks > Some(size.nodes.low)
             && super::sent(self.eval.input, Field::Nodes, &decision.writes).is_some();
         if is_recounted && for_tasks > size.total_cpus().max(size.cpus_at_least) {
             let message = format!(

@@ -1,0 +1,87 @@
+//! The usable CPUs that a job needs on one node, before Slurm rounds them up to cores or sockets.
+
+use super::{Fit, Gpus, Node, Quirks, div_ceil, times};
+
+impl Fit<'_> {
+    /// What so many tasks and GPUs call for.
+    pub(super) fn needed(&self, tasks: i64, gpus: i64) -> i64 {
+        // Under `--overcommit` a node gives the CPUs of one task.
+        let for_tasks = times(if self.job.overcommits { 1 } else { tasks }, self.cpus_of_a_task());
+        for_tasks.max(times(gpus, self.cpus_per_gpu)).max(self.at_least())
+    }
+
+    /// Under `--overcommit`, `--mincpus` only says which nodes will do.
+    fn at_least(&self) -> i64 {
+        if self.job.overcommits && !self.is_raised_for_memory { 1 } else { self.cpus_per_node }
+    }
+
+    /// Like [`Self::needed`], without what Slurm does not always give to a job with so many nodes.
+    pub(super) fn surely_needed(&self, nodes: i64, tasks: i64, gpus: i64) -> i64 {
+        let (job, mut sure) = (&self.job, *self);
+        let counts_threads = self.unit < self.threads;
+        // The CPUs for MaxMemPerCPU are not sure. Nor is `--mincpus` beside a count of tasks or GPUs, or what of it
+        // makes no whole task.
+        sure.cpus_per_task = self.cpus_per_task.min(job.cpus_per_task.unwrap_or(1));
+        let is_counted = job.tasks.is_some() || job.has_gpus() || job.has_old_rules && counts_threads;
+        sure.cpus_per_node = match self.is_raised_for_memory || is_counted {
+            true => 1,
+            false => self.cpus_per_node - self.cpus_per_node % sure.cpus_per_task.max(1),
+        };
+        sure.cpus_per_gpu = self.sure_cpus_per_gpu(nodes);
+        let is_default = job.cpus_per_gpu.is_none() && matches!(job.gpus, Gpus::PerJob(_));
+        let gpus = if job.may_lack_default_cpus && is_default { gpus.min(1) } else { gpus };
+        // Slurm may lose count of the tasks that follow from `--ntasks-per-gpu`.
+        if job.tasks_per_gpu.is_some() && (job.has_old_rules || matches!(job.gpus, Gpus::PerNode(_))) {
+            return times(gpus, sure.cpus_per_gpu).max(1);
+        }
+        sure.needed(tasks, gpus)
+    }
+
+    fn sure_cpus_per_gpu(&self, nodes: i64) -> i64 {
+        let job = &self.job;
+        // On several nodes, 22.05 loses count of those that do not fill cores.
+        let fills_cores = self.cpus_per_gpu % self.threads == 0 && job.tasks_per_core.is_none();
+        let is_unsure = job.has_old_rules && nodes > 1 && !fills_cores
+            || self.unit < self.threads
+            || job.overcommits
+            || job.may_gain_gpus
+            || self.node.quirks.kept_cpus_per_gpu.is_some();
+        match job.cpus_per_gpu {
+            _ if is_unsure => 0,
+            Some(asked) => asked,
+            None if job.tasks_per_gpu.is_some() => 0,
+            None => self.cpus_per_gpu,
+        }
+    }
+
+    /// Like [`Self::needed`], with what Slurm sometimes adds. Without `rounds`, that leaves out whole cores and sockets.
+    pub(super) fn most_needed(&self, nodes: i64, tasks: i64, gpus: i64, rounds: bool) -> i64 {
+        let job = &self.job;
+        // It counts `--mincpus` in tasks. An overcommitted job with GPUs may get, on 26.05, CPUs for each task.
+        let ignores_overcommit = job.has_gpus() && job.cpus_per_task.is_some() && !job.has_old_rules;
+        let own = if job.overcommits && !ignores_overcommit { 1 } else { tasks };
+        let tasks = own.max(self.at_least() / self.cpus_per_task.max(1));
+        let needed = self.needed(own, gpus);
+        let whole = |cpus, unit| times(div_ceil(cpus, unit), unit);
+        let mut most = times(tasks, self.cpus_of_a_task());
+        if rounds && self.unit > self.threads {
+            // Each task may start on a socket of its own.
+            let socket = times(self.unit / self.threads, self.used_threads);
+            most = times(tasks, whole(self.cpus_of_a_task(), socket));
+        }
+        if rounds && self.cpus_per_gpu > 0 {
+            // CPUs for GPUs come in cores, even where Slurm counts threads. 22.05 may add one core.
+            let is_uneven = self.cpus_per_gpu % self.threads != 0;
+            let adds = self.lacks_gpu_cpus(nodes) && job.tasks_per_node.is_some()
+                || job.has_old_rules && nodes > 1 && is_uneven && self.unit < self.threads;
+            most = most.max(whole(needed.saturating_add(i64::from(adds)), self.used_threads));
+        }
+        if rounds && self.node.quirks.packs {
+            // The threads that should stay idle may be used on some cores only.
+            let node = Node { quirks: Quirks { packs: false, ..self.node.quirks }, ..self.node };
+            most = most.max(Fit::new(self.job, node).rounded(needed));
+        }
+        let usable = times(self.node.kind.cpus / self.threads, self.used_threads);
+        needed.max(most.min(usable))
+    }
+}
