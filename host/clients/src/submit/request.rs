@@ -37,6 +37,10 @@ pub(super) fn build(run: &mut Run<'_>) -> Result<(Job, Slots), LineError> {
     let hosts = if keeps_order { shape.hosts.clone() } else { shape.distinct_hosts() };
     job.put(Field::NodeList, hosts.map(|hosts| nodes::ranged(&hosts).into()));
     put_counts(&mut job, &shape);
+    job.put(
+        Field::CpusAtLeast,
+        counts.cpus_left_over(&shape, &run.options).and_then(in_32_bits).map(Value::from),
+    );
     put_sharing(&mut job, &run.options);
     put_binding(&mut job, &run.options);
     let threads = run.options.number("thread-spec").map(|threads| threads | 1 << 15);

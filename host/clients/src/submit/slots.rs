@@ -31,6 +31,12 @@ impl CountsBeforeGres {
             has_cpus_per_task: shape.cpus_per_task.is_some(),
         }
     }
+
+    /// The total of CPUs that is left over where `--ntasks-per-gpu` has lowered `-n`. The plugin reads it as asked for.
+    pub(super) fn cpus_left_over(self, shape: &Shape, options: &Options) -> Option<i64> {
+        let is_left_over = self.cpus > Self::new(shape, options).cpus && !options.has("cpus-per-gpu");
+        (shape.tasks_per_gpu.is_some() && is_left_over).then_some(self.cpus)
+    }
 }
 
 pub(super) fn build(run: &Run<'_>, shape: &Shape, counts: CountsBeforeGres, job: &Job) -> Slots {

@@ -119,6 +119,7 @@ fn gpus_are_listed_and_imply_counts() {
         ("..", "sbatch -M other -G 6 --gres=gpu:2", "Gres=gpu:2 GresPerJob=gpu:6 Clusters=other"),
         ("..", "sbatch -G 3 -N 1-8", "Nodes=1 NodesUpTo=3 GresPerJob=gpu:3"),
         ("..", "sbatch -G 3 --ntasks-per-gpu=4", "Tasks=12 TasksPerGpu=4 GresPerJob=gpu:3"),
+        ("..", "sbatch -n 64 -G 1 --ntasks-per-gpu=1", "Tasks=1 TasksPerGpu=1 CpusAtLeast=64 GresPerJob=gpu:1"),
         ("..23.11", "sbatch -G 6 --gpus-per-task=2", "Tasks=3 GresPerJob=gpu:6 GresPerTask=gpu:2"),
         ("23.11..24.05", "sbatch -G 6 --gpus-per-task=2", "Tasks=3 GresPerJob=gpu:6 GresPerTask=gpu:2 TresBind=gres/gpu:per_task:2"),
         ("24.05..", "sbatch -n 2 --gpus-per-task=2 --cpus-per-gpu=5", "Tasks=2 CpusPerTask=10 CpusPerGpu=5 GresPerTask=gpu=2 TresBind=gres/gpu:per_task:2"),

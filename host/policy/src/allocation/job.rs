@@ -146,9 +146,7 @@ impl JobSize {
         self.gpus = gpus.unwrap_or(Gpus::None);
         match (self.gpus, self.tasks_per_gpu) {
             (Gpus::PerJob(gpus), Some(each)) => self.tasks = Some(times(gpus, each)),
-            (Gpus::PerNode(gpus), Some(each)) => {
-                self.tasks = Some(times(times(gpus, each), self.nodes.low))
-            }
+            (Gpus::PerNode(gpus), Some(each)) => self.tasks = Some(times(times(gpus, each), self.nodes.low)),
             _ => {}
         }
     }

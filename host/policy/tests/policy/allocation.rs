@@ -540,3 +540,50 @@ fn a_job_that_fits_only_the_nodes_that_it_prefers_is_refused_and_not_stripped() 
     let is_accepted = |cpus| decide(&policy, &submission(&job(cpus))).is_accepted();
     assert_eq!([64, 65].map(is_accepted), [true, false]);
 }
+
+/// Each job, on a real controller, got an allocation that breaks the requirement beside it.
+#[test]
+#[rustfmt::skip]
+fn no_job_is_left_to_break_a_bound_where_slurm_departs_from_its_options() {
+    let (core, one_task) = ("CR_Core_Memory", "'CR_Core_Memory,CR_ONE_TASK_PER_CORE'");
+    let (socket, cpu) = ("CR_Socket_Memory", "CR_CPU_Memory");
+    let cases = [
+        (24, core, "MaxMemoryPerNode: 100000", "Partition=gpudef,gpu N=1 Gres=gpu:1"),
+        (24, core, "MaxCpus: 16", "Partition=gpu N=2 Tasks=8 CpusPerGpu=2 GresPerTask=gpu:1"),
+        (24, core, "MaxCpus: 4", "Partition=gpudef Tasks=1 CpusPerGpu=4 GresPerTask=gpu:v100:1"),
+        (24, core, "MinMemoryPerNode: 6400", "N=1 CoreSpec=2"),
+        (24, core, "MinCpus: 48", "Partition=memcap,cpu Tasks=6 CpusPerTask=8 Memory=32G"),
+        (24, core, "MinCpus: 20", "CpusPerTask=3 CpusPerNodeAtLeast=20"),
+        (24, core, "MinNodes: 2", "Partition=gpu Tasks=4 CpusPerGpu=3 Gres=gpu:1"),
+        (24, one_task, "MinCpus: 32", "Partition=gpu N=1 TasksPerNode=1 CpusPerGpu=16 Gres=gpu:1"),
+        (24, one_task, "MaxCpusPerNode: 16", "N=2 CpusPerTask=3 CpusPerNodeAtLeast=16"),
+        (24, socket, "MaxCpus: 32", "N=1 Tasks=8"),
+        (24, cpu, "MaxCpus: 3", "Partition=gpu N=1 CpusPerGpu=3 GresPerJob=gpu:1"),
+        (26, core, "MaxNodes: 1", "Partition=gpu Tasks=2 TasksPerNode=2 CpusPerGpu=3 GresPerJob=gpu:4"),
+        (26, core, "MaxCpusPerNode: 8", "Partition=gpu Tasks=2 CpusPerTask=8 GresPerJob=gpu:2 Overcommit=true"),
+        (26, core, "MinCpus: 30", "Partition=gpudef N=1 Tasks=4 GresPerJob=gpu:3"),
+        (22, core, "MaxGpusPerNode: 1", "Partition=gpu N=2 Tasks=8 TasksPerGpu=4 GresPerJob=gpu:2"),
+        (22, core, "MaxCpus: 20", "Partition=gpudef N=2 TasksPerNode=1 GresPerJob=gpu:2"),
+        (22, core, "MinCpus: 32", "Partition=gpu Tasks=1 CpusPerGpu=32 Gres=gpu:1 Overcommit=true"),
+        (22, one_task, "MaxGpus: 4", "Partition=gpudef Tasks=4 CpusPerTask=3 GresPerTask=gpu:1 CpusPerNodeAtLeast=20"),
+        (22, one_task, "MinCpusPerNode: 16", "Partition=gpu Tasks=4 CpusPerGpu=2 Gres=gpu:a100:4"),
+        (22, socket, "MaxCpus: 40", "Partition=gpu N=1 Tasks=1 CpusPerTask=8 Gres=gpu:1"),
+    ];
+    for (year, select, requirement, job) in cases {
+        let mut input = submission(job);
+        input.cluster = Arc::new(ClusterFacts::from_yaml("cluster.yaml", &CLUSTER.replace(core, select)).unwrap());
+        input.release = Release::new(year, if year == 24 { 11 } else { 5 });
+        let policy = rule(&format!("Requirements: {{Require{requirement}}}"));
+        assert_ne!(outcome(&decide(&policy, &input)), "", "{requirement}: {job}");
+    }
+}
+
+#[test]
+fn a_job_that_may_lose_its_default_memory_is_told_to_name_its_own() {
+    let policy = rule("Requirements: {RequireMaxMemoryPerNode: 100000}");
+    let decided = |more| decide(&policy, &submission(&format!("Partition=gpudef,gpu N=1 Gres=gpu:1 {more}")));
+    let told = decided("").messages.concat();
+    assert!(told.contains("all of a node's in partition `gpu`; add --mem"), "{told}");
+    assert_eq!(outcome(&decided("")), "refused");
+    assert_eq!(outcome(&decided("Memory=8G")), "");
+}
