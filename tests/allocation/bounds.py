@@ -58,5 +58,7 @@ def accepted_unchanged(jobweir: str, facts: str, key: str, cases: list[tuple[int
         (folder / "tests.yaml").write_text(json.dumps({"defaults": {"User": USER}, "tests": tests}))
         words = [jobweir, "test", "--policy", name, "--format", "json"]
         done = subprocess.run(words, text=True, stdout=subprocess.PIPE, check=False)
-    explanations = [test.get("explanation", "") for test in json.loads(done.stdout)["tests"]]
-    return ["\naccepted" in text and "\n  write " not in text for text in explanations]
+    results = json.loads(done.stdout)["tests"]
+    if unread := [test["name"] for test in results if not test["passed"] and "explanation" not in test]:
+        raise RuntimeError(f"jobweir cannot read lines that Slurm has started: {unread}")
+    return [not test["passed"] and "\n  write " not in test["explanation"] for test in results]

@@ -160,7 +160,10 @@ class Case:
             forced = self.ours.forced.get(task)
             if has_reason and forced and forced.granted and not self.fresh.get(task, keeps):
                 yield "held", ""
-            elif self.is_resized_by_administrator(task) and False in (self.fresh.get(task), self.starts_afresh(task)):
+            elif self.is_resized_by_administrator(task) and False in (
+                self.fresh.get(task),
+                self.starts_afresh(task),
+            ):
                 yield "resized", ""
             else:
                 fresh = {True: "starts", False: "does not start", None: "was not tried"}[self.fresh.get(task)]

@@ -49,9 +49,9 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
         most = most.max(div_ceil(total, smallest.unwrap_or(1)));
     }
     let shares_out_cpus = first.cpus_per_gpu > 0 && matches!(job.gpus, Gpus::PerJob(_));
-    // Where it gives out sockets, Slurm may look for the idle threads' worth of those CPUs on further nodes.
-    let exceeds_tasks = shares_out_cpus && first.unit > first.threads && first.used_threads < first.threads;
-    if exceeds_tasks {
+    // With idle threads, Slurm may look for those CPUs on more nodes than there are tasks.
+    let exceeds_tasks = shares_out_cpus && first.used_threads < first.threads;
+    if exceeds_tasks && first.unit > first.threads {
         most = UNLIMITED;
     } else if let Some((tasks, each)) =
         job.tasks.zip(job.tasks_per_node).filter(|_| !job.spreads && !shares_out_cpus)

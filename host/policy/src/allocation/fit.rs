@@ -33,7 +33,7 @@ pub(crate) struct Fit<'f> {
     pub cpus_per_task: i64,
     pub cpus_per_gpu: i64,
     pub cpus_per_node: i64,
-    /// Whether MaxMemPerCPU has raised those.
+    /// Whether MaxMemPerCPU has changed those.
     pub is_raised_for_memory: bool,
     /// The CPUs of a core, and how many of them the job may use.
     pub threads: i64,
@@ -82,8 +82,7 @@ impl<'f> Fit<'f> {
         };
         fit.give_cpus_for_gpus();
         fit.give_cpus_for_memory();
-        let cpus_per_task =
-            if job.has_old_rules { job.cpus_per_task.unwrap_or(1) } else { fit.cpus_per_task };
+        let cpus_per_task = if job.is_22_05 { job.cpus_per_task.unwrap_or(1) } else { fit.cpus_per_task };
         let by_tasks = tasks_per_core.map_or(threads, |tasks| times(tasks, cpus_per_task));
         fit.used_threads = fit.used_threads.min(by_tasks);
         fit.find_capacity(counts_memory);
@@ -106,7 +105,7 @@ impl<'f> Fit<'f> {
 
     /// Whether a node holds more than the job's options allow.
     fn is_overfilled(&self) -> bool {
-        self.node.quirks.packs && self.job.has_old_rules
+        self.node.quirks.packs && self.job.is_22_05
     }
 
     /// Whether `--gpus` go onto fewer nodes than `--ntasks-per-node` calls for.
@@ -130,7 +129,7 @@ impl<'f> Fit<'f> {
         self.cpus_per_gpu = job.cpus_per_gpu.max(default).unwrap_or(0).max(by_tasks);
     }
 
-    /// Slurm meets MaxMemPerCPU by adding CPUs.
+    /// Slurm meets MaxMemPerCPU by adding CPUs to a node, which it may then share out anew among the tasks.
     fn give_cpus_for_memory(&mut self) {
         let own = &self.node.partition.sizes;
         let limit =
@@ -149,8 +148,9 @@ impl<'f> Fit<'f> {
                 if let Some(each) =
                     by_node.or(self.job.tasks.map(|tasks| div_ceil(times(cpus, nodes), tasks)))
                 {
-                    self.cpus_per_task =
-                        if self.node.quirks.packs { each } else { self.cpus_per_task.max(each) };
+                    let own = times(self.cpus_per_task, self.job.tasks_per_node.unwrap_or(1));
+                    let is_lowered = self.node.quirks.packs && cpus > own;
+                    self.cpus_per_task = if is_lowered { each } else { self.cpus_per_task.max(each) };
                     let for_tasks = self.job.tasks_per_node.map(|tasks| times(each, tasks));
                     self.cpus_per_node =
                         cpus.max(for_tasks.unwrap_or(times(each, self.job.tasks_on(nodes)) / nodes));
@@ -204,7 +204,7 @@ impl<'f> Fit<'f> {
             && self.cpus_per_gpu > 0
             && job.nodes.high == UNLIMITED
             && job.cpus_per_task.is_none()
-            && !job.has_old_rules
+            && !job.is_22_05
             && !self.node.quirks.packs
         {
             // A node's tasks get no more CPUs than `--cpus-per-gpu` gives for its GPUs.

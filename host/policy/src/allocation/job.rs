@@ -47,8 +47,8 @@ pub(crate) struct JobSize {
     pub binds_gres: bool,
     pub overcommits: bool,
     /// Whether Slurm is 22.05, which ties a node's CPUs and GPUs only loosely to its tasks and to each other.
-    pub has_old_rules: bool,
-    /// Whether a busy node may give DefCpuPerGPU for only one of `--gpus`.
+    pub is_22_05: bool,
+    /// Whether a busy node may give DefCpuPerGPU for only one of `--gpus`, if the job counts its tasks.
     pub may_lack_default_cpus: bool,
     /// Whether a node may give `--gpus-per-task` once for each CPU. 22.05 does that with `--mincpus`, and with
     /// `--cpus-per-gpu` if the GPUs have a type or an update has added CPUs per task.
@@ -98,7 +98,7 @@ impl JobSize {
                 .and_then(Value::as_text)
                 .is_some_and(|it| crate::keywords::binds_gres(it)),
             overcommits: get(Field::Overcommit).is_some(),
-            has_old_rules: false,
+            is_22_05: false,
             may_lack_default_cpus: false,
             may_gain_gpus: false,
             has_typed_gpus_per_task: get(Field::GresPerTask).and_then(Value::as_text).is_some_and(|list| {
@@ -121,7 +121,7 @@ impl JobSize {
         let own_cpus = times(self.tasks_per_node.unwrap_or(1), self.cpus_per_task.unwrap_or(1));
         Self {
             cpus_per_node_at_least: self.cpus_per_node_at_least.max(for_tasks),
-            has_old_rules: true,
+            is_22_05: true,
             may_gain_gpus: by_gpus || self.cpus_per_node_at_least > own_cpus,
             ..self
         }
@@ -153,6 +153,10 @@ impl JobSize {
 
     /// The job with the same share on each of so many nodes; `None` if its options allow no such layout.
     pub fn evenly(self, nodes: i64) -> Option<Self> {
+        // More nodes would multiply the GPUs, and with them the tasks.
+        if self.tasks_per_gpu.is_some() && matches!(self.gpus, Gpus::PerNode(_)) && nodes > self.nodes.low {
+            return None;
+        }
         let mut even = Self { nodes: Span::of(nodes), ..self };
         if let Gpus::PerJob(gpus) = self.gpus {
             even.gpus = (gpus % nodes == 0).then_some(Gpus::PerNode(gpus / nodes))?;

@@ -19,37 +19,40 @@ impl Fit<'_> {
     pub(super) fn surely_needed(&self, nodes: i64, tasks: i64, gpus: i64) -> i64 {
         let (job, mut sure) = (&self.job, *self);
         let counts_threads = self.unit < self.threads;
-        // The CPUs for MaxMemPerCPU are not sure. Nor is `--mincpus` beside a count of tasks or GPUs, or what of it
+        // The CPUs for MaxMemPerCPU are not sure. Nor is `--mincpus` beside a count of tasks, or what of it
         // makes no whole task.
         sure.cpus_per_task = self.cpus_per_task.min(job.cpus_per_task.unwrap_or(1));
-        let is_counted = job.tasks.is_some() || job.has_gpus() || job.has_old_rules && counts_threads;
+        let is_counted = job.tasks.is_some()
+            || job.has_gpus() && job.tasks_per_node.is_some()
+            || job.is_22_05 && counts_threads;
         sure.cpus_per_node = match self.is_raised_for_memory || is_counted {
             true => 1,
             false => self.cpus_per_node - self.cpus_per_node % sure.cpus_per_task.max(1),
         };
         sure.cpus_per_gpu = self.sure_cpus_per_gpu(nodes);
-        let is_default = job.cpus_per_gpu.is_none() && matches!(job.gpus, Gpus::PerJob(_));
+        let has_tasks = job.tasks.or(job.tasks_per_node).is_some();
+        let is_default = job.cpus_per_gpu.is_none() && matches!(job.gpus, Gpus::PerJob(_)) && has_tasks;
         let gpus = if job.may_lack_default_cpus && is_default { gpus.min(1) } else { gpus };
         // Slurm may lose count of the tasks that follow from `--ntasks-per-gpu`.
-        if job.tasks_per_gpu.is_some() && (job.has_old_rules || matches!(job.gpus, Gpus::PerNode(_))) {
+        if job.tasks_per_gpu.is_some() && (job.is_22_05 || nodes > 1 && matches!(job.gpus, Gpus::PerNode(_)))
+        {
             return times(gpus, sure.cpus_per_gpu).max(1);
         }
-        sure.needed(tasks, gpus)
+        sure.needed(if self.ignores_tasks_per_node() { 1 } else { tasks }, gpus)
     }
 
     fn sure_cpus_per_gpu(&self, nodes: i64) -> i64 {
         let job = &self.job;
         // On several nodes, 22.05 loses count of those that do not fill cores.
         let fills_cores = self.cpus_per_gpu % self.threads == 0 && job.tasks_per_core.is_none();
-        let is_unsure = job.has_old_rules && nodes > 1 && !fills_cores
+        let is_unsure = job.is_22_05 && nodes > 1 && !fills_cores
             || self.unit < self.threads
             || job.overcommits
             || job.may_gain_gpus
             || self.node.quirks.kept_cpus_per_gpu.is_some();
-        match job.cpus_per_gpu {
+        match job.tasks_per_gpu {
             _ if is_unsure => 0,
-            Some(asked) => asked,
-            None if job.tasks_per_gpu.is_some() => 0,
+            Some(_) => job.cpus_per_gpu.unwrap_or(0),
             None => self.cpus_per_gpu,
         }
     }
@@ -58,8 +61,9 @@ impl Fit<'_> {
     pub(super) fn most_needed(&self, nodes: i64, tasks: i64, gpus: i64, rounds: bool) -> i64 {
         let job = &self.job;
         // It counts `--mincpus` in tasks. An overcommitted job with GPUs may get, on 26.05, CPUs for each task.
-        let ignores_overcommit = job.has_gpus() && job.cpus_per_task.is_some() && !job.has_old_rules;
-        let own = if job.overcommits && !ignores_overcommit { 1 } else { tasks };
+        let ignores_overcommit = job.has_gpus() && job.cpus_per_task.is_some() && !job.is_22_05;
+        let each = job.tasks_per_node.filter(|_| job.is_22_05).unwrap_or(0);
+        let own = if job.overcommits && !ignores_overcommit { 1 } else { tasks.max(each) };
         let tasks = own.max(self.at_least() / self.cpus_per_task.max(1));
         let needed = self.needed(own, gpus);
         let whole = |cpus, unit| times(div_ceil(cpus, unit), unit);
@@ -73,7 +77,7 @@ impl Fit<'_> {
             // CPUs for GPUs come in cores, even where Slurm counts threads. 22.05 may add one core.
             let is_uneven = self.cpus_per_gpu % self.threads != 0;
             let adds = self.lacks_gpu_cpus(nodes) && job.tasks_per_node.is_some()
-                || job.has_old_rules && nodes > 1 && is_uneven && self.unit < self.threads;
+                || job.is_22_05 && nodes > 1 && is_uneven && self.unit < self.threads;
             most = most.max(whole(needed.saturating_add(i64::from(adds)), self.used_threads));
         }
         if rounds && self.node.quirks.packs {

@@ -49,12 +49,17 @@ impl Fit<'_> {
             };
             let served = self.served(nodes, gpus);
             let least = self.surely_needed(nodes, tasks.low, served.low);
-            // A job that sets cores aside is charged for whole nodes, but may be given only the CPUs that it needs.
-            let low =
-                if self.whole == Some(Whole::Specialised) { least } else { self.allocated(least, rounds) };
-            // Slurm may put all the CPUs that no task needs on one node.
-            let unneeded =
-                self.job.cpus_at_least - times(nodes - 1, self.surely_needed(nodes, 1, served.low));
+            // A job is charged for whole nodes if it sets cores aside, and for each socket that it starts on. Yet it may
+            // hold only the CPUs that it needs.
+            let holds_less = match self.whole {
+                Some(whole) => whole == Whole::Specialised,
+                None => self.unit > self.threads && self.rounded(least) > self.unit,
+            };
+            let low = if holds_less { least } else { self.allocated(least, rounds) };
+            // Slurm may put all the CPUs that no task needs on one node. On 22.05, those of another partition count too.
+            let kept = self.node.quirks.kept_cpus_per_gpu.filter(|_| self.job.is_22_05).unwrap_or(0);
+            let total = self.job.cpus_at_least.max(times(kept, self.gpus(nodes).high));
+            let unneeded = total - times(nodes - 1, self.surely_needed(nodes, 1, served.low));
             let most = self
                 .most_needed(nodes, tasks.high, served.high, rounds)
                 .max(unneeded.min(self.node.kind.cpus));
@@ -116,14 +121,14 @@ impl Fit<'_> {
                 Span { high: most.max(asked.high), ..asked }
             }
             Gpus::PerTask(gpus) => tasks.map(|tasks| times(tasks, gpus)),
-            // With more nodes than GPUs, each node may give as many as the job asked in all. After 22.05 it gives one.
+            // With more nodes than GPUs, each node may give as many as the job asked in all. After 22.05, at least one.
             Gpus::PerJob(gpus) if nodes > gpus => {
-                let low = if is_any && self.job.has_old_rules { 0 } else { 1 };
+                let low = if is_any && self.job.is_22_05 { 0 } else { 1 };
                 let all = Span { low, high: gpus.min(self.most_gpus.max(1)) };
                 if is_any { share.gpus.within(all) } else { all }
             }
             // 22.05 puts these where the CPUs are, so a node may have all of them or none.
-            Gpus::PerJob(gpus) if self.job.has_old_rules && self.job.tasks_per_gpu.is_some() && nodes > 1 => {
+            Gpus::PerJob(gpus) if self.job.is_22_05 && self.job.tasks_per_gpu.is_some() && nodes > 1 => {
                 let low = if is_any { 0 } else { div_ceil(gpus, nodes) };
                 let all = Span { low, high: gpus.min(self.most_gpus).max(low) };
                 if is_any { share.gpus.within(all) } else { all }
@@ -145,7 +150,7 @@ impl Fit<'_> {
             asked => {
                 let all = self.on_a_node(nodes, false, &Share::ANY)[1].map(|gpus| times(gpus, nodes));
                 match asked {
-                    Gpus::PerJob(gpus) if self.job.has_old_rules => Span { low: gpus, ..all },
+                    Gpus::PerJob(gpus) if self.job.is_22_05 => Span { low: gpus, ..all },
                     _ => all,
                 }
             }
@@ -159,7 +164,7 @@ impl Fit<'_> {
 
     /// Whether a node may give the CPUs of one GPU only, however many of `--gpus` it has.
     pub(super) fn lacks_gpu_cpus(&self, nodes: i64) -> bool {
-        self.job.has_old_rules && self.shares_out_cpus(nodes) && matches!(self.job.gpus, Gpus::PerJob(_))
+        self.job.is_22_05 && self.shares_out_cpus(nodes) && matches!(self.job.gpus, Gpus::PerJob(_))
     }
 
     /// The number of GPUs for which a node gives `--cpus-per-gpu`. Any node may give as many CPUs as the fullest.
@@ -179,10 +184,11 @@ impl Fit<'_> {
     fn beside_gpus(&self, gpus: i64, rounds: bool) -> i64 {
         let job = &self.job;
         let goes_by_sockets = self.unit > self.threads || matches!(job.gpus, Gpus::PerSocket(_));
+        let within_a_core = if self.used_threads < self.threads { 0 } else { self.threads };
         match () {
             () if !rounds || gpus == 0 => 0,
-            () if goes_by_sockets && self.cpus_per_gpu > self.used_threads => self.node.kind.cpus,
-            () if self.unit > self.threads && (gpus > 1 || job.has_old_rules) => self.node.kind.cpus,
+            () if goes_by_sockets && self.cpus_per_gpu > within_a_core => self.node.kind.cpus,
+            () if self.unit > self.threads && (gpus > 1 || job.is_22_05) => self.node.kind.cpus,
             () if job.binds_gres && job.tasks.is_none() => self.node.kind.cpus,
             () if job.binds_gres => times(gpus, self.unit.max(self.threads)).min(self.node.kind.cpus),
             () => 0,

@@ -579,11 +579,25 @@ fn no_job_is_left_to_break_a_bound_where_slurm_departs_from_its_options() {
 }
 
 #[test]
+fn an_ordinary_job_has_one_size_beside_those_that_have_not() {
+    let exactly = |cpus| format!("RequireMinCpus: {cpus}, RequireMaxCpus: {cpus}");
+    check_requirement(&exactly(32), &[("Partition=memcap N=1 Tasks=4 CpusPerTask=8 Memory=8G", "")]);
+    check_requirement(&exactly(80), &[("Partition=gpudef Gres=gpu:4 ThreadsPerCore=1", "")]);
+    check_requirement(
+        &exactly(20),
+        &[("Partition=gpudef N=1 Tasks=2 CpusPerGpu=4 GresPerTask=gpu:v100:1", "")],
+    );
+    let jobs =
+        ["Partition=gpu Gres=gpu:1 CpusPerNodeAtLeast=8", "Partition=gpu N=1 Gres=gpu:2 TasksPerGpu=4"];
+    check_requirement(&exactly(8), &jobs.map(|job| (job, "")));
+}
+
+#[test]
 fn a_job_that_may_lose_its_default_memory_is_told_to_name_its_own() {
     let policy = rule("Requirements: {RequireMaxMemoryPerNode: 100000}");
     let decided = |more| decide(&policy, &submission(&format!("Partition=gpudef,gpu N=1 Gres=gpu:1 {more}")));
     let told = decided("").messages.concat();
-    assert!(told.contains("all of a node's in partition `gpu`; add --mem"), "{told}");
+    assert!(told.contains("all of a node's memory in partition `gpu`; add --mem"), "{told}");
     assert_eq!(outcome(&decided("")), "refused");
     assert_eq!(outcome(&decided("Memory=8G")), "");
 }

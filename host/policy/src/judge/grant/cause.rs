@@ -21,6 +21,9 @@ impl Evaluator<'_> {
             () if choices.overlaps(Choices::TIME) && places.job.get(Field::TimeLimit).is_none() => {
                 "add --time"
             }
+            () if places.grants.iter().any(|grant| grant.fit.is_some_and(|fit| fit.cpus_per_gpu > 0)) => {
+                "say exactly what the job needs, with --nodes, --ntasks-per-node, --gres and --cpus-per-task"
+            }
             () => "say exactly what the job needs, with --nodes, --ntasks-per-node and --constraint",
         };
         let tests = if open.is_empty() {
@@ -76,7 +79,7 @@ impl Evaluator<'_> {
             }
             _ if is_memory && node.quirks.loses_default_memory => {
                 format!(
-                    "after trying a partition with memory per GPU, Slurm gives all of a node's in {partition}; add --mem"
+                    "after trying a partition with memory per GPU, Slurm gives all of a node's memory in {partition}; add --mem"
                 )
             }
             (_, _, Memory::PerNode(_)) if is_memory && fit.job.memory.is_none() => {
