@@ -1,7 +1,7 @@
 """Holds each allocation against the bounds that it only just breaks, which jobweir must not leave unguarded.
 
-A random rule is seldom that close to a job. These are judged offline, by `jobweir test`, which costs the controller
-nothing.
+A random rule is seldom that close to a job. These are judged offline, by `jobweir test`, which costs the
+controller nothing.
 """
 
 import json

@@ -57,7 +57,7 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
         job.tasks.zip(job.tasks_per_node).filter(|_| !job.spreads && !shares_out_cpus)
     {
         most = most.min(div_ceil(tasks.max(job.cpus_at_least), each).max(also.high));
-    } else if job.overcommits
+    } else if job.surely_overcommits()
         && job.cpus_at_least <= job.total_cpus()
         && !job.spreads
         && !matches!(job.gpus, Gpus::PerJob(_) | Gpus::PerTask(_))

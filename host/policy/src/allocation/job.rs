@@ -190,6 +190,11 @@ impl JobSize {
             .max(times(nodes, self.cpus_per_node_at_least))
     }
 
+    /// 25.11 and 26.05 may give an overcommitted job with GPUs the CPUs of every task.
+    pub fn surely_overcommits(&self) -> bool {
+        self.overcommits && (self.is_22_05 || !self.has_gpus() || self.cpus_per_task.is_none())
+    }
+
     pub fn has_gpus(&self) -> bool {
         self.gpus != Gpus::None
     }

@@ -60,10 +60,9 @@ impl Fit<'_> {
     /// Like [`Self::needed`], with what Slurm sometimes adds. Without `rounds`, that leaves out whole cores and sockets.
     pub(super) fn most_needed(&self, nodes: i64, tasks: i64, gpus: i64, rounds: bool) -> i64 {
         let job = &self.job;
-        // It counts `--mincpus` in tasks. An overcommitted job with GPUs may get, on 26.05, CPUs for each task.
-        let ignores_overcommit = job.has_gpus() && job.cpus_per_task.is_some() && !job.is_22_05;
         let each = job.tasks_per_node.filter(|_| job.is_22_05).unwrap_or(0);
-        let own = if job.overcommits && !ignores_overcommit { 1 } else { tasks.max(each) };
+        let own = if job.surely_overcommits() { 1 } else { tasks.max(each) };
+        // Slurm counts `--mincpus` in tasks.
         let tasks = own.max(self.at_least() / self.cpus_per_task.max(1));
         let needed = self.needed(own, gpus);
         let whole = |cpus, unit| times(div_ceil(cpus, unit), unit);

@@ -56,9 +56,8 @@ impl Fit<'_> {
                 None => self.unit > self.threads && self.rounded(least) > self.unit,
             };
             let low = if holds_less { least } else { self.allocated(least, rounds) };
-            // Slurm may put all the CPUs that no task needs on one node. On 22.05, those of another partition count too.
-            let kept = self.node.quirks.kept_cpus_per_gpu.filter(|_| self.job.is_22_05).unwrap_or(0);
-            let total = self.job.cpus_at_least.max(times(kept, self.gpus(nodes).high));
+            // Slurm may put all the CPUs that no task needs on one node.
+            let total = self.job.cpus_at_least.max(self.kept_cpus(nodes));
             let unneeded = total - times(nodes - 1, self.surely_needed(nodes, 1, served.low));
             let most = self
                 .most_needed(nodes, tasks.high, served.high, rounds)
@@ -72,7 +71,8 @@ impl Fit<'_> {
             Size::Cpus => {
                 let cpus = self.cpus(nodes, rounds);
                 let [_, gpus] = self.on_a_node(nodes, false, share);
-                Span { high: cpus.high.max(times(nodes, self.beside_gpus(gpus.high, rounds))), ..cpus }
+                let beside_gpus = times(nodes, self.beside_gpus(gpus.high, rounds));
+                Span { high: cpus.high.max(beside_gpus).max(self.kept_cpus(nodes)), ..cpus }
             }
             Size::Gpus if self.whole.is_some() => {
                 self.gpus(nodes).map(|gpus| gpus.max(times(nodes, self.node.gpus)))
@@ -155,6 +155,13 @@ impl Fit<'_> {
                 }
             }
         }
+    }
+
+    /// The most CPUs that the job may keep from another partition. It keeps them as a total, which is laid out anew.
+    fn kept_cpus(&self, nodes: i64) -> i64 {
+        self.node.quirks.kept_cpus_per_gpu.map_or(0, |each| {
+            self.rounded(times(each, self.gpus(nodes).high)).saturating_add(times(nodes - 1, self.rounded(1)))
+        })
     }
 
     /// Whether the job gets CPUs for GPUs that Slurm shares out over its nodes as it likes.

@@ -561,6 +561,8 @@ fn no_job_is_left_to_break_a_bound_where_slurm_departs_from_its_options() {
         (24, cpu, "MaxCpus: 3", "Partition=gpu N=1 CpusPerGpu=3 GresPerJob=gpu:1"),
         (26, core, "MaxNodes: 1", "Partition=gpu Tasks=2 TasksPerNode=2 CpusPerGpu=3 GresPerJob=gpu:4"),
         (26, core, "MaxCpusPerNode: 8", "Partition=gpu Tasks=2 CpusPerTask=8 GresPerJob=gpu:2 Overcommit=true"),
+        (26, core, "MaxNodes: 1", "Partition=gpudef Tasks=32 CpusPerTask=8 Gres=gpu:8 Overcommit=true"),
+        (26, core, "MaxCpus: 40", "Partition=gpudef,gpu N=4 GresPerJob=gpu:4"),
         (26, core, "MinCpus: 30", "Partition=gpudef N=1 Tasks=4 GresPerJob=gpu:3"),
         (22, core, "MaxGpusPerNode: 1", "Partition=gpu N=2 Tasks=8 TasksPerGpu=4 GresPerJob=gpu:2"),
         (22, core, "MaxCpus: 20", "Partition=gpudef N=2 TasksPerNode=1 GresPerJob=gpu:2"),
