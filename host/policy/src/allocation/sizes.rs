@@ -1,7 +1,7 @@
 //! The tasks, CPUs, GPUs and memory that a job gets with a given number of nodes, in all and on one node.
 //!
 //! Slurm's layouts are not even: `-N 2 -n 64` may be 62 tasks and 2. Every bound here only rises, or only falls, with
-//! the number of nodes, so those of a range of nodes are found at its two ends.
+//! the number of nodes, so those of a range of nodes are found at its two ends. `Fit::size` mends the exceptions.
 
 use super::{Fit, Gpus, Memory, Span, Whole, div_ceil, times};
 use super::{Measure, Size};
@@ -29,6 +29,10 @@ impl Fit<'_> {
         let at = |nodes| self.size_at(size, measure, nodes, share);
         let low = at(share.nodes.low)?;
         let mut span = if share.nodes.is_single() { low } else { low.hull(at(share.nodes.high)?) };
+        if self.job.has_gpus() && share.nodes.low == 1 && share.nodes.high > 2 {
+            // What is sure to come with GPUs on one node may be lost on two.
+            span = span.hull(at(2)?);
+        }
         let follows_the_fullest = self.shares_out_cpus(share.nodes.high) || self.job.binds_gres;
         if size == Size::Cpus && follows_the_fullest && !share.nodes.is_single() {
             // This total peaks inside a range: more nodes make the fullest less full.
