@@ -124,7 +124,8 @@ impl<'f> Fit<'f> {
         // For `--gpus-per-task` with a type, a larger default overrides `--cpus-per-gpu`.
         let overrides =
             job.has_typed_gpus_per_task && job.cpus_per_gpu.is_some() && job.cpus_per_task.is_none();
-        let default = default.filter(|_| job.takes_default_cpus || overrides);
+        let is_ignored = self.node.quirks.packs && job.tasks_per_gpu.is_some();
+        let default = default.filter(|_| (job.takes_default_cpus || overrides) && !is_ignored);
         let by_tasks = times(job.tasks_per_gpu.unwrap_or(0), self.cpus_per_task);
         self.cpus_per_gpu = job.cpus_per_gpu.max(default).unwrap_or(0).max(by_tasks);
     }

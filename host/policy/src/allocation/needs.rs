@@ -38,7 +38,14 @@ impl Fit<'_> {
         {
             return times(gpus, sure.cpus_per_gpu).max(1);
         }
-        sure.needed(if self.ignores_tasks_per_node() { 1 } else { tasks }, gpus)
+        let tasks = if self.ignores_tasks_per_node() { 1 } else { tasks };
+        let lost = if self.may_cut_tasks(nodes) { times(nodes, sure.cpus_per_task - 1) } else { 0 };
+        (sure.needed(tasks, gpus) - lost).max(sure.needed(1, gpus))
+    }
+
+    /// Whether a node may give its last task only the CPUs that it has left, as on 22.05.
+    fn may_cut_tasks(&self, nodes: i64) -> bool {
+        self.job.is_22_05 && nodes > 1 && self.job.tasks_per_node.is_none() && self.job.tasks > Some(nodes)
     }
 
     fn sure_cpus_per_gpu(&self, nodes: i64) -> i64 {
@@ -85,6 +92,7 @@ impl Fit<'_> {
             most = most.max(Fit::new(self.job, node).rounded(needed));
         }
         let usable = times(self.node.kind.cpus / self.threads, self.used_threads);
-        needed.max(most.min(usable))
+        let is_full = self.may_cut_tasks(nodes) && own == self.most_tasks;
+        needed.max(if is_full { usable } else { most.min(usable) })
     }
 }

@@ -16,9 +16,12 @@ pub(crate) struct Quirks {
     pub kept_cpus_per_gpu: Option<i64>,
     /// Trying it in one with DefMemPerGPU erases any other default, and no default means all of a node's memory.
     pub loses_default_memory: bool,
-    /// A node may hold more of the job than it should. Threads that should stay idle are used, tasks get more CPUs than
-    /// their GPUs bring, and MaxMemPerCPU lowers the CPUs per task. 22.05 may also put more GPUs on a node than it has
-    /// CPUs for, and more tasks than the job allows.
+    /// A node may hold more of the job than it should:
+    ///
+    /// - Threads that should stay idle are used.
+    /// - Its tasks get more CPUs than its GPUs bring.
+    /// - MaxMemPerCPU lowers the CPUs per task, and `--ntasks-per-gpu` sets DefCpuPerGPU aside.
+    /// - On 22.05, it gets more GPUs than it has CPUs for, and more tasks than the job allows.
     pub packs: bool,
 }
 
@@ -74,6 +77,7 @@ impl Quirks {
         let can_pack = is_loose && (has_idle_threads || job.is_22_05)
             || has_idle_threads && fit.unit != fit.threads
             || has_tasks && fit.cpus_per_gpu % fit.unit.max(fit.threads) != 0
+            || job.tasks_per_gpu.is_some() && own_cpus.is_some()
             || fit.is_raised_for_memory;
         (!self.keeps_whole_nodes || node.partition.over_subscribe != OverSubscribe::Exclusive)
             && (self.kept_cpus_per_gpu.is_none()

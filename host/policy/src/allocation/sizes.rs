@@ -29,8 +29,8 @@ impl Fit<'_> {
         let at = |nodes| self.size_at(size, measure, nodes, share);
         let low = at(share.nodes.low)?;
         let mut span = if share.nodes.is_single() { low } else { low.hull(at(share.nodes.high)?) };
-        if self.job.has_gpus() && share.nodes.low == 1 && share.nodes.high > 2 {
-            // What is sure to come with GPUs on one node may be lost on two.
+        if (self.job.has_gpus() || self.job.is_22_05) && share.nodes.low == 1 && share.nodes.high > 2 {
+            // What is sure on one node may be lost on two.
             span = span.hull(at(2)?);
         }
         let follows_the_fullest = self.shares_out_cpus(share.nodes.high) || self.job.binds_gres;

@@ -569,6 +569,8 @@ fn no_job_is_left_to_break_a_bound_where_slurm_departs_from_its_options() {
         (22, core, "MinCpus: 32", "Partition=gpu Tasks=1 CpusPerGpu=32 Gres=gpu:1 Overcommit=true"),
         (22, one_task, "MaxGpus: 4", "Partition=gpudef Tasks=4 CpusPerTask=3 GresPerTask=gpu:1 CpusPerNodeAtLeast=20"),
         (22, one_task, "MinCpusPerNode: 16", "Partition=gpu Tasks=4 CpusPerGpu=2 Gres=gpu:a100:4"),
+        (22, cpu, "MinCpus: 48", "Tasks=16 CpusPerTask=3"),
+        (22, core, "MaxCpusPerNode: 78", "Partition=gpu N=2 Tasks=16 CpusPerTask=6 Memory=1G"),
         (22, socket, "MaxCpus: 40", "Partition=gpu N=1 Tasks=1 CpusPerTask=8 Gres=gpu:1"),
     ];
     for (year, select, requirement, job) in cases {
