@@ -4,9 +4,10 @@
 //! new jobs, and pairs each with the submission that has the same [`Sender`] and is most like it.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{ptr, thread};
 
 use jobweir_engine::journal::Mode;
 
@@ -40,7 +41,7 @@ type Look = dyn Fn(i64) -> (Vec<NewJob>, Activity) + Send + Sync;
 pub struct NewIds {
     look: Box<Look>,
     /// Submissions, in the order of their calls.
-    awaited: Mutex<Vec<Weak<JudgedCall>>>,
+    awaited: Mutex<VecDeque<Weak<JudgedCall>>>,
     /// Since when every look has found slurmctld idle.
     idle_since: Mutex<Option<Instant>>,
 }
@@ -62,7 +63,7 @@ impl NewIds {
             if awaited.len() == awaited.capacity() {
                 awaited.retain(|call| call.strong_count() > 0);
             }
-            awaited.push(Arc::downgrade(call));
+            awaited.push_back(Arc::downgrade(call));
         }
     }
 
@@ -82,7 +83,22 @@ impl NewIds {
                 thread::sleep(POLL);
             }
         }
+        self.forget(awaited);
         awaited.id.get().copied()
+    }
+
+    /// Takes a submission off the list, with those before it that are gone. Even a `Weak` holds a call's memory.
+    fn forget(&self, done: &AwaitedId) {
+        let is_over = |call: &Weak<JudgedCall>| {
+            call.upgrade().is_none_or(|call| call.new_id.as_ref().is_some_and(|own| ptr::eq(own, done)))
+        };
+        let mut awaited = lock(&self.awaited);
+        while awaited.front().is_some_and(is_over) {
+            awaited.pop_front();
+        }
+        if awaited.is_empty() {
+            awaited.shrink_to(MAX_COMPARED);
+        }
     }
 
     fn waiting(&self) -> Vec<Arc<JudgedCall>> {
@@ -165,5 +181,6 @@ mod tests {
         calls.iter().for_each(|call| ids.expect(call));
         let found = calls.each_ref().map(|call| ids.wait_for(call.new_id.as_ref().unwrap(), Instant::now()));
         assert_eq!(found, [None, Some(12), Some(11), Some(10), Some(13), None]);
+        assert!(calls.iter().all(|call| Arc::weak_count(call) == 0), "a call's memory is still held");
     }
 }

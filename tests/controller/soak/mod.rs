@@ -66,8 +66,9 @@ fn soak(controller: &Controller, probe: &[u8]) {
         }
         submitters.wait_for(JOBS);
     });
-    let (first, last) = (first.unwrap(), run.meter.read(run.pid));
+    // Calls that wait for their lines hold memory too.
     let journal = run.final_journal();
+    let (first, last) = (first.unwrap(), run.meter.read(run.pid));
     let status = run.status();
     println!(
         "{}: {} jobs, {} reloads, {} lines, {} lost; {first:?} then {last:?}; p50 {} µs, p99 {} µs",
