@@ -59,6 +59,17 @@ fn a_snapshot_gives_a_rule_to_each_partition_whatever_its_name() {
 }
 
 #[test]
+fn a_closed_partition_is_left_to_the_rule_of_its_alternate() {
+    let facts = "partitions:
+  a: {MaxTime: 30}
+  new: {MaxTime: 60}
+  old: {Default: true, MaxTime: 600, State: INACTIVE, Alternate: new}";
+    let folder = Folder::with(&[("facts.yaml", facts)]);
+    all_succeed(&folder, &["init --cluster facts.yaml", "test --require-coverage", "prove"]);
+    assert!(!read(&folder, "policy.yaml").contains("partition-old"));
+}
+
+#[test]
 fn a_snapshot_that_is_already_in_place_is_used() {
     all_succeed(&Folder::with(&[("cluster.yaml", CLUSTER)]), &["init --cluster cluster.yaml", "test"]);
 }

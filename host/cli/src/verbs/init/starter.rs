@@ -30,7 +30,12 @@ struct Partition {
 impl Starter {
     pub fn new(facts: Option<&ClusterFacts>) -> Self {
         let mut known: Vec<_> = facts.iter().flat_map(|facts| &facts.partitions).collect();
-        known.sort_by_key(|(_, partition)| !partition.default);
+        // The jobs of a closed partition go to its alternate, so no rule for it would ever match.
+        let alternate = |name| facts?.alternate(name);
+        let default =
+            known.iter().find(|(_, it)| it.default).map(|(name, _)| alternate(name).unwrap_or(name));
+        known.retain(|(name, _)| alternate(name).is_none());
+        known.sort_by_key(|(name, _)| Some(*name) != default);
         let mut partitions: Vec<_> = known
             .iter()
             .map(|(name, facts)| Partition { name: (*name).clone(), max_time: facts.max_time })
@@ -47,7 +52,7 @@ impl Starter {
             partitions,
             user,
             has_facts: facts.is_some(),
-            knows_default: known.iter().any(|(_, it)| it.default),
+            knows_default: default.is_some(),
             knows_times: !known.is_empty(),
         }
     }
