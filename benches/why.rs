@@ -63,7 +63,7 @@ fn main() {
     };
     // As logrotate leaves them: the first two are plain.
     let rotate = format!(
-        "ln journal journal.1; gzip -k journal; for n in $(seq 2 {}); do ln journal.gz journal.$n.gz; done",
+        "gzip -k journal; ln journal journal.1; for n in $(seq 2 {}); do ln journal.gz journal.$n.gz; done",
         FILES - 1
     );
     run(&format!("{rotate}; rm journal.gz; echo 0"));

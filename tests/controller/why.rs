@@ -176,7 +176,13 @@ fn a_submission_in_an_older_journal_is_found_by_what_slurm_knows() {
 #[ignore = "needs the test clusters"]
 fn a_reconfigure_loses_no_line_that_waits_for_an_id() {
     on_both(|controller| {
-        controller.enforce(POLICY);
+        controller.write("etc/policy.yaml", POLICY);
+        // Slurm 24.11 can crash as it starts, if it has a job's record left to send to slurmdbd.
+        controller.start_afresh(&[
+            "JobSubmitPlugins=jobweir",
+            "AccountingStorageEnforce=associations,limits,qos,nojobs",
+        ]);
+        controller.log_until("is in force");
         for _ in 0..6 {
             let lines = "sbatch --test-only -t 1 job.sh; sbatch -H -t 2 job.sh; scontrol reconfigure";
             controller.must("root", &format!("sh -c '{lines}'"));
