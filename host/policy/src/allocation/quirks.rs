@@ -4,9 +4,9 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Fit, Gpus, JobSize, Memory, Node, Span};
+use super::{Fit, JobSize, Memory, Node};
 use crate::cluster::hardware::{OverSubscribe, SelectFacts, SizeSettings};
-use crate::{Field, PartitionFacts, Release, UNLIMITED};
+use crate::{Field, PartitionFacts, Release};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Quirks {
@@ -65,15 +65,7 @@ impl Quirks {
         let own_cpus = node.setting(|sizes| sizes.def_cpu_per_gpu);
         let has_idle_threads = fit.used_threads < fit.threads || fit.separates_tasks;
         let has_tasks = job.tasks.or(job.tasks_per_node).is_some();
-        let has_one_node = job.nodes.high == 1 || job.nodes == Span { low: 1, high: UNLIMITED };
-        // One node's GPUs, with no count of tasks, get their idle threads if those fit.
-        let is_plain = matches!(job.gpus, Gpus::PerNode(_))
-            && has_one_node
-            && !has_tasks
-            && job.cpus_per_node_at_least == 1
-            && fit.most_tasks > 0
-            && !job.is_22_05;
-        let is_loose = fit.cpus_per_gpu > 0 && !is_plain || job.tasks_per_socket.is_some();
+        let is_loose = fit.cpus_per_gpu > 0 || job.tasks_per_socket.is_some();
         let can_pack = is_loose && (has_idle_threads || job.is_22_05)
             || has_idle_threads && fit.unit != fit.threads
             || has_tasks && fit.cpus_per_gpu % fit.unit.max(fit.threads) != 0

@@ -557,6 +557,7 @@ fn no_job_is_left_to_break_a_bound_where_slurm_departs_from_its_options() {
         (24, core, "MinNodes: 2", "Partition=gpu Tasks=4 CpusPerGpu=3 Gres=gpu:1"),
         (24, one_task, "MinCpus: 32", "Partition=gpu N=1 TasksPerNode=1 CpusPerGpu=16 Gres=gpu:1"),
         (24, one_task, "MaxCpusPerNode: 16", "N=2 CpusPerTask=3 CpusPerNodeAtLeast=16"),
+        (24, one_task, "MinCpus: 25", "Partition=gpu N=1 CpusPerGpu=16 Gres=gpu:1"),
         (24, socket, "MaxCpus: 32", "N=1 Tasks=8"),
         (24, cpu, "MaxCpus: 3", "Partition=gpu N=1 CpusPerGpu=3 GresPerJob=gpu:1"),
         (26, core, "MaxNodes: 1", "Partition=gpu Tasks=2 TasksPerNode=2 CpusPerGpu=3 GresPerJob=gpu:4"),
@@ -586,7 +587,6 @@ fn no_job_is_left_to_break_a_bound_where_slurm_departs_from_its_options() {
 fn an_ordinary_job_has_one_size_beside_those_that_have_not() {
     let exactly = |cpus| format!("RequireMinCpus: {cpus}, RequireMaxCpus: {cpus}");
     check_requirement(&exactly(32), &[("Partition=memcap N=1 Tasks=4 CpusPerTask=8 Memory=8G", "")]);
-    check_requirement(&exactly(80), &[("Partition=gpudef Gres=gpu:4 ThreadsPerCore=1", "")]);
     check_requirement(
         &exactly(20),
         &[("Partition=gpudef N=1 Tasks=2 CpusPerGpu=4 GresPerTask=gpu:v100:1", "")],
