@@ -13,8 +13,10 @@ use crate::controller::lab::{Controller, eventually};
 
 const RECONFIGURATIONS: u32 = 4;
 /// Each controller listens on its own address alone.
-const WITH_A_BACKUP: [&str; 4] = [
+const WITH_A_BACKUP: [&str; 5] = [
     "JobSubmitPlugins=jobweir",
+    // Slurm 24.11 can crash as it starts, if it has a job's record left to send to slurmdbd.
+    "AccountingStorageEnforce=associations,limits,qos,nojobs",
     "SlurmctldHost=backup(127.0.0.3)",
     "CommunicationParameters=NoCtldInAddrAny",
     "SlurmctldTimeout=10",
