@@ -13,7 +13,7 @@ from pathlib import Path
 
 from allocation import Allocation
 from controller import USER
-from rules import SIZES
+from rules import SIZES, applies
 
 Started = tuple[list[str], Allocation]
 
@@ -22,12 +22,9 @@ def unguarded(jobweir: str, facts: str, select: str, jobs: list[Started]) -> Ite
     """Each line that jobweir accepts as it is, under a bound that its allocation breaks."""
     # `--clusters` and a heterogeneous job's totals are left to the rules on the controller.
     jobs = [(line, job) for line, job in jobs if len(job) == 1 and "-M" not in line]
-    # Slurm may grant no memory. Where it counts single CPUs, scontrol still shows whole cores on a node.
-    names = [
-        name
-        for name in SIZES
-        if ("Memory" in select or "Memory" not in name) and ("CR_CPU" not in select or name != "CpusPerNode")
-    ]
+    # Where Slurm counts single CPUs, scontrol still shows whole cores on a node.
+    hidden = "CpusPerNode" if "CR_CPU" in select else None
+    names = [name for name in SIZES if applies(name, select) and name != hidden]
     for name in names:
         for end, tightest, step in (("Max", max, -1), ("Min", min, 1)):
             cases = [(tightest(SIZES[name].values(job)) + step, line, job) for line, job in jobs]

@@ -206,3 +206,8 @@ KINDS: dict[str, Callable[[Random], Rule]] = {
     "NotExclusive": not_exclusive,
     "CapNodes": cap_nodes,
 }
+
+
+def applies(kind: str, select: str) -> bool:
+    """Where memory is not a consumable resource, Slurm grants none."""
+    return "Memory" in select or "Memory" not in kind

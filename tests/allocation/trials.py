@@ -32,9 +32,7 @@ class Run:
         options = self.options
         for seed in range(options.seed, options.seed + options.seeds):
             for kind, draw in rules.KINDS.items():
-                # Where memory is not a consumable resource, Slurm grants none.
-                applies = "Memory" in options.select or "Memory" not in kind
-                if applies and re.search(options.only_rule, kind):
+                if rules.applies(kind, options.select) and re.search(options.only_rule, kind):
                     random = Random(f"{seed} {kind}")
                     yield seed, kind, draw(random), random
 

@@ -160,9 +160,8 @@ class Case:
             forced = self.ours.forced.get(task)
             if has_reason and forced and forced.granted and not self.fresh.get(task, keeps):
                 yield "held", ""
-            elif self.is_resized_by_administrator(task) and False in (
-                self.fresh.get(task),
-                self.starts_afresh(task),
+            elif self.is_resized_by_administrator(task) and (
+                self.fresh.get(task) is False or self.starts_afresh(task) is False
             ):
                 yield "resized", ""
             else:

@@ -48,13 +48,13 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
         let smallest = usable.iter().map(|fit| if is_filled { capacity(fit) } else { 1 }).min();
         most = most.max(div_ceil(total, smallest.unwrap_or(1)));
     }
-    let shares_out_cpus = first.cpus_per_gpu > 0 && matches!(job.gpus, Gpus::PerJob(_));
+    let has_cpus_for_all_gpus = first.cpus_per_gpu > 0 && matches!(job.gpus, Gpus::PerJob(_));
     // With idle threads, Slurm may look for those CPUs on more nodes than there are tasks.
-    let exceeds_tasks = shares_out_cpus && first.used_threads < first.threads;
+    let exceeds_tasks = has_cpus_for_all_gpus && first.used_threads < first.threads;
     if exceeds_tasks && first.unit > first.threads {
         most = UNLIMITED;
     } else if let Some((tasks, each)) =
-        job.tasks.zip(job.tasks_per_node).filter(|_| !job.spreads && !shares_out_cpus)
+        job.tasks.zip(job.tasks_per_node).filter(|_| !job.spreads && !has_cpus_for_all_gpus)
     {
         most = most.min(div_ceil(tasks.max(job.cpus_at_least), each).max(also.high));
     } else if job.surely_overcommits()

@@ -1,6 +1,6 @@
 //! A job on one kind of node, with the defaults, limits and units of its partition applied.
 
-use super::{Gpus, JobSize, Node, div_ceil, times};
+use super::{Gpus, JobSize, Node, div_ceil, round_up, times};
 use crate::cluster::hardware::OverSubscribe;
 use crate::syntax::names;
 use crate::{Field, UNLIMITED};
@@ -231,7 +231,7 @@ impl<'f> Fit<'f> {
     /// The usable CPUs that one task occupies. With `--ntasks-per-core=1`, that is whole cores.
     pub(super) fn cpus_of_a_task(&self) -> i64 {
         let step = if self.separates_tasks { self.used_threads } else { 1 };
-        times(div_ceil(self.cpus_per_task, step), step).max(1)
+        round_up(self.cpus_per_task, step).max(1)
     }
 }
 

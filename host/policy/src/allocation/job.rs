@@ -195,6 +195,10 @@ impl JobSize {
         self.overcommits && (self.is_22_05 || !self.has_gpus() || self.cpus_per_task.is_none())
     }
 
+    pub fn counts_tasks(&self) -> bool {
+        self.tasks.or(self.tasks_per_node).is_some()
+    }
+
     pub fn has_gpus(&self) -> bool {
         self.gpus != Gpus::None
     }

@@ -66,6 +66,11 @@ pub(crate) fn div_ceil(total: i64, each: i64) -> i64 {
     if total <= 0 { 0 } else { (total - 1) / each.max(1) + 1 }
 }
 
+/// The smallest multiple of `unit` that holds `amount`.
+fn round_up(amount: i64, unit: i64) -> i64 {
+    times(div_ceil(amount, unit), unit)
+}
+
 fn times(a: i64, b: i64) -> i64 {
     a.saturating_mul(b)
 }

@@ -1,6 +1,6 @@
 //! The usable CPUs that a job needs on one node, before Slurm rounds them up to cores or sockets.
 
-use super::{Fit, Gpus, Node, Quirks, div_ceil, times};
+use super::{Fit, Gpus, round_up, times};
 
 impl Fit<'_> {
     /// What so many tasks and GPUs call for.
@@ -30,8 +30,8 @@ impl Fit<'_> {
             false => self.cpus_per_node - self.cpus_per_node % sure.cpus_per_task.max(1),
         };
         sure.cpus_per_gpu = self.sure_cpus_per_gpu(nodes);
-        let has_tasks = job.tasks.or(job.tasks_per_node).is_some();
-        let is_default = job.cpus_per_gpu.is_none() && matches!(job.gpus, Gpus::PerJob(_)) && has_tasks;
+        let is_default =
+            job.cpus_per_gpu.is_none() && matches!(job.gpus, Gpus::PerJob(_)) && job.counts_tasks();
         let gpus = if job.may_lack_default_cpus && is_default { gpus.min(1) } else { gpus };
         // Slurm may lose count of the tasks that follow from `--ntasks-per-gpu`.
         if job.tasks_per_gpu.is_some() && (job.is_22_05 || nodes > 1 && matches!(job.gpus, Gpus::PerNode(_)))
@@ -72,24 +72,22 @@ impl Fit<'_> {
         // Slurm counts `--mincpus` in tasks.
         let tasks = own.max(self.at_least() / self.cpus_per_task.max(1));
         let needed = self.needed(own, gpus);
-        let whole = |cpus, unit| times(div_ceil(cpus, unit), unit);
         let mut most = times(tasks, self.cpus_of_a_task());
         if rounds && self.unit > self.threads {
             // Each task may start on a socket of its own.
             let socket = times(self.unit / self.threads, self.used_threads);
-            most = times(tasks, whole(self.cpus_of_a_task(), socket));
+            most = times(tasks, round_up(self.cpus_of_a_task(), socket));
         }
         if rounds && self.cpus_per_gpu > 0 {
             // CPUs for GPUs come in cores, even where Slurm counts threads. 22.05 may add one core.
             let is_uneven = self.cpus_per_gpu % self.threads != 0;
             let adds = self.lacks_gpu_cpus(nodes) && job.tasks_per_node.is_some()
                 || job.is_22_05 && nodes > 1 && is_uneven && self.unit < self.threads;
-            most = most.max(whole(needed.saturating_add(i64::from(adds)), self.used_threads));
+            most = most.max(round_up(needed.saturating_add(i64::from(adds)), self.used_threads));
         }
         if rounds && self.node.quirks.packs {
             // The threads that should stay idle may be used on some cores only.
-            let node = Node { quirks: Quirks { packs: false, ..self.node.quirks }, ..self.node };
-            most = most.max(Fit::new(self.job, node).rounded(needed));
+            most = most.max(Fit::new(self.job, self.node.without_packing()).rounded(needed));
         }
         let usable = times(self.node.kind.cpus / self.threads, self.used_threads);
         let is_full = self.may_cut_tasks(nodes) && own == self.most_tasks;

@@ -69,6 +69,10 @@ impl<'f> Node<'f> {
         (self.count > 0).then_some(self)
     }
 
+    pub(super) fn without_packing(self) -> Self {
+        Self { quirks: Quirks { packs: false, ..self.quirks }, ..self }
+    }
+
     pub fn has(&self, feature: &str) -> bool {
         self.kind.features.as_ref().is_some_and(|own| names::split(own).any(|name| name == feature))
     }

@@ -61,14 +61,13 @@ impl Quirks {
 
     /// Whether each of them makes a difference to the job on this kind of node.
     pub fn all_matter(self, job: JobSize, node: Node<'_>) -> bool {
-        let fit = Fit::new(job, Node { quirks: Self { packs: false, ..self }, ..node });
+        let fit = Fit::new(job, Node { quirks: self, ..node }.without_packing());
         let own_cpus = node.setting(|sizes| sizes.def_cpu_per_gpu);
         let has_idle_threads = fit.used_threads < fit.threads || fit.separates_tasks;
-        let has_tasks = job.tasks.or(job.tasks_per_node).is_some();
         let is_loose = fit.cpus_per_gpu > 0 || job.tasks_per_socket.is_some();
         let can_pack = is_loose && (has_idle_threads || job.is_22_05)
             || has_idle_threads && fit.unit != fit.threads
-            || has_tasks && fit.cpus_per_gpu % fit.unit.max(fit.threads) != 0
+            || job.counts_tasks() && fit.cpus_per_gpu % fit.unit.max(fit.threads) != 0
             || job.tasks_per_gpu.is_some() && own_cpus.is_some()
             || fit.is_raised_for_memory;
         (!self.keeps_whole_nodes || node.partition.over_subscribe != OverSubscribe::Exclusive)

@@ -3,7 +3,7 @@
 //! Slurm's layouts are not even: `-N 2 -n 64` may be 62 tasks and 2. Every bound here only rises, or only falls, with
 //! the number of nodes, so those of a range of nodes are found at its two ends. `Fit::size` mends the exceptions.
 
-use super::{Fit, Gpus, Memory, Span, Whole, div_ceil, times};
+use super::{Fit, Gpus, Memory, Span, Whole, div_ceil, round_up, times};
 use super::{Measure, Size};
 
 /// Some of the ways in which a job can be laid out.
@@ -118,8 +118,7 @@ impl Fit<'_> {
             }
             Gpus::PerTask(gpus) if self.job.may_gain_gpus => {
                 let asked = tasks.map(|tasks| times(tasks, gpus));
-                let for_cpus = self.cpus_per_node / self.cpus_per_task.max(1);
-                let for_cpus = div_ceil(for_cpus, self.threads).saturating_mul(self.threads);
+                let for_cpus = round_up(self.cpus_per_node / self.cpus_per_task.max(1), self.threads);
                 let most =
                     times(times(asked.high, self.cpus_per_gpu).max(for_cpus), gpus).min(self.most_gpus);
                 Span { high: most.max(asked.high), ..asked }
@@ -221,7 +220,7 @@ impl Fit<'_> {
         } else {
             times(div_ceil(needed, self.used_threads), self.threads)
         };
-        times(div_ceil(with_idle_threads, self.unit), self.unit)
+        round_up(with_idle_threads, self.unit)
     }
 
     /// How many of these CPUs count for `--mem-per-cpu`. The threads that `--threads-per-core` leaves idle do not.

@@ -100,8 +100,7 @@ impl<'e> Evaluator<'e> {
 
     fn quirks(&self, size: &JobSize) -> SmallVec<[Quirks; 2]> {
         let cluster = &self.input.cluster;
-        let list = self.job.text(Field::Partition).filter(|list| list.contains(','));
-        let listed = list.into_iter().flat_map(|list| names::split(list));
+        let listed = self.job.text(Field::Partition).into_iter().flat_map(|list| names::split(list));
         let facts: SmallVec<[_; 4]> = listed.filter_map(|name| cluster.partitions.get(name)).collect();
         Quirks::possible(size, &facts, cluster.select.as_ref(), self.input.release)
     }
