@@ -64,14 +64,12 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     {
         most = also.high;
     }
+    let most = most.max(job.nodes_for_gpus);
     let has_high_end = job.nodes.high != UNLIMITED || job.implies_most_nodes && job.tasks.is_some();
+    let by_tasks = job.tasks.filter(|_| !exceeds_tasks).unwrap_or(UNLIMITED);
     let limits = [
         job.nodes.high,
-        job.tasks.filter(|_| !exceeds_tasks).unwrap_or(UNLIMITED).max(also.low).max(if job.is_new {
-            0
-        } else {
-            job.cpus_at_least
-        }),
+        by_tasks.max(also.low).max(job.nodes_for_gpus).max(if job.is_new { 0 } else { job.cpus_at_least }),
         match job.gpus {
             Gpus::PerJob(gpus) if job.is_new && job.nodes.high != UNLIMITED => gpus,
             _ => UNLIMITED,

@@ -196,8 +196,8 @@ impl<'f> Fit<'f> {
         }
         let (by_gpus, fewest_gpus) = match job.gpus {
             Gpus::None => (UNLIMITED, 0),
-            Gpus::PerNode(gpus) => (UNLIMITED, gpus),
-            Gpus::PerSocket(gpus) => (UNLIMITED, times(gpus, job.sockets)),
+            // A node with the GPUs of one socket will do, whatever `--sockets-per-node` says.
+            Gpus::PerNode(gpus) | Gpus::PerSocket(gpus) => (UNLIMITED, gpus),
             Gpus::PerTask(gpus) => (self.most_gpus / gpus, gpus),
             Gpus::PerJob(_) => (UNLIMITED, 1),
         };

@@ -39,6 +39,9 @@ pub(crate) struct JobSize {
     pub cores_per_socket: i64,
     pub threads_per_core: Option<i64>,
     pub gpus: Gpus,
+    /// The most nodes that `--gpus` or `--gpus-per-task` calls for beside `--gpus-per-socket`. Slurm adds nodes until
+    /// they have that many GPUs free, and then gives only those of the job's sockets.
+    pub nodes_for_gpus: i64,
     /// The memory option that was given, with its value.
     pub memory: Option<(Field, i64)>,
     pub is_exclusive: bool,
@@ -88,6 +91,7 @@ impl JobSize {
             cores_per_socket: number(Field::CoresPerSocket).unwrap_or(1),
             threads_per_core: number(Field::ThreadsPerCore),
             gpus: Gpus::None,
+            nodes_for_gpus: 0,
             memory,
             // Slurm gives whole nodes to a job that has them rebooted.
             is_exclusive: get(Field::Exclusive).or(get(Field::Reboot)).is_some(),
@@ -129,8 +133,7 @@ impl JobSize {
 
     /// Two GPU options together fix the nodes or the tasks. sbatch works that out too, but not under `--clusters`.
     fn count_gpus(&mut self, [per_node, per_socket, per_task, per_job]: [Option<i64>; 4]) {
-        if let Some((all, each)) = per_job.zip(per_node.or(per_socket.map(|each| times(each, self.sockets))))
-        {
+        if let Some((all, each)) = per_job.zip(per_node) {
             self.nodes = Span::of(div_ceil(all, each));
         }
         if let Some(each) = per_task {
@@ -138,10 +141,14 @@ impl JobSize {
             self.tasks_per_node = self.tasks_per_node.or(per_node.map(|all| div_ceil(all, each)));
             self.tasks_per_socket = self.tasks_per_socket.or(per_socket.map(|all| div_ceil(all, each)));
         }
+        if let (None, Some(each)) = (per_node, per_socket) {
+            let for_tasks = times(self.tasks.unwrap_or(0), per_task.unwrap_or(0));
+            self.nodes_for_gpus = div_ceil(per_job.unwrap_or(for_tasks), each);
+        }
         let by_tasks = self.tasks.zip(self.tasks_per_gpu).map(|(tasks, each)| div_ceil(tasks, each));
         let gpus = (per_node.map(Gpus::PerNode))
-            .or(per_task.map(Gpus::PerTask))
             .or(per_socket.map(Gpus::PerSocket))
+            .or(per_task.map(Gpus::PerTask))
             .or(per_job.or(by_tasks).map(Gpus::PerJob));
         self.gpus = gpus.unwrap_or(Gpus::None);
         match (self.gpus, self.tasks_per_gpu) {

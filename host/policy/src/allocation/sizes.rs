@@ -193,11 +193,11 @@ impl Fit<'_> {
     /// The CPUs that Slurm may take on a node to bind cores to this many GPUs, even if the job needs fewer.
     fn beside_gpus(&self, gpus: i64, rounds: bool) -> i64 {
         let job = &self.job;
-        let goes_by_sockets = self.unit > self.threads || matches!(job.gpus, Gpus::PerSocket(_));
         let within_a_core = if self.used_threads < self.threads { 0 } else { self.threads };
         match () {
             () if !rounds || gpus == 0 => 0,
-            () if goes_by_sockets && self.cpus_per_gpu > within_a_core => self.node.kind.cpus,
+            () if matches!(job.gpus, Gpus::PerSocket(_)) && self.cpus_per_gpu > 0 => self.node.kind.cpus,
+            () if self.unit > self.threads && self.cpus_per_gpu > within_a_core => self.node.kind.cpus,
             () if self.unit > self.threads && (gpus > 1 || job.is_22_05) => self.node.kind.cpus,
             () if job.binds_gres && job.tasks.is_none() => self.node.kind.cpus,
             () if job.binds_gres => times(gpus, self.unit.max(self.threads)).min(self.node.kind.cpus),

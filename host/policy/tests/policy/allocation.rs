@@ -534,6 +534,32 @@ fn cpus_for_gpus_may_come_from_any_socket_and_any_thread() {
 }
 
 #[test]
+fn a_node_needs_the_gpus_of_only_one_socket() {
+    let policy = rule("MatchingCriteria: {GpuType: a100}, Requirements: {RequireMaxGpus: 2}");
+    let job = "Partition=gpu N=1 GresPerSocket=gpu:4 SocketsPerNode=2 ExcludeNodes=v[01-14]";
+    check_policy(&policy, &[(job, "refused")]);
+    let anywhere = decide(&policy, &submission("Partition=gpu N=1 GresPerSocket=gpu:4 SocketsPerNode=2"));
+    assert!(!anywhere.is_accepted() || !anywhere.writes.is_empty(), "it may still get an a100 node");
+}
+
+#[test]
+fn gpus_per_socket_count_whatever_other_gpus_a_job_asks_for() {
+    let job = |more| format!("Partition=gpu GresPerSocket=gpu:2 SocketsPerNode=1 {more}");
+    check_requirement("RequireMaxGpus: 4", &[(&job("GresPerJob=gpu:2 Tasks=160"), "refused")]);
+    check_requirement(
+        "RequireMaxGpus: 2",
+        &[(&job("GresPerTask=gpu:2 N=1 Tasks=1 CpusPerTask=4"), "refused")],
+    );
+    check_requirement("RequireMinGpus: 8", &[(&job("GresPerJob=gpu:8 N=1"), "refused")]);
+    check_requirement("RequireMaxCpus: 6", &[(&job("N=1 Tasks=2 CpusPerGpu=1"), "refused")]);
+    let policy = rule("Requirements: {RequireMaxNodes: 2}");
+    for total in ["GresPerJob=gpu:8", "GresPerJob=gpu:8 Tasks=1 CpusPerGpu=1"] {
+        let decision = decide(&policy, &submission(&job(total)));
+        assert_eq!(decision.job.number(Field::NodesUpTo), Some(2), "{total}");
+    }
+}
+
+#[test]
 fn a_job_that_fits_only_the_nodes_that_it_prefers_is_refused_and_not_stripped() {
     let job = |cpus| format!("Partition=mixed N=1 CpusPerTask={cpus} Features=haswell Prefer=knl");
     let policy = rule("MatchingCriteria: {Arch: knl}, Requirements: {RequireMaxCpus: 32}");
