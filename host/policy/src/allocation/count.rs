@@ -13,7 +13,7 @@ pub(crate) fn node_counts(fits: &[Fit<'_>], also: Span) -> SmallVec<[Option<Span
     let own = |fit: &Fit<'_>| {
         let counts = counts.filter(|_| fit.most_tasks > 0)?;
         // One node of this kind, and the rest of the largest.
-        let fewest = loads(fit).map(|(total, capacity)| {
+        let fewest = loads(fit).map(|(total, _, capacity)| {
             let largest = fits.iter().filter(|fit| fit.most_tasks > 0).map(capacity).max().unwrap_or(1);
             1 + div_ceil(total - capacity(fit), largest)
         });
@@ -25,13 +25,16 @@ pub(crate) fn node_counts(fits: &[Fit<'_>], also: Span) -> SmallVec<[Option<Span
 
 type Capacity = fn(&Fit<'_>) -> i64;
 
-/// The totals to distribute over the nodes (tasks, GPUs and CPUs), each with a node's capacity for it.
-fn loads(fit: &Fit<'_>) -> [(i64, Capacity); 3] {
+/// The totals to distribute over the nodes (the tasks' CPUs, GPUs and CPUs), each with the least that a busy node takes
+/// and a node's capacity for it.
+fn loads(fit: &Fit<'_>) -> [(i64, i64, Capacity); 3] {
+    let tasks = fit.job.tasks.filter(|_| !fit.ignores_tasks_per_node()).unwrap_or(0);
+    let each = fit.job.cpus_per_task.unwrap_or(1);
     let gpus = if let Gpus::PerJob(gpus) = fit.job.gpus { gpus } else { 0 };
     [
-        (fit.job.tasks.filter(|_| !fit.ignores_tasks_per_node()).unwrap_or(0), |fit| fit.most_tasks),
-        (gpus, |fit| fit.most_gpus),
-        (fit.job.cpus_at_least, |fit| fit.node.kind.cpus),
+        (times(tasks, each), each, |fit| fit.cpus_for_tasks),
+        (gpus, 1, |fit| fit.most_gpus),
+        (fit.job.cpus_at_least, 1, |fit| fit.node.kind.cpus),
     ]
 }
 
@@ -41,11 +44,11 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     let (job, partition) = (&first.job, first.node.partition);
     let mut fewest = job.nodes.low.max(also.low).max(partition.min_nodes.unwrap_or(1));
     let mut most = also.high;
-    for (total, capacity) in loads(first).into_iter().filter(|(total, _)| *total > 0) {
+    for (total, least, capacity) in loads(first).into_iter().filter(|(total, ..)| *total > 0) {
         fewest = fewest.max(fewest_nodes(&usable, total, capacity)?);
-        // A busy node may take only one task, GPU or CPU. A job with whole nodes fills each one.
+        // A job with whole nodes fills each one.
         let is_filled = first.whole.is_some() && !job.spreads && first.cpus_per_gpu == 0;
-        let smallest = usable.iter().map(|fit| if is_filled { capacity(fit) } else { 1 }).min();
+        let smallest = usable.iter().map(|fit| if is_filled { capacity(fit) } else { least }).min();
         most = most.max(div_ceil(total, smallest.unwrap_or(1)));
     }
     let has_cpus_for_all_gpus = first.cpus_per_gpu > 0 && matches!(job.gpus, Gpus::PerJob(_));

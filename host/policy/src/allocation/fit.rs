@@ -45,6 +45,8 @@ pub(crate) struct Fit<'f> {
     /// The most tasks, and the most GPUs, that the job can have on one node. With 0 tasks it does not fit.
     pub most_tasks: i64,
     pub most_gpus: i64,
+    /// The CPUs that a node counts towards all the tasks' `--cpus-per-task`, when Slurm picks nodes.
+    pub cpus_for_tasks: i64,
 }
 
 impl<'f> Fit<'f> {
@@ -79,6 +81,7 @@ impl<'f> Fit<'f> {
             },
             most_tasks: UNLIMITED,
             most_gpus: node.usable_gpus,
+            cpus_for_tasks: UNLIMITED,
         };
         fit.give_cpus_for_gpus();
         fit.give_cpus_for_memory();
@@ -91,7 +94,7 @@ impl<'f> Fit<'f> {
 
     /// The same job on nodes without limits, to judge one that Slurm cannot place.
     pub fn unlimited(self) -> Self {
-        Self { most_tasks: UNLIMITED, most_gpus: UNLIMITED, ..self }
+        Self { most_tasks: UNLIMITED, most_gpus: UNLIMITED, cpus_for_tasks: UNLIMITED, ..self }
     }
 
     pub fn is_unlimited(&self) -> bool {
@@ -226,6 +229,13 @@ impl<'f> Fit<'f> {
             && job.cores_per_socket <= kind.cores_per_socket
             && job.threads_per_core.is_none_or(|threads| threads <= kind.threads_per_core);
         self.most_tasks = if fits { each_node.unwrap_or(most) } else { 0 };
+        // 22.05 also counts the CPUs that make no whole task, unless the job has GPUs or memory for each CPU.
+        let is_by_cpu = counts_memory && matches!(self.memory, Memory::PerCpu(_));
+        let counts_all = job.is_22_05 && each_node.is_none() && !job.has_gpus() && !is_by_cpu;
+        let of_whole_tasks = times(self.most_tasks, job.cpus_per_task.unwrap_or(1));
+        let has_rest = counts_all && self.most_tasks == by_cpus && job.cpus_per_task > Some(1);
+        self.cpus_for_tasks =
+            of_whole_tasks.saturating_add(if has_rest { cpus % self.cpus_of_a_task() } else { 0 });
     }
 
     /// The usable CPUs that one task occupies. With `--ntasks-per-core=1`, that is whole cores.

@@ -598,6 +598,9 @@ fn no_job_is_left_to_break_a_bound_where_slurm_departs_from_its_options() {
         (22, one_task, "MinCpusPerNode: 16", "Partition=gpu Tasks=4 CpusPerGpu=2 Gres=gpu:a100:4"),
         (22, cpu, "MinCpus: 48", "Tasks=16 CpusPerTask=3"),
         (22, core, "MaxCpusPerNode: 78", "Partition=gpu N=2 Tasks=16 CpusPerTask=6 Memory=1G"),
+        (22, core, "MinNodes: 8", "Tasks=8 CpusPerTask=40 Memory=2G"),
+        (22, core, "MinNodes: 8", "Tasks=8 CpusPerTask=40 Memory=2G Exclusive=true"),
+        (22, core, "MaxCpusPerNode: 40", "Tasks=8 CpusPerTask=40 Memory=2G"),
         (22, socket, "MaxCpus: 40", "Partition=gpu N=1 Tasks=1 CpusPerTask=8 Gres=gpu:1"),
     ];
     for (year, select, requirement, job) in cases {
