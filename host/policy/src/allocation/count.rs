@@ -46,9 +46,10 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     let mut most = also.high;
     for (total, least, capacity) in loads(first).into_iter().filter(|(total, ..)| *total > 0) {
         fewest = fewest.max(fewest_nodes(&usable, total, capacity)?);
-        // A job with whole nodes fills each one.
+        // A job with whole nodes fills each one, though perhaps only with whole tasks.
         let is_filled = first.whole.is_some() && !job.spreads && first.cpus_per_gpu == 0;
-        let smallest = usable.iter().map(|fit| if is_filled { capacity(fit) } else { least }).min();
+        let smallest =
+            usable.iter().map(|fit| if is_filled { capacity(fit) / least * least } else { least }).min();
         most = most.max(div_ceil(total, smallest.unwrap_or(1)));
     }
     let has_cpus_for_all_gpus = first.cpus_per_gpu > 0 && matches!(job.gpus, Gpus::PerJob(_));

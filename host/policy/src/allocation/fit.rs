@@ -232,10 +232,11 @@ impl<'f> Fit<'f> {
         // 22.05 also counts the CPUs that make no whole task, unless the job has GPUs or memory for each CPU.
         let is_by_cpu = counts_memory && matches!(self.memory, Memory::PerCpu(_));
         let counts_all = job.is_22_05 && each_node.is_none() && !job.has_gpus() && !is_by_cpu;
-        let of_whole_tasks = times(self.most_tasks, job.cpus_per_task.unwrap_or(1));
-        let has_rest = counts_all && self.most_tasks == by_cpus && job.cpus_per_task > Some(1);
+        let rest = if counts_all && by_cpus < by_sockets { cpus % self.cpus_of_a_task() } else { 0 };
+        // They are counted as the job typed them, before MaxMemPerCPU raised them.
+        let typed = job.cpus_per_task.unwrap_or(1);
         self.cpus_for_tasks =
-            of_whole_tasks.saturating_add(if has_rest { cpus % self.cpus_of_a_task() } else { 0 });
+            times(self.most_tasks, typed).saturating_add(times(rest, typed) / self.cpus_per_task.max(1));
     }
 
     /// The usable CPUs that one task occupies. With `--ntasks-per-core=1`, that is whole cores.

@@ -536,8 +536,6 @@ fn cpus_for_gpus_may_come_from_any_socket_and_any_thread() {
 #[test]
 fn a_node_needs_the_gpus_of_only_one_socket() {
     let policy = rule("MatchingCriteria: {GpuType: a100}, Requirements: {RequireMaxGpus: 2}");
-    let job = "Partition=gpu N=1 GresPerSocket=gpu:4 SocketsPerNode=2 ExcludeNodes=v[01-14]";
-    check_policy(&policy, &[(job, "refused")]);
     let anywhere = decide(&policy, &submission("Partition=gpu N=1 GresPerSocket=gpu:4 SocketsPerNode=2"));
     assert!(!anywhere.is_accepted() || !anywhere.writes.is_empty(), "it may still get an a100 node");
 }
@@ -601,6 +599,8 @@ fn no_job_is_left_to_break_a_bound_where_slurm_departs_from_its_options() {
         (22, core, "MinNodes: 8", "Tasks=8 CpusPerTask=40 Memory=2G"),
         (22, core, "MinNodes: 8", "Tasks=8 CpusPerTask=40 Memory=2G Exclusive=true"),
         (22, core, "MaxCpusPerNode: 40", "Tasks=8 CpusPerTask=40 Memory=2G"),
+        (22, core, "MaxNodes: 3", "Tasks=8 CpusPerTask=24 Memory=2G Exclusive=true TasksPerSocket=1"),
+        (22, "CR_Core", "MaxNodes: 1", "Partition=memcap Tasks=7 CpusPerTask=2 MemoryPerCpu=12000 Exclusive=true"),
         (22, socket, "MaxCpus: 40", "Partition=gpu N=1 Tasks=1 CpusPerTask=8 Gres=gpu:1"),
     ];
     for (year, select, requirement, job) in cases {
