@@ -141,10 +141,6 @@ impl JobSize {
             self.tasks_per_node = self.tasks_per_node.or(per_node.map(|all| div_ceil(all, each)));
             self.tasks_per_socket = self.tasks_per_socket.or(per_socket.map(|all| div_ceil(all, each)));
         }
-        if let (None, Some(each)) = (per_node, per_socket) {
-            let for_tasks = times(self.tasks.unwrap_or(0), per_task.unwrap_or(0));
-            self.nodes_for_gpus = div_ceil(per_job.unwrap_or(for_tasks), each);
-        }
         let by_tasks = self.tasks.zip(self.tasks_per_gpu).map(|(tasks, each)| div_ceil(tasks, each));
         let gpus = (per_node.map(Gpus::PerNode))
             .or(per_socket.map(Gpus::PerSocket))
@@ -154,6 +150,10 @@ impl JobSize {
         match (self.gpus, self.tasks_per_gpu) {
             (Gpus::PerJob(gpus), Some(each)) => self.tasks = Some(times(gpus, each)),
             (Gpus::PerNode(gpus), Some(each)) => self.tasks = Some(times(times(gpus, each), self.nodes.low)),
+            (Gpus::PerSocket(each), _) => {
+                let for_tasks = times(self.tasks.unwrap_or(0), per_task.unwrap_or(0));
+                self.nodes_for_gpus = div_ceil(per_job.unwrap_or(for_tasks), each);
+            }
             _ => {}
         }
     }
