@@ -45,6 +45,11 @@ impl Span {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
+    /// The numbers in both; `None` if there are none.
+    pub fn overlap(self, other: Self) -> Option<Self> {
+        (self.low <= other.high && other.low <= self.high).then(|| self.within(other))
+    }
+
     /// Each end moved to the nearest number of `limits`.
     pub fn within(self, limits: Self) -> Self {
         self.map(|end| end.min(limits.high).max(limits.low))

@@ -39,6 +39,9 @@ impl Granted {
         match self {
             Self::Size(_, Measure::Least) => Choices::LEAST,
             Self::Size(Size::Nodes | Size::Tasks, _) => Choices::COUNT.and(self.subject()),
+            Self::Size(Size::Cpus | Size::Gpus, _) => {
+                Choices::COUNT.and(Choices::KIND).and(Choices::SUM).and(self.subject())
+            }
             Self::Size(_, Measure::EachNode) => Choices::NODES.and(self.subject()),
             Self::Size(..) => Choices::COUNT.and(Choices::KIND).and(self.subject()),
             Self::Arch | Self::GpuType | Self::Exclusive => Choices::KIND.and(self.subject()),
@@ -86,6 +89,8 @@ impl Choices {
     pub(crate) const READS_ARCH: Self = Self(1024);
     pub(crate) const READS_GPUS: Self = Self(2048);
     pub(crate) const READS_OTHER: Self = Self(4096);
+    /// Not a choice: marks a value that adds up the job's nodes, which may be of several kinds.
+    pub(crate) const SUM: Self = Self(8192);
     /// The choices that Slurm has for every job.
     pub const NODES: Self = Self::COUNT.and(Self::KIND).and(Self::NODE);
 

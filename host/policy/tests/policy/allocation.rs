@@ -634,3 +634,69 @@ fn a_job_that_may_lose_its_default_memory_is_told_to_name_its_own() {
     assert_eq!(outcome(&decided("")), "refused");
     assert_eq!(outcome(&decided("Memory=8G")), "");
 }
+
+#[test]
+fn a_rule_for_one_kind_of_node_counts_the_other_kinds_of_a_job() {
+    let for_a100 =
+        |requirement| rule(&format!("MatchingCriteria: {{GpuType: a100}}, Requirements: {{{requirement}}}"));
+    check_policy(
+        &for_a100("RequireMaxGpus: 8"),
+        &[
+            ("Partition=gpu N=1 Exclusive=true", ""),
+            ("Partition=gpu N=2 Gres=gpu:4", ""),
+            ("Partition=gpu N=2 Exclusive=true", "ExcludeNodes=a[01-04]"),
+            ("Partition=gpu N=2 Exclusive=true ExcludeNodes=v[01-13]", "ExcludeNodes=v[01-13],v[01-14]"),
+            ("Partition=gpu N=2 Exclusive=true NodeList=a01", "ExcludeNodes=v[01-14]"),
+            ("Partition=gpu N=2 Exclusive=true NodeList=a01,v01", "refused"),
+            ("Partition=gpu Nodes=1 NodesUpTo=2 Exclusive=true", "NodesUpTo=1"),
+            (
+                "Partition=gpu N=2 Tasks=16 CpusPerTask=4 GresPerSocket=gpu:4 SocketsPerNode=2",
+                "ExcludeNodes=a[01-04]",
+            ),
+        ],
+    );
+    check_policy(
+        &for_a100("RequireMaxGpus: 12"),
+        &[("Partition=gpu N=2 Exclusive=true NodeList=a01,v01", "")],
+    );
+    check_policy(
+        &for_a100("RequireMaxGpusPerNode: 4"),
+        &[
+            ("Partition=gpu N=2 GresPerJob=gpu:5", ""),
+            ("Partition=gpu N=2 GresPerJob=gpu:7 NodeList=a01,v01", "refused"),
+        ],
+    );
+    let for_arch = |arch, requirement| {
+        rule(&format!("MatchingCriteria: {{Arch: {arch}}}, Requirements: {{{requirement}}}"))
+    };
+    check_policy(
+        &for_arch("haswell", "RequireMaxCpus: 128"),
+        &[
+            ("Partition=mixed N=2 Exclusive=true", "Features=haswell"),
+            ("Partition=mixed N=2 Exclusive=true Features=haswell", ""),
+            ("Partition=mixed N=2 Exclusive=true Features=[haswell*1&knl*1]", "refused"),
+            ("Partition=mixed N=2 Tasks=40 ThreadsPerCore=1", "Features=haswell"),
+        ],
+    );
+    check_policy(
+        &for_arch("knl", "RequireMinCpus: 500"),
+        &[("Partition=mixed N=2 Exclusive=true", "Features=haswell")],
+    );
+}
+
+#[test]
+fn a_mix_of_nodes_has_totals_that_no_kind_has_alone() {
+    let line = "Partition=gpu N=2 Exclusive=true";
+    for criteria in ["MinGpus: 9, MaxGpus: 15", "Gpus: 12"] {
+        let policy = rule(&format!("MatchingCriteria: {{{criteria}}}, Apply: {{Reject: odd}}"));
+        check_policy(&policy, &[(line, "ExcludeNodes=a[01-04]"), ("Partition=gpu N=2 Gres=gpu:4", "")]);
+    }
+    check_requirement("RequireGpusMultipleOf: 8", &[(line, "ExcludeNodes=a[01-04]")]);
+}
+
+#[test]
+fn a_ratio_that_each_kind_of_node_keeps_holds_for_a_mix() {
+    let line = "Partition=mixed N=2 Exclusive=true";
+    check_requirement("RequireMinCpuPerNodeFraction: 1", &[(line, "")]);
+    check_requirement("RequireMaxCpus: '${CpusPerNode * 2}'", &[(line, "")]);
+}

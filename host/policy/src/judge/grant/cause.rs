@@ -39,7 +39,8 @@ impl Evaluator<'_> {
 
     /// If a test failed for an allocation: why Slurm would give the job that, and what the user can do about it.
     pub(in crate::judge) fn cause(&mut self, subject: &Subject) -> Option<String> {
-        let grant = self.grant_view.filter(|_| self.is_open(self.ir.choices(subject.value)))?.grant;
+        let view = self.grant_view.clone().filter(|_| self.is_open(self.ir.choices(subject.value)))?;
+        let grant = view.grant;
         if subject.field == Some(Field::Reservation) {
             return None;
         }
@@ -74,6 +75,10 @@ impl Evaluator<'_> {
                 format!("what the job asks for takes {}", count(nodes))
             }
             (Field::Arch, ..) => format!("the job may run on such nodes of {partition}; change --constraint"),
+            _ if view.mix.is_some() && field != Field::GpuType => {
+                "the job may get nodes of several kinds, and all of them count; ask for nodes of one kind"
+                    .to_owned()
+            }
             (Field::GpuType, None, _) => {
                 "the job names no type of GPU, and fits only on such nodes".to_owned()
             }

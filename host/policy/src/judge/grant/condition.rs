@@ -2,7 +2,7 @@
 
 use crate::judge::{Choice, Draft, Evaluator, is_equal};
 
-use super::Grant;
+use super::GrantView;
 use super::interval::connect;
 use crate::ir::{Choices, Effect, Id, Requirement, Rule};
 use crate::{Text, Value};
@@ -129,8 +129,8 @@ impl<'e> Evaluator<'e> {
     }
 
     /// Restores the job as the condition's rule saw it, to be evaluated under a grant.
-    pub(super) fn restore(&mut self, condition: &Condition<'e>, grant: Option<Grant<'e>>) {
-        self.set_view(&condition.job, grant);
+    pub(super) fn restore(&mut self, condition: &Condition<'e>, view: Option<GrantView<'e>>) {
+        self.set_view(&condition.job, view);
         self.choose(condition.choice);
         self.captures.clone_from(&condition.captures);
     }

@@ -1,5 +1,7 @@
 //! Finds the loosest limits on a job under which every possible allocation meets the conditions of a decision.
 
+use std::cmp::Reverse;
+
 use super::failure::Failure;
 use super::place::Places;
 use super::{Condition, Grant};
@@ -197,22 +199,10 @@ impl<'e> Search<'_, 'e> {
         let preferred = Vec::from_iter((0..all.len()).filter(|place| all[*place].grant.prefers));
         let is_preference_wrong = wrong.iter().any(|place| all[*place].grant.prefers);
         wrong.retain(|place| !all[*place].grant.prefers);
-        let can_be_barred = |place: &usize| {
-            let place = &all[*place];
-            !place.needs.is_mixed
-                && place.estimate.is_none()
-                && place.node.is_some_and(|node| node.named == 0 && node.kind.names.is_some())
-        };
-        if !wrong.iter().all(can_be_barred) {
-            return None;
-        }
-        // A host list bars a kind under the preference too.
-        let is_barred_kind = |place: &usize| wrong.iter().any(|other| all[*other].is_same_kind(&all[*place]));
-        let alike = (0..all.len()).filter(is_barred_kind);
-        self.barred = alike.collect();
+        self.bar(&wrong)?;
         if !is_preference_wrong
-            && !wrong.is_empty()
-            && let Some(found) = self.within_places()
+            && let Some(found) =
+                (!wrong.is_empty()).then(|| self.within_places()).flatten().or_else(|| self.unmixed())
         {
             return Some(found);
         }
@@ -223,6 +213,45 @@ impl<'e> Search<'_, 'e> {
             return None;
         }
         self.barred.extend(&preferred);
-        (!preferred.is_empty()).then(|| self.within_places())?
+        (!preferred.is_empty()).then(|| self.within_places().or_else(|| self.unmixed()))?
+    }
+
+    /// Bars the kinds of node of these places; `None` if the job cannot be kept from one.
+    fn bar(&mut self, places: &[usize]) -> Option<()> {
+        let all = &self.places.all;
+        let can_be_barred = |place: &usize| {
+            let place = &all[*place];
+            !place.needs.is_mixed
+                && place.estimate.is_none()
+                && place.node.is_some_and(|node| node.named == 0 && node.kind.names.is_some())
+        };
+        // A host list bars a kind under the preference too.
+        let is_barred_kind =
+            |place: &usize| places.iter().any(|other| all[*other].is_same_kind(&all[*place]));
+        places.iter().all(can_be_barred).then(|| self.barred.extend((0..all.len()).filter(is_barred_kind)))
+    }
+
+    /// Keeps the job to nodes that are alike, in case only a mix breaks a rule. The most numerous are tried first.
+    fn unmixed(&mut self) -> Found<'e> {
+        let (grants, barred) = (self.grants(self.places.size), self.barred.clone());
+        let mut tries = Vec::new();
+        for view in self.places.mixes(&grants).iter().filter(|view| !view.grant.prefers) {
+            let (kept, others): (Vec<&Grant<'e>>, Vec<_>) =
+                view.mix.as_deref()?.iter().partition(|grant| grant.is_like(&view.grant));
+            let nodes = kept
+                .iter()
+                .filter_map(|grant| grant.fit)
+                .fold(0, |sum, fit| fit.node.count.saturating_add(sum));
+            tries.push((Reverse(nodes), Vec::from_iter(others.iter().map(|grant| grant.place))));
+        }
+        tries.sort();
+        tries.dedup();
+        tries.iter().filter(|(_, others)| !others.is_empty()).find_map(|(_, others)| {
+            let found = self.bar(others).and_then(|()| self.within_places());
+            if found.is_none() {
+                self.barred.clone_from(&barred);
+            }
+            found
+        })
     }
 }

@@ -3,7 +3,7 @@
 use super::place::Places;
 use super::{Condition, Grant, GrantView, Kind};
 use crate::Value;
-use crate::allocation::{Gpus, JobSize, Share, Span};
+use crate::allocation::{Fit, Gpus, JobSize, Share, Span};
 use crate::ir::Choices;
 use crate::job::set::FieldSet;
 use crate::judge::{Draft, Evaluator, Judge, is_equal};
@@ -37,9 +37,16 @@ impl<'e> Evaluator<'e> {
         if !share.nodes.is_single() {
             return Some(share.nodes.halves().map(|nodes| Share { nodes, ..share }));
         }
-        let grant = &self.grant_view.as_ref()?.grant;
-        let fit = grant.fit.filter(|_| self.ir.grant.of_rules[condition.rule].overlaps(Choices::NODE))?;
-        match fit.on_a_node(grant.share.nodes.low, true, &share) {
+        let view = self.grant_view.as_ref()?;
+        let fit =
+            view.grant.fit.filter(|_| self.ir.grant.of_rules[condition.rule].overlaps(Choices::NODE))?;
+        let on_a_node = |fit: &Fit<'_>| fit.on_a_node(view.grant.share.nodes.low, true, &share);
+        let [tasks, gpus] = view
+            .others()
+            .filter_map(|other| other.fit.as_ref().map(on_a_node))
+            .fold(on_a_node(&fit), |a, b| [a[0].hull(b[0]), a[1].hull(b[1])]);
+        // A kind that cannot have such a share gives its nearest, which must not widen the part again.
+        match [tasks.within(share.tasks), gpus.within(share.gpus)] {
             [tasks, _] if !tasks.is_single() => Some(tasks.halves().map(|tasks| Share { tasks, ..share })),
             [_, gpus] if !gpus.is_single() && matches!(fit.job.gpus, Gpus::PerJob(_)) => {
                 Some(gpus.halves().map(|gpus| Share { gpus, ..share }))
@@ -58,12 +65,11 @@ struct Check<'c, 'e> {
 }
 
 /// Where a condition fails.
-#[derive(Clone, Copy)]
 pub(super) struct Failure<'e> {
     /// Its place among the conditions.
     pub condition: usize,
     /// The grant as the rule sees it, narrowed to the part where the condition fails.
-    pub narrowed: Grant<'e>,
+    pub narrowed: GrantView<'e>,
     /// The grant's place, and the fewest of its nodes at which it does.
     pub place: usize,
     pub nodes: i64,
@@ -76,7 +82,7 @@ impl<'e> Judge<'e> {
         (!is_same).then(|| self.eval.size_of(&condition.job)).filter(|size| *size != places.size)
     }
 
-    /// Selects in turn each grant that a condition applies to, until `stop` returns true. `stop` gets the grant and
+    /// Selects in turn each grant that a condition applies to, and then each mix of them, until `stop` returns true. `stop` gets the grant and
     /// `is_final`, which is true if sizes are those after all rules, and false if they are as this rule saw them.
     pub(super) fn any_view(
         &mut self,
@@ -86,20 +92,24 @@ impl<'e> Judge<'e> {
         mut stop: impl FnMut(&mut Evaluator<'e>, &Grant<'e>, bool) -> bool,
     ) -> bool {
         let size = self.size_then(condition, places);
-        let reads_reservation = self.eval.ir.grant.of_rules[condition.rule].overlaps(Choices::RESERVATION);
-        let reservations = if reads_reservation { places.reservations } else { 1 };
+        let reads = self.eval.ir.grant.of_rules[condition.rule];
+        let reservations = if reads.overlaps(Choices::RESERVATION) { places.reservations } else { 1 };
         self.eval.restore(condition, None);
-        for grant in grants.iter().filter(|grant| applies_to(condition, grant, &places.job)) {
-            let then = size.as_ref().filter(|_| grant.fit.is_some());
+        let mixes = if reads.overlaps(Choices::READS_GPUS.and(Choices::READS_OTHER)) {
+            places.mixes(grants)
+        } else {
+            Vec::new()
+        };
+        let views = grants.iter().copied().map(GrantView::of).chain(mixes);
+        for last in views.filter(|view| applies_to(condition, &view.grant, &places.job)) {
+            let then = size.filter(|_| last.grant.fit.is_some());
             for is_final in std::iter::once(false).chain(then.map(|_| true)) {
                 for reservation in 0..reservations {
-                    let view = self.eval.grant_view.insert(GrantView { grant: *grant, is_high: false });
-                    view.grant.reservation = reservation;
-                    if let Some(size) = then.filter(|_| !is_final) {
-                        view.grant = view.grant.for_job(*size);
-                    }
+                    let view =
+                        then.filter(|_| !is_final).map_or_else(|| last.clone(), |size| last.for_job(size));
+                    self.eval.grant_view.insert(view).grant.reservation = reservation;
                     self.eval.forget_grant();
-                    if stop(&mut self.eval, grant, is_final) {
+                    if stop(&mut self.eval, &last.grant, is_final) {
                         return true;
                     }
                 }
@@ -129,7 +139,8 @@ impl<'e> Judge<'e> {
                     && let Some(view) = &eval.grant_view
                 {
                     let nodes = Span::of(part.nodes.low).within(limits);
-                    let narrowed = Grant { share: Share { nodes, ..part }, ..view.grant };
+                    let mut narrowed = GrantView { is_high: false, ..view.clone() };
+                    narrowed.grant.share = Share { nodes, ..part };
                     first = Some(Failure {
                         condition: index,
                         narrowed,

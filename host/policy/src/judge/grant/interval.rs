@@ -1,6 +1,6 @@
 //! Interval arithmetic: evaluates an expression for a whole range of sizes at once.
 
-use super::GrantView;
+use super::{Grant, GrantView};
 use crate::Value;
 use crate::allocation::Span;
 use crate::ir::{Arithmetic, Binary, Choices, Comparison, Expr, Granted, Id, Size, Unary};
@@ -76,6 +76,11 @@ impl<'e> Evaluator<'e> {
         if self.step_budget.count_step().is_none() {
             return Interval::Exact(None);
         }
+        let is_of_one_node =
+            matches!(self.ir.expression(id), Expr::Binary(..)) && !self.ir.choices(id).overlaps(Choices::SUM);
+        if is_of_one_node && let Some(interval) = self.on_each_kind(id) {
+            return interval;
+        }
         match self.ir.expression(id) {
             Expr::Granted(Granted::Size(size, measure), _) => match self.size(*size, *measure) {
                 Some(span) => span.map_or(Interval::Exact(None), Interval::Number),
@@ -113,7 +118,13 @@ impl<'e> Evaluator<'e> {
                 match (self.interval(*a), self.interval(*b), *operation) {
                     (Interval::Exact(None), ..) | (_, Interval::Exact(None), _) => Interval::Exact(None),
                     (Interval::Number(a), Interval::Number(b), Binary::Compare(sign)) => {
-                        Interval::from_truth(compare(a, sign, b))
+                        let truth = compare(a, sign, b);
+                        // A bound or a ratio that comes out the same on each kind alone does so on any mix.
+                        let is_order = !matches!(sign, Comparison::Equal | Comparison::NotEqual);
+                        (truth.is_none() && is_order)
+                            .then(|| self.on_each_kind(id))
+                            .flatten()
+                            .unwrap_or(Interval::from_truth(truth))
                     }
                     (Interval::Number(a), Interval::Number(b), Binary::Arithmetic(operator)) => {
                         calculate(a, operator, b)
@@ -131,6 +142,24 @@ impl<'e> Evaluator<'e> {
             }
             _ => Interval::Unknown,
         }
+    }
+
+    /// What an expression is with each kind of node of a mix alone; `None` if the view is of one kind.
+    fn on_each_kind(&mut self, id: Id) -> Option<Interval<'e>> {
+        let view = self.grant_view.take_if(|view| view.mix.is_some())?;
+        let is_sum = self.ir.choices(id).overlaps(Choices::SUM);
+        let each = view.others().map(|other| {
+            // A total is held against what is looked up for the view's own architecture and type of GPU.
+            let Grant { arch, gpu_type, .. } = if is_sum { view.grant } else { other };
+            let grant = Grant { fit: other.fit, share: other.share, arch, gpu_type, ..view.grant };
+            self.grant_view = Some(GrantView::of(grant));
+            self.forget_grant();
+            self.interval(id)
+        });
+        let all = each.reduce(Interval::hull);
+        self.grant_view = Some(view);
+        self.forget_grant();
+        all
     }
 
     fn at_both_ends(&mut self, id: Id) -> Interval<'e> {

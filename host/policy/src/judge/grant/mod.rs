@@ -14,6 +14,7 @@ mod defer;
 mod excess;
 mod failure;
 mod interval;
+mod mix;
 mod open;
 mod partitions;
 mod place;
@@ -110,7 +111,7 @@ impl<'e> Judge<'e> {
         let confinement = self.leave_room(confinement, &conditions, &places);
         self.warn_of_trials(&conditions, &places);
         self.measure_excesses(&conditions, &confinement.grants, &places);
-        self.count_totals(&conditions, &confinement, &places.job);
+        self.count_totals(&conditions, &confinement, &places);
         self.note_unknown_nodes(&conditions, &places);
         self.eval.pinned.clear();
         self.eval.set_view(&job, None);

@@ -97,7 +97,7 @@ impl<'e> Judge<'e> {
         places: &Places<'e>,
     ) -> (bool, Refused) {
         let rule = self.eval.ir.rule(condition.rule);
-        self.eval.restore(condition, Some(failure.narrowed));
+        self.eval.restore(condition, Some(failure.narrowed.clone()));
         let is_wrong_estimate = match condition.kind {
             Kind::Rule { matched, is_strict: true, .. } => self.eval.criteria_match(rule) != Some(matched),
             kind => matches!(kind, Kind::Same(..)),
@@ -116,7 +116,7 @@ impl<'e> Judge<'e> {
         failure: &Failure<'e>,
     ) -> (Option<usize>, String, &'static str) {
         let fails_as_asked = self.fails_as_asked(condition);
-        self.eval.restore(condition, (!fails_as_asked).then_some(failure.narrowed));
+        self.eval.restore(condition, (!fails_as_asked).then(|| failure.narrowed.clone()));
         self.objection_to(condition)
     }
 

@@ -2,10 +2,10 @@
 
 use super::confine::Confinement;
 use super::place::Places;
-use super::{Condition, Kind};
+use super::{Condition, GrantView, Kind};
 use crate::allocation::{JobSize, Span};
 use crate::ir::{Choices, Measure, Size};
-use crate::judge::{Draft, Judge};
+use crate::judge::Judge;
 use crate::{Field, Value};
 
 impl<'e> Judge<'e> {
@@ -58,20 +58,22 @@ impl<'e> Judge<'e> {
         &mut self,
         conditions: &[Condition<'e>],
         confinement: &Confinement<'e>,
-        job: &Draft<'e>,
+        places: &Places<'e>,
     ) {
         if !self.is_a_component() {
             return;
         }
         let (ir, mut own) = (self.eval.ir, crate::Totals::new());
+        let alone = confinement.grants.iter().copied().map(GrantView::of);
+        let views = Vec::from_iter(alone.chain(places.mixes(&confinement.grants)));
         for condition in conditions.iter().filter(|condition| matches!(condition.kind, Kind::Rule { .. })) {
             let rule = ir.rule(condition.rule);
-            for grant in &confinement.grants {
-                self.eval.restore(condition, Some(*grant));
+            for view in &views {
+                self.eval.restore(condition, Some(view.clone()));
                 if rule.requirements.is_empty() || self.eval.criteria_match(rule) == Some(false) {
                     continue;
                 }
-                self.eval.set_view(job, Some(*grant));
+                self.eval.set_view(&places.job, Some(view.clone()));
                 self.eval.select_end(true);
                 let most = own.entry(rule.label.clone()).or_default();
                 for ((size, total), most) in Size::TOTALS.into_iter().zip(ir.grant.totals).zip(most) {

@@ -1,12 +1,16 @@
 //! Evaluates [`Granted`] values for one set of the allocations that Slurm can choose.
 
 use std::fmt;
+use std::rc::Rc;
 
 use crate::allocation::{Fit, JobSize, Share, Span};
 use crate::ir::{Granted, Id, Measure, Size};
 use crate::judge::{Choice, Draft, Evaluator, flag, is_equal};
 use crate::syntax::names;
 use crate::{Field, Text, Value};
+
+/// The work of one size on one kind of node.
+const STEPS_PER_SIZE: usize = 4;
 
 /// Some of the allocations that Slurm can choose: those on one kind of node, with a range of nodes.
 #[derive(Clone, Copy)]
@@ -33,17 +37,31 @@ pub(in crate::judge) struct Grant<'e> {
 }
 
 /// A grant while expressions are worked out for it.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(in crate::judge) struct GrantView<'e> {
     pub(super) grant: Grant<'e>,
     /// Whether a size is read as the most that the grant allows, and not the least.
     pub(super) is_high: bool,
+    /// If only one of the job's nodes need be of the grant's kind: the grants of all kinds that the others may be of.
+    pub(super) mix: Option<Rc<[Grant<'e>]>>,
+}
+
+impl<'e> GrantView<'e> {
+    pub(super) fn of(grant: Grant<'e>) -> Self {
+        Self { grant, is_high: false, mix: None }
+    }
+
+    /// See [`Grant::for_job`].
+    pub(super) fn for_job(&self, job: JobSize) -> Self {
+        let mix = self.mix.as_ref().map(|kinds| kinds.iter().map(|grant| grant.for_job(job)).collect());
+        Self { mix, ..Self::of(self.grant.for_job(job)) }
+    }
 }
 
 impl<'e> Grant<'e> {
     /// The same nodes for the job as an earlier rule saw it. Slurm's defaults apply only if no later rule has set
     /// what they stand in for.
-    pub(super) fn for_job(mut self, mut job: JobSize) -> Self {
+    fn for_job(mut self, mut job: JobSize) -> Self {
         let Some(last) = self.fit else { return self };
         job.takes_default_memory &= last.job.takes_default_memory;
         job.takes_default_cpus &= last.job.takes_default_cpus;
@@ -69,11 +87,11 @@ impl fmt::Display for Grant<'_> {
 
 impl<'e> Evaluator<'e> {
     /// Makes expressions evaluate for this job and this grant.
-    pub(in crate::judge) fn set_view(&mut self, job: &Draft<'e>, grant: Option<Grant<'e>>) {
+    pub(in crate::judge) fn set_view(&mut self, job: &Draft<'e>, view: Option<GrantView<'e>>) {
         self.change_to(job);
         self.choose_first();
         self.forget_grant();
-        self.grant_view = grant.map(|grant| GrantView { grant, is_high: false });
+        self.grant_view = view;
     }
 
     /// The options that decide a job's size. `--mincpus` is ignored if it is only sbatch's copy of `--cpus-per-task`.
@@ -140,7 +158,12 @@ impl<'e> Evaluator<'e> {
             None => &self.grant()?.for_job(self.size_of(&self.job)),
         };
         if let Some(fit) = &grant.fit {
-            return Some(fit.size(size, measure, &grant.share));
+            let own = fit.size(size, measure, &grant.share);
+            let Some(view) = self.grant_view.as_ref().filter(|view| view.mix.is_some()) else {
+                return Some(own);
+            };
+            self.step_budget.spend(STEPS_PER_SIZE * view.others().count());
+            return Some(own.map(|own| view.widened(own, size, measure)));
         }
         let nodes = Some(grant.share.nodes).filter(|_| size == Size::Nodes)?;
         let [fewest, _, most] = self.ir.grant.nodes;
