@@ -13,9 +13,10 @@ from pathlib import Path
 
 from allocation import Allocation
 from controller import USER
-from rules import SIZES, applies
+from rules import ARCHITECTURES, SIZES, TOTALS, applies
 
 Started = tuple[list[str], Allocation]
+Rule = dict[str, dict[str, object]]
 
 
 def unguarded(jobweir: str, facts: str, select: str, jobs: list[Started]) -> Iterator[str]:
@@ -26,32 +27,47 @@ def unguarded(jobweir: str, facts: str, select: str, jobs: list[Started]) -> Ite
     hidden = "CpusPerNode" if "CR_CPU" in select else None
     names = [name for name in SIZES if applies(name, select) and name != hidden]
     for name in names:
-        for end, tightest, step in (("Max", max, -1), ("Min", min, 1)):
-            cases = [(tightest(SIZES[name].values(job)) + step, line, job) for line, job in jobs]
-            cases = [case for case in cases if case[0] > 0]
-            key = f"Require{end}{name}"
-            results = accepted_unchanged(jobweir, facts, key, [case[:2] for case in cases])
-            for (bound, line, job), is_unguarded in zip(cases, results, strict=True):
-                if is_unguarded:
-                    yield f"{key}: {bound} | {' '.join(line)} | got {job[0]}"
+        cases = [(rule, line, job) for line, job in jobs for rule in rules_broken(name, job)]
+        results = accepted_unchanged(jobweir, facts, [case[:2] for case in cases])
+        for (rule, line, job), is_unguarded in zip(cases, results, strict=True):
+            if is_unguarded:
+                yield f"{json.dumps(rule)} | {' '.join(line)} | got {job[0]}"
 
 
-def accepted_unchanged(jobweir: str, facts: str, key: str, cases: list[tuple[int, list[str]]]) -> list[bool]:
-    """A job's name picks the rule with its bound. A test that fails comes with its explanation."""
+def rules_broken(name: str, job: Allocation) -> Iterator[Rule]:
+    """A job on several kinds of node also breaks the same bounds for each kind, and a ban on just its total."""
+    values = SIZES[name].values(job)
+    hosts = [node.host for node in job[0].nodes]
+    kinds = {
+        "Arch": [arch for arch, start in ARCHITECTURES.items() if any(h.startswith(start) for h in hosts)],
+        "GpuType": sorted(job[0].gpu_types),
+    }
+    mixed = [{"MatchingCriteria": {key: kind}} for key, own in kinds.items() if len(own) > 1 for kind in own]
+    for end, bound in (("Max", max(values) - 1), ("Min", min(values) + 1)):
+        if bound > 0:
+            yield from ({**kind, "Requirements": {f"Require{end}{name}": bound}} for kind in [{}, *mixed])
+    if mixed and name in TOTALS:
+        yield {"MatchingCriteria": {f"Min{name}": values[0], f"Max{name}": values[0]}, "Apply": {"Reject": "no"}}
+
+
+def accepted_unchanged(jobweir: str, facts: str, cases: list[tuple[Rule, list[str]]]) -> list[bool]:
+    """A job's name picks its rule. A test that fails comes with its explanation."""
     if not cases:
         return []
-    rules = [
-        {"Label": f"at{bound}", "MatchingCriteria": {"Name": f"at{bound}"}, "Requirements": {key: bound}}
-        for bound in sorted({bound for bound, _ in cases})
-    ]
-    tests = [
-        {"Submit": shlex.join(["sbatch", "-J", f"at{bound}", *line, "job.sh"]), "Expect": {"Refused": True}}
-        for bound, line in cases
-    ]
+    labels: dict[str, str] = {}
+    rules, tests = [], []
+    for rule, line in cases:
+        if (text := json.dumps(rule)) not in labels:
+            label = labels[text] = f"rule{len(labels)}"
+            criteria = {"Name": label, **rule.get("MatchingCriteria", {})}
+            rules.append({**rule, "Label": label, "MatchingCriteria": criteria})
+        submit = shlex.join(["sbatch", "-J", labels[text], *line, "job.sh"])
+        tests.append({"Submit": submit, "Expect": {"Refused": True}})
+    policy = {"architectures": {arch: {} for arch in ARCHITECTURES}, "preprocess": rules}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "cluster.yaml").write_text(facts)
-        (folder / "policy.yaml").write_text(json.dumps({"preprocess": rules}))
+        (folder / "policy.yaml").write_text(json.dumps(policy))
         (folder / "tests.yaml").write_text(json.dumps({"defaults": {"User": USER}, "tests": tests}))
         words = [jobweir, "test", "--policy", name, "--format", "json"]
         done = subprocess.run(words, text=True, stdout=subprocess.PIPE, check=False)

@@ -25,11 +25,12 @@ PARTITIONS = CPU_PARTITIONS + GPU_PARTITIONS
 
 @dataclass(frozen=True)
 class Aim:
-    """Where a rule's lines should go, and which size should be near which bound."""
+    """Where a rule's lines should go, which size should be near which bound, and whether to mix kinds of node."""
 
     partitions: tuple[str, ...] = PARTITIONS
     size: str = ""
     bound: int = 0
+    mixes: bool = False
 
 
 @dataclass
@@ -155,6 +156,17 @@ def rare_options(random: Random, job: Job) -> list[str]:
     return [random.choice(ways)]
 
 
+def mixing_options(random: Random, job: Job) -> list[str]:
+    """Left to itself, Slurm seldom gives a job two kinds of node. These leave it one node of a kind, or name some."""
+    all_but_one, one_of_each = {
+        "gpu": (["gpu[02-10]", "gpu[12-14]"], ["gpu10", "gpu11"]),
+        "mixed": (["hsw[0034-0040]", "knl[0002-0012]"], ["hsw0033", "knl0001"]),
+    }[job.partition]
+    ways = [f"-x {hosts}" for hosts in (*all_but_one, ",".join(all_but_one))]
+    ways += [f"-w {hosts}" for hosts in (*one_of_each, ",".join(one_of_each))]
+    return [random.choice(ways), *random.choice([[], ["--exclusive"]])]
+
+
 def draw_component(random: Random, aim: Aim) -> list[str]:
     job = draw_job(random, aim)
     options = [f"-p {job.partition}"] * bool(job.partition) + task_options(random, job)
@@ -170,7 +182,9 @@ def draw_component(random: Random, aim: Aim) -> list[str]:
         options += ["--mem=0"]
     elif random.random() < (0.8 if aim.size == "MemoryPerNode" else 0.3):
         options += memory_options(random, job)
-    if job.partition == "mixed" and random.random() < 0.7:
+    if aim.mixes:
+        options += mixing_options(random, job)
+    elif job.partition == "mixed" and random.random() < 0.7:
         options += feature_options(random, job)
     if random.random() < 0.07:
         options += ["--exclusive"]

@@ -39,6 +39,11 @@ class Record:
             return None
         return int(parts[1]) * (1024 if parts[2] == "G" else 1)
 
+    def has_too_few_nodes_for(self, started: "Record") -> bool:
+        """Whether the job waits with a range of nodes that ends below what the other was granted."""
+        _, _, most = self.values["NumNodes"].partition("-")
+        return bool(most and started.granted and int(most) < len(started.granted.nodes))
+
     def __str__(self) -> str:
         if self.granted:
             return f"{self.granted} account={self.values['Account']} minutes={self.minutes}"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
 
@@ -138,6 +138,12 @@ def if_gpu_type(random: Random) -> Rule:
     return requirement(body, aim, promise, {"GpuType": kind}, lambda part: kind in part.gpu_types)
 
 
+def mixed(random: Random) -> Rule:
+    """A rule for one kind of node, and jobs that have two."""
+    rule, partition = random.choice([(if_arch, "mixed"), (if_gpu_type, "gpu")])
+    return replace(rule(random), aim=Aim((partition,), "Nodes", 3, mixes=True))
+
+
 def if_partition(random: Random) -> Rule:
     partition = random.choice(["cpu", "gpu", "gpu", "whole", "short"])
     tests = [("Min", "Gpus"), ("Max", "Gpus")] if partition == "gpu" else [("Max", "Nodes"), ("Max", "Cpus")]
@@ -200,6 +206,7 @@ KINDS: dict[str, Callable[[Random], Rule]] = {
     "IfSize": if_size,
     "IfArch": if_arch,
     "IfGpuType": if_gpu_type,
+    "Mixed": mixed,
     "IfPartition": if_partition,
     "Queues": queues,
     "GpuType": gpu_type,

@@ -161,7 +161,9 @@ class Case:
             if has_reason and forced and forced.granted and not self.fresh.get(task, keeps):
                 yield "held", ""
             elif self.is_resized_by_administrator(task) and (
-                self.fresh.get(task) is False or self.starts_afresh(task) is False
+                self.ours.last[task].has_too_few_nodes_for(alone[task])
+                or self.fresh.get(task) is False
+                or self.starts_afresh(task) is False
             ):
                 yield "resized", ""
             else:

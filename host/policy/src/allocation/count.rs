@@ -87,12 +87,15 @@ fn partition_count(fits: &[Fit<'_>], also: Span) -> Option<Span> {
     (fewest <= high).then_some(Span { low: fewest, high })
 }
 
-/// How many nodes hold a total if the largest are taken first; `None` if all of them together are too small.
+/// How many nodes hold a total if the job gets those that it names, and then the largest; `None` if all of them
+/// together are too small.
 fn fewest_nodes(fits: &[&Fit<'_>], mut remaining: i64, capacity: Capacity) -> Option<i64> {
-    let mut kinds: SmallVec<[_; 4]> = fits.iter().map(|fit| (capacity(fit), fit.node.count)).collect();
+    let named = fits.iter().map(|fit| (true, capacity(fit), fit.node.named.min(fit.node.count)));
+    let others = fits.iter().map(|fit| (false, capacity(fit), (fit.node.count - fit.node.named).max(0)));
+    let mut kinds: SmallVec<[_; 8]> = named.chain(others).collect();
     kinds.sort_unstable_by(|a, b| b.cmp(a));
     let mut nodes = 0_i64;
-    for (capacity, count) in kinds {
+    for (_, capacity, count) in kinds {
         let taken = div_ceil(remaining, capacity).min(count);
         (nodes, remaining) = (nodes.saturating_add(taken), remaining.saturating_sub(times(taken, capacity)));
     }

@@ -103,6 +103,7 @@ fn a_job_is_confined_to_the_most_nodes_that_keep_a_bound() {
             ("Nodes=1 NodesUpTo=8 Tasks=200", "refused"),
             ("Partition=gpu GresPerJob=gpu:16", "Nodes=1 NodesUpTo=2 UseMinNodes=true"),
             ("Partition=gpu GresPerJob=gpu:a100:16", "refused"),
+            ("Partition=gpu GresPerJob=gpu:16 NodeList=a01", "refused"),
             ("Partition=gpu GresPerJob=gpu:64 Gres=gpu:4", "refused"),
             ("Partition=mixed Features=[knl*4&haswell*4]", "refused"),
             ("N=1 NodeList=h[001-008]", ""),
@@ -648,6 +649,7 @@ fn a_rule_for_one_kind_of_node_counts_the_other_kinds_of_a_job() {
             ("Partition=gpu N=2 Exclusive=true ExcludeNodes=v[01-13]", "ExcludeNodes=v[01-13],v[01-14]"),
             ("Partition=gpu N=2 Exclusive=true NodeList=a01", "ExcludeNodes=v[01-14]"),
             ("Partition=gpu N=2 Exclusive=true NodeList=a01,v01", "refused"),
+            ("Partition=gpu Tasks=16 GresPerTask=gpu:1 NodeList=a01,v01", "refused"),
             ("Partition=gpu Nodes=1 NodesUpTo=2 Exclusive=true", "NodesUpTo=1"),
             (
                 "Partition=gpu N=2 Tasks=16 CpusPerTask=4 GresPerSocket=gpu:4 SocketsPerNode=2",
