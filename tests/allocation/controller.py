@@ -87,7 +87,13 @@ def sbatch(user: str, line: list[str], name: str) -> tuple[str | None, str]:
 
 
 def show(job: str) -> str:
-    return must("scontrol", "-d", "show", "job", job)
+    """On a busy machine, 22.05's scontrol now and then loses its connection. So it gets a second try."""
+    words = ("scontrol", "-d", "show", "job", job)
+    done = subprocess.run(words, check=False, text=True, capture_output=True)
+    if "Broken pipe" in done.stderr:
+        log = (state_folder() / "log/slurmctld.log").read_text(errors="replace").splitlines()
+        print(f"{done.stderr}slurmctld's log ends:", *log[-10:], sep="\n", flush=True)
+    return must(*words) if done.returncode else done.stdout
 
 
 @contextmanager
@@ -145,7 +151,7 @@ def play(user: str, line: list[str], name: str, submit: Submit = sbatch) -> Outc
     """Submits a line, and leaves the cluster as it was."""
     job, words = submit(user, line, name)
     if not job:
-        if re.search("Zero Bytes|Unable to contact|timed out", words):
+        if re.search("Zero Bytes|Unable to contact|timed out|Broken pipe", words):
             raise RuntimeError(f"slurmctld did not answer {user}'s `{' '.join(line)}`: {words}")
         return Outcome(False, words=words)
     try:
