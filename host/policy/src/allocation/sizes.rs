@@ -42,19 +42,6 @@ impl Fit<'_> {
         Some(span)
     }
 
-    /// The same with one node of this kind, and the rest of another.
-    pub fn size_beside(&self, other: &Self, size: Size, measure: Measure, share: &Share) -> Option<Span> {
-        let [own, each] = match (size, self.whole) {
-            (Size::Gpus, Some(_)) => [self, other].map(|fit| fit.node.gpus),
-            (Size::Cpus, Some(Whole::Exclusive | Whole::Partition)) => {
-                [self, other].map(|fit| fit.node.kind.cpus)
-            }
-            // Nearly all of the job may be on the other nodes.
-            _ => return other.size(size, measure, share),
-        };
-        Some(share.nodes.map(|nodes| own.saturating_add(times(nodes - 1, each))))
-    }
-
     fn size_at(&self, size: Size, measure: Measure, nodes: i64, share: &Share) -> Option<Span> {
         let rounds = matches!(measure, Measure::Bound | Measure::EachNode);
         let on_a_node = || {

@@ -42,6 +42,9 @@ impl Granted {
             Self::Size(Size::Cpus | Size::Gpus, _) => {
                 Choices::COUNT.and(Choices::KIND).and(Choices::SUM).and(self.subject())
             }
+            Self::Size(Size::NodeCpus, _) => {
+                Choices::COUNT.and(Choices::KIND).and(Choices::NODE_CPUS).and(self.subject())
+            }
             Self::Size(_, Measure::EachNode) => Choices::NODES.and(self.subject()),
             Self::Size(..) => Choices::COUNT.and(Choices::KIND).and(self.subject()),
             Self::Arch | Self::GpuType | Self::Exclusive => Choices::KIND.and(self.subject()),
@@ -91,6 +94,8 @@ impl Choices {
     pub(crate) const READS_OTHER: Self = Self(4096);
     /// Not a choice: marks a value that adds up the job's nodes, which may be of several kinds.
     pub(crate) const SUM: Self = Self(8192);
+    /// Not a choice: marks a value that reads how many CPUs a node has.
+    pub(crate) const NODE_CPUS: Self = Self(16384);
     /// The choices that Slurm has for every job.
     pub const NODES: Self = Self::COUNT.and(Self::KIND).and(Self::NODE);
 

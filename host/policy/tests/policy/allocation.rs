@@ -26,6 +26,8 @@ partitions:
   knl: {Nodes: [*knl]}
   mixed: {Nodes: [*hsw, *knl]}
   gpu: {Nodes: [*v100, *a100]}
+  all: {Nodes: [*hsw, *v100, *a100]}
+  racks: {Nodes: [*v100, *a100, {<<: *a100, Names: 'b[01-04]', Features: new}]}
   gpudef: {DefCpuPerGPU: 10, DefMemPerGPU: 40000, Nodes: [*v100]}
 reservations:
   course: {Partition: gpu}
@@ -658,8 +660,11 @@ fn a_rule_for_one_kind_of_node_counts_the_other_kinds_of_a_job() {
         ],
     );
     check_policy(
-        &for_a100("RequireMaxGpus: 12"),
-        &[("Partition=gpu N=2 Exclusive=true NodeList=a01,v01", "")],
+        &for_a100("RequireMaxGpus: 16"),
+        &[
+            ("Partition=gpu N=3 Exclusive=true NodeList=a01,a02,v01", ""),
+            ("Partition=gpu N=3 Exclusive=true NodeList=a01,v01,v02", "refused"),
+        ],
     );
     check_policy(
         &for_a100("RequireMaxGpusPerNode: 4"),
@@ -697,8 +702,62 @@ fn a_mix_of_nodes_has_totals_that_no_kind_has_alone() {
 }
 
 #[test]
-fn a_ratio_that_each_kind_of_node_keeps_holds_for_a_mix() {
-    let line = "Partition=mixed N=2 Exclusive=true";
-    check_requirement("RequireMinCpuPerNodeFraction: 1", &[(line, "")]);
-    check_requirement("RequireMaxCpus: '${CpusPerNode * 2}'", &[(line, "")]);
+fn a_rule_that_every_mix_keeps_confines_no_job() {
+    let [cpu, gpu, both] = ["mixed", "gpu", "all"].map(|name| format!("Partition={name} N=3 Exclusive=true"));
+    for (body, line) in [
+        ("Requirements: {RequireMinCpuPerNodeFraction: 1}", &cpu),
+        ("MatchingCriteria: {Arch: knl}, Requirements: {RequireMinCpuPerNodeFraction: 1}", &cpu),
+        ("Requirements: {RequireCpusMultipleOf: 16}", &cpu),
+        ("Requirements: {RequireGpusMultipleOf: 4}", &gpu),
+        ("MatchingCriteria: {MinGpus: 1}, Requirements: {RequireGpusPerNode: [4, 8]}", &gpu),
+        ("Requirements: {RequireMinCpus: '${Gpus * 10}'}", &both),
+        ("MatchingCriteria: {MinGpus: 1}, Requirements: {RequireMaxCpus: '${Gpus * 52}'}", &both),
+    ] {
+        check_policy(&rule(body), &[(line, "")]);
+    }
+    let by_table = Policy::from_yaml(
+        "tables: {most: {a100: 4}}
+preprocess:
+  - {Label: rule, MatchingCriteria: {GpuType: a100}, Requirements: {RequireMaxGpusPerNode: '${most[GpuType]}'}}",
+    ).unwrap();
+    check_policy(&by_table, &[("Partition=gpu N=16 Gres=gpu:1", ""), (&gpu, "ExcludeNodes=a[01-04]")]);
+}
+
+#[test]
+fn a_mix_can_break_a_formula_that_each_kind_keeps() {
+    let line = "Partition=all N=2 Exclusive=true NodeList=h001,v01";
+    for requirement in [
+        "RequireMinCpus: '${Nodes * CpusPerNode}'",
+        "RequireMaxMemoryPerNode: '${Cpus * 2400}'",
+        "RequireHolds: (Cpus - 128) * (16 - Gpus) <= 0",
+    ] {
+        let alone = ["h001,h002", "v01,v02"].map(|hosts| line.replace("h001,v01", hosts) + " Memory=all");
+        check_requirement(
+            requirement,
+            &[(&alone[0], ""), (&alone[1], ""), (&format!("{line} Memory=all"), "refused")],
+        );
+    }
+}
+
+#[test]
+fn a_job_loses_as_few_kinds_of_node_as_will_do_in_each_partition() {
+    let needs_gpus = rule("MatchingCriteria: {MinGpus: 1}, Requirements: {RequireMinGpusPerNode: 1}");
+    check_policy(
+        &needs_gpus,
+        &[
+            ("Partition=all N=201 Exclusive=true", "refused"),
+            (
+                "Partition=all N=2 Exclusive=true ExcludeNodes=h[003-200]",
+                "ExcludeNodes=h[003-200],h[001-200]",
+            ),
+        ],
+    );
+    check_requirement(
+        "RequireMaxGpus: 24",
+        &[("Partition=racks N=6 Exclusive=true", "ExcludeNodes=v[01-14]")],
+    );
+    check_requirement(
+        "RequireHolds: (Cpus - 336) * (Gpus - 12) != 0",
+        &[("Partition=mixed,gpu N=2 Exclusive=true", "ExcludeNodes=k[001-100],a[01-04]")],
+    );
 }

@@ -1,6 +1,6 @@
 //! Finds the loosest limits on a job under which every possible allocation meets the conditions of a decision.
 
-use std::cmp::Reverse;
+use indexmap::IndexSet;
 
 use super::failure::Failure;
 use super::place::Places;
@@ -38,7 +38,10 @@ impl<'e> Judge<'e> {
         };
         let rule = Some(conditions[failure.condition].rule);
         let mut search = Search { judge: self, conditions, places, barred: Vec::new(), alone: None };
-        let (size, grants) = search.nodes(&places.grants, failure).or_else(|| search.kinds())?;
+        let (size, grants) = search
+            .nodes(&places.grants, failure)
+            .or_else(|| search.kinds())
+            .or_else(|| search.small_kinds())?;
         Some(Confinement { size, barred: search.barred, grants, rule })
     }
 }
@@ -50,15 +53,15 @@ struct Search<'s, 'e> {
     conditions: &'s [Condition<'e>],
     places: &'s Places<'e>,
     barred: Vec<usize>,
-    /// The one place that is being tried by itself.
-    alone: Option<usize>,
+    /// The places of one group that are being tried by themselves.
+    alone: Option<Vec<usize>>,
 }
 
 impl<'e> Search<'_, 'e> {
     fn grants(&mut self, size: JobSize) -> Vec<Grant<'e>> {
         self.judge.eval.step_budget.spend(40 * self.places.all.len());
         self.places.grants_for(size, |place| {
-            self.alone.map_or(!self.barred.contains(&place), |alone| alone == place)
+            self.alone.as_ref().map_or(!self.barred.contains(&place), |alone| alone.contains(&place))
         })
     }
 
@@ -69,7 +72,7 @@ impl<'e> Search<'_, 'e> {
     /// The fewest nodes with which the job can run wherever it must be able to.
     fn fewest(&self, grants: &[Grant<'e>]) -> Option<i64> {
         match self.alone {
-            Some(_) => grants.first().map(|grant| grant.share.nodes.low),
+            Some(_) => grants.iter().map(|grant| grant.share.nodes.low).min(),
             None => self.places.fewest_everywhere(grants),
         }
     }
@@ -190,12 +193,8 @@ impl<'e> Search<'_, 'e> {
         if all.len() < 2 {
             return None;
         }
-        let mut is_wrong = |place: &usize| {
-            self.alone = Some(*place);
-            self.within_places().is_none()
-        };
-        let mut wrong: Vec<_> = grants.iter().map(|grant| grant.place).filter(&mut is_wrong).collect();
-        self.alone = None;
+        let mut wrong: Vec<_> =
+            grants.iter().map(|grant| grant.place).filter(|place| !self.will_do(vec![*place])).collect();
         let preferred = Vec::from_iter((0..all.len()).filter(|place| all[*place].grant.prefers));
         let is_preference_wrong = wrong.iter().any(|place| all[*place].grant.prefers);
         wrong.retain(|place| !all[*place].grant.prefers);
@@ -216,6 +215,22 @@ impl<'e> Search<'_, 'e> {
         (!preferred.is_empty()).then(|| self.within_places().or_else(|| self.unmixed()))?
     }
 
+    /// A kind with too few nodes to hold the job by itself may do so with others of the same hardware.
+    fn small_kinds(&mut self) -> Found<'e> {
+        let is_small =
+            |grant: &Grant<'e>| grant.fit.is_some_and(|fit| fit.node.count < grant.share.nodes.low);
+        self.barred.clear();
+        self.places.grants.iter().any(is_small).then(|| self.unmixed())?
+    }
+
+    /// Whether the job could be confined if it had only these places.
+    fn will_do(&mut self, places: Vec<usize>) -> bool {
+        self.alone = Some(places);
+        let found = self.within_places();
+        self.alone = None;
+        found.is_some()
+    }
+
     /// Bars the kinds of node of these places; `None` if the job cannot be kept from one.
     fn bar(&mut self, places: &[usize]) -> Option<()> {
         let all = &self.places.all;
@@ -231,27 +246,31 @@ impl<'e> Search<'_, 'e> {
         places.iter().all(can_be_barred).then(|| self.barred.extend((0..all.len()).filter(is_barred_kind)))
     }
 
-    /// Keeps the job to nodes that are alike, in case only a mix breaks a rule. The most numerous are tried first.
+    /// In case only a mix breaks a rule, bars one sort of hardware in each partition, or all but one. What bars the
+    /// fewest nodes is tried first.
     fn unmixed(&mut self) -> Found<'e> {
-        let (grants, barred) = (self.grants(self.places.size), self.barred.clone());
-        let mut tries = Vec::new();
-        for view in self.places.mixes(&grants).iter().filter(|view| !view.grant.prefers) {
-            let (kept, others): (Vec<&Grant<'e>>, Vec<_>) =
-                view.mix.as_deref()?.iter().partition(|grant| grant.is_like(&view.grant));
-            let nodes = kept
-                .iter()
-                .filter_map(|grant| grant.fit)
-                .fold(0, |sum, fit| fit.node.count.saturating_add(sum));
-            tries.push((Reverse(nodes), Vec::from_iter(others.iter().map(|grant| grant.place))));
-        }
-        tries.sort();
-        tries.dedup();
-        tries.iter().filter(|(_, others)| !others.is_empty()).find_map(|(_, others)| {
-            let found = self.bar(others).and_then(|()| self.within_places());
-            if found.is_none() {
-                self.barred.clone_from(&barred);
+        let (places, grants, before) = (self.places, self.grants(self.places.size), self.barred.len());
+        let count = |place: &usize| places.all[*place].node.map_or(0, |node| node.count);
+        for group in places.by_group(&grants).filter(|group| group.len() > 1 && !group[0].prefers) {
+            let group = Vec::from_iter(group.iter().filter(|grant| !self.barred.contains(&grant.place)));
+            let mut splits: Vec<[Vec<usize>; 2]> =
+                vec![[Vec::new(), group.iter().map(|grant| grant.place).collect()]];
+            for sort in IndexSet::<_>::from_iter(group.iter().map(|grant| grant.hardware())) {
+                let part = |is_it| {
+                    Vec::from_iter(
+                        group
+                            .iter()
+                            .filter(|grant| (grant.hardware() == sort) == is_it)
+                            .map(|grant| grant.place),
+                    )
+                };
+                splits.extend([[part(true), part(false)], [part(false), part(true)]]);
             }
-            found
-        })
+            splits.sort_by_key(|[barred, _]| barred.iter().map(count).fold(0, i64::saturating_add));
+            splits.into_iter().find_map(|[barred, kept]| self.will_do(kept).then(|| self.bar(&barred))?);
+        }
+        let found = (self.barred.len() > before).then(|| self.within_places()).flatten();
+        self.barred.truncate(if found.is_some() { usize::MAX } else { before });
+        found
     }
 }

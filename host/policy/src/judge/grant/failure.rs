@@ -23,13 +23,43 @@ impl<'e> Evaluator<'e> {
     /// The part of `share` with the fewest nodes for which a condition fails.
     fn failing(&mut self, check: &Check<'_, 'e>, share: Share, parts: &mut usize) -> Option<Share> {
         self.narrow_to(Share { nodes: share.nodes.within(check.limits), ..share });
+        if let Some(holds) = self.holds_in_part(check, parts) {
+            return (!holds).then_some(share);
+        }
+        match self.halves(check.condition, share) {
+            Some(halves) => halves.into_iter().find_map(|half| self.failing(check, half, parts)),
+            None => self.fails_for_a_mix(check, parts).then_some(share),
+        }
+    }
+
+    /// `None` if the view must be split to tell. Once there are too many parts, that counts as failing.
+    fn holds_in_part(&mut self, check: &Check<'_, 'e>, parts: &mut usize) -> Option<bool> {
         let truth = self.condition_holds(check.condition, check.is_final);
         *parts += 1;
-        if truth.is_some() || *parts > MAX_PARTS || self.step_budget.is_exhausted() {
-            return (truth != Some(true)).then_some(share);
+        truth.or((*parts > MAX_PARTS || self.step_budget.is_exhausted()).then_some(false))
+    }
+
+    /// Splits an undecided view by its kinds of node, and leaves the part that fails selected. It may take one node at a
+    /// time, so it must not recurse.
+    fn fails_for_a_mix(&mut self, check: &Check<'_, 'e>, parts: &mut usize) -> bool {
+        let Some(whole) = self.grant_view.clone() else { return true };
+        let mut undecided = vec![whole.clone()];
+        while let Some(view) = undecided.pop() {
+            let Some(halves) = view.halves() else {
+                self.select(view);
+                return true;
+            };
+            for half in halves {
+                self.select(half.clone());
+                match self.holds_in_part(check, parts) {
+                    Some(true) => {}
+                    Some(false) => return true,
+                    None => undecided.push(half),
+                }
+            }
         }
-        let Some(halves) = self.halves(check.condition, share) else { return Some(share) };
-        halves.into_iter().find_map(|half| self.failing(check, half, parts))
+        self.select(whole);
+        false
     }
 
     /// Bisects the node count, and then one node's tasks or GPUs, since a ratio must compare values of the same node.
@@ -42,7 +72,7 @@ impl<'e> Evaluator<'e> {
             view.grant.fit.filter(|_| self.ir.grant.of_rules[condition.rule].overlaps(Choices::NODE))?;
         let on_a_node = |fit: &Fit<'_>| fit.on_a_node(view.grant.share.nodes.low, true, &share);
         let [tasks, gpus] = view
-            .others()
+            .kinds()
             .filter_map(|other| other.fit.as_ref().map(on_a_node))
             .fold(on_a_node(&fit), |a, b| [a[0].hull(b[0]), a[1].hull(b[1])]);
         // A kind that cannot have such a share gives its nearest, which must not widen the part again.
@@ -82,8 +112,9 @@ impl<'e> Judge<'e> {
         (!is_same).then(|| self.eval.size_of(&condition.job)).filter(|size| *size != places.size)
     }
 
-    /// Selects in turn each grant that a condition applies to, and then each mix of them, until `stop` returns true. `stop` gets the grant and
-    /// `is_final`, which is true if sizes are those after all rules, and false if they are as this rule saw them.
+    /// Selects in turn each grant that a condition applies to, and then their mixes, until `stop` returns true. `stop`
+    /// gets the grant and `is_final`, which is true if sizes are those after all rules, and false if they are as this
+    /// rule saw them.
     pub(super) fn any_view(
         &mut self,
         condition: &Condition<'e>,
@@ -95,11 +126,11 @@ impl<'e> Judge<'e> {
         let reads = self.eval.ir.grant.of_rules[condition.rule];
         let reservations = if reads.overlaps(Choices::RESERVATION) { places.reservations } else { 1 };
         self.eval.restore(condition, None);
-        let mixes = if reads.overlaps(Choices::READS_GPUS.and(Choices::READS_OTHER)) {
-            places.mixes(grants)
-        } else {
-            Vec::new()
-        };
+        // Otherwise each node is judged by itself, as it would be among its own kind.
+        let may_mix = reads.overlaps(Choices::SUM)
+            || reads.overlaps(Choices::COUNT)
+                && self.eval.ir.grant.of_criteria[condition.rule].overlaps(Choices::KIND);
+        let mixes = if may_mix { places.mixes(grants) } else { Vec::new() };
         let views = grants.iter().copied().map(GrantView::of).chain(mixes);
         for last in views.filter(|view| applies_to(condition, &view.grant, &places.job)) {
             let then = size.filter(|_| last.grant.fit.is_some());

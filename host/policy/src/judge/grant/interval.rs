@@ -76,9 +76,7 @@ impl<'e> Evaluator<'e> {
         if self.step_budget.count_step().is_none() {
             return Interval::Exact(None);
         }
-        let is_of_one_node =
-            matches!(self.ir.expression(id), Expr::Binary(..)) && !self.ir.choices(id).overlaps(Choices::SUM);
-        if is_of_one_node && let Some(interval) = self.on_each_kind(id) {
+        if let Some(interval) = self.on_each_kind(id) {
             return interval;
         }
         match self.ir.expression(id) {
@@ -118,16 +116,20 @@ impl<'e> Evaluator<'e> {
                 match (self.interval(*a), self.interval(*b), *operation) {
                     (Interval::Exact(None), ..) | (_, Interval::Exact(None), _) => Interval::Exact(None),
                     (Interval::Number(a), Interval::Number(b), Binary::Compare(sign)) => {
-                        let truth = compare(a, sign, b);
-                        // A bound or a ratio that comes out the same on each kind alone does so on any mix.
-                        let is_order = !matches!(sign, Comparison::Equal | Comparison::NotEqual);
-                        (truth.is_none() && is_order)
-                            .then(|| self.on_each_kind(id))
-                            .flatten()
-                            .unwrap_or(Interval::from_truth(truth))
+                        match compare(a, sign, b) {
+                            None if !matches!(sign, Comparison::Equal | Comparison::NotEqual) => {
+                                self.at_corners(id).unwrap_or(Interval::Unknown)
+                            }
+                            truth => Interval::from_truth(truth),
+                        }
                     }
                     (Interval::Number(a), Interval::Number(b), Binary::Arithmetic(operator)) => {
-                        calculate(a, operator, b)
+                        match calculate(a, operator, b) {
+                            Interval::Unknown if operator == Arithmetic::Remainder && b.is_single() => {
+                                self.at_corners(id).unwrap_or(Interval::Unknown)
+                            }
+                            interval => interval,
+                        }
                     }
                     (Interval::Exact(a), Interval::Exact(b), _) => {
                         Interval::of(operation.apply(a, b).map(|value| self.step_budget.alloc(value)))
@@ -144,22 +146,64 @@ impl<'e> Evaluator<'e> {
         }
     }
 
-    /// What an expression is with each kind of node of a mix alone; `None` if the view is of one kind.
+    /// In a mix, an expression that reads no total is about one node, which may be of any of its kinds.
     fn on_each_kind(&mut self, id: Id) -> Option<Interval<'e>> {
-        let view = self.grant_view.take_if(|view| view.mix.is_some())?;
-        let is_sum = self.ir.choices(id).overlaps(Choices::SUM);
-        let each = view.others().map(|other| {
-            // A total is held against what is looked up for the view's own architecture and type of GPU.
-            let Grant { arch, gpu_type, .. } = if is_sum { view.grant } else { other };
-            let grant = Grant { fit: other.fit, share: other.share, arch, gpu_type, ..view.grant };
-            self.grant_view = Some(GrantView::of(grant));
-            self.forget_grant();
-            self.interval(id)
+        let choices = self.ir.choices(id);
+        let is_of_a_node = choices.overlaps(Choices::KIND) && !choices.overlaps(Choices::SUM);
+        let view = self.grant_view.take_if(|view| view.mix.is_some() && is_of_a_node)?;
+        let each = view.kinds().map(|Grant { fit, share, arch, .. }| {
+            // A limit is looked up for the kind that the rule matched. Only a node's CPUs go by its own architecture.
+            let arch = if choices.overlaps(Choices::NODE_CPUS) { arch } else { view.grant.arch };
+            self.interval_in(GrantView::of(Grant { fit, share, arch, ..view.grant }), id)
         });
         let all = each.reduce(Interval::hull);
+        self.select(view);
+        all
+    }
+
+    /// The result of a bound or a remainder, if it is the same at all [corners](GrantView::corners) of a mix. With linear
+    /// operands, it is then the same for every mix. So a ratio is not read with one mix's CPUs and another's GPUs.
+    fn at_corners(&mut self, id: Id) -> Option<Interval<'e>> {
+        let corners = self.grant_view.as_ref()?.corners()?;
+        let is_linear = self.ir.expression(id).operands().into_iter().all(|operand| self.is_linear(operand));
+        let view = self.grant_view.take_if(|_| is_linear)?;
+        let each = corners.into_iter().map(|totals| {
+            self.interval_in(GrantView { totals: Some(totals), ..GrantView::of(view.grant) }, id)
+        });
+        let all = each.reduce(Interval::hull);
+        self.select(view);
+        all.filter(|all| all.is_single())
+    }
+
+    /// Whether an expression is a sum of totals, each times something that is the same for the whole view.
+    fn is_linear(&mut self, id: Id) -> bool {
+        let ir = self.ir;
+        let is_sum = |id: &Id| ir.choices(*id).overlaps(Choices::SUM);
+        if !is_sum(&id) {
+            return self.interval(id).is_single();
+        }
+        let has_linear_form = match ir.expression(id) {
+            Expr::Granted(..) => return true,
+            Expr::Memoized(_, inner) | Expr::Assumed(_, inner) => return self.is_linear(*inner),
+            Expr::First(_) | Expr::Binary(Binary::Arithmetic(Arithmetic::Add | Arithmetic::Subtract), ..) => {
+                true
+            }
+            Expr::Binary(Binary::Arithmetic(Arithmetic::Multiply), a, b) => !(is_sum(a) && is_sum(b)),
+            _ => false,
+        };
+        has_linear_form
+            && self.step_budget.count_step().is_some()
+            && ir.expression(id).operands().into_iter().all(|operand| self.is_linear(operand))
+    }
+
+    fn interval_in(&mut self, view: GrantView<'e>, id: Id) -> Interval<'e> {
+        self.select(view);
+        self.interval(id)
+    }
+
+    pub(super) fn select(&mut self, view: GrantView<'e>) {
         self.grant_view = Some(view);
         self.forget_grant();
-        all
     }
 
     fn at_both_ends(&mut self, id: Id) -> Interval<'e> {

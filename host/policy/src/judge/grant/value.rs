@@ -1,8 +1,8 @@
 //! Evaluates [`Granted`] values for one set of the allocations that Slurm can choose.
 
 use std::fmt;
-use std::rc::Rc;
 
+use super::mix::{Mix, Totals};
 use crate::allocation::{Fit, JobSize, Share, Span};
 use crate::ir::{Granted, Id, Measure, Size};
 use crate::judge::{Choice, Draft, Evaluator, flag, is_equal};
@@ -42,26 +42,22 @@ pub(in crate::judge) struct GrantView<'e> {
     pub(super) grant: Grant<'e>,
     /// Whether a size is read as the most that the grant allows, and not the least.
     pub(super) is_high: bool,
-    /// If only one of the job's nodes need be of the grant's kind: the grants of all kinds that the others may be of.
-    pub(super) mix: Option<Rc<[Grant<'e>]>>,
+    /// If only one of the job's nodes need be of the grant's kind: what the others may be.
+    pub(super) mix: Option<Mix<'e>>,
+    /// What its nodes add up to, if one such mix is looked at.
+    pub(super) totals: Option<Totals>,
 }
 
 impl<'e> GrantView<'e> {
     pub(super) fn of(grant: Grant<'e>) -> Self {
-        Self { grant, is_high: false, mix: None }
-    }
-
-    /// See [`Grant::for_job`].
-    pub(super) fn for_job(&self, job: JobSize) -> Self {
-        let mix = self.mix.as_ref().map(|kinds| kinds.iter().map(|grant| grant.for_job(job)).collect());
-        Self { mix, ..Self::of(self.grant.for_job(job)) }
+        Self { grant, is_high: false, mix: None, totals: None }
     }
 }
 
 impl<'e> Grant<'e> {
     /// The same nodes for the job as an earlier rule saw it. Slurm's defaults apply only if no later rule has set
     /// what they stand in for.
-    fn for_job(mut self, mut job: JobSize) -> Self {
+    pub(super) fn for_job(mut self, mut job: JobSize) -> Self {
         let Some(last) = self.fit else { return self };
         job.takes_default_memory &= last.job.takes_default_memory;
         job.takes_default_cpus &= last.job.takes_default_cpus;
@@ -158,12 +154,16 @@ impl<'e> Evaluator<'e> {
             None => &self.grant()?.for_job(self.size_of(&self.job)),
         };
         if let Some(fit) = &grant.fit {
-            let own = fit.size(size, measure, &grant.share);
-            let Some(view) = self.grant_view.as_ref().filter(|view| view.mix.is_some()) else {
-                return Some(own);
-            };
-            self.step_budget.spend(STEPS_PER_SIZE * view.others().count());
-            return Some(own.map(|own| view.widened(own, size, measure)));
+            return Some(match &self.grant_view {
+                Some(view) if view.mix.is_some() => {
+                    self.step_budget.spend(STEPS_PER_SIZE * view.kinds().count());
+                    view.mixed_size(size, measure)
+                }
+                Some(GrantView { totals: Some(totals), .. }) if totals.get(size).is_some() => {
+                    totals.get(size).map(Span::of)
+                }
+                _ => fit.size(size, measure, &grant.share),
+            });
         }
         let nodes = Some(grant.share.nodes).filter(|_| size == Size::Nodes)?;
         let [fewest, _, most] = self.ir.grant.nodes;
