@@ -1,6 +1,6 @@
 //! The usable CPUs that a job needs on one node, before Slurm rounds them up to cores or sockets.
 
-use super::{Fit, Gpus, round_up, times};
+use super::{Fit, Gpus, div_ceil, round_up, times};
 
 impl Fit<'_> {
     /// What so many tasks and GPUs call for.
@@ -46,6 +46,17 @@ impl Fit<'_> {
     /// Whether a node may give its last task only the CPUs that it has left, as on 22.05.
     fn may_cut_tasks(&self, nodes: i64) -> bool {
         self.job.is_22_05 && nodes > 1 && self.job.tasks_per_node.is_none() && self.job.tasks > Some(nodes)
+    }
+
+    /// The fewest tasks that get their CPUs and GPUs. With a core for each task and `--gpus-per-task`, 22.05 may count
+    /// on a task for each thread of a busy node, and then leave out the rest.
+    pub(super) fn sure_tasks(&self, nodes: i64) -> i64 {
+        let (job, tasks) = (&self.job, self.job.tasks_on(nodes));
+        let counts_threads = self.separates_tasks && self.cpus_per_task == 1 && self.whole.is_none();
+        match counts_threads && self.may_cut_tasks(nodes) && matches!(job.gpus, Gpus::PerTask(_)) {
+            true => div_ceil(tasks, self.threads).max(nodes),
+            false => tasks,
+        }
     }
 
     fn sure_cpus_per_gpu(&self, nodes: i64) -> i64 {

@@ -104,7 +104,8 @@ impl Fit<'_> {
             if is_any { only.within(all) } else { all }
         };
         let capacity = self.job.tasks_per_node.unwrap_or(self.most_tasks).max(1);
-        let tasks = part(self.job.tasks_on(nodes), capacity, share.tasks);
+        let [sure, all] = [self.sure_tasks(nodes), self.job.tasks_on(nodes)];
+        let tasks = part(sure, capacity, share.tasks).hull(part(all, capacity, share.tasks));
         let gpus = match self.job.gpus {
             Gpus::None => Span::of(0),
             Gpus::PerNode(gpus) => Span::of(gpus),
@@ -145,11 +146,12 @@ impl Fit<'_> {
         match self.job.gpus {
             Gpus::PerJob(gpus) if nodes <= gpus => Span::of(gpus),
             Gpus::PerTask(gpus) if self.job.may_gain_gpus => {
-                let low = times(self.job.tasks_on(nodes), gpus);
+                let low = times(self.sure_tasks(nodes), gpus);
                 let [_, fullest] = self.on_a_node(nodes, false, &Share::ANY);
-                Span { low, high: times(fullest.high, nodes).max(low) }
+                Span { low, high: times(fullest.high, nodes).max(times(self.job.tasks_on(nodes), gpus)) }
             }
-            Gpus::PerTask(gpus) => Span::of(times(self.job.tasks_on(nodes), gpus)),
+            Gpus::PerTask(gpus) => Span { low: self.sure_tasks(nodes), high: self.job.tasks_on(nodes) }
+                .map(|tasks| times(tasks, gpus)),
             asked => {
                 let all = self.on_a_node(nodes, false, &Share::ANY)[1].map(|gpus| times(gpus, nodes));
                 match asked {
@@ -250,7 +252,7 @@ impl Fit<'_> {
         let total = self.job.cpus_at_least;
         // Beside a count of tasks, in all or per node, a total of CPUs may bring more nodes, or nothing.
         let surely = if is_padded || self.job.tasks.is_some() { 0 } else { total };
-        let least = self.surely_needed(nodes, all_tasks, served).max(surely);
+        let least = self.surely_needed(nodes, self.sure_tasks(nodes), served).max(surely);
         let least = match rounds {
             // Where Slurm counts single CPUs, its total leaves out the idle threads that the job holds.
             true if self.unit == 1 && self.whole.is_none() => least.max(times(emptiest, nodes)),

@@ -490,11 +490,13 @@ fn an_older_slurm_carries_whole_nodes_from_one_listed_partition_to_another() {
 }
 
 #[test]
-fn slurm_22_05_grants_more_than_some_options_ask_for() {
+fn slurm_22_05_grants_more_or_less_than_some_options_ask_for() {
     for (requirement, job) in [
         ("RequireMaxGpus: 4", "Partition=gpu Tasks=1 CpusPerGpu=8 GresPerTask=gpu:v100:1"),
         ("RequireMaxCpus: 8", "N=1 Tasks=2 TasksPerNode=64"),
         ("RequireMinGpusPerNode: 4", "Partition=gpudef N=4 CpusPerGpu=20 GresPerJob=gpu:16"),
+        ("RequireMinGpus: 6", "Partition=gpu N=3 Tasks=6 TasksPerCore=1 GresPerTask=gpu:1"),
+        ("RequireMinCpus: 11", "Partition=gpu N=3 Tasks=6 TasksPerCore=1 GresPerTask=gpu:1"),
         ("RequireMinNodes: 2", "Partition=gpu Tasks=2 TasksPerNode=1 CpusPerGpu=2 GresPerJob=gpu:4"),
     ] {
         let (policy, mut input) = (rule(&format!("Requirements: {{{requirement}}}")), submission(job));
@@ -502,6 +504,17 @@ fn slurm_22_05_grants_more_than_some_options_ask_for() {
         input.release = Release::new(22, 5);
         assert_ne!(outcome(&decide(&policy, &input)), "", "{job}");
     }
+}
+
+#[test]
+fn a_total_of_gpus_beside_a_host_list_is_shared_evenly_and_not_spread_further() {
+    check_requirement(
+        "RequireMaxGpusPerNode: 4",
+        &[
+            ("Partition=gpudef Nodes=2 NodesUpTo=3 GresPerJob=gpu:6", "Nodes=3"),
+            ("Partition=gpudef Nodes=2 NodesUpTo=3 GresPerJob=gpu:6 NodeList=v01", "Gres=gpu:2 Nodes=3"),
+        ],
+    );
 }
 
 #[test]

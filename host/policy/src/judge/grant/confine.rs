@@ -122,8 +122,12 @@ impl<'e> Search<'_, 'e> {
         let even = self.even(Span { low: fewest, high: most });
         let most = even.as_ref().map_or(most, |(size, _)| size.nodes.low);
         // With `--ntasks-per-gpu`, more nodes may get no GPU, or have Slurm reject the job.
-        let raised = (failure.nodes < most && size.tasks_per_gpu.is_none())
-            .then(|| self.raised(grants, Span { low: failure.nodes + 1, high: most }, &mut 0));
+        // 24.11 may also reject `--gpus` on more nodes beside a host list.
+        let names_hosts =
+            matches!(size.gpus, Gpus::PerJob(_)) && self.places.all.iter().any(|place| place.needs.named > 0);
+        let raised =
+            (failure.nodes < most && size.tasks_per_gpu.is_none() && !(names_hosts && even.is_some()))
+                .then(|| self.raised(grants, Span { low: failure.nodes + 1, high: most }, &mut 0));
         raised.flatten().or(even)
     }
 
