@@ -35,7 +35,7 @@ def unguarded(jobweir: str, facts: str, select: str, jobs: list[Started]) -> Ite
 
 
 def rules_broken(name: str, job: Allocation) -> Iterator[Rule]:
-    """A job on several kinds of node also breaks the same bounds for each kind, and a ban on just its total."""
+    """On mixed nodes, also the same bounds for each kind, and a ban on just that total."""
     values = SIZES[name].values(job)
     hosts = [node.host for node in job[0].nodes]
     kinds = {
@@ -47,7 +47,8 @@ def rules_broken(name: str, job: Allocation) -> Iterator[Rule]:
         if bound > 0:
             yield from ({**kind, "Requirements": {f"Require{end}{name}": bound}} for kind in [{}, *mixed])
     if mixed and name in TOTALS:
-        yield {"MatchingCriteria": {f"Min{name}": values[0], f"Max{name}": values[0]}, "Apply": {"Reject": "no"}}
+        exactly = {f"Min{name}": values[0], f"Max{name}": values[0]}
+        yield {"MatchingCriteria": exactly, "Apply": {"Reject": "no"}}
 
 
 def accepted_unchanged(jobweir: str, facts: str, cases: list[tuple[Rule, list[str]]]) -> list[bool]:

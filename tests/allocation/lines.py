@@ -25,7 +25,7 @@ PARTITIONS = CPU_PARTITIONS + GPU_PARTITIONS
 
 @dataclass(frozen=True)
 class Aim:
-    """Where a rule's lines should go, which size should be near which bound, and whether to mix kinds of node."""
+    """Where a rule's lines should go, which size should be near which bound, and whether to mix nodes."""
 
     partitions: tuple[str, ...] = PARTITIONS
     size: str = ""
@@ -157,7 +157,7 @@ def rare_options(random: Random, job: Job) -> list[str]:
 
 
 def mixing_options(random: Random, job: Job) -> list[str]:
-    """Left to itself, Slurm seldom gives a job two kinds of node. These leave it one node of a kind, or name some."""
+    """Slurm seldom gives a job two kinds of node. These leave it one node of a kind, or name some."""
     all_but_one, one_of_each = {
         "gpu": (["gpu[02-10]", "gpu[12-14]"], ["gpu10", "gpu11"]),
         "mixed": (["hsw[0034-0040]", "knl[0002-0012]"], ["hsw0033", "knl0001"]),
