@@ -7,6 +7,7 @@
 //! 4. If that cannot be done because the estimate was wrong, the rules run again on what Slurm would grant. Otherwise
 //!    the job is refused.
 
+mod bar;
 mod cause;
 mod condition;
 mod confine;
