@@ -46,6 +46,17 @@ scontrol delete reservation=myres
 /// What no snapshot and no line tells.
 const UNKNOWN_OFFLINE: [&str; 3] = ["alloc_node", "assoc_qos", "group_id"];
 
+/// Adds the line that asks for the Lua of Slurm's plugin, as a site would. Debian's has 5.1, which needs none.
+fn write_script(controller: &Controller, script: &str) {
+    let plugin = controller.base.join("lib/job_submit_lua.so");
+    let libraries = controller.must("root", &format!("patchelf --print-needed {}", plugin.display()));
+    let is_linked =
+        |version: &&str| libraries.lines().any(|name| name.contains("lua") && name.contains(version));
+    let line =
+        ["5.3", "5.4"].into_iter().find(is_linked).map(|version| format!("-- jobweir: lua {version}\n"));
+    controller.write("etc/job_submit.lua", line.unwrap_or_default() + script);
+}
+
 #[test]
 #[ignore = "needs real Slurm"]
 fn every_member_reads_and_writes_as_in_slurm_s_plugin_and_offline() {
@@ -90,7 +101,7 @@ fn a_site_s_script_decides_as_in_slurm_s_plugin() {
 
 /// Fails unless all that the lines print, and all the jobs that they leave, are alike. Returns what that was.
 fn compare_plugins(controller: &Controller, script: &str, lines: &[Line]) -> Vec<String> {
-    controller.write("etc/job_submit.lua", script);
+    write_script(controller, script);
     let [theirs, ours] = [&SLURM_S[..], &OURS].map(|plugin| {
         controller.start_afresh(&[plugin, &STILL].concat());
         if plugin == OURS {

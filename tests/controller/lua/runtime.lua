@@ -25,7 +25,9 @@ function slurm_job_submit(job_desc)
     end
     show(slurm.time_str2mins(""), slurm.time_str2mins(nil), slurm.time_str2mins(5))
     for _, number in ipairs({slurm.NO_VAL, slurm.NO_VAL64, slurm.MEM_PER_CPU, 2 ^ 40, -1, -2.5, 0.1}) do
-        show(number, ("%d %u %x %5.2f %g"):format(number, number, number, number, number))
+        -- From Lua 5.3, a fraction is an error here.
+        local is_shown, text = pcall(string.format, "%d %u %x %5.2f %g", number, number, number, number, number)
+        show(number, is_shown and text)
     end
     show(tonumber("ffffffffff", 16), tonumber("1e3"), tonumber("0x10"), tonumber(" 5 "), tonumber("4G"), 1 / 0)
     show(os.date("!%c|%x|%X|%j|%U", 2 ^ 32), math.floor(2 ^ 40 / 3), 2 ^ 53 % 1000, ("abc"):sub(-2, 2 ^ 32))

@@ -1,6 +1,6 @@
 //! The table `slurm` and Lua's own libraries answer in the sandbox as they do in Slurm's plugin.
 
-use super::{OURS, SLURM_S, exact_difference, report};
+use super::{OURS, SLURM_S, exact_difference, report, write_script};
 use crate::controller::lab::on_both;
 
 const SCRIPT: &str = include_str!("runtime.lua");
@@ -12,7 +12,7 @@ fn constants_and_functions_are_those_of_slurm_s_plugin() {
     let codes = ERRORS.lines().filter(|line| line.starts_with("CODE("));
     let names: Vec<_> = codes.filter_map(|line| line.split(", ").nth(1)).collect();
     on_both(|controller| {
-        controller.write("etc/job_submit.lua", format!("NAMES = '{}'\n{SCRIPT}", names.join(" ")));
+        write_script(controller, &format!("NAMES = '{}'\n{SCRIPT}", names.join(" ")));
         let [theirs, ours] = [&SLURM_S[..], &OURS].map(|plugin| {
             controller.start_afresh(plugin);
             if plugin == OURS {
