@@ -4,6 +4,7 @@ import os
 import pwd
 import re
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -93,7 +94,10 @@ def show(job: str) -> str:
     if "Broken pipe" in done.stderr:
         log = (state_folder() / "log/slurmctld.log").read_text(errors="replace").splitlines()
         print(f"{done.stderr}slurmctld's log ends:", *log[-10:], sep="\n", flush=True)
-    return must(*words) if done.returncode else done.stdout
+        return must(*words)
+    sys.stderr.write(done.stderr)
+    done.check_returncode()
+    return done.stdout
 
 
 @contextmanager
